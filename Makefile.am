@@ -1,0 +1,13 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CFLAGS = -std=gnu11 $(WARNINGS)
+
+include_HEADERS = include/heapsake.h
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+EXTRA_DIST =
+
+include analyzer/Makefile.inc
+include examples/Makefile.inc
+include tests/Makefile.inc

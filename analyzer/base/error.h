@@ -1,0 +1,9 @@
+/* Library code describes a failure and returns a negative number; only a command prints it. */
+#pragma once
+
+struct error {
+    char message[1024];
+};
+
+/* Sets the message, which names the file, the cause and what to do next. Returns -1. */
+int fail(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));

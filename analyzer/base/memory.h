@@ -1,0 +1,24 @@
+/* Allocation for the analyzer. Running out of memory ends the process with a message and the exit
+ * status of an unreadable input, so no caller checks. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(free_indirect)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* `count` zeroed items. */
+void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *reallocate(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+void *duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Returns what a library allocated, unless that is null. */
+void *must_exist(void *allocated) __attribute__((returns_nonnull));
+
+static inline void free_indirect(void *pointer)
+{
+    free(*(void **)pointer);
+}

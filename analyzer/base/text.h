@@ -1,0 +1,14 @@
+/* Turns the bytes of a trace into text that is safe to show. Results are the caller's to free. */
+#pragma once
+
+#include <stddef.h>
+
+/* Valid UTF-8: a NUL, and any byte that is not part of a character, is spelled \xNN. */
+char *text_from_bytes(const void *bytes, size_t size);
+
+/* The same, with control characters spelled out too, so that a terminal obeys none of it. Text
+ * wider than `columns` loses its middle to an ellipsis; 0 is no limit. */
+char *text_for_terminal(const char *text, size_t columns);
+
+/* How many columns printable text takes on a terminal. */
+size_t text_width(const char *text);

@@ -1,0 +1,44 @@
+/* Names for the addresses of one module, from its symbol tables and DWARF. It never gives a name
+ * from a file other than the one that was traced, and never uses the network.
+ *
+ * An address is the module's own: the run-time address less the load bias. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What the shim saw of a module. Size and time identify one that has no build-id. */
+struct module_identity {
+    const char *path;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t file_size;
+    uint64_t file_mtime_ns;
+};
+
+/* A function's name is demangled. What is unknown is null, or 0 for a line. */
+struct source_location {
+    const char *function;
+    const char *file;
+    uint32_t line;
+};
+
+struct global_symbol {
+    const char *name;
+    uint64_t address, size;
+};
+
+struct symbol_file;
+
+/* Null if neither the module nor a debug file for it is on this machine. */
+struct symbol_file *symbol_file_open(const struct module_identity *module);
+void symbol_file_close(struct symbol_file *file);
+
+/* The functions that the instruction at `address` is in: the innermost inlined one first, the one
+ * with a real frame last. Returns how many; 0 if nothing is known. They last until the next call.
+ */
+size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
+                           const struct source_location **locations);
+
+/* The module's writable variables, in order of address. They last until the file is closed. */
+size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals);

@@ -1,0 +1,46 @@
+AC_PREREQ([2.69])
+AC_INIT([heapsake], [0.1.0])
+AC_CONFIG_SRCDIR([include/heapsake.h])
+AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AS_CASE([$host], [x86_64-*linux-gnu], [],
+        [AC_MSG_ERROR([heapsake runs on x86-64 Linux with glibc, not on $host])])
+AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([heapsake needs glibc 2.35 or later])])
+
+HEAPSAKE_PACKAGE([JSON], [json-c >= 0.15], [libjson-c-dev])
+HEAPSAKE_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
+HEAPSAKE_PACKAGE([DW], [libdw libelf], [libdw-dev])
+HEAPSAKE_PACKAGE([ZSTD], [libzstd >= 1.4], [libzstd-dev])
+HEAPSAKE_PACKAGE([CHECK], [check >= 0.13], [check])
+AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLE_LIBS], [-liberty])],
+             [HEAPSAKE_MISSING([libiberty], [libiberty-dev])])
+
+HEAPSAKE_ALLOCATOR([mimalloc], [HEAPSAKE_MISSING([mimalloc], [libmimalloc-dev])])
+AC_ARG_WITH([jemalloc], [AS_HELP_STRING([--without-jemalloc], [leave out --allocator jemalloc])])
+AS_IF([test "$with_jemalloc" != no],
+      [HEAPSAKE_ALLOCATOR([jemalloc],
+          [AS_IF([test "$with_jemalloc" = yes],
+                 [HEAPSAKE_MISSING([jemalloc], [libjemalloc-dev])])])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+dnl The distribution's Python is the one that sees the distribution's pytest.
+AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
