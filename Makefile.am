@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
+ARFLAGS = cr
 
 include_HEADERS = include/heapsake.h
 bin_PROGRAMS =

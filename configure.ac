@@ -1,7 +1,7 @@
 AC_PREREQ([2.69])
 AC_INIT([heapsake], [0.1.0])
 AC_CONFIG_SRCDIR([include/heapsake.h])
-AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AC_CANONICAL_HOST
