@@ -4,3 +4,21 @@ tests_unit_tests_LDADD = $(ANALYZER_LIBS) $(CHECK_LIBS)
 tests_unit_tests_SOURCES = \
 	tests/unit/main.c tests/unit/unit.h \
 	tests/unit/base_test.c
+
+# Patterns, so that a new test or program needs no line here.
+EXTRA_DIST += $(srcdir)/tests/cli/*.py tests/programs
+
+# Both runners always run, and leave their results here for scripts/test to add up.
+TEST_RESULTS = $(abs_builddir)/test-results
+
+# PYTEST_FLAGS picks tests, as in: make check PYTEST_FLAGS='-k snapshot'
+check-local: all $(check_PROGRAMS)
+	@rm -rf '$(TEST_RESULTS)' && mkdir '$(TEST_RESULTS)'
+	@status=0; \
+	CK_TAP_LOG_FILE_NAME='$(TEST_RESULTS)/unit.tap' tests/unit-tests || status=1; \
+	HEAPSAKE_BUILD_DIR='$(abs_builddir)' $(PYTHON) -B -m pytest -q -p no:cacheprovider \
+		--junitxml='$(TEST_RESULTS)/cli.xml' $(PYTEST_FLAGS) '$(abs_srcdir)/tests/cli' || status=1; \
+	exit $$status
+
+clean-local:
+	rm -rf '$(TEST_RESULTS)'

@@ -1,0 +1,124 @@
+"""Helpers for the end-to-end tests: where the build is, and how to compile, run and record."""
+import contextlib
+import functools
+import json
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+PROGRAMS = SOURCE / "tests" / "programs"
+BUILD = Path(os.environ.get("HEAPSAKE_BUILD_DIR", SOURCE / "build")).resolve()
+HEAPSAKE = BUILD / "heapsake"
+SHIM = BUILD / "libheapsake.so"
+TIMEOUT_SECONDS = 120
+
+
+def configured(name):
+    """The value of a macro in the build's config.h, without quotes, or None."""
+    for line in (BUILD / "config.h").read_text().splitlines():
+        if line.startswith(f"#define {name} "):
+            return line.split(maxsplit=2)[2].strip('"')
+    return None
+
+
+def allocators():
+    """The allocators to test. CI tests them all, so a build without jemalloc fails there."""
+    with_jemalloc = "CI" in os.environ or configured("JEMALLOC_LIBRARY")
+    return ["system", "mimalloc"] + (["jemalloc"] if with_jemalloc else [])
+
+
+@contextlib.contextmanager
+def started(*command, env=None, **options):
+    """Starts a command in a process group of its own, which is killed when the block ends.
+
+    `env` adds to the environment. Other options go to Popen; output is piped, as text.
+    """
+    defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+                "text": True, "start_new_session": True}
+    environment = {**os.environ, **{key: str(value) for key, value in (env or {}).items()}}
+    with subprocess.Popen([str(word) for word in command], env=environment,
+                          **{**defaults, **options}) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def run(*command, status=0, timeout=TIMEOUT_SECONDS, input=None, **options):
+    """Runs a command to its end, and asserts its exit status unless `status` is None."""
+    if input is not None:
+        options["stdin"] = subprocess.PIPE
+    with started(*command, **options) as process:
+        stdout, stderr = process.communicate(input, timeout)
+    assert status in (None, process.returncode), (
+        f"{shlex.join(process.args)} ended with {process.returncode}, not {status}:\n{stderr}")
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def heapsake(*arguments, **options):
+    """Runs the heapsake of the build tree. The options are those of `run`."""
+    return run(HEAPSAKE, *arguments, **options)
+
+
+def record(trace, *command, options=(), allocator=None, **run_options):
+    """Records a command into `trace`, with `options` for `record`. Returns the finished run."""
+    if allocator:
+        options = ["--allocator", allocator, *options]
+    return heapsake("record", "-o", trace, *options, "--", *command, **run_options)
+
+
+def report(trace, *options):
+    """The parsed `report --json` of a trace."""
+    return json.loads(heapsake("report", trace, "--json", *options).stdout)
+
+
+def traced(*command, report_options=(), **record_options):
+    """Records a command as `record` does, and returns the report with every call site."""
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder) / "trace"
+        record(trace, *command, **record_options)
+        return report(trace, "--top", "0", *report_options)
+
+
+def only(items):
+    """The one item of a list, such as the process of a report."""
+    items = list(items)
+    assert len(items) == 1, f"expected one item, found {len(items)}"
+    return items[0]
+
+
+def phase(process, path):
+    """The one occurrence of a phase."""
+    return only(entry for entry in process["phases"] if entry["path"] == path)
+
+
+def checkpoint(process, name):
+    """The one checkpoint of this name."""
+    return only(entry for entry in process["checkpoints"] if entry["name"] == name)
+
+
+@functools.cache
+def _compiled_programs_folder():
+    # The cache keeps the object alive, and its finalizer removes the folder at exit.
+    return tempfile.TemporaryDirectory(prefix="heapsake-programs-")
+
+
+@functools.cache
+def program(source, *flags, compiler=None, output=None):
+    """Compiles tests/programs/SOURCE, once for each set of arguments, and returns its path.
+
+    A .c file is C and anything else C++. The flags come last, so they can override -O0 and name
+    libraries. The file is named `output`, or else after the source.
+    """
+    path = PROGRAMS / source
+    is_c = path.suffix == ".c"
+    target = Path(tempfile.mkdtemp(dir=_compiled_programs_folder().name)) / (output or path.stem)
+    run(compiler or ("cc" if is_c else "c++"), "-std=gnu11" if is_c else "-std=gnu++17",
+        "-D_GNU_SOURCE", "-O0", "-g", "-pthread", "-Wall", "-Wextra", "-Werror",
+        "-I", SOURCE / "include", path, "-o", target, *flags)
+    return target
