@@ -20,7 +20,7 @@ AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([heapsake needs glibc 2.35 or
 
 HEAPSAKE_PACKAGE([JSON], [json-c >= 0.15], [libjson-c-dev])
 HEAPSAKE_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
-HEAPSAKE_PACKAGE([DW], [libdw libelf], [libdw-dev])
+HEAPSAKE_PACKAGE([DW], [libdw libelf zlib], [libdw-dev])
 HEAPSAKE_PACKAGE([ZSTD], [libzstd >= 1.4], [libzstd-dev])
 HEAPSAKE_PACKAGE([CHECK], [check >= 0.13], [check])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLE_LIBS], [-liberty])],

@@ -13,4 +13,15 @@ libanalyzer_a_SOURCES = \
 	analyzer/base/text.c analyzer/base/text.h
 
 libanalyzer_a_SOURCES += \
-	analyzer/symbols/symbol_file.h
+	analyzer/symbols/cursor.h \
+	analyzer/symbols/debug_info.c analyzer/symbols/debug_info.h \
+	analyzer/symbols/demangle.c analyzer/symbols/demangle.h \
+	analyzer/symbols/dwarf_image.c analyzer/symbols/dwarf_image.h \
+	analyzer/symbols/dwarf_names.c analyzer/symbols/dwarf_names.h \
+	analyzer/symbols/elf_file.c analyzer/symbols/elf_file.h \
+	analyzer/symbols/line_table.c analyzer/symbols/line_table.h \
+	analyzer/symbols/locate.c analyzer/symbols/locate.h \
+	analyzer/symbols/ranges.c analyzer/symbols/ranges.h \
+	analyzer/symbols/source_path.c analyzer/symbols/source_path.h \
+	analyzer/symbols/symbol_file.c analyzer/symbols/symbol_file.h \
+	analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h

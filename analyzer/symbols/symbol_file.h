@@ -42,3 +42,7 @@ size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
 
 /* The module's writable variables, in order of address. They last until the file is closed. */
 size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals);
+
+/* symbol_file_open, with another folder in place of /usr/lib/debug. */
+struct symbol_file *symbol_file_open_under(const struct module_identity *module,
+                                           const char *debug_root);

@@ -1,0 +1,231 @@
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+
+#include "base/map.h"
+#include "symbols/dwarf_names.h"
+#include "symbols/line_table.h"
+
+#define MOST_NESTING 1024
+
+/* A function's code: a real one, or a copy inlined into `caller`. */
+struct scope {
+    Dwarf_Die die;
+    uint64_t entry;
+    uint32_t caller; /* Its index plus one, or 0. */
+};
+
+struct unit {
+    struct line_table *lines;
+    ARRAY(struct scope) scopes; /* A caller comes before what is inlined into it. */
+    struct ranges scope_ranges; /* To indexes of scopes. */
+};
+
+struct debug_info {
+    struct dwarf_image *image, *shared;
+    struct dwarf_names *names;
+    /* The executable sections. What the linker dropped keeps its DWARF, but starts outside them. */
+    struct ranges code;
+    /* To offsets of units: those in .debug_aranges, and all of them, by their own word. */
+    struct ranges listed_units, all_units;
+    bool has_all_units;
+    struct map unit_by_offset;
+    ARRAY(struct unit) units;
+};
+
+static void find_code(struct debug_info *info, const struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            ranges_add(&info->code, header.sh_addr, header.sh_addr + header.sh_size, 0);
+    }
+    ranges_sort(&info->code);
+}
+
+/* dwarf_getaranges would touch every unit, and so need all of .debug_info inflated. */
+static void read_listed_units(struct debug_info *info)
+{
+    struct cursor section = dwarf_image_section(info->image, SECTION_ARANGES);
+    while (cursor_left(&section)) {
+        const uint8_t *set_start = section.at;
+        size_t offset_size;
+        struct cursor set = cursor_unit(&section, &offset_size);
+        uint64_t version = cursor_fixed(&set, 2);
+        uint64_t unit = cursor_fixed(&set, offset_size);
+        uint64_t address_size = cursor_fixed(&set, 1);
+        uint64_t segment_size = cursor_fixed(&set, 1);
+        if (version != 2 || address_size != 8 || segment_size)
+            continue;
+        cursor_take(&set, -(uint64_t)(set.at - set_start) % (2 * address_size));
+        while (cursor_left(&set)) {
+            uint64_t start = cursor_fixed(&set, 8), size = cursor_fixed(&set, 8);
+            if (ranges_find(&info->code, start))
+                ranges_add(&info->listed_units, start, start + size, unit);
+        }
+    }
+    ranges_sort(&info->listed_units);
+}
+
+struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared)
+{
+    struct dwarf_image *image = dwarf_image_read(file);
+    if (!image)
+        return NULL;
+    struct debug_info *info = allocate(1, sizeof *info);
+    info->image = image;
+    info->names = dwarf_names_new(image);
+    info->shared = shared ? dwarf_image_read(shared) : NULL;
+    if (info->shared) {
+        dwarf_image_section(info->shared, SECTION_INFO);
+        dwarf_setalt(dwarf_image_dwarf(image), dwarf_image_dwarf(info->shared));
+    }
+    find_code(info, file);
+    read_listed_units(info);
+    return info;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+    if (!info)
+        return;
+    ARRAY_EACH (unit, &info->units) {
+        line_table_free(unit->lines);
+        array_free(&unit->scopes);
+        ranges_free(&unit->scope_ranges);
+    }
+    array_free(&info->units);
+    map_free(&info->unit_by_offset);
+    ranges_free(&info->all_units);
+    ranges_free(&info->listed_units);
+    ranges_free(&info->code);
+    dwarf_names_free(info->names);
+    dwarf_image_free(info->image);
+    dwarf_image_free(info->shared);
+    free(info);
+}
+
+/* Adds the entry's ranges that are real code. Returns where the first starts, or 0 for none. */
+static uint64_t add_ranges(const struct debug_info *info, Dwarf_Die *die, struct ranges *ranges,
+                           uint64_t value)
+{
+    uint64_t first = 0;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        if (ranges_find(&info->code, start)) {
+            ranges_add(ranges, start, end, value);
+            first = first ?: start;
+        }
+    }
+    return first;
+}
+
+static bool read_unit_entry(struct debug_info *info, Dwarf_Off offset, Dwarf_Die *die,
+                            Dwarf_Off *next)
+{
+    Dwarf *dwarf = dwarf_image_dwarf(info->image);
+    size_t header_size;
+    dwarf_image_unit(info->image, SECTION_INFO, offset);
+    return dwarf_nextcu(dwarf, offset, next, &header_size, NULL, NULL, NULL) == 0 &&
+           dwarf_offdie(dwarf, offset + header_size, die);
+}
+
+static void read_all_units(struct debug_info *info)
+{
+    Dwarf_Die die;
+    for (Dwarf_Off offset = 0, next; read_unit_entry(info, offset, &die, &next) && next > offset;
+         offset = next)
+        add_ranges(info, &die, &info->all_units, offset);
+    ranges_sort(&info->all_units);
+    info->has_all_units = true;
+}
+
+static void index_scopes(const struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
+                         uint32_t caller, int depth)
+{
+    Dwarf_Die die;
+    if (depth == MOST_NESTING || dwarf_child(parent, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        uint32_t inside = caller;
+        /* What was inlined into a dropped function has small addresses that may look real. */
+        if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && caller)) {
+            uint64_t entry = add_ranges(info, &die, &unit->scope_ranges, unit->scopes.count);
+            if (entry)
+                array_push(&unit->scopes,
+                           (struct scope){die, entry, tag == DW_TAG_subprogram ? 0 : caller});
+            inside = entry ? (uint32_t)unit->scopes.count : 0;
+        }
+        index_scopes(info, unit, &die, inside, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static struct unit *unit_at(struct debug_info *info, uint64_t address)
+{
+    const struct range *range = ranges_find(&info->listed_units, address);
+    /* clang lists no units, and its objects may be linked with gcc's, which do. */
+    if (!range && !info->has_all_units)
+        read_all_units(info);
+    range = range ?: ranges_find(&info->all_units, address);
+    if (!range)
+        return NULL;
+    uint32_t number = map_get(&info->unit_by_offset, range->value);
+    if (number)
+        return &info->units.items[number - 1];
+
+    Dwarf_Die die;
+    Dwarf_Off next;
+    if (!read_unit_entry(info, range->value, &die, &next))
+        return NULL;
+    struct unit *unit = array_add(&info->units);
+    *map_slot(&info->unit_by_offset, range->value) = (uint32_t)info->units.count;
+    unit->lines = line_table_read(info->image, &die, &info->code);
+    index_scopes(info, unit, &die, 0, 0);
+    ranges_sort(&unit->scope_ranges);
+    return unit;
+}
+
+static struct scope *innermost_scope(const struct unit *unit, uint64_t address)
+{
+    struct scope *innermost = NULL;
+    for (const struct range *range = ranges_find(&unit->scope_ranges, address); range;
+         range = ranges_next(&unit->scope_ranges, address, range))
+        if (!innermost || &unit->scopes.items[range->value] > innermost)
+            innermost = &unit->scopes.items[range->value];
+    return innermost;
+}
+
+static struct source_location call_site(struct unit *unit, Dwarf_Die *inlined)
+{
+    struct source_location site = {0};
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0)
+        site.file = line_table_file(unit->lines, file);
+    if (site.file && dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0)
+        site.line = (uint32_t)line;
+    return site;
+}
+
+void debug_info_resolve(struct debug_info *info, uint64_t address, struct debug_frames *frames)
+{
+    struct unit *unit = ranges_find(&info->code, address) ? unit_at(info, address) : NULL;
+    if (!unit)
+        return;
+    struct source_location location = {0};
+    line_table_find(unit->lines, address, &location);
+    struct scope *scope = innermost_scope(unit, address);
+    for (; scope && scope->caller; scope = &unit->scopes.items[scope->caller - 1]) {
+        location.function = dwarf_names_function(info->names, &scope->die);
+        array_push(&frames->locations, location);
+        location = call_site(unit, &scope->die);
+    }
+    if (scope) {
+        location.function = dwarf_names_function(info->names, &scope->die);
+        frames->entry = scope->entry;
+        frames->symbol = dwarf_names_symbol(info->names, &scope->die);
+    }
+    if (scope || location.file)
+        array_push(&frames->locations, location);
+}

@@ -1,0 +1,27 @@
+/* The lines and inlined frames of an address, from DWARF. A compilation unit is indexed once, when
+ * an address first falls in it.
+ *
+ * The .dwo files of -gsplit-dwarf are not read. Such code gets one frame with no name, and the line
+ * of the instruction itself. */
+#pragma once
+
+#include "base/array.h"
+#include "symbols/elf_file.h"
+#include "symbols/symbol_file.h"
+
+struct debug_info;
+
+struct debug_frames {
+    ARRAY(struct source_location) locations; /* The innermost first. */
+    /* The last location's function, if DWARF knows it: where it starts, and its symbol's name. */
+    uint64_t entry;
+    const char *symbol;
+};
+
+/* Null if the file has no DWARF that can be read. `shared` is dwz's file, or null. The result keeps
+ * no reference to either. */
+struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared);
+void debug_info_free(struct debug_info *info);
+
+/* Adds to `frames`, which must be empty. Its strings last as long as `info`. */
+void debug_info_resolve(struct debug_info *info, uint64_t address, struct debug_frames *frames);

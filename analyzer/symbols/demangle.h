@@ -1,0 +1,18 @@
+/* Turns a linker's name into the one in the source: C++ and Rust demangled, with no symbol version
+ * and none of the suffixes that compilers give to clones and to static variables. */
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+
+/* The result is the caller's to free. */
+char *demangle(const char *symbol);
+
+/* Demangles each name once. It knows a name by its pointer. A zeroed one is empty. */
+struct demangler {
+    ARRAY(char *) names;
+    struct map by_pointer;
+};
+
+const char *demangler_name(struct demangler *demangler, const char *symbol);
+void demangler_free(struct demangler *demangler);

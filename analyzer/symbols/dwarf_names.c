@@ -1,0 +1,267 @@
+#include "symbols/dwarf_names.h"
+
+#include <dwarf.h>
+
+#include "symbols/demangle.h"
+
+/* Damaged DWARF may refer in circles, or nest without end. */
+#define MOST_REFERENCES 16
+#define MOST_NESTING 256
+#define MOST_PARTS_OF_A_NAME 256
+
+struct dwarf_names {
+    struct dwarf_image *image;
+    struct demangler demangler;
+    /* Both maps know an entry by its address in memory. */
+    struct map parent_by_entry, composed_by_entry;
+    ARRAY(Dwarf_Die) parents;
+    ARRAY(char *) composed;
+    ARRAY(char) text;
+    unsigned parts_left;
+};
+
+struct declaration {
+    Dwarf_Die die;        /* The end of the chain of references, which is in the right scope. */
+    Dwarf_Die parameters; /* The last in the chain to have children. */
+    const char *name, *linkage_name;
+};
+
+struct dwarf_names *dwarf_names_new(struct dwarf_image *image)
+{
+    struct dwarf_names *names = allocate(1, sizeof *names);
+    names->image = image;
+    return names;
+}
+
+void dwarf_names_free(struct dwarf_names *names)
+{
+    ARRAY_EACH (name, &names->composed)
+        free(*name);
+    array_free(&names->composed);
+    array_free(&names->parents);
+    array_free(&names->text);
+    map_free(&names->parent_by_entry);
+    map_free(&names->composed_by_entry);
+    demangler_free(&names->demangler);
+    free(names);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static struct declaration declaration_of(struct dwarf_names *names, Dwarf_Die *die)
+{
+    struct declaration found = {.die = *die, .parameters = *die};
+    for (int i = 0; i < MOST_REFERENCES; i++) {
+        found.name = found.name ?: string_of(&found.die, DW_AT_name);
+        found.linkage_name = string_of(&found.die, DW_AT_linkage_name)
+                                 ?: string_of(&found.die, DW_AT_MIPS_linkage_name);
+        if (dwarf_haschildren(&found.die) > 0)
+            found.parameters = found.die;
+        if (found.linkage_name ||
+            (!dwarf_image_follow(names->image, &found.die, DW_AT_abstract_origin, &found.die) &&
+             !dwarf_image_follow(names->image, &found.die, DW_AT_specification, &found.die)))
+            break;
+    }
+    return found;
+}
+
+static bool is_scope(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram;
+}
+
+static void index_parents(struct dwarf_names *names, Dwarf_Die *die, uint32_t parent, int depth)
+{
+    Dwarf_Die child;
+    if (depth == MOST_NESTING || dwarf_child(die, &child) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_lexical_block)
+            index_parents(names, &child, parent, depth + 1);
+        if (!is_scope(tag))
+            continue;
+        if (parent)
+            *map_slot(&names->parent_by_entry, (uintptr_t)child.addr) = parent;
+        array_push(&names->parents, child);
+        index_parents(names, &child, (uint32_t)names->parents.count, depth + 1);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* DWARF has no links to parents, so a unit is walked for them, once. False at the top level. */
+static bool parent_of(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *parent)
+{
+    Dwarf_Die unit;
+    if (!dwarf_diecu(die, &unit, NULL, NULL) || unit.addr == die->addr)
+        return false;
+    uint32_t *is_indexed = map_slot(&names->parent_by_entry, (uintptr_t)unit.addr);
+    if (!*is_indexed) {
+        *is_indexed = 1;
+        index_parents(names, &unit, 0, 0);
+    }
+    uint32_t number = map_get(&names->parent_by_entry, (uintptr_t)die->addr);
+    if (number)
+        *parent = names->parents.items[number - 1];
+    return number != 0;
+}
+
+static void put(struct dwarf_names *names, const char *text)
+{
+    array_append(&names->text, text, strlen(text));
+}
+
+static void put_entry(struct dwarf_names *names, Dwarf_Die *die);
+
+static void put_type_of(struct dwarf_names *names, Dwarf_Die *die)
+{
+    Dwarf_Die type;
+    if (dwarf_image_follow(names->image, die, DW_AT_type, &type))
+        put_entry(names, &type);
+    else
+        put(names, dwarf_hasattr(die, DW_AT_type) ? "?" : "void");
+}
+
+static void put_parameter_list(struct dwarf_names *names, Dwarf_Die *list, size_t start)
+{
+    Dwarf_Die child;
+    if (dwarf_child(list, &child) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_GNU_formal_parameter_pack && names->parts_left) {
+            names->parts_left--;
+            put_parameter_list(names, &child, start);
+        } else if (tag == DW_TAG_unspecified_parameters) {
+            put(names, names->text.count > start ? ", ..." : "...");
+        } else if (tag == DW_TAG_formal_parameter && !dwarf_hasattr(&child, DW_AT_artificial)) {
+            put(names, names->text.count > start ? ", " : "");
+            put_type_of(names, &child);
+        }
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static void put_parameters(struct dwarf_names *names, Dwarf_Die *function)
+{
+    put(names, "(");
+    put_parameter_list(names, function, names->text.count);
+    put(names, ")");
+}
+
+static const char *unnamed(Dwarf_Die *die)
+{
+    if (dwarf_tag(die) == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    Dwarf_Die child;
+    for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        const char *name = string_of(&child, DW_AT_name);
+        if (name && strncmp(name, "operator()", strlen("operator()")) == 0)
+            return "{lambda}";
+    }
+    return "{unnamed type}";
+}
+
+static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
+{
+    struct declaration declaration = declaration_of(names, die);
+    bool is_function = dwarf_tag(&declaration.die) == DW_TAG_subprogram;
+    if (is_function && declaration.linkage_name) {
+        put(names, demangler_name(&names->demangler, declaration.linkage_name));
+        return;
+    }
+    Dwarf_Die parent;
+    bool has_parent = parent_of(names, &declaration.die, &parent);
+    if (has_parent) {
+        put_entry(names, &parent);
+        put(names, "::");
+    }
+    put(names, declaration.name ?: unnamed(&declaration.die));
+    bool has_c_linkage = !has_parent && dwarf_hasattr(&declaration.die, DW_AT_external);
+    if (is_function && !has_c_linkage)
+        put_parameters(names, &declaration.parameters);
+}
+
+/* Spells types as the demangler does, qualifiers last and typedefs resolved. */
+static void put_entry(struct dwarf_names *names, Dwarf_Die *die)
+{
+    static const struct {
+        int tag;
+        const char *suffix;
+    } modifiers[] = {
+        {DW_TAG_pointer_type, "*"},
+        {DW_TAG_reference_type, "&"},
+        {DW_TAG_rvalue_reference_type, "&&"},
+        {DW_TAG_const_type, " const"},
+        {DW_TAG_volatile_type, " volatile"},
+        {DW_TAG_array_type, "[]"},
+        {DW_TAG_ptr_to_member_type, " ::*"},
+        {DW_TAG_restrict_type, ""},
+        {DW_TAG_typedef, ""},
+    };
+    if (!names->parts_left) {
+        put(names, "?");
+        return;
+    }
+    names->parts_left--;
+    int tag = dwarf_tag(die);
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++) {
+        if (tag == modifiers[i].tag) {
+            put_type_of(names, die);
+            put(names, modifiers[i].suffix);
+            return;
+        }
+    }
+    if (tag == DW_TAG_subroutine_type) {
+        put_type_of(names, die);
+        put_parameters(names, die);
+    } else {
+        put_scoped(names, die);
+    }
+}
+
+/* 0 if the unit does not say, as with those that dwz makes. */
+static Dwarf_Word language_of(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    Dwarf_Word language = 0;
+    dwarf_formudata(dwarf_attr(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_language, &attribute),
+                    &language);
+    return language;
+}
+
+static bool is_cplusplus(Dwarf_Word language)
+{
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
+{
+    struct declaration declaration = declaration_of(names, function);
+    if (declaration.linkage_name)
+        return demangler_name(&names->demangler, declaration.linkage_name);
+    if (!declaration.name || !is_cplusplus(language_of(&declaration.die) ?: language_of(function)))
+        return declaration.name;
+
+    uint32_t *number = map_slot(&names->composed_by_entry, (uintptr_t)declaration.die.addr);
+    if (!*number) {
+        names->text.count = 0;
+        names->parts_left = MOST_PARTS_OF_A_NAME;
+        put_scoped(names, function);
+        array_push(&names->text, '\0');
+        array_push(&names->composed, duplicate(names->text.items, names->text.count, 1));
+        *number = (uint32_t)names->composed.count;
+    }
+    return names->composed.items[*number - 1];
+}
+
+const char *dwarf_names_symbol(struct dwarf_names *names, Dwarf_Die *function)
+{
+    struct declaration declaration = declaration_of(names, function);
+    return declaration.linkage_name ?: declaration.name;
+}

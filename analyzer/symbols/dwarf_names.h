@@ -1,0 +1,16 @@
+/* Names the functions that DWARF describes. gcc gives no linkage name to a C++ function that is
+ * local to its unit, so such a name is put together from the scopes and the parameters' types. */
+#pragma once
+
+#include "symbols/dwarf_image.h"
+
+struct dwarf_names;
+
+struct dwarf_names *dwarf_names_new(struct dwarf_image *image);
+void dwarf_names_free(struct dwarf_names *names);
+
+/* The name as the source has it, or null. It lasts as long as `names`. */
+const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function);
+
+/* The name that the function's symbol should have, or null. */
+const char *dwarf_names_symbol(struct dwarf_names *names, Dwarf_Die *function);

@@ -1,0 +1,22 @@
+/* The file and line of each address in one compilation unit.
+ *
+ * It runs the line program itself. libdw merges all sequences by address, so the rows of a function
+ * that the linker dropped, which count up from 0, would mingle with those of real code. */
+#pragma once
+
+#include "symbols/dwarf_image.h"
+#include "symbols/ranges.h"
+#include "symbols/symbol_file.h"
+
+struct line_table;
+
+/* Keeps only the sequences that start within `code`. A unit with no lines gives an empty table. */
+struct line_table *line_table_read(struct dwarf_image *image, Dwarf_Die *unit,
+                                   const struct ranges *code);
+void line_table_free(struct line_table *table);
+
+/* Sets the location's file and line, if the address has them. */
+void line_table_find(struct line_table *table, uint64_t address, struct source_location *location);
+
+/* The tidied path of a file, by its number in the unit, or null. */
+const char *line_table_file(struct line_table *table, uint64_t number);

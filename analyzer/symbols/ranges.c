@@ -1,0 +1,51 @@
+#include "symbols/ranges.h"
+
+void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+{
+    if (start < end)
+        array_push(&ranges->all, {.start = start, .end = end, .value = value});
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
+}
+
+void ranges_sort(struct ranges *ranges)
+{
+    array_sort(&ranges->all, by_start);
+    uint64_t reach = 0;
+    ARRAY_EACH (range, &ranges->all) {
+        if (range->end > reach)
+            reach = range->end;
+        range->reach = reach;
+    }
+}
+
+void ranges_free(struct ranges *ranges)
+{
+    array_free(&ranges->all);
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
+{
+    size_t low = 0, high = ranges->all.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->all.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? ranges_next(ranges, address, ranges->all.items + low) : NULL;
+}
+
+const struct range *ranges_next(const struct ranges *ranges, uint64_t address,
+                                const struct range *previous)
+{
+    while (previous != ranges->all.items && (--previous)->reach > address)
+        if (previous->end > address)
+            return previous;
+    return NULL;
+}

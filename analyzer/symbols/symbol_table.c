@@ -1,0 +1,156 @@
+#include "symbols/symbol_table.h"
+
+#include "symbols/demangle.h"
+#include "symbols/ranges.h"
+
+struct symbol_table {
+    Elf64_Sym *symbols;
+    size_t count;
+    char *strings;
+    size_t strings_size;
+    ARRAY(bool) section_has_variables;
+
+    bool functions_sorted, globals_sorted;
+    struct ranges functions; /* To indexes of symbols. */
+    ARRAY(struct global_symbol) globals;
+};
+
+struct symbol_table *symbol_table_read(const struct elf_file *file, const char *section)
+{
+    GElf_Shdr symbols, strings;
+    if (!file || !elf_file_section(file, section, &symbols) ||
+        !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings))
+        return NULL;
+    struct symbol_table *table = allocate(1, sizeof *table);
+    table->symbols = elf_file_contents(file, &symbols);
+    table->count = symbols.sh_size / sizeof(Elf64_Sym);
+    table->strings = elf_file_contents(file, &strings);
+    table->strings_size = strings.sh_size;
+    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));) {
+        GElf_Shdr header;
+        *array_at(&table->section_has_variables, elf_ndxscn(each)) =
+            gelf_getshdr(each, &header) &&
+            (header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) == (SHF_ALLOC | SHF_WRITE);
+    }
+    if (table->symbols && table->strings && elf_file_unchanged(file))
+        return table;
+    symbol_table_free(table);
+    return NULL;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    if (!table)
+        return;
+    ARRAY_EACH (global, &table->globals)
+        free((char *)global->name);
+    array_free(&table->globals);
+    ranges_free(&table->functions);
+    array_free(&table->section_has_variables);
+    free(table->strings);
+    free(table->symbols);
+    free(table);
+}
+
+static bool is_function(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    (void)table;
+    int type = ELF64_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF;
+}
+
+static bool is_variable(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT &&
+           symbol->st_shndx < table->section_has_variables.count &&
+           table->section_has_variables.items[symbol->st_shndx];
+}
+
+static struct ranges sort_symbols(const struct symbol_table *table,
+                                  bool (*is_wanted)(const struct symbol_table *, const Elf64_Sym *))
+{
+    struct ranges ranges = {0};
+    for (size_t i = 0; i < table->count; i++) {
+        const Elf64_Sym *symbol = &table->symbols[i];
+        if (symbol->st_name && symbol->st_name < table->strings_size && is_wanted(table, symbol))
+            ranges_add(&ranges, symbol->st_value, symbol->st_value + symbol->st_size, i);
+    }
+    ranges_sort(&ranges);
+    return ranges;
+}
+
+static const char *name_of(const struct symbol_table *table, const struct range *range)
+{
+    return table->strings + table->symbols[range->value].st_name;
+}
+
+/* Lower is better. The tests are in order of weight. */
+static uint64_t obscurity(const struct symbol_table *table, const struct range *range,
+                          const char *expected)
+{
+    const char *name = name_of(table, range);
+    size_t length = strcspn(name, "@");
+    bool is_local = ELF64_ST_BIND(table->symbols[range->value].st_info) == STB_LOCAL;
+    bool is_obsolete = name[length] == '@' && name[length + 1] != '@';
+    bool is_reserved = name[0] == '_' && name[1] != 'Z' && name[1] != 'R';
+    bool is_unexpected = !expected || strcmp(name, expected) != 0;
+    return (uint64_t)is_local << 63 | (uint64_t)is_obsolete << 62 | (uint64_t)is_reserved << 61 |
+           (uint64_t)is_unexpected << 60 | length;
+}
+
+static bool is_better(const struct symbol_table *table, const struct range *a,
+                      const struct range *b, const char *expected)
+{
+    int order = COMPARE(obscurity(table, a, expected), obscurity(table, b, expected));
+    return (order ? order : strcmp(name_of(table, a), name_of(table, b))) < 0;
+}
+
+const char *symbol_table_function(struct symbol_table *table, uint64_t address,
+                                  const char *expected)
+{
+    if (!table->functions_sorted) {
+        table->functions = sort_symbols(table, is_function);
+        table->functions_sorted = true;
+    }
+    const struct range *best = ranges_find(&table->functions, address);
+    if (!best)
+        return NULL;
+    for (const struct range *alias = best;
+         (alias = ranges_next(&table->functions, address, alias)) && alias->start == best->start;)
+        if (is_better(table, alias, best, expected))
+            best = alias;
+    return name_of(table, best);
+}
+
+static void sort_globals(struct symbol_table *table)
+{
+    struct ranges variables = sort_symbols(table, is_variable);
+    uint64_t covered = 0;
+    for (size_t i = 0; i < variables.all.count;) {
+        const struct range *best = &variables.all.items[i];
+        while (++i < variables.all.count && variables.all.items[i].start == best->start) {
+            const struct range *alias = &variables.all.items[i];
+            if (alias->end != best->end ? alias->end > best->end
+                                        : is_better(table, alias, best, NULL))
+                best = alias;
+        }
+        /* A name for part of a variable is an alias too. */
+        if (best->end <= covered)
+            continue;
+        covered = best->end;
+        struct global_symbol *global = array_add(&table->globals);
+        global->name = demangle(name_of(table, best));
+        global->address = best->start;
+        global->size = best->end - best->start;
+    }
+    ranges_free(&variables);
+}
+
+size_t symbol_table_globals(struct symbol_table *table, const struct global_symbol **globals)
+{
+    if (!table->globals_sorted)
+        sort_globals(table);
+    table->globals_sorted = true;
+    *globals = table->globals.items;
+    return table->globals.count;
+}
