@@ -10,5 +10,7 @@ check_PROGRAMS =
 EXTRA_DIST =
 
 include analyzer/Makefile.inc
+include bench/Makefile.inc
 include examples/Makefile.inc
+include scripts/Makefile.inc
 include tests/Makefile.inc

@@ -31,3 +31,5 @@ examples_actor_actor_SOURCES = \
 	examples/actor/main.c \
 	examples/actor/actor.c examples/actor/actor.h \
 	examples/actor/mailbox.c examples/actor/mailbox.h
+
+EXTRA_DIST += docs/examples.md

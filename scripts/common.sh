@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages on Debian or Ubuntu, and building. Source it.
+
+SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD_DIR=$(realpath -m "${HEAPSAKE_BUILD_DIR:-$SOURCE_DIR/build}")
+
+declare -A PACKAGES=(
+    [build]="gcc libc6-dev make autoconf automake pkg-config check libdw-dev libelf-dev
+             libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev"
+    [demo]="jq"
+    [test]="binutils clang g++ jq libunwind-dev perl python3 python3-pytest sqlite3 valgrind"
+    [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
+    [bench]="clang g++ heaptrack jq perl python3 sqlite3 zstd"
+)
+
+say() {
+    printf '%s\n' "$*" >&2
+}
+
+die() {
+    say "${0##*/}: $*"
+    exit 2
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "there is no sudo; run this as root: $*"
+    fi
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ \
+        (^|$'\n')installed ]]
+}
+
+# install_packages PURPOSE...: installs what is missing of those lists in PACKAGES.
+install_packages() {
+    local purpose package wanted=() missing=()
+    for purpose in "$@"; do
+        for package in ${PACKAGES[$purpose]}; do
+            wanted+=("$package")
+        done
+    done
+    if ! command -v apt-get >/dev/null; then
+        say "There is no apt-get. Going on, assuming the equivalents of: ${wanted[*]}"
+        return
+    fi
+    for package in "${wanted[@]}"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "Installing ${missing[*]}"
+    # One unreachable repository fails the update, yet the packages may be in the others.
+    as_root apt-get -qq update >&2 || say "apt-get update failed; trying with the lists at hand"
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y --no-install-recommends install "${missing[@]}" </dev/null >&2
+}
+
+# configure_build [CONFIGURE-OPTION]...: with no option, a configured folder keeps those it has.
+# shellcheck disable=SC2120 # the options are optional
+configure_build() {
+    if (($# == 0)) && [[ -f $BUILD_DIR/Makefile && -f $SOURCE_DIR/configure ]]; then
+        return
+    fi
+    say "Configuring in $BUILD_DIR"
+    mkdir -p "$BUILD_DIR"
+    (cd "$SOURCE_DIR" && autoreconf --install) >&2
+    (cd "$BUILD_DIR" && "$SOURCE_DIR/configure" --quiet "$@") >&2
+}
+
+# run_make TARGET...
+run_make() {
+    make --silent --no-print-directory -C "$BUILD_DIR" -j "$(nproc)" "$@"
+}
