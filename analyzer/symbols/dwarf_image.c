@@ -15,7 +15,8 @@
 #endif
 
 #define LONGEST_LENGTH_FIELD 12
-#define LARGEST_SECTION ((uint64_t)1 << 40)
+/* Four times what deflate can reach. A section that claims more is damaged. */
+#define GREATEST_COMPRESSION 4096
 
 static const char section_names[SECTION_COUNT][24] = {
     [SECTION_INFO] = ".debug_info",         [SECTION_LINE] = ".debug_line",
@@ -75,7 +76,7 @@ static void measure(struct section *section, const struct elf_file *file, const 
         section->compression = ELFCOMPRESS_ZLIB;
         section->size = be64toh(prefix.gnu.size);
     }
-    if (header.sh_size <= skipped || section->size > LARGEST_SECTION)
+    if (header.sh_size <= skipped || section->size / GREATEST_COMPRESSION > header.sh_size)
         section->size = 0;
     section->stored_offset = header.sh_offset + skipped;
     section->stored_size = header.sh_size - skipped;

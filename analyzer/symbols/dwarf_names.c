@@ -185,6 +185,22 @@ static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
         put_parameters(names, &declaration.parameters);
 }
 
+static const char *base_type_name(Dwarf_Die *type)
+{
+    static const struct {
+        const char *gcc, *usual;
+    } spellings[] = {
+        {"short int", "short"},         {"short unsigned int", "unsigned short"},
+        {"long int", "long"},           {"long unsigned int", "unsigned long"},
+        {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"},
+    };
+    const char *name = string_of(type, DW_AT_name) ?: "?";
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (strcmp(name, spellings[i].gcc) == 0)
+            return spellings[i].usual;
+    return name;
+}
+
 /* Spells types as the demangler does, qualifiers last and typedefs resolved. */
 static void put_entry(struct dwarf_names *names, Dwarf_Die *die)
 {
@@ -218,6 +234,8 @@ static void put_entry(struct dwarf_names *names, Dwarf_Die *die)
     if (tag == DW_TAG_subroutine_type) {
         put_type_of(names, die);
         put_parameters(names, die);
+    } else if (tag == DW_TAG_base_type) {
+        put(names, base_type_name(die));
     } else {
         put_scoped(names, die);
     }
