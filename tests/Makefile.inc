@@ -22,3 +22,8 @@ check-local: all $(check_PROGRAMS)
 
 clean-local:
 	rm -rf '$(TEST_RESULTS)'
+
+tests_unit_tests_CPPFLAGS += -DSYMBOLS_PROGRAMS='"$(abs_srcdir)/tests/programs/symbols"'
+tests_unit_tests_SOURCES += \
+	tests/unit/symbols_fixture.c tests/unit/symbols_fixture.h \
+	tests/unit/symbols_test.c
