@@ -9,6 +9,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 EXTRA_DIST =
 
+include shim/Makefile.inc
 include analyzer/Makefile.inc
 include bench/Makefile.inc
 include examples/Makefile.inc

@@ -6,9 +6,10 @@ BUILD_DIR=$(realpath -m "${HEAPSAKE_BUILD_DIR:-$SOURCE_DIR/build}")
 
 declare -A PACKAGES=(
     [build]="gcc libc6-dev make autoconf automake pkg-config check libdw-dev libelf-dev
-             libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev"
+             libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
+             zlib1g-dev"
     [demo]="jq"
-    [test]="binutils clang g++ jq libunwind-dev perl python3 python3-pytest sqlite3 valgrind"
+    [test]="binutils clang dwz g++ jq libunwind-dev perl python3 python3-pytest sqlite3 valgrind"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 zstd"
 )

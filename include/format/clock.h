@@ -1,0 +1,40 @@
+/* Stamps: readings of one clock that the whole machine shares, taken so that an event which
+ * happens before another never has the later stamp. Nothing here allocates or touches errno. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+enum stamp_clock {
+    /* The cycle counter, where the kernel has found it to agree between processors. */
+    STAMP_CYCLES,
+    /* CLOCK_MONOTONIC: slower, and right everywhere. */
+    STAMP_MONOTONIC,
+};
+
+#define CLOCK_SOURCE_FILE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+#define CLOCK_SOURCE_CYCLES "tsc\n"
+
+typedef int clock_function(clockid_t, struct timespec *);
+
+static inline uint64_t clock_ns(clock_function *read_clock, clockid_t clock)
+{
+    struct timespec time = {0};
+    read_clock(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static inline uint64_t stamp_now(enum stamp_clock clock, clock_function *read_clock)
+{
+    if (__builtin_expect(clock == STAMP_CYCLES, 1)) {
+        /* rdtscp waits for the loads before it, and the fence holds back those after it. */
+        uint32_t low, high;
+        __asm__ volatile("rdtscp\n\tlfence" : "=a"(low), "=d"(high) : : "rcx", "memory");
+        return (uint64_t)high << 32 | low;
+    }
+    /* Waiting out the tick keeps a coarse clock from giving cause and effect the same stamp. */
+    uint64_t stamp = clock_ns(read_clock, CLOCK_MONOTONIC);
+    while (clock_ns(read_clock, CLOCK_MONOTONIC) == stamp) {
+    }
+    return stamp;
+}

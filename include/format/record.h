@@ -1,0 +1,188 @@
+/* The records of a lane: one writer's stream of events. docs/trace-format.md is the specification.
+ *
+ * A record is a tag byte, the time since the lane's last stamp if the tag says so, and its fields.
+ * Addresses and stacks are relative to the record before, and each chunk starts afresh. */
+#pragma once
+
+#include "format/note.h"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+enum record_kind {
+    RECORD_ALLOC = 1,     /* address, size, slack, stack */
+    RECORD_FREE,          /* address */
+    RECORD_RESIZE_BEGIN,  /* address: realloc may give it up at any moment from now on */
+    RECORD_RESIZED,       /* address, size, slack, stack: the old block is freed, and this is new */
+    RECORD_RESIZE_FREED,  /* the old block is freed, and there is no new one */
+    RECORD_RESIZE_FAILED, /* the old block stays */
+    RECORD_NOTE,
+};
+
+enum record_tag {
+    TAG_KIND = 0x07,
+    TAG_STAMPED = 0x08,
+    TAG_UNALIGNED = 0x10, /* the address's distance is in bytes, not in ADDRESS_UNITs */
+    TAG_NEW_STACK = 0x20, /* the stack is given; else it is the last one */
+    TAG_RESERVED = 0xc0,
+};
+
+enum {
+    ADDRESS_UNIT_BITS = 4,
+    /* The most that a record takes apart from a note, and the most bytes that a lane's note has. */
+    RECORD_MAX = 1 + 5 * VARINT_MAX,
+    NOTE_BYTES_MAX = 8192,
+};
+
+/* Stacks are the nodes of a trie with these two roots. */
+enum {
+    STACK_EMPTY,
+    STACK_TRUNCATED,
+    STACK_FIRST
+};
+
+/* Numbers first; after the semicolon, the bytes. A key is a hash that is the same in every process.
+ * Times are nanoseconds of CLOCK_MONOTONIC or of the process's CPU clock. */
+enum note_type {
+    NOTE_CONTEXT = 1, /* tid, owner's key: of the lane's records from here on */
+    NOTE_CLOCK,       /* a stamp, the time then */
+    NOTE_NAME,        /* key; the name of an owner or a sentinel */
+    NOTE_MODULE,      /* key, module_flags, file size, mtime, build-id's size; build-id, path */
+    NOTE_FRAME,       /* id, module's key, the module's own address of the call */
+    NOTE_STACK,       /* first id, its parent; frame ids, each a child of the one before */
+    NOTE_COMMAND,     /* ; more of the NUL-terminated arguments */
+    NOTE_PROBLEM,     /* ; a request that the shim could not follow, in words */
+
+    NOTE_THREAD_START = 10, /* tid */
+    NOTE_THREAD_NAME,       /* tid; name */
+    NOTE_THREAD_END,        /* tid; name */
+    NOTE_FORK_BEGIN,        /* its stamp identifies the fork */
+    NOTE_FORK_END,          /* the fork's stamp */
+    NOTE_FORK_RESULT,       /* the fork's stamp, the child's pid or 0 for a failure */
+    NOTE_SPAWN,             /* the child's pid, or 0 if unknown; program */
+    NOTE_SPAWN_FAILED,      /* the pid that will run no program after all */
+    NOTE_EXEC,              /* ; program */
+
+    NOTE_PHASE_BEGIN = 20, /* time, CPU time, RSS; name */
+    NOTE_PHASE_END,        /* time, CPU time, RSS */
+    NOTE_USAGE,            /* time, CPU time, RSS, peak RSS, the shim's own bytes */
+    NOTE_SAMPLE,           /* time, 0, RSS */
+    NOTE_RETAG,            /* address, owner's key */
+    NOTE_COUNTER,          /* zigzag value; name */
+    NOTE_LABEL,            /* the key's size; key, value */
+    NOTE_ROOT,             /* address or 0; name */
+    NOTE_SENTINEL,         /* index, its name's key */
+
+    NOTE_MAP = 30,    /* address, size, stack, 1 if it is the allocator's */
+    NOTE_UNMAP,       /* address, size */
+    NOTE_REMAP_BEGIN, /* address, size: mremap may give it up at any moment from now on */
+    NOTE_REMAP_END,   /* address, size: where it is now, or 0 after a failure */
+    NOTE_POOL_ALLOC,  /* address, size, stack */
+    NOTE_POOL_FREE,   /* address */
+
+    NOTE_SCAN_ON = 40,
+    NOTE_CHECKPOINT_BEGIN,  /* 1 if taken by exit; name */
+    NOTE_CHECKPOINT_THREAD, /* tid, 1 if it was stopped; name */
+    NOTE_REGISTERS,         /* tid; values */
+    NOTE_RANGE,             /* address, size, range_kind, tid or module's key, module's load bias */
+    NOTE_UNREAD,            /* address, size */
+    NOTE_HITS,              /* ; pairs of a sentinel's index and a zigzag step in address */
+    NOTE_POINTERS,          /* ; pairs of a step in words and a zigzag step in target */
+    NOTE_CHECKPOINT_END,    /* the pause, errno if memory could not be listed or read at all */
+    NOTE_GLOBALS_WANTED,    /* module's key: a checkpoint covers its variables */
+};
+
+enum module_flags {
+    MODULE_LOADER = 1,
+    MODULE_LIBC = 2
+};
+
+enum range_kind {
+    RANGE_UNKNOWN,   /* anything else; the NOTE_MAPs may tell whose it is */
+    RANGE_ALLOCATOR, /* its heaps, variables and thread-local data */
+    RANGE_STATIC,
+    RANGE_THREAD_LOCAL,
+    RANGE_STACK,
+    RANGE_DEAD_STACK,
+    RANGE_SHIM, /* its own memory and frames, which are not read */
+};
+
+/* What a lane's next record is relative to. */
+struct record_state {
+    uint64_t stamp, address, stack;
+};
+
+struct record {
+    enum record_kind kind;
+    uint64_t address, size, stack;
+    uint64_t slack; /* the usable size less `size` */
+};
+
+static inline uint8_t *record_put_address(uint8_t *out, uint8_t *tag, struct record_state *state,
+                                          uint64_t address)
+{
+    int64_t step = (int64_t)(address - state->address);
+    bool unaligned = step & ((1 << ADDRESS_UNIT_BITS) - 1);
+    state->address = address;
+    *tag |= unaligned ? TAG_UNALIGNED : 0;
+    return varint_put(out, zigzag(unaligned ? step : step >> ADDRESS_UNIT_BITS));
+}
+
+/* Writes a record, or only the start of a RECORD_NOTE. A stamp of 0 is none. */
+static inline __attribute__((always_inline)) uint8_t *
+record_put(uint8_t *start, struct record_state *state, uint64_t stamp, struct record record)
+{
+    uint8_t tag = record.kind, *out = start + 1;
+    if (stamp) {
+        uint64_t step = stamp > state->stamp ? stamp - state->stamp : 0;
+        tag |= TAG_STAMPED;
+        out = varint_put(out, step);
+        state->stamp += step;
+    }
+    if (record.kind <= RECORD_RESIZED)
+        out = record_put_address(out, &tag, state, record.address);
+    if (record.kind == RECORD_ALLOC || record.kind == RECORD_RESIZED) {
+        bool new_stack = record.stack != state->stack;
+        out = varint_put(varint_put(out, record.size), record.slack);
+        uint8_t *after_stack = varint_put(out, record.stack);
+        out = new_stack ? after_stack : out;
+        tag |= new_stack ? TAG_NEW_STACK : 0;
+        state->stack = record.stack;
+    }
+    *start = tag;
+    return out;
+}
+
+/* The stamp of the record at `in`, without consuming it. */
+static inline uint64_t record_peek_stamp(const uint8_t *in, const struct record_state *state)
+{
+    return *in++ & TAG_STAMPED ? state->stamp + varint_get(&in) : state->stamp;
+}
+
+/* Reads a record, and for a RECORD_NOTE its note. False if the bytes are not one. */
+static inline __attribute__((always_inline)) bool
+record_get(const uint8_t **cursor, const uint8_t *end, struct record_state *state,
+           struct record *record, struct note *note)
+{
+    const uint8_t *in = *cursor;
+    uint8_t tag = *in++;
+    record->kind = tag & TAG_KIND;
+    if (!record->kind || tag & TAG_RESERVED)
+        return false;
+    if (tag & TAG_STAMPED)
+        state->stamp += varint_get(&in);
+    if (record->kind <= RECORD_RESIZED) {
+        uint64_t step = unzigzag(varint_get(&in));
+        record->address = state->address += step << (tag & TAG_UNALIGNED ? 0 : ADDRESS_UNIT_BITS);
+    }
+    if (record->kind == RECORD_ALLOC || record->kind == RECORD_RESIZED) {
+        record->size = varint_get(&in);
+        record->slack = varint_get(&in);
+        if (tag & TAG_NEW_STACK)
+            state->stack = varint_get(&in);
+        record->stack = state->stack;
+    }
+    *cursor = in;
+    return record->kind == RECORD_NOTE ? note_get(cursor, end, note) : in <= end;
+}

@@ -1,0 +1,103 @@
+/* The spool: a folder with one file for each process image, which the shim writes through shared
+ * mappings. A file is a control page followed by chunks. Each lane is a linked list of chunks.
+ *
+ * The image holds an exclusive flock on its file for as long as it has the control page mapped. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* A file's name is PID-STAMP and this, the stamp in hexadecimal. */
+#define SPOOL_SUFFIX ".heapsake-spool"
+#define SPOOL_MAGIC UINT64_C(0x4c4f4f5053534889) /* "\x89HSSPOOL" */
+#define CHUNK_MAGIC UINT32_C(0x4b484389)         /* "\x89CHK" */
+
+/* The shim's options. */
+#define VARIABLE_OUTPUT "HEAPSAKE_OUTPUT"
+#define VARIABLE_SCAN "HEAPSAKE_SCAN"
+#define VARIABLE_SENTINELS "HEAPSAKE_SENTINELS"
+#define VARIABLE_CLOCK "HEAPSAKE_CLOCK"
+#define VARIABLE_RECORDER "HEAPSAKE_RECORDER"
+
+enum {
+    SPOOL_PAGE = 4096,
+    CHUNK_SIZE_MIN = 16 << 10,
+    CHUNK_SIZE_MAX = 128 << 10,
+    NAME_BYTES_MAX = 1024,
+    SENTINEL_BYTES_MAX = 4096,
+    SENTINELS_MAX = 256,
+    /* The lane in which `record` writes what it sees from outside. */
+    LANE_OBSERVER = 0,
+};
+
+enum image_flags {
+    IMAGE_FORKED = 1,   /* it began at a fork, not at an exec */
+    IMAGE_BYPASSED = 2, /* the program's malloc comes before the shim's */
+    IMAGE_GLIBC = 4,    /* the allocator is the C library's */
+};
+
+enum image_ending {
+    ENDING_NONE,
+    ENDING_EXIT,
+    ENDING_EXEC
+};
+
+/* What is known when an image starts. */
+struct image_facts {
+    uint32_t pid, parent_pid;
+    uint64_t start_stamp, start_ns;
+    /* The parent's NOTE_FORK_BEGIN, and the last of its stamps that the child's memory reflects.
+     * Other threads go on between the two. */
+    uint64_t fork_stamp, cut_stamp;
+    uint32_t clock; /* stamp_clock */
+    uint32_t flags; /* image_flags */
+    char allocator[32];
+};
+
+struct spool_control {
+    _Atomic uint64_t magic; /* written last */
+    uint32_t version;
+    _Atomic uint32_t ending; /* image_ending */
+    struct image_facts facts;
+    uint32_t exit_status;  /* with ENDING_EXIT */
+    _Atomic uint32_t lost; /* the errno that stopped recording, or 0 */
+
+    /* Any process may add a lane: it takes a number and a stretch of the file, and links in its
+     * first chunk. That is how a phase can be marked from outside, with no signal. */
+    _Atomic uint32_t lane_count;
+    _Atomic uint64_t size;
+    _Atomic uint64_t newest_lane;
+
+    /* The one lane that may write without stamps, or 0. Whoever stamps an event clears it. */
+    _Alignas(128) _Atomic uint32_t solo;
+};
+
+enum lane_kind {
+    LANE_EVENTS,
+    /* Modules and frames, kept apart so that `record` can name them without decoding events. */
+    LANE_DICTIONARY,
+};
+
+enum chunk_state {
+    CHUNK_HELD,
+    CHUNK_RELEASED,  /* `record` has stored it: the lane may fill it again */
+    CHUNK_ABANDONED, /* the lane has unmapped it: `record` may free its disk space */
+};
+
+struct spool_chunk {
+    uint32_t magic;
+    uint32_t size; /* with this header */
+    uint32_t lane;
+    uint32_t kind;              /* lane_kind */
+    uint64_t sequence;          /* in the lane, from 0 */
+    uint64_t base_stamp;        /* of the record before the first */
+    _Atomic uint32_t committed; /* bytes of whole records */
+    _Atomic uint32_t state;     /* chunk_state */
+    _Atomic uint64_t next;      /* the next chunk's offset, once this one is sealed */
+
+    /* Only in a lane's first chunk, where they outlast its reuse. */
+    uint64_t older_lane;
+    _Atomic uint64_t resume; /* the oldest chunk that is not released, or 0 for this one */
+
+    uint8_t records[];
+};

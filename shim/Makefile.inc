@@ -1,0 +1,99 @@
+# The shim is a plain shared object with no versions to manage, so it is built without libtool.
+shimexecdir = $(libdir)
+shimexec_PROGRAMS = libheapsake.so
+
+SHIM_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/shim -I$(srcdir)/shim/arch/x86_64
+libheapsake_so_CPPFLAGS = $(SHIM_CPPFLAGS)
+# Without the builtins the compiler cannot turn one hook's body into a call to another. Unwind tables
+# let an exception pass through operator new, and the general unwinder start inside the shim.
+libheapsake_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables \
+	-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt \
+	-ftls-model=initial-exec
+# Lazy binding would spill every vector register onto what may be a tiny stack.
+libheapsake_so_LDFLAGS = -shared -Wl,-soname,libheapsake.so -Wl,-z,now -Wl,-z,defs \
+	-Wl,-z,initfirst -Wl,-z,nodelete -Wl,--as-needed -Wl,-Bsymbolic-functions
+libheapsake_so_SOURCES = \
+	include/format/clock.h \
+	include/format/hash.h \
+	include/format/note.h \
+	include/format/record.h \
+	include/format/spool.h \
+	include/format/trace.h \
+	include/format/varint.h \
+	shim/arch/x86_64/arch.h \
+	shim/arch/x86_64/registers.S \
+	shim/base/cache.c \
+	shim/base/cache.h \
+	shim/base/host.c \
+	shim/base/host.h \
+	shim/base/lookup.c \
+	shim/base/lookup.h \
+	shim/base/memory.c \
+	shim/base/memory.h \
+	shim/base/pool.h \
+	shim/base/proc.c \
+	shim/base/proc.h \
+	shim/base/sys.h \
+	shim/base/text.h \
+	shim/hooks/api.c \
+	shim/hooks/api.h \
+	shim/hooks/entry.c \
+	shim/hooks/entry.h \
+	shim/hooks/exec.c \
+	shim/hooks/exit.c \
+	shim/hooks/exit.h \
+	shim/hooks/fork.c \
+	shim/hooks/heap.c \
+	shim/hooks/heap.h \
+	shim/hooks/mappings.c \
+	shim/hooks/new.c \
+	shim/hooks/real.c \
+	shim/hooks/real.h \
+	shim/hooks/startup.c \
+	shim/hooks/startup.h \
+	shim/hooks/threads.c \
+	shim/scan/checkpoint.c \
+	shim/scan/checkpoint.h \
+	shim/scan/pages.c \
+	shim/scan/pages.h \
+	shim/scan/regions.c \
+	shim/scan/regions.h \
+	shim/scan/search.c \
+	shim/scan/search.h \
+	shim/scan/search_avx2.c \
+	shim/scan/sentinels.c \
+	shim/scan/sentinels.h \
+	shim/scan/survey.c \
+	shim/scan/survey.h \
+	shim/scan/sweep.c \
+	shim/scan/sweep.h \
+	shim/scan/world.c \
+	shim/scan/world.h \
+	shim/scan/zero.c \
+	shim/scan/zero.h \
+	shim/unwind/cfi.c \
+	shim/unwind/cfi.h \
+	shim/unwind/cursor.c \
+	shim/unwind/cursor.h \
+	shim/unwind/dwarf.h \
+	shim/unwind/expression.c \
+	shim/unwind/expression.h \
+	shim/unwind/reader.h \
+	shim/unwind/rule.c \
+	shim/unwind/rule.h \
+	shim/unwind/walker.c \
+	shim/unwind/walker.h \
+	shim/writer/chunks.c \
+	shim/writer/chunks.h \
+	shim/writer/image.c \
+	shim/writer/image.h \
+	shim/writer/lane.c \
+	shim/writer/lane.h \
+	shim/writer/modules.c \
+	shim/writer/modules.h \
+	shim/writer/notes.c \
+	shim/writer/notes.h \
+	shim/writer/stacks.c \
+	shim/writer/stacks.h \
+	shim/writer/thread.c \
+	shim/writer/thread.h

@@ -1,0 +1,98 @@
+/* All that the shim knows of the processor, apart from the vector search. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    /* Below the stack pointer, and still a running function's own. */
+    RED_ZONE_BYTES = 128,
+};
+
+/* DWARF's numbers. The return address has a column of its own. */
+enum {
+    REGISTER_RBX = 3,
+    REGISTER_BP = 6,
+    REGISTER_SP = 7,
+    REGISTER_R12 = 12,
+    REGISTER_PC = 16,
+    REGISTER_COUNT = 17,
+};
+
+struct registers {
+    uintptr_t value[REGISTER_COUNT];
+};
+
+/* Enough of a caller's state to unwind through ordinary frames. */
+struct call {
+    uintptr_t pc, sp, bp;
+};
+
+/* The call of the function that this is written in, which it gives a frame pointer. */
+#define THIS_CALL() \
+    ((struct call){.pc = (uintptr_t)__builtin_return_address(0), \
+                   .sp = (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t), \
+                   .bp = *(uintptr_t *)__builtin_frame_address(0)})
+
+static inline bool register_survives_calls(unsigned number)
+{
+    return number == REGISTER_RBX || number == REGISTER_BP ||
+           (number >= REGISTER_R12 && number < REGISTER_PC);
+}
+
+/* The caller's registers as they will be when this returns. Those that calls destroy are 0. */
+void arch_capture_registers(struct registers *registers);
+
+/* Calls `function` on a stack mapped for the purpose, without writing to the caller's own, whose
+ * dead part may hold what a checkpoint is looking for. `stack` is null if there was no memory. */
+enum {
+    FRESH_STACK_BYTES = 64 << 10
+};
+typedef void fresh_stack_function(const void *argument, const struct registers *caller,
+                                  void *stack);
+void arch_call_on_fresh_stack(const void *argument, fresh_stack_function *function);
+
+/* Defines an exported function of one argument that does the above, and has no frame itself. */
+#define ARCH_EXPORT_ON_FRESH_STACK(name, function) \
+    __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
+            ".cfi_startproc\nendbr64\nlea " #function "(%rip), %rsi\n" \
+            "jmp arch_call_on_fresh_stack\n.cfi_endproc\n.size " #name ", . - " #name \
+            "\n.popsection")
+
+enum {
+    CONTEXT_WORDS = 16 + 32
+};
+
+/* Every word that an interrupted thread has in its general and SSE registers. */
+static inline void arch_context_words(const ucontext_t *context, uintptr_t words[CONTEXT_WORDS])
+{
+    for (int i = 0; i < 16; i++)
+        words[i] = context->uc_mcontext.gregs[i];
+    __builtin_memcpy(words + 16, context->uc_mcontext.fpregs->_xmm, 32 * sizeof *words);
+}
+
+static inline uintptr_t arch_context_sp(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* The thread's descriptor. Its static thread-local data lies just below. */
+static inline uintptr_t arch_thread_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}

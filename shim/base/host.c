@@ -1,0 +1,102 @@
+#include "base/host.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/lookup.h"
+#include "base/proc.h"
+#include "format/spool.h"
+
+struct host host;
+
+static void discover_modules(void)
+{
+    struct definition allocator = lookup_next("malloc");
+    host.shim = lookup_in((uintptr_t)host_discover, "malloc").module;
+    host.loader = lookup_first("__tls_get_addr").module;
+    host.libc = lookup_first("gnu_get_libc_version").module;
+    host.allocator = allocator.module;
+    host.allocator_path = allocator.module_path;
+    host.allocator_is_libc = allocator.module.start == host.libc.start;
+    host.malloc_bypassed = lookup_first("malloc").module.start != host.shim.start;
+    host.read_clock = lookup_in(host.libc.start, "clock_gettime").address;
+
+    host.first_thread = arch_thread_pointer();
+    if (!host.allocator_is_libc && allocator.module_tls.start)
+        host.allocator_tls = (struct span){allocator.module_tls.start - host.first_thread,
+                                           allocator.module_tls.end - host.first_thread};
+}
+
+/* From the symbols that glibc keeps for debuggers and sanitizers. */
+static void discover_thread_layout(void)
+{
+    const uint32_t *descriptor_bytes = lookup_first("_thread_db_sizeof_pthread").address;
+    const uint32_t *tid_field = lookup_first("_thread_db_pthread_tid").address;
+    void (*static_tls_info)(size_t *, size_t *) = lookup_first("_dl_get_tls_static_info").address;
+    if (!descriptor_bytes || !tid_field || !static_tls_info)
+        return;
+    size_t size, alignment;
+    static_tls_info(&size, &alignment);
+    host.descriptor_bytes = *descriptor_bytes;
+    host.tid_offset = tid_field[2];
+    host.static_tls = (struct span){host.descriptor_bytes - size, host.descriptor_bytes};
+}
+
+static char **find_variable(char **environment, const char *name)
+{
+    size_t length = strlen(name);
+    for (; *environment; environment++)
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            return environment;
+    return NULL;
+}
+
+/* Null if the variable is unset or empty. */
+static const char *variable_value(char **environment, const char *name)
+{
+    char **entry = find_variable(environment, name);
+    const char *value = entry ? *entry + strlen(name) + 1 : "";
+    return *value ? value : NULL;
+}
+
+/* A relative path is made absolute in the environment too, so that a child which starts in another
+ * folder joins the same trace. */
+static const char *absolute_output(char **environment)
+{
+    static char entry[sizeof VARIABLE_OUTPUT "=" + 2 * (size_t)PATH_MAX];
+    const char *path = variable_value(environment, VARIABLE_OUTPUT);
+    char *absolute = stpcpy(entry, VARIABLE_OUTPUT "=");
+    if (!path || *path == '/' || strlen(path) >= PATH_MAX ||
+        SYS(SYS_getcwd, absolute, PATH_MAX) < 0)
+        return path;
+    stpcpy(stpcpy(absolute + strlen(absolute), "/"), path);
+    *find_variable(environment, VARIABLE_OUTPUT) = entry;
+    return absolute;
+}
+
+static enum stamp_clock choose_clock(const char *choice)
+{
+    if (choice)
+        return strcmp(choice, "cycles") == 0 ? STAMP_CYCLES : STAMP_MONOTONIC;
+    char source[32];
+    proc_read(CLOCK_SOURCE_FILE, source, sizeof source);
+    return strcmp(source, CLOCK_SOURCE_CYCLES) == 0 ? STAMP_CYCLES : STAMP_MONOTONIC;
+}
+
+void host_discover(void)
+{
+    discover_modules();
+    discover_thread_layout();
+
+    /* This can run before libc has set `environ`, so read what the kernel put on the stack. */
+    host.initial_stack = *(uintptr_t *)lookup_first("__libc_stack_end").address;
+    host.arguments = (char **)host.initial_stack + 1;
+    char **environment = host.arguments + *(long *)host.initial_stack + 1;
+
+    const char *scan = variable_value(environment, VARIABLE_SCAN);
+    host.output = absolute_output(environment);
+    host.sentinels = variable_value(environment, VARIABLE_SENTINELS);
+    host.scan = host.sentinels || (scan && strcmp(scan, "0") != 0);
+    host.recorded = variable_value(environment, VARIABLE_RECORDER);
+    host.clock = choose_clock(variable_value(environment, VARIABLE_CLOCK));
+}

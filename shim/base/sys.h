@@ -1,0 +1,67 @@
+/* System calls made directly: they leave errno alone, are not cancellation points, and reach no
+ * function that the program or the shim has interposed. A failure is a negative errno. */
+#pragma once
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "arch.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(number, a, b, c, d, e, f, ...) \
+    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline uintptr_t page_down(uintptr_t address)
+{
+    return address & -(uintptr_t)PAGE_BYTES;
+}
+
+static inline uintptr_t page_up(uintptr_t address)
+{
+    return page_down(address + PAGE_BYTES - 1);
+}
+
+static inline int sys_open(const char *path, int flags)
+{
+    return (int)SYS(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
+}
+
+/* Returns the mask to give to signals_restore. */
+static inline uint64_t signals_block(void)
+{
+    uint64_t all = -1, old = 0;
+    SYS(SYS_rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof all);
+    return old;
+}
+
+static inline void signals_restore(uint64_t mask)
+{
+    SYS(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+/* The kernel reads a signal mask before it rejects the request, which makes this a probe that no
+ * seccomp filter forbids. */
+static inline bool sys_readable(uintptr_t address)
+{
+    return address >= PAGE_BYTES &&
+           SYS(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+struct span {
+    uintptr_t start, end;
+};
+
+static inline bool span_has(struct span span, uintptr_t address)
+{
+    return address - span.start < span.end - span.start;
+}

@@ -1,0 +1,150 @@
+#include "hooks/api.h"
+
+#include <string.h>
+
+#define HEAPSAKE_BUILDING_SHIM
+#include "heapsake.h"
+
+#include "hooks/entry.h"
+#include "scan/checkpoint.h"
+#include "scan/sentinels.h"
+#include "scan/zero.h"
+#include "writer/notes.h"
+#include "writer/stacks.h"
+
+enum {
+    LABEL_VALUE_MAX = 4096
+};
+
+#define API_FUNCTIONS(X) \
+    X(phase_begin) \
+    X(phase_end) X(owner_push) X(owner_pop) X(retag) X(sentinel) X(root) X(checkpoint) X(counter) \
+        X(label) X(pool_alloc) X(pool_free)
+
+#define DECLARE(name) EXPORT __typeof__(*((struct heapsake_api *)0)->name) heapsake_##name;
+API_FUNCTIONS(DECLARE)
+
+#define ENTRY(name) .name = heapsake_##name,
+EXPORT const struct heapsake_api heapsake_api_v1 = {API_FUNCTIONS(ENTRY)};
+
+void heapsake_phase_begin(const char *name)
+{
+    WITH_LANE (lane)
+        note_usage(lane, NOTE_PHASE_BEGIN, name);
+}
+
+void heapsake_phase_end(void)
+{
+    WITH_LANE (lane)
+        note_usage(lane, NOTE_PHASE_END, NULL);
+}
+
+/* Null is no owner. */
+static uint64_t owner_key(struct lane *lane, const char *name)
+{
+    return name ? name_key(lane, name, name_size(lane, name, NAME_BYTES_MAX)) : 0;
+}
+
+void heapsake_owner_push(const char *name)
+{
+    WITH_LANE (lane)
+        thread_push_owner(lane->thread, owner_key(lane, name));
+}
+
+void heapsake_owner_pop(void)
+{
+    WITH_LANE (lane)
+        if (!thread_pop_owner(lane->thread))
+            note_problem(lane, "heapsake_owner_pop was called with no owner to pop");
+}
+
+void heapsake_retag(const void *block, const char *owner)
+{
+    WITH_LANE (lane)
+        lane_quiet_note(lane, &(struct note){NOTE_RETAG, .numbers = {(uintptr_t)block,
+                                                                     owner_key(lane, owner)}});
+}
+
+void heapsake_sentinel(const char *name, const void *bytes, size_t size)
+{
+    WITH_LANE (lane) {
+        scan_turn_on(lane);
+        sentinels_add(lane, name, name_size(lane, name, NAME_BYTES_MAX), bytes, size);
+    }
+}
+
+void heapsake_root(const char *name, const void *block)
+{
+    WITH_LANE (lane) {
+        scan_turn_on(lane);
+        note_named(lane, NOTE_ROOT, (uintptr_t)block, name);
+    }
+}
+
+void heapsake_counter(const char *name, int64_t value)
+{
+    WITH_LANE (lane)
+        note_named(lane, NOTE_COUNTER, zigzag(value), name);
+}
+
+void heapsake_label(const char *key, const char *value)
+{
+    WITH_LANE (lane) {
+        if (!lane->scratch)
+            lane->scratch = memory_take(NAME_BYTES_MAX + LABEL_VALUE_MAX);
+        if (!lane->scratch) {
+            image_lose(ENOMEM);
+            return;
+        }
+        size_t key_size = name_size(lane, key, NAME_BYTES_MAX);
+        size_t value_size = name_size(lane, value, LABEL_VALUE_MAX);
+        memcpy(mempcpy(lane->scratch, key ? key : "", key_size), value ? value : "", value_size);
+        NOTE(lane, NOTE_LABEL, .numbers = {key_size}, .bytes = lane->scratch,
+             .size = key_size + value_size);
+    }
+}
+
+void heapsake_pool_alloc(const void *block, size_t size)
+{
+    const struct call call = THIS_CALL();
+    WITH_LANE (lane)
+        lane_quiet_note(lane, &(struct note){NOTE_POOL_ALLOC, .numbers = {(uintptr_t)block, size,
+                                                                          stack_of(lane, &call)}});
+}
+
+void heapsake_pool_free(const void *block)
+{
+    WITH_LANE (lane)
+        lane_quiet_note(lane, &(struct note){NOTE_POOL_FREE, .numbers = {(uintptr_t)block}});
+}
+
+void api_checkpoint(const char *name, bool at_exit, const struct registers *caller, void *stack)
+{
+    int saved_errno = errno;
+    uint64_t mask = signals_block();
+    struct parked self;
+    world_describe(&self, caller);
+    if (stack)
+        self.shim_frames = (struct span){(uintptr_t)stack, (uintptr_t)stack + FRESH_STACK_BYTES};
+
+    if (gate.state == GATE_UNSTARTED)
+        hook_prepare();
+    world_lock(&self);
+    struct lane *lane = hook_enter(0);
+    if (lane) {
+        checkpoint_take(lane, &self, (struct checkpoint_request){name, at_exit, mask});
+        hook_leave(lane);
+    } else {
+        world_resume_and_unlock();
+    }
+    signals_restore(mask);
+    errno = saved_errno;
+}
+
+__attribute__((used)) static void checkpoint_by_request(const void *name,
+                                                        const struct registers *caller, void *stack)
+{
+    api_checkpoint(name, false, caller, stack);
+}
+
+ARCH_EXPORT_ON_FRESH_STACK(heapsake_checkpoint, checkpoint_by_request);

@@ -1,0 +1,50 @@
+#include "hooks/entry.h"
+
+#include "base/host.h"
+#include "hooks/startup.h"
+#include "scan/world.h"
+
+static struct lane *enter_again(struct thread *thread, uintptr_t allocation_caller)
+{
+    /* libc as a caller is a signal handler's strdup or printf: its malloc calls no hook. */
+    if (span_has(host.shim, allocation_caller) ||
+        (!host.allocator_is_libc && span_has(host.allocator, allocation_caller)))
+        return NULL;
+    struct lane *lane = lane_take(thread);
+    if (lane)
+        lane->borrowed = true;
+    return lane;
+}
+
+NOINLINE struct lane *hook_enter_slowly(uintptr_t allocation_caller)
+{
+    for (;;) {
+        int state = gate.state;
+        struct thread *thread = current_thread;
+        if (state == GATE_CLOSED)
+            return NULL;
+        if (state == GATE_UNSTARTED) {
+            startup_begin_image();
+        } else if (thread->state == THREAD_INSIDE) {
+            return enter_again(thread, allocation_caller);
+        } else if (state == GATE_STOPPING) {
+            world_yield();
+        } else if (thread->state == THREAD_NOMINAL) {
+            thread->state = THREAD_INSIDE;
+            atomic_signal_fence(memory_order_seq_cst);
+            return thread->lane;
+        } else {
+            struct lane *lane = thread_enter_first(NULL);
+            if (lane)
+                return lane;
+        }
+    }
+}
+
+void hook_return_lane(struct lane *lane)
+{
+    if (lane == lane->thread->lane)
+        thread_leave_last(lane->thread);
+    else
+        lane_release(lane);
+}

@@ -1,0 +1,54 @@
+/* The way into and out of every hook. One test separates the fast path from all else: start-up, a
+ * new or ended thread, a new child, a hook within a hook, and a checkpoint that is under way. */
+#pragma once
+
+#include "writer/thread.h"
+
+struct lane *hook_enter_slowly(uintptr_t allocation_caller);
+void hook_return_lane(struct lane *lane);
+
+/* The lane to write to, or null if this call is not recorded. Either way, `real` is ready.
+ *
+ * An allocation gives its return address: one that the allocator makes to serve another, as when
+ * its calloc calls malloc, is not a block of the program's. Other hooks give 0. */
+static ALWAYS_INLINE struct lane *hook_enter(uintptr_t allocation_caller)
+{
+    struct thread *thread = current_thread;
+    if (unlikely(thread->state != THREAD_NOMINAL ||
+                 atomic_load_explicit(&gate.state, memory_order_relaxed) != GATE_OPEN))
+        return hook_enter_slowly(allocation_caller);
+    thread->state = THREAD_INSIDE;
+    atomic_signal_fence(memory_order_seq_cst);
+    struct lane *lane = thread->lane;
+    if (!lane)
+        __builtin_unreachable();
+    return lane;
+}
+
+static ALWAYS_INLINE void hook_leave(struct lane *lane)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(lane->borrowed))
+        hook_return_lane(lane);
+    else
+        lane->thread->state = THREAD_NOMINAL;
+}
+
+static inline void hook_leave_indirect(struct lane **lane)
+{
+    if (*lane)
+        hook_leave(*lane);
+}
+
+/* Makes `real` ready, for a hook that has nothing to record yet. */
+static inline void hook_prepare(void)
+{
+    struct lane *lane = hook_enter(0);
+    hook_leave_indirect(&lane);
+}
+
+/* Runs the statement that follows inside a hook, with `lane` set, if the call is recorded. */
+#define WITH_LANE(lane) \
+    for (struct lane * lane##_held __attribute__((cleanup(hook_leave_indirect))) = hook_enter(0), \
+                                   *lane = lane##_held; /* NOLINT(bugprone-macro-parentheses) */ \
+         lane; (lane) = NULL)

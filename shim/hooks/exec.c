@@ -1,0 +1,152 @@
+/* Every way to start a program. libc's variants call each other past any hook, so each has its own.
+ * They write down that an image is expected, so that one which is not traced shows. */
+#include <stdarg.h>
+
+#include "hooks/entry.h"
+#include "hooks/exit.h"
+#include "hooks/real.h"
+#include "writer/notes.h"
+
+static void note_program(struct lane *lane, enum note_type type, pid_t pid, const char *program)
+{
+    /* A bad pointer is the kernel's to refuse, and a long command is no problem to report. */
+    size_t size = sys_readable((uintptr_t)program & -8) ? __builtin_strlen(program) : 0;
+    NOTE(lane, type, .numbers = {pid}, .bytes = program,
+         .size = size < NAME_BYTES_MAX ? size : NAME_BYTES_MAX);
+}
+
+static void before_exec(const char *program)
+{
+    WITH_LANE (lane) {
+        if (image_is_own()) {
+            note_program(lane, NOTE_EXEC, 0, program);
+            exit_mark(lane, ENDING_EXEC);
+        } else {
+            note_program(lane, NOTE_SPAWN, (pid_t)SYS(SYS_getpid), program);
+        }
+    }
+}
+
+static int after_failed_exec(int result)
+{
+    WITH_LANE (lane) {
+        if (image_is_own())
+            control->ending = ENDING_NONE;
+        else
+            NOTE(lane, NOTE_SPAWN_FAILED, .numbers = {SYS(SYS_getpid)});
+    }
+    return result;
+}
+
+static int exec_file(const char *path, char *const arguments[], char *const environment[])
+{
+    before_exec(path);
+    return after_failed_exec(real.execve(path, arguments, environment));
+}
+
+static int exec_on_path(const char *file, char *const arguments[], char *const environment[])
+{
+    before_exec(file);
+    return after_failed_exec(real.execvpe(file, arguments, environment));
+}
+
+EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return exec_file(path, arguments, environment);
+}
+
+EXPORT int execv(const char *path, char *const arguments[])
+{
+    return exec_file(path, arguments, environ);
+}
+
+EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    return exec_on_path(file, arguments, environment);
+}
+
+EXPORT int execvp(const char *file, char *const arguments[])
+{
+    return exec_on_path(file, arguments, environ);
+}
+
+EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    before_exec("a file given by its descriptor");
+    return after_failed_exec(real.fexecve(fd, arguments, environment));
+}
+
+EXPORT int execveat(int folder, const char *path, char *const arguments[],
+                    char *const environment[], int flags)
+{
+    before_exec(path);
+    return after_failed_exec(real.execveat(folder, path, arguments, environment, flags));
+}
+
+static int exec_list(__typeof__(exec_file) *exec, const char *program, const char *first,
+                     va_list rest, bool environment_follows)
+{
+    va_list counting;
+    va_copy(counting, rest);
+    size_t count = 1;
+    while (va_arg(counting, char *))
+        count++;
+    va_end(counting);
+
+    char *arguments[count + 1];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(program, arguments, environment_follows ? va_arg(rest, char **) : environ);
+}
+
+#define DEFINE_LIST_FORM(name, exec, environment_follows) \
+    EXPORT int name(const char *program, const char *first, ...) \
+    { \
+        va_list rest; \
+        va_start(rest, first); \
+        int result = exec_list(exec, program, first, rest, environment_follows); \
+        va_end(rest); \
+        return result; \
+    }
+
+DEFINE_LIST_FORM(execl, exec_file, false)
+DEFINE_LIST_FORM(execle, exec_file, true)
+DEFINE_LIST_FORM(execlp, exec_on_path, false)
+
+static void expect_child(pid_t pid, const char *program)
+{
+    WITH_LANE (lane)
+        note_program(lane, NOTE_SPAWN, pid, program);
+}
+
+#define DEFINE_SPAWN(name) \
+    EXPORT int name(pid_t *pid, const char *program, const posix_spawn_file_actions_t *actions, \
+                    const posix_spawnattr_t *attributes, char *const arguments[], \
+                    char *const environment[]) \
+    { \
+        pid_t unwanted, *child = pid ? pid : &unwanted; \
+        hook_prepare(); \
+        int error = real.name(child, program, actions, attributes, arguments, environment); \
+        if (!error) \
+            expect_child(*child, program); \
+        return error; \
+    }
+
+DEFINE_SPAWN(posix_spawn)
+DEFINE_SPAWN(posix_spawnp)
+
+EXPORT int system(const char *command)
+{
+    expect_child(0, command);
+    return real.system(command);
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    hook_prepare();
+    FILE *stream = real.popen(command, mode);
+    if (stream)
+        expect_child(0, command);
+    return stream;
+}

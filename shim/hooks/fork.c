@@ -1,0 +1,84 @@
+/* Forks. The parent marks the stretch of its events in which the child was made, and the child
+ * starts an image of its own that names the mark. */
+#include "hooks/entry.h"
+#include "hooks/exit.h"
+#include "hooks/real.h"
+#include "hooks/startup.h"
+
+static void before_fork(void)
+{
+    WITH_LANE (lane) {
+        lanes_fork_begin();
+        NOTE(lane, .type = NOTE_FORK_BEGIN);
+        lane->thread->fork_stamp = lane->state.stamp;
+        lane->thread->forking = true;
+    }
+}
+
+static void after_fork_in_parent(void)
+{
+    WITH_LANE (lane) {
+        struct thread *thread = lane->thread;
+        NOTE(lane, NOTE_FORK_END, .numbers = {thread->fork_stamp});
+        lanes_fork_end();
+        thread->forking = false;
+        if (thread->daemonizing)
+            exit_mark(lane, ENDING_EXIT);
+    }
+}
+
+static void after_fork_in_child(void)
+{
+    if (!image_is_own()) /* An emulator may not have wiped it. */
+        gate.state = GATE_UNSTARTED;
+    startup_begin_image();
+}
+
+/* Handlers also see the forks that libc makes for itself, in daemon and forkpty. */
+void fork_hooks_register(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+static pid_t note_result(pid_t child)
+{
+    if (child != 0) {
+        WITH_LANE (lane)
+            NOTE(lane, NOTE_FORK_RESULT,
+                 .numbers = {lane->thread->fork_stamp, child > 0 ? child : 0});
+    }
+    return child;
+}
+
+EXPORT pid_t fork(void)
+{
+    hook_prepare();
+    return note_result(real.fork());
+}
+
+EXPORT pid_t _Fork(void)
+{
+    before_fork();
+    pid_t child = real._Fork();
+    if (child == 0)
+        after_fork_in_child();
+    else
+        after_fork_in_parent();
+    return note_result(child);
+}
+
+/* Its parent ends in libc's own _exit, which no hook sees. */
+EXPORT int daemon(int keep_folder, int keep_descriptors)
+{
+    WITH_LANE (lane)
+        lane->thread->daemonizing = true;
+    int result = real.daemon(keep_folder, keep_descriptors);
+    WITH_LANE (lane) {
+        if (lane->thread->daemonizing) { /* Still the parent: the fork failed. */
+            lane->thread->daemonizing = false;
+            control->ending = ENDING_NONE;
+            NOTE(lane, NOTE_FORK_RESULT, .numbers = {lane->thread->fork_stamp});
+        }
+    }
+    return result;
+}

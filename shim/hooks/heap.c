@@ -1,0 +1,120 @@
+/* malloc and its family. Each returns the real allocator's pointer and leaves its errno. */
+#include "hooks/heap.h"
+
+#include "scan/zero.h"
+#include "writer/stacks.h"
+
+/* The first `kept` bytes hold what the program expects. */
+static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind, char *block,
+                                       size_t size, size_t kept, const struct call *call)
+{
+    size_t usable = real_usable_size(block, size);
+    if (unlikely(atomic_load_explicit(&scanning, memory_order_relaxed)) && kept < usable)
+        scan_zero(block + kept, usable - kept);
+    uint32_t stack = stack_of(lane, call);
+    lane_record(lane, (struct record){kind, (uintptr_t)block, size, stack, usable - size});
+}
+
+NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, const struct call *call)
+{
+    if (likely(block))
+        record_block(lane, RECORD_ALLOC, block, size, 0, call);
+    hook_leave(lane);
+    return block;
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return HEAP_ALLOCATE(size, real.malloc(size));
+}
+
+EXPORT void free(void *block)
+{
+    heap_free(block, (uintptr_t)__builtin_return_address(0));
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    const struct call call = THIS_CALL();
+    struct lane *lane = hook_enter(call.pc);
+    void *block = real.calloc(count, size);
+    if (likely(lane && block))
+        record_block(lane, RECORD_ALLOC, block, count * size, count * size, &call);
+    hook_leave_indirect(&lane);
+    return block;
+}
+
+static void *resize(void *old, size_t size, const struct call *call)
+{
+    struct lane *lane = hook_enter(call->pc);
+    if (unlikely(!lane))
+        return real.realloc(old, size);
+    if (!old)
+        return heap_allocated(lane, real.realloc(NULL, size), size, call);
+
+    size_t old_usable = scanning ? real_usable_size(old, 0) : SIZE_MAX;
+    lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
+    void *block = real.realloc(old, size);
+    if (likely(block)) {
+        /* A move copies what fits. An allocator that does not tell sizes leaves no safe place. */
+        size_t kept = !old_usable || (block != old && size < old_usable) ? size : old_usable;
+        record_block(lane, RECORD_RESIZED, block, size, kept, call);
+    } else {
+        lane_record(lane,
+                    (struct record){.kind = size ? RECORD_RESIZE_FAILED : RECORD_RESIZE_FREED});
+    }
+    hook_leave(lane);
+    return block;
+}
+
+EXPORT void *realloc(void *block, size_t size)
+{
+    return resize(block, size, &THIS_CALL());
+}
+
+/* libc's would call realloc, and be a second frame on every stack. */
+EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    if (__builtin_mul_overflow(count, size, &size)) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return resize(block, size, &THIS_CALL());
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return HEAP_ALLOCATE(size, real.memalign(alignment, size));
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return HEAP_ALLOCATE(size, real.aligned_alloc(alignment, size));
+}
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    int error;
+    HEAP_ALLOCATE(size, (error = real.posix_memalign(block, alignment, size)) ? NULL : *block);
+    return error;
+}
+
+EXPORT void *valloc(size_t size)
+{
+    return HEAP_ALLOCATE(size, real.valloc ? real.valloc(size) : real.memalign(PAGE_BYTES, size));
+}
+
+static void *whole_pages(size_t size)
+{
+    if (real.pvalloc)
+        return real.pvalloc(size);
+    if (page_up(size) >= size)
+        return real.memalign(PAGE_BYTES, page_up(size));
+    errno = ENOMEM;
+    return NULL;
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    return HEAP_ALLOCATE(size, whole_pages(size));
+}

@@ -1,0 +1,102 @@
+/* Anonymous mappings and the program break. As with blocks, what is given up is recorded before the
+ * real call, and what is gained after it. glibc's own allocator calls none of these. */
+#include <stdarg.h>
+
+#include "hooks/entry.h"
+#include "hooks/real.h"
+#include "writer/stacks.h"
+
+static void note_map(struct lane *lane, uintptr_t address, size_t size, const struct call *call)
+{
+    /* A return address in the shim is a tail call from the allocator. */
+    bool allocators = span_has(host.shim, call->pc) ||
+                      (!host.allocator_is_libc && span_has(host.allocator, call->pc));
+    uint32_t stack = allocators ? STACK_EMPTY : stack_of(lane, call);
+    NOTE(lane, NOTE_MAP, .numbers = {address, size, stack, allocators});
+}
+
+static void *map(void *hint, size_t size, int protection, int flags, int fd, off_t offset,
+                 const struct call *call)
+{
+    struct lane *lane = hook_enter(0);
+    void *address = real.mmap(hint, size, protection, flags, fd, offset);
+    if (lane && address != MAP_FAILED) {
+        if (flags & MAP_ANONYMOUS)
+            note_map(lane, (uintptr_t)address, page_up(size), call);
+        else if (flags & MAP_FIXED)
+            NOTE(lane, NOTE_UNMAP, .numbers = {(uintptr_t)address, page_up(size)});
+    }
+    hook_leave_indirect(&lane);
+    return address;
+}
+
+EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    return map(hint, size, protection, flags, fd, offset, &THIS_CALL());
+}
+
+EXPORT void *mmap64(void *hint, size_t size, int protection, int flags, int fd, off64_t offset)
+    __attribute__((alias("mmap")));
+
+EXPORT int munmap(void *address, size_t size)
+{
+    /* What the kernel refuses; nothing else makes this fail in practice. */
+    uintptr_t start = (uintptr_t)address;
+    bool valid = start % PAGE_BYTES == 0 && size && (start | size | (start + size)) >> 56 == 0;
+    struct lane *lane = hook_enter(0);
+    if (lane && valid)
+        NOTE(lane, NOTE_UNMAP, .numbers = {start, page_up(size)});
+    int result = real.munmap(address, size);
+    hook_leave_indirect(&lane);
+    return result;
+}
+
+EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+    va_end(arguments);
+
+    struct lane *lane = hook_enter(0);
+    size_t given_up = flags & MREMAP_DONTUNMAP ? 0 : page_up(old_size);
+    if (lane)
+        NOTE(lane, NOTE_REMAP_BEGIN, .numbers = {(uintptr_t)old, given_up});
+    void *address = real.mremap(old, old_size, size, flags, wanted);
+    if (lane && address == MAP_FAILED)
+        NOTE(lane, .type = NOTE_REMAP_END);
+    else if (lane)
+        NOTE(lane, NOTE_REMAP_END, .numbers = {(uintptr_t)address, page_up(size)});
+    hook_leave_indirect(&lane);
+    return address;
+}
+
+static void note_break(struct lane *lane, uintptr_t before, uintptr_t after,
+                       const struct call *call)
+{
+    if (after > before)
+        note_map(lane, before, after - before, call);
+    else if (after < before)
+        NOTE(lane, NOTE_UNMAP, .numbers = {after, before - after});
+}
+
+EXPORT void *sbrk(intptr_t increment)
+{
+    struct lane *lane = hook_enter(0);
+    void *before = real.sbrk(increment);
+    if (lane && (intptr_t)before != -1)
+        note_break(lane, (uintptr_t)before, (uintptr_t)before + increment, &THIS_CALL());
+    hook_leave_indirect(&lane);
+    return before;
+}
+
+EXPORT int brk(void *end)
+{
+    struct lane *lane = hook_enter(0);
+    uintptr_t before = (uintptr_t)real.sbrk(0);
+    int result = real.brk(end);
+    if (lane && result == 0)
+        note_break(lane, before, (uintptr_t)real.sbrk(0), &THIS_CALL());
+    hook_leave_indirect(&lane);
+    return result;
+}

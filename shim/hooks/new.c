@@ -1,0 +1,137 @@
+/* C++'s operator new and delete, in all twenty forms.
+ *
+ * They go straight to the allocator's malloc and free: the C++ runtime's own would round the size,
+ * and mimalloc's and jemalloc's call no hook. But where the program has replaced some of the forms,
+ * the others must lead to its own as the runtime's do, so they are passed on. */
+#include "base/lookup.h"
+#include "hooks/heap.h"
+#include "hooks/startup.h"
+
+#define GET_NEW_HANDLER "_ZSt15get_new_handlerv"
+
+/* The name, the parameters after the first, the arguments for them, and the alignment or 0. */
+#define THROWING_FORMS(X) \
+    X(_Znwm, (), (), 0) \
+    X(_Znam, (), (), 0) \
+    X(_ZnwmSt11align_val_t, (, size_t alignment), (, alignment), alignment) \
+    X(_ZnamSt11align_val_t, (, size_t alignment), (, alignment), alignment)
+
+#define NOTHROW_FORMS(X) \
+    X(_ZnwmRKSt9nothrow_t, (, const void *tag), (, tag), 0) \
+    X(_ZnamRKSt9nothrow_t, (, const void *tag), (, tag), 0) \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, (, size_t alignment, const void *tag), \
+      (, alignment, tag), alignment) \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, (, size_t alignment, const void *tag), \
+      (, alignment, tag), alignment)
+
+#define DELETE_FORMS_OF(X, name) \
+    X(name, (), (), 0) \
+    X(name##m, (, size_t size), (, size), 0) \
+    X(name##RKSt9nothrow_t, (, const void *tag), (, tag), 0) \
+    X(name##St11align_val_t, (, size_t alignment), (, alignment), 0) \
+    X(name##mSt11align_val_t, (, size_t size, size_t alignment), (, size, alignment), 0) \
+    X(name##St11align_val_tRKSt9nothrow_t, (, size_t alignment, const void *tag), \
+      (, alignment, tag), 0)
+
+#define DELETE_FORMS(X) DELETE_FORMS_OF(X, _ZdlPv) DELETE_FORMS_OF(X, _ZdaPv)
+#define ALL_FORMS(X) THROWING_FORMS(X) NOTHROW_FORMS(X) DELETE_FORMS(X)
+#define UNWRAP(...) __VA_ARGS__
+
+#define ENUMERATE(name, ...) FORM##name,
+enum {
+    ALL_FORMS(ENUMERATE) FORM_COUNT
+};
+
+#define SPELL(name, ...) #name,
+static const char *const form_names[FORM_COUNT] = {ALL_FORMS(SPELL)};
+
+/* Where a form is passed on to, or null. */
+static void *passed_on[FORM_COUNT];
+
+void new_hooks_prepare(void)
+{
+    struct span runtime = lookup_next(GET_NEW_HANDLER).module;
+    bool replaced = false;
+    for (size_t form = 0; form < FORM_COUNT; form++) {
+        void *next = lookup_next(form_names[form]).address;
+        passed_on[form] = span_has(host.allocator, (uintptr_t)next) ? NULL : next;
+        replaced |= lookup_first(form_names[form]).module.start != host.shim.start ||
+                    (passed_on[form] && !span_has(runtime, (uintptr_t)next));
+    }
+    for (size_t form = 0; form < FORM_COUNT && !replaced; form++)
+        passed_on[form] = NULL;
+}
+
+static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct call *call)
+{
+    struct lane *lane = hook_enter(call->pc);
+    size_t some = size ? size : 1;
+    void *block = alignment ? real.memalign(alignment, some) : real.malloc(some);
+    return likely(lane) ? heap_allocated(lane, block, size, call) : block;
+}
+
+/* The runtime may have come with a plugin, long after start-up. */
+static void *from_runtime(const char *name)
+{
+    uintptr_t runtime = (uintptr_t)lookup_next(GET_NEW_HANDLER).address;
+    return runtime ? lookup_in(runtime, name).address : NULL;
+}
+
+/* Outside any hook, so that the handler's own calls are recorded and an exception can pass. */
+static COLD void *retry_or_throw(size_t size, size_t alignment, const struct call *call)
+{
+    typedef void handler(void);
+    handler *(*get_handler)(void) = from_runtime(GET_NEW_HANDLER);
+    for (handler *on_failure; get_handler && (on_failure = get_handler());) {
+        on_failure();
+        void *block = try_new(size, alignment, call);
+        if (block)
+            return block;
+    }
+    handler *throw_bad_alloc = from_runtime("_ZSt17__throw_bad_allocv");
+    if (throw_bad_alloc)
+        throw_bad_alloc();
+    abort();
+}
+
+#define DEFINE_THROWING(name, parameters, arguments, alignment) \
+    EXPORT void *name(size_t size UNWRAP parameters); \
+    void *name(size_t size UNWRAP parameters) \
+    { \
+        if (unlikely(passed_on[FORM##name])) \
+            return ((__typeof__(name) *)passed_on[FORM##name])(size UNWRAP arguments); \
+        const struct call call = THIS_CALL(); \
+        void *block = try_new(size, alignment, &call); \
+        return likely(block) ? block : retry_or_throw(size, alignment, &call); \
+    }
+
+/* A handler may throw, and C cannot catch. The runtime's form does, around the throwing form. */
+#define DEFINE_NOTHROW(name, parameters, arguments, alignment) \
+    EXPORT void *name(size_t size UNWRAP parameters); \
+    void *name(size_t size UNWRAP parameters) \
+    { \
+        __typeof__(name) *next = passed_on[FORM##name]; \
+        void *block = next ? NULL : try_new(size, alignment, &THIS_CALL()); \
+        if (!block && !next) \
+            next = from_runtime(#name); \
+        return next ? next(size UNWRAP arguments) : block; \
+    }
+
+#define DEFINE_DELETE(name, parameters, arguments, alignment) \
+    EXPORT void name(void *block UNWRAP parameters); \
+    void name(void *block UNWRAP parameters) \
+    { \
+        if (unlikely(passed_on[FORM##name])) \
+            ((__typeof__(name) *)passed_on[FORM##name])(block UNWRAP arguments); \
+        else \
+            delete_block(block, (uintptr_t)__builtin_return_address(0)); \
+    }
+
+static NOINLINE void delete_block(void *block, uintptr_t caller)
+{
+    heap_free(block, caller);
+}
+
+THROWING_FORMS(DEFINE_THROWING)
+NOTHROW_FORMS(DEFINE_NOTHROW)
+DELETE_FORMS(DEFINE_DELETE)

@@ -1,0 +1,44 @@
+/* The functions that the hooks stand in front of: those that the program would have called. */
+#pragma once
+
+#include <malloc.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/host.h"
+
+#define REAL_FUNCTIONS(X) \
+    X(malloc) \
+    X(free) X(calloc) X(realloc) X(memalign) X(posix_memalign) X(aligned_alloc) X(valloc) \
+        X(pvalloc) X(malloc_usable_size) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) \
+            X(pthread_create) X(fork) X(_Fork) X(daemon) X(_exit) X(quick_exit) X(execve) \
+                X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) \
+                    X(popen)
+
+/* One that the allocator lacks is null where libc's own would hand out another heap's blocks. */
+extern struct real {
+#define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    REAL_FUNCTIONS(DECLARE)
+#undef DECLARE
+} real;
+
+void real_resolve(void);
+
+static ALWAYS_INLINE size_t real_usable_size(void *block, size_t requested)
+{
+    if (likely(host.allocator_is_libc)) {
+        /* malloc_usable_size would also load the next chunk's header, and miss the cache. */
+        enum {
+            FLAGS = 7,
+            IS_MMAPPED = 2
+        };
+        size_t header = *(const size_t *)((uintptr_t)block - sizeof header);
+        return (header & ~(size_t)FLAGS) - (header & IS_MMAPPED ? 2 : 1) * sizeof header;
+    }
+    size_t usable = real.malloc_usable_size ? real.malloc_usable_size(block) : 0;
+    return usable > requested ? usable : requested;
+}

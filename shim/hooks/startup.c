@@ -1,0 +1,111 @@
+#include "hooks/startup.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+#include "hooks/entry.h"
+#include "hooks/real.h"
+#include "scan/sentinels.h"
+#include "scan/world.h"
+#include "scan/zero.h"
+#include "writer/modules.h"
+#include "writer/notes.h"
+#include "writer/stacks.h"
+
+/* The image whose memory this is, which after a fork is the parent's. 0 if it was not traced. */
+static uint32_t traced_pid;
+
+/* `record` reports a missing image itself, and promises to leave stderr alone. */
+static void complain(int error)
+{
+    const char *parts[] = {"heapsake: this process is not traced: cannot write in ", host.output,
+                           ": ", strerrordesc_np(error), "\n"};
+    struct iovec vector[COUNT_OF(parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        vector[i] = (struct iovec){(void *)parts[i], parts[i] ? strlen(parts[i]) : 0};
+    if (!host.recorded)
+        SYS(SYS_writev, STDERR_FILENO, vector, COUNT_OF(vector));
+}
+
+static void prepare_process(void)
+{
+    host_discover();
+    real_resolve();
+    new_hooks_prepare();
+    if (host.output) {
+        threads_prepare();
+        SYS(SYS_madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+    }
+}
+
+static struct image_facts inherit(void)
+{
+    const struct thread *thread = current_thread;
+    world_reset();
+    /* A fork by a bare system call leaves no mark in the parent, and so inherits no blocks. */
+    return (struct image_facts){.flags = IMAGE_FORKED,
+                                .parent_pid = traced_pid,
+                                .fork_stamp = thread->forking ? thread->fork_stamp : 0,
+                                .cut_stamp = lanes_reset()};
+}
+
+static void introduce(struct lane *lane, const struct image_facts *facts)
+{
+    if (!facts->fork_stamp)
+        note_command(lane);
+    if (facts->flags & IMAGE_FORKED)
+        sentinels_declare(lane);
+    else if (host.sentinels)
+        sentinels_add_list(lane, host.sentinels);
+    if (atomic_exchange(&scanning, false) || host.scan)
+        scan_turn_on(lane);
+}
+
+static void open_image(struct image_facts facts)
+{
+    int error = image_create(facts);
+    traced_pid = error ? 0 : control->facts.pid;
+    if (error) {
+        complain(-error);
+        return;
+    }
+    gate.state = GATE_OPEN;
+    modules_start();
+    stacks_start();
+    threads_reset();
+    WITH_LANE (lane)
+        introduce(lane, &facts);
+}
+
+void startup_begin_image(void)
+{
+    static bool prepared;
+    uint64_t mask = signals_block();
+    if (gate.state == GATE_UNSTARTED) {
+        gate.state = GATE_CLOSED;
+        if (!prepared) {
+            prepared = true;
+            prepare_process();
+            if (host.output)
+                open_image((struct image_facts){0});
+        } else if (current_thread->state == THREAD_INSIDE) {
+            /* A signal handler forked, and may return to a hook that is half way through a record.
+             * The parent's trace shows that this child is missing. */
+            lanes_detach(current_thread);
+            traced_pid = 0;
+        } else if (traced_pid) {
+            open_image(inherit());
+        }
+    }
+    signals_restore(mask);
+}
+
+/* Linked to run before every other constructor, so that these handlers are the outermost. */
+__attribute__((constructor)) static void start(void)
+{
+    startup_begin_image();
+    if (host.output) {
+        fork_hooks_register();
+        exit_hooks_register();
+    }
+}

@@ -1,0 +1,12 @@
+/* The start of a process image: after an exec, at the first hook or the shim's constructor,
+ * whichever comes first; and after a fork. It allocates nothing. */
+#pragma once
+
+/* Moves the gate on from GATE_UNSTARTED. Only one thread exists at that point. */
+void startup_begin_image(void);
+
+/* Each group of hooks that has something to set up. The first runs at the first hook, the others in
+ * the constructor, where libc's locks are free. */
+void new_hooks_prepare(void);
+void fork_hooks_register(void);
+void exit_hooks_register(void);

@@ -1,0 +1,40 @@
+#include "scan/checkpoint.h"
+
+#include "base/host.h"
+#include "scan/survey.h"
+#include "scan/sweep.h"
+#include "scan/zero.h"
+#include "writer/notes.h"
+
+static void note_threads(struct lane *lane, const struct world *world,
+                         const struct regions *regions)
+{
+    for (const struct task *task = world->tasks; task < world->tasks + world->count; task++) {
+        thread_note_name(lane, NOTE_CHECKPOINT_THREAD, (int)task->tid, task->parked != NULL);
+        if (task->parked)
+            sweep_registers(lane, regions, task->tid, task->parked->words, CONTEXT_WORDS);
+    }
+    /* libc keeps a thread's argument in its descriptor, but it was given the shim's in its place.
+     */
+    POOL_EACH (struct thread, thread, &thread_pool)
+        if (thread->item.taken && thread->argument)
+            sweep_registers(lane, regions, thread->tid, &(uintptr_t){(uintptr_t)thread->argument},
+                            1);
+}
+
+void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_request request)
+{
+    static struct regions regions;
+    uint64_t start = host_time();
+    scan_turn_on(lane);
+    struct world world = world_stop(self, request.blocked);
+    note_named(lane, NOTE_CHECKPOINT_BEGIN, request.at_exit, request.name);
+
+    survey_memory(&regions, &world);
+    note_threads(lane, &world, &regions);
+    int error = world.error ? world.error : regions.error;
+    if (!error)
+        error = sweep_memory(lane, &regions);
+    NOTE(lane, NOTE_CHECKPOINT_END, .numbers = {host_time() - start, error});
+    world_resume_and_unlock();
+}

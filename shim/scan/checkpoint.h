@@ -1,0 +1,13 @@
+/* A checkpoint: one consistent view of the process's writable memory. */
+#pragma once
+
+#include "scan/world.h"
+
+struct checkpoint_request {
+    const char *name;
+    bool at_exit;
+    uint64_t blocked; /* the caller's signal mask */
+};
+
+/* The caller holds world_lock, which this gives up. */
+void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_request request);

@@ -1,0 +1,121 @@
+#include "scan/pages.h"
+
+#include <linux/ioctl.h>
+#include <sys/uio.h>
+
+enum {
+    BATCH_PAGES = 2048,
+    NOT_OPENED = -EAGAIN
+};
+
+/* PAGEMAP_SCAN, of Linux 6.7: it passes over an untouched terabyte at once. */
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, runs, run_count, max_pages;
+    uint64_t inverted, required, any_of, returned;
+};
+
+struct scan_run {
+    uint64_t start, end, categories;
+};
+
+#define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
+enum {
+    SCAN_PRESENT = 1 << 3,
+    SCAN_SWAPPED = 1 << 4
+};
+
+struct pages pages_open(void)
+{
+    return (struct pages){.tid = (int)SYS(SYS_gettid),
+                          .pagemap = sys_open("/proc/thread-self/pagemap", O_RDONLY),
+                          .memory = NOT_OPENED};
+}
+
+void pages_close(struct pages *pages)
+{
+    if (pages->pagemap >= 0)
+        SYS(SYS_close, pages->pagemap);
+    if (pages->memory >= 0)
+        SYS(SYS_close, pages->memory);
+}
+
+static bool scan_for_run(struct pages *pages, struct span span, struct span *run)
+{
+    struct scan_run found = {span.end, span.end, 0};
+    struct scan_request request = {.size = sizeof request,
+                                   .start = span.start,
+                                   .end = span.end,
+                                   .runs = (uintptr_t)&found,
+                                   .run_count = 1,
+                                   .any_of = SCAN_PRESENT | SCAN_SWAPPED};
+    pages->no_scans = pages->no_scans || SYS(SYS_ioctl, pages->pagemap, SCAN_IOCTL, &request) < 0;
+    *run = (struct span){found.start, found.end};
+    return !pages->no_scans;
+}
+
+/* Sets the low bit of an entry for each page that is in use; for all, if the kernel will not say.
+ */
+static void read_residency(const struct pages *pages, uintptr_t start, size_t count,
+                           enum backing backing, uint8_t *used)
+{
+    static uint64_t entries[BATCH_PAGES];
+    size_t size = count * sizeof *entries;
+    bool known = backing == BACKING_OTHER ? SYS(SYS_mincore, start, count * PAGE_BYTES, used) == 0
+                                          : SYS(SYS_pread64, pages->pagemap, entries, size,
+                                                start / PAGE_BYTES * sizeof *entries) == (long)size;
+    if (!known || backing != BACKING_OTHER)
+        for (size_t i = 0; i < count; i++)
+            used[i] = !known || entries[i] >> 62; /* present or swapped */
+}
+
+static struct span read_for_run(const struct pages *pages, struct span span, enum backing backing)
+{
+    static uint8_t used[BATCH_PAGES];
+    /* Small batches at first, lest memory in many short runs be asked about over and over. */
+    size_t batch = 32;
+    for (uintptr_t start = span.start; start < span.end;) {
+        size_t left = (span.end - start) / PAGE_BYTES, count = left < batch ? left : batch;
+        read_residency(pages, start, count, backing, used);
+        size_t first = 0;
+        while (first < count && !(used[first] & 1))
+            first++;
+        size_t end = first;
+        while (end < count && used[end] & 1)
+            end++;
+        if (first < count)
+            return (struct span){start + first * PAGE_BYTES, start + end * PAGE_BYTES};
+        start += count * PAGE_BYTES;
+        batch *= batch < BATCH_PAGES ? 2 : 1;
+    }
+    return (struct span){span.end, span.end};
+}
+
+struct span pages_next_run(struct pages *pages, struct span span, enum backing backing)
+{
+    if (backing == BACKING_MODULE)
+        return span;
+    struct span whole = {page_down(span.start), page_up(span.end)}, run = {span.end, span.end};
+    if (backing == BACKING_OTHER ||
+        (backing == BACKING_ANONYMOUS && !scan_for_run(pages, whole, &run)))
+        run = read_for_run(pages, whole, backing);
+    run.start = run.start < span.start ? span.start : run.start > span.end ? span.end : run.start;
+    run.end = run.end > span.end ? span.end : run.end;
+    return run;
+}
+
+size_t pages_read(struct pages *pages, uintptr_t address, void *buffer, size_t size)
+{
+    long done = 0;
+    if (!pages->no_bulk_reads) {
+        struct iovec local = {buffer, size}, remote = {(void *)address, size};
+        done = SYS(SYS_process_vm_readv, pages->tid, &local, 1, &remote, 1, 0);
+        /* Some sandboxes refuse the call, even for a process's own memory. */
+        pages->no_bulk_reads = done < 0 && done != -EFAULT;
+    }
+    if (pages->no_bulk_reads) {
+        if (pages->memory == NOT_OPENED)
+            pages->memory = sys_open("/proc/thread-self/mem", O_RDONLY);
+        done = SYS(SYS_pread64, pages->memory, buffer, size, address);
+    }
+    return done < 0 ? 0 : done;
+}

@@ -1,0 +1,281 @@
+#include "scan/world.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "base/proc.h"
+#include "base/text.h"
+
+#define MILLISECONDS UINT64_C(1000000)
+
+/* How long to wait for a thread that runs with the signal blocked, as each does for a moment when
+ * it starts or ends, and for one that stays in a hook or in the kernel. */
+#define BLOCKED_PATIENCE (250 * MILLISECONDS)
+#define PATIENCE (3000 * MILLISECONDS)
+
+enum {
+    ASLEEP_ROUNDS = 3,
+    SIGNAL_FIRST_CHOICE = 61,
+    SIGNAL_LAST_CHOICE = 40
+};
+
+/* The end of the list of parked threads while a checkpoint wants them; else the list is null. */
+static struct parked list_end;
+static struct parked *_Atomic parked_list;
+static _Atomic uint32_t wake_count;
+static _Atomic bool locked;
+
+static struct {
+    struct world world;
+    size_t capacity;
+    struct cache index_by_tid;
+    int signal; /* 0 until one is needed, and -1 if the program uses them all */
+    uint64_t blocked, start_time;
+    unsigned round;
+    bool waiting;
+} stop;
+
+static void sleep_ns(long duration)
+{
+    SYS(SYS_nanosleep, (&(struct timespec){.tv_nsec = duration}), NULL);
+}
+
+/* False if no checkpoint wants it. */
+static bool park(struct parked *self)
+{
+    self->released = false;
+    self->next = parked_list;
+    do {
+        if (!self->next)
+            return false;
+    } while (!atomic_compare_exchange_weak(&parked_list, &self->next, self));
+    for (uint32_t count = wake_count; !self->released; count = wake_count)
+        SYS(SYS_futex, &wake_count, FUTEX_WAIT_PRIVATE, count, NULL);
+    return true;
+}
+
+static void identify(struct parked *self, uintptr_t sp)
+{
+    self->tid = SYS(SYS_gettid);
+    self->thread_pointer = arch_thread_pointer();
+    self->sp = sp;
+}
+
+void world_describe(struct parked *self, const struct registers *registers)
+{
+    *self = (struct parked){0};
+    identify(self, registers->value[REGISTER_SP]);
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (register_survives_calls(number) || number == REGISTER_SP)
+            self->words[number] = registers->value[number];
+}
+
+static void on_stop_signal(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    (void)info;
+    if (current_thread->state == THREAD_INSIDE)
+        return; /* It will be asked again. */
+    struct parked self;
+    identify(&self, arch_context_sp(context) - RED_ZONE_BYTES);
+    self.shim_frames = (struct span){(uintptr_t)&self, self.sp};
+    arch_context_words(context, self.words);
+    park(&self);
+}
+
+COLD void world_yield(void)
+{
+    uint64_t mask = signals_block();
+    /* The hook's frames count as in use: they hold its arguments. */
+    struct registers registers;
+    arch_capture_registers(&registers);
+    struct parked self;
+    world_describe(&self, &registers);
+    park(&self);
+    signals_restore(mask);
+}
+
+void world_lock(struct parked *self)
+{
+    while (atomic_exchange(&locked, true))
+        if (!park(self))
+            sleep_ns(50000);
+}
+
+static bool mask_has(uint64_t mask, int signal)
+{
+    return mask >> (signal - 1) & 1;
+}
+
+/* One with no handler may still be read from a signalfd, but then it is blocked. */
+static int choose_signal(void)
+{
+    uint64_t pending = 0;
+    SYS(SYS_rt_sigpending, &pending, sizeof pending);
+    int choice = -1;
+    for (int signal = SIGNAL_FIRST_CHOICE; signal >= SIGNAL_LAST_CHOICE; signal--) {
+        struct sigaction action;
+        if (mask_has(pending, signal) || sigaction(signal, NULL, &action) != 0 ||
+            action.sa_handler != SIG_DFL)
+            continue;
+        if (!mask_has(stop.blocked, signal))
+            return signal;
+        choice = choice < 0 ? signal : choice;
+    }
+    return choice;
+}
+
+static void install_handler(void)
+{
+    struct sigaction action = {.sa_sigaction = on_stop_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&action.sa_mask);
+    stop.signal = choose_signal();
+    if (stop.signal > 0 && sigaction(stop.signal, &action, NULL) != 0)
+        stop.signal = -1;
+}
+
+static struct task *task_of(uint32_t tid)
+{
+    size_t index = cache_get(&stop.index_by_tid, tid);
+    struct world *world = &stop.world;
+    if (index && index <= world->count && world->tasks[index - 1].tid == tid)
+        return &world->tasks[index - 1];
+    if (!memory_grow(&world->tasks, &stop.capacity, world->count + 1, sizeof *world->tasks)) {
+        world->error = ENOMEM;
+        return NULL;
+    }
+    world->tasks[world->count++] = (struct task){.tid = tid};
+    cache_put(&stop.index_by_tid, tid, world->count);
+    return &world->tasks[world->count - 1];
+}
+
+struct task_status {
+    char state;
+    bool blocks, pending;
+};
+
+static struct task_status read_status(int tid)
+{
+    static char text[4096];
+    proc_read_task(tid, "status", text, sizeof text);
+    const char *blocked = proc_field(text, "\nSigBlk:"), *pending = proc_field(text, "\nSigPnd:");
+    return (struct task_status){
+        .state = *proc_field(text, "\nState:\t"),
+        .blocks = stop.signal < 0 || mask_has(text_get_number(&blocked, 16), stop.signal),
+        .pending = stop.signal > 0 && mask_has(text_get_number(&pending, 16), stop.signal)};
+}
+
+/* The kernel shows the signals that sigwait waits for as unblocked, and would hand it ours. */
+static bool is_in_sigwait(int tid)
+{
+    char text[16];
+    const char *cursor = text;
+    proc_read_task(tid, "syscall", text, sizeof text);
+    return text_get_number(&cursor, 10) == SYS_rt_sigtimedwait;
+}
+
+static void ask_to_park(int tid, void *context)
+{
+    (void)context;
+    struct task *task = task_of(tid);
+    if (!task || task->parked)
+        return;
+    if (!stop.signal)
+        install_handler();
+    struct task_status status = read_status(tid);
+    if (!status.state || status.state == 'Z' || status.state == 'X')
+        return;
+    task->listed_in = stop.round;
+
+    if (status.blocks || is_in_sigwait(tid) || read_status(tid).blocks) {
+        task->rounds_asleep = status.state == 'S' ? task->rounds_asleep + 1 : 0;
+        stop.waiting |=
+            task->rounds_asleep < ASLEEP_ROUNDS && host_time() - stop.start_time < BLOCKED_PATIENCE;
+        return;
+    }
+    if (!status.pending)
+        SYS(SYS_tgkill, SYS(SYS_getpid), tid, stop.signal);
+    stop.waiting = true;
+}
+
+static void note_parked(const struct parked *parked)
+{
+    struct task *task = task_of(parked->tid);
+    if (task)
+        task->parked = parked;
+}
+
+static void collect_parked(void)
+{
+    for (const struct parked *parked = parked_list; parked != &list_end; parked = parked->next)
+        note_parked(parked);
+}
+
+static struct world survivors(void)
+{
+    POOL_EACH (struct thread, thread, &thread_pool) {
+        struct task *task = thread->item.taken && thread->tid ? task_of(thread->tid) : NULL;
+        if (task)
+            task->thread = thread;
+    }
+    struct world world = {.tasks = stop.world.tasks, .error = stop.world.error};
+    for (size_t i = 0; i < stop.world.count; i++)
+        if (world.tasks[i].parked || world.tasks[i].listed_in == stop.round)
+            world.tasks[world.count++] = world.tasks[i];
+    return world;
+}
+
+struct world world_stop(struct parked *self, uint64_t blocked)
+{
+    stop.world.count = 0;
+    stop.world.error = 0;
+    stop.signal = 0;
+    stop.blocked = blocked;
+    stop.start_time = host_time();
+    parked_list = &list_end;
+    gate_move(GATE_OPEN, GATE_STOPPING);
+    note_parked(self);
+
+    /* Until a whole listing finds nobody to wait for: a running thread can start another. */
+    for (long pause = 20000;; pause += pause < 2000000 ? pause : 0) {
+        stop.round++;
+        stop.waiting = false;
+        int error = proc_each_task(ask_to_park, NULL);
+        stop.world.error = error ? -error : stop.world.error;
+        if (!stop.waiting || host_time() - stop.start_time > PATIENCE)
+            break;
+        sleep_ns(pause);
+        collect_parked();
+    }
+    collect_parked();
+    return survivors();
+}
+
+void world_resume_and_unlock(void)
+{
+    /* Ignoring a signal discards it wherever it is still pending, and its default is fatal. */
+    if (stop.signal > 0) {
+        sigaction(stop.signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        sigaction(stop.signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+    gate_move(GATE_STOPPING, GATE_OPEN);
+    struct parked *parked = atomic_exchange(&parked_list, NULL);
+    while (parked && parked != &list_end) {
+        struct parked *next = parked->next;
+        parked->released = true;
+        parked = next;
+    }
+    wake_count++;
+    SYS(SYS_futex, &wake_count, FUTEX_WAKE_PRIVATE, INT_MAX);
+    stop.signal = 0;
+    locked = false;
+}
+
+void world_reset(void)
+{
+    parked_list = NULL;
+    stop.index_by_tid.writing = false;
+    world_resume_and_unlock();
+}

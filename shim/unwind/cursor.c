@@ -1,0 +1,93 @@
+#include "unwind/cursor.h"
+
+#include <dlfcn.h>
+
+#include "base/host.h"
+#include "unwind/cfi.h"
+#include "unwind/expression.h"
+
+static bool find_cfa(const struct cfi *cfi, const struct registers *registers,
+                     struct stack_reader *reader, uintptr_t *cfa)
+{
+    const struct cfi_row *row = &cfi->row;
+    if (row->cfa_is_expression)
+        return expression_evaluate(cfi->expressions + row->cfa_operand, registers, reader, NULL,
+                                   cfa);
+    *cfa = registers->value[row->cfa_register % REGISTER_COUNT] + row->cfa_operand;
+    return row->cfa_register < REGISTER_COUNT;
+}
+
+static bool recover(const struct cfi *cfi, unsigned number, const struct registers *registers,
+                    uintptr_t cfa, struct stack_reader *reader, uintptr_t *value)
+{
+    int32_t operand = cfi->row.operand[number];
+    enum cfi_how how = cfi->row.how[number];
+    switch (how) {
+    case CFI_SAME:
+        *value = number == REGISTER_SP ? cfa : registers->value[number];
+        return true;
+    case CFI_AT_OFFSET:
+        return stack_read(reader, cfa + operand, value);
+    case CFI_IS_OFFSET:
+        *value = cfa + operand;
+        return true;
+    case CFI_IN_REGISTER:
+        *value = operand < REGISTER_COUNT ? registers->value[operand] : 0;
+        return true;
+    case CFI_AT_EXPRESSION:
+    case CFI_IS_EXPRESSION:
+        return expression_evaluate(cfi->expressions + operand, registers, reader, &cfa, value) &&
+               (how == CFI_IS_EXPRESSION || stack_read(reader, *value, value));
+    default:
+        return false;
+    }
+}
+
+enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
+{
+    uintptr_t address = cursor_address(cursor), cfa;
+    struct dl_find_object object;
+    struct cfi cfi;
+    if (_dl_find_object((void *)address, &object) != 0)
+        return CURSOR_LOST;
+    if (!cfi_find(object.dlfo_eh_frame, address, &cfi))
+        return span_has(host.loader, address) ? CURSOR_OUTERMOST : CURSOR_LOST;
+    if (cfi.row.how[REGISTER_PC] == CFI_UNDEFINED)
+        return CURSOR_OUTERMOST;
+    if (!find_cfa(&cfi, &cursor->registers, reader, &cfa))
+        return CURSOR_LOST;
+
+    struct registers caller;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (!recover(&cfi, number, &cursor->registers, cfa, reader, &caller.value[number]))
+            caller.value[number] = 0;
+
+    /* Only a signal, or the shim's own switch, changes stacks. Else junk could lead in circles. */
+    bool switches = cfi.signal_frame || span_has(host.shim, address);
+    bool rises =
+        caller.value[REGISTER_SP] + cursor->interrupted > cursor->registers.value[REGISTER_SP];
+    if (!caller.value[REGISTER_PC] || !(rises || switches))
+        return CURSOR_LOST;
+    *cursor = (struct cursor){caller, .interrupted = cfi.signal_frame};
+    return CURSOR_MOVED;
+}
+
+bool cursor_find_caller(struct span function, struct registers *caller)
+{
+    enum {
+        FRAMES_MAX = 16
+    };
+    struct stack_reader reader = {0};
+    struct cursor cursor = {0};
+    arch_capture_registers(&cursor.registers);
+    for (int i = 0; i < FRAMES_MAX; i++) {
+        bool inside = span_has(function, cursor_address(&cursor));
+        if (cursor_step(&cursor, &reader) != CURSOR_MOVED)
+            break;
+        if (inside) {
+            *caller = cursor.registers;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,109 @@
+#include "unwind/rule.h"
+
+#include "base/host.h"
+#include "unwind/cfi.h"
+#include "unwind/dwarf.h"
+#include "unwind/expression.h"
+
+struct cache rule_cache;
+_Atomic uint32_t rule_generation;
+
+static frame_definer *define_frame;
+static _Atomic uint32_t frame_count;
+
+void rules_start(frame_definer *define)
+{
+    define_frame = define;
+    frame_count = 0;
+    cache_reset(&rule_cache);
+    rule_generation++;
+}
+
+void rules_forget(struct span code)
+{
+    cache_forget(&rule_cache, code);
+    rule_generation++;
+}
+
+/* Recognises "bp + offset", and with `indirect` "the word at bp + offset". */
+static bool is_bp_expression(const uint8_t *expression, bool indirect, int64_t *offset)
+{
+    size_t size = dwarf_unsigned(&expression);
+    const uint8_t *end = expression + size;
+    if (!size || *expression++ != OP_BREG0 + REGISTER_BP)
+        return false;
+    *offset = dwarf_signed(&expression);
+    return indirect ? expression + 1 == end && *expression == OP_DEREF : expression == end;
+}
+
+static bool fits_as_words(int64_t offset, unsigned bits)
+{
+    int64_t limit = (int64_t)sizeof(uintptr_t) << (bits - 1);
+    return offset % (int64_t)sizeof(uintptr_t) == 0 && offset >= -limit && offset < limit;
+}
+
+static union rule simplify(const struct cfi *cfi)
+{
+    const union rule general = {.kind = RULE_GENERAL};
+    const struct cfi_row *row = &cfi->row;
+    if (row->how[REGISTER_PC] == CFI_UNDEFINED)
+        return (union rule){.kind = RULE_OUTERMOST};
+    if (cfi->signal_frame || row->how[REGISTER_SP] != CFI_SAME ||
+        row->how[REGISTER_PC] != CFI_AT_OFFSET ||
+        row->operand[REGISTER_PC] != -(int)sizeof(uintptr_t))
+        return general;
+
+    union rule rule = {0};
+    int64_t cfa_offset = row->cfa_operand, bp_offset = row->operand[REGISTER_BP];
+    if (row->cfa_is_expression &&
+        is_bp_expression(cfi->expressions + cfa_offset, true, &cfa_offset))
+        rule.kind = RULE_BP_INDIRECT;
+    else if (!row->cfa_is_expression && row->cfa_register == REGISTER_SP)
+        rule.kind = RULE_SP;
+    else if (!row->cfa_is_expression && row->cfa_register == REGISTER_BP)
+        rule.kind = RULE_BP;
+    else
+        return general;
+
+    if (row->how[REGISTER_BP] == CFI_AT_OFFSET)
+        rule.bp_place = BP_FROM_CFA;
+    else if (row->how[REGISTER_BP] == CFI_AT_EXPRESSION &&
+             is_bp_expression(cfi->expressions + bp_offset, false, &bp_offset))
+        rule.bp_place = BP_FROM_BP;
+    else if (row->how[REGISTER_BP] != CFI_SAME)
+        return general;
+
+    if (!fits_as_words(cfa_offset, CFA_OFFSET_BITS) || !fits_as_words(bp_offset, BP_OFFSET_BITS))
+        return general;
+    rule.cfa_words = cfa_offset / (int64_t)sizeof(uintptr_t);
+    rule.bp_words = bp_offset / (int64_t)sizeof(uintptr_t);
+    return rule;
+}
+
+static NOINLINE union rule read_rule(const void *table, uintptr_t address)
+{
+    struct cfi cfi;
+    if (cfi_find(table, address, &cfi))
+        return simplify(&cfi);
+    /* The loader's entry point, which runs the libraries' constructors, has no entry. */
+    return (union rule){.kind = span_has(host.loader, address) ? RULE_OUTERMOST : RULE_UNKNOWN};
+}
+
+NOINLINE union rule rule_learn(uintptr_t address)
+{
+    /* Generated code is not cached: nothing tells when a module takes its place. */
+    struct dl_find_object module;
+    if (_dl_find_object((void *)address, &module) != 0)
+        return (union rule){.kind = RULE_UNKNOWN};
+
+    union rule rule = read_rule(module.dlfo_eh_frame, address);
+    if (!span_has(host.shim, address)) {
+        uint32_t frame = frame_count >> FRAME_BITS ? UINT32_MAX : ++frame_count;
+        if (frame >> FRAME_BITS)
+            return (union rule){.kind = RULE_UNKNOWN};
+        define_frame(frame, &module, address);
+        rule.frame = frame;
+    }
+    cache_put(&rule_cache, address, rule.packed);
+    return rule;
+}

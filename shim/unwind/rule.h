@@ -1,0 +1,61 @@
+/* What is cached for each return address: the number that the trace knows it by, and how to step
+ * from its frame to the caller's with only the stack and frame pointers. Nothing here waits. */
+#pragma once
+
+#include <dlfcn.h>
+
+#include "base/cache.h"
+
+enum rule_kind {
+    RULE_SP = 1,      /* the CFA is the stack pointer plus an offset */
+    RULE_BP,          /* the frame pointer plus an offset */
+    RULE_BP_INDIRECT, /* saved there, by a function that realigned the stack */
+    RULE_OUTERMOST,
+    RULE_UNKNOWN, /* there is no unwind table */
+    RULE_GENERAL, /* it takes a cursor */
+};
+
+enum bp_place {
+    BP_UNCHANGED,
+    BP_FROM_CFA,
+    BP_FROM_BP
+};
+
+enum {
+    FRAME_BITS = 26,
+    CFA_OFFSET_BITS = 22,
+    BP_OFFSET_BITS = 11
+};
+
+union rule {
+    uint64_t packed;
+    struct {
+        uint64_t kind : 3;
+        uint64_t bp_place : 2;
+        uint64_t frame : FRAME_BITS; /* 0 for one that stacks leave out: the shim's own */
+        int64_t bp_words : BP_OFFSET_BITS;
+        int64_t cfa_words : CFA_OFFSET_BITS;
+    };
+};
+
+/* Writes a frame down, before any stack can use its number. */
+typedef void frame_definer(uint32_t frame, const struct dl_find_object *module, uintptr_t address);
+
+extern struct cache rule_cache;
+
+/* Counts the times that rules have become void. */
+extern _Atomic uint32_t rule_generation;
+
+/* Starts afresh, as in a new process image. */
+void rules_start(frame_definer *define);
+
+/* Forgets the code of a module that is gone: another may take its addresses. */
+void rules_forget(struct span code);
+
+union rule rule_learn(uintptr_t address);
+
+static ALWAYS_INLINE union rule rule_for(uintptr_t address)
+{
+    union rule rule = {cache_get(&rule_cache, address)};
+    return likely(rule.packed) ? rule : rule_learn(address);
+}

@@ -1,0 +1,186 @@
+#include "unwind/walker.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "unwind/cursor.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    CHECKS_PER_FRAME = 3,
+    INITIAL_CAPACITY = 64
+};
+
+_Static_assert(CHECKS_PER_FRAME *WALK_DEPTH_MAX <= UINT16_MAX, "walk_frame.checks is too narrow");
+
+void walker_reset(struct walker *walker)
+{
+    walker->reusable = false;
+    walker->reader = (struct stack_reader){0};
+}
+
+static COLD bool grow(struct walker *walker)
+{
+    enum {
+        BYTES = 2 * sizeof(struct walk_frame) + CHECKS_PER_FRAME * sizeof(struct walk_check)
+    };
+    size_t old = walker->capacity, capacity = old ? old * 2 : INITIAL_CAPACITY;
+    struct walk_frame *frames = capacity <= WALK_DEPTH_MAX ? memory_take(capacity * BYTES) : NULL;
+    if (!frames)
+        return false;
+    struct walk_frame *fresh = frames + capacity;
+    struct walk_check *checks = (struct walk_check *)(fresh + capacity);
+    if (old) {
+        memcpy(frames, walker->frames, old * sizeof *frames);
+        memcpy(fresh, walker->fresh, old * sizeof *fresh);
+        memcpy(checks, walker->checks, old * CHECKS_PER_FRAME * sizeof *checks);
+        memory_discard(walker->frames, old * BYTES);
+    }
+    walker->frames = frames;
+    walker->fresh = fresh;
+    walker->checks = checks;
+    walker->capacity = capacity;
+    return true;
+}
+
+/* A stack that the next walk cannot build on, from the first `count` fresh frames. */
+static size_t keep_nothing(struct walker *walker, size_t count, bool truncated)
+{
+    for (size_t i = 0; i < count; i++)
+        walker->frames[i].rule = walker->fresh[count - 1 - i].rule;
+    walker->depth = count;
+    walker->truncated = truncated;
+    walker->reusable = false;
+    return 0;
+}
+
+/* It starts here, because only here are all the registers known. The shim's frames have no number.
+ */
+static COLD size_t walk_with_cursor(struct walker *walker)
+{
+    struct cursor cursor = {0};
+    arch_capture_registers(&cursor.registers);
+    size_t count = 0;
+    enum cursor_step step = CURSOR_MOVED;
+    while (step == CURSOR_MOVED && (count < walker->capacity || grow(walker))) {
+        walker->fresh[count++].rule = rule_for(cursor_address(&cursor));
+        step = cursor_step(&cursor, &walker->reader);
+    }
+    return keep_nothing(walker, count, step != CURSOR_OUTERMOST);
+}
+
+static ALWAYS_INLINE uintptr_t bp_slot(union rule rule, uintptr_t cfa, uintptr_t bp)
+{
+    return (rule.bp_place == BP_FROM_CFA ? cfa : bp) + (intptr_t)rule.bp_words * WORD;
+}
+
+static ALWAYS_INLINE bool step_out(struct stack_reader *reader, union rule rule, struct call *call)
+{
+    uintptr_t cfa = (rule.kind == RULE_SP ? call->sp : call->bp) + (intptr_t)rule.cfa_words * WORD;
+    if (unlikely(rule.kind == RULE_BP_INDIRECT) && !stack_read(reader, cfa, &cfa))
+        return false;
+    if (unlikely(cfa <= call->sp) || !stack_read(reader, cfa - WORD, &call->pc))
+        return false;
+    call->sp = cfa;
+    /* Without a branch on the rule, which differs at random from one frame to the next. */
+    uintptr_t saved, slot = rule.bp_place ? bp_slot(rule, cfa, call->bp) : cfa - WORD;
+    if (!stack_read(reader, slot, &saved))
+        return false;
+    call->bp = rule.bp_place ? saved : call->bp;
+    return true;
+}
+
+/* Adds a frame inside `outer`, with the checks that lead from it to that one. */
+static ALWAYS_INLINE void link_frame(struct walk_check *checks, struct walk_frame *frame,
+                                     const struct walk_frame *outer)
+{
+    union rule rule = frame->rule;
+    size_t count = outer->checks;
+    /* They are made from the last to the first, in the order in which a walk would read them. */
+    checks[count] = (struct walk_check){
+        (const uintptr_t *)bp_slot(rule, outer->call.sp, frame->call.bp), outer->call.bp};
+    count += rule.bp_place && outer->bp_matters;
+    checks[count++] = (struct walk_check){(const uintptr_t *)outer->call.sp - 1, outer->call.pc};
+    if (unlikely(rule.kind == RULE_BP_INDIRECT))
+        checks[count++] =
+            (struct walk_check){(const uintptr_t *)frame->call.bp + rule.cfa_words, outer->call.sp};
+    frame->checks = count;
+    frame->bp_matters = (rule.kind != RULE_SP) | (rule.bp_place == BP_FROM_BP) |
+                        (!rule.bp_place & outer->bp_matters);
+}
+
+static ALWAYS_INLINE void push_fresh(struct walker *walker, size_t kept, size_t count)
+{
+    struct walk_frame *frame = walker->frames + kept;
+    walker->depth = kept + count;
+    for (; count; count--, frame++) {
+        frame->call = walker->fresh[count - 1].call;
+        frame->rule = walker->fresh[count - 1].rule;
+        frame->checks = 0;
+        frame->bp_matters = false;
+        if (likely(frame != walker->frames))
+            link_frame(walker->checks, frame, frame - 1);
+    }
+}
+
+/* Whether the call is the frame `*candidates` of the last stack, with all outside it unchanged. If
+ * not, rules out the frames that no later call of this walk can be either. */
+static ALWAYS_INLINE bool meets_last_stack(const struct walker *walker, struct call call,
+                                           size_t *candidates)
+{
+    const struct walk_frame *frames = walker->frames;
+    size_t count = *candidates;
+    while (count && frames[count - 1].call.sp < call.sp)
+        count--;
+    *candidates = count;
+    if (!count)
+        return false;
+    /* Stale frames survive intact inside an alloca: only the live frame pointer tells. */
+    const struct walk_frame *frame = &frames[count - 1];
+    if (frame->call.sp != call.sp || frame->call.pc != call.pc ||
+        (frame->bp_matters && frame->call.bp != call.bp))
+        return false;
+
+    const struct walk_check *checks = walker->checks;
+    size_t unconfirmed = frame->checks;
+    while (unconfirmed && *checks[unconfirmed - 1].slot == checks[unconfirmed - 1].value)
+        unconfirmed--;
+    if (!unconfirmed)
+        return true;
+    while (frames[count - 1].checks >= unconfirmed)
+        count--;
+    *candidates = count;
+    return false;
+}
+
+size_t walker_walk(struct walker *walker, struct call call)
+{
+    uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_acquire);
+    size_t kept = likely(walker->reusable && walker->generation == generation) ? walker->depth : 0;
+    size_t count = 0;
+    walker->generation = generation;
+    walker->reusable = true;
+
+    while (!meets_last_stack(walker, call, &kept)) {
+        if (unlikely(count == walker->capacity) && !grow(walker))
+            return keep_nothing(walker, count, true);
+        union rule rule = rule_for(call.pc - 1);
+        walker->fresh[count].call = call;
+        walker->fresh[count++].rule = rule;
+        if (unlikely(rule.kind >= RULE_OUTERMOST || !step_out(&walker->reader, rule, &call))) {
+            if (rule.kind == RULE_GENERAL)
+                return walk_with_cursor(walker);
+            /* What a failed step read is not among the checks, so it cannot be confirmed. */
+            if (rule.kind < RULE_OUTERMOST)
+                return keep_nothing(walker, count, true);
+            walker->truncated = rule.kind == RULE_UNKNOWN;
+            kept = 0;
+            break;
+        }
+    }
+    while (unlikely(kept + count > walker->capacity))
+        if (!grow(walker))
+            return walk_with_cursor(walker);
+    push_fresh(walker, kept, count);
+    return kept;
+}

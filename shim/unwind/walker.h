@@ -1,0 +1,46 @@
+/* Exact stacks, cheap because they repeat. A walker keeps its last stack, and with it a list of the
+ * words in memory that the walk depended on. The next walk goes only until it meets a frame of that
+ * stack, and confirms the rest by comparing those words.
+ *
+ * It does not lock, allocate from the program's heap, or touch errno. One caller uses it at a time.
+ */
+#pragma once
+
+#include "unwind/reader.h"
+#include "unwind/rule.h"
+
+enum {
+    WALK_DEPTH_MAX = 8192
+};
+
+struct walk_frame {
+    struct call call;
+    union rule rule;
+    uint32_t stack;  /* for the walker's user: the number of the stack that ends here */
+    uint16_t checks; /* how many of the checks lead from here to the outermost frame */
+    bool bp_matters; /* the way out from here depends on call.bp */
+};
+
+struct walk_check {
+    const uintptr_t *slot;
+    uintptr_t value;
+};
+
+struct walker {
+    struct walk_frame *frames; /* the outermost first */
+    size_t depth;
+    bool truncated; /* there are frames beyond the outermost */
+
+    bool reusable;
+    uint32_t generation;
+    size_t capacity;
+    struct walk_check *checks;
+    struct walk_frame *fresh; /* the innermost first */
+    struct stack_reader reader;
+};
+
+/* Makes `frames` the stack of a call. Returns how many of them are kept from the last walk. */
+size_t walker_walk(struct walker *walker, struct call call);
+
+/* Prepares for another thread's stack. */
+void walker_reset(struct walker *walker);

@@ -1,0 +1,96 @@
+#include "writer/chunks.h"
+
+#include "base/host.h"
+#include "writer/image.h"
+
+/* Past this, a lane keeps one sealed chunk and no more. Mapped chunks count in the program's RSS.
+ */
+enum {
+    MAPPED_BYTES_BUDGET = 6 << 20
+};
+
+_Atomic size_t chunks_mapped_bytes;
+
+static void unmap(struct spool_chunk *chunk)
+{
+    size_t size = chunk->size;
+    atomic_store(&chunk->state, CHUNK_ABANDONED);
+    SYS(SYS_munmap, chunk, size);
+    chunks_mapped_bytes -= size;
+}
+
+static struct chunk_mapping take_oldest(struct chunks *chunks)
+{
+    struct chunk_mapping oldest = chunks->sealed[chunks->oldest];
+    chunks->oldest = (chunks->oldest + 1) % SEALED_MAX;
+    chunks->count--;
+    return oldest;
+}
+
+static struct chunk_mapping obtain(struct chunks *chunks, size_t size)
+{
+    while (chunks->count && chunks->sealed[chunks->oldest].chunk->state == CHUNK_RELEASED) {
+        struct chunk_mapping released = take_oldest(chunks);
+        if (released.chunk->size == size)
+            return released;
+        unmap(released.chunk);
+    }
+    struct chunk_mapping fresh;
+    fresh.chunk = image_extend(size, &fresh.offset);
+    chunks_mapped_bytes += fresh.chunk ? size : 0;
+    return fresh;
+}
+
+static void seal(struct chunks *chunks, uint64_t next_offset)
+{
+    struct chunk_mapping sealed = chunks->current;
+    atomic_store_explicit(&sealed.chunk->next, next_offset, memory_order_release);
+    if (!host.recorded) {
+        unmap(sealed.chunk);
+        return;
+    }
+    if (chunks->count == SEALED_MAX || (chunks->count && chunks_mapped_bytes > MAPPED_BYTES_BUDGET))
+        unmap(take_oldest(chunks).chunk);
+    chunks->sealed[(chunks->oldest + chunks->count++) % SEALED_MAX] = sealed;
+}
+
+static void announce_lane(struct chunk_mapping first)
+{
+    first.chunk->older_lane = control->newest_lane;
+    while (!atomic_compare_exchange_weak(&control->newest_lane, &first.chunk->older_lane,
+                                         first.offset)) {
+    }
+}
+
+struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, uint64_t stamp)
+{
+    if (gate.state == GATE_CLOSED)
+        return NULL;
+    /* Lanes start small, for the many threads that allocate little. */
+    const struct spool_chunk *last = chunks->current.chunk;
+    size_t size = !last                         ? CHUNK_SIZE_MIN
+                  : last->size < CHUNK_SIZE_MAX ? last->size * 2
+                                                : last->size;
+    struct chunk_mapping next = obtain(chunks, size);
+    struct spool_chunk *chunk = next.chunk;
+    if (!chunk)
+        return NULL;
+
+    if (!last)
+        chunks->lane = ++control->lane_count;
+    chunk->magic = CHUNK_MAGIC;
+    chunk->size = size;
+    chunk->lane = chunks->lane;
+    chunk->kind = kind;
+    chunk->sequence = last ? last->sequence + 1 : 0;
+    chunk->base_stamp = stamp;
+    chunk->committed = 0;
+    chunk->state = CHUNK_HELD;
+    chunk->next = 0;
+    if (last)
+        seal(chunks, next.offset);
+    else
+        announce_lane(next);
+    chunks->current = next;
+    return chunk;
+}

@@ -1,0 +1,116 @@
+#include "writer/image.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "base/host.h"
+#include "base/text.h"
+#include "format/record.h"
+
+struct gate gate;
+struct spool_control *control;
+
+static char path[PATH_MAX];
+static uint32_t own_pid;
+
+/* Real disk space, so that no store through the mapping can raise SIGBUS. */
+static long reserve(int fd, uint64_t offset, size_t size)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (offset + size > limit.rlim_cur)
+        return -EFBIG; /* The kernel would say so with SIGXFSZ. */
+
+    long result = SYS(SYS_fallocate, fd, 0, offset, size);
+    static const char zeros[PAGE_BYTES];
+    for (size_t done = 0; result == -EOPNOTSUPP; done += sizeof zeros) {
+        long written = done < size ? SYS(SYS_pwrite64, fd, zeros, sizeof zeros, offset + done) : 0;
+        if (written != sizeof zeros)
+            return written > 0 ? -ENOSPC : written;
+    }
+    return result;
+}
+
+/* An address or a negative errno. */
+static long map_stretch(int flags, uint64_t offset, size_t size)
+{
+    int fd = sys_open(path, O_RDWR | flags);
+    if (fd < 0)
+        return fd;
+    /* A mapping keeps the open file, and so its lock, after the descriptor is closed. */
+    long result = flags & O_CREAT ? SYS(SYS_flock, fd, LOCK_EX) : 0;
+    if (result >= 0)
+        result = reserve(fd, offset, size);
+    if (result >= 0)
+        result = SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    SYS(SYS_close, fd);
+    if (result >= 0)
+        SYS(SYS_madvise, result, size, MADV_DONTFORK);
+    return result;
+}
+
+/* "libjemalloc.so.2" is "jemalloc". */
+static void name_allocator(char *name, size_t size)
+{
+    const char *slash = strrchr(host.allocator_path, '/');
+    const char *file = host.allocator_is_libc ? "system" : slash ? slash + 1 : host.allocator_path;
+    file += strncmp(file, "lib", 3) == 0 ? 3 : 0;
+    size_t length = strcspn(file, ".");
+    memcpy(name, file, length < size ? length : size - 1);
+}
+
+int image_create(struct image_facts facts)
+{
+    own_pid = facts.pid = SYS(SYS_getpid);
+    if (!facts.parent_pid)
+        facts.parent_pid = SYS(SYS_getppid);
+    facts.start_stamp = host_stamp();
+    facts.start_ns = host_time();
+    facts.clock = host.clock;
+    facts.flags |=
+        (host.malloc_bypassed ? IMAGE_BYPASSED : 0) | (host.allocator_is_libc ? IMAGE_GLIBC : 0);
+    name_allocator(facts.allocator, sizeof facts.allocator);
+
+    if (strlen(host.output) > sizeof path - sizeof "/4294967295-ffffffffffffffff" SPOOL_SUFFIX)
+        return -ENAMETOOLONG;
+    char *end = text_put_number(stpcpy(stpcpy(path, host.output), "/"), facts.pid, 10);
+    stpcpy(text_put_number(stpcpy(end, "-"), facts.start_stamp, 16), SPOOL_SUFFIX);
+
+    /* Under `record` a missing folder means that the run is over. */
+    if (!host.recorded)
+        SYS(SYS_mkdirat, AT_FDCWD, host.output, 0777);
+    long address = map_stretch(O_CREAT | O_EXCL, 0, SPOOL_PAGE);
+    if (address < 0)
+        return (int)address;
+    control = (struct spool_control *)address;
+    control->version = FORMAT_VERSION;
+    control->facts = facts;
+    control->size = SPOOL_PAGE;
+    control->magic = SPOOL_MAGIC;
+    return 0;
+}
+
+void *image_extend(size_t size, uint64_t *offset)
+{
+    *offset = atomic_fetch_add(&control->size, size);
+    long address = map_stretch(0, *offset, size);
+    if (address >= 0)
+        return (void *)address;
+    image_lose((int)-address);
+    return NULL;
+}
+
+void image_lose(int error)
+{
+    uint32_t none = 0;
+    atomic_compare_exchange_strong(&control->lost, &none, error);
+    gate.state = GATE_CLOSED;
+}
+
+bool image_is_own(void)
+{
+    return SYS(SYS_getpid) == own_pid;
+}

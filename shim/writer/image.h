@@ -1,0 +1,39 @@
+/* This process image's file in the spool, and the gate that says whether events go to it.
+ *
+ * No descriptor is kept: the file is opened by its absolute path whenever it must grow. Its
+ * mappings are not inherited, so a child can never write into its parent's trace. */
+#pragma once
+
+#include "base/sys.h"
+#include "format/spool.h"
+
+enum gate_state {
+    GATE_UNSTARTED, /* also in a new child: the kernel wipes the gate's page on every kind of fork
+                     */
+    GATE_OPEN,
+    GATE_STOPPING, /* a checkpoint is stopping the threads */
+    GATE_CLOSED,   /* nothing is recorded, or nothing more */
+};
+
+extern struct gate {
+    _Alignas(PAGE_BYTES) _Atomic int state;
+} gate;
+
+extern struct spool_control *control;
+
+/* Makes the file. Returns 0 or a negative errno. Only the fork's facts are the caller's to fill. */
+int image_create(struct image_facts facts);
+
+/* Adds a stretch to the file and maps it. On failure, ends recording and returns null. */
+void *image_extend(size_t size, uint64_t *offset);
+
+/* Ends recording for good, so that the trace holds a true prefix of the run, and says why. */
+void image_lose(int error);
+
+/* False in a vfork child, which shares its parent's memory and so its image. */
+bool image_is_own(void);
+
+static inline void gate_move(int from, int to)
+{
+    atomic_compare_exchange_strong(&gate.state, &from, to);
+}

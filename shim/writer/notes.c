@@ -1,0 +1,68 @@
+#include "writer/notes.h"
+
+#include <string.h>
+
+#include "base/host.h"
+#include "base/proc.h"
+
+/* It outlasts a fork: keys mean the same in every process of a trace. */
+static struct cache written_names;
+
+void note_problem(struct lane *lane, const char *problem)
+{
+    NOTE(lane, NOTE_PROBLEM, .bytes = problem, .size = strlen(problem));
+}
+
+size_t name_size(struct lane *lane, const char *name, size_t limit)
+{
+    size_t size = name ? strnlen(name, limit + 1) : 0;
+    if (size <= limit)
+        return size;
+    note_problem(lane,
+                 "a name longer than 1024 bytes, or a label's value longer than 4096, was cut");
+    return limit;
+}
+
+void note_named(struct lane *lane, enum note_type type, uint64_t number, const char *name)
+{
+    NOTE(lane, type, .numbers = {number}, .bytes = name,
+         .size = name_size(lane, name, NAME_BYTES_MAX));
+}
+
+uint64_t name_key(struct lane *lane, const char *name, size_t size)
+{
+    /* Eight bytes as a varint. */
+    uint64_t key = hash_bytes(0, name, size) >> 8 | 1;
+    if (unlikely(!cache_get(&written_names, key))) {
+        NOTE(lane, NOTE_NAME, .numbers = {key}, .bytes = name, .size = size);
+        cache_put(&written_names, key, true);
+    }
+    return key;
+}
+
+void note_usage(struct lane *lane, enum note_type type, const char *name)
+{
+    struct note note = {type, .bytes = name, .size = name_size(lane, name, NAME_BYTES_MAX)};
+    /* Reading the RSS takes microseconds, which are kept out of the phase. */
+    if (type == NOTE_PHASE_BEGIN)
+        note.numbers[2] = proc_rss();
+    note.numbers[0] = host_time();
+    note.numbers[1] = clock_ns(host.read_clock, CLOCK_PROCESS_CPUTIME_ID);
+    if (type != NOTE_PHASE_BEGIN)
+        note.numbers[2] = proc_rss();
+    if (type == NOTE_USAGE) {
+        note.numbers[3] = proc_peak_rss();
+        note.numbers[4] = memory_used() + chunks_mapped_bytes;
+    }
+    lane_note(lane, &note);
+}
+
+void note_command(struct lane *lane)
+{
+    for (char **argument = host.arguments; *argument; argument++) {
+        size_t size = strlen(*argument) + 1;
+        for (size_t done = 0; done < size; done += NOTE_BYTES_MAX)
+            NOTE(lane, NOTE_COMMAND, .bytes = *argument + done,
+                 .size = size - done < NOTE_BYTES_MAX ? size - done : NOTE_BYTES_MAX);
+    }
+}

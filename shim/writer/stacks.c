@@ -1,0 +1,50 @@
+#include "writer/stacks.h"
+
+enum {
+    BATCH_FRAMES = 32,
+    FRAME_BYTES_MAX = (FRAME_BITS + 6) / 7
+};
+
+struct cache stack_trie;
+static _Atomic uint32_t stack_count;
+
+void stacks_start(void)
+{
+    cache_reset(&stack_trie);
+    stack_count = STACK_FIRST;
+}
+
+static uint32_t define_batch(struct lane *lane, struct walk_frame *frames, size_t count,
+                             uint32_t parent)
+{
+    uint8_t bytes[BATCH_FRAMES * FRAME_BYTES_MAX + VARINT_MAX], *end = bytes;
+    uint32_t numbered = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i].rule.frame) {
+            end = varint_put(end, frames[i].rule.frame);
+            numbered++;
+        }
+    }
+    uint32_t next = atomic_fetch_add(&stack_count, numbered);
+    lane_quiet_note(lane, &(struct note){NOTE_STACK, .numbers = {next, parent}, .bytes = bytes,
+                                         .size = end - bytes});
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i].rule.frame) {
+            cache_put(&stack_trie, stack_key(parent, frames[i].rule.frame), next);
+            parent = next++;
+        }
+        frames[i].stack = parent;
+    }
+    return parent;
+}
+
+uint32_t stacks_define(struct lane *lane, size_t first, uint32_t parent)
+{
+    const struct walker *walker = &lane->walker;
+    for (; first < walker->depth; first += BATCH_FRAMES) {
+        size_t left = walker->depth - first;
+        parent = define_batch(lane, walker->frames + first,
+                              left < BATCH_FRAMES ? left : BATCH_FRAMES, parent);
+    }
+    return parent;
+}

@@ -1,0 +1,159 @@
+#include "writer/thread.h"
+
+#include <limits.h>
+#include <pthread.h>
+
+#include "base/host.h"
+#include "base/proc.h"
+
+static struct thread unborn = {.state = THREAD_UNBORN}, ended = {.state = THREAD_ENDED};
+static pthread_key_t exit_key;
+
+__thread struct thread *current_thread = &unborn;
+struct pool thread_pool;
+struct cache ended_stacks;
+
+struct thread *thread_new(void)
+{
+    struct thread *thread = pool_take(&thread_pool, sizeof *thread);
+    if (!thread) {
+        image_lose(ENOMEM);
+        return NULL;
+    }
+    *thread = (struct thread){.item = thread->item,
+                              .outer_owners = thread->outer_owners,
+                              .owner_capacity = thread->owner_capacity};
+    return thread;
+}
+
+void thread_release(struct thread *thread)
+{
+    if (thread->lane)
+        lane_release(thread->lane);
+    thread->tid = 0;
+    thread->argument = NULL;
+    pool_release(&thread_pool, &thread->item);
+}
+
+struct lane *thread_enter_first(struct thread *thread)
+{
+    struct thread *before = current_thread;
+    thread = thread ? thread : thread_new();
+    if (!thread)
+        return NULL;
+    thread->state = THREAD_INSIDE;
+    thread->transient = before == &ended;
+    thread->errno_location = &errno;
+    thread->pointer = arch_thread_pointer();
+    thread->tid = SYS(SYS_gettid);
+    thread->lane = lane_take(thread);
+    if (!thread->lane || (before != &unborn && before != &ended) ||
+        !__atomic_compare_exchange_n(&current_thread, &before, thread, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED)) {
+        thread_release(thread);
+        return NULL;
+    }
+    thread->lane->borrowed = thread->transient;
+    if (!thread->transient) {
+        pthread_setspecific(exit_key, thread);
+        NOTE(thread->lane, NOTE_THREAD_START, .numbers = {thread->tid});
+    }
+    return thread->lane;
+}
+
+void thread_leave_last(struct thread *thread)
+{
+    current_thread = &ended;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread_release(thread);
+}
+
+static void remember_stack(const struct thread *thread)
+{
+    if (thread->libc_stack)
+        cache_put(&ended_stacks, thread->pointer, thread->stack_bottom + 1);
+}
+
+/* Asks to be called again in each round, so that the program's destructors still have the owner. */
+static void on_thread_exit(void *value)
+{
+    struct thread *thread = value;
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+        pthread_setspecific(exit_key, thread);
+        return;
+    }
+    if (gate.state != GATE_OPEN && gate.state != GATE_STOPPING)
+        return;
+    /* It may be ending from a signal handler, with its lane in the middle of a record. */
+    bool lane_is_whole = thread->state == THREAD_NOMINAL;
+    thread->state = THREAD_INSIDE;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (lane_is_whole)
+        thread_note_name(thread->lane, NOTE_THREAD_END, (int)thread->tid, 0);
+    else
+        thread->lane = NULL;
+    remember_stack(thread);
+    thread_leave_last(thread);
+}
+
+void threads_prepare(void)
+{
+    pthread_key_create(&exit_key, on_thread_exit);
+}
+
+void threads_reset(void)
+{
+    struct thread *self = current_thread;
+    ended_stacks.writing = false;
+    POOL_EACH (struct thread, thread, &thread_pool) {
+        thread->lane = NULL;
+        if (thread != self && thread->item.taken) {
+            if (thread->tid)
+                remember_stack(thread);
+            thread_release(thread);
+        }
+    }
+    if (self == &unborn || self == &ended)
+        return;
+    self->tid = SYS(SYS_gettid);
+    self->forking = self->daemonizing = false;
+    self->lane = lane_take(self);
+    if (self->lane)
+        NOTE(self->lane, NOTE_THREAD_START, .numbers = {self->tid});
+}
+
+void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t number)
+{
+    char name[32];
+    size_t size = proc_read_task(tid, "comm", name, sizeof name);
+    NOTE(lane, type, .numbers = {tid, number}, .bytes = name, .size = size - (size > 0));
+}
+
+static void set_owner(struct thread *thread, uint64_t owner)
+{
+    thread->owner = owner;
+    thread->lane->limit = 0; /* The slow path writes it down, if a record ever needs it. */
+}
+
+void thread_push_owner(struct thread *thread, uint64_t owner)
+{
+    size_t depth = thread->owner_depth;
+    if (!memory_grow(&thread->outer_owners, &thread->owner_capacity, depth + 1, sizeof owner)) {
+        image_lose(ENOMEM);
+        return;
+    }
+    thread->owner_depth = depth + 1;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->outer_owners[depth] = thread->owner;
+    set_owner(thread, owner);
+}
+
+bool thread_pop_owner(struct thread *thread)
+{
+    if (!thread->owner_depth)
+        return false;
+    set_owner(thread, thread->outer_owners[thread->owner_depth - 1]);
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->owner_depth--;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* What the shim keeps for each thread, behind one initial-exec pointer: dynamic thread-local data
+ * would be allocated by malloc. */
+#pragma once
+
+#include "writer/lane.h"
+
+enum thread_state {
+    THREAD_UNBORN,  /* it has called no hook yet */
+    THREAD_NOMINAL, /* running the program's code */
+    THREAD_INSIDE,  /* in a hook, with its lane in use */
+    THREAD_ENDED,   /* past its destructors, though libc may still free its buffers */
+};
+
+struct thread {
+    struct pool_item item;
+    volatile enum thread_state state; /* signal handlers read it */
+    uint32_t tid;                     /* 0 until it runs */
+    struct lane *lane;
+    int *errno_location;
+    uint64_t owner; /* a name's key, or 0 */
+
+    uint64_t *outer_owners;
+    size_t owner_depth, owner_capacity;
+
+    uintptr_t pointer;      /* to libc's descriptor, at the top of its stack */
+    uintptr_t stack_bottom; /* 0 if a guard page shows it */
+    bool libc_stack;        /* libc made the stack, and keeps it for another thread */
+    bool transient;         /* it stands in for an ended thread, for one call */
+    unsigned destructor_rounds;
+
+    void *(*start)(void *);
+    void *argument;
+    size_t unguarded_stack_bytes;
+
+    uint64_t fork_stamp; /* of the fork that it is in, or last made */
+    bool forking, daemonizing;
+};
+
+extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+extern struct pool thread_pool;
+
+/* Stacks that libc may be keeping for reuse: from a descriptor to its stack_bottom, plus one. */
+extern struct cache ended_stacks;
+
+/* Once in a process, before anything else here. */
+void threads_prepare(void);
+
+/* A thread that is yet to run. Null if out of memory. */
+struct thread *thread_new(void);
+void thread_release(struct thread *thread);
+
+/* Makes the calling thread `thread`, or with null a new one, and returns its lane, with the thread
+ * inside. Null if that fails, or if a signal handler got there first. */
+struct lane *thread_enter_first(struct thread *thread);
+
+/* Ends the one call of a transient thread. */
+void thread_leave_last(struct thread *thread);
+
+/* In a new child, where only the calling thread is left and has no lane. */
+void threads_reset(void);
+
+/* Records what the kernel calls a thread of this process. */
+void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t number);
+
+void thread_push_owner(struct thread *thread, uint64_t owner);
+bool thread_pop_owner(struct thread *thread);
