@@ -1,5 +1,21 @@
-ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS)
+ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) \
+	-DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
 ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) -lm
+
+# The command finds its shim by this path, so an installed tree can be moved.
+BINDIR_TO_LIBDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
+
+bin_PROGRAMS += heapsake
+heapsake_CPPFLAGS = $(ANALYZER_CPPFLAGS)
+heapsake_LDADD = $(ANALYZER_LIBS)
+heapsake_SOURCES = \
+	analyzer/cmd/command.c analyzer/cmd/command.h \
+	analyzer/cmd/diff.c \
+	analyzer/cmd/main.c \
+	analyzer/cmd/record.c \
+	analyzer/cmd/recording.c analyzer/cmd/recording.h \
+	analyzer/cmd/report.c \
+	analyzer/cmd/why.c
 
 # Everything but the commands, so that the unit tests can link it.
 noinst_LIBRARIES += libanalyzer.a
@@ -10,9 +26,57 @@ libanalyzer_a_SOURCES = \
 	analyzer/base/map.c analyzer/base/map.h \
 	analyzer/base/memory.c analyzer/base/memory.h \
 	analyzer/base/names.c analyzer/base/names.h \
-	analyzer/base/text.c analyzer/base/text.h
-
-libanalyzer_a_SOURCES += \
+	analyzer/base/queue.c analyzer/base/queue.h \
+	analyzer/base/sink.h \
+	analyzer/base/text.c analyzer/base/text.h \
+	analyzer/base/units.c analyzer/base/units.h \
+	analyzer/model/blocks.c analyzer/model/blocks.h \
+	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
+	analyzer/model/forks.c \
+	analyzer/model/graph/atlas.c analyzer/model/graph/atlas.h \
+	analyzer/model/graph/chains.c analyzer/model/graph/chains.h \
+	analyzer/model/graph/difference.c \
+	analyzer/model/graph/dominators.c analyzer/model/graph/dominators.h \
+	analyzer/model/graph/findings.c analyzer/model/graph/findings.h \
+	analyzer/model/graph/graph.c analyzer/model/graph/graph.h \
+	analyzer/model/graph/hits.c \
+	analyzer/model/graph/holders.c \
+	analyzer/model/graph/leaks.c \
+	analyzer/model/graph/paths.c analyzer/model/graph/paths.h \
+	analyzer/model/graph/roots.c \
+	analyzer/model/heap.c \
+	analyzer/model/image.c analyzer/model/image.h \
+	analyzer/model/inquiry.c analyzer/model/inquiry.h \
+	analyzer/model/lineage.c analyzer/model/lineage.h \
+	analyzer/model/mappings.c analyzer/model/mappings.h \
+	analyzer/model/notes.c \
+	analyzer/model/phases.c \
+	analyzer/model/process.c analyzer/model/process.h \
+	analyzer/model/ranking.c analyzer/model/ranking.h \
+	analyzer/model/run.c analyzer/model/run.h \
+	analyzer/model/snapshot.c \
+	analyzer/model/stack_filter.c analyzer/model/stack_filter.h \
+	analyzer/model/stacks.c analyzer/model/stacks.h \
+	analyzer/model/territory.c analyzer/model/territory.h \
+	analyzer/model/timeline.c analyzer/model/timeline.h \
+	analyzer/output/chart.c analyzer/output/chart.h \
+	analyzer/output/checkpoint_json.c analyzer/output/checkpoint_json.h \
+	analyzer/output/checkpoint_text.c analyzer/output/checkpoint_text.h \
+	analyzer/output/heap_json.c analyzer/output/heap_json.h \
+	analyzer/output/heap_text.c analyzer/output/heap_text.h \
+	analyzer/output/json.c analyzer/output/json.h \
+	analyzer/output/phases_text.c analyzer/output/phases_text.h \
+	analyzer/output/report.h \
+	analyzer/output/report_json.c \
+	analyzer/output/report_text.c \
+	analyzer/output/table.c analyzer/output/table.h \
+	analyzer/output/terminal.c analyzer/output/terminal.h \
+	analyzer/output/why.c analyzer/output/why.h \
+	analyzer/record/child.c analyzer/record/child.h \
+	analyzer/record/environment.c analyzer/record/environment.h \
+	analyzer/record/options.h \
+	analyzer/record/recorder.c analyzer/record/recorder.h \
+	analyzer/record/sampler.c analyzer/record/sampler.h \
 	analyzer/symbols/cursor.h \
 	analyzer/symbols/debug_info.c analyzer/symbols/debug_info.h \
 	analyzer/symbols/demangle.c analyzer/symbols/demangle.h \
@@ -21,7 +85,13 @@ libanalyzer_a_SOURCES += \
 	analyzer/symbols/elf_file.c analyzer/symbols/elf_file.h \
 	analyzer/symbols/line_table.c analyzer/symbols/line_table.h \
 	analyzer/symbols/locate.c analyzer/symbols/locate.h \
+	analyzer/symbols/namer.c analyzer/symbols/namer.h \
 	analyzer/symbols/ranges.c analyzer/symbols/ranges.h \
 	analyzer/symbols/source_path.c analyzer/symbols/source_path.h \
 	analyzer/symbols/symbol_file.c analyzer/symbols/symbol_file.h \
-	analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h
+	analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h \
+	analyzer/trace/merge.c analyzer/trace/merge.h \
+	analyzer/trace/reader.c analyzer/trace/reader.h \
+	analyzer/trace/spool.c analyzer/trace/spool.h \
+	analyzer/trace/spool_file.c analyzer/trace/spool_file.h \
+	analyzer/trace/writer.c analyzer/trace/writer.h

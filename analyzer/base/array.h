@@ -13,7 +13,7 @@
     }
 
 #define ARRAY_EACH(item, array) \
-    for (__typeof__((array)->items) item = (array)->items, /* NOLINT: a declaration */ \
+    for (__typeof__((array)->items + 0) item = (array)->items, /* NOLINT: a declaration */ \
          item##_end = (item) ? (item) + (array)->count : NULL; \
          (item) != item##_end; (item)++)
 
@@ -53,16 +53,83 @@
 
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
+/* In an array that is sorted by `field`, the last item whose field is at most `key`, or null. */
+#define array_last_at_most(array, field, key) \
+    ({ \
+        size_t low_ = 0, high_ = (array)->count; \
+        while (low_ < high_) { \
+            size_t middle_ = low_ + (high_ - low_) / 2; \
+            if ((array)->items[middle_].field <= (key)) \
+                low_ = middle_ + 1; \
+            else \
+                high_ = middle_; \
+        } \
+        low_ ? &(array)->items[low_ - 1] : NULL; \
+    })
+
+/* The item that a map gives for a key. A new key gets a zeroed item, and `array` grows. */
+#define array_keyed(array, map, key) \
+    ({ \
+        uint32_t *number_ = map_slot(map, key); \
+        if (!*number_) \
+            *number_ = (array)->count + 1; \
+        array_at(array, *number_ - 1); \
+    })
+
+/* In a short array, the item whose `field` equals `key`, or null. */
+#define array_find(array, field, key) \
+    ({ \
+        size_t at_ = 0; \
+        while (at_ < (array)->count && (array)->items[at_].field != (key)) \
+            at_++; \
+        at_ < (array)->count ? &(array)->items[at_] : NULL; \
+    })
+
+/* The same, but a missing item is added, zeroed apart from that field. */
+#define array_named(array, field, key) \
+    ({ \
+        __typeof__((array)->items) named_ = array_find(array, field, key); \
+        named_ = named_ ? named_ : array_add(array); \
+        named_->field = (key); \
+        named_; \
+    })
+
 #define array_sort(array, compare) \
     ({ \
         if ((array)->count > 1) \
             qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare); \
     })
 
+/* Keeps the first `kept` items, and gives back the room for more. */
+#define array_trim(array, kept) \
+    ({ \
+        (array)->capacity = (array)->count = (kept); \
+        (array)->items = \
+            reallocate((array)->items, (array)->count, sizeof(__typeof__(*(array)->items))); \
+    })
+
 #define array_free(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))
+
+/* Makes `*peak` at least `value`. */
+#define raise_to(peak, value) \
+    ({ \
+        __typeof__(peak) peak_ = (peak); \
+        __typeof__(*peak_) value_ = (value); \
+        *peak_ = value_ > *peak_ ? value_ : *peak_; \
+    })
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-void *array_grow(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
+void *array_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size)
     __attribute__((returns_nonnull));
+
+static inline __attribute__((always_inline)) void *
+array_grow(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
+{
+    if (wanted > *capacity || !items)
+        items = array_reserve(items, capacity, wanted, item_size);
+    memset((char *)items + *count * item_size, 0, (wanted - *count) * item_size);
+    *count = wanted;
+    return items;
+}

@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,12 +28,17 @@ void *duplicate(const void *items, size_t count, size_t size)
     return count ? memcpy(copy, items, count * size) : copy;
 }
 
-char *format_string(const char *format, ...)
+char *vformat_string(const char *format, va_list arguments)
 {
     char *text;
+    return must_exist(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_string(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = vformat_string(format, arguments);
     va_end(arguments);
-    return must_exist(length < 0 ? NULL : text);
+    return text;
 }

@@ -2,8 +2,10 @@
  * status of an unreadable input, so no caller checks. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_FREE CLEANUP(free_indirect)
@@ -14,6 +16,8 @@ void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull
 void *reallocate(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void *duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *vformat_string(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Returns what a library allocated, unless that is null. */
 void *must_exist(void *allocated) __attribute__((returns_nonnull));

@@ -19,9 +19,29 @@ uint32_t names_intern(struct names *names, const void *bytes, size_t size)
     }
 }
 
+const char *names_from(struct names *names, const void *bytes, size_t size)
+{
+    return names_text(names, names_intern(names, bytes, size));
+}
+
 const char *names_keep(struct names *names, const char *text)
 {
-    return names_text(names, names_intern(names, text, strlen(text)));
+    return names_from(names, text, strlen(text));
+}
+
+const char *names_vformat(struct names *names, const char *format, va_list arguments)
+{
+    AUTO_FREE char *text = vformat_string(format, arguments);
+    return names_keep(names, text);
+}
+
+const char *names_format(struct names *names, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = names_vformat(names, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void names_free(struct names *names)

@@ -2,6 +2,8 @@
  * pointers. Every one is valid UTF-8, whatever bytes it came from. A zeroed pool is empty. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/array.h"
 #include "base/map.h"
 
@@ -14,7 +16,12 @@ struct names {
 uint32_t names_intern(struct names *names, const void *bytes, size_t size);
 
 /* The pool's copy of the text. */
+const char *names_from(struct names *names, const void *bytes, size_t size);
 const char *names_keep(struct names *names, const char *text);
+const char *names_format(struct names *names, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *names_vformat(struct names *names, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 static inline const char *names_text(const struct names *names, uint32_t number)
 {

@@ -1,0 +1,35 @@
+/* A priority queue of pointers, the lowest key first. A zeroed one is empty. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+struct queue_item {
+    uint64_t key;
+    void *value;
+};
+
+typedef ARRAY(struct queue_item) queue;
+
+void queue_push(queue *items, uint64_t key, void *value);
+void queue_pop(queue *items);
+
+/* Gives the first item a new key, which may move it back. */
+static inline void queue_rekey(queue *items, uint64_t key)
+{
+    struct queue_item *heap = items->items, moved = {key, heap[0].value};
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < items->count; at = child) {
+        child += child + 1 < items->count && heap[child + 1].key < heap[child].key;
+        if (heap[child].key >= key)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static inline uint64_t queue_first_key(const queue *items)
+{
+    return items->count ? items->items[0].key : UINT64_MAX;
+}

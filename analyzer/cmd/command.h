@@ -1,0 +1,66 @@
+/* What the commands share. Only they print errors and choose exit statuses. */
+#pragma once
+
+#include <getopt.h>
+
+#include "model/run.h"
+#include "output/terminal.h"
+
+enum status {
+    STATUS_FINE,
+    STATUS_BROKEN,
+    STATUS_UNUSABLE,
+    STATUS_NO_VERDICT
+};
+
+struct command {
+    const char *name, *summary;
+    const char *help;
+    int (*run)(int argc, char **argv); /* argv[0] is its name */
+};
+
+extern const struct command record_cmd, report_cmd, why_cmd, diff_cmd;
+
+/* The one that is running. */
+extern const struct command *current_command;
+
+/* Each prints a line on stderr. The last two then exit with STATUS_UNUSABLE. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void wrong_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define HELP_OPTION \
+    { \
+        "help", no_argument, NULL, 'h' \
+    }
+
+/* getopt_long, which here deals with -h and with wrong options itself. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* The current option's argument. */
+size_t count_argument(const char *option);
+
+/* The one operand that is left. */
+const char *trace_operand(int argc, char **argv);
+
+/* Replays a trace, with progress on a terminal. Gives up if it cannot be read, or if it has
+ * processes and none that `process` means. */
+void load_run(struct run *run, const char *path, struct question question, const char *process);
+
+/* The options of every command that shows what is in a trace. */
+struct view_options {
+    bool json;
+    const char *process;
+    size_t top, depth;
+    bool top_given;
+};
+
+#define VIEW_OPTIONS \
+    {"json", no_argument, NULL, 'j'}, {"top", required_argument, NULL, 't'}, \
+        {"depth", required_argument, NULL, 'd'}, \
+    { \
+        "process", required_argument, NULL, 'p' \
+    }
+
+void take_view_option(struct view_options *view, int option);
+struct terminal view_terminal(const struct view_options *view);

@@ -1,0 +1,53 @@
+#include <errno.h>
+
+#include "cmd/command.h"
+#include "config.h"
+
+static const struct command *const commands[] = {&record_cmd, &report_cmd, &why_cmd, &diff_cmd};
+
+static void print_overview(FILE *out)
+{
+    fputs("usage: heapsake COMMAND [OPTION]...\n\n"
+          "A heap tracer: exact peaks by phase and owner, and what still holds a payload.\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n`heapsake COMMAND --help` describes each.\n", out);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    wrong_usage("there is no command \"%s\"", name);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return STATUS_UNUSABLE;
+    }
+    bool help = !strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
+    if (help && argc > 2) {
+        fputs(find_command(argv[2])->help, stdout);
+    } else if (help) {
+        print_overview(stdout);
+    } else if (strcmp(argv[1], "--version") == 0) {
+        puts(PACKAGE_STRING);
+    } else {
+        current_command = find_command(argv[1]);
+        return current_command->run(argc - 1, argv + 1);
+    }
+    return STATUS_FINE;
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    errno = EIO;
+    if (fflush(stdout) != 0 || ferror(stdout))
+        give_up("cannot write the output: %m");
+    return status;
+}

@@ -1,0 +1,86 @@
+#include "output/why.h"
+#include "cmd/command.h"
+
+static void parse(int argc, char **argv, struct view_options *view, struct inquiry *inquiry)
+{
+    static const struct option options[] = {{"sentinel", required_argument, NULL, 's'},
+                                            {"leaks", no_argument, NULL, 'l'},
+                                            {"site", required_argument, NULL, 'i'},
+                                            {"owner", required_argument, NULL, 'o'},
+                                            {"phase", required_argument, NULL, 'f'},
+                                            {"root", required_argument, NULL, 'r'},
+                                            {"checkpoint", required_argument, NULL, 'c'},
+                                            VIEW_OPTIONS,
+                                            HELP_OPTION,
+                                            {0}};
+    struct question *question = &inquiry->question;
+    const char **const texts[] = {
+        ['s'] = &inquiry->sentinel, ['i'] = &question->site, ['o'] = &question->owner,
+        ['f'] = &question->phase,   ['r'] = &question->root, ['c'] = &inquiry->checkpoint};
+    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
+        if (option == 'l')
+            inquiry->leaks = true;
+        else if ((size_t)option < COUNT_OF(texts) && texts[option])
+            *texts[option] = optarg;
+        else
+            take_view_option(view, option);
+    }
+    bool by_origin = question->site || question->owner || question->phase;
+    if ((inquiry->sentinel != NULL) + inquiry->leaks + by_origin != 1)
+        wrong_usage("why takes one of --sentinel NAME, --leaks, or --site, --owner and --phase");
+    if (inquiry->leaks && question->root)
+        wrong_usage("no root leads to a leak: leave out --root");
+    question->top = view->top;
+}
+
+static int run(int argc, char **argv)
+{
+    struct view_options view = {.top = 10, .depth = 2};
+    struct inquiry inquiry = {0};
+    parse(argc, argv, &view, &inquiry);
+    const char *path = trace_operand(argc, argv);
+    CLEANUP(run_free) struct run replayed;
+    load_run(&replayed, path, inquiry.question, view.process);
+
+    answer_list answers = {0};
+    struct error error;
+    struct terminal terminal = view_terminal(&view);
+    if (inquiry_answer(&inquiry, &replayed, view.process, &answers, &error) < 0) {
+        complain("%s %s", path, error.message);
+        ARRAY_EACH (gap, &replayed.gaps)
+            complain("the trace is incomplete: %s", *gap);
+        return STATUS_NO_VERDICT;
+    }
+    if (view.json)
+        json_print(stdout, why_json(&replayed, &inquiry, &answers), true);
+    else
+        why_text(&terminal, &replayed, &inquiry, &answers);
+    array_free(&answers);
+    return STATUS_FINE;
+}
+
+const struct command why_cmd = {
+    "why", "show the chain of pointers that holds a payload, or the structures that are lost",
+    "usage: heapsake why TRACE --sentinel NAME [OPTION]...\n"
+    "       heapsake why TRACE --leaks [OPTION]...\n"
+    "       heapsake why TRACE [--site PATTERN] [--owner NAME] [--phase PATH] [OPTION]...\n"
+    "\n"
+    "Prints the shortest chain from a root to each of some blocks, at a checkpoint. Chains of one\n"
+    "shape are printed once, with a count.\n"
+    "\n"
+    "  --sentinel NAME    the blocks that hold this sentinel\n"
+    "  --leaks            the blocks that nothing holds, from the head of each lost structure\n"
+    "  --site PATTERN     those allocated under this function, file, FILE:LINE or module\n"
+    "  --owner NAME       those that this owner has\n"
+    "  --phase PATH       those allocated in this phase\n"
+    "\n"
+    "  --checkpoint NAME  where to look; NAME#2 is its second occurrence. By default, leaks are\n"
+    "                     looked for at exit, and the others where they were last held.\n"
+    "  --root NAME        only chains from this named root\n"
+    "  --json             print JSON\n"
+    "  --top N            how many shapes (10); 0 shows all\n"
+    "  --depth N          how many frames of each stack in the text (2); 0 shows all\n"
+    "  --process NAME     only the processes with this program name or pid\n"
+    "\n"
+    "The exit status is 3 if the trace lacks what was asked about.\n",
+    run};

@@ -1,0 +1,87 @@
+#include "model/checkpoint.h"
+
+#include <errno.h>
+
+const char *const place_names[PLACES] = {"live", "stack", "static", "mapping", "residue"};
+
+const char *checkpoint_error(const struct checkpoint *checkpoint)
+{
+    switch (checkpoint->error) {
+    case ECANCELED:
+        return "the trace has only a part of it";
+    case EOVERFLOW:
+        return "the heap has more than two billion pointers";
+    case ENOENT:
+    case EACCES:
+    case EPERM:
+        return "the process may not read its own memory, or has no /proc";
+    default:
+        return strerror(checkpoint->error);
+    }
+}
+
+bool checkpoint_matches(const struct checkpoint *checkpoint, const char *wanted)
+{
+    AUTO_FREE char *numbered = format_string("%s#%u", checkpoint->name, checkpoint->occurrence);
+    return strcmp(wanted, checkpoint->name) == 0 || strcmp(wanted, numbered) == 0;
+}
+
+const struct sentinel *checkpoint_sentinel(const struct checkpoint *checkpoint, const char *name)
+{
+    ARRAY_EACH (sentinel, &checkpoint->sentinels)
+        if (strcmp(sentinel->name, name) == 0)
+            return sentinel;
+    return NULL;
+}
+
+const struct root *checkpoint_root(const struct checkpoint *checkpoint, const char *name)
+{
+    ARRAY_EACH (root, &checkpoint->roots)
+        if (strcmp(root->total.name, name) == 0)
+            return root;
+    return NULL;
+}
+
+void chain_free(struct chain *chain)
+{
+    array_free(&chain->other_roots);
+    array_free(&chain->steps);
+}
+
+static void free_chains(struct chains *chains)
+{
+    ARRAY_EACH (chain, &chains->list)
+        chain_free(chain);
+    array_free(&chains->list);
+}
+
+static void free_set(struct block_set *set)
+{
+    array_free(&set->sites);
+    array_free(&set->holders);
+}
+
+void checkpoint_free(struct checkpoint *checkpoint)
+{
+    ARRAY_EACH (root, &checkpoint->roots) {
+        array_free(&root->owners);
+        array_free(&root->phases);
+    }
+    ARRAY_EACH (sentinel, &checkpoint->sentinels) {
+        ARRAY_EACH (root, &sentinel->roots)
+            free_chains(&root->chains);
+        array_free(&sentinel->roots);
+        array_free(&sentinel->groups);
+        free_chains(&sentinel->chains);
+    }
+    array_free(&checkpoint->threads);
+    array_free(&checkpoint->roots);
+    array_free(&checkpoint->sentinels);
+    array_free(&checkpoint->dominators);
+    array_free(&checkpoint->lost.sites);
+    array_free(&checkpoint->lost.routes);
+    free_chains(&checkpoint->lost.chains);
+    free_set(&checkpoint->difference.added);
+    free_set(&checkpoint->difference.survivors);
+    free_chains(&checkpoint->answer);
+}

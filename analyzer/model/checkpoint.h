@@ -1,0 +1,245 @@
+/* What the replay finds out at one checkpoint. docs/definitions.md defines the figures. Totals are
+ * always whole; a list that could be long has its largest entries first, and is cut at `top`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+/* What a command wants of each checkpoint. The heap is gone by the time that the replay ends. */
+struct question {
+    size_t top; /* 0 is no limit */
+    /* Find the chains to the blocks that match all of these that are given. */
+    const char *site, *owner, *phase;
+    const char *root;  /* and start them here, and at no other root */
+    const char *since; /* the checkpoint to compare with, in place of the one before */
+};
+
+struct amount {
+    uint64_t blocks, bytes;
+};
+
+/* Where a block came from. */
+struct origin {
+    uint32_t stack;
+    bool inherited;
+    const char *owner;
+    const char *phase; /* a path, or null */
+};
+
+/* Where two chains are equally short, the one from the earlier kind is shown. */
+enum holder_kind {
+    HOLDER_NAMED,
+    HOLDER_GLOBAL,
+    HOLDER_THREAD_LOCAL,
+    HOLDER_MAPPING,
+    HOLDER_STACK,
+    HOLDER_REGISTERS,
+    HOLDER_LOADER,
+    HOLDER_NOTHING, /* what "holds" a lost block */
+};
+
+/* A root of the heap's graph. What it lacks, or what is unknown, is null or 0. */
+struct holder {
+    enum holder_kind kind;
+    uint32_t tid;
+    uint32_t stack;     /* that made the mapping */
+    const char *name;   /* of the root, the variable or the thread */
+    const char *module; /* that has the variable */
+};
+
+struct step {
+    struct origin origin;
+    uint64_t size;
+    uint64_t offset;   /* of the pointer to this block, in the block or the root before */
+    uint64_t interior; /* how far into this block it points */
+    uint64_t repeats;  /* blocks in a row of the same origin; the other figures are the first's */
+    uint64_t skipped;  /* blocks before this one that are left out of a very long chain */
+};
+
+/* The chains of one shape, by the shortest of them. */
+struct chain {
+    struct holder root;
+    ARRAY(struct holder) other_roots; /* that also point at the first block */
+    ARRAY(struct step) steps;
+    struct amount ends; /* the blocks that they lead to */
+    uint64_t hits;
+    uint64_t shortest, longest; /* in blocks */
+};
+
+struct chains {
+    ARRAY(struct chain) list;
+    size_t shapes; /* before the list was cut */
+    struct amount ends;
+};
+
+enum place {
+    PLACE_LIVE,
+    PLACE_STACK,
+    PLACE_STATIC,
+    PLACE_MAPPING,
+    PLACE_RESIDUE,
+    PLACES
+};
+
+extern const char *const place_names[PLACES];
+
+/* Hits in blocks of one origin and size, or in one root. */
+struct hit_group {
+    enum place place;
+    uint64_t hits;
+    struct holder holder; /* unless they are live */
+    struct origin origin; /* if they are, as is the rest */
+    uint64_t blocks, size;
+    bool unreachable;
+};
+
+struct sentinel_under_root {
+    uint64_t hits;
+    struct chains chains;
+};
+
+struct sentinel {
+    const char *name;
+    uint64_t hits[PLACES], unreachable, live_bytes;
+    ARRAY(struct hit_group) groups;
+    struct chains chains;
+    ARRAY(struct sentinel_under_root) roots; /* in the order of the checkpoint's */
+};
+
+struct root_share {
+    const char *name;
+    struct amount reachable, exclusive;
+};
+
+typedef ARRAY(struct root_share) root_shares;
+
+struct root {
+    struct root_share total;
+    bool lapsed;
+    root_shares owners, phases;
+};
+
+/* A root, or the blocks of one origin, in the tree of what dominates what. */
+struct dominator {
+    unsigned depth;
+    struct holder holder; /* the nearest, if these are blocks */
+    struct origin origin;
+    struct amount own, dominated; /* a root has no blocks of its own */
+};
+
+struct leak {
+    uint32_t stack;
+    struct amount direct, indirect;
+    struct amount behind; /* the indirect leaks, of any site, that its direct ones lead to */
+};
+
+/* The lost blocks of one site that are, or are reached through, direct leaks of another. */
+struct leak_route {
+    uint32_t head_stack, stack;
+    struct amount amount;
+};
+
+struct leaks {
+    struct amount direct, indirect;
+    ARRAY(struct leak) sites; /* never cut, nor is the next */
+    ARRAY(struct leak_route) routes;
+    struct chains chains;
+};
+
+struct site_share {
+    uint32_t stack;
+    struct amount amount;
+    uint64_t largest;
+};
+
+struct holder_share {
+    struct holder holder;
+    struct amount amount;
+};
+
+struct block_set {
+    struct amount amount;
+    uint64_t largest;
+    ARRAY(struct site_share) sites;
+    ARRAY(struct holder_share) holders;
+};
+
+struct difference {
+    uint32_t since; /* the earlier checkpoint's index plus one, or 0 if there is none */
+    struct block_set added, survivors;
+};
+
+struct checkpoint_thread {
+    uint32_t tid;
+    const char *name;
+    bool stopped;
+};
+
+struct checkpoint {
+    const char *name;
+    const char *phase;
+    uint32_t occurrence; /* of its name, from 1 */
+    bool at_exit;
+    uint64_t stamp, pause_ns;
+
+    /* What it could not see. With an error, only `live` is known. */
+    int error;
+    ARRAY(struct checkpoint_thread) threads;
+    size_t unstopped_threads;
+    uint64_t unread_bytes, unread_live_bytes;
+
+    struct amount live, unreachable;
+    ARRAY(struct root) roots;
+    ARRAY(struct sentinel) sentinels;
+    ARRAY(struct dominator) dominators; /* in preorder */
+    /* What is unreachable, and at `exit` is also never freed. */
+    struct leaks lost;
+    struct difference difference;
+    struct chains answer; /* to the question */
+};
+
+/* Whether a block that looks lost may be held from somewhere that was not seen. */
+static inline bool checkpoint_in_doubt(const struct checkpoint *checkpoint)
+{
+    return checkpoint->error || checkpoint->unstopped_threads || checkpoint->unread_live_bytes;
+}
+
+/* The hits that are not residue. */
+static inline uint64_t sentinel_held(const struct sentinel *sentinel)
+{
+    const uint64_t *hits = sentinel->hits;
+    return hits[PLACE_LIVE] + hits[PLACE_STACK] + hits[PLACE_STATIC] + hits[PLACE_MAPPING];
+}
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+    sum->blocks += more.blocks;
+    sum->bytes += more.bytes;
+}
+
+static inline struct amount amount_less(struct amount whole, struct amount part)
+{
+    return (struct amount){whole.blocks - part.blocks, whole.bytes - part.bytes};
+}
+
+static inline struct amount leaks_total(const struct leaks *leaks)
+{
+    struct amount total = leaks->direct;
+    amount_add(&total, leaks->indirect);
+    return total;
+}
+
+/* Its error, in words. */
+const char *checkpoint_error(const struct checkpoint *checkpoint);
+
+/* Whether a user's NAME, or NAME#N for its Nth occurrence, means this checkpoint. */
+bool checkpoint_matches(const struct checkpoint *checkpoint, const char *wanted);
+
+/* Null if the checkpoint has none of this name. */
+const struct sentinel *checkpoint_sentinel(const struct checkpoint *checkpoint, const char *name);
+const struct root *checkpoint_root(const struct checkpoint *checkpoint, const char *name);
+
+void chain_free(struct chain *chain);
+void checkpoint_free(struct checkpoint *checkpoint);

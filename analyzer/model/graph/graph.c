@@ -1,0 +1,179 @@
+#include "model/graph/graph.h"
+
+#include "format/hash.h"
+#include "model/image.h"
+
+/* Enough to see past a wrapper of malloc, and too few for recursion to split a structure much. */
+enum {
+    KIND_FRAMES = 4
+};
+
+#define FAR UINT32_MAX
+#define EDGES_MAX (UINT32_MAX / 2)
+
+struct origin graph_origin(const struct graph *graph, uint32_t block)
+{
+    return image_origin(graph->image, &graph->blocks[block]);
+}
+
+static uint64_t hash_kind(const struct stacks *stacks, struct origin origin)
+{
+    uint64_t hash = hash_number((uintptr_t)origin.owner) + (uintptr_t)origin.phase;
+    uint32_t stack = origin.stack;
+    for (int i = 0; i < KIND_FRAMES && stack >= STACK_FIRST; i++) {
+        hash = hash_number(hash) + stacks->nodes.items[stack].frame;
+        stack = stacks->nodes.items[stack].parent;
+    }
+    return hash;
+}
+
+static bool have_one_origin(const struct block *a, const struct block *b)
+{
+    return a->site == b->site && a->era == b->era && a->owner == b->owner;
+}
+
+static void classify(struct graph *graph)
+{
+    const struct stacks *stacks = &graph->image->replay->run->stacks;
+    struct map index = {0};
+    graph->kinds = allocate(graph->block_count, sizeof *graph->kinds);
+    for (uint32_t i = 0; i < graph->block_count; i++) {
+        if (i && have_one_origin(&graph->blocks[i], &graph->blocks[i - 1])) {
+            graph->kinds[i] = graph->kinds[i - 1];
+            continue;
+        }
+        struct origin origin = graph_origin(graph, i);
+        struct origin *kind = array_keyed(&graph->kind_origins, &index, hash_kind(stacks, origin));
+        if (!kind->owner)
+            *kind = origin;
+        graph->kinds[i] = kind - graph->kind_origins.items;
+    }
+    map_free(&index);
+}
+
+void graph_start(struct graph *graph, const struct image *image, struct block *blocks, size_t count)
+{
+    *graph = (struct graph){image, blocks, .block_count = count};
+    atlas_build(&graph->atlas, blocks, count);
+    graph_holder(graph, (struct holder){.kind = HOLDER_NOTHING});
+    classify(graph);
+}
+
+void graph_free(struct graph *graph)
+{
+    free(graph->blocks);
+    free(graph->kinds);
+    atlas_free(&graph->atlas);
+    array_free(&graph->holders);
+    array_free(&graph->first_edge);
+    array_free(&graph->edges);
+    array_free(&graph->far);
+    array_free(&graph->kind_origins);
+    array_free(&graph->root_edges);
+    map_free(&graph->holder_index);
+}
+
+uint32_t graph_holder(struct graph *graph, struct holder holder)
+{
+    uint64_t fields[] = {holder.kind, holder.tid, holder.stack, (uintptr_t)holder.name,
+                         (uintptr_t)holder.module};
+    struct holder *known =
+        array_keyed(&graph->holders, &graph->holder_index, hash_bytes(0, fields, sizeof fields));
+    *known = holder;
+    return graph->block_count + (known - graph->holders.items);
+}
+
+static struct edge pack_edge(struct graph *graph, uint32_t target, struct offsets offsets)
+{
+    if (offsets.offset < FAR && offsets.interior < FAR)
+        return (struct edge){target, offsets.offset, offsets.interior};
+    array_push(&graph->far, offsets);
+    return (struct edge){target, FAR, graph->far.count - 1};
+}
+
+struct offsets graph_offsets(const struct graph *graph, const struct edge *edge)
+{
+    return edge->offset == FAR ? graph->far.items[edge->interior]
+                               : (struct offsets){edge->offset, edge->interior};
+}
+
+/* Ends the edges of every node before this one. */
+static void move_to_node(struct graph *graph, uint32_t node)
+{
+    while (graph->first_edge.count <= node)
+        array_push(&graph->first_edge, graph->edges.count);
+}
+
+static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
+{
+    move_to_node(graph, source);
+    bool has_edges = graph->edges.count > graph->first_edge.items[source];
+    if (!has_edges || array_last(&graph->edges)->target != edge.target)
+        array_push(&graph->edges, edge);
+}
+
+void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets)
+{
+    graph->overflowed |= graph->edges.count + graph->root_edges.count >= EDGES_MAX;
+    if (source == target || graph->overflowed)
+        return;
+    struct edge edge = pack_edge(graph, target, offsets);
+    if (source < graph->block_count)
+        append_edge(graph, source, edge);
+    else
+        array_push(&graph->root_edges, {source, edge});
+}
+
+static void add_loader_edges(struct graph *graph)
+{
+    const struct stacks *stacks = &graph->image->replay->run->stacks;
+    AUTO_FREE bool *loaders = allocate(graph->kind_origins.count, sizeof *loaders);
+    for (size_t kind = 0; kind < graph->kind_origins.count; kind++)
+        loaders[kind] =
+            stack_caller(stacks, graph->kind_origins.items[kind].stack)->flags & MODULE_LOADER;
+    for (uint32_t block = 0; block < graph->block_count; block++)
+        if (loaders[graph->kinds[block]])
+            graph_add_edge(graph, graph_holder(graph, (struct holder){.kind = HOLDER_LOADER}),
+                           block, (struct offsets){0});
+}
+
+/* A counting sort, which keeps each holder's edges in order of address. */
+static void place_root_edges(struct graph *graph)
+{
+    move_to_node(graph, graph_apex(graph));
+    uint32_t *first = graph->first_edge.items;
+    AUTO_FREE uint32_t *counts = allocate(graph->holders.count, sizeof *counts);
+    ARRAY_EACH (item, &graph->root_edges)
+        counts[item->holder - graph->block_count]++;
+    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
+        first[node + 1] = first[node] + counts[node - graph->block_count];
+
+    array_extend(&graph->edges, first[graph_apex(graph)]);
+    ARRAY_EACH (item, &graph->root_edges)
+        graph->edges.items[first[item->holder + 1] - counts[item->holder - graph->block_count]--] =
+            item->edge;
+    array_free(&graph->root_edges);
+}
+
+void graph_finish(struct graph *graph)
+{
+    add_loader_edges(graph);
+    place_root_edges(graph);
+    for (enum holder_kind kind = 0; kind <= HOLDER_NOTHING; kind++)
+        for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
+            if (graph_holder_at(graph, node)->kind == kind)
+                array_push(&graph->edges, {.target = node});
+    move_to_node(graph, graph_apex(graph) + 1);
+}
+
+uint32_t graph_block_at(const struct graph *graph, uint64_t address)
+{
+    uint32_t index = atlas_search(&graph->atlas, atlas_bucket(&graph->atlas, address), address);
+    return index != NO_NODE && block_covers(&graph->blocks[index], address) ? index : NO_NODE;
+}
+
+size_t graph_top(const struct graph *graph, size_t count)
+{
+    size_t top = graph->image->replay->question->top;
+    return top ? MIN(top, count) : count;
+}

@@ -1,0 +1,256 @@
+/* Replays allocations and frees. This is the analyzer's inner loop. */
+#include "model/image.h"
+
+enum {
+    PREFETCH_DISTANCE = 8
+};
+
+/* A site's bytes at the peak are brought up to date only when its bytes next change: until then
+ * they are what they were at every peak in between. */
+static inline void settle(struct site *site, uint64_t peak_count)
+{
+    site->bytes_at_peak = site->peak_count == peak_count ? site->bytes_at_peak : site->live_bytes;
+    site->peak_count = peak_count;
+}
+
+static __attribute__((noinline)) uint32_t new_site(struct image *image, uint64_t local)
+{
+    struct process *process = image->process;
+    uint32_t stack = image_stack(image, local);
+    struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
+    site->stack = stack;
+    uint32_t index = site - process->sites.items;
+    if (local < image->stacks.count)
+        image->stacks.items[local].site = index + 1;
+    return index;
+}
+
+static inline uint32_t site_of(struct image *image, uint64_t local)
+{
+    uint32_t known = local < image->stacks.count ? image->stacks.items[local].site : 0;
+    return known ? known - 1 : new_site(image, local);
+}
+
+static inline void add_to_owner(struct owner *owner, uint64_t size)
+{
+    owner->live_bytes += size;
+    owner->recent_peak = MAX(owner->recent_peak, owner->live_bytes);
+}
+
+static inline void watch_peaks(struct image *image, uint64_t stamp)
+{
+    struct process *process = image->process;
+    uint64_t live = process->totals.live_bytes;
+    struct interval *interval = array_last(&process->timeline.intervals);
+    interval->peak_bytes = MAX(interval->peak_bytes, live);
+    image->recent_peak = MAX(image->recent_peak, live);
+    if (live > process->totals.peak_bytes) {
+        process->totals.peak_bytes = live;
+        process->peak_stamp = stamp;
+        process->peak_phase = array_last(&image->eras)->phase;
+        image->peak_count++;
+    }
+}
+
+/* Until it ends, a phase's retained bytes are those of its blocks and its ended children's that are
+ * live. An open phase that began no later than the block's own is that one, or around it. */
+static inline struct phase *phase_holding(const struct image *image, const struct block *block)
+{
+    size_t depth = image->open_phases.count;
+    uint32_t born_in = depth ? image->eras.items[block->era].phase : 0;
+    while (depth && image->open_phases.items[depth - 1].number > born_in)
+        depth--;
+    return depth ? &image->process->phases.items[image->open_phases.items[depth - 1].number - 1]
+                 : NULL;
+}
+
+static void lapse_roots(struct image *image, uint64_t address)
+{
+    ARRAY_EACH (root, &image->roots)
+        root->address = root->address == address ? 0 : root->address;
+}
+
+static inline void discount(struct image *image, const struct block *block, uint64_t stamp)
+{
+    struct process *process = image->process;
+    process->totals.live_bytes -= block->size;
+    process->totals.frees++;
+    process->owners.items[block->owner].live_bytes -= block->size;
+    if (!block->inherited) {
+        struct site *site = &process->sites.items[block->site];
+        settle(site, image->peak_count);
+        site->live_bytes -= block->size;
+    }
+    struct phase *phase = phase_holding(image, block);
+    if (phase)
+        phase->retained_bytes -= block->size;
+    if (block->named)
+        lapse_roots(image, block->address);
+    if (image->forks.count)
+        forks_log(image, stamp, block, false);
+}
+
+static inline void release(struct image *image, struct block *block, uint64_t stamp)
+{
+    if (block) {
+        discount(image, block, stamp);
+        blocks_remove(&image->blocks, block);
+    } else {
+        image->process->totals.unknown_frees++;
+    }
+}
+
+/* Its address has been handed out again: by a realloc that has not returned yet, or past the shim.
+ */
+static void displace(struct image *image, const struct block *block, uint64_t stamp)
+{
+    discount(image, block, stamp);
+    image->blocks.count--;
+    image->process->totals.missed_frees += !block->resizing;
+    ARRAY_EACH (lane, &image->lanes)
+        lane->resizing = lane->resizing == block->address ? 0 : lane->resizing;
+}
+
+static inline void allocate_block(struct image *image, const struct event *event,
+                                  const struct lane_context *lane, uint32_t owner_index)
+{
+    struct process *process = image->process;
+    const struct record *record = &event->record;
+    uint64_t size = record->size;
+    struct block *block = blocks_probe(&image->blocks, record->address);
+    if (!record->address)
+        return;
+    if (block->address)
+        displace(image, block, event->stamp);
+    *block = (struct block){record->address,
+                            size,
+                            MIN(record->slack, UINT32_MAX),
+                            site_of(image, record->stack),
+                            image->eras.count - 1,
+                            .owner = owner_index};
+    image->blocks.count++;
+
+    struct site *site = &process->sites.items[block->site];
+    struct owner *owner = &process->owners.items[owner_index];
+    settle(site, image->peak_count);
+    site->allocations++;
+    site->allocated_bytes += size;
+    site->live_bytes += size;
+    owner->allocations++;
+    owner->allocated_bytes += size;
+    add_to_owner(owner, size);
+    process->totals.allocations++;
+    process->totals.allocated_bytes += size;
+    process->totals.live_bytes += size;
+    if (lane->thread) {
+        process->threads.items[lane->thread - 1].allocations++;
+        process->threads.items[lane->thread - 1].allocated_bytes += size;
+    }
+    if (image->open_phases.count)
+        process->phases.items[array_last(&image->open_phases)->number - 1].retained_bytes += size;
+    watch_peaks(image, event->stamp);
+    if (image->forks.count)
+        forks_log(image, event->stamp, block, true);
+}
+
+static void begin_resize(struct image *image, struct lane_context *lane, uint64_t address)
+{
+    struct block *block = blocks_find(&image->blocks, address);
+    lane->resizing = block ? address : 0;
+    lane->resizing_owner = block ? block->owner : 0;
+    if (block)
+        block->resizing = true;
+    else
+        image->process->totals.unknown_frees++;
+}
+
+static void end_resize(struct image *image, struct lane_context *lane, const struct event *event)
+{
+    struct block *old = lane->resizing ? blocks_find(&image->blocks, lane->resizing) : NULL;
+    lane->resizing = 0;
+    if (old && event->record.kind == RECORD_RESIZE_FAILED)
+        old->resizing = false;
+    else if (old)
+        release(image, old, event->stamp);
+    if (event->record.kind == RECORD_RESIZED)
+        allocate_block(image, event, lane, lane->owner ? lane->owner : lane->resizing_owner);
+}
+
+void heap_apply(void *context, const struct event *events, size_t count)
+{
+    struct image *image = context;
+    struct block_table *blocks = image_blocks(image);
+    blocks_reserve(blocks, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct event *event = &events[i];
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(blocks_home(blocks, event[PREFETCH_DISTANCE].record.address));
+        if (event->stamp >= image->process->timeline.end)
+            image_reach(image, event->stamp);
+        struct lane_context *lane = array_at(&image->lanes, event->lane);
+        if (event->record.kind == RECORD_ALLOC)
+            allocate_block(image, event, lane, lane->owner);
+        else if (event->record.kind == RECORD_FREE)
+            release(image, blocks_find(blocks, event->record.address), event->stamp);
+        else if (event->record.kind == RECORD_RESIZE_BEGIN)
+            begin_resize(image, lane, event->record.address);
+        else
+            end_resize(image, lane, event);
+    }
+    image_reach(image, events[count - 1].stamp);
+}
+
+void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
+{
+    struct process *process = image->process;
+    struct block *block = blocks_find(image_blocks(image), address);
+    if (!block) {
+        process->totals.unknown_retags += address != 0;
+        return;
+    }
+    process->owners.items[block->owner].live_bytes -= block->size;
+    add_to_owner(&process->owners.items[owner], block->size);
+    block->owner = owner;
+    if (image->forks.count)
+        forks_log(image, stamp, block, true);
+}
+
+static struct block *block_around(struct block_table *blocks, uint64_t address)
+{
+    struct block *exact = blocks_find(blocks, address);
+    if (exact || !address)
+        return exact;
+    BLOCKS_EACH (block, blocks)
+        if (address - block->address < block->size)
+            return block;
+    return NULL;
+}
+
+void heap_name_root(struct image *image, const char *name, uint64_t address)
+{
+    struct block *block = block_around(image_blocks(image), address);
+    if (block)
+        block->named = true;
+    else if (address)
+        image_warn(image, "the root \"%s\" was given an address that is in no live block", name);
+    array_named(&image->roots, name, name)->address = block ? block->address : 0;
+}
+
+void heap_inherit(struct image *image)
+{
+    struct process *process = image->process;
+    BLOCKS_EACH (block, &image->blocks) {
+        add_to_owner(&process->owners.items[block->owner], block->size);
+        process->totals.live_bytes += block->size;
+    }
+    process->totals.inherited_bytes = process->totals.live_bytes;
+    watch_peaks(image, process->facts.start_stamp);
+}
+
+void heap_finish(struct image *image)
+{
+    struct process *process = image->process;
+    process->totals.live_blocks = image_blocks(image)->count;
+    ARRAY_EACH (site, &process->sites)
+        settle(site, image->peak_count);
+}

@@ -1,0 +1,156 @@
+#include "model/image.h"
+
+#include <inttypes.h>
+
+/* A program that errs in a loop, or a file that is damaged throughout, has said enough by then. */
+enum {
+    MESSAGES_MAX = 50
+};
+
+#define ADD_MESSAGE(list, names, format) \
+    do { \
+        va_list arguments; \
+        va_start(arguments, format); \
+        bool fresh = (list)->count < MESSAGES_MAX; \
+        const char *message = fresh ? names_vformat(names, format, arguments) : NULL; \
+        va_end(arguments); \
+        ARRAY_EACH (other, list) \
+            fresh &= *other != message; \
+        if (fresh) \
+            array_push(list, message); \
+    } while (0)
+
+void image_warn(struct image *image, const char *format, ...)
+{
+    ADD_MESSAGE(&image->process->warnings, &image->replay->run->names, format);
+}
+
+void replay_gap(struct replay *replay, const char *format, ...)
+{
+    ADD_MESSAGE(&replay->run->gaps, &replay->run->names, format);
+}
+
+uint32_t image_owner(struct image *image, const char *name)
+{
+    struct owner *owner =
+        array_keyed(&image->process->owners, &image->owner_by_name, (uintptr_t)name);
+    owner->name = name;
+    return owner - image->process->owners.items;
+}
+
+uint32_t image_stack(const struct image *image, uint64_t local)
+{
+    /* One whose definition was lost has no frames. */
+    uint32_t stack = local < image->stacks.count ? image->stacks.items[local].stack : STACK_EMPTY;
+    return stack == STACK_EMPTY && local != STACK_EMPTY ? STACK_TRUNCATED : stack;
+}
+
+struct origin image_origin(const struct image *image, const struct block *block)
+{
+    const struct process *process = image->process;
+    const struct phase *phase = process_phase(process, image->eras.items[block->era].phase);
+    return (struct origin){block->inherited ? block->site : process->sites.items[block->site].stack,
+                           block->inherited, process->owners.items[block->owner].name,
+                           phase ? phase->path : NULL};
+}
+
+void image_new_era(struct image *image)
+{
+    uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;
+    array_push(&image->eras, {phase, image->process->checkpoints.count});
+}
+
+void image_reach(struct image *image, uint64_t stamp)
+{
+    struct process *process = image->process;
+    process->last_stamp = MAX(process->last_stamp, stamp);
+    timeline_advance(&process->timeline, stamp, process->totals.live_bytes);
+}
+
+void *image_begin(void *context, const struct image_facts *facts)
+{
+    struct replay *replay = context;
+    struct names *names = &replay->run->names;
+    struct image *image = allocate(1, sizeof *image);
+    struct process *process = allocate(1, sizeof *process);
+    array_push(&replay->run->processes, process);
+    *image = (struct image){replay, process, .usage = {facts->start_stamp, facts->start_ns}};
+    *process = (struct process){*facts, names_keep(names, facts->allocator),
+                                .peak_stamp = facts->start_stamp, .last_stamp = facts->start_stamp};
+    image_owner(image, names_keep(names, NO_OWNER));
+    array_extend(&image->eras, 2);
+    array_extend(&image->stacks, STACK_FIRST);
+    timeline_start(&process->timeline, facts->start_stamp, 0);
+
+    if (facts->flags & IMAGE_FORKED && !fork_adopt(image))
+        image_warn(image,
+                   "the blocks that it inherited are unknown: its parent did not record the fork");
+    return image;
+}
+
+static void split_command(struct image *image)
+{
+    const char *text = image->command.items;
+    for (size_t start = 0, size; start < image->command.count; start += size + 1) {
+        size = strnlen(text + start, image->command.count - start);
+        array_push(&image->process->command,
+                   names_from(&image->replay->run->names, text + start, size));
+    }
+}
+
+static void warn_of_strays(struct image *image)
+{
+    const struct totals *totals = &image->process->totals;
+    if (totals->unknown_frees)
+        image_warn(image,
+                   "%" PRIu64 " of its frees were of blocks that the shim never saw allocated",
+                   totals->unknown_frees);
+    if (totals->missed_frees)
+        image_warn(image, "%" PRIu64 " of its blocks were freed in a way that the shim did not see",
+                   totals->missed_frees);
+    if (totals->unknown_retags)
+        image_warn(image, "%" PRIu64 " of its calls to heapsake_retag named no live block",
+                   totals->unknown_retags);
+}
+
+static void free_image(struct image *image)
+{
+    blocks_free(&image->blocks);
+    array_free(&image->mappings.list);
+    array_free(&image->lanes);
+    array_free(&image->frames);
+    array_free(&image->stacks);
+    map_free(&image->site_by_stack);
+    map_free(&image->owner_by_name);
+    map_free(&image->counter_by_name);
+    map_free(&image->thread_by_tid);
+    map_free(&image->checkpoint_counts);
+    array_free(&image->command);
+    array_free(&image->eras);
+    array_free(&image->open_phases);
+    array_free(&image->sentinels);
+    array_free(&image->roots);
+    array_free(&image->forks);
+    free(image);
+}
+
+void image_end(void *context, struct image_end end)
+{
+    struct image *image = context;
+    struct process *process = image->process;
+    const struct image_facts *facts = &process->facts;
+    process->end = end;
+    bool timed = image->clock_stamp > facts->start_stamp && image->clock_ns > facts->start_ns;
+    process->ns_per_stamp = timed && facts->clock == STAMP_CYCLES
+                                ? (double)(image->clock_ns - facts->start_ns) /
+                                      (double)(image->clock_stamp - facts->start_stamp)
+                                : 1;
+    process->totals.cpu_ns = image->usage.cpu_ns;
+    forks_end_all(image);
+    split_command(image);
+    snapshot_finish_image(image);
+    phases_finish(image);
+    heap_finish(image);
+    warn_of_strays(image);
+    free_image(image);
+}

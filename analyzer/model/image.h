@@ -1,0 +1,123 @@
+/* The state of the replay, which only the model's own files see: a process image while it lasts,
+ * and what the images share. */
+#pragma once
+
+#include "format/clock.h"
+#include "model/blocks.h"
+#include "model/mappings.h"
+#include "model/run.h"
+#include "model/stack_filter.h"
+
+struct replay {
+    struct run *run;
+    const struct question *question;
+    struct merge *merge;
+    struct map name_by_key;
+    ARRAY(struct fork *) forks; /* whose child has not appeared */
+    struct launch launch;       /* what `record` started */
+    int wait_status;
+};
+
+/* What a lane's records are said of. */
+struct lane_context {
+    uint32_t thread, owner;
+    /* The block of a realloc that is under way, or 0 once its address has gone to another. */
+    uint64_t resizing;
+    uint32_t resizing_owner;
+    /* The part of a mapping that an mremap under way has given up, unless it is a file's. */
+    struct mapping remapping;
+    bool remapping_known;
+};
+
+/* A stretch of time with one innermost phase and no checkpoint. Era 0 is before the image began. */
+struct era {
+    uint32_t phase, checkpoints_before;
+};
+
+struct open_phase {
+    uint32_t number;
+    ARRAY(struct phase_owner) owners; /* by index; until the end, counts are those at the start */
+    ARRAY(int64_t) counter_peaks;
+};
+
+struct named_root {
+    const char *name;
+    uint64_t address; /* of its block; 0 once the name has lapsed */
+};
+
+typedef ARRAY(struct named_root) named_roots;
+
+struct image {
+    struct replay *replay;
+    struct process *process;
+    /* Empty while a checkpoint has them sorted: go through image_blocks. */
+    struct block_table blocks;
+    struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
+    struct mappings mappings;
+
+    ARRAY(struct lane_context) lanes;
+    ARRAY(uint32_t) frames; /* by the image's own numbers, as is the next */
+    ARRAY(struct local_stack) stacks;
+    struct map site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
+    struct map checkpoint_counts; /* by name */
+    ARRAY(char) command;
+
+    ARRAY(struct era) eras;
+    ARRAY(struct open_phase) open_phases;
+    size_t phases_too_deep;
+    uint64_t recent_peak, recent_rss; /* since the last phase edge */
+    uint64_t peak_count;
+    struct usage usage;             /* the latest of each reading */
+    uint64_t clock_stamp, clock_ns; /* the latest pair */
+
+    ARRAY(const char *) sentinels; /* names, by the shim's index */
+    named_roots roots;
+    ARRAY(struct fork *) forks; /* that are under way */
+};
+
+struct local_stack {
+    uint32_t stack;
+    uint32_t site; /* plus one, or 0 if it has not allocated */
+};
+
+/* image.c */
+void *image_begin(void *replay, const struct image_facts *facts);
+void image_end(void *image, struct image_end end);
+void image_warn(struct image *image, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void replay_gap(struct replay *replay, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+uint32_t image_owner(struct image *image, const char *name);
+uint32_t image_stack(const struct image *image, uint64_t local);
+struct origin image_origin(const struct image *image, const struct block *block);
+void image_new_era(struct image *image);
+void image_reach(struct image *image, uint64_t stamp);
+
+/* notes.c */
+void image_note(void *image, const struct event *event, const struct note *note);
+
+/* heap.c */
+void heap_apply(void *image, const struct event *events, size_t count);
+void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp);
+void heap_name_root(struct image *image, const char *name, uint64_t address);
+void heap_inherit(struct image *image);
+void heap_finish(struct image *image);
+
+/* phases.c */
+void phase_begin(struct image *image, const char *name, struct usage usage);
+void phase_end(struct image *image, struct usage usage);
+void phases_finish(struct image *image);
+
+/* forks.c */
+void fork_begin(struct image *image, uint64_t stamp);
+void fork_end(struct image *image, uint64_t fork_stamp);
+void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid);
+void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live);
+void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live);
+bool fork_adopt(struct image *child);
+void forks_finish(struct replay *replay, bool report_missing);
+void forks_end_all(struct image *image);
+
+/* snapshot.c */
+void snapshot_note(struct image *image, const struct event *event, const struct note *note);
+void snapshot_finish_image(struct image *image);
+struct block_table *image_blocks(struct image *image);

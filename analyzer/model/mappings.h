@@ -1,0 +1,24 @@
+/* The anonymous mappings of one process image: the program's own, and its allocator's. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint32_t stack;
+    bool allocators;
+};
+
+struct mappings {
+    ARRAY(struct mapping) list; /* in order of address */
+    uint64_t bytes[2];          /* by `allocators` */
+};
+
+/* Each replaces whatever was in its range. */
+void mappings_add(struct mappings *mappings, struct mapping mapping);
+void mappings_remove(struct mappings *mappings, uint64_t start, uint64_t end);
+
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);

@@ -1,0 +1,360 @@
+/* Replays everything but the heap's own events: one handler for each type of note. */
+#include "model/image.h"
+
+/* Ids are dense, but threads write them down out of order, and damage leaves holes. */
+enum {
+    ID_LEAP_MAX = 1 << 24
+};
+
+struct occasion {
+    struct image *image;
+    const struct event *event;
+    const struct note *note;
+    const uint64_t *numbers;
+};
+
+static struct run *run_of(struct occasion at)
+{
+    return at.image->replay->run;
+}
+
+static const char *text_of(struct occasion at)
+{
+    return names_from(&run_of(at)->names, at.note->bytes, at.note->size);
+}
+
+static struct lane_context *lane_of(struct occasion at)
+{
+    return array_at(&at.image->lanes, at.event->lane);
+}
+
+static const char *name_keyed(struct occasion at, uint64_t key)
+{
+    struct names *names = &run_of(at)->names;
+    uint32_t number = map_get(&at.image->replay->name_by_key, key);
+    return number ? names_text(names, number) : names_keep(names, "(name lost)");
+}
+
+static uint32_t owner_keyed(struct occasion at, uint64_t key)
+{
+    return key ? image_owner(at.image, name_keyed(at, key)) : 0;
+}
+
+static void on_name(struct occasion at)
+{
+    *map_slot(&at.image->replay->name_by_key, at.numbers[0]) =
+        names_intern(&run_of(at)->names, at.note->bytes, at.note->size);
+}
+
+static void on_module(struct occasion at)
+{
+    stacks_add_module(&run_of(at)->stacks, at.note);
+}
+
+static void on_frame(struct occasion at)
+{
+    if (at.numbers[0] < at.image->frames.count + ID_LEAP_MAX)
+        *array_at(&at.image->frames, at.numbers[0]) =
+            stacks_frame(&run_of(at)->stacks, at.numbers[1], at.numbers[2]);
+}
+
+static void on_stack(struct occasion at)
+{
+    struct image *image = at.image;
+    uint64_t id = at.numbers[0];
+    if (id < STACK_FIRST || id >= image->stacks.count + ID_LEAP_MAX)
+        return;
+    uint32_t stack = image_stack(image, at.numbers[1]);
+    for (const uint8_t *cursor = at.note->bytes, *end = cursor + at.note->size; cursor < end;
+         id++) {
+        uint64_t frame = varint_get(&cursor);
+        stack = stacks_push(&run_of(at)->stacks, stack,
+                            frame < image->frames.count ? image->frames.items[frame] : 0);
+        array_at(&image->stacks, id)->stack = stack;
+    }
+}
+
+static void on_command(struct occasion at)
+{
+    array_append(&at.image->command, at.note->bytes, at.note->size);
+}
+
+static void on_problem(struct occasion at)
+{
+    image_warn(at.image, "%s", text_of(at));
+}
+
+static struct thread *thread_with(struct occasion at, uint32_t tid)
+{
+    struct thread *thread = array_keyed(&at.image->process->threads, &at.image->thread_by_tid, tid);
+    if (!thread->start_stamp)
+        *thread = (struct thread){tid, .start_stamp = at.event->stamp};
+    return thread;
+}
+
+static void enter_thread(struct occasion at)
+{
+    const struct thread *thread = thread_with(at, at.numbers[0]);
+    lane_of(at)->thread = thread - at.image->process->threads.items + 1;
+}
+
+static void on_context(struct occasion at)
+{
+    enter_thread(at);
+    lane_of(at)->owner = owner_keyed(at, at.numbers[1]);
+}
+
+static void on_thread_start(struct occasion at)
+{
+    struct process *process = at.image->process;
+    /* The kernel reuses ids. */
+    if (thread_with(at, at.numbers[0])->ended) {
+        *map_slot(&at.image->thread_by_tid, (uint32_t)at.numbers[0]) = process->threads.count + 1;
+        array_add(&process->threads);
+    }
+    thread_with(at, at.numbers[0])->start_stamp = at.event->stamp;
+    enter_thread(at);
+}
+
+static void on_thread_name(struct occasion at)
+{
+    if (at.note->size)
+        thread_with(at, at.numbers[0])->name = text_of(at);
+}
+
+static void on_thread_end(struct occasion at)
+{
+    on_thread_name(at);
+    struct thread *thread = thread_with(at, at.numbers[0]);
+    thread->ended = true;
+    thread->end_stamp = at.event->stamp;
+}
+
+static void on_fork_begin(struct occasion at)
+{
+    fork_begin(at.image, at.event->stamp);
+}
+
+static void on_fork_end(struct occasion at)
+{
+    fork_end(at.image, at.numbers[0]);
+}
+
+static void on_fork_result(struct occasion at)
+{
+    fork_result(at.image, at.numbers[0], at.numbers[1]);
+}
+
+static void on_spawn(struct occasion at)
+{
+    array_push(&at.image->process->children, {at.numbers[0], text_of(at)});
+}
+
+static void on_spawn_failed(struct occasion at)
+{
+    struct process *process = at.image->process;
+    for (size_t i = process->children.count; i--;) {
+        if (process->children.items[i].pid == at.numbers[0]) {
+            process->children.items[i] = process->children.items[--process->children.count];
+            return;
+        }
+    }
+}
+
+static void on_exec(struct occasion at)
+{
+    at.image->process->exec_program = text_of(at);
+}
+
+static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
+{
+    if (stamp > image->clock_stamp) {
+        image->clock_stamp = stamp;
+        image->clock_ns = time;
+    }
+}
+
+static void on_clock(struct occasion at)
+{
+    keep_time(at.image, at.numbers[0], at.numbers[1]);
+}
+
+static void on_usage(struct occasion at)
+{
+    struct image *image = at.image;
+    struct process *process = image->process;
+    uint64_t rss = at.numbers[2];
+    image->usage = (struct usage){at.event->stamp, at.numbers[0],
+                                  MAX(at.numbers[1], image->usage.cpu_ns), rss};
+    if (at.note->type == NOTE_SAMPLE || at.note->type == NOTE_PHASE_BEGIN)
+        keep_time(image, at.event->stamp, at.numbers[0]);
+    raise_to(&image->recent_rss, rss);
+    raise_to(&array_last(&process->timeline.intervals)->rss_bytes, rss);
+    raise_to(&process->totals.peak_rss_bytes, MAX(rss, at.numbers[3]));
+    raise_to(&process->totals.tracer_bytes, at.numbers[4]);
+}
+
+static void on_phase_begin(struct occasion at)
+{
+    on_usage(at);
+    phase_begin(at.image, text_of(at), at.image->usage);
+}
+
+static void on_phase_end(struct occasion at)
+{
+    on_usage(at);
+    phase_end(at.image, at.image->usage);
+}
+
+static void on_retag(struct occasion at)
+{
+    heap_retag(at.image, at.numbers[0], owner_keyed(at, at.numbers[1]), at.event->stamp);
+}
+
+static void on_counter(struct occasion at)
+{
+    const char *name = text_of(at);
+    int64_t value = unzigzag(at.numbers[0]);
+    struct counter *counter =
+        array_keyed(&at.image->process->counters, &at.image->counter_by_name, (uintptr_t)name);
+    if (!counter->name)
+        *counter = (struct counter){name, value, value, value, value};
+    *counter = (struct counter){name, value, MIN(counter->min, value), MAX(counter->max, value),
+                                MAX(counter->recent_max, value)};
+}
+
+static void on_label(struct occasion at)
+{
+    struct names *names = &run_of(at)->names;
+    size_t key_size = MIN(at.numbers[0], at.note->size);
+    const char *bytes = at.note->bytes, *key = names_from(names, bytes, key_size);
+    *array_named(&at.image->process->labels, key, key) =
+        (struct label){key, names_from(names, bytes + key_size, at.note->size - key_size)};
+}
+
+static void on_root(struct occasion at)
+{
+    heap_name_root(at.image, text_of(at), at.numbers[0]);
+}
+
+static void on_sentinel(struct occasion at)
+{
+    if (at.numbers[0] < SENTINELS_MAX)
+        *array_at(&at.image->sentinels, at.numbers[0]) = name_keyed(at, at.numbers[1]);
+}
+
+static void change_mapping(struct occasion at, struct mapping mapping, bool live)
+{
+    struct mappings *mappings = &at.image->mappings;
+    struct totals *totals = &at.image->process->totals;
+    if (live)
+        mappings_add(mappings, mapping);
+    else
+        mappings_remove(mappings, mapping.start, mapping.end);
+    forks_log_mapping(at.image, at.event->stamp, mapping, live);
+    raise_to(&totals->peak_mapped_bytes, totals->mapped_bytes = mappings->bytes[false]);
+    raise_to(&totals->peak_allocator_mapped_bytes, mappings->bytes[true]);
+}
+
+static struct mapping range_of(struct occasion at)
+{
+    return (struct mapping){.start = at.numbers[0], .end = at.numbers[0] + at.numbers[1]};
+}
+
+static void on_map(struct occasion at)
+{
+    struct mapping mapping = range_of(at);
+    mapping.stack = image_stack(at.image, at.numbers[2]);
+    mapping.allocators = at.numbers[3];
+    change_mapping(at, mapping, true);
+}
+
+static void on_unmap(struct occasion at)
+{
+    change_mapping(at, range_of(at), false);
+}
+
+static void on_remap_begin(struct occasion at)
+{
+    struct lane_context *lane = lane_of(at);
+    const struct mapping *old = mappings_find(&at.image->mappings, at.numbers[0]);
+    lane->remapping_known = old;
+    if (!old)
+        return;
+    lane->remapping = *old;
+    lane->remapping.start = at.numbers[0];
+    lane->remapping.end = MIN(range_of(at).end, old->end);
+    change_mapping(at, lane->remapping, false);
+}
+
+static void on_remap_end(struct occasion at)
+{
+    const struct lane_context *lane = lane_of(at);
+    struct mapping mapping = lane->remapping, range = range_of(at);
+    if (range.start) {
+        mapping.start = range.start;
+        mapping.end = range.end;
+    }
+    if (lane->remapping_known || range.start)
+        change_mapping(at, mapping, lane->remapping_known);
+}
+
+static void on_pool(struct occasion at)
+{
+    image_warn(at.image, "pieces of pools are in the trace, but this version does not count them");
+}
+
+static void on_scan_on(struct occasion at)
+{
+    at.image->process->scanning = true;
+}
+
+static void on_checkpoint(struct occasion at)
+{
+    if (at.note->type == NOTE_CHECKPOINT_THREAD)
+        on_thread_name(at);
+    snapshot_note(at.image, at.event, at.note);
+}
+
+static void (*const handlers[])(struct occasion) = {
+    [NOTE_CONTEXT] = on_context,
+    [NOTE_CLOCK] = on_clock,
+    [NOTE_NAME] = on_name,
+    [NOTE_MODULE] = on_module,
+    [NOTE_FRAME] = on_frame,
+    [NOTE_STACK] = on_stack,
+    [NOTE_COMMAND] = on_command,
+    [NOTE_PROBLEM] = on_problem,
+    [NOTE_THREAD_START] = on_thread_start,
+    [NOTE_THREAD_NAME] = on_thread_name,
+    [NOTE_THREAD_END] = on_thread_end,
+    [NOTE_FORK_BEGIN] = on_fork_begin,
+    [NOTE_FORK_END] = on_fork_end,
+    [NOTE_FORK_RESULT] = on_fork_result,
+    [NOTE_SPAWN] = on_spawn,
+    [NOTE_SPAWN_FAILED] = on_spawn_failed,
+    [NOTE_EXEC] = on_exec,
+    [NOTE_PHASE_BEGIN] = on_phase_begin,
+    [NOTE_PHASE_END] = on_phase_end,
+    [NOTE_USAGE] = on_usage,
+    [NOTE_SAMPLE] = on_usage,
+    [NOTE_RETAG] = on_retag,
+    [NOTE_COUNTER] = on_counter,
+    [NOTE_LABEL] = on_label,
+    [NOTE_ROOT] = on_root,
+    [NOTE_SENTINEL] = on_sentinel,
+    [NOTE_MAP] = on_map,
+    [NOTE_UNMAP] = on_unmap,
+    [NOTE_REMAP_BEGIN] = on_remap_begin,
+    [NOTE_REMAP_END] = on_remap_end,
+    [NOTE_POOL_ALLOC] = on_pool,
+    [NOTE_SCAN_ON] = on_scan_on,
+    [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = on_checkpoint,
+};
+
+void image_note(void *image, const struct event *event, const struct note *note)
+{
+    image_reach(image, event->stamp);
+    if (note->type < COUNT_OF(handlers) && handlers[note->type])
+        handlers[note->type]((struct occasion){image, event, note, note->numbers});
+}

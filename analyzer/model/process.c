@@ -1,0 +1,45 @@
+#include "model/process.h"
+
+const char *process_name(const struct process *process)
+{
+    return process->command.count ? basename(process->command.items[0]) : "?";
+}
+
+bool process_matches(const struct process *process, const char *wanted)
+{
+    if (!wanted)
+        return true;
+    AUTO_FREE char *pid = format_string("%u", process->facts.pid);
+    return strcmp(wanted, pid) == 0 || strcmp(wanted, process_name(process)) == 0 ||
+           (process->command.count && strcmp(wanted, process->command.items[0]) == 0);
+}
+
+const struct checkpoint *process_exit_checkpoint(const struct process *process)
+{
+    for (size_t i = process->checkpoints.count; i--;)
+        if (process->checkpoints.items[i].at_exit)
+            return &process->checkpoints.items[i];
+    return NULL;
+}
+
+void process_free(struct process *process)
+{
+    ARRAY_EACH (phase, &process->phases) {
+        array_free(&phase->owners);
+        array_free(&phase->counters);
+    }
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        checkpoint_free(checkpoint);
+    array_free(&process->command);
+    array_free(&process->labels);
+    array_free(&process->children);
+    array_free(&process->warnings);
+    array_free(&process->timeline.intervals);
+    array_free(&process->owners);
+    array_free(&process->sites);
+    array_free(&process->phases);
+    array_free(&process->counters);
+    array_free(&process->threads);
+    array_free(&process->checkpoints);
+    free(process);
+}

@@ -1,0 +1,149 @@
+/* What the replay finds out about one process image. docs/definitions.md defines the figures. Names
+ * belong to the run's pool, so equal ones are equal pointers. */
+#pragma once
+
+#include "model/checkpoint.h"
+#include "model/timeline.h"
+#include "trace/merge.h"
+
+#define NO_OWNER "(none)"
+#define NO_PHASE "(none)"
+
+struct totals {
+    uint64_t allocations, allocated_bytes, frees;
+    uint64_t live_bytes, live_blocks; /* at the end: what is unfreed */
+    uint64_t peak_bytes, inherited_bytes;
+    uint64_t unknown_frees; /* of addresses that were not live */
+    uint64_t unknown_retags;
+    uint64_t missed_frees; /* blocks whose address was handed out again */
+    uint64_t peak_rss_bytes, tracer_bytes;
+    uint64_t mapped_bytes, peak_mapped_bytes; /* the program's own anonymous mappings */
+    uint64_t peak_allocator_mapped_bytes;
+    uint64_t cpu_ns;
+};
+
+struct owner {
+    const char *name;
+    uint64_t allocations, allocated_bytes, live_bytes, peak_bytes;
+    uint64_t recent_peak; /* since the last phase edge */
+};
+
+struct site {
+    uint32_t stack;
+    uint64_t allocations, allocated_bytes, live_bytes, bytes_at_peak;
+    uint64_t peak_count; /* the number of peaks that `bytes_at_peak` is up to date with */
+};
+
+struct counter {
+    const char *name;
+    int64_t value, min, max;
+    int64_t recent_max; /* since the last phase edge */
+};
+
+struct phase_owner {
+    const char *name;
+    uint64_t allocations, allocated_bytes, peak_bytes, end_bytes;
+};
+
+struct phase_counter {
+    const char *name;
+    int64_t peak, end;
+};
+
+struct usage {
+    uint64_t stamp, time_ns, cpu_ns, rss_bytes;
+};
+
+/* One occurrence. Phases are numbered from 1 in order of beginning, and 0 is none. */
+struct phase {
+    const char *path, *name;
+    uint32_t parent, depth;
+    bool unfinished; /* the image ended first */
+    uint64_t start_bytes, peak_bytes, end_bytes;
+    uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
+    uint64_t peak_rss_bytes;
+    struct usage start, end;
+    ARRAY(struct phase_owner) owners;
+    ARRAY(struct phase_counter) counters;
+};
+
+struct thread {
+    uint32_t tid;
+    const char *name; /* or null */
+    bool ended;       /* before the process did */
+    uint64_t start_stamp, end_stamp;
+    uint64_t allocations, allocated_bytes;
+};
+
+struct label {
+    const char *key, *value;
+};
+
+/* A program that the image started, or became. */
+struct launch {
+    uint32_t pid; /* 0 if unknown */
+    const char *program;
+};
+
+struct process {
+    struct image_facts facts;
+    const char *allocator;
+    ARRAY(const char *) command;
+    ARRAY(struct label) labels;
+
+    struct image_end end;
+    bool complete;
+    int signal; /* that killed it, if `record` saw one */
+    const char *exec_program;
+    ARRAY(struct launch) children;
+    ARRAY(const char *) warnings;
+
+    struct totals totals;
+    uint64_t peak_stamp, last_stamp;
+    uint32_t peak_phase;
+    double ns_per_stamp;
+    struct timeline timeline;
+
+    ARRAY(struct owner) owners; /* the first is NO_OWNER */
+    ARRAY(struct site) sites;
+    ARRAY(struct phase) phases;
+    ARRAY(struct counter) counters;
+    ARRAY(struct thread) threads;
+    bool scanning;
+    ARRAY(struct checkpoint) checkpoints;
+};
+
+static inline const struct phase *process_phase(const struct process *process, uint32_t number)
+{
+    return number ? &process->phases.items[number - 1] : NULL;
+}
+
+/* Nanoseconds since the image began. */
+static inline uint64_t process_time(const struct process *process, uint64_t stamp)
+{
+    uint64_t start = process->facts.start_stamp;
+    double time = stamp > start ? (double)(stamp - start) * process->ns_per_stamp : 0;
+    return time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
+}
+
+static inline uint64_t phase_wall_ns(const struct phase *phase)
+{
+    return phase->end.time_ns - MIN(phase->start.time_ns, phase->end.time_ns);
+}
+
+static inline uint64_t phase_cpu_ns(const struct phase *phase)
+{
+    return phase->end.cpu_ns - phase->start.cpu_ns;
+}
+
+/* The one that `exit` took, or null. */
+const struct checkpoint *process_exit_checkpoint(const struct process *process);
+
+/* The file name of its program. */
+const char *process_name(const struct process *process);
+
+/* Whether a user's --process means this one: by its pid, its program's name or that one's path.
+ * Null means every process. */
+bool process_matches(const struct process *process, const char *wanted);
+
+void process_free(struct process *process);

@@ -1,0 +1,68 @@
+#include "model/run.h"
+
+#include "model/image.h"
+#include "model/lineage.h"
+#include "symbols/namer.h"
+#include "trace/reader.h"
+
+static void on_entry(void *context, const struct note *entry)
+{
+    struct replay *replay = context;
+    struct run *run = replay->run;
+    if (entry->type == ENTRY_SYMBOL)
+        stacks_add_symbol(&run->stacks, entry);
+    else if (entry->type == ENTRY_GLOBAL)
+        stacks_add_global(&run->stacks, entry);
+    else if (entry->type == ENTRY_LAUNCH)
+        replay->launch =
+            (struct launch){entry->numbers[0], names_from(&run->names, entry->bytes, entry->size)};
+    else if (entry->type == ENTRY_STATUS)
+        replay->wait_status = (int)entry->numbers[1];
+}
+
+static void on_gap(void *context, const char *reason, bool events_lost)
+{
+    struct replay *replay = context;
+    replay_gap(replay, "%s", reason);
+    if (events_lost)
+        merge_damage(replay->merge);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE((*(struct process *const *)a)->facts.start_stamp,
+                   (*(struct process *const *)b)->facts.start_stamp);
+}
+
+int run_load(struct run *run, const char *path, const struct replay_options *options,
+             struct error *error)
+{
+    *run = (struct run){0};
+    stacks_init(&run->stacks, &run->names);
+    struct replay replay = {run, .question = &options->question};
+    replay.merge = merge_new((struct merge_consumer){&replay, image_begin, heap_apply, image_note,
+                                                     image_end, .others = {on_entry, &replay}});
+    struct namer *namer = namer_new(merge_sink(replay.merge));
+    int result = trace_read(
+        path, &(struct trace_reading){namer_sink(namer), on_gap, &replay, options->on_progress},
+        error);
+    namer_free(namer);
+    merge_finish(replay.merge);
+
+    array_sort(&run->processes, by_start);
+    lineage_judge(&replay);
+    map_free(&replay.name_by_key);
+    if (result < 0)
+        run_free(run);
+    return result;
+}
+
+void run_free(struct run *run)
+{
+    ARRAY_EACH (process, &run->processes)
+        process_free(*process);
+    array_free(&run->processes);
+    array_free(&run->gaps);
+    stacks_free(&run->stacks);
+    names_free(&run->names);
+}

@@ -1,0 +1,286 @@
+/* Replays a checkpoint's notes into a graph of the blocks that were live when it began. The graph
+ * borrows the image's blocks, and a table is made of them again only when an event needs one. */
+#include <errno.h>
+
+#include "model/graph/findings.h"
+#include "model/image.h"
+#include "model/territory.h"
+
+struct pointer {
+    uint64_t address, value;
+    const uint32_t *bucket;
+};
+
+struct snapshot {
+    struct graph graph;
+    struct territory territory;
+    struct findings findings;
+    bool ended;
+    bool table_rebuilt;
+
+    uint64_t last_address; /* of a pointer */
+    uint32_t source;       /* the first block that does not end before it */
+    ARRAY(struct pointer) pointers;
+    uint32_t sentinel_by_index[SENTINELS_MAX]; /* plus one */
+};
+
+static void rebuild_table(struct image *image)
+{
+    struct snapshot *snapshot = image->snapshot;
+    if (!snapshot->table_rebuilt)
+        blocks_put_all(&image->blocks, snapshot->graph.blocks, snapshot->graph.block_count);
+    snapshot->table_rebuilt = true;
+}
+
+static void free_analysis(struct snapshot *snapshot)
+{
+    struct graph *graph = &snapshot->graph;
+    struct graph blocks_only = {.blocks = graph->blocks, .block_count = graph->block_count};
+    graph->blocks = NULL;
+    graph_free(graph);
+    *graph = blocks_only;
+    findings_free(&snapshot->findings);
+    snapshot->findings.checkpoint = NULL;
+    array_free(&snapshot->territory.ranges);
+    array_free(&snapshot->territory.unread);
+    array_free(&snapshot->pointers);
+}
+
+static void free_snapshot(struct image *image)
+{
+    free(image->snapshot->graph.blocks);
+    free(image->snapshot);
+    image->snapshot = NULL;
+}
+
+/* Ends a checkpoint that was cut short, or the wait to see what is freed after `exit`. */
+static void conclude(struct image *image)
+{
+    struct snapshot *snapshot = image->snapshot;
+    struct checkpoint *checkpoint = snapshot->findings.checkpoint;
+    if (checkpoint && !snapshot->ended)
+        checkpoint->error = ECANCELED;
+    if (checkpoint && !checkpoint->error)
+        leaks_find(&snapshot->findings,
+                   checkpoint->at_exit && snapshot->table_rebuilt ? &image->blocks : NULL);
+    free_analysis(snapshot);
+}
+
+struct block_table *image_blocks(struct image *image)
+{
+    if (image->snapshot) {
+        rebuild_table(image);
+        if (!image->snapshot->findings.checkpoint)
+            free_snapshot(image);
+    }
+    return &image->blocks;
+}
+
+void snapshot_finish_image(struct image *image)
+{
+    if (image->snapshot)
+        conclude(image);
+}
+
+static struct block *take_blocks(struct image *image, size_t *count)
+{
+    struct block *blocks = NULL;
+    struct snapshot *earlier = image->snapshot;
+    if (earlier) {
+        conclude(image);
+        if (!earlier->table_rebuilt) {
+            blocks = earlier->graph.blocks;
+            *count = earlier->graph.block_count;
+            earlier->graph.blocks = NULL;
+        }
+        free_snapshot(image);
+    }
+    if (blocks)
+        return blocks;
+    *count = image->blocks.count;
+    return blocks_take_sorted(&image->blocks);
+}
+
+static void add_named_roots(struct image *image, struct snapshot *snapshot)
+{
+    ARRAY_EACH (root, &image->roots) {
+        struct graph *graph = &snapshot->graph;
+        uint32_t holder = graph_holder(graph, (struct holder){HOLDER_NAMED, .name = root->name});
+        uint32_t block = graph_block_at(graph, root->address);
+        array_push(&snapshot->findings.checkpoint->roots,
+                   {{.name = root->name}, .lapsed = block == NO_NODE});
+        array_push(&snapshot->findings.root_holders, holder);
+        if (block != NO_NODE)
+            graph_add_edge(graph, holder, block, (struct offsets){0});
+    }
+}
+
+static void add_sentinels(struct image *image, struct snapshot *snapshot)
+{
+    struct checkpoint *checkpoint = snapshot->findings.checkpoint;
+    for (size_t index = 0; index < image->sentinels.count; index++) {
+        const char *name = image->sentinels.items[index];
+        const struct sentinel *sentinel =
+            name ? array_named(&checkpoint->sentinels, name, name) : NULL;
+        if (sentinel)
+            snapshot->sentinel_by_index[index] = sentinel - checkpoint->sentinels.items + 1;
+    }
+}
+
+static void begin(struct image *image, const struct event *event, const struct note *note)
+{
+    size_t count;
+    struct block *blocks = take_blocks(image, &count);
+    struct process *process = image->process;
+    const struct phase *phase = process_phase(process, array_last(&image->eras)->phase);
+    const char *name = names_from(&image->replay->run->names, note->bytes, note->size);
+    array_push(&process->checkpoints,
+               {name, phase ? phase->path : NULL,
+                ++*map_slot(&image->checkpoint_counts, (uintptr_t)name), note->numbers[0],
+                event->stamp, .live = {count, process->totals.live_bytes}});
+    image_new_era(image);
+
+    struct snapshot *snapshot = image->snapshot = allocate(1, sizeof *snapshot);
+    graph_start(&snapshot->graph, image, blocks, count);
+    snapshot->territory = (struct territory){.image = image, .graph = &snapshot->graph};
+    snapshot->findings =
+        (struct findings){array_last(&process->checkpoints), .graph = &snapshot->graph};
+    add_named_roots(image, snapshot);
+    add_sentinels(image, snapshot);
+}
+
+/* A pointer to just past a block's requested bytes does not hold it, unless it has none. */
+static uint32_t target_of(const struct graph *graph, const uint32_t *bucket, uint64_t value)
+{
+    uint32_t index = atlas_search(&graph->atlas, bucket, value);
+    const struct block *block = index == NO_NODE ? NULL : &graph->blocks[index];
+    return block && value - block->address < MAX(block->size, 1) ? index : NO_NODE;
+}
+
+static void add_registers(struct snapshot *snapshot, const struct note *note)
+{
+    struct graph *graph = &snapshot->graph;
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        uint64_t value = varint_get(&cursor);
+        uint32_t target = target_of(graph, atlas_bucket(&graph->atlas, value), value);
+        if (target != NO_NODE)
+            graph_add_edge(
+                graph, territory_thread(&snapshot->territory, HOLDER_REGISTERS, note->numbers[0]),
+                target, (struct offsets){.interior = value - graph->blocks[target].address});
+    }
+}
+
+/* glibc's arena points at the header of a free chunk, whose first word is also the last usable one
+ * of the block before. */
+static bool is_chunk_header(const struct graph *graph, const struct block *block, uint64_t interior)
+{
+    return graph->image->process->facts.flags & IMAGE_GLIBC &&
+           interior == block->size + block->slack - sizeof(uint64_t);
+}
+
+static void add_pointer(struct snapshot *snapshot, const struct pointer *pointer)
+{
+    struct graph *graph = &snapshot->graph;
+    uint32_t target = target_of(graph, pointer->bucket, pointer->value);
+    if (target == NO_NODE || pointer->address < snapshot->last_address)
+        return;
+    snapshot->last_address = pointer->address;
+    uint64_t interior = pointer->value - graph->blocks[target].address;
+
+    const struct block *source = &graph->blocks[snapshot->source];
+    while (snapshot->source + 1 < graph->block_count && source[1].address <= pointer->address)
+        source = &graph->blocks[++snapshot->source];
+    if (block_covers(source, pointer->address)) {
+        graph_add_edge(graph, snapshot->source, target,
+                       (struct offsets){pointer->address - source->address, interior});
+        return;
+    }
+    struct spot spot = territory_locate(&snapshot->territory, pointer->address);
+    if (spot.holder != graph_nothing(graph) &&
+        !(spot.in_libc && is_chunk_header(graph, &graph->blocks[target], interior)))
+        graph_add_edge(graph, spot.holder, target, (struct offsets){spot.offset, interior});
+}
+
+/* In three passes, so that the cache misses of each overlap. */
+static void add_pointers(struct snapshot *snapshot, const struct note *note)
+{
+    const struct graph *graph = &snapshot->graph;
+    struct pointer next = {0};
+    snapshot->pointers.count = 0;
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        next.address += varint_get(&cursor) * sizeof(uint64_t);
+        next.value += unzigzag(varint_get(&cursor));
+        next.bucket = atlas_bucket(&graph->atlas, next.value);
+        __builtin_prefetch(next.bucket);
+        if (next.bucket)
+            array_push(&snapshot->pointers, next);
+    }
+    ARRAY_EACH (pointer, &snapshot->pointers)
+        __builtin_prefetch(&graph->blocks[*pointer->bucket + 1]);
+    ARRAY_EACH (pointer, &snapshot->pointers)
+        add_pointer(snapshot, pointer);
+}
+
+static void add_hits(struct snapshot *snapshot, const struct note *note)
+{
+    uint64_t address = 0;
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        uint64_t index = varint_get(&cursor);
+        address += unzigzag(varint_get(&cursor));
+        if (index >= SENTINELS_MAX || !snapshot->sentinel_by_index[index])
+            continue;
+        uint32_t node = graph_block_at(&snapshot->graph, address);
+        array_push(
+            &snapshot->findings.hits,
+            {snapshot->sentinel_by_index[index] - 1,
+             node != NO_NODE ? node : territory_locate(&snapshot->territory, address).holder});
+    }
+}
+
+static void add_thread(struct image *image, struct checkpoint *checkpoint, const struct note *note)
+{
+    array_push(&checkpoint->threads,
+               {note->numbers[0], names_from(&image->replay->run->names, note->bytes, note->size),
+                note->numbers[1]});
+    checkpoint->unstopped_threads += !note->numbers[1];
+}
+
+static void end(struct image *image, const struct note *note)
+{
+    struct snapshot *snapshot = image->snapshot;
+    struct checkpoint *checkpoint = snapshot->findings.checkpoint;
+    snapshot->ended = true;
+    graph_finish(&snapshot->graph);
+    checkpoint->pause_ns = note->numbers[0];
+    checkpoint->error = snapshot->graph.overflowed ? EOVERFLOW : (int)note->numbers[1];
+    if (!checkpoint->error) {
+        territory_count_unread(&snapshot->territory, checkpoint);
+        findings_make(&snapshot->findings);
+    }
+    if (!checkpoint->at_exit || !checkpoint->unreachable.blocks)
+        conclude(image);
+}
+
+void snapshot_note(struct image *image, const struct event *event, const struct note *note)
+{
+    struct snapshot *snapshot = image->snapshot;
+    const uint64_t *n = note->numbers;
+    if (note->type == NOTE_CHECKPOINT_BEGIN)
+        begin(image, event, note);
+    else if (!snapshot || snapshot->ended)
+        return;
+    else if (note->type == NOTE_CHECKPOINT_THREAD)
+        add_thread(image, snapshot->findings.checkpoint, note);
+    else if (note->type == NOTE_REGISTERS)
+        add_registers(snapshot, note);
+    else if (note->type == NOTE_RANGE)
+        array_push(&snapshot->territory.ranges, {n[0], n[0] + n[1], n[2], n[3], n[4]});
+    else if (note->type == NOTE_UNREAD)
+        array_push(&snapshot->territory.unread, {.start = n[0], .end = n[0] + n[1]});
+    else if (note->type == NOTE_HITS)
+        add_hits(snapshot, note);
+    else if (note->type == NOTE_POINTERS)
+        add_pointers(snapshot, note);
+    else
+        end(image, note);
+}

@@ -1,0 +1,72 @@
+#include "model/stack_filter.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+enum verdict {
+    UNTRIED,
+    FAILS,
+    PASSES
+};
+
+bool pattern_matches(const char *pattern, const char *text)
+{
+    if (!text || !*text)
+        return false;
+    /* Only the star is special: operator[] must match itself. */
+    AUTO_FREE char *glob = allocate(2 * strlen(pattern) + sizeof "**", 1);
+    char *out = stpcpy(glob, *pattern == '^' ? "" : "*");
+    for (pattern += *pattern == '^'; *pattern && strcmp(pattern, "$") != 0; pattern++) {
+        if (strchr("?[\\", *pattern))
+            *out++ = '\\';
+        *out++ = *pattern;
+    }
+    *out = *pattern ? '\0' : '*';
+    return fnmatch(glob, text, 0) == 0;
+}
+
+static bool file_matches(const char *pattern, const struct source_location *location)
+{
+    const char *colon = strrchr(pattern, ':');
+    char *end = NULL;
+    unsigned long line =
+        colon && isdigit((unsigned char)colon[1]) ? strtoul(colon + 1, &end, 10) : 0;
+    if (!end || *end)
+        return pattern_matches(pattern, location->file);
+    AUTO_FREE char *file = format_string("%.*s$", (int)(colon - pattern), pattern);
+    return location->line == line && pattern_matches(file, location->file);
+}
+
+static bool frame_matches(const struct stack_filter *filter, const struct frame *frame)
+{
+    const struct stacks *stacks = filter->stacks;
+    unsigned fields = filter->fields ?: FIELD_FUNCTION | FIELD_FILE | FIELD_MODULE;
+    for (uint32_t i = 0; i < frame->location_count; i++) {
+        const struct source_location *location =
+            &stacks->locations.items[frame->first_location + i];
+        if ((fields & FIELD_FUNCTION && pattern_matches(filter->pattern, location->function)) ||
+            (fields & FIELD_FILE && file_matches(filter->pattern, location)))
+            return true;
+    }
+    return fields & FIELD_MODULE &&
+           pattern_matches(filter->pattern, stacks->modules.items[frame->module].path);
+}
+
+bool stack_filter_passes(struct stack_filter *filter, uint32_t stack)
+{
+    const struct stacks *stacks = filter->stacks;
+    for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent) {
+        uint32_t frame = stacks->nodes.items[stack].frame;
+        uint8_t *verdict = array_at(&filter->verdicts, frame);
+        if (*verdict == UNTRIED)
+            *verdict = frame_matches(filter, &stacks->frames.items[frame]) ? PASSES : FAILS;
+        if (*verdict == PASSES)
+            return true;
+    }
+    return false;
+}
+
+void stack_filter_free(struct stack_filter *filter)
+{
+    array_free(&filter->verdicts);
+}

@@ -1,0 +1,24 @@
+/* Picks stacks by a pattern, as LeakSanitizer's suppressions do: it matches any part of a function,
+ * a source file or a module, at any frame. `*` is any text, and `^` and `$` anchor an end.
+ * FILE:LINE matches the calls on that line. */
+#pragma once
+
+#include "model/stacks.h"
+
+enum frame_fields {
+    FIELD_FUNCTION = 1,
+    FIELD_FILE = 2,
+    FIELD_MODULE = 4
+};
+
+struct stack_filter {
+    const struct stacks *stacks;
+    const char *pattern;
+    unsigned fields;         /* 0 is all of them */
+    ARRAY(uint8_t) verdicts; /* by frame */
+};
+
+bool stack_filter_passes(struct stack_filter *filter, uint32_t stack);
+void stack_filter_free(struct stack_filter *filter);
+
+bool pattern_matches(const char *pattern, const char *text);

@@ -1,0 +1,155 @@
+#include "model/stacks.h"
+
+#include "format/hash.h"
+
+void stacks_init(struct stacks *stacks, struct names *names)
+{
+    *stacks = (struct stacks){.names = names};
+    array_extend(&stacks->modules, 1);
+    array_extend(&stacks->frames, 1);
+    array_extend(&stacks->nodes, STACK_FIRST);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+    ARRAY_EACH (module, &stacks->modules)
+        array_free(&module->globals);
+    array_free(&stacks->modules);
+    array_free(&stacks->frames);
+    array_free(&stacks->locations);
+    array_free(&stacks->nodes);
+    map_free(&stacks->module_by_key);
+    map_free(&stacks->frame_by_address);
+    map_free(&stacks->frame_by_source);
+    map_free(&stacks->node_by_pair);
+}
+
+uint32_t stacks_module(struct stacks *stacks, uint64_t key)
+{
+    uint32_t *index = map_slot(&stacks->module_by_key, key);
+    if (!*index) {
+        *index = stacks->modules.count;
+        array_add(&stacks->modules);
+    }
+    return *index;
+}
+
+static struct module *module_keyed(struct stacks *stacks, uint64_t key)
+{
+    uint32_t index = stacks_module(stacks, key);
+    return &stacks->modules.items[index];
+}
+
+static uint32_t *frame_slot(struct stacks *stacks, uint64_t module_key, uint64_t address)
+{
+    return map_slot(&stacks->frame_by_address, module_key ^ hash_number(address));
+}
+
+uint32_t stacks_frame(struct stacks *stacks, uint64_t module_key, uint64_t address)
+{
+    uint32_t *index = frame_slot(stacks, module_key, address);
+    if (!*index) {
+        *index = stacks->frames.count;
+        array_push(&stacks->frames, {stacks_module(stacks, module_key), .address = address});
+    }
+    return *index;
+}
+
+uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame)
+{
+    uint32_t *index = map_slot(&stacks->node_by_pair, map_pair(parent, frame));
+    if (!*index) {
+        *index = stacks->nodes.count;
+        array_push(&stacks->nodes, {parent, frame});
+    }
+    return *index;
+}
+
+void stacks_add_module(struct stacks *stacks, const struct note *note)
+{
+    size_t build_id_size = note->numbers[4];
+    if (build_id_size > note->size)
+        return;
+    struct module *module = module_keyed(stacks, note->numbers[0]);
+    module->flags = note->numbers[1];
+    module->path = names_from(stacks->names, (const char *)note->bytes + build_id_size,
+                              note->size - build_id_size);
+    module->name = basename(module->path);
+}
+
+static const char *take_text(struct stacks *stacks, const uint8_t **cursor, const uint8_t *end)
+{
+    const char *text = (const char *)*cursor;
+    size_t size = *cursor < end ? strnlen(text, end - *cursor) : 0;
+    *cursor += size + 1;
+    return size ? names_from(stacks->names, text, size) : NULL;
+}
+
+void stacks_add_symbol(struct stacks *stacks, const struct note *entry)
+{
+    uint64_t key = entry->numbers[0], address = entry->numbers[1];
+    uint32_t *index = frame_slot(stacks, key, address);
+    if (*index)
+        return;
+    struct frame frame = {stacks_module(stacks, key), stacks->locations.count, 0, address};
+    bool has_lines = entry->size > 0;
+    for (const uint8_t *cursor = entry->bytes, *end = cursor + entry->size; cursor < end;) {
+        uint8_t padded[VARINT_MAX] = {0};
+        const uint8_t *after =
+            memcpy(padded, cursor, end - cursor < VARINT_MAX ? end - cursor : VARINT_MAX);
+        struct source_location location = {.line = varint_get(&after)};
+        cursor += after - padded;
+        location.function = take_text(stacks, &cursor, end);
+        location.file = take_text(stacks, &cursor, end);
+        has_lines &= location.line != 0;
+        array_push(&stacks->locations, location);
+        frame.location_count++;
+    }
+
+    uint32_t *same =
+        has_lines ? map_slot(&stacks->frame_by_source, hash_bytes(key, entry->bytes, entry->size))
+                  : index;
+    if (*same) {
+        stacks->locations.count = frame.first_location;
+    } else {
+        *same = stacks->frames.count;
+        array_push(&stacks->frames, frame);
+    }
+    *index = *same;
+}
+
+void stacks_add_global(struct stacks *stacks, const struct note *entry)
+{
+    global_symbols *globals = &module_keyed(stacks, entry->numbers[0])->globals;
+    uint64_t address = entry->numbers[1], size = entry->numbers[2];
+    if (size && (!globals->count || array_last(globals)->address < address))
+        array_push(globals, {names_from(stacks->names, entry->bytes, entry->size), address, size});
+}
+
+const struct global_symbol *module_global_at(const struct module *module, uint64_t address)
+{
+    const struct global_symbol *global = array_last_at_most(&module->globals, address, address);
+    return global && address - global->address < global->size ? global : NULL;
+}
+
+const struct module *stack_caller(const struct stacks *stacks, uint32_t stack)
+{
+    return &stacks->modules.items[stacks->frames.items[stacks->nodes.items[stack].frame].module];
+}
+
+bool stack_next(struct stack_cursor *cursor, struct source_frame *out)
+{
+    const struct stacks *stacks = cursor->stacks;
+    if (cursor->stack < STACK_FIRST)
+        return false;
+    const struct stack_node *node = &stacks->nodes.items[cursor->stack];
+    const struct frame *frame = &stacks->frames.items[node->frame];
+    *out = (struct source_frame){.module = &stacks->modules.items[frame->module],
+                                 .address = frame->address,
+                                 .inlined = cursor->location + 1 < frame->location_count};
+    if (frame->location_count)
+        out->location = stacks->locations.items[frame->first_location + cursor->location];
+    cursor->location = out->inlined ? cursor->location + 1 : 0;
+    cursor->stack = out->inlined ? cursor->stack : node->parent;
+    return true;
+}

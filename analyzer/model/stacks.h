@@ -1,0 +1,67 @@
+/* The modules, frames and stacks of a whole run. Each process image numbers its own; here the equal
+ * ones are one, and so are two calls on the same source line. */
+#pragma once
+
+#include "base/names.h"
+#include "format/record.h"
+#include "symbols/symbol_file.h"
+
+typedef ARRAY(struct global_symbol) global_symbols;
+
+struct module {
+    const char *path, *name; /* null if its description is lost */
+    unsigned flags;          /* module_flags */
+    global_symbols globals;  /* in order of address */
+};
+
+struct frame {
+    uint32_t module;
+    uint32_t first_location, location_count;
+    uint64_t address;
+};
+
+struct stack_node {
+    uint32_t parent, frame;
+};
+
+struct stacks {
+    struct names *names;
+    ARRAY(struct module) modules; /* the first stands for an unknown one, as does the first frame */
+    ARRAY(struct frame) frames;
+    ARRAY(struct source_location) locations;
+    ARRAY(struct stack_node) nodes; /* STACK_EMPTY and STACK_TRUNCATED come first */
+    struct map module_by_key, frame_by_address, frame_by_source, node_by_pair;
+};
+
+void stacks_init(struct stacks *stacks, struct names *names);
+void stacks_free(struct stacks *stacks);
+
+uint32_t stacks_module(struct stacks *stacks, uint64_t key);
+uint32_t stacks_frame(struct stacks *stacks, uint64_t module_key, uint64_t address);
+uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame);
+
+void stacks_add_module(struct stacks *stacks, const struct note *note);
+void stacks_add_symbol(struct stacks *stacks, const struct note *entry);
+void stacks_add_global(struct stacks *stacks, const struct note *entry);
+
+/* The variable that covers one of a module's own addresses, or null. */
+const struct global_symbol *module_global_at(const struct module *module, uint64_t address);
+
+/* The module that made the call at the top of a stack. */
+const struct module *stack_caller(const struct stacks *stacks, uint32_t stack);
+
+/* One function of a stack, inlined or not. What is unknown is null or 0. */
+struct source_frame {
+    struct source_location location;
+    const struct module *module;
+    uint64_t address;
+    bool inlined;
+};
+
+struct stack_cursor {
+    const struct stacks *stacks;
+    uint32_t stack, location; /* once it has run out, `stack` tells whether it was truncated */
+};
+
+/* From the caller of the allocator outwards. */
+bool stack_next(struct stack_cursor *cursor, struct source_frame *frame);

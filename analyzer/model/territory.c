@@ -1,0 +1,87 @@
+#include "model/territory.h"
+
+#include "model/image.h"
+
+uint32_t territory_thread(const struct territory *territory, enum holder_kind kind, uint32_t tid)
+{
+    const struct image *image = territory->image;
+    uint32_t number = map_get(&image->thread_by_tid, tid);
+    const char *name = number ? image->process->threads.items[number - 1].name : NULL;
+    return graph_holder(territory->graph, (struct holder){kind, tid, .name = name});
+}
+
+/* Where no symbol covers it, the offset is the module's own address. */
+static struct spot in_module(const struct territory *territory, const struct range *range,
+                             uint64_t address)
+{
+    struct stacks *stacks = &territory->image->replay->run->stacks;
+    uint32_t index = stacks_module(stacks, range->whose);
+    const struct module *module = &stacks->modules.items[index];
+    const struct global_symbol *global = module_global_at(module, address - range->bias);
+    struct holder holder = {HOLDER_GLOBAL, .name = global ? global->name : NULL,
+                            .module = module->name};
+    return (struct spot){graph_holder(territory->graph, holder),
+                         address - range->bias - (global ? global->address : 0),
+                         module->flags & MODULE_LIBC};
+}
+
+/* Memory of unknown origin is taken for the program's: a hit in it must not pass as residue. */
+static struct spot in_mapping(const struct territory *territory, const struct range *range,
+                              uint64_t address)
+{
+    const struct mapping *mapping = mappings_find(&territory->image->mappings, address);
+    if (mapping ? mapping->allocators : range->kind == RANGE_ALLOCATOR)
+        return (struct spot){.holder = graph_nothing(territory->graph)};
+    struct holder holder = {HOLDER_MAPPING, .stack = mapping ? mapping->stack : STACK_EMPTY};
+    return (struct spot){graph_holder(territory->graph, holder),
+                         .offset = address - (mapping ? mapping->start : range->start)};
+}
+
+struct spot territory_locate(const struct territory *territory, uint64_t address)
+{
+    const struct range *range = array_last_at_most(&territory->ranges, start, address);
+    const struct range unlisted = {.start = address, .kind = RANGE_UNKNOWN};
+    range = range && address < range->end ? range : &unlisted;
+    switch (range->kind) {
+    case RANGE_STATIC:
+        return in_module(territory, range, address);
+    case RANGE_THREAD_LOCAL:
+        return (struct spot){.holder =
+                                 territory_thread(territory, HOLDER_THREAD_LOCAL, range->whose)};
+    case RANGE_STACK:
+        return (struct spot){.holder = territory_thread(territory, HOLDER_STACK, range->whose)};
+    case RANGE_DEAD_STACK:
+        return (struct spot){.holder = graph_nothing(territory->graph)};
+    default:
+        return in_mapping(territory, range, address);
+    }
+}
+
+/* How many bytes of the blocks lie in some ranges. Both are in order of address. */
+static uint64_t overlap(const struct graph *graph, const struct range *ranges, size_t count)
+{
+    uint64_t bytes = 0;
+    size_t first = 0;
+    for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count;
+         block++) {
+        uint64_t end = block->address + block->size;
+        while (first < count && ranges[first].end <= block->address)
+            first++;
+        for (size_t i = first; i < count && ranges[i].start < end; i++)
+            bytes += MIN(end, ranges[i].end) - MAX(block->address, ranges[i].start);
+    }
+    return bytes;
+}
+
+void territory_count_unread(const struct territory *territory, struct checkpoint *checkpoint)
+{
+    const struct graph *graph = territory->graph;
+    /* A page that allows no access is in no range. */
+    uint64_t listed = overlap(graph, territory->ranges.items, territory->ranges.count);
+    uint64_t unlisted = checkpoint->live.bytes - MIN(listed, checkpoint->live.bytes);
+    checkpoint->unread_live_bytes =
+        unlisted + overlap(graph, territory->unread.items, territory->unread.count);
+    checkpoint->unread_bytes = unlisted;
+    ARRAY_EACH (range, &territory->unread)
+        checkpoint->unread_bytes += range->end - range->start;
+}

@@ -1,0 +1,32 @@
+/* Whose each part of memory is at a checkpoint, apart from the blocks, and which parts were read.
+ */
+#pragma once
+
+#include "model/graph/graph.h"
+
+struct range {
+    uint64_t start, end;
+    uint64_t kind; /* range_kind */
+    uint64_t whose, bias;
+};
+
+struct territory {
+    struct image *image;
+    struct graph *graph;
+    ARRAY(struct range) ranges; /* in order of address, as is the next */
+    ARRAY(struct range) unread;
+};
+
+struct spot {
+    uint32_t holder; /* HOLDER_NOTHING's node for memory that is given up, or is the allocator's */
+    uint64_t offset;
+    bool in_libc;
+};
+
+struct spot territory_locate(const struct territory *territory, uint64_t address);
+
+/* The node of a thread's stack, registers or thread-local data. */
+uint32_t territory_thread(const struct territory *territory, enum holder_kind kind, uint32_t tid);
+
+/* Sets the checkpoint's two figures of unread bytes. */
+void territory_count_unread(const struct territory *territory, struct checkpoint *checkpoint);

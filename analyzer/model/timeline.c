@@ -1,0 +1,36 @@
+#include "model/timeline.h"
+
+enum {
+    INTERVALS_MAX = 512,
+    FIRST_LENGTH = 1024
+};
+
+void timeline_start(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes)
+{
+    *timeline =
+        (struct timeline){.start = stamp, .length = FIRST_LENGTH, .end = stamp + FIRST_LENGTH};
+    array_push(&timeline->intervals, {.peak_bytes = live_bytes});
+}
+
+static void halve(struct timeline *timeline)
+{
+    struct interval *intervals = timeline->intervals.items;
+    for (size_t i = 0; i < INTERVALS_MAX / 2; i++) {
+        struct interval first = intervals[2 * i], second = intervals[2 * i + 1];
+        intervals[i] = (struct interval){MAX(first.peak_bytes, second.peak_bytes),
+                                         MAX(first.rss_bytes, second.rss_bytes)};
+    }
+    timeline->intervals.count = INTERVALS_MAX / 2;
+    timeline->length *= 2;
+}
+
+void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes)
+{
+    while (stamp >= timeline->end && timeline->end != UINT64_MAX) {
+        if (timeline->intervals.count == INTERVALS_MAX)
+            halve(timeline);
+        array_push(&timeline->intervals, {.peak_bytes = live_bytes});
+        if (__builtin_add_overflow(timeline->end, timeline->length, &timeline->end))
+            timeline->end = UINT64_MAX;
+    }
+}

@@ -1,0 +1,23 @@
+/* Live bytes and RSS over time, in a fixed number of intervals that double in length as the run
+ * goes on. Each keeps its true maximum, so that a spike of one event is never lost. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+struct interval {
+    uint64_t peak_bytes;
+    uint64_t rss_bytes; /* the highest reading, or 0 if there was none */
+};
+
+struct timeline {
+    uint64_t start, length; /* stamps */
+    uint64_t end;           /* of the last interval */
+    ARRAY(struct interval) intervals;
+};
+
+void timeline_start(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes);
+
+/* Adds intervals until the last one holds the stamp. */
+void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes);

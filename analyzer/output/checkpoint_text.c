@@ -1,0 +1,324 @@
+#include "output/checkpoint_text.h"
+
+enum {
+    CHECKPOINTS_MAX = 12,
+    SHARES_MAX = 3,
+    THREADS_MAX = 8
+};
+
+typedef ARRAY(const struct checkpoint *) checkpoint_list;
+
+struct view {
+    struct terminal *terminal;
+    const struct run *run;
+    const struct process *process;
+    checkpoint_list shown;
+};
+
+void print_blind_spots(struct terminal *terminal, const struct process *process,
+                       const struct checkpoint *checkpoint)
+{
+    AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
+    if (checkpoint->error)
+        terminal_line(terminal, STYLE_WARNING, "Warning: checkpoint %s failed: %s.", name,
+                      checkpoint_error(checkpoint));
+    size_t named = 0;
+    ARRAY_EACH (thread, &checkpoint->threads)
+        if (!thread->stopped && named++ < THREADS_MAX)
+            terminal_line(terminal, STYLE_WARNING,
+                          "Warning: checkpoint %s could not stop thread \"%s\" (%u), so its "
+                          "registers are unknown.",
+                          name, thread->name, thread->tid);
+    if (named > THREADS_MAX)
+        terminal_line(terminal, STYLE_WARNING, "Warning: nor could it stop %s.",
+                      human_many(named - THREADS_MAX, "more thread").text);
+    if (checkpoint->unread_bytes)
+        terminal_line(terminal, STYLE_WARNING,
+                      "Warning: checkpoint %s could not read %s, of which %s is in live blocks.",
+                      name, human_bytes(checkpoint->unread_bytes).text,
+                      human_bytes(checkpoint->unread_live_bytes).text);
+}
+
+void print_hits_outside_heap(struct terminal *terminal, const struct run *run,
+                             const struct sentinel *sentinel)
+{
+    ARRAY_EACH (group, &sentinel->groups) {
+        if (group->place == PLACE_LIVE)
+            continue;
+        AUTO_FREE char *holder = describe_holder(run, &group->holder);
+        terminal_line(terminal, group->place == PLACE_RESIDUE ? STYLE_FAINT : STYLE_PLAIN,
+                      "  %s in %s", human_many(group->hits, "hit").text,
+                      group->place == PLACE_RESIDUE
+                          ? "residue: memory that was given up, but not overwritten"
+                          : holder);
+    }
+}
+
+static struct words blank_or(struct amount amount)
+{
+    return amount.blocks ? describe_amount(amount) : (struct words){""};
+}
+
+void print_leak_sites(struct terminal *terminal, const struct run *run, const struct leaks *leaks,
+                      size_t top)
+{
+    struct table table = {.alignments = "rrl"};
+    size_t shown = top ? MIN(top, leaks->sites.count) : leaks->sites.count;
+    TABLE_ROW(&table, STYLE_FAINT, "direct", "indirect", "allocated by");
+    for (const struct leak *leak = leaks->sites.items; leak < leaks->sites.items + shown; leak++) {
+        TABLE_ROW(&table, STYLE_PLAIN, blank_or(leak->direct).text, blank_or(leak->indirect).text);
+        table_stack(&table, run, leak->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+    if (shown < leaks->sites.count)
+        terminal_line(terminal, STYLE_FAINT, "  and %s",
+                      human_many(leaks->sites.count - shown, "more site").text);
+}
+
+static void print_set(struct terminal *terminal, const struct run *run, const char *title,
+                      const struct block_set *set)
+{
+    if (!set->amount.blocks)
+        return;
+    struct table table = {.alignments = "rrl"};
+    terminal_heading(terminal, "%s, by holder", title);
+    ARRAY_EACH (share, &set->holders) {
+        AUTO_FREE char *holder = describe_holder(run, &share->holder);
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(share->amount.bytes).text,
+                  human_many(share->amount.blocks, "block").text, holder);
+    }
+    table_print(&table, terminal);
+
+    table.alignments = "rrrl";
+    terminal_heading(terminal, "%s, by call site", title);
+    TABLE_ROW(&table, STYLE_FAINT, "bytes", "blocks", "largest", "allocated by");
+    ARRAY_EACH (share, &set->sites) {
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(share->amount.bytes).text,
+                  human_count(share->amount.blocks).text, human_bytes(share->largest).text);
+        table_stack(&table, run, share->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+}
+
+void print_difference(struct terminal *terminal, const struct run *run,
+                      const struct process *process, const struct checkpoint *checkpoint)
+{
+    const struct difference *difference = &checkpoint->difference;
+    const struct checkpoint *earlier = &process->checkpoints.items[difference->since - 1];
+    AUTO_FREE char *from = describe_checkpoint(process, earlier);
+    AUTO_FREE char *to = describe_checkpoint(process, checkpoint);
+    terminal_heading(terminal, "From %s to %s, the heap went from %s to %s.", from, to,
+                     human_bytes(earlier->live.bytes).text,
+                     human_bytes(checkpoint->live.bytes).text);
+    struct table table = {.alignments = "l"};
+    TABLE_ROW(&table, STYLE_PLAIN, "new, and still live",
+              describe_amount(difference->added.amount).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "survived", describe_amount(difference->survivors.amount).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "freed",
+              describe_amount(amount_less(earlier->live, difference->survivors.amount)).text);
+    table_print(&table, terminal);
+    print_blind_spots(terminal, process, checkpoint);
+    print_set(terminal, run, "New", &difference->added);
+    print_set(terminal, run, "Survivors", &difference->survivors);
+}
+
+static void start_row(struct table *table, const struct view *view,
+                      const struct checkpoint *checkpoint)
+{
+    AUTO_FREE char *name = describe_checkpoint(view->process, checkpoint);
+    TABLE_ROW(table, STYLE_PLAIN, name);
+}
+
+static void print_overview(const struct view *view)
+{
+    struct table table = {.alignments = "lr"};
+    terminal_heading(view->terminal, "Checkpoints");
+    TABLE_ROW(&table, STYLE_FAINT, "", "live", "blocks", "new", "unreachable", "pause");
+    ARRAY_EACH (item, &view->shown) {
+        const struct checkpoint *checkpoint = *item;
+        start_row(&table, view, checkpoint);
+        table_cell(&table, "%s", human_bytes(checkpoint->live.bytes).text);
+        table_cell(&table, "%s", human_count(checkpoint->live.blocks).text);
+        if (checkpoint->error)
+            continue;
+        table_cell(&table, "%s",
+                   checkpoint->difference.since
+                       ? human_bytes(checkpoint->difference.added.amount.bytes).text
+                       : "");
+        table_cell(&table, "%s%s", human_bytes(checkpoint->unreachable.bytes).text,
+                   checkpoint->unreachable.blocks && checkpoint_in_doubt(checkpoint) ? " (doubtful)"
+                                                                                     : "");
+        table_cell(&table, "%s", human_time(checkpoint->pause_ns).text);
+    }
+    table_print(&table, view->terminal);
+    if (view->shown.count < view->process->checkpoints.count)
+        terminal_line(
+            view->terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
+            human_many(view->process->checkpoints.count - view->shown.count, "earlier checkpoint")
+                .text);
+    ARRAY_EACH (checkpoint, &view->shown)
+        print_blind_spots(view->terminal, view->process, *checkpoint);
+}
+
+static char *describe_shares(const root_shares *shares)
+{
+    char *text = format_string("%s", "");
+    for (size_t i = 0; i < MIN(shares->count, SHARES_MAX); i++) {
+        AUTO_FREE char *before = text;
+        text = format_string("%s%s%s %s", before, i ? ", " : "", shares->items[i].name,
+                             human_bytes(shares->items[i].reachable.bytes).text);
+    }
+    return text;
+}
+
+static void print_roots(const struct view *view)
+{
+    struct table table = {.alignments = "llrrl"};
+    TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "root", "reachable", "exclusive",
+              "reachable, by owner; by phase");
+    ARRAY_EACH (checkpoint, &view->shown) {
+        ARRAY_EACH (root, &(*checkpoint)->roots) {
+            if ((*checkpoint)->error)
+                continue;
+            AUTO_FREE char *owners = describe_shares(&root->owners);
+            AUTO_FREE char *phases = describe_shares(&root->phases);
+            start_row(&table, view, *checkpoint);
+            table_cell(&table, "%s", root->total.name);
+            table_cell(&table, "%s", human_bytes(root->total.reachable.bytes).text);
+            table_cell(&table, "%s", human_bytes(root->total.exclusive.bytes).text);
+            if (root->lapsed)
+                table_cell(&table, "(freed or withdrawn)");
+            else
+                table_cell(&table, "%s; %s", owners, phases);
+        }
+    }
+    terminal_heading(view->terminal, "Roots");
+    table_print(&table, view->terminal);
+}
+
+static void add_sentinel_row(struct table *table, const struct view *view,
+                             const struct checkpoint *checkpoint, const struct sentinel *sentinel)
+{
+    start_row(table, view, checkpoint);
+    table_cell(table, "%s", sentinel->name);
+    for (enum place place = 0; place < PLACES; place++)
+        table_cell(table, "%s",
+                   sentinel->hits[place] ? human_count(sentinel->hits[place]).text : "-");
+    table_cell(table, "%s",
+               sentinel->hits[PLACE_LIVE] ? human_bytes(sentinel->live_bytes).text : "");
+    char *under = format_string("%s", "");
+    for (size_t i = 0; i < sentinel->roots.count; i++) {
+        if (!sentinel->roots.items[i].hits)
+            continue;
+        AUTO_FREE char *before = under;
+        under = format_string("%s%s%s %s", before, *before ? ", " : "",
+                              checkpoint->roots.items[i].total.name,
+                              human_count(sentinel->roots.items[i].hits).text);
+    }
+    table_cell(table, "%s", under);
+    free(under);
+}
+
+/* For each sentinel, its largest group of live hits at the last checkpoint that has any. */
+static void print_hit_origins(const struct view *view)
+{
+    struct table table = {.alignments = "llrlll"};
+    struct map done = {0};
+    for (size_t i = view->shown.count; i--;) {
+        ARRAY_EACH (sentinel, &view->shown.items[i]->sentinels) {
+            if (!sentinel->hits[PLACE_LIVE] || (*map_slot(&done, (uintptr_t)sentinel->name))++)
+                continue;
+            const struct hit_group *group = sentinel->groups.items;
+            if (!table.rows.count)
+                TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "sentinel", "blocks", "owner", "phase",
+                          "allocated by");
+            start_row(&table, view, view->shown.items[i]);
+            table_cell(&table, "%s", sentinel->name);
+            table_cell(&table, "%s × %s", human_count(group->blocks).text,
+                       human_bytes(group->size).text);
+            table_cell(&table, "%s", group->origin.owner);
+            table_cell(&table, "%s", group->origin.phase ?: NO_PHASE);
+            table_stack(&table, view->run, group->origin.stack, MIN(view->terminal->depth, 2));
+        }
+    }
+    if (table.rows.count)
+        terminal_heading(view->terminal,
+                         "Where they were last live; `heapsake why` shows what holds them");
+    table_print(&table, view->terminal);
+    map_free(&done);
+}
+
+static void print_sentinels(const struct view *view, bool has_roots)
+{
+    struct table table = {.alignments = "llrrrrrrl"};
+    TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "sentinel");
+    for (enum place place = 0; place < PLACES; place++)
+        table_cell(&table, "%s", place_names[place]);
+    table_cell(&table, "live bytes");
+    table_cell(&table, "%s", has_roots ? "under roots" : "");
+    ARRAY_EACH (checkpoint, &view->shown)
+        ARRAY_EACH (sentinel, &(*checkpoint)->sentinels)
+            if (!(*checkpoint)->error)
+                add_sentinel_row(&table, view, *checkpoint, sentinel);
+    terminal_heading(view->terminal, "Sentinel hits");
+    table_print(&table, view->terminal);
+    print_hit_origins(view);
+}
+
+static void print_dominators(const struct view *view)
+{
+    const struct checkpoint *fullest = view->shown.items[0];
+    ARRAY_EACH (checkpoint, &view->shown)
+        if ((*checkpoint)->dominators.count && (*checkpoint)->live.bytes >= fullest->live.bytes)
+            fullest = *checkpoint;
+    if (!fullest->dominators.count)
+        return;
+    AUTO_FREE char *name = describe_checkpoint(view->process, fullest);
+    terminal_heading(view->terminal, "What holds the most at %s", name);
+    struct table table = {.alignments = "rrl"};
+    TABLE_ROW(&table, STYLE_FAINT, "dominates", "blocks", "holder");
+    ARRAY_EACH (entry, &fullest->dominators) {
+        AUTO_FREE char *holder = describe_holder(view->run, &entry->holder);
+        AUTO_FREE char *site = describe_site(view->run, entry->origin.stack);
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(entry->dominated.bytes).text,
+                  human_count(entry->dominated.blocks).text);
+        if (!entry->own.blocks)
+            table_cell(&table, "%s", holder);
+        else
+            table_cell(&table, "%*s%s from %s%s%s", 2 * (int)entry->depth, "",
+                       describe_amount(entry->own).text, site,
+                       entry->depth ? "" : ", shared by several roots, first ",
+                       entry->depth ? "" : holder);
+    }
+    table_print(&table, view->terminal);
+}
+
+void print_checkpoints(struct terminal *terminal, const struct run *run,
+                       const struct process *process, bool all)
+{
+    struct view view = {terminal, run, .process = process};
+    struct map occurrences = {0};
+    bool has_roots = false, has_sentinels = false;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        *map_slot(&occurrences, (uintptr_t)checkpoint->name) = checkpoint->occurrence;
+    size_t left = occurrences.count;
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        bool last = checkpoint->occurrence == map_get(&occurrences, (uintptr_t)checkpoint->name);
+        if (all || (last && left-- <= CHECKPOINTS_MAX))
+            array_push(&view.shown, checkpoint);
+        has_roots |= checkpoint->roots.count > 0;
+        has_sentinels |= checkpoint->sentinels.count > 0;
+    }
+    map_free(&occurrences);
+    if (!view.shown.count)
+        return;
+
+    print_overview(&view);
+    if (has_roots)
+        print_roots(&view);
+    else
+        print_dominators(&view);
+    if (has_sentinels)
+        print_sentinels(&view, has_roots);
+    array_free(&view.shown);
+}

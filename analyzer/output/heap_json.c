@@ -1,0 +1,133 @@
+#include "output/heap_json.h"
+
+static const char *const holder_kinds[] = {
+    [HOLDER_NAMED] = "root",
+    [HOLDER_GLOBAL] = "global",
+    [HOLDER_THREAD_LOCAL] = "thread_local",
+    [HOLDER_MAPPING] = "mapping",
+    [HOLDER_STACK] = "stack",
+    [HOLDER_REGISTERS] = "registers",
+    [HOLDER_LOADER] = "loader",
+    [HOLDER_NOTHING] = "nothing",
+};
+
+void json_writer_free(struct json_writer *writer)
+{
+    ARRAY_EACH (frame, &writer->frames)
+        json_object_put(*frame);
+    array_free(&writer->frames);
+}
+
+json_object *json_document(const struct run *run)
+{
+    json_object *document = json_new_object();
+    json_put_number(document, "schema", JSON_SCHEMA);
+    json_put_bool(document, "complete", run_complete(run));
+    json_object *reasons = json_put_array(document, "incomplete_reasons");
+    ARRAY_EACH (gap, &run->gaps)
+        json_put_text(reasons, NULL, *gap);
+    return document;
+}
+
+void json_add_identity(json_object *object, const struct process *process)
+{
+    json_put_number(object, "pid", process->facts.pid);
+    json_object *command = json_put_array(object, "command");
+    ARRAY_EACH (word, &process->command)
+        json_put_text(command, NULL, *word);
+}
+
+/* The functions of a stack's innermost frame. */
+static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
+{
+    json_object *functions = must_exist(json_object_new_array());
+    struct source_frame frame = {.inlined = true};
+    for (struct stack_cursor cursor = {stacks, .stack = stack};
+         frame.inlined && stack_next(&cursor, &frame);) {
+        json_object *object = json_new_object();
+        json_put_text(object, "function", frame.location.function ?: "");
+        json_put_text(object, "file", frame.location.file ?: "");
+        json_put_number(object, "line", frame.location.line);
+        json_put_text(object, "module", frame.module->name ?: "");
+        json_put_number(object, "offset", frame.address);
+        json_put_bool(object, "inlined", frame.inlined);
+        json_put(functions, NULL, json_sealed(object));
+    }
+    return functions;
+}
+
+void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack)
+{
+    const struct stacks *stacks = &writer->run->stacks;
+    json_object *frames = json_put_array(object, "frames");
+    for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent) {
+        json_object **functions = array_at(&writer->frames, stacks->nodes.items[stack].frame);
+        *functions = *functions ?: functions_at(stacks, stack);
+        for (size_t i = 0; i < json_object_array_length(*functions); i++)
+            json_put(frames, NULL, json_object_get(json_object_array_get_idx(*functions, i)));
+    }
+    json_put_bool(object, "truncated", stack == STACK_TRUNCATED);
+}
+
+void json_add_origin(struct json_writer *writer, json_object *object, const struct origin *origin)
+{
+    json_put_text(object, "owner", origin->owner);
+    json_put_text(object, "phase", origin->phase);
+    if (origin->inherited)
+        json_put_bool(object, "inherited", true);
+    json_add_stack(writer, object, origin->stack);
+}
+
+void json_add_amount(json_object *object, const char *prefix, struct amount amount)
+{
+    AUTO_FREE char *blocks = format_string("%sblocks", prefix);
+    AUTO_FREE char *bytes = format_string("%sbytes", prefix);
+    json_put_number(object, blocks, amount.blocks);
+    json_put_number(object, bytes, amount.bytes);
+}
+
+json_object *json_holder(struct json_writer *writer, const struct holder *holder)
+{
+    json_object *object = json_new_object();
+    json_put_text(object, "kind", holder_kinds[holder->kind]);
+    json_put_text(object, "name", holder->name);
+    if (holder->module)
+        json_put_text(object, "module", holder->module);
+    if (holder->tid)
+        json_put_number(object, "tid", holder->tid);
+    if (holder->kind == HOLDER_MAPPING)
+        json_add_stack(writer, object, holder->stack);
+    return object;
+}
+
+static void add_chain(struct json_writer *writer, json_object *object, const struct chain *chain)
+{
+    json_put_number(object, "count", chain->ends.blocks);
+    json_put_number(object, "bytes", chain->ends.bytes);
+    json_put_number(object, "hits", chain->hits);
+    json_put_number(object, "shortest", chain->shortest);
+    json_put_number(object, "longest", chain->longest);
+    json_put(object, "root", json_holder(writer, &chain->root));
+    json_object *others = json_put_array(object, "other_roots");
+    ARRAY_EACH (holder, &chain->other_roots)
+        json_put(others, NULL, json_holder(writer, holder));
+
+    json_object *steps = json_put_array(object, "steps");
+    ARRAY_EACH (step, &chain->steps) {
+        json_object *item = json_put_object(steps, NULL);
+        json_put_number(item, "size", step->size);
+        json_put_number(item, "pointer_offset", step->offset);
+        json_put_number(item, "target_offset", step->interior);
+        json_put_number(item, "repeats", step->repeats);
+        json_put_number(item, "skipped_before", step->skipped);
+        json_add_origin(writer, item, &step->origin);
+    }
+}
+
+void json_add_chains(struct json_writer *writer, json_object *object, const struct chains *chains)
+{
+    json_put_number(object, "shapes", chains->shapes);
+    json_object *list = json_put_array(object, "chains");
+    ARRAY_EACH (chain, &chains->list)
+        add_chain(writer, json_put_object(list, NULL), chain);
+}

@@ -1,0 +1,30 @@
+/* Stacks, holders and chains, in the form that every command's JSON gives them. */
+#pragma once
+
+#include "model/run.h"
+#include "output/json.h"
+
+enum {
+    JSON_SCHEMA = 1
+};
+
+struct json_writer {
+    const struct run *run;
+    ARRAY(json_object *) frames; /* by frame: an array of its functions, shared by every stack */
+};
+
+void json_writer_free(struct json_writer *writer);
+
+/* A document with `schema`, `complete` and `incomplete_reasons`. */
+json_object *json_document(const struct run *run);
+
+/* Each of these adds its keys to an object. */
+void json_add_identity(json_object *object, const struct process *process);
+void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack);
+void json_add_origin(struct json_writer *writer, json_object *object, const struct origin *origin);
+void json_add_chains(struct json_writer *writer, json_object *object, const struct chains *chains);
+
+/* PREFIXblocks and PREFIXbytes. */
+void json_add_amount(json_object *object, const char *prefix, struct amount amount);
+
+json_object *json_holder(struct json_writer *writer, const struct holder *holder);

@@ -1,0 +1,71 @@
+#include "output/json.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+json_object *json_put(json_object *parent, const char *key, json_object *value)
+{
+    int result =
+        key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value);
+    must_exist(result == 0 ? parent : NULL);
+    return value;
+}
+
+json_object *json_new_object(void)
+{
+    return must_exist(json_object_new_object());
+}
+
+json_object *json_put_object(json_object *parent, const char *key)
+{
+    return json_put(parent, key, json_new_object());
+}
+
+json_object *json_put_array(json_object *parent, const char *key)
+{
+    return json_put(parent, key, must_exist(json_object_new_array()));
+}
+
+void json_put_number(json_object *parent, const char *key, uint64_t number)
+{
+    json_put(parent, key, must_exist(json_object_new_uint64(number)));
+}
+
+void json_put_signed(json_object *parent, const char *key, int64_t number)
+{
+    json_put(parent, key, must_exist(json_object_new_int64(number)));
+}
+
+void json_put_bool(json_object *parent, const char *key, bool value)
+{
+    json_put(parent, key, must_exist(json_object_new_boolean(value)));
+}
+
+void json_put_text(json_object *parent, const char *key, const char *text)
+{
+    json_put(parent, key, text ? must_exist(json_object_new_string(text)) : NULL);
+}
+
+static const char *text_of(json_object *value, bool indented)
+{
+    return must_exist((void *)json_object_to_json_string_ext(
+        value, JSON_C_TO_STRING_NOSLASHESCAPE |
+                   (indented ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0)));
+}
+
+json_object *json_sealed(json_object *value)
+{
+    json_object *sealed = must_exist(json_object_new_boolean(false));
+    json_object_set_serializer(sealed, json_object_userdata_to_json_string,
+                               must_exist(strdup(text_of(value, false))),
+                               json_object_free_userdata);
+    json_object_put(value);
+    return sealed;
+}
+
+void json_print(FILE *out, json_object *value, bool indented)
+{
+    fprintf(out, "%s\n", text_of(value, indented));
+    json_object_put(value);
+}

@@ -1,0 +1,30 @@
+/* Short spellings of json-c's calls. With a null key, each appends to an array. */
+#pragma once
+
+#include <json.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Takes over the value, and returns it. */
+json_object *json_put(json_object *parent, const char *key, json_object *value);
+
+json_object *json_put_object(json_object *parent, const char *key);
+json_object *json_put_array(json_object *parent, const char *key);
+void json_put_number(json_object *parent, const char *key, uint64_t number);
+void json_put_signed(json_object *parent, const char *key, int64_t number);
+void json_put_bool(json_object *parent, const char *key, bool value);
+void json_put_text(json_object *parent, const char *key, const char *text); /* may be null */
+
+json_object *json_new_object(void);
+
+/* Trades a finished value for its text on one line, which takes a tenth of the memory. */
+json_object *json_sealed(json_object *value);
+
+/* Prints a value, indented or on one line, and frees it. */
+void json_print(FILE *out, json_object *value, bool indented);
+
+static inline void json_release(json_object **value)
+{
+    json_object_put(*value);
+}

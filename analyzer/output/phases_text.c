@@ -1,0 +1,160 @@
+#include "output/phases_text.h"
+
+#include "base/map.h"
+#include "base/units.h"
+#include "output/chart.h"
+#include "output/table.h"
+
+enum {
+    PHASE_ROWS_MAX = 26,
+    OWNER_ROWS_MAX = 12,
+    OWNER_COLUMNS_MAX = 6
+};
+
+/* Peaks and retained bytes are the most of any occurrence; the other figures are sums. */
+struct phase_row {
+    const char *path;
+    char letter;
+    bool shown, unfinished;
+    uint64_t count, peak_bytes, retained_bytes, unfreed_bytes, allocations, allocated_bytes,
+        wall_ns;
+    uint64_t owner_peaks[OWNER_COLUMNS_MAX];
+};
+
+struct summary {
+    ARRAY(struct owner) owners; /* the largest first */
+    ARRAY(struct phase_row) rows;
+    struct map row_by_path;
+    size_t hidden_rows;
+};
+
+static int by_peak(const void *first, const void *second)
+{
+    const struct owner *a = first, *b = second;
+    return COMPARE(b->peak_bytes, a->peak_bytes) ?: strcmp(a->name, b->name);
+}
+
+static void add_occurrence(struct summary *summary, const struct phase *phase)
+{
+    struct phase_row *row =
+        array_keyed(&summary->rows, &summary->row_by_path, (uintptr_t)phase->path);
+    row->path = phase->path;
+    row->count++;
+    row->unfinished |= phase->unfinished;
+    raise_to(&row->peak_bytes, phase->peak_bytes);
+    raise_to(&row->retained_bytes, phase->retained_bytes);
+    row->unfreed_bytes += phase->unfreed_bytes;
+    row->allocations += phase->allocations;
+    row->allocated_bytes += phase->allocated_bytes;
+    row->wall_ns += phase_wall_ns(phase);
+    ARRAY_EACH (owner, &phase->owners)
+        for (size_t i = 0; i < MIN(summary->owners.count, OWNER_COLUMNS_MAX); i++)
+            if (summary->owners.items[i].name == owner->name)
+                raise_to(&row->owner_peaks[i], owner->peak_bytes);
+}
+
+/* Those with the highest peaks, which stay in order of beginning. */
+static void choose_rows(struct summary *summary, bool all)
+{
+    summary->hidden_rows = summary->rows.count - MIN(summary->rows.count, PHASE_ROWS_MAX);
+    for (size_t chosen = summary->hidden_rows; chosen < summary->rows.count; chosen++) {
+        struct phase_row *best = NULL;
+        ARRAY_EACH (row, &summary->rows)
+            best = !row->shown && (!best || row->peak_bytes > best->peak_bytes) ? row : best;
+        if (best)
+            best->shown = true;
+    }
+    char letter = 'a';
+    ARRAY_EACH (row, &summary->rows) {
+        row->letter = row->shown ? letter++ : '\0';
+        row->shown |= all;
+    }
+    summary->hidden_rows = all ? 0 : summary->hidden_rows;
+}
+
+static void print_phase_rows(struct terminal *terminal, const struct summary *summary)
+{
+    struct table table = {.alignments = "lr"};
+    terminal_heading(terminal, "Phases");
+    TABLE_ROW(&table, STYLE_FAINT, "", "times", "peak", "retained", "unfreed", "allocations",
+              "allocated", "wall");
+    ARRAY_EACH (row, &summary->rows) {
+        if (!row->shown)
+            continue;
+        AUTO_FREE char *name = format_string("%c  %s%s", row->letter ?: ' ', row->path,
+                                             row->unfinished ? " (never ended)" : "");
+        TABLE_ROW(&table, STYLE_PLAIN, name, human_count(row->count).text,
+                  human_bytes(row->peak_bytes).text, human_bytes(row->retained_bytes).text,
+                  human_bytes(row->unfreed_bytes).text, human_count(row->allocations).text,
+                  human_bytes(row->allocated_bytes).text, human_time(row->wall_ns).text);
+    }
+    table_print(&table, terminal);
+    if (summary->hidden_rows)
+        terminal_line(terminal, STYLE_FAINT, "  and %s with no higher peak; --top 0 shows all",
+                      human_many(summary->hidden_rows, "more phase").text);
+}
+
+static void print_owner_rows(struct terminal *terminal, const struct summary *summary, bool all)
+{
+    struct table table = {.alignments = "lr"};
+    size_t shown = all ? summary->owners.count : MIN(summary->owners.count, OWNER_ROWS_MAX);
+    terminal_heading(terminal, "Owners");
+    TABLE_ROW(&table, STYLE_FAINT, "", "peak", "unfreed", "allocations", "allocated");
+    for (const struct owner *owner = summary->owners.items; owner < summary->owners.items + shown;
+         owner++)
+        TABLE_ROW(&table, STYLE_PLAIN, owner->name, human_bytes(owner->peak_bytes).text,
+                  human_bytes(owner->live_bytes).text, human_count(owner->allocations).text,
+                  human_bytes(owner->allocated_bytes).text);
+    table_print(&table, terminal);
+    if (shown < summary->owners.count)
+        terminal_line(terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
+                      human_many(summary->owners.count - shown, "smaller owner").text);
+}
+
+static void print_owners_by_phase(struct terminal *terminal, const struct summary *summary)
+{
+    struct table table = {.alignments = "lr"};
+    size_t columns = MIN(summary->owners.count, OWNER_COLUMNS_MAX);
+    terminal_heading(terminal, "Peak of each owner, by phase");
+    TABLE_ROW(&table, STYLE_FAINT, "");
+    for (size_t i = 0; i < columns; i++)
+        table_cell(&table, "%s", summary->owners.items[i].name);
+    ARRAY_EACH (row, &summary->rows) {
+        if (!row->shown)
+            continue;
+        TABLE_ROW(&table, STYLE_PLAIN, row->path);
+        for (size_t i = 0; i < columns; i++)
+            table_cell(&table, "%s", human_bytes(row->owner_peaks[i]).text);
+    }
+    table_print(&table, terminal);
+}
+
+void print_phases_and_owners(struct terminal *terminal, const struct process *process, bool all)
+{
+    struct summary summary = {0};
+    ARRAY_EACH (owner, &process->owners)
+        if (owner->peak_bytes || owner->allocations)
+            array_push(&summary.owners, *owner);
+    array_sort(&summary.owners, by_peak);
+    ARRAY_EACH (phase, &process->phases)
+        add_occurrence(&summary, phase);
+    choose_rows(&summary, all);
+
+    AUTO_FREE char *letters = allocate(process->phases.count, 1);
+    for (size_t i = 0; i < process->phases.count; i++)
+        letters[i] = array_keyed(&summary.rows, &summary.row_by_path,
+                                 (uintptr_t)process->phases.items[i].path)
+                         ->letter;
+    print_chart(terminal, process, letters);
+
+    bool has_owners = process->owners.count > 1 && summary.owners.count;
+    if (summary.rows.count)
+        print_phase_rows(terminal, &summary);
+    if (has_owners)
+        print_owner_rows(terminal, &summary, all);
+    if (has_owners && summary.rows.count)
+        print_owners_by_phase(terminal, &summary);
+    array_free(&summary.owners);
+    array_free(&summary.rows);
+    map_free(&summary.row_by_path);
+}

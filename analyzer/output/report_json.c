@@ -1,0 +1,197 @@
+#include "model/ranking.h"
+#include "output/checkpoint_json.h"
+#include "output/report.h"
+
+struct reporter {
+    struct json_writer writer;
+    const struct report_options *options;
+    const struct process *process;
+};
+
+static void append(const struct reporter *reporter, json_object *list, json_object *item)
+{
+    json_put(list, NULL, reporter->options->sealed ? json_sealed(item) : item);
+}
+
+static uint64_t microseconds(const struct process *process, uint64_t stamp)
+{
+    return process_time(process, stamp) / 1000;
+}
+
+static void add_totals(json_object *object, const struct process *process)
+{
+    const struct totals *totals = &process->totals;
+    const struct phase *peak_phase = process_phase(process, process->peak_phase);
+    json_put_number(object, "allocations", totals->allocations);
+    json_put_number(object, "allocated_bytes", totals->allocated_bytes);
+    json_put_number(object, "frees", totals->frees);
+    json_put_number(object, "peak_bytes", totals->peak_bytes);
+    json_put_number(object, "peak_time_us", microseconds(process, process->peak_stamp));
+    json_put_text(object, "peak_phase", peak_phase ? peak_phase->path : NULL);
+    json_put_number(object, "unfreed_blocks", totals->live_blocks);
+    json_put_number(object, "unfreed_bytes", totals->live_bytes);
+    json_put_number(object, "inherited_bytes", totals->inherited_bytes);
+    json_put_number(object, "unknown_frees", totals->unknown_frees);
+    json_put_number(object, "missed_frees", totals->missed_frees);
+    json_put_number(object, "peak_mapped_bytes", totals->peak_mapped_bytes);
+    json_put_number(object, "mapped_bytes", totals->mapped_bytes);
+    json_put_number(object, "peak_allocator_mapped_bytes", totals->peak_allocator_mapped_bytes);
+    json_put_number(object, "peak_rss_bytes", totals->peak_rss_bytes);
+    json_put_number(object, "tracer_bytes", totals->tracer_bytes);
+    json_put_number(object, "wall_us", microseconds(process, process->last_stamp));
+    json_put_number(object, "cpu_us", totals->cpu_ns / 1000);
+}
+
+static void add_owners(json_object *owners, const struct process *process)
+{
+    ARRAY_EACH (owner, &process->owners) {
+        json_object *object = json_put_object(owners, owner->name);
+        json_put_number(object, "allocations", owner->allocations);
+        json_put_number(object, "allocated_bytes", owner->allocated_bytes);
+        json_put_number(object, "peak_bytes", owner->peak_bytes);
+        json_put_number(object, "unfreed_bytes", owner->live_bytes);
+    }
+}
+
+static json_object *phase_json(const struct process *process, const struct phase *phase)
+{
+    json_object *object = json_new_object();
+    json_put_text(object, "path", phase->path);
+    json_put_number(object, "start_bytes", phase->start_bytes);
+    json_put_number(object, "peak_bytes", phase->peak_bytes);
+    json_put_number(object, "end_bytes", phase->end_bytes);
+    json_put_number(object, "allocations", phase->allocations);
+    json_put_number(object, "allocated_bytes", phase->allocated_bytes);
+    json_put_number(object, "frees", phase->frees);
+    json_put_number(object, "retained_bytes", phase->retained_bytes);
+    json_put_number(object, "unfreed_bytes", phase->unfreed_bytes);
+    json_put_number(object, "start_us", microseconds(process, phase->start.stamp));
+    json_put_number(object, "wall_us", phase_wall_ns(phase) / 1000);
+    json_put_number(object, "cpu_us", phase_cpu_ns(phase) / 1000);
+    json_put_number(object, "start_rss_bytes", phase->start.rss_bytes);
+    json_put_number(object, "peak_rss_bytes", phase->peak_rss_bytes);
+    json_put_number(object, "end_rss_bytes", phase->end.rss_bytes);
+    json_put_bool(object, "finished", !phase->unfinished);
+
+    json_object *owners = json_put_object(object, "owners");
+    ARRAY_EACH (owner, &phase->owners) {
+        json_object *item = json_put_object(owners, owner->name);
+        json_put_number(item, "allocations", owner->allocations);
+        json_put_number(item, "allocated_bytes", owner->allocated_bytes);
+        json_put_number(item, "peak_bytes", owner->peak_bytes);
+        json_put_number(item, "end_bytes", owner->end_bytes);
+    }
+    json_object *counters = json_put_object(object, "counters");
+    ARRAY_EACH (counter, &phase->counters) {
+        json_object *item = json_put_object(counters, counter->name);
+        json_put_signed(item, "peak", counter->peak);
+        json_put_signed(item, "end", counter->end);
+    }
+    return object;
+}
+
+static void add_counters(json_object *counters, const struct process *process)
+{
+    ARRAY_EACH (counter, &process->counters) {
+        json_object *object = json_put_object(counters, counter->name);
+        json_put_signed(object, "last", counter->value);
+        json_put_signed(object, "min", counter->min);
+        json_put_signed(object, "max", counter->max);
+    }
+}
+
+static json_object *thread_json(const struct process *process, const struct thread *thread)
+{
+    json_object *object = json_new_object();
+    json_put_number(object, "tid", thread->tid);
+    json_put_text(object, "name", thread->name);
+    json_put_number(object, "start_us", microseconds(process, thread->start_stamp));
+    if (thread->ended)
+        json_put_number(object, "end_us", microseconds(process, thread->end_stamp));
+    else
+        json_put(object, "end_us", NULL);
+    json_put_number(object, "allocations", thread->allocations);
+    json_put_number(object, "allocated_bytes", thread->allocated_bytes);
+    return object;
+}
+
+static void add_sites(struct reporter *reporter, json_object *list)
+{
+    site_list sites = sites_rank(reporter->process, reporter->options->top);
+    ARRAY_EACH (site, &sites) {
+        json_object *object = json_put_object(list, NULL);
+        json_put_number(object, "allocations", site->allocations);
+        json_put_number(object, "allocated_bytes", site->allocated_bytes);
+        json_put_number(object, "bytes_at_peak", site->bytes_at_peak);
+        json_put_number(object, "unfreed_bytes", site->live_bytes);
+        json_add_stack(&reporter->writer, object, site->stack);
+    }
+    array_free(&sites);
+}
+
+static void add_ending(json_object *object, const struct process *process)
+{
+    static const char *const endings[] = {[ENDING_EXIT] = "exit", [ENDING_EXEC] = "exec"};
+    enum image_ending ending = process->end.ending;
+    json_put_text(object, "started_by", process->facts.flags & IMAGE_FORKED ? "fork" : "exec");
+    json_put_text(object, "ended_by",
+                  process->signal              ? "signal"
+                  : ending < COUNT_OF(endings) ? endings[ending]
+                                               : NULL);
+    if (process->signal)
+        json_put_number(object, "signal", process->signal);
+    else if (ending == ENDING_EXIT)
+        json_put_number(object, "exit_status", process->end.exit_status);
+}
+
+static void add_process(struct reporter *reporter, json_object *object)
+{
+    const struct process *process = reporter->process;
+    json_add_identity(object, process);
+    json_put_number(object, "parent_pid", process->facts.parent_pid);
+    json_put_bool(object, "complete", process->complete);
+    add_ending(object, process);
+    json_put_text(object, "allocator", process->allocator);
+    json_object *warnings = json_put_array(object, "warnings");
+    ARRAY_EACH (warning, &process->warnings)
+        json_put_text(warnings, NULL, *warning);
+    json_object *labels = json_put_object(object, "labels");
+    ARRAY_EACH (label, &process->labels)
+        json_put_text(labels, label->key, label->value);
+
+    add_totals(json_put_object(object, "totals"), process);
+    add_owners(json_put_object(object, "owners"), process);
+    add_counters(json_put_object(object, "counters"), process);
+    json_object *threads = json_put_array(object, "threads");
+    ARRAY_EACH (thread, &process->threads)
+        append(reporter, threads, thread_json(process, thread));
+    json_object *phases = json_put_array(object, "phases");
+    ARRAY_EACH (phase, &process->phases)
+        append(reporter, phases, phase_json(process, phase));
+    add_sites(reporter, json_put_array(object, "sites"));
+
+    json_object *checkpoints = json_put_array(object, "checkpoints");
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        json_add_checkpoint(&reporter->writer, json_put_object(checkpoints, NULL), process,
+                            checkpoint);
+    const struct checkpoint *exit = process_exit_checkpoint(process);
+    if (exit && !exit->error) {
+        json_object *leaks = json_put_object(object, "leaks");
+        json_put_bool(leaks, "doubtful", checkpoint_in_doubt(exit));
+        json_add_leaks(&reporter->writer, leaks, exit, reporter->options->top);
+    }
+}
+
+json_object *report_json(const struct run *run, const struct report_options *options)
+{
+    struct reporter reporter = {{.run = run}, .options = options};
+    json_object *document = json_document(run);
+    json_object *processes = json_put_array(document, "processes");
+    ARRAY_EACH (process, &run->processes) {
+        reporter.process = *process;
+        if (process_matches(*process, options->process))
+            add_process(&reporter, json_put_object(processes, NULL));
+    }
+    json_writer_free(&reporter.writer);
+    return document;
+}

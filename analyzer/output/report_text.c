@@ -1,0 +1,191 @@
+#include <inttypes.h>
+
+#include "model/ranking.h"
+#include "output/checkpoint_text.h"
+#include "output/phases_text.h"
+#include "output/report.h"
+
+/* A run with more processes than these is listed in part, and shown in full only for its largest.
+ */
+enum {
+    PROCESSES_LISTED = 15,
+    PROCESSES_DETAILED = 3
+};
+
+typedef ARRAY(const struct process *) process_list;
+
+static char *describe_ending(const struct process *process)
+{
+    if (process->signal)
+        return format_string("killed by signal %d", process->signal);
+    if (process->end.ending == ENDING_EXIT)
+        return format_string("exit status %d", process->end.exit_status);
+    if (process->end.ending == ENDING_EXEC)
+        return format_string("became %s", basename(process->exec_program ?: "another program"));
+    return format_string("did not exit");
+}
+
+static void add_leak_row(struct table *table, const struct process *process)
+{
+    const struct checkpoint *exit = process_exit_checkpoint(process);
+    struct amount leaked = exit ? leaks_total(&exit->lost) : (struct amount){0};
+    TABLE_ROW(table, leaked.blocks ? STYLE_BAD : STYLE_PLAIN, "leaked");
+    if (!exit || exit->error)
+        table_cell(table, "unknown: %s",
+                   process->scanning ? "there was no scan at exit"
+                                     : "record with --scan to find out");
+    else if (leaked.blocks)
+        table_cell(table, "%s%s", describe_amount(leaked).text,
+                   checkpoint_in_doubt(exit) ? " (doubtful: the checkpoint did not see everything)"
+                                             : "");
+    else
+        table_cell(table, "nothing");
+}
+
+static void print_totals(struct terminal *terminal, const struct process *process)
+{
+    const struct totals *totals = &process->totals;
+    const struct phase *phase = process_phase(process, process->peak_phase);
+    struct table table = {.alignments = "l"};
+    TABLE_ROW(&table, STYLE_STRONG, "peak heap");
+    table_cell(&table, "%s (%s bytes), at %s%s%s", human_bytes(totals->peak_bytes).text,
+               human_count(totals->peak_bytes).text,
+               human_time(process_time(process, process->peak_stamp)).text, phase ? " in " : "",
+               phase ? phase->path : "");
+    TABLE_ROW(&table, STYLE_PLAIN, "allocated",
+              describe_amount((struct amount){totals->allocations, totals->allocated_bytes}).text);
+    if (totals->inherited_bytes)
+        TABLE_ROW(&table, STYLE_PLAIN, "inherited", human_bytes(totals->inherited_bytes).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "unfreed",
+              describe_amount((struct amount){totals->live_blocks, totals->live_bytes}).text);
+    add_leak_row(&table, process);
+    if (totals->peak_mapped_bytes) {
+        TABLE_ROW(&table, STYLE_PLAIN, "mapped");
+        table_cell(&table, "%s at most by the program itself, apart from the heap",
+                   human_bytes(totals->peak_mapped_bytes).text);
+    }
+    TABLE_ROW(&table, STYLE_PLAIN, "peak RSS", human_bytes(totals->peak_rss_bytes).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "time");
+    table_cell(&table, "%s wall, %s CPU, %s",
+               human_time(process_time(process, process->last_stamp)).text,
+               human_time(totals->cpu_ns).text, human_many(process->threads.count, "thread").text);
+    table_print(&table, terminal);
+}
+
+static void print_labels_and_counters(struct terminal *terminal, const struct process *process)
+{
+    struct table table = {.alignments = "l"};
+    ARRAY_EACH (label, &process->labels)
+        TABLE_ROW(&table, STYLE_PLAIN, label->key, label->value);
+    ARRAY_EACH (counter, &process->counters) {
+        TABLE_ROW(&table, STYLE_PLAIN, counter->name);
+        table_cell(&table, "%" PRId64 " at the end, and from %" PRId64 " to %" PRId64,
+                   counter->value, counter->min, counter->max);
+    }
+    if (table.rows.count)
+        terminal_heading(terminal, "Labels and counters");
+    table_print(&table, terminal);
+}
+
+static void print_sites(struct terminal *terminal, const struct run *run,
+                        const struct process *process, size_t top)
+{
+    site_list sites = sites_rank(process, top);
+    if (!sites.count)
+        return;
+    if (sites.count < process->sites.count)
+        terminal_heading(terminal, "Call sites: the top %zu by each figure, of %s", top,
+                         human_count(process->sites.count).text);
+    else
+        terminal_heading(terminal, "Call sites");
+    struct table table = {.alignments = "rrrrl"};
+    TABLE_ROW(&table, STYLE_FAINT, "at peak", "allocated", "count", "unfreed", "allocated by");
+    ARRAY_EACH (site, &sites) {
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->bytes_at_peak).text,
+                  human_bytes(site->allocated_bytes).text, human_count(site->allocations).text,
+                  human_bytes(site->live_bytes).text);
+        table_stack(&table, run, site->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+    array_free(&sites);
+}
+
+static void print_process(struct terminal *terminal, const struct run *run,
+                          const struct process *process, size_t top)
+{
+    AUTO_FREE char *command = describe_command(process);
+    AUTO_FREE char *ending = describe_ending(process);
+    terminal_heading(terminal, "%s  (pid %u, %s allocator, %s)", command, process->facts.pid,
+                     process->allocator, ending);
+    print_totals(terminal, process);
+    ARRAY_EACH (warning, &process->warnings)
+        terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
+    print_labels_and_counters(terminal, process);
+    print_phases_and_owners(terminal, process, !top);
+    print_checkpoints(terminal, run, process, !top);
+
+    const struct checkpoint *exit = process_exit_checkpoint(process);
+    if (exit && exit->lost.sites.count) {
+        terminal_heading(terminal, "Leaks; `heapsake why --leaks` shows the lost structures");
+        print_leak_sites(terminal, run, &exit->lost, top);
+    }
+    print_sites(terminal, run, process, top);
+}
+
+static bool is_marked(const struct process *process)
+{
+    return process->phases.count || process->owners.count > 1;
+}
+
+/* Those that use the API come first: the others may be the shells around them. */
+static int by_interest(const void *first, const void *second)
+{
+    const struct process *a = *(const struct process *const *)first;
+    const struct process *b = *(const struct process *const *)second;
+    return COMPARE(is_marked(b), is_marked(a)) ?: COMPARE(b->totals.peak_bytes, a->totals.peak_bytes)
+                                               ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);
+}
+
+static void list_processes(struct terminal *terminal, const process_list *processes, size_t shown)
+{
+    struct table table = {.alignments = "rrrrrll"};
+    terminal_heading(terminal, "%s; --process NAME or PID picks one",
+                     human_many(processes->count, "process image").text);
+    TABLE_ROW(&table, STYLE_FAINT, "pid", "peak", "allocations", "unfreed", "leaked", "ending",
+              "command");
+    for (size_t i = 0; i < shown; i++) {
+        const struct process *process = processes->items[i];
+        const struct checkpoint *exit = process_exit_checkpoint(process);
+        AUTO_FREE char *pid = format_string("%u", process->facts.pid);
+        AUTO_FREE char *command = describe_command(process);
+        AUTO_FREE char *ending = describe_ending(process);
+        TABLE_ROW(&table, STYLE_PLAIN, pid, human_bytes(process->totals.peak_bytes).text,
+                  human_count(process->totals.allocations).text,
+                  human_bytes(process->totals.live_bytes).text,
+                  exit && !exit->error ? human_bytes(leaks_total(&exit->lost).bytes).text : "?",
+                  ending, command);
+    }
+    table_print(&table, terminal);
+    if (shown < processes->count)
+        terminal_line(terminal, STYLE_FAINT, "  and %s more; --top 0 shows all",
+                      human_count(processes->count - shown).text);
+}
+
+void report_text(struct terminal *terminal, const struct run *run,
+                 const struct report_options *options)
+{
+    process_list processes = {0};
+    ARRAY_EACH (process, &run->processes)
+        if (process_matches(*process, options->process))
+            array_push(&processes, *process);
+    array_sort(&processes, by_interest);
+    print_gaps(terminal, run);
+
+    size_t count = processes.count;
+    if (count > 1)
+        list_processes(terminal, &processes, options->top ? MIN(count, PROCESSES_LISTED) : count);
+    size_t detailed = !options->top || count <= PROCESSES_DETAILED ? count : 1;
+    for (size_t i = 0; i < detailed; i++)
+        print_process(terminal, run, processes.items[i], options->top);
+    array_free(&processes);
+}

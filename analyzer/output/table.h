@@ -1,0 +1,25 @@
+/* Aligned columns. A cell is any text: it is made safe, and cut if it is very long. */
+#pragma once
+
+#include "base/array.h"
+#include "output/terminal.h"
+
+struct table_row {
+    enum style style;
+    ARRAY(char *) cells;
+};
+
+struct table {
+    const char *alignments; /* 'l' or 'r' for each column; the last goes for any more */
+    ARRAY(struct table_row) rows;
+};
+
+/* Starts a row, with the cells that are given. */
+#define TABLE_ROW(table, style, ...) \
+    table_row(table, style, (const char *const[]){__VA_ARGS__, NULL})
+
+void table_row(struct table *table, enum style style, const char *const *cells);
+void table_cell(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints it and frees it. */
+void table_print(struct table *table, struct terminal *terminal);

@@ -1,0 +1,102 @@
+#include "output/terminal.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "format/clock.h"
+
+static const char *const style_codes[] = {
+    [STYLE_STRONG] = "1", [STYLE_FAINT] = "2",    [STYLE_GOOD] = "32",
+    [STYLE_BAD] = "1;31", [STYLE_WARNING] = "33", [STYLE_CHART] = "36",
+};
+
+static bool is_capable(FILE *out)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fileno(out)) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+struct terminal terminal_open(FILE *out)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    struct winsize window = {0};
+    ioctl(fileno(out), TIOCGWINSZ, &window);
+    return (struct terminal){out, is_capable(out) && !(no_colour && *no_colour),
+                             .columns = window.ws_col};
+}
+
+void terminal_put(struct terminal *terminal, enum style style, const char *text)
+{
+    AUTO_FREE char *safe = text_for_terminal(text, 0);
+    if (terminal->colour && style)
+        fprintf(terminal->out, "\033[%sm%s\033[0m", style_codes[style], safe);
+    else
+        fputs(safe, terminal->out);
+}
+
+void terminal_begin_line(struct terminal *terminal)
+{
+    fprintf(terminal->out, "%*s", (int)terminal->indent, "");
+    terminal->started = true;
+}
+
+static __attribute__((format(printf, 3, 0))) void
+put_line(struct terminal *terminal, enum style style, const char *format, va_list arguments)
+{
+    AUTO_FREE char *text = vformat_string(format, arguments);
+    terminal_begin_line(terminal);
+    terminal_put(terminal, style, text);
+    fputc('\n', terminal->out);
+}
+
+void terminal_line(struct terminal *terminal, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_line(terminal, style, format, arguments);
+    va_end(arguments);
+}
+
+void terminal_heading(struct terminal *terminal, const char *format, ...)
+{
+    if (terminal->started)
+        fputc('\n', terminal->out);
+    va_list arguments;
+    va_start(arguments, format);
+    put_line(terminal, STYLE_STRONG, format, arguments);
+    va_end(arguments);
+}
+
+void progress_show(const char *text)
+{
+    static bool showing;
+    if ((!text && !showing) || !is_capable(stderr))
+        return;
+    size_t columns = terminal_open(stderr).columns;
+    AUTO_FREE char *safe = text_for_terminal(text ?: "", columns > 2 ? columns - 1 : 0);
+    fprintf(stderr, "\r%s\033[K", safe);
+    showing = text;
+}
+
+void progress_of_reading(uint64_t done, uint64_t total)
+{
+    enum {
+        FIRST_DELAY_NS = 300000000,
+        INTERVAL_NS = 100000000
+    };
+    static uint64_t due;
+    uint64_t now = clock_ns(clock_gettime, CLOCK_MONOTONIC);
+    due = due ?: now + FIRST_DELAY_NS;
+    if (now < due)
+        return;
+    due = now + INTERVAL_NS;
+    AUTO_FREE char *text = total >= done && total
+                               ? format_string("Reading the trace: %.0f%% of %s",
+                                               100.0 * done / total, human_bytes(total).text)
+                               : format_string("Reading the trace: %s", human_bytes(done).text);
+    progress_show(text);
+}

@@ -1,0 +1,11 @@
+/* The answers of `why`, in each of their forms. */
+#pragma once
+
+#include "model/inquiry.h"
+#include "output/json.h"
+#include "output/terminal.h"
+
+json_object *why_json(const struct run *run, const struct inquiry *inquiry,
+                      const answer_list *answers);
+void why_text(struct terminal *terminal, const struct run *run, const struct inquiry *inquiry,
+              const answer_list *answers);

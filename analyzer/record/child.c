@@ -1,0 +1,105 @@
+#include "record/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STATUS_NOT_RUNNABLE = 126,
+    STATUS_NOT_FOUND = 127
+};
+
+static void take_signals(struct child *child)
+{
+    /* Job control stops this process along with the program, and a fault is its own. */
+    static const int left_alone[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+    sigfillset(&child->taken);
+    for (size_t i = 0; i < COUNT_OF(left_alone); i++)
+        sigdelset(&child->taken, left_alone[i]);
+    sigprocmask(SIG_BLOCK, &child->taken, &child->old_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->old_sigchld);
+}
+
+static void restore_signals(const struct child *child)
+{
+    sigaction(SIGCHLD, &child->old_sigchld, NULL);
+    sigprocmask(SIG_SETMASK, &child->old_mask, NULL);
+}
+
+void child_finish(struct child *child)
+{
+    /* Such as the SIGXFSZ of a write that has already failed. */
+    while (sigtimedwait(&child->taken, NULL, &(struct timespec){0}) > 0) {
+    }
+    restore_signals(child);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+}
+
+static _Noreturn void become(const struct child *child, char **command,
+                             const environment *variables, int report)
+{
+    restore_signals(child);
+    ARRAY_EACH (variable, variables)
+        putenv(*variable);
+    execvp(command[0], command);
+    int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0 || cause != ENOENT ? STATUS_NOT_RUNNABLE
+                                                                     : STATUS_NOT_FOUND);
+}
+
+int child_start(struct child *child, char **command, const environment *variables,
+                struct error *error)
+{
+    *child = (struct child){.wait_status = W_EXITCODE(STATUS_NOT_RUNNABLE, 0), .descendants = true};
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return fail(error, "cannot run %s: %m", command[0]);
+    /* Orphans become ours, so a daemon that is between two images still counts as running. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    take_signals(child);
+    child->pid = fork();
+    if (child->pid == 0)
+        become(child, command, variables, report[1]);
+
+    int cause = errno;
+    close(report[1]);
+    bool started = child->pid > 0 && read(report[0], &cause, sizeof cause) == 0;
+    close(report[0]);
+    if (started)
+        return 0;
+    if (child->pid > 0)
+        waitpid(child->pid, &child->wait_status, 0);
+    child_finish(child);
+    return fail(error, "cannot run %s: %s", command[0], strerror(cause));
+}
+
+static void pass_on(struct child *child, const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    if (signal == SIGCHLD || info->si_pid == getpid())
+        return;
+    child->interrupted |= signal == SIGINT || signal == SIGTERM || signal == SIGQUIT;
+    /* The terminal signals the whole group, so the program has its own; but a hangup goes to the
+     * session's leader alone. */
+    bool to_group = info->si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
+    if (!child->ended && !to_group)
+        kill(child->pid, signal);
+}
+
+void child_wait(struct child *child, long nanoseconds)
+{
+    siginfo_t info;
+    if (sigtimedwait(&child->taken, &info, &(struct timespec){.tv_nsec = nanoseconds}) > 0)
+        pass_on(child, &info);
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (pid == child->pid) {
+            child->ended = true;
+            child->wait_status = status;
+        }
+    }
+    child->descendants = pid == 0;
+}

@@ -1,0 +1,30 @@
+/* The traced program as a child process: starting it, passing signals on, and waiting for it and
+ * for the orphans that it leaves. While one exists, this process takes signals only in child_wait.
+ */
+#pragma once
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "record/environment.h"
+
+struct child {
+    pid_t pid;
+    bool ended;
+    int wait_status;
+    bool descendants; /* some are left, traced or not */
+    bool interrupted;
+
+    sigset_t taken, old_mask;
+    struct sigaction old_sigchld;
+};
+
+/* On failure `wait_status` is what a shell would report. */
+int child_start(struct child *child, char **command, const environment *variables,
+                struct error *error);
+
+/* Sleeps until a signal comes or the time is up, and collects whoever has ended. */
+void child_wait(struct child *child, long nanoseconds);
+
+/* Gives this process its signals back. */
+void child_finish(struct child *child);

@@ -1,0 +1,158 @@
+#include "record/environment.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "format/spool.h"
+
+#define SHIM_NAME "libheapsake.so"
+
+#ifndef JEMALLOC_LIBRARY
+#define JEMALLOC_LIBRARY NULL
+#endif
+
+static const struct allocator {
+    const char *name, *library, *package;
+} allocators[] = {
+    {"system", "", ""},
+    {"mimalloc", MIMALLOC_LIBRARY, "libmimalloc-dev"},
+    {"jemalloc", JEMALLOC_LIBRARY, "libjemalloc-dev"},
+};
+
+enum stamp_clock environment_clock(void)
+{
+    const char *choice = getenv(VARIABLE_CLOCK);
+    if (choice && *choice)
+        return strcmp(choice, "cycles") == 0 ? STAMP_CYCLES : STAMP_MONOTONIC;
+    char source[32] = "";
+    FILE *file = fopen(CLOCK_SOURCE_FILE, "re");
+    bool cycles =
+        file && fgets(source, sizeof source, file) && !strcmp(source, CLOCK_SOURCE_CYCLES);
+    if (file)
+        fclose(file);
+    return cycles ? STAMP_CYCLES : STAMP_MONOTONIC;
+}
+
+/* Beside the command in a build tree; else where `make install` put it, wherever that was moved. */
+static char *find_shim(struct error *error)
+{
+    AUTO_FREE char *command = realpath("/proc/self/exe", NULL);
+    if (!command) {
+        fail(error, "cannot find out where heapsake is installed: /proc/self/exe: %m");
+        return NULL;
+    }
+    const char *folder = dirname(command);
+    static const char *const places[] = {".", BINDIR_TO_LIBDIR};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        AUTO_FREE char *candidate = format_string("%s/%s/" SHIM_NAME, folder, places[i]);
+        char *path = realpath(candidate, NULL);
+        if (path)
+            return path;
+    }
+    fail(error, "cannot find " SHIM_NAME " in %s or in %s/" BINDIR_TO_LIBDIR ": reinstall heapsake",
+         folder, folder);
+    return NULL;
+}
+
+static const char *find_allocator(const char *name, struct error *error)
+{
+    for (const struct allocator *row = allocators; row < allocators + COUNT_OF(allocators); row++) {
+        if (strcasecmp(row->name, name ? name : "system") != 0)
+            continue;
+        if (!row->library)
+            fail(error, "this heapsake was built without %s: install %s and build it again",
+                 row->name, row->package);
+        else if (*row->library && access(row->library, R_OK) != 0)
+            fail(error, "cannot read %s: %m; install %s", row->library, row->package);
+        else
+            return row->library;
+        return NULL;
+    }
+    fail(error, "there is no allocator \"%s\": choose system, mimalloc or jemalloc", name);
+    return NULL;
+}
+
+static void prepend(environment *variables, const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    array_push(variables,
+               format_string("%s=%s%s%s", name, value, old && *old ? ":" : "", old ? old : ""));
+}
+
+static int add_preload(environment *variables, const char *allocator, struct error *error)
+{
+    const char *library = find_allocator(allocator, error);
+    AUTO_FREE char *shim = library ? find_shim(error) : NULL;
+    if (!shim)
+        return -1;
+    if (strpbrk(shim, ":;"))
+        return fail(error, "the loader cannot preload %s: move it to a path with no : or ;", shim);
+    /* LD_PRELOAD takes a space as a separator, and the search path does not. */
+    bool by_search = strchr(shim, ' ');
+    AUTO_FREE char *preload =
+        format_string("%s%s%s", by_search ? SHIM_NAME : shim, *library ? ":" : "", library);
+    prepend(variables, "LD_PRELOAD", preload);
+    if (by_search)
+        prepend(variables, "LD_LIBRARY_PATH", dirname(shim));
+    return 0;
+}
+
+static int check_sentinel(const char *sentinel, struct error *error)
+{
+    const char *equals = strchr(sentinel, '=');
+    if (!equals || equals == sentinel || !equals[1])
+        return fail(error, "a sentinel is NAME=TEXT, such as token=SECRET:, not \"%s\"", sentinel);
+    if (equals - sentinel > NAME_BYTES_MAX || strlen(equals + 1) > SENTINEL_BYTES_MAX)
+        return fail(error, "a sentinel's name can have %d bytes, and its text %d", NAME_BYTES_MAX,
+                    SENTINEL_BYTES_MAX);
+    return 0;
+}
+
+/* Every byte is escaped, or the program would hold the text in its environment and in each copy. */
+static int add_sentinels(environment *variables, const struct record_options *options,
+                         struct error *error)
+{
+    if (options->sentinels.count > SENTINELS_MAX)
+        return fail(error, "a process can have %d sentinels", SENTINELS_MAX);
+    ARRAY_EACH (sentinel, &options->sentinels)
+        if (check_sentinel(*sentinel, error) < 0)
+            return -1;
+    if (!options->sentinels.count)
+        return 0;
+
+    size_t size;
+    FILE *list = must_exist(open_memstream(array_add(variables), &size));
+    fputs(VARIABLE_SENTINELS "=", list);
+    ARRAY_EACH (sentinel, &options->sentinels) {
+        const char *equals = strchr(*sentinel, '=');
+        for (const char *byte = *sentinel; *byte; byte++)
+            fprintf(list, byte == equals ? "%c" : "%%%02x", (unsigned char)*byte);
+        fputc(',', list);
+    }
+    fclose(list);
+    return 0;
+}
+
+int environment_build(const struct record_options *options, const char *spool,
+                      environment *variables, struct error *error)
+{
+    array_push(variables, format_string(VARIABLE_OUTPUT "=%s", spool));
+    array_push(variables, format_string(VARIABLE_RECORDER "=1"));
+    array_push(variables,
+               format_string(VARIABLE_CLOCK "=%s",
+                             environment_clock() == STAMP_CYCLES ? "cycles" : "monotonic"));
+    if (options->scan)
+        array_push(variables, format_string(VARIABLE_SCAN "=1"));
+    if (add_sentinels(variables, options, error) < 0)
+        return -1;
+    return add_preload(variables, options->allocator, error);
+}
+
+void environment_free(environment *variables)
+{
+    ARRAY_EACH (variable, variables)
+        free(*variable);
+    array_free(variables);
+}

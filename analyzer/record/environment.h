@@ -1,0 +1,16 @@
+/* The variables that put a program under the shim. */
+#pragma once
+
+#include "base/error.h"
+#include "format/clock.h"
+#include "record/options.h"
+
+typedef ARRAY(char *) environment;
+
+/* The clock that this machine can be stamped by, unless HEAPSAKE_CLOCK chooses. */
+enum stamp_clock environment_clock(void);
+
+/* NAME=VALUE strings to set over our own. `spool` is an absolute path. */
+int environment_build(const struct record_options *options, const char *spool,
+                      environment *variables, struct error *error);
+void environment_free(environment *variables);

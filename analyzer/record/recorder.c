@@ -1,0 +1,214 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record/child.h"
+#include "record/sampler.h"
+#include "symbols/namer.h"
+#include "trace/writer.h"
+
+#define MILLISECONDS 1000000L
+#define POLL_INTERVAL (10 * MILLISECONDS)
+#define FLUSH_INTERVAL (100 * MILLISECONDS)
+/* How long to wait for descendants of which none is traced: one may be about to be. And after an
+ * interrupt, for those that it is ending. */
+#define GRACE (1000 * MILLISECONDS)
+
+enum {
+    FLUSH_BYTES = 256 << 10
+};
+
+struct recorder {
+    struct recording *result;
+    struct child child;
+    struct spool *spool;
+    struct trace_writer writer;
+    uint64_t flushed_at;
+    bool news; /* the frame has more than watermarks */
+    uint64_t watermark;
+};
+
+static uint64_t now(void)
+{
+    return clock_ns(clock_gettime, CLOCK_MONOTONIC);
+}
+
+static void flush(struct recorder *recorder)
+{
+    if (recorder->watermark)
+        trace_writer_put(&recorder->writer,
+                         &(struct note){ENTRY_WATERMARK, .numbers = {recorder->watermark}});
+    /* If the disk is full the spool keeps everything, and the reader finds it there. */
+    if (trace_writer_flush(&recorder->writer))
+        spool_acknowledge(recorder->spool);
+    recorder->flushed_at = now();
+    recorder->news = false;
+    recorder->watermark = 0;
+}
+
+static void notice(struct recording *result, pid_t pid, const struct note *entry)
+{
+    if (entry->type == ENTRY_IMAGE) {
+        result->not_loaded &= entry->numbers[1] != (uint64_t)pid;
+        result->bypassed |= entry->numbers[8] & IMAGE_BYPASSED;
+    } else if (entry->type == ENTRY_IMAGE_END) {
+        result->interrupted |= entry->numbers[4] == FATE_RUNNING;
+        if (entry->numbers[3] || entry->numbers[4] == FATE_STILLBORN)
+            result->shim_error = entry->numbers[3] ? (int)entry->numbers[3] : EIO;
+    }
+}
+
+/* One watermark a frame is enough. */
+static void store(void *context, const struct note *entry)
+{
+    struct recorder *recorder = context;
+    if (entry->type == ENTRY_WATERMARK) {
+        recorder->watermark = entry->numbers[0];
+        return;
+    }
+    notice(recorder->result, recorder->child.pid, entry);
+    if (recorder->writer.frame.count >= FLUSH_BYTES)
+        flush(recorder);
+    trace_writer_put(&recorder->writer, entry);
+    recorder->news = true;
+}
+
+static void follow(struct recorder *recorder, struct sink sink)
+{
+    struct child *child = &recorder->child;
+    struct sampler sampler = {sink, .clock = environment_clock()};
+    struct error ignored; /* a spool file of a newer shim: its process shows as not traced */
+    for (uint64_t waited_for = now(); child->descendants && now() - waited_for < GRACE;) {
+        int running = spool_pass(recorder->spool, sampler.clock, false, sink, &ignored);
+        sampler_take(&sampler, recorder->spool);
+        if (recorder->news && now() - recorder->flushed_at >= FLUSH_INTERVAL)
+            flush(recorder);
+        child_wait(child, POLL_INTERVAL);
+        if (!child->ended || (running > 0 && !child->interrupted))
+            waited_for = now();
+    }
+    spool_pass(recorder->spool, sampler.clock, true, sink, &ignored);
+    array_free(&sampler.images);
+}
+
+static void release_standard_streams(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    if (null > STDERR_FILENO)
+        close(null);
+}
+
+/* One for each image that is running. The program has kept the limit that it was given. */
+static void allow_more_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void record_child(struct recorder *recorder, int fd, const char *program)
+{
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    allow_more_descriptors();
+    trace_writer_start(&recorder->writer, fd);
+    struct namer *namer = namer_new((struct sink){store, recorder});
+    struct sink sink = namer_sink(namer);
+
+    const struct child *child = &recorder->child;
+    SINK_PUT(sink, ENTRY_LAUNCH, .numbers = {child->pid}, .bytes = program,
+             .size = strnlen(program, NAME_BYTES_MAX));
+    follow(recorder, sink);
+    SINK_PUT(sink, ENTRY_STATUS, .numbers = {child->pid, child->wait_status});
+    recorder->watermark = 0;
+    SINK_PUT(sink, .type = ENTRY_END);
+    flush(recorder);
+
+    recorder->result->write_error = recorder->writer.error;
+    namer_free(namer);
+    trace_writer_free(&recorder->writer);
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
+/* An earlier trace stays whole until the program has started. */
+static int open_output(const char *path, bool *created, struct error *error)
+{
+    struct stat status;
+    *created = stat(path, &status) != 0;
+    if (!*created && !S_ISREG(status.st_mode))
+        return fail(error, "cannot write the trace to %s: it is %s", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail(error, "cannot write the trace to %s: %m", path);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return fd;
+    close(fd);
+    return fail(error, "%s is being recorded by another heapsake: choose another with -o", path);
+}
+
+static char *spool_path(const char *output)
+{
+    AUTO_FREE char *folder = *output == '/' ? NULL : getcwd(NULL, 0);
+    return format_string("%s%s%s" TRACE_SPOOL_SUFFIX, folder ? folder : "", folder ? "/" : "",
+                         output);
+}
+
+static int start(struct recorder *recorder, char **command, const environment *variables,
+                 const char *spool, struct error *error)
+{
+    spool_remove(spool); /* It belongs to the trace that is being replaced. */
+    if (mkdir(spool, 0777) != 0)
+        return fail(error,
+                    "cannot make the folder %s, which holds events on their way into the trace: %m",
+                    spool);
+    if (spool_open(spool, true, &recorder->spool, error) < 0)
+        return -1;
+    int result = child_start(&recorder->child, command, variables, error);
+    if (result < 0)
+        recorder->result->exit_status = WEXITSTATUS(recorder->child.wait_status);
+    return result;
+}
+
+int record_command(const struct record_options *options, bool release_streams,
+                   struct recording *recording, struct error *error)
+{
+    *recording = (struct recording){.not_loaded = true};
+    AUTO_FREE char *spool = spool_path(options->output);
+    CLEANUP(environment_free) environment variables = {0};
+    bool created;
+    int fd = environment_build(options, spool, &variables, error) < 0
+                 ? -1
+                 : open_output(options->output, &created, error);
+    if (fd < 0)
+        return -1;
+
+    struct recorder recorder = {.result = recording};
+    int result = start(&recorder, options->command, &variables, spool, error);
+    if (result == 0) {
+        if (release_streams)
+            release_standard_streams();
+        int truncation_error = ftruncate(fd, 0) == 0 ? 0 : errno;
+        record_child(&recorder, fd, options->command[0]);
+        child_finish(&recorder.child);
+        int status = recorder.child.wait_status;
+        recording->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        recording->write_error = truncation_error ? truncation_error : recording->write_error;
+    } else if (created) {
+        unlink(options->output);
+    }
+    if (recorder.spool)
+        spool_close(recorder.spool);
+    if (!recording->write_error)
+        spool_remove(spool);
+    close(fd);
+    return result;
+}

@@ -1,0 +1,17 @@
+/* Runs a command under the shim, and drains its spool into one trace file while it runs. */
+#pragma once
+
+#include "base/error.h"
+#include "record/options.h"
+
+struct recording {
+    int exit_status; /* as a shell reports it; also set when the command could not be run */
+    /* Reasons why the trace is incomplete, as far as they show without replaying it. */
+    bool not_loaded, bypassed, interrupted;
+    int shim_error, write_error;
+};
+
+/* `release_streams` closes this process's stdin and stdout once the program has them. Fails only if
+ * the program was not started. */
+int record_command(const struct record_options *options, bool release_streams,
+                   struct recording *recording, struct error *error);

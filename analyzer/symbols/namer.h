@@ -1,0 +1,12 @@
+/* A filter on a trace's entries. It watches the dictionary go by, and ahead of each frame that has
+ * no name yet it puts an entry with one. So `record` stores the names, and a spool or a damaged
+ * trace gets them from this machine's files as it is read. */
+#pragma once
+
+#include "base/sink.h"
+
+struct namer;
+
+struct namer *namer_new(struct sink next);
+struct sink namer_sink(struct namer *namer);
+void namer_free(struct namer *namer);

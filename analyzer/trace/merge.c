@@ -1,0 +1,280 @@
+#include "trace/merge.h"
+
+#include "base/map.h"
+#include "base/queue.h"
+#include "format/hash.h"
+
+/* Enough for the consumer to prefetch ahead. */
+enum {
+    BATCH_EVENTS = 256
+};
+
+struct piece {
+    struct piece *next;
+    bool starts_chunk;
+    uint64_t base_stamp;
+    size_t size;
+    uint8_t bytes[];
+};
+
+struct lane {
+    struct image *image;
+    uint32_t index;
+    struct piece *first, *last;
+    const uint8_t *cursor, *end; /* in the first piece */
+    struct record_state state;
+    uint64_t sequence, received; /* the chunk that is arriving, and how much of it has */
+};
+
+struct image {
+    struct image_facts facts;
+    void *consumer; /* null until it has begun */
+    ARRAY(struct lane *) lanes;
+    struct map lane_index;
+    size_t lanes_waiting;
+    struct image_end end;
+    bool damaged, finished;
+};
+
+struct merge {
+    struct merge_consumer consumer;
+    ARRAY(struct image *) images;
+    struct map by_number, by_identity;
+    queue lanes; /* those that have a record, by its stamp */
+    struct image *batch_image;
+    size_t batch_count;
+    struct event batch[BATCH_EVENTS];
+};
+
+struct merge *merge_new(struct merge_consumer consumer)
+{
+    struct merge *merge = allocate(1, sizeof *merge);
+    merge->consumer = consumer;
+    return merge;
+}
+
+static void flush_batch(struct merge *merge)
+{
+    if (merge->batch_count)
+        merge->consumer.events(merge->batch_image->consumer, merge->batch, merge->batch_count);
+    merge->batch_count = 0;
+}
+
+/* An image begins with its first record, which for a child follows all that it inherited. */
+static void switch_to(struct merge *merge, struct image *image)
+{
+    flush_batch(merge);
+    merge->batch_image = image;
+    if (!image->consumer)
+        image->consumer = merge->consumer.begin(merge->consumer.context, &image->facts);
+}
+
+static void finish_image(struct merge *merge, struct image *image)
+{
+    switch_to(merge, image);
+    image->end.fate = image->damaged ? FATE_DAMAGED : image->end.fate;
+    merge->consumer.end(image->consumer, image->end);
+    ARRAY_EACH (lane, &image->lanes)
+        free(*lane);
+    array_free(&image->lanes);
+    map_free(&image->lane_index);
+    image->finished = true;
+}
+
+static void open_first_piece(struct lane *lane)
+{
+    lane->cursor = lane->first->bytes;
+    lane->end = lane->cursor + lane->first->size;
+    if (lane->first->starts_chunk)
+        lane->state = (struct record_state){.stamp = lane->first->base_stamp};
+}
+
+/* After a bad record, the rest of its chunk would be read against the wrong state. */
+static bool next_piece(struct lane *lane, bool skip_chunk)
+{
+    do {
+        struct piece *spent = lane->first;
+        lane->first = spent->next;
+        free(spent);
+    } while (skip_chunk && lane->first && !lane->first->starts_chunk);
+    if (lane->first)
+        open_first_piece(lane);
+    else if (skip_chunk)
+        lane->received = UINT64_MAX;
+    return lane->first;
+}
+
+/* False if the lane has no more. */
+static inline bool deliver_record(struct merge *merge, struct lane *lane)
+{
+    struct event *event = &merge->batch[merge->batch_count];
+    struct note note;
+    if (!record_get(&lane->cursor, lane->end, &lane->state, &event->record, &note)) {
+        lane->image->damaged = true;
+        return next_piece(lane, true);
+    }
+    event->stamp = lane->state.stamp;
+    event->lane = lane->index;
+    if (event->record.kind == RECORD_NOTE) {
+        flush_batch(merge);
+        merge->consumer.note(lane->image->consumer, event, &note);
+    } else if (++merge->batch_count == BATCH_EVENTS) {
+        flush_batch(merge);
+    }
+    return lane->cursor < lane->end || next_piece(lane, false);
+}
+
+static void deliver_until(struct merge *merge, uint64_t last_stamp)
+{
+    queue *lanes = &merge->lanes;
+    while (lanes->count && queue_first_key(lanes) <= last_stamp) {
+        struct lane *lane = lanes->items[0].value;
+        struct image *image = lane->image;
+        if (image != merge->batch_image)
+            switch_to(merge, image);
+        if (deliver_record(merge, lane)) {
+            queue_rekey(lanes, record_peek_stamp(lane->cursor, &lane->state));
+            continue;
+        }
+        queue_pop(lanes);
+        if (--image->lanes_waiting == 0 && image->end.recorded)
+            finish_image(merge, image);
+    }
+    flush_batch(merge);
+}
+
+static struct image *add_image(struct merge *merge, uint32_t *index)
+{
+    struct image *image = allocate(1, sizeof *image);
+    array_push(&merge->images, image);
+    *index = merge->images.count;
+    return image;
+}
+
+/* The spool that a killed `record` left describes the same images again, under new numbers. */
+static void on_image(struct merge *merge, const struct note *entry)
+{
+    const uint64_t *n = entry->numbers;
+    uint32_t *index = map_slot(&merge->by_identity, hash_number(n[1]) ^ n[3]);
+    if (!*index) {
+        struct image_facts *facts = &add_image(merge, index)->facts;
+        *facts = (struct image_facts){n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], ""};
+        memcpy(facts->allocator, entry->bytes,
+               entry->size < sizeof facts->allocator ? entry->size : sizeof facts->allocator - 1);
+    }
+    *map_slot(&merge->by_number, n[0]) = *index;
+}
+
+static struct image *image_numbered(struct merge *merge, uint64_t number)
+{
+    uint32_t *index = map_slot(&merge->by_number, number);
+    if (!*index)
+        add_image(merge, index)->damaged = true;
+    return merge->images.items[*index - 1];
+}
+
+static struct lane *lane_numbered(struct image *image, uint64_t number)
+{
+    uint32_t *index = map_slot(&image->lane_index, number);
+    if (!*index) {
+        struct lane *lane = allocate(1, sizeof *lane);
+        *lane = (struct lane){.image = image, .index = image->lanes.count};
+        array_push(&image->lanes, lane);
+        *index = image->lanes.count;
+    }
+    return image->lanes.items[*index - 1];
+}
+
+/* How many of a piece's bytes to pass over: those that came before, or all if it cannot be read. */
+static size_t admit(struct lane *lane, const struct note *entry)
+{
+    uint64_t sequence = entry->numbers[PIECE_SEQUENCE], offset = entry->numbers[PIECE_OFFSET];
+    if (sequence > lane->sequence) {
+        lane->image->damaged |= sequence != lane->sequence + 1;
+        lane->sequence = sequence;
+        lane->received = 0;
+    }
+    if (sequence < lane->sequence)
+        return entry->size;
+    if (offset > lane->received) {
+        lane->image->damaged = true;
+        return entry->size;
+    }
+    return lane->received - offset < entry->size ? lane->received - offset : entry->size;
+}
+
+static void on_piece(struct merge *merge, const struct note *entry)
+{
+    struct image *image = image_numbered(merge, entry->numbers[PIECE_IMAGE]);
+    if (image->end.recorded)
+        return;
+    struct lane *lane = lane_numbered(image, entry->numbers[PIECE_LANE]);
+    size_t skipped = admit(lane, entry), size = entry->size - skipped;
+    if (!size)
+        return;
+    struct piece *piece = reallocate(NULL, 1, sizeof *piece + size + DECODE_PADDING);
+    *piece = (struct piece){NULL, !lane->received, entry->numbers[PIECE_STAMP], size};
+    memset(mempcpy(piece->bytes, (const uint8_t *)entry->bytes + skipped, size), 0, DECODE_PADDING);
+    lane->received += size;
+
+    if (lane->first) {
+        lane->last = lane->last->next = piece;
+        return;
+    }
+    lane->first = lane->last = piece;
+    open_first_piece(lane);
+    image->lanes_waiting++;
+    queue_push(&merge->lanes, record_peek_stamp(lane->cursor, &lane->state), lane);
+}
+
+static void on_image_end(struct merge *merge, const struct note *entry)
+{
+    const uint64_t *n = entry->numbers;
+    struct image *image = image_numbered(merge, n[0]);
+    if (image->end.recorded)
+        return;
+    image->end = (struct image_end){n[1], n[4], (int)n[2], (int)n[3], .recorded = true};
+    if (!image->lanes_waiting)
+        finish_image(merge, image);
+}
+
+static void put_entry(void *context, const struct note *entry)
+{
+    struct merge *merge = context;
+    if (entry->type == ENTRY_IMAGE)
+        on_image(merge, entry);
+    else if (entry->type == ENTRY_PIECE)
+        on_piece(merge, entry);
+    else if (entry->type == ENTRY_IMAGE_END)
+        on_image_end(merge, entry);
+    else if (entry->type == ENTRY_WATERMARK && entry->numbers[0])
+        deliver_until(merge, entry->numbers[0] - 1);
+    else
+        merge->consumer.others.put(merge->consumer.others.context, entry);
+}
+
+struct sink merge_sink(struct merge *merge)
+{
+    return (struct sink){put_entry, merge};
+}
+
+void merge_damage(struct merge *merge)
+{
+    ARRAY_EACH (image, &merge->images)
+        (*image)->damaged |= !(*image)->end.recorded;
+}
+
+void merge_finish(struct merge *merge)
+{
+    deliver_until(merge, UINT64_MAX);
+    ARRAY_EACH (image, &merge->images) {
+        if (!(*image)->finished)
+            finish_image(merge, *image);
+        free(*image);
+    }
+    array_free(&merge->images);
+    array_free(&merge->lanes);
+    map_free(&merge->by_number);
+    map_free(&merge->by_identity);
+    free(merge);
+}

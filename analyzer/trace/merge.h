@@ -1,0 +1,40 @@
+/* Merges the lanes of every process image into one stream of events, in the order of their stamps.
+ * It holds only what lies past the last watermark. */
+#pragma once
+
+#include "base/sink.h"
+#include "format/spool.h"
+
+struct event {
+    struct record record;
+    uint64_t stamp;
+    uint32_t lane; /* counted from 0 within its image */
+};
+
+struct image_end {
+    enum image_ending ending;
+    enum image_fate fate;
+    int exit_status, lost;
+    bool recorded; /* false if the trace stops before the image does; then the rest is unknown */
+};
+
+/* An image is what `begin` returned for it. */
+struct merge_consumer {
+    void *context;
+    void *(*begin)(void *context, const struct image_facts *facts);
+    void (*events)(void *image, const struct event *events, size_t count);
+    void (*note)(void *image, const struct event *event, const struct note *note);
+    void (*end)(void *image, struct image_end end);
+    struct sink others; /* entries that belong to no lane, as they arrive */
+};
+
+struct merge;
+
+struct merge *merge_new(struct merge_consumer consumer);
+struct sink merge_sink(struct merge *merge);
+
+/* Some entries are lost, which could be of any image that has not ended. */
+void merge_damage(struct merge *merge);
+
+/* Delivers what is left, ends every image and frees the merge. */
+void merge_finish(struct merge *merge);

@@ -1,0 +1,239 @@
+#include "trace/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/memory.h"
+#include "trace/spool.h"
+
+enum {
+    COMPRESSED_MAX = ZSTD_COMPRESSBOUND(TRACE_FRAME_MAX),
+    INPUT_BYTES = 2 * COMPRESSED_MAX,
+};
+
+struct file_reader {
+    const struct trace_reading *reading;
+    int fd, error;
+    uint64_t position, size;
+    uint8_t *input, *next, *end, *frame;
+    ZSTD_DCtx *decompressor;
+    uint64_t frame_count;
+    bool ended;
+};
+
+/* Has the longest possible frame in the buffer, or all that is left. Returns how many bytes. */
+static size_t fill(struct file_reader *reader)
+{
+    size_t kept = reader->end - reader->next;
+    if (kept >= COMPRESSED_MAX)
+        return kept;
+    if (reader->end == reader->input + INPUT_BYTES) {
+        reader->next = memmove(reader->input, reader->next, kept);
+        reader->end = reader->input + kept;
+    }
+    while (reader->end < reader->input + INPUT_BYTES && reader->fd >= 0) {
+        ssize_t size = read(reader->fd, reader->end, reader->input + INPUT_BYTES - reader->end);
+        if (size <= 0) {
+            reader->error = size ? errno : 0;
+            reader->fd = -1;
+        } else {
+            reader->end += size;
+        }
+    }
+    return reader->end - reader->next;
+}
+
+static void advance(struct file_reader *reader, size_t size)
+{
+    reader->next += size;
+    reader->position += size;
+}
+
+static int read_header(struct file_reader *reader, const char *path, struct error *error)
+{
+    size_t size = fill(reader);
+    if (reader->error)
+        return fail(error, "cannot read %s: %s", path, strerror(reader->error));
+    if (!size)
+        return fail(error, "%s is empty: nothing was recorded in it", path);
+    if (memcmp(reader->next, TRACE_MAGIC, size < TRACE_MAGIC_SIZE ? size : TRACE_MAGIC_SIZE) != 0)
+        return size >= sizeof(uint64_t) && memcmp(reader->next, &(uint64_t){SPOOL_MAGIC}, 8) == 0
+                   ? fail(error, "%s is one file of a spool: give its folder instead", path)
+                   : fail(error, "%s is not a heapsake trace; `heapsake record` makes one", path);
+    if (size < TRACE_HEADER_SIZE)
+        return fail(error, "%s is cut short, inside its header", path);
+    uint32_t version;
+    memcpy(&version, reader->next + TRACE_MAGIC_SIZE, sizeof version);
+    if (!version)
+        return fail(error, "%s is damaged: its header has no format version", path);
+    if (version > FORMAT_VERSION)
+        return fail(error,
+                    "%s has format version %" PRIu32
+                    ", newer than the %d that this heapsake reads: "
+                    "upgrade heapsake",
+                    path, version, FORMAT_VERSION);
+    advance(reader, TRACE_HEADER_SIZE);
+    return 0;
+}
+
+static void report_gap(const struct trace_reading *reading, bool events_lost, char *reason)
+{
+    reading->on_gap(reading->context, reason, events_lost);
+    free(reason);
+}
+
+static void report_damage(const struct file_reader *reader, uint64_t position)
+{
+    report_gap(reader->reading, true,
+               format_string("the file is damaged at byte %" PRIu64 ", and some events are lost",
+                             position));
+}
+
+static const uint32_t frame_magic = ZSTD_MAGICNUMBER;
+
+/* The size of the frame's contents, or 0 if there is no sound frame here. */
+static size_t decompress(struct file_reader *reader, size_t available, size_t *compressed)
+{
+    enum {
+        CHECKSUM_FLAG = 4
+    };
+    if (available <= sizeof frame_magic || memcmp(reader->next, &frame_magic, 4) != 0 ||
+        !(reader->next[sizeof frame_magic] & CHECKSUM_FLAG))
+        return 0;
+    *compressed = ZSTD_findFrameCompressedSize(reader->next, available);
+    size_t size = ZSTD_isError(*compressed)
+                      ? *compressed
+                      : ZSTD_decompressDCtx(reader->decompressor, reader->frame, TRACE_FRAME_MAX,
+                                            reader->next, *compressed);
+    return ZSTD_isError(size) ? 0 : size;
+}
+
+static void pass_on_frame(struct file_reader *reader, size_t size, uint64_t sound_until)
+{
+    const uint8_t *cursor = reader->frame, *end = cursor + size;
+    uint64_t number = varint_get(&cursor);
+    if (number != reader->frame_count || sound_until != reader->position)
+        report_damage(reader, sound_until);
+    if (number < reader->frame_count || reader->ended)
+        return;
+    reader->frame_count = number + 1;
+    for (struct note entry; cursor < end;) {
+        if (!note_get(&cursor, end, &entry)) {
+            report_damage(reader, reader->position);
+            return;
+        }
+        reader->ended |= entry.type == ENTRY_END;
+        reader->reading->sink.put(reader->reading->sink.context, &entry);
+    }
+}
+
+/* Returns where the last sound frame ends. */
+static uint64_t read_frames(struct file_reader *reader)
+{
+    uint64_t sound_until = reader->position;
+    for (size_t available; (available = fill(reader));) {
+        size_t compressed, size = decompress(reader, available, &compressed);
+        if (size) {
+            pass_on_frame(reader, size, sound_until);
+            advance(reader, compressed);
+            sound_until = reader->position;
+        } else {
+            const uint8_t *candidate = memchr(reader->next + 1, frame_magic & 0xff, available - 1);
+            advance(reader, candidate ? (size_t)(candidate - reader->next) : available);
+        }
+        if (size && reader->reading->on_progress)
+            reader->reading->on_progress(reader->position, reader->size);
+    }
+    return sound_until;
+}
+
+struct folder_progress {
+    const struct trace_reading *reading;
+    uint64_t done, total;
+};
+
+static void count_and_pass_on(void *context, const struct note *entry)
+{
+    struct folder_progress *progress = context;
+    const struct trace_reading *reading = progress->reading;
+    reading->sink.put(reading->sink.context, entry);
+    if (reading->on_progress && entry->type == ENTRY_PIECE)
+        reading->on_progress(progress->done += entry->size, progress->total);
+}
+
+/* Returns how many images it has, or a negative number. */
+static int read_folder(const char *path, const struct trace_reading *reading, struct error *error)
+{
+    struct spool *spool;
+    if (spool_open(path, false, &spool, error) < 0)
+        return -1;
+    struct folder_progress progress = {reading, .total = spool_size(path)};
+    int result = spool_pass(spool, STAMP_MONOTONIC, true,
+                            (struct sink){count_and_pass_on, &progress}, error);
+    int count = (int)spool_image_count(spool);
+    spool_close(spool);
+    return result < 0 ? result : count;
+}
+
+/* A `record` that was killed leaves its spool, with all that it had not yet stored. */
+static void explain_missing_end(const struct file_reader *reader, const char *path, int fd,
+                                uint64_t sound_until)
+{
+    const struct trace_reading *reading = reader->reading;
+    AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, path);
+    if (reader->error)
+        report_gap(
+            reading, true,
+            format_string("the file cannot be read to its end: %s", strerror(reader->error)));
+    else if (flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        report_gap(reading, false, format_string("it is still being recorded"));
+    else if (read_folder(spool, reading, &(struct error){0}) >= 0)
+        report_gap(reading, false,
+                   format_string("`record` did not finish it; the rest was read from %s", spool));
+    else
+        report_gap(reading, false,
+                   format_string("the file is cut short or damaged after byte %" PRIu64
+                                 ": it has no end marker",
+                                 sound_until));
+}
+
+static int read_file(const char *path, int fd, uint64_t size, const struct trace_reading *reading,
+                     struct error *error)
+{
+    AUTO_FREE uint8_t *input = allocate(INPUT_BYTES, 1);
+    AUTO_FREE uint8_t *frame = allocate(TRACE_FRAME_MAX + DECODE_PADDING, 1);
+    struct file_reader reader = {reading, fd, .size = size, .input = input, .frame = frame};
+    reader.next = reader.end = input;
+    if (read_header(&reader, path, error) < 0)
+        return -1;
+    reader.decompressor = must_exist(ZSTD_createDCtx());
+    uint64_t sound_until = read_frames(&reader);
+    ZSTD_freeDCtx(reader.decompressor);
+    if (!reader.ended)
+        explain_missing_end(&reader, path, fd, sound_until);
+    else if (sound_until != reader.position)
+        report_gap(reading, false,
+                   format_string("the file is damaged: something follows its end, at byte %" PRIu64,
+                                 sound_until));
+    return 0;
+}
+
+int trace_read(const char *path, const struct trace_reading *reading, struct error *error)
+{
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int result = fd < 0 || fstat(fd, &status) != 0 ? fail(error, "cannot open %s: %m", path)
+                 : S_ISDIR(status.st_mode)         ? read_folder(path, reading, error)
+                                           : read_file(path, fd, status.st_size, reading, error);
+    if (result == 0 && S_ISDIR(status.st_mode))
+        result = fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
+    if (fd >= 0)
+        close(fd);
+    return result < 0 ? -1 : 0;
+}

@@ -1,0 +1,274 @@
+#include "trace/spool.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "base/queue.h"
+#include "format/hash.h"
+#include "trace/spool_file.h"
+
+struct spool {
+    char *path;
+    DIR *folder;
+    bool draining;
+    ARRAY(struct spool_file *) files; /* those that are not yet acknowledged as finished */
+    struct map seen;                  /* by the hash of a name */
+    ARRAY(struct spent_chunk) spent;
+    queue lanes; /* by a stamp that none of the lane's unread records is older than */
+    uint32_t file_count;
+};
+
+static bool is_spool_file(const char *name)
+{
+    size_t length = strlen(name), suffix = strlen(SPOOL_SUFFIX);
+    return length > suffix && strcmp(name + length - suffix, SPOOL_SUFFIX) == 0;
+}
+
+int spool_open(const char *path, bool draining, struct spool **spool, struct error *error)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fail(error, "cannot read the folder %s: %m", path);
+    *spool = allocate(1, sizeof **spool);
+    **spool = (struct spool){must_exist(strdup(path)), folder, .draining = draining};
+    return 0;
+}
+
+static void free_file(struct spool_file *file)
+{
+    spool_file_close(file);
+    free(file->name);
+    free(file);
+}
+
+void spool_close(struct spool *spool)
+{
+    ARRAY_EACH (file, &spool->files)
+        free_file(*file);
+    array_free(&spool->files);
+    array_free(&spool->spent);
+    array_free(&spool->lanes);
+    map_free(&spool->seen);
+    closedir(spool->folder);
+    free(spool->path);
+    free(spool);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE((*(struct spool_file *const *)a)->start_stamp,
+                   (*(struct spool_file *const *)b)->start_stamp);
+}
+
+static void find_new_files(struct spool *spool)
+{
+    rewinddir(spool->folder);
+    for (const struct dirent *entry; (entry = readdir(spool->folder));) {
+        const char *name = entry->d_name;
+        if (!is_spool_file(name))
+            continue;
+        uint32_t *seen = map_slot(&spool->seen, hash_bytes(0, name, strlen(name)));
+        if (*seen)
+            continue;
+        char *stamp;
+        struct spool_file *file = allocate(1, sizeof *file);
+        *file = (struct spool_file){.name = must_exist(strdup(name)), .fd = -1};
+        *seen = file->number = ++spool->file_count;
+        file->pid = strtoul(name, &stamp, 10);
+        file->start_stamp = strtoull(stamp + 1, NULL, 16);
+        array_push(&spool->files, file);
+    }
+    array_sort(&spool->files, by_start);
+}
+
+static void put_image(struct sink sink, uint32_t number, const struct image_facts *facts)
+{
+    SINK_PUT(sink, ENTRY_IMAGE,
+             .numbers = {number, facts->pid, facts->parent_pid, facts->start_stamp, facts->start_ns,
+                         facts->fork_stamp, facts->cut_stamp, facts->clock, facts->flags},
+             .bytes = facts->allocator, .size = strnlen(facts->allocator, sizeof facts->allocator));
+}
+
+static void end_image(struct spool_file *file, struct sink sink)
+{
+    const struct spool_control *control = file->control;
+    enum image_fate fate = file->damaged ? FATE_DAMAGED : file->running ? FATE_RUNNING : FATE_ENDED;
+    SINK_PUT(sink, ENTRY_IMAGE_END,
+             .numbers = {file->number, control->ending, control->exit_status, control->lost, fate});
+    spool_file_close(file);
+    file->finished = true;
+}
+
+static int open_image(struct spool *spool, struct spool_file *file, bool last, struct sink sink,
+                      struct error *error)
+{
+    enum spool_open result = spool_file_open(file, dirfd(spool->folder), spool->draining);
+    if (result == SPOOL_OPENED) {
+        put_image(sink, file->number, &file->control->facts);
+    } else if (result == SPOOL_NEWER) {
+        return fail(error, "%s/%s was written by a newer heapsake: upgrade to read it", spool->path,
+                    file->name);
+    } else if (last) {
+        put_image(sink, file->number,
+                  &(struct image_facts){.pid = file->pid, .start_stamp = file->start_stamp});
+        SINK_PUT(sink, ENTRY_IMAGE_END,
+                 .numbers = {file->number, [4] = result == SPOOL_DAMAGED ? FATE_DAMAGED
+                                                                         : FATE_STILLBORN});
+        file->finished = true;
+    }
+    return 0;
+}
+
+struct pass {
+    struct spool *spool;
+    struct sink sink;
+    bool last;
+    uint64_t start, watermark;
+};
+
+static void leave_pass(const struct pass *pass, struct spool_file *file)
+{
+    if (--file->lanes_in_pass == 0 && (!file->running || pass->last))
+        end_image(file, pass->sink);
+}
+
+static void join_pass(struct pass *pass, struct spool_file *file)
+{
+    /* A solo lane's next record gets a stamp, which puts it after this pass's watermark. */
+    if (pass->spool->draining && file->control->solo)
+        file->control->solo = 0;
+    spool_file_refresh(file);
+    file->lanes_in_pass = 1;
+    ARRAY_EACH (lane, &file->lanes) {
+        if ((*lane)->chunk) {
+            queue_push(&pass->spool->lanes, (*lane)->chunk->base_stamp, *lane);
+            file->lanes_in_pass++;
+        }
+    }
+    leave_pass(pass, file);
+}
+
+static void put_watermark(struct pass *pass, uint64_t stamp)
+{
+    stamp = stamp < pass->start ? stamp : pass->start;
+    if (stamp > pass->watermark)
+        SINK_PUT(pass->sink, ENTRY_WATERMARK, .numbers = {pass->watermark = stamp});
+}
+
+/* Reads every chunk that may have a record older than `limit`. */
+static void read_before(struct pass *pass, uint64_t limit)
+{
+    queue *lanes = &pass->spool->lanes;
+    while (lanes->count && queue_first_key(lanes) <= limit) {
+        struct spool_lane *lane = lanes->items[0].value;
+        struct spent_chunk spent;
+        bool moved = spool_lane_read(lane, pass->sink, &spent);
+        if (moved && pass->spool->draining)
+            array_push(&pass->spool->spent, spent);
+        if (moved && (!lane->file->running || lane->chunk->base_stamp <= pass->start)) {
+            queue_rekey(lanes, lane->chunk->base_stamp);
+            put_watermark(pass, queue_first_key(lanes) < limit ? queue_first_key(lanes) : limit);
+        } else {
+            queue_pop(lanes);
+            leave_pass(pass, lane->file);
+        }
+    }
+}
+
+int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct sink sink,
+               struct error *error)
+{
+    /* Whatever happened before a record older than this was committed before this, and so is seen
+     * below. A folder that is read once may be from another boot, and has no later pass to wait
+     * for. */
+    struct pass pass = {spool, sink, last, .start = UINT64_MAX};
+    if (spool->draining)
+        pass.start = stamp_now(clock, clock_gettime);
+    find_new_files(spool);
+
+    /* Images are opened as time reaches them, so that few are open at once. The sink may
+     * acknowledge at any point, which leaves this list alone. */
+    int running = 0;
+    ARRAY_EACH (item, &spool->files) {
+        struct spool_file *file = *item;
+        if (file->finished)
+            continue;
+        read_before(&pass, file->start_stamp);
+        put_watermark(&pass, file->start_stamp < queue_first_key(&spool->lanes)
+                                 ? file->start_stamp
+                                 : queue_first_key(&spool->lanes));
+        if (!file->control && open_image(spool, file, last, sink, error) < 0)
+            return -1;
+        if (file->control)
+            join_pass(&pass, file);
+        running += file->running;
+    }
+    read_before(&pass, UINT64_MAX);
+    put_watermark(&pass, pass.start);
+
+    size_t kept = 0;
+    ARRAY_EACH (item, &spool->files) {
+        if ((*item)->deleted)
+            free_file(*item);
+        else
+            spool->files.items[kept++] = *item;
+    }
+    spool->files.count = kept;
+    return running;
+}
+
+void spool_acknowledge(struct spool *spool)
+{
+    ARRAY_EACH (spent, &spool->spent)
+        spool_chunk_release(spent);
+    spool->spent.count = 0;
+    ARRAY_EACH (item, &spool->files) {
+        struct spool_file *file = *item;
+        if (file->finished && !file->deleted)
+            unlinkat(dirfd(spool->folder), file->name, 0);
+        file->deleted = file->finished;
+    }
+}
+
+void spool_each_running(const struct spool *spool,
+                        void (*visit)(void *context, uint32_t image, uint32_t pid), void *context)
+{
+    ARRAY_EACH (item, &spool->files)
+        if ((*item)->control && (*item)->running)
+            visit(context, (*item)->number, (*item)->pid);
+}
+
+size_t spool_image_count(const struct spool *spool)
+{
+    return spool->file_count;
+}
+
+uint64_t spool_size(const char *path)
+{
+    uint64_t size = 0;
+    struct stat status;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (is_spool_file(entry->d_name) && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0)
+            size += status.st_size;
+    if (folder)
+        closedir(folder);
+    return size;
+}
+
+void spool_remove(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (is_spool_file(entry->d_name))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
+}

@@ -1,0 +1,33 @@
+/* Turns a spool folder into a trace's entries, roughly in order of time and with watermarks, so
+ * that what follows needs little memory. `record` does so again and again while the program runs;
+ * a command that is given a folder does so once. */
+#pragma once
+
+#include "base/error.h"
+#include "base/sink.h"
+#include "format/clock.h"
+#include "format/spool.h"
+
+struct spool;
+
+/* A draining spool is also written to, and is the caller's to remove. */
+int spool_open(const char *path, bool draining, struct spool **spool, struct error *error);
+void spool_close(struct spool *spool);
+
+/* Passes on all that was committed when the call began. The last pass also ends every image.
+ * Returns how many images are still running, or a negative number. */
+int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct sink sink,
+               struct error *error);
+
+/* All that was passed on so far is stored: lets its space be used again. */
+void spool_acknowledge(struct spool *spool);
+
+void spool_each_running(const struct spool *spool,
+                        void (*visit)(void *context, uint32_t image, uint32_t pid), void *context);
+
+/* How many images it has, and the bytes of their files, as of the last pass. */
+size_t spool_image_count(const struct spool *spool);
+uint64_t spool_size(const char *path);
+
+/* Deletes a spool's files, and its folder if nothing else is in it. */
+void spool_remove(const char *path);

@@ -1,0 +1,149 @@
+#include "trace/spool_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Only headers are mapped, for their atomic fields. Records are read, so memory stays flat. */
+static void *map_page(const struct spool_file *file, uint64_t offset, int protection)
+{
+    struct stat status;
+    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode) || offset % SPOOL_PAGE ||
+        status.st_size < SPOOL_PAGE || offset > (uint64_t)status.st_size - SPOOL_PAGE)
+        return NULL;
+    void *page = mmap(NULL, SPOOL_PAGE, protection, MAP_SHARED, file->fd, (off_t)offset);
+    return page == MAP_FAILED ? NULL : page;
+}
+
+static void unmap_page(const void *page)
+{
+    if (page)
+        munmap((void *)page, SPOOL_PAGE);
+}
+
+enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable)
+{
+    file->fd = openat(folder, file->name, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
+    if (file->fd < 0)
+        return SPOOL_NOT_READY;
+    file->control = map_page(file, 0, writable ? PROT_READ | PROT_WRITE : PROT_READ);
+    uint64_t magic = file->control ? file->control->magic : 0;
+    enum spool_open result = !magic                                    ? SPOOL_NOT_READY
+                             : magic != SPOOL_MAGIC                    ? SPOOL_DAMAGED
+                             : file->control->version > FORMAT_VERSION ? SPOOL_NEWER
+                                                                       : SPOOL_OPENED;
+    if (result != SPOOL_OPENED)
+        spool_file_close(file);
+    return result;
+}
+
+void spool_file_close(struct spool_file *file)
+{
+    ARRAY_EACH (lane, &file->lanes) {
+        unmap_page((*lane)->chunk);
+        free(*lane);
+    }
+    array_free(&file->lanes);
+    unmap_page(file->control);
+    file->control = NULL;
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = -1;
+}
+
+static const struct spool_chunk *map_chunk(struct spool_file *file, uint64_t offset)
+{
+    const struct spool_chunk *chunk = map_page(file, offset, PROT_READ);
+    if (chunk && chunk->magic == CHUNK_MAGIC && chunk->size >= CHUNK_SIZE_MIN &&
+        chunk->size <= CHUNK_SIZE_MAX)
+        return chunk;
+    unmap_page(chunk);
+    file->damaged = true;
+    return NULL;
+}
+
+void spool_file_refresh(struct spool_file *file)
+{
+    file->running = flock(file->fd, LOCK_SH | LOCK_NB) != 0;
+
+    uint64_t known = file->newest_lane;
+    file->newest_lane = file->control->newest_lane;
+    /* A list that runs in a circle meets the offset that was noted last. */
+    uint64_t noted = 0;
+    for (uint64_t first = file->newest_lane, steps = 1; first != known; steps++) {
+        const struct spool_chunk *anchor = first == noted ? NULL : map_chunk(file, first);
+        if (!anchor) {
+            file->damaged = true;
+            return;
+        }
+        noted = steps & (steps - 1) ? noted : first;
+        struct spool_lane *lane = allocate(1, sizeof *lane);
+        *lane = (struct spool_lane){file, first, .offset = anchor->resume ? anchor->resume : first};
+        lane->chunk = map_chunk(file, lane->offset);
+        array_push(&file->lanes, lane);
+        first = anchor->older_lane;
+        unmap_page(anchor);
+    }
+}
+
+static bool pass_on(struct spool_lane *lane, uint32_t committed, struct sink sink)
+{
+    static uint8_t bytes[CHUNK_SIZE_MAX + DECODE_PADDING];
+    const struct spool_chunk *chunk = lane->chunk;
+    if (committed < lane->consumed || committed > chunk->size - sizeof *chunk)
+        return false;
+    size_t size = committed - lane->consumed;
+    off_t offset = (off_t)(lane->offset + sizeof *chunk + lane->consumed);
+    ssize_t got = size ? pread(lane->file->fd, bytes, size, offset) : 0;
+    if (got > 0)
+        SINK_PUT(sink, ENTRY_PIECE,
+                 .numbers = {lane->file->number, chunk->lane, chunk->sequence, lane->consumed,
+                             lane->consumed ? 0 : chunk->base_stamp, chunk->kind},
+                 .bytes = bytes, .size = got);
+    lane->consumed = committed;
+    return got == (ssize_t)size;
+}
+
+bool spool_lane_read(struct spool_lane *lane, struct sink sink, struct spent_chunk *spent)
+{
+    const struct spool_chunk *chunk = lane->chunk;
+    uint64_t next = chunk->next; /* first: once it is set, the length is final */
+    if (!pass_on(lane, chunk->committed, sink))
+        lane->file->damaged = true;
+    if (!next)
+        return false;
+
+    *spent = (struct spent_chunk){lane->file, lane->offset, lane->first,
+                                  next,       chunk->size,  chunk->state == CHUNK_ABANDONED};
+    lane->chunk = map_chunk(lane->file, next);
+    lane->offset = next;
+    lane->consumed = 0;
+    if (lane->chunk && lane->chunk->sequence != chunk->sequence + 1) {
+        lane->file->damaged = true;
+        unmap_page(lane->chunk);
+        lane->chunk = NULL;
+    }
+    unmap_page(chunk);
+    return lane->chunk;
+}
+
+void spool_chunk_release(const struct spent_chunk *spent)
+{
+    /* In this order, so that whoever reads the spool after a killed `record` starts at a whole
+     * chunk. */
+    int fd = spent->file->fd;
+    uint32_t released = CHUNK_RELEASED;
+    off_t resume = (off_t)(spent->first + offsetof(struct spool_chunk, resume));
+    off_t state = (off_t)(spent->offset + offsetof(struct spool_chunk, state));
+    if (fd < 0 || pwrite(fd, &spent->next, sizeof spent->next, resume) != sizeof spent->next)
+        return;
+    if (spent->abandoned) {
+        uint64_t kept = spent->offset == spent->first ? SPOOL_PAGE : 0;
+        fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(spent->offset + kept),
+                  (off_t)(spent->size - kept));
+    } else if (pwrite(fd, &released, sizeof released, state) != sizeof released) {
+        return; /* The process takes a new chunk instead. */
+    }
+}

@@ -1,0 +1,56 @@
+/* One file of a spool, which its process may still be writing. Everything in it is checked before
+ * it is followed. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/array.h"
+#include "base/sink.h"
+#include "format/spool.h"
+
+struct spool_lane {
+    struct spool_file *file;
+    uint64_t first, offset;          /* of its first chunk, and of the one being read */
+    const struct spool_chunk *chunk; /* that one's header; null if it is damaged */
+    uint32_t consumed;
+};
+
+struct spool_file {
+    char *name;
+    uint32_t number, pid;
+    uint64_t start_stamp;
+    int fd;
+    struct spool_control *control; /* null unless it is open */
+    bool running, damaged, finished, deleted;
+    uint64_t newest_lane;
+    ARRAY(struct spool_lane *) lanes;
+    size_t lanes_in_pass;
+};
+
+/* A chunk that has been read to its end, and where its lane goes on. */
+struct spent_chunk {
+    struct spool_file *file;
+    uint64_t offset, first, next;
+    uint32_t size;
+    bool abandoned;
+};
+
+enum spool_open {
+    SPOOL_OPENED,
+    SPOOL_NOT_READY,
+    SPOOL_DAMAGED,
+    SPOOL_NEWER
+};
+
+enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable);
+void spool_file_close(struct spool_file *file);
+
+/* Finds out whether the process still runs, and then which lanes it has. */
+void spool_file_refresh(struct spool_file *file);
+
+/* Passes on what is new in the lane's chunk. If that is sealed, moves to the next, fills in `spent`
+ * and returns true. */
+bool spool_lane_read(struct spool_lane *lane, struct sink sink, struct spent_chunk *spent);
+
+/* Lets the process reuse a chunk, or frees its disk space. */
+void spool_chunk_release(const struct spent_chunk *spent);

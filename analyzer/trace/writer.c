@@ -1,0 +1,63 @@
+#include "trace/writer.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* It has to keep up with a program that does nothing but allocate. */
+enum {
+    COMPRESSION_LEVEL = 1
+};
+
+static void write_all(struct trace_writer *writer, const uint8_t *bytes, size_t size)
+{
+    while (size && !writer->error) {
+        ssize_t written = write(writer->fd, bytes, size);
+        if (written < 0) {
+            writer->error = errno == EINTR ? 0 : errno;
+        } else {
+            bytes += written;
+            size -= written;
+        }
+    }
+}
+
+void trace_writer_start(struct trace_writer *writer, int fd)
+{
+    *writer = (struct trace_writer){.fd = fd, .compressor = must_exist(ZSTD_createCCtx())};
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
+
+    uint8_t header[TRACE_HEADER_SIZE] = TRACE_MAGIC;
+    memcpy(header + TRACE_MAGIC_SIZE, &(uint32_t){FORMAT_VERSION}, sizeof(uint32_t));
+    write_all(writer, header, sizeof header);
+}
+
+void trace_writer_free(struct trace_writer *writer)
+{
+    ZSTD_freeCCtx(writer->compressor);
+    array_free(&writer->frame);
+    array_free(&writer->compressed);
+}
+
+void trace_writer_put(struct trace_writer *writer, const struct note *entry)
+{
+    uint8_t head[VARINT_MAX + NOTE_HEAD_MAX];
+    uint8_t *end = writer->frame.count ? head : varint_put(head, writer->frame_count++);
+    array_append(&writer->frame, head, note_put_head(end, entry) - head);
+    array_append(&writer->frame, entry->bytes, entry->size);
+}
+
+bool trace_writer_flush(struct trace_writer *writer)
+{
+    if (writer->frame.count && !writer->error) {
+        array_extend(&writer->compressed, ZSTD_compressBound(writer->frame.count));
+        size_t size =
+            ZSTD_compress2(writer->compressor, writer->compressed.items, writer->compressed.count,
+                           writer->frame.items, writer->frame.count);
+        if (ZSTD_isError(size))
+            writer->error = ENOMEM;
+        write_all(writer, writer->compressed.items, size);
+    }
+    writer->frame.count = 0;
+    return !writer->error;
+}

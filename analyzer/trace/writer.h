@@ -1,0 +1,26 @@
+/* Appends entries to a trace file, a compressed frame at a time. */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/array.h"
+#include "base/sink.h"
+
+struct trace_writer {
+    int fd;
+    int error; /* the errno of the first write that failed; nothing is written after it */
+    uint64_t frame_count;
+    ZSTD_CCtx *compressor;
+    ARRAY(uint8_t) frame;
+    ARRAY(uint8_t) compressed;
+};
+
+/* Writes the header to an empty file. */
+void trace_writer_start(struct trace_writer *writer, int fd);
+void trace_writer_free(struct trace_writer *writer);
+
+/* Adds an entry to the frame, which the caller flushes before it nears TRACE_FRAME_MAX. */
+void trace_writer_put(struct trace_writer *writer, const struct note *entry);
+
+/* True if every entry so far is in the file. */
+bool trace_writer_flush(struct trace_writer *writer);
