@@ -6,13 +6,11 @@
 
 enum {
     INITIAL_BITS = 8,
-    HUGE_PAGE_BYTES = 2 << 20
+    HUGE_PAGE_BYTES = 2 << 20,
+    /* A table of up to this many slots is kept a quarter full: each further probe is a branch that
+     * is mispredicted. The next size is a huge page, which spares the TLB. */
+    SPARSE_SLOTS_MAX = 1 << 14,
 };
-
-static struct cache_slot *slots_of(uintptr_t tagged)
-{
-    return (struct cache_slot *)(tagged & ~(uintptr_t)CACHE_BITS_MASK);
-}
 
 static size_t capacity_of(uintptr_t tagged)
 {
@@ -28,21 +26,41 @@ static bool insert(uintptr_t tagged, uint64_t key, uint64_t value)
     return !found;
 }
 
+static uintptr_t take_slots(size_t size)
+{
+    size_t spare = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    uintptr_t taken = (uintptr_t)memory_take(size + spare), slots = taken;
+    if (taken && spare) {
+        slots = (taken + spare - 1) & -spare;
+        memory_discard((void *)taken, slots - taken);
+        memory_discard((void *)(slots + size), taken + spare - slots);
+        SYS(SYS_madvise, slots, size, MADV_HUGEPAGE);
+    }
+    /* Every page will be used, at random: fault them in at once. */
+    if (slots)
+        SYS(SYS_madvise, page_down(slots), size, MADV_POPULATE_WRITE);
+    return slots;
+}
+
+static bool has_room(const struct cache *cache)
+{
+    size_t capacity = capacity_of(cache->slots);
+    return cache->count * 8 < capacity * (capacity <= SPARSE_SLOTS_MAX ? 2 : 5);
+}
+
 static bool grow(struct cache *cache)
 {
     uintptr_t old = cache->slots;
-    unsigned bits = old ? (old & CACHE_BITS_MASK) + 1 : INITIAL_BITS;
-    size_t size = sizeof(struct cache_slot) << bits;
-    uintptr_t grown = (uintptr_t)memory_take(size);
+    unsigned bits = !old ? INITIAL_BITS
+                    : capacity_of(old) == SPARSE_SLOTS_MAX
+                        ? (unsigned)__builtin_ctz(HUGE_PAGE_BYTES / sizeof(struct cache_slot))
+                        : (old & CACHE_BITS_MASK) + 1;
+    uintptr_t grown = take_slots(sizeof(struct cache_slot) << bits);
     if (!grown)
         return false;
-    /* Every page will be used, at random: fault them in at once, and spare the TLB. */
-    if (size >= HUGE_PAGE_BYTES)
-        SYS(SYS_madvise, page_down(grown), size, MADV_HUGEPAGE);
-    SYS(SYS_madvise, page_down(grown), size, MADV_POPULATE_WRITE);
 
     cache->count = 0;
-    struct cache_slot *slots = slots_of(old);
+    struct cache_slot *slots = cache_slots(old);
     for (size_t i = 0; i < capacity_of(old); i++)
         if (slots[i].value)
             cache->count += insert(grown | bits, slots[i].key, slots[i].value);
@@ -55,7 +73,7 @@ void cache_put(struct cache *cache, uint64_t key, uint64_t value)
 {
     if (atomic_exchange(&cache->writing, true))
         return;
-    if (cache->count * 8 < capacity_of(cache->slots) * 5 || grow(cache))
+    if (has_room(cache) || grow(cache))
         cache->count += insert(cache->slots, key, value);
     atomic_store_explicit(&cache->writing, false, memory_order_release);
 }
@@ -64,7 +82,7 @@ void cache_forget(struct cache *cache, struct span keys)
 {
     while (atomic_exchange(&cache->writing, true))
         SYS(SYS_sched_yield);
-    struct cache_slot *slots = slots_of(cache->slots);
+    struct cache_slot *slots = cache_slots(cache->slots);
     for (size_t i = 0; i < capacity_of(cache->slots); i++)
         if (span_has(keys, slots[i].key))
             slots[i].value = 0;
@@ -74,7 +92,7 @@ void cache_forget(struct cache *cache, struct span keys)
 void cache_each(const struct cache *cache, void (*visit)(uint64_t key, uint64_t value))
 {
     uintptr_t tagged = cache->slots;
-    struct cache_slot *slots = slots_of(tagged);
+    struct cache_slot *slots = cache_slots(tagged);
     for (size_t i = 0; i < capacity_of(tagged); i++) {
         uint64_t key = slots[i].key, value = slots[i].value;
         if (key && value)
@@ -84,7 +102,8 @@ void cache_each(const struct cache *cache, void (*visit)(uint64_t key, uint64_t 
 
 void cache_reset(struct cache *cache)
 {
-    memory_discard(slots_of(cache->slots), capacity_of(cache->slots) * sizeof(struct cache_slot));
+    memory_discard(cache_slots(cache->slots),
+                   capacity_of(cache->slots) * sizeof(struct cache_slot));
     cache->slots = 0;
     cache->count = 0;
     cache->writing = false;

@@ -24,14 +24,31 @@ struct cache {
     size_t count;
 };
 
+static ALWAYS_INLINE struct cache_slot *cache_slots(uintptr_t tagged)
+{
+    return (struct cache_slot *)(tagged & ~(uintptr_t)CACHE_BITS_MASK);
+}
+
+static ALWAYS_INLINE size_t cache_home(uintptr_t tagged, uint64_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (-tagged & CACHE_BITS_MASK);
+}
+
+static ALWAYS_INLINE void cache_prefetch(const struct cache *cache, uint64_t key)
+{
+    uintptr_t tagged = atomic_load_explicit(&cache->slots, memory_order_relaxed);
+    __builtin_prefetch((const void *)((uintptr_t)cache_slots(tagged) +
+                                      cache_home(tagged, key) * sizeof(struct cache_slot)));
+}
+
 static ALWAYS_INLINE struct cache_slot *cache_probe(uintptr_t tagged, uint64_t key, uint64_t *found)
 {
-    struct cache_slot *slots = (struct cache_slot *)(tagged & ~(uintptr_t)CACHE_BITS_MASK);
+    struct cache_slot *slots = cache_slots(tagged);
     size_t mask = ((size_t)1 << (tagged & CACHE_BITS_MASK)) - 1;
-    for (size_t index = hash_number(key);; index++) {
+    for (size_t index = cache_home(tagged, key);; index++) {
         struct cache_slot *slot = &slots[index & mask];
         *found = atomic_load_explicit(&slot->key, memory_order_acquire);
-        if (*found == key || !*found)
+        if (likely(*found == key) || !*found)
             return slot;
     }
 }

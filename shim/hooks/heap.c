@@ -6,19 +6,24 @@
 
 /* The first `kept` bytes hold what the program expects. */
 static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind, char *block,
-                                       size_t size, size_t kept, const struct call *call)
+                                       size_t size, size_t kept, uint64_t key)
 {
     size_t usable = real_usable_size(block, size);
     if (unlikely(atomic_load_explicit(&scanning, memory_order_relaxed)) && kept < usable)
         scan_zero(block + kept, usable - kept);
-    uint32_t stack = stack_of(lane, call);
+    uint32_t stack = stack_number(lane, key);
     lane_record(lane, (struct record){kind, (uintptr_t)block, size, stack, usable - size});
 }
 
-NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, const struct call *call)
+NOINLINE uint64_t heap_stack(struct lane *lane, const struct call *call)
+{
+    return stack_key(lane, call);
+}
+
+NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack)
 {
     if (likely(block))
-        record_block(lane, RECORD_ALLOC, block, size, 0, call);
+        record_block(lane, RECORD_ALLOC, block, size, 0, stack);
     hook_leave(lane);
     return block;
 }
@@ -37,9 +42,10 @@ EXPORT void *calloc(size_t count, size_t size)
 {
     const struct call call = THIS_CALL();
     struct lane *lane = hook_enter(call.pc);
+    uint64_t stack = likely(lane) ? heap_stack(lane, &call) : 0;
     void *block = real.calloc(count, size);
     if (likely(lane && block))
-        record_block(lane, RECORD_ALLOC, block, count * size, count * size, &call);
+        record_block(lane, RECORD_ALLOC, block, count * size, count * size, stack);
     hook_leave_indirect(&lane);
     return block;
 }
@@ -49,8 +55,9 @@ static void *resize(void *old, size_t size, const struct call *call)
     struct lane *lane = hook_enter(call->pc);
     if (unlikely(!lane))
         return real.realloc(old, size);
+    uint64_t stack = heap_stack(lane, call);
     if (!old)
-        return heap_allocated(lane, real.realloc(NULL, size), size, call);
+        return heap_allocated(lane, real.realloc(NULL, size), size, stack);
 
     size_t old_usable = scanning ? real_usable_size(old, 0) : SIZE_MAX;
     lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
@@ -58,7 +65,7 @@ static void *resize(void *old, size_t size, const struct call *call)
     if (likely(block)) {
         /* A move copies what fits. An allocator that does not tell sizes leaves no safe place. */
         size_t kept = !old_usable || (block != old && size < old_usable) ? size : old_usable;
-        record_block(lane, RECORD_RESIZED, block, size, kept, call);
+        record_block(lane, RECORD_RESIZED, block, size, kept, stack);
     } else {
         lane_record(lane,
                     (struct record){.kind = size ? RECORD_RESIZE_FAILED : RECORD_RESIZE_FREED});

@@ -5,16 +5,21 @@
 #include "hooks/real.h"
 #include "writer/modules.h"
 
+/* The key of a call's stack. Taken before the real call, its lookup is ready by the end of that. */
+uint64_t heap_stack(struct lane *lane, const struct call *call);
+
 /* Records a new block, unless it is null, and leaves the hook. Returns the block. */
-void *heap_allocated(struct lane *lane, void *block, size_t size, const struct call *call);
+void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack);
 
 /* The body of a hook that evaluates `allocation` for a block of `size` bytes. */
-#define HEAP_ALLOCATE(size, allocation) \
+#define HEAP_ALLOCATE(size, allocation) HEAP_ALLOCATE_FOR(THIS_CALL(), size, allocation)
+#define HEAP_ALLOCATE_FOR(caller, size, allocation) \
     ({ \
-        const struct call call_ = THIS_CALL(); \
+        const struct call call_ = caller; \
         struct lane *lane_ = hook_enter(call_.pc); \
+        uint64_t stack_ = likely(lane_) ? heap_stack(lane_, &call_) : 0; \
         void *block_ = (allocation); \
-        likely(lane_) ? heap_allocated(lane_, block_, size, &call_) : block_; \
+        likely(lane_) ? heap_allocated(lane_, block_, size, stack_) : block_; \
     })
 
 static ALWAYS_INLINE void heap_free(void *block, uintptr_t caller)

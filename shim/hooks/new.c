@@ -64,10 +64,9 @@ void new_hooks_prepare(void)
 
 static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct call *call)
 {
-    struct lane *lane = hook_enter(call->pc);
     size_t some = size ? size : 1;
-    void *block = alignment ? real.memalign(alignment, some) : real.malloc(some);
-    return likely(lane) ? heap_allocated(lane, block, size, call) : block;
+    return HEAP_ALLOCATE_FOR(*call, size,
+                             alignment ? real.memalign(alignment, some) : real.malloc(some));
 }
 
 /* The runtime may have come with a plugin, long after start-up. */

@@ -153,8 +153,9 @@ static ALWAYS_INLINE bool meets_last_stack(const struct walker *walker, struct c
     return false;
 }
 
-size_t walker_walk(struct walker *walker, struct call call)
+size_t walker_walk(struct walker *walker, const struct call *start)
 {
+    struct call call = *start;
     uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_acquire);
     size_t kept = likely(walker->reusable && walker->generation == generation) ? walker->depth : 0;
     size_t count = 0;

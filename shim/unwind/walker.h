@@ -16,7 +16,7 @@ enum {
 struct walk_frame {
     struct call call;
     union rule rule;
-    uint32_t stack;  /* for the walker's user: the number of the stack that ends here */
+    uint64_t key;    /* for the walker's user: what stands for the stack that ends here */
     uint16_t checks; /* how many of the checks lead from here to the outermost frame */
     bool bp_matters; /* the way out from here depends on call.bp */
 };
@@ -40,7 +40,7 @@ struct walker {
 };
 
 /* Makes `frames` the stack of a call. Returns how many of them are kept from the last walk. */
-size_t walker_walk(struct walker *walker, struct call call);
+size_t walker_walk(struct walker *walker, const struct call *start);
 
 /* Prepares for another thread's stack. */
 void walker_reset(struct walker *walker);

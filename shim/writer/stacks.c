@@ -14,7 +14,7 @@ void stacks_start(void)
     stack_count = STACK_FIRST;
 }
 
-static uint32_t define_batch(struct lane *lane, struct walk_frame *frames, size_t count,
+static uint32_t define_batch(struct lane *lane, const struct walk_frame *frames, size_t count,
                              uint32_t parent)
 {
     uint8_t bytes[BATCH_FRAMES * FRAME_BYTES_MAX + VARINT_MAX], *end = bytes;
@@ -25,22 +25,26 @@ static uint32_t define_batch(struct lane *lane, struct walk_frame *frames, size_
             numbered++;
         }
     }
+    if (!numbered)
+        return parent;
     uint32_t next = atomic_fetch_add(&stack_count, numbered);
     lane_quiet_note(lane, &(struct note){NOTE_STACK, .numbers = {next, parent}, .bytes = bytes,
                                          .size = end - bytes});
-    for (size_t i = 0; i < count; i++) {
-        if (frames[i].rule.frame) {
-            cache_put(&stack_trie, stack_key(parent, frames[i].rule.frame), next);
-            parent = next++;
-        }
-        frames[i].stack = parent;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (frames[i].rule.frame)
+            cache_put(&stack_trie, frames[i].key, parent = next++);
     return parent;
 }
 
-uint32_t stacks_define(struct lane *lane, size_t first, uint32_t parent)
+NOINLINE uint32_t stacks_define(struct lane *lane)
 {
     const struct walker *walker = &lane->walker;
+    uint32_t parent = 0;
+    size_t first = walker->depth;
+    while (first && !(parent = cache_get(&stack_trie, walker->frames[first - 1].key)))
+        first--;
+    if (!first)
+        parent = walker->truncated ? STACK_TRUNCATED : STACK_EMPTY;
     for (; first < walker->depth; first += BATCH_FRAMES) {
         size_t left = walker->depth - first;
         parent = define_batch(lane, walker->frames + first,
