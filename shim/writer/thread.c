@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "base/host.h"
 #include "base/proc.h"
@@ -20,9 +21,11 @@ struct thread *thread_new(void)
         image_lose(ENOMEM);
         return NULL;
     }
-    *thread = (struct thread){.item = thread->item,
-                              .outer_owners = thread->outer_owners,
-                              .owner_capacity = thread->owner_capacity};
+    /* Not by assignment, which may zero the item for a moment while others search the pool. */
+    const struct thread fresh = {.outer_owners = thread->outer_owners,
+                                 .owner_capacity = thread->owner_capacity};
+    size_t skipped = sizeof fresh.item;
+    memcpy((char *)thread + skipped, (const char *)&fresh + skipped, sizeof fresh - skipped);
     return thread;
 }
 
