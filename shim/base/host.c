@@ -59,16 +59,18 @@ static const char *variable_value(char **environment, const char *name)
     return *value ? value : NULL;
 }
 
-/* A relative path is made absolute in the environment too, so that a child which starts in another
+/* The path is copied, because a server may write its title over the environment and then fork. A
+ * relative one is made absolute in the environment too, so that a child which starts in another
  * folder joins the same trace. */
 static const char *absolute_output(char **environment)
 {
     static char entry[sizeof VARIABLE_OUTPUT "=" + 2 * (size_t)PATH_MAX];
     const char *path = variable_value(environment, VARIABLE_OUTPUT);
     char *absolute = stpcpy(entry, VARIABLE_OUTPUT "=");
-    if (!path || *path == '/' || strlen(path) >= PATH_MAX ||
-        SYS(SYS_getcwd, absolute, PATH_MAX) < 0)
+    if (!path || strlen(path) >= PATH_MAX)
         return path;
+    if (*path == '/' || SYS(SYS_getcwd, absolute, PATH_MAX) < 0)
+        return memcpy(absolute, path, strlen(path) + 1);
     stpcpy(stpcpy(absolute + strlen(absolute), "/"), path);
     *find_variable(environment, VARIABLE_OUTPUT) = entry;
     return absolute;
