@@ -15,7 +15,16 @@
 /* The image whose memory this is, which after a fork is the parent's. 0 if it was not traced. */
 static uint32_t traced_pid;
 
-/* `record` reports a missing image itself, and promises to leave stderr alone. */
+/* A write to a closed pipe, or past the file-size limit, also sends a signal that would kill. */
+static void take_back_signal(long write_result)
+{
+    if (write_result != -EPIPE && write_result != -EFBIG)
+        return;
+    uint64_t set = UINT64_C(1) << ((write_result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+    SYS(SYS_rt_sigtimedwait, &set, NULL, &(struct timespec){0}, sizeof set);
+}
+
+/* Signals must be blocked. */
 static void complain(int error)
 {
     const char *parts[] = {"heapsake: this process is not traced: cannot write in ", host.output,
@@ -23,8 +32,7 @@ static void complain(int error)
     struct iovec vector[COUNT_OF(parts)];
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         vector[i] = (struct iovec){(void *)parts[i], parts[i] ? strlen(parts[i]) : 0};
-    if (!host.recorded)
-        SYS(SYS_writev, STDERR_FILENO, vector, COUNT_OF(vector));
+    take_back_signal(SYS(SYS_writev, STDERR_FILENO, vector, COUNT_OF(vector)));
 }
 
 static void prepare_process(void)
@@ -66,7 +74,10 @@ static void open_image(struct image_facts facts)
     int error = image_create(facts);
     traced_pid = error ? 0 : control->facts.pid;
     if (error) {
-        complain(-error);
+        /* `record` reports a missing image itself. So does the trace of a forked child's parent,
+         * which may have given descriptor 2 to a file of its own. */
+        if (!host.recorded && !(facts.flags & IMAGE_FORKED))
+            complain(-error);
         return;
     }
     gate.state = GATE_OPEN;
