@@ -48,6 +48,13 @@ static const char *const form_names[FORM_COUNT] = {ALL_FORMS(SPELL)};
 /* Where a form is passed on to, or null. */
 static void *passed_on[FORM_COUNT];
 
+/* The runtime may have come with a plugin, long after start-up. */
+static void *from_runtime(const char *name)
+{
+    uintptr_t runtime = (uintptr_t)lookup_next(GET_NEW_HANDLER).address;
+    return runtime ? lookup_in(runtime, name).address : NULL;
+}
+
 void new_hooks_prepare(void)
 {
     struct span runtime = lookup_next(GET_NEW_HANDLER).module;
@@ -58,8 +65,9 @@ void new_hooks_prepare(void)
         replaced |= lookup_first(form_names[form]).module.start != host.shim.start ||
                     (passed_on[form] && !span_has(runtime, (uintptr_t)next));
     }
-    for (size_t form = 0; form < FORM_COUNT && !replaced; form++)
-        passed_on[form] = NULL;
+    /* The allocator's forms would not lead to the program's, and would be given its blocks. */
+    for (size_t form = 0; form < FORM_COUNT; form++)
+        passed_on[form] = replaced ? passed_on[form] ?: from_runtime(form_names[form]) : NULL;
 }
 
 static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct call *call)
@@ -67,13 +75,6 @@ static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct c
     size_t some = size ? size : 1;
     return HEAP_ALLOCATE_FOR(*call, size,
                              alignment ? real.memalign(alignment, some) : real.malloc(some));
-}
-
-/* The runtime may have come with a plugin, long after start-up. */
-static void *from_runtime(const char *name)
-{
-    uintptr_t runtime = (uintptr_t)lookup_next(GET_NEW_HANDLER).address;
-    return runtime ? lookup_in(runtime, name).address : NULL;
 }
 
 /* Outside any hook, so that the handler's own calls are recorded and an exception can pass. */
@@ -87,7 +88,8 @@ static COLD void *retry_or_throw(size_t size, size_t alignment, const struct cal
         if (block)
             return block;
     }
-    handler *throw_bad_alloc = from_runtime("_ZSt17__throw_bad_allocv");
+    /* LLVM's runtime has this in another library than the handler. */
+    handler *throw_bad_alloc = lookup_next("_ZSt17__throw_bad_allocv").address;
     if (throw_bad_alloc)
         throw_bad_alloc();
     abort();
