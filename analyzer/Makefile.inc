@@ -73,6 +73,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/output/terminal.c analyzer/output/terminal.h \
 	analyzer/output/why.c analyzer/output/why.h \
 	analyzer/record/child.c analyzer/record/child.h \
+	analyzer/record/descriptors.c analyzer/record/descriptors.h \
 	analyzer/record/environment.c analyzer/record/environment.h \
 	analyzer/record/options.h \
 	analyzer/record/recorder.c analyzer/record/recorder.h \

@@ -75,16 +75,37 @@ int child_start(struct child *child, char **command, const environment *variable
     return fail(error, "cannot run %s: %s", command[0], strerror(cause));
 }
 
-static void pass_on(struct child *child, const siginfo_t *info)
+/* Under nohup, or as a script's background job, some are not meant for us. */
+static bool is_interrupt(int signal)
+{
+    struct sigaction action;
+    return (signal == SIGINT || signal == SIGTERM || signal == SIGQUIT || signal == SIGHUP) &&
+           sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+/* The terminal signals the whole group; but a hangup goes to the session's leader alone. */
+static bool is_from_terminal(const siginfo_t *info)
 {
     int signal = info->si_signo;
-    if (signal == SIGCHLD || info->si_pid == getpid())
+    bool hangup = signal == SIGHUP || signal == SIGCONT;
+    return info->si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT ||
+                                          signal == SIGWINCH || (hangup && getsid(0) != getpid()));
+}
+
+static void pass_on(struct child *child, const siginfo_t *info)
+{
+    /* What the program sends to its group it has already, and what it sends to its parent is not
+     * for itself. */
+    int signal = info->si_signo;
+    if (signal == SIGCHLD || info->si_pid == getpid() || info->si_pid == child->pid)
         return;
-    child->interrupted |= signal == SIGINT || signal == SIGTERM || signal == SIGQUIT;
-    /* The terminal signals the whole group, so the program has its own; but a hangup goes to the
-     * session's leader alone. */
-    bool to_group = info->si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
-    if (!child->ended && !to_group)
+    /* A server takes SIGHUP as an order to reload. */
+    child->interrupted |= is_interrupt(signal) && (signal != SIGHUP || child->ended);
+    if (child->ended || is_from_terminal(info))
+        return;
+    if (info->si_code == SI_QUEUE)
+        sigqueue(child->pid, signal, info->si_value);
+    else
         kill(child->pid, signal);
 }
 

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/child.h"
+#include "record/descriptors.h"
 #include "record/sampler.h"
 #include "symbols/namer.h"
 #include "trace/writer.h"
@@ -59,8 +59,11 @@ static void notice(struct recording *result, pid_t pid, const struct note *entry
         result->bypassed |= entry->numbers[8] & IMAGE_BYPASSED;
     } else if (entry->type == ENTRY_IMAGE_END) {
         result->interrupted |= entry->numbers[4] == FATE_RUNNING;
-        if (entry->numbers[3] || entry->numbers[4] == FATE_STILLBORN)
-            result->shim_error = entry->numbers[3] ? (int)entry->numbers[3] : EIO;
+        /* An image that could not start has nowhere to leave its cause. */
+        if (entry->numbers[3])
+            result->shim_error = (int)entry->numbers[3];
+        else if (entry->numbers[4] == FATE_STILLBORN && !result->shim_error)
+            result->shim_error = EIO;
     }
 }
 
@@ -97,28 +100,10 @@ static void follow(struct recorder *recorder, struct sink sink)
     array_free(&sampler.images);
 }
 
-static void release_standard_streams(void)
-{
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    if (null > STDERR_FILENO)
-        close(null);
-}
-
-/* One for each image that is running. The program has kept the limit that it was given. */
-static void allow_more_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static void record_child(struct recorder *recorder, int fd, const char *program)
 {
-    struct rlimit descriptors;
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-    allow_more_descriptors();
+    /* One for each image that is running. The program has kept the limit that it was given. */
+    struct rlimit limit = descriptors_allow_more();
     trace_writer_start(&recorder->writer, fd);
     struct namer *namer = namer_new((struct sink){store, recorder});
     struct sink sink = namer_sink(namer);
@@ -135,7 +120,7 @@ static void record_child(struct recorder *recorder, int fd, const char *program)
     recorder->result->write_error = recorder->writer.error;
     namer_free(namer);
     trace_writer_free(&recorder->writer);
-    setrlimit(RLIMIT_NOFILE, &descriptors);
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /* An earlier trace stays whole until the program has started. */
@@ -182,6 +167,7 @@ int record_command(const struct record_options *options, bool release_streams,
                    struct recording *recording, struct error *error)
 {
     *recording = (struct recording){.not_loaded = true};
+    descriptors_fill_standard();
     AUTO_FREE char *spool = spool_path(options->output);
     CLEANUP(environment_free) environment variables = {0};
     bool created;
@@ -195,7 +181,7 @@ int record_command(const struct record_options *options, bool release_streams,
     int result = start(&recorder, options->command, &variables, spool, error);
     if (result == 0) {
         if (release_streams)
-            release_standard_streams();
+            descriptors_release_inherited();
         int truncation_error = ftruncate(fd, 0) == 0 ? 0 : errno;
         record_child(&recorder, fd, options->command[0]);
         child_finish(&recorder.child);

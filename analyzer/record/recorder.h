@@ -11,7 +11,7 @@ struct recording {
     int shim_error, write_error;
 };
 
-/* `release_streams` closes this process's stdin and stdout once the program has them. Fails only if
- * the program was not started. */
+/* `release_streams` closes the descriptors that the program has inherited, all but stderr. Fails
+ * only if the program was not started. */
 int record_command(const struct record_options *options, bool release_streams,
                    struct recording *recording, struct error *error);
