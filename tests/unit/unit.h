@@ -23,3 +23,11 @@ static inline uint64_t unit_random(uint64_t *state)
     value = (value ^ value >> 27) * 0x94d049bb133111ebU;
     return value ^ value >> 31;
 }
+
+/* A number of any length from 0 to 64 bits, often the least or the greatest of that length. */
+static inline uint64_t unit_random_number(uint64_t *state)
+{
+    const uint64_t patterns[] = {0, UINT64_MAX, (uint64_t)1 << 63, unit_random(state)};
+    uint64_t choice = unit_random(state);
+    return patterns[choice % 8 < 3 ? choice % 8 : 3] >> choice / 8 % 64;
+}

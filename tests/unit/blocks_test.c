@@ -1,0 +1,86 @@
+/* The table of live blocks, against an array with a place for each possible address. */
+#include "base/array.h"
+#include "model/blocks.h"
+#include "unit.h"
+
+/* Few addresses keep the table small, so that runs wrap around its end. */
+static const struct layout {
+    size_t addresses;
+    uint64_t base, stride;
+} layouts[] = {
+    {3, 16, 16},
+    {40, 1, 1},
+    {500, 0x7f0000000000, 1 << 21},
+    {3000, 8, UINT64_MAX / 3001},
+    {60000, 0x555555554000, 48},
+};
+
+/* `sizes` has 0 for an address with no block. */
+static void check_and_empty(struct block_table *table, const struct layout *layout,
+                            const uint64_t *sizes)
+{
+    size_t count = 0, visited = 0, wrong = 0;
+    for (size_t i = 0; i < layout->addresses; i++) {
+        const struct block *block = blocks_find(table, layout->base + i * layout->stride);
+        wrong += (block ? block->size : 0) != sizes[i];
+        count += sizes[i] != 0;
+    }
+    BLOCKS_EACH (block, table)
+        visited++;
+    ck_assert_uint_eq(table->count, count);
+    ck_assert_uint_eq(visited, count);
+
+    AUTO_FREE struct block *sorted = blocks_take_sorted(table);
+    for (size_t i = 0, next = 0; i < layout->addresses; i++) {
+        if (sizes[i]) {
+            wrong += sorted[next].address != layout->base + i * layout->stride;
+            wrong += sorted[next++].size != sizes[i];
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert_uint_eq(table->count, 0);
+}
+
+START_TEST(the_table_matches_an_array)
+{
+    const struct layout *layout = &layouts[_i];
+    AUTO_FREE uint64_t *sizes = allocate(layout->addresses, sizeof *sizes);
+    struct block_table table = {0};
+    uint64_t seed = _i;
+    for (int round = 0; round < 8; round++) {
+        size_t wrong = 0;
+        for (uint64_t step = 1; step <= 50000; step++) {
+            size_t index = unit_random(&seed) % layout->addresses;
+            uint64_t address = layout->base + index * layout->stride;
+            struct block *block = blocks_find(&table, address);
+            wrong += (block ? block->size : 0) != sizes[index];
+            /* Rounds of growth and of shrinking take turns. */
+            sizes[index] = unit_random(&seed) % 5 < (round % 3 == 2 ? 1U : 4U) ? step : 0;
+            if (sizes[index])
+                blocks_put(&table, &(struct block){address, .size = step});
+            else if (block)
+                blocks_remove(&table, block);
+        }
+        ck_assert_uint_eq(wrong, 0);
+        struct block_table copy = blocks_copy(&table);
+        check_and_empty(&copy, layout, sizes);
+    }
+
+    /* As a checkpoint does. */
+    size_t count = table.count;
+    AUTO_FREE struct block *sorted = blocks_take_sorted(&table);
+    blocks_put_all(&table, sorted, count);
+    check_and_empty(&table, layout, sizes);
+}
+
+START_TEST(a_zeroed_table_is_empty)
+{
+    struct block_table table = {0};
+    check_and_empty(&table, &layouts[0], (uint64_t[3]){0});
+}
+
+SUITE(blocks)
+{
+    tcase_add_loop_test(tests, the_table_matches_an_array, 0, COUNT_OF(layouts));
+    tcase_add_test(tests, a_zeroed_table_is_empty);
+}
