@@ -14,8 +14,8 @@ enum {
         bool fresh = (list)->count < MESSAGES_MAX; \
         const char *message = fresh ? names_vformat(names, format, arguments) : NULL; \
         va_end(arguments); \
-        ARRAY_EACH (other, list) \
-            fresh &= *other != message; \
+        for (size_t i = 0; i < (list)->count; i++) \
+            fresh &= (list)->items[i] != message; \
         if (fresh) \
             array_push(list, message); \
     } while (0)
@@ -74,7 +74,8 @@ void *image_begin(void *context, const struct image_facts *facts)
     struct image *image = allocate(1, sizeof *image);
     struct process *process = allocate(1, sizeof *process);
     array_push(&replay->run->processes, process);
-    *image = (struct image){replay, process, .usage = {facts->start_stamp, facts->start_ns}};
+    *image =
+        (struct image){replay, process, .usage = {facts->start_stamp, .time_ns = facts->start_ns}};
     *process = (struct process){*facts, names_keep(names, facts->allocator),
                                 .peak_stamp = facts->start_stamp, .last_stamp = facts->start_stamp};
     image_owner(image, names_keep(names, NO_OWNER));
@@ -85,6 +86,8 @@ void *image_begin(void *context, const struct image_facts *facts)
     if (facts->flags & IMAGE_FORKED && !fork_adopt(image))
         image_warn(image,
                    "the blocks that it inherited are unknown: its parent did not record the fork");
+    /* A child's first peak is what it inherited, in the phases that it inherited. */
+    process->peak_phase = array_last(&image->eras)->phase;
     return image;
 }
 

@@ -6,8 +6,9 @@
 #include "output/table.h"
 
 enum {
-    PHASE_ROWS_MAX = 26,
-    OWNER_ROWS_MAX = 12,
+    PHASE_ROWS_MAX = 20, /* each has a letter in the chart */
+    OWNER_ROWS_MAX = 8,
+    CROSSED_ROWS_MAX = 8, /* in the table of owners by phase */
     OWNER_COLUMNS_MAX = 6
 };
 
@@ -15,7 +16,8 @@ enum {
 struct phase_row {
     const char *path;
     char letter;
-    bool shown, unfinished;
+    size_t rank; /* by peak, from 1; 0 for one that is not among the highest */
+    bool unfinished;
     uint64_t count, peak_bytes, retained_bytes, unfreed_bytes, allocations, allocated_bytes,
         wall_ns;
     uint64_t owner_peaks[OWNER_COLUMNS_MAX];
@@ -25,7 +27,7 @@ struct summary {
     ARRAY(struct owner) owners; /* the largest first */
     ARRAY(struct phase_row) rows;
     struct map row_by_path;
-    size_t hidden_rows;
+    bool all;
 };
 
 static int by_peak(const void *first, const void *second)
@@ -53,23 +55,31 @@ static void add_occurrence(struct summary *summary, const struct phase *phase)
                 raise_to(&row->owner_peaks[i], owner->peak_bytes);
 }
 
-/* Those with the highest peaks, which stay in order of beginning. */
-static void choose_rows(struct summary *summary, bool all)
+/* The rows stay in order of beginning. */
+static void rank_rows(struct summary *summary)
 {
-    summary->hidden_rows = summary->rows.count - MIN(summary->rows.count, PHASE_ROWS_MAX);
-    for (size_t chosen = summary->hidden_rows; chosen < summary->rows.count; chosen++) {
+    for (size_t rank = 1; rank <= PHASE_ROWS_MAX; rank++) {
         struct phase_row *best = NULL;
         ARRAY_EACH (row, &summary->rows)
-            best = !row->shown && (!best || row->peak_bytes > best->peak_bytes) ? row : best;
+            best = !row->rank && (!best || row->peak_bytes > best->peak_bytes) ? row : best;
         if (best)
-            best->shown = true;
+            best->rank = rank;
     }
     char letter = 'a';
-    ARRAY_EACH (row, &summary->rows) {
-        row->letter = row->shown ? letter++ : '\0';
-        row->shown |= all;
-    }
-    summary->hidden_rows = all ? 0 : summary->hidden_rows;
+    ARRAY_EACH (row, &summary->rows)
+        row->letter = row->rank ? letter++ : '\0';
+}
+
+static bool is_shown(const struct summary *summary, const struct phase_row *row, size_t limit)
+{
+    return summary->all || (row->rank && row->rank <= limit);
+}
+
+static void print_hidden(struct terminal *terminal, const struct summary *summary, size_t limit)
+{
+    if (!summary->all && summary->rows.count > limit)
+        terminal_line(terminal, STYLE_FAINT, "  and %s with no higher peak; --top 0 shows all",
+                      human_many(summary->rows.count - limit, "more phase").text);
 }
 
 static void print_phase_rows(struct terminal *terminal, const struct summary *summary)
@@ -79,7 +89,7 @@ static void print_phase_rows(struct terminal *terminal, const struct summary *su
     TABLE_ROW(&table, STYLE_FAINT, "", "times", "peak", "retained", "unfreed", "allocations",
               "allocated", "wall");
     ARRAY_EACH (row, &summary->rows) {
-        if (!row->shown)
+        if (!is_shown(summary, row, PHASE_ROWS_MAX))
             continue;
         AUTO_FREE char *name = format_string("%c  %s%s", row->letter ?: ' ', row->path,
                                              row->unfinished ? " (never ended)" : "");
@@ -89,15 +99,14 @@ static void print_phase_rows(struct terminal *terminal, const struct summary *su
                   human_bytes(row->allocated_bytes).text, human_time(row->wall_ns).text);
     }
     table_print(&table, terminal);
-    if (summary->hidden_rows)
-        terminal_line(terminal, STYLE_FAINT, "  and %s with no higher peak; --top 0 shows all",
-                      human_many(summary->hidden_rows, "more phase").text);
+    print_hidden(terminal, summary, PHASE_ROWS_MAX);
 }
 
-static void print_owner_rows(struct terminal *terminal, const struct summary *summary, bool all)
+static void print_owner_rows(struct terminal *terminal, const struct summary *summary)
 {
     struct table table = {.alignments = "lr"};
-    size_t shown = all ? summary->owners.count : MIN(summary->owners.count, OWNER_ROWS_MAX);
+    size_t shown =
+        summary->all ? summary->owners.count : MIN(summary->owners.count, OWNER_ROWS_MAX);
     terminal_heading(terminal, "Owners");
     TABLE_ROW(&table, STYLE_FAINT, "", "peak", "unfreed", "allocations", "allocated");
     for (const struct owner *owner = summary->owners.items; owner < summary->owners.items + shown;
@@ -115,30 +124,35 @@ static void print_owners_by_phase(struct terminal *terminal, const struct summar
 {
     struct table table = {.alignments = "lr"};
     size_t columns = MIN(summary->owners.count, OWNER_COLUMNS_MAX);
-    terminal_heading(terminal, "Peak of each owner, by phase");
+    if (columns < summary->owners.count)
+        terminal_heading(terminal, "Peak of the %zu largest owners, by phase; --json has all",
+                         columns);
+    else
+        terminal_heading(terminal, "Peak of each owner, by phase");
     TABLE_ROW(&table, STYLE_FAINT, "");
     for (size_t i = 0; i < columns; i++)
         table_cell(&table, "%s", summary->owners.items[i].name);
     ARRAY_EACH (row, &summary->rows) {
-        if (!row->shown)
+        if (!is_shown(summary, row, CROSSED_ROWS_MAX))
             continue;
         TABLE_ROW(&table, STYLE_PLAIN, row->path);
         for (size_t i = 0; i < columns; i++)
             table_cell(&table, "%s", human_bytes(row->owner_peaks[i]).text);
     }
     table_print(&table, terminal);
+    print_hidden(terminal, summary, CROSSED_ROWS_MAX);
 }
 
 void print_phases_and_owners(struct terminal *terminal, const struct process *process, bool all)
 {
-    struct summary summary = {0};
+    struct summary summary = {.all = all};
     ARRAY_EACH (owner, &process->owners)
         if (owner->peak_bytes || owner->allocations)
             array_push(&summary.owners, *owner);
     array_sort(&summary.owners, by_peak);
     ARRAY_EACH (phase, &process->phases)
         add_occurrence(&summary, phase);
-    choose_rows(&summary, all);
+    rank_rows(&summary);
 
     AUTO_FREE char *letters = allocate(process->phases.count, 1);
     for (size_t i = 0; i < process->phases.count; i++)
@@ -151,7 +165,7 @@ void print_phases_and_owners(struct terminal *terminal, const struct process *pr
     if (summary.rows.count)
         print_phase_rows(terminal, &summary);
     if (has_owners)
-        print_owner_rows(terminal, &summary, all);
+        print_owner_rows(terminal, &summary);
     if (has_owners && summary.rows.count)
         print_owners_by_phase(terminal, &summary);
     array_free(&summary.owners);

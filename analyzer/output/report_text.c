@@ -12,6 +12,10 @@ enum {
     PROCESSES_DETAILED = 3
 };
 
+enum {
+    GAUGE_ROWS_MAX = 10
+};
+
 typedef ARRAY(const struct process *) process_list;
 
 static char *describe_ending(const struct process *process)
@@ -72,19 +76,29 @@ static void print_totals(struct terminal *terminal, const struct process *proces
     table_print(&table, terminal);
 }
 
-static void print_labels_and_counters(struct terminal *terminal, const struct process *process)
+static void print_labels_and_counters(struct terminal *terminal, const struct process *process,
+                                      bool all)
 {
+    /* Each kind has half of the rows, and whatever the other does not need. */
+    size_t total = process->labels.count + process->counters.count;
+    size_t rows = all ? total : MIN(total, GAUGE_ROWS_MAX);
+    size_t labels = MIN(process->labels.count, rows - MIN(process->counters.count, rows / 2));
     struct table table = {.alignments = "l"};
-    ARRAY_EACH (label, &process->labels)
-        TABLE_ROW(&table, STYLE_PLAIN, label->key, label->value);
-    ARRAY_EACH (counter, &process->counters) {
+    for (size_t i = 0; i < labels; i++)
+        TABLE_ROW(&table, STYLE_PLAIN, process->labels.items[i].key,
+                  process->labels.items[i].value);
+    for (size_t i = 0; i < rows - labels; i++) {
+        const struct counter *counter = &process->counters.items[i];
         TABLE_ROW(&table, STYLE_PLAIN, counter->name);
         table_cell(&table, "%" PRId64 " at the end, and from %" PRId64 " to %" PRId64,
                    counter->value, counter->min, counter->max);
     }
-    if (table.rows.count)
+    if (rows)
         terminal_heading(terminal, "Labels and counters");
     table_print(&table, terminal);
+    if (rows < total)
+        terminal_line(terminal, STYLE_FAINT, "  and %s more; --top 0 shows all",
+                      human_count(total - rows).text);
 }
 
 static void print_sites(struct terminal *terminal, const struct run *run,
@@ -120,7 +134,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_totals(terminal, process);
     ARRAY_EACH (warning, &process->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
-    print_labels_and_counters(terminal, process);
+    print_labels_and_counters(terminal, process, !top);
     print_phases_and_owners(terminal, process, !top);
     print_checkpoints(terminal, run, process, !top);
 

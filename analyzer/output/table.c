@@ -53,16 +53,18 @@ static void print_row(const struct table *table, const struct table_row *row, co
 
 void table_print(struct table *table, struct terminal *terminal)
 {
-    ARRAY(size_t) widths = {0};
+    size_t columns = 0;
+    ARRAY_EACH (row, &table->rows)
+        raise_to(&columns, row->cells.count);
+    AUTO_FREE size_t *widths = allocate(columns, sizeof *widths);
     ARRAY_EACH (row, &table->rows)
         for (size_t i = 0; i < row->cells.count; i++)
-            raise_to(array_at(&widths, i), MIN(text_width(row->cells.items[i]), CELL_COLUMNS_MAX));
+            raise_to(&widths[i], MIN(text_width(row->cells.items[i]), CELL_COLUMNS_MAX));
     ARRAY_EACH (row, &table->rows) {
-        print_row(table, row, widths.items, widths.count, terminal);
+        print_row(table, row, widths, columns, terminal);
         ARRAY_EACH (cell, &row->cells)
             free(*cell);
         array_free(&row->cells);
     }
-    array_free(&widths);
     array_free(&table->rows);
 }

@@ -1,0 +1,82 @@
+"""Every figure in the comments of tests/programs/ledger.c, on each allocator."""
+import pytest
+
+from support import checkpoint, only, phase, program, traced
+
+
+@pytest.fixture(scope="session")
+def ledger(allocator):
+    report = traced(program("ledger.c"), allocator=allocator, options=["--scan"])
+    process = only(report["processes"])
+    assert report["complete"] and process["complete"]
+    assert (process["allocator"], process["warnings"]) == (allocator, [])
+    return process
+
+
+def pick(figures, *keys):
+    return tuple(figures[key] for key in keys)
+
+
+def runtime_bytes(ledger):
+    """What the comments call B."""
+    return sum(site["unfreed_bytes"] for site in ledger["sites"]
+               if all(frame["function"] != "main" for frame in site["frames"]))
+
+
+def test_phases(ledger):
+    base = runtime_bytes(ledger)
+    assert [pick(each, "path", "start_bytes", "peak_bytes", "end_bytes", "allocations",
+                 "allocated_bytes", "retained_bytes", "unfreed_bytes")
+            for each in ledger["phases"]] == [
+        ("capture", base, base + 15000, base + 10280, 6, 18280, 10280, 0),
+        ("capture/decode", base + 10000, base + 15000, base + 10000, 2, 8000, 0, 0),
+        ("clear", base + 10280, base + 10280, base, 0, 0, 0, 0)]
+
+
+def test_totals(ledger):
+    base = runtime_bytes(ledger)
+    assert pick(ledger["totals"], "peak_bytes", "peak_phase", "unfreed_bytes", "unknown_frees") == (
+        base + 15000, "capture/decode", base, 0)
+
+
+def test_owners(ledger):
+    keys = "allocations", "allocated_bytes", "peak_bytes", "unfreed_bytes"
+    assert pick(ledger["owners"]["history"], *keys) == (1, 10000, 10000, 0)
+    assert pick(ledger["owners"]["snapshot"], *keys) == (5, 8280, 5000, 0)
+
+
+@pytest.mark.parametrize("path, history, snapshot", [
+    ("capture", (10000, 10000), (5000, 280)),
+    ("capture/decode", (10000, 10000), (5000, 0)),
+    ("clear", (10000, 0), (280, 0))])
+def test_owners_by_phase(ledger, path, history, snapshot):
+    owners = phase(ledger, path)["owners"]
+    assert pick(owners["history"], "peak_bytes", "end_bytes") == history
+    assert pick(owners["snapshot"], "peak_bytes", "end_bytes") == snapshot
+
+
+def test_roots(ledger):
+    assert [(each["name"], *pick(each["roots"]["snapshot"], "reachable_bytes", "exclusive_bytes"))
+            for each in ledger["checkpoints"]] == [
+        ("captured", 10280, 280), ("evicted", 10280, 10280), ("exit", 0, 0)]
+
+
+@pytest.mark.parametrize("name", ["captured", "evicted"])
+def test_hits_while_the_snapshot_lives(ledger, name):
+    found = checkpoint(ledger, name)
+    assert found["live_bytes"] == runtime_bytes(ledger) + 10280
+    for sentinel, size in ("replay", 10000), ("visible", 256):
+        assert pick(found["sentinels"][sentinel], "live", "live_bytes", "unreachable", "roots") == (
+            1, size, 0, {"snapshot": 1})
+
+
+def test_nothing_is_held_at_exit(ledger):
+    sentinels = checkpoint(ledger, "exit")["sentinels"]
+    assert {name: pick(hits, "live", "live_bytes", "stack", "static", "mapping")
+            for name, hits in sentinels.items()} == {"replay": (0,) * 5, "visible": (0,) * 5}
+
+
+def test_nothing_is_ever_lost(ledger):
+    assert [pick(each, "unreachable_blocks", "unreachable_bytes")
+            for each in ledger["checkpoints"]] == [(0, 0)] * 3
+    assert pick(ledger["leaks"], "blocks", "bytes", "doubtful") == (0, 0, False)
