@@ -114,7 +114,8 @@ NOINLINE void lane_make_room(struct lane *lane, size_t size)
     if (thread && (lane->written_tid != thread->tid || lane->written_owner != thread->owner)) {
         lane->written_tid = thread->tid;
         lane->written_owner = thread->owner;
-        put_note(lane, 0,
+        /* It must come after the owner's name, which another lane may have written. */
+        put_note(lane, lane_order(lane),
                  &(struct note){.type = NOTE_CONTEXT,
                                 .numbers = {lane->written_tid, lane->written_owner}});
     }
