@@ -86,7 +86,10 @@ EXPORT void *reallocarray(void *block, size_t count, size_t size)
         errno = ENOMEM;
         return NULL;
     }
-    return resize(block, size, &THIS_CALL());
+    void *resized = resize(block, size, &THIS_CALL());
+    if (!resized && size) /* mimalloc's reallocarray sets it, though its realloc does not. */
+        errno = ENOMEM;
+    return resized;
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
