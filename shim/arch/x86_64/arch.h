@@ -74,6 +74,40 @@ static inline void arch_context_words(const ucontext_t *context, uintptr_t words
     __builtin_memcpy(words + 16, context->uc_mcontext.fpregs->_xmm, 32 * sizeof *words);
 }
 
+enum {
+    WIDE_PARTS = 3
+};
+
+/* One part of what AVX and AVX-512 add to those. Returns how many words it has: none in a system
+ * call, where all that they hold is what the last memcpy left. For one thread at a time. */
+static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned part,
+                                             const uintptr_t **words)
+{
+    enum {
+        XSAVE_LEAF = 0xd,
+        SOFTWARE_BYTES_OFFSET = 464,
+        SYSCALL_BYTES = 2
+    };
+    static struct {
+        unsigned component, size, offset;
+    } parts[WIDE_PARTS] = {{.component = 2}, {.component = 6}, {.component = 7}};
+    const struct _xstate *state = (const struct _xstate *)context->uc_mcontext.fpregs;
+    const struct _fpx_sw_bytes *software = (const void *)((char *)state + SOFTWARE_BYTES_OFFSET);
+    /* The syscall instruction leaves its end in rcx, and a restart steps back over it. */
+    uintptr_t step = context->uc_mcontext.gregs[REG_RCX] - context->uc_mcontext.gregs[REG_RIP];
+    if (!step || step == SYSCALL_BYTES || software->magic1 != FP_XSTATE_MAGIC1 ||
+        !(state->xstate_hdr.xstate_bv >> parts[part].component & 1))
+        return 0;
+    unsigned leaf = XSAVE_LEAF, subleaf = parts[part].component;
+    if (!parts[part].size)
+        __asm__("cpuid"
+                : "=a"(parts[part].size), "=b"(parts[part].offset), "+c"(subleaf)
+                : "a"(leaf)
+                : "rdx");
+    *words = (const uintptr_t *)((const char *)state + parts[part].offset);
+    return parts[part].size / sizeof **words;
+}
+
 static inline uintptr_t arch_context_sp(const ucontext_t *context)
 {
     return context->uc_mcontext.gregs[REG_RSP];
