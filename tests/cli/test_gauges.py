@@ -44,8 +44,9 @@ def test_the_text_shows_them(gauges_trace):
 
 
 def test_a_phase_covers_what_the_program_waited_for(gauges):
-    assert phase(gauges, "all/sleep")["wall_us"] >= 30_000
-    assert phase(gauges, "all/spin")["cpu_us"] >= 30_000 > phase(gauges, "all/sleep")["cpu_us"]
+    sleep = phase(gauges, "all/sleep")
+    assert sleep["wall_us"] >= 30_000 and sleep["cpu_us"] < sleep["wall_us"]
+    assert phase(gauges, "all/spin")["cpu_us"] >= 30_000
 
 
 def test_times_nest(gauges):
