@@ -7,7 +7,7 @@ from support import only, phase, program, record, report
 def figures(trace, mode, allocator):
     """The program's count, and the report's."""
     counted = json.loads(
-        record(trace, program("bookkeepers.c"), mode, allocator=allocator,
+        record(trace, program("bookkeepers.c"), mode, 100_000, allocator=allocator,
                env={"MALLOC_ARENA_MAX": 1, "MALLOC_CONF": "narenas:1,tcache:false"}).stdout)
     process = only(report(trace)["processes"])
     assert process["complete"] and process["warnings"] == []

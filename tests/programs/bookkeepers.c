@@ -1,4 +1,4 @@
-/* usage: bookkeepers locked|racing
+/* usage: bookkeepers locked|racing STEPS
  *
  * Threads allocate, resize and free each other's blocks at full speed, and the program prints its
  * own count of that as JSON. Locked, the calls have one order, so it knows its peak as well. */
@@ -13,11 +13,11 @@
 
 enum {
     THREADS = 4,
-    SLOTS = 16,
-    STEPS = 100000
+    SLOTS = 16
 };
 
 static bool locked;
+static int steps;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static pthread_barrier_t barrier;
 static size_t *_Atomic slots[SLOTS]; /* a block starts with its size */
@@ -44,7 +44,7 @@ static void *work(void *first_seed)
 {
     unsigned seed = (uintptr_t)first_seed;
     pthread_barrier_wait(&barrier);
-    for (int step = 0; step < STEPS; step++) {
+    for (int step = 0; step < steps; step++) {
         size_t *_Atomic *slot = &slots[rand_r(&seed) % SLOTS];
         /* Beyond glibc's cache for each thread, an address goes straight to another thread. */
         size_t size = rand_r(&seed) % 3 ? sizeof size + rand_r(&seed) % 4000 : 0;
@@ -61,7 +61,10 @@ static void *work(void *first_seed)
 
 int main(int argc, char **argv)
 {
-    locked = argc > 1 && strcmp(argv[1], "locked") == 0;
+    if (argc != 3)
+        return 2;
+    locked = strcmp(argv[1], "locked") == 0;
+    steps = atoi(argv[2]);
     pthread_t threads[THREADS];
     pthread_barrier_init(&barrier, NULL, THREADS + 1);
     for (uintptr_t i = 0; i < THREADS; i++)
