@@ -16,10 +16,11 @@ enum {
     LABEL_VALUE_MAX = 4096
 };
 
+/* clang-format off */
 #define API_FUNCTIONS(X) \
-    X(phase_begin) \
-    X(phase_end) X(owner_push) X(owner_pop) X(retag) X(sentinel) X(root) X(checkpoint) X(counter) \
-        X(label) X(pool_alloc) X(pool_free)
+    X(phase_begin) X(phase_end) X(owner_push) X(owner_pop) X(retag) X(sentinel) X(root) \
+    X(checkpoint) X(counter) X(label) X(pool_alloc) X(pool_free)
+/* clang-format on */
 
 #define DECLARE(name) EXPORT __typeof__(*((struct heapsake_api *)0)->name) heapsake_##name;
 API_FUNCTIONS(DECLARE)

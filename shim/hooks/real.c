@@ -19,6 +19,8 @@ void real_resolve(void)
         real.valloc = NULL;
     if (!is_allocators(real.pvalloc))
         real.pvalloc = NULL;
+    if (!is_allocators(real.reallocarray))
+        real.reallocarray = NULL;
     if (!is_allocators(real.malloc_usable_size))
         real.malloc_usable_size = NULL;
 }
