@@ -182,11 +182,10 @@ static int read_folder(const char *path, const struct trace_reading *reading, st
 }
 
 /* A `record` that was killed leaves its spool, with all that it had not yet stored. */
-static void explain_missing_end(const struct file_reader *reader, const char *path, int fd,
+static void explain_missing_end(const struct file_reader *reader, const char *spool, int fd,
                                 uint64_t sound_until)
 {
     const struct trace_reading *reading = reader->reading;
-    AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, path);
     if (reader->error)
         report_gap(
             reading, true,
@@ -210,13 +209,16 @@ static int read_file(const char *path, int fd, uint64_t size, const struct trace
     AUTO_FREE uint8_t *frame = allocate(TRACE_FRAME_MAX + DECODE_PADDING, 1);
     struct file_reader reader = {reading, fd, .size = size, .input = input, .frame = frame};
     reader.next = reader.end = input;
-    if (read_header(&reader, path, error) < 0)
+    /* `record` may have been killed, or have found the disk full, before it wrote the header. */
+    AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, path);
+    if (read_header(&reader, path, error) < 0 &&
+        (fill(&reader) >= TRACE_HEADER_SIZE || !spool_size(spool)))
         return -1;
     reader.decompressor = must_exist(ZSTD_createDCtx());
     uint64_t sound_until = read_frames(&reader);
     ZSTD_freeDCtx(reader.decompressor);
     if (!reader.ended)
-        explain_missing_end(&reader, path, fd, sound_until);
+        explain_missing_end(&reader, spool, fd, sound_until);
     else if (sound_until != reader.position)
         report_gap(reading, false,
                    format_string("the file is damaged: something follows its end, at byte %" PRIu64,
@@ -224,16 +226,25 @@ static int read_file(const char *path, int fd, uint64_t size, const struct trace
     return 0;
 }
 
-int trace_read(const char *path, const struct trace_reading *reading, struct error *error)
+static int read_path(const char *path, int fd, const struct trace_reading *reading,
+                     struct error *error)
 {
     struct stat status;
+    if (fstat(fd, &status) != 0)
+        return fail(error, "cannot read %s: %m", path);
+    if (!S_ISDIR(status.st_mode))
+        return read_file(path, fd, status.st_size, reading, error);
+    int images = read_folder(path, reading, error);
+    return images ? images
+                  : fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
+}
+
+int trace_read(const char *path, const struct trace_reading *reading, struct error *error)
+{
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    int result = fd < 0 || fstat(fd, &status) != 0 ? fail(error, "cannot open %s: %m", path)
-                 : S_ISDIR(status.st_mode)         ? read_folder(path, reading, error)
-                                           : read_file(path, fd, status.st_size, reading, error);
-    if (result == 0 && S_ISDIR(status.st_mode))
-        result = fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return fail(error, "cannot open %s: %m", path);
+    int result = read_path(path, fd, reading, error);
+    close(fd);
     return result < 0 ? -1 : 0;
 }
