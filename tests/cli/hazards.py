@@ -1,0 +1,72 @@
+"""Helpers for the tests that run the programs of tests/programs/hazards."""
+import tempfile
+from pathlib import Path
+
+import support
+
+
+def build(source, *flags, **options):
+    """Compiles one of those programs. Its calls to the allocator stay as they are written."""
+    return support.program(f"hazards/{source}", "-fno-builtin", *flags, **options)
+
+
+def library_of(allocator):
+    """What to preload for an allocator."""
+    return "" if allocator == "system" else support.configured(f"{allocator.upper()}_LIBRARY")
+
+
+def preloaded(folder, allocator="system"):
+    """The environment that traces a program with no launcher."""
+    return {"LD_PRELOAD": f"{support.SHIM} {library_of(allocator)}", "HEAPSAKE_OUTPUT": folder}
+
+
+def recorded(*command, allocator="system", **options):
+    """Records a command whose trace must be complete. Returns its output and its processes."""
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder) / "trace"
+        finished = support.record(trace, *command, allocator=allocator, **options)
+        report = support.report(trace, "--top", "0")
+    assert finished.stderr == ""
+    assert report["incomplete_reasons"] == [] and report["complete"]
+    return finished.stdout, report["processes"]
+
+
+def undisturbed(*command, allocator="system", **options):
+    """As `recorded`, for a command that must print and end just as it does untraced."""
+    untraced = support.run(*command, env={"LD_PRELOAD": library_of(allocator)}, **options)
+    output, processes = recorded(*command, allocator=allocator, **options)
+    assert output == untraced.stdout
+    return output, processes
+
+
+def functions(site):
+    """The names on a call site's stack, from the caller of malloc outwards."""
+    return [frame["function"] for frame in site["frames"]]
+
+
+def sites_of(process, *innermost):
+    """The call sites whose stacks start with these functions."""
+    return [site for site in process["sites"]
+            if tuple(functions(site)[:len(innermost)]) == innermost]
+
+
+def figures(*entries):
+    """The allocations, allocated bytes and unfreed bytes of some sites or owners together."""
+    return tuple(sum(entry[key] for entry in entries)
+                 for key in ("allocations", "allocated_bytes", "unfreed_bytes"))
+
+
+def made_by(process, *innermost):
+    """The `figures` of the call sites whose stacks start with these functions."""
+    return figures(*sites_of(process, *innermost))
+
+
+def strays(process):
+    """The frees that matched no block, and the blocks whose free was not seen."""
+    return process["totals"]["unknown_frees"], process["totals"]["missed_frees"]
+
+
+def reasons(report):
+    """Why a trace is incomplete, which it must be, as one text."""
+    assert not report["complete"]
+    return "\n".join(report["incomplete_reasons"])
