@@ -1,6 +1,8 @@
 ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) \
+	$(CRYPTO_CFLAGS) \
 	-DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
-ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) -lm
+ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) \
+	$(CRYPTO_LIBS) -lm
 
 # The command finds its shim by this path, so an installed tree can be moved.
 BINDIR_TO_LIBDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
@@ -9,9 +11,13 @@ bin_PROGRAMS += heapsake
 heapsake_CPPFLAGS = $(ANALYZER_CPPFLAGS)
 heapsake_LDADD = $(ANALYZER_LIBS)
 heapsake_SOURCES = \
+	analyzer/cmd/bench.c \
+	analyzer/cmd/check.c \
 	analyzer/cmd/command.c analyzer/cmd/command.h \
+	analyzer/cmd/compare.c \
 	analyzer/cmd/diff.c \
 	analyzer/cmd/main.c \
+	analyzer/cmd/policy.c \
 	analyzer/cmd/record.c \
 	analyzer/cmd/recording.c analyzer/cmd/recording.h \
 	analyzer/cmd/report.c \
@@ -23,15 +29,32 @@ libanalyzer_a_CPPFLAGS = $(ANALYZER_CPPFLAGS)
 libanalyzer_a_SOURCES = \
 	analyzer/base/array.c analyzer/base/array.h \
 	analyzer/base/error.c analyzer/base/error.h \
+	analyzer/base/json.c analyzer/base/json.h \
+	analyzer/base/json_input.c analyzer/base/json_input.h \
 	analyzer/base/map.c analyzer/base/map.h \
 	analyzer/base/memory.c analyzer/base/memory.h \
 	analyzer/base/names.c analyzer/base/names.h \
 	analyzer/base/queue.c analyzer/base/queue.h \
 	analyzer/base/sink.h \
+	analyzer/base/spelling.c analyzer/base/spelling.h \
 	analyzer/base/text.c analyzer/base/text.h \
+	analyzer/base/text_file.c analyzer/base/text_file.h \
 	analyzer/base/units.c analyzer/base/units.h \
+	analyzer/gate/blame.c \
+	analyzer/gate/bounds.c \
+	analyzer/gate/evidence.c \
+	analyzer/gate/judgement.c analyzer/gate/judgement.h \
+	analyzer/gate/leaks.c \
+	analyzer/gate/policy.c analyzer/gate/policy.h \
+	analyzer/gate/policy_file.c \
+	analyzer/gate/policy_options.c \
+	analyzer/gate/scans.c \
+	analyzer/gate/starter.c analyzer/gate/starter.h \
+	analyzer/gate/suppression_file.c \
+	analyzer/gate/trial.h \
 	analyzer/model/blocks.c analyzer/model/blocks.h \
 	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
+	analyzer/model/figures.c analyzer/model/figures.h \
 	analyzer/model/forks.c \
 	analyzer/model/graph/atlas.c analyzer/model/graph/atlas.h \
 	analyzer/model/graph/chains.c analyzer/model/graph/chains.h \
@@ -51,6 +74,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/mappings.c analyzer/model/mappings.h \
 	analyzer/model/notes.c \
 	analyzer/model/phases.c \
+	analyzer/model/probe.c analyzer/model/probe.h \
 	analyzer/model/process.c analyzer/model/process.h \
 	analyzer/model/ranking.c analyzer/model/ranking.h \
 	analyzer/model/run.c analyzer/model/run.h \
@@ -62,15 +86,22 @@ libanalyzer_a_SOURCES = \
 	analyzer/output/chart.c analyzer/output/chart.h \
 	analyzer/output/checkpoint_json.c analyzer/output/checkpoint_json.h \
 	analyzer/output/checkpoint_text.c analyzer/output/checkpoint_text.h \
+	analyzer/output/comparison.h \
+	analyzer/output/comparison_json.c \
+	analyzer/output/comparison_text.c \
 	analyzer/output/heap_json.c analyzer/output/heap_json.h \
 	analyzer/output/heap_text.c analyzer/output/heap_text.h \
-	analyzer/output/json.c analyzer/output/json.h \
 	analyzer/output/phases_text.c analyzer/output/phases_text.h \
 	analyzer/output/report.h \
 	analyzer/output/report_json.c \
 	analyzer/output/report_text.c \
 	analyzer/output/table.c analyzer/output/table.h \
 	analyzer/output/terminal.c analyzer/output/terminal.h \
+	analyzer/output/verdict.h \
+	analyzer/output/verdict_json.c \
+	analyzer/output/verdict_junit.c \
+	analyzer/output/verdict_markdown.c \
+	analyzer/output/verdict_text.c \
 	analyzer/output/why.c analyzer/output/why.h \
 	analyzer/record/child.c analyzer/record/child.h \
 	analyzer/record/descriptors.c analyzer/record/descriptors.h \
@@ -78,6 +109,13 @@ libanalyzer_a_SOURCES = \
 	analyzer/record/options.h \
 	analyzer/record/recorder.c analyzer/record/recorder.h \
 	analyzer/record/sampler.c analyzer/record/sampler.h \
+	analyzer/results/compare_results.c \
+	analyzer/results/compare_traces.c \
+	analyzer/results/comparison.c analyzer/results/comparison.h \
+	analyzer/results/file.c analyzer/results/file.h \
+	analyzer/results/line.c analyzer/results/line.h \
+	analyzer/results/suite.c analyzer/results/suite.h \
+	analyzer/results/summary.c analyzer/results/summary.h \
 	analyzer/symbols/cursor.h \
 	analyzer/symbols/debug_info.c analyzer/symbols/debug_info.h \
 	analyzer/symbols/demangle.c analyzer/symbols/demangle.h \

@@ -80,7 +80,8 @@ const char *trace_operand(int argc, char **argv)
 void load_run(struct run *run, const char *path, struct question question, const char *process)
 {
     struct error error;
-    if (run_load(run, path, &(struct replay_options){progress_of_reading, question}, &error) < 0)
+    if (run_load(run, path, &(struct replay_options){progress_of_reading, .question = question},
+                 &error) < 0)
         give_up("%s", error.message);
     progress_show(NULL);
     ARRAY_EACH (each, &run->processes)

@@ -19,7 +19,8 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name */
 };
 
-extern const struct command record_cmd, report_cmd, why_cmd, diff_cmd;
+extern const struct command record_cmd, report_cmd, why_cmd, diff_cmd, check_cmd, policy_cmd,
+    bench_cmd, compare_cmd;
 
 /* The one that is running. */
 extern const struct command *current_command;

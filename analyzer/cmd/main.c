@@ -3,7 +3,9 @@
 #include "cmd/command.h"
 #include "config.h"
 
-static const struct command *const commands[] = {&record_cmd, &report_cmd, &why_cmd, &diff_cmd};
+static const struct command *const commands[] = {&record_cmd, &report_cmd, &why_cmd,
+                                                 &diff_cmd,   &check_cmd,  &policy_cmd,
+                                                 &bench_cmd,  &compare_cmd};
 
 static void print_overview(FILE *out)
 {

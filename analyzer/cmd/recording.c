@@ -1,6 +1,9 @@
 #include "cmd/recording.h"
 
-#include "format/trace.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "trace/spool.h"
 
 bool take_record_option(struct record_options *options, int option)
 {
@@ -15,6 +18,59 @@ bool take_record_option(struct record_options *options, int option)
     else
         return false;
     return true;
+}
+
+char **split_off_command(int *argc, char **argv)
+{
+    for (int i = 1; i < *argc; i++) {
+        if (strcmp(argv[i], "--") == 0) {
+            *argc = i;
+            return argv + i + 1;
+        }
+    }
+    return NULL;
+}
+
+static char *scratch_folder;
+static ARRAY(char *) scratch_paths;
+
+static void remove_scratch(void)
+{
+    ARRAY_EACH (path, &scratch_paths) {
+        AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, *path);
+        spool_remove(spool);
+        unlink(*path);
+    }
+    rmdir(scratch_folder);
+}
+
+const char *scratch_path(const char *name)
+{
+    if (!scratch_folder) {
+        const char *parent = getenv("TMPDIR");
+        parent = parent && *parent ? parent : P_tmpdir;
+        scratch_folder = format_string("%s/heapsake-XXXXXX", parent);
+        if (!mkdtemp(scratch_folder))
+            give_up("cannot make a folder in %s: %m; set TMPDIR to another", parent);
+        atexit(remove_scratch);
+    }
+    array_push(&scratch_paths, format_string("%s/%s", scratch_folder, name));
+    return *array_last(&scratch_paths);
+}
+
+struct recording record_or_give_up(const struct record_options *options, int output)
+{
+    struct recording recording;
+    struct error error;
+    fflush(stdout);
+    int own_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    dup2(output, STDOUT_FILENO);
+    int result = record_command(options, false, &recording, &error);
+    dup2(own_output, STDOUT_FILENO);
+    close(own_output);
+    if (result < 0)
+        give_up("%s", error.message);
+    return recording;
 }
 
 void warn_of_recording(const struct record_options *options, const struct recording *recording)

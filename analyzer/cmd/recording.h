@@ -19,5 +19,14 @@
 /* Takes one of those, or -o. False if the option is another. */
 bool take_record_option(struct record_options *options, int option);
 
+/* What follows the first --, or null. `*argc` then counts only what comes before. */
+char **split_off_command(int *argc, char **argv);
+
+/* A path in a private folder, which is removed at exit with all that has such a path. */
+const char *scratch_path(const char *name);
+
+/* Records a command whose stdout is `output`. */
+struct recording record_or_give_up(const struct record_options *options, int output);
+
 /* Says on stderr why the trace is incomplete, if that is known without reading it. */
 void warn_of_recording(const struct record_options *options, const struct recording *recording);

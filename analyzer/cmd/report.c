@@ -17,7 +17,7 @@ static int run(int argc, char **argv)
 
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, (struct question){.top = top}, view.process);
-    struct report_options wanted = {view.process, top, .sealed = true};
+    struct report_options wanted = {view.process, top};
     struct terminal terminal = view_terminal(&view);
     if (view.json)
         json_print(stdout, report_json(&replayed, &wanted), true);

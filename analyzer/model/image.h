@@ -11,6 +11,7 @@
 struct replay {
     struct run *run;
     const struct question *question;
+    const probe_list *probes;
     struct merge *merge;
     struct map name_by_key;
     ARRAY(struct fork *) forks; /* whose child has not appeared */

@@ -22,6 +22,19 @@ const struct checkpoint *process_exit_checkpoint(const struct process *process)
     return NULL;
 }
 
+bool process_uses_api(const struct process *process)
+{
+    return process->phases.count || process->owners.count > 1 || process->labels.count ||
+           process->checkpoints.count > (process_exit_checkpoint(process) != NULL);
+}
+
+int process_compare_interest(const struct process *a, const struct process *b)
+{
+    return COMPARE(process_uses_api(b), process_uses_api(a))
+               ?: COMPARE(b->totals.peak_bytes, a->totals.peak_bytes)
+               ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);
+}
+
 void process_free(struct process *process)
 {
     ARRAY_EACH (phase, &process->phases) {

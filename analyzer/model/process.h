@@ -139,6 +139,11 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
 /* The one that `exit` took, or null. */
 const struct checkpoint *process_exit_checkpoint(const struct process *process);
 
+bool process_uses_api(const struct process *process);
+
+/* Those that use the API come first, as the others may be the shells around them; then by peak. */
+int process_compare_interest(const struct process *a, const struct process *b);
+
 /* The file name of its program. */
 const char *process_name(const struct process *process);
 

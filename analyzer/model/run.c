@@ -39,9 +39,12 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
 {
     *run = (struct run){0};
     stacks_init(&run->stacks, &run->names);
-    struct replay replay = {run, .question = &options->question};
-    replay.merge = merge_new((struct merge_consumer){&replay, image_begin, heap_apply, image_note,
-                                                     image_end, .others = {on_entry, &replay}});
+    struct replay replay = {run, .question = &options->question, &options->probes};
+    bool probed = options->probes.count;
+    replay.merge = merge_new(
+        (struct merge_consumer){&replay, image_begin, probed ? probed_events : heap_apply,
+                                probed ? probed_note : image_note, probed ? probed_end : image_end,
+                                .others = {on_entry, &replay}});
     struct namer *namer = namer_new(merge_sink(replay.merge));
     int result = trace_read(
         path, &(struct trace_reading){namer_sink(namer), on_gap, &replay, options->on_progress},
@@ -51,10 +54,21 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
 
     array_sort(&run->processes, by_start);
     lineage_judge(&replay);
+    run->launched_pid = replay.launch.pid;
     map_free(&replay.name_by_key);
     if (result < 0)
         run_free(run);
     return result;
+}
+
+const struct process *run_main_process(const struct run *run, const char *wanted)
+{
+    const struct process *best = NULL;
+    ARRAY_EACH (process, &run->processes)
+        if (process_matches(*process, wanted) &&
+            (!best || process_compare_interest(*process, best) < 0))
+            best = *process;
+    return best;
 }
 
 void run_free(struct run *run)

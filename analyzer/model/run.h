@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/process.h"
+#include "model/probe.h"
 #include "model/stacks.h"
 
 struct run {
@@ -11,17 +11,23 @@ struct run {
     ARRAY(struct process *) processes; /* in order of start */
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;
+    uint32_t launched_pid; /* of the program that `record` started, or 0 */
 };
 
 struct replay_options {
     void (*on_progress)(uint64_t done, uint64_t total); /* or null */
     struct question question;
+    probe_list probes; /* which the replay fills in */
 };
 
 /* Fails only if there is nothing to read; then there is nothing to free. */
 int run_load(struct run *run, const char *path, const struct replay_options *options,
              struct error *error);
 void run_free(struct run *run);
+
+/* Of the processes that a user's --process means, the one most likely to be the program under test.
+ * Null if there is none. */
+const struct process *run_main_process(const struct run *run, const char *wanted);
 
 static inline bool run_complete(const struct run *run)
 {

@@ -37,6 +37,14 @@ void json_add_identity(json_object *object, const struct process *process)
         json_put_text(command, NULL, *word);
 }
 
+void json_add_site_figures(json_object *object, const struct site *site)
+{
+    json_put_number(object, "allocations", site->allocations);
+    json_put_number(object, "allocated_bytes", site->allocated_bytes);
+    json_put_number(object, "bytes_at_peak", site->bytes_at_peak);
+    json_put_number(object, "unfreed_bytes", site->live_bytes);
+}
+
 /* The functions of a stack's innermost frame. */
 static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
 {

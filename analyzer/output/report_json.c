@@ -6,11 +6,12 @@ struct reporter {
     struct json_writer writer;
     const struct report_options *options;
     const struct process *process;
+    bool sealed;
 };
 
 static void append(const struct reporter *reporter, json_object *list, json_object *item)
 {
-    json_put(list, NULL, reporter->options->sealed ? json_sealed(item) : item);
+    json_put(list, NULL, reporter->sealed ? json_sealed(item) : item);
 }
 
 static uint64_t microseconds(const struct process *process, uint64_t stamp)
@@ -20,67 +21,29 @@ static uint64_t microseconds(const struct process *process, uint64_t stamp)
 
 static void add_totals(json_object *object, const struct process *process)
 {
-    const struct totals *totals = &process->totals;
     const struct phase *peak_phase = process_phase(process, process->peak_phase);
-    json_put_number(object, "allocations", totals->allocations);
-    json_put_number(object, "allocated_bytes", totals->allocated_bytes);
-    json_put_number(object, "frees", totals->frees);
-    json_put_number(object, "peak_bytes", totals->peak_bytes);
+    json_add_figures(object, run_figures, process, &process->totals);
     json_put_number(object, "peak_time_us", microseconds(process, process->peak_stamp));
     json_put_text(object, "peak_phase", peak_phase ? peak_phase->path : NULL);
-    json_put_number(object, "unfreed_blocks", totals->live_blocks);
-    json_put_number(object, "unfreed_bytes", totals->live_bytes);
-    json_put_number(object, "inherited_bytes", totals->inherited_bytes);
-    json_put_number(object, "unknown_frees", totals->unknown_frees);
-    json_put_number(object, "missed_frees", totals->missed_frees);
-    json_put_number(object, "peak_mapped_bytes", totals->peak_mapped_bytes);
-    json_put_number(object, "mapped_bytes", totals->mapped_bytes);
-    json_put_number(object, "peak_allocator_mapped_bytes", totals->peak_allocator_mapped_bytes);
-    json_put_number(object, "peak_rss_bytes", totals->peak_rss_bytes);
-    json_put_number(object, "tracer_bytes", totals->tracer_bytes);
-    json_put_number(object, "wall_us", microseconds(process, process->last_stamp));
-    json_put_number(object, "cpu_us", totals->cpu_ns / 1000);
 }
 
 static void add_owners(json_object *owners, const struct process *process)
 {
-    ARRAY_EACH (owner, &process->owners) {
-        json_object *object = json_put_object(owners, owner->name);
-        json_put_number(object, "allocations", owner->allocations);
-        json_put_number(object, "allocated_bytes", owner->allocated_bytes);
-        json_put_number(object, "peak_bytes", owner->peak_bytes);
-        json_put_number(object, "unfreed_bytes", owner->live_bytes);
-    }
+    ARRAY_EACH (owner, &process->owners)
+        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
 }
 
 static json_object *phase_json(const struct process *process, const struct phase *phase)
 {
     json_object *object = json_new_object();
     json_put_text(object, "path", phase->path);
-    json_put_number(object, "start_bytes", phase->start_bytes);
-    json_put_number(object, "peak_bytes", phase->peak_bytes);
-    json_put_number(object, "end_bytes", phase->end_bytes);
-    json_put_number(object, "allocations", phase->allocations);
-    json_put_number(object, "allocated_bytes", phase->allocated_bytes);
-    json_put_number(object, "frees", phase->frees);
-    json_put_number(object, "retained_bytes", phase->retained_bytes);
-    json_put_number(object, "unfreed_bytes", phase->unfreed_bytes);
+    json_add_figures(object, phase_figures, process, phase);
     json_put_number(object, "start_us", microseconds(process, phase->start.stamp));
-    json_put_number(object, "wall_us", phase_wall_ns(phase) / 1000);
-    json_put_number(object, "cpu_us", phase_cpu_ns(phase) / 1000);
-    json_put_number(object, "start_rss_bytes", phase->start.rss_bytes);
-    json_put_number(object, "peak_rss_bytes", phase->peak_rss_bytes);
-    json_put_number(object, "end_rss_bytes", phase->end.rss_bytes);
     json_put_bool(object, "finished", !phase->unfinished);
 
     json_object *owners = json_put_object(object, "owners");
-    ARRAY_EACH (owner, &phase->owners) {
-        json_object *item = json_put_object(owners, owner->name);
-        json_put_number(item, "allocations", owner->allocations);
-        json_put_number(item, "allocated_bytes", owner->allocated_bytes);
-        json_put_number(item, "peak_bytes", owner->peak_bytes);
-        json_put_number(item, "end_bytes", owner->end_bytes);
-    }
+    ARRAY_EACH (owner, &phase->owners)
+        json_add_figures(json_put_object(owners, owner->name), phase_owner_figures, process, owner);
     json_object *counters = json_put_object(object, "counters");
     ARRAY_EACH (counter, &phase->counters) {
         json_object *item = json_put_object(counters, counter->name);
@@ -120,10 +83,7 @@ static void add_sites(struct reporter *reporter, json_object *list)
     site_list sites = sites_rank(reporter->process, reporter->options->top);
     ARRAY_EACH (site, &sites) {
         json_object *object = json_put_object(list, NULL);
-        json_put_number(object, "allocations", site->allocations);
-        json_put_number(object, "allocated_bytes", site->allocated_bytes);
-        json_put_number(object, "bytes_at_peak", site->bytes_at_peak);
-        json_put_number(object, "unfreed_bytes", site->live_bytes);
+        json_add_site_figures(object, site);
         json_add_stack(&reporter->writer, object, site->stack);
     }
     array_free(&sites);
@@ -182,9 +142,19 @@ static void add_process(struct reporter *reporter, json_object *object)
     }
 }
 
+json_object *report_process_json(const struct run *run, const struct process *process)
+{
+    struct reporter reporter = {
+        {.run = run}, &(struct report_options){.top = 1}, .process = process};
+    json_object *object = json_new_object();
+    add_process(&reporter, object);
+    json_writer_free(&reporter.writer);
+    return object;
+}
+
 json_object *report_json(const struct run *run, const struct report_options *options)
 {
-    struct reporter reporter = {{.run = run}, .options = options};
+    struct reporter reporter = {{.run = run}, .options = options, .sealed = true};
     json_object *document = json_document(run);
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes) {

@@ -1,8 +1,8 @@
 /* The answers of `why`, in each of their forms. */
 #pragma once
 
+#include "base/json.h"
 #include "model/inquiry.h"
-#include "output/json.h"
 #include "output/terminal.h"
 
 json_object *why_json(const struct run *run, const struct inquiry *inquiry,

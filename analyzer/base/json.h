@@ -18,6 +18,23 @@ void json_put_text(json_object *parent, const char *key, const char *text); /* m
 
 json_object *json_new_object(void);
 
+/* The object under a key, which is made if there is none. */
+json_object *json_child(json_object *parent, const char *key);
+
+/* Any number, exactly. */
+long double json_number(json_object *value);
+
+/* Runs over the members of an object, with `k` and `v`. Anything else, null too, has none. */
+#define JSON_MEMBERS(item, object) \
+    for (struct lh_entry *item = json_first_member(object); item; \
+         (item) = (item)->next) /* NOLINT */
+
+static inline struct lh_entry *json_first_member(const json_object *value)
+{
+    return json_object_is_type(value, json_type_object) ? json_object_get_object(value)->head
+                                                        : NULL;
+}
+
 /* Trades a finished value for its text on one line, which takes a tenth of the memory. */
 json_object *json_sealed(json_object *value);
 

@@ -1,4 +1,4 @@
-#include "output/json.h"
+#include "base/json.h"
 
 #include <string.h>
 
@@ -20,6 +20,19 @@ json_object *json_new_object(void)
 json_object *json_put_object(json_object *parent, const char *key)
 {
     return json_put(parent, key, json_new_object());
+}
+
+json_object *json_child(json_object *parent, const char *key)
+{
+    return json_object_object_get(parent, key) ?: json_put_object(parent, key);
+}
+
+long double json_number(json_object *value)
+{
+    if (!json_object_is_type(value, json_type_int))
+        return json_object_get_double(value);
+    int64_t number = json_object_get_int64(value);
+    return number < 0 ? (long double)number : (long double)json_object_get_uint64(value);
 }
 
 json_object *json_put_array(json_object *parent, const char *key)

@@ -1,0 +1,35 @@
+#include "base/spelling.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    LETTERS_MAX = 128
+};
+
+static size_t count_edits(const char *a, const char *b)
+{
+    size_t a_size = strnlen(a, LETTERS_MAX), b_size = strnlen(b, LETTERS_MAX), row[LETTERS_MAX + 1];
+    for (size_t j = 0; j <= b_size; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_size; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_size; j++) {
+            size_t replaced =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = MIN(replaced, MIN(row[j], diagonal) + 1);
+        }
+    }
+    return row[b_size];
+}
+
+void spelling_offer(struct spelling *spelling, const char *name)
+{
+    /* One that has the whole word in it, as a path has a phase's name, is as good as a slip. */
+    size_t distance = count_edits(spelling->word, name);
+    distance = strcasestr(name, spelling->word) ? MIN(distance, 2) : distance;
+    if (!spelling->nearest || distance < spelling->distance)
+        *spelling = (struct spelling){spelling->word, name, distance};
+}

@@ -1,0 +1,13 @@
+/* Reads a file that a person may have saved. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Its text, without a byte-order mark and with a newline at the end; the caller frees it. Null if
+ * it cannot be read, is not text, or is larger than `limit`. */
+char *text_file_read(const char *path, size_t limit, struct error *error);
+
+/* Cuts the next line out of such a text, without its line ending. Null at the end. */
+char *text_file_line(char **cursor);

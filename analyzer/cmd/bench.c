@@ -1,0 +1,192 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cmd/recording.h"
+#include "output/report.h"
+#include "results/line.h"
+
+struct bench {
+    struct suite suite;
+    struct record_options recording;
+    char **command; /* or null for the suite's */
+    const char *output_path, *results_path;
+    FILE *results;
+    size_t done;
+};
+
+static void write_line(const struct bench *bench, json_object *line)
+{
+    json_print(bench->results, line, false);
+    if (fflush(bench->results) != 0)
+        give_up("cannot write %s: %m", bench->results_path);
+}
+
+static int record_once(struct bench *bench, json_object *fixture)
+{
+    CLEANUP(word_list_free)
+    word_list command = suite_command(&bench->suite, bench->command, fixture);
+    JSON_MEMBERS (variable, bench->suite.environment) {
+        AUTO_FREE char *value =
+            suite_fill_in(json_object_get_string(lh_entry_v(variable)), fixture);
+        if (setenv(variable->k, value, true) != 0)
+            give_up("the suite's environment cannot have a variable named \"%s\"",
+                    (const char *)variable->k);
+    }
+    int output = open(bench->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (output < 0)
+        give_up("cannot create %s: %m", bench->output_path);
+    struct record_options options = bench->recording;
+    options.command = command.items;
+    int status = record_or_give_up(&options, output).exit_status;
+    close(output);
+    return status;
+}
+
+static int measure(struct bench *bench, const struct run *run, struct measurement measurement,
+                   struct error *error)
+{
+    const struct suite *suite = &bench->suite;
+    measurement.process = run_main_process(run, suite->process);
+    if (!run_complete(run))
+        return fail(error, "its trace is incomplete: %s", run->gaps.items[0]);
+    if (!measurement.process)
+        return fail(error, "it has no process \"%s\"", suite->process);
+    CLEANUP(json_release) json_object *report = report_process_json(run, measurement.process);
+    AUTO_FREE char *hash = output_sha256(run, measurement.process, bench->output_path, error);
+    measurement.report = report;
+    measurement.output_sha256 = hash;
+    json_object *line = hash ? results_line(suite, &measurement, error) : NULL;
+    if (line && measurement.iteration)
+        write_line(bench, line);
+    else
+        json_object_put(line);
+    return line ? 0 : -1;
+}
+
+/* A warm-up has iteration 0. It is measured too, so that a mistake in the suite shows at once. */
+static int run_once(struct bench *bench, json_object *fixture, uint64_t iteration)
+{
+    const struct suite *suite = &bench->suite;
+    AUTO_FREE char *label = describe_fixture(fixture);
+    AUTO_FREE char *which = iteration ? format_string("run %s", human_count(iteration).text)
+                                      : format_string("a warm-up");
+    AUTO_FREE char *progress =
+        format_string("%zu of %s: %s%s%s", ++bench->done,
+                      human_count(suite_fixture_count(suite) * (suite->warmup + suite->runs)).text,
+                      which, *label ? " with " : "", label);
+    progress_show(progress);
+
+    struct error error;
+    struct run run;
+    int status = record_once(bench, fixture);
+    int result = status ? fail(&error, "it ended with status %d", status)
+                        : run_load(&run, bench->recording.output,
+                                   &(struct replay_options){.question.top = 1}, &error);
+    if (result == 0) {
+        result =
+            measure(bench, &run, (struct measurement){fixture, .iteration = iteration}, &error);
+        run_free(&run);
+    }
+    if (result < 0)
+        complain("%s%s%s failed: %s. The runs before it are in %s.", which, *label ? " with " : "",
+                 label, error.message, bench->results_path);
+    return result;
+}
+
+static int run_all(struct bench *bench)
+{
+    const struct suite *suite = &bench->suite;
+    for (size_t i = 0; i < suite_fixture_count(suite); i++)
+        for (uint64_t run = 0; run < suite->warmup + suite->runs; run++)
+            if (run_once(bench, suite_fixture(suite, i),
+                         run < suite->warmup ? 0 : run - suite->warmup + 1) < 0)
+                return STATUS_NO_VERDICT;
+    progress_show(NULL);
+    struct terminal terminal = terminal_open(stderr);
+    terminal_line(&terminal, STYLE_PLAIN, "Wrote %s to %s.",
+                  human_many(suite_fixture_count(suite) * suite->runs, "run").text,
+                  bench->results_path);
+    return STATUS_FINE;
+}
+
+/* Options win over the suite, wherever they stand. */
+static void parse(int argc, char **argv, struct bench *bench)
+{
+    enum {
+        RUNS_MAX = 1000000
+    };
+    static const struct option options[] = {{"suite", required_argument, NULL, 's'},
+                                            {"warmup", required_argument, NULL, 'w'},
+                                            {"runs", required_argument, NULL, 'r'},
+                                            {"process", required_argument, NULL, 'p'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            RECORD_OPTIONS,
+                                            HELP_OPTION,
+                                            {0}};
+    struct suite *suite = &bench->suite;
+    struct record_options *recording = &bench->recording;
+    const char *path = NULL, *process = NULL;
+    size_t warmup = SIZE_MAX, runs = SIZE_MAX;
+    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;) {
+        if (option == 'w' || option == 'r')
+            *(option == 'w' ? &warmup : &runs) =
+                count_argument(option == 'w' ? "--warmup" : "--runs");
+        else if (!take_record_option(recording, option))
+            *(option == 's' ? &path : &process) = optarg;
+    }
+    if (optind < argc)
+        wrong_usage("put -- before the command \"%s\"", argv[optind]);
+    if (!recording->output)
+        wrong_usage("bench needs a file for its results: -o RESULTS.jsonl");
+    struct error error;
+    if (path && suite_read(suite, path, &error) < 0)
+        give_up("%s", error.message);
+
+    suite->warmup = warmup == SIZE_MAX ? suite->warmup : warmup;
+    suite->runs = runs == SIZE_MAX ? suite->runs : runs;
+    if (!suite->runs || suite->runs > RUNS_MAX || suite->warmup > RUNS_MAX)
+        wrong_usage("there must be at least one run, and at most a million runs or warm-ups");
+    suite->process = process ?: suite->process;
+    suite->allocator = recording->allocator = recording->allocator ?: suite->allocator;
+    ARRAY_EACH (sentinel, &suite->sentinels)
+        array_push(&recording->sentinels, *sentinel);
+    suite->scan = recording->scan = recording->scan || suite->scan || recording->sentinels.count;
+}
+
+static int run(int argc, char **argv)
+{
+    struct bench bench = {{.warmup = 1, .runs = 5}, .command = split_off_command(&argc, argv)};
+    parse(argc, argv, &bench);
+    CLEANUP(word_list_free) word_list command = suite_command(&bench.suite, bench.command, NULL);
+    if (!command.items[0])
+        wrong_usage("bench needs a command: after --, or as the suite's \"command\"");
+
+    bench.results_path = bench.recording.output;
+    bench.recording.output = scratch_path("trace");
+    bench.output_path = scratch_path("stdout");
+    bench.results = fopen(bench.results_path, "we");
+    /* Every run must see the same input. */
+    if (!bench.results || !freopen("/dev/null", "r", stdin))
+        give_up("cannot write %s: %m", bench.results_path);
+    write_line(&bench, results_metadata(&bench.suite, command.items));
+    int status = run_all(&bench);
+    fclose(bench.results);
+    suite_free(&bench.suite);
+    array_free(&bench.recording.sentinels);
+    return status;
+}
+
+const struct command bench_cmd = {
+    "bench", "run a command or a suite several times, and write its figures",
+    "usage: heapsake bench [OPTION]... -o RESULTS.jsonl [-- COMMAND...]\n"
+    "\n"
+    "Traces each run, and writes a line of its figures and of its output's SHA-256 for\n"
+    "`heapsake compare`. A run that fails ends the bench with status 3; the lines so far stay.\n"
+    "\n"
+    "  -o, --output FILE     where to write the results\n"
+    "  --suite FILE          parameter sets to run, and more figures to take from each run\n"
+    "  --warmup N            runs to throw away first (1)\n"
+    "  --runs N              runs to keep (5)\n"
+    "  --process NAME        the program to measure, if the command starts "
+    "several\n" RECORD_OPTIONS_HELP,
+    run};

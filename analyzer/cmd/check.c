@@ -1,0 +1,178 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/recording.h"
+#include "output/verdict.h"
+
+enum {
+    CHAINS_KEPT = 5
+};
+
+/* A rule's option has this plus its index in the table. */
+enum {
+    FIRST_RULE = 256
+};
+
+static const struct option options[] = {{"no-leaks", no_argument, NULL, FIRST_RULE},
+                                        {"max-peak", required_argument, NULL, FIRST_RULE + 1},
+                                        {"max-retained", required_argument, NULL, FIRST_RULE + 2},
+                                        {"absent", required_argument, NULL, FIRST_RULE + 3},
+                                        {"present", required_argument, NULL, FIRST_RULE + 4},
+                                        {"wiped", required_argument, NULL, FIRST_RULE + 5},
+                                        {"require-phase", required_argument, NULL, FIRST_RULE + 6},
+                                        {"policy", required_argument, NULL, 'P'},
+                                        {"suppressions", required_argument, NULL, 's'},
+                                        {"allow-unread", no_argument, NULL, 'u'},
+                                        {"junit", required_argument, NULL, 'x'},
+                                        {"markdown", required_argument, NULL, 'm'},
+                                        {"json", no_argument, NULL, 'j'},
+                                        {"depth", required_argument, NULL, 'd'},
+                                        {"process", required_argument, NULL, 'p'},
+                                        {"output", required_argument, NULL, 'o'},
+                                        RECORD_OPTIONS,
+                                        HELP_OPTION,
+                                        {0}};
+
+struct check {
+    struct policy policy;
+    struct record_options recording;
+    bool has_record_options;
+    struct view_options view;
+    const char *junit, *markdown;
+};
+
+static void take_option(struct check *check, int option)
+{
+    struct error error;
+    struct policy *policy = &check->policy;
+    if (option >= FIRST_RULE) {
+        if (policy_add_option(policy, options[option - FIRST_RULE].name, optarg, &error) < 0)
+            wrong_usage("%s", error.message);
+    } else if (option == 'P' || option == 's') {
+        if ((option == 'P' ? policy_read : policy_read_suppressions)(policy, optarg, &error) < 0)
+            give_up("%s", error.message);
+    } else if (option == 'u') {
+        policy->allow_unread = true;
+    } else if (option == 'x' || option == 'm') {
+        *(option == 'x' ? &check->junit : &check->markdown) = optarg;
+    } else if (take_record_option(&check->recording, option)) {
+        check->has_record_options = true;
+    } else {
+        take_view_option(&check->view, option);
+    }
+}
+
+static const char *record_for_check(struct check *check)
+{
+    struct record_options *recording = &check->recording;
+    if (!*recording->command)
+        wrong_usage("check needs a command after --");
+    recording->output = recording->output ?: scratch_path("trace");
+    recording->scan |= policy_needs_scan(&check->policy);
+    /* The program's output would spoil the JSON. */
+    record_or_give_up(recording, check->view.json ? STDERR_FILENO : STDOUT_FILENO);
+    return recording->output;
+}
+
+static void replay_and_judge(const struct check *check, const char *path,
+                             struct replay_options *wanted, struct run *run,
+                             struct judgement *judgement)
+{
+    struct error error;
+    if (run_load(run, path, wanted, &error) < 0)
+        give_up("%s", error.message);
+    progress_show(NULL);
+    judge(judgement, run, &check->policy, check->view.process);
+}
+
+static void write_file(const char *path, const char *mode, const struct judgement *judgement,
+                       void (*write_form)(FILE *, const struct judgement *))
+{
+    if (!path)
+        return;
+    FILE *file = fopen(path, mode);
+    if (file)
+        write_form(file, judgement);
+    if (!file || ferror(file) || fclose(file) != 0)
+        give_up("cannot write %s: %m", path);
+}
+
+static int check_trace(const struct check *check, const char *path)
+{
+    static const int statuses[] = {STATUS_FINE, STATUS_NO_VERDICT, STATUS_BROKEN};
+    struct replay_options wanted = {progress_of_reading, .question.top = CHAINS_KEPT};
+    CLEANUP(run_free) struct run run;
+    CLEANUP(judgement_free) struct judgement judgement;
+    replay_and_judge(check, path, &wanted, &run, &judgement);
+
+    struct stat status;
+    bool rereadable =
+        stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    if (rereadable && judgement_ask(&judgement, &wanted)) {
+        judgement_free(&judgement);
+        run_free(&run);
+        replay_and_judge(check, path, &wanted, &run, &judgement);
+    }
+    judgement_take_answers(&judgement, &wanted);
+    probes_free(&wanted.probes);
+
+    struct terminal terminal = view_terminal(&check->view);
+    if (check->view.json)
+        json_print(stdout, verdict_json(&judgement), true);
+    else
+        verdict_text(&terminal, &judgement);
+    fflush(stdout);
+    write_file(check->junit, "we", &judgement, verdict_junit);
+    write_file(check->markdown, "ae", &judgement, verdict_markdown);
+    return statuses[judgement.verdict];
+}
+
+static int run(int argc, char **argv)
+{
+    struct check check = {.view.depth = 4};
+    check.recording.command = split_off_command(&argc, argv);
+    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;)
+        take_option(&check, option);
+    if (!check.policy.rules.count)
+        wrong_usage("check needs at least one rule, such as --no-leaks, or a policy that has one");
+    if (check.recording.command && optind < argc)
+        wrong_usage("check takes a trace or a command, not both");
+    if (!check.recording.command && check.has_record_options)
+        wrong_usage("the options of record need a command, after --");
+
+    int status = check_trace(&check, check.recording.command ? record_for_check(&check)
+                                                             : trace_operand(argc, argv));
+    policy_free(&check.policy);
+    array_free(&check.recording.sentinels);
+    return status;
+}
+
+const struct command check_cmd = {
+    "check", "hold a trace or a command to rules, for CI",
+    "usage: heapsake check RULE... [OPTION]... TRACE\n"
+    "       heapsake check RULE... [OPTION]... [RECORD-OPTION]... -- COMMAND...\n"
+    "\n"
+    "Exits with 0 if every rule holds, 1 if one is broken, and 3 if evidence is missing.\n"
+    "\n"
+    "Rules (a SIZE is like 4096, 64KiB or 1.5MB; the CHECKPOINT is exit by default):\n"
+    "  --no-leaks                              there is no leak\n"
+    "  --max-peak [PHASE=]SIZE                 the peak of the run, or of each occurrence\n"
+    "  --max-retained PHASE=SIZE               what each occurrence allocates and keeps\n"
+    "  --absent SENTINEL[@CHECKPOINT[:ROOT]]   it is not held, or not by this root\n"
+    "  --present SENTINEL[@CHECKPOINT[:ROOT]]  it is: proof that the scan sees it\n"
+    "  --wiped SENTINEL[@CHECKPOINT]           it is absent, and has left no residue\n"
+    "  --require-phase PHASE                   the phase occurs\n"
+    "  --policy FILE                           these and more; `heapsake policy` writes one\n"
+    "\n"
+    "Options:\n"
+    "  --process NAME        apply the rules only to this program\n"
+    "  --suppressions FILE   leaks to pass over, in LeakSanitizer's format\n"
+    "  --allow-unread        give a verdict though pages of live blocks allow no access\n"
+    "  --json                print JSON; a command's own output then goes to stderr\n"
+    "  --junit FILE          also write JUnit XML\n"
+    "  --markdown FILE       also append Markdown, as for $GITHUB_STEP_SUMMARY\n"
+    "  --depth N             how many frames of each stack in the text (4); 0 shows all\n"
+    "\n"
+    "With a command, scanning is turned on if a rule needs it:\n"
+    "  -o, --output TRACE    keep the trace\n" RECORD_OPTIONS_HELP,
+    run};

@@ -1,0 +1,160 @@
+#include <math.h>
+#include <sys/stat.h>
+
+#include "cmd/command.h"
+#include "gate/judgement.h"
+#include "output/comparison.h"
+
+struct compare {
+    struct view_options view;
+    char **paths;
+    ARRAY(struct increase_limit) limits;
+    key_list ignored;
+    struct comparison comparison;
+};
+
+static struct increase_limit parse_limit(char *text)
+{
+    char *equals = strrchr(text, '='), *end = NULL;
+    double percent = equals ? strtod(equals + 1, &end) : 0;
+    if (!end || equals == text || end == equals + 1 || strcmp(end + (*end == '%'), "") != 0 ||
+        !isfinite(percent))
+        wrong_usage("--max-increase takes METRIC=PERCENT, such as peak_bytes=5, not \"%s\"", text);
+    *equals = '\0';
+    return (struct increase_limit){text, percent};
+}
+
+static void apply_limits(struct compare *compare)
+{
+    ARRAY_EACH (limit, &compare->limits)
+        comparison_apply_limit(&compare->comparison, limit);
+}
+
+static void print_text(const struct compare *compare)
+{
+    struct terminal terminal = view_terminal(&compare->view);
+    comparison_text(&terminal, &compare->comparison, compare->view.top);
+}
+
+static void compare_as_results(struct compare *compare)
+{
+    struct results files[SIDES];
+    struct error error;
+    if (compare->view.process)
+        wrong_usage("--process is for traces; give it to `heapsake bench` instead");
+    if (results_read(&files[BASELINE], compare->paths[BASELINE], &error) < 0 ||
+        results_read(&files[CANDIDATE], compare->paths[CANDIDATE], &error) < 0 ||
+        compare_results(&compare->comparison, files, &compare->ignored, &error) < 0)
+        give_up("%s", error.message);
+    apply_limits(compare);
+    if (compare->view.json)
+        json_print(stdout, results_comparison_json(&compare->comparison, files), true);
+    else
+        print_text(compare);
+    results_free(&files[BASELINE]);
+    results_free(&files[CANDIDATE]);
+}
+
+/* A run that stopped early looks like an improvement. */
+static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run)
+{
+    const struct policy no_rules = {0};
+    struct comparison *comparison = &compare->comparison;
+    CLEANUP(judgement_free) struct judgement judgement;
+    judge(&judgement, run, &no_rules, compare->view.process);
+    ARRAY_EACH (missing, &judgement.missing)
+        array_push(&comparison->doubts,
+                   names_format(&comparison->texts, "in %s, %s", path, *missing));
+}
+
+static void compare_as_traces(struct compare *compare)
+{
+    struct run runs[SIDES];
+    const struct process *processes[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        const char *path = compare->paths[side];
+        load_run(&runs[side], path, (struct question){.top = 1}, compare->view.process);
+        processes[side] = run_main_process(&runs[side], compare->view.process);
+        if (!processes[side])
+            give_up("%s has no process: %s", path, runs[side].gaps.items[0]);
+        note_missing_evidence(compare, path, &runs[side]);
+    }
+    compare_traces(&compare->comparison, runs, processes);
+    /* Against a baseline that stopped early, a rise proves nothing. */
+    if (!compare->comparison.doubts.count)
+        apply_limits(compare);
+    if (compare->view.json)
+        json_print(stdout, trace_comparison_json(&compare->comparison, runs, compare->view.top),
+                   true);
+    else
+        print_text(compare);
+    run_free(&runs[BASELINE]);
+    run_free(&runs[CANDIDATE]);
+}
+
+/* A pipe can be read only once, so it is taken for results. */
+static bool looks_like_trace(const char *path)
+{
+    struct stat status = {0};
+    char start[TRACE_MAGIC_SIZE] = "";
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    bool marked =
+        file && fread(start, sizeof start, 1, file) && !memcmp(start, TRACE_MAGIC, sizeof start);
+    if (file)
+        fclose(file);
+    return marked || S_ISDIR(status.st_mode);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"max-increase", required_argument, NULL, 'm'},
+                                            {"ignore", required_argument, NULL, 'i'},
+                                            VIEW_OPTIONS,
+                                            HELP_OPTION,
+                                            {0}};
+    struct compare compare = {.view = {.top = 10, .depth = 3}};
+    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
+        if (option == 'm')
+            array_push(&compare.limits, parse_limit(optarg));
+        else if (option == 'i')
+            array_push(&compare.ignored, optarg);
+        else
+            take_view_option(&compare.view, option);
+    }
+    if (argc - optind != SIDES)
+        wrong_usage("compare takes two files: the baseline and the candidate");
+    compare.paths = argv + optind;
+    if (looks_like_trace(compare.paths[BASELINE]) || looks_like_trace(compare.paths[CANDIDATE]))
+        compare_as_traces(&compare);
+    else
+        compare_as_results(&compare);
+
+    int status = compare.comparison.failures.count ? STATUS_BROKEN
+                 : compare.comparison.doubts.count ? STATUS_NO_VERDICT
+                                                   : STATUS_FINE;
+    comparison_free(&compare.comparison);
+    array_free(&compare.limits);
+    array_free(&compare.ignored);
+    return status;
+}
+
+const struct command compare_cmd = {
+    "compare", "show what changed between two results files, or two traces",
+    "usage: heapsake compare BASELINE CANDIDATE [OPTION]...\n"
+    "\n"
+    "Compares two files from `heapsake bench` by fixture, or two traces by phase, owner and call\n"
+    "site. Exits with 1 if outputs differ or a limit is passed, 2 if the files do not match, and "
+    "3\n"
+    "if evidence is missing.\n"
+    "\n"
+    "  --max-increase METRIC=PERCENT  how far a median may rise. A METRIC such as peak_bytes means "
+    "the\n"
+    "                                 run's and each phase's; totals.peak_bytes, "
+    "phases.PATH.peak_bytes\n"
+    "                                 and owners.NAME.peak_bytes each mean one.\n"
+    "  --ignore KEY                   a key of the metadata that need not match\n"
+    "  --json                         print JSON\n"
+    "  --top N                        how many changes in each table (10); 0 shows all\n"
+    "  --depth N                      how many frames of each stack in the text (3); 0 shows all\n"
+    "  --process NAME                 in traces, the program to compare\n",
+    run};

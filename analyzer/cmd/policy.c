@@ -1,0 +1,67 @@
+#include "cmd/command.h"
+#include "gate/judgement.h"
+#include "gate/starter.h"
+
+enum {
+    HEADROOM_MAX = 10000
+};
+
+static void write_policy(const char *path, json_object *policy, size_t headroom)
+{
+    /* One that exists may have been edited by hand. */
+    FILE *out = path ? fopen(path, "wxe") : stdout;
+    if (!out)
+        give_up("cannot create %s: %m", path);
+    fprintf(
+        out,
+        "// A policy for `heapsake check --policy`: what held in one run, with %zu%% of headroom.\n"
+        "// Delete the rules that do not matter to you.\n",
+        headroom);
+    json_print(out, policy, true);
+    if (path && (ferror(out) || fclose(out) != 0))
+        give_up("cannot write %s: %m", path);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"headroom", required_argument, NULL, 'H'},
+                                            {"process", required_argument, NULL, 'p'},
+                                            HELP_OPTION,
+                                            {0}};
+    const char *output = NULL, *process = NULL;
+    size_t headroom = 20;
+    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;) {
+        if (option == 'H')
+            headroom = count_argument("--headroom");
+        else
+            *(option == 'o' ? &output : &process) = optarg;
+    }
+    if (headroom > HEADROOM_MAX)
+        wrong_usage("--headroom is in percent, and at most %d", HEADROOM_MAX);
+    const char *path = trace_operand(argc, argv);
+    CLEANUP(run_free) struct run replayed;
+    load_run(&replayed, path, (struct question){.top = 1}, process);
+
+    const struct policy no_rules = {0};
+    CLEANUP(judgement_free) struct judgement judgement;
+    judge(&judgement, &replayed, &no_rules, process);
+    ARRAY_EACH (missing, &judgement.missing)
+        complain("%s is not of a good run: %s", path, *missing);
+    if (judgement.missing.count)
+        return STATUS_NO_VERDICT;
+    write_policy(output, starter_policy(&replayed, process, headroom), headroom);
+    return STATUS_FINE;
+}
+
+const struct command policy_cmd = {
+    "policy", "write a first policy for check, from the trace of a good run",
+    "usage: heapsake policy TRACE [OPTION]...\n"
+    "\n"
+    "Writes a policy that the trace passes: limits on the run, each phase, owner and root; which\n"
+    "sentinels are present and absent at each checkpoint; and no leak but those that it has.\n"
+    "\n"
+    "  -o, --output FILE   a new file to write, in place of stdout\n"
+    "  --headroom PERCENT  how far above the trace's figures the limits are (20)\n"
+    "  --process NAME      only rules for this program\n",
+    run};

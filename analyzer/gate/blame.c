@@ -1,0 +1,93 @@
+/* Finds the call sites or the chains behind each broken rule. */
+#include "gate/judgement.h"
+
+static bool needs_probe(const struct finding *finding)
+{
+    const struct rule *rule = finding->rule;
+    return finding->worst.verdict == VERDICT_BROKEN && rule->figure &&
+           rule->figure->counted != COUNTS_OTHER && rule->kind != RULE_AT_LEAST;
+}
+
+static bool needs_chains(const struct finding *finding)
+{
+    return finding->worst.verdict == VERDICT_BROKEN && finding->rule->root &&
+           finding->rule->kind == RULE_AT_MOST;
+}
+
+static struct probe probe_for(const struct finding *finding)
+{
+    const struct observation *worst = &finding->worst;
+    const struct process *process = worst->process;
+    const struct rule *rule = finding->rule;
+    struct probe probe = {process->facts.pid,
+                          process->facts.start_stamp,
+                          worst->phase ? worst->phase - process->phases.items + 1 : 0,
+                          worst->checkpoint ? worst->checkpoint - process->checkpoints.items + 1
+                                            : 0,
+                          rule->owner,
+                          rule->figure->counted,
+                          .value = worst->value};
+    /* A phase that makes the heap grow is one that keeps what it allocates. */
+    if (rule->kind == RULE_GROWTH && probe.counted != COUNTS_ALLOCATED)
+        probe.counted = COUNTS_RETAINED;
+    return probe;
+}
+
+bool judgement_ask(const struct judgement *judgement, struct replay_options *options)
+{
+    struct question *question = &options->question;
+    ARRAY_EACH (finding, &judgement->findings) {
+        if (needs_probe(finding))
+            array_push(&options->probes, probe_for(finding));
+        /* A replay can follow one root. */
+        if (needs_chains(finding) && !question->root)
+            *question = (struct question){question->top, "*", finding->rule->owner,
+                                          .root = finding->rule->root};
+    }
+    return options->probes.count || question->root;
+}
+
+static bool is_same_probe(const struct probe *a, const struct probe *b)
+{
+    return a->pid == b->pid && a->start_stamp == b->start_stamp && a->phase == b->phase &&
+           a->checkpoint == b->checkpoint && a->owner == b->owner && a->counted == b->counted;
+}
+
+static void take_sites(struct finding *finding, const probe_list *probes)
+{
+    struct probe wanted = probe_for(finding);
+    ARRAY_EACH (probe, probes)
+        if (is_same_probe(probe, &wanted) && !finding->sites.count)
+            array_append(&finding->sites, probe->sites.items, probe->sites.count);
+}
+
+static const struct chains *chains_of(const struct finding *finding,
+                                      const struct question *question)
+{
+    const struct rule *rule = finding->rule;
+    const struct observation *worst = &finding->worst;
+    if (needs_chains(finding))
+        return question->root == rule->root && question->owner == rule->owner
+                   ? &worst->checkpoint->answer
+                   : NULL;
+    if (worst->verdict != VERDICT_BROKEN)
+        return NULL;
+    if (rule->kind == RULE_ABSENT && rule->root)
+        return &worst->sentinel->roots
+                    .items[checkpoint_root(worst->checkpoint, rule->root) -
+                           worst->checkpoint->roots.items]
+                    .chains;
+    if (rule->kind == RULE_ABSENT)
+        return rule->places & 1 << PLACE_LIVE ? &worst->sentinel->chains : NULL;
+    bool about_lost = rule->kind == RULE_AT_MOST && rule->checkpoint && !needs_probe(finding);
+    return about_lost ? &worst->checkpoint->lost.chains : NULL;
+}
+
+void judgement_take_answers(struct judgement *judgement, const struct replay_options *options)
+{
+    ARRAY_EACH (finding, &judgement->findings) {
+        if (needs_probe(finding))
+            take_sites(finding, &options->probes);
+        finding->chains = chains_of(finding, &options->question);
+    }
+}

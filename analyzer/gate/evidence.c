@@ -1,0 +1,142 @@
+/* What keeps a rule from having a verdict. */
+#include "base/spelling.h"
+#include "gate/trial.h"
+
+bool rule_covers(const struct rule *rule, const char *process, const struct process *candidate)
+{
+    return process_matches(candidate, process) && process_matches(candidate, rule->process);
+}
+
+static bool is_singled_out(const struct judgement *judgement, const char *wanted,
+                           const struct process *process)
+{
+    ARRAY_EACH (rule, &judgement->policy->rules)
+        if ((wanted || rule->process) && rule_covers(rule, wanted, process))
+            return true;
+    return false;
+}
+
+/* The exit status of any other process is for its parent to judge, as a shell does grep's. That
+ * goes for a forked child of the program that the rules name, too. */
+static void examine_status(struct judgement *judgement, const struct map *pids, const char *wanted,
+                           const struct process *process)
+{
+    const struct image_facts *facts = &process->facts;
+    uint32_t launched = judgement->run->launched_pid;
+    bool outermost = launched ? facts->pid == launched
+                              : !map_get(pids, facts->parent_pid) && facts->parent_pid != 1;
+    if (process->end.ending != ENDING_EXIT || !process->end.exit_status)
+        return;
+    const char *failure =
+        judgement_text(judgement, "%s (pid %u) failed, with exit status %d", process_name(process),
+                       facts->pid, process->end.exit_status);
+    if (outermost || process == judgement->run->processes.items[0] ||
+        (!(facts->flags & IMAGE_FORKED) && is_singled_out(judgement, wanted, process)))
+        array_push(&judgement->missing, failure);
+    else if (process_uses_api(process))
+        judgement_warn(judgement, failure);
+}
+
+void evidence_examine(struct judgement *judgement, const char *process)
+{
+    const struct run *run = judgement->run;
+    ARRAY_EACH (gap, &run->gaps)
+        array_push(&judgement->missing,
+                   judgement_text(judgement, "the trace is incomplete: %s", *gap));
+    struct map pids = {0};
+    ARRAY_EACH (each, &run->processes)
+        *map_slot(&pids, (*each)->facts.pid) = true;
+    ARRAY_EACH (each, &run->processes) {
+        examine_status(judgement, &pids, process, *each);
+        ARRAY_EACH (warning, &(*each)->warnings)
+            if (process_matches(*each, process))
+                judgement_warn(judgement,
+                               judgement_text(judgement, "%s: %s", process_name(*each), *warning));
+    }
+    map_free(&pids);
+}
+
+/* A name that a rule has, and whether the trace has it anywhere. */
+struct sought {
+    const char *what;
+    struct spelling spelling;
+    bool found;
+};
+
+enum {
+    SOUGHT_PROCESS,
+    SOUGHT_PHASE,
+    SOUGHT_OWNER,
+    SOUGHT_CHECKPOINT,
+    SOUGHT_SENTINEL,
+    SOUGHT_ROOT,
+    SOUGHT_COUNT
+};
+
+static void offer(struct sought *sought, const char *name, bool matches)
+{
+    if (!sought->spelling.word || sought->found)
+        return;
+    sought->found = matches || strcmp(name, sought->spelling.word) == 0;
+    spelling_offer(&sought->spelling, name);
+}
+
+static void offer_names(struct sought *sought, const struct rule *rule,
+                        const struct process *process)
+{
+    ARRAY_EACH (phase, &process->phases)
+        offer(&sought[SOUGHT_PHASE], phase->path, rule->phase && rule_names_phase(rule, phase));
+    ARRAY_EACH (owner, &process->owners)
+        offer(&sought[SOUGHT_OWNER], owner->name, false);
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        offer(&sought[SOUGHT_CHECKPOINT], checkpoint->name,
+              rule->checkpoint && checkpoint_matches(checkpoint, rule->checkpoint));
+        ARRAY_EACH (sentinel, &checkpoint->sentinels)
+            offer(&sought[SOUGHT_SENTINEL], sentinel->name, false);
+        ARRAY_EACH (root, &checkpoint->roots)
+            offer(&sought[SOUGHT_ROOT], root->total.name, false);
+    }
+}
+
+static const char *describe_missing(struct judgement *judgement, const struct sought *sought)
+{
+    enum {
+        SLIP_MAX = 3
+    };
+    const struct spelling *spelling = &sought->spelling;
+    if (spelling->nearest && spelling->distance <= SLIP_MAX)
+        return judgement_text(judgement, "the trace has no %s \"%s\"; did you mean \"%s\"?",
+                              sought->what, spelling->word, spelling->nearest);
+    return judgement_text(judgement, "the trace has no %s \"%s\"", sought->what, spelling->word);
+}
+
+const char *evidence_explain_absence(struct judgement *judgement, const struct rule *rule,
+                                     const char *process)
+{
+    struct sought sought[SOUGHT_COUNT] = {{"process", .spelling.word = rule->process ?: process},
+                                          {"phase", .spelling.word = rule->phase},
+                                          {"owner", .spelling.word = rule->owner},
+                                          {"checkpoint", .spelling.word = rule->checkpoint},
+                                          {"sentinel", .spelling.word = rule->sentinel},
+                                          {"root", .spelling.word = rule->root}};
+    bool scanned = false, any = false;
+    ARRAY_EACH (each, &judgement->run->processes) {
+        bool covered = rule_covers(rule, process, *each);
+        offer(&sought[SOUGHT_PROCESS], process_name(*each), covered);
+        if (covered)
+            offer_names(sought, rule, *each);
+        any |= covered;
+        scanned |= covered && (*each)->scanning;
+    }
+    if (!judgement->run->processes.count)
+        return "no process is in the trace";
+    if (any && rule->checkpoint && !scanned)
+        return "the trace has no scan: record it with --scan";
+    for (size_t i = 0; i < SOUGHT_COUNT; i++)
+        if (sought[i].spelling.word && !sought[i].found)
+            return describe_missing(judgement, &sought[i]);
+    if (rule->kind == RULE_GROWTH || rule->warmup)
+        return "the phase does not occur often enough";
+    return rule->checkpoint ? "no one checkpoint has all that the rule names"
+                            : "no one process has all that the rule names";
+}

@@ -1,0 +1,96 @@
+#include "gate/judgement.h"
+
+#include "gate/trial.h"
+
+const char *const verdict_names[] = {"pass", "no verdict", "fail"};
+
+const char *judgement_text(struct judgement *judgement, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = names_vformat(&judgement->texts, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void judgement_warn(struct judgement *judgement, const char *warning)
+{
+    enum {
+        WARNINGS_MAX = 50
+    };
+    ARRAY_EACH (earlier, &judgement->warnings)
+        if (*earlier == warning)
+            return;
+    if (judgement->warnings.count < WARNINGS_MAX)
+        array_push(&judgement->warnings, warning);
+}
+
+static bool wants_more(const struct rule *rule)
+{
+    return rule->kind == RULE_AT_LEAST || rule->kind == RULE_OCCURS || rule->kind == RULE_PRESENT;
+}
+
+enum verdict compare_with_limit(const struct rule *rule, int64_t value)
+{
+    int64_t limit = rule->kind == RULE_PRESENT ? 1 : (int64_t)MIN(rule->limit, INT64_MAX);
+    return (wants_more(rule) ? value >= limit : value <= limit) ? VERDICT_HOLDS : VERDICT_BROKEN;
+}
+
+void trial_observe(const struct trial *trial, struct observation observation)
+{
+    struct finding *finding = trial->finding;
+    observation.process = trial->process;
+    /* A lost free would raise any figure, and a lost pointer would make any block a leak. */
+    if (trial->process->end.fate == FATE_DAMAGED)
+        observation.doubt = "its process has events that are damaged or missing";
+    if (observation.doubt)
+        observation.verdict = VERDICT_NONE;
+
+    int worse = COMPARE(observation.verdict, finding->worst.verdict)
+                    ?: COMPARE(observation.value, finding->worst.value) *
+                           (wants_more(trial->rule) ? -1 : 1);
+    if (!finding->observations++ || worse > 0)
+        finding->worst = observation;
+}
+
+static void try_rule(struct judgement *judgement, const struct rule *rule, const char *process)
+{
+    struct finding *finding = array_add(&judgement->findings);
+    finding->rule = rule;
+    ARRAY_EACH (each, &judgement->run->processes)
+        if (rule_covers(rule, process, *each))
+            (rule->checkpoint ? try_scans
+                              : try_bounds)(&(struct trial){judgement, rule, finding, *each});
+
+    struct observation *worst = &finding->worst;
+    if (!finding->observations)
+        worst->doubt = evidence_explain_absence(judgement, rule, process);
+    finding->only_lacks_evidence = !worst->doubt && !worst->verdict && judgement->missing.count;
+    if (finding->only_lacks_evidence)
+        worst->doubt = judgement->missing.items[0];
+    if (worst->doubt)
+        worst->verdict = VERDICT_NONE;
+    raise_to(&judgement->verdict, worst->verdict);
+}
+
+void judge(struct judgement *judgement, const struct run *run, const struct policy *policy,
+           const char *process)
+{
+    *judgement = (struct judgement){run, .policy = policy};
+    ARRAY_EACH (suppression, &policy->suppressions)
+        array_push(&judgement->suppressions, {.suppression = suppression});
+    evidence_examine(judgement, process);
+    ARRAY_EACH (rule, &policy->rules)
+        try_rule(judgement, rule, process);
+}
+
+void judgement_free(struct judgement *judgement)
+{
+    ARRAY_EACH (finding, &judgement->findings)
+        array_free(&finding->sites);
+    array_free(&judgement->findings);
+    array_free(&judgement->suppressions);
+    array_free(&judgement->missing);
+    array_free(&judgement->warnings);
+    names_free(&judgement->texts);
+}

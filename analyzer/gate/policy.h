@@ -1,0 +1,73 @@
+/* The rules that a trace is held to, from options and from policy files. docs/ci.md describes them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/names.h"
+#include "model/figures.h"
+
+enum rule_kind {
+    RULE_AT_MOST,
+    RULE_AT_LEAST,
+    RULE_GROWTH, /* from one occurrence of a phase to the next */
+    RULE_OCCURS, /* the phase, at least `limit` times */
+    RULE_LEAKS,  /* of at most `limit` bytes, and with 0, of no block */
+    RULE_ABSENT,
+    RULE_PRESENT,
+};
+
+#define EXIT_CHECKPOINT "exit"
+
+enum {
+    POLICY_SCHEMA = 1
+};
+enum {
+    PLACES_HELD = (1 << PLACE_RESIDUE) - 1,
+    PLACES_ALL = (1 << PLACES) - 1
+};
+
+/* What a rule does not name is null. */
+struct rule {
+    enum rule_kind kind;
+    const char *process;
+    const char *phase, *owner, *checkpoint, *root, *sentinel;
+    const struct figure *figure;
+    uint64_t limit;
+    uint64_t warmup; /* occurrences of the phase to pass over */
+    unsigned places; /* a bit for each place in which a hit counts */
+};
+
+/* All of the patterns that it has must match, each at any frame. */
+struct suppression {
+    const char *anywhere, *function, *file, *module;
+    uint64_t max_bytes; /* in one process; UINT64_MAX is no cap */
+    const char *reason; /* or null */
+    const char *source; /* where it was read */
+    const char *process;
+};
+
+struct policy {
+    struct names texts;
+    ARRAY(struct rule) rules;
+    ARRAY(struct suppression) suppressions;
+    bool allow_unread;
+};
+
+/* Each of these adds to the policy. */
+int policy_read(struct policy *policy, const char *path, struct error *error);
+int policy_read_suppressions(struct policy *policy, const char *path, struct error *error);
+
+/* `option` is a rule's option without its dashes, such as "max-peak". */
+int policy_add_option(struct policy *policy, const char *option, const char *argument,
+                      struct error *error);
+
+void policy_free(struct policy *policy);
+
+bool policy_needs_scan(const struct policy *policy);
+
+/* The figures of what a rule names. */
+const struct figure *rule_figures(const struct rule *rule);
+
+/* In words, without its limit. They are the caller's to free. */
+char *rule_describe(const struct rule *rule);
+char *suppression_describe(const struct suppression *suppression);

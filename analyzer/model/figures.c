@@ -1,0 +1,134 @@
+#include "model/figures.h"
+
+static uint64_t run_wall(const struct process *process, const void *totals)
+{
+    (void)totals;
+    return process_time(process, process->last_stamp) / 1000;
+}
+
+static uint64_t run_cpu(const struct process *process, const void *totals)
+{
+    (void)totals;
+    return process->totals.cpu_ns / 1000;
+}
+
+static uint64_t phase_wall(const struct process *process, const void *phase)
+{
+    (void)process;
+    return phase_wall_ns(phase) / 1000;
+}
+
+static uint64_t phase_cpu(const struct process *process, const void *phase)
+{
+    (void)process;
+    return phase_cpu_ns(phase) / 1000;
+}
+
+#define FIGURE(name, type, field, ...) \
+    { \
+        name, .offset = offsetof(struct type, field), __VA_ARGS__ \
+    }
+
+const struct figure run_figures[] = {
+    FIGURE("allocations", totals, allocations, COUNTS_ALLOCATED),
+    FIGURE("allocated_bytes", totals, allocated_bytes, COUNTS_ALLOCATED),
+    FIGURE("frees", totals, frees),
+    FIGURE("peak_bytes", totals, peak_bytes, COUNTS_LIVE_AT_PEAK),
+    FIGURE("unfreed_blocks", totals, live_blocks, COUNTS_UNFREED),
+    FIGURE("unfreed_bytes", totals, live_bytes, COUNTS_UNFREED),
+    FIGURE("inherited_bytes", totals, inherited_bytes),
+    FIGURE("unknown_frees", totals, unknown_frees),
+    FIGURE("missed_frees", totals, missed_frees),
+    FIGURE("mapped_bytes", totals, mapped_bytes, .merging = MERGE_LAST),
+    FIGURE("peak_mapped_bytes", totals, peak_mapped_bytes),
+    FIGURE("peak_allocator_mapped_bytes", totals, peak_allocator_mapped_bytes),
+    FIGURE("peak_rss_bytes", totals, peak_rss_bytes),
+    FIGURE("tracer_bytes", totals, tracer_bytes),
+    {"wall_us", .compute = run_wall},
+    {"cpu_us", .compute = run_cpu},
+    {0},
+};
+
+const struct figure owner_figures[] = {
+    FIGURE("allocations", owner, allocations, COUNTS_ALLOCATED),
+    FIGURE("allocated_bytes", owner, allocated_bytes, COUNTS_ALLOCATED),
+    FIGURE("peak_bytes", owner, peak_bytes, COUNTS_LIVE_AT_PEAK),
+    FIGURE("unfreed_bytes", owner, live_bytes, COUNTS_UNFREED),
+    {0},
+};
+
+const struct figure phase_figures[] = {
+    FIGURE("start_bytes", phase, start_bytes, COUNTS_LIVE_AT_START, MERGE_FIRST),
+    FIGURE("peak_bytes", phase, peak_bytes, COUNTS_LIVE_AT_PEAK, MERGE_MOST),
+    FIGURE("end_bytes", phase, end_bytes, COUNTS_LIVE_AT_END, MERGE_LAST),
+    FIGURE("allocations", phase, allocations, COUNTS_ALLOCATED),
+    FIGURE("allocated_bytes", phase, allocated_bytes, COUNTS_ALLOCATED),
+    FIGURE("frees", phase, frees),
+    FIGURE("retained_bytes", phase, retained_bytes, COUNTS_RETAINED, MERGE_MOST),
+    FIGURE("unfreed_bytes", phase, unfreed_bytes, COUNTS_UNFREED),
+    {"wall_us", .compute = phase_wall},
+    {"cpu_us", .compute = phase_cpu},
+    FIGURE("start_rss_bytes", phase, start.rss_bytes, .merging = MERGE_FIRST),
+    FIGURE("peak_rss_bytes", phase, peak_rss_bytes, .merging = MERGE_MOST),
+    FIGURE("end_rss_bytes", phase, end.rss_bytes, .merging = MERGE_LAST),
+    {0},
+};
+
+const struct figure phase_owner_figures[] = {
+    FIGURE("allocations", phase_owner, allocations, COUNTS_ALLOCATED),
+    FIGURE("allocated_bytes", phase_owner, allocated_bytes, COUNTS_ALLOCATED),
+    FIGURE("peak_bytes", phase_owner, peak_bytes, COUNTS_LIVE_AT_PEAK, MERGE_MOST),
+    FIGURE("end_bytes", phase_owner, end_bytes, COUNTS_LIVE_AT_END, MERGE_LAST),
+    {0},
+};
+
+const struct figure checkpoint_figures[] = {
+    FIGURE("live_blocks", checkpoint, live.blocks, COUNTS_LIVE_AT_END),
+    FIGURE("live_bytes", checkpoint, live.bytes, COUNTS_LIVE_AT_END),
+    FIGURE("unreachable_blocks", checkpoint, unreachable.blocks),
+    FIGURE("unreachable_bytes", checkpoint, unreachable.bytes),
+    {0},
+};
+
+const struct figure root_figures[] = {
+    FIGURE("reachable_blocks", root_share, reachable.blocks),
+    FIGURE("reachable_bytes", root_share, reachable.bytes),
+    FIGURE("exclusive_blocks", root_share, exclusive.blocks),
+    FIGURE("exclusive_bytes", root_share, exclusive.bytes),
+    {0},
+};
+
+uint64_t figure_value(const struct figure *figure, const struct process *process,
+                      const void *subject)
+{
+    return figure->compute ? figure->compute(process, subject)
+                           : *(const uint64_t *)((const char *)subject + figure->offset);
+}
+
+void json_add_figures(json_object *object, const struct figure *table,
+                      const struct process *process, const void *subject)
+{
+    FIGURES_EACH (figure, table)
+        json_put_number(object, figure->name, figure_value(figure, process, subject));
+}
+
+const struct figure *figure_named(const struct figure *table, const char *name)
+{
+    FIGURES_EACH (figure, table)
+        if (strcmp(figure->name, name) == 0)
+            return figure;
+    return NULL;
+}
+
+bool is_bytes_figure(const char *name)
+{
+    return strstr(name, "bytes");
+}
+
+struct words human_figure(const char *name, uint64_t value)
+{
+    const char *suffix = strrchr(name, '_');
+    if (suffix && strcmp(suffix, "_us") == 0 && value < UINT64_MAX / 1000)
+        return human_time(value * 1000);
+    return is_bytes_figure(name) ? human_bytes(value) : human_count(value);
+}

@@ -1,0 +1,54 @@
+/* The figures by name, one table for each thing that has them. The JSON, a policy and a benchmark's
+ * results all go by these, so a new row is a new figure in each. */
+#pragma once
+
+#include "base/json.h"
+#include "base/units.h"
+#include "model/process.h"
+
+/* How a figure of a phase is made from those of its occurrences. */
+enum merging {
+    MERGE_SUM,
+    MERGE_MOST,
+    MERGE_FIRST,
+    MERGE_LAST
+};
+
+/* The blocks that a figure counts, if it counts any. */
+enum counted {
+    COUNTS_OTHER,
+    COUNTS_ALLOCATED,
+    COUNTS_LIVE_AT_START,
+    COUNTS_LIVE_AT_PEAK,
+    COUNTS_LIVE_AT_END,
+    COUNTS_RETAINED,
+    COUNTS_UNFREED,
+};
+
+struct figure {
+    const char *name; /* null ends a table */
+    size_t offset;    /* of a uint64_t in the subject, unless there is a function */
+    enum counted counted;
+    enum merging merging;
+    uint64_t (*compute)(const struct process *process, const void *subject);
+};
+
+/* Their subjects are a struct totals, owner, phase, phase_owner, checkpoint and root_share. */
+extern const struct figure run_figures[], owner_figures[], phase_figures[], phase_owner_figures[],
+    checkpoint_figures[], root_figures[];
+
+#define FIGURES_EACH(item, table) \
+    for (const struct figure *item = (table); (item)->name; (item)++) /* NOLINT: a declaration */
+
+uint64_t figure_value(const struct figure *figure, const struct process *process,
+                      const void *subject);
+
+void json_add_figures(json_object *object, const struct figure *table,
+                      const struct process *process, const void *subject);
+
+/* Null if the table has none of this name. */
+const struct figure *figure_named(const struct figure *table, const char *name);
+
+/* A name tells its unit: it has "bytes" in it, ends in "_us", or is a count. */
+bool is_bytes_figure(const char *name);
+struct words human_figure(const char *name, uint64_t value);

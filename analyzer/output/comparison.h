@@ -1,0 +1,12 @@
+/* A comparison, in each of its forms. `top` limits each list of changes; 0 is no limit. */
+#pragma once
+
+#include "output/terminal.h"
+#include "results/comparison.h"
+
+void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top);
+
+json_object *results_comparison_json(const struct comparison *comparison,
+                                     const struct results files[SIDES]);
+json_object *trace_comparison_json(const struct comparison *comparison,
+                                   const struct run runs[SIDES], size_t top);

@@ -1,0 +1,63 @@
+#include "output/comparison.h"
+#include "output/heap_json.h"
+
+static const char *const side_names[SIDES] = {"baseline", "candidate"};
+
+static void add_outcome(json_object *document, const struct comparison *comparison)
+{
+    json_object *failures = json_put_array(document, "failures");
+    ARRAY_EACH (text, &comparison->failures)
+        json_put_text(failures, NULL, *text);
+    json_object *doubts = json_put_array(document, "missing_evidence");
+    ARRAY_EACH (text, &comparison->doubts)
+        json_put_text(doubts, NULL, *text);
+}
+
+json_object *results_comparison_json(const struct comparison *comparison,
+                                     const struct results files[SIDES])
+{
+    json_object *document = json_new_object();
+    json_put(document, "metadata", json_object_get(files[BASELINE].metadata));
+    json_put(document, "baseline_raw", json_object_get(files[BASELINE].runs));
+    json_put(document, "candidate_raw", json_object_get(files[CANDIDATE].runs));
+    json_object *fixtures = json_put_array(document, "fixtures");
+    ARRAY_EACH (group, &comparison->groups) {
+        json_object *fixture = json_put_object(fixtures, NULL);
+        JSON_MEMBERS (parameter, group->fixture->parameters)
+            json_put(fixture, parameter->k, json_object_get(lh_entry_v(parameter)));
+        json_put(fixture, "output_sha256", json_object_get(group->hashes));
+        json_put_bool(fixture, "outputs_equal", json_object_array_length(group->hashes) == 1);
+        for (enum side side = 0; side < SIDES; side++)
+            json_put(fixture, side_names[side], json_object_get(group->summaries[side]));
+    }
+    add_outcome(document, comparison);
+    return document;
+}
+
+static void add_site(struct json_writer *writer, json_object *object,
+                     const struct site_change *change)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        json_add_site_figures(json_put_object(object, side_names[side]), &change->sides[side]);
+    json_add_stack(writer, object, change->stack);
+}
+
+json_object *trace_comparison_json(const struct comparison *comparison,
+                                   const struct run runs[SIDES], size_t top)
+{
+    json_object *document = json_new_object();
+    struct json_writer writers[SIDES] = {{.run = &runs[BASELINE]}, {.run = &runs[CANDIDATE]}};
+    json_put_number(document, "schema", JSON_SCHEMA);
+    for (enum side side = 0; side < SIDES; side++)
+        json_put(document, side_names[side],
+                 json_object_get(comparison->groups.items[0].summaries[side]));
+    json_object *sites = json_put_array(document, "sites");
+    for (size_t i = 0; i < comparison->sites.count && (!top || i < top); i++) {
+        const struct site_change *change = &comparison->sites.items[i];
+        add_site(&writers[change->run - runs], json_put_object(sites, NULL), change);
+    }
+    add_outcome(document, comparison);
+    json_writer_free(&writers[BASELINE]);
+    json_writer_free(&writers[CANDIDATE]);
+    return document;
+}

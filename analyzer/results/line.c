@@ -1,0 +1,204 @@
+#include "results/line.h"
+
+#include <gnu/libc-version.h>
+#include <openssl/evp.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "config.h"
+
+static void add_about(json_object *about, char **command)
+{
+    char started[32];
+    strftime(started, sizeof started, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
+    json_put_text(about, "version", PACKAGE_VERSION);
+    json_put_text(about, "started", started);
+    json_put_text(about, "glibc", gnu_get_libc_version());
+    json_object *words = json_put_array(about, "command");
+    for (; *command; command++) {
+        AUTO_FREE char *word = text_from_bytes(*command, strlen(*command));
+        json_put_text(words, NULL, word);
+    }
+}
+
+json_object *results_metadata(const struct suite *suite, char **command)
+{
+    json_object *metadata = json_new_object();
+    json_put_text(metadata, "harness", RESULTS_HARNESS);
+    json_put_number(metadata, "schema", RESULTS_SCHEMA);
+    json_object *names = json_put_array(metadata, "parameters");
+    JSON_MEMBERS (entry, suite_fixture(suite, 0))
+        json_put_text(names, NULL, entry->k);
+    json_put_number(metadata, "fixtures", suite_fixture_count(suite));
+    json_put_number(metadata, "warmup", suite->warmup);
+    json_put_number(metadata, "runs", suite->runs);
+    json_put_text(metadata, "allocator", suite->allocator ?: "system");
+    json_put_bool(metadata, "scan", suite->scan || suite->sentinels.count);
+    add_about(json_put_object(metadata, "about"), command);
+    return metadata;
+}
+
+static void merge(json_object *object, const char *key, enum merging merging, int64_t value)
+{
+    json_object *old = json_object_object_get(object, key);
+    int64_t before = json_object_get_int64(old);
+    const int64_t merged[] = {[MERGE_SUM] = (int64_t)((uint64_t)before + value),
+                              [MERGE_MOST] = MAX(before, value),
+                              [MERGE_FIRST] = before,
+                              [MERGE_LAST] = value};
+    json_put_signed(object, key, old ? merged[merging] : value);
+}
+
+json_object *merged_phases(const struct process *process)
+{
+    json_object *phases = json_new_object();
+    ARRAY_EACH (phase, &process->phases) {
+        json_object *object = json_child(phases, phase->path);
+        json_put_text(object, "phase", phase->path);
+        merge(object, "occurrences", MERGE_SUM, 1);
+        FIGURES_EACH (figure, phase_figures)
+            merge(object, figure->name, figure->merging,
+                  (int64_t)figure_value(figure, process, phase));
+        json_object *sampled = json_child(object, "sampled_peak");
+        merge(sampled, "rss_bytes", MERGE_MOST, (int64_t)phase->peak_rss_bytes);
+        ARRAY_EACH (counter, &phase->counters)
+            merge(sampled, counter->name, MERGE_MOST, counter->peak);
+    }
+    return phases;
+}
+
+/* What follows `name` and a dot at the start of a path, or null. Names may have dots of their own.
+ */
+static const char *after_name(const char *path, const char *name)
+{
+    size_t length = name ? strlen(name) : 0;
+    if (!name || strncmp(path, name, length) != 0 || (path[length] && path[length] != '.'))
+        return NULL;
+    return path + length + (path[length] == '.');
+}
+
+/* A root lists only the owners that it reaches. Any other of the process's has 0 under it. */
+static bool is_idle_owner(const char *path, json_object *report)
+{
+    JSON_MEMBERS (owner, json_object_object_get(report, "owners")) {
+        const char *figure = after_name(path, owner->k);
+        if (figure &&
+            (figure_named(root_figures, figure) || figure_named(phase_owner_figures, figure)))
+            return true;
+    }
+    return false;
+}
+
+/* In a list, a name means the last item that has it. */
+static bool look_up(json_object *value, const char *path, json_object *report, int64_t *number)
+{
+    if (!*path) {
+        *number = json_object_get_int64(value);
+        return json_object_is_type(value, json_type_int) ||
+               json_object_is_type(value, json_type_boolean);
+    }
+    for (size_t i = json_object_is_type(value, json_type_array) ? json_object_array_length(value)
+                                                                : 0;
+         i--;) {
+        json_object *item = json_object_array_get_idx(value, i);
+        const char *rest =
+            after_name(path, json_object_get_string(json_object_object_get(item, "name")
+                                                        ?: json_object_object_get(item, "path")));
+        if (rest && look_up(item, rest, report, number))
+            return true;
+    }
+    JSON_MEMBERS (member, value) {
+        const char *rest = after_name(path, member->k);
+        if (rest && look_up(lh_entry_v(member), rest, report, number))
+            return true;
+        *number = 0;
+        if (rest && value != report && strcmp(member->k, "owners") == 0 &&
+            is_idle_owner(rest, report))
+            return true;
+    }
+    return false;
+}
+
+static int add_formulas(json_object *out, json_object *formulas, json_object *source,
+                        json_object *report, struct error *error)
+{
+    JSON_MEMBERS (entry, formulas) {
+        json_object *any = json_object_object_get(lh_entry_v(entry), "any"),
+                    *terms = any ?: lh_entry_v(entry);
+        bool listed = json_object_is_type(terms, json_type_array);
+        int64_t sum = 0, number;
+        for (size_t i = 0; i < (listed ? json_object_array_length(terms) : 1); i++) {
+            const char *path =
+                json_object_get_string(listed ? json_object_array_get_idx(terms, i) : terms);
+            if (!look_up(source, path, report, &number))
+                return fail(error, "the suite's figure \"%s\" needs %s, which %s",
+                            (const char *)entry->k, path,
+                            source == report ? "is no number in the run's `report --json`"
+                                             : "is no number of a phase in the results");
+            sum = any ? sum || number : (int64_t)((uint64_t)sum + number);
+        }
+        if (any)
+            json_put_bool(out, entry->k, sum);
+        else
+            json_put_signed(out, entry->k, sum);
+    }
+    return 0;
+}
+
+json_object *results_line(const struct suite *suite, const struct measurement *measurement,
+                          struct error *error)
+{
+    const struct process *process = measurement->process;
+    CLEANUP(json_release) json_object *line = json_new_object();
+    CLEANUP(json_release) json_object *phases = merged_phases(process);
+    JSON_MEMBERS (parameter, measurement->fixture)
+        json_put(line, parameter->k, json_object_get(lh_entry_v(parameter)));
+    json_put_number(line, "iteration", measurement->iteration);
+    json_put_text(line, "output_sha256", measurement->output_sha256);
+    if (add_formulas(line, suite->figures, measurement->report, measurement->report, error) < 0)
+        return NULL;
+    json_add_figures(line, run_figures, process, &process->totals);
+
+    json_object *list = json_put_array(line, "phases");
+    JSON_MEMBERS (entry, phases) {
+        json_object *phase = json_put(list, NULL, json_object_get(lh_entry_v(entry)));
+        if (add_formulas(phase, suite->phase_figures, phase, measurement->report, error) < 0)
+            return NULL;
+    }
+    return json_object_get(line);
+}
+
+static const char *hash_label(const struct process *process)
+{
+    ARRAY_EACH (label, &process->labels)
+        if (strcmp(label->key, "output_sha256") == 0)
+            return label->value;
+    return NULL;
+}
+
+char *output_sha256(const struct run *run, const struct process *process, const char *path,
+                    struct error *error)
+{
+    const char *label = hash_label(process);
+    ARRAY_EACH (other, &run->processes)
+        label = label ?: hash_label(*other);
+    if (label)
+        return format_string("%s", label);
+
+    unsigned char buffer[1 << 16];
+    unsigned size = 0;
+    FILE *file = fopen(path, "re");
+    EVP_MD_CTX *context = must_exist(EVP_MD_CTX_new());
+    bool fine = file && EVP_DigestInit_ex(context, EVP_sha256(), NULL);
+    for (size_t got; fine && (got = fread(buffer, 1, sizeof buffer, file));)
+        fine = EVP_DigestUpdate(context, buffer, got);
+    if (!fine || ferror(file) || !EVP_DigestFinal_ex(context, buffer, &size))
+        fail(error, "cannot hash the program's output in %s: %m", path);
+    EVP_MD_CTX_free(context);
+    if (file)
+        fclose(file);
+    char *hash = size ? allocate(2 * size + 1, 1) : NULL;
+    for (size_t i = 0; i < size; i++)
+        sprintf(hash + 2 * i, "%02x", buffer[i]);
+    return hash;
+}

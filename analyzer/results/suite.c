@@ -1,0 +1,219 @@
+#include "results/suite.h"
+
+#include <ctype.h>
+
+#include "base/json_input.h"
+#include "model/figures.h"
+
+enum {
+    SUITE_SCHEMA = 1
+};
+
+/* The length of the {name} that starts here, or 0. A shell's ${name} is none. */
+static size_t placeholder_at(const char *text, const char *at)
+{
+    if (*at != '{' || (at > text && at[-1] == '$'))
+        return 0;
+    size_t length = 1;
+    while (isalnum((unsigned char)at[length]) || at[length] == '_' || at[length] == '-')
+        length++;
+    return length > 1 && at[length] == '}' ? length + 1 : 0;
+}
+
+char *suite_fill_in(const char *text, json_object *fixture)
+{
+    char *filled;
+    size_t size;
+    FILE *out = must_exist(open_memstream(&filled, &size));
+    for (const char *at = text; *at;) {
+        size_t length = placeholder_at(text, at);
+        AUTO_FREE char *name = length ? format_string("%.*s", (int)length - 2, at + 1) : NULL;
+        json_object *value = name ? json_object_object_get(fixture, name) : NULL;
+        if (value)
+            fputs(json_object_get_string(value), out);
+        else
+            fputc(*at, out);
+        at += value ? length : 1;
+    }
+    fclose(out);
+    return filled;
+}
+
+static void check_placeholders(const struct suite *suite, const struct json_at *at)
+{
+    const char *text = json_text(*at) ?: "";
+    json_object *fixture = suite_fixture(suite, 0);
+    for (const char *next = text; *next; next++) {
+        size_t length = placeholder_at(text, next);
+        AUTO_FREE char *name = length ? format_string("%.*s", (int)length - 2, next + 1) : NULL;
+        if (name && !json_object_object_get(fixture, name))
+            json_wrong(at, "there is no parameter \"%s\"", name);
+    }
+}
+
+static json_object *read_texts(const struct suite *suite, struct json_at texts, json_type type)
+{
+    JSON_EACH (text, texts, type)
+        check_placeholders(suite, &text);
+    return texts.value;
+}
+
+static void check_key_is_free(const struct json_at *at, const struct figure *figures)
+{
+    static const char *const taken[] = {"iteration", "output_sha256", "phases",
+                                        "phase",     "occurrences",   "sampled_peak"};
+    bool clashes = figure_named(figures, at->key);
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        clashes |= strcmp(taken[i], at->key) == 0;
+    if (clashes)
+        json_wrong(at, "the results already have this key: choose another name");
+}
+
+static void read_parameter_set(const struct json_at *set, json_object *first)
+{
+    JSON_EACH (parameter, *set, json_type_object) {
+        json_type type = json_object_get_type(parameter.value);
+        check_key_is_free(&parameter, run_figures);
+        if (type == json_type_null || type == json_type_array || type == json_type_object)
+            json_wrong(&parameter, "this must be a text, a number, true or false");
+        if (!json_object_object_get(first, parameter.key))
+            json_wrong(&parameter,
+                       "the first set has no such parameter, and all must have the same");
+    }
+    if (!set->input->failed &&
+        json_object_object_length(set->value) != json_object_object_length(first))
+        json_wrong(set, "this lacks a parameter of the first set, and all must have the same");
+}
+
+static void read_parameter_sets(struct suite *suite, struct json_at sets)
+{
+    if (json_is(&sets, json_type_array) && !json_object_array_length(sets.value))
+        json_wrong(&sets, "this must list at least one set");
+    JSON_EACH (set, sets, json_type_array) {
+        suite->parameter_sets = sets.value;
+        read_parameter_set(&set, suite_fixture(suite, 0));
+        for (size_t i = 0; i < set.index; i++)
+            if (json_object_equal(set.value, suite_fixture(suite, i)))
+                json_wrong(&set, "this is the same as parameters[%zu]", i);
+    }
+}
+
+/* PATH, [PATH, ...] or {"any": [PATH, ...]}. */
+static void read_formula(struct suite *suite, const struct json_at *at)
+{
+    if (json_object_is_type(at->value, json_type_object)) {
+        struct json_at any = json_member(at, "any");
+        if (JSON_HAS_KEYS(at, "any") && !json_is(&any, json_type_array))
+            json_wrong(at, "this needs \"any\"");
+        read_formula(suite, &any);
+    } else if (json_object_is_type(at->value, json_type_array) &&
+               !json_object_array_length(at->value)) {
+        json_wrong(at, "this must list at least one figure");
+    } else if (json_object_is_type(at->value, json_type_array)) {
+        JSON_EACH (term, *at, json_type_array)
+            if (json_text(term))
+                read_formula(suite, &term);
+    } else {
+        const char *path = json_text(*at) ?: "";
+        suite->scan |= strstr(path, "leaks.") == path || strstr(path, "checkpoints.exit.") == path;
+    }
+}
+
+static json_object *read_figures(struct suite *suite, struct json_at figures,
+                                 const struct figure *built_in)
+{
+    JSON_EACH (figure, figures, json_type_object) {
+        check_key_is_free(&figure, built_in);
+        if (built_in == run_figures && json_object_object_get(suite_fixture(suite, 0), figure.key))
+            json_wrong(&figure, "a parameter has this name: choose another");
+        read_formula(suite, &figure);
+    }
+    return figures.value;
+}
+
+int suite_read(struct suite *suite, const char *path, struct error *error)
+{
+    struct json_input input = {path, .error = error};
+    struct json_at file = json_input_open(&input);
+    suite->file = file.value;
+    if (!JSON_HAS_KEYS(&file, "schema", "command", "arguments", "environment", "parameters",
+                       "warmup", "runs", "allocator", "scan", "sentinels", "process", "figures",
+                       "phase_figures"))
+        return -1;
+    struct json_at schema = json_member(&file, "schema"), runs = json_member(&file, "runs");
+    if (json_count(schema, SUITE_SCHEMA) != SUITE_SCHEMA)
+        json_wrong(&schema, "this heapsake reads only schema %d: upgrade it", SUITE_SCHEMA);
+    read_parameter_sets(suite, json_member(&file, "parameters"));
+    suite->command = read_texts(suite, json_member(&file, "command"), json_type_array);
+    suite->arguments = read_texts(suite, json_member(&file, "arguments"), json_type_array);
+    suite->environment = read_texts(suite, json_member(&file, "environment"), json_type_object);
+    suite->warmup = json_count(json_member(&file, "warmup"), suite->warmup);
+    suite->runs = json_count(runs, suite->runs);
+    if (!suite->runs)
+        json_wrong(&runs, "this must be at least 1");
+    suite->allocator = json_text(json_member(&file, "allocator"));
+    suite->process = json_text(json_member(&file, "process"));
+    suite->scan = json_flag(json_member(&file, "scan"));
+    JSON_EACH (sentinel, json_member(&file, "sentinels"), json_type_object)
+        array_push(&suite->sentinels,
+                   format_string("%s=%s", sentinel.key, json_text(sentinel) ?: ""));
+    suite->figures = read_figures(suite, json_member(&file, "figures"), run_figures);
+    suite->phase_figures = read_figures(suite, json_member(&file, "phase_figures"), phase_figures);
+    return input.failed ? -1 : 0;
+}
+
+void word_list_free(word_list *words)
+{
+    ARRAY_EACH (word, words)
+        free(*word);
+    array_free(words);
+}
+
+void suite_free(struct suite *suite)
+{
+    json_object_put(suite->file);
+    word_list_free(&suite->sentinels);
+}
+
+size_t suite_fixture_count(const struct suite *suite)
+{
+    return suite->parameter_sets ? json_object_array_length(suite->parameter_sets) : 1;
+}
+
+json_object *suite_fixture(const struct suite *suite, size_t index)
+{
+    return suite->parameter_sets ? json_object_array_get_idx(suite->parameter_sets, index) : NULL;
+}
+
+static void add_words(word_list *words, json_object *list, json_object *fixture)
+{
+    for (size_t i = 0; list && i < json_object_array_length(list); i++)
+        array_push(words, suite_fill_in(json_object_get_string(json_object_array_get_idx(list, i)),
+                                        fixture));
+}
+
+word_list suite_command(const struct suite *suite, char **given, json_object *fixture)
+{
+    word_list words = {0};
+    for (char **word = given; word && *word; word++)
+        array_push(&words, suite_fill_in(*word, fixture));
+    if (!words.count)
+        add_words(&words, suite->command, fixture);
+    if (words.count)
+        add_words(&words, suite->arguments, fixture);
+    array_push(&words, NULL);
+    return words;
+}
+
+char *describe_fixture(json_object *fixture)
+{
+    char *text = format_string("%s", "");
+    if (!fixture)
+        return text;
+    json_object_object_foreach (fixture, name, value) {
+        AUTO_FREE char *before = text;
+        text = format_string("%s%s%s=%s", before, *before ? " " : "", name,
+                             json_object_get_string(value) ?: "null");
+    }
+    return text;
+}

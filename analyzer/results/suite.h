@@ -1,0 +1,40 @@
+/* What `bench` runs and what it takes from each run. docs/benchmarks.md describes the file. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+#include "base/json.h"
+
+typedef ARRAY(char *) word_list;
+
+/* The values belong to `file`. What it leaves out is null. A zeroed suite runs a command as it is.
+ */
+struct suite {
+    json_object *file;
+    json_object *command, *arguments, *environment;
+    json_object *parameter_sets; /* all have the same keys */
+    json_object *figures, *phase_figures;
+    const char *allocator, *process;
+    bool scan;
+    word_list sentinels; /* NAME=TEXT */
+    uint64_t warmup, runs;
+};
+
+/* `warmup` and `runs` keep the values that they have, unless the file gives others. */
+int suite_read(struct suite *suite, const char *path, struct error *error);
+void suite_free(struct suite *suite);
+
+size_t suite_fixture_count(const struct suite *suite);
+
+/* An object, or null if the suite has no parameters. */
+json_object *suite_fixture(const struct suite *suite, size_t index);
+
+/* The text with each {parameter} filled in. It is the caller's to free. */
+char *suite_fill_in(const char *text, json_object *fixture);
+
+/* `given` takes the place of the suite's command. The list ends with a null. */
+word_list suite_command(const struct suite *suite, char **given, json_object *fixture);
+void word_list_free(word_list *words);
+
+/* "fixture=text count=10", or "". It is the caller's to free. */
+char *describe_fixture(json_object *fixture);

@@ -1,0 +1,118 @@
+#include "results/summary.h"
+
+#include <math.h>
+
+typedef ARRAY(json_object *) value_list;
+
+static bool is_number(json_object *value)
+{
+    return json_object_is_type(value, json_type_int) ||
+           (json_object_is_type(value, json_type_double) &&
+            isfinite(json_object_get_double(value)));
+}
+
+static int by_value(const void *first, const void *second)
+{
+    return COMPARE(json_number(*(json_object *const *)first),
+                   json_number(*(json_object *const *)second));
+}
+
+static json_object *spread_of(value_list *values)
+{
+    array_sort(values, by_value);
+    json_object *spread = json_new_object(), **items = values->items;
+    json_object *low = items[(values->count - 1) / 2], *high = items[values->count / 2];
+    long double median = (json_number(low) + json_number(high)) / 2;
+    if (median == json_number(low))
+        json_put(spread, "median", json_object_get(low));
+    else if (median == floorl(median) && fabsl(median) < 0x1p63L)
+        json_put_signed(spread, "median", (int64_t)median);
+    else
+        json_put(spread, "median", must_exist(json_object_new_double((double)median)));
+    json_put(spread, "min", json_object_get(items[0]));
+    json_put(spread, "max", json_object_get(items[values->count - 1]));
+    return spread;
+}
+
+static json_object *truths_of(const value_list *values)
+{
+    json_object *list = must_exist(json_object_new_array());
+    bool seen[2] = {0};
+    ARRAY_EACH (value, values)
+        seen[json_object_get_boolean(*value) != 0] = true;
+    for (int truth = 0; truth < 2; truth++)
+        if (seen[truth])
+            json_put_bool(list, NULL, truth);
+    return list;
+}
+
+/* Null unless all the values are of one kind that can be summed up. */
+static json_object *summary_of(value_list *values)
+{
+    json_type type = json_object_get_type(values->items[0]);
+    bool numbers = true, alike = true;
+    ARRAY_EACH (value, values) {
+        numbers &= is_number(*value);
+        alike &= json_object_is_type(*value, type);
+    }
+    if (numbers)
+        return spread_of(values);
+    if (!alike || type != json_type_object)
+        return alike && type == json_type_boolean ? truths_of(values) : NULL;
+
+    json_object *summary = json_new_object();
+    value_list members = {0};
+    JSON_MEMBERS (entry, values->items[0]) {
+        members.count = 0;
+        ARRAY_EACH (value, values)
+            array_push(&members, json_object_object_get(*value, entry->k));
+        json_object *part = summary_of(&members);
+        if (part)
+            json_put(summary, entry->k, part);
+    }
+    array_free(&members);
+    return summary;
+}
+
+/* Where a run lists a phase several times, each is a sample. */
+static json_object *phases_summary(const value_list *runs)
+{
+    CLEANUP(json_release) json_object *by_name = json_new_object();
+    ARRAY_EACH (run, runs) {
+        json_object *phases = json_object_object_get(*run, "phases");
+        for (size_t i = 0; phases && i < json_object_array_length(phases); i++) {
+            json_object *phase = json_object_array_get_idx(phases, i);
+            json_object *by_run =
+                json_child(by_name, json_object_get_string(json_object_object_get(phase, "phase")));
+            const char *iteration =
+                json_object_get_string(json_object_object_get(*run, "iteration"));
+            json_put(json_object_object_get(by_run, iteration) ?: json_put_array(by_run, iteration),
+                     NULL, json_object_get(phase));
+        }
+    }
+    json_object *summary = json_new_object();
+    JSON_MEMBERS (name, by_name) {
+        value_list samples = {0};
+        JSON_MEMBERS (run, lh_entry_v(name))
+            for (size_t i = 0; i < json_object_array_length(run->v); i++)
+                array_push(&samples, json_object_array_get_idx(run->v, i));
+        if (samples.count && (size_t)json_object_object_length(name->v) == runs->count)
+            json_put(summary, name->k, summary_of(&samples));
+        array_free(&samples);
+    }
+    return summary;
+}
+
+json_object *fixture_summary(const struct fixture *fixture)
+{
+    value_list runs = {0};
+    JSON_MEMBERS (run, fixture->runs)
+        array_push(&runs, lh_entry_v(run));
+    json_object *summary = runs.count ? summary_of(&runs) : json_new_object();
+    json_object_object_del(summary, "iteration");
+    JSON_MEMBERS (parameter, fixture->parameters)
+        json_object_object_del(summary, parameter->k);
+    json_put(summary, "phases", phases_summary(&runs));
+    array_free(&runs);
+    return summary;
+}
