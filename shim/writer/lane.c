@@ -170,7 +170,7 @@ void lanes_detach(const struct thread *thread)
     map_blank(control, SPOOL_PAGE);
     for (size_t kind = 0; kind < COUNT_OF(pools); kind++) {
         POOL_EACH (struct lane, lane, &pools[kind]) {
-            if (lane->item.taken && (!lane->thread || lane->thread == thread) && lane->chunk)
+            if ((!lane->thread || lane->thread == thread) && lane->chunk)
                 for (size_t offset = 0; offset < CHUNK_SIZE_MAX; offset += CHUNK_SIZE_MIN)
                     map_blank((char *)lane->chunk + offset, CHUNK_SIZE_MIN);
         }
