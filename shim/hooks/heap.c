@@ -87,7 +87,8 @@ EXPORT void *reallocarray(void *block, size_t count, size_t size)
         return NULL;
     }
     void *resized = resize(block, size, &THIS_CALL());
-    if (!resized && size) /* mimalloc's reallocarray sets it, though its realloc does not. */
+    if (!resized && size &&
+        real.reallocarray) /* mimalloc's reallocarray sets it, though its realloc does not. */
         errno = ENOMEM;
     return resized;
 }
