@@ -2,6 +2,8 @@
 
 enum {
     CHECKPOINTS_MAX = 12,
+    SHARED_ROWS_MAX = 24, /* of roots, and of sentinels: the checkpoints share them equally */
+    ORIGINS_MAX = 4,
     SHARES_MAX = 3,
     THREADS_MAX = 8
 };
@@ -13,6 +15,7 @@ struct view {
     const struct run *run;
     const struct process *process;
     checkpoint_list shown;
+    bool all;
 };
 
 void print_blind_spots(struct terminal *terminal, const struct process *process,
@@ -171,14 +174,48 @@ static char *describe_shares(const root_shares *shares)
     return text;
 }
 
+/* Whether an item is among the heaviest few of its checkpoint's. Counts those that are not. */
+#define IS_SHOWN(view, list, item, weight, hidden) \
+    ({ \
+        size_t ahead_ = 0, room_ = MAX(1, SHARED_ROWS_MAX / (view)->shown.count); \
+        for (size_t i_ = 0; i_ < (list)->count && ahead_ < room_ && !(view)->all; i_++) { \
+            __typeof__(item) other_ = &(list)->items[i_]; \
+            ahead_ += (COMPARE(weight(other_), weight(item)) ?: COMPARE(item, other_)) > 0; \
+        } \
+        *(hidden) += ahead_ == room_; \
+        ahead_ < room_; \
+    })
+
+static void print_hidden(const struct view *view, size_t count)
+{
+    if (count)
+        terminal_line(view->terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
+                      human_many(count, "smaller row").text);
+}
+
+static uint64_t root_weight(const struct root *root)
+{
+    return root->total.reachable.bytes;
+}
+
+static uint64_t sentinel_weight(const struct sentinel *sentinel)
+{
+    uint64_t held = 0;
+    for (enum place place = 0; place < PLACES; place++)
+        held += place == PLACE_RESIDUE ? 0 : sentinel->hits[place];
+    return held;
+}
+
 static void print_roots(const struct view *view)
 {
     struct table table = {.alignments = "llrrl"};
     TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "root", "reachable", "exclusive",
               "reachable, by owner; by phase");
+    size_t hidden = 0;
     ARRAY_EACH (checkpoint, &view->shown) {
         ARRAY_EACH (root, &(*checkpoint)->roots) {
-            if ((*checkpoint)->error)
+            if ((*checkpoint)->error ||
+                !IS_SHOWN(view, &(*checkpoint)->roots, root, root_weight, &hidden))
                 continue;
             AUTO_FREE char *owners = describe_shares(&root->owners);
             AUTO_FREE char *phases = describe_shares(&root->phases);
@@ -194,6 +231,7 @@ static void print_roots(const struct view *view)
     }
     terminal_heading(view->terminal, "Roots");
     table_print(&table, view->terminal);
+    print_hidden(view, hidden);
 }
 
 static void add_sentinel_row(struct table *table, const struct view *view,
@@ -228,6 +266,8 @@ static void print_hit_origins(const struct view *view)
         ARRAY_EACH (sentinel, &view->shown.items[i]->sentinels) {
             if (!sentinel->hits[PLACE_LIVE] || (*map_slot(&done, (uintptr_t)sentinel->name))++)
                 continue;
+            if (done.count > ORIGINS_MAX && !view->all)
+                continue;
             const struct hit_group *group = sentinel->groups.items;
             if (!table.rows.count)
                 TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "sentinel", "blocks", "owner", "phase",
@@ -245,6 +285,9 @@ static void print_hit_origins(const struct view *view)
         terminal_heading(view->terminal,
                          "Where they were last live; `heapsake why` shows what holds them");
     table_print(&table, view->terminal);
+    if (done.count > ORIGINS_MAX && !view->all)
+        terminal_line(view->terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
+                      human_many(done.count - ORIGINS_MAX, "more sentinel").text);
     map_free(&done);
 }
 
@@ -256,12 +299,15 @@ static void print_sentinels(const struct view *view, bool has_roots)
         table_cell(&table, "%s", place_names[place]);
     table_cell(&table, "live bytes");
     table_cell(&table, "%s", has_roots ? "under roots" : "");
+    size_t hidden = 0;
     ARRAY_EACH (checkpoint, &view->shown)
         ARRAY_EACH (sentinel, &(*checkpoint)->sentinels)
-            if (!(*checkpoint)->error)
+            if (!(*checkpoint)->error &&
+                IS_SHOWN(view, &(*checkpoint)->sentinels, sentinel, sentinel_weight, &hidden))
                 add_sentinel_row(&table, view, *checkpoint, sentinel);
     terminal_heading(view->terminal, "Sentinel hits");
     table_print(&table, view->terminal);
+    print_hidden(view, hidden);
     print_hit_origins(view);
 }
 
@@ -296,7 +342,7 @@ static void print_dominators(const struct view *view)
 void print_checkpoints(struct terminal *terminal, const struct run *run,
                        const struct process *process, bool all)
 {
-    struct view view = {terminal, run, .process = process};
+    struct view view = {terminal, run, .process = process, .all = all};
     struct map occurrences = {0};
     bool has_roots = false, has_sentinels = false;
     ARRAY_EACH (checkpoint, &process->checkpoints)

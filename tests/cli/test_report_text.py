@@ -113,6 +113,17 @@ def test_what_is_left_out_is_counted_and_top_0_shows_it(distinct, heading, heade
     assert len(section(text_of(distinct, "--top", "0"), heading)[headers:]) == count
 
 
+def test_hundreds_of_roots_and_sentinels_fit_with_the_largest_kept(recorded):
+    trace = recorded(program("many_roots.c"))
+    text = text_of(trace)
+    assert len(text.splitlines()) <= TWO_SCREENS
+    for heading, figure in ("Roots", "4.00 KiB"), ("Sentinel hits", "1"):
+        _, *shown, (rest,) = section(text, heading)
+        assert ["exit", "item-123", figure] in [row[:3] for row in shown]
+        assert rest == f"and {12 * 200 - len(shown):,} smaller rows; --top 0 shows all"
+        assert len(section(text_of(trace, "--top", "0"), heading)) == 1 + 21 * 200
+
+
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_frames_have_demangled_names_and_lines(recorded, compiler):
     source = "inlined_method.cpp"
