@@ -7,7 +7,7 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
-EXTRA_DIST =
+EXTRA_DIST = README.md docs
 
 include shim/Makefile.inc
 include analyzer/Makefile.inc

@@ -32,4 +32,4 @@ examples_actor_actor_SOURCES = \
 	examples/actor/actor.c examples/actor/actor.h \
 	examples/actor/mailbox.c examples/actor/mailbox.h
 
-EXTRA_DIST += docs/examples.md
+EXTRA_DIST += examples/snapshot/policy.json examples/snapshot/suite.json

@@ -25,7 +25,8 @@ static bool has_changed(const struct change *change)
 
 static int weight(const struct change *change)
 {
-    return (change->broken ? 4 : 0) + (is_noisy(change) ? 0 : 2) + !change->section;
+    return (is_noisy(change) && !change->broken ? 0 : 4) + (change->section ? 0 : 2) +
+           (change->broken != NULL);
 }
 
 static int by_importance(const void *first, const void *second)
