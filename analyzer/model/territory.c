@@ -76,7 +76,7 @@ static uint64_t overlap(const struct graph *graph, const struct range *ranges, s
 void territory_count_unread(const struct territory *territory, struct checkpoint *checkpoint)
 {
     const struct graph *graph = territory->graph;
-    /* A page that allows no access is in no range. */
+    /* Untouched memory that allows no access is in no range. */
     uint64_t listed = overlap(graph, territory->ranges.items, territory->ranges.count);
     uint64_t unlisted = checkpoint->live.bytes - MIN(listed, checkpoint->live.bytes);
     checkpoint->unread_live_bytes =

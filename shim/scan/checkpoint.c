@@ -6,16 +6,27 @@
 #include "scan/zero.h"
 #include "writer/notes.h"
 
+static void note_registers(struct lane *lane, const struct regions *regions,
+                           const struct parked *parked)
+{
+    sweep_registers(lane, regions, parked->tid, parked->words, CONTEXT_WORDS);
+    /* In the middle of a memmove, the only copy of a pointer can be in one of these. */
+    for (unsigned part = 0; parked->context && part < WIDE_PARTS; part++) {
+        const uintptr_t *words = NULL;
+        size_t count = arch_context_wide_words(parked->context, part, &words);
+        sweep_registers(lane, regions, parked->tid, words, count);
+    }
+}
+
 static void note_threads(struct lane *lane, const struct world *world,
                          const struct regions *regions)
 {
     for (const struct task *task = world->tasks; task < world->tasks + world->count; task++) {
         thread_note_name(lane, NOTE_CHECKPOINT_THREAD, (int)task->tid, task->parked != NULL);
         if (task->parked)
-            sweep_registers(lane, regions, task->tid, task->parked->words, CONTEXT_WORDS);
+            note_registers(lane, regions, task->parked);
     }
-    /* libc keeps a thread's argument in its descriptor, but it was given the shim's in its place.
-     */
+    /* libc keeps a thread's argument in its descriptor, but was given the shim's instead. */
     POOL_EACH (struct thread, thread, &thread_pool)
         if (thread->item.taken && thread->argument)
             sweep_registers(lane, regions, thread->tid, &(uintptr_t){(uintptr_t)thread->argument},

@@ -118,7 +118,8 @@ static bool add_vma(const struct vma *vma, void *context)
     bool is_data = vma->writable || (vma->anonymous && strncmp(vma->path, "[v", 2) != 0);
     if (is_data && (vma->anonymous || !in_module))
         add_target(regions, vma->span);
-    if (!is_data || !(vma->readable || vma->writable) || !make_room(regions))
+    bool forbidden = !vma->readable && !vma->writable;
+    if (!is_data || (forbidden && vma->untouched) || !make_room(regions))
         return !regions->error;
 
     regions->items[regions->count++] =
@@ -127,6 +128,7 @@ static bool add_vma(const struct vma *vma, void *context)
                         .kind = is_heap && host.allocator_is_libc ? RANGE_ALLOCATOR : RANGE_UNKNOWN,
                         .backing = !vma->anonymous  ? BACKING_OTHER
                                    : vma->untouched ? BACKING_UNTOUCHED
+                                   : forbidden      ? BACKING_FORBIDDEN
                                                     : BACKING_ANONYMOUS};
     if (in_module)
         mark_module(regions, &module);

@@ -9,6 +9,7 @@ enum backing {
     BACKING_ANONYMOUS, /* a page that was never touched is zeros */
     BACKING_UNTOUCHED, /* anonymous, and none was */
     BACKING_MODULE,    /* a module's file */
+    BACKING_FORBIDDEN, /* anonymous and in use, but it allows no access */
     BACKING_OTHER,     /* shared memory, or a file of any size */
 };
 

@@ -174,7 +174,7 @@ static void sweep_region(const struct region *region)
     while (left.start < left.end && region->kind != RANGE_SHIM) {
         struct span run = pages_next_run(&sweep.pages, left, region->backing);
         /* Reading the rest of a file would go to the disk, for as long as the file is. */
-        if (region->backing == BACKING_OTHER)
+        if (region->backing == BACKING_OTHER || region->backing == BACKING_FORBIDDEN)
             add_unread((struct span){left.start, run.start});
         else
             pass_zeros((struct span){left.start, run.start});
@@ -208,9 +208,12 @@ int sweep_memory(struct lane *lane, const struct regions *regions)
 void sweep_registers(struct lane *lane, const struct regions *regions, uint32_t tid,
                      const uintptr_t *words, size_t count)
 {
-    uint8_t bytes[CONTEXT_WORDS * VARINT_MAX], *end = bytes;
-    for (size_t i = 0; i < count; i++)
-        if (find_target(regions, words[i]))
-            end = varint_put(end, words[i]);
-    NOTE(lane, NOTE_REGISTERS, .numbers = {tid}, .bytes = bytes, .size = end - bytes);
+    for (size_t i = 0; i < count;) {
+        uint8_t bytes[CONTEXT_WORDS * VARINT_MAX], *end = bytes;
+        for (; i < count && end + VARINT_MAX <= bytes + sizeof bytes; i++)
+            if (find_target(regions, words[i]))
+                end = varint_put(end, words[i]);
+        if (end > bytes)
+            NOTE(lane, NOTE_REGISTERS, .numbers = {tid}, .bytes = bytes, .size = end - bytes);
+    }
 }

@@ -10,13 +10,16 @@
 
 #define MILLISECONDS UINT64_C(1000000)
 
-/* How long to wait for a thread that runs with the signal blocked, as each does for a moment when
- * it starts or ends, and for one that stays in a hook or in the kernel. */
+/* How long to wait for a thread that the program runs with the signal blocked, and for one that
+ * needs only its turn on a processor, or stays in a hook or in the kernel. */
 #define BLOCKED_PATIENCE (250 * MILLISECONDS)
 #define PATIENCE (3000 * MILLISECONDS)
 
 enum {
     ASLEEP_ROUNDS = 3,
+    /* libc lets no program block this one. It does so itself while a thread starts or ends, and so
+     * does the shim. */
+    SIGNAL_CANCEL = 32,
     SIGNAL_FIRST_CHOICE = 61,
     SIGNAL_LAST_CHOICE = 40
 };
@@ -40,6 +43,12 @@ static struct {
 static void sleep_ns(long duration)
 {
     SYS(SYS_nanosleep, (&(struct timespec){.tv_nsec = duration}), NULL);
+}
+
+static void wake_all(void)
+{
+    wake_count++;
+    SYS(SYS_futex, &wake_count, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 /* False if no checkpoint wants it. */
@@ -81,6 +90,7 @@ static void on_stop_signal(int signal, siginfo_t *info, void *context)
     struct parked self;
     identify(&self, arch_context_sp(context) - RED_ZONE_BYTES);
     self.shim_frames = (struct span){(uintptr_t)&self, self.sp};
+    self.context = context;
     arch_context_words(context, self.words);
     park(&self);
 }
@@ -99,9 +109,11 @@ COLD void world_yield(void)
 
 void world_lock(struct parked *self)
 {
-    while (atomic_exchange(&locked, true))
+    /* world_stop wakes it. On a timer it would pass for a thread that sleeps and cannot be stopped.
+     */
+    for (uint32_t count = wake_count; atomic_exchange(&locked, true); count = wake_count)
         if (!park(self))
-            sleep_ns(50000);
+            SYS(SYS_futex, &wake_count, FUTEX_WAIT_PRIVATE, count, NULL);
 }
 
 static bool mask_has(uint64_t mask, int signal)
@@ -130,7 +142,8 @@ static int choose_signal(void)
 static void install_handler(void)
 {
     struct sigaction action = {.sa_sigaction = on_stop_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigfillset(&action.sa_mask);
+    /* sigfillset would leave out SIGNAL_CANCEL, which could end a thread that is on the list. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     stop.signal = choose_signal();
     if (stop.signal > 0 && sigaction(stop.signal, &action, NULL) != 0)
         stop.signal = -1;
@@ -153,7 +166,7 @@ static struct task *task_of(uint32_t tid)
 
 struct task_status {
     char state;
-    bool blocks, pending;
+    bool blocks, blocks_briefly, pending;
 };
 
 static struct task_status read_status(int tid)
@@ -161,19 +174,26 @@ static struct task_status read_status(int tid)
     static char text[4096];
     proc_read_task(tid, "status", text, sizeof text);
     const char *blocked = proc_field(text, "\nSigBlk:"), *pending = proc_field(text, "\nSigPnd:");
-    return (struct task_status){
-        .state = *proc_field(text, "\nState:\t"),
-        .blocks = stop.signal < 0 || mask_has(text_get_number(&blocked, 16), stop.signal),
-        .pending = stop.signal > 0 && mask_has(text_get_number(&pending, 16), stop.signal)};
+    uint64_t mask = text_get_number(&blocked, 16);
+    return (struct task_status){.state = *proc_field(text, "\nState:\t"),
+                                .blocks = stop.signal < 0 || mask_has(mask, stop.signal),
+                                .blocks_briefly = mask_has(mask, SIGNAL_CANCEL),
+                                .pending = stop.signal > 0 &&
+                                           mask_has(text_get_number(&pending, 16), stop.signal)};
 }
 
 /* The kernel shows the signals that sigwait waits for as unblocked, and would hand it ours. */
-static bool is_in_sigwait(int tid)
+static bool may_be_in_sigwait(int tid, struct task_status status)
 {
-    char text[16];
+    char text[64];
     const char *cursor = text;
-    proc_read_task(tid, "syscall", text, sizeof text);
-    return text_get_number(&cursor, 10) == SYS_rt_sigtimedwait;
+    if (proc_read_task(tid, "syscall", text, sizeof text))
+        return text_get_number(&cursor, 10) == SYS_rt_sigtimedwait;
+    /* A process that has dropped its privileges may not read that, and not every kernel fills in
+     * this. But a program that uses sigwait blocks the signals in its other threads. */
+    proc_read_task(tid, "wchan", text, sizeof text);
+    return strstr(text, "sigtimedwait") ||
+           (status.state == 'S' && mask_has(stop.blocked, stop.signal));
 }
 
 static void ask_to_park(int tid, void *context)
@@ -189,10 +209,13 @@ static void ask_to_park(int tid, void *context)
         return;
     task->listed_in = stop.round;
 
-    if (status.blocks || is_in_sigwait(tid) || read_status(tid).blocks) {
+    bool in_sigwait = !status.blocks && may_be_in_sigwait(tid, status);
+    if (!status.blocks && !in_sigwait)
+        status = read_status(tid); /* It may have just left sigwait. */
+    if (status.blocks || in_sigwait) {
         task->rounds_asleep = status.state == 'S' ? task->rounds_asleep + 1 : 0;
-        stop.waiting |=
-            task->rounds_asleep < ASLEEP_ROUNDS && host_time() - stop.start_time < BLOCKED_PATIENCE;
+        stop.waiting |= task->rounds_asleep < ASLEEP_ROUNDS &&
+                        (status.blocks_briefly || host_time() - stop.start_time < BLOCKED_PATIENCE);
         return;
     }
     if (!status.pending)
@@ -221,7 +244,7 @@ static struct world survivors(void)
             task->thread = thread;
     }
     struct world world = {.tasks = stop.world.tasks, .error = stop.world.error};
-    for (size_t i = 0; i < stop.world.count; i++)
+    for (size_t i = 0; world.tasks && i < stop.world.count; i++)
         if (world.tasks[i].parked || world.tasks[i].listed_in == stop.round)
             world.tasks[world.count++] = world.tasks[i];
     return world;
@@ -237,6 +260,7 @@ struct world world_stop(struct parked *self, uint64_t blocked)
     parked_list = &list_end;
     gate_move(GATE_OPEN, GATE_STOPPING);
     note_parked(self);
+    wake_all();
 
     /* Until a whole listing finds nobody to wait for: a running thread can start another. */
     for (long pause = 20000;; pause += pause < 2000000 ? pause : 0) {
@@ -267,10 +291,9 @@ void world_resume_and_unlock(void)
         parked->released = true;
         parked = next;
     }
-    wake_count++;
-    SYS(SYS_futex, &wake_count, FUTEX_WAKE_PRIVATE, INT_MAX);
     stop.signal = 0;
     locked = false;
+    wake_all();
 }
 
 void world_reset(void)

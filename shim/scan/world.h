@@ -14,6 +14,7 @@ struct parked {
     uintptr_t sp;            /* its stack is in use from here up */
     struct span shim_frames; /* stack that holds nothing of the program's */
     uintptr_t words[CONTEXT_WORDS];
+    const ucontext_t *context; /* null unless a signal interrupted it */
 };
 
 struct task {
