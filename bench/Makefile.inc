@@ -1,1 +1,2 @@
-EXTRA_DIST += bench/compare-tools bench/overhead bench/overhead-table bench/workloads
+EXTRA_DIST += bench/checkpoint bench/checkpoint-table bench/compare-tools bench/overhead \
+	bench/overhead-table bench/workloads
