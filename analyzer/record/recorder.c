@@ -87,8 +87,11 @@ static void follow(struct recorder *recorder, struct sink sink)
     struct child *child = &recorder->child;
     struct sampler sampler = {sink, .clock = environment_clock()};
     struct error ignored; /* a spool file of a newer shim: its process shows as not traced */
-    for (uint64_t waited_for = now(); child->descendants && now() - waited_for < GRACE;) {
+    for (uint64_t waited_for = now(); now() - waited_for < GRACE;) {
         int running = spool_pass(recorder->spool, sampler.clock, false, sink, &ignored);
+        /* An image can outlast its process for a moment, while someone reads its /proc files. */
+        if (!child->descendants && running <= 0)
+            break;
         sampler_take(&sampler, recorder->spool);
         if (recorder->news && now() - recorder->flushed_at >= FLUSH_INTERVAL)
             flush(recorder);

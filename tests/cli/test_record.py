@@ -9,7 +9,7 @@ import sys
 import termios
 
 import pytest
-from hazards import build, made_by, reasons
+from hazards import build, made_by, preloaded, reasons
 from support import HEAPSAKE, heapsake, record, report, run, started
 
 
@@ -140,6 +140,23 @@ def test_it_waits_for_a_traced_orphan(trace):
     result = report(trace)
     assert result["complete"]
     assert made_by(result["processes"][1], "churn") == (10, 640, 0)
+
+
+def test_it_waits_for_a_traced_process_that_is_no_descendant(trace):
+    with recording(trace, build("two_spells.c"), 1) as recorder:
+        assert recorder.stdout.readline() == "paused\n"
+        with started(build("two_spells.c"), 1, env=preloaded(f"{trace}.spool"),
+                     stdin=subprocess.PIPE) as stranger:
+            assert stranger.stdout.readline() == "paused\n"
+            recorder.stdin.close()
+            assert recorder.stdout.read() == "done\n"
+            with pytest.raises(subprocess.TimeoutExpired):
+                recorder.wait(0.2)
+            stranger.communicate()
+        assert recorder.wait() == 0
+    result = report(trace)
+    assert result["complete"]
+    assert [made_by(process, "keep") for process in result["processes"]] == 2 * [(4, 4000, 4000)]
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
