@@ -46,7 +46,7 @@ def grow(heap, rng, count, own_owners):
         heap.root(name, *anywhere_in(rng.choice(everything)))
 
 
-@pytest.fixture(scope="module", params=range(6))
+@pytest.fixture(scope="session", params=range(6))
 def run(request, allocator, tmp_path_factory):
     """With an odd seed each block has an owner of its own, by which a report names it."""
     rng, heap, own_owners = random.Random(request.param), Heap(), request.param % 2 == 1
