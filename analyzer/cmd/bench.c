@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "cmd/recording.h"
@@ -13,6 +14,24 @@ struct bench {
     FILE *results;
     size_t done;
 };
+
+static volatile sig_atomic_t interrupted;
+
+/* Between two runs an interrupt would end the bench at once, and leave its trace in TMPDIR. */
+static void note_interrupt(int signal)
+{
+    (void)signal;
+    interrupted = true;
+}
+
+static void catch_interrupts(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction old, action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &action, NULL);
+}
 
 static void write_line(const struct bench *bench, json_object *line)
 {
@@ -29,8 +48,7 @@ static int record_once(struct bench *bench, json_object *fixture)
         AUTO_FREE char *value =
             suite_fill_in(json_object_get_string(lh_entry_v(variable)), fixture);
         if (setenv(variable->k, value, true) != 0)
-            give_up("the suite's environment cannot have a variable named \"%s\"",
-                    (const char *)variable->k);
+            give_up("cannot set %s: %m", (const char *)variable->k);
     }
     int output = open(bench->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (output < 0)
@@ -50,7 +68,9 @@ static int measure(struct bench *bench, const struct run *run, struct measuremen
     if (!run_complete(run))
         return fail(error, "its trace is incomplete: %s", run->gaps.items[0]);
     if (!measurement.process)
-        return fail(error, "it has no process \"%s\"", suite->process);
+        return fail(error, "it has no process \"%s\"", suite->process ?: "");
+    if (check_exit_status(measurement.process, suite->process, error) < 0)
+        return -1;
     CLEANUP(json_release) json_object *report = report_process_json(run, measurement.process);
     AUTO_FREE char *hash = output_sha256(run, measurement.process, bench->output_path, error);
     measurement.report = report;
@@ -77,11 +97,12 @@ static int run_once(struct bench *bench, json_object *fixture, uint64_t iteratio
     progress_show(progress);
 
     struct error error;
-    struct run run;
-    int status = record_once(bench, fixture);
-    int result = status ? fail(&error, "it ended with status %d", status)
-                        : run_load(&run, bench->recording.output,
-                                   &(struct replay_options){.question.top = 1}, &error);
+    struct run run = {0};
+    int status = interrupted ? 0 : record_once(bench, fixture);
+    int result = status        ? fail(&error, "it ended with status %d", status)
+                 : interrupted ? fail(&error, "the bench was interrupted")
+                               : run_load(&run, bench->recording.output,
+                                          &(struct replay_options){.question.top = 1}, &error);
     if (result == 0) {
         result =
             measure(bench, &run, (struct measurement){fixture, .iteration = iteration}, &error);
@@ -153,6 +174,30 @@ static void parse(int argc, char **argv, struct bench *bench)
     suite->scan = recording->scan = recording->scan || suite->scan || recording->sentinels.count;
 }
 
+/* A misspelt {parameter} on the command line stays as it is, as awk's {print} must. */
+static void check_fixtures_differ(const struct bench *bench)
+{
+    CLEANUP(json_release) json_object *seen = json_new_object();
+    for (size_t i = 0; i < suite_fixture_count(&bench->suite); i++) {
+        json_object *fixture = suite_fixture(&bench->suite, i);
+        CLEANUP(word_list_free)
+        word_list words = suite_command(&bench->suite, bench->command, fixture);
+        JSON_MEMBERS (variable, bench->suite.environment)
+            array_push(&words,
+                       suite_fill_in(json_object_get_string(lh_entry_v(variable)), fixture));
+        CLEANUP(json_release) json_object *list = must_exist(json_object_new_array());
+        ARRAY_EACH (word, &words)
+            json_put_text(list, NULL, *word);
+        AUTO_FREE char *label = describe_fixture(fixture);
+        json_object *earlier = json_object_object_get(seen, json_object_get_string(list));
+        if (earlier)
+            wrong_usage("%s would run the same command as %s: use each parameter, as {NAME}, in "
+                        "the command or the environment",
+                        label, json_object_get_string(earlier));
+        json_put_text(seen, json_object_get_string(list), label);
+    }
+}
+
 static int run(int argc, char **argv)
 {
     struct bench bench = {{.warmup = 1, .runs = 5}, .command = split_off_command(&argc, argv)};
@@ -160,7 +205,9 @@ static int run(int argc, char **argv)
     CLEANUP(word_list_free) word_list command = suite_command(&bench.suite, bench.command, NULL);
     if (!command.items[0])
         wrong_usage("bench needs a command: after --, or as the suite's \"command\"");
+    check_fixtures_differ(&bench);
 
+    catch_interrupts();
     bench.results_path = bench.recording.output;
     bench.recording.output = scratch_path("trace");
     bench.output_path = scratch_path("stdout");
@@ -187,6 +234,5 @@ const struct command bench_cmd = {
     "  --suite FILE          parameter sets to run, and more figures to take from each run\n"
     "  --warmup N            runs to throw away first (1)\n"
     "  --runs N              runs to keep (5)\n"
-    "  --process NAME        the program to measure, if the command starts "
-    "several\n" RECORD_OPTIONS_HELP,
+    "  --process NAME        the program to measure, if there are several\n" RECORD_OPTIONS_HELP,
     run};

@@ -4,6 +4,7 @@
 #include "cmd/command.h"
 #include "gate/judgement.h"
 #include "output/comparison.h"
+#include "results/line.h"
 
 struct compare {
     struct view_options view;
@@ -36,6 +37,14 @@ static void print_text(const struct compare *compare)
     comparison_text(&terminal, &compare->comparison, compare->view.top);
 }
 
+/* The reasons for the exit status still reach whoever reads the log. */
+static void print_json(const struct compare *compare, json_object *document)
+{
+    struct terminal terminal = terminal_open(stderr);
+    comparison_outcome_text(&terminal, &compare->comparison);
+    json_print(stdout, document, true);
+}
+
 static void compare_as_results(struct compare *compare)
 {
     struct results files[SIDES];
@@ -48,7 +57,7 @@ static void compare_as_results(struct compare *compare)
         give_up("%s", error.message);
     apply_limits(compare);
     if (compare->view.json)
-        json_print(stdout, results_comparison_json(&compare->comparison, files), true);
+        print_json(compare, results_comparison_json(&compare->comparison, files));
     else
         print_text(compare);
     results_free(&files[BASELINE]);
@@ -56,7 +65,8 @@ static void compare_as_results(struct compare *compare)
 }
 
 /* A run that stopped early looks like an improvement. */
-static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run)
+static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run,
+                                  const struct process *process)
 {
     const struct policy no_rules = {0};
     struct comparison *comparison = &compare->comparison;
@@ -65,27 +75,33 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
     ARRAY_EACH (missing, &judgement.missing)
         array_push(&comparison->doubts,
                    names_format(&comparison->texts, "in %s, %s", path, *missing));
+    struct error error;
+    if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
+        array_push(&comparison->doubts,
+                   names_format(&comparison->texts, "in %s, %s", path, error.message));
 }
 
 static void compare_as_traces(struct compare *compare)
 {
     struct run runs[SIDES];
     const struct process *processes[SIDES];
+    if (compare->ignored.count)
+        wrong_usage("--ignore is for results files: traces have no metadata to match");
     for (enum side side = 0; side < SIDES; side++) {
         const char *path = compare->paths[side];
         load_run(&runs[side], path, (struct question){.top = 1}, compare->view.process);
         processes[side] = run_main_process(&runs[side], compare->view.process);
         if (!processes[side])
-            give_up("%s has no process: %s", path, runs[side].gaps.items[0]);
-        note_missing_evidence(compare, path, &runs[side]);
+            give_up("%s has no process: %s", path,
+                    run_complete(&runs[side]) ? "nothing was traced" : runs[side].gaps.items[0]);
+        note_missing_evidence(compare, path, &runs[side], processes[side]);
     }
     compare_traces(&compare->comparison, runs, processes);
     /* Against a baseline that stopped early, a rise proves nothing. */
     if (!compare->comparison.doubts.count)
         apply_limits(compare);
     if (compare->view.json)
-        json_print(stdout, trace_comparison_json(&compare->comparison, runs, compare->view.top),
-                   true);
+        print_json(compare, trace_comparison_json(&compare->comparison, runs, compare->view.top));
     else
         print_text(compare);
     run_free(&runs[BASELINE]);
@@ -142,16 +158,14 @@ const struct command compare_cmd = {
     "compare", "show what changed between two results files, or two traces",
     "usage: heapsake compare BASELINE CANDIDATE [OPTION]...\n"
     "\n"
-    "Compares two files from `heapsake bench` by fixture, or two traces by phase, owner and call\n"
-    "site. Exits with 1 if outputs differ or a limit is passed, 2 if the files do not match, and "
-    "3\n"
-    "if evidence is missing.\n"
+    "Compares two files from `heapsake bench` by fixture, or two traces by phase, owner and\n"
+    "call site. Exits with 1 if outputs differ or a limit is passed, 2 if the files do not\n"
+    "match, and 3 if evidence is missing.\n"
     "\n"
-    "  --max-increase METRIC=PERCENT  how far a median may rise. A METRIC such as peak_bytes means "
-    "the\n"
-    "                                 run's and each phase's; totals.peak_bytes, "
-    "phases.PATH.peak_bytes\n"
-    "                                 and owners.NAME.peak_bytes each mean one.\n"
+    "  --max-increase METRIC=PERCENT  how far a median may rise. A METRIC such as peak_bytes\n"
+    "                                 means the run's and each phase's; totals.peak_bytes,\n"
+    "                                 phases.PATH.peak_bytes and owners.NAME.peak_bytes each\n"
+    "                                 mean one.\n"
     "  --ignore KEY                   a key of the metadata that need not match\n"
     "  --json                         print JSON\n"
     "  --top N                        how many changes in each table (10); 0 shows all\n"

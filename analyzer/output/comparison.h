@@ -6,6 +6,9 @@
 
 void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top);
 
+/* Only the failures, and why there is no verdict. */
+void comparison_outcome_text(struct terminal *terminal, const struct comparison *comparison);
+
 json_object *results_comparison_json(const struct comparison *comparison,
                                      const struct results files[SIDES]);
 json_object *trace_comparison_json(const struct comparison *comparison,

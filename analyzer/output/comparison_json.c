@@ -30,7 +30,6 @@ json_object *results_comparison_json(const struct comparison *comparison,
         for (enum side side = 0; side < SIDES; side++)
             json_put(fixture, side_names[side], json_object_get(group->summaries[side]));
     }
-    add_outcome(document, comparison);
     return document;
 }
 

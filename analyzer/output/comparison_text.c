@@ -9,17 +9,20 @@ typedef ARRAY(const struct change *) change_list;
 static bool is_noisy(const struct change *change)
 {
     const char *suffix = strrchr(change->metric, '_');
-    return (suffix && strcmp(suffix, "_us") == 0) || strstr(change->metric, "rss") ||
-           strstr(change->metric, "sampled") || strstr(change->metric, "tracer");
+    bool is_time =
+        suffix && (!strcmp(suffix, "_us") || !strcmp(suffix, "_ms") || !strcmp(suffix, "_ns"));
+    return is_time || strstr(change->metric, "rss") || strstr(change->metric, "sampled") ||
+           strstr(change->metric, "tracer");
 }
 
-/* Medians that differ are no change if the runs of one side lie among those of the other. */
+/* Noisy medians that differ are no change while the ranges of the two sides overlap. */
 static bool has_changed(const struct change *change)
 {
     if (!change_is_numeric(change))
         return !json_object_equal(change->sides[BASELINE], change->sides[CANDIDATE]);
-    return change->broken ||
-           change_value(change, BASELINE, "max") < change_value(change, CANDIDATE, "min") ||
+    if (change->broken || !is_noisy(change))
+        return change->broken || change_percent(change) != 0;
+    return change_value(change, BASELINE, "max") < change_value(change, CANDIDATE, "min") ||
            change_value(change, CANDIDATE, "max") < change_value(change, BASELINE, "min");
 }
 
@@ -174,12 +177,17 @@ static void print_sites(struct terminal *terminal, const struct comparison *comp
                       human_many(count - shown, "other site").text);
 }
 
-void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top)
+void comparison_outcome_text(struct terminal *terminal, const struct comparison *comparison)
 {
     ARRAY_EACH (failure, &comparison->failures)
         terminal_line(terminal, STYLE_BAD, "FAIL: %s.", *failure);
     ARRAY_EACH (doubt, &comparison->doubts)
         terminal_line(terminal, STYLE_WARNING, "No verdict: %s.", *doubt);
+}
+
+void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top)
+{
+    comparison_outcome_text(terminal, comparison);
     if (comparison->groups.items[0].fixture) {
         for (size_t i = 0; i < comparison->groups.count; i++)
             print_fixture(terminal, comparison, i, top);

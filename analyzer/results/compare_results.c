@@ -1,5 +1,7 @@
 /* Two results files are compared only if they measured the same things, the same number of times.
  */
+#include <ctype.h>
+
 #include "results/comparison.h"
 #include "results/summary.h"
 
@@ -11,26 +13,40 @@ static bool is_ignored(const struct results *file, const char *key, const key_li
     return results_are_ours(file) && strcmp(key, "about") == 0;
 }
 
-static const char *spelled(const struct results *file, const char *key)
+static const char *spelled(json_object *object, const char *key)
 {
     json_object *value;
-    return json_object_object_get_ex(file->metadata, key, &value)
+    return json_object_object_get_ex(object, key, &value)
                ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE)
                : "missing";
 }
 
-static int match_metadata(const struct results *one, const struct results *other,
-                          const key_list *ignored, struct error *error)
+/* Goes down into objects, so that the message names the very key that differs. */
+static int match_metadata(const struct results files[SIDES], json_object *const objects[SIDES],
+                          const char *prefix, const key_list *ignored, struct error *error)
 {
-    JSON_MEMBERS (entry, one->metadata) {
-        const char *key = entry->k;
-        json_object *value;
-        if (!is_ignored(one, key, ignored) &&
-            (!json_object_object_get_ex(other->metadata, key, &value) ||
-             !json_object_equal(lh_entry_v(entry), value)))
-            return fail(error,
-                        "the metadata does not match: \"%s\" is %.300s in %s, and %.300s in %s",
-                        key, spelled(one, key), one->path, spelled(other, key), other->path);
+    for (enum side side = 0; side < SIDES; side++) {
+        JSON_MEMBERS (entry, objects[side]) {
+            AUTO_FREE char *key = format_string("%s%s", prefix, (const char *)entry->k);
+            AUTO_FREE char *inner = format_string("%s.", key);
+            json_object *values[SIDES] = {0};
+            bool in_both =
+                json_object_object_get_ex(objects[BASELINE], entry->k, &values[BASELINE]) &&
+                json_object_object_get_ex(objects[CANDIDATE], entry->k, &values[CANDIDATE]);
+            if (is_ignored(&files[side], key, ignored) || (in_both && side == CANDIDATE) ||
+                (in_both && json_object_equal(values[BASELINE], values[CANDIDATE])))
+                continue;
+            if (!json_object_is_type(values[BASELINE], json_type_object) ||
+                !json_object_is_type(values[CANDIDATE], json_type_object))
+                return fail(
+                    error,
+                    "the metadata does not match: \"%s\" is %.200s in %s, and %.200s in %s; "
+                    "if that is meant, give --ignore %s",
+                    key, spelled(objects[BASELINE], entry->k), files[BASELINE].path,
+                    spelled(objects[CANDIDATE], entry->k), files[CANDIDATE].path, key);
+            if (match_metadata(files, values, inner, ignored, error) < 0)
+                return -1;
+        }
     }
     return 0;
 }
@@ -72,14 +88,23 @@ static int by_text(const void *first, const void *second)
                   json_object_get_string(*(json_object *const *)second));
 }
 
+/* Tools differ in the case of their hex digits. A label may be any other text, too. */
+static void add_hash(json_object *seen, const char *hash)
+{
+    AUTO_FREE char *plain = format_string("%s", hash);
+    if (!plain[strspn(plain, "0123456789abcdefABCDEF")])
+        for (char *digit = plain; *digit; digit++)
+            *digit = (char)tolower((unsigned char)*digit);
+    json_child(seen, plain);
+}
+
 static json_object *distinct_hashes(const struct fixture *const fixtures[SIDES])
 {
     CLEANUP(json_release) json_object *seen = json_new_object();
     json_object *list = must_exist(json_object_new_array());
     for (enum side side = 0; side < SIDES; side++)
         JSON_MEMBERS (run, fixtures[side]->runs)
-            json_child(seen,
-                       json_object_get_string(json_object_object_get(run->v, "output_sha256")));
+            add_hash(seen, json_object_get_string(json_object_object_get(run->v, "output_sha256")));
     JSON_MEMBERS (hash, seen)
         json_put_text(list, NULL, hash->k);
     json_object_array_sort(list, by_text);
@@ -90,21 +115,23 @@ int compare_results(struct comparison *comparison, const struct results files[SI
                     const key_list *ignored, struct error *error)
 {
     const struct results *baseline = &files[BASELINE], *candidate = &files[CANDIDATE];
-    if (match_metadata(baseline, candidate, ignored, error) < 0 ||
-        match_metadata(candidate, baseline, ignored, error) < 0 ||
+    json_object *metadata[SIDES] = {baseline->metadata, candidate->metadata};
+    if (match_metadata(files, metadata, "", ignored, error) < 0 ||
+        check_finished(baseline, error) < 0 || check_finished(candidate, error) < 0 ||
         match_fixtures(baseline, candidate, error) < 0 ||
-        match_fixtures(candidate, baseline, error) < 0 || check_finished(baseline, error) < 0 ||
-        check_finished(candidate, error) < 0)
+        match_fixtures(candidate, baseline, error) < 0)
         return -1;
 
     ARRAY_EACH (fixture, &baseline->fixtures) {
         const struct fixture *pair[SIDES] = {fixture, results_counterpart(candidate, fixture)};
         json_object *hashes = distinct_hashes(pair);
-        comparison_add_group(comparison,
-                             (struct comparison_group){fixture,
-                                                       {fixture_summary(pair[BASELINE]),
-                                                        fixture_summary(pair[CANDIDATE])},
-                                                       hashes});
+        struct comparison_group group = {fixture, .hashes = hashes};
+        CLEANUP(json_release) json_object *outline = json_new_object();
+        for (enum side side = 0; side < SIDES; side++) {
+            group.summaries[side] = fixture_summary(pair[side]);
+            outline_add_fixture(outline, pair[side]);
+        }
+        comparison_add_group(comparison, group, outline);
         if (json_object_array_length(hashes) > 1)
             array_push(&comparison->failures,
                        names_format(&comparison->texts,

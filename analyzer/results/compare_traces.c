@@ -2,6 +2,7 @@
 #include "format/hash.h"
 #include "results/comparison.h"
 #include "results/line.h"
+#include "results/summary.h"
 
 static json_object *process_summary(const struct process *process)
 {
@@ -27,6 +28,15 @@ static size_t plain_length(const char *function)
                                       : strcspn(function, ".");
 }
 
+/* Without its version. It is 0 for a program. */
+static size_t library_length(const char *module)
+{
+    for (const char *suffix = module; (suffix = strstr(suffix, ".so")); suffix++)
+        if (!suffix[strlen(".so")] || suffix[strlen(".so")] == '.')
+            return suffix - module;
+    return 0;
+}
+
 /* Code with no name goes by its library. The program itself may have been renamed. */
 static uint64_t site_key(const struct run *run, uint32_t stack)
 {
@@ -35,9 +45,8 @@ static uint64_t site_key(const struct run *run, uint32_t stack)
     for (struct stack_cursor cursor = {&run->stacks, .stack = stack};
          stack_next(&cursor, &frame);) {
         const char *function = frame.location.function, *module = frame.module->name ?: "";
-        const char *suffix = strstr(module, ".so");
         key = function ? hash_bytes(key, function, plain_length(function))
-                       : hash_bytes(key, module, suffix ? suffix - module : 0);
+                       : hash_bytes(key, module, library_length(module));
     }
     return key;
 }
@@ -85,8 +94,12 @@ static void compare_sites(struct comparison *comparison, const struct run runs[S
 void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
                     const struct process *const processes[SIDES])
 {
-    comparison_add_group(comparison, (struct comparison_group){
-                                         .summaries = {process_summary(processes[BASELINE]),
-                                                       process_summary(processes[CANDIDATE])}});
+    struct comparison_group group = {0};
+    CLEANUP(json_release) json_object *outline = json_new_object();
+    for (enum side side = 0; side < SIDES; side++) {
+        group.summaries[side] = process_summary(processes[side]);
+        outline_add(outline, group.summaries[side]);
+    }
+    comparison_add_group(comparison, group, outline);
     compare_sites(comparison, runs, processes);
 }

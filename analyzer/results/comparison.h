@@ -58,8 +58,10 @@ int compare_results(struct comparison *comparison, const struct results files[SI
 void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
                     const struct process *const processes[SIDES]);
 
-/* Adds a group and its changes, and takes over its values. */
-void comparison_add_group(struct comparison *comparison, struct comparison_group group);
+/* Adds a group, and takes over its values. Each end of the outline becomes a change, even where
+ * neither summary has it, so that a limit on it cannot pass unseen. */
+void comparison_add_group(struct comparison *comparison, struct comparison_group group,
+                          json_object *outline);
 
 /* The limit must last as long as the comparison. */
 void comparison_apply_limit(struct comparison *comparison, const struct increase_limit *limit);

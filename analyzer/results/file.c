@@ -1,6 +1,10 @@
 #include "results/file.h"
 
+#include <json_visit.h>
+#include <math.h>
+
 #include "base/json_input.h"
+#include "base/text.h"
 #include "base/text_file.h"
 #include "results/line.h"
 
@@ -15,11 +19,30 @@ bool results_are_ours(const struct results *results)
     return harness && strcmp(harness, RESULTS_HARNESS) == 0;
 }
 
+bool results_key_is_reserved(const char *key)
+{
+    static const char *const reserved[] = {"iteration",     "output_sha256", "phases",
+                                           "outputs_equal", "baseline",      "candidate"};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (strcmp(reserved[i], key) == 0)
+            return true;
+    return false;
+}
+
+json_object *results_plain_copy(json_object *value)
+{
+    double real = json_object_get_double(value);
+    return json_object_is_type(value, json_type_double) && real == floor(real) &&
+                   fabs(real) < 0x1p63
+               ? must_exist(json_object_new_int64((int64_t)real))
+               : json_object_get(value);
+}
+
 static void take_parameter(json_object *parameters, json_object *run, const char *name)
 {
     json_object *value;
-    if (name && json_object_object_get_ex(run, name, &value))
-        json_put(parameters, name, json_object_get(value));
+    if (name && !results_key_is_reserved(name) && json_object_object_get_ex(run, name, &value))
+        json_put(parameters, name, results_plain_copy(value));
 }
 
 static json_object *parameters_of(const struct results *results, json_object *run)
@@ -29,8 +52,10 @@ static json_object *parameters_of(const struct results *results, json_object *ru
     json_object *names = json_object_object_get(results->metadata, "parameters");
     size_t count =
         json_object_is_type(names, json_type_array) ? json_object_array_length(names) : 0;
+    /* Our own list is right even when it is empty: a suite may have a figure named "count". */
     bool named =
-        count && json_object_is_type(json_object_array_get_idx(names, 0), json_type_string);
+        results_are_ours(results) ||
+        (count && json_object_is_type(json_object_array_get_idx(names, 0), json_type_string));
     for (size_t i = 0; i < (named ? count : COUNT_OF(usual)); i++)
         take_parameter(parameters, run,
                        named ? json_object_get_string(json_object_array_get_idx(names, i))
@@ -43,30 +68,37 @@ const struct fixture *results_counterpart(const struct results *results,
 {
     json_object *index =
         json_object_object_get(results->fixture_index, json_object_get_string(other->parameters));
-    return index ? &results->fixtures.items[json_object_get_int(index)] : NULL;
+    return index && results->fixtures.items ? &results->fixtures.items[json_object_get_int(index)]
+                                            : NULL;
 }
 
-static const struct fixture *fixture_of(struct results *results, json_object *run)
+/* The runs so far that have the parameters of this one. */
+static json_object *runs_like(struct results *results, json_object *run)
 {
     struct fixture wanted = {.parameters = parameters_of(results, run)};
     const struct fixture *known = results_counterpart(results, &wanted);
     if (known) {
         json_object_put(wanted.parameters);
-        return known;
+        return known->runs;
     }
     json_put_number(results->fixture_index, json_object_get_string(wanted.parameters),
                     results->fixtures.count);
-    array_push(&results->fixtures,
-               {wanted.parameters, describe_fixture(wanted.parameters), json_new_object()});
-    return array_last(&results->fixtures);
+    wanted.label = describe_fixture(wanted.parameters);
+    wanted.runs = json_new_object();
+    array_push(&results->fixtures, wanted);
+    return wanted.runs;
 }
 
 /* Null, or what is wrong with it. */
 static const char *check_run(json_object *run)
 {
     json_object *phases = json_object_object_get(run, "phases");
-    if (!json_object_is_type(json_object_object_get(run, "iteration"), json_type_int))
-        return "a run needs a whole number as its \"iteration\"; is this a second file's metadata?";
+    CLEANUP(json_release)
+    json_object *iteration = results_plain_copy(json_object_object_get(run, "iteration"));
+    if (!iteration)
+        return "a run needs an \"iteration\"; is this a second file's metadata?";
+    if (!json_object_is_type(iteration, json_type_int))
+        return "a run needs a whole number as its \"iteration\"";
     if (!json_object_get_string_len(json_object_object_get(run, "output_sha256")))
         return "a run needs a text as its \"output_sha256\"";
     if (phases && !json_object_is_type(phases, json_type_array))
@@ -79,8 +111,20 @@ static const char *check_run(json_object *run)
     return NULL;
 }
 
+/* Python writes NaN and Infinity, which would make our own output no JSON. */
+// NOLINTNEXTLINE(readability-non-const-parameter): json-c gives the type
+static int spell_as_json(json_object *value, int flags, json_object *parent, const char *key,
+                         size_t *index, void *context)
+{
+    (void)flags, (void)parent, (void)key, (void)index, (void)context;
+    if (json_object_is_type(value, json_type_double) && !isfinite(json_object_get_double(value)))
+        json_object_set_serializer(value, json_object_userdata_to_json_string, "null", NULL);
+    return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
 static const char *add_line(struct results *results, json_object *line)
 {
+    json_c_visit(line, 0, spell_as_json, NULL);
     if (!results->metadata) {
         results->metadata = line;
         if (results_are_ours(results) &&
@@ -91,12 +135,13 @@ static const char *add_line(struct results *results, json_object *line)
     const char *problem = check_run(json_put(results->runs, NULL, line));
     if (problem)
         return problem;
-    json_object *runs = fixture_of(results, line)->runs;
-    const char *iteration = json_object_get_string(json_object_object_get(line, "iteration"));
+    json_object *runs = runs_like(results, line);
+    CLEANUP(json_release)
+    json_object *number = results_plain_copy(json_object_object_get(line, "iteration"));
+    const char *iteration = json_object_get_string(number);
     if (json_object_object_get(runs, iteration))
         return "an earlier run has the same parameters and iteration; the metadata's "
-               "\"parameters\" "
-               "must list the keys that tell runs apart";
+               "\"parameters\" must list the keys that tell runs apart";
     json_put(runs, iteration, json_object_get(line));
     return NULL;
 }
@@ -112,6 +157,9 @@ int results_read(struct results *results, const char *path, struct error *error)
     for (size_t number = 1; (line = text_file_line(&cursor)); number++) {
         if (*line != '{')
             continue;
+        AUTO_FREE char *valid = text_from_bytes(line, strlen(line));
+        if (strcmp(valid, line) != 0)
+            return fail(error, "%s:%zu: this line is not UTF-8, as JSON must be", path, number);
         json_object *value = json_parse(line, path, number, error);
         const char *problem = value ? add_line(results, value) : NULL;
         if (!value || problem)

@@ -25,6 +25,12 @@ void results_free(struct results *results);
 
 bool results_are_ours(const struct results *results);
 
+/* A run or a comparison's fixture has this key, so no parameter can. */
+bool results_key_is_reserved(const char *key);
+
+/* A new reference. A harness may write 10 as 10.0 or 1e1, and this gives 10 for each. */
+json_object *results_plain_copy(json_object *value);
+
 /* The fixture with the same parameters as one of another file, or null. */
 const struct fixture *results_counterpart(const struct results *results,
                                           const struct fixture *other);

@@ -15,6 +15,10 @@ json_object *results_metadata(const struct suite *suite, char **command);
 /* An object of the phases by path, with the occurrences of each as one. */
 json_object *merged_phases(const struct process *process);
 
+/* A shell around the program under test can hide its failure. It is known to be that program if it
+ * uses the API or was asked for by name; another, such as grep, may fail as part of its job. */
+int check_exit_status(const struct process *process, const char *wanted, struct error *error);
+
 struct measurement {
     json_object *fixture;
     uint64_t iteration;

@@ -1,9 +1,11 @@
 #include "results/suite.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "base/json_input.h"
 #include "model/figures.h"
+#include "results/file.h"
 
 enum {
     SUITE_SCHEMA = 1
@@ -20,20 +22,31 @@ static size_t placeholder_at(const char *text, const char *at)
     return length > 1 && at[length] == '}' ? length + 1 : 0;
 }
 
+/* The length of the {{name}} that starts here, which stands for {name} itself, or 0. */
+static size_t escape_at(const char *text, const char *at)
+{
+    size_t length = *at == '{' ? placeholder_at(text, at + 1) : 0;
+    return length && at[length + 1] == '}' ? length + 2 : 0;
+}
+
 char *suite_fill_in(const char *text, json_object *fixture)
 {
     char *filled;
     size_t size;
     FILE *out = must_exist(open_memstream(&filled, &size));
     for (const char *at = text; *at;) {
-        size_t length = placeholder_at(text, at);
+        size_t length = placeholder_at(text, at), escape = escape_at(text, at);
         AUTO_FREE char *name = length ? format_string("%.*s", (int)length - 2, at + 1) : NULL;
-        json_object *value = name ? json_object_object_get(fixture, name) : NULL;
-        if (value)
+        CLEANUP(json_release)
+        json_object *value =
+            name ? results_plain_copy(json_object_object_get(fixture, name)) : NULL;
+        if (escape)
+            fwrite(at + 1, 1, escape - 2, out);
+        else if (value)
             fputs(json_object_get_string(value), out);
         else
             fputc(*at, out);
-        at += value ? length : 1;
+        at += escape ?: value ? length : 1;
     }
     fclose(out);
     return filled;
@@ -43,11 +56,12 @@ static void check_placeholders(const struct suite *suite, const struct json_at *
 {
     const char *text = json_text(*at) ?: "";
     json_object *fixture = suite_fixture(suite, 0);
-    for (const char *next = text; *next; next++) {
+    for (const char *next = text; *next; next += escape_at(text, next) ?: 1) {
         size_t length = placeholder_at(text, next);
         AUTO_FREE char *name = length ? format_string("%.*s", (int)length - 2, next + 1) : NULL;
         if (name && !json_object_object_get(fixture, name))
-            json_wrong(at, "there is no parameter \"%s\"", name);
+            json_wrong(at, "there is no parameter \"%s\"; for the text {%s}, write {{%s}}", name,
+                       name, name);
     }
 }
 
@@ -58,11 +72,18 @@ static json_object *read_texts(const struct suite *suite, struct json_at texts, 
     return texts.value;
 }
 
+/* Both reach the program as NAME=TEXT. */
+static void check_names(struct json_at texts)
+{
+    JSON_EACH (text, texts, json_type_object)
+        if (!*text.key || strchr(text.key, '='))
+            json_wrong(&text, "a name cannot be empty or have = in it");
+}
+
 static void check_key_is_free(const struct json_at *at, const struct figure *figures)
 {
-    static const char *const taken[] = {"iteration", "output_sha256", "phases",
-                                        "phase",     "occurrences",   "sampled_peak"};
-    bool clashes = figure_named(figures, at->key);
+    static const char *const taken[] = {"phase", "occurrences", "sampled_peak"};
+    bool clashes = figure_named(figures, at->key) || results_key_is_reserved(at->key);
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         clashes |= strcmp(taken[i], at->key) == 0;
     if (clashes)
@@ -74,7 +95,8 @@ static void read_parameter_set(const struct json_at *set, json_object *first)
     JSON_EACH (parameter, *set, json_type_object) {
         json_type type = json_object_get_type(parameter.value);
         check_key_is_free(&parameter, run_figures);
-        if (type == json_type_null || type == json_type_array || type == json_type_object)
+        if (type == json_type_null || type == json_type_array || type == json_type_object ||
+            (type == json_type_double && !isfinite(json_object_get_double(parameter.value))))
             json_wrong(&parameter, "this must be a text, a number, true or false");
         if (!json_object_object_get(first, parameter.key))
             json_wrong(&parameter,
@@ -85,6 +107,19 @@ static void read_parameter_set(const struct json_at *set, json_object *first)
         json_wrong(set, "this lacks a parameter of the first set, and all must have the same");
 }
 
+/* As `compare` sees them, for which 1 and 1.0 are one. */
+static bool are_same(json_object *one, json_object *other)
+{
+    JSON_MEMBERS (parameter, one) {
+        CLEANUP(json_release) json_object *a = results_plain_copy(lh_entry_v(parameter));
+        CLEANUP(json_release)
+        json_object *b = results_plain_copy(json_object_object_get(other, parameter->k));
+        if (!json_object_equal(a, b))
+            return false;
+    }
+    return true;
+}
+
 static void read_parameter_sets(struct suite *suite, struct json_at sets)
 {
     if (json_is(&sets, json_type_array) && !json_object_array_length(sets.value))
@@ -93,7 +128,7 @@ static void read_parameter_sets(struct suite *suite, struct json_at sets)
         suite->parameter_sets = sets.value;
         read_parameter_set(&set, suite_fixture(suite, 0));
         for (size_t i = 0; i < set.index; i++)
-            if (json_object_equal(set.value, suite_fixture(suite, i)))
+            if (are_same(set.value, suite_fixture(suite, i)))
                 json_wrong(&set, "this is the same as parameters[%zu]", i);
     }
 }
@@ -147,6 +182,8 @@ int suite_read(struct suite *suite, const char *path, struct error *error)
     suite->command = read_texts(suite, json_member(&file, "command"), json_type_array);
     suite->arguments = read_texts(suite, json_member(&file, "arguments"), json_type_array);
     suite->environment = read_texts(suite, json_member(&file, "environment"), json_type_object);
+    check_names(json_member(&file, "environment"));
+    check_names(json_member(&file, "sentinels"));
     suite->warmup = json_count(json_member(&file, "warmup"), suite->warmup);
     suite->runs = json_count(runs, suite->runs);
     if (!suite->runs)
@@ -205,15 +242,24 @@ word_list suite_command(const struct suite *suite, char **given, json_object *fi
     return words;
 }
 
+/* The text "10" is not the number 10, so it must not read the same. */
+static const char *spelled_value(json_object *value)
+{
+    char *end;
+    const char *text = json_object_get_string(value) ?: "null";
+    (void)strtod(text, &end);
+    return json_object_is_type(value, json_type_string) && (!*end || strchr(text, ' '))
+               ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE)
+               : text;
+}
+
 char *describe_fixture(json_object *fixture)
 {
     char *text = format_string("%s", "");
-    if (!fixture)
-        return text;
-    json_object_object_foreach (fixture, name, value) {
+    JSON_MEMBERS (parameter, fixture) {
         AUTO_FREE char *before = text;
-        text = format_string("%s%s%s=%s", before, *before ? " " : "", name,
-                             json_object_get_string(value) ?: "null");
+        text = format_string("%s%s%s=%s", before, *before ? " " : "", (const char *)parameter->k,
+                             spelled_value(lh_entry_v(parameter)));
     }
     return text;
 }

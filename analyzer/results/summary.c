@@ -103,16 +103,52 @@ static json_object *phases_summary(const value_list *runs)
     return summary;
 }
 
+static void drop_identity(json_object *summary, const struct fixture *fixture)
+{
+    json_object_object_del(summary, "iteration");
+    JSON_MEMBERS (parameter, fixture->parameters)
+        json_object_object_del(summary, parameter->k);
+}
+
 json_object *fixture_summary(const struct fixture *fixture)
 {
     value_list runs = {0};
     JSON_MEMBERS (run, fixture->runs)
         array_push(&runs, lh_entry_v(run));
     json_object *summary = runs.count ? summary_of(&runs) : json_new_object();
-    json_object_object_del(summary, "iteration");
-    JSON_MEMBERS (parameter, fixture->parameters)
-        json_object_object_del(summary, parameter->k);
+    drop_identity(summary, fixture);
     json_put(summary, "phases", phases_summary(&runs));
     array_free(&runs);
     return summary;
+}
+
+/* A key that is an object in any run stays one. */
+static void add_key(json_object *outline, const char *key, json_object *value)
+{
+    if (json_object_is_type(value, json_type_object))
+        outline_add(json_child(outline, key), value);
+    else if (!json_object_object_get(outline, key))
+        json_put(outline, key, NULL);
+}
+
+void outline_add(json_object *outline, json_object *object)
+{
+    JSON_MEMBERS (member, object)
+        add_key(outline, member->k, lh_entry_v(member));
+}
+
+void outline_add_fixture(json_object *outline, const struct fixture *fixture)
+{
+    JSON_MEMBERS (run, fixture->runs) {
+        JSON_MEMBERS (member, lh_entry_v(run))
+            if (strcmp(member->k, "phases") != 0)
+                add_key(outline, member->k, lh_entry_v(member));
+        json_object *phases = json_object_object_get(run->v, "phases");
+        for (size_t i = 0; phases && i < json_object_array_length(phases); i++) {
+            json_object *phase = json_object_array_get_idx(phases, i);
+            add_key(json_child(outline, "phases"),
+                    json_object_get_string(json_object_object_get(phase, "phase")), phase);
+        }
+    }
+    drop_identity(outline, fixture);
 }
