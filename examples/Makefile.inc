@@ -32,4 +32,13 @@ examples_actor_actor_SOURCES = \
 	examples/actor/actor.c examples/actor/actor.h \
 	examples/actor/mailbox.c examples/actor/mailbox.h
 
-EXTRA_DIST += examples/snapshot/policy.json examples/snapshot/suite.json
+noinst_PROGRAMS += examples/workers/workers
+examples_workers_workers_CPPFLAGS = $(EXAMPLE_CPPFLAGS)
+examples_workers_workers_LDADD = $(JSON_LIBS)
+examples_workers_workers_SOURCES = \
+	examples/workers/main.c \
+	examples/workers/job.c examples/workers/job.h \
+	examples/workers/worker.c examples/workers/worker.h
+
+EXTRA_DIST += examples/snapshot/policy.json examples/snapshot/suite.json \
+	examples/workers/costs.jq examples/workers/measure
