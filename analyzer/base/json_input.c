@@ -34,6 +34,15 @@ static const char *end_of_token(const char *token)
     return close ? close + 2 : end;
 }
 
+/* Of the key as json-c stores it, since one key has many spellings. */
+static uint64_t hash_key(const char *object, const char *token)
+{
+    AUTO_FREE char *quoted = must_exist(strndup(token, end_of_token(token) - token));
+    CLEANUP(json_release) json_object *key = json_tokener_parse(quoted);
+    const char *text = json_object_get_string(key) ?: "";
+    return hash_bytes((uintptr_t)object, text, strlen(text));
+}
+
 /* json-c keeps the last of two equal keys, which would drop a rule without a word. `text` is valid.
  */
 static const char *find_repeated_key(const char *text)
@@ -49,9 +58,8 @@ static const char *find_repeated_key(const char *text)
         } else if (*token == '}' && objects.count) {
             objects.count--;
         } else if (*token == ':' && objects.count) {
-            uint64_t key =
-                hash_bytes((uintptr_t)*array_last(&objects), string, end_of_token(string) - string);
-            repeated = (*map_slot(&seen, key))++ ? string : NULL;
+            repeated =
+                (*map_slot(&seen, hash_key(*array_last(&objects), string)))++ ? string : NULL;
         }
     }
     map_free(&seen);
@@ -75,6 +83,8 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
     if (repeated)
         fail(error, "%s:%zu: the key %.*s is given twice in one object", path, line,
              (int)(end_of_token(repeated) - repeated), repeated);
+    else if (problem == json_tokener_success && !*end)
+        fail(error, "%s:%zu: this must be an object, in { }, not null", path, line);
     else
         fail(error, "%s:%zu: this is not valid JSON: %s", path, line,
              problem == json_tokener_success ? "something follows the end of the value"

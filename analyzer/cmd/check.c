@@ -55,6 +55,8 @@ static void take_option(struct check *check, int option)
         policy->allow_unread = true;
     } else if (option == 'x' || option == 'm') {
         *(option == 'x' ? &check->junit : &check->markdown) = optarg;
+    } else if (option == 'p' && check->view.process) {
+        wrong_usage("--process takes one program; a policy's \"processes\" can name several");
     } else if (take_record_option(&check->recording, option)) {
         check->has_record_options = true;
     } else {

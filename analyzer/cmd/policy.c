@@ -1,5 +1,4 @@
 #include "cmd/command.h"
-#include "gate/judgement.h"
 #include "gate/starter.h"
 
 enum {
@@ -43,14 +42,15 @@ static int run(int argc, char **argv)
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, (struct question){.top = 1}, process);
 
-    const struct policy no_rules = {0};
-    CLEANUP(judgement_free) struct judgement judgement;
-    judge(&judgement, &replayed, &no_rules, process);
-    ARRAY_EACH (missing, &judgement.missing)
-        complain("%s is not of a good run: %s", path, *missing);
-    if (judgement.missing.count)
+    /* A pid or a path would not match in the next run. */
+    process = process ? process_name(run_main_process(&replayed, process)) : NULL;
+    struct error error;
+    json_object *policy = starter_policy(&replayed, process, headroom, &error);
+    if (!policy) {
+        complain("%s is not of a good run: %s", path, error.message);
         return STATUS_NO_VERDICT;
-    write_policy(output, starter_policy(&replayed, process, headroom), headroom);
+    }
+    write_policy(output, policy, headroom);
     return STATUS_FINE;
 }
 

@@ -26,9 +26,9 @@ static struct probe probe_for(const struct finding *finding)
                                             : 0,
                           rule->owner,
                           rule->figure->counted,
-                          .value = worst->value};
+                          .value = worst->grown_from + worst->value};
     /* A phase that makes the heap grow is one that keeps what it allocates. */
-    if (rule->kind == RULE_GROWTH && probe.counted != COUNTS_ALLOCATED)
+    if (rule->kind == RULE_GROWTH && probe.counted == COUNTS_LIVE_AT_END)
         probe.counted = COUNTS_RETAINED;
     return probe;
 }

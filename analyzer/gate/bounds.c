@@ -69,9 +69,11 @@ static void try_phases(const struct trial *trial, const struct owner *owner)
         struct series *series = array_keyed(&all, &by_path, (uintptr_t)phase->path);
         int64_t value = measure_phase(trial, phase, owner);
         bool growth = rule->kind == RULE_GROWTH;
+        int64_t from = growth ? series->last : 0;
         if (series->count >= growth && series->count - growth >= rule->warmup)
-            observe(trial, (struct observation){value - (growth ? series->last : 0), .phase = phase,
-                                                .occurrence = series->count + 1});
+            observe(trial,
+                    (struct observation){value - from, .phase = phase,
+                                         .occurrence = series->count + 1, .grown_from = from});
         *series = (struct series){series->count + 1, value};
     }
     array_free(&all);

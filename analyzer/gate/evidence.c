@@ -16,21 +16,29 @@ static bool is_singled_out(const struct judgement *judgement, const char *wanted
     return false;
 }
 
+/* With no launcher, that is each process that nothing in the trace started. */
+static bool is_outermost(const struct run *run, const struct map *first_by_pid,
+                         const struct process *process)
+{
+    if (run->launched_pid)
+        return process->facts.pid == run->launched_pid;
+    const struct image_facts *first =
+        &run->processes.items[map_get(first_by_pid, process->facts.pid) - 1]->facts;
+    return !(first->flags & IMAGE_FORKED) && !map_get(first_by_pid, first->parent_pid);
+}
+
 /* The exit status of any other process is for its parent to judge, as a shell does grep's. That
  * goes for a forked child of the program that the rules name, too. */
-static void examine_status(struct judgement *judgement, const struct map *pids, const char *wanted,
-                           const struct process *process)
+static void examine_status(struct judgement *judgement, const struct map *first_by_pid,
+                           const char *wanted, const struct process *process)
 {
     const struct image_facts *facts = &process->facts;
-    uint32_t launched = judgement->run->launched_pid;
-    bool outermost = launched ? facts->pid == launched
-                              : !map_get(pids, facts->parent_pid) && facts->parent_pid != 1;
     if (process->end.ending != ENDING_EXIT || !process->end.exit_status)
         return;
     const char *failure =
         judgement_text(judgement, "%s (pid %u) failed, with exit status %d", process_name(process),
                        facts->pid, process->end.exit_status);
-    if (outermost || process == judgement->run->processes.items[0] ||
+    if (is_outermost(judgement->run, first_by_pid, process) ||
         (!(facts->flags & IMAGE_FORKED) && is_singled_out(judgement, wanted, process)))
         array_push(&judgement->missing, failure);
     else if (process_uses_api(process))
@@ -43,17 +51,12 @@ void evidence_examine(struct judgement *judgement, const char *process)
     ARRAY_EACH (gap, &run->gaps)
         array_push(&judgement->missing,
                    judgement_text(judgement, "the trace is incomplete: %s", *gap));
-    struct map pids = {0};
+    struct map first_by_pid = {0};
+    for (size_t number = run->processes.count; number; number--)
+        *map_slot(&first_by_pid, run->processes.items[number - 1]->facts.pid) = number;
     ARRAY_EACH (each, &run->processes)
-        *map_slot(&pids, (*each)->facts.pid) = true;
-    ARRAY_EACH (each, &run->processes) {
-        examine_status(judgement, &pids, process, *each);
-        ARRAY_EACH (warning, &(*each)->warnings)
-            if (process_matches(*each, process))
-                judgement_warn(judgement,
-                               judgement_text(judgement, "%s: %s", process_name(*each), *warning));
-    }
-    map_free(&pids);
+        examine_status(judgement, &first_by_pid, process, *each);
+    map_free(&first_by_pid);
 }
 
 /* A name that a rule has, and whether the trace has it anywhere. */
@@ -98,22 +101,24 @@ static void offer_names(struct sought *sought, const struct rule *rule,
     }
 }
 
-static const char *describe_missing(struct judgement *judgement, const struct sought *sought)
+static const char *describe_missing(struct judgement *judgement, const char *whole,
+                                    const struct sought *sought)
 {
     enum {
         SLIP_MAX = 3
     };
     const struct spelling *spelling = &sought->spelling;
     if (spelling->nearest && spelling->distance <= SLIP_MAX)
-        return judgement_text(judgement, "the trace has no %s \"%s\"; did you mean \"%s\"?",
+        return judgement_text(judgement, "%s has no %s \"%s\"; did you mean \"%s\"?", whole,
                               sought->what, spelling->word, spelling->nearest);
-    return judgement_text(judgement, "the trace has no %s \"%s\"", sought->what, spelling->word);
+    return judgement_text(judgement, "%s has no %s \"%s\"", whole, sought->what, spelling->word);
 }
 
 const char *evidence_explain_absence(struct judgement *judgement, const struct rule *rule,
                                      const char *process)
 {
-    struct sought sought[SOUGHT_COUNT] = {{"process", .spelling.word = rule->process ?: process},
+    const char *named = rule->process ?: process;
+    struct sought sought[SOUGHT_COUNT] = {{"process", .spelling.word = named},
                                           {"phase", .spelling.word = rule->phase},
                                           {"owner", .spelling.word = rule->owner},
                                           {"checkpoint", .spelling.word = rule->checkpoint},
@@ -130,11 +135,13 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
     }
     if (!judgement->run->processes.count)
         return "no process is in the trace";
+    if (!any && process && rule->process && sought[SOUGHT_PROCESS].found)
+        return judgement_text(judgement, "--process %s leaves out the rule's own process", process);
     if (any && rule->checkpoint && !scanned)
         return "the trace has no scan: record it with --scan";
     for (size_t i = 0; i < SOUGHT_COUNT; i++)
         if (sought[i].spelling.word && !sought[i].found)
-            return describe_missing(judgement, &sought[i]);
+            return describe_missing(judgement, any && named ? named : "the trace", &sought[i]);
     if (rule->kind == RULE_GROWTH || rule->warmup)
         return "the phase does not occur often enough";
     return rule->checkpoint ? "no one checkpoint has all that the rule names"

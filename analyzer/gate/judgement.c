@@ -23,6 +23,8 @@ void judgement_warn(struct judgement *judgement, const char *warning)
             return;
     if (judgement->warnings.count < WARNINGS_MAX)
         array_push(&judgement->warnings, warning);
+    else if (judgement->warnings.count == WARNINGS_MAX)
+        array_push(&judgement->warnings, "there are more warnings than these");
 }
 
 static bool wants_more(const struct rule *rule)
@@ -43,6 +45,8 @@ void trial_observe(const struct trial *trial, struct observation observation)
     /* A lost free would raise any figure, and a lost pointer would make any block a leak. */
     if (trial->process->end.fate == FATE_DAMAGED)
         observation.doubt = "its process has events that are damaged or missing";
+    if (trial->process->facts.flags & IMAGE_BYPASSED)
+        observation.doubt = "its process has a malloc of its own, which is not traced";
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 
@@ -82,6 +86,12 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
     evidence_examine(judgement, process);
     ARRAY_EACH (rule, &policy->rules)
         try_rule(judgement, rule, process);
+    /* Last, so that they cannot crowd out the warnings about the rules. */
+    ARRAY_EACH (each, &run->processes)
+        ARRAY_EACH (warning, &(*each)->warnings)
+            if (process_matches(*each, process))
+                judgement_warn(judgement,
+                               judgement_text(judgement, "%s: %s", process_name(*each), *warning));
 }
 
 void judgement_free(struct judgement *judgement)

@@ -24,6 +24,7 @@ struct observation {
     uint64_t occurrence; /* of the phase, from 1 */
     const struct checkpoint *checkpoint;
     const struct sentinel *sentinel;
+    int64_t grown_from;
 };
 
 struct finding {

@@ -73,6 +73,8 @@ static void read_phase(struct policy *policy, const struct json_at *at, struct r
     scope.warmup = json_count(json_member(at, "warmup"), 0);
     read_bounds(policy, at, scope);
     read_owners(policy, at, scope);
+    if (!json_count(min_count, 1))
+        json_wrong(&min_count, "this must be at least 1: a phase that never occurs has no verdict");
     if (min_count.present || policy->rules.count == count)
         require_phase(policy, scope.process, at->key, json_count(min_count, 1));
 }

@@ -46,6 +46,12 @@ static void try_sentinel(const struct trial *trial, struct observation seen,
     trial_observe(trial, seen);
 }
 
+/* Whether a pointer that was not seen could take blocks out of the figure. */
+static bool could_be_held_unseen(const struct rule *rule)
+{
+    return strstr(rule->figure->name, "unreachable") || strstr(rule->figure->name, "exclusive");
+}
+
 static void try_figure(const struct trial *trial, struct observation seen, const struct root *root)
 {
     static const struct root_share no_share;
@@ -59,29 +65,46 @@ static void try_figure(const struct trial *trial, struct observation seen, const
     seen.value = (int64_t)MIN(figure_value(rule->figure, trial->process, subject), INT64_MAX);
     seen.verdict = compare_with_limit(rule, seen.value);
 
-    /* Pointers that were not seen can only add to what is reached, and take from what is lost. */
+    /* Pointers that were not seen may add to what a root reaches. */
     bool could_be_more = (seen.verdict == VERDICT_HOLDS) == (rule->kind == RULE_AT_MOST);
     if (root && could_be_more)
         seen.doubt = unread_doubt(trial, seen.checkpoint);
-    else if (!root && !could_be_more && rule->figure->counted == COUNTS_OTHER &&
-             checkpoint_in_doubt(seen.checkpoint))
-        seen.doubt =
-            "the blocks that look lost are doubtful: the checkpoint did not see everything";
+    else if (!could_be_more && could_be_held_unseen(rule) && checkpoint_in_doubt(seen.checkpoint))
+        seen.doubt = "the figure is doubtful: the checkpoint did not see every pointer";
     trial_observe(trial, seen);
 }
 
-static void warn_of_threads(const struct trial *trial, const struct checkpoint *checkpoint)
+static void warn_of_blind_spots(const struct trial *trial, const struct checkpoint *checkpoint)
 {
+    struct judgement *judgement = trial->judgement;
     ARRAY_EACH (thread, &checkpoint->threads)
         if (!thread->stopped)
-            judgement_warn(trial->judgement,
-                           judgement_text(trial->judgement,
+            judgement_warn(judgement,
+                           judgement_text(judgement,
                                           "checkpoint %s could not stop thread \"%s\" (%u), so its "
                                           "registers are unknown",
                                           checkpoint->name, thread->name, thread->tid));
+    if (trial->rule->kind == RULE_ABSENT && checkpoint->unread_bytes)
+        judgement_warn(judgement,
+                       judgement_text(judgement, "checkpoint %s could not read %s of memory",
+                                      checkpoint->name,
+                                      human_bytes(checkpoint->unread_bytes).text));
 }
 
-static void try_checkpoint(const struct trial *trial, const struct checkpoint *checkpoint)
+/* Only a limit of 0 shows that the root is meant to be gone. */
+static void warn_of_lapse(const struct trial *trial, const struct checkpoint *checkpoint)
+{
+    const struct rule *rule = trial->rule;
+    if (rule->kind != RULE_AT_MOST || rule->limit)
+        judgement_warn(trial->judgement,
+                       judgement_text(trial->judgement,
+                                      "at checkpoint %s the root %s names no live block, so it "
+                                      "reaches nothing",
+                                      checkpoint->name, rule->root));
+}
+
+/* False if it lacks the root or the sentinel. */
+static bool try_checkpoint(const struct trial *trial, const struct checkpoint *checkpoint)
 {
     const struct rule *rule = trial->rule;
     const struct root *root = rule->root ? checkpoint_root(checkpoint, rule->root) : NULL;
@@ -89,8 +112,10 @@ static void try_checkpoint(const struct trial *trial, const struct checkpoint *c
         .checkpoint = checkpoint,
         .sentinel = rule->sentinel ? checkpoint_sentinel(checkpoint, rule->sentinel) : NULL};
     if ((rule->root && !root) || (rule->sentinel && !seen.sentinel))
-        return;
-    warn_of_threads(trial, checkpoint);
+        return false;
+    warn_of_blind_spots(trial, checkpoint);
+    if (root && root->lapsed)
+        warn_of_lapse(trial, checkpoint);
     if (checkpoint->error) {
         seen.doubt = judgement_text(trial->judgement, "the checkpoint failed: %s",
                                     checkpoint_error(checkpoint));
@@ -100,6 +125,7 @@ static void try_checkpoint(const struct trial *trial, const struct checkpoint *c
     } else {
         (seen.sentinel ? try_sentinel : try_figure)(trial, seen, root);
     }
+    return true;
 }
 
 static const char *why_no_exit_checkpoint(const struct process *process)
@@ -115,11 +141,20 @@ void try_scans(const struct trial *trial)
 {
     const struct process *process = trial->process;
     bool at_exit = strcmp(trial->rule->checkpoint, EXIT_CHECKPOINT) == 0;
+    size_t tried = 0, skipped = 0;
     ARRAY_EACH (checkpoint, &process->checkpoints)
         if (trial->rule->kind == RULE_LEAKS
                 ? checkpoint->at_exit
                 : checkpoint_matches(checkpoint, trial->rule->checkpoint))
-            try_checkpoint(trial, checkpoint);
+            ++*(try_checkpoint(trial, checkpoint) ? &tried : &skipped);
+    if (tried && skipped) {
+        AUTO_FREE char *rule = rule_describe(trial->rule);
+        judgement_warn(trial->judgement,
+                       judgement_text(trial->judgement,
+                                      "the rule \"%s\" skips %s of the checkpoint, from before its "
+                                      "sentinel or root was named",
+                                      rule, human_many(skipped, "occurrence").text));
+    }
     if (at_exit && !process_exit_checkpoint(process))
         judgement_warn(
             trial->judgement,

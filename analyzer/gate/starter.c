@@ -1,22 +1,137 @@
+/* Drafts rules with no limits, has the gate itself measure them, and writes those that hold. So the
+ * run passes the result, whatever its names match and whatever its checkpoints could not see. */
 #include "gate/starter.h"
 
 #include <inttypes.h>
 
 #include "format/hash.h"
-#include "gate/policy.h"
+#include "gate/judgement.h"
 
-/* Limits are gathered as numbers, each the most in any process or occurrence, and padded at the
- * end.
- */
-static void raise_limit(json_object *limits, const char *key, uint64_t value)
+/* A pattern for a known leak. */
+struct excuse {
+    const char *function, *module;
+    size_t depth; /* of its frame, from the outermost */
+};
+
+struct draft {
+    struct policy policy;
+    struct map proposed;
+    ARRAY(struct excuse) excuses;
+    struct map excuse_by_pattern;
+};
+
+static void propose(struct draft *draft, struct rule rule)
 {
-    json_put_number(limits, key,
-                    MAX(value, json_object_get_uint64(json_object_object_get(limits, key))));
+    const void *names[] = {rule.phase, rule.owner,    rule.checkpoint,
+                           rule.root,  rule.sentinel, rule.figure};
+    if (!(*map_slot(&draft->proposed, hash_bytes(rule.kind, names, sizeof names)))++)
+        array_push(&draft->policy.rules, rule);
 }
 
-static void bound(json_object *scope, const char *figure, uint64_t value)
+static void propose_limit(struct draft *draft, struct rule scope, const char *figure)
 {
-    raise_limit(json_child(scope, "max"), figure, value);
+    scope.kind = RULE_AT_MOST;
+    scope.figure = figure_named(rule_figures(&scope), figure);
+    scope.limit = UINT64_MAX;
+    propose(draft, scope);
+}
+
+static void propose_for_checkpoint(struct draft *draft, const struct checkpoint *checkpoint)
+{
+    const char *name = checkpoint->name;
+    propose_limit(draft, (struct rule){.checkpoint = name}, "live_bytes");
+    ARRAY_EACH (root, &checkpoint->roots)
+        propose_limit(draft, (struct rule){.checkpoint = name, .root = root->total.name},
+                      "reachable_bytes");
+    ARRAY_EACH (sentinel, &checkpoint->sentinels) {
+        struct rule rule = {sentinel_held(sentinel) ? RULE_PRESENT : RULE_ABSENT,
+                            .checkpoint = name, .sentinel = sentinel->name, .places = PLACES_HELD};
+        propose(draft, rule);
+        /* The telling case: it is in the heap, but this root does not hold it. */
+        rule.kind = RULE_ABSENT;
+        for (size_t i = 0; i < sentinel->roots.count && sentinel->hits[PLACE_LIVE]; i++) {
+            rule.root = checkpoint->roots.items[i].total.name;
+            if (!checkpoint->roots.items[i].lapsed)
+                propose(draft, rule);
+        }
+    }
+}
+
+static bool is_runtime_code(const struct source_frame *frame)
+{
+    const char *function = frame->location.function ?: "";
+    return frame->module->flags & MODULE_LIBC || strncmp(function, "std::", strlen("std::")) == 0;
+}
+
+/* By the innermost function that is not the runtime's, or by its module if it has no name. */
+static void excuse_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack)
+{
+    struct source_frame frame, chosen = {0};
+    size_t depth = 0;
+    for (struct stack_cursor cursor = {stacks, .stack = stack}; stack_next(&cursor, &frame);
+         depth++) {
+        if (frame.module->name &&
+            (!chosen.module || (is_runtime_code(&chosen) && !is_runtime_code(&frame)))) {
+            chosen = frame;
+            depth = 0;
+        }
+    }
+    if (!chosen.module)
+        return;
+    const char *function = chosen.location.function;
+    const char *pattern = names_format(&draft->policy.texts, "%s%s$", function ? "^" : "/",
+                                       function ?: chosen.module->name);
+    struct excuse *excuse =
+        array_keyed(&draft->excuses, &draft->excuse_by_pattern, (uintptr_t)pattern);
+    *(function ? &excuse->function : &excuse->module) = pattern;
+    raise_to(&excuse->depth, function ? depth : 0);
+}
+
+static void propose_for_process(struct draft *draft, const struct run *run,
+                                const struct process *process)
+{
+    propose_limit(draft, (struct rule){0}, "peak_bytes");
+    for (size_t i = 1; i < process->owners.count; i++)
+        propose_limit(draft, (struct rule){.owner = process->owners.items[i].name}, "peak_bytes");
+    ARRAY_EACH (phase, &process->phases) {
+        propose_limit(draft, (struct rule){.phase = phase->path}, "peak_bytes");
+        propose_limit(draft, (struct rule){.phase = phase->path}, "retained_bytes");
+    }
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        propose_for_checkpoint(draft, checkpoint);
+        ARRAY_EACH (route, &checkpoint->lost.routes)
+            if (checkpoint->at_exit)
+                excuse_leak(draft, &run->stacks, route->head_stack);
+    }
+}
+
+/* A pattern matches at any frame, so one for main must not come before those for its callees. */
+static int deepest_first(const void *first, const void *second)
+{
+    const struct excuse *a = first, *b = second;
+    return COMPARE(b->depth, a->depth)
+               ?: strcmp(a->function ?: a->module, b->function ?: b->module);
+}
+
+static void write_draft(struct draft *draft, const struct run *run, const char *process)
+{
+    propose(draft, (struct rule){RULE_LEAKS, .checkpoint = EXIT_CHECKPOINT});
+    ARRAY_EACH (each, &run->processes)
+        if (process_matches(*each, process))
+            propose_for_process(draft, run, *each);
+    array_sort(&draft->excuses, deepest_first);
+    ARRAY_EACH (excuse, &draft->excuses)
+        array_push(
+            &draft->policy.suppressions,
+            {.function = excuse->function, .module = excuse->module, .max_bytes = UINT64_MAX});
+}
+
+static void draft_free(struct draft *draft)
+{
+    policy_free(&draft->policy);
+    map_free(&draft->proposed);
+    array_free(&draft->excuses);
+    map_free(&draft->excuse_by_pattern);
 }
 
 /* Rounded up to two significant digits of a unit, so that it reads as a choice. */
@@ -34,161 +149,67 @@ static json_object *padded(uint64_t bytes, uint64_t headroom)
     return must_exist(unit ? json_object_new_string(text) : json_object_new_uint64(rounded));
 }
 
-static void pad_limits(json_object *value, uint64_t headroom)
+static json_object *scope_in(json_object *scope, const char *key, const char *name)
 {
-    for (size_t i = 0;
-         json_object_is_type(value, json_type_array) && i < json_object_array_length(value); i++)
-        pad_limits(json_object_array_get_idx(value, i), headroom);
-    if (!json_object_is_type(value, json_type_object))
-        return;
-    json_object_object_foreach (value, key, member) {
-        if (json_object_is_type(member, json_type_int) && is_bytes_figure(key))
-            json_put(value, key, padded(json_object_get_uint64(member), headroom));
-        else
-            pad_limits(member, headroom);
-    }
+    return name ? json_child(json_child(scope, key), name) : scope;
 }
 
-static void add_once(json_object *scope, const char *key, const char *name)
+static json_object *list_in(json_object *scope, const char *key)
 {
-    json_object *list = json_object_object_get(scope, key) ?: json_put_array(scope, key);
-    for (size_t i = 0; i < json_object_array_length(list); i++)
-        if (strcmp(json_object_get_string(json_object_array_get_idx(list, i)), name) == 0)
-            return;
-    json_put_text(list, NULL, name);
+    return json_object_object_get(scope, key) ?: json_put_array(scope, key);
 }
 
-struct starter {
-    const struct run *run;
-    const char *process;
-    json_object *policy;
-    struct map sightings; /* by checkpoint, sentinel and root */
-};
-
-enum sighting {
-    SEEN_ABSENT = 1,
-    SEEN_PRESENT = 2
-};
-
-static uint32_t *sighting_at(struct starter *starter, const char *checkpoint, const char *sentinel,
-                             const char *root)
+static void put_rule(json_object *scope, const struct finding *finding, uint64_t headroom)
 {
-    const char *names[] = {checkpoint, sentinel, root};
-    return map_slot(&starter->sightings, hash_bytes(0, names, sizeof names));
+    const struct rule *rule = finding->rule;
+    scope = scope_in(scope_in(scope, "phases", rule->phase), "checkpoints", rule->checkpoint);
+    scope = scope_in(scope_in(scope, "roots", rule->root), "owners", rule->owner);
+    if (rule->sentinel)
+        json_put_text(list_in(scope, rule->kind == RULE_ABSENT ? "absent" : "present"), NULL,
+                      rule->sentinel);
+    else
+        json_put(json_child(scope, "max"), rule->figure->name,
+                 padded(finding->worst.value, headroom));
 }
 
-/* A rule is written only for what is the same at every occurrence of the checkpoint, so the first
- * pass takes note, and the second has a `scope` to write in. */
-static void sight(struct starter *starter, json_object *scope, const struct checkpoint *checkpoint,
-                  const char *sentinel, const char *root, uint64_t hits)
+static void put_leak_rule(json_object *scope, const struct judgement *judgement,
+                          const struct observation *worst, uint64_t headroom)
 {
-    uint32_t *sighting = sighting_at(starter, checkpoint->name, sentinel, root);
-    *sighting |= hits                            ? SEEN_PRESENT
-                 : checkpoint->unread_live_bytes ? SEEN_ABSENT | SEEN_PRESENT
-                                                 : SEEN_ABSENT;
-    if (scope && *sighting != (SEEN_ABSENT | SEEN_PRESENT))
-        add_once(root ? json_child(json_child(scope, "roots"), root) : scope,
-                 hits ? "present" : "absent", sentinel);
-}
-
-static void visit_checkpoint(struct starter *starter, json_object *scope,
-                             const struct checkpoint *checkpoint)
-{
-    if (scope)
-        bound(scope, "live_bytes", checkpoint->live.bytes);
-    ARRAY_EACH (sentinel, &checkpoint->sentinels) {
-        sight(starter, scope, checkpoint, sentinel->name, NULL, sentinel_held(sentinel));
-        /* The telling case: it is in the heap, but this root does not hold it. */
-        for (size_t i = 0; i < sentinel->roots.count; i++) {
-            uint64_t hits = sentinel->roots.items[i].hits;
-            sight(starter, sentinel->hits[PLACE_LIVE] && !hits ? scope : NULL, checkpoint,
-                  sentinel->name, checkpoint->roots.items[i].total.name, hits);
-        }
-    }
-    ARRAY_EACH (root, &checkpoint->roots)
-        if (scope && !checkpoint->unread_live_bytes)
-            bound(json_child(json_child(scope, "roots"), root->total.name), "reachable_bytes",
-                  root->total.reachable.bytes);
-}
-
-/* By the innermost function that has a name and is not the C library's, or else by module. */
-static void suppress(struct starter *starter, json_object *totals, const struct leak_route *route)
-{
-    struct source_frame frame;
-    struct stack_cursor cursor = {&starter->run->stacks, .stack = route->head_stack};
-    while (stack_next(&cursor, &frame)) {
-        if (frame.module->flags & MODULE_LIBC || !frame.module->name)
+    if (worst->verdict == VERDICT_HOLDS)
+        json_put_bool(scope, "no_leaks", true);
+    else /* It has leaks with no stack, which no pattern can match. */
+        json_put(scope, "max_leaked_bytes", padded(MAX(worst->value, 1), headroom));
+    ARRAY_EACH (use, &judgement->suppressions) {
+        if (!use->matched.blocks)
             continue;
-        const char *function = frame.location.function;
-        AUTO_FREE char *pattern =
-            format_string("%s%s$", function ? "^" : "/", function ?: frame.module->name);
-        json_object *by_pattern = json_child(totals, function ? "function" : "module");
-        json_put_number(by_pattern, pattern,
-                        json_object_get_uint64(json_object_object_get(by_pattern, pattern)) +
-                            route->amount.bytes);
-        return;
+        const char *function = use->suppression->function;
+        json_object *item = json_put_object(list_in(scope, "suppressions"), NULL);
+        json_put_text(item, function ? "function" : "module", function ?: use->suppression->module);
+        json_put(item, "max_bytes", padded(use->matched.bytes, headroom));
+        json_put_text(item, "reason", "leaked when this policy was written");
     }
 }
 
-static void add_leak_rule(struct starter *starter)
+json_object *starter_policy(const struct run *run, const char *process, uint64_t headroom,
+                            struct error *error)
 {
-    CLEANUP(json_release) json_object *totals = json_new_object();
-    bool scanned = false;
-    ARRAY_EACH (process, &starter->run->processes) {
-        const struct checkpoint *exit = process_exit_checkpoint(*process);
-        if (!exit || !process_matches(*process, starter->process))
-            continue;
-        scanned = true;
-        ARRAY_EACH (route, &exit->lost.routes)
-            suppress(starter, totals, route);
+    CLEANUP(draft_free) struct draft draft = {0};
+    write_draft(&draft, run, process);
+    CLEANUP(judgement_free) struct judgement judgement;
+    judge(&judgement, run, &draft.policy, process);
+    if (judgement.missing.count) {
+        fail(error, "%s", judgement.missing.items[0]);
+        return NULL;
     }
-    if (scanned)
-        json_put_bool(starter->policy, "no_leaks", true);
-    json_object *list =
-        json_object_object_length(totals) ? json_put_array(starter->policy, "suppressions") : NULL;
-    json_object_object_foreach (totals, field, by_pattern) {
-        json_object_object_foreach (by_pattern, pattern, bytes) {
-            json_object *suppression = json_put_object(list, NULL);
-            json_put_text(suppression, field, pattern);
-            json_put(suppression, "max_bytes", json_object_get(bytes));
-            json_put_text(suppression, "reason", "leaked when this policy was written");
-        }
-    }
-}
 
-static void add_process(struct starter *starter, const struct process *process)
-{
-    json_object *policy = starter->policy;
-    bound(policy, "peak_bytes", process->totals.peak_bytes);
-    for (size_t i = 1; i < process->owners.count; i++)
-        bound(json_child(json_child(policy, "owners"), process->owners.items[i].name), "peak_bytes",
-              process->owners.items[i].peak_bytes);
-    ARRAY_EACH (phase, &process->phases) {
-        json_object *scope = json_child(json_child(policy, "phases"), phase->path);
-        bound(scope, "peak_bytes", phase->peak_bytes);
-        bound(scope, "retained_bytes", phase->retained_bytes);
-    }
-    ARRAY_EACH (checkpoint, &process->checkpoints)
-        visit_checkpoint(starter, json_child(json_child(policy, "checkpoints"), checkpoint->name),
-                         checkpoint);
-}
-
-json_object *starter_policy(const struct run *run, const char *process, uint64_t headroom)
-{
     json_object *file = json_new_object();
     json_put_number(file, "schema", POLICY_SCHEMA);
-    struct starter starter = {run, process,
-                              .policy = process ? json_child(json_child(file, "processes"), process)
-                                                : file};
-    add_leak_rule(&starter);
-    ARRAY_EACH (each, &run->processes)
-        ARRAY_EACH (checkpoint, &(*each)->checkpoints)
-            if (process_matches(*each, process))
-                visit_checkpoint(&starter, NULL, checkpoint);
-    ARRAY_EACH (each, &run->processes)
-        if (process_matches(*each, process))
-            add_process(&starter, *each);
-    map_free(&starter.sightings);
-    pad_limits(file, headroom);
+    json_object *scope = scope_in(file, "processes", process);
+    ARRAY_EACH (finding, &judgement.findings) {
+        if (finding->rule->kind == RULE_LEAKS && finding->worst.verdict != VERDICT_NONE)
+            put_leak_rule(scope, &judgement, &finding->worst, headroom);
+        else if (finding->worst.verdict == VERDICT_HOLDS)
+            put_rule(scope, finding, headroom);
+    }
     return file;
 }

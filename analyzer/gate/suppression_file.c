@@ -22,14 +22,20 @@ int policy_read_suppressions(struct policy *policy, const char *path, struct err
     if (!text)
         return -1;
     const char *reason = NULL;
+    bool in_comment = false;
     char *cursor = text, *line;
     for (size_t number = 1; (line = text_file_line(&cursor)); number++) {
         line = trim(line);
         if (!*line || *line == '#') {
             line = trim(line + strspn(line, "#"));
-            reason = *line ? names_keep(&policy->texts, line) : NULL;
+            const char *start = in_comment ? reason : NULL;
+            reason =
+                *line ? names_format(&policy->texts, "%s%s%s", start ?: "", start ? " " : "", line)
+                      : NULL;
+            in_comment = true;
             continue;
         }
+        in_comment = false;
         if (strncasecmp(line, PREFIX, strlen(PREFIX)) != 0)
             return fail(error, "%s:%zu: a line must be leak:PATTERN or a # comment, not \"%s\"",
                         path, number, line);

@@ -77,8 +77,11 @@ static void poll(struct image *image, uint64_t allocated)
     ARRAY_EACH (probe, image->replay->probes) {
         if (!is_waiting_on(probe, image))
             continue;
-        if (allocated && probe->counted == COUNTS_ALLOCATED && is_open(image, probe->phase))
-            count_block(probe, image, blocks_find(image_blocks(image), allocated));
+        bool counts =
+            allocated && probe->counted == COUNTS_ALLOCATED && is_open(image, probe->phase);
+        const struct block *block = counts ? blocks_find(image_blocks(image), allocated) : NULL;
+        if (block)
+            count_block(probe, image, block);
         if (is_due(probe, image))
             finish(probe, image);
     }

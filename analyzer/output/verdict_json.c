@@ -46,6 +46,10 @@ static void add_finding(struct json_writer *writer, json_object *object,
         json_put_number(object, "occurrence",
                         worst->phase ? worst->occurrence : worst->checkpoint->occurrence);
 
+    json_object *hits = worst->sentinel ? json_put_object(object, "hits") : NULL;
+    for (enum place place = 0; hits && place < PLACES; place++)
+        json_put_number(hits, place_names[place], worst->sentinel->hits[place]);
+
     json_object *sites = json_put_array(object, "sites");
     for (size_t i = 0; i < MIN(finding->sites.count, BLAMED_MAX); i++) {
         json_object *site = json_put_object(sites, NULL);

@@ -86,6 +86,17 @@ static void print_sites(struct terminal *terminal, const struct run *run,
                       human_many(finding->sites.count - shown, "more site").text);
 }
 
+static void print_hits_that_count(struct terminal *terminal, const struct run *run,
+                                  const struct finding *finding)
+{
+    struct sentinel counted = {0};
+    ARRAY_EACH (group, &finding->worst.sentinel->groups)
+        if (finding->rule->places >> group->place & 1)
+            array_push(&counted.groups, *group);
+    print_hits_outside_heap(terminal, run, &counted);
+    array_free(&counted.groups);
+}
+
 static void print_details(struct terminal *terminal, const struct run *run,
                           const struct finding *finding)
 {
@@ -98,7 +109,13 @@ static void print_details(struct terminal *terminal, const struct run *run,
         print_sites(terminal, run, finding);
     if (worst->verdict == VERDICT_BROKEN && finding->rule->kind == RULE_ABSENT &&
         !finding->rule->root)
-        print_hits_outside_heap(terminal, run, worst->sentinel);
+        print_hits_that_count(terminal, run, finding);
+
+    const struct rule *rule = finding->rule;
+    if (worst->verdict == VERDICT_BROKEN && rule->root && rule->kind == RULE_AT_MOST &&
+        !finding->chains)
+        terminal_line(terminal, STYLE_FAINT,
+                      "  Check this rule alone, on a file, to see the chains from its root.");
 
     struct terminal shallow = *terminal;
     shallow.depth = MIN(terminal->depth, CHAIN_DEPTH_MAX);
