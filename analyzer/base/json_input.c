@@ -9,7 +9,8 @@
 #include "format/hash.h"
 
 enum {
-    FILE_BYTES_MAX = 16 << 20
+    FILE_BYTES_MAX = 16 << 20,
+    EXCERPT_BYTES = 20
 };
 
 static size_t count_lines(const char *start, const char *end)
@@ -83,13 +84,15 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
     if (repeated)
         fail(error, "%s:%zu: the key %.*s is given twice in one object", path, line,
              (int)(end_of_token(repeated) - repeated), repeated);
-    else if (problem == json_tokener_success && !*end)
+    else if (*end)
+        fail(error, "%s:%zu: this is not valid JSON: %s, at: %.*s", path, line,
+             problem == json_tokener_success ? "something follows the end of the value"
+                                             : json_tokener_error_desc(problem),
+             (int)MIN(strcspn(end, "\r\n"), EXCERPT_BYTES), end);
+    else if (problem == json_tokener_success)
         fail(error, "%s:%zu: this must be an object, in { }, not null", path, line);
     else
-        fail(error, "%s:%zu: this is not valid JSON: %s", path, line,
-             problem == json_tokener_success ? "something follows the end of the value"
-             : !*end                         ? "it ends too soon"
-                                             : json_tokener_error_desc(problem));
+        fail(error, "%s:%zu: this is not valid JSON: it ends too soon", path, line);
     return NULL;
 }
 

@@ -61,7 +61,7 @@ def test_known_leaks_pass_and_more_of_them_fail(known, flags):
 def test_a_leak_is_named_by_the_programs_own_function():
     trace = trace_of(program("scan/leaky_objects.cc"), "lost_shared_cycle")
     patterns = [item["function"] for item in contents(written(trace))["suppressions"]]
-    assert patterns == ["^lost_shared_cycle$"]
+    assert patterns == ["^lost_shared_cycle()$"]
 
 
 def test_many_processes():

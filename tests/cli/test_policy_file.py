@@ -76,6 +76,8 @@ def test_a_wrong_type_anywhere_is_refused_with_its_place(wrong):
     ('{"no_leaks": true', "ends too soon"),
     ('{"no_leaks": true}\n{"max": {}}', ":2: this is not valid JSON: something follows"),
     ('{\n"no_leaks": true\n"max": {}}', ":3: this is not valid JSON"),
+    ('```json\n{"no_leaks": true}\n```', "unexpected character, at: ```json"),
+    ('{“no_leaks”: true}', "at: “no_leaks”"),
     ('{"no_leaks": "true"}', "must be true or false"),
     ('{"No_leaks": true}', 'the nearest is "no_leaks"'),
     ('{"schema": 2, "no_leaks": true}', "reads only schema 1"),
