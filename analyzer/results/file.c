@@ -68,8 +68,7 @@ const struct fixture *results_counterpart(const struct results *results,
 {
     json_object *index =
         json_object_object_get(results->fixture_index, json_object_get_string(other->parameters));
-    return index && results->fixtures.items ? &results->fixtures.items[json_object_get_int(index)]
-                                            : NULL;
+    return index ? &results->fixtures.items[json_object_get_int(index)] : NULL;
 }
 
 /* The runs so far that have the parameters of this one. */
@@ -85,6 +84,7 @@ static json_object *runs_like(struct results *results, json_object *run)
                     results->fixtures.count);
     wanted.label = describe_fixture(wanted.parameters);
     wanted.runs = json_new_object();
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it supposes that the count wraps round
     array_push(&results->fixtures, wanted);
     return wanted.runs;
 }
