@@ -15,6 +15,7 @@ heapsake_SOURCES = \
 	analyzer/cmd/check.c \
 	analyzer/cmd/command.c analyzer/cmd/command.h \
 	analyzer/cmd/compare.c \
+	analyzer/cmd/ctl.c \
 	analyzer/cmd/diff.c \
 	analyzer/cmd/main.c \
 	analyzer/cmd/policy.c \
@@ -71,13 +72,16 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/image.c analyzer/model/image.h \
 	analyzer/model/inquiry.c analyzer/model/inquiry.h \
 	analyzer/model/lineage.c analyzer/model/lineage.h \
+	analyzer/model/mapped.c \
 	analyzer/model/mappings.c analyzer/model/mappings.h \
 	analyzer/model/notes.c \
 	analyzer/model/phases.c \
+	analyzer/model/pools.c analyzer/model/pools.h \
 	analyzer/model/probe.c analyzer/model/probe.h \
 	analyzer/model/process.c analyzer/model/process.h \
 	analyzer/model/ranking.c analyzer/model/ranking.h \
 	analyzer/model/run.c analyzer/model/run.h \
+	analyzer/model/runtimes.c analyzer/model/runtimes.h \
 	analyzer/model/snapshot.c \
 	analyzer/model/stack_filter.c analyzer/model/stack_filter.h \
 	analyzer/model/stacks.c analyzer/model/stacks.h \
@@ -91,6 +95,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/output/comparison_text.c \
 	analyzer/output/heap_json.c analyzer/output/heap_json.h \
 	analyzer/output/heap_text.c analyzer/output/heap_text.h \
+	analyzer/output/mappings_text.c analyzer/output/mappings_text.h \
 	analyzer/output/phases_text.c analyzer/output/phases_text.h \
 	analyzer/output/report.h \
 	analyzer/output/report_json.c \
@@ -108,7 +113,10 @@ libanalyzer_a_SOURCES = \
 	analyzer/record/environment.c analyzer/record/environment.h \
 	analyzer/record/options.h \
 	analyzer/record/recorder.c analyzer/record/recorder.h \
+	analyzer/record/remote.c analyzer/record/remote.h \
 	analyzer/record/sampler.c analyzer/record/sampler.h \
+	analyzer/record/sentinels.c analyzer/record/sentinels.h \
+	analyzer/record/visitor.c analyzer/record/visitor.h \
 	analyzer/results/compare_results.c \
 	analyzer/results/compare_traces.c \
 	analyzer/results/comparison.c analyzer/results/comparison.h \

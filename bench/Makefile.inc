@@ -1,2 +1,2 @@
 EXTRA_DIST += bench/checkpoint bench/checkpoint-table bench/compare-tools bench/overhead \
-	bench/overhead-table bench/workloads
+	bench/overhead-table bench/snapshot bench/workloads

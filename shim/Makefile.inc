@@ -33,6 +33,8 @@ libheapsake_so_SOURCES = \
 	shim/base/pool.h \
 	shim/base/proc.c \
 	shim/base/proc.h \
+	shim/base/rebind.c \
+	shim/base/rebind.h \
 	shim/base/sys.h \
 	shim/base/text.h \
 	shim/hooks/api.c \
@@ -42,9 +44,12 @@ libheapsake_so_SOURCES = \
 	shim/hooks/exec.c \
 	shim/hooks/exit.c \
 	shim/hooks/exit.h \
+	shim/hooks/extras.c \
 	shim/hooks/fork.c \
 	shim/hooks/heap.c \
 	shim/hooks/heap.h \
+	shim/hooks/knock.c \
+	shim/hooks/knock.h \
 	shim/hooks/mappings.c \
 	shim/hooks/new.c \
 	shim/hooks/real.c \

@@ -25,9 +25,11 @@ json_object *json_child(json_object *parent, const char *key);
 long double json_number(json_object *value);
 
 /* Runs over the members of an object, with `k` and `v`. Anything else, null too, has none. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define JSON_MEMBERS(item, object) \
-    for (struct lh_entry *item = json_first_member(object); item; \
-         (item) = (item)->next) /* NOLINT */
+    for (struct lh_entry *item = json_first_member(object); item; (item) = (item)->next)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct lh_entry *json_first_member(const json_object *value)
 {

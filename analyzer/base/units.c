@@ -98,6 +98,24 @@ bool parse_size(const char *text, uint64_t *bytes)
     return number <= UINT64_MAX;
 }
 
+bool parse_duration(const char *text, uint64_t *nanoseconds)
+{
+    static const struct {
+        const char *name;
+        double nanoseconds;
+    } units[] = {{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double time = number * units[i].nanoseconds;
+        if (strcasecmp(unit, units[i].name) == 0 && time >= 1e6 && time <= 3600e12) {
+            *nanoseconds = (uint64_t)time;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool parse_count(const char *text, uint64_t *count)
 {
     char *end;

@@ -19,4 +19,7 @@ struct words human_many(uint64_t count, const char *noun);
  * bare K, M, G and T; KB, MB, GB and TB count in 1000s. */
 bool parse_size(const char *text, uint64_t *bytes);
 
+/* Reads 500ms, 2s, 1.5m or 1h. A bare number is seconds. */
+bool parse_duration(const char *text, uint64_t *nanoseconds);
+
 bool parse_count(const char *text, uint64_t *count);

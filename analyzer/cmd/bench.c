@@ -170,7 +170,7 @@ static void parse(int argc, char **argv, struct bench *bench)
     suite->process = process ?: suite->process;
     suite->allocator = recording->allocator = recording->allocator ?: suite->allocator;
     ARRAY_EACH (sentinel, &suite->sentinels)
-        array_push(&recording->sentinels, *sentinel);
+        array_push(&recording->sentinels, {.text = *sentinel});
     suite->scan = recording->scan = recording->scan || suite->scan || recording->sentinels.count;
 }
 

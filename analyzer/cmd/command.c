@@ -67,6 +67,15 @@ size_t count_argument(const char *option)
     return count;
 }
 
+uint64_t duration_argument(const char *option)
+{
+    uint64_t nanoseconds;
+    if (!parse_duration(optarg, &nanoseconds))
+        wrong_usage("%s takes a time from 1ms to 1000h, such as 2s, 500ms or 5m, not \"%s\"",
+                    option, optarg);
+    return nanoseconds;
+}
+
 const char *trace_operand(int argc, char **argv)
 {
     if (optind == argc)

@@ -19,8 +19,8 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name */
 };
 
-extern const struct command record_cmd, report_cmd, why_cmd, diff_cmd, check_cmd, policy_cmd,
-    bench_cmd, compare_cmd;
+extern const struct command record_cmd, ctl_cmd, report_cmd, why_cmd, diff_cmd, check_cmd,
+    policy_cmd, bench_cmd, compare_cmd;
 
 /* The one that is running. */
 extern const struct command *current_command;
@@ -40,6 +40,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 /* The current option's argument. */
 size_t count_argument(const char *option);
+uint64_t duration_argument(const char *option); /* in nanoseconds */
 
 /* The one operand that is left. */
 const char *trace_operand(int argc, char **argv);

@@ -1,11 +1,12 @@
 #include <errno.h>
+#include <malloc.h>
 
 #include "cmd/command.h"
 #include "config.h"
 
-static const struct command *const commands[] = {&record_cmd, &report_cmd, &why_cmd,
-                                                 &diff_cmd,   &check_cmd,  &policy_cmd,
-                                                 &bench_cmd,  &compare_cmd};
+static const struct command *const commands[] = {&record_cmd, &ctl_cmd,   &report_cmd,
+                                                 &why_cmd,    &diff_cmd,  &check_cmd,
+                                                 &policy_cmd, &bench_cmd, &compare_cmd};
 
 static void print_overview(FILE *out)
 {
@@ -47,6 +48,8 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* By default the threshold rises, and large arrays that are freed stay in memory. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     int status = dispatch(argc, argv);
     errno = EIO;
     if (fflush(stdout) != 0 || ferror(stdout))

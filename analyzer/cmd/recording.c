@@ -7,14 +7,19 @@
 
 bool take_record_option(struct record_options *options, int option)
 {
+    static const char sentinel_letters[] = {
+        [SENTINEL_TEXT] = 'M', [SENTINEL_HEX] = 'X', [SENTINEL_FILE] = 'F', [SENTINEL_UTF16] = 'W'};
+    const char *form = memchr(sentinel_letters, option, sizeof sentinel_letters);
     if (option == 'o')
         options->output = optarg;
     else if (option == 'A')
         options->allocator = optarg;
     else if (option == 'S')
         options->scan = true;
-    else if (option == 'M')
-        array_push(&options->sentinels, optarg);
+    else if (option == 'E')
+        options->checkpoint_interval_ns = duration_argument("--checkpoint-every");
+    else if (form)
+        array_push(&options->sentinels, {optarg, form - sentinel_letters});
     else
         return false;
     return true;
@@ -73,12 +78,28 @@ struct recording record_or_give_up(const struct record_options *options, int out
     return recording;
 }
 
+/* Only the trace knows which they were. */
+static void name_untraced(const char *trace)
+{
+    struct run run;
+    if (run_load(&run, trace, &(struct replay_options){progress_of_reading, .question.top = 1},
+                 &(struct error){0}) < 0)
+        return;
+    ARRAY_EACH (gap, &run.gaps)
+        if (strstr(*gap, "not traced"))
+            complain("%s is incomplete: %s", trace, *gap);
+    progress_show(NULL);
+    run_free(&run);
+}
+
 void warn_of_recording(const struct record_options *options, const struct recording *recording)
 {
     const char *trace = options->output;
     if (recording->not_loaded)
         complain("%s was not traced: a program that is static or setuid does not load the shim",
                  options->command[0]);
+    else if (recording->untraced > 0)
+        name_untraced(trace);
     if (recording->bypassed)
         complain("%s is incomplete: a program has a malloc of its own, ahead of the shim's", trace);
     if (recording->shim_error)

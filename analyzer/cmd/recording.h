@@ -4,17 +4,26 @@
 #include "cmd/command.h"
 #include "record/recorder.h"
 
+/* clang-format off */
 #define RECORD_OPTIONS \
-    {"allocator", required_argument, NULL, 'A'}, {"scan", no_argument, NULL, 'S'}, \
-    { \
-        "sentinel", required_argument, NULL, 'M' \
-    }
+    {"allocator", required_argument, NULL, 'A'}, \
+    {"scan", no_argument, NULL, 'S'}, \
+    {"checkpoint-every", required_argument, NULL, 'E'}, \
+    {"sentinel", required_argument, NULL, 'M'}, \
+    {"sentinel-hex", required_argument, NULL, 'X'}, \
+    {"sentinel-file", required_argument, NULL, 'F'}, \
+    {"sentinel-utf16", required_argument, NULL, 'W'}
+/* clang-format on */
 
 #define RECORD_OPTIONS_HELP \
     "  --allocator NAME      system (the program's own, the default), mimalloc or jemalloc\n" \
     "  --scan                search memory at exit for leaks; a call to heapsake_sentinel,\n" \
     "                        heapsake_root or heapsake_checkpoint also turns this on\n" \
-    "  --sentinel NAME=TEXT  also search for this text; may be repeated\n"
+    "  --checkpoint-every TIME     also search it this often, such as 30s or 500ms\n" \
+    "  --sentinel NAME=TEXT        also search for this text; may be repeated, as may these:\n" \
+    "  --sentinel-hex NAME=HEX     for these bytes\n" \
+    "  --sentinel-file NAME=FILE   for the bytes in a file\n" \
+    "  --sentinel-utf16 NAME=TEXT  for this text, both as UTF-8 and as UTF-16\n"
 
 /* Takes one of those, or -o. False if the option is another. */
 bool take_record_option(struct record_options *options, int option);

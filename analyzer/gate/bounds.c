@@ -24,7 +24,8 @@ static bool is_settled(const struct rule *rule, const struct process *process,
                        const struct phase *phase)
 {
     const struct figure *figure = rule->figure;
-    bool can_fall = figure->counted == COUNTS_RETAINED || figure->merging == MERGE_LAST;
+    bool can_fall =
+        figure->can_fall || figure->counted == COUNTS_RETAINED || figure->merging == MERGE_LAST;
     if (process->complete || figure->counted == COUNTS_UNFREED)
         return process->complete;
     return (phase && !phase->unfinished) || (rule->kind != RULE_AT_LEAST && !can_fall);

@@ -35,6 +35,26 @@ void blocks_reserve(struct block_table *table, size_t more)
     free(old.slots);
 }
 
+/* It looks down from the address, for as long as that is cheaper than looking at every block. */
+struct block *blocks_around(const struct block_table *table, uint64_t address)
+{
+    enum {
+        ALIGNMENT = 8
+    };
+    struct block *block = blocks_find(table, address);
+    if (block || !address)
+        return block;
+    uint64_t start = address / ALIGNMENT * ALIGNMENT;
+    for (size_t steps = address & PIECE_TAG ? 0 : table->count; steps && start;
+         steps--, start -= ALIGNMENT)
+        if ((block = blocks_find(table, start)))
+            return address - start < block_extent(block) ? block : NULL;
+    BLOCKS_EACH (each, table)
+        if (address - each->address < block_extent(each))
+            return each;
+    return NULL;
+}
+
 void blocks_put(struct block_table *table, const struct block *block)
 {
     blocks_reserve(table, 1);

@@ -5,22 +5,42 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* In the address of a piece of a pool. */
+#define PIECE_TAG (UINT64_C(1) << 63)
+
 struct block {
     uint64_t address; /* 0 in an empty slot */
     uint64_t size;
     uint32_t slack; /* usable bytes past the size */
     uint32_t site;  /* of its process; an inherited block has its stack here instead */
     uint32_t era;   /* when it was allocated */
-    uint32_t owner : 29;
-    uint32_t named : 1; /* a root has had its address */
+    uint32_t owner : 28;
+    uint32_t pooled : 1; /* pieces have been cut from it; their bytes have moved to `slack` */
+    uint32_t named : 1;  /* a root has had its address */
     uint32_t inherited : 1;
     uint32_t resizing : 1; /* a realloc of it is under way */
 };
 
+static inline uint64_t block_start(const struct block *block)
+{
+    return block->address & ~PIECE_TAG;
+}
+
+static inline uint64_t block_usable(const struct block *block)
+{
+    return block->size + block->slack;
+}
+
+/* How far from its start the program's own bytes go. */
+static inline uint64_t block_extent(const struct block *block)
+{
+    return block->pooled ? block_usable(block) : block->size;
+}
+
 /* Whether an address is in the block's usable bytes. */
 static inline bool block_covers(const struct block *block, uint64_t address)
 {
-    return address - block->address < block->size + block->slack || address == block->address;
+    return address - block_start(block) < block_usable(block) || address == block_start(block);
 }
 
 struct block_table {
@@ -49,6 +69,9 @@ static inline struct block *blocks_find(const struct block_table *table, uint64_
     struct block *slot = table->count ? blocks_probe(table, address) : NULL;
     return slot && slot->address ? slot : NULL;
 }
+
+/* The block that an address is in, or null. With PIECE_TAG in the address, it is a piece. */
+struct block *blocks_around(const struct block_table *table, uint64_t address);
 
 /* Makes room for this many more. Blocks may move. */
 void blocks_reserve(struct block_table *table, size_t more);

@@ -37,6 +37,7 @@ enum holder_kind {
     HOLDER_STACK,
     HOLDER_REGISTERS,
     HOLDER_LOADER,
+    HOLDER_PIECES,  /* a block that has live pieces is no leak, though they may be */
     HOLDER_NOTHING, /* what "holds" a lost block */
 };
 
@@ -103,6 +104,7 @@ struct sentinel_under_root {
 struct sentinel {
     const char *name;
     uint64_t hits[PLACES], unreachable, live_bytes;
+    const char *advice; /* on its hits in mappings, or null */
     ARRAY(struct hit_group) groups;
     struct chains chains;
     ARRAY(struct sentinel_under_root) roots; /* in the order of the checkpoint's */

@@ -43,6 +43,7 @@ const struct figure run_figures[] = {
     FIGURE("peak_mapped_bytes", totals, peak_mapped_bytes),
     FIGURE("peak_allocator_mapped_bytes", totals, peak_allocator_mapped_bytes),
     FIGURE("peak_rss_bytes", totals, peak_rss_bytes),
+    FIGURE("end_rss_bytes", totals, end_rss_bytes, .merging = MERGE_LAST),
     FIGURE("tracer_bytes", totals, tracer_bytes),
     {"wall_us", .compute = run_wall},
     {"cpu_us", .compute = run_cpu},
@@ -54,6 +55,8 @@ const struct figure owner_figures[] = {
     FIGURE("allocated_bytes", owner, allocated_bytes, COUNTS_ALLOCATED),
     FIGURE("peak_bytes", owner, peak_bytes, COUNTS_LIVE_AT_PEAK),
     FIGURE("unfreed_bytes", owner, live_bytes, COUNTS_UNFREED),
+    FIGURE("mapped_bytes", owner, mapped_bytes, .merging = MERGE_LAST),
+    FIGURE("peak_mapped_bytes", owner, peak_mapped_bytes),
     {0},
 };
 
@@ -66,6 +69,11 @@ const struct figure phase_figures[] = {
     FIGURE("frees", phase, frees),
     FIGURE("retained_bytes", phase, retained_bytes, COUNTS_RETAINED, MERGE_MOST),
     FIGURE("unfreed_bytes", phase, unfreed_bytes, COUNTS_UNFREED),
+    FIGURE("start_mapped_bytes", phase, start_mapped_bytes, .merging = MERGE_FIRST),
+    FIGURE("peak_mapped_bytes", phase, peak_mapped_bytes, .merging = MERGE_MOST),
+    FIGURE("end_mapped_bytes", phase, end_mapped_bytes, .merging = MERGE_LAST),
+    FIGURE("retained_mapped_bytes", phase, retained_mapped_bytes, .merging = MERGE_MOST,
+           .can_fall = true),
     {"wall_us", .compute = phase_wall},
     {"cpu_us", .compute = phase_cpu},
     FIGURE("start_rss_bytes", phase, start.rss_bytes, .merging = MERGE_FIRST),

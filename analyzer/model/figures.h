@@ -30,6 +30,7 @@ struct figure {
     size_t offset;    /* of a uint64_t in the subject, unless there is a function */
     enum counted counted;
     enum merging merging;
+    bool can_fall; /* before its subject ends, though neither of the two above says so */
     uint64_t (*compute)(const struct process *process, const void *subject);
 };
 

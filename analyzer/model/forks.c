@@ -17,6 +17,7 @@ struct fork {
     bool under_way, claimed;
     struct block_table blocks;
     struct mappings mappings;
+    pool_list pools;
     ARRAY(struct change) changes;
     ARRAY(const char *) phases;
     named_roots roots;
@@ -27,6 +28,7 @@ static void free_fork(struct fork *fork)
 {
     blocks_free(&fork->blocks);
     array_free(&fork->mappings.list);
+    pools_free(&fork->pools);
     array_free(&fork->changes);
     array_free(&fork->phases);
     array_free(&fork->roots);
@@ -38,7 +40,8 @@ void fork_begin(struct image *image, uint64_t stamp)
 {
     struct fork *fork = allocate(1, sizeof *fork);
     *fork = (struct fork){image->process, stamp, .under_way = true,
-                          .blocks = blocks_copy(image_blocks(image))};
+                          .blocks = blocks_copy(image_blocks(image)),
+                          .pools = pools_copy(&image->pools)};
     ARRAY_EACH (mapping, &image->mappings.list)
         mappings_add(&fork->mappings, *mapping);
     ARRAY_EACH (open, &image->open_phases)
@@ -128,12 +131,12 @@ static void apply_change(struct fork *fork, const struct change *change)
 static void hand_over(struct fork *fork, struct image *child)
 {
     const struct process *parent = fork->parent;
-    struct process *process = child->process;
     child->blocks = fork->blocks;
     child->mappings = fork->mappings;
     fork->blocks = (struct block_table){0};
     fork->mappings = (struct mappings){0};
-    process->totals.mapped_bytes = process->totals.peak_mapped_bytes = child->mappings.bytes[false];
+    child->pools = fork->pools;
+    fork->pools = (pool_list){0};
 
     ARRAY_EACH (owner, &parent->owners)
         image_owner(child, owner->name); /* so the indices are the same */
@@ -144,6 +147,7 @@ static void hand_over(struct fork *fork, struct image *child)
         block->era = 0;
     }
     heap_inherit(child);
+    mapped_inherit(child);
     ARRAY_EACH (root, &fork->roots) {
         const struct block *block = blocks_find(&child->blocks, root->address);
         array_push(&child->roots, {root->name, block && block->named ? root->address : 0});

@@ -44,12 +44,23 @@ static inline void watch_peaks(struct image *image, uint64_t stamp)
     struct interval *interval = array_last(&process->timeline.intervals);
     interval->peak_bytes = MAX(interval->peak_bytes, live);
     image->recent_peak = MAX(image->recent_peak, live);
+    image->untold_peak = MAX(image->untold_peak, live);
     if (live > process->totals.peak_bytes) {
         process->totals.peak_bytes = live;
         process->peak_stamp = stamp;
         process->peak_phase = array_last(&image->eras)->phase;
         image->peak_count++;
     }
+}
+
+/* No other image has an event between two calls of this. */
+static void tell_replay(struct image *image, uint64_t live_bytes)
+{
+    struct replay *replay = image->replay;
+    uint64_t others = replay->live_bytes - image->told_bytes;
+    raise_to(&replay->run->combined_peak_bytes, others + image->untold_peak);
+    replay->live_bytes = others + live_bytes;
+    image->told_bytes = image->untold_peak = live_bytes;
 }
 
 /* Until it ends, a phase's retained bytes are those of its blocks and its ended children's that are
@@ -90,9 +101,19 @@ static inline void discount(struct image *image, const struct block *block, uint
         forks_log(image, stamp, block, false);
 }
 
+/* Returns where the block is afterwards. */
+static __attribute__((noinline)) struct block *
+release_pieces(struct image *image, const struct block *block, uint64_t stamp)
+{
+    uint64_t address = block->address;
+    pools_release(image, address, address + block_usable(block), stamp);
+    return blocks_probe(&image->blocks, address);
+}
+
 static inline void release(struct image *image, struct block *block, uint64_t stamp)
 {
     if (block) {
+        block = block->pooled ? release_pieces(image, block, stamp) : block;
         discount(image, block, stamp);
         blocks_remove(&image->blocks, block);
     } else {
@@ -120,8 +141,10 @@ static inline void allocate_block(struct image *image, const struct event *event
     struct block *block = blocks_probe(&image->blocks, record->address);
     if (!record->address)
         return;
-    if (block->address)
+    if (block->address) {
+        block = block->pooled ? release_pieces(image, block, event->stamp) : block;
         displace(image, block, event->stamp);
+    }
     *block = (struct block){record->address,
                             size,
                             MIN(record->slack, UINT32_MAX),
@@ -198,12 +221,51 @@ void heap_apply(void *context, const struct event *events, size_t count)
             end_resize(image, lane, event);
     }
     image_reach(image, events[count - 1].stamp);
+    tell_replay(image, image->process->totals.live_bytes);
+}
+
+void heap_release(struct image *image, struct block *block, uint64_t stamp)
+{
+    release(image, block, stamp);
+    tell_replay(image, image->process->totals.live_bytes);
+}
+
+void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp)
+{
+    enum {
+        ALIGNMENT = 8,
+        OFFSET_MAX = 16 << 20
+    };
+    struct block *block = NULL;
+    for (uint64_t offset = 0; !block && offset < MIN(size, OFFSET_MAX); offset += ALIGNMENT)
+        block = blocks_find(image_blocks(image), address + offset);
+    if (block)
+        heap_release(image, block, stamp);
+}
+
+void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp)
+{
+    struct process *process = image->process;
+    block->size -= bytes;
+    block->slack += bytes;
+    process->totals.live_bytes -= bytes;
+    add_to_owner(&process->owners.items[block->owner], -bytes);
+    if (!block->inherited) {
+        settle(&process->sites.items[block->site], image->peak_count);
+        process->sites.items[block->site].live_bytes -= bytes;
+    }
+    struct phase *phase = phase_holding(image, block);
+    if (phase)
+        phase->retained_bytes -= bytes;
+    forks_log(image, stamp, block, true);
+    tell_replay(image, process->totals.live_bytes);
 }
 
 void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
 {
     struct process *process = image->process;
-    struct block *block = blocks_find(image_blocks(image), address);
+    struct block_table *blocks = image_blocks(image);
+    struct block *block = blocks_find(blocks, address | PIECE_TAG) ?: blocks_find(blocks, address);
     if (!block) {
         process->totals.unknown_retags += address != 0;
         return;
@@ -215,25 +277,19 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
         forks_log(image, stamp, block, true);
 }
 
-static struct block *block_around(struct block_table *blocks, uint64_t address)
-{
-    struct block *exact = blocks_find(blocks, address);
-    if (exact || !address)
-        return exact;
-    BLOCKS_EACH (block, blocks)
-        if (address - block->address < block->size)
-            return block;
-    return NULL;
-}
-
 void heap_name_root(struct image *image, const char *name, uint64_t address)
 {
-    struct block *block = block_around(image_blocks(image), address);
+    struct block_table *blocks = image_blocks(image);
+    struct block *block =
+        address && image->pools.count ? blocks_around(blocks, address | PIECE_TAG) : NULL;
+    block = block ?: blocks_around(blocks, address);
     if (block)
         block->named = true;
     else if (address)
         image_warn(image, "the root \"%s\" was given an address that is in no live block", name);
-    array_named(&image->roots, name, name)->address = block ? block->address : 0;
+    /* A name that never had a block is no evidence that its block holds nothing. */
+    if (block || array_find(&image->roots, name, name))
+        array_named(&image->roots, name, name)->address = block ? block->address : 0;
 }
 
 void heap_inherit(struct image *image)
@@ -245,6 +301,7 @@ void heap_inherit(struct image *image)
     }
     process->totals.inherited_bytes = process->totals.live_bytes;
     watch_peaks(image, process->facts.start_stamp);
+    tell_replay(image, process->totals.live_bytes);
 }
 
 void heap_finish(struct image *image)
@@ -253,4 +310,5 @@ void heap_finish(struct image *image)
     process->totals.live_blocks = image_blocks(image)->count;
     ARRAY_EACH (site, &process->sites)
         settle(site, image->peak_count);
+    tell_replay(image, 0);
 }

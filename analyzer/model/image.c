@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/runtimes.h"
+
 /* A program that errs in a loop, or a file that is damaged throughout, has said enough by then. */
 enum {
     MESSAGES_MAX = 50
@@ -120,6 +122,8 @@ static void free_image(struct image *image)
 {
     blocks_free(&image->blocks);
     array_free(&image->mappings.list);
+    pools_free(&image->pools);
+    map_free(&image->mapping_site_by_stack);
     array_free(&image->lanes);
     array_free(&image->frames);
     array_free(&image->stacks);
@@ -149,11 +153,16 @@ void image_end(void *context, struct image_end end)
                                       (double)(image->clock_stamp - facts->start_stamp)
                                 : 1;
     process->totals.cpu_ns = image->usage.cpu_ns;
+    process->totals.end_rss_bytes = image->usage.rss_bytes;
     forks_end_all(image);
     split_command(image);
     snapshot_finish_image(image);
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        ARRAY_EACH (sentinel, &checkpoint->sentinels)
+            sentinel->advice = runtime_advice(image->replay->run, process, sentinel);
     phases_finish(image);
     heap_finish(image);
+    mapped_finish(image);
     warn_of_strays(image);
     free_image(image);
 }

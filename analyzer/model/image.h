@@ -5,6 +5,7 @@
 #include "format/clock.h"
 #include "model/blocks.h"
 #include "model/mappings.h"
+#include "model/pools.h"
 #include "model/run.h"
 #include "model/stack_filter.h"
 
@@ -17,6 +18,7 @@ struct replay {
     ARRAY(struct fork *) forks; /* whose child has not appeared */
     struct launch launch;       /* what `record` started */
     int wait_status;
+    uint64_t live_bytes; /* of all the images that have not ended, as each last told */
 };
 
 /* What a lane's records are said of. */
@@ -55,11 +57,13 @@ struct image {
     struct block_table blocks;
     struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
     struct mappings mappings;
+    pool_list pools;
 
     ARRAY(struct lane_context) lanes;
     ARRAY(uint32_t) frames; /* by the image's own numbers, as is the next */
     ARRAY(struct local_stack) stacks;
     struct map site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
+    struct map mapping_site_by_stack;
     struct map checkpoint_counts; /* by name */
     ARRAY(char) command;
 
@@ -68,8 +72,9 @@ struct image {
     size_t phases_too_deep;
     uint64_t recent_peak, recent_rss; /* since the last phase edge */
     uint64_t peak_count;
-    struct usage usage;             /* the latest of each reading */
-    uint64_t clock_stamp, clock_ns; /* the latest pair */
+    uint64_t told_bytes, untold_peak; /* what the replay's total has of it, and its most since */
+    struct usage usage;               /* the latest of each reading */
+    uint64_t clock_stamp, clock_ns;   /* the latest pair */
 
     ARRAY(const char *) sentinels; /* names, by the shim's index */
     named_roots roots;
@@ -100,8 +105,19 @@ void image_note(void *image, const struct event *event, const struct note *note)
 void heap_apply(void *image, const struct event *events, size_t count);
 void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp);
 void heap_name_root(struct image *image, const char *name, uint64_t address);
+void heap_release(struct image *image, struct block *block, uint64_t stamp);
+void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp);
+/* Takes bytes from a block for a piece, or with a negative number gives them back. */
+void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
 void heap_inherit(struct image *image);
 void heap_finish(struct image *image);
+
+/* mapped.c */
+void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp);
+void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
+void mapped_count_call(struct image *image, uint32_t stack);
+void mapped_inherit(struct image *image);
+void mapped_finish(struct image *image);
 
 /* phases.c */
 void phase_begin(struct image *image, const char *name, struct usage usage);

@@ -2,9 +2,12 @@
 
 #include <sys/wait.h>
 
-#define WHY_UNTRACED \
-    "a program that is static, setuid or started with a cleared environment does not load the " \
-    "shim"
+static const char *why_untraced(const struct launch *launch)
+{
+    return launch->denied ? "its environment was cleared of LD_PRELOAD or " VARIABLE_OUTPUT
+                            ", or had another run's"
+                          : "a program that is static or setuid does not load the shim";
+}
 
 /* Processes are numbered from 1 here, and 0 is none. */
 struct lineage {
@@ -58,8 +61,9 @@ static char *describe_gap(const struct lineage *lineage, uint32_t number)
         return format_string("was killed by signal %d (%s)", process->signal,
                              strsignal(process->signal));
     if (end->ending == ENDING_EXEC && !exec_traced)
-        return format_string("became %s, which was not traced: " WHY_UNTRACED,
-                             process->exec_program ? process->exec_program : "another program");
+        return format_string("became %s, which was not traced: %s",
+                             process->exec.program ?: "another program",
+                             why_untraced(&process->exec));
     if (end->ending != ENDING_EXEC && end->ending != ENDING_EXIT)
         return format_string("did not exit: it crashed or was killed");
     return NULL;
@@ -72,7 +76,8 @@ static void judge_launch(const struct lineage *lineage)
         return;
     uint32_t number = claim_exec(lineage, replay->launch.pid, 0, false);
     if (!number) {
-        replay_gap(replay, "%s was not traced: " WHY_UNTRACED, replay->launch.program);
+        replay_gap(replay, "%s was not traced: %s", replay->launch.program,
+                   why_untraced(&replay->launch));
         return;
     }
     while (lineage->processes[number - 1]->end.ending == ENDING_EXEC &&
@@ -105,8 +110,8 @@ static void judge_children(const struct lineage *lineage, uint32_t number, bool 
             (with_pid ? claim_exec(lineage, child->pid, number, true)
                       : claim_unknown_child(lineage, number, &cursor)))
             continue;
-        replay_gap(lineage->replay, "%s (pid %u) started %s, which was not traced: " WHY_UNTRACED,
-                   process_name(process), process->facts.pid, child->program);
+        replay_gap(lineage->replay, "%s (pid %u) started %s, which was not traced: %s",
+                   process_name(process), process->facts.pid, child->program, why_untraced(child));
     }
 }
 

@@ -6,6 +6,12 @@ const struct mapping *mappings_find(const struct mappings *mappings, uint64_t ad
     return mapping && address < mapping->end ? mapping : NULL;
 }
 
+size_t mappings_first_after(const struct mappings *mappings, uint64_t address)
+{
+    const struct mapping *before = array_last_at_most(&mappings->list, start, address);
+    return before ? before - mappings->list.items + (before->end <= address) : 0;
+}
+
 /* Puts `count` mappings in place of those from `first` to `end`. */
 static void splice(struct mappings *mappings, size_t first, size_t end, const struct mapping *parts,
                    size_t count)
@@ -30,8 +36,7 @@ static void replace(struct mappings *mappings, struct mapping range, bool keep)
     if (range.start >= range.end)
         return;
     const struct mapping *list = mappings->list.items;
-    const struct mapping *before = array_last_at_most(&mappings->list, start, range.start);
-    size_t first = before ? before - list + (before->end <= range.start) : 0, end = first;
+    size_t first = mappings_first_after(mappings, range.start), end = first;
     while (end < mappings->list.count && list[end].start < range.end)
         end++;
 

@@ -8,7 +8,7 @@
 
 struct mapping {
     uint64_t start, end;
-    uint32_t stack;
+    uint32_t stack, owner, phase;
     bool allocators;
 };
 
@@ -20,5 +20,8 @@ struct mappings {
 /* Each replaces whatever was in its range. */
 void mappings_add(struct mappings *mappings, struct mapping mapping);
 void mappings_remove(struct mappings *mappings, uint64_t start, uint64_t end);
+
+/* The index of the first that ends after an address. */
+size_t mappings_first_after(const struct mappings *mappings, uint64_t address);
 
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);

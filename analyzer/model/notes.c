@@ -147,7 +147,7 @@ static void on_fork_result(struct occasion at)
 
 static void on_spawn(struct occasion at)
 {
-    array_push(&at.image->process->children, {at.numbers[0], text_of(at)});
+    array_push(&at.image->process->children, {at.numbers[0], text_of(at), at.numbers[1]});
 }
 
 static void on_spawn_failed(struct occasion at)
@@ -163,7 +163,7 @@ static void on_spawn_failed(struct occasion at)
 
 static void on_exec(struct occasion at)
 {
-    at.image->process->exec_program = text_of(at);
+    at.image->process->exec = (struct launch){0, text_of(at), at.numbers[1]};
 }
 
 static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
@@ -243,35 +243,29 @@ static void on_sentinel(struct occasion at)
         *array_at(&at.image->sentinels, at.numbers[0]) = name_keyed(at, at.numbers[1]);
 }
 
-static void change_mapping(struct occasion at, struct mapping mapping, bool live)
-{
-    struct mappings *mappings = &at.image->mappings;
-    struct totals *totals = &at.image->process->totals;
-    if (live)
-        mappings_add(mappings, mapping);
-    else
-        mappings_remove(mappings, mapping.start, mapping.end);
-    forks_log_mapping(at.image, at.event->stamp, mapping, live);
-    raise_to(&totals->peak_mapped_bytes, totals->mapped_bytes = mappings->bytes[false]);
-    raise_to(&totals->peak_allocator_mapped_bytes, mappings->bytes[true]);
-}
-
 static struct mapping range_of(struct occasion at)
 {
-    return (struct mapping){.start = at.numbers[0], .end = at.numbers[0] + at.numbers[1]};
+    return (struct mapping){at.numbers[0], at.numbers[0] + at.numbers[1],
+                            .phase = array_last(&at.image->eras)->phase};
 }
 
 static void on_map(struct occasion at)
 {
     struct mapping mapping = range_of(at);
     mapping.stack = image_stack(at.image, at.numbers[2]);
+    mapping.owner = lane_of(at)->owner;
     mapping.allocators = at.numbers[3];
-    change_mapping(at, mapping, true);
+    pools_release(at.image, mapping.start, mapping.end, at.event->stamp);
+    mapped_add(at.image, mapping, at.event->stamp);
+    if (!mapping.allocators)
+        mapped_count_call(at.image, mapping.stack);
 }
 
 static void on_unmap(struct occasion at)
 {
-    change_mapping(at, range_of(at), false);
+    struct mapping range = range_of(at);
+    pools_release(at.image, range.start, range.end, at.event->stamp);
+    mapped_remove(at.image, range.start, range.end, at.event->stamp);
 }
 
 static void on_remap_begin(struct occasion at)
@@ -284,24 +278,44 @@ static void on_remap_begin(struct occasion at)
     lane->remapping = *old;
     lane->remapping.start = at.numbers[0];
     lane->remapping.end = MIN(range_of(at).end, old->end);
-    change_mapping(at, lane->remapping, false);
+    mapped_remove(at.image, lane->remapping.start, lane->remapping.end, at.event->stamp);
 }
 
+/* As with realloc, what comes back is new in this phase, and keeps its owner unless the thread has
+ * one. */
 static void on_remap_end(struct occasion at)
 {
     const struct lane_context *lane = lane_of(at);
-    struct mapping mapping = lane->remapping, range = range_of(at);
-    if (range.start) {
-        mapping.start = range.start;
-        mapping.end = range.end;
+    struct mapping old = lane->remapping, range = range_of(at);
+    uint64_t stamp = at.event->stamp;
+    if (!lane->remapping_known) {
+        mapped_remove(at.image, range.start, range.end, stamp);
+    } else if (!range.start) {
+        mapped_add(at.image, old, stamp);
+    } else {
+        pools_release(at.image, range.start == old.start ? range.end : old.start, old.end, stamp);
+        mapped_add(at.image,
+                   (struct mapping){range.start, range.end, old.stack, lane->owner ?: old.owner,
+                                    range.phase, old.allocators},
+                   stamp);
     }
-    if (lane->remapping_known || range.start)
-        change_mapping(at, mapping, lane->remapping_known);
 }
 
-static void on_pool(struct occasion at)
+static void on_pool_alloc(struct occasion at)
 {
-    image_warn(at.image, "pieces of pools are in the trace, but this version does not count them");
+    pools_allocate(
+        at.image, at.event,
+        (struct record){RECORD_ALLOC, at.numbers[0], at.numbers[1], .stack = at.numbers[2]});
+}
+
+static void on_pool_free(struct occasion at)
+{
+    pools_free_piece(at.image, at.numbers[0], at.event->stamp);
+}
+
+static void on_destroyed(struct occasion at)
+{
+    heap_release_within(at.image, at.numbers[0], at.numbers[1], at.event->stamp);
 }
 
 static void on_scan_on(struct occasion at)
@@ -347,7 +361,9 @@ static void (*const handlers[])(struct occasion) = {
     [NOTE_UNMAP] = on_unmap,
     [NOTE_REMAP_BEGIN] = on_remap_begin,
     [NOTE_REMAP_END] = on_remap_end,
-    [NOTE_POOL_ALLOC] = on_pool,
+    [NOTE_POOL_ALLOC] = on_pool_alloc,
+    [NOTE_POOL_FREE] = on_pool_free,
+    [NOTE_DESTROYED] = on_destroyed,
     [NOTE_SCAN_ON] = on_scan_on,
     [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = on_checkpoint,
 };

@@ -62,7 +62,8 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
                        : name,
                 .name = name, .parent = parent, .depth = depth, .start_bytes = totals->live_bytes,
                 .allocations = totals->allocations, .allocated_bytes = totals->allocated_bytes,
-                .frees = totals->frees, .start = usage});
+                .frees = totals->frees, .start_mapped_bytes = totals->mapped_bytes,
+                .peak_mapped_bytes = totals->mapped_bytes, .start = usage});
 
     struct open_phase *open = array_add(&image->open_phases);
     open->number = process->phases.count;
@@ -119,6 +120,7 @@ void phase_end(struct image *image, struct usage usage)
     const struct totals *totals = &image->process->totals;
     phase->end = usage;
     phase->end_bytes = totals->live_bytes;
+    phase->end_mapped_bytes = totals->mapped_bytes;
     phase->allocations = totals->allocations - phase->allocations;
     phase->allocated_bytes = totals->allocated_bytes - phase->allocated_bytes;
     phase->frees = totals->frees - phase->frees;

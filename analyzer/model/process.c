@@ -50,6 +50,7 @@ void process_free(struct process *process)
     array_free(&process->timeline.intervals);
     array_free(&process->owners);
     array_free(&process->sites);
+    array_free(&process->mapping_sites);
     array_free(&process->phases);
     array_free(&process->counters);
     array_free(&process->threads);

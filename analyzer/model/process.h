@@ -19,12 +19,14 @@ struct totals {
     uint64_t peak_rss_bytes, tracer_bytes;
     uint64_t mapped_bytes, peak_mapped_bytes; /* the program's own anonymous mappings */
     uint64_t peak_allocator_mapped_bytes;
+    uint64_t end_rss_bytes;
     uint64_t cpu_ns;
 };
 
 struct owner {
     const char *name;
     uint64_t allocations, allocated_bytes, live_bytes, peak_bytes;
+    uint64_t mapped_bytes, peak_mapped_bytes;
     uint64_t recent_peak; /* since the last phase edge */
 };
 
@@ -32,6 +34,11 @@ struct site {
     uint32_t stack;
     uint64_t allocations, allocated_bytes, live_bytes, bytes_at_peak;
     uint64_t peak_count; /* the number of peaks that `bytes_at_peak` is up to date with */
+};
+
+struct mapping_site {
+    uint32_t stack;
+    uint64_t calls, bytes, peak_bytes;
 };
 
 struct counter {
@@ -61,6 +68,7 @@ struct phase {
     bool unfinished; /* the image ended first */
     uint64_t start_bytes, peak_bytes, end_bytes;
     uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
+    uint64_t start_mapped_bytes, peak_mapped_bytes, end_mapped_bytes, retained_mapped_bytes;
     uint64_t peak_rss_bytes;
     struct usage start, end;
     ARRAY(struct phase_owner) owners;
@@ -83,6 +91,7 @@ struct label {
 struct launch {
     uint32_t pid; /* 0 if unknown */
     const char *program;
+    bool denied; /* its environment lacked what loads the shim into this run */
 };
 
 struct process {
@@ -94,7 +103,7 @@ struct process {
     struct image_end end;
     bool complete;
     int signal; /* that killed it, if `record` saw one */
-    const char *exec_program;
+    struct launch exec;
     ARRAY(struct launch) children;
     ARRAY(const char *) warnings;
 
@@ -106,6 +115,7 @@ struct process {
 
     ARRAY(struct owner) owners; /* the first is NO_OWNER */
     ARRAY(struct site) sites;
+    ARRAY(struct mapping_site) mapping_sites; /* the highest peak first */
     ARRAY(struct phase) phases;
     ARRAY(struct counter) counters;
     ARRAY(struct thread) threads;

@@ -14,8 +14,8 @@ static void on_entry(void *context, const struct note *entry)
     else if (entry->type == ENTRY_GLOBAL)
         stacks_add_global(&run->stacks, entry);
     else if (entry->type == ENTRY_LAUNCH)
-        replay->launch =
-            (struct launch){entry->numbers[0], names_from(&run->names, entry->bytes, entry->size)};
+        replay->launch = (struct launch){
+            entry->numbers[0], .program = names_from(&run->names, entry->bytes, entry->size)};
     else if (entry->type == ENTRY_STATUS)
         replay->wait_status = (int)entry->numbers[1];
 }

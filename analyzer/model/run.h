@@ -11,7 +11,8 @@ struct run {
     ARRAY(struct process *) processes; /* in order of start */
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;
-    uint32_t launched_pid; /* of the program that `record` started, or 0 */
+    uint64_t combined_peak_bytes; /* the most that the images' live bytes add up to at any moment */
+    uint32_t launched_pid;        /* of the program that `record` started, or 0 */
 };
 
 struct replay_options {

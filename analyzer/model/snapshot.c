@@ -43,6 +43,7 @@ static void free_analysis(struct snapshot *snapshot)
     snapshot->findings.checkpoint = NULL;
     array_free(&snapshot->territory.ranges);
     array_free(&snapshot->territory.unread);
+    array_free(&snapshot->territory.pieces);
     array_free(&snapshot->pointers);
 }
 
@@ -145,6 +146,7 @@ static void begin(struct image *image, const struct event *event, const struct n
     snapshot->territory = (struct territory){.image = image, .graph = &snapshot->graph};
     snapshot->findings =
         (struct findings){array_last(&process->checkpoints), .graph = &snapshot->graph};
+    territory_survey_pools(&snapshot->territory);
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }
@@ -154,20 +156,7 @@ static uint32_t target_of(const struct graph *graph, const uint32_t *bucket, uin
 {
     uint32_t index = atlas_search(&graph->atlas, bucket, value);
     const struct block *block = index == NO_NODE ? NULL : &graph->blocks[index];
-    return block && value - block->address < MAX(block->size, 1) ? index : NO_NODE;
-}
-
-static void add_registers(struct snapshot *snapshot, const struct note *note)
-{
-    struct graph *graph = &snapshot->graph;
-    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
-        uint64_t value = varint_get(&cursor);
-        uint32_t target = target_of(graph, atlas_bucket(&graph->atlas, value), value);
-        if (target != NO_NODE)
-            graph_add_edge(
-                graph, territory_thread(&snapshot->territory, HOLDER_REGISTERS, note->numbers[0]),
-                target, (struct offsets){.interior = value - graph->blocks[target].address});
-    }
+    return block && value - block->address < MAX(block_extent(block), 1) ? index : NO_NODE;
 }
 
 /* glibc's arena points at the header of a free chunk, whose first word is also the last usable one
@@ -175,30 +164,69 @@ static void add_registers(struct snapshot *snapshot, const struct note *note)
 static bool is_chunk_header(const struct graph *graph, const struct block *block, uint64_t interior)
 {
     return graph->image->process->facts.flags & IMAGE_GLIBC &&
-           interior == block->size + block->slack - sizeof(uint64_t);
+           interior == block_usable(block) - sizeof(uint64_t);
+}
+
+static void add_edge(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
+{
+    uint64_t interior = value - block_start(&graph->blocks[target]);
+    if (!(from.in_libc && is_chunk_header(graph, &graph->blocks[target], interior)))
+        graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
+}
+
+/* A pointer to a piece is not one to the block that the piece is cut from, unless both start there.
+ */
+static void add_edges(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
+{
+    uint32_t piece = graph->first_piece < graph->block_count
+                         ? graph_block_at(graph, value | PIECE_TAG)
+                         : NO_NODE;
+    if (from.node == graph_nothing(graph))
+        return;
+    if (piece != NO_NODE)
+        add_edge(graph, from, piece, value);
+    if (target != NO_NODE && (piece == NO_NODE || graph->blocks[target].address == value))
+        add_edge(graph, from, target, value);
+}
+
+static void add_registers(struct snapshot *snapshot, const struct note *note)
+{
+    struct graph *graph = &snapshot->graph;
+    struct spot from = {
+        .node = territory_thread(&snapshot->territory, HOLDER_REGISTERS, note->numbers[0])};
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        uint64_t value = varint_get(&cursor) & ~PIECE_TAG;
+        add_edges(graph, from, target_of(graph, atlas_bucket(&graph->atlas, value), value), value);
+    }
+}
+
+/* Addresses rise from one call to the next. */
+static struct spot locate_pointer(struct snapshot *snapshot, uint64_t address)
+{
+    const struct graph *graph = &snapshot->graph;
+    uint32_t node = territory_piece_at(&snapshot->territory, address);
+    if (node == graph_nothing(graph))
+        return (struct spot){.node = node};
+    while (snapshot->source + 1 < graph->first_piece &&
+           graph->blocks[snapshot->source + 1].address <= address)
+        snapshot->source++;
+    if (node == NO_NODE && graph->first_piece &&
+        block_covers(&graph->blocks[snapshot->source], address))
+        node = snapshot->source;
+    return node == NO_NODE
+               ? territory_locate(&snapshot->territory, address)
+               : (struct spot){node, .offset = address - block_start(&graph->blocks[node])};
 }
 
 static void add_pointer(struct snapshot *snapshot, const struct pointer *pointer)
 {
     struct graph *graph = &snapshot->graph;
     uint32_t target = target_of(graph, pointer->bucket, pointer->value);
-    if (target == NO_NODE || pointer->address < snapshot->last_address)
+    if ((target == NO_NODE && graph->first_piece == graph->block_count) ||
+        pointer->address < snapshot->last_address)
         return;
     snapshot->last_address = pointer->address;
-    uint64_t interior = pointer->value - graph->blocks[target].address;
-
-    const struct block *source = &graph->blocks[snapshot->source];
-    while (snapshot->source + 1 < graph->block_count && source[1].address <= pointer->address)
-        source = &graph->blocks[++snapshot->source];
-    if (block_covers(source, pointer->address)) {
-        graph_add_edge(graph, snapshot->source, target,
-                       (struct offsets){pointer->address - source->address, interior});
-        return;
-    }
-    struct spot spot = territory_locate(&snapshot->territory, pointer->address);
-    if (spot.holder != graph_nothing(graph) &&
-        !(spot.in_libc && is_chunk_header(graph, &graph->blocks[target], interior)))
-        graph_add_edge(graph, spot.holder, target, (struct offsets){spot.offset, interior});
+    add_edges(graph, locate_pointer(snapshot, pointer->address), target, pointer->value);
 }
 
 /* In three passes, so that the cache misses of each overlap. */
@@ -212,11 +240,12 @@ static void add_pointers(struct snapshot *snapshot, const struct note *note)
         next.value += unzigzag(varint_get(&cursor));
         next.bucket = atlas_bucket(&graph->atlas, next.value);
         __builtin_prefetch(next.bucket);
-        if (next.bucket)
+        if (!(next.value & PIECE_TAG))
             array_push(&snapshot->pointers, next);
     }
     ARRAY_EACH (pointer, &snapshot->pointers)
-        __builtin_prefetch(&graph->blocks[*pointer->bucket + 1]);
+        if (pointer->bucket)
+            __builtin_prefetch(&graph->blocks[*pointer->bucket + 1]);
     ARRAY_EACH (pointer, &snapshot->pointers)
         add_pointer(snapshot, pointer);
 }
@@ -229,11 +258,11 @@ static void add_hits(struct snapshot *snapshot, const struct note *note)
         address += unzigzag(varint_get(&cursor));
         if (index >= SENTINELS_MAX || !snapshot->sentinel_by_index[index])
             continue;
-        uint32_t node = graph_block_at(&snapshot->graph, address);
-        array_push(
-            &snapshot->findings.hits,
-            {snapshot->sentinel_by_index[index] - 1,
-             node != NO_NODE ? node : territory_locate(&snapshot->territory, address).holder});
+        uint32_t node = territory_piece_at(&snapshot->territory, address);
+        node = node == NO_NODE ? graph_block_at(&snapshot->graph, address & ~PIECE_TAG) : node;
+        array_push(&snapshot->findings.hits,
+                   {snapshot->sentinel_by_index[index] - 1,
+                    node != NO_NODE ? node : territory_locate(&snapshot->territory, address).node});
     }
 }
 

@@ -31,10 +31,34 @@ static struct spot in_mapping(const struct territory *territory, const struct ra
 {
     const struct mapping *mapping = mappings_find(&territory->image->mappings, address);
     if (mapping ? mapping->allocators : range->kind == RANGE_ALLOCATOR)
-        return (struct spot){.holder = graph_nothing(territory->graph)};
+        return (struct spot){.node = graph_nothing(territory->graph)};
     struct holder holder = {HOLDER_MAPPING, .stack = mapping ? mapping->stack : STACK_EMPTY};
     return (struct spot){graph_holder(territory->graph, holder),
                          .offset = address - (mapping ? mapping->start : range->start)};
+}
+
+static int by_start(const void *first, const void *second)
+{
+    return COMPARE(((const struct range *)first)->start, ((const struct range *)second)->start);
+}
+
+void territory_survey_pools(struct territory *territory)
+{
+    ARRAY_EACH (pool, &territory->image->pools)
+        BLOCKS_EACH (piece, &pool->pieces)
+            array_push(&territory->pieces, {piece->address, .end = piece->address + piece->size});
+    array_sort(&territory->pieces, by_start);
+    for (size_t i = 1; i < territory->pieces.count; i++)
+        raise_to(&territory->pieces.items[i].end, territory->pieces.items[i - 1].end);
+}
+
+uint32_t territory_piece_at(const struct territory *territory, uint64_t address)
+{
+    const struct range *range = array_last_at_most(&territory->pieces, start, address);
+    if (!range || address >= range->end)
+        return NO_NODE;
+    uint32_t piece = graph_block_at(territory->graph, address | PIECE_TAG);
+    return piece == NO_NODE ? graph_nothing(territory->graph) : piece;
 }
 
 struct spot territory_locate(const struct territory *territory, uint64_t address)
@@ -46,12 +70,12 @@ struct spot territory_locate(const struct territory *territory, uint64_t address
     case RANGE_STATIC:
         return in_module(territory, range, address);
     case RANGE_THREAD_LOCAL:
-        return (struct spot){.holder =
+        return (struct spot){.node =
                                  territory_thread(territory, HOLDER_THREAD_LOCAL, range->whose)};
     case RANGE_STACK:
-        return (struct spot){.holder = territory_thread(territory, HOLDER_STACK, range->whose)};
+        return (struct spot){.node = territory_thread(territory, HOLDER_STACK, range->whose)};
     case RANGE_DEAD_STACK:
-        return (struct spot){.holder = graph_nothing(territory->graph)};
+        return (struct spot){.node = graph_nothing(territory->graph)};
     default:
         return in_mapping(territory, range, address);
     }
@@ -62,9 +86,9 @@ static uint64_t overlap(const struct graph *graph, const struct range *ranges, s
 {
     uint64_t bytes = 0;
     size_t first = 0;
-    for (const struct block *block = graph->blocks; block < graph->blocks + graph->block_count;
+    for (const struct block *block = graph->blocks; block < graph->blocks + graph->first_piece;
          block++) {
-        uint64_t end = block->address + block->size;
+        uint64_t end = block->address + block_extent(block);
         while (first < count && ranges[first].end <= block->address)
             first++;
         for (size_t i = first; i < count && ranges[i].start < end; i++)
@@ -78,7 +102,8 @@ void territory_count_unread(const struct territory *territory, struct checkpoint
     const struct graph *graph = territory->graph;
     /* Untouched memory that allows no access is in no range. */
     uint64_t listed = overlap(graph, territory->ranges.items, territory->ranges.count);
-    uint64_t unlisted = checkpoint->live.bytes - MIN(listed, checkpoint->live.bytes);
+    uint64_t all = overlap(graph, &(struct range){.end = UINT64_MAX}, 1);
+    uint64_t unlisted = all - MIN(listed, all);
     checkpoint->unread_live_bytes =
         unlisted + overlap(graph, territory->unread.items, territory->unread.count);
     checkpoint->unread_bytes = unlisted;

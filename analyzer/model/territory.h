@@ -15,13 +15,20 @@ struct territory {
     struct graph *graph;
     ARRAY(struct range) ranges; /* in order of address, as is the next */
     ARRAY(struct range) unread;
+    ARRAY(struct range) pieces; /* memory that has been pieces of pools, and may not be now */
 };
 
 struct spot {
-    uint32_t holder; /* HOLDER_NOTHING's node for memory that is given up, or is the allocator's */
+    uint32_t node; /* HOLDER_NOTHING's for memory that is given up, or is the allocator's */
     uint64_t offset;
     bool in_libc;
 };
+
+/* Fills in `pieces`. */
+void territory_survey_pools(struct territory *territory);
+
+/* The live piece at an address; else HOLDER_NOTHING's node if one was freed there; else NO_NODE. */
+uint32_t territory_piece_at(const struct territory *territory, uint64_t address);
 
 struct spot territory_locate(const struct territory *territory, uint64_t address);
 

@@ -5,6 +5,8 @@
 
 enum {
     ROWS = 6,
+    RSS_ROWS = 3,
+    NOTABLE_RSS_BYTES = 16 << 20, /* below it, the RSS is mostly code */
     EIGHTHS = 8,
     LABEL_COLUMNS = 11,
     COLUMNS_MIN = 20,
@@ -14,7 +16,7 @@ enum {
 struct chart {
     const struct process *process;
     size_t columns;
-    uint64_t peaks[COLUMNS_MAX];
+    uint64_t peaks[COLUMNS_MAX], rss[COLUMNS_MAX];
 };
 
 static size_t column_at(const struct chart *chart, uint64_t stamp)
@@ -28,27 +30,31 @@ static size_t column_at(const struct chart *chart, uint64_t stamp)
 static void measure(struct chart *chart)
 {
     const struct timeline *timeline = &chart->process->timeline;
+    uint64_t rss = 0; /* It is written down only when it changes. */
     for (size_t i = 0; i < timeline->intervals.count; i++) {
+        rss = timeline->intervals.items[i].rss_bytes ?: rss;
         uint64_t start = timeline->start + i * timeline->length;
         size_t first = column_at(chart, start), end = column_at(chart, start + timeline->length);
-        for (size_t column = first; column < MAX(end, first + 1); column++)
+        for (size_t column = first; column < MAX(end, first + 1); column++) {
             raise_to(&chart->peaks[column], timeline->intervals.items[i].peak_bytes);
+            raise_to(&chart->rss[column], rss);
+        }
     }
 }
 
-static void print_row(struct terminal *terminal, const struct chart *chart, int row)
+static void print_row(struct terminal *terminal, const struct chart *chart, const uint64_t *values,
+                      uint64_t peak, int row, int rows)
 {
     static const char *const fills[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    uint64_t peak = chart->process->totals.peak_bytes;
     char bars[COLUMNS_MAX * sizeof "█"], *out = bars, *end = bars;
     for (size_t column = 0; column < chart->columns; column++) {
-        __uint128_t scaled = (__uint128_t)MIN(chart->peaks[column], peak) * ROWS * EIGHTHS;
+        __uint128_t scaled = (__uint128_t)MIN(values[column], peak) * rows * EIGHTHS;
         int fill = (int)((scaled + peak - 1) / peak) - row * EIGHTHS;
         out = stpcpy(out, fills[MAX(0, MIN(fill, EIGHTHS))]);
         end = fill > 0 ? out : end;
     }
     *end = '\0';
-    bool top = row == ROWS - 1;
+    bool top = row == rows - 1;
     terminal_begin_line(terminal);
     fprintf(terminal->out, "%*s %s", LABEL_COLUMNS, top ? human_bytes(peak).text : "",
             top ? "┤" : "│");
@@ -97,7 +103,7 @@ void print_chart(struct terminal *terminal, const struct process *process, const
     measure(&chart);
     terminal_heading(terminal, "Heap over time");
     for (int row = ROWS; row--;)
-        print_row(terminal, &chart, row);
+        print_row(terminal, &chart, chart.peaks, process->totals.peak_bytes, row, ROWS);
 
     struct words duration = human_time(process_time(process, process->last_stamp));
     char axis[COLUMNS_MAX * sizeof "─"] = "", *out = axis;
@@ -105,4 +111,11 @@ void print_chart(struct terminal *terminal, const struct process *process, const
         out = stpcpy(out, "─");
     terminal_line(terminal, STYLE_PLAIN, "%*s └%s %s", LABEL_COLUMNS, "0", axis, duration.text);
     print_phases(terminal, &chart, letters);
+
+    uint64_t peak_rss = process->totals.peak_rss_bytes;
+    if (peak_rss < NOTABLE_RSS_BYTES)
+        return;
+    terminal_heading(terminal, "RSS over the same time");
+    for (int row = RSS_ROWS; row--;)
+        print_row(terminal, &chart, chart.rss, peak_rss, row, RSS_ROWS);
 }

@@ -42,6 +42,7 @@ void json_add_sentinel(struct json_writer *writer, json_object *object,
     for (size_t i = 0; i < sentinel->roots.count; i++)
         json_put_number(roots, checkpoint->roots.items[i].total.name,
                         sentinel->roots.items[i].hits);
+    json_put_text(object, "advice", sentinel->advice);
     json_object *hits = json_put_array(object, "hits");
     ARRAY_EACH (group, &sentinel->groups)
         add_hit_group(writer, json_put_object(hits, NULL), group);

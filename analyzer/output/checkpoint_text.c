@@ -55,6 +55,8 @@ void print_hits_outside_heap(struct terminal *terminal, const struct run *run,
                           ? "residue: memory that was given up, but not overwritten"
                           : holder);
     }
+    if (sentinel->advice)
+        terminal_line(terminal, STYLE_WARNING, "  Note: %s.", sentinel->advice);
 }
 
 static struct words blank_or(struct amount amount)
@@ -291,6 +293,16 @@ static void print_hit_origins(const struct view *view)
     map_free(&done);
 }
 
+static void print_advice(const struct view *view)
+{
+    const char *advice = NULL;
+    ARRAY_EACH (checkpoint, &view->shown)
+        ARRAY_EACH (sentinel, &(*checkpoint)->sentinels)
+            advice = advice ?: sentinel->advice;
+    if (advice)
+        terminal_line(view->terminal, STYLE_WARNING, "  Note: %s.", advice);
+}
+
 static void print_sentinels(const struct view *view, bool has_roots)
 {
     struct table table = {.alignments = "llrrrrrrl"};
@@ -308,6 +320,7 @@ static void print_sentinels(const struct view *view, bool has_roots)
     terminal_heading(view->terminal, "Sentinel hits");
     table_print(&table, view->terminal);
     print_hidden(view, hidden);
+    print_advice(view);
     print_hit_origins(view);
 }
 

@@ -8,6 +8,7 @@ static const char *const holder_kinds[] = {
     [HOLDER_STACK] = "stack",
     [HOLDER_REGISTERS] = "registers",
     [HOLDER_LOADER] = "loader",
+    [HOLDER_PIECES] = "pieces",
     [HOLDER_NOTHING] = "nothing",
 };
 

@@ -67,12 +67,27 @@ void table_stack(struct table *table, const struct run *run, uint32_t stack, siz
     }
 }
 
+/* Such as xmalloc or g_strdup: where one frame must stand for a stack, it says nothing. */
+static bool is_allocation_wrapper(const struct source_frame *frame)
+{
+    static const char *const parts[] = {"malloc", "calloc", "realloc", "zalloc", "strdup"};
+    for (size_t i = 0; i < COUNT_OF(parts) && frame->location.function; i++)
+        if (strcasestr(frame->location.function, parts[i]))
+            return true;
+    return false;
+}
+
 char *describe_site(const struct run *run, uint32_t stack)
 {
     struct source_frame frame;
     struct stack_cursor cursor =
         skip_container_code((struct stack_cursor){&run->stacks, .stack = stack});
-    return stack_next(&cursor, &frame) ? describe_frame(&frame) : format_string("unknown code");
+    if (!stack_next(&cursor, &frame))
+        return format_string("unknown code");
+    for (struct source_frame caller;
+         is_allocation_wrapper(&frame) && stack_next(&cursor, &caller) && caller.location.function;)
+        frame = caller;
+    return describe_frame(&frame);
 }
 
 static char *describe_thread_part(const char *part, const struct holder *holder)
@@ -103,6 +118,8 @@ char *describe_holder(const struct run *run, const struct holder *holder)
         return describe_thread_part("registers", holder);
     case HOLDER_LOADER:
         return format_string("the dynamic loader");
+    case HOLDER_PIECES:
+        return format_string("the live pieces that are cut from it");
     default:
         return format_string("nothing (lost)");
     }

@@ -9,7 +9,7 @@
 void table_stack(struct table *table, const struct run *run, uint32_t stack, size_t depth);
 
 /* These are the caller's to free. */
-char *describe_site(const struct run *run, uint32_t stack); /* by its first frame */
+char *describe_site(const struct run *run, uint32_t stack); /* by one frame */
 char *describe_holder(const struct run *run, const struct holder *holder);
 char *describe_command(const struct process *process);
 char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint);

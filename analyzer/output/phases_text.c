@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/units.h"
 #include "output/chart.h"
-#include "output/table.h"
+#include "output/mappings_text.h"
 
 enum {
     PHASE_ROWS_MAX = 20, /* each has a letter in the chart */
@@ -21,6 +21,8 @@ struct phase_row {
     uint64_t count, peak_bytes, retained_bytes, unfreed_bytes, allocations, allocated_bytes,
         wall_ns;
     uint64_t owner_peaks[OWNER_COLUMNS_MAX];
+    uint64_t peak_mapped_bytes;
+    const struct phase *last;
 };
 
 struct summary {
@@ -42,6 +44,8 @@ static void add_occurrence(struct summary *summary, const struct phase *phase)
         array_keyed(&summary->rows, &summary->row_by_path, (uintptr_t)phase->path);
     row->path = phase->path;
     row->count++;
+    row->last = phase;
+    raise_to(&row->peak_mapped_bytes, phase->peak_mapped_bytes);
     row->unfinished |= phase->unfinished;
     raise_to(&row->peak_bytes, phase->peak_bytes);
     raise_to(&row->retained_bytes, phase->retained_bytes);
@@ -100,6 +104,42 @@ static void print_phase_rows(struct terminal *terminal, const struct summary *su
     }
     table_print(&table, terminal);
     print_hidden(terminal, summary, PHASE_ROWS_MAX);
+}
+
+static uint64_t rss_beyond_heap(const struct phase *phase)
+{
+    return phase->end.rss_bytes - MIN(phase->end.rss_bytes, phase->end_bytes);
+}
+
+/* Growth shows in the heap. Fragmentation, and memory outside malloc, show only beyond it. */
+static void print_heap_against_rss(struct terminal *terminal, const struct summary *summary,
+                                   const struct process *process)
+{
+    enum {
+        NOTABLE_BYTES = 8 << 20
+    };
+    uint64_t least = UINT64_MAX, most = 0;
+    ARRAY_EACH (phase, &process->phases) {
+        least = MIN(least,
+                    MIN(rss_beyond_heap(phase),
+                        phase->start.rss_bytes - MIN(phase->start.rss_bytes, phase->start_bytes)));
+        most = MAX(most, rss_beyond_heap(phase));
+    }
+    if (!summary->all && most - least < NOTABLE_BYTES && !has_notable_mappings(process))
+        return;
+    struct table table = {.alignments = "lr"};
+    terminal_heading(terminal, "Heap against RSS, at the last end of each phase");
+    TABLE_ROW(&table, STYLE_FAINT, "", "heap", "RSS", "RSS beyond heap", "own mappings",
+              "at their peak");
+    ARRAY_EACH (row, &summary->rows)
+        if (is_shown(summary, row, CROSSED_ROWS_MAX))
+            TABLE_ROW(&table, STYLE_PLAIN, row->path, human_bytes(row->last->end_bytes).text,
+                      human_bytes(row->last->end.rss_bytes).text,
+                      human_bytes(rss_beyond_heap(row->last)).text,
+                      human_bytes(row->last->end_mapped_bytes).text,
+                      human_bytes(row->peak_mapped_bytes).text);
+    table_print(&table, terminal);
+    print_hidden(terminal, summary, CROSSED_ROWS_MAX);
 }
 
 static void print_owner_rows(struct terminal *terminal, const struct summary *summary)
@@ -162,8 +202,10 @@ void print_phases_and_owners(struct terminal *terminal, const struct process *pr
     print_chart(terminal, process, letters);
 
     bool has_owners = process->owners.count > 1 && summary.owners.count;
-    if (summary.rows.count)
+    if (summary.rows.count) {
         print_phase_rows(terminal, &summary);
+        print_heap_against_rss(terminal, &summary, process);
+    }
     if (has_owners)
         print_owner_rows(terminal, &summary);
     if (has_owners && summary.rows.count)

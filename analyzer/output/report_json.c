@@ -89,6 +89,36 @@ static void add_sites(struct reporter *reporter, json_object *list)
     array_free(&sites);
 }
 
+static void add_mapping_sites(struct reporter *reporter, json_object *list)
+{
+    const struct process *process = reporter->process;
+    size_t top = reporter->options->top;
+    for (size_t i = 0; i < process->mapping_sites.count && (!top || i < top); i++) {
+        const struct mapping_site *site = &process->mapping_sites.items[i];
+        json_object *object = json_put_object(list, NULL);
+        json_put_number(object, "calls", site->calls);
+        json_put_number(object, "peak_mapped_bytes", site->peak_bytes);
+        json_put_number(object, "mapped_bytes", site->bytes);
+        json_add_stack(&reporter->writer, object, site->stack);
+    }
+}
+
+static void add_timeline(const struct reporter *reporter, json_object *parent)
+{
+    const struct process *process = reporter->process;
+    json_object *timeline = json_new_object();
+    json_put_number(timeline, "interval_ns",
+                    process_time(process, process->timeline.start + process->timeline.length));
+    json_object *heap = json_put_array(timeline, "peak_bytes"),
+                *rss = json_put_array(timeline, "rss_bytes");
+    uint64_t last_rss = 0;
+    ARRAY_EACH (interval, &process->timeline.intervals) {
+        json_put_number(heap, NULL, interval->peak_bytes);
+        json_put_number(rss, NULL, last_rss = interval->rss_bytes ?: last_rss);
+    }
+    json_put(parent, "timeline", reporter->sealed ? json_sealed(timeline) : timeline);
+}
+
 static void add_ending(json_object *object, const struct process *process)
 {
     static const char *const endings[] = {[ENDING_EXIT] = "exit", [ENDING_EXEC] = "exec"};
@@ -129,6 +159,8 @@ static void add_process(struct reporter *reporter, json_object *object)
     ARRAY_EACH (phase, &process->phases)
         append(reporter, phases, phase_json(process, phase));
     add_sites(reporter, json_put_array(object, "sites"));
+    add_mapping_sites(reporter, json_put_array(object, "mapping_sites"));
+    add_timeline(reporter, object);
 
     json_object *checkpoints = json_put_array(object, "checkpoints");
     ARRAY_EACH (checkpoint, &process->checkpoints)
@@ -156,6 +188,7 @@ json_object *report_json(const struct run *run, const struct report_options *opt
 {
     struct reporter reporter = {{.run = run}, .options = options, .sealed = true};
     json_object *document = json_document(run);
+    json_put_number(document, "combined_peak_bytes", run->combined_peak_bytes);
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes) {
         reporter.process = *process;

@@ -2,6 +2,7 @@
 
 #include "model/ranking.h"
 #include "output/checkpoint_text.h"
+#include "output/mappings_text.h"
 #include "output/phases_text.h"
 #include "output/report.h"
 
@@ -25,7 +26,7 @@ static char *describe_ending(const struct process *process)
     if (process->end.ending == ENDING_EXIT)
         return format_string("exit status %d", process->end.exit_status);
     if (process->end.ending == ENDING_EXEC)
-        return format_string("became %s", basename(process->exec_program ?: "another program"));
+        return format_string("became %s", basename(process->exec.program ?: "another program"));
     return format_string("did not exit");
 }
 
@@ -68,7 +69,10 @@ static void print_totals(struct terminal *terminal, const struct process *proces
         table_cell(&table, "%s at most by the program itself, apart from the heap",
                    human_bytes(totals->peak_mapped_bytes).text);
     }
-    TABLE_ROW(&table, STYLE_PLAIN, "peak RSS", human_bytes(totals->peak_rss_bytes).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "peak RSS");
+    table_cell(&table, "%s; at the end %s, with a heap of %s",
+               human_bytes(totals->peak_rss_bytes).text, human_bytes(totals->end_rss_bytes).text,
+               human_bytes(totals->live_bytes).text);
     TABLE_ROW(&table, STYLE_PLAIN, "time");
     table_cell(&table, "%s wall, %s CPU, %s",
                human_time(process_time(process, process->last_stamp)).text,
@@ -144,27 +148,31 @@ static void print_process(struct terminal *terminal, const struct run *run,
         print_leak_sites(terminal, run, &exit->lost, top);
     }
     print_sites(terminal, run, process, top);
+    print_mappings(terminal, run, process, top);
 }
 
-static bool is_marked(const struct process *process)
-{
-    return process->phases.count || process->owners.count > 1;
-}
-
-/* Those that use the API come first: the others may be the shells around them. */
 static int by_interest(const void *first, const void *second)
 {
-    const struct process *a = *(const struct process *const *)first;
-    const struct process *b = *(const struct process *const *)second;
-    return COMPARE(is_marked(b), is_marked(a)) ?: COMPARE(b->totals.peak_bytes, a->totals.peak_bytes)
-                                               ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);
+    return process_compare_interest(*(const struct process *const *)first,
+                                    *(const struct process *const *)second);
 }
 
-static void list_processes(struct terminal *terminal, const process_list *processes, size_t shown)
+/* A shell or a wrapper does not. */
+static bool matters_beside(const struct process *process, const struct process *first)
+{
+    return process->end.ending != ENDING_EXEC &&
+           (process_uses_api(process) ||
+            process->totals.peak_bytes - process->totals.inherited_bytes >
+                first->totals.peak_bytes / 4);
+}
+
+static void list_processes(struct terminal *terminal, const struct run *run,
+                           const process_list *processes, size_t shown)
 {
     struct table table = {.alignments = "rrrrrll"};
-    terminal_heading(terminal, "%s; --process NAME or PID picks one",
-                     human_many(processes->count, "process image").text);
+    terminal_heading(terminal, "%s, with a combined peak of %s; --process NAME or PID picks one",
+                     human_many(run->processes.count, "process image").text,
+                     human_bytes(run->combined_peak_bytes).text);
     TABLE_ROW(&table, STYLE_FAINT, "pid", "peak", "allocations", "unfreed", "leaked", "ending",
               "command");
     for (size_t i = 0; i < shown; i++) {
@@ -197,9 +205,11 @@ void report_text(struct terminal *terminal, const struct run *run,
 
     size_t count = processes.count;
     if (count > 1)
-        list_processes(terminal, &processes, options->top ? MIN(count, PROCESSES_LISTED) : count);
-    size_t detailed = !options->top || count <= PROCESSES_DETAILED ? count : 1;
-    for (size_t i = 0; i < detailed; i++)
-        print_process(terminal, run, processes.items[i], options->top);
+        list_processes(terminal, run, &processes,
+                       options->top ? MIN(count, PROCESSES_LISTED) : count);
+    for (size_t i = 0; i < count; i++)
+        if (!options->top || !i ||
+            (i < PROCESSES_DETAILED && matters_beside(processes.items[i], processes.items[0])))
+            print_process(terminal, run, processes.items[i], options->top);
     array_free(&processes);
 }

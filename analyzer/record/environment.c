@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "format/spool.h"
+#include "record/sentinels.h"
 
 #define SHIM_NAME "libheapsake.so"
 
@@ -99,42 +100,6 @@ static int add_preload(environment *variables, const char *allocator, struct err
     return 0;
 }
 
-static int check_sentinel(const char *sentinel, struct error *error)
-{
-    const char *equals = strchr(sentinel, '=');
-    if (!equals || equals == sentinel || !equals[1])
-        return fail(error, "a sentinel is NAME=TEXT, such as token=SECRET:, not \"%s\"", sentinel);
-    if (equals - sentinel > NAME_BYTES_MAX || strlen(equals + 1) > SENTINEL_BYTES_MAX)
-        return fail(error, "a sentinel's name can have %d bytes, and its text %d", NAME_BYTES_MAX,
-                    SENTINEL_BYTES_MAX);
-    return 0;
-}
-
-/* Every byte is escaped, or the program would hold the text in its environment and in each copy. */
-static int add_sentinels(environment *variables, const struct record_options *options,
-                         struct error *error)
-{
-    if (options->sentinels.count > SENTINELS_MAX)
-        return fail(error, "a process can have %d sentinels", SENTINELS_MAX);
-    ARRAY_EACH (sentinel, &options->sentinels)
-        if (check_sentinel(*sentinel, error) < 0)
-            return -1;
-    if (!options->sentinels.count)
-        return 0;
-
-    size_t size;
-    FILE *list = must_exist(open_memstream(array_add(variables), &size));
-    fputs(VARIABLE_SENTINELS "=", list);
-    ARRAY_EACH (sentinel, &options->sentinels) {
-        const char *equals = strchr(*sentinel, '=');
-        for (const char *byte = *sentinel; *byte; byte++)
-            fprintf(list, byte == equals ? "%c" : "%%%02x", (unsigned char)*byte);
-        fputc(',', list);
-    }
-    fclose(list);
-    return 0;
-}
-
 int environment_build(const struct record_options *options, const char *spool,
                       environment *variables, struct error *error)
 {
@@ -143,9 +108,9 @@ int environment_build(const struct record_options *options, const char *spool,
     array_push(variables,
                format_string(VARIABLE_CLOCK "=%s",
                              environment_clock() == STAMP_CYCLES ? "cycles" : "monotonic"));
-    if (options->scan)
+    if (options->scan || options->checkpoint_interval_ns)
         array_push(variables, format_string(VARIABLE_SCAN "=1"));
-    if (add_sentinels(variables, options, error) < 0)
+    if (options->sentinels.count && !(*array_add(variables) = sentinels_variable(options, error)))
         return -1;
     return add_preload(variables, options->allocator, error);
 }

@@ -2,13 +2,27 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/array.h"
+
+enum sentinel_form {
+    SENTINEL_TEXT,
+    SENTINEL_HEX,
+    SENTINEL_FILE,
+    SENTINEL_UTF16
+};
+
+struct sentinel_option {
+    const char *text; /* NAME=... */
+    enum sentinel_form form;
+};
 
 struct record_options {
     const char *output;
     const char *allocator; /* null is the program's own */
     bool scan;
-    ARRAY(const char *) sentinels; /* NAME=TEXT */
+    ARRAY(struct sentinel_option) sentinels;
+    uint64_t checkpoint_interval_ns; /* or 0 */
     char **command;
 };

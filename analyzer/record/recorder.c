@@ -25,6 +25,7 @@ enum {
 };
 
 struct recorder {
+    const struct record_options *options;
     struct recording *result;
     struct child child;
     struct spool *spool;
@@ -56,8 +57,10 @@ static void notice(struct recording *result, pid_t pid, const struct note *entry
 {
     if (entry->type == ENTRY_IMAGE) {
         result->not_loaded &= entry->numbers[1] != (uint64_t)pid;
+        result->untraced -= !(entry->numbers[8] & IMAGE_FORKED);
         result->bypassed |= entry->numbers[8] & IMAGE_BYPASSED;
     } else if (entry->type == ENTRY_IMAGE_END) {
+        result->untraced += (entry->numbers[1] == ENDING_EXEC) + (int64_t)entry->numbers[5];
         result->interrupted |= entry->numbers[4] == FATE_RUNNING;
         /* An image that could not start has nowhere to leave its cause. */
         if (entry->numbers[3])
@@ -85,16 +88,22 @@ static void store(void *context, const struct note *entry)
 static void follow(struct recorder *recorder, struct sink sink)
 {
     struct child *child = &recorder->child;
-    struct sampler sampler = {sink, .clock = environment_clock()};
+    struct sampler sampler = {sink, environment_clock(),
+                              .checkpoint_interval_ns = recorder->options->checkpoint_interval_ns};
     struct error ignored; /* a spool file of a newer shim: its process shows as not traced */
     for (uint64_t waited_for = now(); now() - waited_for < GRACE;) {
+        struct spool_shared *shared = spool_shared(recorder->spool);
+        uint32_t wanted = shared ? shared->flushes_wanted : 0;
         int running = spool_pass(recorder->spool, sampler.clock, false, sink, &ignored);
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
         sampler_take(&sampler, recorder->spool);
-        if (recorder->news && now() - recorder->flushed_at >= FLUSH_INTERVAL)
+        bool awaited = shared && wanted != shared->flushes_done;
+        if (recorder->news && (awaited || now() - recorder->flushed_at >= FLUSH_INTERVAL))
             flush(recorder);
+        if (awaited)
+            shared->flushes_done = wanted;
         child_wait(child, POLL_INTERVAL);
         if (!child->ended || (running > 0 && !child->interrupted))
             waited_for = now();
@@ -169,7 +178,7 @@ static int start(struct recorder *recorder, char **command, const environment *v
 int record_command(const struct record_options *options, bool release_streams,
                    struct recording *recording, struct error *error)
 {
-    *recording = (struct recording){.not_loaded = true};
+    *recording = (struct recording){.not_loaded = true, .untraced = 1};
     descriptors_fill_standard();
     AUTO_FREE char *spool = spool_path(options->output);
     CLEANUP(environment_free) environment variables = {0};
@@ -180,7 +189,7 @@ int record_command(const struct record_options *options, bool release_streams,
     if (fd < 0)
         return -1;
 
-    struct recorder recorder = {.result = recording};
+    struct recorder recorder = {options, .result = recording};
     int result = start(&recorder, options->command, &variables, spool, error);
     if (result == 0) {
         if (release_streams)
@@ -188,6 +197,7 @@ int record_command(const struct record_options *options, bool release_streams,
         int truncation_error = ftruncate(fd, 0) == 0 ? 0 : errno;
         record_child(&recorder, fd, options->command[0]);
         child_finish(&recorder.child);
+        recording->asked_to_stop = recorder.child.interrupted;
         int status = recorder.child.wait_status;
         recording->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
         recording->write_error = truncation_error ? truncation_error : recording->write_error;

@@ -8,6 +8,8 @@ struct recording {
     int exit_status; /* as a shell reports it; also set when the command could not be run */
     /* Reasons why the trace is incomplete, as far as they show without replaying it. */
     bool not_loaded, bypassed, interrupted;
+    bool asked_to_stop; /* an interrupt came, whatever the program made of it */
+    int64_t untraced;   /* programs that were started, less those that appeared */
     int shim_error, write_error;
 };
 

@@ -1,11 +1,13 @@
 #include "record/sampler.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static uint64_t read_rss(uint32_t pid)
+#include "record/visitor.h"
+
+static uint64_t read_rss(const char *path)
 {
-    AUTO_FREE char *path = format_string("/proc/%u/statm", pid);
     char text[64] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -15,11 +17,52 @@ static uint64_t read_rss(uint32_t pid)
     return resident ? strtoull(resident, NULL, 10) * getpagesize() : 0;
 }
 
-static void sample(void *context, uint32_t number, uint32_t pid)
+/* The process's own entry is empty once its first thread has ended. */
+uint64_t process_rss(uint32_t pid)
+{
+    AUTO_FREE char *own = format_string("/proc/%u/statm", pid);
+    AUTO_FREE char *threads = format_string("/proc/%u/task", pid);
+    uint64_t rss = read_rss(own);
+    DIR *folder = rss ? NULL : opendir(threads);
+    for (const struct dirent *entry; folder && !rss && (entry = readdir(folder));) {
+        AUTO_FREE char *path = format_string("%s/%s/statm", threads, entry->d_name);
+        rss = read_rss(path);
+    }
+    if (folder)
+        closedir(folder);
+    return rss;
+}
+
+/* The interval runs from the end of one to the start of the next, so the program always moves on.
+ */
+static void ask_for_checkpoint(const struct sampler *sampler, struct sampled_image *image,
+                               const struct spool_file *file)
+{
+    uint64_t now = clock_ns(clock_gettime, CLOCK_MONOTONIC);
+    if (image->asked && !visitor_is_waiting(file)) {
+        image->asked = false;
+        image->checkpoint_time = now;
+    }
+    uint64_t since = MAX(image->checkpoint_time, file->control->facts.start_ns);
+    if (!image->asked && now >= since + sampler->checkpoint_interval_ns &&
+        visitor_lock(file, false)) {
+        image->asked = !visitor_is_waiting(file);
+        if (image->asked)
+            visitor_ask(file, PERIODIC_CHECKPOINT);
+        visitor_unlock(file);
+    }
+    if (image->asked)
+        visitor_knock(file);
+}
+
+static void sample(void *context, const struct spool_file *file)
 {
     struct sampler *sampler = context;
+    uint32_t number = file->number;
     struct sampled_image *image = array_at(&sampler->images, number);
-    uint64_t rss = read_rss(pid);
+    if (sampler->checkpoint_interval_ns)
+        ask_for_checkpoint(sampler, image, file);
+    uint64_t rss = process_rss(file->pid);
     if (!rss || rss == image->rss)
         return;
     image->rss = rss;

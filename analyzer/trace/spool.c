@@ -16,18 +16,13 @@ struct spool {
     char *path;
     DIR *folder;
     bool draining;
+    struct spool_shared *shared;      /* only while draining, and once a process has made it */
     ARRAY(struct spool_file *) files; /* those that are not yet acknowledged as finished */
     struct map seen;                  /* by the hash of a name */
     ARRAY(struct spent_chunk) spent;
     queue lanes; /* by a stamp that none of the lane's unread records is older than */
     uint32_t file_count;
 };
-
-static bool is_spool_file(const char *name)
-{
-    size_t length = strlen(name), suffix = strlen(SPOOL_SUFFIX);
-    return length > suffix && strcmp(name + length - suffix, SPOOL_SUFFIX) == 0;
-}
 
 int spool_open(const char *path, bool draining, struct spool **spool, struct error *error)
 {
@@ -54,6 +49,7 @@ void spool_close(struct spool *spool)
     array_free(&spool->spent);
     array_free(&spool->lanes);
     map_free(&spool->seen);
+    spool_unmap_shared(spool->shared);
     closedir(spool->folder);
     free(spool->path);
     free(spool);
@@ -70,17 +66,15 @@ static void find_new_files(struct spool *spool)
     rewinddir(spool->folder);
     for (const struct dirent *entry; (entry = readdir(spool->folder));) {
         const char *name = entry->d_name;
-        if (!is_spool_file(name))
+        if (!spool_file_is_named(name))
             continue;
         uint32_t *seen = map_slot(&spool->seen, hash_bytes(0, name, strlen(name)));
         if (*seen)
             continue;
-        char *stamp;
         struct spool_file *file = allocate(1, sizeof *file);
         *file = (struct spool_file){.name = must_exist(strdup(name)), .fd = -1};
         *seen = file->number = ++spool->file_count;
-        file->pid = strtoul(name, &stamp, 10);
-        file->start_stamp = strtoull(stamp + 1, NULL, 16);
+        spool_file_parse_name(file);
         array_push(&spool->files, file);
     }
     array_sort(&spool->files, by_start);
@@ -99,7 +93,8 @@ static void end_image(struct spool_file *file, struct sink sink)
     const struct spool_control *control = file->control;
     enum image_fate fate = file->damaged ? FATE_DAMAGED : file->running ? FATE_RUNNING : FATE_ENDED;
     SINK_PUT(sink, ENTRY_IMAGE_END,
-             .numbers = {file->number, control->ending, control->exit_status, control->lost, fate});
+             .numbers = {file->number, control->ending, control->exit_status, control->lost, fate,
+                         control->spawns});
     spool_file_close(file);
     file->finished = true;
 }
@@ -139,9 +134,6 @@ static void leave_pass(const struct pass *pass, struct spool_file *file)
 
 static void join_pass(struct pass *pass, struct spool_file *file)
 {
-    /* A solo lane's next record gets a stamp, which puts it after this pass's watermark. */
-    if (pass->spool->draining && file->control->solo)
-        file->control->solo = 0;
     spool_file_refresh(file);
     file->lanes_in_pass = 1;
     ARRAY_EACH (lane, &file->lanes) {
@@ -180,6 +172,13 @@ static void read_before(struct pass *pass, uint64_t limit)
     }
 }
 
+struct spool_shared *spool_shared(struct spool *spool)
+{
+    if (spool->draining && !spool->shared)
+        spool->shared = spool_map_shared(dirfd(spool->folder));
+    return spool->shared;
+}
+
 int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct sink sink,
                struct error *error)
 {
@@ -189,6 +188,9 @@ int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct si
     struct pass pass = {spool, sink, last, .start = UINT64_MAX};
     if (spool->draining)
         pass.start = stamp_now(clock, clock_gettime);
+    /* A solo lane's next record gets a stamp, which puts it after this pass's watermark. */
+    if (spool_shared(spool) && spool->shared->solo)
+        spool->shared->solo = 0;
     find_new_files(spool);
 
     /* Images are opened as time reaches them, so that few are open at once. The sink may
@@ -236,11 +238,11 @@ void spool_acknowledge(struct spool *spool)
 }
 
 void spool_each_running(const struct spool *spool,
-                        void (*visit)(void *context, uint32_t image, uint32_t pid), void *context)
+                        void (*visit)(void *context, const struct spool_file *file), void *context)
 {
     ARRAY_EACH (item, &spool->files)
         if ((*item)->control && (*item)->running)
-            visit(context, (*item)->number, (*item)->pid);
+            visit(context, *item);
 }
 
 size_t spool_image_count(const struct spool *spool)
@@ -254,7 +256,8 @@ uint64_t spool_size(const char *path)
     struct stat status;
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (is_spool_file(entry->d_name) && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0)
+        if (spool_file_is_named(entry->d_name) &&
+            fstatat(dirfd(folder), entry->d_name, &status, 0) == 0)
             size += status.st_size;
     if (folder)
         closedir(folder);
@@ -267,8 +270,9 @@ void spool_remove(const char *path)
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (is_spool_file(entry->d_name))
+        if (spool_file_is_named(entry->d_name))
             unlinkat(dirfd(folder), entry->d_name, 0);
+    unlinkat(dirfd(folder), SPOOL_SHARED_NAME, 0);
     closedir(folder);
     rmdir(path);
 }

@@ -9,6 +9,7 @@
 #include "format/spool.h"
 
 struct spool;
+struct spool_file;
 
 /* A draining spool is also written to, and is the caller's to remove. */
 int spool_open(const char *path, bool draining, struct spool **spool, struct error *error);
@@ -22,8 +23,11 @@ int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct si
 /* All that was passed on so far is stored: lets its space be used again. */
 void spool_acknowledge(struct spool *spool);
 
+/* Of a draining spool. Null until a process has made it. */
+struct spool_shared *spool_shared(struct spool *spool);
+
 void spool_each_running(const struct spool *spool,
-                        void (*visit)(void *context, uint32_t image, uint32_t pid), void *context);
+                        void (*visit)(void *context, const struct spool_file *file), void *context);
 
 /* How many images it has, and the bytes of their files, as of the last pass. */
 size_t spool_image_count(const struct spool *spool);

@@ -23,6 +23,34 @@ static void unmap_page(const void *page)
         munmap((void *)page, SPOOL_PAGE);
 }
 
+bool spool_file_is_named(const char *name)
+{
+    size_t length = strlen(name), suffix = strlen(SPOOL_SUFFIX);
+    return length > suffix && strcmp(name + length - suffix, SPOOL_SUFFIX) == 0;
+}
+
+void spool_file_parse_name(struct spool_file *file)
+{
+    char *stamp;
+    file->pid = strtoul(file->name, &stamp, 10);
+    file->start_stamp = strtoull(stamp + 1, NULL, 16);
+}
+
+struct spool_shared *spool_map_shared(int folder)
+{
+    struct spool_file file = {.fd = openat(folder, SPOOL_SHARED_NAME, O_RDWR | O_CLOEXEC)};
+    if (file.fd < 0)
+        return NULL;
+    struct spool_shared *shared = map_page(&file, 0, PROT_READ | PROT_WRITE);
+    close(file.fd);
+    return shared;
+}
+
+void spool_unmap_shared(struct spool_shared *shared)
+{
+    unmap_page(shared);
+}
+
 enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable)
 {
     file->fd = openat(folder, file->name, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);

@@ -42,6 +42,15 @@ enum spool_open {
     SPOOL_NEWER
 };
 
+bool spool_file_is_named(const char *name);
+
+/* Sets the pid and the start stamp. */
+void spool_file_parse_name(struct spool_file *file);
+
+/* The page that a run's processes share. Null if there is none yet. */
+struct spool_shared *spool_map_shared(int folder);
+void spool_unmap_shared(struct spool_shared *shared);
+
 enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable);
 void spool_file_close(struct spool_file *file);
 

@@ -60,9 +60,9 @@ enum note_type {
     NOTE_FORK_BEGIN,        /* its stamp identifies the fork */
     NOTE_FORK_END,          /* the fork's stamp */
     NOTE_FORK_RESULT,       /* the fork's stamp, the child's pid or 0 for a failure */
-    NOTE_SPAWN,             /* the child's pid, or 0 if unknown; program */
-    NOTE_SPAWN_FAILED,      /* the pid that will run no program after all */
-    NOTE_EXEC,              /* ; program */
+    NOTE_SPAWN,        /* the child's pid or 0 if unknown, 1 if it is denied the shim; program */
+    NOTE_SPAWN_FAILED, /* the pid that will run no program after all */
+    NOTE_EXEC,         /* 0, 1 if it is denied the shim; program */
 
     NOTE_PHASE_BEGIN = 20, /* time, CPU time, RSS; name */
     NOTE_PHASE_END,        /* time, CPU time, RSS */
@@ -80,6 +80,7 @@ enum note_type {
     NOTE_REMAP_END,   /* address, size: where it is now, or 0 after a failure */
     NOTE_POOL_ALLOC,  /* address, size, stack */
     NOTE_POOL_FREE,   /* address */
+    NOTE_DESTROYED,   /* address, size: the block that starts in there is freed, with its heap */
 
     NOTE_SCAN_ON = 40,
     NOTE_CHECKPOINT_BEGIN,  /* 1 if taken by exit; name */

@@ -9,6 +9,7 @@
 
 /* A file's name is PID-STAMP and this, the stamp in hexadecimal. */
 #define SPOOL_SUFFIX ".heapsake-spool"
+#define SPOOL_SHARED_NAME "run" SPOOL_SUFFIX ".shared"
 #define SPOOL_MAGIC UINT64_C(0x4c4f4f5053534889) /* "\x89HSSPOOL" */
 #define CHUNK_MAGIC UINT32_C(0x4b484389)         /* "\x89CHK" */
 
@@ -28,6 +29,9 @@ enum {
     SENTINELS_MAX = 256,
     /* The lane in which `record` writes what it sees from outside. */
     LANE_OBSERVER = 0,
+    /* Tells a process to look for a request. glibc keeps this signal for cancelling threads, and
+     * lets no program handle it, block it or wait for it. */
+    KNOCK_SIGNAL = 32,
 };
 
 enum image_flags {
@@ -68,8 +72,25 @@ struct spool_control {
     _Atomic uint64_t size;
     _Atomic uint64_t newest_lane;
 
-    /* The one lane that may write without stamps, or 0. Whoever stamps an event clears it. */
-    _Alignas(128) _Atomic uint32_t solo;
+    /* The rest is for visitors, who take turns by a lock on the file's first byte. They share a
+     * lane: this is its last chunk, or 0, and its last stamp. */
+    uint64_t visitor_chunk, visitor_stamp;
+    /* Counts of the checkpoints that they want. One at most is not yet served. */
+    _Atomic uint32_t asked, started, served;
+    _Atomic uint32_t knocking; /* how many are about to send KNOCK_SIGNAL; an exec waits for them */
+    _Atomic uint32_t spawns;   /* programs that the image has started */
+    char checkpoint_name[NAME_BYTES_MAX];
+};
+
+/* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */
+struct spool_shared {
+    /* The one lane of the run that may write without stamps, as its pid << 32 | its number, or 0.
+     * Whoever else stamps an event clears it. */
+    _Atomic uint64_t solo;
+    /* `record` catches up with the first once it has stored all that was committed before. */
+    _Alignas(128) _Atomic uint32_t flushes_wanted;
+    _Atomic uint32_t flushes_done;
+    _Atomic uint32_t first_pid;
 };
 
 enum lane_kind {
@@ -101,3 +122,11 @@ struct spool_chunk {
 
     uint8_t records[];
 };
+
+static inline void spool_announce_lane(struct spool_control *control, struct spool_chunk *first,
+                                       uint64_t offset)
+{
+    first->older_lane = control->newest_lane;
+    while (!atomic_compare_exchange_weak(&control->newest_lane, &first->older_lane, offset)) {
+    }
+}

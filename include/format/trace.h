@@ -28,8 +28,8 @@ enum entry_type {
     ENTRY_IMAGE = 1, /* image, then the numbers of image_facts; allocator */
     ENTRY_PIECE,     /* image, lane, chunk's sequence, offset in it, its base stamp, lane_kind;
                         records */
-    ENTRY_IMAGE_END, /* image, image_ending, exit status, errno that stopped recording, image_fate
-                      */
+    ENTRY_IMAGE_END, /* image, image_ending, exit status, errno that stopped recording, image_fate,
+ programs started */
     ENTRY_WATERMARK, /* stamp: the records so far that are older can be replayed */
     ENTRY_SYMBOL,    /* module's key, address; for each function from the innermost: its line,
                         then its name and its file, each NUL-terminated */

@@ -1,17 +1,9 @@
 #include "base/lookup.h"
 
-#include <link.h>
 #include <string.h>
 
 enum {
     VERSION_HIDDEN = 0x8000
-};
-
-struct symbol_tables {
-    const Elf64_Sym *symbols;
-    const char *strings;
-    const Elf64_Half *versions;
-    const uint32_t *gnu_hash, *sysv_hash;
 };
 
 struct query {
@@ -20,9 +12,14 @@ struct query {
     struct definition found;
 };
 
-static struct symbol_tables read_dynamic(const Elf64_Dyn *entry, uintptr_t bias)
+struct symbol_tables lookup_tables(const struct dl_phdr_info *module)
 {
     struct symbol_tables tables = {0};
+    uintptr_t bias = module->dlpi_addr;
+    const Elf64_Dyn *entry = NULL;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            entry = (const Elf64_Dyn *)(bias + module->dlpi_phdr[i].p_vaddr);
     for (; entry && entry->d_tag != DT_NULL; entry++) {
         /* The loader has relocated these, unless the section is read-only. */
         const void *table =
@@ -37,6 +34,14 @@ static struct symbol_tables read_dynamic(const Elf64_Dyn *entry, uintptr_t bias)
             tables.gnu_hash = table;
         else if (entry->d_tag == DT_HASH)
             tables.sysv_hash = table;
+        else if (entry->d_tag == DT_RELA)
+            tables.data_relocations.items = table;
+        else if (entry->d_tag == DT_RELASZ)
+            tables.data_relocations.bytes = entry->d_un.d_val;
+        else if (entry->d_tag == DT_JMPREL)
+            tables.call_relocations.items = table;
+        else if (entry->d_tag == DT_PLTRELSZ)
+            tables.call_relocations.bytes = entry->d_un.d_val;
     }
     return tables;
 }
@@ -67,7 +72,7 @@ static const Elf64_Sym *find_by_gnu_hash(const struct symbol_tables *tables, con
     return NULL;
 }
 
-static const Elf64_Sym *find_symbol(const struct symbol_tables *tables, const char *name)
+const Elf64_Sym *lookup_symbol(const struct symbol_tables *tables, const char *name)
 {
     if (!tables->symbols || !tables->strings)
         return NULL;
@@ -85,15 +90,12 @@ static int search_module(struct dl_phdr_info *info, size_t size, void *context)
     (void)size;
     struct query *query = context;
     struct definition found = {.module = {.start = UINTPTR_MAX}, .module_path = info->dlpi_name};
-    const Elf64_Dyn *dynamic = NULL;
     for (const Elf64_Phdr *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
          header++) {
         uintptr_t start = info->dlpi_addr + header->p_vaddr, tls = (uintptr_t)info->dlpi_tls_data;
         if (header->p_type == PT_LOAD) {
             found.module.start = start < found.module.start ? start : found.module.start;
             found.module.end = start + header->p_memsz;
-        } else if (header->p_type == PT_DYNAMIC) {
-            dynamic = (const Elf64_Dyn *)start;
         } else if (header->p_type == PT_TLS && tls) {
             found.module_tls = (struct span){tls, tls + header->p_memsz};
         }
@@ -105,8 +107,8 @@ static int search_module(struct dl_phdr_info *info, size_t size, void *context)
     if (query->within && !span_has(found.module, query->within))
         return 0;
 
-    struct symbol_tables tables = read_dynamic(dynamic, info->dlpi_addr);
-    const Elf64_Sym *symbol = find_symbol(&tables, query->name);
+    struct symbol_tables tables = lookup_tables(info);
+    const Elf64_Sym *symbol = lookup_symbol(&tables, query->name);
     if (!symbol)
         return 0;
     found.address = (void *)(info->dlpi_addr + symbol->st_value);

@@ -3,6 +3,8 @@
  * no allocator of its own to start up with. */
 #pragma once
 
+#include <link.h>
+
 #include "base/sys.h"
 
 struct definition {
@@ -21,3 +23,20 @@ struct definition lookup_next(const char *name);
 
 /* The one in the module that holds `address`. */
 struct definition lookup_in(uintptr_t address, const char *name);
+
+struct relocations {
+    const Elf64_Rela *items;
+    size_t bytes;
+};
+
+/* What a module's dynamic section has. */
+struct symbol_tables {
+    const Elf64_Sym *symbols;
+    const char *strings;
+    const Elf64_Half *versions;
+    const uint32_t *gnu_hash, *sysv_hash;
+    struct relocations data_relocations, call_relocations;
+};
+
+struct symbol_tables lookup_tables(const struct dl_phdr_info *module);
+const Elf64_Sym *lookup_symbol(const struct symbol_tables *tables, const char *name);

@@ -6,7 +6,6 @@
 #include "heapsake.h"
 
 #include "hooks/entry.h"
-#include "scan/checkpoint.h"
 #include "scan/sentinels.h"
 #include "scan/zero.h"
 #include "writer/notes.h"
@@ -119,27 +118,31 @@ void heapsake_pool_free(const void *block)
         lane_quiet_note(lane, &(struct note){NOTE_POOL_FREE, .numbers = {(uintptr_t)block}});
 }
 
-void api_checkpoint(const char *name, bool at_exit, const struct registers *caller, void *stack)
+void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_request request)
 {
     int saved_errno = errno;
-    uint64_t mask = signals_block();
-    struct parked self;
-    world_describe(&self, caller);
     if (stack)
-        self.shim_frames = (struct span){(uintptr_t)stack, (uintptr_t)stack + FRESH_STACK_BYTES};
-
+        self->fresh_stack = (struct span){(uintptr_t)stack, (uintptr_t)stack + FRESH_STACK_BYTES};
     if (gate.state == GATE_UNSTARTED)
         hook_prepare();
-    world_lock(&self);
+    world_lock(self);
     struct lane *lane = hook_enter(0);
     if (lane) {
-        checkpoint_take(lane, &self, (struct checkpoint_request){name, at_exit, mask});
+        checkpoint_take(lane, self, request);
         hook_leave(lane);
     } else {
         world_resume_and_unlock();
     }
-    signals_restore(mask);
     errno = saved_errno;
+}
+
+void api_checkpoint(const char *name, bool at_exit, const struct registers *caller, void *stack)
+{
+    uint64_t mask = signals_block();
+    struct parked self;
+    world_describe(&self, caller);
+    api_checkpoint_as(&self, stack, (struct checkpoint_request){name, at_exit, mask});
+    signals_restore(mask);
 }
 
 __attribute__((used)) static void checkpoint_by_request(const void *name,

@@ -1,28 +1,49 @@
 /* Every way to start a program. libc's variants call each other past any hook, so each has its own.
  * They write down that an image is expected, so that one which is not traced shows. */
 #include <stdarg.h>
+#include <string.h>
 
 #include "hooks/entry.h"
 #include "hooks/exit.h"
+#include "hooks/knock.h"
 #include "hooks/real.h"
 #include "writer/notes.h"
 
-static void note_program(struct lane *lane, enum note_type type, pid_t pid, const char *program)
+/* Whether a program that gets this environment will load the shim, and write into this run. */
+static bool passes_shim_on(char *const environment[])
+{
+    bool preloads = false, same_run = false;
+    if (!sys_readable((uintptr_t)environment))
+        return false;
+    for (; *environment; environment++) {
+        const char *entry = *environment, *output = entry + strlen(VARIABLE_OUTPUT "=");
+        preloads |=
+            strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 && strstr(entry, "heapsake");
+        same_run |= strncmp(entry, VARIABLE_OUTPUT "=", output - entry) == 0 &&
+                    strcmp(output, host.output) == 0;
+    }
+    return preloads && same_run;
+}
+
+static void note_program(struct lane *lane, enum note_type type, pid_t pid, const char *program,
+                         char *const environment[])
 {
     /* A bad pointer is the kernel's to refuse, and a long command is no problem to report. */
-    size_t size = sys_readable((uintptr_t)program & -8) ? __builtin_strlen(program) : 0;
-    NOTE(lane, type, .numbers = {pid}, .bytes = program,
+    size_t size = sys_readable((uintptr_t)program & -8) ? strlen(program) : 0;
+    control->spawns += type == NOTE_SPAWN;
+    NOTE(lane, type, .numbers = {pid, !passes_shim_on(environment)}, .bytes = program,
          .size = size < NAME_BYTES_MAX ? size : NAME_BYTES_MAX);
 }
 
-static void before_exec(const char *program)
+static void before_exec(const char *program, char *const environment[])
 {
     WITH_LANE (lane) {
         if (image_is_own()) {
-            note_program(lane, NOTE_EXEC, 0, program);
+            note_program(lane, NOTE_EXEC, 0, program, environment);
             exit_mark(lane, ENDING_EXEC);
+            knocks_settle();
         } else {
-            note_program(lane, NOTE_SPAWN, (pid_t)SYS(SYS_getpid), program);
+            note_program(lane, NOTE_SPAWN, (pid_t)SYS(SYS_getpid), program, environment);
         }
     }
 }
@@ -30,23 +51,25 @@ static void before_exec(const char *program)
 static int after_failed_exec(int result)
 {
     WITH_LANE (lane) {
-        if (image_is_own())
+        if (image_is_own()) {
             control->ending = ENDING_NONE;
-        else
+        } else {
+            control->spawns--;
             NOTE(lane, NOTE_SPAWN_FAILED, .numbers = {SYS(SYS_getpid)});
+        }
     }
     return result;
 }
 
 static int exec_file(const char *path, char *const arguments[], char *const environment[])
 {
-    before_exec(path);
+    before_exec(path, environment);
     return after_failed_exec(real.execve(path, arguments, environment));
 }
 
 static int exec_on_path(const char *file, char *const arguments[], char *const environment[])
 {
-    before_exec(file);
+    before_exec(file, environment);
     return after_failed_exec(real.execvpe(file, arguments, environment));
 }
 
@@ -72,14 +95,14 @@ EXPORT int execvp(const char *file, char *const arguments[])
 
 EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    before_exec("a file given by its descriptor");
+    before_exec("a file given by its descriptor", environment);
     return after_failed_exec(real.fexecve(fd, arguments, environment));
 }
 
 EXPORT int execveat(int folder, const char *path, char *const arguments[],
                     char *const environment[], int flags)
 {
-    before_exec(path);
+    before_exec(path, environment);
     return after_failed_exec(real.execveat(folder, path, arguments, environment, flags));
 }
 
@@ -114,10 +137,10 @@ DEFINE_LIST_FORM(execl, exec_file, false)
 DEFINE_LIST_FORM(execle, exec_file, true)
 DEFINE_LIST_FORM(execlp, exec_on_path, false)
 
-static void expect_child(pid_t pid, const char *program)
+static void expect_child(pid_t pid, const char *program, char *const environment[])
 {
     WITH_LANE (lane)
-        note_program(lane, NOTE_SPAWN, pid, program);
+        note_program(lane, NOTE_SPAWN, pid, program, environment);
 }
 
 #define DEFINE_SPAWN(name) \
@@ -129,7 +152,7 @@ static void expect_child(pid_t pid, const char *program)
         hook_prepare(); \
         int error = real.name(child, program, actions, attributes, arguments, environment); \
         if (!error) \
-            expect_child(*child, program); \
+            expect_child(*child, program, environment); \
         return error; \
     }
 
@@ -138,7 +161,7 @@ DEFINE_SPAWN(posix_spawnp)
 
 EXPORT int system(const char *command)
 {
-    expect_child(0, command);
+    expect_child(0, command, environ);
     return real.system(command);
 }
 
@@ -147,6 +170,6 @@ EXPORT FILE *popen(const char *command, const char *mode)
     hook_prepare();
     FILE *stream = real.popen(command, mode);
     if (stream)
-        expect_child(0, command);
+        expect_child(0, command, environ);
     return stream;
 }

@@ -28,6 +28,12 @@ NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, uint6
     return block;
 }
 
+NOINLINE void heap_record_new(struct lane *lane, void *block, size_t size, size_t kept,
+                              uint64_t stack)
+{
+    record_block(lane, RECORD_ALLOC, block, size, kept, stack);
+}
+
 EXPORT void *malloc(size_t size)
 {
     return HEAP_ALLOCATE(size, real.malloc(size));
@@ -45,9 +51,30 @@ EXPORT void *calloc(size_t count, size_t size)
     uint64_t stack = likely(lane) ? heap_stack(lane, &call) : 0;
     void *block = real.calloc(count, size);
     if (likely(lane && block))
-        record_block(lane, RECORD_ALLOC, block, count * size, count * size, stack);
+        heap_record_new(lane, block, count * size, count * size, stack);
     hook_leave_indirect(&lane);
     return block;
+}
+
+struct resizing heap_begin_resize(struct lane *lane, void *old, size_t size, uint64_t stack)
+{
+    struct resizing resizing = {old, scanning ? real_usable_size(old, 0) : SIZE_MAX, size, stack};
+    lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
+    return resizing;
+}
+
+void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *block, bool freed)
+{
+    size_t size = resizing->size, old_usable = resizing->old_usable;
+    if (likely(block)) {
+        /* A move copies what fits. An allocator that does not tell sizes leaves no safe place. */
+        size_t kept =
+            !old_usable || (block != resizing->old && size < old_usable) ? size : old_usable;
+        record_block(lane, RECORD_RESIZED, block, size, kept, resizing->stack);
+    } else {
+        lane_record(lane,
+                    (struct record){.kind = freed ? RECORD_RESIZE_FREED : RECORD_RESIZE_FAILED});
+    }
 }
 
 static void *resize(void *old, size_t size, const struct call *call)
@@ -59,17 +86,9 @@ static void *resize(void *old, size_t size, const struct call *call)
     if (!old)
         return heap_allocated(lane, real.realloc(NULL, size), size, stack);
 
-    size_t old_usable = scanning ? real_usable_size(old, 0) : SIZE_MAX;
-    lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
+    struct resizing resizing = heap_begin_resize(lane, old, size, stack);
     void *block = real.realloc(old, size);
-    if (likely(block)) {
-        /* A move copies what fits. An allocator that does not tell sizes leaves no safe place. */
-        size_t kept = !old_usable || (block != old && size < old_usable) ? size : old_usable;
-        record_block(lane, RECORD_RESIZED, block, size, kept, stack);
-    } else {
-        lane_record(lane,
-                    (struct record){.kind = size ? RECORD_RESIZE_FAILED : RECORD_RESIZE_FREED});
-    }
+    heap_end_resize(lane, &resizing, block, !size);
     hook_leave(lane);
     return block;
 }

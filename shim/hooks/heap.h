@@ -11,6 +11,19 @@ uint64_t heap_stack(struct lane *lane, const struct call *call);
 /* Records a new block, unless it is null, and leaves the hook. Returns the block. */
 void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack);
 
+/* The same, without leaving. The first `kept` bytes hold what the program expects. */
+void heap_record_new(struct lane *lane, void *block, size_t size, size_t kept, uint64_t stack);
+
+struct resizing {
+    void *old;
+    size_t old_usable, size;
+    uint64_t stack;
+};
+
+/* Around the real call. Where that gave no block, `freed` says whether the old one is gone. */
+struct resizing heap_begin_resize(struct lane *lane, void *old, size_t size, uint64_t stack);
+void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *block, bool freed);
+
 /* The body of a hook that evaluates `allocation` for a block of `size` bytes. */
 #define HEAP_ALLOCATE(size, allocation) HEAP_ALLOCATE_FOR(THIS_CALL(), size, allocation)
 #define HEAP_ALLOCATE_FOR(caller, size, allocation) \

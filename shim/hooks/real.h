@@ -16,7 +16,7 @@
     X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(posix_memalign) X(aligned_alloc) \
     X(valloc) X(pvalloc) X(reallocarray) X(malloc_usable_size) \
     X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) \
-    X(pthread_create) X(fork) X(_Fork) X(daemon) X(_exit) X(quick_exit) \
+    X(pthread_create) X(pthread_cancel) X(fork) X(_Fork) X(daemon) X(_exit) X(quick_exit) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 /* clang-format on */
 

@@ -116,6 +116,8 @@ __attribute__((constructor)) static void start(void)
 {
     startup_begin_image();
     if (host.output) {
+        extra_hooks_register();
+        knock_hooks_register();
         fork_hooks_register();
         exit_hooks_register();
     }

@@ -8,5 +8,7 @@ void startup_begin_image(void);
 /* Each group of hooks that has something to set up. The first runs at the first hook, the others in
  * the constructor, where libc's locks are free. */
 void new_hooks_prepare(void);
+void extra_hooks_register(void);
+void knock_hooks_register(void);
 void fork_hooks_register(void);
 void exit_hooks_register(void);

@@ -89,8 +89,10 @@ static void mark_task(const struct task *task)
     mark(pointer + host.static_tls.start, pointer + host.static_tls.end, RANGE_THREAD_LOCAL,
          task->tid);
     mark(pointer + host.allocator_tls.start, pointer + host.allocator_tls.end, RANGE_ALLOCATOR, 0);
-    if (parked)
+    if (parked) {
         regions_mark(surveyed, parked->shim_frames, RANGE_SHIM, 0);
+        regions_mark(surveyed, parked->fresh_stack, RANGE_SHIM, 0);
+    }
 }
 
 /* The first thread's stack outlives it, and the arguments and the environment on it stay in use. */

@@ -81,6 +81,18 @@ void world_describe(struct parked *self, const struct registers *registers)
             self->words[number] = registers->value[number];
 }
 
+void world_describe_interrupted(struct parked *self, const ucontext_t *context,
+                                uintptr_t handler_sp)
+{
+    *self = (struct parked){.context = context};
+    identify(self, arch_context_sp(context) - RED_ZONE_BYTES);
+    /* A runtime may have moved the handler to a stack of its own, which then ends at the context.
+     */
+    bool same_stack = self->sp - handler_sp < FRESH_STACK_BYTES;
+    self->shim_frames = (struct span){handler_sp, same_stack ? self->sp : (uintptr_t)context};
+    arch_context_words(context, self->words);
+}
+
 static void on_stop_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
@@ -88,10 +100,7 @@ static void on_stop_signal(int signal, siginfo_t *info, void *context)
     if (current_thread->state == THREAD_INSIDE)
         return; /* It will be asked again. */
     struct parked self;
-    identify(&self, arch_context_sp(context) - RED_ZONE_BYTES);
-    self.shim_frames = (struct span){(uintptr_t)&self, self.sp};
-    self.context = context;
-    arch_context_words(context, self.words);
+    world_describe_interrupted(&self, context, (uintptr_t)&self);
     park(&self);
 }
 

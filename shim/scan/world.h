@@ -11,8 +11,8 @@ struct parked {
     _Atomic bool released;
     uint32_t tid;
     uintptr_t thread_pointer;
-    uintptr_t sp;            /* its stack is in use from here up */
-    struct span shim_frames; /* stack that holds nothing of the program's */
+    uintptr_t sp;                         /* its stack is in use from here up */
+    struct span shim_frames, fresh_stack; /* stack that holds nothing of the program's */
     uintptr_t words[CONTEXT_WORDS];
     const ucontext_t *context; /* null unless a signal interrupted it */
 };
@@ -33,6 +33,10 @@ struct world {
 
 /* Fills in the calling thread, as it is at a call that left it these registers. */
 void world_describe(struct parked *self, const struct registers *registers);
+
+/* The same in a signal's handler, whose frames reach down to `handler_sp`. */
+void world_describe_interrupted(struct parked *self, const ucontext_t *context,
+                                uintptr_t handler_sp);
 
 /* Waits for the turn to take a checkpoint, parked while others take theirs. Signals are blocked. */
 void world_lock(struct parked *self);

@@ -54,14 +54,6 @@ static void seal(struct chunks *chunks, uint64_t next_offset)
     chunks->sealed[(chunks->oldest + chunks->count++) % SEALED_MAX] = sealed;
 }
 
-static void announce_lane(struct chunk_mapping first)
-{
-    first.chunk->older_lane = control->newest_lane;
-    while (!atomic_compare_exchange_weak(&control->newest_lane, &first.chunk->older_lane,
-                                         first.offset)) {
-    }
-}
-
 struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, uint64_t stamp)
 {
     if (gate.state == GATE_CLOSED)
@@ -90,7 +82,7 @@ struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, u
     if (last)
         seal(chunks, next.offset);
     else
-        announce_lane(next);
+        spool_announce_lane(control, chunk, next.offset);
     chunks->current = next;
     return chunk;
 }

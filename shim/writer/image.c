@@ -13,6 +13,10 @@
 struct gate gate;
 struct spool_control *control;
 
+static _Atomic uint64_t never_solo;
+_Atomic uint64_t *solo_lane = &never_solo;
+bool solo_is_shared;
+
 static char path[PATH_MAX];
 static uint32_t own_pid;
 
@@ -41,13 +45,13 @@ static long map_stretch(int flags, uint64_t offset, size_t size)
     if (fd < 0)
         return fd;
     /* A mapping keeps the open file, and so its lock, after the descriptor is closed. */
-    long result = flags & O_CREAT ? SYS(SYS_flock, fd, LOCK_EX) : 0;
+    long result = flags & O_EXCL ? SYS(SYS_flock, fd, LOCK_EX) : 0;
     if (result >= 0)
         result = reserve(fd, offset, size);
     if (result >= 0)
         result = SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     SYS(SYS_close, fd);
-    if (result >= 0)
+    if (result >= 0 && flags != O_CREAT)
         SYS(SYS_madvise, result, size, MADV_DONTFORK);
     return result;
 }
@@ -60,6 +64,20 @@ static void name_allocator(char *name, size_t size)
     file += strncmp(file, "lib", 3) == 0 ? 3 : 0;
     size_t length = strcspn(file, ".");
     memcpy(name, file, length < size ? length : size - 1);
+}
+
+/* A forked child inherits it. */
+static void join_run(void)
+{
+    stpcpy(stpcpy(path, host.output), "/" SPOOL_SHARED_NAME);
+    long address = solo_is_shared ? -EEXIST : map_stretch(O_CREAT, 0, SPOOL_PAGE);
+    if (address < 0)
+        return;
+    struct spool_shared *shared = (struct spool_shared *)address;
+    uint32_t none = 0;
+    atomic_compare_exchange_strong(&shared->first_pid, &none, own_pid);
+    solo_lane = &shared->solo;
+    solo_is_shared = true;
 }
 
 int image_create(struct image_facts facts)
@@ -76,12 +94,13 @@ int image_create(struct image_facts facts)
 
     if (strlen(host.output) > sizeof path - sizeof "/4294967295-ffffffffffffffff" SPOOL_SUFFIX)
         return -ENAMETOOLONG;
-    char *end = text_put_number(stpcpy(stpcpy(path, host.output), "/"), facts.pid, 10);
-    stpcpy(text_put_number(stpcpy(end, "-"), facts.start_stamp, 16), SPOOL_SUFFIX);
-
     /* Under `record` a missing folder means that the run is over. */
     if (!host.recorded)
         SYS(SYS_mkdirat, AT_FDCWD, host.output, 0777);
+    join_run();
+
+    char *end = text_put_number(stpcpy(stpcpy(path, host.output), "/"), facts.pid, 10);
+    stpcpy(text_put_number(stpcpy(end, "-"), facts.start_stamp, 16), SPOOL_SUFFIX);
     long address = map_stretch(O_CREAT | O_EXCL, 0, SPOOL_PAGE);
     if (address < 0)
         return (int)address;

@@ -21,6 +21,10 @@ extern struct gate {
 
 extern struct spool_control *control;
 
+/* The run's. If that could not be mapped, it is a word of our own, and no lane may go solo. */
+extern _Atomic uint64_t *solo_lane;
+extern bool solo_is_shared;
+
 /* Makes the file. Returns 0 or a negative errno. Only the fork's facts are the caller's to fill. */
 int image_create(struct image_facts facts);
 

@@ -54,8 +54,8 @@ void lane_release(struct lane *lane)
 uint64_t lane_stamp(struct lane *lane)
 {
     uint64_t now = host_stamp();
-    uint32_t solo = atomic_load_explicit(&control->solo, memory_order_acquire);
-    if (solo == lane->chunks.lane && !forks_running) {
+    uint64_t solo = atomic_load_explicit(solo_lane, memory_order_acquire);
+    if (solo == lane->token && !forks_running) {
         if (lane->had_credit)
             lane->claim_interval = lane->stamps_until_claim = CLAIM_INTERVAL_MIN;
         lane->had_credit = now - lane->state.stamp < SOLO_IDLE_TICKS;
@@ -65,11 +65,11 @@ uint64_t lane_stamp(struct lane *lane)
     lane->credit = 0;
     lane->had_credit = false;
     if (solo) {
-        control->solo = 0;
-    } else if (unlikely(!lane->stamps_until_claim--)) {
+        *solo_lane = 0;
+    } else if (unlikely(!lane->stamps_until_claim--) && solo_is_shared) {
         /* Credit comes only with the next stamp. That one is later than the stamp of any writer
          * who looked before this claim, and whoever looks after it takes it away. */
-        atomic_compare_exchange_strong(&control->solo, &solo, lane->chunks.lane);
+        atomic_compare_exchange_strong(solo_lane, &solo, lane->token);
         if (lane->claim_interval < CLAIM_INTERVAL_MAX)
             lane->claim_interval = lane->claim_interval * 2 + CLAIM_INTERVAL_MIN;
         lane->stamps_until_claim = lane->claim_interval;
@@ -94,6 +94,7 @@ static COLD void start_chunk(struct lane *lane)
     if (!lane->chunk)
         lane->chunk = &sink.chunk;
     lane->cursor = lane->chunk->records;
+    lane->token = (uint64_t)control->facts.pid << 32 | lane->chunks.lane;
     lane->written_tid = 0;
     put_note(lane, 0, &(struct note){.type = NOTE_CLOCK, .numbers = {now, time}});
     signals_restore(mask);
@@ -136,7 +137,7 @@ void lane_quiet_note(struct lane *lane, const struct note *note)
 void lanes_fork_begin(void)
 {
     forks_running++;
-    control->solo = 0;
+    *solo_lane = 0;
 }
 
 void lanes_fork_end(void)

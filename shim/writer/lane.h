@@ -24,6 +24,7 @@ struct lane {
     struct spool_chunk *chunk;
     struct record_state state;
     uint32_t credit;       /* records that may go unstamped while the lane is solo */
+    uint64_t token;        /* what `solo_lane` has while it is this one */
     bool borrowed;         /* for one call only */
     struct thread *thread; /* null for a dictionary lane */
     struct walker walker;
@@ -73,7 +74,7 @@ static ALWAYS_INLINE void lane_reserve(struct lane *lane, size_t size)
 static ALWAYS_INLINE uint64_t lane_order(struct lane *lane)
 {
     if (likely(lane->credit &&
-               atomic_load_explicit(&control->solo, memory_order_acquire) == lane->chunks.lane)) {
+               atomic_load_explicit(solo_lane, memory_order_acquire) == lane->token)) {
         lane->credit--;
         return 0;
     }

@@ -95,7 +95,9 @@ class Image:
                 "unknown_frees": 0, "missed_frees": 0}
 
     def owners(self):
-        return self._owners(self.moments, self.made, "unfreed_bytes")
+        owners = self._owners(self.moments, self.made, "unfreed_bytes")
+        return {name: {**figures, "mapped_bytes": 0, "peak_mapped_bytes": 0}
+                for name, figures in owners.items()}
 
     def phase_figures(self, phase):
         end = len(self.moments) - 1 if phase.end is None else phase.end

@@ -28,7 +28,8 @@ def test_a_forked_child_knows_what_it_inherited(way, allocator):
     assert (child["parent_pid"], child["exit_status"]) == (parent["pid"], 7)
     assert child["command"] == parent["command"]
     assert child["owners"]["parent"] == {
-        "allocations": 0, "allocated_bytes": 0, "peak_bytes": 1200, "unfreed_bytes": 1000}
+        "allocations": 0, "allocated_bytes": 0, "peak_bytes": 1200, "unfreed_bytes": 1000,
+        "mapped_bytes": 0, "peak_mapped_bytes": 0}
     assert figures(*child["sites"]) == (1, 50, 50)
     assert strays(parent) == strays(child) == (0, 0)
 

@@ -64,13 +64,10 @@ def test_other_forms_lead_to_the_programs_own_new(allocator):
 
 
 @pytest.mark.parametrize("linked", allocators()[1:])
-def test_an_allocators_own_entry_points_are_not_harmed(linked):
+def test_an_allocators_own_entry_points_mix_with_malloc(linked):
     program = build("native_entry_points.c", f"-DWITH_{linked.upper()}", library_of(linked))
     _, processes = undisturbed(program)
     process = only(processes)
     assert process["allocator"] == linked
-    allocations, allocated_bytes, unfreed_bytes = made_by(process, "main")
-    assert (allocations, allocated_bytes) == (200, 100 * (400 + 3000))
-    # Only the calls to malloc, realloc and free are seen, and the report owns up to the rest.
-    assert strays(process) == (200, 100 - unfreed_bytes // 400)
-    assert "never saw allocated" in " ".join(process["warnings"])
+    assert made_by(process, "main") == (600, 100 * (100 + 5000 + 200 + 400 + 800 + 3000), 0)
+    assert strays(process) == (0, 0)

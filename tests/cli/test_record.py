@@ -61,6 +61,9 @@ def test_the_program_has_the_signal_state_and_limits_that_it_would_have(trace):
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        # posix_spawn, as in make, leaves libc's own signal ignored. The shim handles that one.
+        rt_sigaction, libc_signal, default = 13, 32, ctypes.create_string_buffer(32)
+        assert ctypes.CDLL(None).syscall(rt_sigaction, libc_signal, default, None, 8) == 0
 
     command = "grep", "-hE", "^(Sig(Blk|Ign)|Umask|Max)", "/proc/self/status", "/proc/self/limits"
     assert (record(trace, *command, preexec_fn=prepare).stdout

@@ -187,7 +187,7 @@ def test_top_keeps_the_first_by_each_figure(ledger):
 
 def test_process_picks_by_name_or_pid(recorded):
     trace = recorded("sh", "-c", '"$0"; "$1" x; true', program("ledger.c"), program("named.c"))
-    assert "process images; --process" in text_of(trace)
+    assert "3 process images, with a combined peak" in text_of(trace)
     ledger = only(report(trace, "--process", "ledger")["processes"])
     assert ledger["totals"]["peak_bytes"] == 15000
     by_pid = report(trace, "--process", ledger["pid"])["processes"]

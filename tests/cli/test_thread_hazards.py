@@ -37,7 +37,7 @@ def test_short_threads_cost_no_buffer_each(trace, allocator):
 def test_short_threads_cost_no_buffer_each_in_a_folder(trace):
     run(build("short_threads.c"), THREADS, 4, env=preloaded(trace))
     check_short_threads(report(trace, "--top", "0"), THREADS, 4)
-    assert only(trace.iterdir()).stat().st_size < THREADS * 1024
+    assert sum(file.stat().st_size for file in trace.iterdir()) < THREADS * 1024
 
 
 @pytest.mark.parametrize("clock", ["", "monotonic"])

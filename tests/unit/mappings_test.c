@@ -16,7 +16,7 @@ START_TEST(the_list_matches_an_array)
         uint64_t end = start + unit_random(&seed) % LENGTH_MAX;
         uint32_t stack = unit_random(&seed) % 3 ? step : 0;
         if (stack)
-            mappings_add(&mappings, (struct mapping){start, end, stack, stack % 2});
+            mappings_add(&mappings, (struct mapping){start, end, stack, .allocators = stack % 2});
         else
             mappings_remove(&mappings, start, end);
 

@@ -53,7 +53,9 @@ static void classify(struct graph *graph)
 
 void graph_start(struct graph *graph, const struct image *image, struct block *blocks, size_t count)
 {
-    *graph = (struct graph){image, blocks, .block_count = count};
+    *graph = (struct graph){image, blocks, count, .first_piece = count};
+    while (graph->first_piece && blocks[graph->first_piece - 1].address & PIECE_TAG)
+        graph->first_piece--;
     atlas_build(&graph->atlas, blocks, count);
     graph_holder(graph, (struct holder){.kind = HOLDER_NOTHING});
     classify(graph);
@@ -69,7 +71,7 @@ void graph_free(struct graph *graph)
     array_free(&graph->edges);
     array_free(&graph->far);
     array_free(&graph->kind_origins);
-    array_free(&graph->root_edges);
+    array_free(&graph->late_edges);
     map_free(&graph->holder_index);
 }
 
@@ -114,14 +116,14 @@ static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
 
 void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets)
 {
-    graph->overflowed |= graph->edges.count + graph->root_edges.count >= EDGES_MAX;
+    graph->overflowed |= graph->edges.count + graph->late_edges.count >= EDGES_MAX;
     if (source == target || graph->overflowed)
         return;
     struct edge edge = pack_edge(graph, target, offsets);
-    if (source < graph->block_count)
+    if (source < graph->first_piece)
         append_edge(graph, source, edge);
     else
-        array_push(&graph->root_edges, {source, edge});
+        array_push(&graph->late_edges, {source, edge});
 }
 
 static void add_loader_edges(struct graph *graph)
@@ -137,28 +139,40 @@ static void add_loader_edges(struct graph *graph)
                            block, (struct offsets){0});
 }
 
-/* A counting sort, which keeps each holder's edges in order of address. */
-static void place_root_edges(struct graph *graph)
+static void add_backing_edges(struct graph *graph)
+{
+    uint32_t last = NO_NODE;
+    for (uint32_t piece = graph->first_piece; piece < graph->block_count; piece++) {
+        uint32_t backing = graph_block_at(graph, block_start(&graph->blocks[piece]));
+        if (backing != NO_NODE && backing != last)
+            graph_add_edge(graph, graph_holder(graph, (struct holder){.kind = HOLDER_PIECES}),
+                           backing, (struct offsets){0});
+        last = backing;
+    }
+}
+
+/* A counting sort, which keeps each node's edges in order of address. */
+static void place_late_edges(struct graph *graph)
 {
     move_to_node(graph, graph_apex(graph));
-    uint32_t *first = graph->first_edge.items;
-    AUTO_FREE uint32_t *counts = allocate(graph->holders.count, sizeof *counts);
-    ARRAY_EACH (item, &graph->root_edges)
-        counts[item->holder - graph->block_count]++;
-    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
-        first[node + 1] = first[node] + counts[node - graph->block_count];
+    uint32_t *first = graph->first_edge.items, base = graph->first_piece;
+    AUTO_FREE uint32_t *counts = allocate(graph_apex(graph) - base, sizeof *counts);
+    ARRAY_EACH (item, &graph->late_edges)
+        counts[item->source - base]++;
+    for (uint32_t node = base; node < graph_apex(graph); node++)
+        first[node + 1] = first[node] + counts[node - base];
 
     array_extend(&graph->edges, first[graph_apex(graph)]);
-    ARRAY_EACH (item, &graph->root_edges)
-        graph->edges.items[first[item->holder + 1] - counts[item->holder - graph->block_count]--] =
-            item->edge;
-    array_free(&graph->root_edges);
+    ARRAY_EACH (item, &graph->late_edges)
+        graph->edges.items[first[item->source + 1] - counts[item->source - base]--] = item->edge;
+    array_free(&graph->late_edges);
 }
 
 void graph_finish(struct graph *graph)
 {
     add_loader_edges(graph);
-    place_root_edges(graph);
+    add_backing_edges(graph);
+    place_late_edges(graph);
     for (enum holder_kind kind = 0; kind <= HOLDER_NOTHING; kind++)
         for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
             if (graph_holder_at(graph, node)->kind == kind)
@@ -169,7 +183,9 @@ void graph_finish(struct graph *graph)
 uint32_t graph_block_at(const struct graph *graph, uint64_t address)
 {
     uint32_t index = atlas_search(&graph->atlas, atlas_bucket(&graph->atlas, address), address);
-    return index != NO_NODE && block_covers(&graph->blocks[index], address) ? index : NO_NODE;
+    bool found = index != NO_NODE && (index >= graph->first_piece) == !!(address & PIECE_TAG) &&
+                 block_covers(&graph->blocks[index], address & ~PIECE_TAG);
+    return found ? index : NO_NODE;
 }
 
 size_t graph_top(const struct graph *graph, size_t count)

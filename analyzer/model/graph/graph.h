@@ -18,8 +18,8 @@ struct edge {
     uint32_t target, offset, interior;
 };
 
-struct root_edge {
-    uint32_t holder;
+struct late_edge {
+    uint32_t source;
     struct edge edge;
 };
 
@@ -27,6 +27,7 @@ struct graph {
     const struct image *image;
     struct block *blocks;
     uint32_t block_count;
+    uint32_t first_piece; /* the pieces of pools come after the other blocks */
     struct atlas atlas;
     ARRAY(struct holder) holders;
     ARRAY(uint32_t) first_edge; /* by node, and one more */
@@ -39,7 +40,7 @@ struct graph {
     ARRAY(struct origin) kind_origins; /* of the first block of each */
 
     struct map holder_index;
-    ARRAY(struct root_edge) root_edges; /* until it is finished */
+    ARRAY(struct late_edge) late_edges; /* from pieces and holders, until it is finished */
 };
 
 /* Takes over the blocks, which are in order of address. */
@@ -50,11 +51,12 @@ void graph_free(struct graph *graph);
 /* The holder's node, which is made if it is new. */
 uint32_t graph_holder(struct graph *graph, struct holder holder);
 
-/* Edges from blocks are added in order of their source; those from holders, at any time. */
+/* Edges from blocks are added in order of their source; those from pieces and holders, at any time.
+ */
 void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets);
 void graph_finish(struct graph *graph);
 
-/* The block whose usable bytes hold an address, or NO_NODE. */
+/* The block whose usable bytes hold an address, or NO_NODE. With PIECE_TAG, the piece. */
 uint32_t graph_block_at(const struct graph *graph, uint64_t address);
 
 struct offsets graph_offsets(const struct graph *graph, const struct edge *edge);

@@ -1,6 +1,7 @@
 /* All that the shim knows of the processor, apart from the vector search. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -106,6 +107,17 @@ static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned
                 : "rdx");
     *words = (const uintptr_t *)((const char *)state + parts[part].offset);
     return parts[part].size / sizeof **words;
+}
+
+/* What a handler that is installed past libc returns to. */
+enum {
+    ARCH_SA_RESTORER = 0x04000000
+};
+void arch_return_from_signal(void);
+
+static inline bool arch_relocation_is_address(unsigned type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
 static inline uintptr_t arch_context_sp(const ucontext_t *context)

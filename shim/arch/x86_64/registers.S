@@ -1,4 +1,4 @@
-/* The two functions of arch.h that must see a caller's registers untouched. */
+/* The functions of arch.h that must see or leave a caller's registers untouched. */
 #include <sys/syscall.h>
 
 #define FRESH_STACK_BYTES 0x10000
@@ -86,5 +86,13 @@ begin arch_call_on_fresh_stack
     syscall
 3:  ret
 end arch_call_on_fresh_stack
+
+/* With no unwind entry, for the byte before it too: unwinders know it by these two instructions. */
+    nop
+    .globl arch_return_from_signal
+    .hidden arch_return_from_signal
+arch_return_from_signal:
+    mov $SYS_rt_sigreturn, %rax
+    syscall
 
     .section .note.GNU-stack, "", @progbits

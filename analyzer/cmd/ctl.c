@@ -1,0 +1,80 @@
+#include "cmd/command.h"
+#include "record/remote.h"
+
+static const struct action {
+    const char *verb;
+    enum note_type type;
+    int words;
+} actions[] = {{"begin", NOTE_PHASE_BEGIN, 2},
+               {"end", NOTE_PHASE_END, 1},
+               {"checkpoint", NOTE_CHECKPOINT_BEGIN, 2}};
+
+static const struct action *find_action(char **words, int count)
+{
+    for (const struct action *action = actions; action < actions + COUNT_OF(actions); action++)
+        if (count == action->words && strcmp(words[0], action->verb) == 0)
+            return action;
+    return NULL;
+}
+
+/* Under `record`, the variable has the spool's path. */
+static char *own_trace(void)
+{
+    const char *spool = getenv(VARIABLE_OUTPUT);
+    if (!spool || !*spool)
+        wrong_usage("ctl needs a trace, unless it is itself being recorded");
+    size_t length = strlen(spool), suffix = strlen(TRACE_SPOOL_SUFFIX);
+    bool recorded = getenv(VARIABLE_RECORDER) && length > suffix &&
+                    !strcmp(spool + length - suffix, TRACE_SPOOL_SUFFIX);
+    return format_string("%.*s", (int)(recorded ? length - suffix : length), spool);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"pid", required_argument, NULL, 'i'},
+                                            {"process", required_argument, NULL, 'p'},
+                                            {"timeout", required_argument, NULL, 't'},
+                                            HELP_OPTION,
+                                            {0}};
+    struct remote_request request = {.patience_ns = UINT64_C(10000000000)};
+    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
+        if (option == 'p')
+            request.program = optarg;
+        else if (option == 't')
+            request.patience_ns = duration_argument("--timeout");
+        else if (!(request.pid = MIN(count_argument("--pid"), INT32_MAX)))
+            wrong_usage("--pid takes a process's id, not 0");
+    }
+    if (request.pid && request.program)
+        wrong_usage("ctl takes --pid or --process, not both");
+    const struct action *action = find_action(argv + optind, argc - optind);
+    AUTO_FREE char *own = action ? own_trace() : NULL;
+    request.trace = own ?: argv[optind];
+    action = action ?: find_action(argv + optind + 1, argc - optind - 1);
+    if (!action)
+        wrong_usage("ctl takes a trace, and then begin PHASE, end or checkpoint NAME");
+    request.type = action->type;
+    request.name = action->words > 1 ? argv[argc - 1] : "";
+    if (strlen(request.name) > NAME_BYTES_MAX)
+        wrong_usage("a name can have %d bytes", NAME_BYTES_MAX);
+
+    struct error error;
+    if (remote_act(&request, &error) < 0)
+        give_up("%s", error.message);
+    return STATUS_FINE;
+}
+
+const struct command ctl_cmd = {
+    "ctl", "mark a phase or take a checkpoint in a program that is being recorded",
+    "usage: heapsake ctl [TRACE] begin PHASE [OPTION]...\n"
+    "       heapsake ctl [TRACE] end [OPTION]...\n"
+    "       heapsake ctl [TRACE] checkpoint NAME [OPTION]...\n"
+    "\n"
+    "Acts on the first process of the run, and returns once that is in the trace. A script that "
+    "is\n"
+    "itself being recorded can leave out TRACE.\n"
+    "\n"
+    "  --pid PID       act on this process instead\n"
+    "  --process NAME  or on the oldest that runs this program\n"
+    "  --timeout TIME  how long to wait for it to appear, and to begin a checkpoint (10s)\n",
+    run};

@@ -1,0 +1,235 @@
+#include "record/remote.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "record/sampler.h"
+#include "record/visitor.h"
+#include "trace/spool.h"
+
+/* `record` may have been started just now, in the background. */
+#define START_PATIENCE_NS UINT64_C(2000000000)
+
+struct remote {
+    const struct remote_request *request;
+    uint64_t start;
+    char *spool;
+    int trace; /* or -1 for a folder */
+    DIR *folder;
+    struct spool_file file;
+};
+
+static bool pause_within(const struct remote *remote, uint64_t patience_ns)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    return clock_ns(clock_gettime, CLOCK_MONOTONIC) - remote->start < patience_ns;
+}
+
+static bool is_locked(int fd)
+{
+    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+static int open_spool(struct remote *remote, struct error *error)
+{
+    const char *trace = remote->request->trace;
+    struct stat status;
+    bool exists;
+    do {
+        exists = stat(trace, &status) == 0;
+        bool is_folder = exists && S_ISDIR(status.st_mode);
+        free(remote->spool);
+        remote->spool = format_string("%s%s", trace, is_folder ? "" : TRACE_SPOOL_SUFFIX);
+        remote->folder = opendir(remote->spool);
+        if (remote->folder && !is_folder)
+            remote->trace = open(trace, O_RDONLY | O_CLOEXEC);
+    } while (!remote->folder && errno == ENOENT && pause_within(remote, START_PATIENCE_NS));
+
+    if (!remote->folder)
+        return errno != ENOENT ? fail(error, "cannot open %s: %m", remote->spool)
+               : exists        ? fail(error, "%s is not being recorded: its run has ended", trace)
+                               : fail(error, "there is no trace %s", trace);
+    return 0;
+}
+
+static bool runs_program(uint32_t pid, const char *program)
+{
+    AUTO_FREE char *path = format_string("/proc/%u/exe", pid);
+    AUTO_FREE char *executable = realpath(path, NULL);
+    AUTO_FREE char *arguments = format_string("/proc/%u/cmdline", pid);
+    char first[PATH_MAX] = "";
+    FILE *file = fopen(arguments, "re");
+    bool named = file && fread(first, 1, sizeof first - 1, file) &&
+                 (!strcmp(first, program) || !strcmp(basename(first), program));
+    if (file)
+        fclose(file);
+    return named || (executable && strcmp(basename(executable), program) == 0);
+}
+
+static void close_file(struct spool_file *file)
+{
+    spool_file_close(file);
+    free(file->name);
+    *file = (struct spool_file){.fd = -1};
+}
+
+/* What one look through the folder finds. */
+struct census {
+    bool foreign;
+    size_t running;     /* apart from ourselves */
+    uint32_t other_pid; /* of one of those */
+};
+
+static void consider(struct remote *remote, struct census *census, const char *name, uint32_t pid)
+{
+    struct spool_file file = {must_exist(strdup(name)), .fd = -1};
+    struct stat status;
+    spool_file_parse_name(&file);
+    if (fstatat(dirfd(remote->folder), name, &status, 0) == 0 && status.st_uid != geteuid()) {
+        census->foreign = true;
+    } else if (spool_file_open(&file, dirfd(remote->folder), true) == SPOOL_OPENED &&
+               is_locked(file.fd) && !file.control->ending && file.pid != (uint32_t)getpid()) {
+        const char *program = remote->request->program;
+        census->running++;
+        census->other_pid = file.pid;
+        bool wanted = program ? runs_program(file.pid, program) : file.pid == pid;
+        if (wanted && (!remote->file.control || file.start_stamp < remote->file.start_stamp)) {
+            struct spool_file later = remote->file;
+            remote->file = file;
+            file = later;
+        }
+    }
+    close_file(&file);
+}
+
+static struct census look_for(struct remote *remote, uint32_t pid)
+{
+    struct census census = {0};
+    rewinddir(remote->folder);
+    for (const struct dirent *entry; (entry = readdir(remote->folder));)
+        if (spool_file_is_named(entry->d_name))
+            consider(remote, &census, entry->d_name, pid);
+    return census;
+}
+
+static uint32_t first_pid(const struct remote *remote)
+{
+    struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
+    uint32_t pid = shared ? shared->first_pid : 0;
+    spool_unmap_shared(shared);
+    return pid;
+}
+
+static bool is_gone(uint32_t pid)
+{
+    return pid && !process_rss(pid);
+}
+
+/* A process that has just been started, or is in an exec, has no image for a moment. */
+static int find_image(struct remote *remote, struct error *error)
+{
+    const struct remote_request *request = remote->request;
+    uint32_t pid = request->pid ?: first_pid(remote);
+    struct census census;
+    do {
+        census = look_for(remote, pid);
+        if (remote->file.control)
+            return 0;
+        if (request->pid && is_gone(pid))
+            return fail(error, "no process with pid %u is running", pid);
+        if (request->pid || request->program)
+            continue;
+        pid = first_pid(remote);
+        if (is_gone(pid) && census.running > 1)
+            return fail(error, "the first process of %s has ended: choose another with --pid",
+                        request->trace);
+        /* It has left a daemon behind. */
+        if (is_gone(pid) && census.running)
+            pid = census.other_pid;
+    } while (!census.foreign &&
+             pause_within(remote, census.running ? request->patience_ns : START_PATIENCE_NS));
+
+    if (census.foreign)
+        return fail(error, "%s is being recorded by another user", request->trace);
+    if (!census.running)
+        return fail(error, "no traced process of %s is running", request->trace);
+    if (request->program)
+        return fail(error, "no process of %s runs the program \"%s\"", request->trace,
+                    request->program);
+    return fail(error, "process %u is not traced in %s", pid, request->trace);
+}
+
+/* Once the process has begun, it takes as long as its memory does. */
+static int await_checkpoint(struct remote *remote, struct error *error)
+{
+    const struct spool_file *file = &remote->file;
+    while (visitor_is_waiting(file)) {
+        visitor_knock(file);
+        bool patient = pause_within(remote, remote->request->patience_ns);
+        if (!is_locked(file->fd) && visitor_is_waiting(file))
+            return fail(error, "process %u ended, or became another program, before the checkpoint",
+                        file->pid);
+        if ((!patient || file->control->lost) && visitor_withdraw(file))
+            return fail(error,
+                        "process %u took no checkpoint: it is stopped, stuck in the allocator, or "
+                        "blocks even libc's own signals",
+                        file->pid);
+    }
+    return 0;
+}
+
+static int act(struct remote *remote, struct error *error)
+{
+    const struct remote_request *request = remote->request;
+    const struct spool_file *file = &remote->file;
+    if (!visitor_lock(file, true))
+        return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
+    if (request->type == NOTE_CHECKPOINT_BEGIN) {
+        /* `record` may have asked for one of its own. */
+        if (await_checkpoint(remote, error) < 0)
+            return -1;
+        visitor_ask(file, request->name);
+        return await_checkpoint(remote, error);
+    }
+    struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
+    int result =
+        visitor_mark_phase(file, shared ? &shared->solo : NULL, request->type, request->name);
+    spool_unmap_shared(shared);
+    return result < 0 ? fail(error, "cannot write in %s: %s", remote->spool, strerror(-result)) : 0;
+}
+
+/* With no `record`, or a dead one, the spool is the trace. */
+static void await_storing(const struct remote *remote)
+{
+    struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
+    uint32_t wanted = shared ? ++shared->flushes_wanted : 0;
+    while (shared && (int32_t)(shared->flushes_done - wanted) < 0 && is_locked(remote->trace))
+        pause_within(remote, 0);
+    spool_unmap_shared(shared);
+}
+
+int remote_act(const struct remote_request *request, struct error *error)
+{
+    struct remote remote = {request, clock_ns(clock_gettime, CLOCK_MONOTONIC), .trace = -1,
+                            .file.fd = -1};
+    int result = open_spool(&remote, error);
+    result = result ?: find_image(&remote, error);
+    result = result ?: act(&remote, error);
+    if (remote.file.control && remote.file.control->lost)
+        result = fail(error, "process %u has stopped recording: %s", remote.file.pid,
+                      strerror((int)remote.file.control->lost));
+    close_file(&remote.file);
+    if (result == 0)
+        await_storing(&remote);
+    if (remote.folder)
+        closedir(remote.folder);
+    if (remote.trace >= 0)
+        close(remote.trace);
+    free(remote.spool);
+    return result;
+}

@@ -1,0 +1,17 @@
+/* Marks a phase or takes a checkpoint in a run that is being recorded, and waits until that is in
+ * the trace. */
+#pragma once
+
+#include "base/error.h"
+#include "format/record.h"
+
+struct remote_request {
+    const char *trace;   /* a file that `record` is writing, or a spool folder */
+    uint32_t pid;        /* or 0 */
+    const char *program; /* or null; with neither, the run's first process is meant */
+    enum note_type type; /* the first note of a phase's edge or of a checkpoint */
+    const char *name;
+    uint64_t patience_ns; /* for the process to appear, and to begin on a checkpoint */
+};
+
+int remote_act(const struct remote_request *request, struct error *error);

@@ -1,0 +1,172 @@
+#include "record/visitor.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "format/clock.h"
+#include "record/sampler.h"
+
+/* Not flock, which says that the image lives. */
+static bool set_lock(const struct spool_file *file, int command, short type)
+{
+    return fcntl(file->fd, command, &(struct flock){.l_type = type, .l_len = 1}) == 0;
+}
+
+bool visitor_lock(const struct spool_file *file, bool waits)
+{
+    return set_lock(file, waits ? F_OFD_SETLKW : F_OFD_SETLK, F_WRLCK);
+}
+
+void visitor_unlock(const struct spool_file *file)
+{
+    set_lock(file, F_OFD_SETLK, F_UNLCK);
+}
+
+static struct spool_chunk *map_chunk(const struct spool_file *file, uint64_t offset)
+{
+    void *chunk =
+        mmap(NULL, CHUNK_SIZE_MIN, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, (off_t)offset);
+    return chunk == MAP_FAILED ? NULL : chunk;
+}
+
+/* Starts the visitors' lane, or its next chunk. */
+static struct spool_chunk *add_chunk(const struct spool_file *file, struct spool_chunk *last,
+                                     uint64_t stamp)
+{
+    struct spool_control *control = file->control;
+    uint64_t offset = atomic_fetch_add(&control->size, CHUNK_SIZE_MIN);
+    errno = posix_fallocate(file->fd, (off_t)offset, CHUNK_SIZE_MIN);
+    struct spool_chunk *chunk = errno ? NULL : map_chunk(file, offset);
+    if (!chunk)
+        return NULL;
+    *chunk =
+        (struct spool_chunk){CHUNK_MAGIC, CHUNK_SIZE_MIN, last ? last->lane : ++control->lane_count,
+                             .sequence = last ? last->sequence + 1 : 0, .base_stamp = stamp};
+    control->visitor_chunk = offset;
+    control->visitor_stamp = stamp;
+    if (last) {
+        last->state = CHUNK_ABANDONED;
+        last->next = offset;
+    } else {
+        spool_announce_lane(control, chunk, offset);
+    }
+    return chunk;
+}
+
+static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
+                      const struct note *note)
+{
+    struct spool_control *control = file->control;
+    uint64_t stamp = stamp_now(control->facts.clock, clock_gettime);
+    if (solo)
+        *solo = 0;
+    struct spool_chunk *chunk =
+        control->visitor_chunk ? map_chunk(file, control->visitor_chunk) : NULL;
+    if (control->visitor_chunk && !chunk)
+        return -errno;
+    if (!chunk || sizeof *chunk + chunk->committed + RECORD_MAX + NOTE_HEAD_MAX + note->size >
+                      CHUNK_SIZE_MIN) {
+        struct spool_chunk *last = chunk;
+        chunk = add_chunk(file, last, stamp);
+        if (last)
+            munmap(last, CHUNK_SIZE_MIN);
+        if (!chunk)
+            return -errno;
+    }
+    struct record_state state = {.stamp = control->visitor_stamp};
+    uint8_t *out = record_put(chunk->records + chunk->committed, &state, stamp,
+                              (struct record){.kind = RECORD_NOTE});
+    out = mempcpy(note_put_head(out, note), note->bytes, note->size);
+    control->visitor_stamp = state.stamp;
+    chunk->committed = out - chunk->records;
+    munmap(chunk, CHUNK_SIZE_MIN);
+    return 0;
+}
+
+int visitor_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, enum note_type type,
+                       const char *name)
+{
+    clockid_t cpu;
+    uint64_t rss = process_rss(file->pid);
+    uint64_t cpu_ns =
+        clock_getcpuclockid((pid_t)file->pid, &cpu) == 0 ? clock_ns(clock_gettime, cpu) : 0;
+    return write_note(
+        file, solo,
+        &(struct note){
+            type, {clock_ns(clock_gettime, CLOCK_MONOTONIC), cpu_ns, rss}, name, strlen(name)});
+}
+
+void visitor_ask(const struct spool_file *file, const char *name)
+{
+    struct spool_control *control = file->control;
+    memset(control->checkpoint_name, 0, sizeof control->checkpoint_name);
+    memcpy(control->checkpoint_name, name, strnlen(name, sizeof control->checkpoint_name));
+    control->asked++;
+}
+
+/* The first line of one of the process's files that has this text, or null. The caller frees it. */
+static char *find_line(uint32_t pid, const char *name, const char *text)
+{
+    AUTO_FREE char *path = format_string("/proc/%u/%s", pid, name);
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    bool found = false;
+    for (size_t size = 0; file && !found && getline(&line, &size, file) > 0;)
+        found = strstr(line, text);
+    if (file)
+        fclose(file);
+    if (!found)
+        free(line);
+    return found ? line : NULL;
+}
+
+static bool is_in_signal_set(uint32_t pid, const char *key)
+{
+    AUTO_FREE char *line = find_line(pid, "status", key);
+    return line && strtoull(line + strlen(key), NULL, 16) >> (KNOCK_SIGNAL - 1) & 1;
+}
+
+/* In another pid namespace, the image's pid is someone else's. A first thread that has ended shows
+ * no mappings, so each is asked. */
+static bool is_the_image(const struct spool_file *file)
+{
+    AUTO_FREE char *path = format_string("/proc/%u/task", file->pid);
+    DIR *tasks = opendir(path);
+    bool found = false;
+    for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
+        AUTO_FREE char *name = format_string("task/%s/maps", task->d_name);
+        AUTO_FREE char *line = *task->d_name == '.' ? NULL : find_line(file->pid, name, file->name);
+        found = line;
+    }
+    if (tasks)
+        closedir(tasks);
+    return found;
+}
+
+/* The signal kills a process that has no handler, so it is sent only to one that is sure to. */
+void visitor_knock(const struct spool_file *file)
+{
+    struct spool_control *control = file->control;
+    if (control->started == control->asked)
+        return;
+    control->knocking++;
+    if (control->ending == ENDING_NONE && is_the_image(file) &&
+        is_in_signal_set(file->pid, "SigCgt:") && !is_in_signal_set(file->pid, "ShdPnd:"))
+        kill((pid_t)file->pid, KNOCK_SIGNAL);
+    control->knocking--;
+}
+
+bool visitor_withdraw(const struct spool_file *file)
+{
+    struct spool_control *control = file->control;
+    uint32_t before = control->asked - 1;
+    bool withdrawn = atomic_compare_exchange_strong(&control->started, &before, control->asked);
+    if (withdrawn)
+        control->served = control->asked;
+    return withdrawn;
+}

@@ -1,0 +1,25 @@
+/* Acts on a running process image from outside, through its file in the spool: adds notes to its
+ * trace, which takes no signal, and asks it for checkpoints, which takes one. */
+#pragma once
+
+#include "trace/spool_file.h"
+
+/* One visitor at a time may write a note or ask. False if another is, unless it `waits`. */
+bool visitor_lock(const struct spool_file *file, bool waits);
+void visitor_unlock(const struct spool_file *file);
+
+/* Returns 0 or a negative errno. */
+int visitor_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, enum note_type type,
+                       const char *name);
+
+static inline bool visitor_is_waiting(const struct spool_file *file)
+{
+    return file->control->served != file->control->asked;
+}
+
+/* Only while it is not waiting. Then knock, every few milliseconds, until it is served. */
+void visitor_ask(const struct spool_file *file, const char *name);
+void visitor_knock(const struct spool_file *file);
+
+/* False if the process has begun on it after all. */
+bool visitor_withdraw(const struct spool_file *file);
