@@ -56,5 +56,5 @@ void json_next(struct json_at *at);
 /* Runs over the members of an object or the items of an array, whichever `type` says it must be. */
 #define JSON_EACH(item, parent, type) \
     for (struct json_at item##_parent = (parent), \
-                        item = json_first(&item##_parent, type); /* NOLINT */ \
+                        item = json_first(&item##_parent, type); /* NOLINT: a declaration */ \
          (item).present; json_next(&(item)))

@@ -18,13 +18,13 @@ void judgement_warn(struct judgement *judgement, const char *warning)
     enum {
         WARNINGS_MAX = 50
     };
-    ARRAY_EACH (earlier, &judgement->warnings)
-        if (*earlier == warning)
+    size_t count = judgement->warnings.count;
+    for (size_t i = 0; i < count; i++)
+        if (judgement->warnings.items[i] == warning)
             return;
-    if (judgement->warnings.count < WARNINGS_MAX)
-        array_push(&judgement->warnings, warning);
-    else if (judgement->warnings.count == WARNINGS_MAX)
-        array_push(&judgement->warnings, "there are more warnings than these");
+    if (count <= WARNINGS_MAX)
+        array_push(&judgement->warnings,
+                   count < WARNINGS_MAX ? warning : "there are more warnings than these");
 }
 
 static bool wants_more(const struct rule *rule)

@@ -71,7 +71,8 @@ def refusal(*arguments, **options):
 def why_no_verdict(*arguments, **options):
     """Every reason that a check gives for having no verdict, as one text."""
     result = check(NO_VERDICT, *arguments, **options)
-    return "\n".join(result["missing_evidence"] + [rule["reason"] or "" for rule in result["rules"]])
+    reasons = [rule["reason"] for rule in result["rules"] if rule["reason"]]
+    return "\n".join(result["missing_evidence"] + reasons)
 
 
 def warnings(result):

@@ -235,7 +235,8 @@ def test_no_image_with_an_exit_checkpoint(subject):
 
 
 def test_a_rule_applies_to_every_process_unless_it_is_narrowed(subject):
-    both = subject("sh", "-c", '"$0" good && "$1" child_leaking', build("service"), build("mishaps"))
+    both = subject("sh", "-c", '"$0" good && "$1" child_leaking', build("service"),
+                   build("mishaps"))
     rule = only(check(FAIL, "--no-leaks", *both)["rules"])
     assert (rule["value"], rule["command"][1]) == (77, "child_leaking")
     check(FAIL, "--no-leaks", "--process", "mishaps", *both)

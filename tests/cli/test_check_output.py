@@ -78,7 +78,8 @@ def markdown(folder, status, *arguments):
     """The page as GitHub's own parser renders it."""
     path = folder / "summary.md"
     heapsake("check", "--markdown", path, *arguments, status=status)
-    html = run("cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough", path)
+    html = run("cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough",
+               path)
     return ElementTree.fromstring(f"<page>{html.stdout}</page>")
 
 
@@ -109,7 +110,8 @@ def test_a_file_that_cannot_be_written_is_no_pass(option, tmp_path):
     ("\ufffe\uffff\u202e", r"\xef\xbf\xbe\xef\xbf\xbf\xe2\x80\xae"),
     (os.fsdecode(b"\xff"), r"\xff"),
     *((name, name) for name in [
-        "\"'<b>&amp;]]>", "`a``b```", "a|b\\|c\\\\|", "[a](b) www.example.com ~~c~~", "%s%n", "é語"]),
+        "\"'<b>&amp;]]>", "`a``b```", "a|b\\|c\\\\|", "[a](b) www.example.com ~~c~~",
+        "%s%n", "é語"]),
 ], ids=ascii)
 def test_a_hostile_name_stays_text(name, shown, tmp_path):
     in_json = shown if name == os.fsdecode(b"\xff") else name

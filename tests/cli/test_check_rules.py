@@ -120,8 +120,8 @@ def test_min_count(phase, count):
 
 
 def test_a_childs_copy_of_a_phase_is_not_an_occurrence():
-    result = check(FAIL, *policy({"phases": {"waiting*": {"min_count": 2}}}), mishap("child_failing"))
-    assert only(result["rules"])["value"] == 1
+    twice = policy({"phases": {"waiting*": {"min_count": 2}}})
+    assert only(check(FAIL, *twice, mishap("child_failing"))["rules"])["value"] == 1
 
 
 def test_leaks_at_their_boundary():
@@ -180,7 +180,8 @@ def test_options_and_policies_add_up():
 
 
 @pytest.mark.parametrize("option, value", [
-    *(("--max-peak", size) for size in ["", "-1", "1.5", "1,000", "1x", "=1", "a=", "1e3", "9" * 20]),
+    *(("--max-peak", size)
+      for size in ["", "-1", "1.5", "1,000", "1x", "=1", "a=", "1e3", "9" * 20]),
     ("--max-retained", "100"),
     *(("--absent", text) for text in ["", "@full", "marker@", "marker@full:", "marker@:cache"]),
     ("--wiped", "marker@full:cache"),

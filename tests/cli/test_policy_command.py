@@ -124,5 +124,6 @@ def test_a_file_that_exists_is_kept(tmp_path):
     path = tmp_path / "policy.json"
     heapsake("policy", service(), "-o", path)
     first = path.read_text()
-    assert "File exists" in heapsake("policy", service("bloated"), "-o", path, status=UNUSABLE).stderr
+    again = heapsake("policy", service("bloated"), "-o", path, status=UNUSABLE)
+    assert "File exists" in again.stderr
     assert path.read_text() == first == heapsake("policy", service()).stdout

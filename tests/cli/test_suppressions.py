@@ -45,7 +45,8 @@ def test_a_cap_at_its_boundary():
     over = suppressing({"function": "main", "max_bytes": TOTAL - 1})
     result = check(FAIL, *over, leaky())
     assert only(result["rules"])["value"] == TOTAL and only(result["suppressions"])["over_cap"]
-    assert "455 bytes is over its cap of 454" in heapsake("check", *over, leaky(), status=FAIL).stdout
+    text = heapsake("check", *over, leaky(), status=FAIL).stdout
+    assert "455 bytes is over its cap of 454" in text
 
 
 def test_a_cap_is_for_each_process():
@@ -81,16 +82,17 @@ def test_each_is_listed_with_its_reason():
 
 @pytest.mark.parametrize("pattern", [
     "lose_name", "copy_name", "^lose_", "^name", "name$", "lose$", "l*_list", "make_head",
-    "make_tail", "vendor.c", "leaks.c", "libvendor.so", "^libvendor.so", "*/libvendor.so$", "^main$",
-    "LOSE_NAME", "lose_n?me", "*"])
+    "make_tail", "vendor.c", "leaks.c", "libvendor.so", "^libvendor.so", "*/libvendor.so$",
+    "^main$", "LOSE_NAME", "lose_n?me", "*"])
 def test_a_file_hides_what_leaksanitizer_itself_does(pattern, tmp_path):
     path = tmp_path / "lsan.supp"
     path.write_text(f"# A comment.\n\n  leak:{pattern}  \r\n")
     options = {"LSAN_OPTIONS": f"suppressions={path}:exitcode=1:fast_unwind_on_malloc=0"}
     for leak in "name", "list", "library":
         theirs = run(leaks_program("-fsanitize=leak"), leak, env=options, status=None)
-        assert ("detected memory leaks" if theirs.returncode else "Suppressions used") in theirs.stderr
-        check(theirs.returncode, "--no-leaks", "--suppressions", path, trace_of(leaks_program(), leak))
+        assert ("detected memory" if theirs.returncode else "Suppressions used") in theirs.stderr
+        check(theirs.returncode, "--no-leaks", "--suppressions", path,
+              trace_of(leaks_program(), leak))
 
 
 def test_a_file_is_found_from_its_policy_and_its_comments_are_reasons(tmp_path):
