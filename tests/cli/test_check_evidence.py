@@ -183,6 +183,10 @@ def test_a_root_that_has_lapsed_gets_a_warning():
     assert "the root buffer names no live block" in warnings(result)
 
 
+def test_a_root_that_never_named_a_block():
+    assert 'no root "A"' in why_no_verdict("--absent", "marker@exit:A", mishap("many_warnings"))
+
+
 def test_a_thread_that_could_not_be_stopped(subject):
     result = check(PASS, "--no-leaks", "--absent", "marker", *subject(build("mishaps"), "deaf"))
     assert 'could not stop thread "deaf"' in warnings(result)
