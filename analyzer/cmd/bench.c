@@ -55,9 +55,12 @@ static int record_once(struct bench *bench, json_object *fixture)
         give_up("cannot create %s: %m", bench->output_path);
     struct record_options options = bench->recording;
     options.command = command.items;
-    int status = record_or_give_up(&options, output).exit_status;
+    struct recording recording = record_or_give_up(&options, output);
     close(output);
-    return status;
+    /* A server may end well on an interrupt, with only part of its work done. */
+    if (recording.asked_to_stop)
+        interrupted = true;
+    return recording.exit_status;
 }
 
 static int measure(struct bench *bench, const struct run *run, struct measurement measurement,
@@ -99,10 +102,10 @@ static int run_once(struct bench *bench, json_object *fixture, uint64_t iteratio
     struct error error;
     struct run run = {0};
     int status = interrupted ? 0 : record_once(bench, fixture);
-    int result = status        ? fail(&error, "it ended with status %d", status)
-                 : interrupted ? fail(&error, "the bench was interrupted")
-                               : run_load(&run, bench->recording.output,
-                                          &(struct replay_options){.question.top = 1}, &error);
+    int result = interrupted ? fail(&error, "the bench was interrupted")
+                 : status    ? fail(&error, "it ended with status %d", status)
+                             : run_load(&run, bench->recording.output,
+                                        &(struct replay_options){.question.top = 1}, &error);
     if (result == 0) {
         result =
             measure(bench, &run, (struct measurement){fixture, .iteration = iteration}, &error);

@@ -123,7 +123,7 @@ def test_nothing_is_left_in_tmpdir(tmp_path, scratch, command, status):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["results.jsonl", "scratch"]
 
 
-@pytest.mark.parametrize("on_signal", ["-"], ids=["dies"])
+@pytest.mark.parametrize("on_signal", ["-", "'exit 0'"], ids=["dies", "ends well"])
 def test_an_interrupted_run_is_not_kept(tmp_path, scratch, on_signal):
     script = (COUNT + f"[ $n -eq 2 ] || exit 0; trap {on_signal} TERM; echo waiting >&2; "
               "while :; do sleep 0.02; done")
@@ -131,7 +131,7 @@ def test_an_interrupted_run_is_not_kept(tmp_path, scratch, on_signal):
                  cwd=tmp_path, env={"TMPDIR": scratch}) as process:
         assert process.stderr.readline() == "waiting\n"
         process.send_signal(signal.SIGTERM)
-        assert "run 2 failed" in process.communicate(timeout=60)[1]
+        assert "run 2 failed: the bench was interrupted" in process.communicate(timeout=60)[1]
     assert process.returncode == 3
     assert len(read_lines(tmp_path / "out")) == 2
     assert list(scratch.iterdir()) == []
