@@ -41,4 +41,4 @@ examples_workers_workers_SOURCES = \
 	examples/workers/worker.c examples/workers/worker.h
 
 EXTRA_DIST += examples/snapshot/policy.json examples/snapshot/suite.json \
-	examples/workers/costs.jq examples/workers/measure
+	examples/workers/costs.jq examples/workers/measure examples/recipes
