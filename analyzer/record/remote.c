@@ -24,10 +24,15 @@ struct remote {
     struct spool_file file;
 };
 
+static uint64_t now(void)
+{
+    return clock_ns(clock_gettime, CLOCK_MONOTONIC);
+}
+
 static bool pause_within(const struct remote *remote, uint64_t patience_ns)
 {
     nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-    return clock_ns(clock_gettime, CLOCK_MONOTONIC) - remote->start < patience_ns;
+    return now() - remote->start < patience_ns;
 }
 
 static bool is_locked(int fd)
@@ -57,18 +62,25 @@ static int open_spool(struct remote *remote, struct error *error)
     return 0;
 }
 
+static bool is_named_in(uint32_t pid, const char *entry, const char *program)
+{
+    AUTO_FREE char *path = format_string("/proc/%u/%s", pid, entry);
+    char name[PATH_MAX] = "";
+    FILE *file = fopen(path, "re");
+    bool found = file && fgets(name, sizeof name, file);
+    if (file)
+        fclose(file);
+    name[strcspn(name, "\n")] = '\0';
+    return found && (!strcmp(name, program) || !strcmp(basename(name), program));
+}
+
+/* No one name will do: redis-server is a link to another file, and overwrites its arguments. */
 static bool runs_program(uint32_t pid, const char *program)
 {
     AUTO_FREE char *path = format_string("/proc/%u/exe", pid);
     AUTO_FREE char *executable = realpath(path, NULL);
-    AUTO_FREE char *arguments = format_string("/proc/%u/cmdline", pid);
-    char first[PATH_MAX] = "";
-    FILE *file = fopen(arguments, "re");
-    bool named = file && fread(first, 1, sizeof first - 1, file) &&
-                 (!strcmp(first, program) || !strcmp(basename(first), program));
-    if (file)
-        fclose(file);
-    return named || (executable && strcmp(basename(executable), program) == 0);
+    return is_named_in(pid, "cmdline", program) || is_named_in(pid, "comm", program) ||
+           (executable && strcmp(basename(executable), program) == 0);
 }
 
 static void close_file(struct spool_file *file)
@@ -164,6 +176,11 @@ static int find_image(struct remote *remote, struct error *error)
     return fail(error, "process %u is not traced in %s", pid, request->trace);
 }
 
+/* What an action returns if the image ended first. */
+enum {
+    IMAGE_GONE = 1
+};
+
 /* Once the process has begun, it takes as long as its memory does. */
 static int await_checkpoint(struct remote *remote, struct error *error)
 {
@@ -172,8 +189,7 @@ static int await_checkpoint(struct remote *remote, struct error *error)
         visitor_knock(file);
         bool patient = pause_within(remote, remote->request->patience_ns);
         if (!is_locked(file->fd) && visitor_is_waiting(file))
-            return fail(error, "process %u ended, or became another program, before the checkpoint",
-                        file->pid);
+            return IMAGE_GONE;
         if ((!patient || file->control->lost) && visitor_withdraw(file))
             return fail(error,
                         "process %u took no checkpoint: it is stopped, stuck in the allocator, or "
@@ -183,16 +199,28 @@ static int await_checkpoint(struct remote *remote, struct error *error)
     return 0;
 }
 
+/* Time spent behind another's checkpoint is not the process's delay. */
+static int take_turn(struct remote *remote, struct error *error)
+{
+    const struct spool_file *file = &remote->file;
+    uint64_t arrival = now();
+    if (!visitor_lock(file, true))
+        return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
+    int result = 0;
+    if (remote->request->type == NOTE_CHECKPOINT_BEGIN) {
+        /* `record` may have asked for one, or a ctl that was killed. */
+        visitor_withdraw(file);
+        result = await_checkpoint(remote, error);
+    }
+    remote->start += now() - arrival;
+    return result;
+}
+
 static int act(struct remote *remote, struct error *error)
 {
     const struct remote_request *request = remote->request;
     const struct spool_file *file = &remote->file;
-    if (!visitor_lock(file, true))
-        return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
     if (request->type == NOTE_CHECKPOINT_BEGIN) {
-        /* `record` may have asked for one of its own. */
-        if (await_checkpoint(remote, error) < 0)
-            return -1;
         visitor_ask(file, request->name);
         return await_checkpoint(remote, error);
     }
@@ -200,7 +228,30 @@ static int act(struct remote *remote, struct error *error)
     int result =
         visitor_mark_phase(file, shared ? &shared->solo : NULL, request->type, request->name);
     spool_unmap_shared(shared);
-    return result < 0 ? fail(error, "cannot write in %s: %s", remote->spool, strerror(-result)) : 0;
+    if (result < 0)
+        return fail(error, "cannot write in %s: %s", remote->spool, strerror(-result));
+    /* `record` may have read the last of an image that has ended. */
+    return is_locked(file->fd) ? 0 : IMAGE_GONE;
+}
+
+/* A wrapper may be just about to become the program that is meant. */
+static int act_across_execs(struct remote *remote, struct error *error)
+{
+    int result;
+    do {
+        result = find_image(remote, error) ?: take_turn(remote, error) ?: act(remote, error);
+        const struct spool_control *control = remote->file.control;
+        uint32_t pid = remote->file.pid;
+        if (control && control->lost)
+            result = fail(error, "process %u has stopped recording: %s", pid,
+                          strerror((int)control->lost));
+        else if (control && result == IMAGE_GONE && control->ending != ENDING_EXEC)
+            result = fail(error, "process %u ended first", pid);
+        else if (result == IMAGE_GONE && !pause_within(remote, remote->request->patience_ns))
+            result = fail(error, "process %u keeps becoming another program", pid);
+        close_file(&remote->file);
+    } while (result == IMAGE_GONE);
+    return result;
 }
 
 /* With no `record`, or a dead one, the spool is the trace. */
@@ -215,15 +266,8 @@ static void await_storing(const struct remote *remote)
 
 int remote_act(const struct remote_request *request, struct error *error)
 {
-    struct remote remote = {request, clock_ns(clock_gettime, CLOCK_MONOTONIC), .trace = -1,
-                            .file.fd = -1};
-    int result = open_spool(&remote, error);
-    result = result ?: find_image(&remote, error);
-    result = result ?: act(&remote, error);
-    if (remote.file.control && remote.file.control->lost)
-        result = fail(error, "process %u has stopped recording: %s", remote.file.pid,
-                      strerror((int)remote.file.control->lost));
-    close_file(&remote.file);
+    struct remote remote = {request, now(), .trace = -1, .file.fd = -1};
+    int result = open_spool(&remote, error) ?: act_across_execs(&remote, error);
     if (result == 0)
         await_storing(&remote);
     if (remote.folder)

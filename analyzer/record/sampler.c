@@ -33,8 +33,7 @@ uint64_t process_rss(uint32_t pid)
     return rss;
 }
 
-/* The interval runs from the end of one to the start of the next, so the program always moves on.
- */
+/* The interval runs from the end of one to the start of the next, so that the program moves on. */
 static void ask_for_checkpoint(const struct sampler *sampler, struct sampled_image *image,
                                const struct spool_file *file)
 {
@@ -46,6 +45,7 @@ static void ask_for_checkpoint(const struct sampler *sampler, struct sampled_ima
     uint64_t since = MAX(image->checkpoint_time, file->control->facts.start_ns);
     if (!image->asked && now >= since + sampler->checkpoint_interval_ns &&
         visitor_lock(file, false)) {
+        visitor_withdraw(file); /* that of a ctl which was killed */
         image->asked = !visitor_is_waiting(file);
         if (image->asked)
             visitor_ask(file, PERIODIC_CHECKPOINT);

@@ -5,8 +5,6 @@
 #include "base/array.h"
 #include "trace/spool.h"
 
-#define PERIODIC_CHECKPOINT "periodic"
-
 struct sampled_image {
     uint64_t count, rss;
     uint64_t checkpoint_time; /* when the last was served */

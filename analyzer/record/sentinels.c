@@ -103,8 +103,9 @@ static int put_sentinel(FILE *out, const struct sentinel_option *option, size_t 
         if (name_size > NAME_BYTES_MAX || pattern.size > SENTINEL_BYTES_MAX)
             return fail(error, "a sentinel's name can have %d bytes, and its text %d",
                         NAME_BYTES_MAX, SENTINEL_BYTES_MAX);
-        if (!pattern.size ||
-            (!*pattern.bytes && !memcmp(pattern.bytes, pattern.bytes + 1, pattern.size - 1)))
+        if (!pattern.size)
+            return fail(error, "the sentinel %.*s is empty", name_size, option->text);
+        if (!*pattern.bytes && !memcmp(pattern.bytes, pattern.bytes + 1, pattern.size - 1))
             return fail(error, "the sentinel %.*s has no byte but zeros, which are everywhere",
                         name_size, option->text);
         if (++*count > SENTINELS_MAX)

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "format/clock.h"
@@ -109,10 +110,10 @@ void visitor_ask(const struct spool_file *file, const char *name)
     control->asked++;
 }
 
-/* The first line of one of the process's files that has this text, or null. The caller frees it. */
-static char *find_line(uint32_t pid, const char *name, const char *text)
+/* The first line of one of a thread's files that has this text, or null. The caller frees it. */
+static char *find_line(uint32_t pid, pid_t tid, const char *name, const char *text)
 {
-    AUTO_FREE char *path = format_string("/proc/%u/%s", pid, name);
+    AUTO_FREE char *path = format_string("/proc/%u/task/%d/%s", pid, tid, name);
     FILE *file = fopen(path, "re");
     char *line = NULL;
     bool found = false;
@@ -125,39 +126,43 @@ static char *find_line(uint32_t pid, const char *name, const char *text)
     return found ? line : NULL;
 }
 
-static bool is_in_signal_set(uint32_t pid, const char *key)
+static bool is_in_signal_set(uint32_t pid, pid_t tid, const char *key)
 {
-    AUTO_FREE char *line = find_line(pid, "status", key);
+    AUTO_FREE char *line = find_line(pid, tid, "status", key);
     return line && strtoull(line + strlen(key), NULL, 16) >> (KNOCK_SIGNAL - 1) & 1;
 }
 
-/* In another pid namespace, the image's pid is someone else's. A first thread that has ended shows
- * no mappings, so each is asked. */
-static bool is_the_image(const struct spool_file *file)
+/* The oldest that can answer, or 0. The kernel's choice could be one that runs on a runtime's own
+ * small stacks, as Erlang's schedulers do. A thread that has ended shows no mappings, and in
+ * another pid namespace the image's pid is someone else's. */
+static pid_t choose_thread(const struct spool_file *file)
 {
     AUTO_FREE char *path = format_string("/proc/%u/task", file->pid);
     DIR *tasks = opendir(path);
-    bool found = false;
-    for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
-        AUTO_FREE char *name = format_string("task/%s/maps", task->d_name);
-        AUTO_FREE char *line = *task->d_name == '.' ? NULL : find_line(file->pid, name, file->name);
-        found = line;
+    pid_t chosen = 0;
+    for (const struct dirent *task; tasks && !chosen && (task = readdir(tasks));) {
+        pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+        if (!tid || is_in_signal_set(file->pid, tid, "SigBlk:"))
+            continue;
+        AUTO_FREE char *mapping = find_line(file->pid, tid, "maps", file->name);
+        chosen = mapping ? tid : 0;
     }
     if (tasks)
         closedir(tasks);
-    return found;
+    return chosen;
 }
 
 /* The signal kills a process that has no handler, so it is sent only to one that is sure to. */
 void visitor_knock(const struct spool_file *file)
 {
     struct spool_control *control = file->control;
-    if (control->started == control->asked)
+    pid_t tid = control->started == control->asked ? 0 : choose_thread(file);
+    if (!tid || is_in_signal_set(file->pid, tid, "SigPnd:"))
         return;
     control->knocking++;
-    if (control->ending == ENDING_NONE && is_the_image(file) &&
-        is_in_signal_set(file->pid, "SigCgt:") && !is_in_signal_set(file->pid, "ShdPnd:"))
-        kill((pid_t)file->pid, KNOCK_SIGNAL);
+    if (is_in_signal_set(file->pid, tid, "SigCgt:") && !control->ending && !control->lost)
+        syscall(SYS_rt_tgsigqueueinfo, file->pid, tid, KNOCK_SIGNAL,
+                &(siginfo_t){.si_code = SI_QUEUE});
     control->knocking--;
 }
 

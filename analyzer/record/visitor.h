@@ -21,5 +21,5 @@ static inline bool visitor_is_waiting(const struct spool_file *file)
 void visitor_ask(const struct spool_file *file, const char *name);
 void visitor_knock(const struct spool_file *file);
 
-/* False if the process has begun on it after all. */
+/* Takes back the request, whoever made it. False if there is none that has not been begun. */
 bool visitor_withdraw(const struct spool_file *file);

@@ -20,6 +20,9 @@
 #define VARIABLE_CLOCK "HEAPSAKE_CLOCK"
 #define VARIABLE_RECORDER "HEAPSAKE_RECORDER"
 
+/* The name of those that `record` takes at an interval. */
+#define PERIODIC_CHECKPOINT "periodic"
+
 enum {
     SPOOL_PAGE = 4096,
     CHUNK_SIZE_MIN = 16 << 10,

@@ -20,7 +20,6 @@ static void answer(const void *context, const struct registers *handler, void *s
 {
     static char name[NAME_BYTES_MAX + 1];
     uint32_t asked = control->asked, before = asked - 1;
-    uint64_t mask = signals_block();
     if (atomic_compare_exchange_strong(&control->started, &before, asked)) {
         struct parked self;
         world_describe_interrupted(&self, context, handler->value[REGISTER_SP]);
@@ -30,17 +29,21 @@ static void answer(const void *context, const struct registers *handler, void *s
             (struct checkpoint_request){name, .blocked = self.context->uc_sigmask.__val[0]});
         control->served = asked;
     }
-    signals_restore(mask);
 }
 
-/* Inside a hook the heap and the trace may disagree, so it waits for the next knock. */
+/* Inside a hook the heap and the trace may disagree, and inside fork the thread holds locks that
+ * keep the others in theirs. Either way it waits for the next knock. */
 static void on_knock(int signal, siginfo_t *info, void *context)
 {
-    if (info->si_code == SI_TKILL && cancel_handler)
+    if (info->si_code == SI_TKILL && cancel_handler) {
         cancel_handler(signal, info, context);
-    else if (gate.state == GATE_OPEN && current_thread->state != THREAD_INSIDE &&
-             control->asked != control->started)
+    } else if (gate.state == GATE_OPEN && current_thread->state != THREAD_INSIDE &&
+               !current_thread->forking && !control->ending && control->asked != control->started) {
+        /* Before it leaves what may be the alternate stack, which the kernel would take for free.
+         * The return from the handler restores the mask. */
+        signals_block();
         arch_call_on_fresh_stack(context, answer);
+    }
 }
 
 void knock_hooks_register(void)

@@ -97,8 +97,9 @@ static void on_stop_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
     (void)info;
-    if (current_thread->state == THREAD_INSIDE)
-        return; /* It will be asked again. */
+    /* It will be asked again. In fork it holds the allocator's locks, which others need to stop. */
+    if (current_thread->state == THREAD_INSIDE || current_thread->forking)
+        return;
     struct parked self;
     world_describe_interrupted(&self, context, (uintptr_t)&self);
     park(&self);
