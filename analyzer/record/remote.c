@@ -239,13 +239,16 @@ static int act_across_execs(struct remote *remote, struct error *error)
 {
     int result;
     do {
-        result = find_image(remote, error) ?: take_turn(remote, error) ?: act(remote, error);
+        result = find_image(remote, error);
         const struct spool_control *control = remote->file.control;
+        if (!control)
+            return result;
+        result = take_turn(remote, error) ?: act(remote, error);
         uint32_t pid = remote->file.pid;
-        if (control && control->lost)
+        if (control->lost)
             result = fail(error, "process %u has stopped recording: %s", pid,
                           strerror((int)control->lost));
-        else if (control && result == IMAGE_GONE && control->ending != ENDING_EXEC)
+        else if (result == IMAGE_GONE && control->ending != ENDING_EXEC)
             result = fail(error, "process %u ended first", pid);
         else if (result == IMAGE_GONE && !pause_within(remote, remote->request->patience_ns))
             result = fail(error, "process %u keeps becoming another program", pid);

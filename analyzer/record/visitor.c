@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -110,10 +111,9 @@ void visitor_ask(const struct spool_file *file, const char *name)
     control->asked++;
 }
 
-/* The first line of one of a thread's files that has this text, or null. The caller frees it. */
-static char *find_line(uint32_t pid, pid_t tid, const char *name, const char *text)
+/* The first line of a file that has this text, or null. The caller frees it. */
+static char *find_line(const char *path, const char *text)
 {
-    AUTO_FREE char *path = format_string("/proc/%u/task/%d/%s", pid, tid, name);
     FILE *file = fopen(path, "re");
     char *line = NULL;
     bool found = false;
@@ -126,15 +126,35 @@ static char *find_line(uint32_t pid, pid_t tid, const char *name, const char *te
     return found ? line : NULL;
 }
 
+static char *find_status(uint32_t pid, pid_t tid, const char *text)
+{
+    AUTO_FREE char *path = format_string("/proc/%u/task/%d/status", pid, tid);
+    return find_line(path, text);
+}
+
 static bool is_in_signal_set(uint32_t pid, pid_t tid, const char *key)
 {
-    AUTO_FREE char *line = find_line(pid, tid, "status", key);
+    AUTO_FREE char *line = find_status(pid, tid, key);
     return line && strtoull(line + strlen(key), NULL, 16) >> (KNOCK_SIGNAL - 1) & 1;
 }
 
+/* In another pid namespace, the image's pid is someone else's. A process that guards secrets hides
+ * its mappings even from its own user, but not its locks. */
+static bool is_of_the_image(const struct spool_file *file, pid_t tid)
+{
+    AUTO_FREE char *maps = format_string("/proc/%u/task/%d/maps", file->pid, tid);
+    AUTO_FREE char *mapping = find_line(maps, file->name);
+    struct stat status;
+    if (mapping || fstat(file->fd, &status) != 0)
+        return mapping;
+    AUTO_FREE char *inode = format_string(":%ju 0 EOF", (uintmax_t)status.st_ino);
+    AUTO_FREE char *holder = format_string(" WRITE %u ", file->pid);
+    AUTO_FREE char *lock = find_line("/proc/locks", inode);
+    return lock && strstr(lock, holder);
+}
+
 /* The oldest that can answer, or 0. The kernel's choice could be one that runs on a runtime's own
- * small stacks, as Erlang's schedulers do. A thread that has ended shows no mappings, and in
- * another pid namespace the image's pid is someone else's. */
+ * small stacks, as Erlang's schedulers do. */
 static pid_t choose_thread(const struct spool_file *file)
 {
     AUTO_FREE char *path = format_string("/proc/%u/task", file->pid);
@@ -142,10 +162,9 @@ static pid_t choose_thread(const struct spool_file *file)
     pid_t chosen = 0;
     for (const struct dirent *task; tasks && !chosen && (task = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-        if (!tid || is_in_signal_set(file->pid, tid, "SigBlk:"))
-            continue;
-        AUTO_FREE char *mapping = find_line(file->pid, tid, "maps", file->name);
-        chosen = mapping ? tid : 0;
+        AUTO_FREE char *ended = find_status(file->pid, tid, "State:\tZ");
+        if (tid && !ended && !is_in_signal_set(file->pid, tid, "SigBlk:"))
+            chosen = tid;
     }
     if (tasks)
         closedir(tasks);
@@ -157,7 +176,7 @@ void visitor_knock(const struct spool_file *file)
 {
     struct spool_control *control = file->control;
     pid_t tid = control->started == control->asked ? 0 : choose_thread(file);
-    if (!tid || is_in_signal_set(file->pid, tid, "SigPnd:"))
+    if (!tid || is_in_signal_set(file->pid, tid, "SigPnd:") || !is_of_the_image(file, tid))
         return;
     control->knocking++;
     if (is_in_signal_set(file->pid, tid, "SigCgt:") && !control->ending && !control->lost)
