@@ -9,8 +9,8 @@ declare -A PACKAGES=(
              libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
              zlib1g-dev"
     [demo]="jq"
-    [test]="binutils clang cmark-gfm dwz g++ jq libbenchmark-dev libunwind-dev perl python3
-            python3-pytest python3-yaml sqlite3 valgrind"
+    [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
+            perl python3 python3-pytest python3-yaml redis-server redis-tools sqlite3 valgrind"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 zstd"
 )

@@ -1,0 +1,124 @@
+"""What redis and sqlite3 keep of data that was deleted."""
+import contextlib
+import json
+import os
+import re
+import socket
+from pathlib import Path
+
+from outside import ctl, dialogue, hits, recording, the_process
+from support import BUILD, SOURCE, heapsake, only, run, started
+
+
+class Client(contextlib.AbstractContextManager):
+    """A connection to redis, for commands whose reply is a line or a string."""
+
+    def __init__(self):
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect("redis.sock")
+            self.stream = connection.makefile("rwb")
+
+    def send(self, *words):
+        self.stream.write(b"*%d\r\n" % len(words) + b"".join(
+            b"$%d\r\n%s\r\n" % (len(word), word.encode()) for word in words))
+        self.stream.flush()
+        reply = self.stream.readline().decode().strip()
+        return self.stream.read(int(reply[1:]) + 2).decode()[:-2] if reply[:1] == "$" else reply
+
+    def __exit__(self, *failure):
+        self.stream.close()
+
+
+def await_no_client(pid):
+    """Returns once redis has freed its clients. To ask it would add to its slow log."""
+    process = Path(f"/proc/{pid}")
+    while sum(link.is_socket() for link in (process / "fd").iterdir()) > 1:
+        os.sched_yield()
+    while "(sleeping)" not in (process / "status").read_text():
+        os.sched_yield()
+
+
+def await_start(redis):
+    assert any("ready to accept" in line.lower() for line in redis.stdout)
+
+
+def test_the_slow_log_of_redis(trace, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # The path of a socket must be short.
+    with started(*recording(trace, "--sentinel", "payload=MARKED:"), "redis-server", "--port", "0",
+                 "--unixsocket", "redis.sock", "--save", "",
+                 "--slowlog-log-slower-than", "0") as redis:
+        await_start(redis)
+        with Client() as client:
+            for number in range(1000):
+                assert client.send("SET", f"key:{number}", f"MARKED:{number:01017}") == "+OK"
+            ctl(trace, "checkpoint", "filled", "--process", "redis-server")
+            assert client.send("FLUSHALL") == "+OK"
+        pid = the_process(trace)["pid"]
+        await_no_client(pid)
+        ctl(trace, "checkpoint", "flushed")
+        with Client() as client:
+            assert client.send("SLOWLOG", "RESET") == "+OK"
+        await_no_client(pid)
+        ctl(trace, "checkpoint", "reset")
+        with Client() as client:
+            assert client.send("SET", "key", "-" * 1024) == "+OK"
+            assert client.send("GET", "key") == "-" * 1024
+            ctl(trace, "checkpoint", "reused")
+            assert client.send("SHUTDOWN") == ""
+        assert redis.wait() == 0
+
+    process = the_process(trace)
+    assert process["complete"] and process["allocator"] == "jemalloc"
+    assert hits(process, "filled")["live"] >= 1128
+    assert [hits(process, name)["live"] for name in ("flushed", "reset", "reused")] == [127, 0, 0]
+    why = heapsake("why", trace, "--json", "--sentinel", "payload", "--checkpoint", "flushed")
+    chain = only(only(json.loads(why.stdout)["processes"])["chains"])
+    assert (chain["count"], chain["root"]["name"]) == (127, "server")
+    assert "slowlogInit" in [frame["function"] for frame in chain["steps"][0]["frames"]]
+
+
+def test_the_walk_through(tmp_path):
+    page = (SOURCE / "docs" / "unmodified-programs.md").read_text()
+    (start, _), *steps = re.findall(r"(?ms)^\$ (.*?[^\\|])\n(.*?)(?=^\$ |^```)", page)
+    shell = {"cwd": tmp_path, "env": {"PATH": f"{BUILD}:{os.environ['PATH']}"}}
+    with started("sh", "-c", "exec " + start.removesuffix("&"), **shell) as redis:
+        await_start(redis)
+        pid = int(Path(f"/proc/{redis.pid}/task/{redis.pid}/children").read_text())
+        for command, shown in steps:
+            output = run("sh", "-c", command, **shell).stdout
+            assert set(stable_lines(shown)) <= set(stable_lines(output)), output
+            if "SHUTDOWN" in command:
+                assert redis.wait() == 0
+            elif redis.returncode is None:
+                await_no_client(pid)
+    assert redis.returncode == 0 and "127 blocks" in page
+
+
+def stable_lines(text):
+    """Without the offsets and sizes, which are those of one version of redis."""
+    return [re.sub(r"\+\d+|[\d.]+ (Ki)?B|\s", "", line) for line in text.splitlines()
+            if line.strip() not in ("", "…")]
+
+
+# The marker is put together by the query, so that no statement's text is a hit.
+STATEMENTS = {
+    "filled": "CREATE TABLE t (id INTEGER PRIMARY KEY, secret TEXT); "
+              "INSERT INTO t SELECT value, printf('%s%s%0100d', 'pay', 'load', value) "
+              "FROM generate_series(1, 1000);",
+    "deleted": "DELETE FROM t;",
+    "vacuumed": "VACUUM;",
+}
+
+
+def test_the_free_pages_of_sqlite(trace):
+    with dialogue(*recording(trace, "--sentinel", "payload=payload"), "sqlite3", "-batch", "-init",
+                  os.devnull, ":memory:") as talk:
+        assert talk.say("PRAGMA secure_delete = off;") == "0"
+        for name, statements in STATEMENTS.items():
+            talk.say(f"{statements} SELECT count(*) FROM t;")
+            ctl(trace, "checkpoint", name)
+    assert talk.answers == ["0", "1000", "0", "0"]
+    process = the_process(trace)
+    filled, deleted, vacuumed = (hits(process, name) for name in STATEMENTS)
+    assert deleted["live"] == filled["live"] >= 1000 and deleted["unreachable"] == 0
+    assert vacuumed["live"] == 0
