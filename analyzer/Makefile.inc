@@ -1,8 +1,8 @@
 ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) \
-	$(CRYPTO_CFLAGS) \
+	$(CRYPTO_CFLAGS) $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) -I$(builddir)/analyzer \
 	-DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
 ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) \
-	$(CRYPTO_LIBS) -lm
+	$(CRYPTO_LIBS) $(PROTOBUF_LIBS) -lm
 
 # The command finds its shim by this path, so an installed tree can be moved.
 BINDIR_TO_LIBDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
@@ -17,11 +17,13 @@ heapsake_SOURCES = \
 	analyzer/cmd/compare.c \
 	analyzer/cmd/ctl.c \
 	analyzer/cmd/diff.c \
+	analyzer/cmd/export.c \
 	analyzer/cmd/main.c \
 	analyzer/cmd/policy.c \
 	analyzer/cmd/record.c \
 	analyzer/cmd/recording.c analyzer/cmd/recording.h \
 	analyzer/cmd/report.c \
+	analyzer/cmd/watch.c \
 	analyzer/cmd/why.c
 
 # Everything but the commands, so that the unit tests can link it.
@@ -41,6 +43,16 @@ libanalyzer_a_SOURCES = \
 	analyzer/base/text.c analyzer/base/text.h \
 	analyzer/base/text_file.c analyzer/base/text_file.h \
 	analyzer/base/units.c analyzer/base/units.h \
+	analyzer/export/csv.c \
+	analyzer/export/export.c analyzer/export/export.h \
+	analyzer/export/folded.c \
+	analyzer/export/massif.c \
+	analyzer/export/otlp.c \
+	analyzer/export/otlp_request.c analyzer/export/otlp_request.h \
+	analyzer/export/pprof.c \
+	analyzer/export/profile.c analyzer/export/profile.h \
+	analyzer/export/trace_event.c \
+	analyzer/export/tracks.c analyzer/export/tracks.h \
 	analyzer/gate/blame.c \
 	analyzer/gate/bounds.c \
 	analyzer/gate/evidence.c \
@@ -56,6 +68,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/blocks.c analyzer/model/blocks.h \
 	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
 	analyzer/model/figures.c analyzer/model/figures.h \
+	analyzer/model/forget.c \
 	analyzer/model/forks.c \
 	analyzer/model/graph/atlas.c analyzer/model/graph/atlas.h \
 	analyzer/model/graph/chains.c analyzer/model/graph/chains.h \
@@ -74,7 +87,9 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/lineage.c analyzer/model/lineage.h \
 	analyzer/model/mapped.c \
 	analyzer/model/mappings.c analyzer/model/mappings.h \
+	analyzer/model/news.c \
 	analyzer/model/notes.c \
+	analyzer/model/observer.h \
 	analyzer/model/phases.c \
 	analyzer/model/pools.c analyzer/model/pools.h \
 	analyzer/model/probe.c analyzer/model/probe.h \
@@ -141,4 +156,19 @@ libanalyzer_a_SOURCES = \
 	analyzer/trace/reader.c analyzer/trace/reader.h \
 	analyzer/trace/spool.c analyzer/trace/spool.h \
 	analyzer/trace/spool_file.c analyzer/trace/spool_file.h \
-	analyzer/trace/writer.c analyzer/trace/writer.h
+	analyzer/trace/writer.c analyzer/trace/writer.h \
+	analyzer/watch/collector.c analyzer/watch/collector.h \
+	analyzer/watch/view.h \
+	analyzer/watch/view_json.c \
+	analyzer/watch/view_text.c \
+	analyzer/watch/watch.c analyzer/watch/watch.h
+
+nodist_libanalyzer_a_SOURCES = analyzer/export/pprof.pb-c.c analyzer/export/pprof.pb-c.h
+BUILT_SOURCES = analyzer/export/pprof.pb-c.h
+CLEANFILES = $(nodist_libanalyzer_a_SOURCES)
+EXTRA_DIST += analyzer/export/pprof.proto
+
+analyzer/export/pprof.pb-c.c: analyzer/export/pprof.pb-c.h ;
+analyzer/export/pprof.pb-c.h: analyzer/export/pprof.proto
+	$(AM_V_GEN)$(MKDIR_P) analyzer && \
+	$(PROTOC_C) --proto_path='$(srcdir)/analyzer' --c_out=analyzer export/pprof.proto

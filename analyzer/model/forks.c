@@ -97,6 +97,14 @@ static struct fork **find_fork(const struct replay *replay, uint32_t parent_pid,
     return NULL;
 }
 
+bool forks_await_child_of(const struct replay *replay, const struct process *parent)
+{
+    ARRAY_EACH (item, &replay->forks)
+        if ((*item)->parent == parent)
+            return true;
+    return false;
+}
+
 static void stop_expecting(struct replay *replay, struct fork **item)
 {
     struct fork *fork = *item;
@@ -131,6 +139,7 @@ static void apply_change(struct fork *fork, const struct change *change)
 static void hand_over(struct fork *fork, struct image *child)
 {
     const struct process *parent = fork->parent;
+    image_add_command(child, fork->command.items, fork->command.count);
     child->blocks = fork->blocks;
     child->mappings = fork->mappings;
     fork->blocks = (struct block_table){0};
@@ -154,7 +163,6 @@ static void hand_over(struct fork *fork, struct image *child)
     }
     ARRAY_EACH (name, &fork->phases)
         phase_begin(child, *name, child->usage);
-    array_append(&child->command, fork->command.items, fork->command.count);
 }
 
 bool fork_adopt(struct image *child)

@@ -75,6 +75,14 @@ static inline struct phase *phase_holding(const struct image *image, const struc
                  : NULL;
 }
 
+static inline void tell(struct image *image, enum news_kind kind, const struct block *block,
+                        uint64_t stamp)
+{
+    if (image->replay->tells_blocks)
+        image_tell_bytes(image, (struct news){kind, .stamp = stamp, .amount = {1, block->size}},
+                         block);
+}
+
 static void lapse_roots(struct image *image, uint64_t address)
 {
     ARRAY_EACH (root, &image->roots)
@@ -99,6 +107,7 @@ static inline void discount(struct image *image, const struct block *block, uint
         lapse_roots(image, block->address);
     if (image->forks.count)
         forks_log(image, stamp, block, false);
+    tell(image, NEWS_FREED, block, stamp);
 }
 
 /* Returns where the block is afterwards. */
@@ -174,6 +183,11 @@ static inline void allocate_block(struct image *image, const struct event *event
     watch_peaks(image, event->stamp);
     if (image->forks.count)
         forks_log(image, event->stamp, block, true);
+    if (image->replay->tells_blocks)
+        image_tell_bytes(
+            image,
+            (struct news){NEWS_BORN, .stamp = event->stamp, .amount = {1, size}, .tid = lane->tid},
+            block);
 }
 
 static void begin_resize(struct image *image, struct lane_context *lane, uint64_t address)
@@ -204,6 +218,7 @@ void heap_apply(void *context, const struct event *events, size_t count)
     struct image *image = context;
     struct block_table *blocks = image_blocks(image);
     blocks_reserve(blocks, count);
+    image_tell(image, (struct news){NEWS_TIME, .stamp = events->stamp});
     for (size_t i = 0; i < count; i++) {
         const struct event *event = &events[i];
         if (i + PREFETCH_DISTANCE < count)
@@ -248,6 +263,11 @@ void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t
     struct process *process = image->process;
     block->size -= bytes;
     block->slack += bytes;
+    if (image->replay->tells_blocks)
+        image_tell_bytes(image,
+                         (struct news){bytes > 0 ? NEWS_WENT : NEWS_CAME, .stamp = stamp,
+                                       .amount.bytes = llabs(bytes)},
+                         block);
     process->totals.live_bytes -= bytes;
     add_to_owner(&process->owners.items[block->owner], -bytes);
     if (!block->inherited) {
@@ -272,7 +292,9 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
     }
     process->owners.items[block->owner].live_bytes -= block->size;
     add_to_owner(&process->owners.items[owner], block->size);
+    tell(image, NEWS_WENT, block, stamp);
     block->owner = owner;
+    tell(image, NEWS_CAME, block, stamp);
     if (image->forks.count)
         forks_log(image, stamp, block, true);
 }
@@ -298,6 +320,7 @@ void heap_inherit(struct image *image)
     BLOCKS_EACH (block, &image->blocks) {
         add_to_owner(&process->owners.items[block->owner], block->size);
         process->totals.live_bytes += block->size;
+        tell(image, NEWS_CAME, block, process->facts.start_stamp);
     }
     process->totals.inherited_bytes = process->totals.live_bytes;
     watch_peaks(image, process->facts.start_stamp);

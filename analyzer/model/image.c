@@ -40,11 +40,19 @@ uint32_t image_owner(struct image *image, const char *name)
     return owner - image->process->owners.items;
 }
 
-uint32_t image_stack(const struct image *image, uint64_t local)
+void image_lacks_definition(struct image *image)
 {
-    /* One whose definition was lost has no frames. */
+    image_warn(image,
+               "a stack or a name is used before the trace defines it, and is shown as unknown");
+}
+
+uint32_t image_stack(struct image *image, uint64_t local)
+{
     uint32_t stack = local < image->stacks.count ? image->stacks.items[local].stack : STACK_EMPTY;
-    return stack == STACK_EMPTY && local != STACK_EMPTY ? STACK_TRUNCATED : stack;
+    if (stack != STACK_EMPTY || local < STACK_FIRST)
+        return local < STACK_FIRST ? local : stack;
+    image_lacks_definition(image);
+    return STACK_UNKNOWN;
 }
 
 struct origin image_origin(const struct image *image, const struct block *block)
@@ -59,6 +67,7 @@ struct origin image_origin(const struct image *image, const struct block *block)
 void image_new_era(struct image *image)
 {
     uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;
+    image->process->current_phase = phase;
     array_push(&image->eras, {phase, image->process->checkpoints.count});
 }
 
@@ -81,6 +90,7 @@ void *image_begin(void *context, const struct image_facts *facts)
     *process = (struct process){*facts, names_keep(names, facts->allocator),
                                 .peak_stamp = facts->start_stamp, .last_stamp = facts->start_stamp};
     image_owner(image, names_keep(names, NO_OWNER));
+    replay_keep_time(replay, facts->start_stamp, facts->start_ns);
     array_extend(&image->eras, 2);
     array_extend(&image->stacks, STACK_FIRST);
     timeline_start(&process->timeline, facts->start_stamp, 0);
@@ -93,13 +103,17 @@ void *image_begin(void *context, const struct image_facts *facts)
     return image;
 }
 
-static void split_command(struct image *image)
+void image_add_command(struct image *image, const char *bytes, size_t size)
 {
-    const char *text = image->command.items;
-    for (size_t start = 0, size; start < image->command.count; start += size + 1) {
-        size = strnlen(text + start, image->command.count - start);
+    array_append(&image->command, bytes, size);
+    while (image->command_split < image->command.count) {
+        const char *word = image->command.items + image->command_split;
+        const char *end = memchr(word, '\0', image->command.count - image->command_split);
+        if (!end)
+            return;
         array_push(&image->process->command,
-                   names_from(&image->replay->run->names, text + start, size));
+                   names_from(&image->replay->run->names, word, end - word));
+        image->command_split += end + 1 - word;
     }
 }
 
@@ -153,9 +167,7 @@ void image_end(void *context, struct image_end end)
                                       (double)(image->clock_stamp - facts->start_stamp)
                                 : 1;
     process->totals.cpu_ns = image->usage.cpu_ns;
-    process->totals.end_rss_bytes = image->usage.rss_bytes;
     forks_end_all(image);
-    split_command(image);
     snapshot_finish_image(image);
     ARRAY_EACH (checkpoint, &process->checkpoints)
         ARRAY_EACH (sentinel, &checkpoint->sentinels)
@@ -164,5 +176,8 @@ void image_end(void *context, struct image_end end)
     heap_finish(image);
     mapped_finish(image);
     warn_of_strays(image);
+    image_tell(image, (struct news){.kind = NEWS_ENDED});
+    if (image->replay->forgets && !forks_await_child_of(image->replay, process))
+        process_shed(process);
     free_image(image);
 }

@@ -13,17 +13,22 @@ struct replay {
     struct run *run;
     const struct question *question;
     const probe_list *probes;
+    const struct observer *observer;
+    bool forgets, tells_blocks;
     struct merge *merge;
     struct map name_by_key;
     ARRAY(struct fork *) forks; /* whose child has not appeared */
     struct launch launch;       /* what `record` started */
     int wait_status;
     uint64_t live_bytes; /* of all the images that have not ended, as each last told */
+
+    uint64_t start_stamp, clock_stamp, clock_ns, told_ns; /* the last two are since the start */
+    double ns_per_stamp;
 };
 
 /* What a lane's records are said of. */
 struct lane_context {
-    uint32_t thread, owner;
+    uint32_t thread, tid, owner;
     /* The block of a realloc that is under way, or 0 once its address has gone to another. */
     uint64_t resizing;
     uint32_t resizing_owner;
@@ -66,10 +71,13 @@ struct image {
     struct map mapping_site_by_stack;
     struct map checkpoint_counts; /* by name */
     ARRAY(char) command;
+    size_t command_split; /* how much of that is in the process's words */
+    void *observer_state;
 
     ARRAY(struct era) eras;
     ARRAY(struct open_phase) open_phases;
-    size_t phases_too_deep;
+    size_t phases_too_deep, history_kept;
+    uint64_t phases_begun;
     uint64_t recent_peak, recent_rss; /* since the last phase edge */
     uint64_t peak_count;
     uint64_t told_bytes, untold_peak; /* what the replay's total has of it, and its most since */
@@ -93,10 +101,20 @@ void image_warn(struct image *image, const char *format, ...) __attribute__((for
 void replay_gap(struct replay *replay, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 uint32_t image_owner(struct image *image, const char *name);
-uint32_t image_stack(const struct image *image, uint64_t local);
+uint32_t image_stack(struct image *image, uint64_t local);
 struct origin image_origin(const struct image *image, const struct block *block);
+void image_add_command(struct image *image, const char *bytes, size_t size);
+void image_lacks_definition(struct image *image);
 void image_new_era(struct image *image);
 void image_reach(struct image *image, uint64_t stamp);
+
+/* news.c */
+void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns);
+void image_tell(struct image *image, struct news news);
+void image_tell_bytes(struct image *image, struct news news, const struct block *block);
+
+/* forget.c */
+void image_forget(struct image *image);
 
 /* notes.c */
 void image_note(void *image, const struct event *event, const struct note *note);
@@ -132,9 +150,11 @@ void forks_log(struct image *image, uint64_t stamp, const struct block *block, b
 void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live);
 bool fork_adopt(struct image *child);
 void forks_finish(struct replay *replay, bool report_missing);
+bool forks_await_child_of(const struct replay *replay, const struct process *parent);
 void forks_end_all(struct image *image);
 
 /* snapshot.c */
 void snapshot_note(struct image *image, const struct event *event, const struct note *note);
+bool snapshot_is_open(const struct image *image);
 void snapshot_finish_image(struct image *image);
 struct block_table *image_blocks(struct image *image);

@@ -10,16 +10,6 @@ enum lack {
     LACKS_NOTHING
 };
 
-static bool has_owner_and_phase(const struct process *process, const struct question *question)
-{
-    bool owner = !question->owner, phase = !question->phase;
-    ARRAY_EACH (each, &process->owners)
-        owner = owner || strcmp(each->name, question->owner) == 0;
-    ARRAY_EACH (each, &process->phases)
-        phase = phase || strcmp(each->path, question->phase) == 0;
-    return owner && phase;
-}
-
 static enum lack try_checkpoint(const struct inquiry *inquiry, struct answer *answer)
 {
     const struct checkpoint *checkpoint = answer->checkpoint;
@@ -56,7 +46,8 @@ static enum lack try_process(const struct inquiry *inquiry, const struct process
 {
     enum lack lack = LACKS_SCAN;
     struct answer chosen = {0};
-    if (process->checkpoints.count && !has_owner_and_phase(process, &inquiry->question))
+    if (process->checkpoints.count &&
+        !process_has(process, inquiry->question.owner, inquiry->question.phase))
         return LACKS_SUBJECT;
     ARRAY_EACH (checkpoint, &process->checkpoints) {
         struct answer answer = {process, .checkpoint = checkpoint};

@@ -32,7 +32,9 @@ static const char *name_keyed(struct occasion at, uint64_t key)
 {
     struct names *names = &run_of(at)->names;
     uint32_t number = map_get(&at.image->replay->name_by_key, key);
-    return number ? names_text(names, number) : names_keep(names, "(name lost)");
+    if (!number)
+        image_lacks_definition(at.image);
+    return number ? names_text(names, number) : names_keep(names, UNKNOWN_NAME);
 }
 
 static uint32_t owner_keyed(struct occasion at, uint64_t key)
@@ -68,15 +70,17 @@ static void on_stack(struct occasion at)
     for (const uint8_t *cursor = at.note->bytes, *end = cursor + at.note->size; cursor < end;
          id++) {
         uint64_t frame = varint_get(&cursor);
-        stack = stacks_push(&run_of(at)->stacks, stack,
-                            frame < image->frames.count ? image->frames.items[frame] : 0);
-        array_at(&image->stacks, id)->stack = stack;
+        frame = frame < image->frames.count ? image->frames.items[frame] : 0;
+        if (!frame)
+            image_lacks_definition(image);
+        stack = stacks_push(&run_of(at)->stacks, stack, frame);
+        *array_at(&image->stacks, id) = (struct local_stack){.stack = stack};
     }
 }
 
 static void on_command(struct occasion at)
 {
-    array_append(&at.image->command, at.note->bytes, at.note->size);
+    image_add_command(at.image, at.note->bytes, at.note->size);
 }
 
 static void on_problem(struct occasion at)
@@ -96,6 +100,7 @@ static void enter_thread(struct occasion at)
 {
     const struct thread *thread = thread_with(at, at.numbers[0]);
     lane_of(at)->thread = thread - at.image->process->threads.items + 1;
+    lane_of(at)->tid = thread->tid;
 }
 
 static void on_context(struct occasion at)
@@ -168,6 +173,7 @@ static void on_exec(struct occasion at)
 
 static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
 {
+    replay_keep_time(image->replay, stamp, time);
     if (stamp > image->clock_stamp) {
         image->clock_stamp = stamp;
         image->clock_ns = time;
@@ -177,6 +183,8 @@ static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
 static void on_clock(struct occasion at)
 {
     keep_time(at.image, at.numbers[0], at.numbers[1]);
+    if (at.numbers[2] && !run_of(at)->unix_offset_ns)
+        run_of(at)->unix_offset_ns = at.numbers[2] - at.numbers[1];
 }
 
 static void on_usage(struct occasion at)
@@ -192,6 +200,9 @@ static void on_usage(struct occasion at)
     raise_to(&array_last(&process->timeline.intervals)->rss_bytes, rss);
     raise_to(&process->totals.peak_rss_bytes, MAX(rss, at.numbers[3]));
     raise_to(&process->totals.tracer_bytes, at.numbers[4]);
+    raise_to(&process->last_time_ns, at.numbers[0]);
+    process->totals.end_rss_bytes = rss;
+    image_tell(image, (struct news){NEWS_RSS, .rss_bytes = rss});
 }
 
 static void on_phase_begin(struct occasion at)
@@ -221,6 +232,7 @@ static void on_counter(struct occasion at)
         *counter = (struct counter){name, value, value, value, value};
     *counter = (struct counter){name, value, MIN(counter->min, value), MAX(counter->max, value),
                                 MAX(counter->recent_max, value)};
+    image_tell(at.image, (struct news){NEWS_COUNTER, .counter = counter});
 }
 
 static void on_label(struct occasion at)
@@ -368,9 +380,13 @@ static void (*const handlers[])(struct occasion) = {
     [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = on_checkpoint,
 };
 
-void image_note(void *image, const struct event *event, const struct note *note)
+void image_note(void *context, const struct event *event, const struct note *note)
 {
+    struct image *image = context;
     image_reach(image, event->stamp);
+    image_tell(image, (struct news){.kind = NEWS_TIME});
     if (note->type < COUNT_OF(handlers) && handlers[note->type])
         handlers[note->type]((struct occasion){image, event, note, note->numbers});
+    if (image->replay->forgets)
+        image_forget(image);
 }

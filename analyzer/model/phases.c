@@ -60,9 +60,10 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
                {parent ? names_format(&image->replay->run->names, "%s/%s",
                                       process_phase(process, parent)->path, name)
                        : name,
-                .name = name, .parent = parent, .depth = depth, .start_bytes = totals->live_bytes,
-                .allocations = totals->allocations, .allocated_bytes = totals->allocated_bytes,
-                .frees = totals->frees, .start_mapped_bytes = totals->mapped_bytes,
+                .name = name, .parent = parent, .depth = depth, .serial = ++image->phases_begun,
+                .start_bytes = totals->live_bytes, .allocations = totals->allocations,
+                .allocated_bytes = totals->allocated_bytes, .frees = totals->frees,
+                .start_mapped_bytes = totals->mapped_bytes,
                 .peak_mapped_bytes = totals->mapped_bytes, .start = usage});
 
     struct open_phase *open = array_add(&image->open_phases);
@@ -71,6 +72,7 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
         array_push(&open->owners,
                    {.allocations = owner->allocations, .allocated_bytes = owner->allocated_bytes});
     image_new_era(image);
+    image_tell(image, (struct news){NEWS_PHASE_BEGAN, .phase = array_last(&process->phases)});
 }
 
 static void close_owners(const struct image *image, struct open_phase *open,
@@ -133,6 +135,7 @@ void phase_end(struct image *image, struct usage usage)
         outer->retained_bytes += phase->retained_bytes;
     }
     image_new_era(image);
+    image_tell(image, (struct news){NEWS_PHASE_ENDED, .phase = phase});
 }
 
 void phases_finish(struct image *image)

@@ -22,6 +22,23 @@ const struct checkpoint *process_exit_checkpoint(const struct process *process)
     return NULL;
 }
 
+bool path_is_within(const char *path, const char *outer)
+{
+    size_t length = outer ? strlen(outer) : 0;
+    return !outer ||
+           (path && strncmp(outer, path, length) == 0 && (!path[length] || path[length] == '/'));
+}
+
+bool process_has(const struct process *process, const char *owner, const char *phase)
+{
+    bool has_owner = !owner, has_phase = !phase;
+    ARRAY_EACH (each, &process->owners)
+        has_owner = has_owner || strcmp(each->name, owner) == 0;
+    ARRAY_EACH (each, &process->phases)
+        has_phase = has_phase || strcmp(each->path, phase) == 0;
+    return has_owner && has_phase;
+}
+
 bool process_uses_api(const struct process *process)
 {
     return process->phases.count || process->owners.count > 1 || process->labels.count ||
@@ -35,7 +52,7 @@ int process_compare_interest(const struct process *a, const struct process *b)
                ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);
 }
 
-void process_free(struct process *process)
+void process_shed(struct process *process)
 {
     ARRAY_EACH (phase, &process->phases) {
         array_free(&phase->owners);
@@ -43,9 +60,7 @@ void process_free(struct process *process)
     }
     ARRAY_EACH (checkpoint, &process->checkpoints)
         checkpoint_free(checkpoint);
-    array_free(&process->command);
     array_free(&process->labels);
-    array_free(&process->children);
     array_free(&process->warnings);
     array_free(&process->timeline.intervals);
     array_free(&process->owners);
@@ -55,5 +70,12 @@ void process_free(struct process *process)
     array_free(&process->counters);
     array_free(&process->threads);
     array_free(&process->checkpoints);
+}
+
+void process_free(struct process *process)
+{
+    process_shed(process);
+    array_free(&process->command);
+    array_free(&process->children);
     free(process);
 }

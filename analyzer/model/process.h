@@ -65,6 +65,7 @@ struct usage {
 struct phase {
     const char *path, *name;
     uint32_t parent, depth;
+    uint64_t serial; /* its number, which stays the same though earlier phases are forgotten */
     bool unfinished; /* the image ended first */
     uint64_t start_bytes, peak_bytes, end_bytes;
     uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
@@ -109,7 +110,8 @@ struct process {
 
     struct totals totals;
     uint64_t peak_stamp, last_stamp;
-    uint32_t peak_phase;
+    uint64_t last_time_ns; /* the latest reading of the clock */
+    uint32_t peak_phase, current_phase;
     double ns_per_stamp;
     struct timeline timeline;
 
@@ -149,6 +151,13 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
 /* The one that `exit` took, or null. */
 const struct checkpoint *process_exit_checkpoint(const struct process *process);
 
+/* Whether a phase's path is `outer` or is nested in it. With a null `outer`, any is, and null too.
+ */
+bool path_is_within(const char *path, const char *outer);
+
+/* Whether it has this owner and a phase with this path. Null asks for nothing. */
+bool process_has(const struct process *process, const char *owner, const char *phase);
+
 bool process_uses_api(const struct process *process);
 
 /* Those that use the API come first, as the others may be the shells around them; then by peak. */
@@ -161,4 +170,6 @@ const char *process_name(const struct process *process);
  * Null means every process. */
 bool process_matches(const struct process *process, const char *wanted);
 
+/* Frees all but what says who it was and how it ended. */
+void process_shed(struct process *process);
 void process_free(struct process *process);

@@ -3,7 +3,8 @@
 #include "base/map.h"
 
 enum {
-    RANKINGS = 4
+    RANKING_LIVE = 3,
+    RANKINGS
 };
 
 static uint64_t figure(const struct site *site, size_t ranking)
@@ -46,4 +47,15 @@ site_list sites_rank(const struct process *process, size_t top)
     array_free(&all);
     sort_by(&chosen, 0);
     return chosen;
+}
+
+site_list sites_rank_live(const struct process *process, size_t top)
+{
+    site_list sites = {0};
+    ARRAY_EACH (site, &process->sites)
+        if (site->live_bytes)
+            array_push(&sites, *site);
+    sort_by(&sites, RANKING_LIVE);
+    sites.count = top ? MIN(top, sites.count) : sites.count;
+    return sites;
 }

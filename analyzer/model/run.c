@@ -3,7 +3,6 @@
 #include "model/image.h"
 #include "model/lineage.h"
 #include "symbols/namer.h"
-#include "trace/reader.h"
 
 static void on_entry(void *context, const struct note *entry)
 {
@@ -39,16 +38,22 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
 {
     *run = (struct run){0};
     stacks_init(&run->stacks, &run->names);
-    struct replay replay = {run, .question = &options->question, &options->probes};
+    struct replay replay = {run,
+                            .question = &options->question,
+                            &options->probes,
+                            options->observer,
+                            .forgets = options->following,
+                            .tells_blocks = options->observer && options->observer->wants_blocks};
     bool probed = options->probes.count;
     replay.merge = merge_new(
         (struct merge_consumer){&replay, image_begin, probed ? probed_events : heap_apply,
                                 probed ? probed_note : image_note, probed ? probed_end : image_end,
                                 .others = {on_entry, &replay}});
     struct namer *namer = namer_new(merge_sink(replay.merge));
-    int result = trace_read(
-        path, &(struct trace_reading){namer_sink(namer), on_gap, &replay, options->on_progress},
-        error);
+    int result = trace_read(path,
+                            &(struct trace_reading){namer_sink(namer), on_gap, &replay,
+                                                    options->on_progress, options->following},
+                            error);
     namer_free(namer);
     merge_finish(replay.merge);
 

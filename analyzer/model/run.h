@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/observer.h"
 #include "model/probe.h"
 #include "model/stacks.h"
+#include "trace/reader.h"
 
 struct run {
     struct names names;
@@ -12,13 +14,18 @@ struct run {
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;
     uint64_t combined_peak_bytes; /* the most that the images' live bytes add up to at any moment */
+    uint64_t start_ns;            /* CLOCK_MONOTONIC when its first image began */
+    uint64_t unix_offset_ns;      /* what makes that clock the time of day; 0 if unknown */
     uint32_t launched_pid;        /* of the program that `record` started, or 0 */
 };
 
 struct replay_options {
     void (*on_progress)(uint64_t done, uint64_t total); /* or null */
     struct question question;
-    probe_list probes; /* which the replay fills in */
+    probe_list probes;               /* which the replay fills in */
+    const struct observer *observer; /* or null */
+    /* Unless it is null, the replay waits for the run to end, and keeps only what is still live. */
+    const struct following *following;
 };
 
 /* Fails only if there is nothing to read; then there is nothing to free. */
@@ -29,6 +36,11 @@ void run_free(struct run *run);
 /* Of the processes that a user's --process means, the one most likely to be the program under test.
  * Null if there is none. */
 const struct process *run_main_process(const struct run *run, const char *wanted);
+
+static inline uint64_t run_unix_ns(const struct run *run, uint64_t monotonic_ns)
+{
+    return run->unix_offset_ns + monotonic_ns;
+}
 
 static inline bool run_complete(const struct run *run)
 {

@@ -77,6 +77,11 @@ struct block_table *image_blocks(struct image *image)
     return &image->blocks;
 }
 
+bool snapshot_is_open(const struct image *image)
+{
+    return image->snapshot && image->snapshot->findings.checkpoint;
+}
+
 void snapshot_finish_image(struct image *image)
 {
     if (image->snapshot)
@@ -286,6 +291,7 @@ static void end(struct image *image, const struct note *note)
         territory_count_unread(&snapshot->territory, checkpoint);
         findings_make(&snapshot->findings);
     }
+    image_tell(image, (struct news){NEWS_CHECKPOINT, .checkpoint = checkpoint});
     if (!checkpoint->at_exit || !checkpoint->unreachable.blocks)
         conclude(image);
 }

@@ -1,13 +1,17 @@
 #include "model/stacks.h"
 
+#include <stdio.h>
+
 #include "format/hash.h"
 
 void stacks_init(struct stacks *stacks, struct names *names)
 {
     *stacks = (struct stacks){.names = names};
     array_extend(&stacks->modules, 1);
-    array_extend(&stacks->frames, 1);
+    array_push(&stacks->locations, {.function = UNKNOWN_NAME});
+    array_push(&stacks->frames, {.location_count = 1});
     array_extend(&stacks->nodes, STACK_FIRST);
+    stacks_push(stacks, STACK_TRUNCATED, 0);
 }
 
 void stacks_free(struct stacks *stacks)
@@ -75,6 +79,10 @@ void stacks_add_module(struct stacks *stacks, const struct note *note)
     module->path = names_from(stacks->names, (const char *)note->bytes + build_id_size,
                               note->size - build_id_size);
     module->name = basename(module->path);
+    AUTO_FREE char *hex = allocate(2 * build_id_size + 1, 1);
+    for (size_t i = 0; i < build_id_size; i++)
+        sprintf(hex + 2 * i, "%02x", ((const uint8_t *)note->bytes)[i]);
+    module->build_id = names_keep(stacks->names, hex);
 }
 
 static const char *take_text(struct stacks *stacks, const uint8_t **cursor, const uint8_t *end)

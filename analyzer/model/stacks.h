@@ -6,10 +6,18 @@
 #include "format/record.h"
 #include "symbols/symbol_file.h"
 
+#define UNKNOWN_NAME "(unknown)"
+
+/* Stands for a stack that the trace does not define. Its one frame has that name. */
+enum {
+    STACK_UNKNOWN = STACK_FIRST
+};
+
 typedef ARRAY(struct global_symbol) global_symbols;
 
 struct module {
     const char *path, *name; /* null if its description is lost */
+    const char *build_id;    /* in hexadecimal */
     unsigned flags;          /* module_flags */
     global_symbols globals;  /* in order of address */
 };
@@ -46,6 +54,12 @@ void stacks_add_global(struct stacks *stacks, const struct note *entry);
 
 /* The variable that covers one of a module's own addresses, or null. */
 const struct global_symbol *module_global_at(const struct module *module, uint64_t address);
+
+/* For a format in which every stack has a frame. */
+static inline uint32_t stack_or_unknown(uint32_t stack)
+{
+    return stack < STACK_FIRST ? STACK_UNKNOWN : stack;
+}
 
 /* The module that made the call at the top of a stack. */
 const struct module *stack_caller(const struct stacks *stacks, uint32_t stack);

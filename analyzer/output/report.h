@@ -16,5 +16,7 @@ json_object *report_json(const struct run *run, const struct report_options *opt
 /* What that has for one process, with the one top site by each figure. */
 json_object *report_process_json(const struct run *run, const struct process *process);
 
+void json_add_phase(json_object *object, const struct process *process, const struct phase *phase);
+
 void report_text(struct terminal *terminal, const struct run *run,
                  const struct report_options *options);

@@ -33,9 +33,8 @@ static void add_owners(json_object *owners, const struct process *process)
         json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
 }
 
-static json_object *phase_json(const struct process *process, const struct phase *phase)
+void json_add_phase(json_object *object, const struct process *process, const struct phase *phase)
 {
-    json_object *object = json_new_object();
     json_put_text(object, "path", phase->path);
     json_add_figures(object, phase_figures, process, phase);
     json_put_number(object, "start_us", microseconds(process, phase->start.stamp));
@@ -50,7 +49,6 @@ static json_object *phase_json(const struct process *process, const struct phase
         json_put_signed(item, "peak", counter->peak);
         json_put_signed(item, "end", counter->end);
     }
-    return object;
 }
 
 static void add_counters(json_object *counters, const struct process *process)
@@ -156,8 +154,11 @@ static void add_process(struct reporter *reporter, json_object *object)
     ARRAY_EACH (thread, &process->threads)
         append(reporter, threads, thread_json(process, thread));
     json_object *phases = json_put_array(object, "phases");
-    ARRAY_EACH (phase, &process->phases)
-        append(reporter, phases, phase_json(process, phase));
+    ARRAY_EACH (phase, &process->phases) {
+        json_object *item = json_new_object();
+        json_add_phase(item, process, phase);
+        append(reporter, phases, item);
+    }
     add_sites(reporter, json_put_array(object, "sites"));
     add_mapping_sites(reporter, json_put_array(object, "mapping_sites"));
     add_timeline(reporter, object);

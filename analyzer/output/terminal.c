@@ -14,7 +14,7 @@ static const char *const style_codes[] = {
     [STYLE_BAD] = "1;31", [STYLE_WARNING] = "33", [STYLE_CHART] = "36",
 };
 
-static bool is_capable(FILE *out)
+bool terminal_can_redraw(FILE *out)
 {
     const char *kind = getenv("TERM");
     return isatty(fileno(out)) && !(kind && strcmp(kind, "dumb") == 0);
@@ -25,7 +25,7 @@ struct terminal terminal_open(FILE *out)
     const char *no_colour = getenv("NO_COLOR");
     struct winsize window = {0};
     ioctl(fileno(out), TIOCGWINSZ, &window);
-    return (struct terminal){out, is_capable(out) && !(no_colour && *no_colour),
+    return (struct terminal){out, terminal_can_redraw(out) && !(no_colour && *no_colour),
                              .columns = window.ws_col};
 }
 
@@ -74,7 +74,7 @@ void terminal_heading(struct terminal *terminal, const char *format, ...)
 void progress_show(const char *text)
 {
     static bool showing;
-    if ((!text && !showing) || !is_capable(stderr))
+    if ((!text && !showing) || !terminal_can_redraw(stderr))
         return;
     size_t columns = terminal_open(stderr).columns;
     AUTO_FREE char *safe = text_for_terminal(text ?: "", columns > 2 ? columns - 1 : 0);

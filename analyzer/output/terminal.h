@@ -25,6 +25,7 @@ struct terminal {
 };
 
 struct terminal terminal_open(FILE *out);
+bool terminal_can_redraw(FILE *out);
 
 void terminal_line(struct terminal *terminal, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

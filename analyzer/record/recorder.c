@@ -32,6 +32,7 @@ struct recorder {
     struct trace_writer writer;
     uint64_t flushed_at;
     bool news; /* the frame has more than watermarks */
+    bool owes_watermark;
     uint64_t watermark;
 };
 
@@ -49,6 +50,8 @@ static void flush(struct recorder *recorder)
     if (trace_writer_flush(&recorder->writer))
         spool_acknowledge(recorder->spool);
     recorder->flushed_at = now();
+    /* A reader holds back what lies past this watermark, until a later frame has a later one. */
+    recorder->owes_watermark = recorder->news;
     recorder->news = false;
     recorder->watermark = 0;
 }
@@ -94,13 +97,14 @@ static void follow(struct recorder *recorder, struct sink sink)
     for (uint64_t waited_for = now(); now() - waited_for < GRACE;) {
         struct spool_shared *shared = spool_shared(recorder->spool);
         uint32_t wanted = shared ? shared->flushes_wanted : 0;
-        int running = spool_pass(recorder->spool, sampler.clock, false, sink, &ignored);
+        int running = spool_pass(recorder->spool, &sampler.clock, false, sink, &ignored);
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
         sampler_take(&sampler, recorder->spool);
         bool awaited = shared && wanted != shared->flushes_done;
-        if (recorder->news && (awaited || now() - recorder->flushed_at >= FLUSH_INTERVAL))
+        if ((recorder->news || recorder->owes_watermark) &&
+            (awaited || now() - recorder->flushed_at >= FLUSH_INTERVAL))
             flush(recorder);
         if (awaited)
             shared->flushes_done = wanted;
@@ -108,7 +112,7 @@ static void follow(struct recorder *recorder, struct sink sink)
         if (!child->ended || (running > 0 && !child->interrupted))
             waited_for = now();
     }
-    spool_pass(recorder->spool, sampler.clock, true, sink, &ignored);
+    spool_pass(recorder->spool, &sampler.clock, true, sink, &ignored);
     array_free(&sampler.images);
 }
 

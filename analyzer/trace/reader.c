@@ -15,6 +15,9 @@
 enum {
     COMPRESSED_MAX = ZSTD_COMPRESSBOUND(TRACE_FRAME_MAX),
     INPUT_BYTES = 2 * COMPRESSED_MAX,
+    NAP_NS = 20000000,
+    /* A run may have been started just now, and its first process may be between two images. */
+    PATIENT_NAPS = 75,
 };
 
 struct file_reader {
@@ -24,6 +27,7 @@ struct file_reader {
     uint8_t *input, *next, *end, *frame;
     ZSTD_DCtx *decompressor;
     uint64_t frame_count;
+    bool at_end; /* of what the file has just now */
     bool ended;
 };
 
@@ -37,11 +41,11 @@ static size_t fill(struct file_reader *reader)
         reader->next = memmove(reader->input, reader->next, kept);
         reader->end = reader->input + kept;
     }
-    while (reader->end < reader->input + INPUT_BYTES && reader->fd >= 0) {
+    while (reader->end < reader->input + INPUT_BYTES && !reader->at_end) {
         ssize_t size = read(reader->fd, reader->end, reader->input + INPUT_BYTES - reader->end);
         if (size <= 0) {
             reader->error = size ? errno : 0;
-            reader->fd = -1;
+            reader->at_end = true;
         } else {
             reader->end += size;
         }
@@ -53,6 +57,34 @@ static void advance(struct file_reader *reader, size_t size)
 {
     reader->next += size;
     reader->position += size;
+}
+
+static void nap(const struct following *following)
+{
+    following->on_idle(following->context);
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
+
+static bool is_being_recorded(int fd)
+{
+    bool locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    return locked;
+}
+
+/* True if there may be more in the file now. */
+static bool wait_for_more(struct file_reader *reader)
+{
+    const struct following *following = reader->reading->following;
+    if (!following || !reader->at_end || reader->error || reader->ended)
+        return false;
+    size_t had = reader->end - reader->next;
+    bool recording = is_being_recorded(reader->fd);
+    reader->at_end = false;
+    bool grown = fill(reader) > had;
+    if (recording && !grown)
+        nap(following);
+    return recording || grown;
 }
 
 static int read_header(struct file_reader *reader, const char *path, struct error *error)
@@ -137,8 +169,13 @@ static void pass_on_frame(struct file_reader *reader, size_t size, uint64_t soun
 static uint64_t read_frames(struct file_reader *reader)
 {
     uint64_t sound_until = reader->position;
-    for (size_t available; (available = fill(reader));) {
+    for (;;) {
+        size_t available = fill(reader);
         size_t compressed, size = decompress(reader, available, &compressed);
+        if (!size && available < COMPRESSED_MAX && wait_for_more(reader))
+            continue;
+        if (!available)
+            break;
         if (size) {
             pass_on_frame(reader, size, sound_until);
             advance(reader, compressed);
@@ -174,8 +211,16 @@ static int read_folder(const char *path, const struct trace_reading *reading, st
     if (spool_open(path, false, &spool, error) < 0)
         return -1;
     struct folder_progress progress = {reading, .total = spool_size(path)};
-    int result = spool_pass(spool, STAMP_MONOTONIC, true,
-                            (struct sink){count_and_pass_on, &progress}, error);
+    struct sink sink = {count_and_pass_on, &progress};
+    const struct following *following = reading->following;
+    int result = 0;
+    for (int naps = following && spool_has_ended(spool) ? PATIENT_NAPS : 0;
+         following && result >= 0 && naps < PATIENT_NAPS; nap(following)) {
+        result = spool_pass(spool, &following->clock, false, sink, error);
+        naps = result ? 0 : naps + 1;
+    }
+    if (result >= 0)
+        result = spool_pass(spool, NULL, true, sink, error);
     int count = (int)spool_image_count(spool);
     spool_close(spool);
     return result < 0 ? result : count;
@@ -190,7 +235,7 @@ static void explain_missing_end(const struct file_reader *reader, const char *sp
         report_gap(
             reading, true,
             format_string("the file cannot be read to its end: %s", strerror(reader->error)));
-    else if (flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    else if (is_being_recorded(fd))
         report_gap(reading, false, format_string("it is still being recorded"));
     else if (read_folder(spool, reading, &(struct error){0}) >= 0)
         report_gap(reading, false,
@@ -239,9 +284,24 @@ static int read_path(const char *path, int fd, const struct trace_reading *readi
                   : fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
 }
 
+static void await_start(const char *path, const struct following *following)
+{
+    struct stat status;
+    for (int naps = 0; naps < PATIENT_NAPS &&
+                       (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size));
+         naps++)
+        nap(following);
+}
+
 int trace_read(const char *path, const struct trace_reading *reading, struct error *error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool piped = strcmp(path, STANDARD_INPUT) == 0;
+    if (piped && isatty(STDIN_FILENO))
+        return fail(error, "the standard input is a terminal, not a trace");
+    if (reading->following && !piped)
+        await_start(path, reading->following);
+    int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    path = piped ? "the standard input" : path;
     if (fd < 0)
         return fail(error, "cannot open %s: %m", path);
     int result = read_path(path, fd, reading, error);

@@ -4,6 +4,14 @@
 
 #include "base/error.h"
 #include "base/sink.h"
+#include "format/clock.h"
+
+/* How to wait for more of a run that is still going on. */
+struct following {
+    void (*on_idle)(void *context); /* called many times a second while there is nothing new */
+    void *context;
+    enum stamp_clock clock; /* this machine's */
+};
 
 struct trace_reading {
     struct sink sink;
@@ -11,7 +19,10 @@ struct trace_reading {
     void (*on_gap)(void *context, const char *reason, bool events_lost);
     void *context;
     void (*on_progress)(uint64_t done, uint64_t total); /* or null */
+    const struct following *following;                  /* or null */
 };
 
-/* Fails only if there is nothing to read. */
+#define STANDARD_INPUT "-"
+
+/* Fails only if there is nothing to read. The path may be STANDARD_INPUT. */
 int trace_read(const char *path, const struct trace_reading *reading, struct error *error);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -179,15 +180,15 @@ struct spool_shared *spool_shared(struct spool *spool)
     return spool->shared;
 }
 
-int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct sink sink,
+int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, struct sink sink,
                struct error *error)
 {
     /* Whatever happened before a record older than this was committed before this, and so is seen
      * below. A folder that is read once may be from another boot, and has no later pass to wait
      * for. */
     struct pass pass = {spool, sink, last, .start = UINT64_MAX};
-    if (spool->draining)
-        pass.start = stamp_now(clock, clock_gettime);
+    if (clock)
+        pass.start = stamp_now(*clock, clock_gettime);
     /* A solo lane's next record gets a stamp, which puts it after this pass's watermark. */
     if (spool_shared(spool) && spool->shared->solo)
         spool->shared->solo = 0;
@@ -222,6 +223,22 @@ int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct si
     }
     spool->files.count = kept;
     return running;
+}
+
+bool spool_has_ended(struct spool *spool)
+{
+    bool running = false;
+    find_new_files(spool);
+    ARRAY_EACH (file, &spool->files) {
+        int fd = running ? -1
+                         : openat(dirfd(spool->folder), (*file)->name,
+                                  O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0) {
+            running = flock(fd, LOCK_SH | LOCK_NB) != 0;
+            close(fd);
+        }
+    }
+    return spool->files.count && !running;
 }
 
 void spool_acknowledge(struct spool *spool)

@@ -16,9 +16,14 @@ int spool_open(const char *path, bool draining, struct spool **spool, struct err
 void spool_close(struct spool *spool);
 
 /* Passes on all that was committed when the call began. The last pass also ends every image.
- * Returns how many images are still running, or a negative number. */
-int spool_pass(struct spool *spool, enum stamp_clock clock, bool last, struct sink sink,
+ * Returns how many images are still running, or a negative number. `clock` is null if no pass
+ * follows.
+ */
+int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, struct sink sink,
                struct error *error);
+
+/* Whether it has images, and none is running. */
+bool spool_has_ended(struct spool *spool);
 
 /* All that was passed on so far is stored: lets its space be used again. */
 void spool_acknowledge(struct spool *spool);

@@ -46,7 +46,7 @@ enum {
  * Times are nanoseconds of CLOCK_MONOTONIC or of the process's CPU clock. */
 enum note_type {
     NOTE_CONTEXT = 1, /* tid, owner's key: of the lane's records from here on */
-    NOTE_CLOCK,       /* a stamp, the time then */
+    NOTE_CLOCK,       /* a stamp, the time then, the time of day then */
     NOTE_NAME,        /* key; the name of an owner or a sentinel */
     NOTE_MODULE,      /* key, module_flags, file size, mtime, build-id's size; build-id, path */
     NOTE_FRAME,       /* id, module's key, the module's own address of the call */

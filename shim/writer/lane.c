@@ -96,7 +96,9 @@ static COLD void start_chunk(struct lane *lane)
     lane->cursor = lane->chunk->records;
     lane->token = (uint64_t)control->facts.pid << 32 | lane->chunks.lane;
     lane->written_tid = 0;
-    put_note(lane, 0, &(struct note){.type = NOTE_CLOCK, .numbers = {now, time}});
+    put_note(lane, 0,
+             &(struct note){.type = NOTE_CLOCK,
+                            .numbers = {now, time, clock_ns(host.read_clock, CLOCK_REALTIME)}});
     signals_restore(mask);
 }
 

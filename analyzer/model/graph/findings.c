@@ -7,14 +7,6 @@ static bool is_wanted(const char *wanted, const char *name)
     return !wanted || (name && strcmp(wanted, name) == 0);
 }
 
-/* A phase is asked for with all that is nested in it. */
-static bool is_within(const char *wanted, const char *path)
-{
-    size_t length = wanted ? strlen(wanted) : 0;
-    return !wanted ||
-           (path && strncmp(wanted, path, length) == 0 && (!path[length] || path[length] == '/'));
-}
-
 static void answer(struct findings *findings, const struct paths *paths)
 {
     const struct graph *graph = findings->graph;
@@ -26,7 +18,8 @@ static void answer(struct findings *findings, const struct paths *paths)
     chain_ends ends = {0};
     for (uint32_t block = 0; block < graph->block_count; block++) {
         struct origin origin = graph_origin(graph, block);
-        if (is_wanted(question->owner, origin.owner) && is_within(question->phase, origin.phase) &&
+        if (is_wanted(question->owner, origin.owner) &&
+            path_is_within(origin.phase, question->phase) &&
             (!question->site || stack_filter_passes(&filter, origin.stack)))
             array_push(&ends, {.block = block});
     }

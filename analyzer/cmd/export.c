@@ -1,0 +1,208 @@
+#include "export/export.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/command.h"
+#include "export/otlp_request.h"
+
+static const struct export_format *const formats[] = {
+    &pprof_format, &folded_format, &massif_format, &trace_event_format, &csv_format, &otlp_format};
+
+struct request {
+    struct export export;
+    const struct export_format *format;
+    const char *output;
+    unsigned options; /* that were given */
+};
+
+/* A file is written beside its place and moved there, so that a failure leaves an earlier one. */
+static char *unfinished_path;
+
+static void remove_unfinished(void)
+{
+    if (unfinished_path)
+        unlink(unfinished_path);
+}
+
+static size_t choose(const char *option, const char *const *names, size_t count)
+{
+    char *list = format_string("%s", "");
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *before = list;
+        if (strcasecmp(names[i], optarg) == 0)
+            return i;
+        list = format_string("%s%s%s", before, !i ? "" : i + 1 < count ? ", " : " or ", names[i]);
+    }
+    wrong_usage("%s takes %s, not \"%s\"", option, list, optarg);
+}
+
+static void take_option(struct request *request, int option)
+{
+    static const char *const moments[] = {[MOMENT_PEAK] = "peak", [MOMENT_END] = "end"};
+    struct export *export = &request->export;
+    const char *names[COUNT_OF(formats)];
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i]->name;
+    const char **const texts[] = {['o'] = &request->output,
+                                  ['p'] = &export->selection.process,
+                                  ['w'] = &export->selection.owner,
+                                  ['P'] = &export->selection.phase,
+                                  ['c'] = &export->checkpoint};
+    if (option == 'f')
+        request->format = formats[choose("--format", names, COUNT_OF(names))];
+    else if (option == 'a')
+        export->moment = choose("--at", moments, COUNT_OF(moments));
+    else if (option == 'm')
+        export->metric = choose("--metric", metric_names, METRICS);
+    else if (option == 's')
+        export->signal = otlp_signal_names[choose("--signal", otlp_signal_names, OTLP_SIGNALS)];
+    else
+        *texts[option] = optarg;
+    request->options |= option == 'a' || option == 'c' ? TAKES_MOMENT
+                        : option == 'm'                ? TAKES_METRIC
+                        : option == 's'                ? TAKES_SIGNAL
+                                                       : 0;
+}
+
+static void parse(int argc, char **argv, struct request *request)
+{
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"process", required_argument, NULL, 'p'},
+                                            {"owner", required_argument, NULL, 'w'},
+                                            {"phase", required_argument, NULL, 'P'},
+                                            {"at", required_argument, NULL, 'a'},
+                                            {"checkpoint", required_argument, NULL, 'c'},
+                                            {"metric", required_argument, NULL, 'm'},
+                                            {"signal", required_argument, NULL, 's'},
+                                            HELP_OPTION,
+                                            {0}};
+    bool moment_given = false;
+    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;
+         moment_given |= option == 'a')
+        take_option(request, option);
+    if (!request->format)
+        wrong_usage("export needs --format pprof, folded, massif, trace-event, csv or otlp");
+    unsigned idle = request->options & ~request->format->options;
+    if (idle)
+        wrong_usage("the format %s has no use for %s", request->format->name,
+                    idle & TAKES_MOMENT   ? "--at or --checkpoint"
+                    : idle & TAKES_METRIC ? "--metric"
+                                          : "--signal");
+    if (request->export.checkpoint && moment_given)
+        wrong_usage("export takes --at or --checkpoint, not both");
+    if (request->export.checkpoint)
+        request->export.moment = MOMENT_CHECKPOINT;
+}
+
+static FILE *open_output(const struct request *request, const char *trace, char **final_path)
+{
+    const char *path = request->output;
+    struct stat output, input;
+    if (!path || strcmp(path, "-") == 0) {
+        if (request->format->binary && isatty(STDOUT_FILENO))
+            wrong_usage("the format %s is not text: give a file with -o", request->format->name);
+        return stdout;
+    }
+    bool exists = stat(path, &output) == 0;
+    if (exists && stat(trace, &input) == 0 && input.st_dev == output.st_dev &&
+        input.st_ino == output.st_ino)
+        give_up("%s is the trace itself: choose another file with -o", path);
+    if (!exists || (S_ISREG(output.st_mode) && strncmp(path, "/dev/", strlen("/dev/")) != 0)) {
+        *final_path = (exists ? realpath(path, NULL) : NULL) ?: format_string("%s", path);
+        unfinished_path = format_string("%s.%d.part", *final_path, getpid());
+        atexit(remove_unfinished);
+    }
+    FILE *out = fopen(unfinished_path ?: path, "we");
+    if (!out)
+        give_up("cannot write %s: %m", path);
+    return out;
+}
+
+/* An empty export would pass for a program that allocates nothing. */
+static bool has_selection(const struct export *export)
+{
+    ARRAY_EACH (process, &export->run->processes) {
+        bool found = !export->checkpoint;
+        ARRAY_EACH (checkpoint, &(*process)->checkpoints)
+            found = found || (checkpoint_matches(checkpoint, export->checkpoint) &&
+                              path_is_within(checkpoint->phase, export->selection.phase));
+        if (found && selection_covers(&export->selection, *process))
+            return true;
+    }
+    return false;
+}
+
+static void complain_of_selection(const char *trace, const struct export *export)
+{
+    const char *const names[][2] = {{"process", export->selection.process},
+                                    {"phase", export->selection.phase},
+                                    {"owner", export->selection.owner},
+                                    {"checkpoint", export->checkpoint}};
+    char *list = format_string("%s", "");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        AUTO_FREE char *before = list;
+        list = names[i][1] ? format_string("%s%s%s \"%s\"", before, *before ? " with the " : "",
+                                           names[i][0], names[i][1])
+                           : format_string("%s", before);
+    }
+    complain("%s has no %s; `heapsake report` lists what it has", trace, *list ? list : "process");
+    free(list);
+}
+
+static int run(int argc, char **argv)
+{
+    struct run replayed;
+    struct request request = {.export = {.run = &replayed, .metric = METRIC_INUSE_SPACE}};
+    struct export *export = &request.export;
+    parse(argc, argv, &request);
+    const char *trace = trace_operand(argc, argv);
+    AUTO_FREE char *final_path = NULL;
+    export->out = open_output(&request, trace, &final_path);
+
+    struct error error;
+    struct replay_options wanted = {
+        export->out == stdout ? NULL : progress_of_reading, .question.top = 1,
+        .observer = &(struct observer){request.format->hear, export, .wants_blocks = true}};
+    if (run_load(&replayed, trace, &wanted, &error) < 0)
+        give_up("%s", error.message);
+    progress_show(NULL);
+    ARRAY_EACH (gap, &replayed.gaps)
+        complain("the trace is incomplete: %s", *gap);
+    if (!has_selection(export)) {
+        complain_of_selection(trace, export);
+        exit(STATUS_NO_VERDICT);
+    }
+    if (!request.format->finish(export) || fflush(export->out) != 0 || ferror(export->out) ||
+        (export->out != stdout && fclose(export->out) != 0) ||
+        (final_path && rename(unfinished_path, final_path) != 0))
+        give_up("cannot write %s: %m", request.output ?: "the output");
+    run_free(&replayed);
+    return STATUS_FINE;
+}
+
+const struct command export_cmd = {
+    "export", "write a trace as pprof, folded stacks, massif, trace events, CSV or OTLP",
+    "usage: heapsake export TRACE --format FORMAT [-o FILE] [OPTION]...\n"
+    "\n"
+    "  --format pprof        a gzipped profile, for `go tool pprof`, Pyroscope and Parca\n"
+    "  --format folded       stacks, for flamegraph.pl and speedscope\n"
+    "  --format massif       for ms_print and massif-visualizer\n"
+    "  --format trace-event  phases and gauges over time, for Perfetto\n"
+    "  --format csv          a row for each block\n"
+    "  --format otlp         spans and metrics, as OTLP/JSON\n"
+    "  -o, --output FILE     where to write it (stdout)\n"
+    "\n"
+    "  --process NAME        only the processes with this program name or pid\n"
+    "  --phase PATH          only the time in which this phase is open\n"
+    "  --owner NAME          only this owner's blocks\n"
+    "\n"
+    "For pprof and folded:\n"
+    "  --at peak|end         when to take what is in use (peak)\n"
+    "  --checkpoint NAME     or at this checkpoint\n"
+    "  --metric NAME         inuse_space (the default), inuse_objects, alloc_space or "
+    "alloc_objects\n"
+    "For otlp:\n"
+    "  --signal NAME         only traces, or only metrics\n",
+    run};

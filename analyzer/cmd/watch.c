@@ -1,0 +1,70 @@
+#include "watch/watch.h"
+
+#include "cmd/command.h"
+#include "record/environment.h"
+
+static void warn(const char *text)
+{
+    complain("warning: %s", text);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"interval", required_argument, NULL, 'i'},
+                                            {"otlp", required_argument, NULL, 'o'},
+                                            VIEW_OPTIONS,
+                                            HELP_OPTION,
+                                            {0}};
+    struct view_options view = {.top = 5, .depth = 2};
+    uint64_t interval_ns = 1000000000;
+    const char *url = NULL;
+    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
+        if (option == 'i')
+            interval_ns = duration_argument("--interval");
+        else if (option == 'o')
+            url = optarg;
+        else
+            take_view_option(&view, option);
+    }
+    const char *path = trace_operand(argc, argv);
+
+    struct run replayed;
+    struct error error;
+    struct watch watch = {{&replayed, .top = view.top},
+                          view_terminal(&view),
+                          view.json                     ? FORM_JSON
+                          : terminal_can_redraw(stdout) ? FORM_SCREEN
+                                                        : FORM_LINES,
+                          view.process,
+                          interval_ns,
+                          .warn = warn};
+    if (url && !(watch.collector = collector_open(url, &replayed, warn, &error)))
+        give_up("%s", error.message);
+    struct replay_options wanted = {
+        .question.top = view.top,
+        .observer = &(struct observer){watch_hear, .context = &watch},
+        .following = &(struct following){watch_idle, &watch, environment_clock()}};
+    if (run_load(&replayed, path, &wanted, &error) < 0)
+        give_up("%s", error.message);
+    watch_finish(&watch);
+    bool found = !view.process || run_main_process(&replayed, view.process);
+    run_free(&replayed);
+    if (!found)
+        give_up("%s has no process \"%s\"; `heapsake report` lists them", path, view.process);
+    return STATUS_FINE;
+}
+
+const struct command watch_cmd = {
+    "watch", "follow a trace while it is being recorded",
+    "usage: heapsake watch TRACE [OPTION]...\n"
+    "\n"
+    "Shows live bytes, the allocation rate, the current phase, and the top owners and call sites,\n"
+    "from the start of the run until it ends. It only reads, so it cannot slow the program.\n"
+    "\n"
+    "  --interval TIME  how often (1s)\n"
+    "  --json           stream a line for each interval, phase, checkpoint and process\n"
+    "  --otlp URL       also post to an OTLP/HTTP collector, such as http://localhost:4318\n"
+    "  --top N          how many processes, owners and sites (5); 0 shows all\n"
+    "  --depth N        how many frames of each stack on the screen (2); 0 shows all\n"
+    "  --process NAME   only the processes with this program name or pid\n",
+    run};

@@ -1,0 +1,153 @@
+/* A row for each block, written when it is freed or its process ends. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "export/export.h"
+#include "model/blocks.h"
+
+#define HEADER \
+    "pid,process,thread,size,phase,owner,last_owner,site,function,file,line,allocated_ns,freed_" \
+    "ns\n"
+
+struct birth {
+    uint64_t time_ns, size;
+    struct origin origin;
+    const char *last_owner;
+    uint32_t tid;
+};
+
+struct ledger {
+    bool wanted;
+    struct block_table index; /* a block's `size` is where its birth is */
+    ARRAY(struct birth) births;
+    ARRAY(size_t) vacant;
+};
+
+/* Cells as they are written, since the same few fill millions of rows. */
+struct cells {
+    struct names texts;
+    struct map by_name, by_stack;
+};
+
+/* A spreadsheet runs a cell that starts like a formula, quoted or not. */
+static char *quote(const char *text)
+{
+    AUTO_FREE char *safe = text_for_terminal(text, 0);
+    char *cell = allocate(2 * strlen(safe) + sizeof "\"'\"", 1);
+    char first = safe[strspn(safe, " ")],
+         *out = stpcpy(cell, first && strchr("=+-@", first) ? "\"'" : "\"");
+    for (const char *next = safe; *next; next++)
+        out = mempcpy(out, *next == '"' ? "\"\"" : next, *next == '"' ? 2 : 1);
+    *out = '"';
+    return cell;
+}
+
+static const char *name_cell(struct cells *cells, const char *name)
+{
+    uint32_t *number = map_slot(&cells->by_name, (uintptr_t)name);
+    if (!*number) {
+        AUTO_FREE char *cell = quote(name);
+        *number = names_intern(&cells->texts, cell, strlen(cell));
+    }
+    return names_text(&cells->texts, *number);
+}
+
+static const char *site_cells(struct cells *cells, const struct stacks *stacks, uint32_t stack)
+{
+    uint32_t *number = map_slot(&cells->by_stack, stack);
+    if (!*number) {
+        struct source_frame frame;
+        stack_next(&(struct stack_cursor){stacks, .stack = stack_or_unknown(stack)}, &frame);
+        AUTO_FREE char *name = frame_name(&frame);
+        AUTO_FREE char *function = quote(name);
+        AUTO_FREE char *file = quote(frame.location.file ?: "");
+        AUTO_FREE char *text =
+            format_string("%u,%s,%s,%u", stack, function, file, frame.location.line);
+        *number = names_intern(&cells->texts, text, strlen(text));
+    }
+    return names_text(&cells->texts, *number);
+}
+
+static struct cells *start(struct export *export)
+{
+    if (!export->collected) {
+        export->collected = allocate(1, sizeof(struct cells));
+        fputs(HEADER, export->out);
+    }
+    return export->collected;
+}
+
+static void put_row(struct export *export, const struct news *news, const struct birth *birth)
+{
+    struct cells *cells = start(export);
+    fprintf(export->out, "%u,%s,%u,%" PRIu64 ",%s,%s,%s,%s,%" PRIu64, news->process->facts.pid,
+            name_cell(cells, process_name(news->process)), birth->tid, birth->size,
+            name_cell(cells, birth->origin.phase ?: NO_PHASE),
+            name_cell(cells, birth->origin.owner), name_cell(cells, birth->last_owner),
+            site_cells(cells, &export->run->stacks, birth->origin.stack), birth->time_ns);
+    if (news->kind == NEWS_FREED)
+        fprintf(export->out, ",%" PRIu64 "\n", news->time_ns);
+    else
+        fputs(",\n", export->out);
+}
+
+static void note_birth(struct ledger *ledger, const struct news *news)
+{
+    size_t place =
+        ledger->vacant.count ? ledger->vacant.items[--ledger->vacant.count] : ledger->births.count;
+    *array_at(&ledger->births, place) = (struct birth){news->time_ns, news->amount.bytes,
+                                                       news->origin, news->origin.owner, news->tid};
+    blocks_put(&ledger->index, &(struct block){news->address, .size = place});
+}
+
+static void close_ledger(struct export *export, const struct news *news, struct ledger *ledger)
+{
+    ARRAY_EACH (birth, &ledger->births)
+        if (birth->last_owner)
+            put_row(export, news, birth);
+    blocks_free(&ledger->index);
+    array_free(&ledger->births);
+    array_free(&ledger->vacant);
+    free(ledger);
+}
+
+static void hear(void *context, const struct news *news)
+{
+    struct export *export = context;
+    const struct selection *selection = &export->selection;
+    struct ledger *ledger = *news->state;
+    if (news->kind == NEWS_BORN && !ledger) {
+        ledger = *news->state = allocate(1, sizeof *ledger);
+        ledger->wanted = process_matches(news->process, selection->process);
+    }
+    if (!ledger)
+        return;
+    bool changes = news->kind == NEWS_FREED || news->kind == NEWS_CAME;
+    struct block *entry = changes ? blocks_find(&ledger->index, news->address) : NULL;
+    if (entry)
+        ledger->births.items[entry->size].last_owner = news->origin.owner;
+    if (news->kind == NEWS_ENDED) {
+        close_ledger(export, news, ledger);
+    } else if (news->kind == NEWS_BORN && ledger->wanted &&
+               selection_has_owner(selection, news->origin.owner) &&
+               selection_is_open(selection, news->process)) {
+        note_birth(ledger, news);
+    } else if (news->kind == NEWS_FREED && entry) {
+        put_row(export, news, &ledger->births.items[entry->size]);
+        ledger->births.items[entry->size].last_owner = NULL;
+        array_push(&ledger->vacant, entry->size);
+        blocks_remove(&ledger->index, entry);
+    }
+}
+
+static bool finish(struct export *export)
+{
+    struct cells *cells = start(export);
+    names_free(&cells->texts);
+    map_free(&cells->by_name);
+    map_free(&cells->by_stack);
+    free(cells);
+    return true;
+}
+
+const struct export_format csv_format = {"csv", .hear = hear, .finish = finish};

@@ -1,0 +1,73 @@
+/* Writes a run in another tool's format. docs/export.md says what each one holds. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/run.h"
+
+/* What to export. What is null narrows nothing. */
+struct selection {
+    const char *process, *owner;
+    const char *phase; /* a path: the time in which it is open */
+};
+
+enum moment {
+    MOMENT_PEAK,
+    MOMENT_END,
+    MOMENT_CHECKPOINT
+};
+
+/* The values of a profile, in pprof's order. */
+enum metric {
+    METRIC_ALLOC_OBJECTS,
+    METRIC_ALLOC_SPACE,
+    METRIC_INUSE_OBJECTS,
+    METRIC_INUSE_SPACE,
+    METRICS
+};
+
+extern const char *const metric_names[METRICS];
+
+struct export
+{
+    FILE *out;
+    const struct run *run; /* which grows while it is heard */
+    struct selection selection;
+    enum moment moment; /* of what is in use */
+    const char *checkpoint;
+    enum metric metric;
+    const char *signal; /* "traces", "metrics", or null for both */
+    void *collected;    /* the format's own */
+};
+
+enum export_options {
+    TAKES_MOMENT = 1,
+    TAKES_METRIC = 2,
+    TAKES_SIGNAL = 4
+};
+
+struct export_format {
+    const char *name;
+    unsigned options;
+    bool binary;
+    void (*hear)(void *export, const struct news *news);
+    /* After the replay. It frees what was collected. False if the output failed. */
+    bool (*finish)(struct export *export);
+};
+
+extern const struct export_format pprof_format, folded_format, massif_format, trace_event_format,
+    csv_format, otlp_format;
+
+/* Whether the process is in the selected phase just now. */
+bool selection_is_open(const struct selection *selection, const struct process *process);
+
+/* Whether a process has all that is selected. */
+bool selection_covers(const struct selection *selection, const struct process *process);
+
+bool selection_has_owner(const struct selection *selection, const char *owner);
+
+/* The function that a frame is in, or else module+offset. It is the caller's to free. */
+char *frame_name(const struct source_frame *frame);
+
+/* Text that is safe on a terminal, with these bytes spelled \xNN too. */
+void put_escaped_text(FILE *out, const char *text, const char *special);

@@ -1,0 +1,64 @@
+/* Folded stacks: a line for each, with its frames from the outermost, and then its value. */
+#include <inttypes.h>
+
+#include "export/profile.h"
+
+/* A name that ends in a space and a number would be read as having a value of its own. */
+static void put_name(FILE *out, const char *name)
+{
+    const char *space = strrchr(name, ' ');
+    bool numbered = space && !space[1 + strspn(space + 1, "0123456789.")];
+    put_escaped_text(out, name, numbered ? "; " : ";");
+}
+
+static void put_stack(FILE *out, const struct stacks *stacks, uint32_t stack, uint64_t value)
+{
+    ARRAY(char *) names = {0};
+    struct source_frame frame;
+    for (struct stack_cursor cursor = {stacks, .stack = stack_or_unknown(stack)};
+         stack_next(&cursor, &frame);)
+        array_push(&names, frame_name(&frame));
+    while (names.count) {
+        AUTO_FREE char *name = names.items[--names.count];
+        put_name(out, name);
+        fputc(names.count ? ';' : ' ', out);
+    }
+    fprintf(out, "%" PRIu64 "\n", value);
+    array_free(&names);
+}
+
+static void put_process(const struct export *export, const struct process_profile *part, bool named)
+{
+    ARRAY(struct site_share) totals = {0};
+    struct map index = {0};
+    ARRAY_EACH (sample, &part->samples) {
+        struct site_share *total = array_keyed(&totals, &index, sample->origin.stack);
+        total->stack = sample->origin.stack;
+        total->amount.bytes += sample_value(export, sample, export->metric);
+    }
+    ARRAY_EACH (total, &totals) {
+        if (!total->amount.bytes)
+            continue;
+        if (named) {
+            put_name(export->out, process_name(part->process));
+            fputc(';', export->out);
+        }
+        put_stack(export->out, &export->run->stacks, total->stack, total->amount.bytes);
+    }
+    array_free(&totals);
+    map_free(&index);
+}
+
+static bool finish(struct export *export)
+{
+    CLEANUP(profile_free) struct profile *profile = profile_finish(export);
+    size_t wanted = 0;
+    ARRAY_EACH (part, &profile->processes)
+        wanted += (*part)->wanted;
+    ARRAY_EACH (part, &profile->processes)
+        put_process(export, *part, wanted > 1);
+    return true;
+}
+
+const struct export_format folded_format = {"folded", TAKES_MOMENT | TAKES_METRIC, false,
+                                            profile_hear, finish};

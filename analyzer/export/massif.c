@@ -1,0 +1,155 @@
+/* massif's output, for ms_print and massif-visualizer. Each snapshot has the most that was live in
+ * its stretch of the run, and the peak's has the tree of call sites. `#` starts a comment anywhere.
+ */
+#include <inttypes.h>
+
+#include "export/profile.h"
+#include "output/heap_text.h"
+
+enum {
+    SNAPSHOTS_MAX = 100,
+    DEPTH_MAX = 200,          /* as massif's own */
+    THRESHOLD_DIVISOR = 1000, /* smaller branches are summed up */
+    /* The finest unit of time that the format has is the millisecond. */
+    TIMED_RUN_NS = 100000000,
+};
+
+/* The rest of a stack, on its way down the tree. */
+struct branch {
+    struct stack_cursor cursor;
+    struct source_frame frame;
+    uint64_t key; /* of that frame; 0 once the stack has run out */
+    uint64_t bytes;
+};
+
+/* Those that share their next frame. */
+struct fork {
+    struct branch *branches;
+    size_t count;
+    uint64_t bytes;
+};
+
+static int by_key(const void *first, const void *second)
+{
+    return COMPARE(((const struct branch *)first)->key, ((const struct branch *)second)->key);
+}
+
+static int by_bytes(const void *first, const void *second)
+{
+    const struct fork *a = first, *b = second;
+    return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->branches, b->branches);
+}
+
+static void step(struct branch *branch)
+{
+    struct stack_cursor before = branch->cursor;
+    branch->key =
+        stack_next(&branch->cursor, &branch->frame)
+            ? map_pair(before.stacks->nodes.items[before.stack].frame + 1, before.location)
+            : 0;
+}
+
+static void put_frame(FILE *out, const struct source_frame *frame)
+{
+    const struct source_location *at = &frame->location;
+    AUTO_FREE char *text =
+        at->file ? format_string("%s (%s:%u)", at->function ?: "???", basename(at->file), at->line)
+                 : format_string("%s (in %s)", at->function ?: "???", frame->module->path ?: "???");
+    fprintf(out, "0x%" PRIX64 ": ", frame->address);
+    put_escaped_text(out, text, "#");
+}
+
+static void put_tree(FILE *out, struct fork node, uint64_t threshold, int depth)
+{
+    struct source_frame own = node.count ? node.branches->frame : (struct source_frame){0};
+    ARRAY(struct fork) forks = {0};
+    for (size_t i = 0; i < node.count; i++)
+        step(&node.branches[i]);
+    if (node.count)
+        qsort(node.branches, node.count, sizeof *node.branches, by_key);
+    for (struct branch *branch = node.branches;
+         depth < DEPTH_MAX && branch < node.branches + node.count; branch++) {
+        if (!branch->key)
+            continue;
+        if (!forks.count || array_last(&forks)->branches->key != branch->key)
+            array_push(&forks, {.branches = branch});
+        array_last(&forks)->count++;
+        array_last(&forks)->bytes += branch->bytes;
+    }
+    array_sort(&forks, by_bytes);
+    struct amount small = {0};
+    for (; forks.count && array_last(&forks)->bytes < threshold; forks.count--)
+        amount_add(&small, (struct amount){1, array_last(&forks)->bytes});
+
+    fprintf(out, "%*sn%zu: %" PRIu64 " ", depth, "", forks.count + (small.blocks > 0), node.bytes);
+    if (depth)
+        put_frame(out, &own);
+    else
+        fputs("(heap allocation functions) malloc/new/new[], --alloc-fns, etc.", out);
+    fputc('\n', out);
+    ARRAY_EACH (fork, &forks)
+        put_tree(out, *fork, threshold, depth + 1);
+    if (small.blocks)
+        fprintf(out, "%*sn0: %" PRIu64 " in %" PRIu64 " %s below massif's threshold (%.2f%%)\n",
+                depth + 1, "", small.bytes, small.blocks,
+                small.blocks > 1 ? "places, all" : "place,", 100.0 / THRESHOLD_DIVISOR);
+    array_free(&forks);
+}
+
+static void put_peak_tree(const struct export *export, const struct profile *profile)
+{
+    const struct stacks *stacks = &export->run->stacks;
+    ARRAY(struct branch) branches = {0};
+    ARRAY_EACH (part, &profile->processes)
+        ARRAY_EACH (sample, &(*part)->samples)
+            if (sample->at_peak.bytes)
+                array_push(&branches, {{stacks, .stack = stack_or_unknown(sample->origin.stack)},
+                                       .bytes = sample->at_peak.bytes});
+    put_tree(export->out, (struct fork){branches.items, branches.count, profile->peak_bytes},
+             profile->peak_bytes / THRESHOLD_DIVISOR, 0);
+    array_free(&branches);
+}
+
+static void put_snapshot(FILE *out, size_t *count, uint64_t time, uint64_t bytes, const char *tree)
+{
+    fprintf(out,
+            "#-----------\nsnapshot=%zu\n#-----------\ntime=%" PRIu64 "\nmem_heap_B=%" PRIu64
+            "\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=%s\n",
+            (*count)++, time, bytes, tree);
+}
+
+static void put_snapshots(const struct export *export, const struct profile *profile,
+                          enum axis axis)
+{
+    const struct timeline *timeline = &profile->timelines[axis];
+    uint64_t unit = axis == AXIS_TIME ? 1000000 : 1, peak_at = profile->peak_at[axis];
+    size_t count = 0, stride = timeline->intervals.count / (SNAPSHOTS_MAX - 2) + 1;
+    put_snapshot(export->out, &count, 0, 0, "empty");
+    for (size_t first = 0; first < timeline->intervals.count; first += stride) {
+        uint64_t start = first * timeline->length, most = 0;
+        for (size_t i = first; i < MIN(first + stride, timeline->intervals.count); i++)
+            raise_to(&most, timeline->intervals.items[i].peak_bytes);
+        bool peak = peak_at - start < stride * timeline->length;
+        put_snapshot(export->out, &count, (peak ? peak_at : start) / unit, most,
+                     peak ? "peak" : "empty");
+        if (peak)
+            put_peak_tree(export, profile);
+    }
+    put_snapshot(export->out, &count, profile->now[axis] / unit, profile->last_live_bytes, "empty");
+}
+
+static bool finish(struct export *export)
+{
+    CLEANUP(profile_free) struct profile *profile = profile_finish(export);
+    const struct process *main = run_main_process(export->run, export->selection.process);
+    AUTO_FREE char *command = main ? describe_command(main) : NULL;
+    enum axis axis = profile->now[AXIS_TIME] >= TIMED_RUN_NS ? AXIS_TIME : AXIS_TURNOVER;
+    fprintf(export->out, "desc: exported by heapsake%s\ncmd: ",
+            run_complete(export->run) ? "" : " from an incomplete trace");
+    put_escaped_text(export->out, command ?: "?", "#");
+    fprintf(export->out, "\ntime_unit: %s\n", axis == AXIS_TIME ? "ms" : "B");
+    put_snapshots(export, profile, axis);
+    return true;
+}
+
+const struct export_format massif_format = {"massif", .hear = profile_hear, .finish = finish};

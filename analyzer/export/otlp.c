@@ -1,0 +1,69 @@
+/* OTLP/JSON, as JSON Lines: each line is the body of one request to a collector. */
+#include "export/otlp_request.h"
+
+/* Collectors refuse a body of more than a few megabytes. */
+enum {
+    SPANS_MAX = 1000,
+    POINTS_MAX = 10000
+};
+
+static void flush(const struct export *export, struct otlp_request *request, size_t least)
+{
+    if (request->count >= least)
+        json_print(export->out, otlp_take(request), false);
+}
+
+static void put_spans(const struct export *export, struct otlp_request *request,
+                      const struct process *process)
+{
+    otlp_add_process(request, process);
+    ARRAY_EACH (phase, &process->phases) {
+        /* Those around a selected one are kept, as its parents. */
+        const char *selected = export->selection.phase;
+        if (path_is_within(phase->path, selected) || path_is_within(selected, phase->path))
+            otlp_add_phase(request, process, phase);
+        flush(export, request, SPANS_MAX);
+    }
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        if (path_is_within(checkpoint->phase, export->selection.phase))
+            otlp_add_checkpoint(request, process, checkpoint,
+                                monotonic_ns(process, checkpoint->stamp));
+    flush(export, request, SPANS_MAX);
+}
+
+/* A series may have one point for each time. Events between two stamps share theirs. */
+static void put_metrics(const struct export *export, struct otlp_request *request,
+                        const struct process_tracks *part)
+{
+    const struct process *process = part->process;
+    ARRAY_EACH (track, &part->tracks) {
+        uint64_t time = 0;
+        ARRAY_EACH (point, &track->points) {
+            time = MAX(time + 1, monotonic_ns(process, point->stamp));
+            otlp_add_point(request, process, track->kind, track->name, time, point->value);
+            flush(export, request, POINTS_MAX);
+        }
+    }
+    if (!export->selection.phase && !export->selection.owner)
+        otlp_add_totals(request, process, monotonic_ns(process, process->last_stamp));
+}
+
+static bool finish(struct export *export)
+{
+    CLEANUP(tracks_free) track_list *list = tracks_finish(export);
+    for (enum otlp_signal signal = 0; signal < OTLP_SIGNALS; signal++) {
+        struct otlp_request request = {export->run, .signal = signal};
+        if (export->signal && strcmp(export->signal, otlp_signal_names[signal]) != 0)
+            continue;
+        ARRAY_EACH (part, list) {
+            if (signal == OTLP_TRACES)
+                put_spans(export, &request, (*part)->process);
+            else
+                put_metrics(export, &request, *part);
+        }
+        flush(export, &request, 1);
+    }
+    return true;
+}
+
+const struct export_format otlp_format = {"otlp", TAKES_SIGNAL, false, tracks_hear, finish};

@@ -1,0 +1,195 @@
+/* pprof's gzipped profile. Messages that follow each other are one message, so each part is written
+ * as a profile of its own, as soon as it is needed. */
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/text.h"
+#include "export/pprof.pb-c.h"
+#include "export/profile.h"
+
+/* A module's addresses are its own, from a start that keeps them apart from every other's. */
+enum {
+    MODULE_SPACE_BITS = 40
+};
+
+struct writer {
+    ProtobufCBuffer buffer;
+    gzFile file;
+    const struct stacks *stacks;
+    struct names strings;
+    struct map functions;
+    bool *modules_written, *frames_written;
+    ARRAY(uint64_t) path;
+};
+
+static void append_bytes(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    gzwrite(((struct writer *)buffer)->file, bytes, size);
+}
+
+#define PUT(writer, ...) \
+    pprof__profile__pack_to_buffer( \
+        &(Pprof__Profile){.base = PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), \
+                          __VA_ARGS__}, \
+        &(writer)->buffer)
+
+#define MESSAGE(type, lower, ...) \
+    (&(Pprof__##type){.base = PROTOBUF_C_MESSAGE_INIT(&pprof__##lower##__descriptor), __VA_ARGS__})
+
+/* pprof prints names as they are, so none may hold an escape sequence. */
+static int64_t string_index(struct writer *writer, const char *text)
+{
+    AUTO_FREE char *safe = text_for_terminal(text ?: "", 0);
+    size_t known = writer->strings.texts.count;
+    uint32_t number = names_intern(&writer->strings, safe, strlen(safe));
+    if (number > known)
+        PUT(writer, .n_strings = 1, .strings = &safe);
+    return number - 1;
+}
+
+static uint64_t module_id(struct writer *writer, uint32_t index)
+{
+    const struct module *module = &writer->stacks->modules.items[index];
+    uint64_t id = (uint64_t)index + 1;
+    if (writer->modules_written[index])
+        return id;
+    writer->modules_written[index] = true;
+    Pprof__Module *message = MESSAGE(
+        Module, module, .id = id, .start = id << MODULE_SPACE_BITS,
+        .end = ((id + 1) << MODULE_SPACE_BITS) - 1, .path = string_index(writer, module->path),
+        .build_id = string_index(writer, module->build_id), .has_functions = true,
+        .has_files = true, .has_lines = true, .has_inlined = true);
+    PUT(writer, .n_modules = 1, .modules = &message);
+    return id;
+}
+
+static uint64_t function_id(struct writer *writer, const struct source_frame *frame)
+{
+    AUTO_FREE char *text = frame_name(frame);
+    int64_t name = string_index(writer, text), file = string_index(writer, frame->location.file);
+    uint32_t *id = map_slot(&writer->functions, map_pair(name, file));
+    if (!*id) {
+        *id = writer->functions.count;
+        Pprof__Function *message =
+            MESSAGE(Function, function, .id = *id, .name = name, .file = file);
+        PUT(writer, .n_functions = 1, .functions = &message);
+    }
+    return *id;
+}
+
+static void put_frame(struct writer *writer, uint32_t stack)
+{
+    uint32_t index = writer->stacks->nodes.items[stack].frame;
+    const struct frame *frame = &writer->stacks->frames.items[index];
+    if (writer->frames_written[index])
+        return;
+    writer->frames_written[index] = true;
+    size_t count = MAX(frame->location_count, 1);
+    AUTO_FREE Pprof__Line *lines = allocate(count, sizeof *lines);
+    AUTO_FREE Pprof__Line **list = allocate(count, sizeof(Pprof__Line *));
+    struct stack_cursor cursor = {writer->stacks, .stack = stack};
+    struct source_frame source;
+    for (size_t i = 0; i < count && stack_next(&cursor, &source); i++) {
+        lines[i] = *MESSAGE(Line, line, .function_id = function_id(writer, &source),
+                            .number = source.location.line);
+        list[i] = &lines[i];
+    }
+    uint64_t module = module_id(writer, frame->module);
+    Pprof__Frame *message = MESSAGE(Frame, frame, .id = (uint64_t)index + 1, .module_id = module,
+                                    .address = (module << MODULE_SPACE_BITS) + frame->address,
+                                    .n_lines = count, .lines = list);
+    PUT(writer, .n_frames = 1, .frames = &message);
+}
+
+#define LABEL(writer, name, value) \
+    MESSAGE(Label, label, .key = string_index(writer, name), .text = string_index(writer, value))
+
+static void put_sample(struct writer *writer, const struct export *export,
+                       const struct process *process, const struct sample *sample)
+{
+    const struct stacks *stacks = writer->stacks;
+    int64_t values[METRICS], any = 0;
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        any |= values[metric] = (int64_t)sample_value(export, sample, metric);
+    if (!any)
+        return;
+    writer->path.count = 0;
+    for (uint32_t stack = stack_or_unknown(sample->origin.stack); stack >= STACK_FIRST;
+         stack = stacks->nodes.items[stack].parent) {
+        put_frame(writer, stack);
+        array_push(&writer->path, (uint64_t)stacks->nodes.items[stack].frame + 1);
+    }
+    Pprof__Label *labels[] = {LABEL(writer, "phase", sample->origin.phase ?: NO_PHASE),
+                              LABEL(writer, "owner", sample->origin.owner),
+                              LABEL(writer, "process", process_name(process))};
+    Pprof__Sample *message = MESSAGE(
+        Sample, sample, .n_frame_ids = writer->path.count, .frame_ids = writer->path.items,
+        .n_values = METRICS, .values = values, .n_labels = COUNT_OF(labels), .labels = labels);
+    PUT(writer, .n_samples = 1, .samples = &message);
+}
+
+/* pprof takes the first module for the program. */
+static void put_program(struct writer *writer, const struct process *process)
+{
+    const struct stacks *stacks = writer->stacks;
+    ARRAY_EACH (site, &process->sites) {
+        uint32_t stack = site->stack;
+        while (stack >= STACK_FIRST && stacks->nodes.items[stack].parent >= STACK_FIRST)
+            stack = stacks->nodes.items[stack].parent;
+        const struct module *module = stack_caller(stacks, stack);
+        if (module->name && !strstr(module->name, ".so")) {
+            module_id(writer, module - stacks->modules.items);
+            return;
+        }
+    }
+}
+
+static void put_header(struct writer *writer, const struct export *export, uint64_t duration_ns)
+{
+    string_index(writer, "");
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        Pprof__Kind *kind = MESSAGE(Kind, kind, .name = string_index(writer, metric_names[metric]),
+                                    .unit = string_index(writer, metric % 2 ? "bytes" : "count"));
+        PUT(writer, .n_kinds = 1, .kinds = &kind);
+    }
+    PUT(writer, .start_unix_ns = (int64_t)run_unix_ns(export->run, export->run->start_ns),
+        .duration_ns = (int64_t)duration_ns, .period = 1,
+        .period_kind = MESSAGE(Kind, kind, .name = string_index(writer, "space"),
+                               .unit = string_index(writer, "bytes")),
+        .default_kind = string_index(writer, metric_names[export->metric]));
+    ARRAY_EACH (gap, &export->run->gaps) {
+        AUTO_FREE char *comment = format_string("The trace is incomplete: %s.", *gap);
+        PUT(writer, .n_comments = 1, .comments = &(int64_t){string_index(writer, comment)});
+    }
+    const struct process *main = run_main_process(export->run, export->selection.process);
+    if (main)
+        put_program(writer, main);
+}
+
+static bool finish(struct export *export)
+{
+    CLEANUP(profile_free) struct profile *profile = profile_finish(export);
+    const struct stacks *stacks = &export->run->stacks;
+    AUTO_FREE bool *modules_written = allocate(stacks->modules.count, sizeof(bool));
+    AUTO_FREE bool *frames_written = allocate(stacks->frames.count, sizeof(bool));
+    struct writer writer = {{append_bytes},
+                            gzdopen(dup(fileno(export->out)), "wb"),
+                            stacks,
+                            .modules_written = modules_written,
+                            .frames_written = frames_written};
+    if (!writer.file)
+        return false;
+    put_header(&writer, export, profile->now[AXIS_TIME]);
+    ARRAY_EACH (part, &profile->processes)
+        ARRAY_EACH (sample, &(*part)->samples)
+            put_sample(&writer, export, (*part)->process, sample);
+    names_free(&writer.strings);
+    map_free(&writer.functions);
+    array_free(&writer.path);
+    int status;
+    gzerror(writer.file, &status);
+    return gzclose(writer.file) == Z_OK && status == Z_OK;
+}
+
+const struct export_format pprof_format = {"pprof", TAKES_MOMENT | TAKES_METRIC, true, profile_hear,
+                                           finish};

@@ -1,0 +1,122 @@
+#include "export/tracks.h"
+
+/* A stretch is this part of the time so far, and at least this many stamps. */
+enum {
+    STRETCH_DIVISOR = 200,
+    STRETCH_MIN = 20000
+};
+
+static track_list *list_of(struct export *export)
+{
+    return export->collected = export->collected ?: allocate(1, sizeof(track_list));
+}
+
+static void close_stretch(struct track *track)
+{
+    if (track->highest.stamp && track->highest.value != track->last.value)
+        array_push(&track->points, track->highest);
+    if (track->last.stamp)
+        array_push(&track->points, track->last);
+    track->highest.stamp = track->last.stamp = track->stretch_end = 0;
+}
+
+static void add_point(struct track *track, const struct news *news)
+{
+    struct point point = {news->stamp, track->value};
+    if (point.stamp < track->stretch_end) {
+        track->highest = point.value > track->highest.value ? point : track->highest;
+        track->last = point;
+        return;
+    }
+    close_stretch(track);
+    array_push(&track->points, point);
+    track->highest.value = point.value;
+    track->stretch_end =
+        point.stamp +
+        MAX((point.stamp - news->process->facts.start_stamp) / STRETCH_DIVISOR, STRETCH_MIN);
+}
+
+static void change(struct process_tracks *part, const struct news *news, enum track_kind kind,
+                   const char *name, int64_t value)
+{
+    struct track *track = array_keyed(&part->tracks, &part->index, (uintptr_t)name * 4 + kind);
+    track->kind = kind;
+    track->name = name;
+    track->value = kind == TRACK_HEAP || kind == TRACK_OWNER
+                       ? (int64_t)((uint64_t)track->value + value)
+                       : value;
+    if (part->open)
+        add_point(track, news);
+}
+
+void tracks_hear(void *context, const struct news *news)
+{
+    struct export *export = context;
+    const struct selection *selection = &export->selection;
+    if (news->kind == NEWS_TIME)
+        return;
+    struct process_tracks *part = *news->state;
+    if (!part) {
+        part = *news->state = allocate(1, sizeof *part);
+        *part = (struct process_tracks){news->process, .open = !selection->phase};
+        array_push(list_of(export), part);
+    }
+    if (news->kind <= NEWS_WENT && selection_has_owner(selection, news->origin.owner)) {
+        bool gained = news->kind == NEWS_BORN || news->kind == NEWS_CAME;
+        int64_t bytes = gained ? (int64_t)news->amount.bytes : -(int64_t)news->amount.bytes;
+        change(part, news, TRACK_HEAP, NULL, bytes);
+        change(part, news, TRACK_OWNER, news->origin.owner, bytes);
+    } else if (news->kind == NEWS_RSS && news->rss_bytes) {
+        change(part, news, TRACK_RSS, NULL, (int64_t)news->rss_bytes);
+    } else if (news->kind == NEWS_COUNTER) {
+        change(part, news, TRACK_COUNTER, news->counter->name, news->counter->value);
+    } else if (news->kind == NEWS_ENDED ||
+               part->open != selection_is_open(selection, news->process)) {
+        /* Each track is drawn up to the edge of what is selected. */
+        bool was_open = part->open;
+        part->open = selection_is_open(selection, news->process);
+        ARRAY_EACH (track, &part->tracks)
+            if (was_open || part->open)
+                add_point(track, news);
+    }
+}
+
+static void free_process(struct process_tracks *part)
+{
+    ARRAY_EACH (track, &part->tracks)
+        array_free(&track->points);
+    array_free(&part->tracks);
+    map_free(&part->index);
+    free(part);
+}
+
+static int by_start(const void *first, const void *second)
+{
+    return COMPARE((*(struct process_tracks *const *)first)->process->facts.start_stamp,
+                   (*(struct process_tracks *const *)second)->process->facts.start_stamp);
+}
+
+track_list *tracks_finish(struct export *export)
+{
+    track_list *list = list_of(export);
+    size_t kept = 0;
+    ARRAY_EACH (part, list) {
+        ARRAY_EACH (track, &(*part)->tracks)
+            close_stretch(track);
+        if (selection_covers(&export->selection, (*part)->process))
+            list->items[kept++] = *part;
+        else
+            free_process(*part);
+    }
+    list->count = kept;
+    array_sort(list, by_start);
+    return list;
+}
+
+void tracks_free(track_list **list)
+{
+    ARRAY_EACH (part, *list)
+        free_process(*part);
+    array_free(*list);
+    free(*list);
+}

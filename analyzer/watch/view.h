@@ -1,0 +1,36 @@
+/* The state of a run at one moment of its replay, and the forms that `watch` gives it. */
+#pragma once
+
+#include "model/ranking.h"
+#include "model/run.h"
+#include "output/terminal.h"
+
+typedef ARRAY(const struct process *) running_list;
+
+struct view {
+    const struct run *run;
+    size_t top;
+    uint64_t time_ns;
+    running_list running;                /* the most interesting first */
+    struct amount allocated, per_second; /* by all that are watched, those that have ended too */
+    uint64_t live_bytes;
+};
+
+typedef ARRAY(struct owner) owner_list;
+
+/* The largest by live bytes. The list is the caller's to free. */
+owner_list view_owners(const struct view *view, const struct process *process);
+
+void view_text(struct terminal *terminal, const struct view *view);
+
+/* One line, for a file or a pipe. */
+void view_summary(struct terminal *terminal, const struct view *view);
+
+json_object *view_json(const struct view *view);
+
+/* A phase that has ended, a checkpoint, or the end of a process image. */
+json_object *news_json(const struct run *run, const struct news *news);
+void news_text(struct terminal *terminal, const struct news *news);
+
+/* A line of the stream, with its type and its time. */
+json_object *new_line(const char *type, uint64_t time_ns);
