@@ -40,5 +40,5 @@ examples_workers_workers_SOURCES = \
 	examples/workers/job.c examples/workers/job.h \
 	examples/workers/worker.c examples/workers/worker.h
 
-EXTRA_DIST += examples/recipes examples/snapshot/policy.json examples/snapshot/suite.json \
+EXTRA_DIST += examples/snapshot/policy.json examples/snapshot/suite.json \
 	examples/workers/costs.jq examples/workers/measure examples/recipes
