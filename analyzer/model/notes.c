@@ -201,7 +201,7 @@ static void on_usage(struct occasion at)
     raise_to(&process->totals.peak_rss_bytes, MAX(rss, at.numbers[3]));
     raise_to(&process->totals.tracer_bytes, at.numbers[4]);
     raise_to(&process->last_time_ns, at.numbers[0]);
-    process->totals.end_rss_bytes = rss;
+    process->timeline.last_rss = process->totals.end_rss_bytes = rss;
     image_tell(image, (struct news){NEWS_RSS, .rss_bytes = rss});
 }
 

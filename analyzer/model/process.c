@@ -41,14 +41,32 @@ bool process_has(const struct process *process, const char *owner, const char *p
 
 bool process_uses_api(const struct process *process)
 {
-    return process->phases.count || process->owners.count > 1 || process->labels.count ||
-           process->checkpoints.count > (process_exit_checkpoint(process) != NULL);
+    /* `record` takes the others in every process. */
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        if (!checkpoint->at_exit && strcmp(checkpoint->name, PERIODIC_CHECKPOINT) != 0)
+            return true;
+    return process->phases.count || process->owners.count > 1 || process->labels.count;
+}
+
+/* What a child has inherited is its parent's doing. */
+static uint64_t own_peak(const struct process *process)
+{
+    return process->totals.peak_bytes - process->totals.inherited_bytes;
+}
+
+static bool is_wrapper(const struct process *process)
+{
+    enum {
+        WRAPPER_BYTES_MAX = 1 << 20
+    };
+    return process->end.ending == ENDING_EXEC && own_peak(process) <= WRAPPER_BYTES_MAX;
 }
 
 int process_compare_interest(const struct process *a, const struct process *b)
 {
-    return COMPARE(process_uses_api(b), process_uses_api(a))
-               ?: COMPARE(b->totals.peak_bytes, a->totals.peak_bytes)
+    return COMPARE(is_wrapper(a), is_wrapper(b))
+               ?: COMPARE(process_uses_api(b), process_uses_api(a))
+               ?: COMPARE(own_peak(b), own_peak(a))
                ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);
 }
 

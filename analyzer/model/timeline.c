@@ -29,7 +29,7 @@ void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_b
     while (stamp >= timeline->end && timeline->end != UINT64_MAX) {
         if (timeline->intervals.count == INTERVALS_MAX)
             halve(timeline);
-        array_push(&timeline->intervals, {.peak_bytes = live_bytes});
+        array_push(&timeline->intervals, {live_bytes, timeline->last_rss});
         if (__builtin_add_overflow(timeline->end, timeline->length, &timeline->end))
             timeline->end = UINT64_MAX;
     }

@@ -8,12 +8,13 @@
 
 struct interval {
     uint64_t peak_bytes;
-    uint64_t rss_bytes; /* the highest reading, or 0 if there was none */
+    uint64_t rss_bytes; /* the highest, or 0 before the first reading */
 };
 
 struct timeline {
     uint64_t start, length; /* stamps */
     uint64_t end;           /* of the last interval */
+    uint64_t last_rss;      /* which holds until the next reading */
     ARRAY(struct interval) intervals;
 };
 

@@ -109,10 +109,9 @@ static void add_timeline(const struct reporter *reporter, json_object *parent)
                     process_time(process, process->timeline.start + process->timeline.length));
     json_object *heap = json_put_array(timeline, "peak_bytes"),
                 *rss = json_put_array(timeline, "rss_bytes");
-    uint64_t last_rss = 0;
     ARRAY_EACH (interval, &process->timeline.intervals) {
         json_put_number(heap, NULL, interval->peak_bytes);
-        json_put_number(rss, NULL, last_rss = interval->rss_bytes ?: last_rss);
+        json_put_number(rss, NULL, interval->rss_bytes);
     }
     json_put(parent, "timeline", reporter->sealed ? json_sealed(timeline) : timeline);
 }

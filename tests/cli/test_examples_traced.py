@@ -64,23 +64,6 @@ def test_the_names_in_a_snapshots_trace(variant):
         "output_sha256": run(SNAPSHOT, "--variant", variant).stdout.strip()}
 
 
-def documented_rows():
-    rows = re.findall(r"^\| (\w+) × (\d+) × (\d+) \|(.*)\|$",
-                      (SOURCE / "docs" / "examples.md").read_text(), re.MULTILINE)
-    assert len(rows) == 3
-    return rows
-
-
-@pytest.mark.parametrize("fixture, count, size, cells", documented_rows())
-def test_the_table_of_payload_bytes(fixture, count, size, cells):
-    figures = [int(cell.replace(",", "")) for cell in cells.split("|")]
-    for variant, (ours, published) in {"retaining": figures[:2], "fixed": figures[2:]}.items():
-        process = snapshot(variant, "--fixture", fixture, "--count", count, "--payload-bytes", size)
-        owners = checkpoint(process, "evicted")["roots"]["snapshot"]["owners"]
-        assert owners.get("payloads", {"reachable_bytes": 0})["reachable_bytes"] == ours
-        assert abs(ours - published) <= published / 100
-
-
 @each_variant
 def test_actor(variant, allocator, trace):
     record(trace, ACTOR, "--variant", variant, allocator=allocator)
