@@ -31,19 +31,25 @@ static void answer(const void *context, const struct registers *handler, void *s
     }
 }
 
-/* Inside a hook the heap and the trace may disagree, and inside fork the thread holds locks that
- * keep the others in theirs. Either way it waits for the next knock. */
 static void on_knock(int signal, siginfo_t *info, void *context)
 {
     if (info->si_code == SI_TKILL && cancel_handler) {
         cancel_handler(signal, info, context);
-    } else if (gate.state == GATE_OPEN && current_thread->state != THREAD_INSIDE &&
-               !current_thread->forking && !control->ending && control->asked != control->started) {
-        /* Before it leaves what may be the alternate stack, which the kernel would take for free.
-         * The return from the handler restores the mask. */
-        signals_block();
-        arch_call_on_fresh_stack(context, answer);
+        return;
     }
+    /* In fork the thread holds locks that keep others in their hooks, so it awaits the next. */
+    int state = gate.state;
+    if ((state != GATE_OPEN && state != GATE_STOPPING) || current_thread->forking ||
+        control->ending || control->asked == control->started)
+        return;
+    /* Before it leaves what may be the alternate stack, which the kernel would take for free. The
+     * return from the handler restores the mask. */
+    signals_block();
+    /* Inside a hook the heap and the trace may disagree. */
+    if (current_thread->state == THREAD_INSIDE)
+        world_defer_knock();
+    else
+        arch_call_on_fresh_stack(context, answer);
 }
 
 void knock_hooks_register(void)

@@ -28,7 +28,8 @@ enum {
 static struct parked list_end;
 static struct parked *_Atomic parked_list;
 static _Atomic uint32_t wake_count;
-static _Atomic bool locked;
+static _Atomic bool locked; /* only its holder opens or shuts the gate */
+static long deferring_pid;  /* while the gate is shut for a knock, and no checkpoint */
 
 static struct {
     struct world world;
@@ -105,6 +106,34 @@ static void on_stop_signal(int signal, siginfo_t *info, void *context)
     park(&self);
 }
 
+static void unlock(void)
+{
+    locked = false;
+    wake_all();
+}
+
+void world_defer_knock(void)
+{
+    if (atomic_exchange(&locked, true))
+        return;
+    deferring_pid = SYS(SYS_getpid);
+    gate_move(GATE_OPEN, GATE_STOPPING);
+    unlock();
+}
+
+/* The child of a vfork shares this memory, and must not answer for its parent. */
+static void repeat_knock(void)
+{
+    if (atomic_exchange(&locked, true))
+        return;
+    if (deferring_pid == SYS(SYS_getpid))
+        SYS(SYS_rt_tgsigqueueinfo, deferring_pid, SYS(SYS_gettid), KNOCK_SIGNAL,
+            (&(siginfo_t){.si_code = SI_QUEUE}));
+    deferring_pid = 0;
+    gate_move(GATE_STOPPING, GATE_OPEN);
+    unlock();
+}
+
 COLD void world_yield(void)
 {
     uint64_t mask = signals_block();
@@ -113,7 +142,8 @@ COLD void world_yield(void)
     arch_capture_registers(&registers);
     struct parked self;
     world_describe(&self, &registers);
-    park(&self);
+    if (!park(&self))
+        repeat_knock();
     signals_restore(mask);
 }
 
@@ -124,6 +154,8 @@ void world_lock(struct parked *self)
     for (uint32_t count = wake_count; atomic_exchange(&locked, true); count = wake_count)
         if (!park(self))
             SYS(SYS_futex, &wake_count, FUTEX_WAIT_PRIVATE, count, NULL);
+    deferring_pid = 0;
+    gate_move(GATE_STOPPING, GATE_OPEN);
 }
 
 static bool mask_has(uint64_t mask, int signal)
@@ -302,8 +334,7 @@ void world_resume_and_unlock(void)
         parked = next;
     }
     stop.signal = 0;
-    locked = false;
-    wake_all();
+    unlock();
 }
 
 void world_reset(void)

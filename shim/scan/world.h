@@ -46,6 +46,10 @@ struct world world_stop(struct parked *self, uint64_t blocked);
 
 void world_resume_and_unlock(void);
 
+/* For a knock that came inside a hook, where a thread can spend all but an instant of its time. It
+ * comes again just before the next hook. Signals must be blocked. */
+void world_defer_knock(void);
+
 /* For a thread that meets GATE_STOPPING outside any hook. */
 void world_yield(void);
 

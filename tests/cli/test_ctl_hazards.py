@@ -46,15 +46,16 @@ def test_a_thread_that_forks_does_not_keep_the_others_from_stopping(trace):
     assert [entry["doubtful"] for entry in taken if entry["name"] == "c"] == [False] * 20
 
 
-def test_a_program_that_does_nothing_but_allocate(trace):
+@pytest.mark.parametrize("order", ["l", "k"], ids=["allocate", "fork"])
+def test_a_program_that_does_nothing_but(order, trace):
     with server(trace) as talk:
-        talk.say("a", "l")
-        for name in "123":
+        talk.say("a", order)
+        for name in "12345":
             ctl(trace, "checkpoint", name)
         talk.say("-")
         talk.hear()
-    process = the_process(trace)
-    assert [hits(process, name)["live"] for name in "123"] == [1, 1, 1]
+    process = report(trace)["processes"][0]
+    assert [hits(process, name)["live"] for name in "12345"] == [1] * 5
     assert {entry["unreachable_blocks"] for entry in process["checkpoints"]} == {0}
 
 

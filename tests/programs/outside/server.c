@@ -80,14 +80,19 @@ static void *work(void *unused)
     return unused;
 }
 
+static void fork_once(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    while (waitpid(child, NULL, 0) != child)
+        EXPECT(errno == EINTR);
+}
+
 static void *fork_forever(void *unused)
 {
-    for (;;) {
-        pid_t child = fork();
-        if (child == 0)
-            _exit(0);
-        expect_exit(child, 0);
-    }
+    for (;;)
+        fork_once();
     return unused;
 }
 
@@ -112,12 +117,17 @@ static void mask_every_signal(int how)
     EXPECT(syscall(SYS_rt_sigprocmask, how, &(long){-1}, NULL, sizeof(long)) == 0);
 }
 
-/* It is nearly always inside the shim, where it cannot answer. */
-static void loop_until_told(void)
+/* All but an instant of this is spent inside the shim, where no checkpoint can begin. */
+static void clear_large_blocks(void)
 {
-    SAY("looping\n");
+    churn(100, 20 << 20);
+}
+
+static void repeat_until_told(void (*task)(void))
+{
+    SAY("repeating\n");
     while (poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, 0) <= 0)
-        churn(1000, 1);
+        task();
 }
 
 static void obey(char order)
@@ -132,8 +142,8 @@ static void obey(char order)
         expect_signals_to_be_its_own();
     else if (order == 'm' || order == 'u')
         mask_every_signal(order == 'm' ? SIG_BLOCK : SIG_UNBLOCK);
-    else if (order == 'l')
-        loop_until_told();
+    else if (order == 'l' || order == 'k')
+        repeat_until_told(order == 'l' ? clear_large_blocks : fork_once);
     else if (order == 'x')
         execl("/proc/self/exe", "successor", NULL);
 }
