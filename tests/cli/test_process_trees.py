@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from hazards import preloaded
-from outside import build, server
+from outside import build, ctl, server
 from support import heapsake, record, report, run
 
 UNIT = 100_000  # what the first child of family.c holds; the others hold two and three times that
@@ -79,3 +79,27 @@ def test_the_combined_peak(mode, peak, clock, trace):
 def test_the_combined_peak_with_no_launcher(mode, peak, tmp_path):
     run(build("family.c"), mode, env=preloaded(tmp_path / "spool"))
     assert report(tmp_path / "spool")["combined_peak_bytes"] == peak
+
+
+def test_a_child_does_not_lead_by_what_it_inherited(trace):
+    record(trace, build("family.c"), "heir")
+    found = report(trace)
+    assert listed_and_shown(trace)[1] == [found["processes"][0]["pid"]]
+    assert found["combined_peak_bytes"] == 2 * UNIT + 1
+
+
+def test_a_wrapper_does_not_lead_a_program_that_is_smaller_still(trace):
+    with server(trace, wrapper=["bash", "-c", 'exec "$@"', "bash"]) as talk:
+        talk.say("a")
+    assert re.findall(r"(?m)^(\S+) .*\(pid ", heapsake("report", trace).stdout) == [
+        str(build("server.c"))]
+
+
+def test_periodic_checkpoints_do_not_make_a_wrapper_matter(trace):
+    with server(trace, options=["--checkpoint-every", "1ms"],
+                wrapper=["sh", "-c", '"$@"; exit', "sh"]) as talk:
+        talk.say(*"a" * 500)
+        ctl(trace, "checkpoint", "c", "--pid", talk.pid)
+        while not report(trace)["processes"][0]["checkpoints"]:
+            talk.say("-")
+    assert listed_and_shown(trace)[1] == [talk.pid]
