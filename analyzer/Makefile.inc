@@ -67,6 +67,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/gate/trial.h \
 	analyzer/model/blocks.c analyzer/model/blocks.h \
 	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
+	analyzer/model/extents.c analyzer/model/extents.h \
 	analyzer/model/figures.c analyzer/model/figures.h \
 	analyzer/model/forget.c \
 	analyzer/model/forks.c \

@@ -23,7 +23,8 @@ static void forget_phases(struct image *image)
     ARRAY_EACH (mapping, &image->mappings.list)
         mapping->phase = depth_of(image, mapping->phase);
     ARRAY_EACH (lane, &image->lanes)
-        lane->remapping.phase = depth_of(image, lane->remapping.phase);
+        ARRAY_EACH (part, &lane->remapping)
+            part->phase = depth_of(image, part->phase);
 
     size_t kept = 0;
     image->eras.count = 2;

@@ -6,8 +6,16 @@
 struct change {
     uint64_t stamp;
     bool live;
-    struct block block; /* unless its address is 0; then */
-    struct mapping mapping;
+    enum {
+        OF_BLOCK,
+        OF_MAPPING,
+        OF_PIECE
+    } subject;
+    union {
+        struct block block;
+        struct mapping mapping;
+        struct extent piece;
+    };
 };
 
 struct fork {
@@ -17,7 +25,7 @@ struct fork {
     bool under_way, claimed;
     struct block_table blocks;
     struct mappings mappings;
-    pool_list pools;
+    extent_set pieces;
     ARRAY(struct change) changes;
     ARRAY(const char *) phases;
     named_roots roots;
@@ -28,7 +36,7 @@ static void free_fork(struct fork *fork)
 {
     blocks_free(&fork->blocks);
     array_free(&fork->mappings.list);
-    pools_free(&fork->pools);
+    extents_free(&fork->pieces);
     array_free(&fork->changes);
     array_free(&fork->phases);
     array_free(&fork->roots);
@@ -41,7 +49,7 @@ void fork_begin(struct image *image, uint64_t stamp)
     struct fork *fork = allocate(1, sizeof *fork);
     *fork = (struct fork){image->process, stamp, .under_way = true,
                           .blocks = blocks_copy(image_blocks(image)),
-                          .pools = pools_copy(&image->pools)};
+                          .pieces = extents_copy(&image->pools.pieces)};
     ARRAY_EACH (mapping, &image->mappings.list)
         mappings_add(&fork->mappings, *mapping);
     ARRAY_EACH (open, &image->open_phases)
@@ -55,13 +63,19 @@ void fork_begin(struct image *image, uint64_t stamp)
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live)
 {
     ARRAY_EACH (fork, &image->forks)
-        array_push(&(*fork)->changes, {stamp, live, .block = *block});
+        array_push(&(*fork)->changes, {stamp, live, OF_BLOCK, .block = *block});
 }
 
 void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live)
 {
     ARRAY_EACH (fork, &image->forks)
-        array_push(&(*fork)->changes, {stamp, live, .mapping = mapping});
+        array_push(&(*fork)->changes, {stamp, live, OF_MAPPING, .mapping = mapping});
+}
+
+void forks_log_piece(struct image *image, uint64_t stamp, struct extent piece, bool live)
+{
+    ARRAY_EACH (fork, &image->forks)
+        array_push(&(*fork)->changes, {stamp, live, OF_PIECE, .piece = piece});
 }
 
 static void end_in_parent(struct image *image, struct fork **item)
@@ -125,11 +139,16 @@ void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid)
 
 static void apply_change(struct fork *fork, const struct change *change)
 {
-    struct block *old = blocks_find(&fork->blocks, change->block.address);
-    if (!change->block.address && change->live)
+    struct block *old =
+        change->subject == OF_BLOCK ? blocks_find(&fork->blocks, change->block.address) : NULL;
+    if (change->subject == OF_MAPPING && change->live)
         mappings_add(&fork->mappings, change->mapping);
-    else if (!change->block.address)
+    else if (change->subject == OF_MAPPING)
         mappings_remove(&fork->mappings, change->mapping.start, change->mapping.end);
+    else if (change->subject == OF_PIECE && change->live)
+        extents_add(&fork->pieces, change->piece);
+    else if (change->subject == OF_PIECE)
+        extents_remove(&fork->pieces, change->piece.start, change->piece.end);
     else if (change->live)
         blocks_put(&fork->blocks, &change->block);
     else if (old)
@@ -144,8 +163,8 @@ static void hand_over(struct fork *fork, struct image *child)
     child->mappings = fork->mappings;
     fork->blocks = (struct block_table){0};
     fork->mappings = (struct mappings){0};
-    child->pools = fork->pools;
-    fork->pools = (pool_list){0};
+    child->pools.pieces = fork->pieces;
+    fork->pieces = (extent_set){0};
 
     ARRAY_EACH (owner, &parent->owners)
         image_owner(child, owner->name); /* so the indices are the same */

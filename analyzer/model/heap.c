@@ -115,7 +115,7 @@ static __attribute__((noinline)) struct block *
 release_pieces(struct image *image, const struct block *block, uint64_t stamp)
 {
     uint64_t address = block->address;
-    pools_release(image, address, address + block_usable(block), stamp);
+    pools_release_block(image, block, stamp);
     return blocks_probe(&image->blocks, address);
 }
 
@@ -252,8 +252,10 @@ void heap_release_within(struct image *image, uint64_t address, uint64_t size, u
         OFFSET_MAX = 16 << 20
     };
     struct block *block = NULL;
-    for (uint64_t offset = 0; !block && offset < MIN(size, OFFSET_MAX); offset += ALIGNMENT)
-        block = blocks_find(image_blocks(image), address + offset);
+    /* One that is aligned at an odd offset can start at any byte. */
+    for (uint64_t step = ALIGNMENT; !block && step; step /= ALIGNMENT)
+        for (uint64_t offset = 0; !block && offset < MIN(size, OFFSET_MAX); offset += step)
+            block = blocks_find(image_blocks(image), address + offset);
     if (block)
         heap_release(image, block, stamp);
 }
@@ -302,9 +304,7 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
 void heap_name_root(struct image *image, const char *name, uint64_t address)
 {
     struct block_table *blocks = image_blocks(image);
-    struct block *block =
-        address && image->pools.count ? blocks_around(blocks, address | PIECE_TAG) : NULL;
-    block = block ?: blocks_around(blocks, address);
+    struct block *block = pools_piece_around(image, address) ?: blocks_around(blocks, address);
     if (block)
         block->named = true;
     else if (address)

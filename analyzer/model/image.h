@@ -32,9 +32,9 @@ struct lane_context {
     /* The block of a realloc that is under way, or 0 once its address has gone to another. */
     uint64_t resizing;
     uint32_t resizing_owner;
-    /* The part of a mapping that an mremap under way has given up, unless it is a file's. */
-    struct mapping remapping;
-    bool remapping_known;
+    /* What an mremap under way has given up, unless it is a file's: the kernel joins neighbours. */
+    ARRAY(struct mapping) remapping;
+    uint64_t remapping_start, remapping_end;
 };
 
 /* A stretch of time with one innermost phase and no checkpoint. Era 0 is before the image began. */
@@ -62,7 +62,7 @@ struct image {
     struct block_table blocks;
     struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
     struct mappings mappings;
-    pool_list pools;
+    struct pools pools;
 
     ARRAY(struct lane_context) lanes;
     ARRAY(uint32_t) frames; /* by the image's own numbers, as is the next */
@@ -133,6 +133,11 @@ void heap_finish(struct image *image);
 /* mapped.c */
 void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp);
 void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
+void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
+                       uint64_t stamp);
+/* An empty range says that the call failed. */
+void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
+                     uint64_t stamp);
 void mapped_count_call(struct image *image, uint32_t stack);
 void mapped_inherit(struct image *image);
 void mapped_finish(struct image *image);
@@ -148,6 +153,7 @@ void fork_end(struct image *image, uint64_t fork_stamp);
 void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid);
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live);
 void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live);
+void forks_log_piece(struct image *image, uint64_t stamp, struct extent piece, bool live);
 bool fork_adopt(struct image *child);
 void forks_finish(struct replay *replay, bool report_missing);
 bool forks_await_child_of(const struct replay *replay, const struct process *parent);

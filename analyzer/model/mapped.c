@@ -50,6 +50,50 @@ void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp)
     raise_to(&image->process->totals.peak_allocator_mapped_bytes, image->mappings.bytes[true]);
 }
 
+void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
+                       uint64_t stamp)
+{
+    const struct mappings *mappings = &image->mappings;
+    lane->remapping.count = 0;
+    lane->remapping_start = range.start;
+    lane->remapping_end = range.end;
+    /* A call that gives nothing up still has a mapping that it copies. */
+    uint64_t end = MAX(range.end, range.start + 1);
+    for (size_t i = mappings_first_after(mappings, range.start);
+         i < mappings->list.count && mappings->list.items[i].start < end; i++) {
+        struct mapping part = mappings->list.items[i];
+        part.start = MAX(part.start, range.start);
+        part.end = MIN(part.end, range.end);
+        array_push(&lane->remapping, part);
+    }
+    mapped_remove(image, range.start, range.end, stamp);
+}
+
+/* As with realloc, what comes back is new in this phase, and keeps its owner unless the thread has
+ * one. */
+void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
+                     uint64_t stamp)
+{
+    if (range.start >= range.end) {
+        ARRAY_EACH (part, &lane->remapping)
+            mapped_add(image, *part, stamp);
+        return;
+    }
+    bool moved = range.start != lane->remapping_start;
+    pools_release(image, moved ? lane->remapping_start : range.end, lane->remapping_end, stamp);
+    if (moved)
+        pools_release(image, range.start, range.end, stamp);
+    if (!lane->remapping.count) {
+        mapped_remove(image, range.start, range.end, stamp);
+        return;
+    }
+    const struct mapping *old = lane->remapping.items;
+    mapped_add(image,
+               (struct mapping){range.start, range.end, old->stack, lane->owner ?: old->owner,
+                                range.phase, old->allocators},
+               stamp);
+}
+
 void mapped_count_call(struct image *image, uint32_t stack)
 {
     site_of(image, stack)->calls++;
@@ -72,5 +116,7 @@ static int by_peak(const void *first, const void *second)
 
 void mapped_finish(struct image *image)
 {
+    ARRAY_EACH (lane, &image->lanes)
+        array_free(&lane->remapping);
     array_sort(&image->process->mapping_sites, by_peak);
 }

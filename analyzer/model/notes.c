@@ -282,35 +282,12 @@ static void on_unmap(struct occasion at)
 
 static void on_remap_begin(struct occasion at)
 {
-    struct lane_context *lane = lane_of(at);
-    const struct mapping *old = mappings_find(&at.image->mappings, at.numbers[0]);
-    lane->remapping_known = old;
-    if (!old)
-        return;
-    lane->remapping = *old;
-    lane->remapping.start = at.numbers[0];
-    lane->remapping.end = MIN(range_of(at).end, old->end);
-    mapped_remove(at.image, lane->remapping.start, lane->remapping.end, at.event->stamp);
+    mapped_begin_move(at.image, lane_of(at), range_of(at), at.event->stamp);
 }
 
-/* As with realloc, what comes back is new in this phase, and keeps its owner unless the thread has
- * one. */
 static void on_remap_end(struct occasion at)
 {
-    const struct lane_context *lane = lane_of(at);
-    struct mapping old = lane->remapping, range = range_of(at);
-    uint64_t stamp = at.event->stamp;
-    if (!lane->remapping_known) {
-        mapped_remove(at.image, range.start, range.end, stamp);
-    } else if (!range.start) {
-        mapped_add(at.image, old, stamp);
-    } else {
-        pools_release(at.image, range.start == old.start ? range.end : old.start, old.end, stamp);
-        mapped_add(at.image,
-                   (struct mapping){range.start, range.end, old.stack, lane->owner ?: old.owner,
-                                    range.phase, old.allocators},
-                   stamp);
-    }
+    mapped_end_move(at.image, lane_of(at), range_of(at), at.event->stamp);
 }
 
 static void on_pool_alloc(struct occasion at)

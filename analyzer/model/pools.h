@@ -3,26 +3,27 @@
  * bytes are taken from that block while it lives, so the total counts them once. */
 #pragma once
 
-#include "base/array.h"
 #include "model/blocks.h"
+#include "model/extents.h"
 #include "trace/merge.h"
 
 struct image;
 
-/* A block, a mapping, or a page of any other memory, that pieces have been cut from. */
-struct pool {
-    uint64_t start, end;
-    bool is_block;
-    struct block_table pieces; /* the last at each address, live or not, without the tag */
+struct pools {
+    extent_set pieces;   /* the live ones, and what is left of those that were freed */
+    extent_set backings; /* a cache: blocks that pieces were cut from, and pages that are in none */
 };
-
-typedef ARRAY(struct pool) pool_list; /* in order of address */
 
 void pools_allocate(struct image *image, const struct event *event, struct record piece);
 void pools_free_piece(struct image *image, uint64_t address, uint64_t stamp);
 
 /* The memory is given up, and the pieces in it with it. */
-void pools_release(struct image *image, uint64_t from, uint64_t to, uint64_t stamp);
+void pools_release(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
 
-pool_list pools_copy(const pool_list *pools);
-void pools_free(pool_list *pools);
+/* The same for a block that is about to be freed. Blocks may move. */
+void pools_release_block(struct image *image, const struct block *block, uint64_t stamp);
+
+/* The live piece that an address is in, or null. */
+struct block *pools_piece_around(struct image *image, uint64_t address);
+
+void pools_free(struct pools *pools);

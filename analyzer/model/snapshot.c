@@ -43,7 +43,6 @@ static void free_analysis(struct snapshot *snapshot)
     snapshot->findings.checkpoint = NULL;
     array_free(&snapshot->territory.ranges);
     array_free(&snapshot->territory.unread);
-    array_free(&snapshot->territory.pieces);
     array_free(&snapshot->pointers);
 }
 
@@ -151,7 +150,6 @@ static void begin(struct image *image, const struct event *event, const struct n
     snapshot->territory = (struct territory){.image = image, .graph = &snapshot->graph};
     snapshot->findings =
         (struct findings){array_last(&process->checkpoints), .graph = &snapshot->graph};
-    territory_survey_pools(&snapshot->territory);
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }
@@ -205,13 +203,10 @@ static void add_registers(struct snapshot *snapshot, const struct note *note)
     }
 }
 
-/* Addresses rise from one call to the next. */
-static struct spot locate_pointer(struct snapshot *snapshot, uint64_t address)
+/* `node` is that of the piece there, or NO_NODE. Addresses rise from one call to the next. */
+static struct spot locate_pointer(struct snapshot *snapshot, uint64_t address, uint32_t node)
 {
     const struct graph *graph = &snapshot->graph;
-    uint32_t node = territory_piece_at(&snapshot->territory, address);
-    if (node == graph_nothing(graph))
-        return (struct spot){.node = node};
     while (snapshot->source + 1 < graph->first_piece &&
            graph->blocks[snapshot->source + 1].address <= address)
         snapshot->source++;
@@ -223,6 +218,15 @@ static struct spot locate_pointer(struct snapshot *snapshot, uint64_t address)
                : (struct spot){node, .offset = address - block_start(&graph->blocks[node])};
 }
 
+/* What is left in a freed piece holds nothing, but its link in a list of free pieces may be all
+ * that leads to another of the pool's blocks. */
+static bool is_free_list_link(const struct snapshot *snapshot, uint32_t target, uint64_t value)
+{
+    const struct graph *graph = &snapshot->graph;
+    return target != NO_NODE && graph->blocks[target].pooled &&
+           graph_block_at(graph, value | PIECE_TAG) == NO_NODE;
+}
+
 static void add_pointer(struct snapshot *snapshot, const struct pointer *pointer)
 {
     struct graph *graph = &snapshot->graph;
@@ -231,7 +235,13 @@ static void add_pointer(struct snapshot *snapshot, const struct pointer *pointer
         pointer->address < snapshot->last_address)
         return;
     snapshot->last_address = pointer->address;
-    add_edges(graph, locate_pointer(snapshot, pointer->address), target, pointer->value);
+    uint32_t piece = territory_piece_at(&snapshot->territory, pointer->address);
+    if (piece == graph_nothing(graph)) {
+        if (!is_free_list_link(snapshot, target, pointer->value))
+            return;
+        piece = NO_NODE;
+    }
+    add_edges(graph, locate_pointer(snapshot, pointer->address, piece), target, pointer->value);
 }
 
 /* In three passes, so that the cache misses of each overlap. */

@@ -37,28 +37,24 @@ static struct spot in_mapping(const struct territory *territory, const struct ra
                          .offset = address - (mapping ? mapping->start : range->start)};
 }
 
-static int by_start(const void *first, const void *second)
+/* A pool can vanish with no event, as one in a function's frame or an unloaded library does. */
+static bool is_still_pool(const struct territory *territory, const struct extent *piece,
+                          uint64_t address)
 {
-    return COMPARE(((const struct range *)first)->start, ((const struct range *)second)->start);
-}
-
-void territory_survey_pools(struct territory *territory)
-{
-    ARRAY_EACH (pool, &territory->image->pools)
-        BLOCKS_EACH (piece, &pool->pieces)
-            array_push(&territory->pieces, {piece->address, .end = piece->address + piece->size});
-    array_sort(&territory->pieces, by_start);
-    for (size_t i = 1; i < territory->pieces.count; i++)
-        raise_to(&territory->pieces.items[i].end, territory->pieces.items[i - 1].end);
+    const struct range *range = array_last_at_most(&territory->ranges, start, address);
+    if (range && address < range->end && range->kind == RANGE_STACK)
+        return false;
+    return piece->block || graph_block_at(territory->graph, address) == NO_NODE;
 }
 
 uint32_t territory_piece_at(const struct territory *territory, uint64_t address)
 {
-    const struct range *range = array_last_at_most(&territory->pieces, start, address);
-    if (!range || address >= range->end)
+    const struct extent *extent = extents_find(&territory->image->pools.pieces, address);
+    if (!extent)
         return NO_NODE;
     uint32_t piece = graph_block_at(territory->graph, address | PIECE_TAG);
-    return piece == NO_NODE ? graph_nothing(territory->graph) : piece;
+    bool freed = piece == NO_NODE && is_still_pool(territory, extent, address);
+    return freed ? graph_nothing(territory->graph) : piece;
 }
 
 struct spot territory_locate(const struct territory *territory, uint64_t address)

@@ -15,7 +15,6 @@ struct territory {
     struct graph *graph;
     ARRAY(struct range) ranges; /* in order of address, as is the next */
     ARRAY(struct range) unread;
-    ARRAY(struct range) pieces; /* memory that has been pieces of pools, and may not be now */
 };
 
 struct spot {
@@ -23,9 +22,6 @@ struct spot {
     uint64_t offset;
     bool in_libc;
 };
-
-/* Fills in `pieces`. */
-void territory_survey_pools(struct territory *territory);
 
 /* The live piece at an address; else HOLDER_NOTHING's node if one was freed there; else NO_NODE. */
 uint32_t territory_piece_at(const struct territory *territory, uint64_t address);

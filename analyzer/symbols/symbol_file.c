@@ -1,5 +1,7 @@
 #include "symbols/symbol_file.h"
 
+#include <string.h>
+
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/locate.h"
@@ -95,8 +97,12 @@ size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
             array_push(&frames->locations, {0});
         array_last(&frames->locations)->function = demangler_name(&file->demangler, symbol);
     }
-    *locations = frames->locations.items;
-    return frames->locations.count;
+    /* A piece's stack starts at the caller of this function of heapsake.h, as a block's does at the
+     * caller of malloc. */
+    const char *innermost = frames->locations.count > 1 ? frames->locations.items->function : NULL;
+    size_t dropped = innermost && strcmp(innermost, "heapsake_pool_alloc") == 0;
+    *locations = dropped ? frames->locations.items + 1 : frames->locations.items;
+    return frames->locations.count - dropped;
 }
 
 size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals)
