@@ -93,29 +93,35 @@ static void print_phases(struct terminal *terminal, const struct chart *chart, c
     print_marks(terminal, "checkpoint", marks, chart->columns);
 }
 
+static void print_axis(struct terminal *terminal, const struct chart *chart, const char *letters)
+{
+    const struct process *process = chart->process;
+    struct words duration = human_time(process_time(process, process->last_stamp));
+    char axis[COLUMNS_MAX * sizeof "─"] = "", *out = axis;
+    for (size_t column = text_width(duration.text) + 1; column < chart->columns; column++)
+        out = stpcpy(out, "─");
+    terminal_line(terminal, STYLE_PLAIN, "%*s └%s %s", LABEL_COLUMNS, "0", axis, duration.text);
+    print_phases(terminal, chart, letters);
+}
+
 void print_chart(struct terminal *terminal, const struct process *process, const char *letters)
 {
-    if (!process->totals.peak_bytes)
-        return;
     size_t room = terminal->columns ? terminal->columns - MIN(terminal->columns, LABEL_COLUMNS + 3)
                                     : 80 - LABEL_COLUMNS - 3;
     struct chart chart = {process, .columns = MAX(COLUMNS_MIN, MIN(room, COLUMNS_MAX))};
     measure(&chart);
-    terminal_heading(terminal, "Heap over time");
-    for (int row = ROWS; row--;)
-        print_row(terminal, &chart, chart.peaks, process->totals.peak_bytes, row, ROWS);
-
-    struct words duration = human_time(process_time(process, process->last_stamp));
-    char axis[COLUMNS_MAX * sizeof "─"] = "", *out = axis;
-    for (size_t column = text_width(duration.text) + 1; column < chart.columns; column++)
-        out = stpcpy(out, "─");
-    terminal_line(terminal, STYLE_PLAIN, "%*s └%s %s", LABEL_COLUMNS, "0", axis, duration.text);
-    print_phases(terminal, &chart, letters);
-
-    uint64_t peak_rss = process->totals.peak_rss_bytes;
+    uint64_t peak = process->totals.peak_bytes, peak_rss = process->totals.peak_rss_bytes;
+    if (peak) {
+        terminal_heading(terminal, "Heap over time");
+        for (int row = ROWS; row--;)
+            print_row(terminal, &chart, chart.peaks, peak, row, ROWS);
+        print_axis(terminal, &chart, letters);
+    }
     if (peak_rss < NOTABLE_RSS_BYTES)
         return;
-    terminal_heading(terminal, "RSS over the same time");
+    terminal_heading(terminal, peak ? "RSS over the same time" : "RSS over time");
     for (int row = RSS_ROWS; row--;)
         print_row(terminal, &chart, chart.rss, peak_rss, row, RSS_ROWS);
+    if (!peak)
+        print_axis(terminal, &chart, letters);
 }

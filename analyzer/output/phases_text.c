@@ -9,7 +9,8 @@ enum {
     PHASE_ROWS_MAX = 20, /* each has a letter in the chart */
     OWNER_ROWS_MAX = 8,
     CROSSED_ROWS_MAX = 8, /* in the table of owners by phase */
-    OWNER_COLUMNS_MAX = 6
+    OWNER_COLUMNS_MAX = 6,
+    NOTABLE_RSS_BYTES = 8 << 20
 };
 
 /* Peaks and retained bytes are the most of any occurrence; the other figures are sums. */
@@ -106,26 +107,49 @@ static void print_phase_rows(struct terminal *terminal, const struct summary *su
     print_hidden(terminal, summary, PHASE_ROWS_MAX);
 }
 
+static uint64_t excess(uint64_t more, uint64_t less)
+{
+    return more - MIN(more, less);
+}
+
 static uint64_t rss_beyond_heap(const struct phase *phase)
 {
-    return phase->end.rss_bytes - MIN(phase->end.rss_bytes, phase->end_bytes);
+    return excess(phase->end.rss_bytes, phase->end_bytes);
+}
+
+/* From the first edge of any phase to the end of the one that leaves the most unexplained. */
+static void print_unexplained_rss(struct terminal *terminal, const struct process *process)
+{
+    const struct phase *first = process->phases.items, *worst = first;
+    uint64_t before = excess(first->start.rss_bytes, first->start_bytes), most = 0;
+    ARRAY_EACH (phase, &process->phases) {
+        uint64_t unexplained = excess(rss_beyond_heap(phase), before + phase->end_mapped_bytes +
+                                                                  process->totals.tracer_bytes);
+        if (unexplained > most && unexplained > phase->end_bytes / 2) {
+            most = unexplained;
+            worst = phase;
+        }
+    }
+    if (most < NOTABLE_RSS_BYTES)
+        return;
+    terminal_line(terminal, STYLE_PLAIN,
+                  "  By the end of %s, RSS had gained %s that is in no block or mapping:",
+                  worst->path, human_bytes(most).text);
+    terminal_line(terminal, STYLE_PLAIN,
+                  "  fragmentation or other memory that the allocator keeps, or stacks and files.");
 }
 
 /* Growth shows in the heap. Fragmentation, and memory outside malloc, show only beyond it. */
 static void print_heap_against_rss(struct terminal *terminal, const struct summary *summary,
                                    const struct process *process)
 {
-    enum {
-        NOTABLE_BYTES = 8 << 20
-    };
     uint64_t least = UINT64_MAX, most = 0;
     ARRAY_EACH (phase, &process->phases) {
-        least = MIN(least,
-                    MIN(rss_beyond_heap(phase),
-                        phase->start.rss_bytes - MIN(phase->start.rss_bytes, phase->start_bytes)));
+        least = MIN(
+            least, MIN(rss_beyond_heap(phase), excess(phase->start.rss_bytes, phase->start_bytes)));
         most = MAX(most, rss_beyond_heap(phase));
     }
-    if (!summary->all && most - least < NOTABLE_BYTES && !has_notable_mappings(process))
+    if (!summary->all && most - least < NOTABLE_RSS_BYTES && !has_notable_mappings(process))
         return;
     struct table table = {.alignments = "lr"};
     terminal_heading(terminal, "Heap against RSS, at the last end of each phase");
@@ -140,6 +164,7 @@ static void print_heap_against_rss(struct terminal *terminal, const struct summa
                       human_bytes(row->peak_mapped_bytes).text);
     table_print(&table, terminal);
     print_hidden(terminal, summary, CROSSED_ROWS_MAX);
+    print_unexplained_rss(terminal, process);
 }
 
 static void print_owner_rows(struct terminal *terminal, const struct summary *summary)
