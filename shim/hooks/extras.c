@@ -1,5 +1,6 @@
 /* jemalloc's and mimalloc's own entry points, which reach no malloc. All their arguments and
  * results fit in registers, so one body serves them all, and a row says which argument is which. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/lookup.h"
@@ -10,17 +11,20 @@
 enum behaviour {
     MAKES, /* returns a new block, or null */
     MAKES_ZEROED,
-    MAKES_TEXT,    /* of its length and a NUL */
-    MAKES_THROUGH, /* its first argument, and returns 0 */
-    RESIZES,       /* returns the block, or null if the old one stays */
-    RESIZES_FREES, /* the same, but a failure frees the old one */
-    RESIZES_THERE, /* returns the size that the block has now */
+    MAKES_TEXT,      /* of its length and a NUL */
+    MAKES_THROUGH,   /* its first argument, and returns 0 */
+    RESOLVES_PATH,   /* into the buffer that follows its arguments, or else into a new block */
+    RESIZES,         /* returns the block, or null if the old one stays */
+    RESIZES_FREES,   /* the same, but a failure frees the old one */
+    RESIZES_THROUGH, /* its first argument, and returns 0 */
+    RESIZES_THERE,   /* returns the size that the block has now */
     FREES,
     DESTROYS_HEAP,
 };
 
-/* In the arguments, b is the block, and the size is the product of each s. One that may throw is
- * first tried as the function that is named last, since no exception may leave a hook. */
+/* In the arguments, b is the block, p points to it, and the size is the product of each s. One that
+ * may throw is first tried as the function that is named last, since no exception may leave a hook.
+ */
 /* clang-format off */
 #define IN_ANY_HEAP(X, name, behaviour, arguments) \
     X(mi_##name, behaviour, arguments) X(mi_heap_##name, behaviour, "-" arguments)
@@ -42,6 +46,8 @@ enum behaviour {
     IN_ANY_HEAP(X, reallocf, RESIZES_FREES, "bs") \
     IN_ANY_HEAP(X, strdup, MAKES_TEXT, "") \
     IN_ANY_HEAP(X, strndup, MAKES_TEXT, "") \
+    IN_ANY_HEAP(X, realpath, RESOLVES_PATH, "-") \
+    X(mi_mbsdup, MAKES_TEXT, "") X(mi_reallocarr, RESIZES_THROUGH, "pss") \
     X(mi_zalloc_small, MAKES_ZEROED, "s") X(mi_valloc, MAKES, "s") X(mi_pvalloc, MAKES, "s") \
     X(mi_memalign, MAKES, "-s") X(mi_aligned_alloc, MAKES, "-s") \
     X(mi_posix_memalign, MAKES_THROUGH, "--s") \
@@ -78,6 +84,7 @@ static extra_function *tried_first[EXTRA_COUNT];
 typedef bool block_visitor(const void *heap, const void *area, void *block, size_t size,
                            void *lane);
 static bool (*visit_heap)(uintptr_t heap, bool every_block, block_visitor *visit, void *lane);
+static uintptr_t (*backing_heap)(void);
 
 /* A block that was aligned starts further in than the allocator's own does. */
 static bool record_destroyed(const void *heap, const void *area, void *block, size_t size,
@@ -103,13 +110,20 @@ static uintptr_t invoke(const struct invocation *call)
     return call->function(words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
+static void *block_of(enum behaviour behaviour, const struct invocation *call, uintptr_t result)
+{
+    if (behaviour == MAKES_THROUGH || behaviour == RESIZES_THROUGH)
+        return (int)result ? NULL : *(void **)call->words[0];
+    if (behaviour == RESIZES_THERE)
+        return result >= call->size ? call->block : NULL;
+    return (void *)result;
+}
+
 static uintptr_t make(struct lane *lane, enum behaviour behaviour, const struct invocation *call,
                       uint64_t stack)
 {
     uintptr_t result = invoke(call);
-    void *block = behaviour != MAKES_THROUGH ? (void *)result
-                  : (int)result              ? NULL
-                                             : *(void **)call->words[0];
+    void *block = block_of(behaviour, call, result);
     size_t size = block && behaviour == MAKES_TEXT ? strlen(block) + 1 : call->size;
     if (block)
         heap_record_new(lane, block, size,
@@ -122,10 +136,7 @@ static uintptr_t resize(struct lane *lane, enum behaviour behaviour, const struc
 {
     struct resizing resizing = heap_begin_resize(lane, call->block, call->size, stack);
     uintptr_t result = invoke(call);
-    void *block = behaviour != RESIZES_THERE ? (void *)result
-                  : result >= call->size     ? call->block
-                                             : NULL;
-    heap_end_resize(lane, &resizing, block, behaviour == RESIZES_FREES);
+    heap_end_resize(lane, &resizing, block_of(behaviour, call, result), behaviour == RESIZES_FREES);
     return result;
 }
 
@@ -134,7 +145,9 @@ static uintptr_t record_call(struct lane *lane, enum behaviour behaviour,
 {
     if (behaviour == FREES && call->block)
         lane_record(lane, (struct record){RECORD_FREE, .address = (uintptr_t)call->block});
-    if (behaviour == DESTROYS_HEAP && visit_heap && call->words[0])
+    /* The blocks of a thread's first heap outlive it. */
+    if (behaviour == DESTROYS_HEAP && visit_heap && backing_heap && call->words[0] &&
+        call->words[0] != backing_heap())
         visit_heap(call->words[0], true, record_destroyed, lane);
     if (behaviour >= FREES)
         return invoke(call);
@@ -148,6 +161,7 @@ static NOINLINE uintptr_t call_extra(size_t index, const uintptr_t *words,
     const char *arguments = extras[index].texts[0];
     for (size_t i = 0; arguments[i]; i++) {
         call.block = arguments[i] == 'b' ? (void *)words[i] : call.block;
+        call.block = arguments[i] == 'p' && words[i] ? *(void **)words[i] : call.block;
         call.size *= arguments[i] == 's' ? words[i] : 1;
     }
     struct lane *lane = hook_enter(caller->pc);
@@ -158,11 +172,29 @@ static NOINLINE uintptr_t call_extra(size_t index, const uintptr_t *words,
     return tried_first[index] && !result ? invoke(&call) : result;
 }
 
-#define DEFINE(name, ...) \
+/* Given no buffer, mimalloc has libc allocate one, which is recorded, and frees it past the hooks.
+ */
+static NOINLINE uintptr_t resolve_path(size_t index, const uintptr_t *words,
+                                       const struct call *caller)
+{
+    char path[PATH_MAX];
+    size_t last = strlen(extras[index].texts[0]);
+    uintptr_t changed[] = {words[0], words[1], words[2], 0, 0, 0};
+    changed[last] = words[last] ?: (uintptr_t)path;
+    uintptr_t result = invoke(&(struct invocation){rebindings[index].original, .words = changed});
+    if (!result || words[last])
+        return result;
+    changed[last - 1] = result;
+    return call_extra(index == EXTRA_mi_realpath ? EXTRA_mi_strdup : EXTRA_mi_heap_strdup, changed,
+                      caller);
+}
+
+#define DEFINE(name, behaviour, ...) \
     static uintptr_t hook_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
                                  uintptr_t f) \
     { \
-        return call_extra(EXTRA_##name, (const uintptr_t[]){a, b, c, d, e, f}, &THIS_CALL()); \
+        return ((behaviour) == RESOLVES_PATH ? resolve_path : call_extra)( \
+            EXTRA_##name, (const uintptr_t[]){a, b, c, d, e, f}, &THIS_CALL()); \
     }
 EXTRAS(DEFINE)
 
@@ -174,6 +206,7 @@ void extra_hooks_register(void)
     if (host.allocator_is_libc || host.malloc_bypassed)
         return;
     visit_heap = lookup_in(host.allocator.start, "mi_heap_visit_blocks").address;
+    backing_heap = lookup_in(host.allocator.start, "mi_heap_get_backing").address;
     for (size_t i = 0; i < EXTRA_COUNT; i++)
         if (extras[i].texts[1])
             tried_first[i] = lookup_in(host.allocator.start, extras[i].texts[1]).address;
