@@ -1,0 +1,41 @@
+"""docs/json.md names the keys that the commands write, and no others."""
+import json
+import re
+
+from support import SOURCE, heapsake, program, record
+
+# Their keys are names that the program chose.
+BY_NAME = {"labels", "owners", "counters", "roots", "sentinels", "phases"}
+VALUES = {"root", "global", "thread_local", "mapping", "stack", "registers", "loader", "pieces",
+          "nothing", "fork", "exec", "exit", "signal"}
+
+
+def keys_in(value, by_name=False):
+    if isinstance(value, list):
+        return set().union(*map(keys_in, value))
+    if not isinstance(value, dict):
+        return set()
+    return set().union(() if by_name else value, *(
+        keys_in(item, not by_name and key in BY_NAME) for key, item in value.items()))
+
+
+def test_the_document_and_the_output_have_the_same_keys(trace):
+    written = set()
+
+    def ask(*arguments):
+        written.update(keys_in(json.loads(heapsake(*arguments, trace, "--json").stdout)))
+
+    record(trace, program("gauges.c"))
+    ask("report")
+    for case in "leaks", "hits", "forked":
+        record(trace, program("beyond_malloc/pools.c"), case, env={"SOURCE": "mapping"})
+        ask("report")
+        ask("why", "--sentinel", "marker", "--checkpoint", "now")
+        ask("why", "--leaks")
+    record(trace, program("beyond_malloc/pools.c"), "chain", env={"SOURCE": "block"})
+    ask("report")
+    ask("diff", "--from", "now", "--to", "exit")
+
+    named = set(re.findall(r"`([a-z_]+)`", (SOURCE / "docs/json.md").read_text()))
+    assert written - named == set()
+    assert named - written - VALUES == {"report", "why", "diff", "malloc"}

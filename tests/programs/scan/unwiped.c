@@ -1,0 +1,39 @@
+/* Each frees a payload without wiping it, with the marker in another place. */
+#include "cases.h"
+
+#define SHORT_MARKER "16-bytes-marker!"
+
+static void free_with_markers(size_t first, size_t end)
+{
+    heapsake_sentinel("marker", SHORT_MARKER, 16);
+    /* A block between two others, too large for the small bins, gets the most links: four. */
+    char *before = malloc(2000), *payload = malloc(2000), *after = malloc(2000);
+    for (size_t offset = first; offset < end; offset += 16)
+        put_bytes(payload + offset, SHORT_MARKER, 16);
+    free(payload);
+    heapsake_checkpoint("freed");
+    free(before);
+    free(after);
+}
+
+static void at_the_start(void)
+{
+    free_with_markers(0, 16);
+}
+
+static void just_inside(void)
+{
+    free_with_markers(16, 32);
+}
+
+static void further_in(void)
+{
+    free_with_markers(32, 48);
+}
+
+static void repeated(void)
+{
+    free_with_markers(0, 2000);
+}
+
+MAIN(CASE(at_the_start), CASE(just_inside), CASE(further_in), CASE(repeated))
