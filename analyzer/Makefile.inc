@@ -19,6 +19,8 @@ heapsake_SOURCES = \
 	analyzer/cmd/diff.c \
 	analyzer/cmd/export.c \
 	analyzer/cmd/main.c \
+	analyzer/cmd/output_file.c analyzer/cmd/output_file.h \
+	analyzer/cmd/pack.c \
 	analyzer/cmd/policy.c \
 	analyzer/cmd/record.c \
 	analyzer/cmd/recording.c analyzer/cmd/recording.h \
@@ -67,6 +69,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/gate/trial.h \
 	analyzer/model/blocks.c analyzer/model/blocks.h \
 	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
+	analyzer/model/estimate.c analyzer/model/estimate.h \
 	analyzer/model/extents.c analyzer/model/extents.h \
 	analyzer/model/figures.c analyzer/model/figures.h \
 	analyzer/model/forget.c \
@@ -124,6 +127,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/output/verdict_markdown.c \
 	analyzer/output/verdict_text.c \
 	analyzer/output/why.c analyzer/output/why.h \
+	analyzer/pack/packer.c analyzer/pack/packer.h \
 	analyzer/record/child.c analyzer/record/child.h \
 	analyzer/record/descriptors.c analyzer/record/descriptors.h \
 	analyzer/record/environment.c analyzer/record/environment.h \
@@ -157,6 +161,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/trace/reader.c analyzer/trace/reader.h \
 	analyzer/trace/spool.c analyzer/trace/spool.h \
 	analyzer/trace/spool_file.c analyzer/trace/spool_file.h \
+	analyzer/trace/unpack.c analyzer/trace/unpack.h \
 	analyzer/trace/writer.c analyzer/trace/writer.h \
 	analyzer/watch/collector.c analyzer/watch/collector.h \
 	analyzer/watch/view.h \

@@ -16,6 +16,7 @@ libheapsake_so_SOURCES = \
 	include/format/clock.h \
 	include/format/hash.h \
 	include/format/note.h \
+	include/format/packed.h \
 	include/format/record.h \
 	include/format/spool.h \
 	include/format/trace.h \
@@ -98,6 +99,8 @@ libheapsake_so_SOURCES = \
 	shim/writer/modules.h \
 	shim/writer/notes.c \
 	shim/writer/notes.h \
+	shim/writer/sampler.c \
+	shim/writer/sampler.h \
 	shim/writer/stacks.c \
 	shim/writer/stacks.h \
 	shim/writer/thread.c \

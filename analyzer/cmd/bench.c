@@ -160,6 +160,8 @@ static void parse(int argc, char **argv, struct bench *bench)
     }
     if (optind < argc)
         wrong_usage("put -- before the command \"%s\"", argv[optind]);
+    if (recording->sample_bytes)
+        wrong_usage("results are compared as exact figures, so bench does not take --sample");
     if (!recording->output)
         wrong_usage("bench needs a file for its results: -o RESULTS.jsonl");
     struct error error;

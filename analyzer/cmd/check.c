@@ -70,7 +70,7 @@ static const char *record_for_check(struct check *check)
     if (!*recording->command)
         wrong_usage("check needs a command after --");
     recording->output = recording->output ?: scratch_path("trace");
-    recording->scan |= policy_needs_scan(&check->policy);
+    recording->scan |= policy_needs_scan(&check->policy) && !recording->sample_bytes;
     /* The program's output would spoil the JSON. */
     record_or_give_up(recording, check->view.json ? STDERR_FILENO : STDOUT_FILENO);
     return recording->output;

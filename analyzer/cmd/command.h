@@ -20,7 +20,7 @@ struct command {
 };
 
 extern const struct command record_cmd, ctl_cmd, report_cmd, why_cmd, diff_cmd, check_cmd,
-    policy_cmd, bench_cmd, compare_cmd, export_cmd, watch_cmd;
+    policy_cmd, bench_cmd, compare_cmd, export_cmd, watch_cmd, pack_cmd;
 
 /* The one that is running. */
 extern const struct command *current_command;

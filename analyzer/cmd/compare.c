@@ -75,6 +75,10 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
     ARRAY_EACH (missing, &judgement.missing)
         array_push(&comparison->doubts,
                    names_format(&comparison->texts, "in %s, %s", path, *missing));
+    if (process->sample_bytes && compare->limits.count)
+        array_push(&comparison->doubts,
+                   names_format(&comparison->texts, "the figures of %s are estimates from a sample",
+                                path));
     struct error error;
     if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
         array_push(&comparison->doubts,

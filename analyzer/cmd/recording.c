@@ -5,6 +5,14 @@
 
 #include "trace/spool.h"
 
+static uint64_t sample_argument(void)
+{
+    uint64_t bytes;
+    if (!parse_size(optarg, &bytes) || !bytes || bytes > SAMPLE_BYTES_MAX)
+        wrong_usage("--sample takes a size from 1 to 1GiB, such as 512KiB, not \"%s\"", optarg);
+    return bytes;
+}
+
 bool take_record_option(struct record_options *options, int option)
 {
     static const char sentinel_letters[] = {
@@ -14,6 +22,10 @@ bool take_record_option(struct record_options *options, int option)
         options->output = optarg;
     else if (option == 'A')
         options->allocator = optarg;
+    else if (option == 'N')
+        options->no_stacks = true;
+    else if (option == 'B')
+        options->sample_bytes = sample_argument();
     else if (option == 'S')
         options->scan = true;
     else if (option == 'E')

@@ -7,6 +7,8 @@
 /* clang-format off */
 #define RECORD_OPTIONS \
     {"allocator", required_argument, NULL, 'A'}, \
+    {"no-stacks", no_argument, NULL, 'N'}, \
+    {"sample", required_argument, NULL, 'B'}, \
     {"scan", no_argument, NULL, 'S'}, \
     {"checkpoint-every", required_argument, NULL, 'E'}, \
     {"sentinel", required_argument, NULL, 'M'}, \
@@ -17,6 +19,10 @@
 
 #define RECORD_OPTIONS_HELP \
     "  --allocator NAME      system (the program's own, the default), mimalloc or jemalloc\n" \
+    "  --no-stacks           leave out call sites, which costs least; every other figure is " \
+    "exact\n" \
+    "  --sample BYTES        record about one block in so many bytes, such as 512KiB, and " \
+    "estimate\n" \
     "  --scan                search memory at exit for leaks; a call to heapsake_sentinel,\n" \
     "                        heapsake_root or heapsake_checkpoint also turns this on\n" \
     "  --checkpoint-every TIME     also search it this often, such as 30s or 500ms\n" \

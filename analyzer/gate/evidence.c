@@ -124,19 +124,22 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
                                           {"checkpoint", .spelling.word = rule->checkpoint},
                                           {"sentinel", .spelling.word = rule->sentinel},
                                           {"root", .spelling.word = rule->root}};
-    bool scanned = false, any = false;
+    bool scanned = false, sampled = false, any = false;
     ARRAY_EACH (each, &judgement->run->processes) {
         bool covered = rule_covers(rule, process, *each);
         offer(&sought[SOUGHT_PROCESS], process_name(*each), covered);
         if (covered)
             offer_names(sought, rule, *each);
         any |= covered;
+        sampled |= covered && (*each)->sample_bytes;
         scanned |= covered && (*each)->scanning;
     }
     if (!judgement->run->processes.count)
         return "no process is in the trace";
     if (!any && process && rule->process && sought[SOUGHT_PROCESS].found)
         return judgement_text(judgement, "--process %s leaves out the rule's own process", process);
+    if (rule->checkpoint && sampled)
+        return "a sampled trace has no scan: record it without --sample";
     if (any && rule->checkpoint && !scanned)
         return "the trace has no scan: record it with --scan";
     for (size_t i = 0; i < SOUGHT_COUNT; i++)

@@ -38,6 +38,11 @@ enum verdict compare_with_limit(const struct rule *rule, int64_t value)
     return (wants_more(rule) ? value >= limit : value <= limit) ? VERDICT_HOLDS : VERDICT_BROKEN;
 }
 
+static bool needs_every_block(const struct rule *rule)
+{
+    return rule->kind != RULE_OCCURS && (!rule->figure || is_heap_figure(rule->figure->name));
+}
+
 void trial_observe(const struct trial *trial, struct observation observation)
 {
     struct finding *finding = trial->finding;
@@ -47,6 +52,8 @@ void trial_observe(const struct trial *trial, struct observation observation)
         observation.doubt = "its process has events that are damaged or missing";
     if (trial->process->facts.flags & IMAGE_BYPASSED)
         observation.doubt = "its process has a malloc of its own, which is not traced";
+    if (trial->process->sample_bytes && needs_every_block(trial->rule))
+        observation.doubt = "its figures are estimates: record it without --sample";
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 

@@ -92,6 +92,9 @@ void try_leaks(const struct trial *trial, struct observation seen)
         seen.doubt = exit->unstopped_threads
                          ? "what looks lost is doubtful: a thread could not be stopped"
                          : "what looks lost is doubtful: part of a live block could not be read";
+    if (seen.verdict == VERDICT_BROKEN && trial->process->no_stacks &&
+        trial->judgement->suppressions.count)
+        seen.doubt = "suppressions need stacks: record it without --no-stacks";
     trial_observe(trial, seen);
     if (trial->finding->worst.checkpoint == exit && seen.verdict == VERDICT_BROKEN)
         blame(trial->finding, leaks, covered);

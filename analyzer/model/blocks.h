@@ -11,7 +11,7 @@
 struct block {
     uint64_t address; /* 0 in an empty slot */
     uint64_t size;
-    uint32_t slack; /* usable bytes past the size */
+    uint32_t slack; /* usable bytes past the size; of a sample, how many blocks it stands for */
     uint32_t site;  /* of its process; an inherited block has its stack here instead */
     uint32_t era;   /* when it was allocated */
     uint32_t owner : 28;

@@ -133,6 +133,12 @@ bool is_bytes_figure(const char *name)
     return strstr(name, "bytes");
 }
 
+bool is_heap_figure(const char *name)
+{
+    return !strstr(name, "_us") && !strstr(name, "rss") && !strstr(name, "mapped") &&
+           !strstr(name, "tracer");
+}
+
 struct words human_figure(const char *name, uint64_t value)
 {
     const char *suffix = strrchr(name, '_');

@@ -52,4 +52,7 @@ const struct figure *figure_named(const struct figure *table, const char *name);
 
 /* A name tells its unit: it has "bytes" in it, ends in "_us", or is a count. */
 bool is_bytes_figure(const char *name);
+
+/* Whether it is counted from blocks, and so is an estimate where those were sampled. */
+bool is_heap_figure(const char *name);
 struct words human_figure(const char *name, uint64_t value);

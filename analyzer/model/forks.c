@@ -159,6 +159,8 @@ static void hand_over(struct fork *fork, struct image *child)
 {
     const struct process *parent = fork->parent;
     image_add_command(child, fork->command.items, fork->command.count);
+    child->process->sample_bytes = parent->sample_bytes;
+    child->process->needs_addresses = true;
     child->blocks = fork->blocks;
     child->mappings = fork->mappings;
     fork->blocks = (struct block_table){0};

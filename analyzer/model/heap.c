@@ -1,4 +1,5 @@
 /* Replays allocations and frees. This is the analyzer's inner loop. */
+#include "model/estimate.h"
 #include "model/image.h"
 
 enum {
@@ -79,7 +80,8 @@ static inline void tell(struct image *image, enum news_kind kind, const struct b
                         uint64_t stamp)
 {
     if (image->replay->tells_blocks)
-        image_tell_bytes(image, (struct news){kind, .stamp = stamp, .amount = {1, block->size}},
+        image_tell_bytes(image,
+                         (struct news){kind, .stamp = stamp, .amount = image_amount(image, block)},
                          block);
 }
 
@@ -93,7 +95,7 @@ static inline void discount(struct image *image, const struct block *block, uint
 {
     struct process *process = image->process;
     process->totals.live_bytes -= block->size;
-    process->totals.frees++;
+    process->totals.frees += image_amount(image, block).blocks;
     process->owners.items[block->owner].live_bytes -= block->size;
     if (!block->inherited) {
         struct site *site = &process->sites.items[block->site];
@@ -126,7 +128,7 @@ static inline void release(struct image *image, struct block *block, uint64_t st
         discount(image, block, stamp);
         blocks_remove(&image->blocks, block);
     } else {
-        image->process->totals.unknown_frees++;
+        image->process->totals.unknown_frees += !image->process->sample_bytes;
     }
 }
 
@@ -146,7 +148,13 @@ static inline void allocate_block(struct image *image, const struct event *event
 {
     struct process *process = image->process;
     const struct record *record = &event->record;
-    uint64_t size = record->size;
+    uint64_t size = record->size, count = 1, slack = MIN(record->slack, UINT32_MAX);
+    if (process->sample_bytes) {
+        struct amount estimate = estimate_from_sample(
+            size, process->sample_bytes, process->facts.start_stamp + image->samples_seen++);
+        size = estimate.bytes;
+        slack = count = estimate.blocks;
+    }
     struct block *block = blocks_probe(&image->blocks, record->address);
     if (!record->address)
         return;
@@ -154,28 +162,25 @@ static inline void allocate_block(struct image *image, const struct event *event
         block = block->pooled ? release_pieces(image, block, event->stamp) : block;
         displace(image, block, event->stamp);
     }
-    *block = (struct block){record->address,
-                            size,
-                            MIN(record->slack, UINT32_MAX),
-                            site_of(image, record->stack),
-                            image->eras.count - 1,
-                            .owner = owner_index};
+    *block = (struct block){
+        record->address,     size, slack, site_of(image, record->stack), image->eras.count - 1,
+        .owner = owner_index};
     image->blocks.count++;
 
     struct site *site = &process->sites.items[block->site];
     struct owner *owner = &process->owners.items[owner_index];
     settle(site, image->peak_count);
-    site->allocations++;
+    site->allocations += count;
     site->allocated_bytes += size;
     site->live_bytes += size;
-    owner->allocations++;
+    owner->allocations += count;
     owner->allocated_bytes += size;
     add_to_owner(owner, size);
-    process->totals.allocations++;
+    process->totals.allocations += count;
     process->totals.allocated_bytes += size;
     process->totals.live_bytes += size;
     if (lane->thread) {
-        process->threads.items[lane->thread - 1].allocations++;
+        process->threads.items[lane->thread - 1].allocations += count;
         process->threads.items[lane->thread - 1].allocated_bytes += size;
     }
     if (image->open_phases.count)
@@ -184,10 +189,10 @@ static inline void allocate_block(struct image *image, const struct event *event
     if (image->forks.count)
         forks_log(image, event->stamp, block, true);
     if (image->replay->tells_blocks)
-        image_tell_bytes(
-            image,
-            (struct news){NEWS_BORN, .stamp = event->stamp, .amount = {1, size}, .tid = lane->tid},
-            block);
+        image_tell_bytes(image,
+                         (struct news){NEWS_BORN, .stamp = event->stamp, .amount = {count, size},
+                                       .tid = lane->tid},
+                         block);
 }
 
 static void begin_resize(struct image *image, struct lane_context *lane, uint64_t address)
@@ -198,7 +203,7 @@ static void begin_resize(struct image *image, struct lane_context *lane, uint64_
     if (block)
         block->resizing = true;
     else
-        image->process->totals.unknown_frees++;
+        image->process->totals.unknown_frees += !image->process->sample_bytes;
 }
 
 static void end_resize(struct image *image, struct lane_context *lane, const struct event *event)
@@ -289,7 +294,7 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
     struct block_table *blocks = image_blocks(image);
     struct block *block = blocks_find(blocks, address | PIECE_TAG) ?: blocks_find(blocks, address);
     if (!block) {
-        process->totals.unknown_retags += address != 0;
+        process->totals.unknown_retags += address && !process->sample_bytes;
         return;
     }
     process->owners.items[block->owner].live_bytes -= block->size;
@@ -330,7 +335,11 @@ void heap_inherit(struct image *image)
 void heap_finish(struct image *image)
 {
     struct process *process = image->process;
-    process->totals.live_blocks = image_blocks(image)->count;
+    const struct block_table *blocks = image_blocks(image);
+    process->totals.live_blocks = process->sample_bytes ? 0 : blocks->count;
+    if (process->sample_bytes)
+        BLOCKS_EACH (block, blocks)
+            process->totals.live_blocks += image_amount(image, block).blocks;
     ARRAY_EACH (site, &process->sites)
         settle(site, image->peak_count);
     tell_replay(image, 0);

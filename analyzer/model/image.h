@@ -77,7 +77,7 @@ struct image {
     ARRAY(struct era) eras;
     ARRAY(struct open_phase) open_phases;
     size_t phases_too_deep, history_kept;
-    uint64_t phases_begun;
+    uint64_t phases_begun, samples_seen;
     uint64_t recent_peak, recent_rss; /* since the last phase edge */
     uint64_t peak_count;
     uint64_t told_bytes, untold_peak; /* what the replay's total has of it, and its most since */
@@ -93,6 +93,12 @@ struct local_stack {
     uint32_t stack;
     uint32_t site; /* plus one, or 0 if it has not allocated */
 };
+
+/* The blocks and bytes that one block stands for. */
+static inline struct amount image_amount(const struct image *image, const struct block *block)
+{
+    return (struct amount){image->process->sample_bytes ? block->slack : 1, block->size};
+}
 
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);

@@ -83,6 +83,12 @@ static void on_command(struct occasion at)
     image_add_command(at.image, at.note->bytes, at.note->size);
 }
 
+static void on_mode(struct occasion at)
+{
+    at.image->process->sample_bytes = at.numbers[0];
+    at.image->process->no_stacks = at.numbers[1];
+}
+
 static void on_problem(struct occasion at)
 {
     image_warn(at.image, "%s", text_of(at));
@@ -328,6 +334,7 @@ static void (*const handlers[])(struct occasion) = {
     [NOTE_STACK] = on_stack,
     [NOTE_COMMAND] = on_command,
     [NOTE_PROBLEM] = on_problem,
+    [NOTE_MODE] = on_mode,
     [NOTE_THREAD_START] = on_thread_start,
     [NOTE_THREAD_NAME] = on_thread_name,
     [NOTE_THREAD_END] = on_thread_end,
@@ -362,7 +369,13 @@ void image_note(void *context, const struct event *event, const struct note *not
     struct image *image = context;
     image_reach(image, event->stamp);
     image_tell(image, (struct news){.kind = NEWS_TIME});
-    if (note->type < COUNT_OF(handlers) && handlers[note->type])
+    bool by_address = note->type == NOTE_ROOT ||
+                      (note->type >= NOTE_POOL_ALLOC && note->type <= NOTE_CHECKPOINT_END);
+    image->process->needs_addresses |= by_address || note->type == NOTE_FORK_BEGIN;
+    if (by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED)
+        image_warn(image,
+                   "its pools, roots and checkpoints are left out, since its blocks were sampled");
+    else if (note->type < COUNT_OF(handlers) && handlers[note->type])
         handlers[note->type]((struct occasion){image, event, note, note->numbers});
     if (image->replay->forgets)
         image_forget(image);

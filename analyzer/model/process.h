@@ -121,7 +121,9 @@ struct process {
     ARRAY(struct phase) phases;
     ARRAY(struct counter) counters;
     ARRAY(struct thread) threads;
-    bool scanning;
+    uint64_t sample_bytes; /* unless it is 0, the heap's figures are estimates */
+    bool no_stacks, scanning;
+    bool needs_addresses; /* what was found depends on where its blocks are, and on every stamp */
     ARRAY(struct checkpoint) checkpoints;
 };
 

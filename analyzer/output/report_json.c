@@ -139,6 +139,9 @@ static void add_process(struct reporter *reporter, json_object *object)
     json_put_bool(object, "complete", process->complete);
     add_ending(object, process);
     json_put_text(object, "allocator", process->allocator);
+    json_put_bool(object, "estimated", process->sample_bytes);
+    json_put_number(object, "sample_bytes", process->sample_bytes);
+    json_put_bool(object, "stacks", !process->no_stacks);
     json_object *warnings = json_put_array(object, "warnings");
     ARRAY_EACH (warning, &process->warnings)
         json_put_text(warnings, NULL, *warning);

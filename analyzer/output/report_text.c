@@ -135,6 +135,10 @@ static void print_process(struct terminal *terminal, const struct run *run,
     AUTO_FREE char *ending = describe_ending(process);
     terminal_heading(terminal, "%s  (pid %u, %s allocator, %s)", command, process->facts.pid,
                      process->allocator, ending);
+    if (process->sample_bytes)
+        terminal_line(terminal, STYLE_WARNING,
+                      "The heap's figures are estimates, from one sample in every %s allocated.",
+                      human_bytes(process->sample_bytes).text);
     print_totals(terminal, process);
     ARRAY_EACH (warning, &process->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
@@ -147,7 +151,8 @@ static void print_process(struct terminal *terminal, const struct run *run,
         terminal_heading(terminal, "Leaks; `heapsake why --leaks` shows the lost structures");
         print_leak_sites(terminal, run, &exit->lost, top);
     }
-    print_sites(terminal, run, process, top);
+    if (!process->no_stacks)
+        print_sites(terminal, run, process, top);
     print_mappings(terminal, run, process, top);
 }
 

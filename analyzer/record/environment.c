@@ -1,5 +1,6 @@
 #include "record/environment.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -108,6 +109,13 @@ int environment_build(const struct record_options *options, const char *spool,
     array_push(variables,
                format_string(VARIABLE_CLOCK "=%s",
                              environment_clock() == STAMP_CYCLES ? "cycles" : "monotonic"));
+    if (options->sample_bytes &&
+        (options->scan || options->checkpoint_interval_ns || options->sentinels.count))
+        return fail(error, "a scan needs every block, so it cannot go with --sample");
+    if (options->sample_bytes)
+        array_push(variables, format_string(VARIABLE_SAMPLE "=%" PRIu64, options->sample_bytes));
+    if (options->no_stacks)
+        array_push(variables, format_string(VARIABLE_NO_STACKS "=1"));
     if (options->scan || options->checkpoint_interval_ns)
         array_push(variables, format_string(VARIABLE_SCAN "=1"));
     if (options->sentinels.count && !(*array_add(variables) = sentinels_variable(options, error)))

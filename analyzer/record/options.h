@@ -21,7 +21,8 @@ struct sentinel_option {
 struct record_options {
     const char *output;
     const char *allocator; /* null is the program's own */
-    bool scan;
+    bool scan, no_stacks;
+    uint64_t sample_bytes; /* or 0 */
     ARRAY(struct sentinel_option) sentinels;
     uint64_t checkpoint_interval_ns; /* or 0 */
     char **command;

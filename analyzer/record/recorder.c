@@ -21,7 +21,9 @@
 #define GRACE (1000 * MILLISECONDS)
 
 enum {
-    FLUSH_BYTES = 256 << 10
+    FLUSH_BYTES = 256 << 10,
+    /* It has to keep up with a program that does nothing but allocate. */
+    COMPRESSION_LEVEL = 1
 };
 
 struct recorder {
@@ -120,7 +122,7 @@ static void record_child(struct recorder *recorder, int fd, const char *program)
 {
     /* One for each image that is running. The program has kept the limit that it was given. */
     struct rlimit limit = descriptors_allow_more();
-    trace_writer_start(&recorder->writer, fd);
+    trace_writer_start(&recorder->writer, fd, COMPRESSION_LEVEL);
     struct namer *namer = namer_new((struct sink){store, recorder});
     struct sink sink = namer_sink(namer);
 

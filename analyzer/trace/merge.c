@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/queue.h"
 #include "format/hash.h"
+#include "trace/unpack.h"
 
 /* Enough for the consumer to prefetch ahead. */
 enum {
@@ -104,6 +105,19 @@ static bool next_piece(struct lane *lane, bool skip_chunk)
     return lane->first;
 }
 
+/* The event is the next of the batch. */
+static inline void deliver(struct merge *merge, const struct lane *lane, struct event *event,
+                           const struct note *note)
+{
+    event->lane = lane->index;
+    if (event->record.kind == RECORD_NOTE) {
+        flush_batch(merge);
+        merge->consumer.note(lane->image->consumer, event, note);
+    } else if (++merge->batch_count == BATCH_EVENTS) {
+        flush_batch(merge);
+    }
+}
+
 /* False if the lane has no more. */
 static inline bool deliver_record(struct merge *merge, struct lane *lane)
 {
@@ -114,13 +128,7 @@ static inline bool deliver_record(struct merge *merge, struct lane *lane)
         return next_piece(lane, true);
     }
     event->stamp = lane->state.stamp;
-    event->lane = lane->index;
-    if (event->record.kind == RECORD_NOTE) {
-        flush_batch(merge);
-        merge->consumer.note(lane->image->consumer, event, &note);
-    } else if (++merge->batch_count == BATCH_EVENTS) {
-        flush_batch(merge);
-    }
+    deliver(merge, lane, event, &note);
     return lane->cursor < lane->end || next_piece(lane, false);
 }
 
@@ -227,6 +235,32 @@ static void on_piece(struct merge *merge, const struct note *entry)
     queue_push(&merge->lanes, record_peek_stamp(lane->cursor, &lane->state), lane);
 }
 
+/* Its records are in order already. */
+static void on_packed(struct merge *merge, const struct note *entry)
+{
+    AUTO_FREE struct unpacking *unpacking = allocate(1, sizeof *unpacking);
+    const struct lane *lane = NULL;
+    uint64_t image_number = 0, lane_number = 0;
+    for (unpack_start(unpacking, entry); unpacking->cursor < unpacking->end;) {
+        struct event event;
+        struct note note;
+        if (!unpack_next(unpacking, &event, &note)) {
+            merge_damage(merge);
+            break;
+        }
+        if (!lane || unpacking->image != image_number || unpacking->lane != lane_number) {
+            struct image *image = image_numbered(merge, image_number = unpacking->image);
+            lane = image->end.recorded ? NULL : lane_numbered(image, lane_number = unpacking->lane);
+            if (lane && image != merge->batch_image)
+                switch_to(merge, image);
+        }
+        merge->batch[merge->batch_count] = event;
+        if (lane)
+            deliver(merge, lane, &merge->batch[merge->batch_count], &note);
+    }
+    flush_batch(merge);
+}
+
 static void on_image_end(struct merge *merge, const struct note *entry)
 {
     const uint64_t *n = entry->numbers;
@@ -245,6 +279,8 @@ static void put_entry(void *context, const struct note *entry)
         on_image(merge, entry);
     else if (entry->type == ENTRY_PIECE)
         on_piece(merge, entry);
+    else if (entry->type == ENTRY_PACKED)
+        on_packed(merge, entry);
     else if (entry->type == ENTRY_IMAGE_END)
         on_image_end(merge, entry);
     else if (entry->type == ENTRY_WATERMARK && entry->numbers[0])

@@ -12,6 +12,7 @@
 #include "base/queue.h"
 #include "format/hash.h"
 #include "trace/spool_file.h"
+#include "trace/writer.h"
 
 struct spool {
     char *path;
@@ -81,14 +82,6 @@ static void find_new_files(struct spool *spool)
     array_sort(&spool->files, by_start);
 }
 
-static void put_image(struct sink sink, uint32_t number, const struct image_facts *facts)
-{
-    SINK_PUT(sink, ENTRY_IMAGE,
-             .numbers = {number, facts->pid, facts->parent_pid, facts->start_stamp, facts->start_ns,
-                         facts->fork_stamp, facts->cut_stamp, facts->clock, facts->flags},
-             .bytes = facts->allocator, .size = strnlen(facts->allocator, sizeof facts->allocator));
-}
-
 static void end_image(struct spool_file *file, struct sink sink)
 {
     const struct spool_control *control = file->control;
@@ -105,13 +98,13 @@ static int open_image(struct spool *spool, struct spool_file *file, bool last, s
 {
     enum spool_open result = spool_file_open(file, dirfd(spool->folder), spool->draining);
     if (result == SPOOL_OPENED) {
-        put_image(sink, file->number, &file->control->facts);
+        image_entry_put(sink, file->number, &file->control->facts);
     } else if (result == SPOOL_NEWER) {
         return fail(error, "%s/%s was written by a newer heapsake: upgrade to read it", spool->path,
                     file->name);
     } else if (last) {
-        put_image(sink, file->number,
-                  &(struct image_facts){.pid = file->pid, .start_stamp = file->start_stamp});
+        image_entry_put(sink, file->number,
+                        &(struct image_facts){.pid = file->pid, .start_stamp = file->start_stamp});
         SINK_PUT(sink, ENTRY_IMAGE_END,
                  .numbers = {file->number, [4] = result == SPOOL_DAMAGED ? FATE_DAMAGED
                                                                          : FATE_STILLBORN});

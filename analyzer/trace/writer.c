@@ -3,11 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* It has to keep up with a program that does nothing but allocate. */
-enum {
-    COMPRESSION_LEVEL = 1
-};
-
 static void write_all(struct trace_writer *writer, const uint8_t *bytes, size_t size)
 {
     while (size && !writer->error) {
@@ -21,10 +16,10 @@ static void write_all(struct trace_writer *writer, const uint8_t *bytes, size_t 
     }
 }
 
-void trace_writer_start(struct trace_writer *writer, int fd)
+void trace_writer_start(struct trace_writer *writer, int fd, int compression_level)
 {
     *writer = (struct trace_writer){.fd = fd, .compressor = must_exist(ZSTD_createCCtx())};
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, compression_level);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 
     uint8_t header[TRACE_HEADER_SIZE] = TRACE_MAGIC;
@@ -45,6 +40,14 @@ void trace_writer_put(struct trace_writer *writer, const struct note *entry)
     uint8_t *end = writer->frame.count ? head : varint_put(head, writer->frame_count++);
     array_append(&writer->frame, head, note_put_head(end, entry) - head);
     array_append(&writer->frame, entry->bytes, entry->size);
+}
+
+void image_entry_put(struct sink sink, uint64_t number, const struct image_facts *facts)
+{
+    SINK_PUT(sink, ENTRY_IMAGE,
+             .numbers = {number, facts->pid, facts->parent_pid, facts->start_stamp, facts->start_ns,
+                         facts->fork_stamp, facts->cut_stamp, facts->clock, facts->flags},
+             .bytes = facts->allocator, .size = strnlen(facts->allocator, sizeof facts->allocator));
 }
 
 bool trace_writer_flush(struct trace_writer *writer)

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/sink.h"
+#include "format/spool.h"
 
 struct trace_writer {
     int fd;
@@ -16,11 +17,13 @@ struct trace_writer {
 };
 
 /* Writes the header to an empty file. */
-void trace_writer_start(struct trace_writer *writer, int fd);
+void trace_writer_start(struct trace_writer *writer, int fd, int compression_level);
 void trace_writer_free(struct trace_writer *writer);
 
 /* Adds an entry to the frame, which the caller flushes before it nears TRACE_FRAME_MAX. */
 void trace_writer_put(struct trace_writer *writer, const struct note *entry);
+
+void image_entry_put(struct sink sink, uint64_t number, const struct image_facts *facts);
 
 /* True if every entry so far is in the file. */
 bool trace_writer_flush(struct trace_writer *writer);

@@ -53,6 +53,7 @@ enum note_type {
     NOTE_STACK,       /* first id, its parent; frame ids, each a child of the one before */
     NOTE_COMMAND,     /* ; more of the NUL-terminated arguments */
     NOTE_PROBLEM,     /* ; a request that the shim could not follow, in words */
+    NOTE_MODE,        /* mean bytes between samples or 0, 1 if blocks have no stacks */
 
     NOTE_THREAD_START = 10, /* tid */
     NOTE_THREAD_NAME,       /* tid; name */

@@ -17,6 +17,8 @@
 #define VARIABLE_OUTPUT "HEAPSAKE_OUTPUT"
 #define VARIABLE_SCAN "HEAPSAKE_SCAN"
 #define VARIABLE_SENTINELS "HEAPSAKE_SENTINELS"
+#define VARIABLE_SAMPLE "HEAPSAKE_SAMPLE"
+#define VARIABLE_NO_STACKS "HEAPSAKE_NO_STACKS"
 #define VARIABLE_CLOCK "HEAPSAKE_CLOCK"
 #define VARIABLE_RECORDER "HEAPSAKE_RECORDER"
 
@@ -30,6 +32,7 @@ enum {
     NAME_BYTES_MAX = 1024,
     SENTINEL_BYTES_MAX = 4096,
     SENTINELS_MAX = 256,
+    SAMPLE_BYTES_MAX = 1 << 30,
     /* The lane in which `record` writes what it sees from outside. */
     LANE_OBSERVER = 0,
     /* Tells a process to look for a request. glibc keeps this signal for cancelling threads, and

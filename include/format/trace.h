@@ -37,4 +37,5 @@ enum entry_type {
     ENTRY_LAUNCH,    /* pid; the program that `record` started */
     ENTRY_STATUS,    /* pid, wait status */
     ENTRY_END,
+    ENTRY_PACKED, /* image, lane, stamp, last ordinal; records, as packed.h has them */
 };

@@ -5,6 +5,7 @@
 
 #include "base/lookup.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "format/spool.h"
 
 struct host host;
@@ -99,6 +100,12 @@ void host_discover(void)
     host.output = absolute_output(environment);
     host.sentinels = variable_value(environment, VARIABLE_SENTINELS);
     host.scan = host.sentinels || (scan && strcmp(scan, "0") != 0);
+    const char *sample = variable_value(environment, VARIABLE_SAMPLE) ?: "";
+    const char *no_stacks = variable_value(environment, VARIABLE_NO_STACKS);
+    host.sample_bytes = text_get_number(&sample, 10);
+    host.bad_sample = *sample || host.sample_bytes > SAMPLE_BYTES_MAX;
+    host.sample_bytes = host.bad_sample ? 0 : host.sample_bytes;
+    host.no_stacks = no_stacks && strcmp(no_stacks, "0") != 0;
     host.recorded = variable_value(environment, VARIABLE_RECORDER);
     host.clock = choose_clock(variable_value(environment, VARIABLE_CLOCK));
 }

@@ -19,7 +19,8 @@ struct host {
 
     const char *output; /* an absolute path, or null to trace nothing */
     const char *sentinels;
-    bool scan;
+    uint64_t sample_bytes; /* or 0 to record every block */
+    bool bad_sample, scan, no_stacks;
     bool recorded; /* `heapsake record` is draining the spool */
     enum stamp_clock clock;
 };

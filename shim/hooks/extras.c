@@ -144,7 +144,7 @@ static uintptr_t record_call(struct lane *lane, enum behaviour behaviour,
                              const struct invocation *call, const struct call *caller)
 {
     if (behaviour == FREES && call->block)
-        lane_record(lane, (struct record){RECORD_FREE, .address = (uintptr_t)call->block});
+        heap_record_free(lane, call->block);
     /* The blocks of a thread's first heap outlive it. */
     if (behaviour == DESTROYS_HEAP && visit_heap && backing_heap && call->words[0] &&
         call->words[0] != backing_heap())

@@ -11,18 +11,23 @@ static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind,
     size_t usable = real_usable_size(block, size);
     if (unlikely(atomic_load_explicit(&scanning, memory_order_relaxed)) && kept < usable)
         scan_zero(block + kept, usable - kept);
-    uint32_t stack = stack_number(lane, key);
+    uint32_t stack = likely(key) ? stack_number(lane, key) : STACK_EMPTY;
     lane_record(lane, (struct record){kind, (uintptr_t)block, size, stack, usable - size});
 }
 
-NOINLINE uint64_t heap_stack(struct lane *lane, const struct call *call)
+static ALWAYS_INLINE bool is_recorded(const void *block, size_t size)
+{
+    return likely(block) && (likely(!sampler_cells) || sampler_takes(block, size));
+}
+
+NOINLINE uint64_t heap_walk(struct lane *lane, const struct call *call)
 {
     return stack_key(lane, call);
 }
 
 NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack)
 {
-    if (likely(block))
+    if (is_recorded(block, size))
         record_block(lane, RECORD_ALLOC, block, size, 0, stack);
     hook_leave(lane);
     return block;
@@ -31,7 +36,23 @@ NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, uint6
 NOINLINE void heap_record_new(struct lane *lane, void *block, size_t size, size_t kept,
                               uint64_t stack)
 {
-    record_block(lane, RECORD_ALLOC, block, size, kept, stack);
+    if (is_recorded(block, size))
+        record_block(lane, RECORD_ALLOC, block, size, kept, stack);
+}
+
+NOINLINE void heap_record_and_free(void *block, uintptr_t caller)
+{
+    struct lane *lane = hook_enter(caller);
+    int *error = likely(lane) ? lane->thread->errno_location : &errno, saved = *error;
+    if (likely(lane)) {
+        if (unlikely(span_has(host.loader, caller)))
+            modules_notice_free(block);
+        heap_record_free(lane, block);
+    }
+    real.free(block);
+    *error = saved;
+    if (likely(lane))
+        hook_leave(lane);
 }
 
 EXPORT void *malloc(size_t size)
@@ -46,11 +67,13 @@ EXPORT void free(void *block)
 
 EXPORT void *calloc(size_t count, size_t size)
 {
+    if (sampler_passes_over(count * size))
+        return real.calloc(count, size);
     const struct call call = THIS_CALL();
     struct lane *lane = hook_enter(call.pc);
     uint64_t stack = likely(lane) ? heap_stack(lane, &call) : 0;
     void *block = real.calloc(count, size);
-    if (likely(lane && block))
+    if (likely(lane))
         heap_record_new(lane, block, count * size, count * size, stack);
     hook_leave_indirect(&lane);
     return block;
@@ -58,28 +81,34 @@ EXPORT void *calloc(size_t count, size_t size)
 
 struct resizing heap_begin_resize(struct lane *lane, void *old, size_t size, uint64_t stack)
 {
-    struct resizing resizing = {old, scanning ? real_usable_size(old, 0) : SIZE_MAX, size, stack};
-    lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
+    struct resizing resizing = {old, scanning ? real_usable_size(old, 0) : SIZE_MAX, size, stack,
+                                !sampler_cells || sampler_drop(old)};
+    if (resizing.recorded)
+        lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
     return resizing;
 }
 
 void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *block, bool freed)
 {
     size_t size = resizing->size, old_usable = resizing->old_usable;
-    if (likely(block)) {
+    if (!block && !freed && sampler_cells && resizing->recorded)
+        sampler_keep(resizing->old);
+    if (is_recorded(block, size)) {
         /* A move copies what fits. An allocator that does not tell sizes leaves no safe place. */
         size_t kept =
             !old_usable || (block != resizing->old && size < old_usable) ? size : old_usable;
-        record_block(lane, RECORD_RESIZED, block, size, kept, resizing->stack);
-    } else {
-        lane_record(lane,
-                    (struct record){.kind = freed ? RECORD_RESIZE_FREED : RECORD_RESIZE_FAILED});
+        record_block(lane, resizing->recorded ? RECORD_RESIZED : RECORD_ALLOC, block, size, kept,
+                     resizing->stack);
+    } else if (resizing->recorded) {
+        lane_record(lane, (struct record){.kind = block || freed ? RECORD_RESIZE_FREED
+                                                                 : RECORD_RESIZE_FAILED});
     }
 }
 
 static void *resize(void *old, size_t size, const struct call *call)
 {
-    struct lane *lane = hook_enter(call->pc);
+    struct lane *lane =
+        sampler_lacks(old) && sampler_passes_over(size) ? NULL : hook_enter(call->pc);
     if (unlikely(!lane))
         return real.realloc(old, size);
     uint64_t stack = heap_stack(lane, call);
@@ -106,8 +135,8 @@ EXPORT void *reallocarray(void *block, size_t count, size_t size)
         return NULL;
     }
     void *resized = resize(block, size, &THIS_CALL());
-    if (!resized && size &&
-        real.reallocarray) /* mimalloc's reallocarray sets it, though its realloc does not. */
+    /* mimalloc's reallocarray sets it, though its realloc does not. */
+    if (!resized && size && real.reallocarray)
         errno = ENOMEM;
     return resized;
 }

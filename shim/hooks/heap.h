@@ -4,9 +4,16 @@
 #include "hooks/entry.h"
 #include "hooks/real.h"
 #include "writer/modules.h"
+#include "writer/sampler.h"
 
 /* The key of a call's stack. Taken before the real call, its lookup is ready by the end of that. */
-uint64_t heap_stack(struct lane *lane, const struct call *call);
+uint64_t heap_walk(struct lane *lane, const struct call *call);
+
+/* The same, or 0 if no stack is wanted. Only its stack shows that a block is the loader's own. */
+static ALWAYS_INLINE uint64_t heap_stack(struct lane *lane, const struct call *call)
+{
+    return unlikely(host.no_stacks) && !span_has(host.loader, call->pc) ? 0 : heap_walk(lane, call);
+}
 
 /* Records a new block, unless it is null, and leaves the hook. Returns the block. */
 void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack);
@@ -18,6 +25,7 @@ struct resizing {
     void *old;
     size_t old_usable, size;
     uint64_t stack;
+    bool recorded; /* the old block was */
 };
 
 /* Around the real call. Where that gave no block, `freed` says whether the old one is gone. */
@@ -27,6 +35,8 @@ void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *b
 /* The body of a hook that evaluates `allocation` for a block of `size` bytes. */
 #define HEAP_ALLOCATE(size, allocation) HEAP_ALLOCATE_FOR(THIS_CALL(), size, allocation)
 #define HEAP_ALLOCATE_FOR(caller, size, allocation) \
+    (sampler_passes_over(size) ? (allocation) : HEAP_RECORD_ALLOCATION(caller, size, allocation))
+#define HEAP_RECORD_ALLOCATION(caller, size, allocation) \
     ({ \
         const struct call call_ = caller; \
         struct lane *lane_ = hook_enter(call_.pc); \
@@ -35,19 +45,18 @@ void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *b
         likely(lane_) ? heap_allocated(lane_, block_, size, stack_) : block_; \
     })
 
+static ALWAYS_INLINE void heap_record_free(struct lane *lane, void *block)
+{
+    if (likely(!sampler_cells) || sampler_drop(block))
+        lane_record(lane, (struct record){RECORD_FREE, .address = (uintptr_t)block});
+}
+
+void heap_record_and_free(void *block, uintptr_t caller);
+
 static ALWAYS_INLINE void heap_free(void *block, uintptr_t caller)
 {
-    if (!block)
-        return;
-    struct lane *lane = hook_enter(caller);
-    int *error = likely(lane) ? lane->thread->errno_location : &errno, saved = *error;
-    if (likely(lane)) {
-        if (unlikely(span_has(host.loader, caller)))
-            modules_notice_free(block);
-        lane_record(lane, (struct record){RECORD_FREE, .address = (uintptr_t)block});
-    }
-    real.free(block);
-    *error = saved;
-    if (likely(lane))
-        hook_leave(lane);
+    if (sampler_lacks(block) && !span_has(host.loader, caller))
+        real.free(block);
+    else if (block)
+        heap_record_and_free(block, caller);
 }

@@ -125,13 +125,8 @@ static COLD void *retry_or_throw(size_t size, size_t alignment, const struct cal
         if (unlikely(passed_on[FORM##name])) \
             ((__typeof__(name) *)passed_on[FORM##name])(block UNWRAP arguments); \
         else \
-            delete_block(block, (uintptr_t)__builtin_return_address(0)); \
+            heap_free(block, (uintptr_t)__builtin_return_address(0)); \
     }
-
-static NOINLINE void delete_block(void *block, uintptr_t caller)
-{
-    heap_free(block, caller);
-}
 
 THROWING_FORMS(DEFINE_THROWING)
 NOTHROW_FORMS(DEFINE_NOTHROW)

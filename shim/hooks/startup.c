@@ -10,6 +10,7 @@
 #include "scan/zero.h"
 #include "writer/modules.h"
 #include "writer/notes.h"
+#include "writer/sampler.h"
 #include "writer/stacks.h"
 
 /* The image whose memory this is, which after a fork is the parent's. 0 if it was not traced. */
@@ -42,6 +43,8 @@ static void prepare_process(void)
     new_hooks_prepare();
     if (host.output) {
         threads_prepare();
+        if (host.sample_bytes && !sampler_start())
+            host.sample_bytes = 0;
         SYS(SYS_madvise, &gate, sizeof gate, MADV_WIPEONFORK);
     }
 }
@@ -61,6 +64,11 @@ static void introduce(struct lane *lane, const struct image_facts *facts)
 {
     if (!facts->fork_stamp)
         note_command(lane);
+    if (host.sample_bytes || host.no_stacks)
+        NOTE(lane, NOTE_MODE, .numbers = {host.sample_bytes, host.no_stacks});
+    if (host.bad_sample)
+        note_problem(lane, VARIABLE_SAMPLE
+                     " is not a whole number of bytes up to 2^30, so every block was recorded");
     if (facts->flags & IMAGE_FORKED)
         sentinels_declare(lane);
     else if (host.sentinels)

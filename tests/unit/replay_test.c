@@ -25,7 +25,7 @@ START_TEST(unknown_notes_and_entries_change_nothing)
 
     struct trace_writer writer;
     int fd = memfd_create("trace", 0);
-    trace_writer_start(&writer, fd);
+    trace_writer_start(&writer, fd, 1);
     PUT(ENTRY_IMAGE, .numbers = {1, 100, 1, 5}, .bytes = "system", .size = 6);
     trace_writer_put(&writer, &future);
     PUT(ENTRY_PIECE, .numbers = {1, 1}, .bytes = records, .size = end - records);

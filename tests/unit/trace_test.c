@@ -87,7 +87,7 @@ static void write_event(size_t number, size_t lane, uint64_t stamp)
 static size_t write_trace(int fd)
 {
     size_t future_entries = 0;
-    trace_writer_start(&writer, fd);
+    trace_writer_start(&writer, fd, 1);
     for (uint64_t image = 0; image < IMAGES; image++)
         PUT(ENTRY_IMAGE, .numbers = {1 + image, FIRST_PID + image, 1, 1 + image});
     for (uint64_t number = 0, stamp = IMAGES, lane = 0; number < EVENTS; number++) {

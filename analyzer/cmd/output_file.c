@@ -1,0 +1,40 @@
+#include "cmd/output_file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/command.h"
+
+static char *unfinished_path, *final_path;
+
+static void remove_unfinished(void)
+{
+    unlink(unfinished_path);
+}
+
+FILE *output_file_open(const char *path, bool binary)
+{
+    struct stat status;
+    if (!path || strcmp(path, "-") == 0) {
+        if (binary && isatty(STDOUT_FILENO))
+            wrong_usage("the output is not text: give a file with -o");
+        return stdout;
+    }
+    bool exists = stat(path, &status) == 0;
+    if (!exists || (S_ISREG(status.st_mode) && strncmp(path, "/dev/", strlen("/dev/")) != 0)) {
+        final_path = (exists ? realpath(path, NULL) : NULL) ?: format_string("%s", path);
+        unfinished_path = format_string("%s.%d.part", final_path, getpid());
+        atexit(remove_unfinished);
+    }
+    FILE *out = fopen(unfinished_path ?: path, "we");
+    if (!out)
+        give_up("cannot write %s: %m", path);
+    return out;
+}
+
+void output_file_close(FILE *out, const char *path)
+{
+    if (fflush(out) != 0 || ferror(out) || (out != stdout && fclose(out) != 0) ||
+        (final_path && rename(unfinished_path, final_path) != 0))
+        give_up("cannot write %s: %m", path ?: "the output");
+}

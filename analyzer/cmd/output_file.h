@@ -1,0 +1,10 @@
+/* A command's one output. A file is written beside its place and then moved there, so that a
+ * failure leaves an earlier one as it was. Each call gives up if it fails. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Null or "-" is stdout, which for `binary` output must not be a terminal. */
+FILE *output_file_open(const char *path, bool binary);
+void output_file_close(FILE *out, const char *path);

@@ -1,0 +1,41 @@
+#include <sys/stat.h>
+
+#include "cmd/command.h"
+#include "cmd/output_file.h"
+#include "pack/packer.h"
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, HELP_OPTION, {0}};
+    const char *output = NULL;
+    while (next_option(argc, argv, "o:", options) >= 0)
+        output = optarg;
+    const char *path = trace_operand(argc, argv);
+    struct stat status;
+    if (!output)
+        wrong_usage("pack needs a file to write: -o PACKED, which may be the trace itself");
+    if (strcmp(path, STANDARD_INPUT) == 0 ||
+        (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+        give_up("pack reads its trace twice, so that cannot be a pipe");
+
+    struct error error;
+    CLEANUP(run_free) struct run replayed;
+    load_run(&replayed, path, (struct question){.top = 1}, NULL);
+    FILE *out = output_file_open(output, true);
+    if (pack_trace(path, &replayed, fileno(out), progress_of_reading, &error) < 0)
+        give_up("cannot pack %s: %s", path, error.message);
+    progress_show(NULL);
+    output_file_close(out, output);
+    return STATUS_FINE;
+}
+
+const struct command pack_cmd = {
+    "pack", "make a finished trace smaller, for keeping",
+    "usage: heapsake pack TRACE -o PACKED\n"
+    "\n"
+    "Writes a smaller trace with the same report, which every command reads. The times of single\n"
+    "blocks become coarser. TRACE may be a folder; a file that is cut or damaged is refused.\n"
+    "\n"
+    "  -o, --output PACKED  where to write it; this may be TRACE itself\n",
+    run};

@@ -1,0 +1,49 @@
+/* Poisson sampling by bytes: a block of N bytes is recorded with probability 1 - exp(-(N + 1) / R),
+ * whatever came before it. Nothing here locks or makes a system call.
+ *
+ * Each question has a quick form that a hook asks before it does anything else, and whose answer is
+ * always no while every block is being recorded. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/sys.h"
+
+enum {
+    SAMPLER_CELL_BITS = 15
+};
+
+/* The bytes until the calling thread's next sample; 0 until that is drawn. */
+extern __thread uint64_t sampler_countdown;
+
+/* A byte for each cell of the table of sampled blocks, which is 0 if it has none; or null. */
+extern _Atomic uint8_t *sampler_cells;
+
+/* False if there is no memory for it. */
+bool sampler_start(void);
+
+static ALWAYS_INLINE size_t sampler_cell(const void *block)
+{
+    return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLER_CELL_BITS);
+}
+
+static ALWAYS_INLINE bool sampler_passes_over(size_t size)
+{
+    if (size + 1 >= sampler_countdown)
+        return false;
+    sampler_countdown -= size + 1;
+    return true;
+}
+
+static ALWAYS_INLINE bool sampler_lacks(const void *block)
+{
+    return sampler_cells &&
+           !atomic_load_explicit(&sampler_cells[sampler_cell(block)], memory_order_relaxed);
+}
+
+/* Whether a new block is a sample. If so it is kept, for sampler_drop. */
+bool sampler_takes(const void *block, size_t size);
+void sampler_keep(const void *block);
+
+/* Whether a block that is about to be freed may be a sample. */
+bool sampler_drop(const void *block);
