@@ -113,8 +113,10 @@ static __inline__ void heapsake_label(const char *key, const char *value)
     HEAPSAKE_CALL_(label(key, value));
 }
 
-/* Declares a piece of one of the program's own pools as a block. */
-static __inline__ void heapsake_pool_alloc(const void *block, size_t size)
+/* Declares a piece of one of the program's own pools as a block. Always inlined, so that the
+ * piece's stack starts in the caller. */
+static __inline__ __attribute__((__always_inline__)) void heapsake_pool_alloc(const void *block,
+                                                                              size_t size)
 {
     HEAPSAKE_CALL_(pool_alloc(block, size));
 }

@@ -6,6 +6,7 @@
 #include "heapsake.h"
 
 #include "hooks/entry.h"
+#include "scan/regions.h"
 #include "scan/sentinels.h"
 #include "scan/zero.h"
 #include "writer/notes.h"
@@ -107,6 +108,8 @@ void heapsake_label(const char *key, const char *value)
 void heapsake_pool_alloc(const void *block, size_t size)
 {
     const struct call call = THIS_CALL();
+    if (!pieces_declared)
+        pieces_declared = true;
     WITH_LANE (lane)
         lane_quiet_note(lane, &(struct note){NOTE_POOL_ALLOC, .numbers = {(uintptr_t)block, size,
                                                                           stack_of(lane, &call)}});

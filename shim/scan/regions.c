@@ -11,6 +11,8 @@ enum {
     GUARD_BYTES_MAX = 1 << 20
 };
 
+_Atomic bool pieces_declared;
+
 struct listing {
     struct regions *regions;
     uintptr_t guard_end; /* of the last mapping, if it looked like a stack's guard */
@@ -116,7 +118,7 @@ static bool add_vma(const struct vma *vma, void *context)
         return true;
     /* A block or a table that the program has made read-only still holds what it holds. */
     bool is_data = vma->writable || (vma->anonymous && strncmp(vma->path, "[v", 2) != 0);
-    if (is_data && (vma->anonymous || !in_module))
+    if (is_data && (vma->anonymous || !in_module || pieces_declared))
         add_target(regions, vma->span);
     bool forbidden = !vma->readable && !vma->writable;
     if (!is_data || (forbidden && vma->untouched) || !make_room(regions))

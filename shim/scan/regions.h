@@ -31,6 +31,9 @@ struct regions {
     int error;
 };
 
+/* Once the program has declared a piece of a pool, a module's own data could hold a block too. */
+extern _Atomic bool pieces_declared;
+
 /* Lists the mappings and the modules. */
 void regions_list(struct regions *regions);
 
