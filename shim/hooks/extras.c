@@ -84,7 +84,6 @@ static extra_function *tried_first[EXTRA_COUNT];
 typedef bool block_visitor(const void *heap, const void *area, void *block, size_t size,
                            void *lane);
 static bool (*visit_heap)(uintptr_t heap, bool every_block, block_visitor *visit, void *lane);
-static uintptr_t (*backing_heap)(void);
 
 /* A block that was aligned starts further in than the allocator's own does. */
 static bool record_destroyed(const void *heap, const void *area, void *block, size_t size,
@@ -113,7 +112,7 @@ static uintptr_t invoke(const struct invocation *call)
 static void *block_of(enum behaviour behaviour, const struct invocation *call, uintptr_t result)
 {
     if (behaviour == MAKES_THROUGH || behaviour == RESIZES_THROUGH)
-        return (int)result ? NULL : *(void **)call->words[0];
+        return (int)result || !call->words[0] ? NULL : *(void **)call->words[0];
     if (behaviour == RESIZES_THERE)
         return result >= call->size ? call->block : NULL;
     return (void *)result;
@@ -145,9 +144,7 @@ static uintptr_t record_call(struct lane *lane, enum behaviour behaviour,
 {
     if (behaviour == FREES && call->block)
         heap_record_free(lane, call->block);
-    /* The blocks of a thread's first heap outlive it. */
-    if (behaviour == DESTROYS_HEAP && visit_heap && backing_heap && call->words[0] &&
-        call->words[0] != backing_heap())
+    if (behaviour == DESTROYS_HEAP && visit_heap && call->words[0])
         visit_heap(call->words[0], true, record_destroyed, lane);
     if (behaviour >= FREES)
         return invoke(call);
@@ -157,7 +154,8 @@ static uintptr_t record_call(struct lane *lane, enum behaviour behaviour,
 static NOINLINE uintptr_t call_extra(size_t index, const uintptr_t *words,
                                      const struct call *caller)
 {
-    struct invocation call = {tried_first[index] ?: rebindings[index].original, words, .size = 1};
+    extra_function *original = rebindings[index].original;
+    struct invocation call = {tried_first[index] ?: original, words, .size = 1};
     const char *arguments = extras[index].texts[0];
     for (size_t i = 0; arguments[i]; i++) {
         call.block = arguments[i] == 'b' ? (void *)words[i] : call.block;
@@ -168,7 +166,7 @@ static NOINLINE uintptr_t call_extra(size_t index, const uintptr_t *words,
     uintptr_t result =
         lane ? record_call(lane, extras[index].behaviour, &call, caller) : invoke(&call);
     hook_leave_indirect(&lane);
-    call.function = rebindings[index].original;
+    call.function = original;
     return tried_first[index] && !result ? invoke(&call) : result;
 }
 
@@ -206,7 +204,6 @@ void extra_hooks_register(void)
     if (host.allocator_is_libc || host.malloc_bypassed)
         return;
     visit_heap = lookup_in(host.allocator.start, "mi_heap_visit_blocks").address;
-    backing_heap = lookup_in(host.allocator.start, "mi_heap_get_backing").address;
     for (size_t i = 0; i < EXTRA_COUNT; i++)
         if (extras[i].texts[1])
             tried_first[i] = lookup_in(host.allocator.start, extras[i].texts[1]).address;

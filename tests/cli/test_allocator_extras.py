@@ -17,8 +17,8 @@ LINKED = pytest.mark.parametrize("linked", allocators()[1:])
 
 
 def check_each_call(linked, binding, *options):
-    path = program("beyond_malloc/extras.c", "-fno-builtin", "-Wno-unused-result", *BINDINGS[binding],
-                   f"-DWITH_{linked.upper()}", library_of(linked))
+    path = program("beyond_malloc/extras.c", "-fno-builtin", "-Wno-unused-result",
+                   *BINDINGS[binding], f"-DWITH_{linked.upper()}", library_of(linked))
     command = [build("plugin_host.c"), path] if binding == "plugin" else [path]
     output, (process,) = recorded(*command, allocator=linked, options=options)
     sizes = {call: int(size) for call, _, size in

@@ -146,6 +146,7 @@ static void call_each(void)
     FREES(mi_free_size_aligned, old, OLD_BYTES, 8);
     FREES(mi_reallocf, old, huge);
     REFUSES(mi_malloc, huge);
+    REFUSES(mi_new_nothrow, huge);
     REFUSES(mi_calloc, huge, 8);
     REFUSES(mi_realloc, old, huge);
     REFUSES(mi_reallocarr, &old, huge, 8);

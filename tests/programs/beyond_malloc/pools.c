@@ -15,7 +15,7 @@ static void *held[4];
 /* The environment says where pools come from. */
 static char *new_pool(void)
 {
-    const char *source = getenv("SOURCE");
+    const char *source = getenv("SOURCE") ?: "block";
     if (strcmp(source, "array") == 0)
         return array;
     return strcmp(source, "mapping") == 0 ? map_private(POOL_BYTES) : calloc(1, POOL_BYTES);
