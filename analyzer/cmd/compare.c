@@ -79,6 +79,8 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
         array_push(&comparison->doubts,
                    names_format(&comparison->texts, "the figures of %s are estimates from a sample",
                                 path));
+    else if (process->sample_bytes)
+        complain("the figures of %s are estimates from a sample", path);
     struct error error;
     if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
         array_push(&comparison->doubts,

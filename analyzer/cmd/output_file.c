@@ -12,6 +12,16 @@ static void remove_unfinished(void)
     unlink(unfinished_path);
 }
 
+/* The file behind such a name is open already, and whoever opened it would not see a new one. */
+static bool names_descriptor(const char *path)
+{
+    static const char *const prefixes[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 FILE *output_file_open(const char *path, bool binary)
 {
     struct stat status;
@@ -21,7 +31,7 @@ FILE *output_file_open(const char *path, bool binary)
         return stdout;
     }
     bool exists = stat(path, &status) == 0;
-    if (!exists || (S_ISREG(status.st_mode) && strncmp(path, "/dev/", strlen("/dev/")) != 0)) {
+    if (!exists || (S_ISREG(status.st_mode) && !names_descriptor(path))) {
         final_path = (exists ? realpath(path, NULL) : NULL) ?: format_string("%s", path);
         unfinished_path = format_string("%s.%d.part", final_path, getpid());
         atexit(remove_unfinished);
@@ -29,6 +39,8 @@ FILE *output_file_open(const char *path, bool binary)
     FILE *out = fopen(unfinished_path ?: path, "we");
     if (!out)
         give_up("cannot write %s: %m", path);
+    if (exists && unfinished_path)
+        fchmod(fileno(out), status.st_mode & ACCESSPERMS);
     return out;
 }
 

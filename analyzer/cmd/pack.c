@@ -1,8 +1,22 @@
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cmd/command.h"
 #include "cmd/output_file.h"
 #include "pack/packer.h"
+
+/* It would change between the two readings, and its writer would go on with the replaced file. */
+static void refuse_unfinished(const char *path, const struct run *replayed)
+{
+    AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, path);
+    struct stat status;
+    if ((stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) && stat(spool, &status) != 0)
+        return;
+    ARRAY_EACH (each, &replayed->processes)
+        if ((*each)->end.fate == FATE_RUNNING)
+            give_up("cannot pack %s: pid %u is still running", path, (*each)->facts.pid);
+}
 
 static int run(int argc, char **argv)
 {
@@ -22,9 +36,13 @@ static int run(int argc, char **argv)
     struct error error;
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, (struct question){.top = 1}, NULL);
+    refuse_unfinished(path, &replayed);
     FILE *out = output_file_open(output, true);
     if (pack_trace(path, &replayed, fileno(out), progress_of_reading, &error) < 0)
         give_up("cannot pack %s: %s", path, error.message);
+    /* It may be about to replace the only copy. A pipe has nothing to sync. */
+    if (fsync(fileno(out)) != 0 && errno != EINVAL)
+        give_up("cannot write %s: %m", output);
     progress_show(NULL);
     output_file_close(out, output);
     return STATUS_FINE;

@@ -44,6 +44,12 @@ static int run(int argc, char **argv)
 
     /* A pid or a path would not match in the next run. */
     process = process ? process_name(run_main_process(&replayed, process)) : NULL;
+    ARRAY_EACH (each, &replayed.processes) {
+        if ((*each)->sample_bytes && process_matches(*each, process)) {
+            complain("the figures of %s are estimates: record it without --sample", path);
+            return STATUS_NO_VERDICT;
+        }
+    }
     struct error error;
     json_object *policy = starter_policy(&replayed, process, headroom, &error);
     if (!policy) {

@@ -8,8 +8,8 @@
 
 enum {
     COMPRESSION_LEVEL = 16,
-    /* What one more entry or record can add to a frame. */
-    FRAME_MARGIN = 288 << 10,
+    /* The frame's number, and the heads of the entry that is being filled and of one more. */
+    FRAME_MARGIN = VARINT_MAX + 2 * NOTE_HEAD_MAX,
     /* A block's times are kept to about a tenth of a millisecond. */
     STAMP_RESOLUTION = 1 << 18,
     ORDINALS_NEAR = 64,
@@ -51,9 +51,10 @@ static void close_entry(struct packer *packer)
     packer->cursor = packer->bytes;
 }
 
-static void make_room(struct packer *packer, size_t margin)
+static void make_room(struct packer *packer, size_t size)
 {
-    if (packer->writer.frame.count + (packer->cursor - packer->bytes) + margin < TRACE_FRAME_MAX)
+    size_t taken = packer->writer.frame.count + (packer->cursor - packer->bytes);
+    if (taken + size + FRAME_MARGIN < TRACE_FRAME_MAX)
         return;
     close_entry(packer);
     trace_writer_flush(&packer->writer);
@@ -66,7 +67,7 @@ static void put_other(void *context, const struct note *entry)
     struct packer *packer = context;
     if (entry->type == ENTRY_END)
         return;
-    make_room(packer, FRAME_MARGIN);
+    make_room(packer, entry->size);
     trace_writer_put(&packer->writer, entry);
 }
 

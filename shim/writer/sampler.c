@@ -25,6 +25,11 @@ bool sampler_start(void)
     return sampler_cells;
 }
 
+void sampler_restart(void)
+{
+    sampler_countdown = draws = 0;
+}
+
 /* The logarithm of 2^63 / number, without libm. */
 static double log_of_odds(uint64_t number)
 {
@@ -62,8 +67,9 @@ bool sampler_takes(const void *block, size_t size)
     if (sampler_passes_over(size))
         return false;
     draw();
-    sampler_keep(block);
-    return true;
+    if (block)
+        sampler_keep(block);
+    return block;
 }
 
 bool sampler_drop(const void *block)

@@ -41,7 +41,11 @@ static ALWAYS_INLINE bool sampler_lacks(const void *block)
            !atomic_load_explicit(&sampler_cells[sampler_cell(block)], memory_order_relaxed);
 }
 
-/* Whether a new block is a sample. If so it is kept, for sampler_drop. */
+/* For a forked child, which would otherwise repeat the choices of its parent and its siblings. */
+void sampler_restart(void);
+
+/* Whether a new block is a sample. If so it is kept, for sampler_drop. A failed allocation, whose
+ * block is null, uses up its turn too: else the next would be a sample too often. */
 bool sampler_takes(const void *block, size_t size);
 void sampler_keep(const void *block);
 
