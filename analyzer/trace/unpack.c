@@ -35,6 +35,8 @@ bool unpack_next(struct unpacking *unpacking, struct event *event, struct note *
     if (tag == PACKED_SWITCH) {
         unpacking->image = varint_get(&in);
         unpacking->lane = varint_get(&in);
+        if (in >= unpacking->end)
+            return false;
         tag = *in++;
     }
     record->kind = tag & TAG_KIND;

@@ -4,17 +4,16 @@
 
 #include "format/record.h"
 
-/* A tag's kind is a record_kind, or this. */
+/* A tag's kind is a record_kind. After this tag come the image and lane of the next records. */
 enum {
     PACKED_SWITCH = 0
-}; /* image, lane: of the records from here on */
+};
 
 enum packed_tag {
     /* How the record gives its block. */
-    PACKED_NEWEST = 0x00, /* an allocation has the next ordinal; else, how many blocks are newer */
-    PACKED_NEARBY = 0x10, /* a zigzag step from the last ordinal that was not a new one */
-    PACKED_ADDRESS =
-        0x20, /* a zigzag step from the last address; an allocation has its slack too */
+    PACKED_NEWEST = 0x00,  /* an allocation has the next ordinal; else, how many blocks are newer */
+    PACKED_NEARBY = 0x10,  /* a zigzag step from the last ordinal that was not a new one */
+    PACKED_ADDRESS = 0x20, /* a zigzag step from the last address; an allocation has slack too */
     PACKED_NOTHING = 0x30, /* it is no live block */
     PACKED_HOW = 0x30,
 
@@ -26,8 +25,7 @@ enum {
     PACKED_SIZE_SLOTS = 1 << 12
 };
 
-/* What the next record is relative to. Each entry starts afresh, but for its stamp and its ordinal.
- */
+/* What the next record is relative to. An entry starts from 0, but for stamp and ordinal. */
 struct packed_state {
     uint64_t stamp, ordinal;
     uint64_t nearby, address, stack;
