@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "cmd/output_file.h"
 #include "export/otlp_request.h"
 
 static const struct export_format *const formats[] = {
@@ -15,15 +16,6 @@ struct request {
     const char *output;
     unsigned options; /* that were given */
 };
-
-/* A file is written beside its place and moved there, so that a failure leaves an earlier one. */
-static char *unfinished_path;
-
-static void remove_unfinished(void)
-{
-    if (unfinished_path)
-        unlink(unfinished_path);
-}
 
 static size_t choose(const char *option, const char *const *names, size_t count)
 {
@@ -96,28 +88,13 @@ static void parse(int argc, char **argv, struct request *request)
         request->export.moment = MOMENT_CHECKPOINT;
 }
 
-static FILE *open_output(const struct request *request, const char *trace, char **final_path)
+static void spare_trace(const char *path, const char *trace)
 {
-    const char *path = request->output;
     struct stat output, input;
-    if (!path || strcmp(path, "-") == 0) {
-        if (request->format->binary && isatty(STDOUT_FILENO))
-            wrong_usage("the format %s is not text: give a file with -o", request->format->name);
-        return stdout;
-    }
-    bool exists = stat(path, &output) == 0;
-    if (exists && stat(trace, &input) == 0 && input.st_dev == output.st_dev &&
-        input.st_ino == output.st_ino)
+    if (path && stat(path, &output) == 0 &&
+        (strcmp(trace, STANDARD_INPUT) ? stat(trace, &input) : fstat(STDIN_FILENO, &input)) == 0 &&
+        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
         give_up("%s is the trace itself: choose another file with -o", path);
-    if (!exists || (S_ISREG(output.st_mode) && strncmp(path, "/dev/", strlen("/dev/")) != 0)) {
-        *final_path = (exists ? realpath(path, NULL) : NULL) ?: format_string("%s", path);
-        unfinished_path = format_string("%s.%d.part", *final_path, getpid());
-        atexit(remove_unfinished);
-    }
-    FILE *out = fopen(unfinished_path ?: path, "we");
-    if (!out)
-        give_up("cannot write %s: %m", path);
-    return out;
 }
 
 /* An empty export would pass for a program that allocates nothing. */
@@ -158,8 +135,8 @@ static int run(int argc, char **argv)
     struct export *export = &request.export;
     parse(argc, argv, &request);
     const char *trace = trace_operand(argc, argv);
-    AUTO_FREE char *final_path = NULL;
-    export->out = open_output(&request, trace, &final_path);
+    spare_trace(request.output, trace);
+    export->out = output_file_open(request.output, request.format->binary);
 
     struct error error;
     struct replay_options wanted = {
@@ -174,10 +151,9 @@ static int run(int argc, char **argv)
         complain_of_selection(trace, export);
         exit(STATUS_NO_VERDICT);
     }
-    if (!request.format->finish(export) || fflush(export->out) != 0 || ferror(export->out) ||
-        (export->out != stdout && fclose(export->out) != 0) ||
-        (final_path && rename(unfinished_path, final_path) != 0))
+    if (!request.format->finish(export))
         give_up("cannot write %s: %m", request.output ?: "the output");
+    output_file_close(export->out, request.output);
     run_free(&replayed);
     return STATUS_FINE;
 }

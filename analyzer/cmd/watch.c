@@ -1,5 +1,8 @@
 #include "watch/watch.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "cmd/command.h"
 #include "record/environment.h"
 
@@ -12,15 +15,18 @@ static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"interval", required_argument, NULL, 'i'},
                                             {"otlp", required_argument, NULL, 'o'},
+                                            {"wait", required_argument, NULL, 'w'},
                                             VIEW_OPTIONS,
                                             HELP_OPTION,
                                             {0}};
     struct view_options view = {.top = 5, .depth = 2};
-    uint64_t interval_ns = 1000000000;
+    uint64_t interval_ns = 1000000000, patience_ns = 10 * interval_ns;
     const char *url = NULL;
     for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
         if (option == 'i')
             interval_ns = duration_argument("--interval");
+        else if (option == 'w')
+            patience_ns = duration_argument("--wait");
         else if (option == 'o')
             url = optarg;
         else
@@ -43,7 +49,9 @@ static int run(int argc, char **argv)
     struct replay_options wanted = {
         .question.top = view.top,
         .observer = &(struct observer){watch_hear, .context = &watch},
-        .following = &(struct following){watch_idle, &watch, environment_clock()}};
+        .following = &(struct following){watch_idle, &watch, environment_clock(), patience_ns}};
+    if (strcmp(path, STANDARD_INPUT) != 0 && access(path, F_OK) != 0 && errno == ENOENT)
+        complain("waiting for %s to be recorded", path);
     if (run_load(&replayed, path, &wanted, &error) < 0)
         give_up("%s", error.message);
     watch_finish(&watch);
@@ -64,6 +72,7 @@ const struct command watch_cmd = {
     "  --interval TIME  how often (1s)\n"
     "  --json           stream a line for each interval, phase, checkpoint and process\n"
     "  --otlp URL       also post to an OTLP/HTTP collector, such as http://localhost:4318\n"
+    "  --wait TIME      how long to wait for a run that has not begun (10s)\n"
     "  --top N          how many processes, owners and sites (5); 0 shows all\n"
     "  --depth N        how many frames of each stack on the screen (2); 0 shows all\n"
     "  --process NAME   only the processes with this program name or pid\n",

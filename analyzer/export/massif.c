@@ -135,7 +135,8 @@ static void put_snapshots(const struct export *export, const struct profile *pro
         if (peak)
             put_peak_tree(export, profile);
     }
-    put_snapshot(export->out, &count, profile->now[axis] / unit, profile->last_live_bytes, "empty");
+    put_snapshot(export->out, &count, profile->last_at[axis] / unit, profile->last_live_bytes,
+                 "empty");
 }
 
 static bool finish(struct export *export)
@@ -143,7 +144,7 @@ static bool finish(struct export *export)
     CLEANUP(profile_free) struct profile *profile = profile_finish(export);
     const struct process *main = run_main_process(export->run, export->selection.process);
     AUTO_FREE char *command = main ? describe_command(main) : NULL;
-    enum axis axis = profile->now[AXIS_TIME] >= TIMED_RUN_NS ? AXIS_TIME : AXIS_TURNOVER;
+    enum axis axis = profile->last_at[AXIS_TIME] >= TIMED_RUN_NS ? AXIS_TIME : AXIS_TURNOVER;
     fprintf(export->out, "desc: exported by heapsake%s\ncmd: ",
             run_complete(export->run) ? "" : " from an incomplete trace");
     put_escaped_text(export->out, command ?: "?", "#");

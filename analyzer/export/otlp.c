@@ -21,7 +21,7 @@ static void put_spans(const struct export *export, struct otlp_request *request,
         /* Those around a selected one are kept, as its parents. */
         const char *selected = export->selection.phase;
         if (path_is_within(phase->path, selected) || path_is_within(selected, phase->path))
-            otlp_add_phase(request, process, phase);
+            otlp_add_phase(request, process, phase, true);
         flush(export, request, SPANS_MAX);
     }
     ARRAY_EACH (checkpoint, &process->checkpoints)

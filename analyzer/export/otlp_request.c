@@ -22,7 +22,7 @@ static const struct instrument {
     [TRACK_OWNER] = {"heapsake.owner.live", "By", "Live bytes of an owner",
                      .attribute = "heapsake.owner"},
     [TRACK_RSS] = {"heapsake.rss", "By", .description = "Resident memory"},
-    [TRACK_COUNTER] = {"heapsake.counter", "1", "A gauge that the program sets",
+    [TRACK_COUNTER] = {"heapsake.counter", "", "A gauge that the program sets",
                        .attribute = "heapsake.counter"},
     {"heapsake.heap.allocations", "{block}", "Blocks allocated", .is_sum = true},
     {"heapsake.heap.allocated", "By", "Bytes allocated", .is_sum = true},
@@ -87,6 +87,10 @@ static json_object *items_of(struct otlp_request *request, const struct process 
     json_object *resource = json_put_object(part, "resource");
     json_put_text(add_attribute(resource, "service.name"), "stringValue", process_name(process));
     put_integer(add_attribute(resource, "process.pid"), "intValue", process->facts.pid);
+    /* Prometheus tells resources apart by this and the name alone. */
+    AUTO_FREE char *instance =
+        format_string("%u-%" PRIx64, process->facts.pid, process->facts.start_stamp);
+    json_put_text(add_attribute(resource, "service.instance.id"), "stringValue", instance);
     json_object *scoped = json_put_object(json_put_array(part, key[1]), NULL),
                 *scope = json_put_object(scoped, "scope");
     json_put_text(scope, "name", PACKAGE_NAME);
@@ -149,7 +153,7 @@ void otlp_add_process(struct otlp_request *request, const struct process *proces
 }
 
 void otlp_add_phase(struct otlp_request *request, const struct process *process,
-                    const struct phase *phase)
+                    const struct phase *phase, bool settled)
 {
     json_object *span = new_span(request, process, phase->name, phase->serial, phase->start.time_ns,
                                  phase->end.time_ns);
@@ -158,7 +162,7 @@ void otlp_add_phase(struct otlp_request *request, const struct process *process,
     json_put_text(add_attribute(span, "heapsake.path"), "stringValue", phase->path);
     FIGURES_EACH (figure, phase_figures) {
         AUTO_FREE char *key = format_string("heapsake.%s", figure->name);
-        if (figure->counted != COUNTS_UNFREED || process->end.recorded)
+        if (figure->counted != COUNTS_UNFREED || settled)
             put_integer(add_attribute(span, key), "intValue",
                         (int64_t)figure_value(figure, process, phase));
     }

@@ -19,7 +19,7 @@ struct otlp_request {
     size_t count; /* of its spans or points */
     json_object *body;
     ARRAY(json_object *)
-        lists; /* that it has: of a process's spans or metrics, or a metric's points */
+    lists; /* that it has: of a process's spans or metrics, or a metric's points */
     struct map list_index;
 };
 
@@ -28,8 +28,9 @@ json_object *otlp_take(struct otlp_request *request);
 
 /* Times are of CLOCK_MONOTONIC. */
 void otlp_add_process(struct otlp_request *request, const struct process *process);
+/* Until the replay is over, and the phase `settled`, what it leaves unfreed is not known. */
 void otlp_add_phase(struct otlp_request *request, const struct process *process,
-                    const struct phase *phase);
+                    const struct phase *phase, bool settled);
 void otlp_add_checkpoint(struct otlp_request *request, const struct process *process,
                          const struct checkpoint *checkpoint, uint64_t time_ns);
 void otlp_add_point(struct otlp_request *request, const struct process *process,

@@ -48,6 +48,7 @@ static void set_counting(struct profile *profile, struct process_profile *part, 
     settle_process(profile, part);
     part->counting = counting;
     profile->last_live_bytes = profile->live_bytes;
+    memcpy(profile->last_at, profile->now, sizeof profile->now);
     move_total(profile, counting ? (int64_t)part->live_bytes : -(int64_t)part->live_bytes);
 }
 

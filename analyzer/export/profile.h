@@ -31,7 +31,7 @@ struct profile {
     ARRAY(struct process_profile *) processes;
     uint64_t live_bytes, peak_bytes, peak_count;
     uint64_t last_live_bytes; /* just before the last process, or its phase, ended */
-    uint64_t now[AXES], peak_at[AXES];
+    uint64_t now[AXES], peak_at[AXES], last_at[AXES];
     struct timeline timelines[AXES];
 };
 

@@ -13,27 +13,33 @@ static track_list *list_of(struct export *export)
 
 static void close_stretch(struct track *track)
 {
-    if (track->highest.stamp && track->highest.value != track->last.value)
+    if (!track->stretch_end)
+        return;
+    bool summit = track->highest.value > MAX(track->first.value, track->last.value);
+    if (summit && track->highest.stamp == track->first.stamp)
         array_push(&track->points, track->highest);
-    if (track->last.stamp)
+    array_push(&track->points, track->first);
+    if (summit && track->highest.stamp != track->first.stamp)
+        array_push(&track->points, track->highest);
+    if (track->last.stamp != track->first.stamp)
         array_push(&track->points, track->last);
-    track->highest.stamp = track->last.stamp = track->stretch_end = 0;
+    track->stretch_end = 0;
 }
 
+/* Bytes that change owner go and then come, under one stamp. So the first and the last point wait
+ * for their stamp's final value, and the dip between the two is never drawn. */
 static void add_point(struct track *track, const struct news *news)
 {
     struct point point = {news->stamp, track->value};
-    if (point.stamp < track->stretch_end) {
-        track->highest = point.value > track->highest.value ? point : track->highest;
-        track->last = point;
-        return;
+    if (point.stamp >= track->stretch_end) {
+        uint64_t age = point.stamp - news->process->facts.start_stamp;
+        close_stretch(track);
+        track->first = track->highest = point;
+        track->stretch_end = point.stamp + MAX(age / STRETCH_DIVISOR, STRETCH_MIN);
     }
-    close_stretch(track);
-    array_push(&track->points, point);
-    track->highest.value = point.value;
-    track->stretch_end =
-        point.stamp +
-        MAX((point.stamp - news->process->facts.start_stamp) / STRETCH_DIVISOR, STRETCH_MIN);
+    track->first = point.stamp == track->first.stamp ? point : track->first;
+    track->highest = point.value > track->highest.value ? point : track->highest;
+    track->last = point;
 }
 
 static void change(struct process_tracks *part, const struct news *news, enum track_kind kind,

@@ -23,8 +23,8 @@ struct track {
     int64_t value;
     ARRAY(struct point) points;
 
-    uint64_t stretch_end;
-    struct point highest, last; /* of the stretch; their stamps are 0 if it has just its first */
+    uint64_t stretch_end; /* 0 if none is open */
+    struct point first, highest, last;
 };
 
 struct process_tracks {

@@ -22,8 +22,9 @@ void image_tell(struct image *image, struct news news)
     if (!replay->observer)
         return;
     news.stamp = MAX(news.stamp, image->process->last_stamp);
-    double time = (double)replay->clock_ns +
-                  (double)(int64_t)(news.stamp - replay->clock_stamp) * replay->ns_per_stamp;
+    double rate = image->process->facts.clock == STAMP_CYCLES ? replay->ns_per_stamp : 1;
+    double time =
+        (double)replay->clock_ns + (double)(int64_t)(news.stamp - replay->clock_stamp) * rate;
     raise_to(&replay->told_ns, time > 0 && time < 0x1p63 ? (uint64_t)time : 0);
     news.process = image->process;
     news.state = &image->observer_state;

@@ -16,7 +16,7 @@ enum {
     COMPRESSED_MAX = ZSTD_COMPRESSBOUND(TRACE_FRAME_MAX),
     INPUT_BYTES = 2 * COMPRESSED_MAX,
     NAP_NS = 20000000,
-    /* A run may have been started just now, and its first process may be between two images. */
+    /* A folder has no end marker, and its only process may be between two images. */
     PATIENT_NAPS = 75,
 };
 
@@ -214,8 +214,8 @@ static int read_folder(const char *path, const struct trace_reading *reading, st
     struct sink sink = {count_and_pass_on, &progress};
     const struct following *following = reading->following;
     int result = 0;
-    for (int naps = following && spool_has_ended(spool) ? PATIENT_NAPS : 0;
-         following && result >= 0 && naps < PATIENT_NAPS; nap(following)) {
+    bool growing = following && progress.total && !spool_has_ended(spool);
+    for (int naps = 0; growing && result >= 0 && naps < PATIENT_NAPS; nap(following)) {
         result = spool_pass(spool, &following->clock, false, sink, error);
         naps = result ? 0 : naps + 1;
     }
@@ -284,12 +284,17 @@ static int read_path(const char *path, int fd, const struct trace_reading *readi
                   : fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
 }
 
-static void await_start(const char *path, const struct following *following)
+static bool has_begun(const char *path)
 {
     struct stat status;
-    for (int naps = 0; naps < PATIENT_NAPS &&
-                       (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size));
-         naps++)
+    if (stat(path, &status) != 0)
+        return errno != ENOENT;
+    return S_ISDIR(status.st_mode) ? spool_size(path) : !S_ISREG(status.st_mode) || status.st_size;
+}
+
+static void await_start(const char *path, const struct following *following)
+{
+    for (uint64_t waited = 0; waited < following->patience_ns && !has_begun(path); waited += NAP_NS)
         nap(following);
 }
 

@@ -23,15 +23,18 @@ static struct {
 enum {
     TIMEOUT_MS = 3000,
     POLL_MS = 20,
-    ITEMS_MAX = 1000
+    ITEMS_MAX = 1000,
+    ITEMS_BETWEEN_POLLS = 50,
+    BACKLOG_BYTES_MAX = 32 << 20,
 };
 
 struct channel {
     struct otlp_request request;
     char *url;
     CURL *transfer;
-    json_object *body; /* that is under way, or null */
-    bool failing;
+    ARRAY(char *) backlog; /* of bodies, the oldest first */
+    size_t backlog_bytes;
+    bool busy; /* with the first of them */
 };
 
 struct collector {
@@ -39,6 +42,8 @@ struct collector {
     CURLM *transfers;
     struct curl_slist *headers;
     void (*warn)(const char *text);
+    bool warned, closing;
+    unsigned items;
 };
 
 static int load_library(struct error *error)
@@ -97,84 +102,115 @@ struct collector *collector_open(const char *url, const struct run *run,
     return collector;
 }
 
+static void warn_of_loss(struct collector *collector, const struct channel *channel,
+                         const char *cause)
+{
+    if (collector->warned)
+        return;
+    AUTO_FREE char *text =
+        format_string("the collector did not take some %s (%s); what it does not take is dropped",
+                      otlp_signal_names[channel->request.signal], cause);
+    collector->warn(text);
+    collector->warned = true;
+}
+
+static void drop_oldest(struct channel *channel)
+{
+    char **bodies = channel->backlog.items;
+    channel->backlog_bytes -= strlen(*bodies);
+    free(*bodies);
+    memmove(bodies, bodies + 1, --channel->backlog.count * sizeof *bodies);
+}
+
 static void end_transfer(struct collector *collector, struct channel *channel, CURLcode result)
 {
     long status = 0;
     curl.easy_getinfo(channel->transfer, CURLINFO_RESPONSE_CODE, &status);
-    bool failed = result != CURLE_OK || status / 100 != 2;
-    AUTO_FREE char *cause = result ? format_string("%s", curl.easy_strerror(result))
-                                   : format_string("HTTP status %ld", status);
-    AUTO_FREE char *text =
-        format_string("the collector takes no %s (%s); they are dropped until it does",
-                      otlp_signal_names[channel->request.signal], cause);
-    if (failed && !channel->failing)
-        collector->warn(text);
-    channel->failing = failed;
     curl.multi_remove_handle(collector->transfers, channel->transfer);
-    json_object_put(channel->body);
-    channel->body = NULL;
+    channel->busy = false;
+    drop_oldest(channel);
+    if (result == CURLE_OK && status / 100 == 2)
+        return;
+    AUTO_FREE char *answer = format_string("HTTP status %ld", status);
+    warn_of_loss(collector, channel, result ? curl.easy_strerror(result) : answer);
+    while (collector->closing && channel->backlog.count)
+        drop_oldest(channel);
 }
 
-static void move_on(struct collector *collector)
+static void seal(struct collector *collector, struct channel *channel)
+{
+    CLEANUP(json_release) json_object *body = otlp_take(&channel->request);
+    if (body && channel->backlog_bytes >= BACKLOG_BYTES_MAX) {
+        warn_of_loss(collector, channel, "it is too slow");
+    } else if (body) {
+        char *text =
+            format_string("%s", json_object_to_json_string_ext(body, JSON_C_TO_STRING_PLAIN));
+        array_push(&channel->backlog, text);
+        channel->backlog_bytes += strlen(text);
+    }
+}
+
+static const struct channel *channels_end(const struct collector *collector)
+{
+    return collector->channels + OTLP_SIGNALS;
+}
+
+/* True if a transfer is still under way. */
+static bool move_on(struct collector *collector)
 {
     int count;
+    bool busy = false;
     curl.multi_perform(collector->transfers, &count);
     for (const CURLMsg *message; (message = curl.multi_info_read(collector->transfers, &count));)
         end_transfer(collector,
                      &collector->channels[message->easy_handle ==
                                           collector->channels[OTLP_METRICS].transfer],
                      message->data.result);
-}
-
-static void start(struct collector *collector, struct channel *channel)
-{
-    if (channel->body || !channel->request.count)
-        return;
-    channel->body = otlp_take(&channel->request);
-    curl.easy_setopt(channel->transfer, CURLOPT_POSTFIELDS,
-                     json_object_to_json_string_ext(channel->body, JSON_C_TO_STRING_PLAIN));
-    curl.multi_add_handle(collector->transfers, channel->transfer);
-}
-
-static void await(struct collector *collector, const struct channel *channel)
-{
-    for (move_on(collector); channel->body; move_on(collector))
-        curl.multi_poll(collector->transfers, NULL, 0, POLL_MS, NULL);
+    for (struct channel *channel = collector->channels; channel < channels_end(collector);
+         channel++) {
+        if (!channel->busy && channel->backlog.count) {
+            curl.easy_setopt(channel->transfer, CURLOPT_POSTFIELDS, channel->backlog.items[0]);
+            curl.multi_add_handle(collector->transfers, channel->transfer);
+            channel->busy = true;
+        }
+        busy |= channel->busy;
+    }
+    return busy;
 }
 
 void collector_send(struct collector *collector)
 {
-    move_on(collector);
-    for (enum otlp_signal signal = 0; signal < OTLP_SIGNALS; signal++)
-        start(collector, &collector->channels[signal]);
+    for (struct channel *channel = collector->channels; channel < channels_end(collector);
+         channel++)
+        if (!channel->backlog.count)
+            seal(collector, channel);
     move_on(collector);
 }
 
-/* A collector that works is waited for, as when the start of a long trace is being caught up with.
- */
 struct otlp_request *collector_request(struct collector *collector, enum otlp_signal signal)
 {
     struct channel *channel = &collector->channels[signal];
-    if (channel->request.count >= ITEMS_MAX) {
-        if (!channel->failing)
-            await(collector, channel);
-        collector_send(collector);
-        json_object_put(otlp_take(&channel->request));
-    }
+    if (channel->request.count >= ITEMS_MAX)
+        seal(collector, channel);
+    /* A replay that is catching up is never idle. */
+    if (++collector->items % ITEMS_BETWEEN_POLLS == 0)
+        move_on(collector);
     return &channel->request;
 }
 
 void collector_close(struct collector *collector)
 {
-    collector_send(collector);
-    for (struct channel *channel = collector->channels;
-         channel < collector->channels + OTLP_SIGNALS; channel++) {
-        await(collector, channel);
-        if (!channel->failing)
-            start(collector, channel);
-        await(collector, channel);
-        json_object_put(otlp_take(&channel->request));
+    move_on(collector);
+    collector->closing = true;
+    for (struct channel *channel = collector->channels; channel < channels_end(collector);
+         channel++)
+        seal(collector, channel);
+    while (move_on(collector))
+        curl.multi_poll(collector->transfers, NULL, 0, POLL_MS, NULL);
+    for (struct channel *channel = collector->channels; channel < channels_end(collector);
+         channel++) {
         curl.easy_cleanup(channel->transfer);
+        array_free(&channel->backlog);
         free(channel->url);
     }
     curl.multi_cleanup(collector->transfers);

@@ -1,5 +1,5 @@
 /* Posts to an OTLP collector over HTTP without waiting for it. What it is too slow to take is
- * dropped, with a warning, so memory stays bounded. */
+ * dropped, with one warning, so memory stays bounded. */
 #pragma once
 
 #include "base/error.h"
@@ -17,5 +17,5 @@ struct otlp_request *collector_request(struct collector *collector, enum otlp_si
 /* Starts what can be started, and moves on what is under way. */
 void collector_send(struct collector *collector);
 
-/* Waits a little for the rest. */
+/* Waits for the rest, as long as the collector takes it. */
 void collector_close(struct collector *collector);

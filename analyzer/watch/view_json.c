@@ -67,7 +67,10 @@ json_object *news_json(const struct run *run, const struct news *news)
     json_add_identity(line, process);
     if (news->phase) {
         json_add_phase(line, process, news->phase);
-        json_object_object_del(line, "unfreed_bytes"); /* which only the end tells */
+        /* Only the end tells what is unfreed, and how fast the stamps ran. */
+        json_object_object_del(line, "unfreed_bytes");
+        uint64_t start_ns = news->phase->start.time_ns;
+        json_put_number(line, "start_us", (start_ns - MIN(start_ns, run->start_ns)) / 1000);
     } else if (news->checkpoint) {
         json_add_checkpoint(&writer, line, process, news->checkpoint);
         json_object_object_del(line, "difference");

@@ -52,8 +52,9 @@ static void post_metrics(struct watch *watch, const struct process *process, uin
     time_ns += watch->view.run->start_ns;
     otlp_add_point(request, process, TRACK_HEAP, NULL, time_ns,
                    (int64_t)process->totals.live_bytes);
-    otlp_add_point(request, process, TRACK_RSS, NULL, time_ns,
-                   (int64_t)process->totals.end_rss_bytes);
+    if (process->totals.end_rss_bytes)
+        otlp_add_point(request, process, TRACK_RSS, NULL, time_ns,
+                       (int64_t)process->totals.end_rss_bytes);
     ARRAY_EACH (owner, &process->owners)
         otlp_add_point(request, process, TRACK_OWNER, owner->name, time_ns,
                        (int64_t)owner->live_bytes);
@@ -105,7 +106,6 @@ static void reach(struct watch *watch, uint64_t time_ns)
         show(watch, watch->view.time_ns + watch->interval_ns);
     if (last > watch->view.time_ns)
         show(watch, last);
-    raise_to(&watch->heard_ns, time_ns);
 }
 
 static void post_span(struct watch *watch, const struct news *news)
@@ -113,7 +113,7 @@ static void post_span(struct watch *watch, const struct news *news)
     struct otlp_request *request = collector_request(watch->collector, OTLP_TRACES);
     uint64_t time_ns = watch->view.run->start_ns + news->time_ns;
     if (news->phase) {
-        otlp_add_phase(request, news->process, news->phase);
+        otlp_add_phase(request, news->process, news->phase, false);
     } else if (news->checkpoint) {
         otlp_add_checkpoint(request, news->process, news->checkpoint,
                             time_ns - MIN(time_ns, news->checkpoint->pause_ns));
@@ -152,6 +152,7 @@ static void see_off(struct watch *watch, const struct process *process, bool wat
 void watch_hear(void *context, const struct news *news)
 {
     struct watch *watch = context;
+    watch->heard_ns = news->time_ns;
     if (news->kind == NEWS_TIME)
         reach(watch, news->time_ns);
     if (!*news->state)
@@ -171,7 +172,7 @@ void watch_idle(void *context)
 {
     struct watch *watch = context;
     uint64_t start_ns = watch->view.run->start_ns;
-    if (start_ns && now() > start_ns + LAG_NS)
+    if (watch->running.count && now() > start_ns + LAG_NS)
         reach(watch, now() - start_ns - LAG_NS);
     fflush(watch->terminal.out);
     if (watch->collector)

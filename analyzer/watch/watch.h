@@ -19,7 +19,7 @@ struct watch {
     struct collector *collector; /* or null */
     void (*warn)(const char *text);
 
-    uint64_t heard_ns;   /* the latest time of the run that it knows of */
+    uint64_t heard_ns;   /* the time of the latest event */
     uint64_t drawn_at;   /* by our own clock */
     struct amount ended; /* what the processes that have ended allocated */
     struct map warned;   /* by text */
