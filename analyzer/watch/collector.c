@@ -21,7 +21,7 @@ static struct {
 } curl;
 
 enum {
-    TIMEOUT_MS = 3000,
+    TIMEOUT_MS = 10000, /* as OTLP exporters have by default */
     POLL_MS = 20,
     ITEMS_MAX = 1000,
     ITEMS_BETWEEN_POLLS = 50,
