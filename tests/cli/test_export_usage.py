@@ -77,6 +77,15 @@ def test_an_earlier_file_survives_an_unreadable_trace(tmp_path):
     assert output.read_text() == "earlier" and list(tmp_path.iterdir()) == [output]
 
 
+def test_a_replaced_file_keeps_its_mode_and_its_links(tmp_path):
+    output, link = tmp_path / "output", tmp_path / "link"
+    output.touch(0o600)
+    link.symlink_to(output)
+    heapsake("export", recorded("tour")[0], "--format", "csv", "-o", link)
+    assert link.is_symlink() and output.read_text().startswith("pid,")
+    assert output.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize("name", ["", "missing/output"])
 def test_an_unwritable_output(name, tmp_path):
     assert "cannot write" in heapsake("export", recorded("tour")[0], "--format", "csv",
