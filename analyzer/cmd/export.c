@@ -147,6 +147,11 @@ static int run(int argc, char **argv)
     progress_show(NULL);
     ARRAY_EACH (gap, &replayed.gaps)
         complain("the trace is incomplete: %s", *gap);
+    bool sampled = false;
+    ARRAY_EACH (each, &replayed.processes)
+        sampled |= (*each)->sample_bytes != 0;
+    if (sampled)
+        complain("the figures of %s are estimates from a sample", trace);
     if (!has_selection(export)) {
         complain_of_selection(trace, export);
         exit(STATUS_NO_VERDICT);

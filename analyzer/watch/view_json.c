@@ -15,6 +15,7 @@ static void add_process(struct json_writer *writer, json_object *object, const s
 {
     const struct phase *phase = process_phase(process, process->current_phase);
     json_add_identity(object, process);
+    json_put_bool(object, "estimated", process->sample_bytes);
     json_put_text(object, "phase", phase ? phase->path : NULL);
     json_put_number(object, "live_bytes", process->totals.live_bytes);
     json_put_number(object, "peak_bytes", process->totals.peak_bytes);
@@ -65,6 +66,7 @@ json_object *news_json(const struct run *run, const struct news *news)
                                                     : "process",
                                  news->time_ns);
     json_add_identity(line, process);
+    json_put_bool(line, "estimated", process->sample_bytes);
     if (news->phase) {
         json_add_phase(line, process, news->phase);
         /* Only the end tells what is unfreed, and how fast the stamps ran. */

@@ -23,14 +23,19 @@ static const char *phase_of(const struct process *process)
     return process->current_phase ? process_phase(process, process->current_phase)->path : NO_PHASE;
 }
 
+static const char *caveat(const struct process *process)
+{
+    return process && process->sample_bytes ? " (estimated)" : "";
+}
+
 void view_summary(struct terminal *terminal, const struct view *view)
 {
     const struct process *first = view->running.count ? view->running.items[0] : NULL;
     bool in_phase = first && first->current_phase;
-    terminal_line(terminal, STYLE_STRONG, "%8s  %s live; %s and %s a second%s%s",
+    terminal_line(terminal, STYLE_STRONG, "%8s  %s live; %s and %s a second%s%s%s",
                   human_time(view->time_ns).text, human_bytes(view->live_bytes).text,
                   human_many(view->per_second.blocks, "allocation").text,
-                  human_bytes(view->per_second.bytes).text, in_phase ? "; in " : "",
+                  human_bytes(view->per_second.bytes).text, caveat(first), in_phase ? "; in " : "",
                   in_phase ? phase_of(first) : "");
 }
 
@@ -85,16 +90,16 @@ void news_text(struct terminal *terminal, const struct news *news)
 {
     struct words time = human_time(news->time_ns);
     if (news->phase)
-        terminal_line(terminal, STYLE_PLAIN, "%8s  phase %s ended: peak %s, retained %s", time.text,
-                      news->phase->path, human_bytes(news->phase->peak_bytes).text,
-                      human_bytes(news->phase->retained_bytes).text);
+        terminal_line(terminal, STYLE_PLAIN, "%8s  phase %s ended: peak %s, retained %s%s",
+                      time.text, news->phase->path, human_bytes(news->phase->peak_bytes).text,
+                      human_bytes(news->phase->retained_bytes).text, caveat(news->process));
     else if (news->checkpoint)
         terminal_line(terminal, STYLE_PLAIN, "%8s  checkpoint %s: %s live, %s unreachable",
                       time.text, news->checkpoint->name,
                       human_bytes(news->checkpoint->live.bytes).text,
                       human_bytes(news->checkpoint->unreachable.bytes).text);
     else
-        terminal_line(terminal, STYLE_PLAIN, "%8s  %s (pid %u) ended: peak %s", time.text,
+        terminal_line(terminal, STYLE_PLAIN, "%8s  %s (pid %u) ended: peak %s%s", time.text,
                       process_name(news->process), news->process->facts.pid,
-                      human_bytes(news->process->totals.peak_bytes).text);
+                      human_bytes(news->process->totals.peak_bytes).text, caveat(news->process));
 }

@@ -32,7 +32,9 @@ static inline uint64_t text_get_number(const char **cursor, int base)
         in++;
     uint64_t number = 0;
     for (int digit; (digit = text_digit(*in)) >= 0 && digit < base; in++)
-        number = number * base + digit;
+        if (__builtin_mul_overflow(number, base, &number) ||
+            __builtin_add_overflow(number, digit, &number))
+            number = UINT64_MAX;
     *cursor = in;
     return number;
 }

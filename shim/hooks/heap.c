@@ -17,7 +17,7 @@ static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind,
 
 static ALWAYS_INLINE bool is_recorded(const void *block, size_t size)
 {
-    return likely(block) && (likely(!sampler_cells) || sampler_takes(block, size));
+    return likely(!sampler_cells) ? likely(block) : sampler_takes(block, size);
 }
 
 NOINLINE uint64_t heap_walk(struct lane *lane, const struct call *call)

@@ -53,6 +53,7 @@ static struct image_facts inherit(void)
 {
     const struct thread *thread = current_thread;
     world_reset();
+    sampler_restart();
     /* A fork by a bare system call leaves no mark in the parent, and so inherits no blocks. */
     return (struct image_facts){.flags = IMAGE_FORKED,
                                 .parent_pid = traced_pid,

@@ -35,6 +35,12 @@ def test_compare_says_so(sampled):
                                    status=NO_VERDICT).stdout
 
 
+def test_export_and_watch_say_so(sampled):
+    assert "estimates" in heapsake("export", sampled, "--format", "folded").stderr
+    assert "estimate" in heapsake("watch", sampled).stdout
+    assert '"estimated":true' in heapsake("watch", sampled, "--json").stdout.replace(" ", "")
+
+
 @pytest.mark.parametrize("rule", [
     "--no-leaks", "--max-peak 1", "--max-peak 1GiB", "--max-peak round=1", "--max-peak round=1GiB",
     "--max-retained round=1GiB", "--max-retained round=0", "--absent marker@cleared",
@@ -76,7 +82,7 @@ def test_the_program_behaves_as_untraced(source, allocator, trace):
 
 @pytest.mark.parametrize("value, sample_bytes, warns", [
     ("4096", 4096, False), (1 << 30, 1 << 30, False), ("0", 0, False), ("", 0, False),
-    ("4KiB", 0, True), ("-1", 0, True), ((1 << 30) + 1, 0, True)])
+    ("4KiB", 0, True), ("-1", 0, True), ((1 << 30) + 1, 0, True), ((1 << 64) + 5, 0, True)])
 def test_the_variable(value, sample_bytes, warns, trace):
     run("true", env={**preloaded(trace), "HEAPSAKE_SAMPLE": value})
     assert mode(trace) == (bool(sample_bytes), sample_bytes)

@@ -3,9 +3,10 @@
 Each is held to six standard deviations of its estimator, worked out from the program's own count.
 """
 import collections
+import csv
 import math
 
-from support import only, phase, program, record, report
+from support import heapsake, only, phase, program, record, report
 
 SAMPLE_BYTES = 64
 SIGMAS = 6
@@ -83,6 +84,20 @@ def test_children_free_the_samples_that_they_inherit(trace, allocator):
         assert child["estimated"]
         assert child["totals"]["inherited_bytes"] == parent["totals"]["unfreed_bytes"]
         assert child["owners"]["parent"]["unfreed_bytes"] == 0
+
+
+def test_children_choose_their_samples_independently(trace):
+    kinds, (_, *children) = sampled(trace, "forks")
+    assert_unbiased(added([child["owners"]["child"] for child in children]), kinds["child"])
+    # Rounding differs between processes anyway, so look at which blocks were taken.
+    rows = csv.DictReader(heapsake("export", trace, "--format", "csv").stdout.splitlines())
+    taken = collections.Counter(row["pid"] for row in rows if row["owner"] == "child")
+    assert len(taken) == len(children) and len(set(taken.values())) > len(children) // 3
+
+
+def test_failed_allocations_do_not_favour_the_next(trace):
+    kinds, (process,) = sampled(trace, "failures")
+    assert_unbiased(phase(process, "failures"), kinds["failures"])
 
 
 def test_every_free_is_seen_when_the_table_of_samples_overflows(trace, allocator):
