@@ -66,7 +66,7 @@ libheapsake_so_SOURCES = \
 	shim/scan/regions.h \
 	shim/scan/search.c \
 	shim/scan/search.h \
-	shim/scan/search_avx2.c \
+	shim/arch/x86_64/search.c \
 	shim/scan/sentinels.c \
 	shim/scan/sentinels.h \
 	shim/scan/survey.c \

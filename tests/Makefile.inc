@@ -15,7 +15,7 @@ tests_unit_tests_SOURCES = \
 # The shim's headers share names with the analyzer's, so its tests are compiled apart.
 check_LIBRARIES = tests/libshim-tests.a
 tests_libshim_tests_a_CPPFLAGS = $(SHIM_CPPFLAGS) $(CHECK_CFLAGS)
-tests_libshim_tests_a_SOURCES = tests/unit/search_test.c shim/scan/search.c shim/scan/search_avx2.c
+tests_libshim_tests_a_SOURCES = tests/unit/search_test.c shim/scan/search.c shim/arch/x86_64/search.c
 # Nothing refers to a suite: it registers itself.
 tests_unit_tests_LDFLAGS = -Wl,--whole-archive,tests/libshim-tests.a,--no-whole-archive
 EXTRA_tests_unit_tests_DEPENDENCIES = tests/libshim-tests.a

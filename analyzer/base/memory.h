@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_FREE CLEANUP(free_indirect)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

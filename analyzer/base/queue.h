@@ -33,3 +33,9 @@ static inline uint64_t queue_first_key(const queue *items)
 {
     return items->count ? items->items[0].key : UINT64_MAX;
 }
+
+static inline uint64_t queue_second_key(const queue *items)
+{
+    uint64_t left = items->count > 1 ? items->items[1].key : UINT64_MAX;
+    return items->count > 2 ? MIN(left, items->items[2].key) : left;
+}

@@ -1,38 +1,73 @@
 #include "model/blocks.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
 
-/* Blocks are met at random, and with small pages each would cost a walk of the page tables. */
-static struct block *allocate_blocks(size_t count)
+enum {
+    PREFETCH_DISTANCE = 16
+};
+
+/* Over all of the block, since realloc cannot move a mapping that has been split. */
+static void *with_huge_pages(void *block)
 {
     enum {
         PAGE = 4096,
         HUGE_PAGE = 2 << 20
     };
-    struct block *blocks = allocate(count, sizeof *blocks);
-    if (count * sizeof *blocks >= HUGE_PAGE)
-        madvise((char *)blocks - (uintptr_t)blocks % PAGE, count * sizeof *blocks, MADV_HUGEPAGE);
-    return blocks;
+    size_t size = malloc_usable_size(block), offset = (uintptr_t)block % PAGE;
+    if (size >= HUGE_PAGE)
+        madvise((char *)block - offset, size + offset, MADV_HUGEPAGE);
+    return block;
 }
 
+static void index_slots(struct block_table *table, size_t first)
+{
+    const struct block *slots = table->slots;
+    for (size_t place = first; place < table->used; place++) {
+        if (place + PREFETCH_DISTANCE < table->used)
+            blocks_prefetch_bucket(table, slots[place + PREFETCH_DISTANCE].address);
+        if (slots[place].address)
+            blocks_index(table, slots[place].address, place);
+    }
+}
+
+static void make_buckets(struct block_table *table, size_t count)
+{
+    size_t size = count * sizeof *table->buckets;
+    free(table->buckets);
+    table->buckets = with_huge_pages(must_exist(aligned_alloc(sizeof *table->buckets, size)));
+    memset(table->buckets, 0, size);
+    table->bucket_count = count;
+    table->count = 0;
+    index_slots(table, 0);
+}
+
+static void make_slots(struct block_table *table, size_t count)
+{
+    const size_t size = sizeof *table->slots, old_offset = -(uintptr_t)table->memory % size;
+    if (count > UINT32_MAX)
+        must_exist(NULL);
+    table->memory = with_huge_pages(reallocate(table->memory, count + 1, size));
+    size_t offset = -(uintptr_t)table->memory % size;
+    if (offset != old_offset)
+        memmove(table->memory + offset, table->memory + old_offset, table->used * size);
+    table->slots = (struct block *)(table->memory + offset);
+    table->vacant = reallocate(table->vacant, count, sizeof *table->vacant);
+    table->capacity = count;
+}
+
+/* A bucket has from 1.5 to 3 entries: with its slot, a block takes at most 58 bytes. Slots that
+ * were never used take no memory. */
 void blocks_reserve(struct block_table *table, size_t more)
 {
-    /* Between a half and three quarters full, once it is large enough for that to matter. */
-    enum {
-        SMALL = 1 << 15
-    };
     size_t wanted = table->count + more;
-    if (wanted < (table->capacity < SMALL ? table->capacity / 4 : table->capacity / 4 * 3))
-        return;
-    struct block_table old = *table;
-    table->capacity = wanted * (wanted < SMALL / 4 ? 8 : 2) + 8;
-    table->slots = allocate_blocks(table->capacity);
-    BLOCKS_EACH (block, &old)
-        *blocks_probe(table, block->address) = *block;
-    free(old.slots);
+    if (table->used + more > table->capacity)
+        make_slots(table, 2 * (table->used + more));
+    if (wanted >= table->bucket_count * 3)
+        make_buckets(table, wanted * 2 / 3 + 1);
 }
 
 /* It looks down from the address, for as long as that is cheaper than looking at every block. */
@@ -58,52 +93,34 @@ struct block *blocks_around(const struct block_table *table, uint64_t address)
 void blocks_put(struct block_table *table, const struct block *block)
 {
     blocks_reserve(table, 1);
-    struct block *slot = blocks_probe(table, block->address);
-    table->count += !slot->address;
-    *slot = *block;
+    *(blocks_find(table, block->address) ?: blocks_add(table, block->address)) = *block;
 }
 
 void blocks_put_all(struct block_table *table, const struct block *blocks, size_t count)
 {
-    enum {
-        PREFETCH_DISTANCE = 16
-    };
+    if (!count)
+        return;
     blocks_reserve(table, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(blocks_home(table, blocks[i + PREFETCH_DISTANCE].address), 1);
-        *blocks_probe(table, blocks[i].address) = blocks[i];
-    }
-    table->count += count;
-}
-
-void blocks_remove(struct block_table *table, struct block *block)
-{
-    /* Each later block of the run moves into the hole, unless that lies before its home. */
-    struct block *hole = block, *end = table->slots + table->capacity;
-    for (struct block *next = hole + 1;; next++) {
-        next = next == end ? table->slots : next;
-        if (!next->address)
-            break;
-        const struct block *home = blocks_home(table, next->address);
-        if ((size_t)(next - home) >= (size_t)(next - hole)) {
-            *hole = *next;
-            hole = next;
-        }
-    }
-    hole->address = 0;
-    table->count--;
+    memcpy(table->slots + table->used, blocks, count * sizeof *blocks);
+    table->used += count;
+    index_slots(table, table->used - count);
 }
 
 struct block_table blocks_copy(const struct block_table *table)
 {
-    return (struct block_table){duplicate(table->slots, table->capacity, sizeof *table->slots),
-                                table->count, table->capacity};
+    struct block_table copy = {0};
+    blocks_reserve(&copy, table->count + 1);
+    BLOCKS_EACH (block, table)
+        copy.slots[copy.used++] = *block;
+    index_slots(&copy, 0);
+    return copy;
 }
 
 void blocks_free(struct block_table *table)
 {
-    free(table->slots);
+    free(table->memory);
+    free(table->vacant);
+    free(table->buckets);
     *table = (struct block_table){0};
 }
 
@@ -114,11 +131,12 @@ struct block *blocks_take_sorted(struct block_table *table)
     BLOCKS_EACH (block, table) {
         ones |= block->address;
         zeros |= ~block->address;
-        table->slots[count++] = *block;
+        memmove(table->memory + count++ * sizeof *block, block, sizeof *block);
     }
-    struct block *from = reallocate(table->slots, count, sizeof *from),
-                 *to = allocate_blocks(count);
-    *table = (struct block_table){0};
+    struct block *from = reallocate(table->memory, count, sizeof *from);
+    table->memory = NULL;
+    blocks_free(table);
+    struct block *to = with_huge_pages(reallocate(NULL, count, sizeof *to));
 
     /* A radix sort, over only the bits in which addresses differ. */
     enum {

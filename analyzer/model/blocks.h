@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/memory.h"
+
 /* In the address of a piece of a pool. */
 #define PIECE_TAG (UINT64_C(1) << 63)
 
@@ -43,31 +45,133 @@ static inline bool block_covers(const struct block *block, uint64_t address)
     return address - block_start(block) < block_usable(block) || address == block_start(block);
 }
 
-struct block_table {
-    struct block *slots;
-    size_t count, capacity;
+enum {
+    BUCKET_ENTRIES = 6
 };
 
-static inline struct block *blocks_home(const struct block_table *table, uint64_t address)
+/* Half a cache line of the index. Its first word is searched for a tag all at once. */
+struct block_bucket {
+    uint8_t tags[BUCKET_ENTRIES]; /* 0 if unused; else 0x80 and seven bits of the address's hash */
+    uint16_t passed;              /* entries that found it full, and lie further on */
+    uint32_t places[BUCKET_ENTRIES];
+};
+
+/* A new block takes the slot that was last given up, so slots stay as near to each other as the
+ * program's own blocks do. Only the index is met at random, and it is a fraction of their size. */
+struct block_table {
+    struct block *slots; /* within `memory`, so that none straddles two cache lines */
+    char *memory;
+    size_t count, used, capacity;
+    uint32_t *vacant; /* a stack of the `used - count` empty slots */
+    struct block_bucket *buckets;
+    size_t bucket_count;
+};
+
+struct block_key {
+    struct block_bucket *bucket;
+    uint8_t tag;
+};
+
+static inline struct block_key blocks_key(const struct block_table *table, uint64_t address)
 {
     uint64_t hash = address * 0x9e3779b97f4a7c15U;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
-    return &table->slots[(__uint128_t)hash * table->capacity >> 64];
+    return (struct block_key){&table->buckets[(hash >> 32) * table->bucket_count >> 32],
+                              hash >> 24 | 0x80};
 }
 
-/* The block at an address, or else the empty slot that it would take. The table has slots. */
-static inline struct block *blocks_probe(const struct block_table *table, uint64_t address)
+/* The top bit of each byte of the tags that may be this one. The lowest of them is. */
+static inline uint64_t bucket_matches(const struct block_bucket *bucket, uint8_t tag)
 {
-    struct block *slot = blocks_home(table, address);
-    while (slot->address && slot->address != address)
-        slot = slot + 1 == table->slots + table->capacity ? table->slots : slot + 1;
-    return slot;
+    const uint64_t ones = UINT64_MAX / 0xff >> 8 * (8 - BUCKET_ENTRIES);
+    uint64_t tags;
+    __builtin_memcpy(&tags, bucket, sizeof tags);
+    tags ^= ones * tag;
+    return (tags - ones) & ~tags & ones << 7;
+}
+
+static inline size_t first_match(uint64_t matches)
+{
+    return (unsigned)__builtin_ctzll(matches) / 8;
+}
+
+static inline struct block_bucket *bucket_after(const struct block_table *table,
+                                                struct block_bucket *bucket)
+{
+    return bucket + 1 == table->buckets + table->bucket_count ? table->buckets : bucket + 1;
 }
 
 static inline struct block *blocks_find(const struct block_table *table, uint64_t address)
 {
-    struct block *slot = table->count ? blocks_probe(table, address) : NULL;
-    return slot && slot->address ? slot : NULL;
+    if (!table->count)
+        return NULL;
+    struct block_key key = blocks_key(table, address);
+    struct block_bucket *bucket = key.bucket;
+    do {
+        for (uint64_t matches = bucket_matches(bucket, key.tag); matches; matches &= matches - 1) {
+            struct block *block = &table->slots[bucket->places[first_match(matches)]];
+            if (block->address == address)
+                return block;
+        }
+    } while (bucket->passed && (bucket = bucket_after(table, bucket)) != key.bucket);
+    return NULL;
+}
+
+/* The two cache misses of a search, each to be started well before the next. There is an index.
+ * Unless they are inlined at once, gcc finds that they have no effect, and drops them. */
+static ALWAYS_INLINE void blocks_prefetch_bucket(const struct block_table *table, uint64_t address)
+{
+    __builtin_prefetch(blocks_key(table, address).bucket);
+}
+
+static ALWAYS_INLINE void blocks_prefetch_slot(const struct block_table *table, uint64_t address)
+{
+    struct block_key key = blocks_key(table, address);
+    uint64_t matches = bucket_matches(key.bucket, key.tag) | (uint64_t)1
+                                                                 << 8 * (BUCKET_ENTRIES - 1);
+    __builtin_prefetch(&table->slots[key.bucket->places[first_match(matches)]]);
+}
+
+static inline void blocks_index(struct block_table *table, uint64_t address, size_t place)
+{
+    struct block_key key = blocks_key(table, address);
+    uint64_t unused;
+    for (; !(unused = bucket_matches(key.bucket, 0)); key.bucket = bucket_after(table, key.bucket))
+        key.bucket->passed += key.bucket->passed != UINT16_MAX;
+    key.bucket->places[first_match(unused)] = place;
+    key.bucket->tags[first_match(unused)] = key.tag;
+    table->count++;
+}
+
+/* A slot for the caller to fill, for an address that has none. Room has been reserved. */
+static inline struct block *blocks_add(struct block_table *table, uint64_t address)
+{
+    enum {
+        AHEAD = 8
+    };
+    size_t vacancies = table->used - table->count;
+    size_t place = vacancies ? table->vacant[vacancies - 1] : table->used++;
+    if (vacancies > AHEAD)
+        __builtin_prefetch(&table->slots[table->vacant[vacancies - AHEAD]], 1);
+    blocks_index(table, address, place);
+    return &table->slots[place];
+}
+
+static inline void blocks_remove(struct block_table *table, struct block *block)
+{
+    size_t place = block - table->slots;
+    struct block_key key = blocks_key(table, block->address);
+    block->address = 0;
+    table->vacant[table->used - table->count--] = place;
+    for (struct block_bucket *bucket = key.bucket;; bucket = bucket_after(table, bucket)) {
+        for (uint64_t matches = bucket_matches(bucket, key.tag); matches; matches &= matches - 1) {
+            if (bucket->places[first_match(matches)] == place) {
+                bucket->tags[first_match(matches)] = 0;
+                return;
+            }
+        }
+        bucket->passed -= bucket->passed != UINT16_MAX;
+    }
 }
 
 /* The block that an address is in, or null. With PIECE_TAG in the address, it is a piece. */
@@ -82,9 +186,6 @@ void blocks_put(struct block_table *table, const struct block *block);
 /* Adds blocks whose addresses are not in the table. */
 void blocks_put_all(struct block_table *table, const struct block *blocks, size_t count);
 
-/* Other blocks may move. */
-void blocks_remove(struct block_table *table, struct block *block);
-
 struct block_table blocks_copy(const struct block_table *table);
 void blocks_free(struct block_table *table);
 
@@ -93,5 +194,5 @@ struct block *blocks_take_sorted(struct block_table *table);
 
 #define BLOCKS_EACH(block, table) \
     for (__typeof__(*(table)->slots) *block = (table)->slots; /* NOLINT: a declaration */ \
-         (block) && (block) < (table)->slots + (table)->capacity; (block)++) \
+         (block) && (block) < (table)->slots + (table)->used; (block)++) \
         if ((block)->address)

@@ -45,6 +45,7 @@ const struct figure run_figures[] = {
     FIGURE("peak_rss_bytes", totals, peak_rss_bytes),
     FIGURE("end_rss_bytes", totals, end_rss_bytes, .merging = MERGE_LAST),
     FIGURE("tracer_bytes", totals, tracer_bytes),
+    FIGURE("stack_table_bytes", totals, stack_table_bytes),
     {"wall_us", .compute = run_wall},
     {"cpu_us", .compute = run_cpu},
     {0},

@@ -3,7 +3,10 @@
 #include "model/image.h"
 
 enum {
-    PREFETCH_DISTANCE = 8
+    BUCKET_DISTANCE = 24,
+    SLOT_DISTANCE = 12,
+    /* A table of fewer blocks than this stays in the processor's cache. */
+    PREFETCH_BLOCKS_MIN = 1 << 11
 };
 
 /* A site's bytes at the peak are brought up to date only when its bytes next change: until then
@@ -118,7 +121,7 @@ release_pieces(struct image *image, const struct block *block, uint64_t stamp)
 {
     uint64_t address = block->address;
     pools_release_block(image, block, stamp);
-    return blocks_probe(&image->blocks, address);
+    return blocks_find(&image->blocks, address);
 }
 
 static inline void release(struct image *image, struct block *block, uint64_t stamp)
@@ -134,13 +137,13 @@ static inline void release(struct image *image, struct block *block, uint64_t st
 
 /* Its address has been handed out again: by a realloc that has not returned yet, or past the shim.
  */
-static void displace(struct image *image, const struct block *block, uint64_t stamp)
+static __attribute__((noinline)) void displace(struct image *image, struct block *block,
+                                               uint64_t stamp)
 {
-    discount(image, block, stamp);
-    image->blocks.count--;
     image->process->totals.missed_frees += !block->resizing;
     ARRAY_EACH (lane, &image->lanes)
         lane->resizing = lane->resizing == block->address ? 0 : lane->resizing;
+    release(image, block, stamp);
 }
 
 static inline void allocate_block(struct image *image, const struct event *event,
@@ -155,17 +158,15 @@ static inline void allocate_block(struct image *image, const struct event *event
         size = estimate.bytes;
         slack = count = estimate.blocks;
     }
-    struct block *block = blocks_probe(&image->blocks, record->address);
     if (!record->address)
         return;
-    if (block->address) {
-        block = block->pooled ? release_pieces(image, block, event->stamp) : block;
+    struct block *block = blocks_find(&image->blocks, record->address);
+    if (block)
         displace(image, block, event->stamp);
-    }
+    block = blocks_add(&image->blocks, record->address);
     *block = (struct block){
         record->address,     size, slack, site_of(image, record->stack), image->eras.count - 1,
         .owner = owner_index};
-    image->blocks.count++;
 
     struct site *site = &process->sites.items[block->site];
     struct owner *owner = &process->owners.items[owner_index];
@@ -218,16 +219,21 @@ static void end_resize(struct image *image, struct lane_context *lane, const str
         allocate_block(image, event, lane, lane->owner ? lane->owner : lane->resizing_owner);
 }
 
-void heap_apply(void *context, const struct event *events, size_t count)
+__attribute__((flatten)) void heap_apply(void *context, const struct event *events, size_t count)
 {
     struct image *image = context;
     struct block_table *blocks = image_blocks(image);
     blocks_reserve(blocks, count);
     image_tell(image, (struct news){NEWS_TIME, .stamp = events->stamp});
+    size_t prefetched = blocks->count < PREFETCH_BLOCKS_MIN ? 0 : count;
+    for (size_t i = 0; i < MIN(prefetched, BUCKET_DISTANCE); i++)
+        blocks_prefetch_bucket(blocks, events[i].record.address);
     for (size_t i = 0; i < count; i++) {
         const struct event *event = &events[i];
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(blocks_home(blocks, event[PREFETCH_DISTANCE].record.address));
+        if (i + BUCKET_DISTANCE < prefetched)
+            blocks_prefetch_bucket(blocks, event[BUCKET_DISTANCE].record.address);
+        if (i + SLOT_DISTANCE < prefetched && event[SLOT_DISTANCE].record.kind != RECORD_ALLOC)
+            blocks_prefetch_slot(blocks, event[SLOT_DISTANCE].record.address);
         if (event->stamp >= image->process->timeline.end)
             image_reach(image, event->stamp);
         struct lane_context *lane = array_at(&image->lanes, event->lane);

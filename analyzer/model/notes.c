@@ -206,6 +206,7 @@ static void on_usage(struct occasion at)
     raise_to(&array_last(&process->timeline.intervals)->rss_bytes, rss);
     raise_to(&process->totals.peak_rss_bytes, MAX(rss, at.numbers[3]));
     raise_to(&process->totals.tracer_bytes, at.numbers[4]);
+    raise_to(&process->totals.stack_table_bytes, at.numbers[5]);
     raise_to(&process->last_time_ns, at.numbers[0]);
     process->timeline.last_rss = process->totals.end_rss_bytes = rss;
     image_tell(image, (struct news){NEWS_RSS, .rss_bytes = rss});

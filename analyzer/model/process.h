@@ -16,7 +16,7 @@ struct totals {
     uint64_t unknown_frees; /* of addresses that were not live */
     uint64_t unknown_retags;
     uint64_t missed_frees; /* blocks whose address was handed out again */
-    uint64_t peak_rss_bytes, tracer_bytes;
+    uint64_t peak_rss_bytes, tracer_bytes, stack_table_bytes;
     uint64_t mapped_bytes, peak_mapped_bytes; /* the program's own anonymous mappings */
     uint64_t peak_allocator_mapped_bytes;
     uint64_t end_rss_bytes;

@@ -29,33 +29,47 @@ static void sort_by(site_list *sites, size_t ranking)
         qsort_r(sites->items, sites->count, sizeof *sites->items, by_figure, &ranking);
 }
 
+/* The first `top` by a ranking, in order. Most sites are turned away by one comparison. */
+static site_list leaders(const struct process *process, size_t ranking, size_t top)
+{
+    site_list sites = {0};
+    bool trimmed = false;
+    ARRAY_EACH (site, &process->sites) {
+        if (!figure(site, ranking) ||
+            (trimmed && by_figure(site, &sites.items[top - 1], &ranking) > 0))
+            continue;
+        array_push(&sites, *site);
+        if (sites.count / 2 >= top) {
+            sort_by(&sites, ranking);
+            sites.count = top;
+            trimmed = true;
+        }
+    }
+    sort_by(&sites, ranking);
+    sites.count = MIN(sites.count, top);
+    return sites;
+}
+
 site_list sites_rank(const struct process *process, size_t top)
 {
-    site_list all = {0}, chosen = {0};
-    array_append(&all, process->sites.items, process->sites.count);
-    if (!top || top >= all.count) {
-        sort_by(&all, 0);
-        return all;
+    site_list chosen = {0};
+    if (!top || top >= process->sites.count) {
+        array_append(&chosen, process->sites.items, process->sites.count);
+    } else {
+        struct map index = {0};
+        for (size_t ranking = 0; ranking < RANKINGS; ranking++) {
+            site_list sites = leaders(process, ranking, top);
+            ARRAY_EACH (site, &sites)
+                *array_keyed(&chosen, &index, site->stack) = *site;
+            array_free(&sites);
+        }
+        map_free(&index);
     }
-    struct map index = {0};
-    for (size_t ranking = 0; ranking < RANKINGS; ranking++) {
-        sort_by(&all, ranking);
-        for (size_t i = 0; i < top && figure(&all.items[i], ranking); i++)
-            *array_keyed(&chosen, &index, all.items[i].stack) = all.items[i];
-    }
-    map_free(&index);
-    array_free(&all);
     sort_by(&chosen, 0);
     return chosen;
 }
 
 site_list sites_rank_live(const struct process *process, size_t top)
 {
-    site_list sites = {0};
-    ARRAY_EACH (site, &process->sites)
-        if (site->live_bytes)
-            array_push(&sites, *site);
-    sort_by(&sites, RANKING_LIVE);
-    sites.count = top ? MIN(top, sites.count) : sites.count;
-    return sites;
+    return leaders(process, RANKING_LIVE, top ? top : SIZE_MAX);
 }

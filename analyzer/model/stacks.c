@@ -61,12 +61,14 @@ uint32_t stacks_frame(struct stacks *stacks, uint64_t module_key, uint64_t addre
 
 uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame)
 {
-    uint32_t *index = map_slot(&stacks->node_by_pair, map_pair(parent, frame));
-    if (!*index) {
-        *index = stacks->nodes.count;
-        array_push(&stacks->nodes, {parent, frame});
-    }
-    return *index;
+    uint32_t *index = &stacks->nodes.items[parent].first_child;
+    if (*index && stacks->nodes.items[*index].frame != frame)
+        index = map_slot(&stacks->node_by_pair, map_pair(parent, frame));
+    if (*index)
+        return *index;
+    *index = stacks->nodes.count;
+    array_push(&stacks->nodes, {parent, .frame = frame});
+    return stacks->nodes.count - 1;
 }
 
 void stacks_add_module(struct stacks *stacks, const struct note *note)

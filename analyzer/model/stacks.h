@@ -30,6 +30,7 @@ struct frame {
 
 struct stack_node {
     uint32_t parent, frame;
+    uint32_t first_child; /* most have no other; only the others are in `node_by_pair` */
 };
 
 struct stacks {

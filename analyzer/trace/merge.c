@@ -7,7 +7,7 @@
 
 /* Enough for the consumer to prefetch ahead. */
 enum {
-    BATCH_EVENTS = 256
+    BATCH_EVENTS = 512
 };
 
 struct piece {
@@ -132,6 +132,16 @@ static inline bool deliver_record(struct merge *merge, struct lane *lane)
     return lane->cursor < lane->end || next_piece(lane, false);
 }
 
+/* Delivers the lane's records up to a stamp. False if it has no more. */
+static inline bool deliver_run(struct merge *merge, struct lane *lane, uint64_t last_stamp,
+                               uint64_t *next_stamp)
+{
+    while (deliver_record(merge, lane))
+        if ((*next_stamp = record_peek_stamp(lane->cursor, &lane->state)) > last_stamp)
+            return true;
+    return false;
+}
+
 static void deliver_until(struct merge *merge, uint64_t last_stamp)
 {
     queue *lanes = &merge->lanes;
@@ -140,8 +150,9 @@ static void deliver_until(struct merge *merge, uint64_t last_stamp)
         struct image *image = lane->image;
         if (image != merge->batch_image)
             switch_to(merge, image);
-        if (deliver_record(merge, lane)) {
-            queue_rekey(lanes, record_peek_stamp(lane->cursor, &lane->state));
+        uint64_t next_stamp;
+        if (deliver_run(merge, lane, MIN(last_stamp, queue_second_key(lanes)), &next_stamp)) {
+            queue_rekey(lanes, next_stamp);
             continue;
         }
         queue_pop(lanes);

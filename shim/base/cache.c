@@ -89,6 +89,11 @@ void cache_forget(struct cache *cache, struct span keys)
     cache->writing = false;
 }
 
+size_t cache_bytes(const struct cache *cache)
+{
+    return capacity_of(cache->slots) * sizeof(struct cache_slot);
+}
+
 void cache_each(const struct cache *cache, void (*visit)(uint64_t key, uint64_t value))
 {
     uintptr_t tagged = cache->slots;

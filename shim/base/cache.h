@@ -69,6 +69,8 @@ void cache_put(struct cache *cache, uint64_t key, uint64_t value);
 /* Forgets the keys in a span. This alone waits for a writer. */
 void cache_forget(struct cache *cache, struct span keys);
 
+size_t cache_bytes(const struct cache *cache);
+
 void cache_each(const struct cache *cache, void (*visit)(uint64_t key, uint64_t value));
 
 /* Empties a cache that no other thread can be using, as after a fork. */

@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "base/proc.h"
+#include "writer/stacks.h"
 
 /* It outlasts a fork: keys mean the same in every process of a trace. */
 static struct cache written_names;
@@ -53,6 +54,7 @@ void note_usage(struct lane *lane, enum note_type type, const char *name)
     if (type == NOTE_USAGE) {
         note.numbers[3] = proc_peak_rss();
         note.numbers[4] = memory_used() + chunks_mapped_bytes;
+        note.numbers[5] = cache_bytes(&stack_trie) + cache_bytes(&rule_cache);
     }
     lane_note(lane, &note);
 }

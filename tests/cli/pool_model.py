@@ -257,7 +257,7 @@ def nonzero(table):
 
 
 def exact_figures(entry):
-    inexact = ("_us", "rss_bytes", "tracer_bytes", "bytes_at_peak")
+    inexact = ("_us", "rss_bytes", "tracer_bytes", "stack_table_bytes", "bytes_at_peak")
     return +collections.Counter({key: value for key, value in entry.items()
                                  if type(value) is int and not key.endswith(inexact)})
 
