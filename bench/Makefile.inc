@@ -1,2 +1,2 @@
-EXTRA_DIST += bench/checkpoint bench/checkpoint-table bench/compare-tools bench/overhead \
-	bench/overhead-table bench/snapshot bench/workloads
+EXTRA_DIST += bench/compare-tools bench/run bench/snapshot bench/workloads \
+	$(srcdir)/bench/harness/*.py

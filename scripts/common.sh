@@ -13,7 +13,7 @@ declare -A PACKAGES=(
             perl python3 python3-pytest python3-yaml redis-server redis-tools sqlite3 valgrind
             golang-go libdevel-nytprof-perl python3-protobuf"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
-    [bench]="clang g++ heaptrack jq perl python3 sqlite3 zstd"
+    [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"
 )
 
 say() {

@@ -1,6 +1,7 @@
 /* Builds a heap in which every block is reachable, and prints how many seconds one look at it stops
  * the program: a checkpoint or, if built with -DWITH_LSAN, LeakSanitizer's check.
- * Usage: big_heap list|tree|graph BLOCKS */
+ * With `unseen` it only builds it.
+ * Usage: big_heap list|tree|graph BLOCKS [unseen] */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,17 +98,17 @@ int main(int argc, char **argv)
         const char *name;
         void (*link_nodes)(struct node **, size_t);
     } shapes[] = {{"list", link_list}, {"tree", link_tree}, {"graph", link_graph}};
-    long count = argc == 3 ? atol(argv[2]) : 0;
+    long count = argc >= 3 ? atol(argv[2]) : 0;
     for (size_t i = 0; count > 0 && i < sizeof shapes / sizeof *shapes; i++) {
         if (strcmp(argv[1], shapes[i].name) != 0)
             continue;
         build(shapes[i].link_nodes, count);
         double start = seconds();
-        int leaks = look();
+        int leaks = argc > 3 ? 0 : look();
         printf("%.9f\n", seconds() - start);
         fflush(stdout);
         _exit(leaks); /* At exit, both tools would look again. */
     }
-    fputs("usage: big_heap list|tree|graph BLOCKS\n", stderr);
+    fputs("usage: big_heap list|tree|graph BLOCKS [unseen]\n", stderr);
     return 2;
 }

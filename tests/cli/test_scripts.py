@@ -1,5 +1,6 @@
 """The scripts that turn results into a verdict never pass for lack of evidence."""
-import json
+import importlib
+import math
 import sys
 
 import pytest
@@ -37,25 +38,24 @@ def test_tally(tmp_path, tap, xml, make_status, tally):
     assert result.stdout == f"{passed} passed, {failed} failed\n"
 
 
-def overhead_table(wall_ratios, status):
-    lines = [json.dumps({"workload": "perl", "tool": tool, "native_s": 1.5, "wall": wall,
-                         "cpu": wall + 1, "trace_bytes": 2500000}) + "\n"
-             for tool, wall in zip(["heapsake", "heaptrack"], wall_ratios)]
-    return run(sys.executable, SOURCE / "bench" / "overhead-table", input="".join(lines),
-               status=status)
+@pytest.fixture
+def harness(monkeypatch):
+    monkeypatch.syspath_prepend(SOURCE / "bench")
+    return importlib.import_module("harness.bench")
 
 
-def test_overhead_is_a_fraction_of_added_time():
-    assert overhead_table([1.5, 3], status=0).stdout.splitlines()[2] == (
-        "| perl | 1.50 | 1.50 | 3.00 | 0.25 | 2.50 | 4.00 | 0.50 | 2.50 | 2.50 |")
+@pytest.mark.parametrize("ours, theirs, fraction", [
+    (1.5, 3, 0.25), (1.1, 1.5, 0.2), (0.9, 2, 0), (1, 1, math.inf), (1.1, 0.9, math.inf)])
+def test_overhead_is_a_fraction_of_added_time(harness, ours, theirs, fraction):
+    assert harness.added_fraction(ours, theirs) == fraction
 
 
-@pytest.mark.parametrize("wall_ratios, status, complaint", [
-    ([1.1, 1.3], 0, ""),
-    ([1.34, 2], 1, "over a third of heaptrack's added wall time: perl"),
-    ([1, 1], 1, "over a third of heaptrack's added wall time: perl"),
-    ([1.1], 2, "overhead-table: perl needs a line for heapsake, then one for heaptrack"),
-    ([], 2, "overhead-table: no workload was timed"),
+@pytest.mark.parametrize("figure, cell, misses", [
+    (0.2, "0.20", []),
+    (0.201, "**0.20**", ["the cost is 0.201, over 0.200"]),
+    (math.inf, "**inf**", ["the cost is inf, over 0.200"]),
+    (math.nan, "**nan**", ["the cost is nan, over 0.200"]),
 ])
-def test_overhead_verdict(wall_ratios, status, complaint):
-    assert overhead_table(wall_ratios, status).stderr.strip() == complaint
+def test_a_missed_target_is_marked_and_kept(harness, tmp_path, figure, cell, misses):
+    bench = harness.Bench(tmp_path, 1, [])
+    assert (bench.at_most(1 / 5, figure, "the cost"), bench.misses) == (cell, misses)

@@ -1,0 +1,56 @@
+"""What every table needs: a folder, a way to print itself, and a record of missed targets."""
+import math
+import statistics
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+WORKLOADS = SOURCE / "bench" / "workloads"
+
+
+@dataclass
+class Bench:
+    folder: Path
+    rounds: int
+    workloads: list[str]
+    misses: list[str] = field(default_factory=list)
+
+    def compile(self, name: str, *flags: str | Path) -> Path:
+        """A program of bench/workloads. Each set of flags gives a file of its own."""
+        target = self.folder / (f"{name}-{hash(flags):x}" if flags else name)
+        if not target.exists():
+            subprocess.run(["cc", "-O2", "-g", "-pthread", "-I", SOURCE / "include",
+                            WORKLOADS / f"{name}.c", *flags, "-o", target], check=True)
+        return target
+
+    def at_most(self, limit: float, figure: float, what: str, digits: int = 2) -> str:
+        """The figure as a cell, in bold if it misses its target."""
+        cell = f"{figure:,.{digits}f}"
+        if figure <= limit:
+            return cell
+        self.misses.append(f"{what} is {figure:,.{digits + 1}f}, over {limit:,.{digits + 1}f}")
+        return f"**{cell}**"
+
+
+def added_fraction(ours: float, theirs: float) -> float:
+    """Of two multiples of the native run. If the peer added nothing, noise hides the answer."""
+    # Rounding keeps an exact fifth from going over its limit by a floating-point error.
+    return round(max(ours - 1, 0) / (theirs - 1), 9) if theirs > 1 else math.inf
+
+
+def geometric_mean(figures: Iterable[float]) -> float:
+    """One figure that is lost in the noise must not stand for all of them."""
+    return statistics.geometric_mean(max(figure, 0.01) for figure in figures)
+
+
+def row(*cells: str | float) -> None:
+    texts = (cell if isinstance(cell, str) else f"{cell:,}" if isinstance(cell, int)
+             else f"{cell:,.2f}" for cell in cells)
+    print("| " + " | ".join(texts) + " |", flush=True)
+
+
+def headings(*names: str) -> None:
+    row(*names)
+    row("---", *["---:"] * (len(names) - 1))

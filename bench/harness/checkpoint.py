@@ -1,0 +1,53 @@
+"""A checkpoint of ten million blocks, beside LeakSanitizer's check of the same heap."""
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.analysis import report_of
+from harness.bench import Bench, headings, row
+from harness.timing import peak_rss
+
+BLOCKS = 10_000_000
+
+
+class Round(NamedTuple):
+    pause_s: float
+    sanitizer_s: float
+    analysis_s: float
+
+
+def pause_of(*command: str | Path) -> float:
+    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def analysis_seconds(trace: Path) -> float:
+    start = time.monotonic()
+    document = report_of(trace)
+    seconds = time.monotonic() - start
+    checkpoint, = json.loads(document)["processes"][0]["checkpoints"]
+    if (checkpoint["doubtful"] or checkpoint["unreachable_blocks"]
+            or checkpoint["live_blocks"] < BLOCKS):
+        raise ValueError("the checkpoint did not reach the whole heap")
+    return seconds
+
+
+def table(bench: Bench) -> None:
+    plain = bench.compile("big_heap")
+    sanitized = bench.compile("big_heap", "-fsanitize=leak", "-DWITH_LSAN")
+    trace = bench.folder / "checkpoint.trace"
+    headings("heap", "pause s", "LeakSanitizer s", "ratio", "analysis s", "bytes a block",
+             "trace MB")
+    for shape in "list", "tree", "graph":
+        heap = [shape, str(BLOCKS)]
+        rounds = [Round(pause_of("heapsake", "record", "--scan", "-o", trace, "--", plain, *heap),
+                        pause_of(sanitized, *heap), analysis_seconds(trace))
+                  for _ in range(min(bench.rounds, 3))]
+        best = Round(*map(min, zip(*rounds)))
+        peak = peak_rss(["heapsake", "report", trace], bench.folder / "peak")
+        row(shape, best.pause_s, best.sanitizer_s,
+            bench.at_most(1, best.pause_s / best.sanitizer_s, f"the pause on a {shape}"),
+            bench.at_most(10, best.analysis_s, f"the analysis of a {shape}", 1),
+            bench.at_most(150, peak / BLOCKS, f"bytes a block in a {shape}", 0),
+            round(trace.stat().st_size / 1e6))

@@ -1,0 +1,35 @@
+"""The seven workloads, and the tools that are put in front of them."""
+from pathlib import Path
+
+from harness.bench import WORKLOADS, Bench
+from harness.timing import Command, measure
+
+REAL_PROGRAMS: dict[str, Command] = {
+    "python": ["/usr/bin/python3", WORKLOADS / "documents.py"],
+    "sqlite": ["sqlite3", ":memory:", f".read {WORKLOADS / 'orders.sql'}"],
+    "perl": ["perl", WORKLOADS / "words.pl"],
+    "jq": ["jq", "-n", "-f", WORKLOADS / "groups.jq"],
+    "clang": ["clang++", "-O1", "-fintegrated-cc1", "-c", WORKLOADS / "templates.cpp",
+              "-o", "/dev/null"],
+}
+NAMES = ["churn-1", "churn-2", *REAL_PROGRAMS]
+
+
+def record(*options: str) -> Command:
+    return ["heapsake", "record", *options, "-o", "{out}", "--"]
+
+
+TOOLS: dict[str, Command] = {"heapsake": record(), "heaptrack": ["heaptrack", "-o", "{out}"]}
+
+
+def command_of(bench: Bench, name: str) -> Command:
+    return REAL_PROGRAMS.get(name) or [bench.compile("churn"), name[-1], "10000000"]
+
+
+def trace_of(bench: Bench, name: str, tool: str) -> Path:
+    """The one that an earlier table left, or else a new one."""
+    folder = bench.folder / "traces" / name / tool
+    if not folder.exists():
+        measure([*TOOLS[tool], *command_of(bench, name)], folder)
+    trace, = folder.iterdir()
+    return trace
