@@ -1,5 +1,6 @@
 #include "cmd/output_file.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,22 @@ static char *unfinished_path, *final_path;
 static void remove_unfinished(void)
 {
     unlink(unfinished_path);
+}
+
+static void die_tidily(int number)
+{
+    remove_unfinished();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_unfinished_at_end(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    atexit(remove_unfinished);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signal(signals[i], die_tidily) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
 }
 
 /* The file behind such a name is open already, and whoever opened it would not see a new one. */
@@ -34,7 +51,7 @@ FILE *output_file_open(const char *path, bool binary)
     if (!exists || (S_ISREG(status.st_mode) && !names_descriptor(path))) {
         final_path = (exists ? realpath(path, NULL) : NULL) ?: format_string("%s", path);
         unfinished_path = format_string("%s.%d.part", final_path, getpid());
-        atexit(remove_unfinished);
+        remove_unfinished_at_end();
     }
     FILE *out = fopen(unfinished_path ?: path, "we");
     if (!out)
