@@ -85,6 +85,8 @@ libheapsake_so_SOURCES = \
 	shim/unwind/expression.c \
 	shim/unwind/expression.h \
 	shim/unwind/reader.h \
+	shim/unwind/recall.c \
+	shim/unwind/recall.h \
 	shim/unwind/rule.c \
 	shim/unwind/rule.h \
 	shim/unwind/walker.c \

@@ -146,8 +146,8 @@ record_put(uint8_t *start, struct record_state *state, uint64_t stamp, struct re
         out = record_put_address(out, &tag, state, record.address);
     if (record.kind == RECORD_ALLOC || record.kind == RECORD_RESIZED) {
         bool new_stack = record.stack != state->stack;
-        out = varint_put(varint_put(out, record.size), record.slack);
-        uint8_t *after_stack = varint_put(out, record.stack);
+        out = varint_put_short(varint_put_short(out, record.size), record.slack);
+        uint8_t *after_stack = varint_put_short(out, record.stack);
         out = new_stack ? after_stack : out;
         tag |= new_stack ? TAG_NEW_STACK : 0;
         state->stack = record.stack;

@@ -26,6 +26,18 @@ static inline uint8_t *varint_put(uint8_t *out, uint64_t value)
     return out + extra + 1;
 }
 
+/* The same, faster for a number that mostly fits in two bytes: some processors are slow to find a
+ * top bit. */
+static inline uint8_t *varint_put_short(uint8_t *out, uint64_t value)
+{
+    if (__builtin_expect(value >> 14 != 0, 0))
+        return varint_put(out, value);
+    unsigned extra = value > 0x7f;
+    uint16_t word = (value << 1 | 1) << extra;
+    __builtin_memcpy(out, &word, sizeof word);
+    return out + extra + 1;
+}
+
 static inline uint64_t varint_get(const uint8_t **cursor)
 {
     const uint8_t *in = *cursor;

@@ -36,8 +36,8 @@ static uintptr_t take_slots(size_t size)
         memory_discard((void *)(slots + size), taken + spare - slots);
         SYS(SYS_madvise, slots, size, MADV_HUGEPAGE);
     }
-    /* Every page will be used, at random: fault them in at once. */
-    if (slots)
+    /* Every page will be used, at random: fault small ones in at once. */
+    if (slots && !spare)
         SYS(SYS_madvise, page_down(slots), size, MADV_POPULATE_WRITE);
     return slots;
 }
@@ -61,11 +61,18 @@ static bool grow(struct cache *cache)
 
     cache->count = 0;
     struct cache_slot *slots = cache_slots(old);
-    for (size_t i = 0; i < capacity_of(old); i++)
+    /* Keys keep their order, so a large table is given up as the new one fills. */
+    size_t capacity = capacity_of(old), discarded = 0, step = HUGE_PAGE_BYTES / sizeof *slots;
+    for (size_t i = 0; i < capacity; i++) {
+        if (i == discarded + step) {
+            memory_discard(slots + discarded, HUGE_PAGE_BYTES);
+            discarded = i;
+        }
         if (slots[i].value)
             cache->count += insert(grown | bits, slots[i].key, slots[i].value);
+    }
     cache->slots = grown | bits;
-    memory_discard(slots, capacity_of(old) * sizeof *slots);
+    memory_discard(slots + discarded, (capacity - discarded) * sizeof *slots);
     return true;
 }
 

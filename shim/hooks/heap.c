@@ -11,7 +11,7 @@ static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind,
     size_t usable = real_usable_size(block, size);
     if (unlikely(atomic_load_explicit(&scanning, memory_order_relaxed)) && kept < usable)
         scan_zero(block + kept, usable - kept);
-    uint32_t stack = likely(key) ? stack_number(lane, key) : STACK_EMPTY;
+    uint32_t stack = stack_number(lane, key);
     lane_record(lane, (struct record){kind, (uintptr_t)block, size, stack, usable - size});
 }
 

@@ -3,10 +3,11 @@
 #include "base/host.h"
 #include "writer/image.h"
 
-/* Past this, a lane keeps one sealed chunk and no more. Mapped chunks count in the program's RSS.
- */
+/* Mapped chunks count in the program's RSS. */
 enum {
-    MAPPED_BYTES_BUDGET = 6 << 20
+    /* Past this, a lane keeps one sealed chunk and no more. */
+    MAPPED_BYTES_BUDGET = 5 << 20,
+    LANES_WITH_LARGE_CHUNKS = 16
 };
 
 _Atomic size_t chunks_mapped_bytes;
@@ -60,9 +61,8 @@ struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, u
         return NULL;
     /* Lanes start small, for the many threads that allocate little. */
     const struct spool_chunk *last = chunks->current.chunk;
-    size_t size = !last                         ? CHUNK_SIZE_MIN
-                  : last->size < CHUNK_SIZE_MAX ? last->size * 2
-                                                : last->size;
+    size_t largest = CHUNK_SIZE_MAX / (control->lane_count > LANES_WITH_LARGE_CHUNKS ? 2 : 1);
+    size_t size = !last ? CHUNK_SIZE_MIN : last->size < largest ? last->size * 2 : largest;
     struct chunk_mapping next = obtain(chunks, size);
     struct spool_chunk *chunk = next.chunk;
     if (!chunk)

@@ -10,7 +10,7 @@ enum {
     NOTE_ROOM = RECORD_MAX + NOTE_HEAD_MAX,
     /* A solo lane stamps one record in this many, to keep time, and all of them when they come
      * more than about a tenth of a millisecond apart. */
-    SOLO_CREDIT = 128,
+    SOLO_CREDIT = 1024,
     SOLO_IDLE_TICKS = 250000,
     /* Stamps between attempts to go solo. Each attempt costs every other writer a cache miss. */
     CLAIM_INTERVAL_MIN = 8,
@@ -42,6 +42,7 @@ struct lane *lane_take(struct thread *thread)
     lane->borrowed = false;
     lane->limit = 0;
     walker_reset(&lane->walker);
+    recall_reset(&lane->recall);
     return lane;
 }
 
@@ -153,8 +154,11 @@ uint64_t lanes_reset(void)
     for (size_t kind = 0; kind < COUNT_OF(pools); kind++) {
         POOL_EACH (struct lane, lane, &pools[kind]) {
             last_stamp = lane->state.stamp > last_stamp ? lane->state.stamp : last_stamp;
-            *lane = (struct lane){
-                .item.next = lane->item.next, .walker = lane->walker, .scratch = lane->scratch};
+            recall_reset(&lane->recall);
+            *lane = (struct lane){.item.next = lane->item.next,
+                                  .recall = lane->recall,
+                                  .walker = lane->walker,
+                                  .scratch = lane->scratch};
         }
     }
     forks_running = 0;

@@ -11,7 +11,7 @@
 
 #include "base/pool.h"
 #include "format/record.h"
-#include "unwind/walker.h"
+#include "unwind/recall.h"
 #include "writer/chunks.h"
 #include "writer/image.h"
 
@@ -27,6 +27,7 @@ struct lane {
     uint64_t token;        /* what `solo_lane` has while it is this one */
     bool borrowed;         /* for one call only */
     struct thread *thread; /* null for a dictionary lane */
+    struct recall recall;
     struct walker walker;
 
     enum lane_kind kind;

@@ -36,7 +36,8 @@ static uint32_t define_batch(struct lane *lane, const struct walk_frame *frames,
     return parent;
 }
 
-NOINLINE uint32_t stacks_define(struct lane *lane)
+/* Gives the walker's stack a number, and so too each part of it that has none. */
+static NOINLINE uint32_t define(struct lane *lane)
 {
     const struct walker *walker = &lane->walker;
     uint32_t parent = 0;
@@ -51,4 +52,28 @@ NOINLINE uint32_t stacks_define(struct lane *lane)
                               left < BATCH_FRAMES ? left : BATCH_FRAMES, parent);
     }
     return parent;
+}
+
+uint64_t stacks_walk(struct lane *lane, const struct call *call)
+{
+    struct walker *walker = &lane->walker;
+    size_t kept = walker_walk(walker, call);
+    uint64_t key = kept                ? walker->frames[kept - 1].key
+                   : walker->truncated ? UINT64_C(0x8cb92ba72f3d8dd7)
+                                       : UINT64_C(0x5851f42d4c957f2d);
+    for (struct walk_frame *frame = walker->frames + kept; frame < walker->frames + walker->depth;
+         frame++) {
+        if (likely(frame->rule.frame))
+            key = hash_number(key + frame->rule.frame) | 1;
+        frame->key = key;
+    }
+    cache_prefetch(&stack_trie, key);
+    return key;
+}
+
+uint32_t stacks_look_up(struct lane *lane, uint64_t key)
+{
+    uint32_t number = cache_get(&stack_trie, key) ?: define(lane);
+    recall_learn(&lane->recall, &lane->walker, number);
+    return number;
 }

@@ -13,34 +13,22 @@ void stacks_start(void);
 
 extern struct cache stack_trie;
 
-/* Gives the walker's stack a number, and so too each part of it that has none. */
-uint32_t stacks_define(struct lane *lane);
+/* The two halves of stack_of, for a stack that is not recalled. */
+uint64_t stacks_walk(struct lane *lane, const struct call *call);
+uint32_t stacks_look_up(struct lane *lane, uint64_t key);
 
-static inline uint64_t stack_root_key(const struct walker *walker)
-{
-    return walker->truncated ? UINT64_C(0x8cb92ba72f3d8dd7) : UINT64_C(0x5851f42d4c957f2d);
-}
-
-/* The first half of stack_of. The lookup's cache miss can overlap whatever is done in between. */
+/* The first half of stack_of: the hash of the stack's path, which is odd, or else twice its number.
+ * The cache miss of looking a hash up can overlap whatever is done before the second half. */
 static ALWAYS_INLINE uint64_t stack_key(struct lane *lane, const struct call *call)
 {
-    struct walker *walker = &lane->walker;
-    size_t kept = walker_walk(walker, call);
-    uint64_t key = kept ? walker->frames[kept - 1].key : stack_root_key(walker);
-    for (struct walk_frame *frame = walker->frames + kept; frame < walker->frames + walker->depth;
-         frame++) {
-        if (likely(frame->rule.frame))
-            key = hash_number(key + frame->rule.frame) | 1;
-        frame->key = key;
-    }
-    cache_prefetch(&stack_trie, key);
-    return key;
+    uint64_t number = recall_stack(&lane->recall, call);
+    return likely(number) ? number * 2 : stacks_walk(lane, call);
 }
 
+/* A key of 0 is the empty stack. */
 static ALWAYS_INLINE uint32_t stack_number(struct lane *lane, uint64_t key)
 {
-    uint32_t stack = cache_get(&stack_trie, key);
-    return likely(stack) ? stack : stacks_define(lane);
+    return likely(key % 2 == 0) ? key / 2 : stacks_look_up(lane, key);
 }
 
 static ALWAYS_INLINE uint32_t stack_of(struct lane *lane, const struct call *call)

@@ -46,6 +46,6 @@ def test_a_plugin_on_anothers_address_has_its_own_names(allocator):
     addresses = output.split()
     assert set(addresses[0::2]) & set(addresses[1::2])
     for name, size in ("first", 10), ("other", 1000):
-        assert made_by(process, name, "plugin_run", "main") == (5, 5 * size, 0)
+        assert made_by(process, name, "plugin_run", "main") == (1500, 1500 * size, 0)
         assert {frame["module"] for site in sites_of(process, name)
                 for frame in site["frames"][:2]} == {f"{name}.so"}

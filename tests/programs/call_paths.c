@@ -22,7 +22,9 @@
 #define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 enum {
-    LEAVES = 500,
+    /* The first keep to few shallow paths, so that the shim predicts them, and often wrongly. */
+    LEAVES_IN_A_RUT = 1500,
+    LEAVES = 2000,
     DEPTH_MAX = 10,
     ALTERNATE_STACK_BYTES = 1 << 20
 };
@@ -201,7 +203,8 @@ static NOINLINE void wander(void)
 {
     depth++;
     for (unsigned count = 1 + choose(2); count && leaves < LEAVES; count--)
-        (choose(DEPTH_MAX) < depth - 1 ? leaf : kinds[choose(variety)])();
+        (choose(leaves < LEAVES_IN_A_RUT ? 3 : DEPTH_MAX) < depth - 1 ? leaf
+                                                                      : kinds[choose(variety)])();
     depth--;
 }
 
@@ -212,7 +215,7 @@ static void *explore(void *seed)
         abort();
     const unsigned count = sizeof kinds / sizeof *kinds;
     for (random_state = (uintptr_t)seed; leaves < LEAVES; wander())
-        variety = choose(3) ? 2 + choose(count - 1) : count;
+        variety = leaves < LEAVES_IN_A_RUT ? 3 : choose(3) ? 2 + choose(count - 1) : count;
     return NULL;
 }
 

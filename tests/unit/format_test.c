@@ -10,8 +10,10 @@ static void check_varint(uint64_t value)
     size_t size = 1;
     while (size < VARINT_MAX && value >> 7 * size)
         size++;
-    uint8_t bytes[VARINT_MAX];
+    uint8_t bytes[VARINT_MAX], short_bytes[VARINT_MAX];
     ck_assert_uint_eq(varint_put(bytes, value) - bytes, size);
+    ck_assert_uint_eq(varint_put_short(short_bytes, value) - short_bytes, size);
+    ck_assert_mem_eq(short_bytes, bytes, size);
     /* What follows a number is no part of it. */
     memset(bytes + size, 0xff, sizeof bytes - size);
     const uint8_t *cursor = bytes;

@@ -8,7 +8,9 @@
 
 static void NAME(void)
 {
-    free(malloc(SIZE));
+    /* Often enough for the shim to predict the stack. */
+    for (int i = 0; i < 300; i++)
+        free(malloc(SIZE));
 }
 
 void plugin_run(void)
