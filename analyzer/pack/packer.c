@@ -10,9 +10,10 @@ enum {
     COMPRESSION_LEVEL = 16,
     /* The frame's number, and the heads of the entry that is being filled and of one more. */
     FRAME_MARGIN = VARINT_MAX + 2 * NOTE_HEAD_MAX,
-    /* A block's times are kept to about a tenth of a millisecond. */
-    STAMP_RESOLUTION = 1 << 18,
+    /* A block's times are kept to about a millisecond. */
+    STAMP_RESOLUTION = 1 << 21,
     ORDINALS_NEAR = 64,
+    ORDINALS_FAR = 1 << 14,
 };
 
 struct packer {
@@ -33,7 +34,7 @@ struct packed_image {
     struct packer *packer;
     uint64_t number;
     const struct process *process;
-    struct block_table ordinals; /* a block's `size` is its ordinal */
+    struct block_table ordinals; /* a block's `size` is its ordinal, and `site` its slot */
     ARRAY(uint64_t) resizing;    /* by lane: the address, while it is still that block's */
     uint64_t kept_stamp;
 };
@@ -142,28 +143,41 @@ static bool keeps_addresses(const struct packed_image *image)
     return !image->process || image->process->needs_addresses;
 }
 
-/* By whichever distance is shorter, though a young block always goes by its age, which repeats. */
-static void put_ordinal(struct packer *packer, uint8_t *tag, uint64_t ordinal, bool allocates)
+/* A young block goes by its age, and a neighbour of the last by that distance: both repeat. So do
+ * the steps between the blocks of one stack, where a program walks a structure to free it. */
+static void put_ordinal(struct packer *packer, uint8_t *tag, const struct block *block,
+                        bool allocates)
 {
     struct packed_state *state = &packer->state;
+    uint64_t ordinal = block->size, *series = &state->series[block->site];
     uint64_t age = state->ordinal - ordinal, step = zigzag((int64_t)(ordinal - state->nearby));
     bool by_age = !allocates && (age < ORDINALS_NEAR || age <= step);
-    *tag |= by_age ? PACKED_NEWEST : PACKED_NEARBY;
-    packer->cursor = varint_put(packer->cursor, by_age ? age : step);
+    uint64_t number = by_age ? age : step;
+    if (!allocates && number >= ORDINALS_FAR) {
+        *tag |= PACKED_NEARBY | PACKED_IN_SERIES;
+        packer->cursor = varint_put(packer->cursor, block->site);
+        number = zigzag((int64_t)(ordinal - *series));
+        *series = ordinal;
+    } else {
+        *tag |= by_age ? PACKED_NEWEST : PACKED_NEARBY;
+    }
+    packer->cursor = varint_put(packer->cursor, number);
     state->nearby = ordinal;
 }
 
-static void put_new_block(struct packed_image *image, uint8_t *tag, uint64_t address)
+static void put_new_block(struct packed_image *image, uint8_t *tag, const struct record *record)
 {
+    uint64_t address = record->address;
     /* One that takes a live block's address takes its ordinal, so that the replay sees the same. */
     const struct block *displaced = blocks_find(&image->ordinals, address);
     if (displaced) {
-        put_ordinal(image->packer, tag, displaced->size, true);
+        put_ordinal(image->packer, tag, displaced, true);
         ARRAY_EACH (resizing, &image->resizing)
             *resizing = *resizing == address ? 0 : *resizing;
     } else if (address) {
         blocks_put(&image->ordinals,
-                   &(struct block){address, .size = ++image->packer->state.ordinal});
+                   &(struct block){address, .size = ++image->packer->state.ordinal,
+                                   .site = record->stack % PACKED_SIZE_SLOTS});
     } else {
         *tag |= PACKED_NOTHING;
     }
@@ -178,7 +192,7 @@ static void put_block(struct packed_image *image, uint8_t *tag, const struct eve
                                                       : record->kind == RECORD_ALLOC ? 0
                                                                                      : *resizing);
     if (names_old && old)
-        put_ordinal(image->packer, tag, old->size, false);
+        put_ordinal(image->packer, tag, old, false);
     else if (names_old)
         *tag |= PACKED_NOTHING;
     if (record->kind >= RECORD_RESIZE_BEGIN)
@@ -186,7 +200,7 @@ static void put_block(struct packed_image *image, uint8_t *tag, const struct eve
     if (old && record->kind != RECORD_RESIZE_BEGIN && record->kind != RECORD_RESIZE_FAILED)
         blocks_remove(&image->ordinals, old);
     if (record->kind == RECORD_ALLOC || record->kind == RECORD_RESIZED)
-        put_new_block(image, tag, record->address);
+        put_new_block(image, tag, record);
 }
 
 static void put_if_new(struct packer *packer, uint8_t *tag, uint8_t flag, uint64_t *last,

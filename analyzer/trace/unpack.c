@@ -18,6 +18,10 @@ static uint64_t read_block(struct packed_state *state, const uint8_t **in, uint8
         return packed_address(allocates ? ++state->ordinal
                                         : (state->nearby = state->ordinal - varint_get(in)));
     case PACKED_NEARBY:
+        if (!allocates && tag & PACKED_IN_SERIES) {
+            uint64_t *series = &state->series[varint_get(in) % PACKED_SIZE_SLOTS];
+            return packed_address(state->nearby = *series += unzigzag(varint_get(in)));
+        }
         return packed_address(state->nearby += unzigzag(varint_get(in)));
     case PACKED_ADDRESS:
         return state->address += unzigzag(varint_get(in));

@@ -18,6 +18,8 @@ enum packed_tag {
     PACKED_HOW = 0x30,
 
     PACKED_NEW_STACK = 0x40,
+    /* In a record with no stack: a slot is given, and a step is from that slot's last ordinal. */
+    PACKED_IN_SERIES = 0x40,
     PACKED_NEW_SIZE = 0x80, /* else it is that of the last block with a stack of the same slot */
 };
 
@@ -29,7 +31,7 @@ enum {
 struct packed_state {
     uint64_t stamp, ordinal;
     uint64_t nearby, address, stack;
-    uint64_t sizes[PACKED_SIZE_SLOTS];
+    uint64_t sizes[PACKED_SIZE_SLOTS], series[PACKED_SIZE_SLOTS];
 };
 
 /* The address under which the replay knows a block that has an ordinal, which counts from 1. */

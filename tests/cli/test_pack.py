@@ -72,6 +72,11 @@ def test_threads_that_reuse_addresses_over_several_frames(trace):
     assert packed.stat().st_size < trace.stat().st_size
 
 
+def test_blocks_that_are_freed_in_strides(trace):
+    record(trace, program("strides.c"))
+    assert assert_packs(trace).stat().st_size < 20_000
+
+
 def test_pools_roots_and_sentinels(trace):
     record(trace, program("every_api_call.c"), options=["--scan"])
     assert_packs(trace)
