@@ -1,7 +1,11 @@
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *must_exist(void *allocated)
 {
@@ -12,14 +16,33 @@ void *must_exist(void *allocated)
     return allocated;
 }
 
+/* Large arrays are met at random, and with small pages each meeting walks the page tables. The advice
+ * covers all of the block, since realloc cannot move a mapping that has been split. */
+static void *with_huge_pages(void *block, size_t size)
+{
+    enum {
+        LARGE = 4 << 20
+    };
+    if (must_exist(block) && size >= LARGE) {
+        size_t offset = (uintptr_t)block % getpagesize();
+        madvise((char *)block - offset, malloc_usable_size(block) + offset, MADV_HUGEPAGE);
+    }
+    return block;
+}
+
 void *allocate(size_t count, size_t size)
 {
-    return must_exist(calloc(count ? count : 1, size));
+    return with_huge_pages(calloc(count ? count : 1, size), count * size);
+}
+
+void *allocate_aligned(size_t count, size_t size)
+{
+    return memset(with_huge_pages(aligned_alloc(size, count * size), count * size), 0, count * size);
 }
 
 void *reallocate(void *items, size_t count, size_t size)
 {
-    return must_exist(reallocarray(items, count ? count : 1, size));
+    return with_huge_pages(reallocarray(items, count ? count : 1, size), count * size);
 }
 
 void *duplicate(const void *items, size_t count, size_t size)

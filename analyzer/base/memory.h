@@ -12,8 +12,9 @@
 #define AUTO_FREE CLEANUP(free_indirect)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* `count` zeroed items. */
+/* `count` zeroed items. Aligned ones start at a multiple of their size, a power of two. */
 void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *allocate_aligned(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *reallocate(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void *duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

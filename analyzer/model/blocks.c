@@ -1,27 +1,12 @@
 #include "model/blocks.h"
 
-#include <malloc.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
 
 enum {
     PREFETCH_DISTANCE = 16
 };
-
-/* Over all of the block, since realloc cannot move a mapping that has been split. */
-static void *with_huge_pages(void *block)
-{
-    enum {
-        PAGE = 4096,
-        HUGE_PAGE = 2 << 20
-    };
-    size_t size = malloc_usable_size(block), offset = (uintptr_t)block % PAGE;
-    if (size >= HUGE_PAGE)
-        madvise((char *)block - offset, size + offset, MADV_HUGEPAGE);
-    return block;
-}
 
 static void index_slots(struct block_table *table, size_t first)
 {
@@ -36,10 +21,8 @@ static void index_slots(struct block_table *table, size_t first)
 
 static void make_buckets(struct block_table *table, size_t count)
 {
-    size_t size = count * sizeof *table->buckets;
     free(table->buckets);
-    table->buckets = with_huge_pages(must_exist(aligned_alloc(sizeof *table->buckets, size)));
-    memset(table->buckets, 0, size);
+    table->buckets = allocate_aligned(count, sizeof *table->buckets);
     table->bucket_count = count;
     table->count = 0;
     index_slots(table, 0);
@@ -50,7 +33,7 @@ static void make_slots(struct block_table *table, size_t count)
     const size_t size = sizeof *table->slots, old_offset = -(uintptr_t)table->memory % size;
     if (count > UINT32_MAX)
         must_exist(NULL);
-    table->memory = with_huge_pages(reallocate(table->memory, count + 1, size));
+    table->memory = reallocate(table->memory, count + 1, size);
     size_t offset = -(uintptr_t)table->memory % size;
     if (offset != old_offset)
         memmove(table->memory + offset, table->memory + old_offset, table->used * size);
@@ -136,7 +119,7 @@ struct block *blocks_take_sorted(struct block_table *table)
     struct block *from = reallocate(table->memory, count, sizeof *from);
     table->memory = NULL;
     blocks_free(table);
-    struct block *to = with_huge_pages(reallocate(NULL, count, sizeof *to));
+    struct block *to = reallocate(NULL, count, sizeof *to);
 
     /* A radix sort, over only the bits in which addresses differ. */
     enum {

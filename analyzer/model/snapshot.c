@@ -258,9 +258,13 @@ static void add_pointers(struct snapshot *snapshot, const struct note *note)
         if (!(next.value & PIECE_TAG))
             array_push(&snapshot->pointers, next);
     }
-    ARRAY_EACH (pointer, &snapshot->pointers)
-        if (pointer->bucket)
-            __builtin_prefetch(&graph->blocks[*pointer->bucket + 1]);
+    ARRAY_EACH (pointer, &snapshot->pointers) {
+        if (pointer->bucket) {
+            __builtin_prefetch(&graph->blocks[pointer->bucket[0]].slack);
+            __builtin_prefetch(&graph->blocks[pointer->bucket[0] + 2]);
+            __builtin_prefetch(&graph->blocks[pointer->bucket[1]].slack);
+        }
+    }
     ARRAY_EACH (pointer, &snapshot->pointers)
         add_pointer(snapshot, pointer);
 }

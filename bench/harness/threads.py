@@ -4,11 +4,14 @@ from harness.timing import best_of
 from harness.workloads import record
 
 BLOCKS = 20_000_000
+# Shared out among the threads, so that more of them do not also mean a larger heap to miss in.
+LIVE_BLOCKS = 16384
 
 
 def event_ns(bench: Bench, workload: str, threads: int) -> float:
     """The CPU time that tracing adds to each allocation and free, with the recorder's."""
-    command = [str(bench.compile(workload)), str(threads), str(BLOCKS // threads)]
+    program = bench.compile(workload, f"-DSLOTS={LIVE_BLOCKS // threads}")
+    command = [str(program), str(threads), str(BLOCKS // threads)]
     native, traced = best_of(bench.rounds, {"native": command, "traced": [*record(), *command]},
                              bench.folder / "threads").values()
     return (traced.cpu - native.cpu) / (2 * BLOCKS) * 1e9

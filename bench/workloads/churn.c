@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    SLOTS = 4096
-};
+#ifndef SLOTS
+#define SLOTS 4096 /* blocks that each thread keeps */
+#endif
 
 static long pairs;
 

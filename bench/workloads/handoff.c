@@ -4,15 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    BATCH = 4096
-};
+#ifndef SLOTS
+#define SLOTS 4096 /* blocks in a batch */
+#endif
 
 /* While one batch is filled the other is freed. */
 struct pair {
     pthread_t maker, taker;
     pthread_barrier_t swap;
-    char *batches[2][BATCH];
+    char *batches[2][SLOTS];
 };
 
 static long batch_count;
@@ -21,7 +21,7 @@ static void *make(void *argument)
 {
     struct pair *pair = argument;
     for (long batch = 0; batch < batch_count; batch++) {
-        for (size_t i = 0; i < BATCH; i++)
+        for (size_t i = 0; i < SLOTS; i++)
             pair->batches[batch % 2][i] = malloc(16 + i * 40503 % 240);
         pthread_barrier_wait(&pair->swap);
     }
@@ -33,7 +33,7 @@ static void *take(void *argument)
     struct pair *pair = argument;
     for (long batch = 0; batch < batch_count; batch++) {
         pthread_barrier_wait(&pair->swap);
-        for (size_t i = 0; i < BATCH; i++)
+        for (size_t i = 0; i < SLOTS; i++)
             free(pair->batches[batch % 2][i]);
     }
     return NULL;
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
     struct pair *pairs = count > 0 ? calloc(count, sizeof *pairs) : NULL;
     if (!pairs)
         return fputs("usage: handoff THREADS BLOCKS_PER_THREAD\n", stderr), 2;
-    batch_count = 2 * atol(argv[2]) / BATCH;
+    batch_count = 2 * atol(argv[2]) / SLOTS;
     for (struct pair *pair = pairs; pair < pairs + count; pair++) {
         pthread_barrier_init(&pair->swap, NULL, 2);
         pthread_create(&pair->maker, NULL, make, pair);

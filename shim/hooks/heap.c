@@ -42,6 +42,8 @@ NOINLINE void heap_record_new(struct lane *lane, void *block, size_t size, size_
 
 NOINLINE void heap_record_and_free(void *block, uintptr_t caller)
 {
+    /* The allocator will want the block's header: let that miss overlap the recording. */
+    __builtin_prefetch((char *)block - sizeof(size_t));
     struct lane *lane = hook_enter(caller);
     int *error = likely(lane) ? lane->thread->errno_location : &errno, saved = *error;
     if (likely(lane)) {
