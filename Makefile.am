@@ -11,6 +11,7 @@ EXTRA_DIST = README.md docs
 
 include shim/Makefile.inc
 include analyzer/Makefile.inc
+include analyzer/viewer/Makefile.inc
 include bench/Makefile.inc
 include examples/Makefile.inc
 include scripts/Makefile.inc

@@ -1,8 +1,8 @@
 ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) \
-	$(CRYPTO_CFLAGS) $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) -I$(builddir)/analyzer \
+	$(CRYPTO_CFLAGS) $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS) -I$(builddir)/analyzer \
 	-DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
 ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) \
-	$(CRYPTO_LIBS) $(PROTOBUF_LIBS) -lm
+	$(CRYPTO_LIBS) $(PROTOBUF_LIBS) $(HTTPD_LIBS) -lm
 
 # The command finds its shim by this path, so an installed tree can be moved.
 BINDIR_TO_LIBDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
@@ -18,6 +18,7 @@ heapsake_SOURCES = \
 	analyzer/cmd/ctl.c \
 	analyzer/cmd/diff.c \
 	analyzer/cmd/export.c \
+	analyzer/cmd/filtering.c analyzer/cmd/filtering.h \
 	analyzer/cmd/main.c \
 	analyzer/cmd/output_file.c analyzer/cmd/output_file.h \
 	analyzer/cmd/pack.c \
@@ -25,6 +26,7 @@ heapsake_SOURCES = \
 	analyzer/cmd/record.c \
 	analyzer/cmd/recording.c analyzer/cmd/recording.h \
 	analyzer/cmd/report.c \
+	analyzer/cmd/view.c \
 	analyzer/cmd/watch.c \
 	analyzer/cmd/why.c
 
@@ -40,6 +42,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/base/memory.c analyzer/base/memory.h \
 	analyzer/base/names.c analyzer/base/names.h \
 	analyzer/base/queue.c analyzer/base/queue.h \
+	analyzer/base/relay.c analyzer/base/relay.h \
 	analyzer/base/sink.h \
 	analyzer/base/spelling.c analyzer/base/spelling.h \
 	analyzer/base/text.c analyzer/base/text.h \
@@ -72,6 +75,12 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/estimate.c analyzer/model/estimate.h \
 	analyzer/model/extents.c analyzer/model/extents.h \
 	analyzer/model/figures.c analyzer/model/figures.h \
+	analyzer/model/filter/choice.c analyzer/model/filter/choice.h \
+	analyzer/model/filter/chronicle.c analyzer/model/filter/chronicle.h \
+	analyzer/model/filter/filter.c analyzer/model/filter/filter.h \
+	analyzer/model/filter/history.c analyzer/model/filter/history.h \
+	analyzer/model/filter/series.c analyzer/model/filter/series.h \
+	analyzer/model/filter/tally.c analyzer/model/filter/tally.h \
 	analyzer/model/forget.c \
 	analyzer/model/forks.c \
 	analyzer/model/graph/atlas.c analyzer/model/graph/atlas.h \
@@ -86,6 +95,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/graph/paths.c analyzer/model/graph/paths.h \
 	analyzer/model/graph/roots.c \
 	analyzer/model/heap.c \
+	analyzer/model/hiding.c analyzer/model/hiding.h \
 	analyzer/model/image.c analyzer/model/image.h \
 	analyzer/model/inquiry.c analyzer/model/inquiry.h \
 	analyzer/model/lineage.c analyzer/model/lineage.h \
@@ -101,6 +111,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/ranking.c analyzer/model/ranking.h \
 	analyzer/model/run.c analyzer/model/run.h \
 	analyzer/model/runtimes.c analyzer/model/runtimes.h \
+	analyzer/model/sieve.h \
 	analyzer/model/snapshot.c \
 	analyzer/model/stack_filter.c analyzer/model/stack_filter.h \
 	analyzer/model/stacks.c analyzer/model/stacks.h \
@@ -163,6 +174,11 @@ libanalyzer_a_SOURCES = \
 	analyzer/trace/spool_file.c analyzer/trace/spool_file.h \
 	analyzer/trace/unpack.c analyzer/trace/unpack.h \
 	analyzer/trace/writer.c analyzer/trace/writer.h \
+	analyzer/viewer/documents.h \
+	analyzer/viewer/page.c analyzer/viewer/page.h \
+	analyzer/viewer/run_document.c \
+	analyzer/viewer/server.c analyzer/viewer/server.h \
+	analyzer/viewer/view_document.c \
 	analyzer/watch/collector.c analyzer/watch/collector.h \
 	analyzer/watch/view.h \
 	analyzer/watch/view_json.c \

@@ -7,7 +7,7 @@ BUILD_DIR=$(realpath -m "${HEAPSAKE_BUILD_DIR:-$SOURCE_DIR/build}")
 declare -A PACKAGES=(
     [build]="gcc libc6-dev make autoconf automake pkg-config check libdw-dev libelf-dev
              libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
-             libcurl4-openssl-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev"
+             libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev"
     [demo]="jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-yaml redis-server redis-tools sqlite3 valgrind

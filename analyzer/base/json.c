@@ -60,7 +60,7 @@ void json_put_text(json_object *parent, const char *key, const char *text)
     json_put(parent, key, text ? must_exist(json_object_new_string(text)) : NULL);
 }
 
-static const char *text_of(json_object *value, bool indented)
+const char *json_spelled(json_object *value, bool indented)
 {
     return must_exist((void *)json_object_to_json_string_ext(
         value, JSON_C_TO_STRING_NOSLASHESCAPE |
@@ -71,7 +71,7 @@ json_object *json_sealed(json_object *value)
 {
     json_object *sealed = must_exist(json_object_new_boolean(false));
     json_object_set_serializer(sealed, json_object_userdata_to_json_string,
-                               must_exist(strdup(text_of(value, false))),
+                               must_exist(strdup(json_spelled(value, false))),
                                json_object_free_userdata);
     json_object_put(value);
     return sealed;
@@ -79,6 +79,6 @@ json_object *json_sealed(json_object *value)
 
 void json_print(FILE *out, json_object *value, bool indented)
 {
-    fprintf(out, "%s\n", text_of(value, indented));
+    fprintf(out, "%s\n", json_spelled(value, indented));
     json_object_put(value);
 }

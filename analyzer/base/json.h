@@ -40,6 +40,18 @@ static inline struct lh_entry *json_first_member(const json_object *value)
 /* Trades a finished value for its text on one line, which takes a tenth of the memory. */
 json_object *json_sealed(json_object *value);
 
+/* An array of `count` numbers, each the `value` for an `index`. It is sealed, as it may be long. */
+#define json_put_column(parent, key, index, count, value) \
+    ({ \
+        json_object *column_ = must_exist(json_object_new_array()); \
+        for (size_t index = 0; (index) < (count); (index)++) /* NOLINT: a declaration */ \
+            json_put_number(column_, NULL, value); \
+        json_put(parent, key, json_sealed(column_)); \
+    })
+
+/* It lasts as long as the value. */
+const char *json_spelled(json_object *value, bool indented);
+
 /* Prints a value, indented or on one line, and frees it. */
 void json_print(FILE *out, json_object *value, bool indented);
 

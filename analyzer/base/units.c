@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -98,22 +99,30 @@ bool parse_size(const char *text, uint64_t *bytes)
     return number <= UINT64_MAX;
 }
 
-bool parse_duration(const char *text, uint64_t *nanoseconds)
+bool parse_time(const char *text, uint64_t *nanoseconds)
 {
     static const struct {
         const char *name;
         double nanoseconds;
-    } units[] = {{"", 1e9}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    } units[] = {{"", 1e9},  {"ns", 1},   {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
+                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
     char *unit;
     double number = strtod(text, &unit);
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
+    for (size_t i = 0; unit != text && i < COUNT_OF(units); i++) {
         double time = number * units[i].nanoseconds;
-        if (strcasecmp(unit, units[i].name) == 0 && time >= 1e6 && time <= 3600e12) {
-            *nanoseconds = (uint64_t)time;
+        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0 && time >= 0 &&
+            time <= 0x1p62) {
+            *nanoseconds = llround(time);
             return true;
         }
     }
     return false;
+}
+
+bool parse_duration(const char *text, uint64_t *nanoseconds)
+{
+    return parse_time(text, nanoseconds) && *nanoseconds >= 1000000 &&
+           *nanoseconds <= UINT64_C(3600000000000000);
 }
 
 bool parse_count(const char *text, uint64_t *count)

@@ -19,7 +19,10 @@ struct words human_many(uint64_t count, const char *noun);
  * bare K, M, G and T; KB, MB, GB and TB count in 1000s. */
 bool parse_size(const char *text, uint64_t *bytes);
 
-/* Reads 500ms, 2s, 1.5m or 1h. A bare number is seconds. */
+/* Reads 500ms, 2s, 1.5m or 1h, from 1ms to 1000h. A bare number is seconds. */
 bool parse_duration(const char *text, uint64_t *nanoseconds);
+
+/* The same from 0, and also with ns and us. */
+bool parse_time(const char *text, uint64_t *nanoseconds);
 
 bool parse_count(const char *text, uint64_t *count);

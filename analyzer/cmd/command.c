@@ -93,6 +93,11 @@ void load_run(struct run *run, const char *path, struct question question, const
                  &error) < 0)
         give_up("%s", error.message);
     progress_show(NULL);
+    require_process(run, path, process);
+}
+
+void require_process(const struct run *run, const char *path, const char *process)
+{
     ARRAY_EACH (each, &run->processes)
         if (process_matches(*each, process))
             return;

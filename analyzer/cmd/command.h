@@ -20,7 +20,7 @@ struct command {
 };
 
 extern const struct command record_cmd, ctl_cmd, report_cmd, why_cmd, diff_cmd, check_cmd,
-    policy_cmd, bench_cmd, compare_cmd, export_cmd, watch_cmd, pack_cmd;
+    policy_cmd, bench_cmd, compare_cmd, export_cmd, view_cmd, watch_cmd, pack_cmd;
 
 /* The one that is running. */
 extern const struct command *current_command;
@@ -48,6 +48,8 @@ const char *trace_operand(int argc, char **argv);
 /* Replays a trace, with progress on a terminal. Gives up if it cannot be read, or if it has
  * processes and none that `process` means. */
 void load_run(struct run *run, const char *path, struct question question, const char *process);
+
+void require_process(const struct run *run, const char *path, const char *process);
 
 /* The options of every command that shows what is in a trace. */
 struct view_options {

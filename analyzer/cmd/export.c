@@ -1,9 +1,7 @@
 #include "export/export.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "cmd/command.h"
+#include "cmd/filtering.h"
 #include "cmd/output_file.h"
 #include "export/otlp_request.h"
 
@@ -14,6 +12,7 @@ struct request {
     struct export export;
     const struct export_format *format;
     const char *output;
+    filter terms;
     unsigned options; /* that were given */
 };
 
@@ -59,21 +58,23 @@ static void take_option(struct request *request, int option)
 
 static void parse(int argc, char **argv, struct request *request)
 {
-    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"process", required_argument, NULL, 'p'},
-                                            {"owner", required_argument, NULL, 'w'},
-                                            {"phase", required_argument, NULL, 'P'},
-                                            {"at", required_argument, NULL, 'a'},
-                                            {"checkpoint", required_argument, NULL, 'c'},
-                                            {"metric", required_argument, NULL, 'm'},
-                                            {"signal", required_argument, NULL, 's'},
-                                            HELP_OPTION,
-                                            {0}};
+    const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                     {"output", required_argument, NULL, 'o'},
+                                     {"process", required_argument, NULL, 'p'},
+                                     {"owner", required_argument, NULL, 'w'},
+                                     {"phase", required_argument, NULL, 'P'},
+                                     {"at", required_argument, NULL, 'a'},
+                                     {"checkpoint", required_argument, NULL, 'c'},
+                                     {"metric", required_argument, NULL, 'm'},
+                                     {"signal", required_argument, NULL, 's'},
+                                     FILTER_OPTIONS,
+                                     HELP_OPTION,
+                                     {0}};
     bool moment_given = false;
     for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;
          moment_given |= option == 'a')
-        take_option(request, option);
+        if (!take_filter_option(&request->terms, option))
+            take_option(request, option);
     if (!request->format)
         wrong_usage("export needs --format pprof, folded, massif, trace-event, csv or otlp");
     unsigned idle = request->options & ~request->format->options;
@@ -86,15 +87,9 @@ static void parse(int argc, char **argv, struct request *request)
         wrong_usage("export takes --at or --checkpoint, not both");
     if (request->export.checkpoint)
         request->export.moment = MOMENT_CHECKPOINT;
-}
-
-static void spare_trace(const char *path, const char *trace)
-{
-    struct stat output, input;
-    if (path && stat(path, &output) == 0 &&
-        (strcmp(trace, STANDARD_INPUT) ? stat(trace, &input) : fstat(STDIN_FILENO, &input)) == 0 &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-        give_up("%s is the trace itself: choose another file with -o", path);
+    else if (request->terms.count && request->export.moment == MOMENT_PEAK &&
+             request->format->options & TAKES_MOMENT)
+        request->export.moment = MOMENT_UNFILTERED_PEAK;
 }
 
 /* An empty export would pass for a program that allocates nothing. */
@@ -138,13 +133,10 @@ static int run(int argc, char **argv)
     spare_trace(request.output, trace);
     export->out = output_file_open(request.output, request.format->binary);
 
-    struct error error;
     struct replay_options wanted = {
         export->out == stdout ? NULL : progress_of_reading, .question.top = 1,
         .observer = &(struct observer){request.format->hear, export, .wants_blocks = true}};
-    if (run_load(&replayed, trace, &wanted, &error) < 0)
-        give_up("%s", error.message);
-    progress_show(NULL);
+    load_filtered(&replayed, trace, wanted, &request.terms, export->selection.process);
     ARRAY_EACH (gap, &replayed.gaps)
         complain("the trace is incomplete: %s", *gap);
     bool sampled = false;
@@ -160,6 +152,7 @@ static int run(int argc, char **argv)
         give_up("cannot write %s: %m", request.output ?: "the output");
     output_file_close(export->out, request.output);
     run_free(&replayed);
+    array_free(&request.terms);
     return STATUS_FINE;
 }
 
@@ -185,5 +178,5 @@ const struct command export_cmd = {
     "  --metric NAME         inuse_space (the default), inuse_objects, alloc_space or "
     "alloc_objects\n"
     "For otlp:\n"
-    "  --signal NAME         only traces, or only metrics\n",
+    "  --signal NAME         only traces, or only metrics\n" FILTER_HELP,
     run};

@@ -67,3 +67,12 @@ void output_file_close(FILE *out, const char *path)
         (final_path && rename(unfinished_path, final_path) != 0))
         give_up("cannot write %s: %m", path ?: "the output");
 }
+
+void spare_trace(const char *path, const char *trace)
+{
+    struct stat output, input;
+    if (path && stat(path, &output) == 0 &&
+        (strcmp(trace, STANDARD_INPUT) ? stat(trace, &input) : fstat(STDIN_FILENO, &input)) == 0 &&
+        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        give_up("%s is the trace itself: choose another file", path);
+}

@@ -8,3 +8,6 @@
 /* Null or "-" is stdout, which for `binary` output must not be a terminal. */
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
+
+/* Gives up if the output, which may be null, is the trace that is being read. */
+void spare_trace(const char *path, const char *trace);

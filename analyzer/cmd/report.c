@@ -1,28 +1,72 @@
 #include "output/report.h"
-#include "cmd/command.h"
+
+#include "cmd/filtering.h"
+#include "cmd/output_file.h"
+#include "viewer/page.h"
 
 enum {
     TOP_IN_TEXT = 3,
     TOP_IN_JSON = 20
 };
 
+struct request {
+    struct view_options view;
+    filter terms;
+    const char *html;
+};
+
+static void parse(int argc, char **argv, struct request *request)
+{
+    const struct option options[] = {VIEW_OPTIONS,   {"html", required_argument, NULL, 'H'},
+                                     FILTER_OPTIONS, FILTER_OPTION(FILTER_OWNER),
+                                     HELP_OPTION,    {0}};
+    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
+        if (option == 'H')
+            request->html = optarg;
+        else if (!take_filter_option(&request->terms, option))
+            take_view_option(&request->view, option);
+    }
+    if (request->html && (request->terms.count || request->view.process))
+        wrong_usage("--html takes no filter: the page has its own");
+    if (request->html && request->view.json && strcmp(request->html, "-") == 0)
+        wrong_usage("--html and --json cannot both write to stdout");
+}
+
+static void write_page(struct run *run, const char *trace, const char *path, size_t top)
+{
+    spare_trace(path, trace);
+    FILE *out = output_file_open(path, false);
+    CLEANUP(history_free) struct history history;
+    load_history(&history, run, trace, top);
+    page_write(out, &history, top, false);
+    output_file_close(out, path);
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {VIEW_OPTIONS, HELP_OPTION, {0}};
-    struct view_options view = {.depth = 4};
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;)
-        take_view_option(&view, option);
+    struct request request = {.view.depth = 4};
+    const struct view_options *view = &request.view;
+    parse(argc, argv, &request);
     const char *path = trace_operand(argc, argv);
-    size_t top = view.top_given ? view.top : view.json ? TOP_IN_JSON : TOP_IN_TEXT;
+    size_t top = view->top_given              ? view->top
+                 : view->json || request.html ? TOP_IN_JSON
+                                              : TOP_IN_TEXT;
 
     CLEANUP(run_free) struct run replayed;
-    load_run(&replayed, path, (struct question){.top = top}, view.process);
-    struct report_options wanted = {view.process, top};
-    struct terminal terminal = view_terminal(&view);
-    if (view.json)
-        json_print(stdout, report_json(&replayed, &wanted), true);
+    if (request.html)
+        write_page(&replayed, path, request.html, top);
     else
+        load_filtered(&replayed, path,
+                      (struct replay_options){progress_of_reading, .question.top = top},
+                      &request.terms, view->process);
+    require_process(&replayed, path, view->process);
+    struct report_options wanted = {view->process, top, &request.terms};
+    struct terminal terminal = view_terminal(view);
+    if (view->json)
+        json_print(stdout, report_json(&replayed, &wanted), true);
+    else if (!request.html)
         report_text(&terminal, &replayed, &wanted);
+    array_free(&request.terms);
     return STATUS_FINE;
 }
 
@@ -33,8 +77,10 @@ const struct command report_cmd = {
     "Shows what is in a trace, or in the folder that a preloaded shim wrote. Of a trace that is\n"
     "incomplete, it shows what there is and says so.\n"
     "\n"
-    "  --json          print JSON\n"
-    "  --top N         how many call sites by each figure (3, or 20 in JSON); 0 shows everything\n"
-    "  --depth N       how many frames of each stack in the text (4); 0 shows all\n"
-    "  --process NAME  only the processes with this program name or pid\n",
+    "  --json                print JSON\n"
+    "  --html FILE           write the viewer's page, as one file that works offline\n"
+    "  --top N               how many call sites by each figure (3, or 20 in JSON); 0 shows all\n"
+    "  --depth N             how many frames of each stack in the text (4); 0 shows all\n"
+    "  --process NAME        only the processes with this program name or pid\n"
+    "  --owner NAME          only this owner's blocks\n" FILTER_HELP,
     run};

@@ -1,7 +1,5 @@
 #include "export/export.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 
 const char *const metric_names[METRICS] = {"alloc_objects", "alloc_space", "inuse_objects",
@@ -22,13 +20,6 @@ bool selection_covers(const struct selection *selection, const struct process *p
 {
     return process_matches(process, selection->process) &&
            process_has(process, selection->owner, selection->phase);
-}
-
-char *frame_name(const struct source_frame *frame)
-{
-    return frame->location.function
-               ? format_string("%s", frame->location.function)
-               : format_string("%s+0x%" PRIx64, frame->module->name ?: "?", frame->address);
 }
 
 void put_escaped_text(FILE *out, const char *text, const char *special)

@@ -14,7 +14,8 @@ struct selection {
 enum moment {
     MOMENT_PEAK,
     MOMENT_END,
-    MOMENT_CHECKPOINT
+    MOMENT_CHECKPOINT,
+    MOMENT_UNFILTERED_PEAK
 };
 
 /* The values of a profile, in pprof's order. */
@@ -65,9 +66,6 @@ bool selection_is_open(const struct selection *selection, const struct process *
 bool selection_covers(const struct selection *selection, const struct process *process);
 
 bool selection_has_owner(const struct selection *selection, const char *owner);
-
-/* The function that a frame is in, or else module+offset. It is the caller's to free. */
-char *frame_name(const struct source_frame *frame);
 
 /* Text that is safe on a terminal, with these bytes spelled \xNN too. */
 void put_escaped_text(FILE *out, const char *text, const char *special);

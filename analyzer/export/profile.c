@@ -102,6 +102,10 @@ void profile_hear(void *context, const struct news *news)
     struct profile *profile = profile_of(export);
     struct process_profile *part = *news->state =
         *news->state ?: add_process(export, news->process);
+    if (news->kind == NEWS_PEAK && export->moment == MOMENT_UNFILTERED_PEAK)
+        ARRAY_EACH (each, &profile->processes)
+            if ((*each)->counting)
+                keep_moment(*each);
     if (!part->wanted)
         return;
     profile->now[AXIS_TIME] = news->time_ns;

@@ -20,7 +20,10 @@ static inline void settle(struct site *site, uint64_t peak_count)
 static __attribute__((noinline)) uint32_t new_site(struct image *image, uint64_t local)
 {
     struct process *process = image->process;
+    struct replay *replay = image->replay;
     uint32_t stack = image_stack(image, local);
+    stack =
+        replay->sieve ? hiding_apply(&replay->sieve->hiding, &replay->run->stacks, stack) : stack;
     struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
     site->stack = stack;
     uint32_t index = site - process->sites.items;
@@ -53,6 +56,9 @@ static inline void watch_peaks(struct image *image, uint64_t stamp)
         process->totals.peak_bytes = live;
         process->peak_stamp = stamp;
         process->peak_phase = array_last(&image->eras)->phase;
+    }
+    if (live + image->hidden_bytes > image->whole_peak) {
+        image->whole_peak = live + image->hidden_bytes;
         image->peak_count++;
     }
 }
@@ -79,13 +85,24 @@ static inline struct phase *phase_holding(const struct image *image, const struc
                  : NULL;
 }
 
+/* What is said of a block beside what it says of itself. */
+struct detail {
+    uint64_t lent_bytes; /* if it is not all of the block that comes or goes */
+    uint32_t tid;
+    bool inheriting;
+};
+
 static inline void tell(struct image *image, enum news_kind kind, const struct block *block,
-                        uint64_t stamp)
+                        uint64_t stamp, struct detail detail)
 {
-    if (image->replay->tells_blocks)
-        image_tell_bytes(image,
-                         (struct news){kind, .stamp = stamp, .amount = image_amount(image, block)},
-                         block);
+    struct news *news = &image->replay->block_news;
+    if (!image->replay->tells_blocks || block->hidden)
+        return;
+    news->amount =
+        detail.lent_bytes ? (struct amount){0, detail.lent_bytes} : image_amount(image, block);
+    news->tid = detail.tid;
+    news->inheriting = detail.inheriting;
+    image_tell_bytes(image, kind, block, stamp);
 }
 
 static void lapse_roots(struct image *image, uint64_t address)
@@ -94,25 +111,61 @@ static void lapse_roots(struct image *image, uint64_t address)
         root->address = root->address == address ? 0 : root->address;
 }
 
-static inline void discount(struct image *image, const struct block *block, uint64_t stamp)
+/* Adds to the live bytes of all that a block counts in, or takes from them. */
+static inline void count_live(struct image *image, const struct block *block, int64_t bytes)
 {
     struct process *process = image->process;
-    process->totals.live_bytes -= block->size;
-    process->totals.frees += image_amount(image, block).blocks;
-    process->owners.items[block->owner].live_bytes -= block->size;
+    if (block->hidden) {
+        image->hidden_bytes += bytes;
+        return;
+    }
+    process->totals.live_bytes += bytes;
+    add_to_owner(&process->owners.items[block->owner], bytes);
     if (!block->inherited) {
         struct site *site = &process->sites.items[block->site];
         settle(site, image->peak_count);
-        site->live_bytes -= block->size;
+        site->live_bytes += bytes;
     }
     struct phase *phase = phase_holding(image, block);
     if (phase)
-        phase->retained_bytes -= block->size;
+        phase->retained_bytes += bytes;
+}
+
+static bool is_hidden(const struct image *image, const struct block *block)
+{
+    const struct sieve *sieve = image->replay->sieve;
+    return block->sieved ||
+           (sieve && sieve->owner &&
+            strcmp(sieve->owner, image->process->owners.items[block->owner].name) != 0);
+}
+
+/* Counts a block that is new to the process. */
+static inline void admit(struct image *image, struct block *block, uint64_t stamp,
+                         struct detail detail)
+{
+    struct sieve *sieve = image->replay->sieve;
+    if (sieve) {
+        /* A trace that is being recorded may have grown since the sieve was made. */
+        block->sieved =
+            sieve->blocks_seen >= sieve->passes.count || !sieve->passes.items[sieve->blocks_seen];
+        block->hidden = is_hidden(image, block);
+    }
+    count_live(image, block, (int64_t)block->size);
+    watch_peaks(image, stamp);
+    tell(image, detail.inheriting ? NEWS_CAME : NEWS_BORN, block, stamp, detail);
+    if (sieve && ++sieve->blocks_seen == sieve->blocks_by_peak)
+        image_tell(image, (struct news){NEWS_PEAK, .stamp = stamp});
+}
+
+static inline void discount(struct image *image, const struct block *block, uint64_t stamp)
+{
+    count_live(image, block, -(int64_t)block->size);
+    image->process->totals.frees += block->hidden ? 0 : image_amount(image, block).blocks;
     if (block->named)
         lapse_roots(image, block->address);
     if (image->forks.count)
         forks_log(image, stamp, block, false);
-    tell(image, NEWS_FREED, block, stamp);
+    tell(image, NEWS_FREED, block, stamp, (struct detail){0});
 }
 
 /* Returns where the block is afterwards. */
@@ -168,32 +221,24 @@ static inline void allocate_block(struct image *image, const struct event *event
         record->address,     size, slack, site_of(image, record->stack), image->eras.count - 1,
         .owner = owner_index};
 
+    admit(image, block, event->stamp, (struct detail){.tid = lane->tid});
+    if (image->forks.count)
+        forks_log(image, event->stamp, block, true);
+    if (block->hidden)
+        return;
+
     struct site *site = &process->sites.items[block->site];
     struct owner *owner = &process->owners.items[owner_index];
-    settle(site, image->peak_count);
     site->allocations += count;
     site->allocated_bytes += size;
-    site->live_bytes += size;
     owner->allocations += count;
     owner->allocated_bytes += size;
-    add_to_owner(owner, size);
     process->totals.allocations += count;
     process->totals.allocated_bytes += size;
-    process->totals.live_bytes += size;
     if (lane->thread) {
         process->threads.items[lane->thread - 1].allocations += count;
         process->threads.items[lane->thread - 1].allocated_bytes += size;
     }
-    if (image->open_phases.count)
-        process->phases.items[array_last(&image->open_phases)->number - 1].retained_bytes += size;
-    watch_peaks(image, event->stamp);
-    if (image->forks.count)
-        forks_log(image, event->stamp, block, true);
-    if (image->replay->tells_blocks)
-        image_tell_bytes(image,
-                         (struct news){NEWS_BORN, .stamp = event->stamp, .amount = {count, size},
-                                       .tid = lane->tid},
-                         block);
 }
 
 static void begin_resize(struct image *image, struct lane_context *lane, uint64_t address)
@@ -273,25 +318,15 @@ void heap_release_within(struct image *image, uint64_t address, uint64_t size, u
 
 void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp)
 {
-    struct process *process = image->process;
     block->size -= bytes;
     block->slack += bytes;
-    if (image->replay->tells_blocks)
-        image_tell_bytes(image,
-                         (struct news){bytes > 0 ? NEWS_WENT : NEWS_CAME, .stamp = stamp,
-                                       .amount.bytes = llabs(bytes)},
-                         block);
-    process->totals.live_bytes -= bytes;
-    add_to_owner(&process->owners.items[block->owner], -bytes);
-    if (!block->inherited) {
-        settle(&process->sites.items[block->site], image->peak_count);
-        process->sites.items[block->site].live_bytes -= bytes;
-    }
-    struct phase *phase = phase_holding(image, block);
-    if (phase)
-        phase->retained_bytes -= bytes;
+    if (bytes)
+        tell(image, bytes > 0 ? NEWS_WENT : NEWS_CAME, block, stamp,
+             (struct detail){.lent_bytes = llabs(bytes)});
+    count_live(image, block, -bytes);
+    watch_peaks(image, stamp);
     forks_log(image, stamp, block, true);
-    tell_replay(image, process->totals.live_bytes);
+    tell_replay(image, image->process->totals.live_bytes);
 }
 
 void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
@@ -303,11 +338,14 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
         process->totals.unknown_retags += address && !process->sample_bytes;
         return;
     }
-    process->owners.items[block->owner].live_bytes -= block->size;
-    add_to_owner(&process->owners.items[owner], block->size);
-    tell(image, NEWS_WENT, block, stamp);
+    count_live(image, block, -(int64_t)block->size);
+    tell(image, NEWS_WENT, block, stamp, (struct detail){0});
     block->owner = owner;
-    tell(image, NEWS_CAME, block, stamp);
+    block->hidden = is_hidden(image, block);
+    count_live(image, block, (int64_t)block->size);
+    tell(image, NEWS_CAME, block, stamp, (struct detail){0});
+    watch_peaks(image, stamp);
+    tell_replay(image, process->totals.live_bytes);
     if (image->forks.count)
         forks_log(image, stamp, block, true);
 }
@@ -328,13 +366,9 @@ void heap_name_root(struct image *image, const char *name, uint64_t address)
 void heap_inherit(struct image *image)
 {
     struct process *process = image->process;
-    BLOCKS_EACH (block, &image->blocks) {
-        add_to_owner(&process->owners.items[block->owner], block->size);
-        process->totals.live_bytes += block->size;
-        tell(image, NEWS_CAME, block, process->facts.start_stamp);
-    }
+    BLOCKS_EACH (block, &image->blocks)
+        admit(image, block, process->facts.start_stamp, (struct detail){.inheriting = true});
     process->totals.inherited_bytes = process->totals.live_bytes;
-    watch_peaks(image, process->facts.start_stamp);
     tell_replay(image, process->totals.live_bytes);
 }
 
@@ -342,10 +376,8 @@ void heap_finish(struct image *image)
 {
     struct process *process = image->process;
     const struct block_table *blocks = image_blocks(image);
-    process->totals.live_blocks = process->sample_bytes ? 0 : blocks->count;
-    if (process->sample_bytes)
-        BLOCKS_EACH (block, blocks)
-            process->totals.live_blocks += image_amount(image, block).blocks;
+    BLOCKS_EACH (block, blocks)
+        process->totals.live_blocks += block->hidden ? 0 : image_amount(image, block).blocks;
     ARRAY_EACH (site, &process->sites)
         settle(site, image->peak_count);
     tell_replay(image, 0);

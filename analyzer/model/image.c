@@ -55,15 +55,6 @@ uint32_t image_stack(struct image *image, uint64_t local)
     return STACK_UNKNOWN;
 }
 
-struct origin image_origin(const struct image *image, const struct block *block)
-{
-    const struct process *process = image->process;
-    const struct phase *phase = process_phase(process, image->eras.items[block->era].phase);
-    return (struct origin){block->inherited ? block->site : process->sites.items[block->site].stack,
-                           block->inherited, process->owners.items[block->owner].name,
-                           phase ? phase->path : NULL};
-}
-
 void image_new_era(struct image *image)
 {
     uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;

@@ -14,6 +14,7 @@ struct replay {
     const struct question *question;
     const probe_list *probes;
     const struct observer *observer;
+    struct sieve *sieve;
     bool forgets, tells_blocks;
     struct merge *merge;
     struct map name_by_key;
@@ -22,8 +23,8 @@ struct replay {
     int wait_status;
     uint64_t live_bytes; /* of all the images that have not ended, as each last told */
 
-    uint64_t start_stamp, clock_stamp, clock_ns, told_ns; /* the last two are since the start */
-    double ns_per_stamp;
+    uint64_t clock_stamp, clock_ns, told_stamp, told_ns; /* times are since the start */
+    struct news block_news;
 };
 
 /* What a lane's records are said of. */
@@ -80,6 +81,8 @@ struct image {
     uint64_t phases_begun, samples_seen;
     uint64_t recent_peak, recent_rss; /* since the last phase edge */
     uint64_t peak_count;
+    uint64_t hidden_bytes,
+        whole_peak;                   /* what a sieve holds back, and the peak with that included */
     uint64_t told_bytes, untold_peak; /* what the replay's total has of it, and its most since */
     struct usage usage;               /* the latest of each reading */
     uint64_t clock_stamp, clock_ns;   /* the latest pair */
@@ -100,6 +103,15 @@ static inline struct amount image_amount(const struct image *image, const struct
     return (struct amount){image->process->sample_bytes ? block->slack : 1, block->size};
 }
 
+static inline struct origin image_origin(const struct image *image, const struct block *block)
+{
+    const struct process *process = image->process;
+    const struct phase *phase = process_phase(process, image->eras.items[block->era].phase);
+    return (struct origin){block->inherited ? block->site : process->sites.items[block->site].stack,
+                           block->inherited, process->owners.items[block->owner].name,
+                           phase ? phase->path : NULL};
+}
+
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
 void image_end(void *image, struct image_end end);
@@ -108,7 +120,6 @@ void replay_gap(struct replay *replay, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 uint32_t image_owner(struct image *image, const char *name);
 uint32_t image_stack(struct image *image, uint64_t local);
-struct origin image_origin(const struct image *image, const struct block *block);
 void image_add_command(struct image *image, const char *bytes, size_t size);
 void image_lacks_definition(struct image *image);
 void image_new_era(struct image *image);
@@ -117,7 +128,9 @@ void image_reach(struct image *image, uint64_t stamp);
 /* news.c */
 void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns);
 void image_tell(struct image *image, struct news news);
-void image_tell_bytes(struct image *image, struct news news, const struct block *block);
+/* The amount, the thread and `inheriting` are set in the replay's `block_news`. */
+void image_tell_bytes(struct image *image, enum news_kind kind, const struct block *block,
+                      uint64_t stamp);
 
 /* forget.c */
 void image_forget(struct image *image);

@@ -17,6 +17,7 @@ enum news_kind {
     NEWS_CHECKPOINT,
     NEWS_COUNTER,
     NEWS_RSS,
+    NEWS_PEAK,  /* of the unfiltered run; only a replay with a sieve knows it in time */
     NEWS_ENDED, /* of the process image, whose figures are now final */
 };
 
@@ -33,6 +34,8 @@ struct news {
     struct amount amount;
     struct origin origin;
     uint32_t tid;
+    uint32_t slot; /* a small number that no other live block has; a checkpoint can change it */
+    bool inheriting;
     const struct phase *phase;
     const struct checkpoint *checkpoint;
     const struct counter *counter;

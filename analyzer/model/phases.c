@@ -153,7 +153,7 @@ void phases_finish(struct image *image)
     struct phase *phases = process->phases.items;
     BLOCKS_EACH (block, image_blocks(image)) {
         uint32_t number = image->eras.items[block->era].phase;
-        if (number)
+        if (number && !block->hidden)
             phases[number - 1].unfreed_bytes += block->size;
     }
     for (size_t i = process->phases.count; i--;)

@@ -36,6 +36,12 @@ struct site {
     uint64_t peak_count; /* the number of peaks that `bytes_at_peak` is up to date with */
 };
 
+/* A filter can leave it so. */
+static inline bool site_is_empty(const struct site *site)
+{
+    return !site->allocations && !site->bytes_at_peak && !site->live_bytes;
+}
+
 struct mapping_site {
     uint32_t stack;
     uint64_t calls, bytes, peak_bytes;
@@ -132,12 +138,16 @@ static inline const struct phase *process_phase(const struct process *process, u
     return number ? &process->phases.items[number - 1] : NULL;
 }
 
+static inline uint64_t time_between(uint64_t start, uint64_t stamp, double ns_per_stamp)
+{
+    double time = stamp > start ? (double)(stamp - start) * ns_per_stamp : 0;
+    return time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
+}
+
 /* Nanoseconds since the image began. */
 static inline uint64_t process_time(const struct process *process, uint64_t stamp)
 {
-    uint64_t start = process->facts.start_stamp;
-    double time = stamp > start ? (double)(stamp - start) * process->ns_per_stamp : 0;
-    return time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
+    return time_between(process->facts.start_stamp, stamp, process->ns_per_stamp);
 }
 
 static inline uint64_t phase_wall_ns(const struct phase *phase)

@@ -54,7 +54,9 @@ site_list sites_rank(const struct process *process, size_t top)
 {
     site_list chosen = {0};
     if (!top || top >= process->sites.count) {
-        array_append(&chosen, process->sites.items, process->sites.count);
+        ARRAY_EACH (site, &process->sites)
+            if (!site_is_empty(site))
+                array_push(&chosen, *site);
     } else {
         struct map index = {0};
         for (size_t ranking = 0; ranking < RANKINGS; ranking++) {

@@ -42,6 +42,7 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
                             .question = &options->question,
                             &options->probes,
                             options->observer,
+                            options->sieve,
                             .forgets = options->following,
                             .tells_blocks = options->observer && options->observer->wants_blocks};
     bool probed = options->probes.count;
@@ -59,6 +60,7 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
 
     array_sort(&run->processes, by_start);
     lineage_judge(&replay);
+    run->ns_per_stamp = run->ns_per_stamp ?: 1;
     run->launched_pid = replay.launch.pid;
     map_free(&replay.name_by_key);
     if (result < 0)
@@ -74,6 +76,14 @@ const struct process *run_main_process(const struct run *run, const char *wanted
             (!best || process_compare_interest(*process, best) < 0))
             best = *process;
     return best;
+}
+
+uint64_t run_duration(const struct run *run)
+{
+    uint64_t last = 0;
+    ARRAY_EACH (process, &run->processes)
+        raise_to(&last, (*process)->last_stamp);
+    return run_time(run, last);
 }
 
 void run_free(struct run *run)

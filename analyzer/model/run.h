@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "model/observer.h"
 #include "model/probe.h"
-#include "model/stacks.h"
+#include "model/sieve.h"
 #include "trace/reader.h"
 
 struct run {
@@ -15,8 +15,10 @@ struct run {
     ARRAY(const char *) gaps;
     uint64_t combined_peak_bytes; /* the most that the images' live bytes add up to at any moment */
     uint64_t start_ns;            /* CLOCK_MONOTONIC when its first image began */
-    uint64_t unix_offset_ns;      /* what makes that clock the time of day; 0 if unknown */
-    uint32_t launched_pid;        /* of the program that `record` started, or 0 */
+    uint64_t start_stamp;
+    double ns_per_stamp;
+    uint64_t unix_offset_ns; /* what makes that clock the time of day; 0 if unknown */
+    uint32_t launched_pid;   /* of the program that `record` started, or 0 */
 };
 
 struct replay_options {
@@ -24,6 +26,7 @@ struct replay_options {
     struct question question;
     probe_list probes;               /* which the replay fills in */
     const struct observer *observer; /* or null */
+    struct sieve *sieve;             /* or null */
     /* Unless it is null, the replay waits for the run to end, and keeps only what is still live. */
     const struct following *following;
 };
@@ -36,6 +39,14 @@ void run_free(struct run *run);
 /* Of the processes that a user's --process means, the one most likely to be the program under test.
  * Null if there is none. */
 const struct process *run_main_process(const struct run *run, const char *wanted);
+
+/* Nanoseconds since the run began. */
+static inline uint64_t run_time(const struct run *run, uint64_t stamp)
+{
+    return time_between(run->start_stamp, stamp, run->ns_per_stamp);
+}
+
+uint64_t run_duration(const struct run *run);
 
 static inline uint64_t run_unix_ns(const struct run *run, uint64_t monotonic_ns)
 {

@@ -142,7 +142,7 @@ static void begin(struct image *image, const struct event *event, const struct n
     array_push(&process->checkpoints,
                {name, phase ? phase->path : NULL,
                 ++*map_slot(&image->checkpoint_counts, (uintptr_t)name), note->numbers[0],
-                event->stamp, .live = {count, process->totals.live_bytes}});
+                event->stamp, .live = {count, process->totals.live_bytes + image->hidden_bytes}});
     image_new_era(image);
 
     struct snapshot *snapshot = image->snapshot = allocate(1, sizeof *snapshot);

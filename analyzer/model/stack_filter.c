@@ -37,7 +37,7 @@ static bool file_matches(const char *pattern, const struct source_location *loca
     return location->line == line && pattern_matches(file, location->file);
 }
 
-static bool frame_matches(const struct stack_filter *filter, const struct frame *frame)
+bool frame_matches(const struct stack_filter *filter, const struct frame *frame)
 {
     const struct stacks *stacks = filter->stacks;
     unsigned fields = filter->fields ?: FIELD_FUNCTION | FIELD_FILE | FIELD_MODULE;

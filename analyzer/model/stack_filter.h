@@ -18,6 +18,7 @@ struct stack_filter {
     ARRAY(uint8_t) verdicts; /* by frame */
 };
 
+bool frame_matches(const struct stack_filter *filter, const struct frame *frame);
 bool stack_filter_passes(struct stack_filter *filter, uint32_t stack);
 void stack_filter_free(struct stack_filter *filter);
 

@@ -1,5 +1,6 @@
 #include "model/stacks.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "format/hash.h"
@@ -147,19 +148,32 @@ const struct module *stack_caller(const struct stacks *stacks, uint32_t stack)
     return &stacks->modules.items[stacks->frames.items[stacks->nodes.items[stack].frame].module];
 }
 
+struct source_frame frame_function(const struct stacks *stacks, const struct frame *frame,
+                                   uint32_t index)
+{
+    struct source_frame source = {.module = &stacks->modules.items[frame->module],
+                                  .address = frame->address,
+                                  .inlined = index + 1 < frame->location_count};
+    if (frame->location_count)
+        source.location = stacks->locations.items[frame->first_location + index];
+    return source;
+}
+
 bool stack_next(struct stack_cursor *cursor, struct source_frame *out)
 {
     const struct stacks *stacks = cursor->stacks;
     if (cursor->stack < STACK_FIRST)
         return false;
     const struct stack_node *node = &stacks->nodes.items[cursor->stack];
-    const struct frame *frame = &stacks->frames.items[node->frame];
-    *out = (struct source_frame){.module = &stacks->modules.items[frame->module],
-                                 .address = frame->address,
-                                 .inlined = cursor->location + 1 < frame->location_count};
-    if (frame->location_count)
-        out->location = stacks->locations.items[frame->first_location + cursor->location];
+    *out = frame_function(stacks, &stacks->frames.items[node->frame], cursor->location);
     cursor->location = out->inlined ? cursor->location + 1 : 0;
     cursor->stack = out->inlined ? cursor->stack : node->parent;
     return true;
+}
+
+char *frame_name(const struct source_frame *frame)
+{
+    return frame->location.function
+               ? format_string("%s", frame->location.function)
+               : format_string("%s+0x%" PRIx64, frame->module->name ?: "?", frame->address);
 }

@@ -73,6 +73,13 @@ struct source_frame {
     bool inlined;
 };
 
+/* The function that a frame is in, or else module+offset. It is the caller's to free. */
+char *frame_name(const struct source_frame *frame);
+
+/* Counted from the innermost. A frame that has no name is its own one function. */
+struct source_frame frame_function(const struct stacks *stacks, const struct frame *frame,
+                                   uint32_t index);
+
 struct stack_cursor {
     const struct stacks *stacks;
     uint32_t stack, location; /* once it has run out, `stack` tells whether it was truncated */

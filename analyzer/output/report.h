@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/filter/filter.h"
 #include "model/run.h"
 #include "output/terminal.h"
 
 struct report_options {
     const char *process; /* or null for all */
     size_t top;          /* sites for each ranking; 0 is every site */
+    const filter *terms; /* that the run was replayed with */
 };
 
 /* It is only for printing: its long lists are text already. */
@@ -17,6 +19,8 @@ json_object *report_json(const struct run *run, const struct report_options *opt
 json_object *report_process_json(const struct run *run, const struct process *process);
 
 void json_add_phase(json_object *object, const struct process *process, const struct phase *phase);
+
+void json_add_filter(json_object *object, const filter *terms);
 
 void report_text(struct terminal *terminal, const struct run *run,
                  const struct report_options *options);

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "model/ranking.h"
 #include "output/checkpoint_json.h"
 #include "output/report.h"
@@ -187,10 +188,22 @@ json_object *report_process_json(const struct run *run, const struct process *pr
     return object;
 }
 
+void json_add_filter(json_object *object, const filter *terms)
+{
+    json_object *list = json_put_array(object, "filter");
+    ARRAY_EACH (term, terms) {
+        json_object *pair = json_put_array(list, NULL);
+        AUTO_FREE char *text = text_from_bytes(term->text, strlen(term->text));
+        json_put_text(pair, NULL, filter_key_names[term->key]);
+        json_put_text(pair, NULL, text);
+    }
+}
+
 json_object *report_json(const struct run *run, const struct report_options *options)
 {
     struct reporter reporter = {{.run = run}, .options = options, .sealed = true};
     json_object *document = json_document(run);
+    json_add_filter(document, options->terms);
     json_put_number(document, "combined_peak_bytes", run->combined_peak_bytes);
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes) {

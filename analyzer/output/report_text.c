@@ -111,9 +111,12 @@ static void print_sites(struct terminal *terminal, const struct run *run,
     site_list sites = sites_rank(process, top);
     if (!sites.count)
         return;
-    if (sites.count < process->sites.count)
+    size_t all = 0;
+    ARRAY_EACH (site, &process->sites)
+        all += !site_is_empty(site);
+    if (sites.count < all)
         terminal_heading(terminal, "Call sites: the top %zu by each figure, of %s", top,
-                         human_count(process->sites.count).text);
+                         human_count(all).text);
     else
         terminal_heading(terminal, "Call sites");
     struct table table = {.alignments = "rrrrl"};
@@ -198,6 +201,17 @@ static void list_processes(struct terminal *terminal, const struct run *run,
                       human_count(processes->count - shown).text);
 }
 
+static void print_filter(struct terminal *terminal, const filter *terms)
+{
+    ARRAY_EACH (term, terms)
+        terminal_line(terminal, STYLE_WARNING, "Filter: --%s %s", filter_key_names[term->key],
+                      term->text);
+    if (terms->count)
+        terminal_line(terminal, STYLE_FAINT,
+                      "\"At peak\" is at the unfiltered peak. Checkpoints, leaks, mappings and RSS "
+                      "are unfiltered.");
+}
+
 void report_text(struct terminal *terminal, const struct run *run,
                  const struct report_options *options)
 {
@@ -207,6 +221,7 @@ void report_text(struct terminal *terminal, const struct run *run,
             array_push(&processes, *process);
     array_sort(&processes, by_interest);
     print_gaps(terminal, run);
+    print_filter(terminal, options->terms);
 
     size_t count = processes.count;
     if (count > 1)

@@ -1,0 +1,71 @@
+#include "cmd/filtering.h"
+
+#include <sys/stat.h>
+
+#include "model/filter/choice.h"
+
+bool take_filter_option(filter *terms, int option)
+{
+    struct error error;
+    if (option < FIRST_FILTER_OPTION)
+        return false;
+    enum filter_key key = option - FIRST_FILTER_OPTION;
+    if (filter_add(terms, key, optarg, &error) < 0)
+        wrong_usage("--%s %s", filter_key_names[key], error.message);
+    return true;
+}
+
+static void load_history_with(struct history *history, struct run *run, const char *path,
+                              struct replay_options options)
+{
+    struct error error;
+    if (history_load(history, run, path, options, &error) < 0)
+        give_up("%s", error.message);
+    progress_show(NULL);
+}
+
+void load_history(struct history *history, struct run *run, const char *path, size_t top)
+{
+    load_history_with(history, run, path,
+                      (struct replay_options){progress_of_reading, .question.top = top});
+}
+
+static struct sieve make_sieve(const char *path, const struct replay_options *options,
+                               const filter *terms)
+{
+    struct stat status;
+    if (strcmp(path, STANDARD_INPUT) == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+        give_up("a filter reads the trace twice, which a pipe does not allow: give a file");
+    struct run run;
+    struct history history;
+    struct choice choice;
+    struct error error;
+    load_history_with(&history, &run, path,
+                      (struct replay_options){options->on_progress, .question.top = 1});
+    if (choice_make(&choice, &history, terms, &error) < 0)
+        give_up("%s %s; `heapsake report` lists what it has", path, error.message);
+    struct sieve sieve = choice_sieve(&choice);
+    choice_free(&choice);
+    history_free(&history);
+    run_free(&run);
+    return sieve;
+}
+
+void load_filtered(struct run *run, const char *path, struct replay_options options,
+                   const filter *terms, const char *process)
+{
+    CLEANUP(sieve_free) struct sieve sieve = {0};
+    if (terms->count) {
+        filter scoped = {0};
+        array_append(&scoped, terms->items, terms->count);
+        if (process)
+            array_push(&scoped, {FILTER_PROCESS, .text = process});
+        sieve = make_sieve(path, &options, &scoped);
+        options.sieve = &sieve;
+        array_free(&scoped);
+    }
+    struct error error;
+    if (run_load(run, path, &options, &error) < 0)
+        give_up("%s", error.message);
+    progress_show(NULL);
+}

@@ -1,0 +1,55 @@
+#include <signal.h>
+
+#include "cmd/filtering.h"
+#include "viewer/server.h"
+
+enum {
+    HOLDERS_SHOWN = 20
+};
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"port", required_argument, NULL, 'p'},
+                                            {"top", required_argument, NULL, 't'},
+                                            HELP_OPTION,
+                                            {0}};
+    size_t port = 0, top = HOLDERS_SHOWN;
+    for (int option; (option = next_option(argc, argv, "", options)) >= 0;)
+        *(option == 'p' ? &port : &top) = count_argument(option == 'p' ? "--port" : "--top");
+    if (port > UINT16_MAX)
+        wrong_usage("--port takes a number up to %d, not %zu", UINT16_MAX, port);
+    const char *path = trace_operand(argc, argv);
+
+    CLEANUP(run_free) struct run replayed;
+    CLEANUP(history_free) struct history history;
+    load_history(&history, &replayed, path, top);
+
+    /* Before the server's thread starts, so that it inherits the mask. */
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+
+    struct server server = {&history, .top = top};
+    struct error error;
+    if (server_start(&server, port, &error) < 0)
+        give_up("%s", error.message);
+    printf("Until you interrupt it, the trace is at %s\n", server.url);
+    if (fflush(stdout) == 0)
+        sigwait(&endings, &(int){0});
+    server_stop(&server);
+    return STATUS_FINE;
+}
+
+const struct command view_cmd = {
+    "view", "explore a trace in the browser",
+    "usage: heapsake view TRACE [OPTION]...\n"
+    "\n"
+    "Serves a page with a timeline, filters, a flame graph, tables and holders, and prints its "
+    "URL.\n"
+    "Only this machine can reach it, and only with the token in that URL.\n"
+    "\n"
+    "  --port N  listen on this port (any that is free)\n"
+    "  --top N   how many entries in each list of a checkpoint (20); 0 shows all\n",
+    run};

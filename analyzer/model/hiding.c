@@ -1,0 +1,78 @@
+#include "model/hiding.h"
+
+#include "format/hash.h"
+#include "model/stack_filter.h"
+
+#define FRAME_GONE (UINT32_MAX - 1)
+
+bool hiding_covers(const struct hiding *hiding, const struct stacks *stacks,
+                   const struct frame *frame, uint32_t function)
+{
+    struct frame one = {frame->module, frame->first_location + function,
+                        .location_count = frame->location_count > 0};
+    ARRAY_EACH (pattern, &hiding->patterns)
+        if (frame_matches(&(struct stack_filter){stacks, .pattern = *pattern}, &one))
+            return true;
+    return false;
+}
+
+static uint32_t frame_left(const struct hiding *hiding, struct stacks *stacks, uint32_t index)
+{
+    const struct frame whole = stacks->frames.items[index];
+    if (!whole.location_count)
+        return hiding_covers(hiding, stacks, &whole, 0) ? FRAME_GONE : index;
+    struct frame left = {whole.module, stacks->locations.count, 0, whole.address};
+    for (uint32_t i = 0; i < whole.location_count; i++) {
+        if (!hiding_covers(hiding, stacks, &whole, i)) {
+            array_push(&stacks->locations, stacks->locations.items[whole.first_location + i]);
+            left.location_count++;
+        }
+    }
+    if (left.location_count == whole.location_count || !left.location_count) {
+        stacks->locations.count = left.first_location;
+        return left.location_count ? index : FRAME_GONE;
+    }
+
+    /* Two calls that differed only inside what was inlined are now one. */
+    uint64_t key = whole.module;
+    for (uint32_t i = left.first_location; i < stacks->locations.count; i++) {
+        const struct source_location *at = &stacks->locations.items[i];
+        key = hash_number(hash_number(key + (uintptr_t)at->function) + (uintptr_t)at->file) +
+              at->line;
+    }
+    uint32_t *same = map_slot(&stacks->frame_by_source, key);
+    if (!*same) {
+        *same = stacks->frames.count;
+        array_push(&stacks->frames, left);
+    }
+    return *same;
+}
+
+uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
+{
+    if (!hiding->patterns.count)
+        return stack;
+    ARRAY(uint32_t) unknown = {0};
+    array_extend(&hiding->stacks, stack + 1);
+    for (; stack >= STACK_FIRST && !hiding->stacks.items[stack];
+         stack = stacks->nodes.items[stack].parent)
+        array_push(&unknown, stack);
+    uint32_t left = stack < STACK_FIRST ? stack : hiding->stacks.items[stack] - 1;
+    while (unknown.count) {
+        stack = unknown.items[--unknown.count];
+        uint32_t frame = stacks->nodes.items[stack].frame,
+                 *known = array_at(&hiding->frames, frame);
+        *known = *known ?: frame_left(hiding, stacks, frame) + 1;
+        left = *known - 1 == FRAME_GONE ? left : stacks_push(stacks, left, *known - 1);
+        hiding->stacks.items[stack] = left + 1;
+    }
+    array_free(&unknown);
+    return left;
+}
+
+void hiding_free(struct hiding *hiding)
+{
+    array_free(&hiding->patterns);
+    array_free(&hiding->frames);
+    array_free(&hiding->stacks);
+}

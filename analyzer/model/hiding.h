@@ -1,0 +1,18 @@
+/* Takes functions out of stacks, so that their callers stand for them. Zeroed, it hides none. */
+#pragma once
+
+#include "model/stacks.h"
+
+struct hiding {
+    ARRAY(const char *) patterns;   /* as for a stack_filter */
+    ARRAY(uint32_t) frames, stacks; /* what each has become, plus one */
+};
+
+/* Whether it hides a function of a frame, counted as for frame_function. */
+bool hiding_covers(const struct hiding *hiding, const struct stacks *stacks,
+                   const struct frame *frame, uint32_t function);
+
+/* The stack that is left, which may be a new one. */
+uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t stack);
+
+void hiding_free(struct hiding *hiding);

@@ -1,0 +1,140 @@
+#include "viewer/page.h"
+
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <sys/random.h>
+
+#include "viewer/documents.h"
+
+enum {
+    VIEWS_OF_A_KIND_MAX = 200
+};
+
+struct secret secret_new(void)
+{
+    uint64_t bits[2];
+    struct secret secret;
+    if (getentropy(bits, sizeof bits) != 0)
+        abort();
+    snprintf(secret.text, sizeof secret.text, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+    return secret;
+}
+
+static const char *file_text(const char *name)
+{
+    const struct page_file *file = page_files;
+    while (strcmp(file->name, name) != 0)
+        file++;
+    return file->text;
+}
+
+/* With no "<" in it, no name can end the element. */
+static void put_json_script(FILE *out, const char *attributes, json_object *value)
+{
+    fprintf(out, "<script %s>", attributes);
+    for (const char *text = json_spelled(value, false); *text;) {
+        text += fwrite(text, 1, strcspn(text, "<"), out);
+        if (*text)
+            fputs(*text++ == '<' ? "\\u003c" : "", out);
+    }
+    fputs("</script>\n", out);
+    json_object_put(value);
+}
+
+/* The modules stay as they were written, though they are in one file. */
+static json_object *import_map(void)
+{
+    json_object *map = json_new_object(), *imports = json_put_object(map, "imports");
+    for (const struct page_file *file = page_files; file->name; file++) {
+        if (strcmp(strrchr(file->name, '.'), ".js") != 0)
+            continue;
+        size_t size = strlen(file->text);
+        AUTO_FREE unsigned char *encoded = allocate(size / 3 + 2, 4);
+        EVP_EncodeBlock(encoded, (const unsigned char *)file->text, (int)size);
+        AUTO_FREE char *name = format_string("heapsake/%s", file->name);
+        AUTO_FREE char *url =
+            format_string("data:text/javascript;charset=utf-8;base64,%s", encoded);
+        json_put_text(imports, name, url);
+    }
+    return map;
+}
+
+struct built_in {
+    const struct history *history;
+    json_object *views;
+    struct names seen;
+    size_t left_out;
+};
+
+static void add_view(struct built_in *built_in, const filter *terms)
+{
+    json_object *view =
+        view_document(built_in->history, terms, (struct range){0, UINT64_MAX}, &(struct error){0});
+    if (view)
+        json_put(built_in->views, NULL, json_sealed(view));
+}
+
+static void offer_view(struct built_in *built_in, enum filter_key key, const char *name)
+{
+    size_t known = built_in->seen.texts.count;
+    if (names_intern(&built_in->seen, name, strlen(name)) <= known)
+        return;
+    if (known < VIEWS_OF_A_KIND_MAX)
+        add_view(built_in, &(filter){&(struct term){key, .text = name}, .count = 1});
+    else
+        built_in->left_out++;
+}
+
+static void add_offline_views(struct built_in *built_in, const struct run *run)
+{
+    ARRAY_EACH (process, &run->processes)
+        ARRAY_EACH (phase, &(*process)->phases)
+            offer_view(built_in, FILTER_PHASE, phase->path);
+    if (built_in->seen.texts.count)
+        offer_view(built_in, FILTER_PHASE, NO_PHASE);
+    names_free(&built_in->seen);
+    for (size_t i = 0;
+         built_in->history->owners.list.count > 1 && i < built_in->history->owners.list.count; i++)
+        offer_view(built_in, FILTER_OWNER, built_in->history->owners.list.items[i]);
+    names_free(&built_in->seen);
+    for (size_t i = 0; run->processes.count > 1 && i < run->processes.count; i++) {
+        AUTO_FREE char *pid = format_string("%u", run->processes.items[i]->facts.pid);
+        offer_view(built_in, FILTER_PROCESS, pid);
+    }
+    names_free(&built_in->seen);
+}
+
+static json_object *views_document(const struct history *history, bool served)
+{
+    json_object *document = json_new_object();
+    struct built_in built_in = {history, .views = json_put_array(document, "views")};
+    add_view(&built_in, &(filter){0});
+    if (!served)
+        add_offline_views(&built_in, history->run);
+    json_put_bool(document, "served", served);
+    json_put_number(document, "left_out", built_in.left_out);
+    return document;
+}
+
+void page_write(FILE *out, const struct history *history, size_t top, bool served)
+{
+    struct secret nonce = secret_new();
+    fprintf(out,
+            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "script-src 'nonce-%1$s'; style-src 'nonce-%1$s'; connect-src 'self'; img-src data:; "
+            "base-uri 'none'; form-action 'none'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta name=\"referrer\" content=\"no-referrer\">\n"
+            "<title>heapsake</title>\n<link rel=\"icon\" href=\"data:,\">\n"
+            "<style nonce=\"%1$s\">\n%2$s</style>\n</head>\n<body>\n%3$s",
+            nonce.text, file_text("style.css"), file_text("body.html"));
+    AUTO_FREE char *attributes = format_string("type=\"importmap\" nonce=\"%s\"", nonce.text);
+    put_json_script(out, attributes, import_map());
+    put_json_script(out, "type=\"application/json\" id=\"run\"", run_document(history->run, top));
+    put_json_script(out, "type=\"application/json\" id=\"views\"", views_document(history, served));
+    fprintf(out,
+            "<script type=\"module\" nonce=\"%s\">import \"heapsake/main.js\";</script>\n"
+            "</body>\n</html>\n",
+            nonce.text);
+}

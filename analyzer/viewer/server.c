@@ -1,0 +1,135 @@
+#include "viewer/server.h"
+
+#include <arpa/inet.h>
+#include <microhttpd.h>
+#include <openssl/crypto.h>
+
+#include "base/text.h"
+#include "viewer/documents.h"
+
+enum {
+    IDLE_SECONDS = 60
+};
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+                               const char *body, size_t size)
+{
+    struct MHD_Response *response =
+        must_exist(MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_MUST_COPY));
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "X-Frame-Options", "DENY");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status,
+                              const char *reason)
+{
+    return respond(connection, status, "text/plain; charset=utf-8", reason, strlen(reason));
+}
+
+struct query {
+    filter terms;
+    struct range window;
+    struct error error;
+    bool failed;
+};
+
+static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *name,
+                                     const char *value)
+{
+    (void)kind;
+    struct query *query = context;
+    struct error error = {"is no filter"};
+    int result =
+        strcmp(name, "window") == 0 ? parse_time_range(value ?: "", &query->window, &error) : -1;
+    for (enum filter_key key = 0; key < FILTER_KEYS; key++)
+        if (strcmp(name, filter_key_names[key]) == 0)
+            result = filter_add(&query->terms, key, value ?: "", &error);
+    if (result < 0)
+        query->failed = fail(&query->error, "%s %s", name, error.message);
+    return query->failed ? MHD_NO : MHD_YES;
+}
+
+static enum MHD_Result answer_view(const struct server *server, struct MHD_Connection *connection)
+{
+    struct query query = {.window = {0, UINT64_MAX}};
+    struct error error;
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, &query);
+    CLEANUP(json_release)
+    json_object *document =
+        query.failed ? NULL : view_document(server->history, &query.terms, query.window, &error);
+    unsigned status = document ? MHD_HTTP_OK : MHD_HTTP_BAD_REQUEST;
+    if (!document) {
+        if (!query.failed)
+            fail(&query.error, "the trace %s", error.message);
+        AUTO_FREE char *message = text_from_bytes(query.error.message, strlen(query.error.message));
+        json_put_text(document = json_new_object(), "error", message);
+    }
+    array_free(&query.terms);
+    const char *text = json_spelled(document, false);
+    return respond(connection, status, "application/json", text, strlen(text));
+}
+
+/* Any port will do, since a tunnel may have changed it: what matters is that no site's name does.
+ */
+static bool is_this_machine(const char *host)
+{
+    AUTO_FREE char *name = format_string("%.*s", (int)strcspn(host, ":"), host);
+    return strcmp(name, "127.0.0.1") == 0 || strcasecmp(name, "localhost") == 0;
+}
+
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_size, void **state)
+{
+    (void)version, (void)upload, (void)upload_size, (void)state;
+    const struct server *server = context;
+    const size_t length = sizeof server->token.text - 1;
+    if (!is_this_machine(
+            MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST) ?: ""))
+        return refuse(connection, MHD_HTTP_FORBIDDEN,
+                      "This server answers only as 127.0.0.1 or localhost.\n");
+    if (strlen(path) <= length || CRYPTO_memcmp(path + 1, server->token.text, length) != 0)
+        return refuse(connection, MHD_HTTP_FORBIDDEN,
+                      "Use the whole URL that `heapsake view` printed.\n");
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "There is only GET.\n");
+    path += 1 + length;
+    if (strcmp(path, "/view") == 0)
+        return answer_view(server, connection);
+    if (strcmp(path, "/") != 0)
+        return refuse(connection, MHD_HTTP_NOT_FOUND,
+                      "There is no such page. The URL ends in a slash.\n");
+    return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8", server->page,
+                   server->page_size);
+}
+
+int server_start(struct server *server, uint16_t port, struct error *error)
+{
+    FILE *page = must_exist(open_memstream(&server->page, &server->page_size));
+    page_write(page, server->history, server->top, true);
+    must_exist(fclose(page) == 0 ? server->page : NULL);
+
+    server->token = secret_new();
+    struct sockaddr_in address = {AF_INET, htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, answer,
+                                      server, MHD_OPTION_SOCK_ADDR, &address,
+                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    if (!server->daemon)
+        return fail(error, "cannot listen on port %u: %m; choose another with --port", port);
+    server->url = format_string(
+        "http://127.0.0.1:%u/%s/",
+        MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port, server->token.text);
+    return 0;
+}
+
+void server_stop(struct server *server)
+{
+    MHD_stop_daemon(server->daemon);
+    free(server->url);
+    free(server->page);
+}

@@ -1,0 +1,133 @@
+#include <inttypes.h>
+
+#include "model/filter/series.h"
+#include "output/report.h"
+#include "viewer/documents.h"
+
+static const struct share {
+    const char *name;
+    size_t offset;
+} shares[] = {
+    {"allocations", offsetof(struct shares, allocations)},
+    {"allocated_bytes", offsetof(struct shares, allocated_bytes)},
+    {"bytes_at_peak", offsetof(struct shares, bytes_at_peak)},
+    {"unfreed_bytes", offsetof(struct shares, unfreed_bytes)},
+    {"temporary", offsetof(struct shares, temporary)},
+};
+
+static uint64_t share_value(const struct shares *values, size_t which)
+{
+    return *(const uint64_t *)((const char *)values + shares[which].offset);
+}
+
+static void add_shares(json_object *object, const struct shares *values)
+{
+    for (size_t which = 0; which < COUNT_OF(shares); which++)
+        json_put_number(object, shares[which].name, share_value(values, which));
+}
+
+static void add_group(json_object *list, const char *name, const struct group *group)
+{
+    AUTO_FREE char *number = format_string("%" PRIu64, group->key);
+    json_object *object = json_put_object(list, NULL);
+    json_put_text(object, "name", name ?: number);
+    add_shares(object, &group->shares);
+}
+
+static void add_groups(json_object *document, const struct history *history,
+                       const struct tally *tally)
+{
+    json_object *sites = json_put_object(document, "sites");
+    const struct group *site = tally->sites.list.items;
+    json_put_column(sites, "stack", i, tally->sites.list.count, site[i].key);
+    for (size_t which = 0; which < COUNT_OF(shares); which++)
+        json_put_column(sites, shares[which].name, i, tally->sites.list.count,
+                        share_value(&site[i].shares, which));
+
+    json_object *phases = json_put_array(document, "phases"),
+                *owners = json_put_array(document, "owners"),
+                *threads = json_put_array(document, "threads"),
+                *processes = json_put_array(document, "processes");
+    ARRAY_EACH (group, &tally->phases.list)
+        add_group(phases, names_text(&tally->paths, group->key), group);
+    ARRAY_EACH (group, &tally->owners.list)
+        add_group(owners, history->owners.list.items[group->key], group);
+    ARRAY_EACH (group, &tally->threads.list)
+        add_group(threads, NULL, group);
+    ARRAY_EACH (group, &tally->processes.list)
+        add_group(processes, NULL, group);
+}
+
+static void add_sizes(json_object *list, const struct tally *tally)
+{
+    size_t first = 0, end = SIZE_CLASSES;
+    while (end && !tally->sizes[end - 1].blocks)
+        end--;
+    while (first < end && !tally->sizes[first].blocks)
+        first++;
+    for (size_t bits = first; bits < end; bits++) {
+        json_object *object = json_put_object(list, NULL);
+        json_put_number(object, "min_bytes", bits ? (UINT64_C(1) << (bits - 1)) + 1 : 0);
+        json_put_number(object, "max_bytes", UINT64_C(1) << bits);
+        json_put_number(object, "allocations", tally->sizes[bits].blocks);
+        json_put_number(object, "allocated_bytes", tally->sizes[bits].bytes);
+    }
+}
+
+static void add_hidden(json_object *list, const struct stacks *stacks, const filter *terms)
+{
+    CLEANUP(hiding_free) struct hiding hiding = choice_hiding(terms);
+    size_t number = 0;
+    ARRAY_EACH (frame, &stacks->frames)
+        for (uint32_t i = 0; i < frame_function_count(frame); i++, number++)
+            if (hiding_covers(&hiding, stacks, frame, i))
+                json_put_number(list, NULL, number);
+}
+
+static void add_timeline(json_object *object, const struct series *series)
+{
+    json_put_number(object, "start_ns", series->window.low);
+    json_put_number(object, "end_ns", series->window.high);
+    json_put_column(object, "total_bytes", i, SERIES_POINTS, series->total_bytes[i]);
+    json_put_column(object, "selected_bytes", i, SERIES_POINTS, series->chosen_bytes[i]);
+    json_put_column(object, "rss_bytes", i, SERIES_POINTS, series->rss_bytes[i]);
+    json_object *owners = json_put_array(object, "owners"),
+                *phases = json_put_array(object, "phases");
+    for (const struct layer *layer = series->layers; layer < series->layers + series->layer_count;
+         layer++) {
+        json_object *item = json_put_object(owners, NULL);
+        json_put_text(item, "name", layer->owner);
+        json_put_column(item, "bytes", i, SERIES_POINTS, layer->bytes[i]);
+    }
+    ARRAY_EACH (band, &series->bands) {
+        json_object *item = json_put_object(phases, NULL);
+        json_put_text(item, "path", band->path);
+        json_put_number(item, "depth", band->depth);
+        json_put_number(item, "pid", band->pid);
+        json_put_number(item, "start_ns", band->start_ns);
+        json_put_number(item, "end_ns", band->end_ns);
+        json_put_number(item, "count", band->count);
+    }
+}
+
+json_object *view_document(const struct history *history, const filter *terms, struct range window,
+                           struct error *error)
+{
+    CLEANUP(choice_free) struct choice choice;
+    if (choice_make(&choice, history, terms, error) < 0)
+        return NULL;
+    CLEANUP(tally_free) struct tally tally;
+    tally_count(&tally, &choice);
+    CLEANUP(series_free) struct series *series = series_new(&choice, &tally, window);
+
+    json_object *document = json_new_object(), *peak = json_put_object(document, "peak");
+    json_add_filter(document, terms);
+    json_put_number(peak, "time_ns", history_time_after(history, choice.peak_tick));
+    json_put_number(peak, "bytes", choice.peak_bytes);
+    add_shares(json_put_object(document, "totals"), &tally.total);
+    add_groups(document, history, &tally);
+    add_sizes(json_put_array(document, "sizes"), &tally);
+    add_hidden(json_put_array(document, "hidden"), &history->run->stacks, terms);
+    add_timeline(json_put_object(document, "timeline"), series);
+    return document;
+}
