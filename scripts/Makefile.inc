@@ -1,3 +1,4 @@
 EXTRA_DIST += \
-	scripts/common.sh scripts/demo scripts/demo-conclusion.jq scripts/lint scripts/tally \
+	scripts/common.sh scripts/demo scripts/demo-conclusion.jq scripts/layers scripts/lint \
+	scripts/tally \
 	scripts/test .ci/run .clang-format .clang-tidy .flake8

@@ -59,3 +59,25 @@ def test_overhead_is_a_fraction_of_added_time(harness, ours, theirs, fraction):
 def test_a_missed_target_is_marked_and_kept(harness, tmp_path, figure, cell, misses):
     bench = harness.Bench(tmp_path, 1, [])
     assert (bench.at_most(1 / 5, figure, "the cost"), bench.misses) == (cell, misses)
+
+
+@pytest.mark.parametrize("path, included, allowed", [
+    ("analyzer/model/a.c", '"trace/b.h"', True),
+    ("analyzer/model/graph/a.c", '"model/b.h"', True),
+    ("shim/base/a.c", '"format/b.h"', True),
+    ("shim/base/a.c", "<sys/mman.h>", True),
+    ("tests/unit/a.c", '"cmd/b.h"', True),
+    ("analyzer/model/a.c", '"output/b.h"', False),
+    ("analyzer/model/a.c", "<output/b.h>", False),
+    ("analyzer/trace/a.h", '"symbols/b.h"', False),
+    ("analyzer/cmd/a.c", '"writer/b.h"', False),
+    ("shim/unwind/a.c", '"../hooks/b.h"', False),
+    ("include/format/a.h", '"base/b.h"', False),
+    ("analyzer/new/a.c", "<stdio.h>", False),
+])
+def test_layers(tmp_path, path, included, allowed):
+    (tmp_path / path).parent.mkdir(parents=True)
+    (tmp_path / path).write_text(f"#include {included}\n")
+    result = run(sys.executable, SOURCE / "scripts" / "layers", path, cwd=tmp_path,
+                 status=0 if allowed else 1)
+    assert result.stdout.startswith(f"{path}:") != allowed
