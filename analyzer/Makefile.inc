@@ -70,6 +70,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/gate/starter.c analyzer/gate/starter.h \
 	analyzer/gate/suppression_file.c \
 	analyzer/gate/trial.h \
+	analyzer/model/accounts.h \
 	analyzer/model/blocks.c analyzer/model/blocks.h \
 	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
 	analyzer/model/estimate.c analyzer/model/estimate.h \
@@ -105,6 +106,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/notes.c \
 	analyzer/model/observer.h \
 	analyzer/model/phases.c \
+	analyzer/model/pointers.c analyzer/model/pointers.h \
 	analyzer/model/pools.c analyzer/model/pools.h \
 	analyzer/model/probe.c analyzer/model/probe.h \
 	analyzer/model/process.c analyzer/model/process.h \
@@ -123,6 +125,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/output/comparison.h \
 	analyzer/output/comparison_json.c \
 	analyzer/output/comparison_text.c \
+	analyzer/output/findings_text.c analyzer/output/findings_text.h \
 	analyzer/output/heap_json.c analyzer/output/heap_json.h \
 	analyzer/output/heap_text.c analyzer/output/heap_text.h \
 	analyzer/output/mappings_text.c analyzer/output/mappings_text.h \

@@ -2,6 +2,7 @@
 
 #include "model/ranking.h"
 #include "output/checkpoint_text.h"
+#include "output/findings_text.h"
 #include "output/mappings_text.h"
 #include "output/phases_text.h"
 #include "output/report.h"
