@@ -10,7 +10,7 @@ declare -A PACKAGES=(
              libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev"
     [demo]="jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
-            perl python3 python3-pytest python3-yaml redis-server redis-tools sqlite3 valgrind
+            perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
             golang-go libdevel-nytprof-perl python3-protobuf"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"

@@ -33,6 +33,7 @@ check-local: all $(check_PROGRAMS)
 	@status=0; \
 	CK_TAP_LOG_FILE_NAME='$(TEST_RESULTS)/unit.tap' tests/unit-tests || status=1; \
 	HEAPSAKE_BUILD_DIR='$(abs_builddir)' $(PYTHON) -B -m pytest -q -p no:cacheprovider \
+		--numprocesses=auto --dist=loadfile \
 		--junitxml='$(TEST_RESULTS)/cli.xml' $(PYTEST_FLAGS) '$(abs_srcdir)/tests/cli' || status=1; \
 	exit $$status
 
