@@ -19,6 +19,7 @@ heapsake_SOURCES = \
 	analyzer/cmd/diff.c \
 	analyzer/cmd/export.c \
 	analyzer/cmd/filtering.c analyzer/cmd/filtering.h \
+	analyzer/cmd/hints.c analyzer/cmd/hints.h \
 	analyzer/cmd/main.c \
 	analyzer/cmd/output_file.c analyzer/cmd/output_file.h \
 	analyzer/cmd/pack.c \

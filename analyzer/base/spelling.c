@@ -1,6 +1,7 @@
 #include "base/spelling.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -32,4 +33,25 @@ void spelling_offer(struct spelling *spelling, const char *name)
     distance = strcasestr(name, spelling->word) ? MIN(distance, 2) : distance;
     if (!spelling->nearest || distance < spelling->distance)
         *spelling = (struct spelling){spelling->word, name, distance};
+}
+
+struct hint spelling_hint(const struct spelling *spelling, const char *prefix)
+{
+    struct hint hint = {""};
+    if (!spelling->nearest || strcmp(spelling->nearest, spelling->word) == 0)
+        return hint;
+    /* Two letters that changed places are two edits, and a long word may have more slips. */
+    size_t length = strnlen(spelling->word, LETTERS_MAX);
+    if (spelling->distance < length && spelling->distance <= MAX(2, length / 3))
+        snprintf(hint.text, sizeof hint.text, "; did you mean \"%s%.*s\"?", prefix, LETTERS_MAX,
+                 spelling->nearest);
+    return hint;
+}
+
+struct hint spelling_hint_among(const char *word, const char *const *names, size_t count)
+{
+    struct spelling spelling = {.word = word};
+    for (size_t i = 0; i < count; i++)
+        spelling_offer(&spelling, names[i]);
+    return spelling_hint(&spelling, "");
 }

@@ -240,4 +240,4 @@ const struct command bench_cmd = {
     "  --warmup N            runs to throw away first (1)\n"
     "  --runs N              runs to keep (5)\n"
     "  --process NAME        the program to measure, if there are several\n" RECORD_OPTIONS_HELP,
-    run};
+    "  heapsake bench --runs 3 -o before.jsonl -- ./server\n", run};

@@ -193,4 +193,6 @@ const struct command check_cmd = {
     "\n"
     "With a command, scanning is turned on if a rule needs it:\n"
     "  -o, --output TRACE    keep the trace\n" RECORD_OPTIONS_HELP,
+    "  heapsake check --max-peak load=64MiB --max-retained load=1MiB -- ./server\n"
+    "  heapsake check --present secret@loaded --absent secret --junit memory.xml run.trace\n",
     run};

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/hints.h"
 
 const struct command *current_command;
 
@@ -41,21 +42,49 @@ void wrong_usage(const char *format, ...)
     exit(STATUS_UNUSABLE);
 }
 
+void print_help(const struct command *command)
+{
+    printf("%s\nExample:\n%s", command->help, command->example);
+}
+
+static struct hint hint_of_option(const char *word, const struct option *options)
+{
+    const char *name = word + strspn(word, "-");
+    AUTO_FREE char *typed = format_string("%.*s", (int)strcspn(name, "="), name);
+    struct spelling spelling = {.word = typed};
+    for (const struct option *option = options; option->name; option++)
+        spelling_offer(&spelling, option->name);
+    /* A right name with the wrong number of dashes is a slip too. */
+    spelling.word = spelling.distance ? typed : word;
+    return spelling_hint(&spelling, "--");
+}
+
+/* `word` is where getopt_long began to look. It passed over operands, and moved only earlier words.
+ */
+static _Noreturn void refuse_option(char **word, const struct option *options)
+{
+    while ((*word)[0] != '-' || !(*word)[1])
+        word++;
+    if ((*word)[1] == '-' && optopt)
+        wrong_usage("%.*s takes no value", (int)strcspn(*word, "="), *word);
+    wrong_usage("%s does not take %s%s", current_command->name, *word,
+                hint_of_option(*word, options).text);
+}
+
 int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
     bool in_order = *letters == '+';
     AUTO_FREE char *spelled = format_string("%s:h%s", in_order ? "+" : "", letters + in_order);
+    char **start = argv + optind;
     int option = getopt_long(argc, argv, spelled, options, NULL);
     if (option == 'h') {
-        fputs(current_command->help, stdout);
+        print_help(current_command);
         exit(STATUS_FINE);
     }
     if (option == ':')
         wrong_usage("%s needs a value", argv[optind - 1]);
-    if (option == '?' && strncmp(argv[optind - 1], "--", 2) == 0)
-        wrong_usage("%s does not take %s", current_command->name, argv[optind - 1]);
     if (option == '?')
-        wrong_usage("%s does not take -%c", current_command->name, optopt);
+        refuse_option(start, options);
     return option;
 }
 
@@ -74,6 +103,20 @@ uint64_t duration_argument(const char *option)
         wrong_usage("%s takes a time from 1ms to 1000h, such as 2s, 500ms or 5m, not \"%s\"",
                     option, optarg);
     return nanoseconds;
+}
+
+size_t choice_argument(const char *option, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(names[i], optarg) == 0)
+            return i;
+    AUTO_FREE char *list = format_string("%s", names[0]);
+    for (size_t i = 1; i < count; i++) {
+        AUTO_FREE char *before = list;
+        list = format_string("%s%s%s", before, i + 1 < count ? ", " : " or ", names[i]);
+    }
+    wrong_usage("%s takes %s, not \"%s\"%s", option, list, optarg,
+                spelling_hint_among(optarg, names, count).text);
 }
 
 const char *trace_operand(int argc, char **argv)
@@ -102,7 +145,8 @@ void require_process(const struct run *run, const char *path, const char *proces
         if (process_matches(*each, process))
             return;
     if (process)
-        give_up("%s has no process \"%s\"; `heapsake report` lists them", path, process);
+        give_up("%s has no process \"%s\"; `heapsake report` lists them%s", path, process,
+                HINT_FROM_RUN(run, [NAME_OF_PROCESS] = process).text);
 }
 
 void take_view_option(struct view_options *view, int option)

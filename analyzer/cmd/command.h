@@ -13,9 +13,11 @@ enum status {
     STATUS_NO_VERDICT
 };
 
+/* The manual and the shell's completion are made from the help. So an option's row starts with two
+ * spaces, two or more come before its description, and a value in lower case is meant literally. */
 struct command {
     const char *name, *summary;
-    const char *help;
+    const char *help, *example;
     int (*run)(int argc, char **argv); /* argv[0] is its name */
 };
 
@@ -24,6 +26,8 @@ extern const struct command record_cmd, ctl_cmd, report_cmd, why_cmd, diff_cmd, 
 
 /* The one that is running. */
 extern const struct command *current_command;
+
+void print_help(const struct command *command);
 
 /* Each prints a line on stderr. The last two then exit with STATUS_UNUSABLE. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -41,6 +45,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 /* The current option's argument. */
 size_t count_argument(const char *option);
 uint64_t duration_argument(const char *option); /* in nanoseconds */
+size_t choice_argument(const char *option, const char *const *names, size_t count); /* its index */
 
 /* The one operand that is left. */
 const char *trace_operand(int argc, char **argv);

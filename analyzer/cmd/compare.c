@@ -177,4 +177,4 @@ const struct command compare_cmd = {
     "  --top N                        how many changes in each table (10); 0 shows all\n"
     "  --depth N                      how many frames of each stack in the text (3); 0 shows all\n"
     "  --process NAME                 in traces, the program to compare\n",
-    run};
+    "  heapsake compare before.jsonl after.jsonl --max-increase peak_bytes=5\n", run};

@@ -1,3 +1,4 @@
+#include "base/spelling.h"
 #include "cmd/command.h"
 #include "record/remote.h"
 
@@ -15,6 +16,19 @@ static const struct action *find_action(char **words, int count)
         if (count == action->words && strcmp(words[0], action->verb) == 0)
             return action;
     return NULL;
+}
+
+/* The verb is the second word, or the first where the trace is left out. */
+static struct hint hint_of_verb(char **words, int count)
+{
+    struct spelling nearest = {0};
+    for (int i = MIN(count, 2); i--;) {
+        struct spelling spelling = {.word = words[i]};
+        for (size_t j = 0; j < COUNT_OF(actions); j++)
+            spelling_offer(&spelling, actions[j].verb);
+        nearest = !nearest.word || spelling.distance < nearest.distance ? spelling : nearest;
+    }
+    return spelling_hint(&nearest, "");
 }
 
 /* Under `record`, the variable has the spool's path. */
@@ -52,7 +66,8 @@ static int run(int argc, char **argv)
     request.trace = own ?: argv[optind];
     action = action ?: find_action(argv + optind + 1, argc - optind - 1);
     if (!action)
-        wrong_usage("ctl takes a trace, and then begin PHASE, end or checkpoint NAME");
+        wrong_usage("ctl takes a trace, and then begin PHASE, end or checkpoint NAME%s",
+                    hint_of_verb(argv + optind, argc - optind).text);
     request.type = action->type;
     request.name = action->words > 1 ? argv[argc - 1] : "";
     if (strlen(request.name) > NAME_BYTES_MAX)
@@ -76,4 +91,7 @@ const struct command ctl_cmd = {
     "  --pid PID       act on this process instead\n"
     "  --process NAME  or on the oldest that runs this program\n"
     "  --timeout TIME  how long to wait for it to appear, and to begin a checkpoint (10s)\n",
+    "  heapsake ctl run.trace begin load\n"
+    "  heapsake ctl run.trace end\n"
+    "  heapsake ctl run.trace checkpoint loaded --process server\n",
     run};

@@ -1,4 +1,5 @@
 #include "cmd/command.h"
+#include "cmd/hints.h"
 #include "output/checkpoint_json.h"
 #include "output/findings_text.h"
 
@@ -65,8 +66,10 @@ static int run(int argc, char **argv)
     load_run(&replayed, path, (struct question){view.top, .since = from}, view.process);
     if (show(&replayed, &view, to))
         return STATUS_FINE;
-    complain("%s has no checkpoint%s%s that follows %s; `heapsake report` lists them", path,
-             to ? " " : "", to ?: "", from ?: "another");
+    struct hint hint = HINT_FROM_RUN(&replayed, [NAME_OF_CHECKPOINT] = to);
+    hint = *hint.text ? hint : HINT_FROM_RUN(&replayed, [NAME_OF_CHECKPOINT] = from);
+    complain("%s has no checkpoint%s%s that follows %s; `heapsake report` lists them%s", path,
+             to ? " " : "", to ?: "", from ?: "another", hint.text);
     return STATUS_NO_VERDICT;
 }
 
@@ -83,4 +86,4 @@ const struct command diff_cmd = {
     "  --top N         how many holders and sites (5); 0 shows all\n"
     "  --depth N       how many frames of each stack in the text (3); 0 shows all\n"
     "  --process NAME  only the processes with this program name or pid\n",
-    run};
+    "  heapsake diff run.trace --from loaded --to exit\n", run};

@@ -2,6 +2,7 @@
 
 #include "cmd/command.h"
 #include "cmd/filtering.h"
+#include "cmd/hints.h"
 #include "cmd/output_file.h"
 #include "export/otlp_request.h"
 
@@ -16,18 +17,6 @@ struct request {
     unsigned options; /* that were given */
 };
 
-static size_t choose(const char *option, const char *const *names, size_t count)
-{
-    char *list = format_string("%s", "");
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *before = list;
-        if (strcasecmp(names[i], optarg) == 0)
-            return i;
-        list = format_string("%s%s%s", before, !i ? "" : i + 1 < count ? ", " : " or ", names[i]);
-    }
-    wrong_usage("%s takes %s, not \"%s\"", option, list, optarg);
-}
-
 static void take_option(struct request *request, int option)
 {
     static const char *const moments[] = {[MOMENT_PEAK] = "peak", [MOMENT_END] = "end"};
@@ -41,13 +30,14 @@ static void take_option(struct request *request, int option)
                                   ['P'] = &export->selection.phase,
                                   ['c'] = &export->checkpoint};
     if (option == 'f')
-        request->format = formats[choose("--format", names, COUNT_OF(names))];
+        request->format = formats[choice_argument("--format", names, COUNT_OF(names))];
     else if (option == 'a')
-        export->moment = choose("--at", moments, COUNT_OF(moments));
+        export->moment = choice_argument("--at", moments, COUNT_OF(moments));
     else if (option == 'm')
-        export->metric = choose("--metric", metric_names, METRICS);
+        export->metric = choice_argument("--metric", metric_names, METRICS);
     else if (option == 's')
-        export->signal = otlp_signal_names[choose("--signal", otlp_signal_names, OTLP_SIGNALS)];
+        export->signal =
+            otlp_signal_names[choice_argument("--signal", otlp_signal_names, OTLP_SIGNALS)];
     else
         *texts[option] = optarg;
     request->options |= option == 'a' || option == 'c' ? TAKES_MOMENT
@@ -119,7 +109,12 @@ static void complain_of_selection(const char *trace, const struct export *export
                                            names[i][0], names[i][1])
                            : format_string("%s", before);
     }
-    complain("%s has no %s; `heapsake report` lists what it has", trace, *list ? list : "process");
+    const struct selection *selection = &export->selection;
+    struct hint hint = HINT_FROM_RUN(
+        export->run, [NAME_OF_PROCESS] = selection->process, [NAME_OF_PHASE] = selection->phase,
+        [NAME_OF_OWNER] = selection->owner, [NAME_OF_CHECKPOINT] = export->checkpoint);
+    complain("%s has no %s; `heapsake report` lists what it has%s", trace, *list ? list : "process",
+             hint.text);
     free(list);
 }
 
@@ -160,6 +155,8 @@ const struct command export_cmd = {
     "export", "write a trace as pprof, folded stacks, massif, trace events, CSV or OTLP",
     "usage: heapsake export TRACE --format FORMAT [-o FILE] [OPTION]...\n"
     "\n"
+    "Writes a trace, or a part of it, in the format of another tool.\n"
+    "\n"
     "  --format pprof        a gzipped profile, for `go tool pprof`, Pyroscope and Parca\n"
     "  --format folded       stacks, for flamegraph.pl and speedscope\n"
     "  --format massif       for ms_print and massif-visualizer\n"
@@ -175,8 +172,12 @@ const struct command export_cmd = {
     "For pprof and folded:\n"
     "  --at peak|end         when to take what is in use (peak)\n"
     "  --checkpoint NAME     or at this checkpoint\n"
-    "  --metric NAME         inuse_space (the default), inuse_objects, alloc_space or "
-    "alloc_objects\n"
+    "  --metric inuse_space|inuse_objects|alloc_space|alloc_objects\n"
+    "                        the figure of each stack, or in pprof the first shown (inuse_space)\n"
+    "\n"
     "For otlp:\n"
-    "  --signal NAME         only traces, or only metrics\n" FILTER_HELP,
+    "  --signal traces|metrics\n"
+    "                        write only these\n" FILTER_HELP,
+    "  heapsake export run.trace --format pprof -o heap.pb.gz\n"
+    "  heapsake export run.trace --format folded --metric alloc_space --phase load\n",
     run};

@@ -2,16 +2,21 @@
 
 #include <sys/stat.h>
 
+#include "cmd/hints.h"
 #include "model/filter/choice.h"
 
 bool take_filter_option(filter *terms, int option)
 {
+    static const char *const landmarks[] = {"peak", "end"};
     struct error error;
     if (option < FIRST_FILTER_OPTION)
         return false;
     enum filter_key key = option - FIRST_FILTER_OPTION;
     if (filter_add(terms, key, optarg, &error) < 0)
-        wrong_usage("--%s %s", filter_key_names[key], error.message);
+        wrong_usage("--%s %s%s", filter_key_names[key], error.message,
+                    key == FILTER_LIVE
+                        ? spelling_hint_among(optarg, landmarks, COUNT_OF(landmarks)).text
+                        : "");
     return true;
 }
 
@@ -30,6 +35,13 @@ void load_history(struct history *history, struct run *run, const char *path, si
                       (struct replay_options){progress_of_reading, .question.top = top});
 }
 
+static struct hint hint_of_filter(const struct run *run, const filter *terms)
+{
+    return HINT_FROM_RUN(run, [NAME_OF_PROCESS] = filter_text(terms, FILTER_PROCESS),
+                         [NAME_OF_PHASE] = filter_text(terms, FILTER_PHASE),
+                         [NAME_OF_OWNER] = filter_text(terms, FILTER_OWNER));
+}
+
 static struct sieve make_sieve(const char *path, const struct replay_options *options,
                                const filter *terms)
 {
@@ -43,7 +55,8 @@ static struct sieve make_sieve(const char *path, const struct replay_options *op
     load_history_with(&history, &run, path,
                       (struct replay_options){options->on_progress, .question.top = 1});
     if (choice_make(&choice, &history, terms, &error) < 0)
-        give_up("%s %s; `heapsake report` lists what it has", path, error.message);
+        give_up("%s %s; `heapsake report` lists what it has%s", path, error.message,
+                hint_of_filter(&run, terms).text);
     struct sieve sieve = choice_sieve(&choice);
     choice_free(&choice);
     history_free(&history);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <malloc.h>
 
+#include "base/spelling.h"
 #include "cmd/command.h"
 #include "config.h"
 
@@ -15,15 +16,29 @@ static void print_overview(FILE *out)
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n`heapsake COMMAND --help` describes each.\n", out);
+    fputs(
+        "\n`heapsake COMMAND --help` describes each, and `heapsake --version` gives the version.\n"
+        "`record` ends with its program's exit status. The others exit with 0 if all is fine, 1 if "
+        "a\n"
+        "rule is broken, 2 for wrong usage or an unreadable input, and 3 if there is no verdict.\n"
+        "\nExample:\n"
+        "  heapsake record --scan -o run.trace -- ./server\n"
+        "  heapsake report run.trace\n"
+        "  heapsake why run.trace --leaks\n",
+        out);
 }
 
 static const struct command *find_command(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    struct spelling spelling = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
-    wrong_usage("there is no command \"%s\"", name);
+        spelling_offer(&spelling, commands[i]->name);
+    }
+    spelling_offer(&spelling, "--help");
+    spelling_offer(&spelling, "--version");
+    wrong_usage("there is no command \"%s\"%s", name, spelling_hint(&spelling, "").text);
 }
 
 static int dispatch(int argc, char **argv)
@@ -34,7 +49,7 @@ static int dispatch(int argc, char **argv)
     }
     bool help = !strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
     if (help && argc > 2) {
-        fputs(find_command(argv[2])->help, stdout);
+        print_help(find_command(argv[2]));
     } else if (help) {
         print_overview(stdout);
     } else if (strcmp(argv[1], "--version") == 0) {

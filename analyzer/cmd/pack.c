@@ -56,4 +56,4 @@ const struct command pack_cmd = {
     "blocks become coarser. TRACE may be a folder; a file that is cut or damaged is refused.\n"
     "\n"
     "  -o, --output PACKED  where to write it; this may be TRACE itself\n",
-    run};
+    "  heapsake pack run.trace -o kept.trace\n", run};

@@ -70,4 +70,6 @@ const struct command policy_cmd = {
     "  -o, --output FILE   a new file to write, in place of stdout\n"
     "  --headroom PERCENT  how far above the trace's figures the limits are (20)\n"
     "  --process NAME      only rules for this program\n",
+    "  heapsake policy run.trace --headroom 10 -o memory.json\n"
+    "  heapsake check --policy memory.json -- ./server\n",
     run};

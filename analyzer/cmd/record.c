@@ -31,4 +31,6 @@ const struct command record_cmd = {
     "waits for every traced process, and ends with the program's exit status.\n"
     "\n"
     "  -o, --output TRACE    where to write it (heapsake.trace)\n" RECORD_OPTIONS_HELP,
+    "  heapsake record -o run.trace -- ./server --port 8080\n"
+    "  heapsake record --allocator mimalloc --sentinel secret=SECRET: -o run.trace -- ./server\n",
     run};

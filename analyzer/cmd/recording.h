@@ -18,7 +18,8 @@
 /* clang-format on */
 
 #define RECORD_OPTIONS_HELP \
-    "  --allocator NAME      system (the program's own, the default), mimalloc or jemalloc\n" \
+    "  --allocator system|mimalloc|jemalloc\n" \
+    "                        what to run the program on; system, the default, is its own\n" \
     "  --no-stacks           leave out call sites, which costs least; every other figure is " \
     "exact\n" \
     "  --sample BYTES        record about one block in so many bytes, such as 512KiB, and " \

@@ -83,4 +83,7 @@ const struct command report_cmd = {
     "  --depth N             how many frames of each stack in the text (4); 0 shows all\n"
     "  --process NAME        only the processes with this program name or pid\n"
     "  --owner NAME          only this owner's blocks\n" FILTER_HELP,
+    "  heapsake report run.trace\n"
+    "  heapsake report run.trace --live peak --size 1KiB.. --top 10\n"
+    "  heapsake report run.trace --html report.html\n",
     run};

@@ -52,4 +52,4 @@ const struct command view_cmd = {
     "\n"
     "  --port N  listen on this port (any that is free)\n"
     "  --top N   how many entries in each list of a checkpoint (20); 0 shows all\n",
-    run};
+    "  heapsake view run.trace --port 8080\n", run};

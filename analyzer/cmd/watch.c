@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "cmd/hints.h"
 #include "record/environment.h"
 
 static void warn(const char *text)
@@ -56,9 +57,11 @@ static int run(int argc, char **argv)
         give_up("%s", error.message);
     watch_finish(&watch);
     bool found = !view.process || run_main_process(&replayed, view.process);
+    struct hint hint = HINT_FROM_RUN(&replayed, [NAME_OF_PROCESS] = view.process);
     run_free(&replayed);
     if (!found)
-        give_up("%s has no process \"%s\"; `heapsake report` lists them", path, view.process);
+        give_up("%s has no process \"%s\"; `heapsake report` lists them%s", path, view.process,
+                hint.text);
     return STATUS_FINE;
 }
 
@@ -76,4 +79,4 @@ const struct command watch_cmd = {
     "  --top N          how many processes, owners and sites (5); 0 shows all\n"
     "  --depth N        how many frames of each stack on the screen (2); 0 shows all\n"
     "  --process NAME   only the processes with this program name or pid\n",
-    run};
+    "  heapsake watch run.trace --interval 500ms\n", run};

@@ -1,5 +1,6 @@
 #include "output/why.h"
 #include "cmd/command.h"
+#include "cmd/hints.h"
 
 static void parse(int argc, char **argv, struct view_options *view, struct inquiry *inquiry)
 {
@@ -46,7 +47,12 @@ static int run(int argc, char **argv)
     struct error error;
     struct terminal terminal = view_terminal(&view);
     if (inquiry_answer(&inquiry, &replayed, view.process, &answers, &error) < 0) {
-        complain("%s %s", path, error.message);
+        const struct question *question = &inquiry.question;
+        struct hint hint = HINT_FROM_RUN(
+            &replayed, [NAME_OF_PHASE] = question->phase, [NAME_OF_OWNER] = question->owner,
+            [NAME_OF_CHECKPOINT] = inquiry.checkpoint, [NAME_OF_SENTINEL] = inquiry.sentinel,
+            [NAME_OF_ROOT] = question->root);
+        complain("%s %s%s", path, error.message, hint.text);
         ARRAY_EACH (gap, &replayed.gaps)
             complain("the trace is incomplete: %s", *gap);
         return STATUS_NO_VERDICT;
@@ -66,7 +72,7 @@ const struct command why_cmd = {
     "       heapsake why TRACE [--site PATTERN] [--owner NAME] [--phase PATH] [OPTION]...\n"
     "\n"
     "Prints the shortest chain from a root to each of some blocks, at a checkpoint. Chains of one\n"
-    "shape are printed once, with a count.\n"
+    "shape are printed once, with a count. Exits with 3 if the trace lacks what was asked about.\n"
     "\n"
     "  --sentinel NAME    the blocks that hold this sentinel\n"
     "  --leaks            the blocks that nothing holds, from the head of each lost structure\n"
@@ -80,7 +86,7 @@ const struct command why_cmd = {
     "  --json             print JSON\n"
     "  --top N            how many shapes (10); 0 shows all\n"
     "  --depth N          how many frames of each stack in the text (2); 0 shows all\n"
-    "  --process NAME     only the processes with this program name or pid\n"
-    "\n"
-    "The exit status is 3 if the trace lacks what was asked about.\n",
+    "  --process NAME     only the processes with this program name or pid\n",
+    "  heapsake why run.trace --sentinel secret --checkpoint loaded\n"
+    "  heapsake why run.trace --leaks --depth 0\n",
     run};

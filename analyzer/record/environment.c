@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/spelling.h"
 #include "config.h"
 #include "format/spool.h"
 #include "record/sentinels.h"
@@ -60,8 +61,10 @@ static char *find_shim(struct error *error)
 
 static const char *find_allocator(const char *name, struct error *error)
 {
+    struct spelling spelling = {.word = name ? name : "system"};
     for (const struct allocator *row = allocators; row < allocators + COUNT_OF(allocators); row++) {
-        if (strcasecmp(row->name, name ? name : "system") != 0)
+        spelling_offer(&spelling, row->name);
+        if (strcasecmp(row->name, spelling.word) != 0)
             continue;
         if (!row->library)
             fail(error, "this heapsake was built without %s: install %s and build it again",
@@ -72,7 +75,8 @@ static const char *find_allocator(const char *name, struct error *error)
             return row->library;
         return NULL;
     }
-    fail(error, "there is no allocator \"%s\": choose system, mimalloc or jemalloc", name);
+    fail(error, "there is no allocator \"%s\": choose system, mimalloc or jemalloc%s", name,
+         spelling_hint(&spelling, "").text);
     return NULL;
 }
 

@@ -1,0 +1,20 @@
+/* Suggests the name in a trace that a mistyped option value was meant to be. */
+#pragma once
+
+#include "base/spelling.h"
+#include "model/run.h"
+
+enum name_kind {
+    NAME_OF_PROCESS,
+    NAME_OF_PHASE,
+    NAME_OF_OWNER,
+    NAME_OF_CHECKPOINT,
+    NAME_OF_SENTINEL,
+    NAME_OF_ROOT,
+    NAME_KINDS
+};
+
+/* For the first of the names that the run lacks and has a near one for. A name may be null. */
+struct hint hint_from_run(const struct run *run, const char *const given[NAME_KINDS]);
+
+#define HINT_FROM_RUN(run, ...) hint_from_run(run, (const char *const[NAME_KINDS]){__VA_ARGS__})
