@@ -81,6 +81,11 @@ def exports(library):
     return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
 
 
+def test_the_shim_exports_the_pinned_names():
+    """Programs are linked against these, and each hook changes what every traced program calls."""
+    assert exports(SHIM) == set((SOURCE / "tests" / "shim-exports.txt").read_text().split())
+
+
 def test_the_shim_exports_only_hooks_and_the_api():
     names = exports(SHIM)
     api = {name for name in names if name.startswith("heapsake_")}

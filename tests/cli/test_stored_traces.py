@@ -1,14 +1,46 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
-Each is a run of tests/programs/specimen.c as it then was. Never record one again: it stands for the
-traces that users have kept.
+Each is a run of tests/programs/specimen.c, or of strides.c for the series, as it then was. Beside
+it is what `report --json --top 0` then printed. Never make either again: they stand for the traces
+that users have kept, and for what their scripts read.
 """
+import json
+
 import pytest
 
 from support import SOURCE, checkpoint, heapsake, only, phase, report
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 THREAD_BYTES = 288  # what that machine's libc allocated for the thread
+
+
+def as_far_as(stored, current):
+    """`current` without the keys that were added since `stored` was written."""
+    if isinstance(stored, dict) and isinstance(current, dict):
+        return {key: as_far_as(stored[key], current[key]) for key in stored if key in current}
+    if isinstance(stored, list) and isinstance(current, list):
+        return [*map(as_far_as, stored, current), *current[len(stored):]]
+    return current
+
+
+def keeps(stored, current):
+    # As text, since Python takes true for 1.
+    return json.dumps(as_far_as(stored, current)) == json.dumps(stored)
+
+
+@pytest.mark.parametrize("current, kept", [
+    ({"new": 0, "a": [{"b": 1, "new": 0}]}, True), ({"a": [{"b": 2}]}, False),
+    ({"a": [{"b": True}]}, False), ({"a": [{}]}, False), ({"a": []}, False),
+    ({"a": [{"b": 1}, {"b": 1}]}, False), ({"a": {"b": 1}}, False)])
+def test_only_a_new_key_is_allowed(current, kept):
+    assert keeps({"a": [{"b": 1}]}, current) == kept
+
+
+@pytest.mark.parametrize("path", sorted(TRACE.parent.glob("*.trace")), ids=lambda path: path.stem)
+def test_the_report_keeps_every_stored_value(path):
+    stored, current = json.loads(path.with_suffix(".json").read_text()), report(path, "--top", "0")
+    assert stored["processes"] and as_far_as(stored, current) == stored
+    assert keeps(stored, current)
 
 
 @pytest.fixture(scope="module")
