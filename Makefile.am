@@ -7,12 +7,34 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
-EXTRA_DIST = README.md docs
+EXTRA_DIST = .gitignore README.md docs
+INSTALL_TARGETS =
+UNINSTALL_TARGETS =
+CLEAN_FOLDERS =
 
 include shim/Makefile.inc
 include analyzer/Makefile.inc
 include analyzer/viewer/Makefile.inc
 include bench/Makefile.inc
 include examples/Makefile.inc
+include man/Makefile.inc
+include packaging/Makefile.inc
 include scripts/Makefile.inc
 include tests/Makefile.inc
+
+install-data-local: $(INSTALL_TARGETS)
+uninstall-local: $(UNINSTALL_TARGETS)
+.PHONY: $(INSTALL_TARGETS) $(UNINSTALL_TARGETS)
+
+clean-local:
+	rm -rf $(CLEAN_FOLDERS)
+
+# What the scripts download or cache is slow to get again, so it outlasts `make clean`.
+distclean-local:
+	rm -rf mypy-cache node otlp-schema
+
+# The whole suite needs what scripts/test installs. Unless PYTEST_FLAGS picks others, distcheck runs
+# the unit tests and these, which show that a tarball is whole.
+DISTCHECK_TESTS = -k 'test_examples or test_install or test_ledger or test_stored or test_tarball'
+PYTEST_FLAGS ?= $(if $(filter distcheck,$(MAKECMDGOALS)),$(DISTCHECK_TESTS))
+export PYTEST_FLAGS

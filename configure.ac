@@ -13,6 +13,7 @@ AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [HEAPSAKE_MISSING([pkg-config], [pkg-config])])
 
 AS_CASE([$host], [x86_64-*linux-gnu], [],
         [AC_MSG_ERROR([heapsake runs on x86-64 Linux with glibc, not on $host])])
@@ -46,6 +47,8 @@ AC_SUBST([WARNINGS])
 dnl The distribution's Python is the one that sees the distribution's pytest.
 AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+
+AM_CONDITIONAL([NATIVE_COMMAND], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -37,8 +37,7 @@ check-local: all $(check_PROGRAMS)
 		--junitxml='$(TEST_RESULTS)/cli.xml' $(PYTEST_FLAGS) '$(abs_srcdir)/tests/cli' || status=1; \
 	exit $$status
 
-clean-local:
-	rm -rf '$(TEST_RESULTS)'
+CLEAN_FOLDERS += test-results
 
 tests_unit_tests_CPPFLAGS += -DSYMBOLS_PROGRAMS='"$(abs_srcdir)/tests/programs/symbols"'
 tests_unit_tests_SOURCES += \

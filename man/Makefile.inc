@@ -1,0 +1,33 @@
+MANUAL_TOOLS = man/generate man/header.awk man/help.awk man/markdown.awk man/roff.awk
+EXTRA_DIST += $(MANUAL_TOOLS)
+
+# The pages are made by running the command, which also says what pages there are.
+if NATIVE_COMMAND
+noinst_DATA = man/pages.stamp
+man/pages.stamp: heapsake$(EXEEXT) include/heapsake.h docs/api.md docs/commands.md $(MANUAL_TOOLS)
+	$(AM_V_GEN)rm -rf man/pages && \
+	$(SHELL) '$(srcdir)/man/generate' ./heapsake$(EXEEXT) '$(VERSION)' man/pages && touch $@
+
+INSTALL_TARGETS += install-manual
+install-manual: man/pages.stamp
+	for section in man1 man3; do \
+		$(MKDIR_P) '$(DESTDIR)$(mandir)'/$$section && \
+		$(INSTALL_DATA) man/pages/$$section/* '$(DESTDIR)$(mandir)'/$$section || exit; \
+	done
+
+UNINSTALL_TARGETS += uninstall-manual
+uninstall-manual: man/pages.stamp
+	cd man/pages && for page in */*; do rm -f '$(DESTDIR)$(mandir)'/$$page; done
+endif
+
+CLEANFILES += man/pages.stamp
+CLEAN_FOLDERS += man/pages
+
+INSTALL_TARGETS += install-guides
+install-guides:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) '$(srcdir)'/docs/*.md '$(DESTDIR)$(docdir)'
+
+UNINSTALL_TARGETS += uninstall-guides
+uninstall-guides:
+	for page in '$(srcdir)'/docs/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
