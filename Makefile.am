@@ -13,6 +13,7 @@ UNINSTALL_TARGETS =
 CLEAN_FOLDERS =
 
 include shim/Makefile.inc
+if ANALYZER
 include analyzer/Makefile.inc
 include analyzer/viewer/Makefile.inc
 include bench/Makefile.inc
@@ -21,6 +22,7 @@ include man/Makefile.inc
 include packaging/Makefile.inc
 include scripts/Makefile.inc
 include tests/Makefile.inc
+endif
 
 install-data-local: $(INSTALL_TARGETS)
 uninstall-local: $(UNINSTALL_TARGETS)

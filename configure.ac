@@ -12,13 +12,18 @@ AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
-PKG_PROG_PKG_CONFIG
-AS_IF([test -z "$PKG_CONFIG"], [HEAPSAKE_MISSING([pkg-config], [pkg-config])])
 
-AS_CASE([$host], [x86_64-*linux-gnu], [],
-        [AC_MSG_ERROR([heapsake runs on x86-64 Linux with glibc, not on $host])])
+AS_CASE([$host], [x86_64-*linux-gnu | aarch64-*linux-gnu], [AC_SUBST([ARCH], [$host_cpu])],
+        [AC_MSG_ERROR([heapsake runs on x86-64 and aarch64 Linux with glibc, not on $host])])
+AM_CONDITIONAL([AARCH64], [test "$ARCH" = aarch64])
 AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([heapsake needs glibc 2.35 or later])])
 
+AC_ARG_ENABLE([analyzer],
+    [AS_HELP_STRING([--disable-analyzer], [build only the shim, which needs no library but libc])])
+AM_CONDITIONAL([ANALYZER], [test "$enable_analyzer" != no])
+AS_IF([test "$enable_analyzer" != no], [
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [HEAPSAKE_MISSING([pkg-config], [pkg-config])])
 HEAPSAKE_PACKAGE([JSON], [json-c >= 0.15], [libjson-c-dev])
 HEAPSAKE_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
 HEAPSAKE_PACKAGE([DW], [libdw libelf zlib], [libdw-dev])
@@ -38,6 +43,7 @@ AS_IF([test "$with_jemalloc" != no],
       [HEAPSAKE_ALLOCATOR([jemalloc],
           [AS_IF([test "$with_jemalloc" = yes],
                  [HEAPSAKE_MISSING([jemalloc], [libjemalloc-dev])])])])
+])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"

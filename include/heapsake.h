@@ -41,6 +41,11 @@ static __inline__ __attribute__((__always_inline__)) const struct heapsake_api *
             "{movq heapsake_api_v1@GOTPCREL(%%rip), %0"
             "|mov %0, QWORD PTR [rip + heapsake_api_v1@GOTPCREL]}"
             : "=r"(api));
+#elif defined(__linux__) && defined(__aarch64__) && defined(__LP64__)
+    __asm__(".weak heapsake_api_v1\n\t"
+            "adrp %0, :got:heapsake_api_v1\n\t"
+            "ldr %0, [%0, :got_lo12:heapsake_api_v1]"
+            : "=r"(api));
 #else
     api = NULL; /* There is no shim for this machine. */
 #endif

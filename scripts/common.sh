@@ -12,7 +12,8 @@ declare -A PACKAGES=(
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
             bash-completion cmake git groff-base man-db
-            golang-go libdevel-nytprof-perl python3-protobuf"
+            golang-go libdevel-nytprof-perl python3-protobuf
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"

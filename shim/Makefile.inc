@@ -2,7 +2,7 @@
 shimexecdir = $(libdir)
 shimexec_PROGRAMS = libheapsake.so
 
-SHIM_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/shim -I$(srcdir)/shim/arch/x86_64
+SHIM_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/shim -I$(srcdir)/shim/arch/$(ARCH)
 libheapsake_so_CPPFLAGS = $(SHIM_CPPFLAGS)
 # Without the builtins the compiler cannot turn one hook's body into a call to another. Unwind tables
 # let an exception pass through operator new, and the general unwinder start inside the shim.
@@ -12,8 +12,16 @@ libheapsake_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-un
 # Lazy binding would spill every vector register onto what may be a tiny stack.
 libheapsake_so_LDFLAGS = -shared -Wl,-soname,libheapsake.so -Wl,-z,now -Wl,-z,defs \
 	-Wl,-z,initfirst -Wl,-z,nodelete -Wl,--as-needed -Wl,-Bsymbolic-functions
-libheapsake_so_SOURCES = \
+if AARCH64
+ARCH_SOURCES = shim/arch/aarch64/arch.h shim/arch/aarch64/registers.S
+ARCH_SEARCH = shim/arch/aarch64/search.c
+else
+ARCH_SOURCES = shim/arch/x86_64/arch.h shim/arch/x86_64/registers.S
+ARCH_SEARCH = shim/arch/x86_64/search.c
+endif
+libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	include/format/clock.h \
+	include/format/cycles.h \
 	include/format/hash.h \
 	include/format/note.h \
 	include/format/packed.h \
@@ -21,8 +29,6 @@ libheapsake_so_SOURCES = \
 	include/format/spool.h \
 	include/format/trace.h \
 	include/format/varint.h \
-	shim/arch/x86_64/arch.h \
-	shim/arch/x86_64/registers.S \
 	shim/base/cache.c \
 	shim/base/cache.h \
 	shim/base/host.c \
@@ -66,7 +72,6 @@ libheapsake_so_SOURCES = \
 	shim/scan/regions.h \
 	shim/scan/search.c \
 	shim/scan/search.h \
-	shim/arch/x86_64/search.c \
 	shim/scan/sentinels.c \
 	shim/scan/sentinels.h \
 	shim/scan/survey.c \
@@ -84,6 +89,8 @@ libheapsake_so_SOURCES = \
 	shim/unwind/dwarf.h \
 	shim/unwind/expression.c \
 	shim/unwind/expression.h \
+	shim/unwind/frame.c \
+	shim/unwind/frame.h \
 	shim/unwind/reader.h \
 	shim/unwind/recall.c \
 	shim/unwind/recall.h \

@@ -15,7 +15,7 @@ tests_unit_tests_SOURCES = \
 # The shim's headers share names with the analyzer's, so its tests are compiled apart.
 check_LIBRARIES = tests/libshim-tests.a
 tests_libshim_tests_a_CPPFLAGS = $(SHIM_CPPFLAGS) $(CHECK_CFLAGS)
-tests_libshim_tests_a_SOURCES = tests/unit/search_test.c shim/scan/search.c shim/arch/x86_64/search.c
+tests_libshim_tests_a_SOURCES = tests/unit/search_test.c shim/scan/search.c $(ARCH_SEARCH)
 # Nothing refers to a suite: it registers itself.
 tests_unit_tests_LDFLAGS = -Wl,--whole-archive,tests/libshim-tests.a,--no-whole-archive
 EXTRA_tests_unit_tests_DEPENDENCIES = tests/libshim-tests.a
@@ -37,7 +37,7 @@ check-local: all $(check_PROGRAMS)
 		--junitxml='$(TEST_RESULTS)/cli.xml' $(PYTEST_FLAGS) '$(abs_srcdir)/tests/cli' || status=1; \
 	exit $$status
 
-CLEAN_FOLDERS += test-results
+CLEAN_FOLDERS += aarch64 test-results
 
 tests_unit_tests_CPPFLAGS += -DSYMBOLS_PROGRAMS='"$(abs_srcdir)/tests/programs/symbols"'
 tests_unit_tests_SOURCES += \

@@ -29,10 +29,16 @@ void visitor_unlock(const struct spool_file *file)
     set_lock(file, F_OFD_SETLK, F_UNLCK);
 }
 
+/* Whole pages, so that the shim can map the stretch that follows. */
+static uint32_t chunk_size(void)
+{
+    return MAX(getpagesize(), CHUNK_SIZE_MIN);
+}
+
 static struct spool_chunk *map_chunk(const struct spool_file *file, uint64_t offset)
 {
     void *chunk =
-        mmap(NULL, CHUNK_SIZE_MIN, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, (off_t)offset);
+        mmap(NULL, chunk_size(), PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, (off_t)offset);
     return chunk == MAP_FAILED ? NULL : chunk;
 }
 
@@ -41,13 +47,13 @@ static struct spool_chunk *add_chunk(const struct spool_file *file, struct spool
                                      uint64_t stamp)
 {
     struct spool_control *control = file->control;
-    uint64_t offset = atomic_fetch_add(&control->size, CHUNK_SIZE_MIN);
-    errno = posix_fallocate(file->fd, (off_t)offset, CHUNK_SIZE_MIN);
+    uint64_t offset = atomic_fetch_add(&control->size, chunk_size());
+    errno = posix_fallocate(file->fd, (off_t)offset, chunk_size());
     struct spool_chunk *chunk = errno ? NULL : map_chunk(file, offset);
     if (!chunk)
         return NULL;
     *chunk =
-        (struct spool_chunk){CHUNK_MAGIC, CHUNK_SIZE_MIN, last ? last->lane : ++control->lane_count,
+        (struct spool_chunk){CHUNK_MAGIC, chunk_size(), last ? last->lane : ++control->lane_count,
                              .sequence = last ? last->sequence + 1 : 0, .base_stamp = stamp};
     control->visitor_chunk = offset;
     control->visitor_stamp = stamp;
@@ -71,12 +77,12 @@ static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
         control->visitor_chunk ? map_chunk(file, control->visitor_chunk) : NULL;
     if (control->visitor_chunk && !chunk)
         return -errno;
-    if (!chunk || sizeof *chunk + chunk->committed + RECORD_MAX + NOTE_HEAD_MAX + note->size >
-                      CHUNK_SIZE_MIN) {
+    if (!chunk ||
+        sizeof *chunk + chunk->committed + RECORD_MAX + NOTE_HEAD_MAX + note->size > chunk_size()) {
         struct spool_chunk *last = chunk;
         chunk = add_chunk(file, last, stamp);
         if (last)
-            munmap(last, CHUNK_SIZE_MIN);
+            munmap(last, chunk_size());
         if (!chunk)
             return -errno;
     }
@@ -86,7 +92,7 @@ static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
     out = mempcpy(note_put_head(out, note), note->bytes, note->size);
     control->visitor_stamp = state.stamp;
     chunk->committed = out - chunk->records;
-    munmap(chunk, CHUNK_SIZE_MIN);
+    munmap(chunk, chunk_size());
     return 0;
 }
 

@@ -13,14 +13,18 @@ static void *map_page(const struct spool_file *file, uint64_t offset, int protec
     if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode) || offset % SPOOL_PAGE ||
         status.st_size < SPOOL_PAGE || offset > (uint64_t)status.st_size - SPOOL_PAGE)
         return NULL;
-    void *page = mmap(NULL, SPOOL_PAGE, protection, MAP_SHARED, file->fd, (off_t)offset);
-    return page == MAP_FAILED ? NULL : page;
+    /* The spool may be from a machine with smaller pages. */
+    size_t before = offset % getpagesize();
+    char *page =
+        mmap(NULL, before + SPOOL_PAGE, protection, MAP_SHARED, file->fd, (off_t)(offset - before));
+    return page == MAP_FAILED ? NULL : page + before;
 }
 
 static void unmap_page(const void *page)
 {
+    size_t before = (uintptr_t)page % getpagesize();
     if (page)
-        munmap((void *)page, SPOOL_PAGE);
+        munmap((char *)page - before, before + SPOOL_PAGE);
 }
 
 bool spool_file_is_named(const char *name)

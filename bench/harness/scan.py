@@ -1,4 +1,5 @@
 """The search for sentinels, beside memcpy over the same bytes."""
+import platform
 import subprocess
 
 from harness.bench import SOURCE, Bench, headings, row
@@ -6,8 +7,9 @@ from harness.bench import SOURCE, Bench, headings, row
 
 def table(bench: Bench) -> None:
     shim = SOURCE / "shim"
-    program = bench.compile("search_rate", "-D_GNU_SOURCE", "-I", shim, "-I", shim / "arch/x86_64",
-                            shim / "scan/search.c", shim / "arch/x86_64/search.c")
+    machine = shim / "arch" / platform.machine()
+    program = bench.compile("search_rate", "-D_GNU_SOURCE", "-I", shim, "-I", machine,
+                            shim / "scan/search.c", machine / "search.c")
     headings("memory", "patterns", "memcpy GB/s", "search GB/s", "time, of memcpy's",
              "portable GB/s")
     for kind in "text", "random":

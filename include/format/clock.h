@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "format/cycles.h"
+
 enum stamp_clock {
     /* The cycle counter, where the kernel has found it to agree between processors. */
     STAMP_CYCLES,
@@ -13,7 +15,6 @@ enum stamp_clock {
 };
 
 #define CLOCK_SOURCE_FILE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
-#define CLOCK_SOURCE_CYCLES "tsc\n"
 
 typedef int clock_function(clockid_t, struct timespec *);
 
@@ -26,15 +27,19 @@ static inline uint64_t clock_ns(clock_function *read_clock, clockid_t clock)
 
 static inline uint64_t stamp_now(enum stamp_clock clock, clock_function *read_clock)
 {
-    if (__builtin_expect(clock == STAMP_CYCLES, 1)) {
-        /* rdtscp waits for the loads before it, and the fence holds back those after it. */
-        uint32_t low, high;
-        __asm__ volatile("rdtscp\n\tlfence" : "=a"(low), "=d"(high) : : "rcx", "memory");
-        return (uint64_t)high << 32 | low;
-    }
+    if (__builtin_expect(clock == STAMP_CYCLES, 1))
+        return cycles_now();
+    fence_before_clock();
     /* Waiting out the tick keeps a coarse clock from giving cause and effect the same stamp. */
     uint64_t stamp = clock_ns(read_clock, CLOCK_MONOTONIC);
     while (clock_ns(read_clock, CLOCK_MONOTONIC) == stamp) {
     }
+    fence_after_clock();
     return stamp;
+}
+
+/* Roughly. */
+static inline uint64_t stamps_per_second(enum stamp_clock clock)
+{
+    return clock == STAMP_CYCLES ? cycles_per_second() : 1000000000;
 }

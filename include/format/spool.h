@@ -26,6 +26,7 @@
 #define PERIODIC_CHECKPOINT "periodic"
 
 enum {
+    /* Offsets are multiples of this. Writers take whole pages of their own, which may be larger. */
     SPOOL_PAGE = 4096,
     CHUNK_SIZE_MIN = 16 << 10,
     CHUNK_SIZE_MAX = 128 << 10,

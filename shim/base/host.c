@@ -33,14 +33,15 @@ static void discover_thread_layout(void)
 {
     const uint32_t *descriptor_bytes = lookup_first("_thread_db_sizeof_pthread").address;
     const uint32_t *tid_field = lookup_first("_thread_db_pthread_tid").address;
+    const uint32_t *keys_field = lookup_first("_thread_db_pthread_specific").address;
     void (*static_tls_info)(size_t *, size_t *) = lookup_first("_dl_get_tls_static_info").address;
-    if (!descriptor_bytes || !tid_field || !static_tls_info)
+    if (!descriptor_bytes || !tid_field || !keys_field || !static_tls_info)
         return;
     size_t size, alignment;
     static_tls_info(&size, &alignment);
-    host.descriptor_bytes = *descriptor_bytes;
-    host.tid_offset = tid_field[2];
-    host.static_tls = (struct span){host.descriptor_bytes - size, host.descriptor_bytes};
+    host.thread = arch_thread_layout(*descriptor_bytes, (intptr_t)size);
+    host.tid_offset = host.thread.descriptor + tid_field[2];
+    host.keys_offset = host.thread.descriptor + keys_field[2];
 }
 
 static char **find_variable(char **environment, const char *name)

@@ -11,8 +11,9 @@ struct host {
     bool allocator_is_libc;
     bool malloc_bypassed;
     /* Relative to a thread's pointer. */
-    struct span allocator_tls, static_tls;
-    size_t descriptor_bytes, tid_offset; /* of libc's struct pthread */
+    struct span allocator_tls;
+    struct thread_layout thread;      /* all 0 if libc does not tell */
+    intptr_t tid_offset, keys_offset; /* two fields of libc's descriptor */
     uintptr_t first_thread, initial_stack;
     char **arguments;
     clock_function *read_clock; /* libc's own, which no preload has faked */

@@ -1,6 +1,7 @@
 #include "base/lookup.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 enum {
     VERSION_HIDDEN = 0x8000
@@ -114,7 +115,7 @@ static int search_module(struct dl_phdr_info *info, size_t size, void *context)
     found.address = (void *)(info->dlpi_addr + symbol->st_value);
     found.size = symbol->st_size;
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-        found.address = ((void *(*)(void))found.address)();
+        found.address = ((void *(*)(unsigned long))found.address)(getauxval(AT_HWCAP));
     query->found = found;
     return 1;
 }

@@ -58,7 +58,7 @@ uint64_t proc_rss(void)
     const char *cursor = text;
     proc_read("/proc/thread-self/statm", text, sizeof text);
     text_get_number(&cursor, 10);
-    return text_get_number(&cursor, 10) * PAGE_BYTES;
+    return text_get_number(&cursor, 10) * page_bytes();
 }
 
 /* Not getrusage, whose figure survives exec and so includes the launcher's. */

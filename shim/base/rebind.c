@@ -32,9 +32,9 @@ static void overwrite(const struct dl_phdr_info *module, const uintptr_t *word, 
 {
     uintptr_t page = page_down((uintptr_t)word);
     int protection = protection_at(module, (uintptr_t)word);
-    if (protection && SYS(SYS_mprotect, page, PAGE_BYTES, protection | PROT_WRITE) == 0) {
+    if (protection && SYS(SYS_mprotect, page, page_bytes(), protection | PROT_WRITE) == 0) {
         *(volatile uintptr_t *)word = value;
-        SYS(SYS_mprotect, page, PAGE_BYTES, protection);
+        SYS(SYS_mprotect, page, page_bytes(), protection);
     }
 }
 

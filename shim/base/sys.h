@@ -23,12 +23,12 @@
 
 static inline uintptr_t page_down(uintptr_t address)
 {
-    return address & -(uintptr_t)PAGE_BYTES;
+    return address & -page_bytes();
 }
 
 static inline uintptr_t page_up(uintptr_t address)
 {
-    return page_down(address + PAGE_BYTES - 1);
+    return page_down(address + page_bytes() - 1);
 }
 
 static inline int sys_open(const char *path, int flags)
@@ -53,7 +53,7 @@ static inline void signals_restore(uint64_t mask)
  * seccomp filter forbids. */
 static inline bool sys_readable(uintptr_t address)
 {
-    return address >= PAGE_BYTES &&
+    return address >= PAGE_BYTES_MIN &&
            SYS(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 

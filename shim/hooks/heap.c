@@ -162,7 +162,7 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 EXPORT void *valloc(size_t size)
 {
-    return HEAP_ALLOCATE(size, real.valloc ? real.valloc(size) : real.memalign(PAGE_BYTES, size));
+    return HEAP_ALLOCATE(size, real.valloc ? real.valloc(size) : real.memalign(page_bytes(), size));
 }
 
 static void *whole_pages(size_t size)
@@ -170,7 +170,7 @@ static void *whole_pages(size_t size)
     if (real.pvalloc)
         return real.pvalloc(size);
     if (page_up(size) >= size)
-        return real.memalign(PAGE_BYTES, page_up(size));
+        return real.memalign(page_bytes(), page_up(size));
     errno = ENOMEM;
     return NULL;
 }

@@ -42,7 +42,7 @@ EXPORT int munmap(void *address, size_t size)
 {
     /* What the kernel refuses; nothing else makes this fail in practice. */
     uintptr_t start = (uintptr_t)address;
-    bool valid = start % PAGE_BYTES == 0 && size && (start | size | (start + size)) >> 56 == 0;
+    bool valid = start % page_bytes() == 0 && size && (start | size | (start + size)) >> 56 == 0;
     struct lane *lane = hook_enter(0);
     if (lane && valid)
         NOTE(lane, NOTE_UNMAP, .numbers = {start, page_up(size)});

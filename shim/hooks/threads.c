@@ -11,7 +11,7 @@ static void *start_thread(void *context)
     void *argument = thread->argument;
     if (thread->unguarded_stack_bytes)
         thread->stack_bottom =
-            page_up(arch_thread_pointer() + host.descriptor_bytes - thread->unguarded_stack_bytes);
+            page_up(arch_thread_pointer() + host.thread.end - thread->unguarded_stack_bytes);
     struct lane *lane = gate.state == GATE_CLOSED ? NULL : thread_enter_first(thread);
     hook_leave_indirect(&lane);
     return routine(argument);

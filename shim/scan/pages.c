@@ -60,9 +60,10 @@ static void read_residency(const struct pages *pages, uintptr_t start, size_t co
 {
     static uint64_t entries[BATCH_PAGES];
     size_t size = count * sizeof *entries;
-    bool known = backing == BACKING_OTHER ? SYS(SYS_mincore, start, count * PAGE_BYTES, used) == 0
-                                          : SYS(SYS_pread64, pages->pagemap, entries, size,
-                                                start / PAGE_BYTES * sizeof *entries) == (long)size;
+    bool known = backing == BACKING_OTHER
+                     ? SYS(SYS_mincore, start, count * page_bytes(), used) == 0
+                     : SYS(SYS_pread64, pages->pagemap, entries, size,
+                           start / page_bytes() * sizeof *entries) == (long)size;
     if (!known || backing != BACKING_OTHER)
         for (size_t i = 0; i < count; i++)
             used[i] = !known || entries[i] >> 62; /* present or swapped */
@@ -74,7 +75,7 @@ static struct span read_for_run(const struct pages *pages, struct span span, enu
     /* Small batches at first, lest memory in many short runs be asked about over and over. */
     size_t batch = 32;
     for (uintptr_t start = span.start; start < span.end;) {
-        size_t left = (span.end - start) / PAGE_BYTES, count = left < batch ? left : batch;
+        size_t left = (span.end - start) / page_bytes(), count = left < batch ? left : batch;
         read_residency(pages, start, count, backing, used);
         size_t first = 0;
         while (first < count && !(used[first] & 1))
@@ -83,8 +84,8 @@ static struct span read_for_run(const struct pages *pages, struct span span, enu
         while (end < count && used[end] & 1)
             end++;
         if (first < count)
-            return (struct span){start + first * PAGE_BYTES, start + end * PAGE_BYTES};
-        start += count * PAGE_BYTES;
+            return (struct span){start + first * page_bytes(), start + end * page_bytes()};
+        start += count * page_bytes();
         batch *= batch < BATCH_PAGES ? 2 : 1;
     }
     return (struct span){span.end, span.end};

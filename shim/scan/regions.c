@@ -16,6 +16,9 @@ _Atomic bool pieces_declared;
 struct listing {
     struct regions *regions;
     uintptr_t guard_end; /* of the last mapping, if it looked like a stack's guard */
+    /* Under qemu-user the list is the emulator's, and so are the stack and the heap that it names.
+     * Its own memory is told from the program's by being out of the program's reach. */
+    bool emulated;
 };
 
 /* The first region that ends after an address. */
@@ -99,6 +102,16 @@ static void mark_module(struct regions *regions, const struct dl_find_object *mo
         regions_mark(regions, span, RANGE_STATIC, modules_describe_data(module));
 }
 
+/* A segment that does not start on a page boundary is not found by its first byte. */
+static bool find_module(const struct vma *vma, struct dl_find_object *module)
+{
+    size_t searched = vma->anonymous ? 0 : page_bytes();
+    for (size_t offset = 0; offset <= searched; offset += PAGE_BYTES_MIN)
+        if (_dl_find_object((void *)(vma->span.start + offset - (offset > 0)), module) == 0)
+            return true;
+    return false;
+}
+
 static bool add_vma(const struct vma *vma, void *context)
 {
     struct listing *listing = context;
@@ -108,12 +121,19 @@ static bool add_vma(const struct vma *vma, void *context)
         !vma->readable && vma->anonymous && vma->span.end - vma->span.start <= GUARD_BYTES_MAX;
     listing->guard_end = guards ? vma->span.end : 0;
 
-    /* A segment that does not start on a page boundary is not found by its first byte. */
     struct dl_find_object module;
-    bool in_module = _dl_find_object((void *)vma->span.start, &module) == 0 ||
-                     (!vma->anonymous &&
-                      _dl_find_object((void *)(vma->span.start + PAGE_BYTES - 1), &module) == 0);
+    bool in_module = find_module(vma, &module);
     bool is_stack = strcmp(vma->path, "[stack]") == 0, is_heap = strcmp(vma->path, "[heap]") == 0;
+    if (listing->emulated) {
+        is_stack = span_has(vma->span, host.initial_stack);
+        is_heap = span_has(vma->span, SYS(SYS_brk, 0) - 1);
+        if (vma->readable && !sys_readable(vma->span.start))
+            return true;
+    } else if (is_stack && !span_has(vma->span, host.initial_stack) &&
+               !sys_readable(vma->span.end - sizeof(uintptr_t))) {
+        listing->emulated = true;
+        return false;
+    }
     if (strstr(vma->path, SPOOL_SUFFIX))
         return true;
     /* A block or a table that the program has made read-only still holds what it holds. */
@@ -137,11 +157,20 @@ static bool add_vma(const struct vma *vma, void *context)
     return true;
 }
 
-void regions_list(struct regions *regions)
+static void list_once(struct listing *listing)
 {
     static char buffer[PROC_BUFFER_BYTES];
+    struct regions *regions = listing->regions;
     regions->count = regions->target_count = 0;
     regions->error = 0;
-    int error = proc_each_vma(buffer, true, add_vma, &(struct listing){.regions = regions});
+    int error = proc_each_vma(buffer, true, add_vma, listing);
     regions->error = error ? -error : regions->error;
+}
+
+void regions_list(struct regions *regions)
+{
+    struct listing listing = {.regions = regions};
+    list_once(&listing);
+    if (listing.emulated)
+        list_once(&listing);
 }

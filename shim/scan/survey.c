@@ -29,8 +29,8 @@ static bool is_glibc_heap(uintptr_t address)
     if (!sys_readable(address))
         return false;
     uintptr_t first_heap = heap->arena & -(uintptr_t)GLIBC_HEAP_BYTES;
-    return heap->page_size == PAGE_BYTES && heap->size && heap->size <= heap->writable_size &&
-           heap->writable_size <= GLIBC_HEAP_BYTES && heap->writable_size % PAGE_BYTES == 0 &&
+    return heap->page_size == page_bytes() && heap->size && heap->size <= heap->writable_size &&
+           heap->writable_size <= GLIBC_HEAP_BYTES && heap->writable_size % page_bytes() == 0 &&
            heap->arena - first_heap - sizeof *heap < GLIBC_ARENA_OFFSET_MAX &&
            heap->previous % GLIBC_HEAP_BYTES == 0 && (heap->previous || first_heap == address);
 }
@@ -52,7 +52,7 @@ static void mark_glibc_heaps(void)
 static struct span stack_of_thread(uintptr_t pointer, uintptr_t bottom)
 {
     bool first = pointer == host.first_thread;
-    uintptr_t top = first ? host.initial_stack : pointer + host.static_tls.start;
+    uintptr_t top = first ? host.initial_stack : pointer + host.thread.start;
     const struct region *region = regions_find(surveyed, top - 1);
     if (!region)
         return (struct span){0};
@@ -62,17 +62,22 @@ static struct span stack_of_thread(uintptr_t pointer, uintptr_t bottom)
 
 static void mark_ended_stack(uint64_t pointer, uint64_t bottom_plus_one)
 {
-    /* A descriptor starts with its own address. If it does not, libc has unmapped the stack. */
+    /* A descriptor points to the first values of its keys, which are in it too. If this one does
+     * not, libc has unmapped the stack. */
+    struct span descriptor = {pointer + host.thread.descriptor,
+                              pointer + host.thread.descriptor_end};
+    uintptr_t keys = pointer + host.keys_offset;
     const struct region *region = regions_find(surveyed, pointer);
     if (!region || region->kind != RANGE_UNKNOWN || region->backing != BACKING_ANONYMOUS ||
-        !sys_readable(pointer) || *(const uintptr_t *)pointer != pointer)
+        !sys_readable(keys) || !span_has(descriptor, *(const uintptr_t *)keys))
         return;
     /* Until the thread is joined, which makes its tid negative, the descriptor holds its result. */
     bool joined =
         sys_readable(pointer + host.tid_offset) && *(const int *)(pointer + host.tid_offset) < 0;
-    mark(stack_of_thread(pointer, bottom_plus_one - 1).start, pointer, RANGE_DEAD_STACK, 0);
-    mark(pointer, pointer + host.descriptor_bytes, joined ? RANGE_DEAD_STACK : RANGE_THREAD_LOCAL,
-         0);
+    mark(stack_of_thread(pointer, bottom_plus_one - 1).start, pointer + host.thread.end,
+         RANGE_DEAD_STACK, 0);
+    if (!joined)
+        regions_mark(surveyed, descriptor, RANGE_THREAD_LOCAL, 0);
 }
 
 static void mark_task(const struct task *task)
@@ -86,8 +91,7 @@ static void mark_task(const struct task *task)
     /* On a coroutine's or a signal's stack, nothing tells how much of its own a thread is using. */
     if (parked && span_has(stack, parked->sp))
         mark(stack.start, parked->sp, RANGE_DEAD_STACK, task->tid);
-    mark(pointer + host.static_tls.start, pointer + host.static_tls.end, RANGE_THREAD_LOCAL,
-         task->tid);
+    mark(pointer + host.thread.start, pointer + host.thread.end, RANGE_THREAD_LOCAL, task->tid);
     mark(pointer + host.allocator_tls.start, pointer + host.allocator_tls.end, RANGE_ALLOCATOR, 0);
     if (parked) {
         regions_mark(surveyed, parked->shim_frames, RANGE_SHIM, 0);
@@ -114,7 +118,7 @@ void survey_memory(struct regions *regions, const struct world *world)
     regions_list(regions);
     if (host.allocator_is_libc)
         mark_glibc_heaps();
-    if (host.descriptor_bytes)
+    if (host.thread.end)
         cache_each(&ended_stacks, mark_ended_stack);
 
     bool first_thread_runs = false;

@@ -8,6 +8,8 @@ enum {
     WINDOW_BYTES = 64 << 10
 };
 
+_Static_assert(WINDOW_BYTES % PAGE_BYTES_MAX == 0, "a window must reach the end of a page");
+
 /* Pairs of numbers on their way into notes. Each note's steps start from 0. */
 struct batch {
     enum note_type type;
@@ -157,7 +159,7 @@ static void read_run(struct span run)
             find_pointers(address, size);
             find_sentinels(address, size);
         } else {
-            uintptr_t page_end = page_down(address) + PAGE_BYTES;
+            uintptr_t page_end = page_down(address) + page_bytes();
             size = (page_end < end ? page_end : end) - address;
             add_unread((struct span){address, address + size});
         }

@@ -20,7 +20,7 @@ void scan_turn_on(struct lane *lane)
 static void zero_dirty_pages(char *start, const char *end)
 {
     while (start < end) {
-        size_t size = page_down((uintptr_t)start) + PAGE_BYTES - (uintptr_t)start;
+        size_t size = page_down((uintptr_t)start) + page_bytes() - (uintptr_t)start;
         size = size < (size_t)(end - start) ? size : (size_t)(end - start);
         if (*start || memcmp(start, start + 1, size - 1) != 0)
             memset(start, 0, size);
@@ -30,7 +30,7 @@ static void zero_dirty_pages(char *start, const char *end)
 
 void scan_zero(char *start, size_t size)
 {
-    if (likely(size <= PAGE_BYTES)) {
+    if (likely(size <= PAGE_BYTES_MIN)) {
         memset(start, 0, size);
         return;
     }

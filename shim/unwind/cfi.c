@@ -31,7 +31,10 @@ enum opcode {
     CFA_VAL_OFFSET,
     CFA_VAL_OFFSET_SF,
     CFA_VAL_EXPRESSION,
-    CFA_GNU_ARGS_SIZE = 0x2e,
+    /* On aarch64 these say that the return address is signed, or no longer is. */
+    CFA_NEGATE_RA_STATE_WITH_PC = 0x2c,
+    CFA_NEGATE_RA_STATE,
+    CFA_GNU_ARGS_SIZE,
     /* These three keep an operand in their low six bits. */
     CFA_ADVANCE_LOC = 0x40,
     CFA_OFFSET = 0x80,
@@ -103,7 +106,8 @@ static bool read_cie(struct machine *machine, const uint8_t *cie)
     machine->code_factor = dwarf_unsigned(&machine->next);
     machine->data_factor = dwarf_signed(&machine->next);
     uint64_t return_column = version == 1 ? *machine->next++ : dwarf_unsigned(&machine->next);
-    return length != UINT32_MAX && return_column == REGISTER_PC &&
+    machine->cfi->return_column = return_column;
+    return length != UINT32_MAX && return_column < REGISTER_COUNT &&
            read_augmentation(machine, letters);
 }
 
@@ -188,6 +192,8 @@ static bool run_instruction(struct machine *machine)
     enum opcode opcode = byte < CFA_ADVANCE_LOC ? byte : byte - operand;
     switch (opcode) {
     case CFA_NOP:
+    case CFA_NEGATE_RA_STATE_WITH_PC:
+    case CFA_NEGATE_RA_STATE:
         return true;
     case CFA_SET_LOC:
         machine->location = dwarf_pointer(&machine->next, machine->pointer_encoding);

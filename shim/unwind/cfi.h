@@ -24,6 +24,7 @@ struct cfi_row {
 struct cfi {
     struct cfi_row row;
     const uint8_t *expressions;
+    uint8_t return_column; /* the register whose rule gives the caller's pc */
     bool signal_frame;
 };
 

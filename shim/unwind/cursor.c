@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include "base/host.h"
-#include "unwind/cfi.h"
 #include "unwind/expression.h"
+#include "unwind/frame.h"
 
 static bool find_cfa(const struct cfi *cfi, const struct registers *registers,
                      struct stack_reader *reader, uintptr_t *cfa)
@@ -48,19 +48,22 @@ enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
     uintptr_t address = cursor_address(cursor), cfa;
     struct dl_find_object object;
     struct cfi cfi;
-    if (_dl_find_object((void *)address, &object) != 0)
-        return CURSOR_LOST;
-    if (!cfi_find(object.dlfo_eh_frame, address, &cfi))
+    bool in_module = _dl_find_object((void *)address, &object) == 0;
+    if (!frame_describe(in_module ? object.dlfo_eh_frame : NULL, address, &cfi))
         return span_has(host.loader, address) ? CURSOR_OUTERMOST : CURSOR_LOST;
-    if (cfi.row.how[REGISTER_PC] == CFI_UNDEFINED)
+    enum cfi_how return_rule = cfi.row.how[cfi.return_column];
+    if (return_rule == CFI_UNDEFINED)
         return CURSOR_OUTERMOST;
-    if (!find_cfa(&cfi, &cursor->registers, reader, &cfa))
+    /* A return address that is still in its register does not outlast a call. */
+    if ((return_rule == CFI_SAME && !cursor->interrupted) ||
+        !find_cfa(&cfi, &cursor->registers, reader, &cfa))
         return CURSOR_LOST;
 
     struct registers caller;
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         if (!recover(&cfi, number, &cursor->registers, cfa, reader, &caller.value[number]))
             caller.value[number] = 0;
+    caller.value[REGISTER_PC] = arch_code_address(caller.value[cfi.return_column]);
 
     /* Only a signal, or the shim's own switch, changes stacks. Else junk could lead in circles. */
     bool switches = cfi.signal_frame || span_has(host.shim, address);

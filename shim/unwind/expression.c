@@ -45,6 +45,8 @@ enum {
     OP_SKIP,
     OP_LIT0,
     OP_LIT31 = OP_LIT0 + 31,
+    OP_BREG31 = OP_BREG0 + 31,
+    OP_BREGX = 0x92,
     OP_NOP = 0x96,
 };
 
@@ -83,6 +85,17 @@ static uintptr_t constant(struct evaluation *state, uint8_t op)
         return dwarf_pointer(&state->next, encodings[op - OP_CONST2U]);
     uintptr_t byte = *state->next++;
     return op == OP_CONST1S && byte >= 0x80 ? byte - 0x100 : byte;
+}
+
+static void push_register(struct evaluation *state, const struct registers *registers,
+                          uint64_t number)
+{
+    uintptr_t value = 0;
+    if (number < REGISTER_COUNT)
+        value = registers->value[number];
+    else if (!arch_pseudo_register(number, &value))
+        state->failed = true;
+    push(state, value + dwarf_signed(&state->next));
 }
 
 static uintptr_t binary(struct evaluation *state, uint8_t op)
@@ -137,8 +150,11 @@ static void step(struct evaluation *state, const struct registers *registers,
     case OP_CONST1U ... OP_CONSTS:
         push(state, constant(state, op));
         break;
-    case OP_BREG0 ... OP_BREG0 + REGISTER_COUNT - 1:
-        push(state, registers->value[op - OP_BREG0] + dwarf_signed(&state->next));
+    case OP_BREG0 ... OP_BREG31:
+        push_register(state, registers, op - OP_BREG0);
+        break;
+    case OP_BREGX:
+        push_register(state, registers, dwarf_unsigned(&state->next));
         break;
     case OP_DEREF:
         if (!stack_read(reader, pop(state), &word))

@@ -11,9 +11,9 @@ struct stack_reader {
 static ALWAYS_INLINE bool stack_read(struct stack_reader *reader, uintptr_t address,
                                      uintptr_t *word)
 {
-    uintptr_t *known = &reader->last_bytes[address / PAGE_BYTES % COUNT_OF(reader->last_bytes)];
+    uintptr_t *known = &reader->last_bytes[address / PAGE_BYTES_MIN % COUNT_OF(reader->last_bytes)];
     /* A misaligned address matches no entry. */
-    uintptr_t last_byte = (address ^ (sizeof *word - 1)) | (PAGE_BYTES - sizeof *word);
+    uintptr_t last_byte = (address ^ (sizeof *word - 1)) | (PAGE_BYTES_MIN - sizeof *word);
     if (unlikely(*known != last_byte)) {
         if (address % sizeof *word || !sys_readable(address))
             return false;

@@ -1,9 +1,9 @@
 #include "unwind/rule.h"
 
 #include "base/host.h"
-#include "unwind/cfi.h"
 #include "unwind/dwarf.h"
 #include "unwind/expression.h"
+#include "unwind/frame.h"
 
 struct cache rule_cache;
 _Atomic uint32_t rule_generation;
@@ -36,25 +36,29 @@ static bool is_bp_expression(const uint8_t *expression, bool indirect, int64_t *
     return indirect ? expression + 1 == end && *expression == OP_DEREF : expression == end;
 }
 
-static bool fits_as_words(int64_t offset, unsigned bits)
+/* False if the offsets do not come back as they went in. */
+static bool pack_offsets(union rule *rule, int64_t cfa_offset, int64_t pc_offset, int64_t bp_offset)
 {
-    int64_t limit = (int64_t)sizeof(uintptr_t) << (bits - 1);
-    return offset % (int64_t)sizeof(uintptr_t) == 0 && offset >= -limit && offset < limit;
+    const int64_t word = sizeof(uintptr_t);
+    rule->cfa_words = cfa_offset / word;
+    rule->saves = arch_pack_saves(cfa_offset / word, pc_offset / word, bp_offset / word);
+    return rule->cfa_words * word == cfa_offset && rule_pc_offset(*rule) == pc_offset &&
+           rule_bp_offset(*rule) == bp_offset;
 }
 
 static union rule simplify(const struct cfi *cfi)
 {
     const union rule general = {.kind = RULE_GENERAL};
     const struct cfi_row *row = &cfi->row;
-    if (row->how[REGISTER_PC] == CFI_UNDEFINED)
+    if (row->how[cfi->return_column] == CFI_UNDEFINED)
         return (union rule){.kind = RULE_OUTERMOST};
     if (cfi->signal_frame || row->how[REGISTER_SP] != CFI_SAME ||
-        row->how[REGISTER_PC] != CFI_AT_OFFSET ||
-        row->operand[REGISTER_PC] != -(int)sizeof(uintptr_t))
+        row->how[cfi->return_column] != CFI_AT_OFFSET)
         return general;
 
     union rule rule = {0};
     int64_t cfa_offset = row->cfa_operand, bp_offset = row->operand[REGISTER_BP];
+    int64_t pc_offset = row->operand[cfi->return_column];
     if (row->cfa_is_expression &&
         is_bp_expression(cfi->expressions + cfa_offset, true, &cfa_offset))
         rule.kind = RULE_BP_INDIRECT;
@@ -73,17 +77,15 @@ static union rule simplify(const struct cfi *cfi)
     else if (row->how[REGISTER_BP] != CFI_SAME)
         return general;
 
-    if (!fits_as_words(cfa_offset, CFA_OFFSET_BITS) || !fits_as_words(bp_offset, BP_OFFSET_BITS))
-        return general;
-    rule.cfa_words = cfa_offset / (int64_t)sizeof(uintptr_t);
-    rule.bp_words = bp_offset / (int64_t)sizeof(uintptr_t);
-    return rule;
+    return pack_offsets(&rule, cfa_offset, pc_offset, rule.bp_place ? bp_offset : pc_offset)
+               ? rule
+               : general;
 }
 
 static NOINLINE union rule read_rule(const void *table, uintptr_t address)
 {
     struct cfi cfi;
-    if (cfi_find(table, address, &cfi))
+    if (frame_describe(table, address, &cfi))
         return simplify(&cfi);
     /* The loader's entry point, which runs the libraries' constructors, has no entry. */
     return (union rule){.kind = span_has(host.loader, address) ? RULE_OUTERMOST : RULE_UNKNOWN};
@@ -94,7 +96,7 @@ NOINLINE union rule rule_learn(uintptr_t address)
     /* Generated code is not cached: nothing tells when a module takes its place. */
     struct dl_find_object module;
     if (_dl_find_object((void *)address, &module) != 0)
-        return (union rule){.kind = RULE_UNKNOWN};
+        return read_rule(NULL, address);
 
     union rule rule = read_rule(module.dlfo_eh_frame, address);
     if (!span_has(host.shim, address)) {

@@ -22,9 +22,7 @@ enum bp_place {
 };
 
 enum {
-    FRAME_BITS = 26,
-    CFA_OFFSET_BITS = 22,
-    BP_OFFSET_BITS = 11
+    FRAME_BITS = 26
 };
 
 union rule {
@@ -33,10 +31,24 @@ union rule {
         uint64_t kind : 3;
         uint64_t bp_place : 2;
         uint64_t frame : FRAME_BITS; /* 0 for one that stacks leave out: the shim's own */
-        int64_t bp_words : BP_OFFSET_BITS;
+        int64_t saves : SAVES_BITS;  /* as arch_pack_saves has them */
         int64_t cfa_words : CFA_OFFSET_BITS;
     };
 };
+
+_Static_assert(sizeof(union rule) == sizeof(uint64_t), "a rule must fit in a word");
+
+/* Where the return address is, in bytes from the CFA. */
+static ALWAYS_INLINE intptr_t rule_pc_offset(union rule rule)
+{
+    return arch_saved_pc_words(rule.cfa_words, rule.saves) * (intptr_t)sizeof(uintptr_t);
+}
+
+/* Where the caller's frame pointer is, in bytes from what bp_place says. */
+static ALWAYS_INLINE intptr_t rule_bp_offset(union rule rule)
+{
+    return arch_saved_bp_words(rule.cfa_words, rule.saves) * (intptr_t)sizeof(uintptr_t);
+}
 
 /* Writes a frame down, before any stack can use its number. */
 typedef void frame_definer(uint32_t frame, const struct dl_find_object *module, uintptr_t address);

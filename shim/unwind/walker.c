@@ -71,7 +71,7 @@ static COLD size_t walk_with_cursor(struct walker *walker)
 
 static ALWAYS_INLINE uintptr_t bp_slot(union rule rule, uintptr_t cfa, uintptr_t bp)
 {
-    return (rule.bp_place == BP_FROM_CFA ? cfa : bp) + (intptr_t)rule.bp_words * WORD;
+    return (rule.bp_place == BP_FROM_CFA ? cfa : bp) + rule_bp_offset(rule);
 }
 
 static ALWAYS_INLINE bool step_out(struct stack_reader *reader, union rule rule, struct call *call)
@@ -79,11 +79,13 @@ static ALWAYS_INLINE bool step_out(struct stack_reader *reader, union rule rule,
     uintptr_t cfa = (rule.kind == RULE_SP ? call->sp : call->bp) + (intptr_t)rule.cfa_words * WORD;
     if (unlikely(rule.kind == RULE_BP_INDIRECT) && !stack_read(reader, cfa, &cfa))
         return false;
-    if (unlikely(cfa <= call->sp) || !stack_read(reader, cfa - WORD, &call->pc))
+    /* A signed return address stays signed, since checks compare it with its slot. */
+    uintptr_t pc_slot = cfa + rule_pc_offset(rule);
+    if (unlikely(cfa <= call->sp) || !stack_read(reader, pc_slot, &call->pc))
         return false;
     call->sp = cfa;
     /* Without a branch on the rule, which differs at random from one frame to the next. */
-    uintptr_t saved, slot = rule.bp_place ? bp_slot(rule, cfa, call->bp) : cfa - WORD;
+    uintptr_t saved, slot = rule.bp_place ? bp_slot(rule, cfa, call->bp) : pc_slot;
     if (!stack_read(reader, slot, &saved))
         return false;
     call->bp = rule.bp_place ? saved : call->bp;
@@ -100,7 +102,8 @@ static ALWAYS_INLINE void link_frame(struct walk_check *checks, struct walk_fram
     checks[count] = (struct walk_check){
         (const uintptr_t *)bp_slot(rule, outer->call.sp, frame->call.bp), outer->call.bp};
     count += rule.bp_place && outer->bp_matters;
-    checks[count++] = (struct walk_check){(const uintptr_t *)outer->call.sp - 1, outer->call.pc};
+    checks[count++] = (struct walk_check){
+        (const uintptr_t *)(outer->call.sp + rule_pc_offset(rule)), outer->call.pc};
     if (unlikely(rule.kind == RULE_BP_INDIRECT))
         checks[count++] =
             (struct walk_check){(const uintptr_t *)frame->call.bp + rule.cfa_words, outer->call.sp};
@@ -165,7 +168,7 @@ size_t walker_walk(struct walker *walker, const struct call *start)
     while (!meets_last_stack(walker, call, &kept)) {
         if (unlikely(count == walker->capacity) && !grow(walker))
             return keep_nothing(walker, count, true);
-        union rule rule = rule_for(call.pc - 1);
+        union rule rule = rule_for(arch_code_address(call.pc) - 1);
         walker->fresh[count].call = call;
         walker->fresh[count++].rule = rule;
         if (unlikely(rule.kind >= RULE_OUTERMOST || !step_out(&walker->reader, rule, &call))) {

@@ -10,6 +10,8 @@ enum {
     LANES_WITH_LARGE_CHUNKS = 16
 };
 
+_Static_assert(CHUNK_SIZE_MAX / 2 % PAGE_BYTES_MAX == 0, "a chunk must be whole pages");
+
 _Atomic size_t chunks_mapped_bytes;
 
 static void unmap(struct spool_chunk *chunk)
@@ -62,7 +64,7 @@ struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, u
     /* Lanes start small, for the many threads that allocate little. */
     const struct spool_chunk *last = chunks->current.chunk;
     size_t largest = CHUNK_SIZE_MAX / (control->lane_count > LANES_WITH_LARGE_CHUNKS ? 2 : 1);
-    size_t size = !last ? CHUNK_SIZE_MIN : last->size < largest ? last->size * 2 : largest;
+    size_t size = !last ? page_up(CHUNK_SIZE_MIN) : last->size < largest ? last->size * 2 : largest;
     struct chunk_mapping next = obtain(chunks, size);
     struct spool_chunk *chunk = next.chunk;
     if (!chunk)

@@ -29,7 +29,7 @@ static long reserve(int fd, uint64_t offset, size_t size)
         return -EFBIG; /* The kernel would say so with SIGXFSZ. */
 
     long result = SYS(SYS_fallocate, fd, 0, offset, size);
-    static const char zeros[PAGE_BYTES];
+    static const char zeros[SPOOL_PAGE];
     for (size_t done = 0; result == -EOPNOTSUPP; done += sizeof zeros) {
         long written = done < size ? SYS(SYS_pwrite64, fd, zeros, sizeof zeros, offset + done) : 0;
         if (written != sizeof zeros)
@@ -70,7 +70,7 @@ static void name_allocator(char *name, size_t size)
 static void join_run(void)
 {
     stpcpy(stpcpy(path, host.output), "/" SPOOL_SHARED_NAME);
-    long address = solo_is_shared ? -EEXIST : map_stretch(O_CREAT, 0, SPOOL_PAGE);
+    long address = solo_is_shared ? -EEXIST : map_stretch(O_CREAT, 0, page_up(SPOOL_PAGE));
     if (address < 0)
         return;
     struct spool_shared *shared = (struct spool_shared *)address;
@@ -101,13 +101,13 @@ int image_create(struct image_facts facts)
 
     char *end = text_put_number(stpcpy(stpcpy(path, host.output), "/"), facts.pid, 10);
     stpcpy(text_put_number(stpcpy(end, "-"), facts.start_stamp, 16), SPOOL_SUFFIX);
-    long address = map_stretch(O_CREAT | O_EXCL, 0, SPOOL_PAGE);
+    long address = map_stretch(O_CREAT | O_EXCL, 0, page_up(SPOOL_PAGE));
     if (address < 0)
         return (int)address;
     control = (struct spool_control *)address;
     control->version = FORMAT_VERSION;
     control->facts = facts;
-    control->size = SPOOL_PAGE;
+    control->size = page_up(SPOOL_PAGE);
     control->magic = SPOOL_MAGIC;
     return 0;
 }

@@ -16,7 +16,7 @@ enum gate_state {
 };
 
 extern struct gate {
-    _Alignas(PAGE_BYTES) _Atomic int state;
+    _Alignas(PAGE_BYTES_MAX) _Atomic int state;
 } gate;
 
 extern struct spool_control *control;

@@ -11,7 +11,7 @@ enum {
     /* A solo lane stamps one record in this many, to keep time, and all of them when they come
      * more than about a tenth of a millisecond apart. */
     SOLO_CREDIT = 1024,
-    SOLO_IDLE_TICKS = 250000,
+    SOLO_IDLES_PER_SECOND = 10000,
     /* Stamps between attempts to go solo. Each attempt costs every other writer a cache miss. */
     CLAIM_INTERVAL_MIN = 8,
     CLAIM_INTERVAL_MAX = 1 << 14,
@@ -59,7 +59,8 @@ uint64_t lane_stamp(struct lane *lane)
     if (solo == lane->token && !forks_running) {
         if (lane->had_credit)
             lane->claim_interval = lane->stamps_until_claim = CLAIM_INTERVAL_MIN;
-        lane->had_credit = now - lane->state.stamp < SOLO_IDLE_TICKS;
+        lane->had_credit =
+            now - lane->state.stamp < stamps_per_second(host.clock) / SOLO_IDLES_PER_SECOND;
         lane->credit = lane->had_credit ? SOLO_CREDIT : 0;
         return now;
     }
@@ -174,12 +175,13 @@ static void map_blank(void *address, size_t size)
 
 void lanes_detach(const struct thread *thread)
 {
+    size_t smallest = page_up(CHUNK_SIZE_MIN);
     map_blank(control, SPOOL_PAGE);
     for (size_t kind = 0; kind < COUNT_OF(pools); kind++) {
         POOL_EACH (struct lane, lane, &pools[kind]) {
             if ((!lane->thread || lane->thread == thread) && lane->chunk)
-                for (size_t offset = 0; offset < CHUNK_SIZE_MAX; offset += CHUNK_SIZE_MIN)
-                    map_blank((char *)lane->chunk + offset, CHUNK_SIZE_MIN);
+                for (size_t offset = 0; offset < CHUNK_SIZE_MAX; offset += smallest)
+                    map_blank((char *)lane->chunk + offset, smallest);
         }
     }
 }

@@ -50,7 +50,7 @@ static size_t copy_build_id(const struct dl_find_object *object, char *out)
         headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
         count = getauxval(AT_PHNUM);
     } else if (sys_readable((uintptr_t)elf) && memcmp(elf->e_ident, ELFMAG, SELFMAG) == 0 &&
-               elf->e_phoff + elf->e_phnum * sizeof *headers <= PAGE_BYTES) {
+               elf->e_phoff + elf->e_phnum * sizeof *headers <= PAGE_BYTES_MIN) {
         headers = (const Elf64_Phdr *)((const char *)elf + elf->e_phoff);
         count = elf->e_phnum;
     } else {

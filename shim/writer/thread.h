@@ -22,7 +22,7 @@ struct thread {
     uint64_t *outer_owners;
     size_t owner_depth, owner_capacity;
 
-    uintptr_t pointer;      /* to libc's descriptor, at the top of its stack */
+    uintptr_t pointer;      /* its thread pointer, by the top of its stack */
     uintptr_t stack_bottom; /* 0 if a guard page shows it */
     bool libc_stack;        /* libc made the stack, and keeps it for another thread */
     bool transient;         /* it stands in for an ended thread, for one call */
@@ -39,7 +39,8 @@ struct thread {
 extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 extern struct pool thread_pool;
 
-/* Stacks that libc may be keeping for reuse: from a descriptor to its stack_bottom, plus one. */
+/* Stacks that libc may be keeping for reuse: from a thread pointer to its stack_bottom, plus one.
+ */
 extern struct cache ended_stacks;
 
 /* Once in a process, before anything else here. */

@@ -3,10 +3,8 @@
  * Wanders up and down a seeded random tree of calls, on three threads. At each leaf it either
  * allocates, or prints the size that it would have allocated and the stack that libunwind sees. The
  * two are separate runs so that libunwind does not wipe out the stale frames that could mislead. */
-#define UNW_LOCAL_ONLY
 #include <alloca.h>
 #include <dlfcn.h>
-#include <libunwind.h>
 #include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -16,6 +14,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef WITH_LIBGCC
+#include <unwind.h>
+#else
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+#endif
 
 #define NOINLINE __attribute__((noinline))
 /* Makes the compiler keep a value, and a call before it from being a jump. */
@@ -39,28 +44,49 @@ static unsigned choose(unsigned count)
     return (random_state >> 33) % count;
 }
 
-/* Prints the frames outside the leaf. Each address is inside the call, or is the instruction that a
- * signal interrupted. */
+/* The address is inside the call, or is the instruction that a signal interrupted. */
+static void print_frame(uintptr_t address)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0) {
+        printf(" ?");
+        return;
+    }
+    const struct link_map *module = found.dlfo_link_map;
+    printf(" %s+%lu", *module->l_name ? basename(module->l_name) : "call_paths",
+           address - module->l_addr);
+}
+
+#ifdef WITH_LIBGCC
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *count)
+{
+    int interrupted;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (++*(int *)count > 2 && address)
+        print_frame(address - !interrupted);
+    return _URC_NO_REASON;
+}
+#endif
+
+/* Prints the frames outside the leaf. */
 static NOINLINE void print_stack(size_t size)
 {
+    flockfile(stdout);
+    printf("%zu", size);
+#ifdef WITH_LIBGCC
+    _Unwind_Backtrace(visit_frame, &(int){0});
+#else
     unw_context_t context;
     unw_cursor_t cursor;
     unw_getcontext(&context);
     unw_init_local(&cursor, &context);
     unw_step(&cursor);
-    flockfile(stdout);
-    printf("%zu", size);
     while (unw_step(&cursor) > 0) {
         unw_word_t address;
         unw_get_reg(&cursor, UNW_REG_IP, &address);
-        address -= unw_is_signal_frame(&cursor) <= 0;
-        struct dl_find_object found;
-        if (_dl_find_object((void *)address, &found) != 0)
-            abort();
-        const struct link_map *module = found.dlfo_link_map;
-        printf(" %s+%lu", *module->l_name ? basename(module->l_name) : "call_paths",
-               address - module->l_addr);
+        print_frame(address - (unw_is_signal_frame(&cursor) <= 0));
     }
+#endif
     putchar('\n');
     funlockfile(stdout);
 }
@@ -160,10 +186,16 @@ static NOINLINE void through_qsort(void)
     USE(numbers);
 }
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
     wander();
+#ifdef __aarch64__
+    if (number == SIGTRAP) /* A breakpoint would be met again. */
+        ((ucontext_t *)context)->uc_mcontext.pc += 4;
+#endif
     USE(number);
+    USE(info);
+    USE(context);
 }
 
 static NOINLINE void through_signal(void)
@@ -174,7 +206,11 @@ static NOINLINE void through_signal(void)
 
 static NOINLINE void through_trap(void)
 {
+#ifdef __aarch64__
+    __asm__ volatile("brk 0" : : : "memory"); /* with the return address still in its register */
+#else
     __asm__ volatile("int3" : : : "memory");
+#endif
     USE(0);
 }
 
@@ -225,7 +261,7 @@ int main(int argc, char **argv)
         return 2;
     unwinding = strcmp(argv[1], "unwind") == 0;
     uintptr_t seed = 3 * strtoul(argv[2], NULL, 10);
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_NODEFER};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_NODEFER};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGTRAP, &action, NULL);
     action.sa_flags |= SA_ONSTACK;

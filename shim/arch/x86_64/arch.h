@@ -8,10 +8,16 @@
 #include <ucontext.h>
 
 enum {
-    PAGE_BYTES = 4096,
+    PAGE_BYTES_MIN = 4096,
+    PAGE_BYTES_MAX = 4096,
     /* Below the stack pointer, and still a running function's own. */
     RED_ZONE_BYTES = 128,
 };
+
+static inline size_t page_bytes(void)
+{
+    return PAGE_BYTES_MIN;
+}
 
 /* DWARF's numbers. The return address has a column of its own. */
 enum {
@@ -20,12 +26,27 @@ enum {
     REGISTER_SP = 7,
     REGISTER_R12 = 12,
     REGISTER_PC = 16,
+    REGISTER_RETURN = REGISTER_PC,
     REGISTER_COUNT = 17,
 };
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];
 };
+
+/* Unwind tables here use no register that is not a real one. */
+static inline bool arch_pseudo_register(uint64_t number, uintptr_t *value)
+{
+    (void)number;
+    *value = 0;
+    return false;
+}
+
+/* Return addresses are not signed here. */
+static inline uintptr_t arch_code_address(uintptr_t return_address)
+{
+    return return_address;
+}
 
 /* Enough of a caller's state to unwind through ordinary frames. */
 struct call {
@@ -37,6 +58,41 @@ struct call {
     ((struct call){.pc = (uintptr_t)__builtin_return_address(0), \
                    .sp = (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t), \
                    .bp = *(uintptr_t *)__builtin_frame_address(0)})
+
+/* Where a frame has saved the return address and the frame pointer, in words from its CFA. A call
+ * pushes the first, so only the second needs packing. */
+enum {
+    CFA_OFFSET_BITS = 22,
+    SAVES_BITS = 11
+};
+
+static inline int64_t arch_pack_saves(int64_t cfa_words, int64_t pc_words, int64_t bp_words)
+{
+    (void)cfa_words;
+    (void)pc_words;
+    return bp_words;
+}
+
+static inline int64_t arch_saved_pc_words(int64_t cfa_words, int64_t saves)
+{
+    (void)cfa_words;
+    (void)saves;
+    return -1;
+}
+
+static inline int64_t arch_saved_bp_words(int64_t cfa_words, int64_t saves)
+{
+    (void)cfa_words;
+    return saves;
+}
+
+/* No code needs to be known as the return from a signal: libc's has a full unwind entry. */
+static inline size_t arch_signal_registers(uintptr_t address, bool (*readable)(uintptr_t))
+{
+    (void)address;
+    (void)readable;
+    return 0;
+}
 
 static inline bool register_survives_calls(unsigned number)
 {
@@ -125,12 +181,24 @@ static inline uintptr_t arch_context_sp(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RSP];
 }
 
-/* The thread's descriptor. Its static thread-local data lies just below. */
 static inline uintptr_t arch_thread_pointer(void)
 {
     uintptr_t pointer;
     __asm__("mov %%fs:0, %0" : "=r"(pointer));
     return pointer;
+}
+
+/* From a thread's pointer. libc's descriptor starts there, and the static thread-local data lies
+ * just below. libc counts the one in the size of the other. */
+struct thread_layout {
+    intptr_t descriptor, descriptor_end, start, end;
+};
+
+static inline struct thread_layout arch_thread_layout(intptr_t descriptor_bytes,
+                                                      intptr_t static_tls_bytes)
+{
+    return (struct thread_layout){0, descriptor_bytes, descriptor_bytes - static_tls_bytes,
+                                  descriptor_bytes};
 }
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)

@@ -184,14 +184,7 @@ static void held_from_slack(void)
     look();
 }
 
-/* The pointer is made in rax and moved by `place`, so it is nowhere else. */
-#define SPIN_WITH_POINTER(name, place) \
-    static void *name##_thread(void *block) \
-    { \
-        __asm__ volatile("not %%rax\n" place "\nxor %%eax, %%eax\nmovl $1, %1\n1: pause\njmp 1b" \
-                         : "+a"(block), "=m"(in_place)::"r9", "r14", "xmm5"); \
-        return NULL; \
-    } \
+#define WHILE_THREAD_SPINS(name) \
     static void name(void) \
     { \
         uintptr_t block = make_subject(100); \
@@ -201,6 +194,46 @@ static void held_from_slack(void)
             sched_yield(); \
         look(); \
     }
+
+#ifdef __aarch64__
+#define SPIN_WITH_POINTER(name, place) \
+    static void *name##_thread(void *hidden) \
+    { \
+        __asm__ volatile("mvn x2, %1\n" place "\nmov x2, 1\nstr w2, %0\n1: yield\nb 1b" \
+                         : "=Q"(in_place) \
+                         : "r"(hidden) \
+                         : "x2", "x9", "x21", "v5", "v29"); \
+        return NULL; \
+    } \
+    WHILE_THREAD_SPINS(name)
+
+SPIN_WITH_POINTER(in_scratch_register, "mov x9, x2")
+SPIN_WITH_POINTER(in_saved_register, "mov x21, x2")
+SPIN_WITH_POINTER(in_neon_register, "mov v29.d[1], x2")
+SPIN_WITH_POINTER(in_sve_register,
+                  ".arch_extension sve\nmov z5.d, x2\ninsr z5.d, xzr\ninsr z5.d, xzr")
+
+/* A compiler that is short of general registers keeps a pointer across a call in one of these. */
+static void in_callers_float_register(void)
+{
+    uintptr_t block = make_subject(100);
+    scrub_stack();
+    __asm__ volatile("mvn x2, %0\nfmov d11, x2\nmov x2, 0" : : "r"(block) : "x2", "v11");
+    look();
+    __asm__ volatile("fmov x2, d11\nstr x2, %0" : "=Q"(kept[0]) : : "x2");
+}
+
+#define MACHINE_CASES CASE(in_neon_register), CASE(in_sve_register), CASE(in_callers_float_register)
+#else
+/* The pointer is made in rax and moved by `place`, so it is nowhere else. */
+#define SPIN_WITH_POINTER(name, place) \
+    static void *name##_thread(void *block) \
+    { \
+        __asm__ volatile("not %%rax\n" place "\nxor %%eax, %%eax\nmovl $1, %1\n1: pause\njmp 1b" \
+                         : "+a"(block), "=m"(in_place)::"r9", "r14", "xmm5"); \
+        return NULL; \
+    } \
+    WHILE_THREAD_SPINS(name)
 
 SPIN_WITH_POINTER(in_scratch_register, "mov %%rax, %%r9")
 SPIN_WITH_POINTER(in_saved_register, "mov %%rax, %%r14")
@@ -256,6 +289,11 @@ static void stale_in_sleeping_threads_register(void)
     while (!is_in_pause(in_place))
         sched_yield();
 }
+
+#define MACHINE_CASES \
+    CASE(stale_in_sleeping_threads_register), CASE(in_red_zone), CASE(in_sse_register), \
+        CASE(in_wide_register), CASE(in_last_registers)
+#endif
 
 static void in_thread_local_data(void)
 {
@@ -351,11 +389,9 @@ static void stale_in_ended_main_thread(void)
 
 MAIN(CASE(stale_in_hook_frames), CASE(stale_in_dead_stack), CASE(stale_in_joined_thread),
      CASE(stale_in_joined_threads_data), CASE(stale_in_running_thread), CASE(stale_in_freed_block),
-     CASE(stale_in_ended_main_thread), CASE(stale_in_sleeping_threads_register), CASE(before_top),
-     CASE(before_free_chunks), CASE(before_free_chunks_in_other_arena), CASE(of_every_size),
-     CASE(held_by_its_last_word), CASE(held_though_empty), CASE(held_from_slack),
-     CASE(in_scratch_register), CASE(in_saved_register), CASE(in_red_zone), CASE(in_sse_register),
-     CASE(in_wide_register), CASE(in_last_registers), CASE(in_thread_local_data),
-     CASE(in_other_thread_local_data), CASE(in_thread_specific_data), CASE(in_own_arena),
-     CASE(in_arena_mapped_behind_libc), CASE(under_a_coroutine),
-     CASE(on_main_stack_as_another_thread_exits))
+     CASE(stale_in_ended_main_thread), CASE(before_top), CASE(before_free_chunks),
+     CASE(before_free_chunks_in_other_arena), CASE(of_every_size), CASE(held_by_its_last_word),
+     CASE(held_though_empty), CASE(held_from_slack), CASE(in_scratch_register),
+     CASE(in_saved_register), CASE(in_thread_local_data), CASE(in_other_thread_local_data),
+     CASE(in_thread_specific_data), CASE(in_own_arena), CASE(in_arena_mapped_behind_libc),
+     CASE(under_a_coroutine), CASE(on_main_stack_as_another_thread_exits), MACHINE_CASES)

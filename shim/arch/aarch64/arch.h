@@ -1,0 +1,234 @@
+/* All that the shim knows of the processor, apart from the vector search. */
+#pragma once
+
+#include <elf.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/auxv.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum {
+    PAGE_BYTES_MIN = 4 << 10,
+    PAGE_BYTES_MAX = 64 << 10,
+    RED_ZONE_BYTES = 0,
+};
+
+/* The kernel's choice: one binary meets all three sizes. */
+static inline size_t page_bytes(void)
+{
+    return getpagesize();
+}
+
+/* DWARF's numbers, which are also the order of a signal's context. */
+enum {
+    REGISTER_X8 = 8,
+    REGISTER_X15 = 15,
+    REGISTER_X19 = 19,
+    REGISTER_BP = 29,
+    REGISTER_RETURN = 30,
+    REGISTER_SP = 31,
+    REGISTER_PC = 32,
+    REGISTER_COUNT = 33,
+    REGISTER_VECTOR_WORDS = 46,
+};
+
+struct registers {
+    uintptr_t value[REGISTER_COUNT];
+};
+
+/* A number that unwind tables treat as a register: the frames of SVE code depend on it. */
+static inline bool arch_pseudo_register(uint64_t number, uintptr_t *value)
+{
+    if (number != REGISTER_VECTOR_WORDS || !(getauxval(AT_HWCAP) & HWCAP_SVE))
+        return false;
+    register uintptr_t x0 __asm__("x0");
+    __asm__ volatile(".inst 0x04e0e3e0" : "=r"(x0)); /* cntd x0 */
+    *value = x0;
+    return true;
+}
+
+/* A return address without the signature that pointer authentication may have put in it. One that
+ * has none stays as it is, so nothing needs to know which are signed. */
+static inline uintptr_t arch_code_address(uintptr_t return_address)
+{
+    register uintptr_t x30 __asm__("x30") = return_address;
+    __asm__("hint 7" : "+r"(x30)); /* xpaclri, which older processors pass over */
+    return x30;
+}
+
+/* Enough of a caller's state to unwind through ordinary frames. */
+struct call {
+    uintptr_t pc, sp, bp;
+};
+
+/* clang takes the frame pointer for the CFA, which here is at no fixed distance from it. */
+#ifdef __clang__
+#define CALLERS_SP() __builtin_sponentry()
+#else
+#define CALLERS_SP() __builtin_dwarf_cfa()
+#endif
+
+/* The call of the function that this is written in, which it gives a frame pointer. */
+#define THIS_CALL() \
+    ((struct call){.pc = (uintptr_t)__builtin_return_address(0), \
+                   .sp = (uintptr_t)CALLERS_SP(), \
+                   .bp = *(uintptr_t *)__builtin_frame_address(0)})
+
+/* Where a frame has saved the return address and the frame pointer, in words from its CFA. They
+ * are close to each other, and to one end of the frame: gcc prefers the bottom and clang the top.
+ * So they pack as a bit for the end, the step between them, and the distance from that end. */
+enum {
+    CFA_OFFSET_BITS = 18,
+    SAVES_BITS = 15,
+    SAVES_STEPS = 64,
+};
+
+static inline int64_t arch_pack_saves(int64_t cfa_words, int64_t pc_words, int64_t bp_words)
+{
+    bool from_bottom = -pc_words > cfa_words / 2;
+    int64_t step = (bp_words - pc_words + SAVES_STEPS / 2) & (SAVES_STEPS - 1);
+    return ((pc_words + (from_bottom ? cfa_words : 0)) * SAVES_STEPS + step) * 2 + from_bottom;
+}
+
+static inline int64_t arch_saved_pc_words(int64_t cfa_words, int64_t saves)
+{
+    return (saves >> 1 >> __builtin_ctz(SAVES_STEPS)) - (saves & 1 ? cfa_words : 0);
+}
+
+static inline int64_t arch_saved_bp_words(int64_t cfa_words, int64_t saves)
+{
+    return arch_saved_pc_words(cfa_words, saves) + (saves >> 1 & (SAVES_STEPS - 1)) -
+           SAVES_STEPS / 2;
+}
+
+/* If a frame at `address` is in the code that returns from a signal, how far above its stack
+ * pointer the interrupted registers are; else 0. It is known by its two instructions, because its
+ * unwind entry is missing or, in some kernels, leaves out the frame that was interrupted. */
+static inline size_t arch_signal_registers(uintptr_t address, bool (*readable)(uintptr_t))
+{
+    const uint32_t load_number = 0xd2801168, system_call = 0xd4000001;
+    const uint32_t *code = (const uint32_t *)((address + 1) & -sizeof *code);
+    if (!readable((uintptr_t)code))
+        return 0;
+    bool found = code[0] == system_call ? readable((uintptr_t)(code - 1)) && code[-1] == load_number
+                                        : code[0] == load_number && code[1] == system_call;
+    return found ? sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs) : 0;
+}
+
+static inline bool register_survives_calls(unsigned number)
+{
+    return (number >= REGISTER_X8 && number <= REGISTER_X15) ||
+           (number >= REGISTER_X19 && number <= REGISTER_BP);
+}
+
+/* The caller's registers as they will be when this returns. Those that calls destroy are 0, except
+ * that x8 to x15 lend their places to d8 to d15, where a compiler may keep a pointer too. */
+void arch_capture_registers(struct registers *registers);
+
+/* Calls `function` on a stack mapped for the purpose, without writing to the caller's own, whose
+ * dead part may hold what a checkpoint is looking for. `stack` is null if there was no memory. */
+enum {
+    FRESH_STACK_BYTES = 64 << 10
+};
+typedef void fresh_stack_function(const void *argument, const struct registers *caller,
+                                  void *stack);
+void arch_call_on_fresh_stack(const void *argument, fresh_stack_function *function);
+
+/* Defines an exported function of one argument that does the above, and has no frame itself. */
+#define ARCH_EXPORT_ON_FRESH_STACK(name, function) \
+    __asm__(".pushsection .text\n.balign 4\n.globl " #name "\n.type " #name ", %function\n" #name \
+            ":\n.cfi_startproc\nhint 34\nadrp x1, " #function "\nadd x1, x1, :lo12:" #function \
+            "\nb arch_call_on_fresh_stack\n.cfi_endproc\n.size " #name ", . - " #name \
+            "\n.popsection")
+
+/* One of the records that follow the general registers in a signal's context, or null. */
+static inline const void *arch_context_record(const ucontext_t *context, uint32_t magic)
+{
+    const struct _aarch64_ctx *record = (const void *)context->uc_mcontext.__reserved;
+    while (record->magic && record->magic != magic)
+        record = record->magic == EXTRA_MAGIC
+                     ? (const void *)((const struct extra_context *)record)->datap
+                     : (const void *)((const char *)record + record->size);
+    return record->magic ? record : NULL;
+}
+
+enum {
+    CONTEXT_WORDS = 32 + 64
+};
+
+/* Every word that an interrupted thread has in its general and NEON registers. */
+static inline void arch_context_words(const ucontext_t *context, uintptr_t words[CONTEXT_WORDS])
+{
+    for (int i = 0; i < REGISTER_SP; i++)
+        words[i] = context->uc_mcontext.regs[i];
+    words[REGISTER_SP] = context->uc_mcontext.sp;
+    const struct fpsimd_context *vectors = arch_context_record(context, FPSIMD_MAGIC);
+    if (vectors)
+        __builtin_memcpy(words + 32, vectors->vregs, sizeof vectors->vregs);
+}
+
+enum {
+    WIDE_PARTS = 1
+};
+
+/* The SVE registers. Returns how many words they have: none if the thread has not used them. */
+static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned part,
+                                             const uintptr_t **words)
+{
+    (void)part;
+    const struct sve_context *sve = arch_context_record(context, SVE_MAGIC);
+    size_t size = sve ? (size_t)SVE_NUM_ZREGS * sve->vl : 0;
+    if (!sve || sve->head.size < sizeof *sve + size)
+        return 0;
+    *words = (const uintptr_t *)(sve + 1);
+    return size / sizeof **words;
+}
+
+/* A handler that is installed past libc needs nothing to return to: the kernel has its own code. */
+enum {
+    ARCH_SA_RESTORER = 0
+};
+static void (*const arch_return_from_signal)(void) = NULL;
+
+static inline bool arch_relocation_is_address(unsigned type)
+{
+    return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+}
+
+static inline uintptr_t arch_context_sp(const ucontext_t *context)
+{
+    return context->uc_mcontext.sp;
+}
+
+static inline uintptr_t arch_thread_pointer(void)
+{
+    return (uintptr_t)__builtin_thread_pointer();
+}
+
+/* From a thread's pointer. libc's descriptor lies just below it. Above are two more words that
+ * belong with the descriptor, and then the static thread-local data. */
+struct thread_layout {
+    intptr_t descriptor, descriptor_end, start, end;
+};
+
+static inline struct thread_layout arch_thread_layout(intptr_t descriptor_bytes,
+                                                      intptr_t static_tls_bytes)
+{
+    return (struct thread_layout){-descriptor_bytes, 2 * sizeof(uintptr_t), -descriptor_bytes,
+                                  static_tls_bytes};
+}
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+    register long x8 __asm__("x8") = number;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8)
+                     : "memory");
+    return x0;
+}

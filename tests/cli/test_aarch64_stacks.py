@@ -1,0 +1,55 @@
+"""On aarch64, recorded stacks equal those of libgcc's unwinder, frame for frame."""
+import collections
+
+import pytest
+from aarch64 import NEWEST_PROCESSOR, OLDEST_PROCESSOR, build, emulated, recorded
+from hazards import functions, made_by, sites_of
+from support import only, run
+
+BUILDS = [
+    ("gcc", "-O0", NEWEST_PROCESSOR),
+    ("gcc", "-O0 -fomit-frame-pointer -mbranch-protection=standard", OLDEST_PROCESSOR),
+    ("gcc", "-O2 -fomit-frame-pointer -no-pie -fno-pie", NEWEST_PROCESSOR),
+    ("gcc", "-O2 -fno-omit-frame-pointer -mbranch-protection=standard", NEWEST_PROCESSOR),
+    ("gcc", "-O2 -fomit-frame-pointer -mbranch-protection=pac-ret+leaf+b-key", NEWEST_PROCESSOR),
+    ("clang", "-O2 -fomit-frame-pointer", NEWEST_PROCESSOR),
+    ("clang", "-O0 -mbranch-protection=standard", NEWEST_PROCESSOR),
+]
+
+
+def unwound(path, seed, processor):
+    """How many blocks and bytes each stack would allocate."""
+    sizes = collections.defaultdict(list)
+    for line in run(*emulated(path, "unwind", seed, processor=processor)).stdout.splitlines():
+        size, *frames = line.split()
+        # The emulator's code for returning from a signal is in no module, and so has no frame.
+        sizes[tuple(frame for frame in frames if frame != "?")].append(int(size))
+    return {stack: (len(each), sum(each)) for stack, each in sizes.items()}
+
+
+def traced(path, seed, processor):
+    _, (process,) = recorded(path, "allocate", seed, processor=processor)
+    sites = sites_of(process, "leaf")
+    assert not any(site["truncated"] for site in sites)
+    assert any({"on_signal", "through_trap"} <= set(functions(site)) for site in sites)
+    return {tuple(f"{frame['module']}+{frame['offset']}" for frame in site["frames"][1:]):
+            (site["allocations"], site["allocated_bytes"]) for site in sites}
+
+
+@pytest.mark.parametrize("seed", range(len(BUILDS)), ids=[" ".join(each) for each in BUILDS])
+def test_stacks_equal_those_of_libgcc(seed):
+    compiler, flags, processor = BUILDS[seed]
+    path = build("call_paths.c", *flags.split(), "-g0", "-DWITH_LIBGCC", compiler=compiler)
+    expected, found = unwound(path, seed, processor), traced(path, seed, processor)
+    assert len(expected) > 500
+    # The shortest of the differences says more than all of them.
+    assert [min(difference, key=lambda item: len(item[0]), default=None) for difference in
+            (found.items() - expected.items(), expected.items() - found.items())] == [None, None]
+
+
+def test_frames_that_no_cached_rule_describes():
+    path = build("aarch64/frames.c", "-O2", "-fomit-frame-pointer", "-march=armv8.2-a+sve")
+    _, processes = recorded(path)
+    for function, size in ("scalable", 10), ("vast", 200), ("in_register", 3000):
+        assert made_by(only(processes), "allocate", function, "main") == (3, 3 * size, 0)
+    assert not any(site["truncated"] for site in only(processes)["sites"])
