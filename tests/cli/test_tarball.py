@@ -18,13 +18,13 @@ def not_ignored(folder, scratch):
 def test_it_has_the_projects_files_and_no_others(tmp_path):
     packed = tmp_path / "heapsake"
     make("distdir", f"distdir={packed}")
-    ours = not_ignored(SOURCE, tmp_path / "git")
-    tracked = (set(run("git", "ls-files", cwd=SOURCE).stdout.splitlines())
-               if (SOURCE / ".git").exists() else ours)
-    theirs = not_ignored(packed, tmp_path / "git")
-    assert "include/heapsake.h" in tracked and (packed / "configure").is_file()
-    assert sorted(tracked - theirs) == [], "add these to a Makefile fragment"
+    ours, theirs = (not_ignored(folder, tmp_path / "git") for folder in (SOURCE, packed))
+    assert "include/heapsake.h" in theirs and (packed / "configure").is_file()
     assert sorted(theirs - ours) == []
+    # An unpacked tarball has no list to tell its sources from what was built in it.
+    if (SOURCE / ".git").exists():
+        tracked = set(run("git", "ls-files", cwd=SOURCE).stdout.splitlines())
+        assert sorted(tracked - theirs) == [], "add these to a Makefile fragment"
 
 
 def test_the_debian_package_has_the_version_and_the_libraries():
