@@ -23,7 +23,8 @@ static void *with_huge_pages(void *block, size_t size)
     enum {
         LARGE = 4 << 20
     };
-    if (must_exist(block) && size >= LARGE) {
+    must_exist(block);
+    if (size >= LARGE) {
         size_t offset = (uintptr_t)block % getpagesize();
         madvise((char *)block - offset, malloc_usable_size(block) + offset, MADV_HUGEPAGE);
     }
