@@ -76,21 +76,6 @@ static const char *record_for_check(struct check *check)
     return recording->output;
 }
 
-/* What is to blame for a broken rule takes a second reading. */
-static const char *keep_input(const char *path)
-{
-    if (strcmp(path, STANDARD_INPUT) != 0 || isatty(STDIN_FILENO))
-        return path;
-    const char *kept = scratch_path("stdin");
-    char buffer[1 << 16];
-    FILE *file = fopen(kept, "we");
-    for (size_t size; file && (size = fread(buffer, 1, sizeof buffer, stdin));)
-        fwrite(buffer, 1, size, file);
-    if (!file || ferror(stdin) || ferror(file) || fclose(file) != 0)
-        give_up("cannot copy the standard input to %s: %m", kept);
-    return kept;
-}
-
 static void replay_and_judge(const struct check *check, const char *path,
                              struct replay_options *wanted, struct run *run,
                              struct judgement *judgement)
@@ -159,7 +144,7 @@ static int run(int argc, char **argv)
 
     int status =
         check_trace(&check, check.recording.command ? record_for_check(&check)
-                                                    : keep_input(trace_operand(argc, argv)));
+                                                    : readable_twice(trace_operand(argc, argv)));
     policy_free(&check.policy);
     array_free(&check.recording.sentinels);
     return status;

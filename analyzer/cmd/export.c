@@ -78,7 +78,7 @@ static void parse(int argc, char **argv, struct request *request)
     if (request->export.checkpoint)
         request->export.moment = MOMENT_CHECKPOINT;
     else if (request->terms.count && request->export.moment == MOMENT_PEAK &&
-             request->format->options & TAKES_MOMENT)
+             !request->export.selection.phase && request->format->options & TAKES_MOMENT)
         request->export.moment = MOMENT_UNFILTERED_PEAK;
 }
 

@@ -1,8 +1,7 @@
 #include "cmd/filtering.h"
 
-#include <sys/stat.h>
-
 #include "cmd/hints.h"
+#include "cmd/recording.h"
 #include "model/filter/choice.h"
 
 bool take_filter_option(filter *terms, int option)
@@ -45,18 +44,18 @@ static struct hint hint_of_filter(const struct run *run, const filter *terms)
 static struct sieve make_sieve(const char *path, const struct replay_options *options,
                                const filter *terms)
 {
-    struct stat status;
-    if (strcmp(path, STANDARD_INPUT) == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
-        give_up("a filter reads the trace twice, which a pipe does not allow: give a file");
     struct run run;
     struct history history;
     struct choice choice;
     struct error error;
     load_history_with(&history, &run, path,
                       (struct replay_options){options->on_progress, .question.top = 1});
-    if (choice_make(&choice, &history, terms, &error) < 0)
-        give_up("%s %s; `heapsake report` lists what it has%s", path, error.message,
-                hint_of_filter(&run, terms).text);
+    require_process(&run, path, filter_text(terms, FILTER_PROCESS));
+    if (choice_make(&choice, &history, terms, &error) < 0) {
+        complain("%s %s; `heapsake report` lists what it has%s", path, error.message,
+                 hint_of_filter(&run, terms).text);
+        exit(STATUS_NO_VERDICT);
+    }
     struct sieve sieve = choice_sieve(&choice);
     choice_free(&choice);
     history_free(&history);
@@ -69,6 +68,7 @@ void load_filtered(struct run *run, const char *path, struct replay_options opti
 {
     CLEANUP(sieve_free) struct sieve sieve = {0};
     if (terms->count) {
+        path = readable_twice(path);
         filter scoped = {0};
         array_append(&scoped, terms->items, terms->count);
         if (process)
@@ -81,4 +81,5 @@ void load_filtered(struct run *run, const char *path, struct replay_options opti
     if (run_load(run, path, &options, &error) < 0)
         give_up("%s", error.message);
     progress_show(NULL);
+    require_process(run, path, process);
 }

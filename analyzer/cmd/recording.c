@@ -1,6 +1,7 @@
 #include "cmd/recording.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "trace/spool.h"
@@ -122,4 +123,20 @@ void warn_of_recording(const struct record_options *options, const struct record
                  strerror(recording->write_error), trace);
     if (recording->interrupted)
         complain("%s is incomplete: a traced process is still running", trace);
+}
+
+const char *readable_twice(const char *path)
+{
+    struct stat status;
+    bool is_input = strcmp(path, STANDARD_INPUT) == 0;
+    if (is_input ? isatty(STDIN_FILENO) : stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return path;
+    const char *kept = scratch_path("input");
+    char buffer[1 << 16];
+    FILE *from = is_input ? stdin : fopen(path, "re"), *to = from ? fopen(kept, "we") : NULL;
+    for (size_t size; to && (size = fread(buffer, 1, sizeof buffer, from));)
+        fwrite(buffer, 1, size, to);
+    if (!to || ferror(from) || ferror(to) || fclose(to) != 0 || (!is_input && fclose(from) != 0))
+        give_up("cannot copy %s to %s: %m", is_input ? "the standard input" : path, kept);
+    return kept;
 }

@@ -46,3 +46,6 @@ struct recording record_or_give_up(const struct record_options *options, int out
 
 /* Says on stderr why the trace is incomplete, if that is known without reading it. */
 void warn_of_recording(const struct record_options *options, const struct recording *recording);
+
+/* The path itself, or for a pipe a scratch copy of what it gives. */
+const char *readable_twice(const char *path);

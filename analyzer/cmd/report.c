@@ -59,7 +59,6 @@ static int run(int argc, char **argv)
         load_filtered(&replayed, path,
                       (struct replay_options){progress_of_reading, .question.top = top},
                       &request.terms, view->process);
-    require_process(&replayed, path, view->process);
     struct report_options wanted = {view->process, top, &request.terms};
     struct terminal terminal = view_terminal(view);
     if (view->json)

@@ -62,7 +62,8 @@ static inline struct phase *phase_holding(const struct image *image, const struc
 /* What is said of a block beside what it says of itself. */
 struct detail {
     uint64_t lent_bytes; /* if it is not all of the block that comes or goes */
-    uint32_t tid;
+    uint64_t sample_size;
+    uint32_t tid, thread;
     bool inheriting;
 };
 
@@ -74,7 +75,9 @@ static inline void tell(struct image *image, enum news_kind kind, const struct b
         return;
     news->amount =
         detail.lent_bytes ? (struct amount){0, detail.lent_bytes} : image_amount(image, block);
+    news->sample_size = detail.sample_size;
     news->tid = detail.tid;
+    news->thread = detail.thread;
     news->inheriting = detail.inheriting;
     image_tell_bytes(image, kind, block, stamp);
 }

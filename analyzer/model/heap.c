@@ -100,7 +100,10 @@ static inline void allocate_block(struct image *image, const struct event *event
         record->address,     size, slack, site_of(image, record->stack), image->eras.count - 1,
         .owner = owner_index};
 
-    admit(image, block, event->stamp, (struct detail){.tid = lane->tid});
+    admit(image, block, event->stamp,
+          (struct detail){.sample_size = process->sample_bytes ? record->size : 0,
+                          .tid = lane->tid,
+                          .thread = lane->thread});
     if (image->forks.count)
         forks_log(image, event->stamp, block, true);
     if (block->hidden)

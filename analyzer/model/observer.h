@@ -33,8 +33,10 @@ struct news {
     uint64_t address;
     struct amount amount;
     struct origin origin;
+    uint64_t sample_size; /* of a sample that is born: the size of each block that it stands for */
     uint32_t tid;
-    uint32_t slot; /* a small number that no other live block has; a checkpoint can change it */
+    uint32_t thread; /* its number in the process, from 1: the kernel reuses ids */
+    uint32_t slot;   /* a small number that no other live block has; a checkpoint can change it */
     bool inheriting;
     const struct phase *phase;
     const struct checkpoint *checkpoint;

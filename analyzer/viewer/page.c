@@ -33,9 +33,11 @@ static void put_json_script(FILE *out, const char *attributes, json_object *valu
 {
     fprintf(out, "<script %s>", attributes);
     for (const char *text = json_spelled(value, false); *text;) {
-        text += fwrite(text, 1, strcspn(text, "<"), out);
-        if (*text)
-            fputs(*text++ == '<' ? "\\u003c" : "", out);
+        size_t plain = strcspn(text, "<");
+        fwrite(text, 1, plain, out);
+        if (text[plain])
+            fputs("\\u003c", out);
+        text += plain + (text[plain] != '\0');
     }
     fputs("</script>\n", out);
     json_object_put(value);

@@ -44,12 +44,16 @@ uint64_t name_key(struct lane *lane, const char *name, size_t size)
 void note_usage(struct lane *lane, enum note_type type, const char *name)
 {
     struct note note = {type, .bytes = name, .size = name_size(lane, name, NAME_BYTES_MAX)};
-    /* Reading the RSS takes microseconds, which are kept out of the phase. */
+    /* The system calls take microseconds and invite the scheduler. They are kept out of the phase,
+     * and from between its first time and its stamp, which calibrate the clock. */
     if (type == NOTE_PHASE_BEGIN)
         note.numbers[2] = proc_rss();
-    note.numbers[0] = host_time();
+    else
+        note.numbers[0] = host_time();
     note.numbers[1] = clock_ns(host.read_clock, CLOCK_PROCESS_CPUTIME_ID);
-    if (type != NOTE_PHASE_BEGIN)
+    if (type == NOTE_PHASE_BEGIN)
+        note.numbers[0] = host_time();
+    else
         note.numbers[2] = proc_rss();
     if (type == NOTE_USAGE) {
         note.numbers[3] = proc_peak_rss();

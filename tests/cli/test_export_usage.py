@@ -47,7 +47,7 @@ def test_an_incomplete_trace_is_exported_with_a_warning():
     (["--format", "folded", "--signal", "traces"], 2, "no use for --signal"),
     (["--format", "csv", "--phase", "decode"], 3, 'no phase "decode"'),
     (["--format", "otlp", "--owner", "nobody"], 3, 'no owner "nobody"'),
-    (["--format", "massif", "--process", "nobody"], 3, 'no process "nobody"'),
+    (["--format", "massif", "--process", "nobody"], 2, 'no process "nobody"'),
     (["--format", "pprof", "--checkpoint", "served#4"], 3, 'no checkpoint "served#4"'),
     (["--format", "pprof", "--checkpoint", "served", "--phase", "load"], 3, "with the checkpoint"),
 ])

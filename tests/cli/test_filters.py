@@ -144,6 +144,26 @@ def test_a_filter_that_passes_all_changes_nothing(command, trace):
                 assert found["totals"][figure] == sum(each[figure] for each in totals)
 
 
+def test_a_phase_is_exported_at_its_own_peak(played):
+    """The run's may lie outside it."""
+    command = "export", played.trace, "--format=folded", "--phase=rest"
+    assert heapsake(*command, "--size=0..").stdout == heapsake(*command).stdout != ""
+
+
+def test_a_sample_has_the_size_that_was_asked_for(trace):
+    record(trace, program("lifetimes.c"), input="+b 0 1024 red\n" * 2000, options=["--sample=4096"])
+    counts = [only(report(trace, "--under=site_b", f"--size={size}")["processes"])["totals"][
+        "allocations"] for size in ("..1023", "1025..", "1024", "0..")]
+    assert counts[0] == counts[1] == 0 < counts[2] == counts[3]
+    with serving(trace) as url:
+        assert only(view(url, {"under": "site_b"})["sizes"])["max_bytes"] == 1024
+
+
+def test_there_is_no_telling_what_is_under_a_function_without_stacks(trace):
+    record(trace, program("every_api_call.c"), options=["--no-stacks"])
+    assert "has no stacks" in heapsake("report", trace, "--not-under=main", status=3).stderr
+
+
 def test_hiding_an_inlined_function_keeps_its_caller(trace):
     record(trace, program("inlined_method.cpp", "-O2"))
     stacks = [[frame["function"] for frame in site["frames"]]
@@ -170,11 +190,17 @@ def test_hiding_an_inlined_function_keeps_its_caller(trace):
 ])
 def test_a_bad_filter_names_its_cause(played, key, text, complaint):
     assert complaint in view(played.url, {key: text}, status=400)["error"]
-    assert complaint in heapsake("report", played.trace, f"--{key}={text}", status=2).stderr
+    status = 3 if key in ("in-phase", "owner", "thread") else 2
+    for command in ["report"], ["export", "--format=folded"]:
+        assert complaint in heapsake(*command, played.trace, f"--{key}={text}", status=status).stderr
 
 
 def test_the_text_says_that_it_is_filtered(played):
     assert heapsake("report", played.trace, "--size=1K..").stdout.startswith("Filter: --size 1K..\n")
     assert "is given twice" in heapsake("report", played.trace, "--size=1", "--size=2", status=2).stderr
-    with played.trace.open() as piped:
-        assert "give a file" in heapsake("report", "-", "--size=1", stdin=piped, status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_a_pipe_can_be_filtered(played, name):
+    piped = heapsake("report", name, "--live=peak", input=played.trace.read_bytes(), text=False)
+    assert piped.stdout.decode() == heapsake("report", played.trace, "--live=peak").stdout

@@ -1,8 +1,8 @@
-/* The replay of a trace that a later version could have written. */
+/* The replay of traces that no program can be made to write: a later version's, or a rare one. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "model/run.h"
+#include "model/filter/tally.h"
 #include "trace/writer.h"
 #include "unit.h"
 
@@ -12,28 +12,39 @@
 static const uint64_t future_types[] = {
     0, 19, 999, (uint64_t)1 << 32 | NOTE_PHASE_BEGIN, (uint64_t)1 << 32 | ENTRY_LAUNCH, UINT64_MAX};
 
+static uint8_t *put_note(uint8_t *out, struct record_state *state, uint64_t stamp, struct note note)
+{
+    out = note_put_head(record_put(out, state, stamp, (struct record){.kind = RECORD_NOTE}), &note);
+    return note.size ? mempcpy(out, note.bytes, note.size) : out;
+}
+
+/* Of one process, with one more entry before its records. */
+static int write_trace(const struct note *entry, const uint8_t *records, const uint8_t *end)
+{
+    struct trace_writer writer;
+    int fd = memfd_create("trace", 0);
+    trace_writer_start(&writer, fd, 1);
+    PUT(ENTRY_IMAGE, .numbers = {1, 100, 1, 5}, .bytes = "system", .size = 6);
+    trace_writer_put(&writer, entry);
+    PUT(ENTRY_PIECE, .numbers = {1, 1}, .bytes = records, .size = end - records);
+    PUT(ENTRY_IMAGE_END, .numbers = {1, ENDING_EXIT});
+    PUT(.type = ENTRY_END);
+    ck_assert(trace_writer_flush(&writer));
+    trace_writer_free(&writer);
+    return fd;
+}
+
 START_TEST(unknown_notes_and_entries_change_nothing)
 {
     const struct note future = {future_types[_i], {1, 2, 3}, "new", 3};
     uint8_t records[4 * RECORD_MAX + NOTE_HEAD_MAX];
     struct record_state state = {0};
     uint8_t *end = record_put(records, &state, 10, (struct record){RECORD_ALLOC, 64, .size = 100});
-    end = record_put(end, &state, 11, (struct record){.kind = RECORD_NOTE});
-    end = mempcpy(note_put_head(end, &future), future.bytes, future.size);
+    end = put_note(end, &state, 11, future);
     end = record_put(end, &state, 12, (struct record){RECORD_ALLOC, 256, .size = 20});
     end = record_put(end, &state, 13, (struct record){RECORD_FREE, .address = 64});
 
-    struct trace_writer writer;
-    int fd = memfd_create("trace", 0);
-    trace_writer_start(&writer, fd, 1);
-    PUT(ENTRY_IMAGE, .numbers = {1, 100, 1, 5}, .bytes = "system", .size = 6);
-    trace_writer_put(&writer, &future);
-    PUT(ENTRY_PIECE, .numbers = {1, 1}, .bytes = records, .size = end - records);
-    PUT(ENTRY_IMAGE_END, .numbers = {1, ENDING_EXIT});
-    PUT(.type = ENTRY_END);
-    ck_assert(trace_writer_flush(&writer));
-    trace_writer_free(&writer);
-
+    int fd = write_trace(&future, records, end);
     struct run run;
     AUTO_FREE char *path = format_string("/proc/self/fd/%d", fd);
     ck_assert_int_eq(run_load(&run, path, &(struct replay_options){0}, &(struct error){0}), 0);
@@ -47,7 +58,34 @@ START_TEST(unknown_notes_and_entries_change_nothing)
     close(fd);
 }
 
+START_TEST(threads_that_had_one_id_are_filtered_apart)
+{
+    static const char *const names[] = {"early", "later"};
+    uint8_t records[1024], *end = records;
+    struct record_state state = {0};
+    for (uint64_t i = 1; i <= COUNT_OF(names); i++) {
+        end = put_note(end, &state, 10 * i, (struct note){NOTE_THREAD_START, .numbers = {7}});
+        end = record_put(end, &state, 0, (struct record){RECORD_ALLOC, 64 * i, .size = i});
+        end = put_note(end, &state, 0, (struct note){NOTE_THREAD_END, {7}, names[i - 1], 5});
+    }
+    int fd = write_trace(&(struct note){.type = ENTRY_WATERMARK}, records, end);
+    AUTO_FREE char *path = format_string("/proc/self/fd/%d", fd);
+
+    struct error error;
+    CLEANUP(run_free) struct run run;
+    CLEANUP(history_free) struct history history;
+    ck_assert_int_eq(history_load(&history, &run, path, (struct replay_options){0}, &error), 0);
+    const filter terms = {&(struct term){FILTER_THREAD, .text = names[_i]}, .count = 1};
+    CLEANUP(choice_free) struct choice choice;
+    ck_assert_int_eq(choice_make(&choice, &history, &terms, &error), 0);
+    CLEANUP(tally_free) struct tally tally;
+    tally_count(&tally, &choice);
+    ck_assert_uint_eq(tally.total.allocated_bytes, _i + 1);
+    close(fd);
+}
+
 SUITE(replay)
 {
+    tcase_add_loop_test(tests, threads_that_had_one_id_are_filtered_apart, 0, 2);
     tcase_add_loop_test(tests, unknown_notes_and_entries_change_nothing, 0, COUNT_OF(future_types));
 }

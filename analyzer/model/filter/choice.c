@@ -26,6 +26,8 @@ static bool process_knows(const struct process *process, const struct term *term
         return strcmp(term->text, NO_PHASE) == 0 || process_has(process, NULL, term->text);
     if (term->key == FILTER_OWNER)
         return process_has(process, term->text, NULL);
+    if (term->key == FILTER_UNDER || term->key == FILTER_NOT_UNDER)
+        return !process->no_stacks;
     if (term->key != FILTER_THREAD)
         return true;
     ARRAY_EACH (thread, &process->threads)
@@ -45,6 +47,9 @@ static int check_names(const struct choice *choice, struct error *error)
         bool known = !history->processes.count;
         for (size_t i = 0; i < history->processes.count && !known; i++)
             known = choice->processes[i] && process_knows(history->processes.items[i], term);
+        if (!known && term->key >= FILTER_UNDER)
+            return fail(error, "has no stacks for --%s, as it was recorded with --no-stacks",
+                        filter_key_names[term->key]);
         if (!known)
             return fail(error, "has no %s \"%s\"",
                         term->key == FILTER_PHASE ? "phase" : filter_key_names[term->key],
@@ -110,9 +115,10 @@ static void narrow(struct bounds *bounds, const struct choice *choice, const str
     }
 }
 
-static bool is_within(const struct bounds *bounds, const struct span *first)
+static bool is_within(const struct history *history, const struct bounds *bounds,
+                      const struct span *first)
 {
-    uint64_t size = first->blocks > 1 ? first->bytes / first->blocks : first->bytes;
+    uint64_t size = span_block_size(history, first);
     return (first->start >= bounds->first_start) & (first->start <= bounds->last_start) &
            (first->last_tick >= bounds->first_end) & (first->last_tick <= bounds->last_end) &
            (size >= bounds->size.low) & (size <= bounds->size.high) &
@@ -127,9 +133,10 @@ static void judge_lineages(const struct history *history, const struct term *ter
     struct stack_filter stacks = {&history->run->stacks, .pattern = term->text};
     AUTO_FREE bool *threads = allocate(history->threads.count, sizeof *threads);
     for (size_t i = 0; term->key == FILTER_THREAD && i < history->processes.count; i++) {
-        ARRAY_EACH (thread, &history->processes.items[i]->threads) {
-            uint32_t number = map_get(&history->thread_index, map_pair(i, thread->tid));
-            if (number && thread_matches(thread, term->text))
+        const struct process *process = history->processes.items[i];
+        for (size_t t = 0; t < process->threads.count; t++) {
+            uint32_t number = map_get(&history->thread_index, map_pair(i, t + 1));
+            if (number && thread_matches(&process->threads.items[t], term->text))
                 threads[number - 1] = true;
         }
     }
@@ -163,8 +170,9 @@ static void judge_spans(struct choice *choice)
     }
     uint8_t *restrict verdicts = choice->verdicts;
     ARRAY_EACH (span, &history->spans)
-        *verdicts++ = by_lineage[span->lineage] &
-                      (is_within(&bounds, span_first(history, span)) ? SPAN_CHOSEN : ~BLOCK_PASSES);
+        *verdicts++ =
+            by_lineage[span->lineage] &
+            (is_within(history, &bounds, span_first(history, span)) ? SPAN_CHOSEN : ~BLOCK_PASSES);
 }
 
 int choice_make(struct choice *choice, const struct history *history, const filter *terms,

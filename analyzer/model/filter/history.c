@@ -14,7 +14,7 @@ struct listener {
 
 struct recent_lineage {
     const char *owner, *phase;
-    uint32_t process, tid;
+    uint32_t process, thread_number, sample_size;
     uint32_t lineage, thread;
 };
 
@@ -25,12 +25,12 @@ static uint32_t name_index(struct history_names *names, const char *name)
     return item - names->list.items;
 }
 
-static uint32_t thread_index(struct history *history, uint32_t process, uint32_t tid)
+static uint32_t thread_index(struct history *history, uint32_t process, const struct news *news)
 {
     struct history_thread *thread =
-        array_keyed(&history->threads, &history->thread_index, map_pair(process, tid));
+        array_keyed(&history->threads, &history->thread_index, map_pair(process, news->thread));
     thread->process = process;
-    thread->tid = tid;
+    thread->tid = news->tid;
     return thread - history->threads.items;
 }
 
@@ -49,16 +49,22 @@ static const struct recent_lineage *lineage_of_new(struct listener *listener, ui
     struct history *history = listener->history;
     const struct origin *origin = &news->origin;
     struct recent_lineage *recent = array_at(&listener->recent, origin->stack);
+    uint32_t sample_size = news->sample_size <= UINT32_MAX ? news->sample_size : 0;
     if (recent->owner == origin->owner && recent->phase == origin->phase &&
-        recent->process == process && recent->tid == news->tid)
+        recent->process == process && recent->thread_number == news->thread &&
+        recent->sample_size == sample_size)
         return recent;
     static const char no_phase[] = NO_PHASE;
-    struct lineage lineage = {origin->stack, process, thread_index(history, process, news->tid),
+    struct lineage lineage = {origin->stack,
+                              process,
+                              thread_index(history, process, news),
                               name_index(&history->owners, origin->owner),
-                              name_index(&history->phases, origin->phase ?: no_phase)};
-    *recent = (struct recent_lineage){
-        origin->owner, origin->phase, process, news->tid, lineage_index(listener, lineage),
-        lineage.thread};
+                              name_index(&history->phases, origin->phase ?: no_phase),
+                              sample_size};
+    *recent =
+        (struct recent_lineage){origin->owner, origin->phase, process,
+                                news->thread,  sample_size,   lineage_index(listener, lineage),
+                                lineage.thread};
     return recent;
 }
 

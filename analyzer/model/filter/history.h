@@ -32,6 +32,7 @@ struct span {
 /* All that spans share. Each field but the stack is an index in the history. */
 struct lineage {
     uint32_t stack, process, thread, owner, phase;
+    uint32_t sample_size; /* no index: what each block of a sample asked for, or 0 if unknown */
 };
 
 struct history_thread {
@@ -61,7 +62,7 @@ struct history {
     ARRAY(struct lineage) lineages;
     ARRAY(const struct process *) processes;
     ARRAY(struct history_thread) threads;
-    struct map thread_index;             /* by the pair of a process and a tid */
+    struct map thread_index;             /* by the pair of a process and a thread's number */
     struct history_names owners, phases; /* a phase is a path, or NO_PHASE */
     ARRAY(struct rss_reading) rss;
 
@@ -83,6 +84,13 @@ uint32_t history_ticks_before(const struct history *history, uint64_t time_ns);
 
 /* The time of the last of this many ticks. */
 uint64_t history_time_after(const struct history *history, uint32_t ticks);
+
+/* The size of each block that a first span stands for. */
+static inline uint64_t span_block_size(const struct history *history, const struct span *first)
+{
+    return history->lineages.items[first->lineage].sample_size
+               ?: (first->blocks > 1 ? first->bytes / first->blocks : first->bytes);
+}
 
 static inline const struct span *span_first(const struct history *history, const struct span *span)
 {

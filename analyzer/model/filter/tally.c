@@ -17,13 +17,14 @@ static void add_to_group(struct groups *groups, uint64_t key, const struct share
 }
 
 static void count_span(struct tally *tally, struct shares *shares, const struct span *span,
-                       uint32_t peak_tick)
+                       const struct choice *choice)
 {
+    uint32_t peak_tick = choice->peak_tick;
     shares->bytes_at_peak += span->start < peak_tick && peak_tick <= span->end ? span->bytes : 0;
     shares->unfreed_bytes += span->outlives ? span->bytes : 0;
     if (span->continues || span->inherited)
         return;
-    uint64_t size = span->blocks > 1 ? span->bytes / span->blocks : span->bytes;
+    uint64_t size = span_block_size(choice->history, span);
     shares->allocations += span->blocks;
     shares->allocated_bytes += span->bytes;
     shares->temporary += span->temporary ? span->blocks : 0;
@@ -60,7 +61,7 @@ void tally_count(struct tally *tally, const struct choice *choice)
     for (size_t i = 0; i < history->spans.count; i++) {
         const struct span *span = &history->spans.items[i];
         if (choice->verdicts[i] == SPAN_CHOSEN)
-            count_span(tally, &by_lineage[span->lineage], span, choice->peak_tick);
+            count_span(tally, &by_lineage[span->lineage], span, choice);
     }
 
     CLEANUP(free_groups) struct groups innermost_phases = {0};
