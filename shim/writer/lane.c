@@ -41,6 +41,7 @@ struct lane *lane_take(struct thread *thread)
     lane->thread = thread;
     lane->borrowed = false;
     lane->limit = 0;
+    lane->idle_stamps = stamps_per_second(host.clock) / SOLO_IDLES_PER_SECOND;
     walker_reset(&lane->walker);
     recall_reset(&lane->recall);
     return lane;
@@ -59,8 +60,7 @@ uint64_t lane_stamp(struct lane *lane)
     if (solo == lane->token && !forks_running) {
         if (lane->had_credit)
             lane->claim_interval = lane->stamps_until_claim = CLAIM_INTERVAL_MIN;
-        lane->had_credit =
-            now - lane->state.stamp < stamps_per_second(host.clock) / SOLO_IDLES_PER_SECOND;
+        lane->had_credit = now - lane->state.stamp < lane->idle_stamps;
         lane->credit = lane->had_credit ? SOLO_CREDIT : 0;
         return now;
     }

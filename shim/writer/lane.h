@@ -34,6 +34,7 @@ struct lane {
     uint32_t written_tid;
     uint64_t written_owner;
     uint32_t stamps_until_claim, claim_interval;
+    uint32_t idle_stamps; /* a gap between stamps that earns no credit */
     bool had_credit;
     char *scratch;
     struct chunks chunks;
