@@ -2,9 +2,9 @@
 import collections
 
 import pytest
-from aarch64 import NEWEST_PROCESSOR, OLDEST_PROCESSOR, build, emulated, recorded
+from aarch64 import NEWEST_PROCESSOR, OLDEST_PROCESSOR, build, emulated, recorded, shim
 from hazards import functions, made_by, sites_of
-from support import only, run
+from support import SOURCE, only, run
 
 BUILDS = [
     ("gcc", "-O0", NEWEST_PROCESSOR),
@@ -47,9 +47,28 @@ def test_stacks_equal_those_of_libgcc(seed):
             (found.items() - expected.items(), expected.items() - found.items())] == [None, None]
 
 
+def test_the_smallest_stacks_are_enough():
+    _, (process,) = recorded(build("hazards/small_stacks.c", "-Wl,-z,now"))
+    assert made_by(process, "churn", "on_small_thread") == (50000, 50000 * 11, 0)
+    assert made_by(process, "churn", "on_small_altstack") == (50000, 50000 * 13, 0)
+
+
 def test_frames_that_no_cached_rule_describes():
     path = build("aarch64/frames.c", "-O2", "-fomit-frame-pointer", "-march=armv8.2-a+sve")
     _, processes = recorded(path)
     for function, size in ("scalable", 10), ("vast", 200), ("in_register", 3000):
         assert made_by(only(processes), "allocate", function, "main") == (3, 3 * size, 0)
     assert not any(site["truncated"] for site in only(processes)["sites"])
+
+
+@pytest.mark.parametrize("compiler, flag", [("gcc", "-fomit-frame-pointer"),
+                                            ("gcc", "-fno-omit-frame-pointer"),
+                                            ("clang", "-fomit-frame-pointer")])
+def test_ordinary_frames_take_the_fast_walk(compiler, flag):
+    folder, objects = SOURCE / "shim", shim().parent / "shim"
+    parts = [only(objects.glob(pattern)) for pattern in
+             ("base/*-cache.o", "base/*-memory.o", "arch/aarch64/*-registers.o")]
+    path = build("aarch64/walks.c", "-O2", flag, "-mbranch-protection=standard", "-I", folder,
+                 "-I", folder / "arch" / "aarch64", *parts, *objects.glob("unwind/*.o"),
+                 compiler=compiler)
+    assert run(*emulated(path)).stdout == "6\n"

@@ -1,6 +1,7 @@
 /* usage: children WAY [PROGRAM]
  * Starts a child in one way, between two allocations. PROGRAM is this one unless it is given. */
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -38,7 +39,7 @@ static void by_Fork(void)
 
 static void by_syscall(void)
 {
-    follow_fork((pid_t)syscall(SYS_fork));
+    follow_fork((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
 }
 
 static void by_vfork(void)

@@ -7,7 +7,6 @@
 #include "expect.h"
 
 enum {
-    PAGE = 4096,
     ROUNDS = 50000,
     /* Beyond the kernel's signal frame, whose size depends on the processor. */
     HANDLER_ROOM = 4096
@@ -36,13 +35,14 @@ static void on_small_altstack(int signal)
 /* Returns the top of the stack. */
 static char *raise_on_altstack(void (*handler)(int), size_t size)
 {
+    size_t page = getpagesize();
     char *guard =
-        mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    EXPECT(guard != MAP_FAILED && mprotect(guard, PAGE, PROT_NONE) == 0);
-    EXPECT(sigaltstack(&(stack_t){.ss_sp = guard + PAGE, .ss_size = size}, NULL) == 0);
+        mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(guard != MAP_FAILED && mprotect(guard, page, PROT_NONE) == 0);
+    EXPECT(sigaltstack(&(stack_t){.ss_sp = guard + page, .ss_size = size}, NULL) == 0);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR1);
-    return guard + PAGE + size;
+    return guard + page + size;
 }
 
 int main(void)
@@ -55,7 +55,7 @@ int main(void)
     EXPECT(pthread_join(thread, NULL) == 0);
 
     free(malloc(13)); /* The allocator's own first call may need more. */
-    char *top = raise_on_altstack(measure, 16 * PAGE);
+    char *top = raise_on_altstack(measure, 64 << 10);
     raise_on_altstack(on_small_altstack, top - handler_frame + HANDLER_ROOM);
     return 0;
 }
