@@ -1,5 +1,7 @@
 #include "unwind/cfi.h"
 
+#include <dlfcn.h>
+
 #include "unwind/dwarf.h"
 
 /* Compilers remember one row at a time. */
@@ -43,7 +45,7 @@ enum opcode {
 
 struct machine {
     struct cfi *cfi;
-    const uint8_t *next, *end;
+    struct dwarf_input in;
     uintptr_t location;
     uint64_t code_factor;
     int64_t data_factor;
@@ -53,62 +55,87 @@ struct machine {
     struct cfi_row initial, remembered[REMEMBERED_MAX];
 };
 
-static const uint8_t *find_fde(const uint8_t *header, uintptr_t address)
+/* The module that has the table, or only its segment if the module has gaps. */
+static NOINLINE struct span bounds_of(const void *table)
 {
-    if (!header || header[0] != 1 || header[3] != ENCODING_TABLE)
-        return NULL;
-    const uint8_t *cursor = header + 4;
-    dwarf_pointer(&cursor, header[1]);
-    size_t low = 0, high = dwarf_pointer(&cursor, header[2]);
-    const struct {
+    struct dl_find_object module;
+    if (!table || _dl_find_object((void *)table, &module) != 0)
+        return (struct span){0};
+    return (struct span){(uintptr_t)module.dlfo_map_start, (uintptr_t)module.dlfo_map_end};
+}
+
+static struct dwarf_input input_at(struct span bounds, uintptr_t start)
+{
+    return span_has(bounds, start) ? (struct dwarf_input){start, bounds.end} : DWARF_OVERRUN;
+}
+
+/* What follows the length of a CIE or an FDE. */
+static struct dwarf_input entry_at(struct span bounds, uintptr_t start)
+{
+    struct dwarf_input in = input_at(bounds, start);
+    uint32_t length = DWARF_FIXED(&in, uint32_t);
+    return length == UINT32_MAX ? DWARF_OVERRUN : dwarf_take(&in, length);
+}
+
+/* 0 if there is none. */
+static uintptr_t find_fde(struct span bounds, uintptr_t header, uintptr_t address)
+{
+    struct dwarf_input in = input_at(bounds, header);
+    uint8_t version = dwarf_byte(&in), section_encoding = dwarf_byte(&in);
+    uint8_t count_encoding = dwarf_byte(&in);
+    if (version != 1 || dwarf_byte(&in) != ENCODING_TABLE)
+        return 0;
+    dwarf_pointer(&in, section_encoding);
+    size_t low = 0, high = (uint32_t)dwarf_pointer(&in, count_encoding);
+    const struct __attribute__((packed)) {
         int32_t start, fde;
-    } *table = (const void *)cursor;
+    } *table = (const void *)dwarf_take(&in, high * sizeof *table).next;
+    if (dwarf_overran(&in))
+        return 0;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if ((uintptr_t)header + table[middle].start <= address)
+        if (header + table[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? header + table[low - 1].fde : NULL;
+    return low ? header + table[low - 1].fde : 0;
 }
 
-static bool read_augmentation(struct machine *machine, const char *letters)
+static bool read_augmentation(struct machine *machine, struct dwarf_input letters)
 {
-    machine->augmented = *letters == 'z';
+    uint8_t letter = dwarf_byte(&letters);
+    machine->augmented = letter == 'z';
     if (!machine->augmented)
-        return !*letters;
-    size_t size = dwarf_unsigned(&machine->next);
-    const uint8_t *data = machine->next;
-    machine->next += size;
-    while (*++letters) {
-        if (*letters == 'R') {
-            machine->pointer_encoding = *data++;
-        } else if (*letters == 'P') {
-            uint8_t encoding = *data++;
-            dwarf_pointer(&data, encoding);
-        } else if (*letters == 'L') {
-            data++;
-        } else if (*letters == 'S') {
+        return !letter;
+    struct dwarf_input data = dwarf_block(&machine->in);
+    while ((letter = dwarf_byte(&letters))) {
+        if (letter == 'R') {
+            machine->pointer_encoding = dwarf_byte(&data);
+        } else if (letter == 'P') {
+            dwarf_pointer(&data, dwarf_byte(&data));
+        } else if (letter == 'L') {
+            dwarf_byte(&data);
+        } else if (letter == 'S') {
             machine->cfi->signal_frame = true;
         }
     }
-    return true;
+    return !dwarf_overran(&data);
 }
 
-static bool read_cie(struct machine *machine, const uint8_t *cie)
+static bool read_cie(struct machine *machine)
 {
-    uint32_t length = DWARF_FIXED(&cie, uint32_t);
-    machine->end = cie + length;
-    uint8_t version = cie[4];
-    const char *letters = (const char *)cie + 5;
-    machine->next = (const uint8_t *)letters + __builtin_strlen(letters) + 1;
-    machine->code_factor = dwarf_unsigned(&machine->next);
-    machine->data_factor = dwarf_signed(&machine->next);
-    uint64_t return_column = version == 1 ? *machine->next++ : dwarf_unsigned(&machine->next);
+    struct dwarf_input *in = &machine->in;
+    dwarf_take(in, sizeof(uint32_t));
+    uint8_t version = dwarf_byte(in);
+    struct dwarf_input letters = *in;
+    while (dwarf_byte(in)) {
+    }
+    machine->code_factor = dwarf_unsigned(in);
+    machine->data_factor = dwarf_signed(in);
+    uint64_t return_column = version == 1 ? dwarf_byte(in) : dwarf_unsigned(in);
     machine->cfi->return_column = return_column;
-    return length != UINT32_MAX && return_column < REGISTER_COUNT &&
-           read_augmentation(machine, letters);
+    return return_column < REGISTER_COUNT && read_augmentation(machine, letters);
 }
 
 static void set_rule(struct machine *machine, uint64_t number, enum cfi_how how, int64_t operand)
@@ -127,22 +154,31 @@ static void restore_rule(struct machine *machine, uint64_t number)
 
 static int32_t skip_expression(struct machine *machine)
 {
-    int32_t offset = (int32_t)(machine->next - machine->cfi->expressions);
-    uint64_t size = dwarf_unsigned(&machine->next);
-    machine->next += size;
-    return offset;
+    intptr_t offset = (intptr_t)(machine->in.next - (uintptr_t)machine->cfi->expressions);
+    dwarf_block(&machine->in);
+    if (offset != (int32_t)offset)
+        machine->in = DWARF_OVERRUN;
+    return (int32_t)offset;
 }
 
 static int64_t factored(struct machine *machine, bool is_signed)
 {
-    return machine->data_factor *
-           (is_signed ? dwarf_signed(&machine->next) : (int64_t)dwarf_unsigned(&machine->next));
+    uint64_t number =
+        is_signed ? (uint64_t)dwarf_signed(&machine->in) : dwarf_unsigned(&machine->in);
+    return (int64_t)(number * machine->data_factor);
+}
+
+/* One that the unwinder does not follow is REGISTER_COUNT. */
+static uint8_t register_number(struct machine *machine)
+{
+    uint64_t number = dwarf_unsigned(&machine->in);
+    return number < REGISTER_COUNT ? number : REGISTER_COUNT;
 }
 
 /* The instructions that start with a register's number. */
 static bool run_register_rule(struct machine *machine, enum opcode opcode)
 {
-    uint64_t number = dwarf_unsigned(&machine->next);
+    uint64_t number = dwarf_unsigned(&machine->in);
     switch (opcode) {
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_EXTENDED_SF:
@@ -162,7 +198,7 @@ static bool run_register_rule(struct machine *machine, enum opcode opcode)
         set_rule(machine, number, opcode == CFA_UNDEFINED ? CFI_UNDEFINED : CFI_SAME, 0);
         return true;
     case CFA_REGISTER:
-        set_rule(machine, number, CFI_IN_REGISTER, (int64_t)dwarf_unsigned(&machine->next));
+        set_rule(machine, number, CFI_IN_REGISTER, register_number(machine));
         return true;
     case CFA_RESTORE_EXTENDED:
         restore_rule(machine, number);
@@ -177,9 +213,9 @@ static void run_cfa_rule(struct machine *machine, enum opcode opcode)
     struct cfi_row *row = &machine->cfi->row;
     row->cfa_is_expression = opcode == CFA_DEF_CFA_EXPRESSION;
     if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_REGISTER)
-        row->cfa_register = dwarf_unsigned(&machine->next);
+        row->cfa_register = register_number(machine);
     if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
-        row->cfa_operand = (int32_t)dwarf_unsigned(&machine->next);
+        row->cfa_operand = (int32_t)dwarf_unsigned(&machine->in);
     else if (opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_OFFSET_SF)
         row->cfa_operand = (int32_t)factored(machine, true);
     else if (opcode == CFA_DEF_CFA_EXPRESSION)
@@ -188,7 +224,7 @@ static void run_cfa_rule(struct machine *machine, enum opcode opcode)
 
 static bool run_instruction(struct machine *machine)
 {
-    uint8_t byte = *machine->next++, operand = byte & 0x3f;
+    uint8_t byte = dwarf_byte(&machine->in), operand = byte & 0x3f;
     enum opcode opcode = byte < CFA_ADVANCE_LOC ? byte : byte - operand;
     switch (opcode) {
     case CFA_NOP:
@@ -196,19 +232,19 @@ static bool run_instruction(struct machine *machine)
     case CFA_NEGATE_RA_STATE:
         return true;
     case CFA_SET_LOC:
-        machine->location = dwarf_pointer(&machine->next, machine->pointer_encoding);
+        machine->location = dwarf_pointer(&machine->in, machine->pointer_encoding);
         return true;
     case CFA_ADVANCE_LOC:
         machine->location += machine->code_factor * operand;
         return true;
     case CFA_ADVANCE_LOC1:
-        machine->location += machine->code_factor * *machine->next++;
+        machine->location += machine->code_factor * dwarf_byte(&machine->in);
         return true;
     case CFA_ADVANCE_LOC2:
-        machine->location += machine->code_factor * DWARF_FIXED(&machine->next, uint16_t);
+        machine->location += machine->code_factor * DWARF_FIXED(&machine->in, uint16_t);
         return true;
     case CFA_ADVANCE_LOC4:
-        machine->location += machine->code_factor * DWARF_FIXED(&machine->next, uint32_t);
+        machine->location += machine->code_factor * DWARF_FIXED(&machine->in, uint32_t);
         return true;
     case CFA_OFFSET:
         set_rule(machine, operand, CFI_AT_OFFSET, factored(machine, false));
@@ -241,22 +277,20 @@ static bool run_instruction(struct machine *machine)
 
 static bool run_until(struct machine *machine, uintptr_t address)
 {
-    while (machine->next < machine->end && machine->location <= address)
+    while (machine->in.next < machine->in.end && machine->location <= address)
         if (!run_instruction(machine))
             return false;
-    return true;
+    return !dwarf_overran(&machine->in);
 }
 
 bool cfi_find(const void *table, uintptr_t address, struct cfi *cfi)
 {
-    const uint8_t *fde = find_fde(table, address);
-    if (!fde)
-        return false;
-    *cfi = (struct cfi){.expressions = fde};
-    struct machine machine = {.cfi = cfi};
-    uint32_t length = DWARF_FIXED(&fde, uint32_t);
-    const uint8_t *body = fde;
-    if (length == UINT32_MAX || !read_cie(&machine, body - DWARF_FIXED(&fde, uint32_t)))
+    struct span bounds = bounds_of(table);
+    struct dwarf_input fde = entry_at(bounds, find_fde(bounds, (uintptr_t)table, address));
+    uintptr_t body = fde.next;
+    *cfi = (struct cfi){.expressions = (const uint8_t *)body};
+    struct machine machine = {cfi, .in = entry_at(bounds, body - DWARF_FIXED(&fde, uint32_t))};
+    if (dwarf_overran(&fde) || !read_cie(&machine))
         return false;
 
     uintptr_t start = dwarf_pointer(&fde, machine.pointer_encoding);
@@ -264,10 +298,10 @@ bool cfi_find(const void *table, uintptr_t address, struct cfi *cfi)
     if (address - start >= size || !run_until(&machine, address))
         return false;
 
-    size_t augmentation_size = machine.augmented ? dwarf_unsigned(&fde) : 0;
+    if (machine.augmented)
+        dwarf_block(&fde);
     machine.initial = cfi->row;
     machine.location = start;
-    machine.next = fde + augmentation_size;
-    machine.end = body + length;
+    machine.in = fde;
     return run_until(&machine, address);
 }

@@ -28,5 +28,5 @@ struct cfi {
     bool signal_frame;
 };
 
-/* False if the table, an .eh_frame_hdr or null, does not cover the address. */
+/* False if the table, an .eh_frame_hdr or null, does not cover the address or is damaged. */
 bool cfi_find(const void *table, uintptr_t address, struct cfi *cfi);

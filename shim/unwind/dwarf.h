@@ -1,7 +1,8 @@
-/* The encodings of numbers in .eh_frame. Its contents are trusted, as the C++ runtime trusts them.
- */
+/* The encodings of numbers in .eh_frame. A table may be damaged, and the program itself would never
+ * notice unless it throws: so nothing here reads past the end of its input. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -12,59 +13,98 @@ enum {
     ENCODING_OMITTED = 0xff,
 };
 
-#define DWARF_FIXED(cursor, type) \
+/* A read that would pass the end gives 0, and so does every read after it. */
+struct dwarf_input {
+    uintptr_t next, end;
+};
+
+#define DWARF_OVERRUN ((struct dwarf_input){.next = 1})
+
+static inline bool dwarf_overran(const struct dwarf_input *in)
+{
+    return in->next > in->end;
+}
+
+/* Steps over `size` bytes, and returns them. */
+static inline struct dwarf_input dwarf_take(struct dwarf_input *in, uint64_t size)
+{
+    if (dwarf_overran(in) || size > in->end - in->next)
+        return *in = DWARF_OVERRUN;
+    in->next += size;
+    return (struct dwarf_input){in->next - size, in->next};
+}
+
+#define DWARF_FIXED(in, type) \
     ({ \
-        type value_; \
-        __builtin_memcpy(&value_, *(cursor), sizeof value_); \
-        *(cursor) += sizeof value_; \
+        type value_ = 0; \
+        struct dwarf_input bytes_ = dwarf_take(in, sizeof value_); \
+        if (!dwarf_overran(&bytes_)) \
+            __builtin_memcpy(&value_, (const void *)bytes_.next, sizeof value_); \
         value_; \
     })
 
-static inline uint64_t dwarf_leb(const uint8_t **cursor, unsigned *bits)
+static inline uint8_t dwarf_byte(struct dwarf_input *in)
+{
+    return DWARF_FIXED(in, uint8_t);
+}
+
+static inline uint64_t dwarf_leb(struct dwarf_input *in, unsigned *bits)
 {
     uint64_t value = 0;
     uint8_t byte;
     *bits = 0;
     do {
-        byte = *(*cursor)++;
+        byte = dwarf_byte(in);
         value |= (uint64_t)(byte & 0x7f) << (*bits & 63);
         *bits += 7;
-    } while (byte & 0x80);
+    } while (byte & 0x80 && *bits < 64);
     return value;
 }
 
-static inline uint64_t dwarf_unsigned(const uint8_t **cursor)
+static inline uint64_t dwarf_unsigned(struct dwarf_input *in)
 {
     unsigned bits;
-    return dwarf_leb(cursor, &bits);
+    return dwarf_leb(in, &bits);
 }
 
-static inline int64_t dwarf_signed(const uint8_t **cursor)
+static inline int64_t dwarf_signed(struct dwarf_input *in)
 {
     unsigned bits;
-    uint64_t value = dwarf_leb(cursor, &bits);
+    uint64_t value = dwarf_leb(in, &bits);
     return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
-static inline uintptr_t dwarf_pointer(const uint8_t **cursor, uint8_t encoding)
+/* Bytes that follow their length. */
+static inline struct dwarf_input dwarf_block(struct dwarf_input *in)
+{
+    return dwarf_take(in, dwarf_unsigned(in));
+}
+
+/* The same where that has been done before, and so the length is known to be true. */
+static inline struct dwarf_input dwarf_checked_block(const uint8_t *start)
+{
+    return dwarf_block(&(struct dwarf_input){(uintptr_t)start, UINTPTR_MAX});
+}
+
+static inline uintptr_t dwarf_pointer(struct dwarf_input *in, uint8_t encoding)
 {
     if (encoding == ENCODING_OMITTED)
         return 0;
-    uintptr_t base = (encoding & ENCODING_BASE) == ENCODING_PC_RELATIVE ? (uintptr_t)*cursor : 0;
+    uintptr_t base = (encoding & ENCODING_BASE) == ENCODING_PC_RELATIVE ? in->next : 0;
     switch (encoding & ENCODING_FORMAT) {
     case 0x01:
-        return base + dwarf_unsigned(cursor);
+        return base + dwarf_unsigned(in);
     case 0x02:
-        return base + DWARF_FIXED(cursor, uint16_t);
+        return base + DWARF_FIXED(in, uint16_t);
     case 0x03:
-        return base + DWARF_FIXED(cursor, uint32_t);
+        return base + DWARF_FIXED(in, uint32_t);
     case 0x09:
-        return base + dwarf_signed(cursor);
+        return base + dwarf_signed(in);
     case 0x0a:
-        return base + DWARF_FIXED(cursor, int16_t);
+        return base + DWARF_FIXED(in, int16_t);
     case 0x0b:
-        return base + DWARF_FIXED(cursor, int32_t);
+        return base + DWARF_FIXED(in, int32_t);
     default:
-        return base + DWARF_FIXED(cursor, uint64_t);
+        return base + DWARF_FIXED(in, uint64_t);
     }
 }

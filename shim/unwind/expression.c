@@ -51,7 +51,8 @@ enum {
 };
 
 struct evaluation {
-    const uint8_t *next;
+    struct dwarf_input in;
+    uintptr_t start;
     uintptr_t stack[STACK_MAX];
     size_t depth;
     bool failed;
@@ -82,8 +83,8 @@ static uintptr_t constant(struct evaluation *state, uint8_t op)
     /* The same formats as pointers have, in the order of the opcodes from OP_CONST2U. */
     static const uint8_t encodings[] = {0x02, 0x0a, 0x03, 0x0b, 0x04, 0x0c, 0x01, 0x09};
     if (op >= OP_CONST2U)
-        return dwarf_pointer(&state->next, encodings[op - OP_CONST2U]);
-    uintptr_t byte = *state->next++;
+        return dwarf_pointer(&state->in, encodings[op - OP_CONST2U]);
+    uintptr_t byte = dwarf_byte(&state->in);
     return op == OP_CONST1S && byte >= 0x80 ? byte - 0x100 : byte;
 }
 
@@ -95,7 +96,7 @@ static void push_register(struct evaluation *state, const struct registers *regi
         value = registers->value[number];
     else if (!arch_pseudo_register(number, &value))
         state->failed = true;
-    push(state, value + dwarf_signed(&state->next));
+    push(state, value + dwarf_signed(&state->in));
 }
 
 static uintptr_t binary(struct evaluation *state, uint8_t op)
@@ -141,7 +142,7 @@ static uintptr_t binary(struct evaluation *state, uint8_t op)
 static void step(struct evaluation *state, const struct registers *registers,
                  struct stack_reader *reader)
 {
-    uint8_t op = *state->next++;
+    uint8_t op = dwarf_byte(&state->in);
     uintptr_t word = 0;
     switch (op) {
     case OP_LIT0 ... OP_LIT31:
@@ -154,7 +155,7 @@ static void step(struct evaluation *state, const struct registers *registers,
         push_register(state, registers, op - OP_BREG0);
         break;
     case OP_BREGX:
-        push_register(state, registers, dwarf_unsigned(&state->next));
+        push_register(state, registers, dwarf_unsigned(&state->in));
         break;
     case OP_DEREF:
         if (!stack_read(reader, pop(state), &word))
@@ -164,7 +165,7 @@ static void step(struct evaluation *state, const struct registers *registers,
     case OP_DUP:
     case OP_OVER:
     case OP_PICK:
-        push(state, peek(state, op == OP_PICK ? *state->next++ : op == OP_OVER));
+        push(state, peek(state, op == OP_PICK ? dwarf_byte(&state->in) : op == OP_OVER));
         break;
     case OP_DROP:
         pop(state);
@@ -180,13 +181,15 @@ static void step(struct evaluation *state, const struct registers *registers,
         push(state, ~pop(state) + (op == OP_NEG));
         break;
     case OP_PLUS_UCONST:
-        push(state, pop(state) + dwarf_unsigned(&state->next));
+        push(state, pop(state) + dwarf_unsigned(&state->in));
         break;
     case OP_SKIP:
     case OP_BRA: {
-        int16_t distance = DWARF_FIXED(&state->next, int16_t);
+        int16_t distance = DWARF_FIXED(&state->in, int16_t);
+        state->failed |= dwarf_overran(&state->in);
         if (op == OP_SKIP || pop(state))
-            state->next += distance;
+            state->in.next += distance;
+        state->failed |= state->in.next < state->start;
         break;
     }
     case OP_NOP:
@@ -199,14 +202,14 @@ static void step(struct evaluation *state, const struct registers *registers,
 bool expression_evaluate(const uint8_t *expression, const struct registers *registers,
                          struct stack_reader *reader, const uintptr_t *initial, uintptr_t *result)
 {
-    size_t size = dwarf_unsigned(&expression);
-    struct evaluation state = {.next = expression};
+    struct evaluation state = {.in = dwarf_checked_block(expression)};
+    state.start = state.in.next;
     if (initial)
         push(&state, *initial);
-    for (int steps = 0; !state.failed && (size_t)(state.next - expression) < size; steps++) {
+    for (int steps = 0; !state.failed && state.in.next < state.in.end; steps++) {
         step(&state, registers, reader);
         state.failed |= steps == STEPS_MAX;
     }
     *result = pop(&state);
-    return !state.failed;
+    return !state.failed && !dwarf_overran(&state.in);
 }

@@ -8,6 +8,6 @@ enum {
     OP_BREG0 = 0x70,
 };
 
-/* `expression` starts with its length. `initial`, unless null, is on the stack at the start. */
+/* `expression` is one that cfi_find gave. `initial`, unless null, is on the stack at the start. */
 bool expression_evaluate(const uint8_t *expression, const struct registers *registers,
                          struct stack_reader *reader, const uintptr_t *initial, uintptr_t *result);

@@ -28,12 +28,11 @@ void rules_forget(struct span code)
 /* Recognises "bp + offset", and with `indirect` "the word at bp + offset". */
 static bool is_bp_expression(const uint8_t *expression, bool indirect, int64_t *offset)
 {
-    size_t size = dwarf_unsigned(&expression);
-    const uint8_t *end = expression + size;
-    if (!size || *expression++ != OP_BREG0 + REGISTER_BP)
+    struct dwarf_input in = dwarf_checked_block(expression);
+    if (dwarf_byte(&in) != OP_BREG0 + REGISTER_BP)
         return false;
-    *offset = dwarf_signed(&expression);
-    return indirect ? expression + 1 == end && *expression == OP_DEREF : expression == end;
+    *offset = dwarf_signed(&in);
+    return (!indirect || dwarf_byte(&in) == OP_DEREF) && in.next == in.end;
 }
 
 /* False if the offsets do not come back as they went in. */
