@@ -1,0 +1,87 @@
+/* What the page works out from one view's call sites, each part when it is first asked for. */
+/** @import {Key, Sites, View} from "heapsake/data.js" */
+/** @import {Stacks} from "heapsake/stacks.js" */
+import { buildCallTree, weigh, weighFunctions } from "heapsake/call-tree.js";
+import { FIGURES } from "heapsake/format.js";
+import { hotPaths } from "heapsake/hot-paths.js";
+
+export class Analysis {
+    /** @type {Map<string, unknown>} */
+    #known = new Map();
+
+    /**
+     * @param {Stacks} stacks
+     * @param {Pick<View, "sites" | "hidden">} view
+     */
+    constructor(stacks, { sites, hidden }) {
+        this.stacks = stacks;
+        this.sites = sites;
+        this.hidden = stacks.mask(hidden);
+    }
+
+    /**
+     * @template T
+     * @param {string} name
+     * @param {() => T} compute
+     */
+    #once(name, compute) {
+        if (!this.#known.has(name)) this.#known.set(name, compute());
+        return /** @type {T} */ (this.#known.get(name));
+    }
+
+    get tree() {
+        return this.#once("tree", () => buildCallTree(this.stacks, this.sites.stack, this.hidden));
+    }
+
+    /** @param {Key} key */
+    weights(key) {
+        return this.#once(`weights ${key}`, () => weigh(this.tree, this.sites[key]));
+    }
+
+    /** @param {Key} key */
+    functions(key) {
+        return this.#once(`functions ${key}`, () => weighFunctions(this.tree, this.weights(key)));
+    }
+
+    /**
+     * @param {Key} key
+     * @param {number} percent
+     */
+    hotPaths(key, percent) {
+        const weights = this.weights(key);
+        const least = Math.max(1, (weights.total[0] * percent) / 100);
+        return this.#once(`paths ${key} ${percent}`, () => hotPaths(this.tree, weights, least));
+    }
+
+    /** For each stack, the location that calls the allocator, or -1. */
+    get innermost() {
+        return this.#once("innermost", () => this.stacks.innermost(this.hidden));
+    }
+
+    /** The sites, merged by the line that calls the allocator. Each keeps one of its stacks. */
+    get lines() {
+        return this.#once("lines", () => {
+            const { sites, innermost } = this;
+            /** @type {Sites} */
+            const lines = { stack: [], bytes_at_peak: [], allocated_bytes: [], allocations: [],
+                unfreed_bytes: [], temporary: [] };
+            /** @type {Map<string | number, number>} */
+            const rows = new Map();
+            // One line can have several calls, and so several locations.
+            const lineOf = this.stacks.locations.map(
+                (at) => JSON.stringify([at.function, at.file, at.line, at.module]));
+            const rowOfSite = sites.stack.map((stack) => {
+                const line = innermost[stack] < 0 ? -1 : lineOf[innermost[stack]];
+                const row = rows.get(line) ?? lines.stack.push(stack) - 1;
+                rows.set(line, row);
+                return row;
+            });
+            for (const { key } of FIGURES) {
+                const sums = lines.stack.map(() => 0);
+                sites[key].forEach((value, site) => { sums[rowOfSite[site]] += value; });
+                lines[key] = sums;
+            }
+            return lines;
+        });
+    }
+}

@@ -1,0 +1,151 @@
+/* The tables about code: functions, call sites, hot paths and short-lived allocations. */
+/** @import {Sites} from "heapsake/data.js" */
+/** @import {Child} from "heapsake/dom.js" */
+/** @import {Page} from "heapsake/page.js" */
+/** @import {Column} from "heapsake/table.js" */
+import { button, choice, emptyState, html, note } from "heapsake/dom.js";
+import { FIGURES, basename, bytes, count, exactBytes, figureOf, percent } from "heapsake/format.js";
+import { indexesWhere } from "heapsake/ranking.js";
+import { figureColumn, table } from "heapsake/table.js";
+import {
+    disclosure, figureChoice, frameLine, functionFilters, functionLink, nothingToShow, stackView,
+} from "heapsake/widgets.js";
+
+const SHARES = ["1", "2", "5", "10", "25"];
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function functionsPanel(page) {
+    const { figure, stacks: { names, homes } } = page;
+    const whole = page.view.totals[figure.key];
+    if (!whole) return [nothingToShow(page)];
+    const { self, total } = page.analysis.functions(figure.key);
+    /** @param {number} fn */
+    const moduleOf = (fn) => basename(homes[fn]?.module ?? "");
+    /** @type {Column<number>[]} */
+    const columns = [
+        { key: "name", title: "Function", kind: "name", value: (fn) => names[fn],
+          cell: (fn) => functionLink(page, names[fn]) },
+        { key: "module", title: "Module", kind: "text", value: moduleOf, cell: moduleOf },
+        figureColumn({ ...figure, key: "self", title: "Self" }, (fn) => self[fn], whole),
+        figureColumn({ ...figure, key: "total", title: "Total" }, (fn) => total[fn], whole),
+    ];
+    if (page.source.served)
+        columns.push({ key: "filter", title: "Filter", kind: "actions", cell: (fn) => functionFilters(page, fn) });
+    return [
+        html("div", { class: "tools" }, figureChoice(page),
+            note("Self is what a function allocates itself. Total adds its callees, and counts recursion once.")),
+        table(page, { name: "Functions", columns, sort: "-self", rows: indexesWhere(names.length, (fn) => total[fn]) }),
+    ];
+}
+
+/**
+ * The rows of the two tables of sites: whole stacks, or merged by line.
+ * @param {Page} page
+ * @returns {{sites: Sites, grouping: HTMLElement, where: Column<number>}}
+ */
+function siteRows(page) {
+    const { analysis, stacks } = page;
+    const byLine = page.state.get("by") === "line";
+    const sites = byLine ? analysis.lines : analysis.sites;
+    /** @param {number} site */
+    const cell = (site) => {
+        const stack = stacks.spell(sites.stack[site], analysis.hidden);
+        return byLine && stack.frames.length ? frameLine(page, stack.frames[0]) : stackView(page, stack);
+    };
+    return {
+        sites,
+        grouping: choice("Group by", [["stack", "Whole stack"], ["line", "Allocating line"]],
+            byLine ? "line" : "stack", (by) => page.set({ by })),
+        where: { key: "site", title: "Allocated by", kind: "name", cell },
+    };
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function sitesPanel(page) {
+    const { sites, grouping, where } = siteRows(page);
+    if (!sites.stack.length) return [nothingToShow(page)];
+    return [
+        html("div", { class: "tools" }, figureChoice(page), grouping),
+        table(page, {
+            name: "Call sites", rows: [...sites.stack.keys()], sort: `-${page.figure.key}`,
+            columns: [where, ...FIGURES.map((figure) =>
+                figureColumn(figure, (/** @type {number} */ site) => sites[figure.key][site],
+                    figure === page.figure ? page.view.totals[figure.key] : undefined))],
+        }),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function shortLivedPanel(page) {
+    const { totals } = page.view;
+    if (!totals.temporary)
+        return [emptyState(html("p", {}, "No selected block was freed before its thread allocated another."))];
+    const { sites, grouping, where } = siteRows(page);
+    return [
+        html("div", { class: "tools" }, grouping, note(`${percent(totals.temporary, totals.allocations)} of the `
+            + "selected blocks were freed before their thread allocated another.")),
+        table(page, {
+            name: "Short-lived", rows: indexesWhere(sites.stack.length, (site) => sites.temporary[site]),
+            sort: "-temporary",
+            columns: [
+                where,
+                figureColumn(figureOf("temporary"), (site) => sites.temporary[site], totals.temporary),
+                figureColumn(figureOf("allocations"), (site) => sites.allocations[site]),
+                { key: "ratio", title: "Of its blocks", kind: "number",
+                  value: (site) => sites.temporary[site] / sites.allocations[site],
+                  cell: (site) => percent(sites.temporary[site], sites.allocations[site]) },
+                figureColumn({ key: "mean", title: "Mean size", brief: bytes, exact: exactBytes },
+                    (site) => Math.round(sites.allocated_bytes[site] / sites.allocations[site])),
+            ],
+        }),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @param {string[]} names The outermost first.
+ */
+function pathView(page, names) {
+    const outwards = [...names].reverse();
+    return disclosure(outwards, "",
+        () => [html("ol", {}, outwards.map((name) => html("li", {}, functionLink(page, name))))]);
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function pathsPanel(page) {
+    const { figure } = page;
+    const whole = page.view.totals[figure.key];
+    if (!whole) return [nothingToShow(page)];
+    const share = SHARES.find((one) => one === page.state.get("share")) ?? "5";
+    const rows = page.analysis.hotPaths(figure.key, Number(share)).map(
+        ({ value, functions }) => ({ value, names: functions.map((fn) => page.stacks.names[fn]) }));
+    return [
+        html("div", { class: "tools" }, figureChoice(page),
+            choice("At least", SHARES.map((one) => [one, `${one}%`]), share, (one) => page.set({ share: one })),
+            note("The longest runs of frames that carry this share. They can overlap.")),
+        !rows.length ? emptyState(html("p", {}, `No function carries ${share}% of the ${figure.noun}.`)) : table(page, {
+            name: "Hot paths", rows, sort: "-value",
+            columns: [
+                { key: "path", title: "Path", kind: "name", value: ({ names }) => names[names.length - 1],
+                  cell: ({ names }) => pathView(page, names) },
+                { key: "frames", title: "Frames", kind: "number", value: ({ names }) => names.length,
+                  cell: ({ names }) => count(names.length) },
+                figureColumn({ ...figure, key: "value" }, ({ value }) => value, whole),
+                { key: "show", title: "Show in", kind: "actions",
+                  cell: ({ names }) => button("Flame graph", () => page.showRun(names), { class: "link" }) },
+            ],
+        }),
+    ];
+}

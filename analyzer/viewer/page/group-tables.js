@@ -1,0 +1,162 @@
+/* The tables that divide the selection: by phase, owner, thread, process and size. */
+/** @import {Group, Process} from "heapsake/data.js" */
+/** @import {Child} from "heapsake/dom.js" */
+/** @import {Page} from "heapsake/page.js" */
+/** @import {Column} from "heapsake/table.js" */
+import { html, note } from "heapsake/dom.js";
+import { FIGURES, bytes, count, duration, exactBytes, figureOf, roundBytes } from "heapsake/format.js";
+import { figureColumn, table } from "heapsake/table.js";
+import { filterLink, nothingToShow, ownerSwatch } from "heapsake/widgets.js";
+
+/**
+ * A column with a figure of the whole run, which no filter changes.
+ * @param {Page} page
+ * @param {{key: string, title: string, meaning: string, brief: (value: number) => string}} heading
+ * @param {(process: Process) => [name: string, value: number][]} entriesOf
+ * @param {(a: number, b: number) => number} combine Across processes.
+ * @returns {Column<Group>}
+ */
+function runColumn(page, heading, entriesOf, combine) {
+    /** @type {Map<string, number>} */
+    const values = new Map();
+    for (const [name, value] of page.run.processes.flatMap(entriesOf))
+        values.set(name, combine(values.get(name) ?? 0, value));
+    const exact = heading.brief === bytes ? exactBytes : heading.brief;
+    /** @type {Column<Group>} */
+    const column = figureColumn({ ...heading, title: `${heading.title}*`, exact }, ({ name }) => values.get(name) ?? 0);
+    return { ...column, cell: (row) => values.has(row.name) && column.cell(row) };
+}
+
+/**
+ * @param {Page} page
+ * @param {object} options
+ * @param {string} options.name
+ * @param {string} options.title Of the first column.
+ * @param {string} options.filter
+ * @param {Group[]} options.rows
+ * @param {(name: string) => Child[]} [options.label]
+ * @param {Column<Group>[]} [options.more]
+ */
+function groupTable(page, { name, title, filter, rows, label = (text) => [text], more = [] }) {
+    return table(page, {
+        name, rows, sort: `-${page.figure.key}`, isCurrent: (row) => row.name === page.state.get(filter),
+        columns: [
+            { key: "name", title, kind: "name", value: (row) => row.name,
+              cell: (row) => filterLink(page, filter, row.name, label(row.name)) },
+            ...FIGURES.map((figure) => figureColumn(figure, (/** @type {Group} */ row) => row[figure.key],
+                figure === page.figure ? page.view.totals[figure.key] : undefined)),
+            ...more,
+        ],
+    });
+}
+
+/**
+ * A phase that allocates nothing is in no view, yet it has a peak and takes time.
+ * @param {Page} page
+ */
+function everyPhase({ view, run }) {
+    const groups = new Map(view.phases.map((group) => [group.name, group]));
+    for (const { path: name } of run.processes.flatMap(({ phases }) => phases))
+        groups.set(name, groups.get(name)
+            ?? { name, allocations: 0, allocated_bytes: 0, bytes_at_peak: 0, unfreed_bytes: 0, temporary: 0 });
+    return [...groups.values()];
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function phasesPanel(page) {
+    const rows = page.view.filter.length ? page.view.phases : everyPhase(page);
+    if (!rows.length) return [nothingToShow(page)];
+    /**
+     * @param {"occurrences" | "peak_bytes" | "retained_bytes" | "wall_us"} key
+     * @returns {(process: Process) => [string, number][]}
+     */
+    const each = (key) => ({ phases }) => phases.map((phase) => [phase.path, phase[key]]);
+    /** @type {(a: number, b: number) => number} */
+    const add = (a, b) => a + b;
+    const marked = page.run.processes.some(({ phases }) => phases.length);
+    return [
+        groupTable(page, {
+            name: "Phases", title: "Phase", filter: "in-phase", rows,
+            more: !marked ? [] : [
+                runColumn(page, { key: "peak_bytes", title: "Own peak", brief: bytes,
+                    meaning: "The most live bytes at any moment of it" }, each("peak_bytes"), Math.max),
+                runColumn(page, { key: "retained_bytes", title: "Retained", brief: bytes,
+                    meaning: "Allocated in it and live at its end" }, each("retained_bytes"), Math.max),
+                runColumn(page, { key: "occurrences", title: "Times", brief: count,
+                    meaning: "How often it began" }, each("occurrences"), add),
+                runColumn(page, { key: "wall_us", title: "Wall", brief: (us) => duration(1000 * us),
+                    meaning: "The wall time of all its occurrences" }, each("wall_us"), add),
+            ],
+        }),
+        note(marked ? "A phase has the blocks that were allocated in it or in a nested one. "
+            + "* Of the whole run, whatever the filters; bytes are of the highest occurrence."
+            : "The program marks no phase. heapsake_phase_begin starts one."),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function ownersPanel(page) {
+    if (!page.view.owners.length) return [nothingToShow(page)];
+    const named = page.source.whole.owners.some(({ name }) => name !== "(none)");
+    return [
+        groupTable(page, {
+            name: "Owners", title: "Owner", filter: "owner", rows: page.view.owners,
+            label: (name) => [ownerSwatch(page, name), name],
+            more: [runColumn(page,
+                { key: "peak_bytes", title: "Own peak", brief: bytes, meaning: "The most that it had live" },
+                ({ owners }) => Object.entries(owners).map(([name, owner]) => [name, owner.peak_bytes]), Math.max)],
+        }),
+        note("* Of the whole run, whatever the filters.",
+            !named && " The program names no owner. heapsake_owner_push names one."),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function threadsPanel(page) {
+    const { view, run: { processes } } = page;
+    if (!view.threads.length && !view.processes.length) return [nothingToShow(page)];
+    /** @param {[number, string | null][]} entries */
+    const labels = (entries) => {
+        const names = new Map(entries.map(([id, name]) => [`${id}`, name]));
+        return (/** @type {string} */ id) => [names.get(id) ? `${names.get(id)} (${id})` : id];
+    };
+    return [
+        groupTable(page, {
+            name: "Threads", title: "Thread", filter: "thread", rows: view.threads,
+            label: labels(processes.flatMap(({ threads }) => threads).map(({ tid, name }) => [tid, name])),
+        }),
+        processes.length > 1 && html("h2", {}, "Processes"),
+        processes.length > 1 && groupTable(page, {
+            name: "Processes", title: "Process", filter: "process", rows: view.processes,
+            label: labels(processes.map(({ pid, name }) => [pid, name])),
+        }),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @returns {Child[]}
+ */
+export function sizesPanel(page) {
+    const { sizes, totals } = page.view;
+    if (!sizes.length) return [nothingToShow(page)];
+    return [html("div", { class: "histogram" }, table(page, {
+        name: "Sizes", rows: sizes, sort: "size", limit: 100,
+        columns: [
+            { key: "size", title: "Size", kind: "text", value: (row) => row.min_bytes,
+              cell: ({ min_bytes: min, max_bytes: max }) =>
+                  filterLink(page, "size", `${min}..${max}`, `up to ${roundBytes(max)}`) },
+            figureColumn(figureOf("allocations"), (row) => row.allocations, totals.allocations),
+            figureColumn(figureOf("allocated_bytes"), (row) => row.allocated_bytes, totals.allocated_bytes),
+        ],
+    }))];
+}

@@ -1,0 +1,62 @@
+/* Where views come from: the server, or those that are built into the file. */
+/** @import {Filter, View, Views} from "heapsake/data.js" */
+
+/** A view of a large trace takes tens of megabytes. These are enough for the back button. */
+const VIEWS_KEPT = 4;
+
+/** @param {Filter[]} filters */
+export function queryOf(filters) {
+    return filters.map((pair) => pair.map(encodeURIComponent).join("=")).sort().join("&");
+}
+
+/**
+ * @param {string} query
+ * @returns {Promise<View>}
+ */
+async function request(query) {
+    const response = await fetch(`view?${query}`).catch(() => {
+        throw new Error("the server does not answer. Is heapsake view still running?");
+    });
+    if (response.ok) return response.json();
+    throw new Error(response.status === 400 ? (await response.json()).error
+        : `the server answered with status ${response.status}.`);
+}
+
+export class Source {
+    #builtIn;
+    /** @type {Map<string, View>} */
+    #recent = new Map();
+
+    /** @param {Views} views */
+    constructor({ served, views, left_out }) {
+        this.#builtIn = new Map(views.map((view) => [queryOf(view.filter), view]));
+        this.served = served;
+        this.leftOut = left_out;
+        this.whole = this.#builtIn.get("") ?? views[0];
+    }
+
+    /** @param {Filter[]} filters */
+    offers(filters) {
+        return this.served || this.#builtIn.has(queryOf(filters));
+    }
+
+    /**
+     * Rejects with words for the user.
+     * @param {Filter[]} filters
+     * @param {string | null} zoom A file has no finer timeline to give, and ignores it.
+     * @returns {Promise<View>}
+     */
+    async view(filters, zoom) {
+        const query = queryOf(zoom && this.served ? [...filters, ["window", zoom]] : filters);
+        const builtIn = this.#builtIn.get(query);
+        if (builtIn) return builtIn;
+        if (!this.served)
+            throw new Error("this file has no view for these filters. heapsake view has them all.");
+
+        const view = this.#recent.get(query) ?? await request(query);
+        this.#recent.delete(query);
+        this.#recent.set(query, view);
+        for (const old of [...this.#recent.keys()].slice(0, -VIEWS_KEPT)) this.#recent.delete(old);
+        return view;
+    }
+}

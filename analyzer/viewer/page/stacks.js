@@ -1,0 +1,68 @@
+/* The run's stacks, and a number for each function name. Functions of one name are one, as they are
+ * to a filter's pattern. */
+/** @import {Code, Frame, Stack} from "heapsake/data.js" */
+
+/** Nodes of the trie that have no frame. */
+export const EMPTY = 0, TRUNCATED = 1;
+
+/** The numbers of two names that stand in for frames, so that every block is under something. */
+export const NO_STACK = 0, UNKNOWN_CALLERS = 1;
+
+export class Stacks {
+    /** @param {Code} code */
+    constructor({ locations, frames, stacks }) {
+        this.locations = locations;
+        this.frames = frames;
+        this.parent = Int32Array.from(stacks.parent);
+        this.frame = Int32Array.from(stacks.frame);
+        this.names = ["(no stack)", "(unknown callers)"];
+        /** @type {(Frame | null)[]} One location of each function. */
+        this.homes = [null, null];
+        this.numbers = new Map(this.names.map((name, number) => [name, number]));
+        this.functionAt = Int32Array.from(locations, (location) => {
+            let number = this.numbers.get(location.function);
+            if (number === undefined) {
+                number = this.names.push(location.function) - 1;
+                this.homes.push(location);
+                this.numbers.set(location.function, number);
+            }
+            return number;
+        });
+    }
+
+    /**
+     * @param {number[]} locations
+     * @returns {Uint8Array} 1 for each of them.
+     */
+    mask(locations) {
+        const mask = new Uint8Array(this.locations.length);
+        for (const location of locations) mask[location] = 1;
+        return mask;
+    }
+
+    /**
+     * @param {number} stack
+     * @param {Uint8Array} hidden
+     * @returns {Stack}
+     */
+    spell(stack, hidden) {
+        const frames = [];
+        let node = stack;
+        for (; node > TRUNCATED; node = this.parent[node])
+            for (const location of this.frames[this.frame[node]])
+                if (!hidden[location]) frames.push(this.locations[location]);
+        return { frames, truncated: node === TRUNCATED };
+    }
+
+    /**
+     * @param {Uint8Array} hidden
+     * @returns {Int32Array} For each stack, its innermost location that is not hidden, or -1.
+     */
+    innermost(hidden) {
+        const ofFrame = this.frames.map((frame) => frame.find((location) => !hidden[location]));
+        const ofStack = new Int32Array(this.parent.length).fill(-1);
+        for (let node = TRUNCATED + 1; node < ofStack.length; node++)
+            ofStack[node] = ofFrame[this.frame[node]] ?? ofStack[this.parent[node]];
+        return ofStack;
+    }
+}

@@ -1,0 +1,64 @@
+/* The top of the page: what was run, what to beware of, and the selection's five figures. */
+/** @import {Process, Run} from "heapsake/data.js" */
+/** @import {Page} from "heapsake/page.js" */
+import { fill, html, part } from "heapsake/dom.js";
+import { FIGURES, bytes, duration, many, percent } from "heapsake/format.js";
+
+const NOTICES_OPEN = 3;
+
+/** @param {Run} run */
+function notices({ incomplete_reasons, processes }) {
+    /** @param {(process: Process) => boolean} test */
+    const subject = (test) => {
+        const some = processes.filter(test).length;
+        return some && (some === processes.length ? "The run" : "Part of the run");
+    };
+    const sampled = subject((process) => process.estimated);
+    const stackless = subject((process) => !process.stacks);
+    /** @type {(kind: string, title: string, text: string) => HTMLElement} */
+    const notice = (kind, title, text) =>
+        html("p", { class: `notice ${kind}` }, html("strong", {}, title), ` ${text}.`);
+    return [
+        ...sampled ? [notice("warning", "Estimates.",
+            `${sampled} was recorded with --sample, so its figures are not exact`)] : [],
+        ...incomplete_reasons.map((reason) => notice("bad", "The trace is incomplete:", reason)),
+        ...stackless ? [notice("warning", "No stacks.",
+            `${stackless} was recorded with --no-stacks, so its blocks have no call sites`)] : [],
+        ...processes.flatMap(({ pid, warnings }) => warnings.map((warning) =>
+            notice("warning", processes.length > 1 ? `Warning, process ${pid}:` : "Warning:", warning))),
+    ];
+}
+
+/** @param {Page} page */
+export function drawHeader({ run, source }) {
+    document.title = `${run.title} · heapsake`;
+    const first = run.processes.find(({ name }) => name === run.title);
+    const command = first ? [first.name, ...first.command.slice(1)].join(" ") : run.title;
+    const threads = run.processes.reduce((sum, process) => sum + process.threads.length, 0);
+    fill(part("command"), [command]).title = first?.command.join(" ") ?? "";
+    fill(part("facts"), [[
+        duration(run.duration_ns), `peak ${bytes(source.whole.peak.bytes)}`,
+        ...run.processes.length > 1 ? [many(run.processes.length, "process")] : [], many(threads, "thread"),
+    ].join(" · ")]);
+
+    const all = notices(run);
+    const rest = all.slice(NOTICES_OPEN);
+    fill(part("notices"), [...all.slice(0, NOTICES_OPEN), rest.length > 0
+        && html("details", {}, html("summary", {}, many(rest.length, "more notice")), rest)]);
+}
+
+/** @param {Page} page */
+export function drawFigures(page) {
+    const { totals, filter } = page.view;
+    fill(part("figures"), FIGURES.map(({ key, title, meaning, brief, exact }) => {
+        const whole = page.source.whole.totals[key];
+        const radio = html("input", {
+            type: "radio", name: "figure", checked: key === page.figure.key, "data-key": key, "aria-label": title,
+        });
+        radio.addEventListener("change", () => page.set({ figure: key }));
+        return html("label", { class: "figure", title: `${meaning}: ${exact(totals[key])}`, "data-figure": key },
+            radio, html("span", { class: "title" }, title),
+            html("data", { value: totals[key] }, brief(totals[key])),
+            filter.length > 0 && html("span", { class: "faint" }, `${percent(totals[key], whole)} of ${brief(whole)}`));
+    }));
+}

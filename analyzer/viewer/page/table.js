@@ -1,0 +1,114 @@
+/* A sortable table that shows its first rows, and more on request. */
+/** @import {Child} from "heapsake/dom.js" */
+/** @import {Figure} from "heapsake/format.js" */
+/** @import {Page} from "heapsake/page.js" */
+import { button, fill, html, keepingFocus } from "heapsake/dom.js";
+import { count, percent } from "heapsake/format.js";
+import { firstRows } from "heapsake/ranking.js";
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} key
+ * @property {string} title
+ * @property {string} [meaning]
+ * @property {"name" | "text" | "number" | "share" | "actions"} kind A name takes the spare width.
+ * @property {(row: Row) => number | string} [value] What it sorts by.
+ * @property {(row: Row) => Child | Child[]} cell
+ */
+
+/**
+ * @param {number} value
+ * @param {Pick<Figure, "brief" | "exact">} unit
+ */
+export function quantity(value, unit) {
+    return html("data", { value, title: unit.exact(value), class: value ? null : "faint" },
+        unit.brief(value));
+}
+
+/**
+ * @param {number} value
+ * @param {number} whole
+ */
+export function shareBar(value, whole) {
+    const bar = html("span");
+    bar.style.width = `${whole ? Math.min(100, (100 * value) / whole) : 0}%`;
+    return html("span", { class: "share" }, html("span", { class: "faint" }, percent(value, whole)),
+        html("span", { class: "bar" }, bar));
+}
+
+/**
+ * @template Row
+ * @param {Omit<Figure, "key" | "noun" | "meaning"> & {key: string, meaning?: string}} figure
+ * @param {(row: Row) => number} value
+ * @param {number} [whole] With this, each row has a bar for its share of it.
+ * @returns {Column<Row>}
+ */
+export function figureColumn(figure, value, whole) {
+    const { key, title, meaning } = figure;
+    return {
+        key, title, meaning, value, kind: whole === undefined ? "number" : "share",
+        cell: (row) => [quantity(value(row), figure), whole !== undefined && shareBar(value(row), whole)],
+    };
+}
+
+/**
+ * @template Row
+ * @param {Page} page
+ * @param {object} options
+ * @param {string} options.name
+ * @param {Row[]} options.rows
+ * @param {Column<Row>[]} options.columns
+ * @param {string} options.sort A column's key, after a minus for the largest first.
+ * @param {number} [options.limit]
+ * @param {(row: Row) => boolean} [options.isCurrent]
+ */
+export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }) {
+    const host = html("div", { class: "table" });
+    const setting = `sort-${name.toLowerCase().replaceAll(" ", "-")}`;
+    /** @param {string | null} order */
+    const columnOf = (order) => columns.find(({ key }) => key === order?.replace(/^-/, ""));
+    let shown = limit;
+
+    /**
+     * @param {Column<Row>} column
+     * @param {string} order
+     */
+    function heading(column, order) {
+        const { key, kind, title, meaning } = column;
+        const sorted = column === columnOf(order);
+        const descending = sorted ? order === key : kind === "number" || kind === "share";
+        const resort = () => {
+            page.remember({ [setting]: descending ? `-${key}` : key });
+            keepingFocus(draw);
+        };
+        return html("th", {
+            scope: "col", class: `is-${kind}`, title: meaning,
+            "aria-sort": sorted && (order === key ? "ascending" : "descending"),
+        }, column.value ? button(title, resort, { "data-key": `${setting} ${key}` }) : title);
+    }
+
+    function showMore() {
+        shown += Math.min(1000, Math.max(50, shown));
+        keepingFocus(draw);
+    }
+
+    function draw() {
+        const asked = page.state.get(setting);
+        const order = asked && columnOf(asked) ? asked : sort;
+        const first = firstRows(rows, shown, columnOf(order)?.value ?? (() => 0), order[0] === "-");
+        fill(host, [
+            html("table", { "aria-label": name },
+                html("thead", {}, html("tr", {}, columns.map((column) => heading(column, order)))),
+                html("tbody", {}, first.map((row) => html("tr", { "aria-current": isCurrent?.(row) && "true" },
+                    columns.map(({ key, kind, cell }) =>
+                        html("td", { class: `is-${kind}`, "data-column": key }, cell(row))))))),
+            rows.length > shown && html("p", { class: "more" },
+                button("Show more", showMore, { "data-key": `more ${name}` }),
+                `${count(shown)} of ${count(rows.length)} rows`),
+        ]);
+    }
+
+    draw();
+    return host;
+}

@@ -1,0 +1,67 @@
+/* The tabs, and the panel of the chosen one. A new panel is a row here. */
+/** @import {Child} from "heapsake/dom.js" */
+/** @import {Page} from "heapsake/page.js" */
+import { functionsPanel, pathsPanel, shortLivedPanel, sitesPanel } from "heapsake/code-tables.js";
+import { button, fill, part } from "heapsake/dom.js";
+import { drawFlame } from "heapsake/flame.js";
+import { ownersPanel, phasesPanel, sizesPanel, threadsPanel } from "heapsake/group-tables.js";
+import { holdersPanel } from "heapsake/holders.js";
+
+/** @typedef {(page: Page, host: HTMLElement) => void} Draw */
+
+/** @type {(content: (page: Page) => Child[]) => Draw} */
+const showing = (content) => (page, host) => fill(host, content(page));
+
+/** @type {{key: string | null, title: string, draw: Draw}[]} */
+const TABS = [
+    { key: null, title: "Flame graph", draw: drawFlame },
+    { key: "functions", title: "Functions", draw: showing(functionsPanel) },
+    { key: "sites", title: "Call sites", draw: showing(sitesPanel) },
+    { key: "paths", title: "Hot paths", draw: showing(pathsPanel) },
+    { key: "short-lived", title: "Short-lived", draw: showing(shortLivedPanel) },
+    { key: "sizes", title: "Sizes", draw: showing(sizesPanel) },
+    { key: "phases", title: "Phases", draw: showing(phasesPanel) },
+    { key: "owners", title: "Owners", draw: showing(ownersPanel) },
+    { key: "threads", title: "Threads", draw: showing(threadsPanel) },
+    { key: "holders", title: "Holders", draw: showing(holdersPanel) },
+];
+
+export class Tabs {
+    #page;
+    #buttons;
+
+    /** @param {Page} page */
+    constructor(page) {
+        this.#page = page;
+        this.#buttons = TABS.map(({ key, title }, i) => {
+            const tab = button(title, () => page.set({ tab: key }),
+                { role: "tab", id: `tab-${i}`, "aria-controls": "panel" });
+            tab.addEventListener("keydown", (event) => {
+                const next = new Map([["ArrowLeft", i - 1], ["ArrowRight", i + 1], ["Home", 0], ["End", -1]])
+                    .get(event.key);
+                if (next === undefined || event.altKey) return;
+                event.preventDefault();
+                const target = this.#buttons[(next + TABS.length) % TABS.length];
+                target.focus();
+                target.click();
+            });
+            return tab;
+        });
+        fill(part("tabs"), this.#buttons);
+    }
+
+    draw() {
+        const chosen = Math.max(0, TABS.findIndex(({ key }) => key === this.#page.state.get("tab")));
+        this.#buttons.forEach((tab, i) => {
+            tab.setAttribute("aria-selected", `${i === chosen}`);
+            tab.tabIndex = i === chosen ? 0 : -1;
+        });
+        const panel = part("panel");
+        panel.setAttribute("aria-labelledby", `tab-${chosen}`);
+        // A shorter panel must not pull the page from under the pointer.
+        const { top, bottom } = panel.getBoundingClientRect();
+        const margin = part("main").getBoundingClientRect().bottom - bottom;
+        panel.style.minHeight = `${Math.max(0, Math.floor(innerHeight - top - margin))}px`;
+        TABS[chosen].draw(this.#page, panel);
+    }
+}
