@@ -11,11 +11,12 @@ declare -A PACKAGES=(
     [demo]="jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
-            bash-completion cmake git groff-base man-db
+            bash-completion chromium-headless-shell cmake git groff-base man-db
             golang-go libdevel-nytprof-perl python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
+    [npm]="npm"
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"
 )
 
@@ -65,6 +66,21 @@ install_packages() {
     as_root apt-get -qq update >&2 || say "apt-get update failed; trying with the lists at hand"
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -y --no-install-recommends install "${missing[@]}" </dev/null >&2
+}
+
+# install_node_packages: installs package-lock.json in the build folder, unless that is done.
+install_node_packages() {
+    local folder=$BUILD_DIR/node
+    cmp -s "$SOURCE_DIR/package-lock.json" "$folder/installed.json" && return
+    # Builds of Node.js other than Debian's bring their own npm, and conflict with that package.
+    command -v npm >/dev/null || install_packages npm
+
+    say "Installing the packages of package.json in $folder"
+    mkdir -p "$folder"
+    rm -f "$folder/installed.json"
+    cp "$SOURCE_DIR/package.json" "$SOURCE_DIR/package-lock.json" "$folder"
+    (cd "$folder" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error) >&2
+    cp "$SOURCE_DIR/package-lock.json" "$folder/installed.json"
 }
 
 # configure_build [CONFIGURE-OPTION]...: with no option, a configured folder keeps those it has.

@@ -6,7 +6,7 @@ from support import PROGRAMS, heapsake, only, report
 
 MIB = 1 << 20
 PYTHON = [sys.executable, "-s", PROGRAMS / "outside" / "objects.py"]
-NODE = ["node", "--expose-gc", PROGRAMS / "outside" / "buffers.js"]
+NODE = ["node", "--expose-gc", PROGRAMS / "outside" / "buffers.cjs"]
 # With no name the node is not distributed: it starts no epmd, and listens on no port. In this
 # mode it does not look up the host's name either, by a helper process that it later kills.
 ERLANG = ["-mode", "minimal", "-noshell", "-eval", """
