@@ -22,7 +22,7 @@ EXTRA_tests_unit_tests_DEPENDENCIES = tests/libshim-tests.a
 
 # Patterns, so that a new test or program needs no line here.
 EXTRA_DIST += $(srcdir)/tests/cli/*.py tests/policies tests/programs tests/results \
-	tests/shim-exports.txt tests/traces
+	tests/shim-exports.txt tests/traces tests/browser
 
 # Both runners always run, and leave their results here for scripts/test to add up.
 TEST_RESULTS = $(abs_builddir)/test-results

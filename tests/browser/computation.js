@@ -1,0 +1,182 @@
+/* The page's arithmetic against the brute force of model.js. It needs no browser. */
+import assert from "node:assert/strict";
+
+import { Analysis } from "heapsake/analysis.js";
+import { butterfly, pathTo } from "heapsake/butterfly.js";
+import { weighAny } from "heapsake/call-tree.js";
+import { bytes, percent, shortName } from "heapsake/format.js";
+import { firstRows } from "heapsake/ranking.js";
+import { parseSpan, spellSpan } from "heapsake/scales.js";
+import { Stacks } from "heapsake/stacks.js";
+import { State } from "heapsake/state.js";
+
+import { runCases, test } from "./cases.js";
+import * as model from "./model.js";
+
+const KEY = "allocated_bytes";
+
+function eachRun(check) {
+    for (let seed = 1; seed <= 400; seed++) {
+        const { code, view, pick } = model.randomRun(seed);
+        const analysis = new Analysis(new Stacks(code), view);
+        try {
+            check({ analysis, stacks: analysis.stacks, sites: model.spellOut(code, view, KEY), pick });
+        } catch (error) {
+            throw new Error(`seed ${seed}: ${error.stack}`);
+        }
+    }
+}
+
+/** Mostly a piece of some stack, and sometimes names that may be in none. */
+function pickRun({ sites, stacks, pick }) {
+    if (!sites.length || !pick(5))
+        return Array.from({ length: pick(4) }, () => stacks.names[pick(stacks.names.length)]);
+    const { names } = sites[pick(sites.length)];
+    const start = pick(names.length);
+    return names.slice(start, start + 1 + pick(6));
+}
+
+function eachWing(check) {
+    eachRun((given) => {
+        const { analysis, stacks, sites, pick } = given;
+        for (let round = 0; round < 8; round++) {
+            const run = pickRun(given);
+            const rowsMax = pick(4) ? 1000 : pick(4);
+            const found = butterfly(analysis.tree, analysis.weights(KEY),
+                run.map((name) => stacks.numbers.get(name)), rowsMax);
+            assert.equal(found.value, model.carried(sites, run), `what ${run} carries`);
+            for (const [side, expected] of Object.entries(model.wings(sites, run)))
+                check({ wing: found[side], value: found.value, expected, rowsMax, names: stacks.names });
+        }
+    });
+}
+
+function oneChain(depth, names) {
+    const nodes = Array.from({ length: depth + 2 }, (_, node) => node);
+    const stack = nodes.slice(2);
+    return new Analysis(new Stacks({
+        locations: names.map((name) => ({ function: name, file: "", line: 0, module: "m" })),
+        frames: names.map((_, location) => [location]),
+        stacks: { parent: nodes.map((node) => (node > 2 ? node - 1 : 0)), frame: nodes.map((n) => n % names.length) },
+    }), { sites: { stack, [KEY]: stack.map((node) => (node === depth + 1 ? 1000 : 0)) }, hidden: [] });
+}
+
+test("a function's self and total count each stack once", () => eachRun(({ analysis, stacks, sites }) => {
+    const { self, total } = analysis.functions(KEY);
+    assert.deepEqual([...total], stacks.names.map((name) => model.carried(sites, [name])));
+    assert.deepEqual([...self],
+        stacks.names.map((name) => model.sum(sites.filter(({ names }) => names.at(-1) === name))));
+}));
+
+test("a search counts each stack once", () => eachRun(({ analysis, stacks, sites, pick }) => {
+    const chosen = stacks.names.map(() => !pick(3));
+    assert.equal(weighAny(analysis.tree, analysis.weights(KEY), chosen),
+        model.sum(sites.filter(({ names }) => names.some((name) => chosen[stacks.numbers.get(name)]))));
+}));
+
+test("callers and callees are exact, and fold under half a percent", () => {
+    let foldedBySize = 0;
+    eachWing(({ wing, value, expected, rowsMax, names }) => {
+        const lines = wing.rows.flat().map((cell) =>
+            `${pathTo(cell).map((fn) => names[fn])}${cell.folded ? ` folds ${cell.folded}` : ""}: ${cell.value}`);
+        assert.deepEqual(lines.sort(), model.boxes(expected, value / 200, rowsMax).sort());
+        foldedBySize += rowsMax === 1000 && wing.rows.flat().some((cell) => cell.folded);
+    });
+    assert.ok(foldedBySize > 500, `only ${foldedBySize} wings had something to fold`);
+});
+
+test("the nearest callers and callees are listed with none folded", () => eachWing(({ wing, expected, names }) => {
+    assert.deepEqual(wing.nearest.map(({ fn, value }) => `${names[fn]}: ${value}`).sort(),
+        model.boxes(expected, 0, 1).filter((line) => !line.includes(" folds ")).sort());
+}));
+
+test("a box lies within its inner neighbour, and overlaps no other", () => eachWing(({ wing, value }) => {
+    wing.rows.forEach((row, depth) => row.forEach((cell, i) => {
+        const inner = cell.inner ?? { start: 0, value };
+        assert.ok(depth ? wing.rows[depth - 1].includes(cell.inner) : !cell.inner);
+        assert.ok(cell.start >= inner.start && cell.start + cell.value <= inner.start + inner.value);
+        assert.ok(!i || cell.start >= row[i - 1].start + row[i - 1].value);
+    }));
+}));
+
+test("hot paths are the longest runs that carry the share", () => eachRun(({ analysis, stacks, sites }) => {
+    for (const share of [1, 10, 25, 60]) {
+        const found = analysis.hotPaths(KEY, share).map(
+            ({ functions, value }) => `${functions.map((fn) => stacks.names[fn])}: ${value}`);
+        assert.deepEqual(found.sort(), model.hotPaths(sites, Math.max(1, (model.sum(sites) * share) / 100)).sort());
+    }
+}));
+
+test("sites are spelled, and merged by line, without hidden frames", () => eachRun(({ analysis, stacks, sites }) => {
+    const spell = (stack) => stacks.spell(stack, analysis.hidden).frames;
+    assert.deepEqual(analysis.sites.stack.map((stack) => spell(stack).reverse()), sites.map(({ shown }) => shown));
+    const expected = new Map();
+    for (const { shown, value } of sites) {
+        const line = JSON.stringify(shown.at(-1));
+        expected.set(line, (expected.get(line) ?? 0) + value);
+    }
+    const { lines } = analysis;
+    assert.deepEqual(lines.stack.map((stack, row) => [JSON.stringify(spell(stack)[0]), lines[KEY][row]]),
+        [...expected]);
+}));
+
+test("a stack of 100,000 frames overflows nothing", () => {
+    const analysis = oneChain(100_000, ["ping", "pong"]);
+    assert.deepEqual([...analysis.functions(KEY).total], [0, 0, 1000, 1000]);
+    const { value, callees } = butterfly(analysis.tree, analysis.weights(KEY), [3, 2, 3], Infinity);
+    assert.deepEqual([value, callees.rows.length], [1000, 100_000 - 4]);
+    assert.equal(analysis.stacks.spell(100_001, analysis.hidden).frames.length, 100_000);
+});
+
+test("a recursion 8,000 deep is one hot path", () => {
+    const paths = oneChain(8000, ["ping", "pong"]).hotPaths(KEY, 5);
+    assert.deepEqual(paths.map(({ value, functions }) => [value, functions.length]), [[1000, 8000]]);
+});
+
+test("the first rows are those of a stable sort", () => {
+    for (let seed = 1; seed <= 300; seed++) {
+        const pick = model.random(seed);
+        const rows = Array.from({ length: pick(200) }, (_, id) => ({ id, value: pick(1 + seed) }));
+        const [limit, sign] = [1 + pick(30), pick(2) ? -1 : 1];
+        assert.deepEqual(firstRows(rows, limit, (row) => row.value, sign < 0),
+            [...rows].sort((a, b) => sign * (a.value - b.value)).slice(0, limit));
+    }
+});
+
+test("a range of time survives spelling to a thousandth of its length", () => {
+    const pick = model.random(7);
+    for (let round = 0; round < 2000; round++) {
+        const start = pick(1000) * 10 ** pick(10) + pick(1000);
+        const end = start + 1 + pick(1000) * 10 ** pick(9);
+        const parsed = parseSpan(spellSpan([start, end]), 0);
+        assert.ok([start, end].every((time, i) => Math.abs(parsed[i] - time) <= (end - start) / 1000),
+            `${start}..${end} came back as ${parsed}`);
+    }
+    assert.deepEqual(["2ms..", "..1.5us", "1m", "0..1s", "", "5", "2s..1s", "1s..2s..3s"].map((t) => parseSpan(t, 9e9)),
+        [[2e6, 9e9], [0, 1500], [6e10, 6e10], [0, 1e9], null, null, null, null]);
+});
+
+test("any name survives the URL", () => {
+    const names = ["a&b=c", "#", "%41+ ", "__proto__", "é\n", ""];
+    const state = new State(`#${new State("").with({ focus: names }).withFilter("owner", names[0])}`);
+    assert.deepEqual([state.all("focus"), state.filters], [names, [["owner", names[0]]]]);
+});
+
+test("figures are rounded as in the terminal, and a share never to all or nothing", () => {
+    assert.deepEqual([0, 1023, 1024, 10235, 102349, 4096000].map(bytes),
+        ["0 B", "1023 B", "1.00 KiB", "10.0 KiB", "100 KiB", "3.91 MiB"]);
+    assert.deepEqual([0, 1, 5000, 9999, 10000].map((part) => percent(part, 10000)),
+        ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]);
+});
+
+test("a short name drops arguments and parameters, and keeps operators", () => {
+    for (const [name, short] of [
+        ["a::Tree<b::Node, (c)1>::grow(std::pair<int, int>&) const", "a::Tree::grow"],
+        ["(anonymous namespace)::Less::operator()(int)", "(anonymous namespace)::Less::operator()"],
+        ["std::operator<< <char>(std::ostream&)", "std::operator<< "],
+        ["Box::operator->() const", "Box::operator->"],
+        ...["main", "(no stack)", "<T as Clone>::clone", "cut<short"].map((name) => [name, name]),
+    ]) assert.equal(shortName(name), short);
+});
+
+await runCases();

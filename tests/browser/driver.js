@@ -1,0 +1,177 @@
+/* Opens the page in Chromium, and reads what it shows.
+ *
+ * The first argument is a JSON file from test_viewer_page.py: the browser, and for each trace its
+ * two URLs and what the terminal's commands say of it. */
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+import { test } from "./cases.js";
+
+// Only `require` looks in NODE_PATH, and the package is in the build folder.
+const { chromium } = createRequire(import.meta.url)("playwright-core");
+const given = JSON.parse(readFileSync(process.argv[2], "utf8"));
+
+export const browser = await chromium.launch({
+    executablePath: given.chromium,
+    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+});
+const context = await browser.newContext({ viewport: { width: 1024, height: 900 } });
+/** A new tab is a new process, which takes longer to start than most cases take to run. */
+const idlePages = [];
+
+class Viewer {
+    /** Console messages that a case expects. */
+    excused = /^$/;
+
+    constructor(page, trace, mode) {
+        Object.assign(this, { page, mode, url: trace[mode], trace, process: trace.report.processes[0] });
+    }
+
+    async settled() {
+        await this.page.evaluate(async () => {
+            const deadline = Date.now() + 30_000;
+            while (document.querySelector("main").ariaBusy !== "false") {
+                if (Date.now() > deadline) throw new Error("the page stays busy");
+                await new Promise((resolve) => setTimeout(resolve, 5));
+            }
+        });
+    }
+
+    async open(state = {}) {
+        await this.page.goto(`${this.url}#${new URLSearchParams(state)}`);
+        await this.settled();
+    }
+
+    state(key) {
+        return this.page.evaluate(
+            (name) => new URLSearchParams(document.location.hash.slice(1)).getAll(name), key);
+    }
+
+    async click(name, within = "main", role = "button") {
+        await this.page.locator(within).getByRole(role, { name, exact: true }).first().click();
+        await this.settled();
+    }
+
+    tab(name) {
+        return this.click(name, "#tabs", "tab");
+    }
+
+    async press(...keys) {
+        for (const key of keys) {
+            await this.page.keyboard.press(key);
+            await this.settled();
+        }
+    }
+
+    /** Moves through the history, and waits for the page to hear of it. */
+    async travel(steps) {
+        await this.page.evaluate((delta) => new Promise((resolve) => {
+            document.defaultView.addEventListener("popstate", () => resolve(), { once: true });
+            document.defaultView.history.go(delta);
+        }), steps);
+        await this.settled();
+    }
+
+    text(selector) {
+        return this.page.locator(selector).innerText();
+    }
+
+    texts(selector) {
+        return this.page.locator(selector).allTextContents();
+    }
+
+    focused() {
+        return this.page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+    }
+
+    figures() {
+        return this.page.locator(".figure").evaluateAll((tiles) => Object.fromEntries(
+            tiles.map((tile) => [tile.dataset.figure, Number(tile.querySelector("data").value)])));
+    }
+
+    /** Each row as an object, with the exact number of each cell that has one. */
+    rows(name) {
+        return this.page.locator(`table[aria-label="${name}"] tbody tr`).evaluateAll((rows) => rows.map(
+            (row) => Object.fromEntries([...row.cells].map((cell) => {
+                const data = cell.querySelector("data");
+                return [cell.dataset.column, data ? Number(data.value) : cell.textContent];
+            }))));
+    }
+
+    /** The flame graph's boxes of one kind, from the top down, as [label, value]. */
+    boxes(kind) {
+        return this.page.locator(`.box.${kind}`).evaluateAll((boxes) => boxes.map(
+            (box) => [box.ariaLabel.slice(0, box.ariaLabel.lastIndexOf(", ")), Number(box.dataset.value)]));
+    }
+
+    async clickBox(label, options) {
+        await this.page.locator(`.box[aria-label^="${label}"]`).first().click(options);
+        await this.settled();
+    }
+
+    /** Between two shares of the timeline's width. */
+    async drag(from, to) {
+        const { x, y, width } = await this.page.locator("#plot").boundingBox();
+        await this.page.mouse.move(x + from * width, y + 80);
+        await this.page.mouse.down();
+        await this.page.mouse.move(x + to * width, y + 80, { steps: 2 });
+        await this.page.mouse.up();
+    }
+}
+
+/** Every case also fails on a console message, a dialog, or a request that is not the page's own. */
+async function visit(traceName, mode, body) {
+    const page = idlePages.pop() ?? await context.newPage();
+    const viewer = new Viewer(page, given.traces[traceName], mode);
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("console", (message) => viewer.excused.test(message.text()) || faults.push(message.text()));
+    page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
+    page.on("request", (request) => {
+        const url = request.url().split("#")[0];
+        const own = url === viewer.url || /^(data|blob):/.test(url)
+            || (mode === "served" && url.startsWith(`${viewer.url}view?`));
+        if (!own) faults.push(`a request for ${url}`);
+    });
+    try {
+        await viewer.open();
+        await body(viewer);
+    } catch (error) {
+        faults.push(error.stack);
+    }
+    if (faults.length) {
+        await page.close();
+        assert.fail(faults.join("\n"));
+    }
+    for (const event of ["pageerror", "console", "dialog", "request"]) page.removeAllListeners(event);
+    await page.goto("about:blank");
+    await page.emulateMedia({ colorScheme: "light" });
+    idlePages.push(page);
+}
+
+export function served(name, trace, body) {
+    test(`${name} (served)`, () => visit(trace, "served", body));
+}
+
+export function file(name, trace, body) {
+    test(`${name} (file)`, () => visit(trace, "file", body));
+}
+
+export function both(name, trace, body) {
+    served(name, trace, body);
+    file(name, trace, body);
+}
+
+export const TABS = ["Flame graph", "Functions", "Call sites", "Hot paths", "Short-lived", "Sizes", "Phases",
+    "Owners", "Threads", "Holders"];
+
+/** The sum of a figure over the call sites of a report that pass a test of their function names. */
+export function sumOf({ sites }, key, wanted = () => true) {
+    return sites.filter(({ frames }) => wanted(frames.map((frame) => frame.function)))
+        .reduce((sum, site) => sum + site[key], 0);
+}
+
+export function pick(object, ...keys) {
+    return Object.fromEntries(keys.map((key) => [key, object[key]]));
+}

@@ -1,0 +1,200 @@
+/* Zooming, the keyboard, and the state in the URL. */
+import assert from "node:assert/strict";
+
+import { parseSpan } from "heapsake/scales.js";
+
+import { TABS, both, served, sumOf } from "./driver.js";
+
+function under(viewer, name) {
+    return sumOf(viewer.process, "bytes_at_peak", (names) => names.includes(name));
+}
+
+/** How long each part of the run took is chance, so a case that points at a phase zooms to it first. */
+function aroundAllPages(viewer) {
+    const { start_ns, end_ns } = viewer.trace.timeline.phases.find(({ path }) => path === "all_pages");
+    return { window: `${start_ns}ns..${end_ns}ns` };
+}
+
+both("the flame graph zooms both ways", "snapshot", async (viewer) => {
+    assert.deepEqual(await viewer.boxes("run"), [["All bytes at the peak", viewer.process.totals.peak_bytes]]);
+    await viewer.clickBox("payload_new,", { modifiers: ["Shift"] });
+    assert.deepEqual(await viewer.boxes("run"), [["payload_new", under(viewer, "payload_new")]]);
+    const callers = await viewer.rows("Callers");
+    assert.equal(callers.reduce((sum, { value }) => sum + value, 0), under(viewer, "payload_new"));
+    const top = async (selector) => (await viewer.page.locator(selector).first().boundingBox()).y;
+    assert.ok(await top(".box.caller") > await top(".box.run"));
+
+    const [{ name: caller, value }] = callers;
+    assert.equal(value, sumOf(viewer.process, "bytes_at_peak",
+        (names) => names.join().includes(`payload_new,${caller},`)));
+    await viewer.clickBox(`${caller},`);
+    assert.deepEqual(await viewer.boxes("run"), [["payload_new", value], [caller, value]]);
+    await viewer.click("Drop inner frame");
+    assert.deepEqual(await viewer.boxes("run"), [[caller, under(viewer, caller)]]);
+    assert.ok((await viewer.boxes("callee")).some(([label, size]) => label === "payload_new" && size === value));
+    assert.ok(await top(".box.callee") < await top(".box.run"));
+    await viewer.click("Whole graph");
+    assert.deepEqual(await viewer.state("focus"), []);
+});
+
+served("a search marks its matches and adds them up", "snapshot", async (viewer) => {
+    await viewer.page.getByRole("searchbox").fill("PAYLOAD_");
+    const marked = await viewer.boxes("match");
+    assert.ok(marked.length > 0 && marked.every(([label]) => label.includes("payload_")));
+    assert.equal(Number(await viewer.page.locator(".matches data").getAttribute("value")),
+        sumOf(viewer.process, "bytes_at_peak", (names) => names.some((name) => name.includes("payload_"))));
+    await viewer.press("Enter");
+    assert.deepEqual(await viewer.state("focus"), ["payload_new"]);
+});
+
+served("recursion counts once, and what is folded returns on zooming", "shapes", async (viewer) => {
+    await viewer.open({ focus: "descend" });
+    assert.deepEqual(await viewer.boxes("run"), [["descend", 1_000_000]]);
+    assert.deepEqual(await viewer.rows("Callers"), [{ name: "main", value: 1_000_000 }]);
+
+    await viewer.open({ focus: "main" });
+    assert.ok(!(await viewer.boxes("callee")).some(([label]) => label === "crumb"));
+    await viewer.page.locator('.box.folded[data-value="1000"]').dispatchEvent("click");
+    await viewer.settled();
+    assert.deepEqual(await viewer.state("focus"), ["main", "loaf"]);
+    assert.deepEqual(await viewer.boxes("callee"), [["crumb", 1000]]);
+});
+
+served("a hot path leads to the flame graph", "shapes", async (viewer) => {
+    await viewer.tab("Hot paths");
+    const [hottest, ...others] = await viewer.rows("Hot paths");
+    assert.deepEqual([hottest.value, others], [1_000_000, []]);
+    await viewer.click("Flame graph", "#panel");
+    assert.equal((await viewer.state("focus")).filter((name) => name === "descend").length, 300);
+    assert.deepEqual((await viewer.boxes("run")).map(([, value]) => value), Array(7).fill(1_000_000));
+});
+
+both("dragging the timeline zooms it", "snapshot", async (viewer) => {
+    const labels = () => viewer.texts("#plot text");
+    const before = await labels();
+    assert.ok(before.some((label) => /^peak [\d.]+ MiB$/.test(label)));
+    await viewer.drag(0.4, 0.6);
+    await viewer.click("Zoom in");
+    const [start, end] = parseSpan((await viewer.state("window"))[0], 0);
+    assert.ok(Math.abs((end - start) / viewer.trace.timeline.end_ns - 0.215) < 0.01);
+    assert.notDeepEqual(await labels(), before);
+    await viewer.click("Whole run");
+    assert.deepEqual(await labels(), before);
+});
+
+served("a range of the timeline becomes a filter", "snapshot", async (viewer) => {
+    const { totals } = viewer.process;
+    await viewer.drag(0.999, 0);
+    await viewer.click("Allocated in it");
+    const [from, to] = parseSpan((await viewer.state("allocated"))[0], 0);
+    assert.deepEqual([from, Math.round((100 * to) / viewer.trace.timeline.end_ns)], [0, 100]);
+    assert.equal((await viewer.figures()).allocations, totals.allocations);
+
+    for (const [label, key] of [["Freed in it", "freed"], ["Live throughout", "live"]]) {
+        await viewer.drag(0.4, 0.6);
+        await viewer.click(label);
+        assert.match((await viewer.state(key))[0], /^[\d.]+[mu]?s\.\.[\d.]+[mu]?s$/);
+    }
+    assert.equal(await viewer.page.locator("#plot .filtered").count(), 3);
+});
+
+served("phases and checkpoints on the timeline can be clicked", "snapshot", async (viewer) => {
+    const clickOn = async (locator) => {
+        const { x, y, width, height } = await locator.boundingBox();
+        await viewer.page.mouse.click(x + width / 2, y + height / 2);
+        await viewer.settled();
+    };
+    const { start_ns } = viewer.trace.timeline.phases.find(({ path }) => path === "all_pages");
+    await viewer.open({ window: `..${start_ns}ns` });
+    await clickOn(viewer.page.locator("#plot .checkpoint"));
+    assert.match(await viewer.text("#panel > h2"), /^At captured/);
+
+    await viewer.open(aroundAllPages(viewer));
+    await viewer.drag(0.4, 0.6);
+    assert.match(await viewer.text("#tip"), /in all_pages\s+Live\s+8\.\d+ MiB[^]*payloads\s+7\.81 MiB/);
+    await clickOn(viewer.page.locator("#plot .band-name", { hasText: "all_pages" }));
+    await viewer.click("This phase");
+    assert.deepEqual(await viewer.state("in-phase"), ["all_pages"]);
+});
+
+served("the keyboard reaches everything", "snapshot", async (viewer) => {
+    const tabTo = async (label) => {
+        for (let presses = 0; !label.test(await viewer.focused()); presses++) {
+            assert.ok(presses < 30, `Tab never reaches ${label}`);
+            await viewer.page.keyboard.press("Tab");
+        }
+    };
+    await tabTo(/^Live bytes over time/);
+    assert.equal(await viewer.page.locator("#plot").evaluate(
+        (plot) => document.defaultView.getComputedStyle(plot).outlineStyle), "solid");
+    await viewer.press("PageDown", "Shift+PageDown", "Shift+ArrowRight");
+    assert.match(await viewer.text("#tip"), /Live/);
+    await viewer.press("z");
+    const [start, end] = parseSpan((await viewer.state("window"))[0], 0);
+    assert.ok(Math.abs(end / start - 2.1) < 0.01);
+    await viewer.press("0");
+    assert.deepEqual(await viewer.state("window"), []);
+
+    await tabTo(/^At peak/);
+    await viewer.press("ArrowRight");
+    assert.deepEqual([await viewer.state("figure"), await viewer.focused()], [["allocated_bytes"], "Allocated"]);
+
+    await tabTo(/^All allocated bytes/);
+    await viewer.press("ArrowUp", "ArrowUp", "ArrowUp", "ArrowDown", "Enter");
+    const run = await viewer.state("focus");
+    assert.deepEqual([run.length, run[0]], [2, "_start"]);
+    assert.ok((await viewer.focused()).startsWith(run[1]));
+    await viewer.press("[");
+    assert.deepEqual(await viewer.state("focus"), run.slice(1));
+    await viewer.press("Escape");
+    assert.deepEqual(await viewer.state("focus"), []);
+
+    await viewer.page.getByRole("tab", { selected: true }).focus();
+    await viewer.press("ArrowLeft", "ArrowLeft", "ArrowLeft");
+    await tabTo(/^payloads$/);
+    await viewer.press("Enter");
+    assert.deepEqual([await viewer.state("owner"), await viewer.focused()], [["payloads"], "payloads"]);
+});
+
+both("the URL keeps the state through a reload, and back undoes a step", "snapshot", async (viewer) => {
+    const shown = async () => [await viewer.text("main"), await viewer.texts("#plot text"), await viewer.figures()];
+    await viewer.click("payloads", "#legend");
+    await viewer.click("Allocations", "#figures", "radio");
+    await viewer.drag(0.1, 0.7);
+    await viewer.click("Zoom in");
+    await viewer.clickBox("payload_new,", { modifiers: ["Shift"] });
+    const flame = await shown();
+    await viewer.tab("Functions");
+    await viewer.click("Function", "#panel");
+    const functions = await shown();
+    assert.notDeepEqual(functions, flame);
+
+    await viewer.page.reload();
+    await viewer.settled();
+    assert.deepEqual(await shown(), functions);
+    await viewer.travel(-1);
+    assert.deepEqual(await shown(), flame);
+    await viewer.travel(-4);
+    assert.deepEqual(await viewer.texts(".chip"), []);
+    assert.equal((await viewer.figures()).allocations, viewer.process.totals.allocations);
+});
+
+served("a URL with nonsense in it still gives a page", "snapshot", async (viewer) => {
+    await viewer.open({ tab: "__proto__", figure: "constructor", focus: "nowhere" });
+    assert.match(await viewer.text("#panel"), /No bytes at the peak are under nowhere/);
+    await viewer.open({ tab: "holders", checkpoint: "99", sentinel: "__proto__", "sort-sentinels": "-" });
+    assert.match(await viewer.text("#panel > h2"), /^At evicted/);
+});
+
+served("every tab fits 1024 pixels, in the dark too", "snapshot", async (viewer) => {
+    const background = () => viewer.page.evaluate(
+        () => document.defaultView.getComputedStyle(document.documentElement).backgroundColor.match(/\d+/)[0]);
+    assert.ok(await background() > 200);
+    await viewer.page.emulateMedia({ colorScheme: "dark" });
+    assert.ok(await background() < 50);
+    for (const tab of TABS) {
+        await viewer.tab(tab);
+        assert.deepEqual(await viewer.page.locator("html, .table").evaluateAll((boxes) => boxes
+            .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80))), [], tab);
+    }
+});

@@ -1,0 +1,97 @@
+/* Hostile names, and traces that lack something. */
+import assert from "node:assert/strict";
+
+import { TABS, both, file, served } from "./driver.js";
+
+/** The trace has one name for its function, phase, owner, sentinel, root and checkpoint. */
+async function staysText(viewer) {
+    const { page, trace: { name } } = viewer;
+    const shows = async (selector) => assert.ok((await viewer.texts(selector)).some((text) => text.includes(name)),
+        `${selector} lacks the name: ${await viewer.texts(selector)}`);
+    const scripts = await page.locator("script").count();
+    for (const selector of ["h1", "#notices", "#legend"]) await shows(selector);
+
+    await viewer.tab("Phases");
+    await viewer.click(name, "#panel");
+    // A file has no view for an owner that is the only one.
+    if (viewer.mode === "served") await viewer.click(name, "#legend");
+    assert.deepEqual(await viewer.texts(".chip .value"), viewer.mode === "served" ? [name, name] : [name]);
+    await viewer.tab("Flame graph");
+    assert.equal((await viewer.figures()).allocated_bytes, 100);
+    await page.locator(".box.callee").first().click({ modifiers: ["Shift"] });
+    await page.reload();
+    await viewer.settled();
+    assert.deepEqual(await viewer.boxes("run"), [[name, 100]]);
+    await page.locator(".box.run").hover();
+    await shows("#tip");
+
+    for (const tab of ["Functions", "Call sites", "Hot paths", "Owners", "Phases", "Holders"]) {
+        await viewer.tab(tab);
+        await shows("#panel td");
+        assert.deepEqual([await page.locator("script").count(), await page.locator("img, b").count()], [scripts, 0]);
+    }
+    assert.deepEqual(await viewer.texts(".chain .holder strong"), [`root "${name}"`]);
+    assert.equal((await viewer.rows("Named roots"))[0].reachable_bytes, 100);
+}
+
+both("markup in names stays text", "markup", staysText);
+both("__proto__ is a name like any other", "proto", staysText);
+both("names that are not UTF-8 are spelled out", "bytes", staysText);
+
+async function panels(viewer) {
+    const texts = new Map();
+    for (const tab of TABS) {
+        await viewer.tab(tab);
+        texts.set(tab, await viewer.text("#panel"));
+        assert.doesNotMatch(await viewer.text("body"), /undefined|NaN|\[object|Infinity/);
+    }
+    return texts;
+}
+
+served("leaks and short-lived blocks are listed", "shapes", async (viewer) => {
+    assert.equal(await viewer.text("#notices"), "");
+    await viewer.tab("Holders");
+    assert.deepEqual((await viewer.rows("Leaks")).map((row) => [row.direct_bytes, row.indirect_bytes]),
+        viewer.process.leaks.sites.map((site) => [site.direct_bytes, site.indirect_bytes]));
+    assert.match(await viewer.text("#panel"), /64 B in 2 blocks leaked: 40 B directly, and 24 B through those/);
+    assert.match(await viewer.text(".chain >> nth=0"), /nothing \(lost\)/);
+
+    await viewer.tab("Short-lived");
+    const [first] = await viewer.rows("Short-lived");
+    assert.match(first.site, /^scribble/);
+    assert.deepEqual([first.temporary, first.ratio, first.mean], [500, "100%", 32]);
+});
+
+file("a trace with no stacks says so", "stackless", async (viewer) => {
+    assert.match(await viewer.text("#notices"), /No stacks/);
+    assert.deepEqual(await viewer.boxes("callee"), [["(no stack)", viewer.process.totals.peak_bytes]]);
+    assert.match((await panels(viewer)).get("Holders"), /no checkpoint/);
+});
+
+file("a sampled trace says that it has estimates", "sampled", async (viewer) => {
+    assert.match(await viewer.text("#notices"), /Estimates/);
+    assert.equal((await viewer.figures()).allocated_bytes, viewer.process.totals.allocated_bytes);
+});
+
+file("an incomplete trace says why", "killed", async (viewer) => {
+    const reasons = viewer.trace.report.incomplete_reasons;
+    assert.ok(reasons.length > 0);
+    assert.deepEqual(await viewer.texts(".notice.bad:visible"),
+        reasons.map((reason) => `The trace is incomplete: ${reason}.`));
+});
+
+file("a run with no allocation has empty panels that say so", "idle", async (viewer) => {
+    const texts = await panels(viewer);
+    for (const tab of ["Flame graph", "Functions", "Call sites", "Hot paths", "Sizes"])
+        assert.equal(texts.get(tab), "The run allocated nothing.");
+});
+
+both("one process of several can be chosen", "family", async (viewer) => {
+    const { processes, combined_peak_bytes } = viewer.trace.report;
+    assert.equal((await viewer.figures()).bytes_at_peak, combined_peak_bytes);
+    const { pid, totals } = processes.at(-1);
+    await viewer.tab("Threads");
+    await viewer.click(`workers (${pid})`, "[aria-label=Processes]");
+    const { allocations, bytes_at_peak } = await viewer.figures();
+    assert.deepEqual([allocations, bytes_at_peak], [totals.allocations, totals.peak_bytes]);
+});
