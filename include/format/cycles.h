@@ -48,15 +48,20 @@ static inline void fence_after_clock(void)
     __asm__ volatile("isb" : : : "memory");
 }
 
+static inline uint64_t read_counter(void)
+{
+    uint64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+}
+
 /* A tick can last 40 ns, which is time enough for a block to change hands. So it is waited out. */
 static inline uint64_t cycles_now(void)
 {
-    uint64_t count, later;
     fence_before_clock();
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    do {
-        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(later));
-    } while (later == count);
+    uint64_t count = read_counter();
+    while (read_counter() == count) {
+    }
     fence_after_clock();
     return count;
 }

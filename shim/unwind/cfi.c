@@ -66,7 +66,8 @@ static NOINLINE struct span bounds_of(const void *table)
 
 static struct dwarf_input input_at(struct span bounds, uintptr_t start)
 {
-    return span_has(bounds, start) ? (struct dwarf_input){start, bounds.end} : DWARF_OVERRUN;
+    return start && span_has(bounds, start) ? (struct dwarf_input){start, bounds.end}
+                                            : DWARF_OVERRUN;
 }
 
 /* What follows the length of a CIE or an FDE. */

@@ -158,7 +158,8 @@ static void step(struct evaluation *state, const struct registers *registers,
         push_register(state, registers, dwarf_unsigned(&state->in));
         break;
     case OP_DEREF:
-        if (!stack_read(reader, pop(state), &word))
+        word = pop(state);
+        if (!word || !stack_read(reader, word, &word))
             state->failed = true;
         push(state, word);
         break;
