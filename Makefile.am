@@ -22,6 +22,7 @@ include man/Makefile.inc
 include packaging/Makefile.inc
 include scripts/Makefile.inc
 include tests/Makefile.inc
+include tests/fuzz/Makefile.inc
 endif
 
 install-data-local: $(INSTALL_TARGETS)
@@ -33,7 +34,7 @@ clean-local:
 
 # What the scripts download or cache is slow to get again, so it outlasts `make clean`.
 distclean-local:
-	rm -rf mypy-cache node otlp-schema
+	rm -rf fuzz mypy-cache node otlp-schema sanitized
 
 # The whole suite needs what scripts/test installs. Unless PYTEST_FLAGS picks others, distcheck runs
 # the unit tests and these, which show that a tarball is whole.

@@ -172,6 +172,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/symbols/source_path.c analyzer/symbols/source_path.h \
 	analyzer/symbols/symbol_file.c analyzer/symbols/symbol_file.h \
 	analyzer/symbols/symbol_table.c analyzer/symbols/symbol_table.h \
+	analyzer/trace/limits.c analyzer/trace/limits.h \
 	analyzer/trace/merge.c analyzer/trace/merge.h \
 	analyzer/trace/reader.c analyzer/trace/reader.h \
 	analyzer/trace/spool.c analyzer/trace/spool.h \

@@ -12,7 +12,7 @@ declare -A PACKAGES=(
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
             bash-completion chromium-headless-shell cmake git groff-base man-db
-            golang-go libdevel-nytprof-perl python3-protobuf
+            golang-go libclang-rt-dev libdevel-nytprof-perl python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
@@ -98,4 +98,18 @@ configure_build() {
 # run_make TARGET...
 run_make() {
     make --silent --no-print-directory -C "$BUILD_DIR" -j "$(nproc)" "$@"
+}
+
+# make_sanitized FOLDER FLAGS TARGET...: builds with clang under ASan and UBSan, in BUILD_DIR/FOLDER.
+make_sanitized() {
+    local BUILD_DIR=$BUILD_DIR/$1 flags=$2
+    shift 2
+    if [[ ! -f $BUILD_DIR/Makefile ]]; then
+        [[ -f $SOURCE_DIR/configure ]] || (cd "$SOURCE_DIR" && autoreconf --install) >&2
+        say "Configuring in $BUILD_DIR"
+        mkdir -p "$BUILD_DIR"
+        (cd "$BUILD_DIR" && "$SOURCE_DIR/configure" --quiet CC=clang \
+            CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all $flags") >&2
+    fi
+    run_make analyzer/export/pprof.pb-c.h && run_make "$@"
 }

@@ -10,6 +10,7 @@
 
 enum {
     FILE_BYTES_MAX = 16 << 20,
+    DEPTH_MAX = 32,
     EXCERPT_BYTES = 20
 };
 
@@ -70,7 +71,7 @@ static const char *find_repeated_key(const char *text)
 
 json_object *json_parse(const char *text, const char *path, size_t line, struct error *error)
 {
-    json_tokener *tokener = must_exist(json_tokener_new());
+    json_tokener *tokener = must_exist(json_tokener_new_ex(DEPTH_MAX));
     json_object *value = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
     enum json_tokener_error problem = json_tokener_get_error(tokener);
     const char *end = text + MIN(json_tokener_get_parse_end(tokener), strlen(text));
@@ -84,6 +85,9 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
     if (repeated)
         fail(error, "%s:%zu: the key %.*s is given twice in one object", path, line,
              (int)(end_of_token(repeated) - repeated), repeated);
+    else if (problem == json_tokener_error_depth)
+        fail(error, "%s:%zu: this is nested too deeply: the limit is %d levels", path, line,
+             DEPTH_MAX);
     else if (*end)
         fail(error, "%s:%zu: this is not valid JSON: %s, at: %.*s", path, line,
              problem == json_tokener_success ? "something follows the end of the value"

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "output/report.h"
 #include "results/line.h"
@@ -212,17 +213,17 @@ static int run(int argc, char **argv)
         wrong_usage("bench needs a command: after --, or as the suite's \"command\"");
     check_fixtures_differ(&bench);
 
-    catch_interrupts();
     bench.results_path = bench.recording.output;
+    bench.results = output_file_open(bench.results_path, false);
+    catch_interrupts();
     bench.recording.output = scratch_path("trace");
     bench.output_path = scratch_path("stdout");
-    bench.results = fopen(bench.results_path, "we");
     /* Every run must see the same input. */
-    if (!bench.results || !freopen("/dev/null", "r", stdin))
-        give_up("cannot write %s: %m", bench.results_path);
+    if (!freopen("/dev/null", "r", stdin))
+        give_up("cannot open /dev/null: %m");
     write_line(&bench, results_metadata(&bench.suite, command.items));
     int status = run_all(&bench);
-    fclose(bench.results);
+    output_file_close(bench.results, bench.results_path);
     suite_free(&bench.suite);
     array_free(&bench.recording.sentinels);
     return status;

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "output/verdict.h"
 
@@ -87,16 +88,18 @@ static void replay_and_judge(const struct check *check, const char *path,
     judge(judgement, run, &check->policy, check->view.process);
 }
 
-static void write_file(const char *path, const char *mode, const struct judgement *judgement,
-                       void (*write_form)(FILE *, const struct judgement *))
+static void write_files(const struct check *check, const struct judgement *judgement)
 {
-    if (!path)
-        return;
-    FILE *file = fopen(path, mode);
-    if (file)
-        write_form(file, judgement);
-    if (!file || ferror(file) || fclose(file) != 0)
-        give_up("cannot write %s: %m", path);
+    if (check->junit) {
+        FILE *out = output_file_open(check->junit, false);
+        verdict_junit(out, judgement);
+        output_file_close(out, check->junit);
+    }
+    if (check->markdown) {
+        FILE *out = output_file_append(check->markdown);
+        verdict_markdown(out, judgement);
+        output_file_close(out, check->markdown);
+    }
 }
 
 static int check_trace(const struct check *check, const char *path)
@@ -124,8 +127,7 @@ static int check_trace(const struct check *check, const char *path)
     else
         verdict_text(&terminal, &judgement);
     fflush(stdout);
-    write_file(check->junit, "we", &judgement, verdict_junit);
-    write_file(check->markdown, "ae", &judgement, verdict_markdown);
+    write_files(check, &judgement);
     return statuses[judgement.verdict];
 }
 

@@ -7,10 +7,22 @@
 #include "cmd/command.h"
 
 static char *unfinished_path, *final_path;
+static int appended_fd = -1;
+static off_t appended_at;
 
 static void remove_unfinished(void)
 {
-    unlink(unfinished_path);
+    if (unfinished_path)
+        unlink(unfinished_path);
+    if (appended_fd >= 0 && ftruncate(appended_fd, appended_at) != 0)
+        return; /* A pipe or a device has nothing to take back. */
+}
+
+/* Past a limit on file size, a write must fail and not kill. Unlike SIG_IGN, a handler is not
+ * passed on to a program that the command starts. */
+static void let_write_fail(int number)
+{
+    (void)number;
 }
 
 static void die_tidily(int number)
@@ -24,6 +36,8 @@ static void remove_unfinished_at_end(void)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
     atexit(remove_unfinished);
+    if (signal(SIGXFSZ, let_write_fail) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signal(signals[i], die_tidily) == SIG_IGN)
             signal(signals[i], SIG_IGN);
@@ -61,11 +75,42 @@ FILE *output_file_open(const char *path, bool binary)
     return out;
 }
 
+FILE *output_file_create(const char *path)
+{
+    if (!path)
+        return stdout;
+    remove_unfinished_at_end();
+    FILE *out = fopen(path, "wxe");
+    if (!out)
+        give_up("cannot create %s: %m", path);
+    unfinished_path = format_string("%s", path);
+    return out;
+}
+
+FILE *output_file_append(const char *path)
+{
+    remove_unfinished_at_end();
+    FILE *out = fopen(path, "ae");
+    if (!out)
+        give_up("cannot write %s: %m", path);
+    /* Or else `exit` would write what is buffered, after the file has been cut back. */
+    setvbuf(out, NULL, _IONBF, 0);
+    appended_at = lseek(fileno(out), 0, SEEK_END);
+    appended_fd = fileno(out);
+    return out;
+}
+
 void output_file_close(FILE *out, const char *path)
 {
     if (fflush(out) != 0 || ferror(out) || (out != stdout && fclose(out) != 0) ||
         (final_path && rename(unfinished_path, final_path) != 0))
         give_up("cannot write %s: %m", path ?: "the output");
+    char *unfinished = unfinished_path;
+    unfinished_path = NULL; /* first, for the signal handler */
+    appended_fd = -1;
+    free(unfinished);
+    free(final_path);
+    final_path = NULL;
 }
 
 void spare_trace(const char *path, const char *trace)

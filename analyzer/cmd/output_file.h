@@ -1,5 +1,5 @@
-/* A command's one output. A file is written beside its place and then moved there, so that a
- * failure leaves an earlier one as it was. Each call gives up if it fails. */
+/* A command's outputs, one at a time. A file is written beside its place and then moved there, so
+ * that a failure leaves an earlier one as it was. Each call gives up if it fails. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,11 @@
 /* Null or "-" is stdout, which for `binary` output must not be a terminal. */
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
+
+/* The same for a file that must be new, and for one that is added to. Null is stdout for the first.
+ */
+FILE *output_file_create(const char *path);
+FILE *output_file_append(const char *path);
 
 /* Gives up if the output, which may be null, is the trace that is being read. */
 void spare_trace(const char *path, const char *trace);

@@ -1,4 +1,5 @@
 #include "cmd/command.h"
+#include "cmd/output_file.h"
 #include "gate/starter.h"
 
 enum {
@@ -8,17 +9,14 @@ enum {
 static void write_policy(const char *path, json_object *policy, size_t headroom)
 {
     /* One that exists may have been edited by hand. */
-    FILE *out = path ? fopen(path, "wxe") : stdout;
-    if (!out)
-        give_up("cannot create %s: %m", path);
+    FILE *out = output_file_create(path);
     fprintf(
         out,
         "// A policy for `heapsake check --policy`: what held in one run, with %zu%% of headroom.\n"
         "// Delete the rules that do not matter to you.\n",
         headroom);
     json_print(out, policy, true);
-    if (path && (ferror(out) || fclose(out) != 0))
-        give_up("cannot write %s: %m", path);
+    output_file_close(out, path);
 }
 
 static int run(int argc, char **argv)

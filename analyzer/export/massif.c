@@ -67,8 +67,8 @@ static void put_tree(FILE *out, struct fork node, uint64_t threshold, int depth)
         step(&node.branches[i]);
     if (node.count)
         qsort(node.branches, node.count, sizeof *node.branches, by_key);
-    for (struct branch *branch = node.branches;
-         depth < DEPTH_MAX && branch < node.branches + node.count; branch++) {
+    for (size_t i = 0; depth < DEPTH_MAX && i < node.count; i++) {
+        struct branch *branch = &node.branches[i];
         if (!branch->key)
             continue;
         if (!forks.count || array_last(&forks)->branches->key != branch->key)

@@ -26,7 +26,7 @@ static void settle_process(const struct profile *profile, struct process_profile
     part->peak_count = profile->peak_count;
 }
 
-static void move_total(struct profile *profile, int64_t bytes)
+static void move_total(struct profile *profile, uint64_t bytes)
 {
     for (enum axis axis = 0; axis < AXES; axis++) {
         struct timeline *timeline = &profile->timelines[axis];
@@ -49,7 +49,7 @@ static void set_counting(struct profile *profile, struct process_profile *part, 
     part->counting = counting;
     profile->last_live_bytes = profile->live_bytes;
     memcpy(profile->last_at, profile->now, sizeof profile->now);
-    move_total(profile, counting ? (int64_t)part->live_bytes : -(int64_t)part->live_bytes);
+    move_total(profile, counting ? part->live_bytes : -part->live_bytes);
 }
 
 static void keep_moment(struct process_profile *part)
@@ -66,7 +66,7 @@ static void count_bytes(struct profile *profile, struct process_profile *part,
         hash_number(hash_number((uintptr_t)origin.owner) + (uintptr_t)origin.phase) + origin.stack;
     struct sample *sample = array_keyed(&part->samples, &part->index, key);
     bool gained = news->kind == NEWS_BORN || news->kind == NEWS_CAME;
-    int64_t bytes = gained ? (int64_t)news->amount.bytes : -(int64_t)news->amount.bytes;
+    uint64_t bytes = gained ? news->amount.bytes : -news->amount.bytes;
     sample->origin = origin;
     settle_sample(profile, sample);
     if (gained)

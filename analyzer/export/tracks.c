@@ -69,7 +69,7 @@ void tracks_hear(void *context, const struct news *news)
     }
     if (news->kind <= NEWS_WENT && selection_has_owner(selection, news->origin.owner)) {
         bool gained = news->kind == NEWS_BORN || news->kind == NEWS_CAME;
-        int64_t bytes = gained ? (int64_t)news->amount.bytes : -(int64_t)news->amount.bytes;
+        int64_t bytes = (int64_t)(gained ? news->amount.bytes : -news->amount.bytes);
         change(part, news, TRACK_HEAP, NULL, bytes);
         change(part, news, TRACK_OWNER, news->origin.owner, bytes);
     } else if (news->kind == NEWS_RSS && news->rss_bytes) {

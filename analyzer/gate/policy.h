@@ -19,7 +19,9 @@ enum rule_kind {
 #define EXIT_CHECKPOINT "exit"
 
 enum {
-    POLICY_SCHEMA = 1
+    POLICY_SCHEMA = 1,
+    SUPPRESSIONS_MAX = 100000,
+    SUPPRESSION_FILES_MAX = 256
 };
 enum {
     PLACES_HELD = (1 << PLACE_RESIDUE) - 1,
@@ -50,6 +52,7 @@ struct policy {
     struct names texts;
     ARRAY(struct rule) rules;
     ARRAY(struct suppression) suppressions;
+    size_t suppression_files; /* that policy files name */
     bool allow_unread;
 };
 

@@ -167,6 +167,8 @@ static void read_suppression(struct policy *policy, const struct json_at *at, co
                                       .process = process};
     if (!suppression.function && !suppression.file && !suppression.module)
         json_wrong(at, "a suppression needs a \"function\", a \"file\" or a \"module\"");
+    if (policy->suppressions.count >= SUPPRESSIONS_MAX)
+        json_wrong(at, "there are too many suppressions: the limit is %d", SUPPRESSIONS_MAX);
     array_push(&policy->suppressions, suppression);
 }
 
@@ -175,7 +177,9 @@ static void read_suppression_file(struct policy *policy, const struct json_at *a
                                   const char *process)
 {
     const char *name = json_text(*at);
-    if (!name)
+    if (++policy->suppression_files > SUPPRESSION_FILES_MAX)
+        json_wrong(at, "there are too many files: the limit is %d", SUPPRESSION_FILES_MAX);
+    if (at->input->failed)
         return;
     AUTO_FREE char *own_path = must_exist(strdup(at->input->path));
     AUTO_FREE char *path =

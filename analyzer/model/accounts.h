@@ -82,8 +82,8 @@ static inline void tell(struct image *image, enum news_kind kind, const struct b
     image_tell_bytes(image, kind, block, stamp);
 }
 
-/* Adds to the live bytes of all that a block counts in, or takes from them. */
-static inline void count_live(struct image *image, const struct block *block, int64_t bytes)
+/* Adds to the live bytes of all that a block counts in, or takes from them: sums wrap. */
+static inline void count_live(struct image *image, const struct block *block, uint64_t bytes)
 {
     struct process *process = image->process;
     if (block->hidden) {
@@ -121,7 +121,7 @@ static inline void admit(struct image *image, struct block *block, uint64_t stam
             sieve->blocks_seen >= sieve->passes.count || !sieve->passes.items[sieve->blocks_seen];
         block->hidden = is_hidden(image, block);
     }
-    count_live(image, block, (int64_t)block->size);
+    count_live(image, block, block->size);
     watch_peaks(image, stamp);
     tell(image, detail.inheriting ? NEWS_CAME : NEWS_BORN, block, stamp, detail);
     if (sieve && ++sieve->blocks_seen == sieve->blocks_by_peak)

@@ -5,7 +5,8 @@
 #include "base/memory.h"
 
 enum {
-    PREFETCH_DISTANCE = 16
+    PREFETCH_DISTANCE = 16,
+    ALIGNMENT = 8
 };
 
 static void index_slots(struct block_table *table, size_t first)
@@ -56,9 +57,6 @@ void blocks_reserve(struct block_table *table, size_t more)
 /* It looks down from the address, for as long as that is cheaper than looking at every block. */
 struct block *blocks_around(const struct block_table *table, uint64_t address)
 {
-    enum {
-        ALIGNMENT = 8
-    };
     struct block *block = blocks_find(table, address);
     if (block || !address)
         return block;
@@ -71,6 +69,29 @@ struct block *blocks_around(const struct block_table *table, uint64_t address)
         if (address - each->address < block_extent(each))
             return each;
     return NULL;
+}
+
+/* It too looks up addresses only for as long as that is cheaper than looking at every block. */
+struct block *blocks_starting_in(const struct block_table *table, uint64_t start, uint64_t size)
+{
+    struct block *first = NULL;
+    size_t steps = table->used;
+    for (uint64_t step = ALIGNMENT; step && steps; step /= ALIGNMENT)
+        for (uint64_t offset = 0; offset < size && steps; offset += step, steps--)
+            if ((first = blocks_find(table, start + offset)))
+                return first;
+    if (steps)
+        return NULL;
+    uint64_t best = UINT64_MAX;
+    BLOCKS_EACH (block, table) {
+        uint64_t offset = block->address - start,
+                 rank = offset % ALIGNMENT ? offset | PIECE_TAG : offset;
+        if (offset < size && !(block->address & PIECE_TAG) && rank < best) {
+            first = block;
+            best = rank;
+        }
+    }
+    return first;
 }
 
 void blocks_put(struct block_table *table, const struct block *block)

@@ -179,6 +179,9 @@ static inline void blocks_remove(struct block_table *table, struct block *block)
 /* The block that an address is in, or null. With PIECE_TAG in the address, it is a piece. */
 struct block *blocks_around(const struct block_table *table, uint64_t address);
 
+/* The first block that starts in a range, or null. One at a multiple of 8 bytes into it wins. */
+struct block *blocks_starting_in(const struct block_table *table, uint64_t start, uint64_t size);
+
 /* Makes room for this many more. Blocks may move. */
 void blocks_reserve(struct block_table *table, size_t more);
 

@@ -46,6 +46,11 @@ static void free_fork(struct fork *fork)
 
 void fork_begin(struct image *image, uint64_t stamp)
 {
+    struct replay *replay = image->replay;
+    /* The first copy costs no more than the heap itself. */
+    if (!replay_allows(replay, LIMIT_FORKS, image->forks.count + 1) ||
+        !replay_allows(replay, LIMIT_FORK_COPIES, replay->forks.count * image_blocks(image)->count))
+        return;
     struct fork *fork = allocate(1, sizeof *fork);
     *fork = (struct fork){image->process, stamp, .under_way = true,
                           .blocks = blocks_copy(image_blocks(image)),
@@ -57,7 +62,7 @@ void fork_begin(struct image *image, uint64_t stamp)
     array_append(&fork->roots, image->roots.items, image->roots.count);
     array_append(&fork->command, image->command.items, image->command.count);
     array_push(&image->forks, fork);
-    array_push(&image->replay->forks, fork);
+    array_push(&replay->forks, fork);
 }
 
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live)

@@ -38,7 +38,7 @@ static void lapse_roots(struct image *image, uint64_t address)
 
 static inline void discount(struct image *image, const struct block *block, uint64_t stamp)
 {
-    count_live(image, block, -(int64_t)block->size);
+    count_live(image, block, -block->size);
     image->process->totals.frees += block->hidden ? 0 : image_amount(image, block).blocks;
     if (block->named)
         lapse_roots(image, block->address);
@@ -185,15 +185,7 @@ void heap_release(struct image *image, struct block *block, uint64_t stamp)
 
 void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp)
 {
-    enum {
-        ALIGNMENT = 8,
-        OFFSET_MAX = 16 << 20
-    };
-    struct block *block = NULL;
-    /* One that is aligned at an odd offset can start at any byte. */
-    for (uint64_t step = ALIGNMENT; !block && step; step /= ALIGNMENT)
-        for (uint64_t offset = 0; !block && offset < MIN(size, OFFSET_MAX); offset += step)
-            block = blocks_find(image_blocks(image), address + offset);
+    struct block *block = blocks_starting_in(image_blocks(image), address, size);
     if (block)
         heap_release(image, block, stamp);
 }
@@ -220,11 +212,11 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
         process->totals.unknown_retags += address && !process->sample_bytes;
         return;
     }
-    count_live(image, block, -(int64_t)block->size);
+    count_live(image, block, -block->size);
     tell(image, NEWS_WENT, block, stamp, (struct detail){0});
     block->owner = owner;
     block->hidden = is_hidden(image, block);
-    count_live(image, block, (int64_t)block->size);
+    count_live(image, block, block->size);
     tell(image, NEWS_CAME, block, stamp, (struct detail){0});
     watch_peaks(image, stamp);
     tell_replay(image, process->totals.live_bytes);

@@ -37,6 +37,7 @@ uint32_t image_owner(struct image *image, const char *name)
     struct owner *owner =
         array_keyed(&image->process->owners, &image->owner_by_name, (uintptr_t)name);
     owner->name = name;
+    replay_allows(image->replay, LIMIT_OWNERS, image->process->owners.count);
     return owner - image->process->owners.items;
 }
 
@@ -132,6 +133,7 @@ static void free_image(struct image *image)
     array_free(&image->lanes);
     array_free(&image->frames);
     array_free(&image->stacks);
+    array_free(&image->stack_depths);
     map_free(&image->site_by_stack);
     map_free(&image->owner_by_name);
     map_free(&image->counter_by_name);

@@ -25,7 +25,15 @@ struct replay {
 
     uint64_t clock_stamp, clock_ns, told_stamp, told_ns; /* times are since the start */
     struct news block_news;
+
+    int64_t skipped_ids; /* of frames and stacks: those that no image has defined yet */
+    uint64_t path_bytes;
 };
+
+static inline bool replay_allows(struct replay *replay, enum limit limit, uint64_t amount)
+{
+    return limit_allows(merge_limit(replay->merge), limit, amount);
+}
 
 /* What a lane's records are said of. */
 struct lane_context {
@@ -68,6 +76,7 @@ struct image {
     ARRAY(struct lane_context) lanes;
     ARRAY(uint32_t) frames; /* by the image's own numbers, as is the next */
     ARRAY(struct local_stack) stacks;
+    ARRAY(uint16_t) stack_depths; /* apart, to keep the inner loop's table small */
     struct map site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
     struct map mapping_site_by_stack;
     struct map checkpoint_counts; /* by name */

@@ -9,7 +9,7 @@ static struct mapping_site *site_of(struct image *image, uint32_t stack)
     return site;
 }
 
-static void count(struct image *image, const struct mapping *mapping, int64_t bytes)
+static void count(struct image *image, const struct mapping *mapping, uint64_t bytes)
 {
     struct process *process = image->process;
     struct totals *totals = &process->totals;
@@ -32,7 +32,7 @@ void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t s
          i < mappings->list.count && mappings->list.items[i].start < end; i++) {
         const struct mapping *old = &mappings->list.items[i];
         if (!old->allocators)
-            count(image, old, -(int64_t)(MIN(end, old->end) - MAX(start, old->start)));
+            count(image, old, -(MIN(end, old->end) - MAX(start, old->start)));
     }
     mappings_remove(mappings, start, end);
     forks_log_mapping(image, stamp, (struct mapping){.start = start, .end = end}, false);
@@ -46,7 +46,7 @@ void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp)
     mappings_add(&image->mappings, mapping);
     forks_log_mapping(image, stamp, mapping, true);
     if (!mapping.allocators)
-        count(image, &mapping, (int64_t)(mapping.end - mapping.start));
+        count(image, &mapping, mapping.end - mapping.start);
     raise_to(&image->process->totals.peak_allocator_mapped_bytes, image->mappings.bytes[true]);
 }
 
@@ -104,7 +104,7 @@ void mapped_inherit(struct image *image)
     ARRAY_EACH (mapping, &image->mappings.list) {
         mapping->phase = 0;
         if (!mapping->allocators)
-            count(image, mapping, (int64_t)(mapping->end - mapping->start));
+            count(image, mapping, mapping->end - mapping->start);
     }
 }
 

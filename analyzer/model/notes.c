@@ -3,7 +3,7 @@
 
 /* Ids are dense, but threads write them down out of order, and damage leaves holes. */
 enum {
-    ID_LEAP_MAX = 1 << 24
+    SKIPPED_IDS_MAX = 1 << 22
 };
 
 struct occasion {
@@ -53,29 +53,48 @@ static void on_module(struct occasion at)
     stacks_add_module(&run_of(at)->stacks, at.note);
 }
 
+/* Whether a table of `count` may grow to hold an id that is being defined. */
+static bool admit_id(struct occasion at, uint64_t id, size_t count)
+{
+    int64_t *skipped = &at.image->replay->skipped_ids;
+    if (id > count && id - count > (uint64_t)(SKIPPED_IDS_MAX - *skipped))
+        return false;
+    *skipped = id < count ? MAX(*skipped - 1, 0) : *skipped + (int64_t)(id - count);
+    return true;
+}
+
 static void on_frame(struct occasion at)
 {
-    if (at.numbers[0] < at.image->frames.count + ID_LEAP_MAX)
-        *array_at(&at.image->frames, at.numbers[0]) =
+    struct image *image = at.image;
+    uint64_t id = at.numbers[0];
+    bool known = id < image->frames.count && image->frames.items[id];
+    if (known || admit_id(at, id, MAX(image->frames.count, 1)))
+        *array_at(&image->frames, id) =
             stacks_frame(&run_of(at)->stacks, at.numbers[1], at.numbers[2]);
 }
 
 static void on_stack(struct occasion at)
 {
     struct image *image = at.image;
-    uint64_t id = at.numbers[0];
-    if (id < STACK_FIRST || id >= image->stacks.count + ID_LEAP_MAX)
+    uint64_t id = at.numbers[0], parent = at.numbers[1];
+    if (id < STACK_FIRST)
         return;
-    uint32_t stack = image_stack(image, at.numbers[1]);
+    uint32_t stack = image_stack(image, parent);
+    size_t depth = parent < image->stack_depths.count ? image->stack_depths.items[parent] : 0;
     for (const uint8_t *cursor = at.note->bytes, *end = cursor + at.note->size; cursor < end;
          id++) {
+        bool known = id < image->stacks.count && image->stacks.items[id].stack;
+        if (!known && id != image->stacks.count && !admit_id(at, id, image->stacks.count))
+            return;
         uint64_t frame = varint_get(&cursor);
         frame = frame < image->frames.count ? image->frames.items[frame] : 0;
         if (!frame)
             image_lacks_definition(image);
         stack = stacks_push(&run_of(at)->stacks, stack, frame);
         *array_at(&image->stacks, id) = (struct local_stack){.stack = stack};
+        *array_at(&image->stack_depths, id) = ++depth;
     }
+    replay_allows(image->replay, LIMIT_STACK_DEPTH, depth);
 }
 
 static void on_command(struct occasion at)
@@ -249,11 +268,13 @@ static void on_label(struct occasion at)
     const char *bytes = at.note->bytes, *key = names_from(names, bytes, key_size);
     *array_named(&at.image->process->labels, key, key) =
         (struct label){key, names_from(names, bytes + key_size, at.note->size - key_size)};
+    replay_allows(at.image->replay, LIMIT_LABELS, at.image->process->labels.count);
 }
 
 static void on_root(struct occasion at)
 {
     heap_name_root(at.image, text_of(at), at.numbers[0]);
+    replay_allows(at.image->replay, LIMIT_ROOTS, at.image->roots.count);
 }
 
 static void on_sentinel(struct occasion at)
@@ -368,6 +389,9 @@ static void (*const handlers[])(struct occasion) = {
 void image_note(void *context, const struct event *event, const struct note *note)
 {
     struct image *image = context;
+    bool known = note->type < COUNT_OF(handlers) && handlers[note->type];
+    if (!replay_allows(image->replay, LIMIT_NOTE_BYTES, known ? note->size : 0))
+        return;
     image_reach(image, event->stamp);
     image_tell(image, (struct news){.kind = NEWS_TIME});
     bool by_address = note->type == NOTE_ROOT ||
@@ -376,7 +400,7 @@ void image_note(void *context, const struct event *event, const struct note *not
     if (by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED)
         image_warn(image,
                    "its pools, roots and checkpoints are left out, since its blocks were sampled");
-    else if (note->type < COUNT_OF(handlers) && handlers[note->type])
+    else if (known)
         handlers[note->type]((struct occasion){image, event, note, note->numbers});
     if (image->replay->forgets)
         image_forget(image);

@@ -44,6 +44,16 @@ static void fold_recent(struct image *image)
     image->recent_rss = image->usage.rss_bytes;
 }
 
+static const char *nested_path(struct replay *replay, const struct phase *outer, const char *name)
+{
+    struct names *names = &replay->run->names;
+    size_t count = names->texts.count;
+    const char *path = names_format(names, "%s/%s", outer->path, name);
+    if (names->texts.count > count)
+        replay_allows(replay, LIMIT_PATH_BYTES, replay->path_bytes += strlen(path));
+    return path;
+}
+
 void phase_begin(struct image *image, const char *name, struct usage usage)
 {
     struct process *process = image->process;
@@ -53,13 +63,16 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
         image_warn(image, "phases nested more than %d deep were ignored", DEPTH_MAX);
         return;
     }
+    /* A replay that forgets keeps no phase for long. */
+    uint64_t occurrences = image->replay->forgets ? depth : process->phases.count;
+    if (!replay_allows(image->replay, LIMIT_PHASE_SHARES,
+                       (occurrences + 1) * (process->owners.count + process->counters.count)))
+        return;
     fold_recent(image);
     uint32_t parent = depth ? array_last(&image->open_phases)->number : 0;
     const struct totals *totals = &process->totals;
     array_push(&process->phases,
-               {parent ? names_format(&image->replay->run->names, "%s/%s",
-                                      process_phase(process, parent)->path, name)
-                       : name,
+               {parent ? nested_path(image->replay, process_phase(process, parent), name) : name,
                 .name = name, .parent = parent, .depth = depth, .serial = ++image->phases_begun,
                 .start_bytes = totals->live_bytes, .allocations = totals->allocations,
                 .allocated_bytes = totals->allocated_bytes, .frees = totals->frees,

@@ -9,7 +9,7 @@ static void on_entry(void *context, const struct note *entry)
     struct replay *replay = context;
     struct run *run = replay->run;
     if (entry->type == ENTRY_SYMBOL)
-        stacks_add_symbol(&run->stacks, entry);
+        replay_allows(replay, LIMIT_INLINE_DEPTH, stacks_add_symbol(&run->stacks, entry));
     else if (entry->type == ENTRY_GLOBAL)
         stacks_add_global(&run->stacks, entry);
     else if (entry->type == ENTRY_LAUNCH)
@@ -51,12 +51,14 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
                                 probed ? probed_note : image_note, probed ? probed_end : image_end,
                                 .others = {on_entry, &replay}});
     struct namer *namer = namer_new(merge_sink(replay.merge));
-    int result = trace_read(path,
-                            &(struct trace_reading){namer_sink(namer), on_gap, &replay,
-                                                    options->on_progress, options->following},
-                            error);
+    int result =
+        trace_read(path,
+                   &(struct trace_reading){namer_sink(namer), on_gap, &replay, options->on_progress,
+                                           options->following, merge_limit(replay.merge)},
+                   error);
     namer_free(namer);
-    merge_finish(replay.merge);
+    enum limit passed = merge_finish(replay.merge);
+    result = passed ? limit_explain(passed, path, error) : result;
 
     array_sort(&run->processes, by_start);
     lineage_judge(&replay);

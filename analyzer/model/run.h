@@ -31,7 +31,7 @@ struct replay_options {
     const struct following *following;
 };
 
-/* Fails only if there is nothing to read; then there is nothing to free. */
+/* Fails only if there is nothing to read or a limit is passed; then there is nothing to free. */
 int run_load(struct run *run, const char *path, const struct replay_options *options,
              struct error *error);
 void run_free(struct run *run);

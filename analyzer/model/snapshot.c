@@ -144,6 +144,8 @@ static void begin(struct image *image, const struct event *event, const struct n
     snapshot->pointers = (struct pointers){&snapshot->graph, .territory = &snapshot->territory};
     snapshot->findings =
         (struct findings){array_last(&process->checkpoints), .graph = &snapshot->graph};
+    replay_allows(image->replay, LIMIT_ROOT_SHARES,
+                  process->checkpoints.count * image->roots.count);
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }

@@ -96,15 +96,16 @@ static const char *take_text(struct stacks *stacks, const uint8_t **cursor, cons
     return size ? names_from(stacks->names, text, size) : NULL;
 }
 
-void stacks_add_symbol(struct stacks *stacks, const struct note *entry)
+uint32_t stacks_add_symbol(struct stacks *stacks, const struct note *entry)
 {
     uint64_t key = entry->numbers[0], address = entry->numbers[1];
     uint32_t *index = frame_slot(stacks, key, address);
     if (*index)
-        return;
+        return 0;
     struct frame frame = {stacks_module(stacks, key), stacks->locations.count, 0, address};
     bool has_lines = entry->size > 0;
-    for (const uint8_t *cursor = entry->bytes, *end = cursor + entry->size; cursor < end;) {
+    const uint8_t *cursor = entry->bytes ?: "";
+    for (const uint8_t *end = cursor + entry->size; cursor < end;) {
         uint8_t padded[VARINT_MAX] = {0};
         const uint8_t *after =
             memcpy(padded, cursor, end - cursor < VARINT_MAX ? end - cursor : VARINT_MAX);
@@ -127,6 +128,7 @@ void stacks_add_symbol(struct stacks *stacks, const struct note *entry)
         array_push(&stacks->frames, frame);
     }
     *index = *same;
+    return frame.location_count;
 }
 
 void stacks_add_global(struct stacks *stacks, const struct note *entry)

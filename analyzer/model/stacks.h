@@ -50,7 +50,8 @@ uint32_t stacks_frame(struct stacks *stacks, uint64_t module_key, uint64_t addre
 uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame);
 
 void stacks_add_module(struct stacks *stacks, const struct note *note);
-void stacks_add_symbol(struct stacks *stacks, const struct note *entry);
+/* Returns how many functions it adds. */
+uint32_t stacks_add_symbol(struct stacks *stacks, const struct note *entry);
 void stacks_add_global(struct stacks *stacks, const struct note *entry);
 
 /* The variable that covers one of a module's own addresses, or null. */

@@ -130,6 +130,11 @@ static const char *add_line(struct results *results, json_object *line)
         if (results_are_ours(results) &&
             json_object_get_int64(json_object_object_get(line, "schema")) > RESULTS_SCHEMA)
             return "a newer heapsake wrote this: upgrade to read it";
+        json_object *names = json_object_object_get(line, "parameters");
+        if (json_object_is_type(names, json_type_array) &&
+            json_object_is_type(json_object_array_get_idx(names, 0), json_type_string) &&
+            json_object_array_length(names) > PARAMETERS_MAX)
+            return "there are too many \"parameters\": the limit is 256";
         return check_run(line) ? NULL : "the first line must be the metadata, but this is a run";
     }
     const char *problem = check_run(json_put(results->runs, NULL, line));

@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "base/json.h"
 
+enum {
+    PARAMETERS_MAX = 256
+};
+
 struct fixture {
     json_object *parameters;
     char *label;

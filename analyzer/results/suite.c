@@ -8,7 +8,8 @@
 #include "results/file.h"
 
 enum {
-    SUITE_SCHEMA = 1
+    SUITE_SCHEMA = 1,
+    PARAMETER_SETS_MAX = 10000
 };
 
 /* The length of the {name} that starts here, or 0. A shell's ${name} is none. */
@@ -94,6 +95,8 @@ static void read_parameter_set(const struct json_at *set, json_object *first)
 {
     JSON_EACH (parameter, *set, json_type_object) {
         json_type type = json_object_get_type(parameter.value);
+        if (parameter.index == PARAMETERS_MAX)
+            json_wrong(set, "there are too many parameters: the limit is %d", PARAMETERS_MAX);
         check_key_is_free(&parameter, run_figures);
         if (type == json_type_null || type == json_type_array || type == json_type_object ||
             (type == json_type_double && !isfinite(json_object_get_double(parameter.value))))
@@ -107,29 +110,41 @@ static void read_parameter_set(const struct json_at *set, json_object *first)
         json_wrong(set, "this lacks a parameter of the first set, and all must have the same");
 }
 
-/* As `compare` sees them, for which 1 and 1.0 are one. */
-static bool are_same(json_object *one, json_object *other)
+/* In the first set's order, and as `compare` sees them, for which 1 and 1.0 are one. */
+static json_object *plain_values(json_object *set, json_object *first)
 {
-    JSON_MEMBERS (parameter, one) {
-        CLEANUP(json_release) json_object *a = results_plain_copy(lh_entry_v(parameter));
-        CLEANUP(json_release)
-        json_object *b = results_plain_copy(json_object_object_get(other, parameter->k));
-        if (!json_object_equal(a, b))
-            return false;
+    json_object *values = must_exist(json_object_new_array());
+    JSON_MEMBERS (parameter, first) {
+        json_object *value = results_plain_copy(json_object_object_get(set, parameter->k));
+        /* json-c would spell a fraction as the file does, and 0.5 is 0.50. */
+        if (json_object_is_type(value, json_type_double)) {
+            json_put(values, NULL,
+                     must_exist(json_object_new_double(json_object_get_double(value))));
+            json_object_put(value);
+        } else {
+            json_put(values, NULL, value);
+        }
     }
-    return true;
+    return values;
 }
 
 static void read_parameter_sets(struct suite *suite, struct json_at sets)
 {
     if (json_is(&sets, json_type_array) && !json_object_array_length(sets.value))
         json_wrong(&sets, "this must list at least one set");
+    if (json_is(&sets, json_type_array) &&
+        json_object_array_length(sets.value) > PARAMETER_SETS_MAX)
+        json_wrong(&sets, "there are too many sets: the limit is %d", PARAMETER_SETS_MAX);
+    CLEANUP(json_release) json_object *seen = json_new_object();
     JSON_EACH (set, sets, json_type_array) {
         suite->parameter_sets = sets.value;
         read_parameter_set(&set, suite_fixture(suite, 0));
-        for (size_t i = 0; i < set.index; i++)
-            if (are_same(set.value, suite_fixture(suite, i)))
-                json_wrong(&set, "this is the same as parameters[%zu]", i);
+        CLEANUP(json_release)
+        json_object *values = plain_values(set.value, suite_fixture(suite, 0));
+        json_object *earlier = json_object_object_get(seen, json_spelled(values, false));
+        if (earlier)
+            json_wrong(&set, "this is the same as parameters[%d]", json_object_get_int(earlier));
+        json_put_number(seen, json_spelled(values, false), set.index);
     }
 }
 

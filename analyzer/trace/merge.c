@@ -42,6 +42,7 @@ struct merge {
     ARRAY(struct image *) images;
     struct map by_number, by_identity;
     queue lanes; /* those that have a record, by its stamp */
+    enum limit passed;
     struct image *batch_image;
     size_t batch_count;
     struct event batch[BATCH_EVENTS];
@@ -70,18 +71,6 @@ static void switch_to(struct merge *merge, struct image *image)
         image->consumer = merge->consumer.begin(merge->consumer.context, &image->facts);
 }
 
-static void finish_image(struct merge *merge, struct image *image)
-{
-    switch_to(merge, image);
-    image->end.fate = image->damaged ? FATE_DAMAGED : image->end.fate;
-    merge->consumer.end(image->consumer, image->end);
-    ARRAY_EACH (lane, &image->lanes)
-        free(*lane);
-    array_free(&image->lanes);
-    map_free(&image->lane_index);
-    image->finished = true;
-}
-
 static void open_first_piece(struct lane *lane)
 {
     lane->cursor = lane->first->bytes;
@@ -103,6 +92,21 @@ static bool next_piece(struct lane *lane, bool skip_chunk)
     else if (skip_chunk)
         lane->received = UINT64_MAX;
     return lane->first;
+}
+
+static void finish_image(struct merge *merge, struct image *image)
+{
+    switch_to(merge, image);
+    image->end.fate = image->damaged ? FATE_DAMAGED : image->end.fate;
+    merge->consumer.end(image->consumer, image->end);
+    ARRAY_EACH (lane, &image->lanes) {
+        while ((*lane)->first)
+            next_piece(*lane, false);
+        free(*lane);
+    }
+    array_free(&image->lanes);
+    map_free(&image->lane_index);
+    image->finished = true;
 }
 
 /* The event is the next of the batch. */
@@ -145,7 +149,7 @@ static inline bool deliver_run(struct merge *merge, struct lane *lane, uint64_t 
 static void deliver_until(struct merge *merge, uint64_t last_stamp)
 {
     queue *lanes = &merge->lanes;
-    while (lanes->count && queue_first_key(lanes) <= last_stamp) {
+    while (lanes->count && queue_first_key(lanes) <= last_stamp && !merge->passed) {
         struct lane *lane = lanes->items[0].value;
         struct image *image = lane->image;
         if (image != merge->batch_image)
@@ -192,10 +196,11 @@ static struct image *image_numbered(struct merge *merge, uint64_t number)
     return merge->images.items[*index - 1];
 }
 
-static struct lane *lane_numbered(struct image *image, uint64_t number)
+static struct lane *lane_numbered(struct merge *merge, struct image *image, uint64_t number)
 {
     uint32_t *index = map_slot(&image->lane_index, number);
     if (!*index) {
+        limit_allows(&merge->passed, LIMIT_LANES, image->lanes.count + 1);
         struct lane *lane = allocate(1, sizeof *lane);
         *lane = (struct lane){.image = image, .index = image->lanes.count};
         array_push(&image->lanes, lane);
@@ -227,7 +232,7 @@ static void on_piece(struct merge *merge, const struct note *entry)
     struct image *image = image_numbered(merge, entry->numbers[PIECE_IMAGE]);
     if (image->end.recorded)
         return;
-    struct lane *lane = lane_numbered(image, entry->numbers[PIECE_LANE]);
+    struct lane *lane = lane_numbered(merge, image, entry->numbers[PIECE_LANE]);
     size_t skipped = admit(lane, entry), size = entry->size - skipped;
     if (!size)
         return;
@@ -261,7 +266,8 @@ static void on_packed(struct merge *merge, const struct note *entry)
         }
         if (!lane || unpacking->image != image_number || unpacking->lane != lane_number) {
             struct image *image = image_numbered(merge, image_number = unpacking->image);
-            lane = image->end.recorded ? NULL : lane_numbered(image, lane_number = unpacking->lane);
+            lane = image->end.recorded ? NULL
+                                       : lane_numbered(merge, image, lane_number = unpacking->lane);
             if (lane && image != merge->batch_image)
                 switch_to(merge, image);
         }
@@ -286,6 +292,8 @@ static void on_image_end(struct merge *merge, const struct note *entry)
 static void put_entry(void *context, const struct note *entry)
 {
     struct merge *merge = context;
+    if (merge->passed)
+        return;
     if (entry->type == ENTRY_IMAGE)
         on_image(merge, entry);
     else if (entry->type == ENTRY_PIECE)
@@ -305,13 +313,18 @@ struct sink merge_sink(struct merge *merge)
     return (struct sink){put_entry, merge};
 }
 
+enum limit *merge_limit(struct merge *merge)
+{
+    return &merge->passed;
+}
+
 void merge_damage(struct merge *merge)
 {
     ARRAY_EACH (image, &merge->images)
         (*image)->damaged |= !(*image)->end.recorded;
 }
 
-void merge_finish(struct merge *merge)
+enum limit merge_finish(struct merge *merge)
 {
     deliver_until(merge, UINT64_MAX);
     ARRAY_EACH (image, &merge->images) {
@@ -323,5 +336,7 @@ void merge_finish(struct merge *merge)
     array_free(&merge->lanes);
     map_free(&merge->by_number);
     map_free(&merge->by_identity);
+    enum limit passed = merge->passed;
     free(merge);
+    return passed;
 }

@@ -4,6 +4,7 @@
 
 #include "base/sink.h"
 #include "format/spool.h"
+#include "trace/limits.h"
 
 struct event {
     struct record record;
@@ -33,8 +34,13 @@ struct merge;
 struct merge *merge_new(struct merge_consumer consumer);
 struct sink merge_sink(struct merge *merge);
 
+/* The limit that the trace has passed, which a consumer may set too. Once there is one, the
+ * merge soon stops delivering records. */
+enum limit *merge_limit(struct merge *merge);
+
 /* Some entries are lost, which could be of any image that has not ended. */
 void merge_damage(struct merge *merge);
 
-/* Delivers what is left, ends every image and frees the merge. */
-void merge_finish(struct merge *merge);
+/* Delivers what is left, ends every image and frees the merge. Returns the limit that was passed.
+ */
+enum limit merge_finish(struct merge *merge);

@@ -165,11 +165,16 @@ static void pass_on_frame(struct file_reader *reader, size_t size, uint64_t soun
     }
 }
 
+static bool is_refused(const struct trace_reading *reading)
+{
+    return reading->passed && *reading->passed;
+}
+
 /* Returns where the last sound frame ends. */
 static uint64_t read_frames(struct file_reader *reader)
 {
     uint64_t sound_until = reader->position;
-    for (;;) {
+    while (!is_refused(reader->reading)) {
         size_t available = fill(reader);
         size_t compressed, size = decompress(reader, available, &compressed);
         if (!size && available < COMPRESSED_MAX && wait_for_more(reader))
@@ -217,7 +222,7 @@ static int read_folder(const char *path, const struct trace_reading *reading, st
     bool growing = following && progress.total && !spool_has_ended(spool);
     for (int naps = 0; growing && result >= 0 && naps < PATIENT_NAPS; nap(following)) {
         result = spool_pass(spool, &following->clock, false, sink, error);
-        naps = result ? 0 : naps + 1;
+        naps = is_refused(reading) ? PATIENT_NAPS : result ? 0 : naps + 1;
     }
     if (result >= 0)
         result = spool_pass(spool, NULL, true, sink, error);

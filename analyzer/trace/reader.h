@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/sink.h"
 #include "format/clock.h"
+#include "trace/limits.h"
 
 /* How to wait for more of a run that is still going on. */
 struct following {
@@ -21,6 +22,7 @@ struct trace_reading {
     void *context;
     void (*on_progress)(uint64_t done, uint64_t total); /* or null */
     const struct following *following;                  /* or null */
+    const enum limit *passed;                           /* or null; once it is set, reading stops */
 };
 
 #define STANDARD_INPUT "-"

@@ -12,7 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 PROGRAMS = SOURCE / "tests" / "programs"
 BUILD = Path(os.environ.get("HEAPSAKE_BUILD_DIR", SOURCE / "build")).resolve()
-HEAPSAKE = BUILD / "heapsake"
+HEAPSAKE = Path(os.environ.get("HEAPSAKE_COMMAND", BUILD / "heapsake"))
 SHIM = BUILD / "libheapsake.so"
 TIMEOUT_SECONDS = 120
 

@@ -120,7 +120,8 @@ def test_a_program_that_is_not_traced_gives_no_figures(tmp_path):
 def test_nothing_is_left_in_tmpdir(tmp_path, scratch, command, status):
     bench(tmp_path, command, env={"TMPDIR": scratch}, status=status)
     assert list(scratch.iterdir()) == []
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["results.jsonl", "scratch"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        *([] if status else ["results.jsonl"]), "scratch"]
 
 
 @pytest.mark.parametrize("on_signal", ["-", "'exit 0'"], ids=["dies", "ends well"])

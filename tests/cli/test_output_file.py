@@ -1,8 +1,48 @@
 """A command's output takes the place of an earlier file, and only once it is whole."""
+import resource
 import signal
 import subprocess
 
-from support import HEAPSAKE, started
+import pytest
+from support import HEAPSAKE, SOURCE, heapsake, started
+
+TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
+REPLACING = {
+    "export": ["export", TRACE, "--format", "otlp", "-o"],
+    "pack": ["pack", TRACE, "-o"],
+    "html": ["report", TRACE, "--html"],
+    "junit": ["check", TRACE, "--no-leaks", "--junit"],
+    "markdown": ["check", TRACE, "--no-leaks", "--markdown"],
+    "bench": ["bench", "-o"],
+}
+
+
+def fail_to_write(arguments, output):
+    """There is room for a part of the output."""
+    finished = heapsake(
+        *arguments, output, *(["--", "true"] if arguments[0] == "bench" else []), status=2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)))
+    assert "cannot write" in finished.stderr and "File too large" in finished.stderr
+
+
+@pytest.mark.parametrize("command", REPLACING)
+def test_an_earlier_file_stays_whole(command, tmp_path):
+    output = tmp_path / "output"
+    output.write_text("earlier")
+    fail_to_write(REPLACING[command], output)
+    assert output.read_text() == "earlier" and list(tmp_path.iterdir()) == [output]
+
+
+def test_no_part_of_a_policy_is_left(tmp_path):
+    fail_to_write(["policy", TRACE, "-o"], tmp_path / "output")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", [
+    "report", "report --json", "why --leaks", "diff", "policy", "check --max-peak 1GB"])
+def test_a_full_standard_output_is_an_error(command):
+    with open("/dev/full", "w") as full:
+        assert "cannot write" in heapsake(*command.split(), TRACE, stdout=full, status=2).stderr
 
 
 def test_an_interrupted_export_leaves_nothing(tmp_path):

@@ -38,6 +38,14 @@ def test_tally(tmp_path, tap, xml, make_status, tally):
     assert result.stdout == f"{passed} passed, {failed} failed\n"
 
 
+def test_tally_adds_up_folders_and_counts_a_missing_one(tmp_path):
+    (tmp_path / "unit.tap").write_text(TAP)
+    (tmp_path / "cli.xml").write_text(junit(""))
+    result = run(sys.executable, SOURCE / "scripts" / "tally", tmp_path, tmp_path,
+                 tmp_path / "missing", 0, status=1)
+    assert result.stdout == "6 passed, 2 failed\n"
+
+
 @pytest.fixture
 def harness(monkeypatch):
     monkeypatch.syspath_prepend(SOURCE / "bench")
