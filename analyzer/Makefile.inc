@@ -42,6 +42,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/base/map.c analyzer/base/map.h \
 	analyzer/base/memory.c analyzer/base/memory.h \
 	analyzer/base/names.c analyzer/base/names.h \
+	analyzer/base/now.h \
 	analyzer/base/queue.c analyzer/base/queue.h \
 	analyzer/base/relay.c analyzer/base/relay.h \
 	analyzer/base/sink.h \
@@ -120,6 +121,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/stacks.c analyzer/model/stacks.h \
 	analyzer/model/territory.c analyzer/model/territory.h \
 	analyzer/model/timeline.c analyzer/model/timeline.h \
+	analyzer/output/chains_text.c analyzer/output/chains_text.h \
 	analyzer/output/chart.c analyzer/output/chart.h \
 	analyzer/output/checkpoint_json.c analyzer/output/checkpoint_json.h \
 	analyzer/output/checkpoint_text.c analyzer/output/checkpoint_text.h \

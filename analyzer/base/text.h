@@ -1,7 +1,9 @@
 /* Turns the bytes of a trace into text that is safe to show. Results are the caller's to free. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Valid UTF-8: a NUL, and any byte that is not part of a character, is spelled \xNN. */
 char *text_from_bytes(const void *bytes, size_t size);
@@ -12,3 +14,8 @@ char *text_for_terminal(const char *text, size_t columns);
 
 /* How many columns printable text takes on a terminal. */
 size_t text_width(const char *text);
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}

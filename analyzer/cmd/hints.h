@@ -4,16 +4,6 @@
 #include "base/spelling.h"
 #include "model/run.h"
 
-enum name_kind {
-    NAME_OF_PROCESS,
-    NAME_OF_PHASE,
-    NAME_OF_OWNER,
-    NAME_OF_CHECKPOINT,
-    NAME_OF_SENTINEL,
-    NAME_OF_ROOT,
-    NAME_KINDS
-};
-
 /* For the first of the names that the run lacks and has a near one for. A name may be null. */
 struct hint hint_from_run(const struct run *run, const char *const given[NAME_KINDS]);
 

@@ -66,16 +66,6 @@ struct sought {
     bool found;
 };
 
-enum {
-    SOUGHT_PROCESS,
-    SOUGHT_PHASE,
-    SOUGHT_OWNER,
-    SOUGHT_CHECKPOINT,
-    SOUGHT_SENTINEL,
-    SOUGHT_ROOT,
-    SOUGHT_COUNT
-};
-
 static void offer(struct sought *sought, const char *name, bool matches)
 {
     if (!sought->spelling.word || sought->found)
@@ -84,21 +74,19 @@ static void offer(struct sought *sought, const char *name, bool matches)
     spelling_offer(&sought->spelling, name);
 }
 
-static void offer_names(struct sought *sought, const struct rule *rule,
-                        const struct process *process)
+struct seeking {
+    const struct rule *rule;
+    struct sought *sought; /* by name_kind */
+};
+
+static void offer_name(void *context, enum name_kind kind, const char *name, const void *named)
 {
-    ARRAY_EACH (phase, &process->phases)
-        offer(&sought[SOUGHT_PHASE], phase->path, rule->phase && rule_names_phase(rule, phase));
-    ARRAY_EACH (owner, &process->owners)
-        offer(&sought[SOUGHT_OWNER], owner->name, false);
-    ARRAY_EACH (checkpoint, &process->checkpoints) {
-        offer(&sought[SOUGHT_CHECKPOINT], checkpoint->name,
-              rule->checkpoint && checkpoint_matches(checkpoint, rule->checkpoint));
-        ARRAY_EACH (sentinel, &checkpoint->sentinels)
-            offer(&sought[SOUGHT_SENTINEL], sentinel->name, false);
-        ARRAY_EACH (root, &checkpoint->roots)
-            offer(&sought[SOUGHT_ROOT], root->total.name, false);
-    }
+    const struct seeking *seeking = context;
+    const struct rule *rule = seeking->rule;
+    offer(&seeking->sought[kind], name,
+          (kind == NAME_OF_PHASE && rule->phase && rule_names_phase(rule, named)) ||
+              (kind == NAME_OF_CHECKPOINT && rule->checkpoint &&
+               checkpoint_matches(named, rule->checkpoint)));
 }
 
 static const char *describe_missing(struct judgement *judgement, const char *whole,
@@ -118,31 +106,31 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
                                      const char *process)
 {
     const char *named = rule->process ?: process;
-    struct sought sought[SOUGHT_COUNT] = {{"process", .spelling.word = named},
-                                          {"phase", .spelling.word = rule->phase},
-                                          {"owner", .spelling.word = rule->owner},
-                                          {"checkpoint", .spelling.word = rule->checkpoint},
-                                          {"sentinel", .spelling.word = rule->sentinel},
-                                          {"root", .spelling.word = rule->root}};
+    struct sought sought[NAME_KINDS] = {{"process", .spelling.word = named},
+                                        {"phase", .spelling.word = rule->phase},
+                                        {"owner", .spelling.word = rule->owner},
+                                        {"checkpoint", .spelling.word = rule->checkpoint},
+                                        {"sentinel", .spelling.word = rule->sentinel},
+                                        {"root", .spelling.word = rule->root}};
     bool scanned = false, sampled = false, any = false;
     ARRAY_EACH (each, &judgement->run->processes) {
         bool covered = rule_covers(rule, process, *each);
-        offer(&sought[SOUGHT_PROCESS], process_name(*each), covered);
+        offer(&sought[NAME_OF_PROCESS], process_name(*each), covered);
         if (covered)
-            offer_names(sought, rule, *each);
+            process_each_name(*each, offer_name, &(struct seeking){rule, sought});
         any |= covered;
         sampled |= covered && (*each)->sample_bytes;
         scanned |= covered && (*each)->scanning;
     }
     if (!judgement->run->processes.count)
         return "no process is in the trace";
-    if (!any && process && rule->process && sought[SOUGHT_PROCESS].found)
+    if (!any && process && rule->process && sought[NAME_OF_PROCESS].found)
         return judgement_text(judgement, "--process %s leaves out the rule's own process", process);
     if (rule->checkpoint && sampled)
         return "a sampled trace has no scan: record it without --sample";
     if (any && rule->checkpoint && !scanned)
         return "the trace has no scan: record it with --scan";
-    for (size_t i = 0; i < SOUGHT_COUNT; i++)
+    for (size_t i = 0; i < NAME_KINDS; i++)
         if (sought[i].spelling.word && !sought[i].found)
             return describe_missing(judgement, any && named ? named : "the trace", &sought[i]);
     if (rule->kind == RULE_GROWTH || rule->warmup)

@@ -70,6 +70,42 @@ int process_compare_interest(const struct process *a, const struct process *b)
                ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);
 }
 
+int processes_by_interest(const void *first, const void *second)
+{
+    return process_compare_interest(*(const struct process *const *)first,
+                                    *(const struct process *const *)second);
+}
+
+void process_each_name(const struct process *process, name_visitor *visit, void *context)
+{
+    visit(context, NAME_OF_PROCESS, process_name(process), process);
+    ARRAY_EACH (phase, &process->phases)
+        visit(context, NAME_OF_PHASE, phase->path, phase);
+    ARRAY_EACH (owner, &process->owners)
+        visit(context, NAME_OF_OWNER, owner->name, owner);
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        visit(context, NAME_OF_CHECKPOINT, checkpoint->name, checkpoint);
+        ARRAY_EACH (sentinel, &checkpoint->sentinels)
+            visit(context, NAME_OF_SENTINEL, sentinel->name, sentinel);
+        ARRAY_EACH (root, &checkpoint->roots)
+            visit(context, NAME_OF_ROOT, root->total.name, root);
+    }
+}
+
+void phase_summary_add(struct phase_summary *summary, const struct phase *phase)
+{
+    summary->last = phase;
+    summary->count++;
+    summary->unfinished |= phase->unfinished;
+    raise_to(&summary->peak_bytes, phase->peak_bytes);
+    raise_to(&summary->peak_mapped_bytes, phase->peak_mapped_bytes);
+    raise_to(&summary->retained_bytes, phase->retained_bytes);
+    summary->unfreed_bytes += phase->unfreed_bytes;
+    summary->allocations += phase->allocations;
+    summary->allocated_bytes += phase->allocated_bytes;
+    summary->wall_ns += phase_wall_ns(phase);
+}
+
 void process_shed(struct process *process)
 {
     ARRAY_EACH (phase, &process->phases) {

@@ -175,12 +175,40 @@ bool process_uses_api(const struct process *process);
 /* Those that use the API come first, as the others may be the shells around them; then by peak. */
 int process_compare_interest(const struct process *a, const struct process *b);
 
+/* The same, for sorting an array of pointers. */
+int processes_by_interest(const void *first, const void *second);
+
 /* The file name of its program. */
 const char *process_name(const struct process *process);
 
 /* Whether a user's --process means this one: by its pid, its program's name or that one's path.
  * Null means every process. */
 bool process_matches(const struct process *process, const char *wanted);
+
+enum name_kind {
+    NAME_OF_PROCESS,
+    NAME_OF_PHASE,
+    NAME_OF_OWNER,
+    NAME_OF_CHECKPOINT,
+    NAME_OF_SENTINEL,
+    NAME_OF_ROOT,
+    NAME_KINDS
+};
+
+/* `named` is the process, phase, owner, checkpoint, sentinel or root itself. */
+typedef void name_visitor(void *context, enum name_kind kind, const char *name, const void *named);
+void process_each_name(const struct process *process, name_visitor *visit, void *context);
+
+/* Of the occurrences of one path. Peaks and retained bytes are the most of any; the rest are sums.
+ */
+struct phase_summary {
+    const struct phase *last;
+    bool unfinished;
+    uint64_t count, peak_bytes, peak_mapped_bytes, retained_bytes;
+    uint64_t unfreed_bytes, allocations, allocated_bytes, wall_ns;
+};
+
+void phase_summary_add(struct phase_summary *summary, const struct phase *phase);
 
 /* Frees all but what says who it was and how it ended. */
 void process_shed(struct process *process);

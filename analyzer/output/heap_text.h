@@ -1,4 +1,4 @@
-/* Stacks, holders and chains, in the form that every command's text gives them. */
+/* Stacks, holders and processes, in the form that every command's text gives them. */
 #pragma once
 
 #include "base/units.h"
@@ -21,6 +21,3 @@ void print_gaps(struct terminal *terminal, const struct run *run);
 /* Says whose the next lines are, if the run has several processes. */
 void print_process_title(struct terminal *terminal, const struct run *run,
                          const struct process *process);
-
-void print_chain(struct terminal *terminal, const struct run *run, const struct chain *chain);
-void print_chains(struct terminal *terminal, const struct run *run, const struct chains *chains);

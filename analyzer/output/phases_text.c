@@ -13,17 +13,12 @@ enum {
     NOTABLE_RSS_BYTES = 8 << 20
 };
 
-/* Peaks and retained bytes are the most of any occurrence; the other figures are sums. */
 struct phase_row {
     const char *path;
     char letter;
     size_t rank; /* by peak, from 1; 0 for one that is not among the highest */
-    bool unfinished;
-    uint64_t count, peak_bytes, retained_bytes, unfreed_bytes, allocations, allocated_bytes,
-        wall_ns;
+    struct phase_summary sum;
     uint64_t owner_peaks[OWNER_COLUMNS_MAX];
-    uint64_t peak_mapped_bytes;
-    const struct phase *last;
 };
 
 struct summary {
@@ -44,16 +39,7 @@ static void add_occurrence(struct summary *summary, const struct phase *phase)
     struct phase_row *row =
         array_keyed(&summary->rows, &summary->row_by_path, (uintptr_t)phase->path);
     row->path = phase->path;
-    row->count++;
-    row->last = phase;
-    raise_to(&row->peak_mapped_bytes, phase->peak_mapped_bytes);
-    row->unfinished |= phase->unfinished;
-    raise_to(&row->peak_bytes, phase->peak_bytes);
-    raise_to(&row->retained_bytes, phase->retained_bytes);
-    row->unfreed_bytes += phase->unfreed_bytes;
-    row->allocations += phase->allocations;
-    row->allocated_bytes += phase->allocated_bytes;
-    row->wall_ns += phase_wall_ns(phase);
+    phase_summary_add(&row->sum, phase);
     ARRAY_EACH (owner, &phase->owners)
         for (size_t i = 0; i < MIN(summary->owners.count, OWNER_COLUMNS_MAX); i++)
             if (summary->owners.items[i].name == owner->name)
@@ -66,7 +52,7 @@ static void rank_rows(struct summary *summary)
     for (size_t rank = 1; rank <= PHASE_ROWS_MAX; rank++) {
         struct phase_row *best = NULL;
         ARRAY_EACH (row, &summary->rows)
-            best = !row->rank && (!best || row->peak_bytes > best->peak_bytes) ? row : best;
+            best = !row->rank && (!best || row->sum.peak_bytes > best->sum.peak_bytes) ? row : best;
         if (best)
             best->rank = rank;
     }
@@ -97,11 +83,11 @@ static void print_phase_rows(struct terminal *terminal, const struct summary *su
         if (!is_shown(summary, row, PHASE_ROWS_MAX))
             continue;
         AUTO_FREE char *name = format_string("%c  %s%s", row->letter ?: ' ', row->path,
-                                             row->unfinished ? " (never ended)" : "");
-        TABLE_ROW(&table, STYLE_PLAIN, name, human_count(row->count).text,
-                  human_bytes(row->peak_bytes).text, human_bytes(row->retained_bytes).text,
-                  human_bytes(row->unfreed_bytes).text, human_count(row->allocations).text,
-                  human_bytes(row->allocated_bytes).text, human_time(row->wall_ns).text);
+                                             row->sum.unfinished ? " (never ended)" : "");
+        TABLE_ROW(&table, STYLE_PLAIN, name, human_count(row->sum.count).text,
+                  human_bytes(row->sum.peak_bytes).text, human_bytes(row->sum.retained_bytes).text,
+                  human_bytes(row->sum.unfreed_bytes).text, human_count(row->sum.allocations).text,
+                  human_bytes(row->sum.allocated_bytes).text, human_time(row->sum.wall_ns).text);
     }
     table_print(&table, terminal);
     print_hidden(terminal, summary, PHASE_ROWS_MAX);
@@ -157,11 +143,11 @@ static void print_heap_against_rss(struct terminal *terminal, const struct summa
               "at their peak");
     ARRAY_EACH (row, &summary->rows)
         if (is_shown(summary, row, CROSSED_ROWS_MAX))
-            TABLE_ROW(&table, STYLE_PLAIN, row->path, human_bytes(row->last->end_bytes).text,
-                      human_bytes(row->last->end.rss_bytes).text,
-                      human_bytes(rss_beyond_heap(row->last)).text,
-                      human_bytes(row->last->end_mapped_bytes).text,
-                      human_bytes(row->peak_mapped_bytes).text);
+            TABLE_ROW(&table, STYLE_PLAIN, row->path, human_bytes(row->sum.last->end_bytes).text,
+                      human_bytes(row->sum.last->end.rss_bytes).text,
+                      human_bytes(rss_beyond_heap(row->sum.last)).text,
+                      human_bytes(row->sum.last->end_mapped_bytes).text,
+                      human_bytes(row->sum.peak_mapped_bytes).text);
     table_print(&table, terminal);
     print_hidden(terminal, summary, CROSSED_ROWS_MAX);
     print_unexplained_rss(terminal, process);

@@ -160,12 +160,6 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_mappings(terminal, run, process, top);
 }
 
-static int by_interest(const void *first, const void *second)
-{
-    return process_compare_interest(*(const struct process *const *)first,
-                                    *(const struct process *const *)second);
-}
-
 /* A shell or a wrapper does not. */
 static bool matters_beside(const struct process *process, const struct process *first)
 {
@@ -220,7 +214,7 @@ void report_text(struct terminal *terminal, const struct run *run,
     ARRAY_EACH (process, &run->processes)
         if (process_matches(*process, options->process))
             array_push(&processes, *process);
-    array_sort(&processes, by_interest);
+    array_sort(&processes, processes_by_interest);
     print_gaps(terminal, run);
     print_filter(terminal, options->terms);
 

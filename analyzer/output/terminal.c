@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/now.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "format/clock.h"
 
 static const char *const style_codes[] = {
     [STYLE_STRONG] = "1", [STYLE_FAINT] = "2",    [STYLE_GOOD] = "32",
@@ -89,7 +89,7 @@ void progress_of_reading(uint64_t done, uint64_t total)
         INTERVAL_NS = 100000000
     };
     static uint64_t due;
-    uint64_t now = clock_ns(clock_gettime, CLOCK_MONOTONIC);
+    uint64_t now = now_ns();
     due = due ?: now + FIRST_DELAY_NS;
     if (now < due)
         return;

@@ -1,3 +1,4 @@
+#include "output/chains_text.h"
 #include "output/findings_text.h"
 #include "output/verdict.h"
 

@@ -1,5 +1,6 @@
 #include "output/why.h"
 
+#include "output/chains_text.h"
 #include "output/checkpoint_json.h"
 #include "output/findings_text.h"
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/now.h"
 #include "record/child.h"
 #include "record/descriptors.h"
 #include "record/sampler.h"
@@ -38,11 +39,6 @@ struct recorder {
     uint64_t watermark;
 };
 
-static uint64_t now(void)
-{
-    return clock_ns(clock_gettime, CLOCK_MONOTONIC);
-}
-
 static void flush(struct recorder *recorder)
 {
     if (recorder->watermark)
@@ -51,7 +47,7 @@ static void flush(struct recorder *recorder)
     /* If the disk is full the spool keeps everything, and the reader finds it there. */
     if (trace_writer_flush(&recorder->writer))
         spool_acknowledge(recorder->spool);
-    recorder->flushed_at = now();
+    recorder->flushed_at = now_ns();
     /* A reader holds back what lies past this watermark, until a later frame has a later one. */
     recorder->owes_watermark = recorder->news;
     recorder->news = false;
@@ -96,7 +92,7 @@ static void follow(struct recorder *recorder, struct sink sink)
     struct sampler sampler = {sink, environment_clock(),
                               .checkpoint_interval_ns = recorder->options->checkpoint_interval_ns};
     struct error ignored; /* a spool file of a newer shim: its process shows as not traced */
-    for (uint64_t waited_for = now(); now() - waited_for < GRACE;) {
+    for (uint64_t waited_for = now_ns(); now_ns() - waited_for < GRACE;) {
         struct spool_shared *shared = spool_shared(recorder->spool);
         uint32_t wanted = shared ? shared->flushes_wanted : 0;
         int running = spool_pass(recorder->spool, &sampler.clock, false, sink, &ignored);
@@ -106,13 +102,13 @@ static void follow(struct recorder *recorder, struct sink sink)
         sampler_take(&sampler, recorder->spool);
         bool awaited = shared && wanted != shared->flushes_done;
         if ((recorder->news || recorder->owes_watermark) &&
-            (awaited || now() - recorder->flushed_at >= FLUSH_INTERVAL))
+            (awaited || now_ns() - recorder->flushed_at >= FLUSH_INTERVAL))
             flush(recorder);
         if (awaited)
             shared->flushes_done = wanted;
         child_wait(child, POLL_INTERVAL);
         if (!child->ended || (running > 0 && !child->interrupted))
-            waited_for = now();
+            waited_for = now_ns();
     }
     spool_pass(recorder->spool, &sampler.clock, true, sink, &ignored);
     array_free(&sampler.images);

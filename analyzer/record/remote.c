@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/now.h"
 #include "record/sampler.h"
 #include "record/visitor.h"
 #include "trace/spool.h"
@@ -24,15 +25,10 @@ struct remote {
     struct spool_file file;
 };
 
-static uint64_t now(void)
-{
-    return clock_ns(clock_gettime, CLOCK_MONOTONIC);
-}
-
 static bool pause_within(const struct remote *remote, uint64_t patience_ns)
 {
     nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-    return now() - remote->start < patience_ns;
+    return now_ns() - remote->start < patience_ns;
 }
 
 static bool is_locked(int fd)
@@ -203,7 +199,7 @@ static int await_checkpoint(struct remote *remote, struct error *error)
 static int take_turn(struct remote *remote, struct error *error)
 {
     const struct spool_file *file = &remote->file;
-    uint64_t arrival = now();
+    uint64_t arrival = now_ns();
     if (!visitor_lock(file, true))
         return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
     int result = 0;
@@ -212,7 +208,7 @@ static int take_turn(struct remote *remote, struct error *error)
         visitor_withdraw(file);
         result = await_checkpoint(remote, error);
     }
-    remote->start += now() - arrival;
+    remote->start += now_ns() - arrival;
     return result;
 }
 
@@ -269,7 +265,7 @@ static void await_storing(const struct remote *remote)
 
 int remote_act(const struct remote_request *request, struct error *error)
 {
-    struct remote remote = {request, now(), .trace = -1, .file.fd = -1};
+    struct remote remote = {request, now_ns(), .trace = -1, .file.fd = -1};
     int result = open_spool(&remote, error) ?: act_across_execs(&remote, error);
     if (result == 0)
         await_storing(&remote);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/now.h"
 #include "record/visitor.h"
 
 static uint64_t read_rss(const char *path)
@@ -37,7 +38,7 @@ uint64_t process_rss(uint32_t pid)
 static void ask_for_checkpoint(const struct sampler *sampler, struct sampled_image *image,
                                const struct spool_file *file)
 {
-    uint64_t now = clock_ns(clock_gettime, CLOCK_MONOTONIC);
+    uint64_t now = now_ns();
     if (image->asked && !visitor_is_waiting(file)) {
         image->asked = false;
         image->checkpoint_time = now;
@@ -69,7 +70,7 @@ static void sample(void *context, const struct spool_file *file)
 
     uint8_t bytes[RECORD_MAX + NOTE_HEAD_MAX + DECODE_PADDING];
     struct record_state state = {.stamp = stamp_now(sampler->clock, clock_gettime)};
-    struct note note = {NOTE_SAMPLE, .numbers = {clock_ns(clock_gettime, CLOCK_MONOTONIC), 0, rss}};
+    struct note note = {NOTE_SAMPLE, .numbers = {now_ns(), 0, rss}};
     uint8_t *end = record_put(bytes, &state, 0, (struct record){.kind = RECORD_NOTE});
     SINK_PUT(sampler->sink, ENTRY_PIECE,
              .numbers = {number, LANE_OBSERVER, image->count++, 0, state.stamp}, .bytes = bytes,

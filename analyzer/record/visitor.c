@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "format/clock.h"
+#include "base/now.h"
 #include "record/sampler.h"
 
 /* Not flock, which says that the image lives. */
@@ -103,10 +103,8 @@ int visitor_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, en
     uint64_t rss = process_rss(file->pid);
     uint64_t cpu_ns =
         clock_getcpuclockid((pid_t)file->pid, &cpu) == 0 ? clock_ns(clock_gettime, cpu) : 0;
-    return write_note(
-        file, solo,
-        &(struct note){
-            type, {clock_ns(clock_gettime, CLOCK_MONOTONIC), cpu_ns, rss}, name, strlen(name)});
+    return write_note(file, solo,
+                      &(struct note){type, {now_ns(), cpu_ns, rss}, name, strlen(name)});
 }
 
 void visitor_ask(const struct spool_file *file, const char *name)

@@ -7,11 +7,6 @@
  * this length it needs about a megabyte. */
 #define LONGEST_MANGLED_NAME 8192
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* Only known suffixes go: dots are also part of Rust's and Go's names. */
 static bool is_compiler_suffix(const char *suffix)
 {

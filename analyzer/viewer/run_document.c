@@ -2,27 +2,16 @@
 #include "output/checkpoint_json.h"
 #include "viewer/documents.h"
 
-struct phase_summary {
-    const char *path;
-    uint64_t occurrences, peak_bytes, retained_bytes, wall_ns;
-};
-
 static void add_phases(json_object *list, const struct process *process)
 {
     ARRAY(struct phase_summary) summaries = {0};
     struct map index = {0};
-    ARRAY_EACH (phase, &process->phases) {
-        struct phase_summary *summary = array_keyed(&summaries, &index, (uintptr_t)phase->path);
-        summary->path = phase->path;
-        summary->occurrences++;
-        raise_to(&summary->peak_bytes, phase->peak_bytes);
-        raise_to(&summary->retained_bytes, phase->retained_bytes);
-        summary->wall_ns += phase_wall_ns(phase);
-    }
+    ARRAY_EACH (phase, &process->phases)
+        phase_summary_add(array_keyed(&summaries, &index, (uintptr_t)phase->path), phase);
     ARRAY_EACH (summary, &summaries) {
         json_object *object = json_put_object(list, NULL);
-        json_put_text(object, "path", summary->path);
-        json_put_number(object, "occurrences", summary->occurrences);
+        json_put_text(object, "path", summary->last->path);
+        json_put_number(object, "occurrences", summary->count);
         json_put_number(object, "peak_bytes", summary->peak_bytes);
         json_put_number(object, "retained_bytes", summary->retained_bytes);
         json_put_number(object, "wall_us", summary->wall_ns / 1000);

@@ -1,23 +1,12 @@
 #include "watch/watch.h"
 
-#include "format/clock.h"
+#include "base/now.h"
 #include "output/heap_text.h"
 
 /* The most by which a running program's events reach its trace late. */
 #define LAG_NS UINT64_C(250000000)
 #define REDRAW_NS UINT64_C(100000000)
 #define CLEAR_SCREEN "\033[H\033[J"
-
-static uint64_t now(void)
-{
-    return clock_ns(clock_gettime, CLOCK_MONOTONIC);
-}
-
-static int by_interest(const void *first, const void *second)
-{
-    return process_compare_interest(*(const struct process *const *)first,
-                                    *(const struct process *const *)second);
-}
 
 static uint64_t rate(uint64_t count, uint64_t duration_ns)
 {
@@ -38,7 +27,7 @@ static void measure(struct watch *watch, uint64_t time_ns)
         view->live_bytes += totals->live_bytes;
         amount_add(&allocated, (struct amount){totals->allocations, totals->allocated_bytes});
     }
-    array_sort(&view->running, by_interest);
+    array_sort(&view->running, processes_by_interest);
     struct amount recent = amount_less(allocated, view->allocated);
     view->per_second = (struct amount){rate(recent.blocks, time_ns - view->time_ns),
                                        rate(recent.bytes, time_ns - view->time_ns)};
@@ -76,7 +65,7 @@ static void draw(struct watch *watch)
     terminal.depth = watch->terminal.depth;
     fputs(CLEAR_SCREEN, terminal.out);
     view_text(&terminal, &watch->view);
-    watch->drawn_at = now();
+    watch->drawn_at = now_ns();
 }
 
 static void show(struct watch *watch, uint64_t time_ns)
@@ -86,7 +75,7 @@ static void show(struct watch *watch, uint64_t time_ns)
         json_print(watch->terminal.out, view_json(&watch->view), false);
     else if (watch->form == FORM_LINES)
         view_summary(&watch->terminal, &watch->view);
-    else if (now() - watch->drawn_at >= MIN(REDRAW_NS, watch->interval_ns / 2))
+    else if (now_ns() - watch->drawn_at >= MIN(REDRAW_NS, watch->interval_ns / 2))
         draw(watch);
     fflush(watch->terminal.out);
     ARRAY_EACH (process, &watch->view.running) {
@@ -172,8 +161,8 @@ void watch_idle(void *context)
 {
     struct watch *watch = context;
     uint64_t start_ns = watch->view.run->start_ns;
-    if (watch->running.count && now() > start_ns + LAG_NS)
-        reach(watch, now() - start_ns - LAG_NS);
+    if (watch->running.count && now_ns() > start_ns + LAG_NS)
+        reach(watch, now_ns() - start_ns - LAG_NS);
     fflush(watch->terminal.out);
     if (watch->collector)
         collector_send(watch->collector);
