@@ -8,7 +8,7 @@ import { basename, count, many, percent } from "heapsake/format.js";
 
 /** A longer run shows only its ends, until it is unfolded. */
 const RUN_ROWS = 7;
-const HUES = [62, 235, 150, 300, 105, 5, 195, 268];
+const HUES = [62, 235, 150, 300, 330, 5, 195, 268];
 
 /** @param {string} text */
 function hash(text) {

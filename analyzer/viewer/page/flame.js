@@ -129,9 +129,9 @@ export function drawFlame(page, host) {
     const { input, results } = search(page, graph);
     const filters = run.length ? functionFilters(page, run[run.length - 1]) : [];
     fill(host, [
-        html("div", { class: "tools" }, figureChoice(page), zoomTools(page, names, graph.element),
-            filters.length > 0 && html("span", { class: "links" },
-                html("span", { class: "faint code" }, `${names.at(-1)}:`), filters), input),
+        html("div", { class: "tools" }, figureChoice(page), zoomTools(page, names, graph.element), input),
+        filters.length > 0 && html("div", { class: "links" }, html("span", { class: "faint" }, "Filter by"),
+            html("span", { class: "code" }, names.at(-1)), filters),
         results, graph.element,
         note("Callees are above and callers below. Click or Enter extends the zoom to a frame; with Shift, "
             + "it zooms to that function alone. Hatched boxes fold what is under 0.5%."),

@@ -11,7 +11,7 @@ import { ownerClass } from "heapsake/widgets.js";
 const LEFT = 62, RIGHT = 10, TOP = 20, HEIGHT = 150, AXIS = 20;
 const LANE = 18, LANES_MAX = 6;
 /** An estimate for the labels' font, since measuring each would lay the page out again. */
-const LETTER = 6.2;
+const LETTER = 6.6;
 
 /**
  * @param {string} text
