@@ -34,7 +34,7 @@ clean-local:
 
 # What the scripts download or cache is slow to get again, so it outlasts `make clean`.
 distclean-local:
-	rm -rf fuzz mypy-cache node otlp-schema sanitized
+	rm -rf fuzz mypy-cache node sanitized
 
 # The whole suite needs what scripts/test installs. Unless PYTEST_FLAGS picks others, distcheck runs
 # the unit tests and these, which show that a tarball is whole.

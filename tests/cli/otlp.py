@@ -4,19 +4,17 @@ import collections
 import contextlib
 import functools
 import http.server
-import importlib
 import json
 import re
-import shutil
-import sys
 import threading
 
-from google.protobuf import json_format
+from google.protobuf import descriptor_pb2, json_format, message_factory
 
 from support import BUILD, run
 
-# Later releases need a newer protobuf runtime than Debian's.
-SCHEMA_PACKAGE = "opentelemetry-proto=1.27.0"
+# Releases after the one in package.json leave these files out.
+SCHEMA = BUILD / "node/node_modules/@opentelemetry/otlp-grpc-exporter-base/build/protos"
+REQUEST = "opentelemetry.proto.collector.{}.v1.Export{}ServiceRequest"
 ID_DIGITS = {"traceId": 32, "spanId": 16, "parentSpanId": 16}
 
 Span = collections.namedtuple("Span", "pid message attributes")
@@ -24,17 +22,14 @@ Span = collections.namedtuple("Span", "pid message attributes")
 
 @functools.cache
 def request_types():
-    """Debian has no package of the schema, so conda-forge's goes into the build folder."""
-    folder = BUILD / "otlp-schema"
-    if not (folder / "opentelemetry").is_dir():
-        assert shutil.which("micromamba"), f"micromamba is needed, to install {SCHEMA_PACKAGE}"
-        run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, "--no-deps",
-            "--override-channels", "--channel", "conda-forge", SCHEMA_PACKAGE)
-    sys.path.insert(0, str(folder))
-    return {key: getattr(importlib.import_module(
-        f"opentelemetry.proto.collector.{name}.v1.{name}_service_pb2"),
-        f"Export{name.title()}ServiceRequest")
-        for key, name in (("resourceSpans", "trace"), ("resourceMetrics", "metrics"))}
+    """Debian has no package of the schema, so it comes from OpenTelemetry's own for Node.js."""
+    assert SCHEMA.is_dir(), f"{SCHEMA} is missing: scripts/test installs it"
+    signals = {"resourceSpans": "trace", "resourceMetrics": "metrics"}
+    compiled = run("protoc-c", "--include_imports", "--descriptor_set_out=/dev/stdout", *(
+        f"opentelemetry/proto/collector/{name}/v1/{name}_service.proto"
+        for name in signals.values()), cwd=SCHEMA, text=False).stdout
+    types = message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(compiled).file)
+    return {key: types[REQUEST.format(name, name.title())] for key, name in signals.items()}
 
 
 def as_protobuf_json(members):
@@ -42,6 +37,7 @@ def as_protobuf_json(members):
     assert len(dict(members)) == len(members)
     for key, value in members:
         assert "_" not in key
+        assert not key.startswith("instrumentationLibrary"), "later schemas do not have it"
         assert key not in ("kind", "code", "aggregationTemporality") or isinstance(value, int)
         if key in ID_DIGITS:
             assert re.fullmatch(f"[0-9a-f]{{{ID_DIGITS[key]}}}", value) and int(value, 16)
