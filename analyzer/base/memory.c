@@ -16,8 +16,8 @@ void *must_exist(void *allocated)
     return allocated;
 }
 
-/* Large arrays are met at random, and with small pages each meeting walks the page tables. The advice
- * covers all of the block, since realloc cannot move a mapping that has been split. */
+/* Large arrays are met at random, and with small pages each meeting walks the page tables. The
+ * advice covers all of the block, since realloc cannot move a mapping that has been split. */
 static void *with_huge_pages(void *block, size_t size)
 {
     enum {
@@ -38,7 +38,8 @@ void *allocate(size_t count, size_t size)
 
 void *allocate_aligned(size_t count, size_t size)
 {
-    return memset(with_huge_pages(aligned_alloc(size, count * size), count * size), 0, count * size);
+    return memset(with_huge_pages(aligned_alloc(size, count * size), count * size), 0,
+                  count * size);
 }
 
 void *reallocate(void *items, size_t count, size_t size)

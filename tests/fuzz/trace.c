@@ -183,10 +183,11 @@ static void filter_and_report(struct trial *trial)
 /* For speed, an input's size picks one errand. HEAPSAKE_FUZZ_ALL asks for all of them. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const errands[])(struct trial *) = {report_all, explain, view_all,
-                                                      filter_and_report, check, pack};
-    static const struct export_format *const formats[] = {
-        &pprof_format, &folded_format, &massif_format, &trace_event_format, &csv_format, &otlp_format};
+    static void (*const errands[])(struct trial *) = {report_all,        explain, view_all,
+                                                      filter_and_report, check,   pack};
+    static const struct export_format *const formats[] = {&pprof_format,  &folded_format,
+                                                          &massif_format, &trace_event_format,
+                                                          &csv_format,    &otlp_format};
     const size_t count = COUNT_OF(errands) + COUNT_OF(formats);
     struct trial trial = {write_trace(data, size), .terminal = narrow_terminal()};
     struct replay_options options = {.question.top = TOP};

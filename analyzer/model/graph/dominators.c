@@ -90,7 +90,8 @@ static uint32_t *sort_arcs(const arc_list *arcs, uint32_t *starts, size_t ranks)
     return sources;
 }
 
-/* Brings a vertex's label up to date for the way up from it, among those that rank after `limit`. */
+/* Brings a vertex's label up to date for the way up from it, among those that rank after `limit`.
+ */
 static const struct vertex *evaluate(struct search *search, uint32_t rank, uint32_t limit)
 {
     struct vertex *vertices = search->vertices;
@@ -108,13 +109,15 @@ static const struct vertex *evaluate(struct search *search, uint32_t rank, uint3
 }
 
 /* Starts the first cache misses of evaluating the sources that are next. */
-static ALWAYS_INLINE void look_ahead(const struct vertex *vertices, const uint32_t *sources, size_t next)
+static ALWAYS_INLINE void look_ahead(const struct vertex *vertices, const uint32_t *sources,
+                                     size_t next)
 {
     if (next < 3 * (size_t)PREFETCH_DISTANCE)
         return;
     __builtin_prefetch(&vertices[sources[next - 3 * (size_t)PREFETCH_DISTANCE]]);
     __builtin_prefetch(&vertices[vertices[sources[next - 2 * (size_t)PREFETCH_DISTANCE]].ancestor]);
-    __builtin_prefetch(&vertices[vertices[vertices[sources[next - PREFETCH_DISTANCE]].ancestor].ancestor]);
+    __builtin_prefetch(
+        &vertices[vertices[vertices[sources[next - PREFETCH_DISTANCE]].ancestor].ancestor]);
 }
 
 struct dominator_tree dominators_find(const struct graph *graph)
@@ -124,7 +127,8 @@ struct dominator_tree dominators_find(const struct graph *graph)
     AUTO_FREE uint32_t *scratch = allocate(nodes, sizeof *scratch);
     /* A vertex's entry is in turn its first source, the next in its bucket, and its dominator. */
     uint32_t *shared = allocate(nodes, sizeof *shared);
-    struct search search = {graph, {0, allocate(nodes, sizeof(uint32_t)), shared}, vertices, scratch};
+    struct search search = {
+        graph, {0, allocate(nodes, sizeof(uint32_t)), shared}, vertices, scratch};
     arc_list arcs = rank_nodes(&search);
     AUTO_FREE uint32_t *sources = sort_arcs(&arcs, shared, search.tree.count);
     size_t next_source = arcs.count;
