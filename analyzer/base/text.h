@@ -15,7 +15,8 @@ char *text_for_terminal(const char *text, size_t columns);
 /* How many columns printable text takes on a terminal. */
 size_t text_width(const char *text);
 
+/* A null text starts with nothing. */
 static inline bool starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }

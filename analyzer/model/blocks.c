@@ -113,7 +113,8 @@ void blocks_put_all(struct block_table *table, const struct block *blocks, size_
 struct block_table blocks_copy(const struct block_table *table)
 {
     struct block_table copy = {0};
-    blocks_reserve(&copy, table->count + 1);
+    make_slots(&copy, table->count + 1);
+    make_buckets(&copy, table->count * 2 / 3 + 1);
     BLOCKS_EACH (block, table)
         copy.slots[copy.used++] = *block;
     index_slots(&copy, 0);

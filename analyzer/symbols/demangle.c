@@ -1,7 +1,8 @@
 #include "symbols/demangle.h"
 
 #include <libiberty/demangle.h>
-#include <stdbool.h>
+
+#include "base/text.h"
 
 /* libiberty refuses C++ names over 1,024 bytes, which templates do reach, to spare the stack. Up to
  * this length it needs about a megabyte. */

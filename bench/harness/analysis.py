@@ -24,7 +24,8 @@ def report(bench: Bench) -> None:
         }, bench.folder / "report").values()
         ratios.append(ours.wall / theirs.wall)
         row(name, ours.wall, theirs.wall, bench.at_most(1, ratios[-1], f"report's time on {name}"))
-    row("geometric mean", "", "", bench.at_most(1 / 2, geometric_mean(ratios), "report's mean time"))
+    row("geometric mean", "", "",
+        bench.at_most(1 / 2, geometric_mean(ratios), "report's mean time"))
 
 
 def size(bench: Bench) -> None:

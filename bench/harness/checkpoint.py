@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness.analysis import report_of
 from harness.bench import Bench, headings, row
-from harness.timing import peak_rss
+from harness.timing import least_of_each, peak_rss
 
 BLOCKS = 10_000_000
 
@@ -44,10 +44,10 @@ def table(bench: Bench) -> None:
         rounds = [Round(pause_of("heapsake", "record", "--scan", "-o", trace, "--", plain, *heap),
                         pause_of(sanitized, *heap), analysis_seconds(trace))
                   for _ in range(min(bench.rounds, 3))]
-        best = Round(*map(min, zip(*rounds)))
+        best = Round(*least_of_each(rounds))
         peak = peak_rss(["heapsake", "report", trace], bench.folder / "peak")
         row(shape, best.pause_s, best.sanitizer_s,
             bench.at_most(1, best.pause_s / best.sanitizer_s, f"the pause on a {shape}"),
             bench.at_most(10, best.analysis_s, f"the analysis of a {shape}", 1),
             bench.at_most(150, peak / BLOCKS, f"bytes a block in a {shape}", 0),
-            round(trace.stat().st_size / 1e6))
+            f"{trace.stat().st_size / 1e6:.1f}")

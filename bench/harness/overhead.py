@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 from harness.bench import Bench, added_fraction, geometric_mean, headings, row
-from harness.timing import best_of
+from harness.timing import Command, best_of
 from harness.workloads import REAL_PROGRAMS, TOOLS, command_of, record
 
 
@@ -39,8 +39,8 @@ def modes(bench: Bench) -> None:
 
 def start_up(bench: Bench) -> None:
     shim = Path(shutil.which("heapsake") or "").with_name("libheapsake.so")
-    prefixes = {"native": [], "bare preload": [f"LD_PRELOAD={shim}", "HEAPSAKE_OUTPUT={out}"],
-                **TOOLS}
+    prefixes: dict[str, Command] = {
+        "native": [], "bare preload": [f"LD_PRELOAD={shim}", "HEAPSAKE_OUTPUT={out}"], **TOOLS}
     costs = best_of(4 * bench.rounds,
                     {label: [*prefix, "/bin/true"] for label, prefix in prefixes.items()},
                     bench.folder / "start-up")

@@ -4,7 +4,7 @@ import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,11 +37,16 @@ def measure(command: Command, folder: Path) -> Cost:
                 sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()))
 
 
+def least_of_each(rounds: Iterable[Sequence[float]]) -> list[float]:
+    return [min(figures) for figures in zip(*rounds)]
+
+
 def best_of(rounds: int, commands: Mapping[str, Command], folder: Path) -> dict[str, Cost]:
     """The least of each figure. What each command last wrote stays in folder/LABEL."""
     costs = [[measure(command, folder / label) for label, command in commands.items()]
              for _ in range(rounds)]
-    return {label: Cost(*map(min, zip(*runs))) for label, runs in zip(commands, zip(*costs))}
+    best = [least_of_each(runs) for runs in zip(*costs)]
+    return {label: Cost(wall, cpu, int(size)) for label, (wall, cpu, size) in zip(commands, best)}
 
 
 def peak_rss(command: Command, folder: Path, prefix: Command = ()) -> int:

@@ -1,11 +1,11 @@
-"""How soon the viewer has its page, and an answer to each kind of filter, on the python workload."""
+"""How soon the viewer has its page, and answers each kind of filter, on the python workload."""
 import subprocess
 import time
 import urllib.request
 from pathlib import Path
 
 from harness.bench import Bench, headings, row
-from harness.timing import best_of
+from harness.timing import best_of, least_of_each
 from harness.workloads import trace_of
 
 FILTERS = ["size=64..", "live=peak", "allocated=0.5s..1s&lifetime=1ms..", "under=scan_once&hide=Py",
@@ -35,7 +35,7 @@ def table(bench: Bench) -> None:
     trace = trace_of(bench, "python", "heapsake")
     report = best_of(bench.rounds, {"report": ["heapsake", "report", trace]},
                      bench.folder / "report")["report"].wall
-    opening, *answers = map(min, zip(*(visit(trace) for _ in range(bench.rounds))))
+    opening, *answers = least_of_each(visit(trace) for _ in range(bench.rounds))
     headings("step", "s", "of `report`'s time")
     row("from the command to the page", opening,
         bench.at_most(2, opening / report, "the viewer's opening"))

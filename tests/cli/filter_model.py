@@ -98,7 +98,8 @@ class Model:
                            ("live", "END", lambda b: b.is_live(self.end))]),
             ("size", f"{low}..{high}", lambda b: low <= b.size <= high),
             random.choice([("lifetime", f"{long_rest_ns}ns..", lambda b: b.is_live(long_rest)),
-                           ("lifetime", f"..{long_rest_ns}ns", lambda b: not b.is_live(long_rest))]),
+                           ("lifetime", f"..{long_rest_ns}ns",
+                            lambda b: not b.is_live(long_rest))]),
             ("in-phase", phase, lambda b: f"{b.phase}/".startswith(f"{phase}/")),
             ("owner", random.choice(OWNERS), lambda b: True),
             ("thread", "helper", lambda b: b.helper),
@@ -131,7 +132,8 @@ class Selection:
             if self.counts(block, block.born):
                 sums[group(block, block.born)]["allocations"] += 1
                 sums[group(block, block.born)]["allocated_bytes"] += block.size
-            for figure, time in ("bytes_at_peak", self.model.peak), ("unfreed_bytes", self.model.end):
+            for figure, time in [("bytes_at_peak", self.model.peak),
+                                 ("unfreed_bytes", self.model.end)]:
                 if block.size and block.is_live(time) and self.counts(block, time):
                     sums[group(block, time)][figure] += block.size
         return dict(sums)

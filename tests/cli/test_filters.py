@@ -107,13 +107,15 @@ def test_reports(played):
                 lambda block, _: chosen.stack(block))
         assert process["totals"]["peak_bytes"] == max(
             map(chosen.live_bytes, range(played.model.end)))
-        assert [phase["start_bytes"] for phase in process["phases"] if phase["path"].endswith("rest")
-                ] == [chosen.live_bytes(time) for time in played.model.rests]
+        rests = [phase for phase in process["phases"] if phase["path"].endswith("rest")]
+        assert [phase["start_bytes"] for phase in rests] == [
+            chosen.live_bytes(time) for time in played.model.rests]
         assert process["checkpoints"] == whole["checkpoints"] or chosen.hides
 
 
 @pytest.mark.parametrize("figure, choice", [
-    ("bytes_at_peak", []), ("unfreed_bytes", ["--at=end"]), ("allocations", ["--metric=alloc_objects"])])
+    ("bytes_at_peak", []), ("unfreed_bytes", ["--at=end"]),
+    ("allocations", ["--metric=alloc_objects"])])
 def test_exports(played, figure, choice):
     for terms in played.filters:
         chosen, found = Selection(played.model, terms), collections.Counter()
@@ -192,12 +194,14 @@ def test_a_bad_filter_names_its_cause(played, key, text, complaint):
     assert complaint in view(played.url, {key: text}, status=400)["error"]
     status = 3 if key in ("in-phase", "owner", "thread") else 2
     for command in ["report"], ["export", "--format=folded"]:
-        assert complaint in heapsake(*command, played.trace, f"--{key}={text}", status=status).stderr
+        refusal = heapsake(*command, played.trace, f"--{key}={text}", status=status)
+        assert complaint in refusal.stderr
 
 
 def test_the_text_says_that_it_is_filtered(played):
-    assert heapsake("report", played.trace, "--size=1K..").stdout.startswith("Filter: --size 1K..\n")
-    assert "is given twice" in heapsake("report", played.trace, "--size=1", "--size=2", status=2).stderr
+    report = ["report", played.trace]
+    assert heapsake(*report, "--size=1K..").stdout.startswith("Filter: --size 1K..\n")
+    assert "is given twice" in heapsake(*report, "--size=1", "--size=2", status=2).stderr
 
 
 @pytest.mark.parametrize("name", ["-", "/dev/stdin"])

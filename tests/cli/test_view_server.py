@@ -47,7 +47,8 @@ def test_other_requests(url):
     assert view(url, {"colour": "red"}, status=400) == {"error": "colour is no filter"}
     assert view(url, {"owner": b"\xff"}, status=400) == {"error": 'the trace has no owner "\\xff"'}
     assert view(url, {"under": b"\xff"})["filter"] == [["under", "\\xff"]]
-    assert view(url, {"window": "999h.."})["timeline"]["start_ns"] == view(url)["timeline"]["end_ns"]
+    past_the_end = view(url, {"window": "999h.."})
+    assert past_the_end["timeline"]["start_ns"] == view(url)["timeline"]["end_ns"]
 
 
 def test_the_port():
@@ -78,7 +79,8 @@ def test_the_file_has_a_view_of_each_phase_owner_and_process(url, tmp_path):
 def test_a_failure_leaves_an_earlier_page_whole(tmp_path):
     page = tmp_path / "page.html"
     page.write_text("earlier")
-    for arguments, complaint in [([tmp_path / "missing"], "cannot open"), ([page], "the trace itself"),
+    for arguments, complaint in [([tmp_path / "missing"], "cannot open"),
+                                 ([page], "the trace itself"),
                                  ([TRACE, "--size=1"], "--html takes no filter")]:
         assert complaint in heapsake("report", *arguments, "--html", page, status=2).stderr
         assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -10,6 +10,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "arch/common.h"
+
 enum {
     PAGE_BYTES_MIN = 4 << 10,
     PAGE_BYTES_MAX = 64 << 10,
@@ -58,11 +60,6 @@ static inline uintptr_t arch_code_address(uintptr_t return_address)
     __asm__("hint 7" : "+r"(x30)); /* xpaclri, which older processors pass over */
     return x30;
 }
-
-/* Enough of a caller's state to unwind through ordinary frames. */
-struct call {
-    uintptr_t pc, sp, bp;
-};
 
 /* clang takes the frame pointer for the CFA, which here is at no fixed distance from it. */
 #ifdef __clang__
@@ -118,26 +115,15 @@ static inline size_t arch_signal_registers(uintptr_t address, bool (*readable)(u
     return found ? sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs) : 0;
 }
 
+/* In captured registers, x8 to x15 lend their places to d8 to d15, where a compiler may keep a
+ * pointer too. */
 static inline bool register_survives_calls(unsigned number)
 {
     return (number >= REGISTER_X8 && number <= REGISTER_X15) ||
            (number >= REGISTER_X19 && number <= REGISTER_BP);
 }
 
-/* The caller's registers as they will be when this returns. Those that calls destroy are 0, except
- * that x8 to x15 lend their places to d8 to d15, where a compiler may keep a pointer too. */
-void arch_capture_registers(struct registers *registers);
-
-/* Calls `function` on a stack mapped for the purpose, without writing to the caller's own, whose
- * dead part may hold what a checkpoint is looking for. `stack` is null if there was no memory. */
-enum {
-    FRESH_STACK_BYTES = 64 << 10
-};
-typedef void fresh_stack_function(const void *argument, const struct registers *caller,
-                                  void *stack);
-void arch_call_on_fresh_stack(const void *argument, fresh_stack_function *function);
-
-/* Defines an exported function of one argument that does the above, and has no frame itself. */
+/* Defines an exported function of one argument that runs on a fresh stack, with no frame itself. */
 #define ARCH_EXPORT_ON_FRESH_STACK(name, function) \
     __asm__(".pushsection .text\n.balign 4\n.globl " #name "\n.type " #name ", %function\n" #name \
             ":\n.cfi_startproc\nhint 34\nadrp x1, " #function "\nadd x1, x1, :lo12:" #function \
@@ -208,12 +194,8 @@ static inline uintptr_t arch_thread_pointer(void)
     return (uintptr_t)__builtin_thread_pointer();
 }
 
-/* From a thread's pointer. libc's descriptor lies just below it. Above are two more words that
+/* libc's descriptor lies just below a thread's pointer. Above are two more words that
  * belong with the descriptor, and then the static thread-local data. */
-struct thread_layout {
-    intptr_t descriptor, descriptor_end, start, end;
-};
-
 static inline struct thread_layout arch_thread_layout(intptr_t descriptor_bytes,
                                                       intptr_t static_tls_bytes)
 {

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "arch/common.h"
+
 enum {
     PAGE_BYTES_MIN = 4096,
     PAGE_BYTES_MAX = 4096,
@@ -47,11 +49,6 @@ static inline uintptr_t arch_code_address(uintptr_t return_address)
 {
     return return_address;
 }
-
-/* Enough of a caller's state to unwind through ordinary frames. */
-struct call {
-    uintptr_t pc, sp, bp;
-};
 
 /* The call of the function that this is written in, which it gives a frame pointer. */
 #define THIS_CALL() \
@@ -100,19 +97,7 @@ static inline bool register_survives_calls(unsigned number)
            (number >= REGISTER_R12 && number < REGISTER_PC);
 }
 
-/* The caller's registers as they will be when this returns. Those that calls destroy are 0. */
-void arch_capture_registers(struct registers *registers);
-
-/* Calls `function` on a stack mapped for the purpose, without writing to the caller's own, whose
- * dead part may hold what a checkpoint is looking for. `stack` is null if there was no memory. */
-enum {
-    FRESH_STACK_BYTES = 64 << 10
-};
-typedef void fresh_stack_function(const void *argument, const struct registers *caller,
-                                  void *stack);
-void arch_call_on_fresh_stack(const void *argument, fresh_stack_function *function);
-
-/* Defines an exported function of one argument that does the above, and has no frame itself. */
+/* Defines an exported function of one argument that runs on a fresh stack, with no frame itself. */
 #define ARCH_EXPORT_ON_FRESH_STACK(name, function) \
     __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
             ".cfi_startproc\nendbr64\nlea " #function "(%rip), %rsi\n" \
@@ -188,12 +173,8 @@ static inline uintptr_t arch_thread_pointer(void)
     return pointer;
 }
 
-/* From a thread's pointer. libc's descriptor starts there, and the static thread-local data lies
+/* libc's descriptor starts at a thread's pointer, and the static thread-local data lies
  * just below. libc counts the one in the size of the other. */
-struct thread_layout {
-    intptr_t descriptor, descriptor_end, start, end;
-};
-
 static inline struct thread_layout arch_thread_layout(intptr_t descriptor_bytes,
                                                       intptr_t static_tls_bytes)
 {
