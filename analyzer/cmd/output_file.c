@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cmd/command.h"
 
 static char *unfinished_path, *final_path;
@@ -48,7 +49,7 @@ static bool names_descriptor(const char *path)
 {
     static const char *const prefixes[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+        if (starts_with(path, prefixes[i]))
             return true;
     return false;
 }

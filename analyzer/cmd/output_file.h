@@ -9,9 +9,10 @@
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
 
-/* The same for a file that must be new, and for one that is added to. Null is stdout for the first.
- */
+/* The same for a file that must be new. Null is stdout. */
 FILE *output_file_create(const char *path);
+
+/* The same for a file that is added to. */
 FILE *output_file_append(const char *path);
 
 /* Gives up if the output, which may be null, is the trace that is being read. */

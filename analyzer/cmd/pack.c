@@ -6,12 +6,17 @@
 #include "cmd/output_file.h"
 #include "pack/packer.h"
 
-/* It would change between the two readings, and its writer would go on with the replaced file. */
-static void refuse_unfinished(const char *path, const struct run *replayed)
+static bool has_spool(const char *path)
 {
     AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, path);
     struct stat status;
-    if ((stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) && stat(spool, &status) != 0)
+    return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) || stat(spool, &status) == 0;
+}
+
+/* It would change between the two readings, and its writer would go on with the replaced file. */
+static void refuse_unfinished(const char *path, const struct run *replayed)
+{
+    if (!has_spool(path))
         return;
     ARRAY_EACH (each, &replayed->processes)
         if ((*each)->end.fate == FATE_RUNNING)
