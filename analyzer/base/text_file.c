@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -34,7 +35,7 @@ char *text_file_read(const char *path, size_t limit, struct error *error)
     fclose(file);
     if (result < 0)
         array_free(&text);
-    else if (strncmp(text.items, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    else if (starts_with(text.items, BYTE_ORDER_MARK))
         memmove(text.items, text.items + strlen(BYTE_ORDER_MARK),
                 text.count - strlen(BYTE_ORDER_MARK));
     return text.items;

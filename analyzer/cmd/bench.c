@@ -41,7 +41,8 @@ static void write_line(const struct bench *bench, json_object *line)
         give_up("cannot write %s: %m", bench->results_path);
 }
 
-static int record_once(struct bench *bench, json_object *fixture)
+static int start_and_record(const struct bench *bench, json_object *fixture,
+                            struct recording *recording, struct error *error)
 {
     CLEANUP(word_list_free)
     word_list command = suite_command(&bench->suite, bench->command, fixture);
@@ -49,19 +50,33 @@ static int record_once(struct bench *bench, json_object *fixture)
         AUTO_FREE char *value =
             suite_fill_in(json_object_get_string(lh_entry_v(variable)), fixture);
         if (setenv(variable->k, value, true) != 0)
-            give_up("cannot set %s: %m", (const char *)variable->k);
+            return fail(error, "cannot set %s: %m", (const char *)variable->k);
     }
     int output = open(bench->output_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (output < 0)
-        give_up("cannot create %s: %m", bench->output_path);
+        return fail(error, "cannot create %s: %m", bench->output_path);
     struct record_options options = bench->recording;
     options.command = command.items;
-    struct recording recording = record_or_give_up(&options, output);
+    int result = record_with_output(&options, output, recording, error);
     close(output);
+    return result;
+}
+
+static int record_once(const struct bench *bench, json_object *fixture, struct error *error)
+{
+    struct recording recording = {0};
+    if (!interrupted && start_and_record(bench, fixture, &recording, error) < 0) {
+        /* Giving up drops the results, which only the first run can afford. */
+        if (bench->done == 1)
+            give_up("%s", error->message);
+        return -1;
+    }
     /* A server may end well on an interrupt, with only part of its work done. */
-    if (recording.asked_to_stop)
-        interrupted = true;
-    return recording.exit_status;
+    if (interrupted || recording.asked_to_stop)
+        return fail(error, "the bench was interrupted");
+    if (recording.exit_status)
+        return fail(error, "it ended with status %d", recording.exit_status);
+    return 0;
 }
 
 static int measure(struct bench *bench, const struct run *run, struct measurement measurement,
@@ -102,11 +117,9 @@ static int run_once(struct bench *bench, json_object *fixture, uint64_t iteratio
 
     struct error error;
     struct run run = {0};
-    int status = interrupted ? 0 : record_once(bench, fixture);
-    int result = interrupted ? fail(&error, "the bench was interrupted")
-                 : status    ? fail(&error, "it ended with status %d", status)
-                             : run_load(&run, bench->recording.output,
-                                        &(struct replay_options){.question.top = 1}, &error);
+    int result = record_once(bench, fixture, &error)
+                     ?: run_load(&run, bench->recording.output,
+                                 &(struct replay_options){.question.top = 1}, &error);
     if (result == 0) {
         result =
             measure(bench, &run, (struct measurement){fixture, .iteration = iteration}, &error);

@@ -73,7 +73,10 @@ static const char *record_for_check(struct check *check)
     recording->output = recording->output ?: scratch_path("trace");
     recording->scan |= policy_needs_scan(&check->policy) && !recording->sample_bytes;
     /* The program's output would spoil the JSON. */
-    record_or_give_up(recording, check->view.json ? STDERR_FILENO : STDOUT_FILENO);
+    int output = check->view.json ? STDERR_FILENO : STDOUT_FILENO;
+    struct error error;
+    if (record_with_output(recording, output, &(struct recording){0}, &error) < 0)
+        give_up("%s", error.message);
     return recording->output;
 }
 

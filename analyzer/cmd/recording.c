@@ -76,19 +76,16 @@ const char *scratch_path(const char *name)
     return *array_last(&scratch_paths);
 }
 
-struct recording record_or_give_up(const struct record_options *options, int output)
+int record_with_output(const struct record_options *options, int output,
+                       struct recording *recording, struct error *error)
 {
-    struct recording recording;
-    struct error error;
     fflush(stdout);
     int own_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(output, STDOUT_FILENO);
-    int result = record_command(options, false, &recording, &error);
+    int result = record_command(options, false, recording, error);
     dup2(own_output, STDOUT_FILENO);
     close(own_output);
-    if (result < 0)
-        give_up("%s", error.message);
-    return recording;
+    return result;
 }
 
 /* Only the trace knows which they were. */

@@ -42,7 +42,8 @@ char **split_off_command(int *argc, char **argv);
 const char *scratch_path(const char *name);
 
 /* Records a command whose stdout is `output`. */
-struct recording record_or_give_up(const struct record_options *options, int output);
+int record_with_output(const struct record_options *options, int output,
+                       struct recording *recording, struct error *error);
 
 /* Says on stderr why the trace is incomplete, if that is known without reading it. */
 void warn_of_recording(const struct record_options *options, const struct recording *recording);

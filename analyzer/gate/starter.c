@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "format/hash.h"
 #include "gate/judgement.h"
 
@@ -60,7 +61,7 @@ static void propose_for_checkpoint(struct draft *draft, const struct checkpoint 
 static bool is_runtime_code(const struct source_frame *frame)
 {
     const char *function = frame->location.function ?: "";
-    return frame->module->flags & MODULE_LIBC || strncmp(function, "std::", strlen("std::")) == 0;
+    return frame->module->flags & MODULE_LIBC || starts_with(function, "std::");
 }
 
 /* By the innermost function that is not the runtime's, or by its module if it has no name. */

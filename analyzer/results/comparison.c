@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/spelling.h"
+#include "base/text.h"
 
 static bool is_object(json_object *value)
 {
@@ -89,7 +90,7 @@ static bool is_named(const struct change *change, const char *wanted)
     if (strcmp(wanted, change->metric) == 0)
         return !of_owner;
     if (!change->section)
-        return strncmp(wanted, "totals.", strlen("totals.")) == 0 &&
+        return starts_with(wanted, "totals.") &&
                !strcmp(wanted + strlen("totals."), change->metric);
     AUTO_FREE char *full = format_string("%s.%s.%s", change->section, change->name, change->metric);
     return strcmp(wanted, full) == 0 ||

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
 #include "symbols/demangle.h"
 
 /* Damaged DWARF may refer in circles, or nest without end. */
@@ -159,7 +160,7 @@ static const char *unnamed(Dwarf_Die *die)
     Dwarf_Die child;
     for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child)) {
         const char *name = string_of(&child, DW_AT_name);
-        if (name && strncmp(name, "operator()", strlen("operator()")) == 0)
+        if (starts_with(name, "operator()"))
             return "{lambda}";
     }
     return "{unnamed type}";

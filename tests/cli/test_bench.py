@@ -111,6 +111,13 @@ def test_a_failed_run_ends_the_bench_and_keeps_the_lines_so_far(tmp_path, scratc
                                                                 status=2).stderr
 
 
+def test_a_later_command_that_cannot_start_keeps_the_lines_so_far(tmp_path):
+    result = bench(tmp_path, "{name}", status=3,
+                   suite={"parameters": [{"name": "true"}, {"name": "./absent"}]})
+    assert "./absent: No such file" in result.stderr
+    assert [line["name"] for line in result.runs] == ["true"]
+
+
 def test_a_program_that_is_not_traced_gives_no_figures(tmp_path):
     result = bench(tmp_path, program("results/steps.c", "-static"), "new:100", status=3)
     assert "its trace is incomplete" in result.stderr and result.runs == []
