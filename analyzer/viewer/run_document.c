@@ -14,7 +14,7 @@ static void add_phases(json_object *list, const struct process *process)
         json_put_number(object, "occurrences", summary->count);
         json_put_number(object, "peak_bytes", summary->peak_bytes);
         json_put_number(object, "retained_bytes", summary->retained_bytes);
-        json_put_number(object, "wall_us", summary->wall_ns / 1000);
+        json_put_number(object, "wall_ns", summary->wall_ns);
     }
     array_free(&summaries);
     map_free(&index);

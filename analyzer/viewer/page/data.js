@@ -64,7 +64,7 @@
  * @property {Record<string, {peak_bytes: number}>} owners
  * @property {{tid: number, name: string | null}[]} threads
  * @property {{path: string, occurrences: number, peak_bytes: number, retained_bytes: number,
- *     wall_us: number}[]} phases
+ *     wall_ns: number}[]} phases
  * @property {Checkpoint[]} checkpoints
  */
 

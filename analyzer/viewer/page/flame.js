@@ -139,9 +139,10 @@ export function drawFlame(page, host) {
             (names.length > 0 || callees.rows[0].some((cell) => cell.folded)) && calleeList),
     ]);
 
-    // Opens at the run or, with none, where the trunk first branches.
+    // Opens at the run or, with none, where the trunk first branches. Thin towers above give way.
     const trunk = names.length ? 0 : callees.rows.findIndex(([first]) => first.value < 0.9 * value);
     const rowsInSight = graph.element.clientHeight / ROW_PIXELS;
     const rowsBelow = Math.min(middle.length + below.length, rowsInSight / 2) - Math.max(0, trunk - 3);
-    graph.element.scrollTop = (above.length + rowsBelow - rowsInSight) * ROW_PIXELS;
+    const towerRows = above.filter((row) => row.reduce((sum, box) => sum + box.width, 0) < 0.25).length;
+    graph.element.scrollTop = Math.max(above.length + rowsBelow - rowsInSight, towerRows - 3) * ROW_PIXELS;
 }

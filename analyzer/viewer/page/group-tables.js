@@ -70,7 +70,7 @@ export function phasesPanel(page) {
     const rows = page.view.filter.length ? page.view.phases : everyPhase(page);
     if (!rows.length) return [nothingToShow(page)];
     /**
-     * @param {"occurrences" | "peak_bytes" | "retained_bytes" | "wall_us"} key
+     * @param {"occurrences" | "peak_bytes" | "retained_bytes" | "wall_ns"} key
      * @returns {(process: Process) => [string, number][]}
      */
     const each = (key) => ({ phases }) => phases.map((phase) => [phase.path, phase[key]]);
@@ -87,8 +87,8 @@ export function phasesPanel(page) {
                     meaning: "Allocated in it and live at its end" }, each("retained_bytes"), Math.max),
                 runColumn(page, { key: "occurrences", title: "Times", brief: count,
                     meaning: "How often it began" }, each("occurrences"), add),
-                runColumn(page, { key: "wall_us", title: "Wall", brief: (us) => duration(1000 * us),
-                    meaning: "The wall time of all its occurrences" }, each("wall_us"), add),
+                runColumn(page, { key: "wall_ns", title: "Wall", brief: duration,
+                    meaning: "The wall time of all its occurrences" }, each("wall_ns"), add),
             ],
         }),
         note(marked ? "A phase has the blocks that were allocated in it or in a nested one. "
