@@ -75,6 +75,8 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/accounts.h \
 	analyzer/model/blocks.c analyzer/model/blocks.h \
 	analyzer/model/checkpoint.c analyzer/model/checkpoint.h \
+	analyzer/model/completeness.c analyzer/model/completeness.h \
+	analyzer/model/dictionary.c \
 	analyzer/model/estimate.c analyzer/model/estimate.h \
 	analyzer/model/extents.c analyzer/model/extents.h \
 	analyzer/model/figures.c analyzer/model/figures.h \
@@ -101,7 +103,6 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/hiding.c analyzer/model/hiding.h \
 	analyzer/model/image.c analyzer/model/image.h \
 	analyzer/model/inquiry.c analyzer/model/inquiry.h \
-	analyzer/model/lineage.c analyzer/model/lineage.h \
 	analyzer/model/mapped.c \
 	analyzer/model/mappings.c analyzer/model/mappings.h \
 	analyzer/model/news.c \
@@ -120,6 +121,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/model/stack_filter.c analyzer/model/stack_filter.h \
 	analyzer/model/stacks.c analyzer/model/stacks.h \
 	analyzer/model/territory.c analyzer/model/territory.h \
+	analyzer/model/threads.c \
 	analyzer/model/timeline.c analyzer/model/timeline.h \
 	analyzer/output/chains_text.c analyzer/output/chains_text.h \
 	analyzer/output/chart.c analyzer/output/chart.h \

@@ -48,13 +48,11 @@ static inline void tell_replay(struct image *image, uint64_t live_bytes)
 }
 
 /* Until it ends, a phase's retained bytes are those of its blocks and its ended children's that are
- * live. An open phase that began no later than the block's own is that one, or around it. */
+ * live. */
 static inline struct phase *phase_holding(const struct image *image, const struct block *block)
 {
-    size_t depth = image->open_phases.count;
-    uint32_t born_in = depth ? image->eras.items[block->era].phase : 0;
-    while (depth && image->open_phases.items[depth - 1].number > born_in)
-        depth--;
+    uint32_t depth =
+        image->open_phases.count ? image_depth_of(image, image->eras.items[block->era].phase) : 0;
     return depth ? &image->process->phases.items[image->open_phases.items[depth - 1].number - 1]
                  : NULL;
 }

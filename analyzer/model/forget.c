@@ -6,25 +6,17 @@ enum {
     HISTORY_MIN = 4096
 };
 
-/* How many of the open phases a block or a mapping was made in. */
-static uint32_t depth_of(const struct image *image, uint32_t born_in)
-{
-    uint32_t depth = image->open_phases.count;
-    while (depth && image->open_phases.items[depth - 1].number > born_in)
-        depth--;
-    return depth;
-}
-
 static void forget_phases(struct image *image)
 {
     struct process *process = image->process;
     BLOCKS_EACH (block, &image->blocks)
-        block->era = block->era ? depth_of(image, image->eras.items[block->era].phase) + 1 : 0;
+        block->era =
+            block->era ? image_depth_of(image, image->eras.items[block->era].phase) + 1 : 0;
     ARRAY_EACH (mapping, &image->mappings.list)
-        mapping->phase = depth_of(image, mapping->phase);
+        mapping->phase = image_depth_of(image, mapping->phase);
     ARRAY_EACH (lane, &image->lanes)
         ARRAY_EACH (part, &lane->remapping)
-            part->phase = depth_of(image, part->phase);
+            part->phase = image_depth_of(image, part->phase);
 
     size_t kept = 0;
     image->eras.count = 2;

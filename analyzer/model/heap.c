@@ -13,7 +13,7 @@ static __attribute__((noinline)) uint32_t new_site(struct image *image, uint64_t
 {
     struct process *process = image->process;
     struct replay *replay = image->replay;
-    uint32_t stack = image_stack(image, local);
+    uint32_t stack = dictionary_stack(image, local);
     stack =
         replay->sieve ? hiding_apply(&replay->sieve->hiding, &replay->run->stacks, stack) : stack;
     struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
@@ -67,8 +67,7 @@ static inline void release(struct image *image, struct block *block, uint64_t st
     }
 }
 
-/* Its address has been handed out again: by a realloc that has not returned yet, or past the shim.
- */
+/* Its address has been handed out again: by a realloc that is under way, or past the shim. */
 static __attribute__((noinline)) void displace(struct image *image, struct block *block,
                                                uint64_t stamp)
 {

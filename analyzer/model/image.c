@@ -41,21 +41,6 @@ uint32_t image_owner(struct image *image, const char *name)
     return owner - image->process->owners.items;
 }
 
-void image_lacks_definition(struct image *image)
-{
-    image_warn(image,
-               "a stack or a name is used before the trace defines it, and is shown as unknown");
-}
-
-uint32_t image_stack(struct image *image, uint64_t local)
-{
-    uint32_t stack = local < image->stacks.count ? image->stacks.items[local].stack : STACK_EMPTY;
-    if (stack != STACK_EMPTY || local < STACK_FIRST)
-        return local < STACK_FIRST ? local : stack;
-    image_lacks_definition(image);
-    return STACK_UNKNOWN;
-}
-
 void image_new_era(struct image *image)
 {
     uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;

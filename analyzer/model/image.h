@@ -121,6 +121,16 @@ static inline struct origin image_origin(const struct image *image, const struct
                            phase ? phase->path : NULL};
 }
 
+/* How many of the open phases a block or a mapping was made in. One that began no later than its
+ * own is that one, or around it. */
+static inline uint32_t image_depth_of(const struct image *image, uint32_t born_in)
+{
+    uint32_t depth = image->open_phases.count;
+    while (depth && image->open_phases.items[depth - 1].number > born_in)
+        depth--;
+    return depth;
+}
+
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
 void image_end(void *image, struct image_end end);
@@ -128,11 +138,21 @@ void image_warn(struct image *image, const char *format, ...) __attribute__((for
 void replay_gap(struct replay *replay, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 uint32_t image_owner(struct image *image, const char *name);
-uint32_t image_stack(struct image *image, uint64_t local);
 void image_add_command(struct image *image, const char *bytes, size_t size);
-void image_lacks_definition(struct image *image);
 void image_new_era(struct image *image);
 void image_reach(struct image *image, uint64_t stamp);
+
+/* dictionary.c */
+void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address);
+void dictionary_add_stacks(struct image *image, const struct note *note);
+uint32_t dictionary_stack(struct image *image, uint64_t id);
+const char *dictionary_name(struct image *image, uint64_t key);
+
+/* threads.c: a thread that is not known yet begins at the event. */
+struct thread *thread_with(struct image *image, const struct event *event, uint32_t tid);
+void thread_enter(struct image *image, const struct event *event, uint32_t tid);
+void thread_start(struct image *image, const struct event *event, uint32_t tid);
+void thread_end(struct image *image, const struct event *event, uint32_t tid);
 
 /* news.c */
 void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns);

@@ -1,11 +1,6 @@
 /* Replays everything but the heap's own events: one handler for each type of note. */
 #include "model/image.h"
 
-/* Ids are dense, but threads write them down out of order, and damage leaves holes. */
-enum {
-    SKIPPED_IDS_MAX = 1 << 22
-};
-
 struct occasion {
     struct image *image;
     const struct event *event;
@@ -28,18 +23,9 @@ static struct lane_context *lane_of(struct occasion at)
     return array_at(&at.image->lanes, at.event->lane);
 }
 
-static const char *name_keyed(struct occasion at, uint64_t key)
-{
-    struct names *names = &run_of(at)->names;
-    uint32_t number = map_get(&at.image->replay->name_by_key, key);
-    if (!number)
-        image_lacks_definition(at.image);
-    return number ? names_text(names, number) : names_keep(names, UNKNOWN_NAME);
-}
-
 static uint32_t owner_keyed(struct occasion at, uint64_t key)
 {
-    return key ? image_owner(at.image, name_keyed(at, key)) : 0;
+    return key ? image_owner(at.image, dictionary_name(at.image, key)) : 0;
 }
 
 static void on_name(struct occasion at)
@@ -53,48 +39,14 @@ static void on_module(struct occasion at)
     stacks_add_module(&run_of(at)->stacks, at.note);
 }
 
-/* Whether a table of `count` may grow to hold an id that is being defined. */
-static bool admit_id(struct occasion at, uint64_t id, size_t count)
-{
-    int64_t *skipped = &at.image->replay->skipped_ids;
-    if (id > count && id - count > (uint64_t)(SKIPPED_IDS_MAX - *skipped))
-        return false;
-    *skipped = id < count ? MAX(*skipped - 1, 0) : *skipped + (int64_t)(id - count);
-    return true;
-}
-
 static void on_frame(struct occasion at)
 {
-    struct image *image = at.image;
-    uint64_t id = at.numbers[0];
-    bool known = id < image->frames.count && image->frames.items[id];
-    if (known || admit_id(at, id, MAX(image->frames.count, 1)))
-        *array_at(&image->frames, id) =
-            stacks_frame(&run_of(at)->stacks, at.numbers[1], at.numbers[2]);
+    dictionary_add_frame(at.image, at.numbers[0], at.numbers[1], at.numbers[2]);
 }
 
 static void on_stack(struct occasion at)
 {
-    struct image *image = at.image;
-    uint64_t id = at.numbers[0], parent = at.numbers[1];
-    if (id < STACK_FIRST)
-        return;
-    uint32_t stack = image_stack(image, parent);
-    size_t depth = parent < image->stack_depths.count ? image->stack_depths.items[parent] : 0;
-    for (const uint8_t *cursor = at.note->bytes, *end = cursor + at.note->size; cursor < end;
-         id++) {
-        bool known = id < image->stacks.count && image->stacks.items[id].stack;
-        if (!known && id != image->stacks.count && !admit_id(at, id, image->stacks.count))
-            return;
-        uint64_t frame = varint_get(&cursor);
-        frame = frame < image->frames.count ? image->frames.items[frame] : 0;
-        if (!frame)
-            image_lacks_definition(image);
-        stack = stacks_push(&run_of(at)->stacks, stack, frame);
-        *array_at(&image->stacks, id) = (struct local_stack){.stack = stack};
-        *array_at(&image->stack_depths, id) = ++depth;
-    }
-    replay_allows(image->replay, LIMIT_STACK_DEPTH, depth);
+    dictionary_add_stacks(at.image, at.note);
 }
 
 static void on_command(struct occasion at)
@@ -113,51 +65,27 @@ static void on_problem(struct occasion at)
     image_warn(at.image, "%s", text_of(at));
 }
 
-static struct thread *thread_with(struct occasion at, uint32_t tid)
-{
-    struct thread *thread = array_keyed(&at.image->process->threads, &at.image->thread_by_tid, tid);
-    if (!thread->start_stamp)
-        *thread = (struct thread){tid, .start_stamp = at.event->stamp};
-    return thread;
-}
-
-static void enter_thread(struct occasion at)
-{
-    const struct thread *thread = thread_with(at, at.numbers[0]);
-    lane_of(at)->thread = thread - at.image->process->threads.items + 1;
-    lane_of(at)->tid = thread->tid;
-}
-
 static void on_context(struct occasion at)
 {
-    enter_thread(at);
+    thread_enter(at.image, at.event, at.numbers[0]);
     lane_of(at)->owner = owner_keyed(at, at.numbers[1]);
 }
 
 static void on_thread_start(struct occasion at)
 {
-    struct process *process = at.image->process;
-    /* The kernel reuses ids. */
-    if (thread_with(at, at.numbers[0])->ended) {
-        *map_slot(&at.image->thread_by_tid, (uint32_t)at.numbers[0]) = process->threads.count + 1;
-        array_add(&process->threads);
-    }
-    thread_with(at, at.numbers[0])->start_stamp = at.event->stamp;
-    enter_thread(at);
+    thread_start(at.image, at.event, at.numbers[0]);
 }
 
 static void on_thread_name(struct occasion at)
 {
     if (at.note->size)
-        thread_with(at, at.numbers[0])->name = text_of(at);
+        thread_with(at.image, at.event, at.numbers[0])->name = text_of(at);
 }
 
 static void on_thread_end(struct occasion at)
 {
     on_thread_name(at);
-    struct thread *thread = thread_with(at, at.numbers[0]);
-    thread->ended = true;
-    thread->end_stamp = at.event->stamp;
+    thread_end(at.image, at.event, at.numbers[0]);
 }
 
 static void on_fork_begin(struct occasion at)
@@ -280,7 +208,7 @@ static void on_root(struct occasion at)
 static void on_sentinel(struct occasion at)
 {
     if (at.numbers[0] < SENTINELS_MAX)
-        *array_at(&at.image->sentinels, at.numbers[0]) = name_keyed(at, at.numbers[1]);
+        *array_at(&at.image->sentinels, at.numbers[0]) = dictionary_name(at.image, at.numbers[1]);
 }
 
 static struct mapping range_of(struct occasion at)
@@ -292,7 +220,7 @@ static struct mapping range_of(struct occasion at)
 static void on_map(struct occasion at)
 {
     struct mapping mapping = range_of(at);
-    mapping.stack = image_stack(at.image, at.numbers[2]);
+    mapping.stack = dictionary_stack(at.image, at.numbers[2]);
     mapping.owner = lane_of(at)->owner;
     mapping.allocators = at.numbers[3];
     pools_release(at.image, mapping.start, mapping.end, at.event->stamp);

@@ -1,5 +1,4 @@
-/* Follows a replay as it happens, for what needs more than its results: an export or a live view.
- */
+/* Follows a replay as it happens, for what needs more than its results, such as an export. */
 #pragma once
 
 #include "model/process.h"
@@ -21,8 +20,7 @@ enum news_kind {
     NEWS_ENDED, /* of the process image, whose figures are now final */
 };
 
-/* What does not belong to its kind is zero. Pointers last only for the call, but for the process.
- */
+/* What does not belong to its kind is zero. Of the pointers, only `process` outlasts the call. */
 struct news {
     enum news_kind kind;
     const struct process *process;

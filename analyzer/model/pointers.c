@@ -25,8 +25,7 @@ static void add_edge(struct graph *graph, struct spot from, uint32_t target, uin
         graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
 }
 
-/* A pointer to a piece is not one to the block that the piece is cut from, unless both start there.
- */
+/* A pointer to a piece is not one to the block that it is cut from, unless both start there. */
 static void add_edges(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
 {
     uint32_t piece = graph->first_piece < graph->block_count

@@ -163,8 +163,7 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
 /* The one that `exit` took, or null. */
 const struct checkpoint *process_exit_checkpoint(const struct process *process);
 
-/* Whether a phase's path is `outer` or is nested in it. With a null `outer`, any is, and null too.
- */
+/* Whether a phase's path is `outer` or is nested in it. A null `outer` takes any, even null. */
 bool path_is_within(const char *path, const char *outer);
 
 /* Whether it has this owner and a phase with this path. Null asks for nothing. */
@@ -199,8 +198,7 @@ enum name_kind {
 typedef void name_visitor(void *context, enum name_kind kind, const char *name, const void *named);
 void process_each_name(const struct process *process, name_visitor *visit, void *context);
 
-/* Of the occurrences of one path. Peaks and retained bytes are the most of any; the rest are sums.
- */
+/* Of the occurrences of one path. Peaks and retained bytes are maxima; the rest are sums. */
 struct phase_summary {
     const struct phase *last;
     bool unfinished;

@@ -1,7 +1,7 @@
 #include "model/run.h"
 
+#include "model/completeness.h"
 #include "model/image.h"
-#include "model/lineage.h"
 #include "symbols/namer.h"
 
 static void on_entry(void *context, const struct note *entry)
@@ -61,7 +61,7 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
     result = passed ? limit_explain(passed, path, error) : result;
 
     array_sort(&run->processes, by_start);
-    lineage_judge(&replay);
+    completeness_judge(&replay);
     run->ns_per_stamp = run->ns_per_stamp ?: 1;
     run->launched_pid = replay.launch.pid;
     map_free(&replay.name_by_key);

@@ -11,7 +11,7 @@ uint32_t territory_thread(const struct territory *territory, enum holder_kind ki
 }
 
 /* Where no symbol covers it, the offset is the module's own address. */
-static struct spot in_module(const struct territory *territory, const struct range *range,
+static struct spot in_module(const struct territory *territory, const struct tract *range,
                              uint64_t address)
 {
     struct stacks *stacks = &territory->image->replay->run->stacks;
@@ -26,7 +26,7 @@ static struct spot in_module(const struct territory *territory, const struct ran
 }
 
 /* Memory of unknown origin is taken for the program's: a hit in it must not pass as residue. */
-static struct spot in_mapping(const struct territory *territory, const struct range *range,
+static struct spot in_mapping(const struct territory *territory, const struct tract *range,
                               uint64_t address)
 {
     const struct mapping *mapping = mappings_find(&territory->image->mappings, address);
@@ -41,7 +41,7 @@ static struct spot in_mapping(const struct territory *territory, const struct ra
 static bool is_still_pool(const struct territory *territory, const struct extent *piece,
                           uint64_t address)
 {
-    const struct range *range = array_last_at_most(&territory->ranges, start, address);
+    const struct tract *range = array_last_at_most(&territory->ranges, start, address);
     if (range && address < range->end && range->kind == RANGE_STACK)
         return false;
     return piece->block || graph_block_at(territory->graph, address) == NO_NODE;
@@ -59,8 +59,8 @@ uint32_t territory_piece_at(const struct territory *territory, uint64_t address)
 
 struct spot territory_locate(const struct territory *territory, uint64_t address)
 {
-    const struct range *range = array_last_at_most(&territory->ranges, start, address);
-    const struct range unlisted = {.start = address, .kind = RANGE_UNKNOWN};
+    const struct tract *range = array_last_at_most(&territory->ranges, start, address);
+    const struct tract unlisted = {.start = address, .kind = RANGE_UNKNOWN};
     range = range && address < range->end ? range : &unlisted;
     switch (range->kind) {
     case RANGE_STATIC:
@@ -78,7 +78,7 @@ struct spot territory_locate(const struct territory *territory, uint64_t address
 }
 
 /* How many bytes of the blocks lie in some ranges. Both are in order of address. */
-static uint64_t overlap(const struct graph *graph, const struct range *ranges, size_t count)
+static uint64_t overlap(const struct graph *graph, const struct tract *ranges, size_t count)
 {
     uint64_t bytes = 0;
     size_t first = 0;
@@ -98,7 +98,7 @@ void territory_count_unread(const struct territory *territory, struct checkpoint
     const struct graph *graph = territory->graph;
     /* Untouched memory that allows no access is in no range. */
     uint64_t listed = overlap(graph, territory->ranges.items, territory->ranges.count);
-    uint64_t all = overlap(graph, &(struct range){.end = UINT64_MAX}, 1);
+    uint64_t all = overlap(graph, &(struct tract){.end = UINT64_MAX}, 1);
     uint64_t unlisted = all - MIN(listed, all);
     checkpoint->unread_live_bytes =
         unlisted + overlap(graph, territory->unread.items, territory->unread.count);

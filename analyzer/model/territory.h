@@ -1,10 +1,9 @@
-/* Whose each part of memory is at a checkpoint, apart from the blocks, and which parts were read.
- */
+/* Whose each part of memory outside the blocks is at a checkpoint, and which parts were read. */
 #pragma once
 
 #include "model/graph/graph.h"
 
-struct range {
+struct tract {
     uint64_t start, end;
     uint64_t kind; /* range_kind */
     uint64_t whose, bias;
@@ -13,8 +12,8 @@ struct range {
 struct territory {
     struct image *image;
     struct graph *graph;
-    ARRAY(struct range) ranges; /* in order of address, as is the next */
-    ARRAY(struct range) unread;
+    ARRAY(struct tract) ranges; /* in order of address, as is the next */
+    ARRAY(struct tract) unread;
 };
 
 struct spot {

@@ -41,6 +41,5 @@ enum limit *merge_limit(struct merge *merge);
 /* Some entries are lost, which could be of any image that has not ended. */
 void merge_damage(struct merge *merge);
 
-/* Delivers what is left, ends every image and frees the merge. Returns the limit that was passed.
- */
+/* Delivers what is left, ends every image and frees the merge. Returns the limit, as above. */
 enum limit merge_finish(struct merge *merge);

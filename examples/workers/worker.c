@@ -19,8 +19,7 @@ static bool hear(int socket)
     return TEMP_FAILURE_RETRY(read(socket, &byte, 1)) == 1;
 }
 
-/* A phase belongs to one process, so a worker that is a process marks its own. It inherits `start`.
- */
+/* A phase belongs to one process, so a forked worker marks its own. It inherits `start`. */
 static bool hold(const struct worker *worker, const char *next_phase)
 {
     if (worker->is_process)

@@ -23,8 +23,7 @@ enum behaviour {
 };
 
 /* In the arguments, b is the block, p points to it, and the size is the product of each s. One that
- * may throw is first tried as the function that is named last, since no exception may leave a hook.
- */
+ * may throw is first tried as the function named last, since no exception may leave a hook. */
 /* clang-format off */
 #define IN_ANY_HEAP(X, name, behaviour, arguments) \
     X(mi_##name, behaviour, arguments) X(mi_heap_##name, behaviour, "-" arguments)
@@ -170,8 +169,7 @@ static NOINLINE uintptr_t call_extra(size_t index, const uintptr_t *words,
     return tried_first[index] && !result ? invoke(&call) : result;
 }
 
-/* Given no buffer, mimalloc has libc allocate one, which is recorded, and frees it past the hooks.
- */
+/* Given no buffer, mimalloc has libc allocate one, which is recorded, and frees it unseen. */
 static NOINLINE uintptr_t resolve_path(size_t index, const uintptr_t *words,
                                        const struct call *caller)
 {

@@ -1,5 +1,4 @@
-/* New threads, so that one which never allocates is known too, and with it the bounds of its stack.
- */
+/* New threads, so that one which never allocates is known too, with the bounds of its stack. */
 #include "hooks/entry.h"
 #include "hooks/real.h"
 

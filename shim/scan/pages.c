@@ -53,8 +53,7 @@ static bool scan_for_run(struct pages *pages, struct span span, struct span *run
     return !pages->no_scans;
 }
 
-/* Sets the low bit of an entry for each page that is in use; for all, if the kernel will not say.
- */
+/* Sets the low bit of an entry for each page in use; for all, if the kernel will not say. */
 static void read_residency(const struct pages *pages, uintptr_t start, size_t count,
                            enum backing backing, uint8_t *used)
 {

@@ -87,8 +87,7 @@ void world_describe_interrupted(struct parked *self, const ucontext_t *context,
 {
     *self = (struct parked){.context = context};
     identify(self, arch_context_sp(context) - RED_ZONE_BYTES);
-    /* A runtime may have moved the handler to a stack of its own, which then ends at the context.
-     */
+    /* A runtime may have moved the handler to a stack of its own, which ends at the context. */
     bool same_stack = self->sp - handler_sp < FRESH_STACK_BYTES;
     self->shim_frames = (struct span){handler_sp, same_stack ? self->sp : (uintptr_t)context};
     arch_context_words(context, self->words);
@@ -149,8 +148,7 @@ COLD void world_yield(void)
 
 void world_lock(struct parked *self)
 {
-    /* world_stop wakes it. On a timer it would pass for a thread that sleeps and cannot be stopped.
-     */
+    /* world_stop wakes it. On a timer it would pass for a sleeper that cannot be stopped. */
     for (uint32_t count = wake_count; atomic_exchange(&locked, true); count = wake_count)
         if (!park(self))
             SYS(SYS_futex, &wake_count, FUTEX_WAIT_PRIVATE, count, NULL);

@@ -2,8 +2,7 @@
  * last stack and the caller's place predict the next. A prediction is confirmed as a walker's last
  * stack is, by every word that a walk would have depended on; but here no load waits for another.
  *
- * It does not lock, allocate from the program's heap, or touch errno. One caller uses it at a time.
- */
+ * It does not lock, allocate from the program's heap, or touch errno. It has one user at a time. */
 #pragma once
 
 #include "unwind/walker.h"

@@ -54,8 +54,7 @@ static size_t keep_nothing(struct walker *walker, size_t count, bool truncated)
     return 0;
 }
 
-/* It starts here, because only here are all the registers known. The shim's frames have no number.
- */
+/* It starts here, where all the registers are known. The shim's frames have no number. */
 static COLD size_t walk_with_cursor(struct walker *walker)
 {
     struct cursor cursor = {0};

@@ -2,8 +2,7 @@
  * words in memory that the walk depended on. The next walk goes only until it meets a frame of that
  * stack, and confirms the rest by comparing those words.
  *
- * It does not lock, allocate from the program's heap, or touch errno. One caller uses it at a time.
- */
+ * It does not lock, allocate from the program's heap, or touch errno. It has one user at a time. */
 #pragma once
 
 #include "unwind/reader.h"

@@ -8,8 +8,7 @@
 #include "format/spool.h"
 
 enum gate_state {
-    GATE_UNSTARTED, /* also in a new child: the kernel wipes the gate's page on every kind of fork
-                     */
+    GATE_UNSTARTED, /* also in a new child: the kernel wipes the gate's page on any fork */
     GATE_OPEN,
     GATE_STOPPING, /* a checkpoint is stopping the threads */
     GATE_CLOSED,   /* nothing is recorded, or nothing more */

@@ -5,8 +5,7 @@
  * the real call, an allocation before the hook returns. So a stamp taken in between agrees with
  * happens-before, and a reader needs no more than the committed bytes to find a consistent cut.
  *
- * The fast path takes no lock, makes no system call, and writes to no cache line of another lane.
- */
+ * The fast path takes no lock, makes no system call, and writes to no other lane's cache line. */
 #pragma once
 
 #include "base/pool.h"
@@ -71,8 +70,7 @@ static ALWAYS_INLINE void lane_reserve(struct lane *lane, size_t size)
         lane_make_room(lane, size);
 }
 
-/* A stamp, or 0 if no other lane has written since this one's last: then that one still orders it.
- */
+/* A stamp, or 0 if no other lane has written since this one's last, which then orders it. */
 static ALWAYS_INLINE uint64_t lane_order(struct lane *lane)
 {
     if (likely(lane->credit &&

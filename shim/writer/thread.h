@@ -39,8 +39,7 @@ struct thread {
 extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
 extern struct pool thread_pool;
 
-/* Stacks that libc may be keeping for reuse: from a thread pointer to its stack_bottom, plus one.
- */
+/* Stacks that libc may keep for reuse: from a thread pointer to its stack_bottom, plus one. */
 extern struct cache ended_stacks;
 
 /* Once in a process, before anything else here. */

@@ -1,5 +1,4 @@
-/* Each file of unit tests registers its own suite, with SUITE(name) { tcase_add_test(tests, …); }
- */
+/* Each file of unit tests registers its suite, with SUITE(name) { tcase_add_test(tests, …); } */
 #pragma once
 
 #include <check.h>

@@ -21,8 +21,7 @@ static int by_weight(const void *first, const void *second)
                ?: COMPARE(a->key, b->key);
 }
 
-/* Returns the layer of each lineage. An owner with no figure may still have held bytes for a time.
- */
+/* Returns the layer of each lineage. An owner with no figure may still have held bytes. */
 static uint8_t *choose_layers(struct series *series, const struct history *history,
                               const struct tally *tally)
 {

@@ -5,8 +5,7 @@ enum {
     EDGES_PREFETCHED = 4
 };
 
-/* A node, by its rank in a depth-first search. Its fields are together because it is met at random.
- */
+/* A node, by its rank in a depth-first search. It is met at random, so it is in one piece. */
 struct vertex {
     uint32_t ancestor; /* at first its parent in the search */
     uint32_t semi;     /* its semidominator */
@@ -90,8 +89,7 @@ static uint32_t *sort_arcs(const arc_list *arcs, uint32_t *starts, size_t ranks)
     return sources;
 }
 
-/* Brings a vertex's label up to date for the way up from it, among those that rank after `limit`.
- */
+/* Brings a vertex's label up to date for the way up from it, among those ranked after `limit`. */
 static const struct vertex *evaluate(struct search *search, uint32_t rank, uint32_t limit)
 {
     struct vertex *vertices = search->vertices;

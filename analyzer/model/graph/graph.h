@@ -51,8 +51,7 @@ void graph_free(struct graph *graph);
 /* The holder's node, which is made if it is new. */
 uint32_t graph_holder(struct graph *graph, struct holder holder);
 
-/* Edges from blocks are added in order of their source; those from pieces and holders, at any time.
- */
+/* Edges from blocks are added in order of source; those from pieces and holders, at any time. */
 void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets);
 void graph_finish(struct graph *graph);
 

@@ -1,5 +1,4 @@
-/* Counts each sentinel's hits by place, groups them, and finds the chains that hold the live ones.
- */
+/* Counts each sentinel's hits by place, groups them, and finds the chains to the live ones. */
 #include "format/hash.h"
 #include "model/graph/findings.h"
 

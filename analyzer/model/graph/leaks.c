@@ -1,5 +1,4 @@
-/* Groups the lost blocks by site, and tells the heads of lost structures from what hangs on them.
- */
+/* Groups the lost blocks by site, and tells the heads of structures from what hangs on them. */
 #include "model/graph/findings.h"
 
 static bool is_own_and_unfreed(const struct block *block, const struct block_table *live)

@@ -6,8 +6,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Takes the result of an allocation and makes none itself, so each block keeps its own call site.
- */
+/* Takes the result of an allocation and makes none itself, so each block keeps its call site. */
 static inline void *checked(void *allocated)
 {
     if (!allocated)

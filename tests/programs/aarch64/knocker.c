@@ -1,5 +1,4 @@
-/* Asks for a checkpoint as `ctl` would. An emulator renumbers the signals that come from outside.
- */
+/* Asks for a checkpoint as `ctl` would. An emulator renumbers the signals from outside. */
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>

@@ -1,5 +1,4 @@
-/* Does one worker's job and keeps the index, so that what is in use at exit is what the job costs.
- */
+/* Does one worker's job and keeps the index, so that what is in use at exit is its cost. */
 #include "../../../examples/workers/job.h"
 
 json_object *kept;

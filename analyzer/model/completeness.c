@@ -1,4 +1,4 @@
-#include "model/lineage.h"
+#include "model/completeness.h"
 
 #include <sys/wait.h>
 
@@ -10,7 +10,7 @@ static const char *why_untraced(const struct launch *launch)
 }
 
 /* Processes are numbered from 1 here, and 0 is none. */
-struct lineage {
+struct family {
     struct replay *replay;
     struct process **processes;
     struct map first_with_pid;
@@ -19,16 +19,16 @@ struct lineage {
 };
 
 /* The image that an exec in process `pid` led to, if it began after image `after`. */
-static uint32_t claim_exec(const struct lineage *lineage, uint32_t pid, uint32_t after,
+static uint32_t claim_exec(const struct family *family, uint32_t pid, uint32_t after,
                            bool any_later)
 {
-    uint32_t number = map_get(&lineage->first_with_pid, pid);
-    for (; number; number = lineage->next_with_pid[number]) {
+    uint32_t number = map_get(&family->first_with_pid, pid);
+    for (; number; number = family->next_with_pid[number]) {
         if (number <= after)
             continue;
-        if (!(lineage->processes[number - 1]->facts.flags & IMAGE_FORKED) &&
-            !lineage->explained[number]) {
-            lineage->explained[number] = true;
+        if (!(family->processes[number - 1]->facts.flags & IMAGE_FORKED) &&
+            !family->explained[number]) {
+            family->explained[number] = true;
             return number;
         }
         if (!any_later)
@@ -37,12 +37,12 @@ static uint32_t claim_exec(const struct lineage *lineage, uint32_t pid, uint32_t
     return 0;
 }
 
-static char *describe_gap(const struct lineage *lineage, uint32_t number)
+static char *describe_gap(const struct family *family, uint32_t number)
 {
-    const struct process *process = lineage->processes[number - 1];
+    const struct process *process = family->processes[number - 1];
     const struct image_end *end = &process->end;
     bool exec_traced =
-        end->ending == ENDING_EXEC && claim_exec(lineage, process->facts.pid, number, false);
+        end->ending == ENDING_EXEC && claim_exec(family, process->facts.pid, number, false);
     if (end->fate == FATE_DAMAGED)
         return format_string("has events that are damaged or missing");
     if (!end->recorded)
@@ -69,61 +69,60 @@ static char *describe_gap(const struct lineage *lineage, uint32_t number)
     return NULL;
 }
 
-static void judge_launch(const struct lineage *lineage)
+static void judge_launch(const struct family *family)
 {
-    struct replay *replay = lineage->replay;
+    struct replay *replay = family->replay;
     if (!replay->launch.program)
         return;
-    uint32_t number = claim_exec(lineage, replay->launch.pid, 0, false);
+    uint32_t number = claim_exec(family, replay->launch.pid, 0, false);
     if (!number) {
         replay_gap(replay, "%s was not traced: %s", replay->launch.program,
                    why_untraced(&replay->launch));
         return;
     }
-    while (lineage->processes[number - 1]->end.ending == ENDING_EXEC &&
-           lineage->next_with_pid[number])
-        number = lineage->next_with_pid[number];
-    struct process *last = lineage->processes[number - 1];
+    while (family->processes[number - 1]->end.ending == ENDING_EXEC &&
+           family->next_with_pid[number])
+        number = family->next_with_pid[number];
+    struct process *last = family->processes[number - 1];
     if (WIFSIGNALED(replay->wait_status) && last->end.ending != ENDING_EXEC)
         last->signal = WTERMSIG(replay->wait_status);
 }
 
 /* system and popen do not tell the child's pid, so any child that nothing else explains will do. */
-static bool claim_unknown_child(const struct lineage *lineage, uint32_t parent, uint32_t *cursor)
+static bool claim_unknown_child(const struct family *family, uint32_t parent, uint32_t *cursor)
 {
-    size_t count = lineage->replay->run->processes.count;
+    size_t count = family->replay->run->processes.count;
     while (++*cursor <= count) {
-        const struct image_facts *facts = &lineage->processes[*cursor - 1]->facts;
-        if (facts->parent_pid == lineage->processes[parent - 1]->facts.pid &&
-            !(facts->flags & IMAGE_FORKED) && !lineage->explained[*cursor])
-            return lineage->explained[*cursor] = true;
+        const struct image_facts *facts = &family->processes[*cursor - 1]->facts;
+        if (facts->parent_pid == family->processes[parent - 1]->facts.pid &&
+            !(facts->flags & IMAGE_FORKED) && !family->explained[*cursor])
+            return family->explained[*cursor] = true;
     }
     return false;
 }
 
-static void judge_children(const struct lineage *lineage, uint32_t number, bool with_pid)
+static void judge_children(const struct family *family, uint32_t number, bool with_pid)
 {
-    const struct process *process = lineage->processes[number - 1];
+    const struct process *process = family->processes[number - 1];
     uint32_t cursor = number;
     ARRAY_EACH (child, &process->children) {
         if ((child->pid != 0) != with_pid ||
-            (with_pid ? claim_exec(lineage, child->pid, number, true)
-                      : claim_unknown_child(lineage, number, &cursor)))
+            (with_pid ? claim_exec(family, child->pid, number, true)
+                      : claim_unknown_child(family, number, &cursor)))
             continue;
-        replay_gap(lineage->replay, "%s (pid %u) started %s, which was not traced: %s",
+        replay_gap(family->replay, "%s (pid %u) started %s, which was not traced: %s",
                    process_name(process), process->facts.pid, child->program, why_untraced(child));
     }
 }
 
-void lineage_judge(struct replay *replay)
+void completeness_judge(struct replay *replay)
 {
     uint32_t count = replay->run->processes.count;
     AUTO_FREE uint32_t *next_with_pid = allocate(count + 1, sizeof *next_with_pid);
     AUTO_FREE bool *explained = allocate(count + 1, sizeof *explained);
-    struct lineage lineage = {replay, replay->run->processes.items, {0}, next_with_pid, explained};
+    struct family family = {replay, replay->run->processes.items, {0}, next_with_pid, explained};
     for (uint32_t number = count; number; number--) {
-        uint32_t *first =
-            map_slot(&lineage.first_with_pid, lineage.processes[number - 1]->facts.pid);
+        uint32_t *first = map_slot(&family.first_with_pid, family.processes[number - 1]->facts.pid);
         next_with_pid[number] = *first;
         *first = number;
     }
@@ -131,19 +130,19 @@ void lineage_judge(struct replay *replay)
     /* In a file that is cut or damaged, a missing process says nothing about the program. */
     bool file_is_whole = !replay->run->gaps.count;
     if (file_is_whole || count)
-        judge_launch(&lineage);
+        judge_launch(&family);
     for (uint32_t number = 1; number <= count; number++) {
-        struct process *process = lineage.processes[number - 1];
-        AUTO_FREE char *gap = describe_gap(&lineage, number);
+        struct process *process = family.processes[number - 1];
+        AUTO_FREE char *gap = describe_gap(&family, number);
         process->complete = !gap;
         if (gap && (file_is_whole || (process->end.recorded && process->end.fate != FATE_DAMAGED)))
             replay_gap(replay, "%s (pid %u) %s", process_name(process), process->facts.pid, gap);
     }
     for (int with_pid = 1; with_pid >= 0 && file_is_whole; with_pid--)
         for (uint32_t number = 1; number <= count; number++)
-            judge_children(&lineage, number, with_pid);
+            judge_children(&family, number, with_pid);
     forks_finish(replay, file_is_whole);
     if (!count && run_complete(replay->run))
         replay_gap(replay, "no process is in the trace");
-    map_free(&lineage.first_with_pid);
+    map_free(&family.first_with_pid);
 }

@@ -4,4 +4,4 @@
 #include "model/image.h"
 
 /* The run's processes are in order of start. */
-void lineage_judge(struct replay *replay);
+void completeness_judge(struct replay *replay);
