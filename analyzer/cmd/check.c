@@ -147,9 +147,11 @@ static int run(int argc, char **argv)
     if (!check.recording.command && check.has_record_options)
         wrong_usage("the options of record need a command, after --");
 
-    int status =
-        check_trace(&check, check.recording.command ? record_for_check(&check)
-                                                    : readable_twice(trace_operand(argc, argv)));
+    const char *trace =
+        check.recording.command ? record_for_check(&check) : trace_operand(argc, argv);
+    spare_trace(check.junit, trace);
+    spare_trace(check.markdown, trace);
+    int status = check_trace(&check, readable_twice(trace));
     policy_free(&check.policy);
     array_free(&check.recording.sentinels);
     return status;

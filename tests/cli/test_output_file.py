@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 import pytest
-from support import HEAPSAKE, SOURCE, heapsake, started
+from support import HEAPSAKE, SOURCE, heapsake, report, started
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 REPLACING = {
@@ -53,3 +53,12 @@ def test_an_interrupted_export_leaves_nothing(tmp_path):
         process.terminate()
         assert process.wait() == -signal.SIGTERM
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("option", ["--junit", "--markdown"])
+def test_check_spares_its_trace(option, tmp_path):
+    trace = tmp_path / "trace"
+    check = ["check", "--max-peak", "1GB", option, trace]
+    for source in (["-o", trace, "--", "true"], [trace]):
+        assert "the trace itself" in heapsake(*check, *source, status=2).stderr
+        assert report(trace)["complete"]
