@@ -147,6 +147,10 @@ static int run(int argc, char **argv)
     if (!check.recording.command && check.has_record_options)
         wrong_usage("the options of record need a command, after --");
 
+    if (check.view.json && (names_stdout(check.junit) || names_stdout(check.markdown)))
+        wrong_usage("%s and --json cannot both write to stdout",
+                    names_stdout(check.junit) ? "--junit" : "--markdown");
+
     const char *trace =
         check.recording.command ? record_for_check(&check) : trace_operand(argc, argv);
     spare_trace(check.junit, trace);

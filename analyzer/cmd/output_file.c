@@ -54,10 +54,15 @@ static bool names_descriptor(const char *path)
     return false;
 }
 
+bool names_stdout(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
 FILE *output_file_open(const char *path, bool binary)
 {
     struct stat status;
-    if (!path || strcmp(path, "-") == 0) {
+    if (!path || names_stdout(path)) {
         if (binary && isatty(STDOUT_FILENO))
             wrong_usage("the output is not text: give a file with -o");
         return stdout;
@@ -78,7 +83,7 @@ FILE *output_file_open(const char *path, bool binary)
 
 FILE *output_file_create(const char *path)
 {
-    if (!path)
+    if (!path || names_stdout(path))
         return stdout;
     remove_unfinished_at_end();
     FILE *out = fopen(path, "wxe");
@@ -90,6 +95,8 @@ FILE *output_file_create(const char *path)
 
 FILE *output_file_append(const char *path)
 {
+    if (names_stdout(path))
+        return stdout;
     remove_unfinished_at_end();
     FILE *out = fopen(path, "ae");
     if (!out)

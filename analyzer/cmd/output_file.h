@@ -5,11 +5,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Whether a path, which may be null, is "-". */
+bool names_stdout(const char *path);
+
 /* Null or "-" is stdout, which for `binary` output must not be a terminal. */
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
 
-/* The same for a file that must be new. Null is stdout. */
+/* The same for a file that must be new. */
 FILE *output_file_create(const char *path);
 
 /* The same for a file that is added to. */

@@ -28,7 +28,7 @@ static void parse(int argc, char **argv, struct request *request)
     }
     if (request->html && (request->terms.count || request->view.process))
         wrong_usage("--html takes no filter: the page has its own");
-    if (request->html && request->view.json && strcmp(request->html, "-") == 0)
+    if (request->view.json && names_stdout(request->html))
         wrong_usage("--html and --json cannot both write to stdout");
 }
 

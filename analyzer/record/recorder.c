@@ -12,6 +12,7 @@
 #include "record/descriptors.h"
 #include "record/sampler.h"
 #include "symbols/namer.h"
+#include "trace/reader.h"
 #include "trace/writer.h"
 
 #define MILLISECONDS 1000000L
@@ -140,6 +141,9 @@ static void record_child(struct recorder *recorder, int fd, const char *program)
 /* An earlier trace stays whole until the program has started. */
 static int open_output(const char *path, bool *created, struct error *error)
 {
+    if (strcmp(path, STANDARD_INPUT) == 0)
+        return fail(
+            error, "cannot write the trace to stdout, which is the program's: give a file with -o");
     struct stat status;
     *created = stat(path, &status) != 0;
     if (!*created && !S_ISREG(status.st_mode))
@@ -184,7 +188,7 @@ int record_command(const struct record_options *options, bool release_streams,
     descriptors_fill_standard();
     AUTO_FREE char *spool = spool_path(options->output);
     CLEANUP(environment_free) environment variables = {0};
-    bool created;
+    bool created = false;
     int fd = environment_build(options, spool, &variables, error) < 0
                  ? -1
                  : open_output(options->output, &created, error);

@@ -62,3 +62,27 @@ def test_check_spares_its_trace(option, tmp_path):
     for source in (["-o", trace, "--", "true"], [trace]):
         assert "the trace itself" in heapsake(*check, *source, status=2).stderr
         assert report(trace)["complete"]
+
+
+@pytest.mark.parametrize("arguments, text", [
+    (["policy", TRACE, "-o"], '"schema"'),
+    (["check", TRACE, "--max-peak", "1GB", "--junit"], "<testsuites>"),
+    (["check", TRACE, "--max-peak", "1GB", "--markdown"], "### heapsake check")])
+def test_a_dash_is_the_standard_output(arguments, text, tmp_path):
+    assert text in heapsake(*arguments, "-", cwd=tmp_path).stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("option", ["--junit", "--markdown"])
+def test_json_has_the_standard_output_to_itself(option):
+    finished = heapsake("check", TRACE, "--max-peak", "1GB", "--json", option, "-", status=2)
+    assert f"{option} and --json" in finished.stderr and not finished.stdout
+
+
+@pytest.mark.parametrize("command", ["record", "check --max-peak 1GB"])
+def test_a_recording_cannot_go_to_a_dash(command, tmp_path):
+    """To read it back would be to judge whatever is on stdin."""
+    with open(TRACE, "rb") as other:
+        finished = heapsake(*command.split(), "-o", "-", "--", "true", stdin=other, cwd=tmp_path,
+                            status=2)
+    assert "stdout" in finished.stderr and list(tmp_path.iterdir()) == []
