@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "base/text_file.h"
 #include "base/units.h"
 #include "format/hash.h"
@@ -100,12 +101,30 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
     return NULL;
 }
 
+/* A name or a size would end there, and mean something else. */
+static const char *find_escaped_nul(const char *text)
+{
+    for (const char *token = text, *end; *token; token = end) {
+        end = end_of_token(token);
+        if (*token != '"' && *token != '\'')
+            continue;
+        for (const char *at = token; at < end; at += *at == '\\' ? 2 : 1)
+            if (starts_with(at, "\\u0000"))
+                return at;
+    }
+    return NULL;
+}
+
 struct json_at json_input_open(struct json_input *input)
 {
     AUTO_FREE char *text = text_file_read(input->path, FILE_BYTES_MAX, input->error);
+    const char *nul = text ? find_escaped_nul(text) : NULL;
     struct json_at at = {.input = input};
     if (text && !text[strspn(text, " \t\r\n")])
         fail(input->error, "%s is empty", input->path);
+    else if (nul)
+        fail(input->error, "%s:%zu: a text cannot have \\u0000 in it", input->path,
+             1 + count_lines(text, nul));
     else if (text)
         at.value = json_parse(text, input->path, 1, input->error);
     at.present = at.value;

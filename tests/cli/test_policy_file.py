@@ -5,7 +5,7 @@ import re
 
 import pytest
 from gate import FAIL, PASS, check, policy, refusal, service
-from support import SOURCE
+from support import SOURCE, heapsake
 
 STORED = SOURCE / "tests" / "policies" / "schema-1.json"
 
@@ -126,3 +126,13 @@ def test_a_file_that_is_not_text(tmp_path):
     assert "Is a directory" in refusal("--policy", tmp_path, service())
     path.write_text('{"no_leaks": true}', encoding="utf-16")
     assert "save it as UTF-8" in refusal("--policy", path, service())
+
+
+@pytest.mark.parametrize("rule, status", [
+    (r'"max": {"peak_bytes": "1GB\u0000x"}', 2), (r'"phases": {"a\u0000b": {}}', 2),
+    (r'"phases": {"a\\u0000b": {}} /* "\u0000" */', 3)])
+def test_a_text_is_not_cut_at_an_escaped_nul(rule, status, tmp_path):
+    policy = tmp_path / "policy.json"
+    policy.write_text("{\n" + rule + "}")
+    finished = heapsake("check", "--policy", policy, "--", "true", status=status)
+    assert ("policy.json:2: a text cannot have" in finished.stderr) == (status == 2)
