@@ -27,6 +27,7 @@ heapsake_SOURCES = \
 	analyzer/cmd/record.c \
 	analyzer/cmd/recording.c analyzer/cmd/recording.h \
 	analyzer/cmd/report.c \
+	analyzer/cmd/scratch.c analyzer/cmd/scratch.h \
 	analyzer/cmd/view.c \
 	analyzer/cmd/watch.c \
 	analyzer/cmd/why.c

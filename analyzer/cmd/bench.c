@@ -4,6 +4,7 @@
 
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
+#include "cmd/scratch.h"
 #include "output/report.h"
 #include "results/line.h"
 

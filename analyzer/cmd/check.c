@@ -3,6 +3,7 @@
 
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
+#include "cmd/scratch.h"
 #include "output/verdict.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "cmd/filtering.h"
 
 #include "cmd/hints.h"
-#include "cmd/recording.h"
+#include "cmd/scratch.h"
 #include "model/filter/choice.h"
 
 bool take_filter_option(filter *terms, int option)

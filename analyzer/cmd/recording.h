@@ -38,15 +38,9 @@ bool take_record_option(struct record_options *options, int option);
 /* What follows the first --, or null. `*argc` then counts only what comes before. */
 char **split_off_command(int *argc, char **argv);
 
-/* A path in a private folder, which is removed at exit with all that has such a path. */
-const char *scratch_path(const char *name);
-
 /* Records a command whose stdout is `output`. */
 int record_with_output(const struct record_options *options, int output,
                        struct recording *recording, struct error *error);
 
 /* Says on stderr why the trace is incomplete, if that is known without reading it. */
 void warn_of_recording(const struct record_options *options, const struct recording *recording);
-
-/* The path itself, or for a pipe a scratch copy of what it gives. */
-const char *readable_twice(const char *path);
