@@ -161,6 +161,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/results/compare_traces.c \
 	analyzer/results/comparison.c analyzer/results/comparison.h \
 	analyzer/results/file.c analyzer/results/file.h \
+	analyzer/results/formulas.c analyzer/results/formulas.h \
 	analyzer/results/line.c analyzer/results/line.h \
 	analyzer/results/suite.c analyzer/results/suite.h \
 	analyzer/results/summary.c analyzer/results/summary.h \
