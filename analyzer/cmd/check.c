@@ -85,10 +85,7 @@ static void replay_and_judge(const struct check *check, const char *path,
                              struct replay_options *wanted, struct run *run,
                              struct judgement *judgement)
 {
-    struct error error;
-    if (run_load(run, path, wanted, &error) < 0)
-        give_up("%s", error.message);
-    progress_show(NULL);
+    replay_trace(run, path, wanted);
     judge(judgement, run, &check->policy, check->view.process);
 }
 

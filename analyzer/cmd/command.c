@@ -129,13 +129,17 @@ const char *trace_operand(int argc, char **argv)
     return argv[optind];
 }
 
-void load_run(struct run *run, const char *path, struct question question, const char *process)
+void replay_trace(struct run *run, const char *path, struct replay_options *options)
 {
     struct error error;
-    if (run_load(run, path, &(struct replay_options){progress_of_reading, .question = question},
-                 &error) < 0)
+    if (run_load(run, path, options, &error) < 0)
         give_up("%s", error.message);
     progress_show(NULL);
+}
+
+void load_run(struct run *run, const char *path, struct question question, const char *process)
+{
+    replay_trace(run, path, &(struct replay_options){progress_of_reading, .question = question});
     require_process(run, path, process);
 }
 

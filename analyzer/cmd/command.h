@@ -50,10 +50,13 @@ size_t choice_argument(const char *option, const char *const *names, size_t coun
 /* The one operand that is left. */
 const char *trace_operand(int argc, char **argv);
 
-/* Replays a trace, with progress on a terminal. Gives up if it cannot be read, or if it has
- * processes and none that `process` means. */
+/* Gives up if the trace cannot be read. */
+void replay_trace(struct run *run, const char *path, struct replay_options *options);
+
+/* The same, with progress on a terminal, and then require_process. */
 void load_run(struct run *run, const char *path, struct question question, const char *process);
 
+/* Gives up if the run has no process that `process` means, unless that is null. */
 void require_process(const struct run *run, const char *path, const char *process);
 
 /* The options of every command that shows what is in a trace. */

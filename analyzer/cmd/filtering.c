@@ -77,9 +77,6 @@ void load_filtered(struct run *run, const char *path, struct replay_options opti
         options.sieve = &sieve;
         array_free(&scoped);
     }
-    struct error error;
-    if (run_load(run, path, &options, &error) < 0)
-        give_up("%s", error.message);
-    progress_show(NULL);
+    replay_trace(run, path, &options);
     require_process(run, path, process);
 }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/hints.h"
 #include "record/environment.h"
 
 static void warn(const char *text)
@@ -53,15 +52,10 @@ static int run(int argc, char **argv)
         .following = &(struct following){watch_idle, &watch, environment_clock(), patience_ns}};
     if (strcmp(path, STANDARD_INPUT) != 0 && access(path, F_OK) != 0 && errno == ENOENT)
         complain("waiting for %s to be recorded", path);
-    if (run_load(&replayed, path, &wanted, &error) < 0)
-        give_up("%s", error.message);
+    replay_trace(&replayed, path, &wanted);
     watch_finish(&watch);
-    bool found = !view.process || run_main_process(&replayed, view.process);
-    struct hint hint = HINT_FROM_RUN(&replayed, [NAME_OF_PROCESS] = view.process);
+    require_process(&replayed, path, view.process);
     run_free(&replayed);
-    if (!found)
-        give_up("%s has no process \"%s\"; `heapsake report` lists them%s", path, view.process,
-                hint.text);
     return STATUS_FINE;
 }
 
