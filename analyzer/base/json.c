@@ -17,6 +17,11 @@ json_object *json_new_object(void)
     return must_exist(json_object_new_object());
 }
 
+json_object *json_new_array(void)
+{
+    return must_exist(json_object_new_array());
+}
+
 json_object *json_put_object(json_object *parent, const char *key)
 {
     return json_put(parent, key, json_new_object());
@@ -37,7 +42,12 @@ long double json_number(json_object *value)
 
 json_object *json_put_array(json_object *parent, const char *key)
 {
-    return json_put(parent, key, must_exist(json_object_new_array()));
+    return json_put(parent, key, json_new_array());
+}
+
+json_object *json_child_array(json_object *parent, const char *key)
+{
+    return json_object_object_get(parent, key) ?: json_put_array(parent, key);
 }
 
 void json_put_number(json_object *parent, const char *key, uint64_t number)

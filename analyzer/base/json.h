@@ -16,10 +16,20 @@ void json_put_signed(json_object *parent, const char *key, int64_t number);
 void json_put_bool(json_object *parent, const char *key, bool value);
 void json_put_text(json_object *parent, const char *key, const char *text); /* may be null */
 
-json_object *json_new_object(void);
+/* An array of the texts in an ARRAY. */
+#define json_put_texts(parent, key, texts) \
+    ({ \
+        json_object *list_ = json_put_array(parent, key); \
+        for (size_t at_ = 0; at_ < (texts)->count; at_++) \
+            json_put_text(list_, NULL, (texts)->items[at_]); \
+    })
 
-/* The object under a key, which is made if there is none. */
+json_object *json_new_object(void);
+json_object *json_new_array(void);
+
+/* The object or the array under a key, which is made if there is none. */
 json_object *json_child(json_object *parent, const char *key);
+json_object *json_child_array(json_object *parent, const char *key);
 
 /* Any number, exactly. */
 long double json_number(json_object *value);
@@ -43,7 +53,7 @@ json_object *json_sealed(json_object *value);
 /* An array of `count` numbers, each the `value` for an `index`. It is sealed, as it may be long. */
 #define json_put_column(parent, key, index, count, value) \
     ({ \
-        json_object *column_ = must_exist(json_object_new_array()); \
+        json_object *column_ = json_new_array(); \
         for (size_t index = 0; (index) < (count); (index)++) /* NOLINT: a declaration */ \
             json_put_number(column_, NULL, value); \
         json_put(parent, key, json_sealed(column_)); \

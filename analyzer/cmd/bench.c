@@ -205,7 +205,7 @@ static void check_fixtures_differ(const struct bench *bench)
         JSON_MEMBERS (variable, bench->suite.environment)
             array_push(&words,
                        suite_fill_in(json_object_get_string(lh_entry_v(variable)), fixture));
-        CLEANUP(json_release) json_object *list = must_exist(json_object_new_array());
+        CLEANUP(json_release) json_object *list = json_new_array();
         ARRAY_EACH (word, &words)
             json_put_text(list, NULL, *word);
         AUTO_FREE char *label = describe_fixture(fixture);

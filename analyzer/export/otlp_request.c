@@ -49,8 +49,7 @@ static void put_time(const struct otlp_request *request, json_object *object, co
 /* Returns the object that takes its value. */
 static json_object *add_attribute(json_object *owner, const char *key)
 {
-    json_object *list =
-        json_object_object_get(owner, "attributes") ?: json_put_array(owner, "attributes");
+    json_object *list = json_child_array(owner, "attributes");
     json_object *attribute = json_put_object(list, NULL);
     json_put_text(attribute, "key", key);
     return json_put_object(attribute, "value");
@@ -81,9 +80,7 @@ static json_object *items_of(struct otlp_request *request, const struct process 
     if (*items)
         return *items;
     request->body = request->body ?: json_new_object();
-    json_object *part = json_put_object(json_object_object_get(request->body, key[0])
-                                            ?: json_put_array(request->body, key[0]),
-                                        NULL);
+    json_object *part = json_put_object(json_child_array(request->body, key[0]), NULL);
     json_object *resource = json_put_object(part, "resource");
     json_put_text(add_attribute(resource, "service.name"), "stringValue", process_name(process));
     put_integer(add_attribute(resource, "process.pid"), "intValue", process->facts.pid);

@@ -155,19 +155,14 @@ static json_object *scope_in(json_object *scope, const char *key, const char *na
     return name ? json_child(json_child(scope, key), name) : scope;
 }
 
-static json_object *list_in(json_object *scope, const char *key)
-{
-    return json_object_object_get(scope, key) ?: json_put_array(scope, key);
-}
-
 static void put_rule(json_object *scope, const struct finding *finding, uint64_t headroom)
 {
     const struct rule *rule = finding->rule;
     scope = scope_in(scope_in(scope, "phases", rule->phase), "checkpoints", rule->checkpoint);
     scope = scope_in(scope_in(scope, "roots", rule->root), "owners", rule->owner);
     if (rule->sentinel)
-        json_put_text(list_in(scope, rule->kind == RULE_ABSENT ? "absent" : "present"), NULL,
-                      rule->sentinel);
+        json_put_text(json_child_array(scope, rule->kind == RULE_ABSENT ? "absent" : "present"),
+                      NULL, rule->sentinel);
     else
         json_put(json_child(scope, "max"), rule->figure->name,
                  padded(finding->worst.value, headroom));
@@ -184,7 +179,7 @@ static void put_leak_rule(json_object *scope, const struct judgement *judgement,
         if (!use->matched.blocks)
             continue;
         const char *function = use->suppression->function;
-        json_object *item = json_put_object(list_in(scope, "suppressions"), NULL);
+        json_object *item = json_put_object(json_child_array(scope, "suppressions"), NULL);
         json_put_text(item, function ? "function" : "module", function ?: use->suppression->module);
         json_put(item, "max_bytes", padded(use->matched.bytes, headroom));
         json_put_text(item, "reason", "leaked when this policy was written");

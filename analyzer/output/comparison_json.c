@@ -5,12 +5,8 @@ static const char *const side_names[SIDES] = {"baseline", "candidate"};
 
 static void add_outcome(json_object *document, const struct comparison *comparison)
 {
-    json_object *failures = json_put_array(document, "failures");
-    ARRAY_EACH (text, &comparison->failures)
-        json_put_text(failures, NULL, *text);
-    json_object *doubts = json_put_array(document, "missing_evidence");
-    ARRAY_EACH (text, &comparison->doubts)
-        json_put_text(doubts, NULL, *text);
+    json_put_texts(document, "failures", &comparison->failures);
+    json_put_texts(document, "missing_evidence", &comparison->doubts);
 }
 
 json_object *results_comparison_json(const struct comparison *comparison,

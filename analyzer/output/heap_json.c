@@ -24,18 +24,14 @@ json_object *json_document(const struct run *run)
     json_object *document = json_new_object();
     json_put_number(document, "schema", JSON_SCHEMA);
     json_put_bool(document, "complete", run_complete(run));
-    json_object *reasons = json_put_array(document, "incomplete_reasons");
-    ARRAY_EACH (gap, &run->gaps)
-        json_put_text(reasons, NULL, *gap);
+    json_put_texts(document, "incomplete_reasons", &run->gaps);
     return document;
 }
 
 void json_add_identity(json_object *object, const struct process *process)
 {
     json_put_number(object, "pid", process->facts.pid);
-    json_object *command = json_put_array(object, "command");
-    ARRAY_EACH (word, &process->command)
-        json_put_text(command, NULL, *word);
+    json_put_texts(object, "command", &process->command);
 }
 
 void json_add_site_figures(json_object *object, const struct site *site)
@@ -49,7 +45,7 @@ void json_add_site_figures(json_object *object, const struct site *site)
 /* The functions of a stack's innermost frame. */
 static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
 {
-    json_object *functions = must_exist(json_object_new_array());
+    json_object *functions = json_new_array();
     struct source_frame frame = {.inlined = true};
     for (struct stack_cursor cursor = {stacks, .stack = stack};
          frame.inlined && stack_next(&cursor, &frame);) {

@@ -143,9 +143,7 @@ static void add_process(struct reporter *reporter, json_object *object)
     json_put_bool(object, "estimated", process->sample_bytes);
     json_put_number(object, "sample_bytes", process->sample_bytes);
     json_put_bool(object, "stacks", !process->no_stacks);
-    json_object *warnings = json_put_array(object, "warnings");
-    ARRAY_EACH (warning, &process->warnings)
-        json_put_text(warnings, NULL, *warning);
+    json_put_texts(object, "warnings", &process->warnings);
     json_object *labels = json_put_object(object, "labels");
     ARRAY_EACH (label, &process->labels)
         json_put_text(labels, label->key, label->value);

@@ -78,12 +78,8 @@ json_object *verdict_json(const struct judgement *judgement)
     json_object *rules = json_put_array(document, "rules");
     ARRAY_EACH (finding, &judgement->findings)
         add_finding(&writer, json_put_object(rules, NULL), finding);
-    json_object *missing = json_put_array(document, "missing_evidence");
-    ARRAY_EACH (text, &judgement->missing)
-        json_put_text(missing, NULL, *text);
-    json_object *warnings = json_put_array(document, "warnings");
-    ARRAY_EACH (text, &judgement->warnings)
-        json_put_text(warnings, NULL, *text);
+    json_put_texts(document, "missing_evidence", &judgement->missing);
+    json_put_texts(document, "warnings", &judgement->warnings);
     json_object *suppressions = json_put_array(document, "suppressions");
     ARRAY_EACH (use, &judgement->suppressions)
         add_suppression(json_put_object(suppressions, NULL), use);

@@ -101,7 +101,7 @@ static void add_hash(json_object *seen, const char *hash)
 static json_object *distinct_hashes(const struct fixture *const fixtures[SIDES])
 {
     CLEANUP(json_release) json_object *seen = json_new_object();
-    json_object *list = must_exist(json_object_new_array());
+    json_object *list = json_new_array();
     for (enum side side = 0; side < SIDES; side++)
         JSON_MEMBERS (run, fixtures[side]->runs)
             add_hash(seen, json_object_get_string(json_object_object_get(run->v, "output_sha256")));

@@ -153,8 +153,7 @@ static const char *add_line(struct results *results, json_object *line)
 
 int results_read(struct results *results, const char *path, struct error *error)
 {
-    *results = (struct results){path, .runs = must_exist(json_object_new_array()),
-                                .fixture_index = json_new_object()};
+    *results = (struct results){path, .runs = json_new_array(), .fixture_index = json_new_object()};
     AUTO_FREE char *text = text_file_read(path, FILE_BYTES_MAX, error);
     if (!text)
         return -1;

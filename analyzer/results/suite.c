@@ -113,7 +113,7 @@ static void read_parameter_set(const struct json_at *set, json_object *first)
 /* In the first set's order, and as `compare` sees them, for which 1 and 1.0 are one. */
 static json_object *plain_values(json_object *set, json_object *first)
 {
-    json_object *values = must_exist(json_object_new_array());
+    json_object *values = json_new_array();
     JSON_MEMBERS (parameter, first) {
         json_object *value = results_plain_copy(json_object_object_get(set, parameter->k));
         /* json-c would spell a fraction as the file does, and 0.5 is 0.50. */

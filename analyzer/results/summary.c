@@ -36,7 +36,7 @@ static json_object *spread_of(value_list *values)
 
 static json_object *truths_of(const value_list *values)
 {
-    json_object *list = must_exist(json_object_new_array());
+    json_object *list = json_new_array();
     bool seen[2] = {0};
     ARRAY_EACH (value, values)
         seen[json_object_get_boolean(*value) != 0] = true;
@@ -86,8 +86,7 @@ static json_object *phases_summary(const value_list *runs)
                 json_child(by_name, json_object_get_string(json_object_object_get(phase, "phase")));
             const char *iteration =
                 json_object_get_string(json_object_object_get(*run, "iteration"));
-            json_put(json_object_object_get(by_run, iteration) ?: json_put_array(by_run, iteration),
-                     NULL, json_object_get(phase));
+            json_put(json_child_array(by_run, iteration), NULL, json_object_get(phase));
         }
     }
     json_object *summary = json_new_object();

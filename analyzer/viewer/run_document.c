@@ -50,9 +50,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     json_put_number(object, "end_ns", run_time(writer->run, process->last_stamp));
     json_put_bool(object, "estimated", process->sample_bytes);
     json_put_bool(object, "stacks", !process->no_stacks);
-    json_object *warnings = json_put_array(object, "warnings");
-    ARRAY_EACH (warning, &process->warnings)
-        json_put_text(warnings, NULL, *warning);
+    json_put_texts(object, "warnings", &process->warnings);
     json_add_figures(json_put_object(object, "totals"), run_figures, process, &process->totals);
     json_object *owners = json_put_object(object, "owners");
     ARRAY_EACH (owner, &process->owners)

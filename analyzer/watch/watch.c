@@ -174,9 +174,7 @@ void watch_finish(struct watch *watch)
     if (watch->form == FORM_JSON) {
         json_object *line = new_line("end", watch->heard_ns);
         json_put_bool(line, "complete", run_complete(run));
-        json_object *reasons = json_put_array(line, "incomplete_reasons");
-        ARRAY_EACH (gap, &run->gaps)
-            json_put_text(reasons, NULL, *gap);
+        json_put_texts(line, "incomplete_reasons", &run->gaps);
         json_put_number(line, "allocations", watch->ended.blocks);
         json_put_number(line, "allocated_bytes", watch->ended.bytes);
         json_put_number(line, "combined_peak_bytes", run->combined_peak_bytes);
