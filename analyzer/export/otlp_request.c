@@ -55,14 +55,12 @@ static json_object *add_attribute(json_object *owner, const char *key)
     return json_put_object(attribute, "value");
 }
 
-static void add_figures(json_object *span, const struct figure *table,
-                        const struct process *process, const void *subject)
+static void add_figure(json_object *span, const struct figure *figure,
+                       const struct process *process, const void *subject)
 {
-    FIGURES_EACH (figure, table) {
-        AUTO_FREE char *key = format_string("heapsake.%s", figure->name);
-        put_integer(add_attribute(span, key), "intValue",
-                    (int64_t)figure_value(figure, process, subject));
-    }
+    AUTO_FREE char *key = format_string("heapsake.%s", figure->name);
+    put_integer(add_attribute(span, key), "intValue",
+                (int64_t)figure_value(figure, process, subject));
 }
 
 static json_object **list_keyed(struct otlp_request *request, const struct process *process,
@@ -142,7 +140,8 @@ void otlp_add_process(struct otlp_request *request, const struct process *proces
     json_object *span =
         new_span(request, process, process_name(process), 0, process->facts.start_ns,
                  MAX(monotonic_ns(process, process->last_stamp), process->last_time_ns));
-    add_figures(span, run_figures, process, &process->totals);
+    FIGURES_EACH (figure, run_figures)
+        add_figure(span, figure, process, &process->totals);
     if (process->end.ending != ENDING_EXEC &&
         (process->end.ending != ENDING_EXIT || process->end.exit_status))
         json_put_number(json_put_object(span, "status"), "code", STATUS_ERROR);
@@ -157,12 +156,9 @@ void otlp_add_phase(struct otlp_request *request, const struct process *process,
     const struct phase *parent = process_phase(process, phase->parent);
     put_span_id(span, "parentSpanId", process, parent ? parent->serial : 0);
     json_put_text(add_attribute(span, "heapsake.path"), "stringValue", phase->path);
-    FIGURES_EACH (figure, phase_figures) {
-        AUTO_FREE char *key = format_string("heapsake.%s", figure->name);
+    FIGURES_EACH (figure, phase_figures)
         if (figure->counted != COUNTS_UNFREED || settled)
-            put_integer(add_attribute(span, key), "intValue",
-                        (int64_t)figure_value(figure, process, phase));
-    }
+            add_figure(span, figure, process, phase);
     add_span(request, process, span);
 }
 
@@ -173,7 +169,8 @@ void otlp_add_checkpoint(struct otlp_request *request, const struct process *pro
     json_object *span = new_span(request, process, name, ~checkpoint->stamp, time_ns,
                                  time_ns + checkpoint->pause_ns);
     put_span_id(span, "parentSpanId", process, 0);
-    add_figures(span, checkpoint_figures, process, checkpoint);
+    FIGURES_EACH (figure, checkpoint_figures)
+        add_figure(span, figure, process, checkpoint);
     add_span(request, process, span);
 }
 

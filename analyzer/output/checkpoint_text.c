@@ -48,11 +48,8 @@ static void print_overview(const struct view *view)
         table_cell(&table, "%s", human_time(checkpoint->pause_ns).text);
     }
     table_print(&table, view->terminal);
-    if (view->shown.count < view->process->checkpoints.count)
-        terminal_line(
-            view->terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
-            human_many(view->process->checkpoints.count - view->shown.count, "earlier checkpoint")
-                .text);
+    terminal_left_out(view->terminal, view->process->checkpoints.count - view->shown.count,
+                      "earlier checkpoint");
     ARRAY_EACH (checkpoint, &view->shown)
         print_blind_spots(view->terminal, view->process, *checkpoint);
 }
@@ -79,13 +76,6 @@ static char *describe_shares(const root_shares *shares)
         *(hidden) += ahead_ == room_; \
         ahead_ < room_; \
     })
-
-static void print_hidden(const struct view *view, size_t count)
-{
-    if (count)
-        terminal_line(view->terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
-                      human_many(count, "smaller row").text);
-}
 
 static uint64_t root_weight(const struct root *root)
 {
@@ -117,7 +107,7 @@ static void print_roots(const struct view *view)
     }
     terminal_heading(view->terminal, "Roots");
     table_print(&table, view->terminal);
-    print_hidden(view, hidden);
+    terminal_left_out(view->terminal, hidden, "smaller row");
 }
 
 static void add_sentinel_row(struct table *table, const struct view *view,
@@ -172,8 +162,7 @@ static void print_hit_origins(const struct view *view)
                          "Where they were last live; `heapsake why` shows what holds them");
     table_print(&table, view->terminal);
     if (done.count > ORIGINS_MAX && !view->all)
-        terminal_line(view->terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
-                      human_many(done.count - ORIGINS_MAX, "more sentinel").text);
+        terminal_left_out(view->terminal, done.count - ORIGINS_MAX, "more sentinel");
     map_free(&done);
 }
 
@@ -203,7 +192,7 @@ static void print_sentinels(const struct view *view, bool has_roots)
                 add_sentinel_row(&table, view, *checkpoint, sentinel);
     terminal_heading(view->terminal, "Sentinel hits");
     table_print(&table, view->terminal);
-    print_hidden(view, hidden);
+    terminal_left_out(view->terminal, hidden, "smaller row");
     print_advice(view);
     print_hit_origins(view);
 }

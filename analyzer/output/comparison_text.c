@@ -102,9 +102,7 @@ static void print_changes(struct terminal *terminal, change_list *changes, size_
     ARRAY_EACH (change, changes)
         add_row(&table, *change);
     table_print(&table, terminal);
-    if (changes->count < count)
-        terminal_line(terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
-                      human_many(count - changes->count, "other change").text);
+    terminal_left_out(terminal, count - changes->count, "other change");
     array_free(changes);
 }
 
@@ -172,9 +170,8 @@ static void print_sites(struct terminal *terminal, const struct comparison *comp
     table_print(&table, terminal);
     if (!count)
         terminal_line(terminal, STYLE_FAINT, "  no change");
-    else if (shown < count)
-        terminal_line(terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
-                      human_many(count - shown, "other site").text);
+    else
+        terminal_left_out(terminal, count - shown, "other site");
 }
 
 void comparison_outcome_text(struct terminal *terminal, const struct comparison *comparison)

@@ -166,9 +166,7 @@ static void print_owner_rows(struct terminal *terminal, const struct summary *su
                   human_bytes(owner->live_bytes).text, human_count(owner->allocations).text,
                   human_bytes(owner->allocated_bytes).text);
     table_print(&table, terminal);
-    if (shown < summary->owners.count)
-        terminal_line(terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
-                      human_many(summary->owners.count - shown, "smaller owner").text);
+    terminal_left_out(terminal, summary->owners.count - shown, "smaller owner");
 }
 
 static void print_owners_by_phase(struct terminal *terminal, const struct summary *summary)

@@ -71,6 +71,13 @@ void terminal_heading(struct terminal *terminal, const char *format, ...)
     va_end(arguments);
 }
 
+void terminal_left_out(struct terminal *terminal, size_t count, const char *noun)
+{
+    if (count)
+        terminal_line(terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
+                      human_many(count, noun).text);
+}
+
 void progress_show(const char *text)
 {
     static bool showing;

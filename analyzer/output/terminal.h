@@ -34,6 +34,9 @@ void terminal_line(struct terminal *terminal, enum style style, const char *form
 void terminal_heading(struct terminal *terminal, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Says how many rows of a kind a table leaves out, if any, and how to see them. */
+void terminal_left_out(struct terminal *terminal, size_t count, const char *noun);
+
 /* A line in parts. */
 void terminal_begin_line(struct terminal *terminal);
 void terminal_put(struct terminal *terminal, enum style style, const char *text);

@@ -30,15 +30,8 @@ void ranges_free(struct ranges *ranges)
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->all.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? ranges_next(ranges, address, ranges->all.items + low) : NULL;
+    const struct range *last = array_last_at_most(&ranges->all, start, address);
+    return last ? ranges_next(ranges, address, last + 1) : NULL;
 }
 
 const struct range *ranges_next(const struct ranges *ranges, uint64_t address,
