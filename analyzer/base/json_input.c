@@ -46,8 +46,7 @@ static uint64_t hash_key(const char *object, const char *token)
     return hash_bytes((uintptr_t)object, text, strlen(text));
 }
 
-/* json-c keeps the last of two equal keys, which would drop a rule without a word. `text` is valid.
- */
+/* json-c keeps the last of two equal keys, which would drop a rule unseen. `text` is valid. */
 static const char *find_repeated_key(const char *text)
 {
     struct map seen = {0};

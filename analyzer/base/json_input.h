@@ -43,8 +43,7 @@ bool json_has_keys(const struct json_at *at, const char *const *keys);
 
 struct json_at json_member(const struct json_at *object, const char *key);
 
-/* These give null, false or `fallback` where the place is empty. Texts last as long as the value.
- */
+/* These give null, false or `fallback` for an empty place. Texts last as long as the value. */
 const char *json_text(struct json_at at);
 bool json_flag(struct json_at at);
 uint64_t json_count(struct json_at at, uint64_t fallback);

@@ -59,8 +59,7 @@ static struct hint hint_of_option(const char *word, const struct option *options
     return spelling_hint(&spelling, "--");
 }
 
-/* `word` is where getopt_long began to look. It passed over operands, and moved only earlier words.
- */
+/* `word` is where getopt_long began. It passed over operands, and moved only earlier words. */
 static _Noreturn void refuse_option(char **word, const struct option *options)
 {
     while ((*word)[0] != '-' || !(*word)[1])

@@ -1,6 +1,5 @@
 /* massif's output, for ms_print and massif-visualizer. Each snapshot has the most that was live in
- * its stretch of the run, and the peak's has the tree of call sites. `#` starts a comment anywhere.
- */
+ * its stretch of the run, and the peak's has the tree of call sites. Any `#` starts a comment. */
 #include <inttypes.h>
 
 #include "export/profile.h"

@@ -1,5 +1,4 @@
-/* The rules that a trace is held to, from options and from policy files. docs/ci.md describes them.
- */
+/* The rules that a trace is held to, from options and policy files. docs/ci.md describes them. */
 #pragma once
 
 #include "base/error.h"

@@ -7,8 +7,7 @@
 #include "output/phases_text.h"
 #include "output/report.h"
 
-/* A run with more processes than these is listed in part, and shown in full only for its largest.
- */
+/* A run with more processes is listed in part, and shown in full only for its largest. */
 enum {
     PROCESSES_LISTED = 15,
     PROCESSES_DETAILED = 3

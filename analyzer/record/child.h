@@ -1,6 +1,5 @@
 /* The traced program as a child process: starting it, passing signals on, and waiting for it and
- * for the orphans that it leaves. While one exists, this process takes signals only in child_wait.
- */
+ * for the orphans that it leaves. Meanwhile this process takes signals only in child_wait. */
 #pragma once
 
 #include <signal.h>

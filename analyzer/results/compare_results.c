@@ -1,5 +1,4 @@
-/* Two results files are compared only if they measured the same things, the same number of times.
- */
+/* Two results files are compared only if they measured the same things, equally often. */
 #include <ctype.h>
 
 #include "results/comparison.h"

@@ -7,8 +7,7 @@
 
 typedef ARRAY(char *) word_list;
 
-/* The values belong to `file`. What it leaves out is null. A zeroed suite runs a command as it is.
- */
+/* The values belong to `file`. Those it lacks are null. A zeroed suite runs a command as it is. */
 struct suite {
     json_object *file;
     json_object *command, *arguments, *environment;

@@ -123,8 +123,7 @@ static bool load(struct section *section, const struct elf_file *file)
     }
     if (section->compression != ELFCOMPRESS_ZLIB || inflateInit(&section->stream) != Z_OK)
         return false;
-    /* The checksum comes at the end, after the bytes have been used, so it is not worth its time.
-     */
+    /* The checksum comes only after the bytes have been used, so it is not worth its time. */
     inflateValidate(&section->stream, 0);
     section->stream.next_in = section->deflated = stored;
     section->stream.next_out = section->bytes;

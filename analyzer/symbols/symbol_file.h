@@ -35,8 +35,7 @@ struct symbol_file *symbol_file_open(const struct module_identity *module);
 void symbol_file_close(struct symbol_file *file);
 
 /* The functions that the instruction at `address` is in: the innermost inlined one first, the one
- * with a real frame last. Returns how many; 0 if nothing is known. They last until the next call.
- */
+ * with a real frame last. Returns how many, or 0 if unknown. They last until the next call. */
 size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
                            const struct source_location **locations);
 

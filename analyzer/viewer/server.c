@@ -74,8 +74,7 @@ static enum MHD_Result answer_view(const struct server *server, struct MHD_Conne
     return respond(connection, status, "application/json", text, strlen(text));
 }
 
-/* Any port will do, since a tunnel may have changed it: what matters is that no site's name does.
- */
+/* Any port will do, since a tunnel may have changed it; but no site's name may. */
 static bool is_this_machine(const char *host)
 {
     AUTO_FREE char *name = format_string("%.*s", (int)strcspn(host, ":"), host);

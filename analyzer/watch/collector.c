@@ -4,8 +4,7 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
-/* It is loaded only when it is wanted: it brings thirty libraries, which would slow every `record`.
- */
+/* It is loaded only on demand: it brings thirty libraries, which would slow every `record`. */
 #define LIBRARY "libcurl.so.4"
 
 /* clang-format off */
