@@ -10,12 +10,3 @@ struct sink {
 };
 
 #define SINK_PUT(sink, ...) (sink).put((sink).context, &(struct note){__VA_ARGS__})
-
-enum piece_numbers {
-    PIECE_IMAGE,
-    PIECE_LANE,
-    PIECE_SEQUENCE,
-    PIECE_OFFSET,
-    PIECE_STAMP,
-    PIECE_KIND
-};

@@ -92,14 +92,8 @@ static void offer_name(void *context, enum name_kind kind, const char *name, con
 static const char *describe_missing(struct judgement *judgement, const char *whole,
                                     const struct sought *sought)
 {
-    enum {
-        SLIP_MAX = 3
-    };
-    const struct spelling *spelling = &sought->spelling;
-    if (spelling->nearest && spelling->distance <= SLIP_MAX)
-        return judgement_text(judgement, "%s has no %s \"%s\"; did you mean \"%s\"?", whole,
-                              sought->what, spelling->word, spelling->nearest);
-    return judgement_text(judgement, "%s has no %s \"%s\"", whole, sought->what, spelling->word);
+    return judgement_text(judgement, "%s has no %s \"%s\"%s", whole, sought->what,
+                          sought->spelling.word, spelling_hint(&sought->spelling, "").text);
 }
 
 const char *evidence_explain_absence(struct judgement *judgement, const struct rule *rule,

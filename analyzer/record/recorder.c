@@ -58,16 +58,17 @@ static void flush(struct recorder *recorder)
 static void notice(struct recording *result, pid_t pid, const struct note *entry)
 {
     if (entry->type == ENTRY_IMAGE) {
-        result->not_loaded &= entry->numbers[1] != (uint64_t)pid;
-        result->untraced -= !(entry->numbers[8] & IMAGE_FORKED);
-        result->bypassed |= entry->numbers[8] & IMAGE_BYPASSED;
+        result->not_loaded &= entry->numbers[START_PID] != (uint64_t)pid;
+        result->untraced -= !(entry->numbers[START_FLAGS] & IMAGE_FORKED);
+        result->bypassed |= entry->numbers[START_FLAGS] & IMAGE_BYPASSED;
     } else if (entry->type == ENTRY_IMAGE_END) {
-        result->untraced += (entry->numbers[1] == ENDING_EXEC) + (int64_t)entry->numbers[5];
-        result->interrupted |= entry->numbers[4] == FATE_RUNNING;
+        result->untraced +=
+            (entry->numbers[END_ENDING] == ENDING_EXEC) + (int64_t)entry->numbers[END_SPAWNS];
+        result->interrupted |= entry->numbers[END_FATE] == FATE_RUNNING;
         /* An image that could not start has nowhere to leave its cause. */
-        if (entry->numbers[3])
-            result->shim_error = (int)entry->numbers[3];
-        else if (entry->numbers[4] == FATE_STILLBORN && !result->shim_error)
+        if (entry->numbers[END_LOST])
+            result->shim_error = (int)entry->numbers[END_LOST];
+        else if (entry->numbers[END_FATE] == FATE_STILLBORN && !result->shim_error)
             result->shim_error = EIO;
     }
 }

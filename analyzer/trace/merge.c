@@ -178,14 +178,16 @@ static struct image *add_image(struct merge *merge, uint32_t *index)
 static void on_image(struct merge *merge, const struct note *entry)
 {
     const uint64_t *n = entry->numbers;
-    uint32_t *index = map_slot(&merge->by_identity, hash_number(n[1]) ^ n[3]);
+    uint32_t *index = map_slot(&merge->by_identity, hash_number(n[START_PID]) ^ n[START_STAMP]);
     if (!*index) {
         struct image_facts *facts = &add_image(merge, index)->facts;
-        *facts = (struct image_facts){n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], ""};
+        *facts = (struct image_facts){n[START_PID],   n[START_PARENT_PID], n[START_STAMP],
+                                      n[START_NS],    n[START_FORK_STAMP], n[START_CUT_STAMP],
+                                      n[START_CLOCK], n[START_FLAGS],      ""};
         memcpy(facts->allocator, entry->bytes,
                entry->size < sizeof facts->allocator ? entry->size : sizeof facts->allocator - 1);
     }
-    *map_slot(&merge->by_number, n[0]) = *index;
+    *map_slot(&merge->by_number, n[START_IMAGE]) = *index;
 }
 
 static struct image *image_numbered(struct merge *merge, uint64_t number)
@@ -281,10 +283,11 @@ static void on_packed(struct merge *merge, const struct note *entry)
 static void on_image_end(struct merge *merge, const struct note *entry)
 {
     const uint64_t *n = entry->numbers;
-    struct image *image = image_numbered(merge, n[0]);
+    struct image *image = image_numbered(merge, n[END_IMAGE]);
     if (image->end.recorded)
         return;
-    image->end = (struct image_end){n[1], n[4], (int)n[2], (int)n[3], .recorded = true};
+    image->end = (struct image_end){n[END_ENDING], n[END_FATE], (int)n[END_EXIT_STATUS],
+                                    (int)n[END_LOST], .recorded = true};
     if (!image->lanes_waiting)
         finish_image(merge, image);
 }

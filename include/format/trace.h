@@ -25,11 +25,9 @@ enum image_fate {
 
 /* Numbers first; after the semicolon, the bytes. */
 enum entry_type {
-    ENTRY_IMAGE = 1, /* image, then the numbers of image_facts; allocator */
-    ENTRY_PIECE,     /* image, lane, chunk's sequence, offset in it, its base stamp, lane_kind;
-                        records */
-    ENTRY_IMAGE_END, /* image, image_ending, exit status, errno that stopped recording, image_fate,
- programs started */
+    ENTRY_IMAGE = 1, /* start_numbers; allocator */
+    ENTRY_PIECE,     /* piece_numbers; records */
+    ENTRY_IMAGE_END, /* end_numbers */
     ENTRY_WATERMARK, /* stamp: the records so far that are older can be replayed */
     ENTRY_SYMBOL,    /* module's key, address; for each function from the innermost: its line,
                         then its name and its file, each NUL-terminated */
@@ -38,4 +36,35 @@ enum entry_type {
     ENTRY_STATUS,    /* pid, wait status */
     ENTRY_END,
     ENTRY_PACKED, /* image, lane, stamp, last ordinal; records, as packed.h has them */
+};
+
+/* After the image's number, the fields of image_facts. */
+enum start_numbers {
+    START_IMAGE,
+    START_PID,
+    START_PARENT_PID,
+    START_STAMP,
+    START_NS,
+    START_FORK_STAMP,
+    START_CUT_STAMP,
+    START_CLOCK,
+    START_FLAGS
+};
+
+enum piece_numbers {
+    PIECE_IMAGE,
+    PIECE_LANE,
+    PIECE_SEQUENCE, /* of its chunk */
+    PIECE_OFFSET,   /* in that */
+    PIECE_STAMP,    /* the chunk's base stamp */
+    PIECE_KIND      /* lane_kind */
+};
+
+enum end_numbers {
+    END_IMAGE,
+    END_ENDING, /* image_ending */
+    END_EXIT_STATUS,
+    END_LOST,  /* the errno that stopped recording */
+    END_FATE,  /* image_fate */
+    END_SPAWNS /* programs that it started */
 };
