@@ -14,8 +14,10 @@ struct secret secret_new(void)
 {
     uint64_t bits[2];
     struct secret secret;
-    if (getentropy(bits, sizeof bits) != 0)
-        abort();
+    if (getentropy(bits, sizeof bits) != 0) {
+        perror("heapsake: the kernel gave no random bytes");
+        exit(2);
+    }
     snprintf(secret.text, sizeof secret.text, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
     return secret;
 }
