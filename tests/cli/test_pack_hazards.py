@@ -1,5 +1,4 @@
 """`pack` never loses a trace, and a packed trace that is harmed never passes for a whole one."""
-import ctypes
 import json
 import os
 import subprocess
@@ -8,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from forge import compressed
 from hazards import build, preloaded
 from support import HEAPSAKE, SOURCE, heapsake, report, started
 from test_format_document import frames
@@ -81,13 +81,6 @@ def test_a_harmed_packed_trace_is_never_complete(trace):
                 assert not found["complete"] or (found == whole and len(harmed) == len(data))
 
 
-def compressed(content):
-    zstd, frame = ctypes.CDLL("libzstd.so.1"), ctypes.create_string_buffer(2 * len(content) + 100)
-    size = zstd.ZSTD_compress(frame, ctypes.c_size_t(len(frame)), content,
-                              ctypes.c_size_t(len(content)), 1)
-    return frame[:size]
-
-
 def test_bad_records_in_a_sound_frame_crash_no_reader(trace):
     data, random = PACKED.read_bytes(), Random(2)
     frame, = frames(data[HEADER_BYTES:])
@@ -96,6 +89,8 @@ def test_bad_records_in_a_sound_frame_crash_no_reader(trace):
     while frame.more():
         kind, _, payload = frame.note()
         offsets += range(frame.tell() - len(payload), frame.tell()) if kind == ENTRY_PACKED else []
+    trace.write_bytes(data[:HEADER_BYTES] + compressed(frame.getvalue()))
+    assert report(trace) == report(PACKED), "the reader must take such a frame for sound"
     statuses = set()
     for _ in range(150):
         content = bytearray(frame.getvalue())
