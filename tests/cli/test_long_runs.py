@@ -3,7 +3,8 @@ import pytest
 from hazards import build, made_by, preloaded
 from support import HEAPSAKE, only, program, record, report, run
 
-ROUNDS = 50000
+# Enough that even the shorter trace fills the reader's buffer of 2 MiB.
+ROUNDS = 80000
 
 
 @pytest.mark.parametrize("launcher", [True, False], ids=["file", "folder"])
@@ -18,5 +19,5 @@ def test_ten_times_the_events_take_no_more_memory(launcher, tmp_path):
         assert made_by(only(report(trace)["processes"]), "work")[0] == 2 * (1 + 3 * rounds)
         measured = run(program("results/peak_rss.c"), HEAPSAKE, "check", "--max-peak", "1MB", trace)
         peaks.append(int(measured.stdout.split()[-1]))
-    # The longer run has six million events more, so this is a third of a byte for each.
+    # The longer run has ten million events more, so this is a fifth of a byte for each.
     assert peaks[1] - peaks[0] < 2 << 20
