@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -58,6 +59,14 @@ def run(*command, status=0, timeout=TIMEOUT_SECONDS, input=None, **options):
     assert status in (None, process.returncode), (
         f"{shlex.join(process.args)} ended with {process.returncode}, not {status}:\n{stderr}")
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def wait_until(condition):
+    """Asks until the answer is true, and fails if that takes as long as a command may."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came to hold"
+        time.sleep(0.002)
 
 
 def heapsake(*arguments, **options):

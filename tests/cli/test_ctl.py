@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hazards import preloaded
 from outside import build, ctl, dialogue, hits, names, recording, server, the_process
-from support import HEAPSAKE, checkpoint, heapsake, phase, record, report, run
+from support import HEAPSAKE, checkpoint, heapsake, phase, record, report, run, wait_until
 
 FIGURES = ("start_bytes", "peak_bytes", "end_bytes", "allocations", "retained_bytes")
 
@@ -75,9 +75,8 @@ def test_checkpoints_at_an_interval(trace):
         ctl(trace, "begin", "watched")
         for count in (1, 2, 3):
             talk.say("a")
-            while [entry["live_bytes"] for entry in the_process(trace)["checkpoints"][-1:]] != [
-                    1000 * count]:
-                talk.say("-")
+            wait_until(lambda: 1000 * count in [
+                entry["live_bytes"] for entry in the_process(trace)["checkpoints"]])
     *periodic, last = the_process(trace)["checkpoints"]
     assert {entry["name"] for entry in periodic} == {"periodic"} and last["name"] == "exit"
     assert {entry["sentinels"]["payload"]["live"] for entry in periodic} >= {1, 2, 3}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from outside import build, ctl, dialogue, hits, names, recording, server, the_process
-from support import HEAPSAKE, SHIM, checkpoint, phase, report, run, started
+from support import HEAPSAKE, SHIM, checkpoint, phase, report, run, started, wait_until
 
 
 def status_of(pid, key):
@@ -18,8 +18,7 @@ def status_of(pid, key):
 
 def stop(pid):
     os.kill(pid, signal.SIGSTOP)
-    while not status_of(pid, "State").startswith("T"):
-        os.sched_yield()
+    wait_until(lambda: status_of(pid, "State").startswith("T"))
 
 
 @pytest.mark.parametrize("habit", ["busy", "blocking", "handling", "resetting", "headless"])
@@ -107,8 +106,7 @@ def test_a_program_that_blocks_libcs_signals_too(trace):
 
 
 def await_knock(pid):
-    while not int(status_of(pid, "SigPnd"), 16):
-        os.sched_yield()
+    wait_until(lambda: int(status_of(pid, "SigPnd"), 16))
 
 
 def test_the_request_of_a_killed_ctl_is_dropped(trace):

@@ -7,7 +7,7 @@ import socket
 from pathlib import Path
 
 from outside import ctl, dialogue, hits, recording, the_process
-from support import BUILD, SOURCE, heapsake, only, run, started
+from support import BUILD, SOURCE, heapsake, only, run, started, wait_until
 
 
 class Client(contextlib.AbstractContextManager):
@@ -32,10 +32,8 @@ class Client(contextlib.AbstractContextManager):
 def await_no_client(pid):
     """Returns once redis has freed its clients. To ask it would add to its slow log."""
     process = Path(f"/proc/{pid}")
-    while sum(link.is_socket() for link in (process / "fd").iterdir()) > 1:
-        os.sched_yield()
-    while "(sleeping)" not in (process / "status").read_text():
-        os.sched_yield()
+    wait_until(lambda: sum(link.is_socket() for link in (process / "fd").iterdir()) <= 1)
+    wait_until(lambda: "(sleeping)" in (process / "status").read_text())
 
 
 def await_start(redis):

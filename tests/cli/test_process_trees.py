@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hazards import preloaded
 from outside import build, ctl, server
-from support import heapsake, record, report, run
+from support import heapsake, record, report, run, wait_until
 
 UNIT = 100_000  # what the first child of family.c holds; the others hold two and three times that
 
@@ -100,6 +100,5 @@ def test_periodic_checkpoints_do_not_make_a_wrapper_matter(trace):
                 wrapper=["sh", "-c", '"$@"; exit', "sh"]) as talk:
         talk.say(*"a" * 500)
         ctl(trace, "checkpoint", "c", "--pid", talk.pid)
-        while not report(trace)["processes"][0]["checkpoints"]:
-            talk.say("-")
+        wait_until(lambda: report(trace)["processes"][0]["checkpoints"])
     assert listed_and_shown(trace)[1] == [talk.pid]
