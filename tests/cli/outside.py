@@ -1,6 +1,7 @@
 """Helpers for the tests that act on a running program from outside."""
 import contextlib
 import subprocess
+from pathlib import Path
 
 import support
 
@@ -17,6 +18,11 @@ def ctl(*arguments, **options):
 def recording(trace, *options):
     """What to put before a command to record it."""
     return [support.HEAPSAKE, "record", "-o", trace, *options, "--"]
+
+
+def status_of(pid, key):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return dict(line.split(":\t", 1) for line in lines if ":\t" in line)[key]
 
 
 class Dialogue:

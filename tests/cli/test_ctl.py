@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from hazards import preloaded
-from outside import build, ctl, dialogue, hits, names, recording, server, the_process
+from outside import build, ctl, dialogue, hits, names, recording, server, status_of, the_process
 from support import HEAPSAKE, checkpoint, heapsake, phase, record, report, run, wait_until
 
 FIGURES = ("start_bytes", "peak_bytes", "end_bytes", "allocations", "retained_bytes")
@@ -109,6 +109,8 @@ def test_the_first_process_is_followed_through_an_exec(trace):
 
 def test_a_daemon_stands_in_for_the_first_process(trace):
     with server(trace, "daemon") as talk:
+        # The daemon can be ready before its parent has left, and `record` adopts it only then.
+        wait_until(lambda: int(status_of(talk.pid, "PPid")) == talk.process.pid)
         ctl(trace, "checkpoint", "detached")
     assert [process["pid"] for process in report(trace)["processes"]
             if "detached" in names(process)] == [talk.pid]
@@ -124,9 +126,10 @@ def test_a_recorded_script_need_not_name_the_trace(trace):
 
 
 def test_ctl_waits_for_a_run_that_is_just_starting(trace):
+    path = build("server.c")  # First, since `ctl` would not wait as long as a compiler may take.
     with ThreadPoolExecutor() as pool:
         early = pool.submit(ctl, trace, "checkpoint", "early")
-        with dialogue(*recording(trace), build("server.c")) as talk:
+        with dialogue(*recording(trace), path) as talk:
             talk.hear()
             early.result()
     assert names(the_process(trace)) == ["early", "exit"]

@@ -7,13 +7,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from outside import build, ctl, dialogue, hits, names, recording, server, the_process
+from outside import build, ctl, dialogue, hits, names, recording, server, status_of, the_process
 from support import HEAPSAKE, SHIM, checkpoint, phase, report, run, started, wait_until
-
-
-def status_of(pid, key):
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return dict(line.split(":\t", 1) for line in lines if ":\t" in line)[key]
 
 
 def stop(pid):
