@@ -8,6 +8,7 @@ from support import SOURCE, heapsake
 from viewer import embedded, fetch, serving, view
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
+LISTENING = "0A"  # a state in /proc/net/tcp
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +20,10 @@ def url():
 def test_it_listens_on_loopback_alone(url):
     port = f":{urllib.parse.urlsplit(url).port:04X}"
     tables = [Path("/proc/net", name) for name in ("tcp", "tcp6")]
-    addresses = {line.split()[1] for table in tables if table.exists()
-                 for line in table.read_text().splitlines()[1:]}
+    rows = [line.split() for table in tables if table.exists()
+            for line in table.read_text().splitlines()[1:]]
+    # Another program's connection, from another address, may have the same port.
+    addresses = {row[1] for row in rows if row[3] == LISTENING}
     assert {address for address in addresses if address.endswith(port)} == {f"0100007F{port}"}
 
 
@@ -52,12 +55,16 @@ def test_other_requests(url):
 
 
 def test_the_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
+    # Until it listens, this socket keeps the port from all but a server that asks for it by number.
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        with serving(TRACE, "--port", port) as address:
+            assert urllib.parse.urlsplit(address).port == port
+        holder.listen()
         assert f"cannot listen on port {port}: Address already in use" in heapsake(
             "view", TRACE, "--port", port, status=2).stderr
-    with serving(TRACE, "--port", port) as address:
-        assert urllib.parse.urlsplit(address).port == port
     assert "up to 65535" in heapsake("view", TRACE, "--port", 65536, status=2).stderr
 
 
