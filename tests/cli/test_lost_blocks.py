@@ -33,8 +33,8 @@ def subjects(trace, name):
 @pytest.mark.parametrize("case", LOST)
 def test_a_lost_block_is_a_leak(case, allocator, trace):
     record_case(trace, case, allocator)
-    assert [chain["root"] for chain in subjects(trace, "now")
-            if chain["root"]["kind"] != "nothing"] == []
+    roots = [chain["root"] for chain in subjects(trace, "now")]
+    assert {root["kind"] for root in roots} == {"nothing"}, roots
     assert_has(ask("why", trace, "--leaks")["leaks"], direct_blocks=LOST[case], indirect_blocks=0)
 
 

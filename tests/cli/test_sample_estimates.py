@@ -79,7 +79,7 @@ def test_blocks_that_other_threads_free(trace, allocator):
 
 def test_children_free_the_samples_that_they_inherit(trace, allocator):
     _, (parent, *children) = sampled(trace, "forks", allocator)
-    assert parent["owners"]["parent"]["unfreed_bytes"] > 0
+    assert len(children) == 12 and parent["owners"]["parent"]["unfreed_bytes"] > 0
     for child in children:
         assert child["estimated"]
         assert child["totals"]["inherited_bytes"] == parent["totals"]["unfreed_bytes"]
