@@ -1,63 +1,41 @@
 """A trace, built by docs/trace-format.md, that uses ids which it does not define."""
-import ctypes
 import json
-import struct
 
 import pytest
 
 from export_readers import Profile
 from exports import FORMATS
+from forge import (COMMAND, CONTEXT, END, HEADER, IMAGE, IMAGE_END, PIECE, STACK, compressed, entry,
+                   varint)
 from support import heapsake, only
 from watching import of_type
 
 START, MILLISECOND = 10**9, 10**6
-IMAGE, PIECE, IMAGE_END, END = 1, 2, 3, 9
-CONTEXT, STACK, COMMAND = 1, 6, 7
 ALLOC, NOTE, STAMPED, WITH_STACK = 1, 7, 0x08, 0x20
 
 
-def varints(*numbers):
-    return b"".join(b"\0" + struct.pack("<Q", number) for number in numbers)
+def stamped_note(kind, *numbers, data=b""):
+    return bytes([NOTE | STAMPED]) + varint(MILLISECOND) + entry(kind, *numbers, data=data)
 
 
-def note(kind, numbers=(), payload=b""):
-    return varints(kind, len(numbers), *numbers, len(payload)) + payload
-
-
-def lane_note(*parts):
-    return bytes([NOTE | STAMPED]) + varints(MILLISECOND) + note(*parts)
-
-
-def allocation(size, stack):
-    return bytes([ALLOC | STAMPED | WITH_STACK]) + varints(5 * MILLISECOND, 200, size, 0, stack)
-
-
-def frame(content):
-    checksum_flag = 201
-    zstd = ctypes.CDLL("libzstd.so.1")
-    zstd.ZSTD_createCCtx.restype = ctypes.c_void_p
-    context, output = ctypes.c_void_p(zstd.ZSTD_createCCtx()), ctypes.create_string_buffer(4096)
-    zstd.ZSTD_CCtx_setParameter(context, checksum_flag, 1)
-    size = zstd.ZSTD_compress2(context, output, ctypes.c_size_t(len(output)), content,
-                               ctypes.c_size_t(len(content)))
-    zstd.ZSTD_freeCCtx(context)
-    return output[:size]
+def stamped_alloc(size, stack):
+    return bytes([ALLOC | STAMPED | WITH_STACK]) + b"".join(
+        map(varint, (5 * MILLISECOND, 200, size, 0, stack)))
 
 
 @pytest.fixture(name="strange")
 def write_strange_trace(trace):
     records = b"".join([
-        lane_note(COMMAND, [], b"strange\0"),
-        lane_note(CONTEXT, [7, 0x1234]),  # an owner with no name
-        allocation(100, 50),  # a stack that is not defined
-        lane_note(CONTEXT, [7, 0x1234]),
-        lane_note(STACK, [2, 0], varints(99)),  # nor is its frame
-        allocation(20, 2),
-        lane_note(CONTEXT, [7, 0]), lane_note(CONTEXT, [7, 0])])
-    header = bytes.fromhex("5e2a4d180c000000") + b"heapsake" + struct.pack("<I", 1)
-    trace.write_bytes(header + frame(
-        varints(0) + note(IMAGE, [0, 7, 1, START, START, 0, 0, 1, 0], b"system")
-        + note(PIECE, [0, 1, 0, 0, START, 0], records) + note(IMAGE_END, [0, 1]) + note(END)))
+        stamped_note(COMMAND, data=b"strange\0"),
+        stamped_note(CONTEXT, 7, 0x1234),  # an owner with no name
+        stamped_alloc(100, 50),  # a stack that is not defined
+        stamped_note(CONTEXT, 7, 0x1234),
+        stamped_note(STACK, 2, 0, data=varint(99)),  # nor is its frame
+        stamped_alloc(20, 2),
+        stamped_note(CONTEXT, 7, 0), stamped_note(CONTEXT, 7, 0)])
+    trace.write_bytes(HEADER + compressed(
+        varint(0) + entry(IMAGE, 0, 7, 1, START, START, 0, 0, 1, 0, data=b"system")
+        + entry(PIECE, 0, 1, 0, 0, START, 0, data=records) + entry(IMAGE_END, 0, 1) + entry(END)))
     return trace
 
 
