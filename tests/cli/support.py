@@ -61,6 +61,16 @@ def run(*command, status=0, timeout=TIMEOUT_SECONDS, input=None, **options):
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
+def read_terminal(ours):
+    """All that is written to a pseudo-terminal until its other side is closed. Closes this one."""
+    shown = b""
+    with contextlib.suppress(OSError):  # how a terminal says that it is at its end
+        while chunk := os.read(ours, 65536):
+            shown += chunk
+    os.close(ours)
+    return shown.decode()
+
+
 def wait_until(condition):
     """Asks until the answer is true, and fails if that takes as long as a command may."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
@@ -99,6 +109,10 @@ def only(items):
     items = list(items)
     assert len(items) == 1, f"expected one item, found {len(items)}"
     return items[0]
+
+
+def pick(figures, *keys):
+    return tuple(figures[key] for key in keys)
 
 
 def phase(process, path):

@@ -1,5 +1,4 @@
 """`heapsake bench`: what it runs, what it writes, and how it ends."""
-import contextlib
 import hashlib
 import os
 import pty
@@ -8,7 +7,7 @@ import signal
 import pytest
 
 from results_files import bench, read_lines, steps
-from support import HEAPSAKE, heapsake, only, program, started
+from support import HEAPSAKE, heapsake, only, program, read_terminal, started
 
 # Counts the runs so far, this one included, into $n.
 COUNT = "echo >>count; n=$(wc -l <count); "
@@ -163,15 +162,11 @@ def test_progress_is_one_line_on_a_terminal(tmp_path):
     ours, theirs = pty.openpty()
     bench(tmp_path, "true", "{size}", suite=suite, options=[], stderr=theirs, env={"TERM": "xterm"})
     os.close(theirs)
-    shown = b""
-    with contextlib.suppress(OSError):  # how a terminal says that it is at its end
-        while chunk := os.read(ours, 4096):
-            shown += chunk
-    os.close(ours)
+    shown = read_terminal(ours)
     lines = ["1 of 4: a warm-up with size=1", "2 of 4: run 1 with size=1",
              "3 of 4: a warm-up with size=2", "4 of 4: run 1 with size=2", ""]
     summary = f"Wrote 2 runs to {tmp_path}/results.jsonl."
-    assert shown.decode() == "".join(f"\r{line}\033[K" for line in lines) + summary + "\r\n"
+    assert shown == "".join(f"\r{line}\033[K" for line in lines) + summary + "\r\n"
     assert bench(tmp_path, "true", "{size}", suite=suite, options=[]).stderr == summary + "\n"
 
 

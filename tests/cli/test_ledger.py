@@ -1,7 +1,7 @@
 """Every figure in the comments of tests/programs/ledger.c, on each allocator."""
 import pytest
 
-from support import checkpoint, only, phase, program, traced
+from support import checkpoint, only, phase, pick, program, traced
 
 
 @pytest.fixture(scope="session")
@@ -11,10 +11,6 @@ def ledger(allocator):
     assert report["complete"] and process["complete"]
     assert (process["allocator"], process["warnings"]) == (allocator, [])
     return process
-
-
-def pick(figures, *keys):
-    return tuple(figures[key] for key in keys)
 
 
 def runtime_bytes(ledger):

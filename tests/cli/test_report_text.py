@@ -1,5 +1,4 @@
 """What `heapsake report` shows a reader, and how it takes its options."""
-import contextlib
 import functools
 import json
 import os
@@ -8,7 +7,8 @@ import re
 
 import pytest
 
-from support import HEAPSAKE, PROGRAMS, heapsake, only, program, record, report, started
+from support import (HEAPSAKE, PROGRAMS, heapsake, only, program, read_terminal, record, report,
+                     started)
 
 TWO_SCREENS = 100
 
@@ -45,15 +45,11 @@ def section(text, heading):
 
 def on_terminal(*arguments, env):
     ours, theirs = pty.openpty()
-    output = b""
     with started(HEAPSAKE, *arguments, stdout=theirs, env=env) as process:
         os.close(theirs)
-        with contextlib.suppress(OSError):  # how a terminal says that the other side is closed
-            while chunk := os.read(ours, 65536):
-                output += chunk
-        os.close(ours)
+        output = read_terminal(ours)
         assert process.wait() == 0
-    return output.decode().replace("\r\n", "\n")
+    return output.replace("\r\n", "\n")
 
 
 def test_the_figures_of_the_ledger(ledger):

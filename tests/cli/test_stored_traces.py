@@ -8,7 +8,7 @@ import json
 
 import pytest
 
-from support import SOURCE, checkpoint, heapsake, only, phase, report
+from support import SOURCE, checkpoint, heapsake, only, phase, pick, report
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 THREAD_BYTES = 288  # what that machine's libc allocated for the thread
@@ -50,10 +50,6 @@ def processes():
     assert [(each["complete"], each["warnings"]) for each in document["processes"]] == [
         (True, [])] * 2
     return document["processes"]
-
-
-def pick(figures, *keys):
-    return tuple(figures[key] for key in keys)
 
 
 def test_processes_and_threads(processes):
