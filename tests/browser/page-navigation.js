@@ -198,3 +198,23 @@ served("every tab fits 1024 pixels, in the dark too", "snapshot", async (viewer)
             .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80))), [], tab);
     }
 });
+
+served("a click far down a panel brings what it leads to into sight", "long", async (viewer) => {
+    const { page } = viewer;
+    const top = async (selector) => (await page.locator(selector).boundingBox()).y;
+    const clickLast = async (selector) => {
+        await page.locator(selector).last().evaluate((link) => link.scrollIntoView());
+        assert.ok(await top("#panel") < 0);
+        await page.locator(selector).last().click();
+        await viewer.settled();
+        assert.ok(Math.abs(await top("#tabs")) < 1);
+    };
+    await viewer.tab("Owners");
+    await clickLast("#panel td .link");
+    assert.equal((await viewer.rows("Owners")).length, 1);
+
+    await viewer.open({ tab: "sites" });
+    await page.locator("#panel summary").last().click();
+    await clickLast(".stack > div > button");
+    assert.ok(await top(".flame") > 0);
+});

@@ -36,6 +36,7 @@ def record_traces(folder):
     record(folder / "sampled", shapes, options=["--sample", "4096"])
     record(folder / "killed", "sh", "-c", "kill -9 $$", status=None)
     record(folder / "idle", "true")
+    record(folder / "long", program("long_lists.c"), options=["--scan"])
     for key, name in NAMES.items():
         record(folder / key, named_program(folder.parent, name), os.fsdecode(name))
 

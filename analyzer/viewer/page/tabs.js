@@ -26,9 +26,32 @@ const TABS = [
     { key: "holders", title: "Holders", draw: showing(holdersPanel) },
 ];
 
+/**
+ * A shorter panel must not pull the page from under the pointer.
+ * @param {HTMLElement} panel
+ */
+function holdScroll(panel) {
+    const { top, bottom } = panel.getBoundingClientRect();
+    const margin = part("main").getBoundingClientRect().bottom - bottom;
+    panel.style.minHeight = `${Math.max(0, Math.floor(innerHeight - top - margin))}px`;
+}
+
+/**
+ * A click far down a long panel must not leave the user below what it leads to.
+ * @param {HTMLElement} panel
+ * @param {boolean} switched To another tab.
+ */
+function bringIntoSight(panel, switched) {
+    const end = panel.lastElementChild?.getBoundingClientRect().bottom ?? 0;
+    if (panel.getBoundingClientRect().top >= 0 || (!switched && end > innerHeight / 2)) return;
+    part("tabs").scrollIntoView();
+    holdScroll(panel);
+}
+
 export class Tabs {
     #page;
     #buttons;
+    #drawn = -1;
 
     /** @param {Page} page */
     constructor(page) {
@@ -58,10 +81,9 @@ export class Tabs {
         });
         const panel = part("panel");
         panel.setAttribute("aria-labelledby", `tab-${chosen}`);
-        // A shorter panel must not pull the page from under the pointer.
-        const { top, bottom } = panel.getBoundingClientRect();
-        const margin = part("main").getBoundingClientRect().bottom - bottom;
-        panel.style.minHeight = `${Math.max(0, Math.floor(innerHeight - top - margin))}px`;
+        holdScroll(panel);
         TABS[chosen].draw(this.#page, panel);
+        bringIntoSight(panel, chosen !== this.#drawn);
+        this.#drawn = chosen;
     }
 }
