@@ -218,3 +218,13 @@ served("a click far down a panel brings what it leads to into sight", "long", as
     await clickLast(".stack > div > button");
     assert.ok(await top(".flame") > 0);
 });
+
+served("a table shows its chosen row, and keeps its length when another is chosen", "long", async (viewer) => {
+    const chosen = () => viewer.texts("[aria-label=Checkpoints] [aria-current] .link");
+    await viewer.tab("Holders");
+    assert.deepEqual([await chosen(), (await viewer.rows("Checkpoints")).length], [["exit"], 9]);
+    await viewer.click("Show more");
+    await viewer.click("round-50", "#panel");
+    assert.deepEqual([await chosen(), await viewer.focused(), (await viewer.rows("Checkpoints")).length],
+        [["round-50"], "round-50", viewer.process.checkpoints.length]);
+});

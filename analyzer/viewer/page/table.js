@@ -61,14 +61,15 @@ export function figureColumn(figure, value, whole) {
  * @param {Column<Row>[]} options.columns
  * @param {string} options.sort A column's key, after a minus for the largest first.
  * @param {number} [options.limit]
- * @param {(row: Row) => boolean} [options.isCurrent]
+ * @param {(row: Row) => boolean} [options.isCurrent] That row is shown, whatever its place in the order.
  */
 export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }) {
     const host = html("div", { class: "table" });
-    const setting = `sort-${name.toLowerCase().replaceAll(" ", "-")}`;
+    const [sortKey, rowsKey] = ["sort", "rows"].map((key) => `${key}-${name.toLowerCase().replaceAll(" ", "-")}`);
+    const current = isCurrent && rows.find(isCurrent);
     /** @param {string | null} order */
     const columnOf = (order) => columns.find(({ key }) => key === order?.replace(/^-/, ""));
-    let shown = limit;
+    let shown = Math.max(limit, Number.parseInt(page.state.get(rowsKey) ?? "", 10) || 0);
 
     /**
      * @param {Column<Row>} column
@@ -79,33 +80,35 @@ export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }
         const sorted = column === columnOf(order);
         const descending = sorted ? order === key : kind === "number" || kind === "share";
         const resort = () => {
-            page.remember({ [setting]: descending ? `-${key}` : key });
+            page.remember({ [sortKey]: descending ? `-${key}` : key });
             keepingFocus(draw);
         };
         return html("th", {
             scope: "col", class: `is-${kind}`, title: meaning,
             "aria-sort": sorted && (order === key ? "ascending" : "descending"),
-        }, column.value ? button(title, resort, { "data-key": `${setting} ${key}` }) : title);
+        }, column.value ? button(title, resort, { "data-key": `${sortKey} ${key}` }) : title);
     }
 
     function showMore() {
         shown += Math.min(1000, Math.max(50, shown));
+        page.remember({ [rowsKey]: `${shown}` });
         keepingFocus(draw);
     }
 
     function draw() {
-        const asked = page.state.get(setting);
+        const asked = page.state.get(sortKey);
         const order = asked && columnOf(asked) ? asked : sort;
         const first = firstRows(rows, shown, columnOf(order)?.value ?? (() => 0), order[0] === "-");
+        if (current && !first.includes(current)) first.push(current);
         fill(host, [
             html("table", { "aria-label": name },
                 html("thead", {}, html("tr", {}, columns.map((column) => heading(column, order)))),
-                html("tbody", {}, first.map((row) => html("tr", { "aria-current": isCurrent?.(row) && "true" },
+                html("tbody", {}, first.map((row) => html("tr", { "aria-current": row === current && "true" },
                     columns.map(({ key, kind, cell }) =>
                         html("td", { class: `is-${kind}`, "data-column": key }, cell(row))))))),
-            rows.length > shown && html("p", { class: "more" },
+            rows.length > first.length && html("p", { class: "more" },
                 button("Show more", showMore, { "data-key": `more ${name}` }),
-                `${count(shown)} of ${count(rows.length)} rows`),
+                `${count(first.length)} of ${count(rows.length)} rows`),
         ]);
     }
 
