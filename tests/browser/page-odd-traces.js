@@ -54,12 +54,20 @@ served("leaks and short-lived blocks are listed", "shapes", async (viewer) => {
     assert.deepEqual((await viewer.rows("Leaks")).map((row) => [row.direct_bytes, row.indirect_bytes]),
         viewer.process.leaks.sites.map((site) => [site.direct_bytes, site.indirect_bytes]));
     assert.match(await viewer.text("#panel"), /64 B in 2 blocks leaked: 40 B directly, and 24 B through those/);
+    assert.doesNotMatch(await viewer.text("#panel"), /Not listed/);
     assert.match(await viewer.text(".chain >> nth=0"), /nothing \(lost\)/);
 
     await viewer.tab("Short-lived");
     const [first] = await viewer.rows("Short-lived");
     assert.match(first.site, /^scribble/);
     assert.deepEqual([first.temporary, first.ratio, first.mean], [500, "100%", 32]);
+});
+
+file("the leaks that are not listed are added up", "long", async (viewer) => {
+    const rest = viewer.process.leaks.sites.slice(20);
+    const size = rest.reduce((sum, site) => sum + site.direct_bytes, 0);
+    await viewer.tab("Holders");
+    assert.match(await viewer.text("#panel"), new RegExp(`Not listed: ${size} B in ${rest.length} blocks`));
 });
 
 file("a trace with no stacks says so", "stackless", async (viewer) => {

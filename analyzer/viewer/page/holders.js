@@ -1,6 +1,6 @@
 /* What holds the heap at each checkpoint: sentinels, named roots, dominators and leaks. */
 /** @import {Listed} from "heapsake/checkpoints.js" */
-/** @import {Checkpoint, Place, Root, Sentinel} from "heapsake/data.js" */
+/** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data.js" */
 /** @import {Child} from "heapsake/dom.js" */
 /** @import {Page} from "heapsake/page.js" */
 /** @import {Column} from "heapsake/table.js" */
@@ -138,6 +138,17 @@ function roots(page, checkpoint) {
 }
 
 /**
+ * The analyzer gives only the largest sites.
+ * @param {Leaks} lost
+ */
+function unlistedLeaks({ sites, bytes: size, blocks }) {
+    const restBytes = sites.reduce((rest, site) => rest - site.direct_bytes - site.indirect_bytes, size);
+    const restBlocks = sites.reduce((rest, site) => rest - site.direct_blocks - site.indirect_blocks, blocks);
+    return restBlocks > 0 && note(`Not listed: ${amount(restBytes, restBlocks)} from other sites. `,
+        html("code", {}, "--top 0"), " lists them all.");
+}
+
+/**
  * @param {Page} page
  * @param {Checkpoint} checkpoint
  * @returns {Child[]}
@@ -160,6 +171,7 @@ function leaks(page, { lost, at_exit, doubtful }) {
                 bytesColumn("bytes", "Both", (site) => site.direct_bytes + site.indirect_bytes, lost.bytes),
             ],
         }),
+        unlistedLeaks(lost),
         ...drawChains(page, lost, verb),
     ];
 }
