@@ -17,6 +17,7 @@ VIEWER_FILES = \
 	analyzer/viewer/page/group-tables.js \
 	analyzer/viewer/page/holders.js \
 	analyzer/viewer/page/hot-paths.js \
+	analyzer/viewer/page/labels.js \
 	analyzer/viewer/page/main.js \
 	analyzer/viewer/page/page.js \
 	analyzer/viewer/page/plot.js \

@@ -103,3 +103,14 @@ both("one process of several can be chosen", "family", async (viewer) => {
     const { allocations, bytes_at_peak } = await viewer.figures();
     assert.deepEqual([allocations, bytes_at_peak], [totals.allocations, totals.peak_bytes]);
 });
+
+served("inherited blocks have a row among the threads, but no filter", "forked", async (viewer) => {
+    await viewer.tab("Threads");
+    const names = (await viewer.rows("Threads")).map(({ name }) => name);
+    const threads = names.filter((name) => name !== "(inherited)");
+    assert.equal(threads.length, names.length - 1);
+    assert.deepEqual(await viewer.texts("[aria-label=Threads] .link"), threads);
+    assert.deepEqual((await viewer.texts("#filter-thread option")).sort(), ["any", ...threads].sort());
+    await viewer.click(threads[0], "[aria-label=Threads]");
+    assert.deepEqual((await viewer.rows("Threads")).map(({ name }) => name), [threads[0]]);
+});

@@ -31,6 +31,7 @@ def record_traces(folder):
     examples, shapes = BUILD / "examples", program("call_shapes.c")
     record(folder / "snapshot", examples / "snapshot" / "snapshot", "--variant", "retaining")
     record(folder / "family", examples / "workers" / "workers", "--processes", "--records", "50")
+    record(folder / "forked", program("specimen.c"))
     record(folder / "shapes", shapes, options=["--scan"])
     record(folder / "stackless", shapes, options=["--no-stacks"])
     record(folder / "sampled", shapes, options=["--sample", "4096"])

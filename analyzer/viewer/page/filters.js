@@ -3,6 +3,7 @@
 /** @import {Page} from "heapsake/page.js" */
 import { button, fill, html, note, part } from "heapsake/dom.js";
 import { many } from "heapsake/format.js";
+import { processLabeller, threadLabeller } from "heapsake/labels.js";
 import { queryOf } from "heapsake/source.js";
 import { FILTER_TITLES, REPEATING } from "heapsake/state.js";
 
@@ -25,19 +26,17 @@ const EXAMPLES = new Map([
  * @returns {[value: string, text: string][] | null} Null if the filter takes any text.
  */
 function optionsOf({ run, source: { whole } }, key) {
-    /** @type {(groups: Group[], names?: Map<string, string | null>) => [string, string][]} */
-    const list = (groups, names) =>
-        groups.map(({ name }) => [name, names?.get(name) ? `${names.get(name)} (${name})` : name]);
+    /** @type {(groups: Group[], label?: (name: string) => string) => [string, string][]} */
+    const list = (groups, label) => groups.map(({ name }) => [name, label?.(name) ?? name]);
     switch (key) {
     case "in-phase":
         return list(whole.phases);
     case "owner":
         return list(whole.owners);
     case "thread":
-        return list(whole.threads, new Map(run.processes.flatMap(
-            ({ threads }) => threads.map(({ tid, name }) => [`${tid}`, name]))));
+        return list(whole.threads, threadLabeller(run));
     case "process":
-        return list(whole.processes, new Map(run.processes.map(({ pid, name }) => [`${pid}`, name])));
+        return list(whole.processes, processLabeller(run));
     default:
         return null;
     }

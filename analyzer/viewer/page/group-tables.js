@@ -5,6 +5,7 @@
 /** @import {Column} from "heapsake/table.js" */
 import { html, note } from "heapsake/dom.js";
 import { FIGURES, bytes, count, duration, exactBytes, figureOf, roundBytes } from "heapsake/format.js";
+import { processLabeller, threadLabeller } from "heapsake/labels.js";
 import { figureColumn, table } from "heapsake/table.js";
 import { filterLink, nothingToShow, ownerSwatch } from "heapsake/widgets.js";
 
@@ -34,10 +35,10 @@ function runColumn(page, heading, entriesOf, combine) {
  * @param {string} options.title Of the first column.
  * @param {string} options.filter
  * @param {Group[]} options.rows
- * @param {(name: string) => Child[]} [options.label]
+ * @param {(name: string) => Child | Child[]} [options.label]
  * @param {Column<Group>[]} [options.more]
  */
-function groupTable(page, { name, title, filter, rows, label = (text) => [text], more = [] }) {
+function groupTable(page, { name, title, filter, rows, label = (text) => text, more = [] }) {
     return table(page, {
         name, rows, sort: `-${page.figure.key}`, isCurrent: (row) => row.name === page.state.get(filter),
         columns: [
@@ -122,22 +123,15 @@ export function ownersPanel(page) {
  * @returns {Child[]}
  */
 export function threadsPanel(page) {
-    const { view, run: { processes } } = page;
+    const { view, run } = page;
     if (!view.threads.length && !view.processes.length) return [nothingToShow(page)];
-    /** @param {[number, string | null][]} entries */
-    const labels = (entries) => {
-        const names = new Map(entries.map(([id, name]) => [`${id}`, name]));
-        return (/** @type {string} */ id) => [names.get(id) ? `${names.get(id)} (${id})` : id];
-    };
     return [
         groupTable(page, {
-            name: "Threads", title: "Thread", filter: "thread", rows: view.threads,
-            label: labels(processes.flatMap(({ threads }) => threads).map(({ tid, name }) => [tid, name])),
+            name: "Threads", title: "Thread", filter: "thread", rows: view.threads, label: threadLabeller(run),
         }),
-        processes.length > 1 && html("h2", {}, "Processes"),
-        processes.length > 1 && groupTable(page, {
-            name: "Processes", title: "Process", filter: "process", rows: view.processes,
-            label: labels(processes.map(({ pid, name }) => [pid, name])),
+        run.processes.length > 1 && html("h2", {}, "Processes"),
+        run.processes.length > 1 && groupTable(page, {
+            name: "Processes", title: "Process", filter: "process", rows: view.processes, label: processLabeller(run),
         }),
     ];
 }

@@ -4,6 +4,7 @@
 import { Analysis } from "heapsake/analysis.js";
 import { listCheckpoints } from "heapsake/checkpoints.js";
 import { figureOf } from "heapsake/format.js";
+import { NO_THREAD } from "heapsake/labels.js";
 import { Source, queryOf } from "heapsake/source.js";
 import { Stacks } from "heapsake/stacks.js";
 import { State } from "heapsake/state.js";
@@ -90,7 +91,7 @@ export class Page {
      * @param {string} value
      */
     canFilter(key, value) {
-        return this.source.offers([[key, value]]);
+        return !(key === "thread" && value === NO_THREAD) && this.source.offers([[key, value]]);
     }
 
     /**
