@@ -119,6 +119,16 @@ served("the form combines filters", "snapshot", async (viewer) => {
     assert.deepEqual(await viewer.texts(".chip"), []);
 });
 
+served("a function leads to a filter if it has a name", "stripped", async (viewer) => {
+    await viewer.open({ tab: "functions", figure: "allocated_bytes" });
+    const rows = await viewer.rows("Functions");
+    const nameless = rows.filter(({ name }) => name.includes("+0x"));
+    assert.ok(nameless.length > 0);
+    assert.deepEqual(rows.filter(({ filter }) => !filter), nameless);
+    await viewer.click("Only under", "#panel");
+    assert.equal((await viewer.figures()).allocated_bytes, rows.find(({ filter }) => filter).total);
+});
+
 served("a bad filter shows the server's words, and no figures", "snapshot", async (viewer) => {
     viewer.excused = /status of 400/;
     await viewer.click("Filters");

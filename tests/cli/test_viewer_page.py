@@ -34,6 +34,7 @@ def record_traces(folder):
     record(folder / "forked", program("specimen.c"))
     record(folder / "shapes", shapes, options=["--scan"])
     record(folder / "stackless", shapes, options=["--no-stacks"])
+    record(folder / "stripped", program("call_shapes.c", "-s"))
     record(folder / "sampled", shapes, options=["--sample", "4096"])
     record(folder / "killed", "sh", "-c", "kill -9 $$", status=None)
     record(folder / "idle", "true")

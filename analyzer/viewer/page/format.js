@@ -127,11 +127,18 @@ export function shortName(name) {
     return depth || !/^[\w(]/.test(name) || !short ? name : short.replace(/ const(?=::|$)/g, "");
 }
 
+/**
+ * Whether a module and an offset stand in for its function's name.
+ * @param {Frame} frame
+ */
+export function isNameless(frame) {
+    return frameName(frame).startsWith(`${basename(frame.module) || "?"}+0x`);
+}
+
 /** @param {Frame} frame */
 export function framePlace(frame) {
     if (frame.file && frame.line) return `${basename(frame.file)}:${frame.line}`;
-    const module = basename(frame.module);
-    return frameName(frame).startsWith(`${module}+0x`) ? "" : module;
+    return isNameless(frame) ? "" : basename(frame.module);
 }
 
 /**

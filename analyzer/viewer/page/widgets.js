@@ -3,7 +3,7 @@
 /** @import {Child} from "heapsake/dom.js" */
 /** @import {Page} from "heapsake/page.js" */
 import { button, choice, emptyState, html } from "heapsake/dom.js";
-import { FIGURES, frameName, framePlace, many, shortName, tellingFrame } from "heapsake/format.js";
+import { FIGURES, frameName, framePlace, isNameless, many, shortName, tellingFrame } from "heapsake/format.js";
 import { FILTER_TITLES } from "heapsake/state.js";
 
 const COLORS = 8;
@@ -60,7 +60,9 @@ export function functionLink(page, name) {
  * @param {number} fn
  */
 export function functionFilters(page, fn) {
-    if (!page.source.served || !page.stacks.homes[fn]) return [];
+    const home = page.stacks.homes[fn];
+    // No pattern matches an offset, so the filter would find nothing under such a function.
+    if (!page.source.served || !home || isNameless(home)) return [];
     const pattern = `^${page.stacks.names[fn]}$`;
     return [["under", "Only under"], ["not-under", "Not under"], ["hide", "Hide"]].map(
         ([key, label]) => filterLink(page, key, pattern, label));
