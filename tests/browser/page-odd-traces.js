@@ -94,6 +94,11 @@ file("a run with no allocation has empty panels that say so", "idle", async (vie
         assert.equal(texts.get(tab), "The run allocated nothing.");
 });
 
+file("a process that execs counts once", "exec", async (viewer) => {
+    assert.equal(viewer.trace.report.processes.length, 2);
+    assert.match(await viewer.text("#facts"), /iB · 1 thread$/);
+});
+
 both("one process of several can be chosen", "family", async (viewer) => {
     const { processes, combined_peak_bytes } = viewer.trace.report;
     assert.equal((await viewer.figures()).bytes_at_peak, combined_peak_bytes);

@@ -36,6 +36,7 @@ def record_traces(folder):
     record(folder / "stackless", shapes, options=["--no-stacks"])
     record(folder / "stripped", program("call_shapes.c", "-s"))
     record(folder / "sampled", shapes, options=["--sample", "4096"])
+    record(folder / "exec", "env", shapes)
     record(folder / "killed", "sh", "-c", "kill -9 $$", status=None)
     record(folder / "idle", "true")
     record(folder / "long", program("long_lists.c"), options=["--scan"])

@@ -34,11 +34,13 @@ export function drawHeader({ run, source }) {
     document.title = `${run.title} · heapsake`;
     const first = run.processes.find(({ name }) => name === run.title);
     const command = first ? [first.name, ...first.command.slice(1)].join(" ") : run.title;
-    const threads = run.processes.reduce((sum, process) => sum + process.threads.length, 0);
+    // An exec begins a new entry with the same numbers.
+    const pids = new Set(run.processes.map(({ pid }) => pid));
+    const tids = new Set(run.processes.flatMap(({ threads }) => threads.map(({ tid }) => tid)));
     fill(part("command"), [command]).title = first?.command.join(" ") ?? "";
     fill(part("facts"), [[
         duration(run.duration_ns), `peak ${bytes(source.whole.peak.bytes)}`,
-        ...run.processes.length > 1 ? [many(run.processes.length, "process")] : [], many(threads, "thread"),
+        ...pids.size > 1 ? [many(pids.size, "process")] : [], many(tids.size, "thread"),
     ].join(" · ")]);
 
     const all = notices(run);
