@@ -45,6 +45,8 @@ served("a search marks its matches and adds them up", "snapshot", async (viewer)
         sumOf(viewer.process, "bytes_at_peak", (names) => names.some((name) => name.includes("payload_"))));
     await viewer.press("Enter");
     assert.deepEqual(await viewer.state("focus"), ["payload_new"]);
+    await viewer.press("n");
+    assert.deepEqual(await viewer.state("search"), ["PAYLOAD_n"]);
 });
 
 served("recursion counts once, and what is folded returns on zooming", "shapes", async (viewer) => {

@@ -91,8 +91,9 @@ export function emptyState(...children) {
 }
 
 /**
- * Redraws, and gives the focus to the element with the `data-key` of the one that had it. If there
- * is none, the focus stays in the same region, and does not fall back to the top of the page.
+ * Redraws, and gives the focus and the caret to the element with the `data-key` of the one that had
+ * them. If there is none, the focus stays in the same region, and does not fall back to the top of
+ * the page.
  * @param {() => void} redraw
  */
 export function keepingFocus(redraw) {
@@ -103,6 +104,8 @@ export function keepingFocus(redraw) {
     if (!(region instanceof HTMLElement) || document.activeElement !== document.body) return;
     const same = key && region.querySelector(`[data-key="${CSS.escape(key)}"]:not(:disabled)`);
     (same instanceof HTMLElement ? same : region).focus({ preventScroll: true });
+    if (before instanceof HTMLInputElement && same instanceof HTMLInputElement && before.selectionStart !== null)
+        same.setSelectionRange(before.selectionStart, before.selectionEnd);
 }
 
 /**
