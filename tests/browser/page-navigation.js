@@ -84,6 +84,15 @@ both("dragging the timeline zooms it", "snapshot", async (viewer) => {
     assert.deepEqual(await labels(), before);
 });
 
+both("a zoom ends with the run", "snapshot", async (viewer) => {
+    const whole = await viewer.texts("#plot text");
+    await viewer.open({ window: "..1h" });
+    assert.deepEqual(await viewer.texts("#plot text"), whole);
+    // At this time, adding a nanosecond changes nothing.
+    await viewer.open({ window: "10000h..10000h" });
+    assert.equal(await viewer.page.locator("#plot svg").count(), 1);
+});
+
 served("a range of the timeline becomes a filter", "snapshot", async (viewer) => {
     const { totals } = viewer.process;
     await viewer.drag(0.999, 0);

@@ -45,7 +45,8 @@ export class Plot {
         /** @type {Timeline} */
         this.data = view.timeline;
         const zoom = page.source.served ? null : parseSpan(state.get("window") ?? "", this.data.end_ns);
-        const [start, end] = zoom ?? [this.data.start_ns, this.data.end_ns];
+        const [start, end] = zoom?.map((time) => Math.min(time, this.data.end_ns))
+            ?? [this.data.start_ns, this.data.end_ns];
         /** @type {Span} */
         this.span = [start, Math.max(end, start + 1)];
         this.width = Math.max(width, 200);
