@@ -155,12 +155,16 @@ served("the keyboard reaches everything", "snapshot", async (viewer) => {
     const run = await viewer.state("focus");
     assert.deepEqual([run.length, run[0]], [2, "_start"]);
     assert.ok((await viewer.focused()).startsWith(run[1]));
+    await viewer.press("Meta+[");
+    assert.deepEqual(await viewer.state("focus"), run);
     await viewer.press("[");
     assert.deepEqual(await viewer.state("focus"), run.slice(1));
     await viewer.press("Escape");
     assert.deepEqual(await viewer.state("focus"), []);
 
     await viewer.page.getByRole("tab", { selected: true }).focus();
+    await viewer.press("Meta+ArrowLeft");
+    assert.deepEqual(await viewer.state("tab"), []);
     await viewer.press("ArrowLeft", "ArrowLeft", "ArrowLeft");
     await tabTo(/^payloads$/);
     await viewer.press("Enter");

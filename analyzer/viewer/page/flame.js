@@ -71,7 +71,8 @@ function zoomTools(page, names, graph) {
     ];
     graph.addEventListener("keydown", (event) => {
         const tool = tools.find(({ key, least }) => key === event.key && names.length >= least);
-        if (tool) page.showRun(tool.run);
+        // Command-[ is the back button. Other modifiers may be needed to type a bracket.
+        if (tool && !event.metaKey) page.showRun(tool.run);
     });
     return tools.map(({ key, label, run, least }) => button(label, () => page.showRun(run),
         { disabled: names.length < least, "data-key": label, title: `Key: ${key}`, "aria-keyshortcuts": key }));

@@ -62,7 +62,7 @@ export class Tabs {
             tab.addEventListener("keydown", (event) => {
                 const next = new Map([["ArrowLeft", i - 1], ["ArrowRight", i + 1], ["Home", 0], ["End", -1]])
                     .get(event.key);
-                if (next === undefined || event.altKey) return;
+                if (next === undefined || event.altKey || event.metaKey) return;
                 event.preventDefault();
                 const target = this.#buttons[(next + TABS.length) % TABS.length];
                 target.focus();
