@@ -4,7 +4,7 @@
 /** @import {Page} from "heapsake/page.js" */
 /** @import {Column} from "heapsake/table.js" */
 import { button, choice, emptyState, html, note } from "heapsake/dom.js";
-import { FIGURES, basename, bytes, count, exactBytes, figureOf, percent } from "heapsake/format.js";
+import { FIGURES, IN_BYTES, basename, count, figureOf, percent } from "heapsake/format.js";
 import { indexesWhere } from "heapsake/ranking.js";
 import { figureColumn, table } from "heapsake/table.js";
 import {
@@ -103,7 +103,7 @@ export function shortLivedPanel(page) {
                 { key: "ratio", title: "Of its blocks", kind: "number",
                   value: (site) => sites.temporary[site] / sites.allocations[site],
                   cell: (site) => percent(sites.temporary[site], sites.allocations[site]) },
-                figureColumn({ key: "mean", title: "Mean size", brief: bytes, exact: exactBytes },
+                figureColumn({ key: "mean", title: "Mean size", ...IN_BYTES },
                     (site) => Math.round(sites.allocated_bytes[site] / sites.allocations[site])),
             ],
         }),

@@ -3,7 +3,7 @@
 /** @import {Page} from "heapsake/page.js" */
 import { ownerAndPhase } from "heapsake/chains.js";
 import { button, html } from "heapsake/dom.js";
-import { amount, bytes, count, exactBytes, holderName } from "heapsake/format.js";
+import { IN_BYTES, amount, count, holderName } from "heapsake/format.js";
 import { quantity, shareBar } from "heapsake/table.js";
 import { stackView } from "heapsake/widgets.js";
 
@@ -57,7 +57,7 @@ export function drawDominators(page, { dominators, live_bytes }) {
         return html("tr", {}, html("td", { class: "is-name" }, line),
             html("td", { class: "is-number" }, count(entry.dominated_blocks)),
             html("td", { class: "is-share", "data-column": "dominated_bytes" },
-                quantity(entry.dominated_bytes, { brief: bytes, exact: exactBytes }),
+                quantity(entry.dominated_bytes, IN_BYTES),
                 shareBar(entry.dominated_bytes, live_bytes)));
     });
     hideClosed();

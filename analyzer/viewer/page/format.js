@@ -75,12 +75,7 @@ export function percent(part, whole) {
  * @property {(value: number) => string} exact
  */
 
-/** @param {number} number */
-export function exactBytes(number) {
-    return many(number, "byte");
-}
-
-const IN_BYTES = { brief: bytes, exact: exactBytes };
+export const IN_BYTES = { brief: bytes, exact: (/** @type {number} */ n) => many(n, "byte") };
 const IN_BLOCKS = { brief: count, exact: (/** @type {number} */ n) => many(n, "block") };
 
 /** @type {Figure[]} */

@@ -1,10 +1,11 @@
 /* The tables that divide the selection: by phase, owner, thread, process and size. */
 /** @import {Group, Process} from "heapsake/data.js" */
 /** @import {Child} from "heapsake/dom.js" */
+/** @import {Figure} from "heapsake/format.js" */
 /** @import {Page} from "heapsake/page.js" */
 /** @import {Column} from "heapsake/table.js" */
 import { html, note } from "heapsake/dom.js";
-import { FIGURES, bytes, count, duration, exactBytes, figureOf, roundBytes } from "heapsake/format.js";
+import { FIGURES, IN_BYTES, count, duration, figureOf, roundBytes } from "heapsake/format.js";
 import { processLabeller, threadLabeller } from "heapsake/labels.js";
 import { figureColumn, table } from "heapsake/table.js";
 import { filterLink, nothingToShow, ownerSwatch } from "heapsake/widgets.js";
@@ -12,7 +13,7 @@ import { filterLink, nothingToShow, ownerSwatch } from "heapsake/widgets.js";
 /**
  * A column with a figure of the whole run, which no filter changes.
  * @param {Page} page
- * @param {{key: string, title: string, meaning: string, brief: (value: number) => string}} heading
+ * @param {{key: string, title: string, meaning: string} & Pick<Figure, "brief" | "exact">} heading
  * @param {(process: Process) => [name: string, value: number][]} entriesOf
  * @param {(a: number, b: number) => number} combine Across processes.
  * @returns {Column<Group>}
@@ -22,9 +23,8 @@ function runColumn(page, heading, entriesOf, combine) {
     const values = new Map();
     for (const [name, value] of page.run.processes.flatMap(entriesOf))
         values.set(name, combine(values.get(name) ?? 0, value));
-    const exact = heading.brief === bytes ? exactBytes : heading.brief;
     /** @type {Column<Group>} */
-    const column = figureColumn({ ...heading, title: `${heading.title}*`, exact }, ({ name }) => values.get(name) ?? 0);
+    const column = figureColumn({ ...heading, title: `${heading.title}*` }, ({ name }) => values.get(name) ?? 0);
     return { ...column, cell: (row) => values.has(row.name) && column.cell(row) };
 }
 
@@ -82,13 +82,13 @@ export function phasesPanel(page) {
         groupTable(page, {
             name: "Phases", title: "Phase", filter: "in-phase", rows,
             more: !marked ? [] : [
-                runColumn(page, { key: "peak_bytes", title: "Own peak", brief: bytes,
+                runColumn(page, { key: "peak_bytes", title: "Own peak", ...IN_BYTES,
                     meaning: "The most live bytes at any moment of it" }, each("peak_bytes"), Math.max),
-                runColumn(page, { key: "retained_bytes", title: "Retained", brief: bytes,
+                runColumn(page, { key: "retained_bytes", title: "Retained", ...IN_BYTES,
                     meaning: "Allocated in it and live at its end" }, each("retained_bytes"), Math.max),
-                runColumn(page, { key: "occurrences", title: "Times", brief: count,
+                runColumn(page, { key: "occurrences", title: "Times", brief: count, exact: count,
                     meaning: "How often it began" }, each("occurrences"), add),
-                runColumn(page, { key: "wall_ns", title: "Wall", brief: duration,
+                runColumn(page, { key: "wall_ns", title: "Wall", brief: duration, exact: duration,
                     meaning: "The wall time of all its occurrences" }, each("wall_ns"), add),
             ],
         }),
@@ -110,7 +110,7 @@ export function ownersPanel(page) {
             name: "Owners", title: "Owner", filter: "owner", rows: page.view.owners,
             label: (name) => [ownerSwatch(page, name), name],
             more: [runColumn(page,
-                { key: "peak_bytes", title: "Own peak", brief: bytes, meaning: "The most that it had live" },
+                { key: "peak_bytes", title: "Own peak", ...IN_BYTES, meaning: "The most that it had live" },
                 ({ owners }) => Object.entries(owners).map(([name, owner]) => [name, owner.peak_bytes]), Math.max)],
         }),
         note("* Of the whole run, whatever the filters.",

@@ -8,7 +8,7 @@ import { drawChains } from "heapsake/chains.js";
 import { heldSentinels, isHeld, mostTelling } from "heapsake/checkpoints.js";
 import { button, emptyState, html, note } from "heapsake/dom.js";
 import { drawDominators } from "heapsake/dominators.js";
-import { amount, bytes, count, duration, exactBytes, holderName, many } from "heapsake/format.js";
+import { IN_BYTES, amount, bytes, count, duration, holderName, many } from "heapsake/format.js";
 import { figureColumn, table } from "heapsake/table.js";
 import { ownerSwatch, stackView } from "heapsake/widgets.js";
 
@@ -22,7 +22,7 @@ const PLACES = [
 
 /** @type {<Row>(key: string, title: string, value: (row: Row) => number, whole?: number) => Column<Row>} */
 const bytesColumn = (key, title, value, whole) =>
-    figureColumn({ key, title, brief: bytes, exact: exactBytes }, value, whole);
+    figureColumn({ key, title, ...IN_BYTES }, value, whole);
 
 /** @type {<Row>(key: string, title: string, value: (row: Row) => number, meaning?: string) => Column<Row>} */
 const countColumn = (key, title, value, meaning) =>
