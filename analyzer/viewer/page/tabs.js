@@ -33,7 +33,9 @@ const TABS = [
 function holdScroll(panel) {
     const { top, bottom } = panel.getBoundingClientRect();
     const margin = part("main").getBoundingClientRect().bottom - bottom;
-    panel.style.minHeight = `${Math.max(0, Math.floor(innerHeight - top - margin))}px`;
+    // A pixel too few would move a scrolled page, and one too many give a short page a scroll bar.
+    const round = scrollY > 0 ? Math.ceil : Math.floor;
+    panel.style.minHeight = `${Math.max(0, round(innerHeight - top - margin))}px`;
 }
 
 /**
