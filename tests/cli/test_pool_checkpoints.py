@@ -76,6 +76,11 @@ def test_live_pieces_hold_their_block(trace):
     assert chain_to_marker(trace)["root"]["kind"] == "pieces"
 
 
+def test_a_root_can_have_a_pool_to_itself(trace):
+    root = checkpoint(only(processes_of(trace, "owned")), "now")["roots"]["owner"]
+    assert root["reachable_bytes"] == root["exclusive_bytes"] == 16 + 8192
+
+
 def test_a_list_of_free_pieces_holds_their_blocks(allocator, trace):
     assert only(processes_of(trace, "free_list", allocator=allocator))["leaks"]["blocks"] == 0
 

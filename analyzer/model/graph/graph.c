@@ -1,6 +1,7 @@
 #include "model/graph/graph.h"
 
 #include "format/hash.h"
+#include "model/graph/paths.h"
 #include "model/image.h"
 
 /* Enough to see past a wrapper of malloc, and too few for recursion to split a structure much. */
@@ -168,6 +169,24 @@ static void place_late_edges(struct graph *graph)
     array_free(&graph->late_edges);
 }
 
+/* Pieces hold their block only if nothing else does, or else no root could have it to itself. */
+static void drop_spare_backing_edges(struct graph *graph)
+{
+    CLEANUP(paths_free) struct paths paths;
+    paths_start(&paths, graph);
+    uint32_t pieces = graph_nothing(graph);
+    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++) {
+        if (graph_holder_at(graph, node)->kind == HOLDER_PIECES)
+            pieces = node;
+        else
+            paths_search(&paths, node);
+    }
+    const uint32_t *first = &graph->first_edge.items[pieces];
+    for (uint32_t edge = first[0]; edge < first[1]; edge++)
+        if (paths_reached(&paths, graph->edges.items[edge].target))
+            graph->edges.items[edge].target = graph_nothing(graph);
+}
+
 void graph_finish(struct graph *graph)
 {
     add_loader_edges(graph);
@@ -178,6 +197,8 @@ void graph_finish(struct graph *graph)
             if (graph_holder_at(graph, node)->kind == kind)
                 array_push(&graph->edges, {.target = node});
     move_to_node(graph, graph_apex(graph) + 1);
+    if (graph->first_piece < graph->block_count)
+        drop_spare_backing_edges(graph);
 }
 
 uint32_t graph_block_at(const struct graph *graph, uint64_t address)

@@ -98,6 +98,16 @@ DEFINE_CASE(only_pieces)
     pool = NULL;
 }
 
+/* A root holds the pool's block, with its one piece, and nothing else does. */
+DEFINE_CASE(owned)
+{
+    void **owner = calloc(2, sizeof *owner);
+    owner[0] = pool;
+    owner[1] = cut(1);
+    heapsake_root("owner", owner);
+    pool = NULL;
+}
+
 /* Nothing but the list of free pieces leads to the pool's three blocks. */
 DEFINE_CASE(free_list)
 {
@@ -167,5 +177,5 @@ static void null_and_empty(void)
 }
 
 MAIN(CASE(hits), CASE(reset), CASE(chain), CASE(leaks), CASE(lapsed), CASE(only_pieces),
-     CASE(free_list), CASE(on_the_stack), CASE(forked), CASE(past_the_end), CASE(absurd),
-     CASE(wrong_frees), CASE(null_and_empty))
+     CASE(owned), CASE(free_list), CASE(on_the_stack), CASE(forked), CASE(past_the_end),
+     CASE(absurd), CASE(wrong_frees), CASE(null_and_empty))
