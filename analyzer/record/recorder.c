@@ -169,7 +169,6 @@ static char *spool_path(const char *output)
 static int start(struct recorder *recorder, char **command, const environment *variables,
                  const char *spool, struct error *error)
 {
-    spool_remove(spool); /* It belongs to the trace that is being replaced. */
     if (mkdir(spool, 0777) != 0)
         return fail(error,
                     "cannot make the folder %s, which holds events on their way into the trace: %m",
@@ -197,8 +196,12 @@ int record_command(const struct record_options *options, bool release_streams,
         return -1;
 
     struct recorder recorder = {options, .result = recording};
+    /* One that is there already has the rest of the earlier trace. */
+    AUTO_FREE char *earlier_spool = format_string("%s.%d", spool, getpid());
+    spool_move(spool, earlier_spool);
     int result = start(&recorder, options->command, &variables, spool, error);
     if (result == 0) {
+        spool_remove(earlier_spool);
         if (release_streams)
             descriptors_release_inherited();
         int truncation_error = ftruncate(fd, 0) == 0 ? 0 : errno;
@@ -215,6 +218,8 @@ int record_command(const struct record_options *options, bool release_streams,
         spool_close(recorder.spool);
     if (!recording->write_error)
         spool_remove(spool);
+    if (result < 0)
+        spool_move(earlier_spool, spool);
     close(fd);
     return result;
 }

@@ -274,15 +274,23 @@ uint64_t spool_size(const char *path)
     return size;
 }
 
-void spool_remove(const char *path)
+void spool_move(const char *path, const char *target)
 {
     DIR *folder = opendir(path);
     if (!folder)
         return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (spool_file_is_named(entry->d_name))
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    unlinkat(dirfd(folder), SPOOL_SHARED_NAME, 0);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (!spool_file_is_named(name) && strcmp(name, SPOOL_SHARED_NAME) != 0)
+            continue;
+        if (target) {
+            AUTO_FREE char *moved = format_string("%s/%s", target, name);
+            mkdir(target, 0777);
+            renameat(dirfd(folder), name, AT_FDCWD, moved);
+        } else {
+            unlinkat(dirfd(folder), name, 0);
+        }
+    }
     closedir(folder);
     rmdir(path);
 }

@@ -38,5 +38,11 @@ void spool_each_running(const struct spool *spool,
 size_t spool_image_count(const struct spool *spool);
 uint64_t spool_size(const char *path);
 
-/* Deletes a spool's files, and its folder if nothing else is in it. */
-void spool_remove(const char *path);
+/* Moves a spool's files to another folder, or with null deletes them. Its own folder goes too, if
+ * nothing else is in it. */
+void spool_move(const char *path, const char *target);
+
+static inline void spool_remove(const char *path)
+{
+    spool_move(path, NULL);
+}

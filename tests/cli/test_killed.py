@@ -65,6 +65,8 @@ def test_both_are_killed_and_the_path_is_used_again(trace):
         os.killpg(recorder.pid, signal.SIGKILL)
         recorder.communicate()
     assert "`record` did not finish it" in check_spells(trace, 1)
+    record(trace, trace.parent / "absent", status=127)
+    assert "`record` did not finish it" in check_spells(trace, 1)
     record(trace, "true")
     assert report(trace)["complete"]
     assert list(trace.parent.iterdir()) == [trace]
