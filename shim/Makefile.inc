@@ -46,6 +46,8 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/base/text.h \
 	shim/hooks/api.c \
 	shim/hooks/api.h \
+	shim/hooks/children.c \
+	shim/hooks/children.h \
 	shim/hooks/entry.c \
 	shim/hooks/entry.h \
 	shim/hooks/exec.c \

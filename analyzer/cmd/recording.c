@@ -78,8 +78,7 @@ void warn_of_recording(const struct record_options *options, const struct record
 {
     const char *trace = options->output;
     if (recording->not_loaded)
-        complain("%s was not traced: a program that is static or setuid does not load the shim",
-                 options->command[0]);
+        complain("%s was not traced: " WHY_SHIM_IS_NOT_LOADED, options->command[0]);
     else if (recording->untraced > 0)
         name_untraced(trace);
     if (recording->bypassed)

@@ -6,7 +6,7 @@ static const char *why_untraced(const struct launch *launch)
 {
     return launch->denied ? "its environment was cleared of LD_PRELOAD or " VARIABLE_OUTPUT
                             ", or had another run's"
-                          : "a program that is static or setuid does not load the shim";
+                          : WHY_SHIM_IS_NOT_LOADED;
 }
 
 /* Processes are numbered from 1 here, and 0 is none. */
@@ -65,7 +65,8 @@ static char *describe_gap(const struct family *family, uint32_t number)
                              process->exec.program ?: "another program",
                              why_untraced(&process->exec));
     if (end->ending != ENDING_EXEC && end->ending != ENDING_EXIT)
-        return format_string("did not exit: it crashed or was killed");
+        return format_string(
+            "did not exit: it crashed or was killed, or ended by a bare system call");
     return NULL;
 }
 
@@ -115,6 +116,20 @@ static void judge_children(const struct family *family, uint32_t number, bool wi
     }
 }
 
+static void judge_unseen_children(struct replay *replay)
+{
+    struct map parents = {0};
+    ARRAY_EACH (each, &replay->run->processes)
+        *map_slot(&parents, (*each)->facts.parent_pid) = true;
+    ARRAY_EACH (each, &replay->run->processes)
+        if ((*each)->had_unseen_child && !map_get(&parents, (*each)->facts.pid))
+            replay_gap(replay,
+                       "%s (pid %u) waited for a child that was not traced, and that it did not "
+                       "start by fork, exec or posix_spawn",
+                       process_name(*each), (*each)->facts.pid);
+    map_free(&parents);
+}
+
 void completeness_judge(struct replay *replay)
 {
     uint32_t count = replay->run->processes.count;
@@ -141,6 +156,8 @@ void completeness_judge(struct replay *replay)
     for (int with_pid = 1; with_pid >= 0 && file_is_whole; with_pid--)
         for (uint32_t number = 1; number <= count; number++)
             judge_children(&family, number, with_pid);
+    if (file_is_whole)
+        judge_unseen_children(replay);
     forks_finish(replay, file_is_whole);
     if (!count && run_complete(replay->run))
         replay_gap(replay, "no process is in the trace");

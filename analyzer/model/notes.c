@@ -119,6 +119,11 @@ static void on_spawn_failed(struct occasion at)
     }
 }
 
+static void on_unseen_child(struct occasion at)
+{
+    at.image->process->had_unseen_child = true;
+}
+
 static void on_exec(struct occasion at)
 {
     at.image->process->exec = (struct launch){0, text_of(at), at.numbers[1]};
@@ -294,6 +299,7 @@ static void (*const handlers[])(struct occasion) = {
     [NOTE_SPAWN] = on_spawn,
     [NOTE_SPAWN_FAILED] = on_spawn_failed,
     [NOTE_EXEC] = on_exec,
+    [NOTE_UNSEEN_CHILD] = on_unseen_child,
     [NOTE_PHASE_BEGIN] = on_phase_begin,
     [NOTE_PHASE_END] = on_phase_end,
     [NOTE_USAGE] = on_usage,

@@ -112,6 +112,7 @@ struct process {
     int signal; /* that killed it, if `record` saw one */
     struct launch exec;
     ARRAY(struct launch) children;
+    bool had_unseen_child;
     ARRAY(const char *) warnings;
 
     struct totals totals;

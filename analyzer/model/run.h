@@ -7,6 +7,9 @@
 #include "model/sieve.h"
 #include "trace/reader.h"
 
+#define WHY_SHIM_IS_NOT_LOADED \
+    "a program that is static or setuid does not load the shim, nor does one that fails to start"
+
 struct run {
     struct names names;
     struct stacks stacks;

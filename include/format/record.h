@@ -64,6 +64,7 @@ enum note_type {
     NOTE_SPAWN,        /* the child's pid or 0 if unknown, 1 if it is denied the shim; program */
     NOTE_SPAWN_FAILED, /* the pid that will run no program after all */
     NOTE_EXEC,         /* 0, 1 if it is denied the shim; program */
+    NOTE_UNSEEN_CHILD, /* it has waited for a child, though no hook saw one start */
 
     NOTE_PHASE_BEGIN = 20, /* time, CPU time, RSS; name */
     NOTE_PHASE_END,        /* time, CPU time, RSS */

@@ -70,6 +70,19 @@ uint64_t proc_peak_rss(void)
     return text_get_number(&field, 10) << 10;
 }
 
+uint64_t proc_child_faults(void)
+{
+    enum {
+        FIELDS_AFTER_NAME = 9
+    };
+    char text[256];
+    proc_read("/proc/thread-self/stat", text, sizeof text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+        field = strchr(field + 1, ' ');
+    return field ? text_get_number(&field, 10) : 0;
+}
+
 struct lines {
     int fd, error;
     char *buffer, *next, *end;

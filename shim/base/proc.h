@@ -19,6 +19,9 @@ int proc_each_task(void (*visit)(int tid, void *context), void *context);
 uint64_t proc_rss(void);
 uint64_t proc_peak_rss(void);
 
+/* The minor page faults of the children that it has waited for. */
+uint64_t proc_child_faults(void);
+
 struct vma {
     struct span span;
     bool readable, writable, shared, anonymous;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "hooks/children.h"
 #include "hooks/entry.h"
 #include "hooks/exit.h"
 #include "hooks/knock.h"
@@ -43,6 +44,7 @@ static void before_exec(const char *program, char *const environment[])
             exit_mark(lane, ENDING_EXEC);
             knocks_settle();
         } else {
+            children_expect();
             note_program(lane, NOTE_SPAWN, (pid_t)SYS(SYS_getpid), program, environment);
         }
     }
@@ -150,6 +152,7 @@ static void expect_child(pid_t pid, const char *program, char *const environment
     { \
         pid_t unwanted, *child = pid ? pid : &unwanted; \
         hook_prepare(); \
+        children_expect(); \
         int error = real.name(child, program, actions, attributes, arguments, environment); \
         if (!error) \
             expect_child(*child, program, environment); \
@@ -162,12 +165,14 @@ DEFINE_SPAWN(posix_spawnp)
 EXPORT int system(const char *command)
 {
     expect_child(0, command, environ);
+    children_expect();
     return real.system(command);
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
     hook_prepare();
+    children_expect();
     FILE *stream = real.popen(command, mode);
     if (stream)
         expect_child(0, command, environ);

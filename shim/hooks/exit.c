@@ -3,6 +3,7 @@
 #include "base/lookup.h"
 #include "base/proc.h"
 #include "hooks/api.h"
+#include "hooks/children.h"
 #include "hooks/entry.h"
 #include "hooks/real.h"
 #include "hooks/startup.h"
@@ -21,6 +22,7 @@ static void note_name(int tid, void *lane)
 void exit_mark(struct lane *lane, enum image_ending ending)
 {
     proc_each_task(note_name, lane);
+    children_note_unseen(lane);
     note_usage(lane, NOTE_USAGE, NULL);
     control->ending = ending;
 }
@@ -31,6 +33,8 @@ static void mark_exit(int status)
         if (image_is_own()) {
             control->exit_status = status & 0xff;
             exit_mark(lane, ENDING_EXIT);
+        } else {
+            children_expect();
         }
     }
 }

@@ -1,5 +1,6 @@
 /* Forks. The parent marks the stretch of its events in which the child was made, and the child
  * starts an image of its own that names the mark. */
+#include "hooks/children.h"
 #include "hooks/entry.h"
 #include "hooks/exit.h"
 #include "hooks/real.h"
@@ -8,6 +9,7 @@
 static void before_fork(void)
 {
     WITH_LANE (lane) {
+        children_expect();
         lanes_fork_begin();
         NOTE(lane, .type = NOTE_FORK_BEGIN);
         lane->thread->fork_stamp = lane->state.stamp;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "hooks/children.h"
 #include "hooks/entry.h"
 #include "hooks/real.h"
 #include "scan/sentinels.h"
@@ -89,6 +90,7 @@ static void open_image(struct image_facts facts)
             complain(-error);
         return;
     }
+    children_start(facts.flags & IMAGE_FORKED);
     gate.state = GATE_OPEN;
     modules_start();
     stacks_start();

@@ -62,6 +62,19 @@ def test_a_child_that_is_not_traced_is_named(way):
     assert "static-child, which was not traced" in reasons(traced(build("children.c"), way, static))
 
 
+@pytest.mark.parametrize("way", ["wordexp", "bare_calls"])
+def test_a_child_that_starts_past_the_hooks_is_traced_or_missed_aloud(way):
+    result = traced(build("children.c"), way)
+    child = only(process for process in result["processes"] if process["command"][1] == "child")
+    assert result["complete"] and made_by(child, "in_child") == (1, 50, 50)
+    static = build("children.c", "-static", output="static-child")
+    assert "was not traced" in reasons(traced(build("children.c"), way, static))
+
+
+def test_a_child_from_before_an_exec_is_not_missed_after_it():
+    assert traced("sh", "-c", '"$0" child; exec "$0" nothing', build("children.c"))["complete"]
+
+
 def test_an_exec_that_fails_changes_nothing(allocator):
     _, processes = undisturbed(build("children.c"), "failing", allocator=allocator)
     assert figures(only(processes)["owners"]["parent"]) == PARENT

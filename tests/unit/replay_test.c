@@ -10,7 +10,7 @@
 
 /* Each is in a gap of the numbering, past its end, or a known type with higher bits set. */
 static const uint64_t future_types[] = {
-    0, 19, 999, (uint64_t)1 << 32 | NOTE_PHASE_BEGIN, (uint64_t)1 << 32 | ENTRY_LAUNCH, UINT64_MAX};
+    0, 99, 999, (uint64_t)1 << 32 | NOTE_PHASE_BEGIN, (uint64_t)1 << 32 | ENTRY_LAUNCH, UINT64_MAX};
 
 static uint8_t *put_note(uint8_t *out, struct record_state *state, uint64_t stamp, struct note note)
 {

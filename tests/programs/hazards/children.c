@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <wordexp.h>
 
 #include "expect.h"
 #include "heapsake.h"
@@ -77,6 +78,22 @@ static void by_popen(void)
     EXPECT(pclose(popen(command, "r")) == W_EXITCODE(7, 0));
 }
 
+static void by_wordexp(void)
+{
+    wordexp_t words;
+    char substitution[sizeof command + 4];
+    snprintf(substitution, sizeof substitution, "$(%s)", command);
+    wordexp(substitution, &words, 0);
+}
+
+static void by_bare_calls(void)
+{
+    pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (child == 0)
+        syscall(SYS_execve, arguments[0], arguments, environ);
+    expect_exit(child, 7);
+}
+
 static void by_failing(void)
 {
     pid_t child;
@@ -100,8 +117,9 @@ static void by_failing(void)
 static const struct {
     const char *name;
     void (*start)(void);
-} ways[] = {WAY(fork),         WAY(Fork),   WAY(syscall), WAY(vfork),  WAY(posix_spawn),
-            WAY(posix_spawnp), WAY(system), WAY(popen),   WAY(failing)};
+} ways[] = {WAY(fork),        WAY(Fork),         WAY(syscall), WAY(vfork),
+            WAY(posix_spawn), WAY(posix_spawnp), WAY(system),  WAY(popen),
+            WAY(wordexp),     WAY(bare_calls),   WAY(failing)};
 
 static void in_parent(void **block, size_t size)
 {
