@@ -179,7 +179,7 @@ const struct command check_cmd = {
     "Options:\n"
     "  --process NAME        apply the rules only to this program\n"
     "  --suppressions FILE   leaks to pass over, in LeakSanitizer's format\n"
-    "  --allow-unread        give a verdict though pages of live blocks allow no access\n"
+    "  --allow-unread        give a verdict though pages that hold data cannot be read\n"
     "  --json                print JSON; a command's own output then goes to stderr\n"
     "  --junit FILE          also write JUnit XML\n"
     "  --markdown FILE       also append Markdown, as for $GITHUB_STEP_SUMMARY\n"

@@ -91,7 +91,8 @@ void try_leaks(const struct trial *trial, struct observation seen)
     if (seen.verdict == VERDICT_BROKEN && checkpoint_in_doubt(exit))
         seen.doubt = exit->unstopped_threads
                          ? "what looks lost is doubtful: a thread could not be stopped"
-                         : "what looks lost is doubtful: part of a live block could not be read";
+                         : "what looks lost is doubtful: part of a live block or a mapping could "
+                           "not be read";
     if (seen.verdict == VERDICT_BROKEN && trial->process->no_stacks &&
         trial->judgement->suppressions.count)
         seen.doubt = "suppressions need stacks: record it without --no-stacks";

@@ -3,12 +3,16 @@
 
 static const char *unread_doubt(const struct trial *trial, const struct checkpoint *checkpoint)
 {
-    if (!checkpoint->unread_live_bytes || trial->judgement->policy->allow_unread)
+    const struct rule *rule = trial->rule;
+    bool beyond_blocks = !rule->root && rule->places & ~(1U << PLACE_LIVE);
+    uint64_t bytes =
+        checkpoint->unread_live_bytes ?: (beyond_blocks ? checkpoint->sealed_bytes : 0);
+    if (!bytes || trial->judgement->policy->allow_unread)
         return NULL;
     return judgement_text(
-        trial->judgement,
-        "the checkpoint could not read %s of live blocks; --allow-unread accepts that",
-        human_bytes(checkpoint->unread_live_bytes).text);
+        trial->judgement, "the checkpoint could not read %s of %s; --allow-unread accepts that",
+        human_bytes(bytes).text,
+        checkpoint->unread_live_bytes ? "live blocks" : "the program's own mappings");
 }
 
 static bool was_ever_seen(const struct run *run, const char *name)
@@ -43,6 +47,13 @@ static void try_sentinel(const struct trial *trial, struct observation seen,
                            "no checkpoint ever saw the sentinel %s, so its bytes may be wrong; "
                            "a rule that it is present somewhere would prove them",
                            rule->sentinel));
+    if (rule->kind == RULE_ABSENT && root && seen.sentinel->hits[PLACE_MAPPING])
+        judgement_warn(
+            judgement,
+            judgement_text(judgement,
+                           "at checkpoint %s the sentinel %s is in a mapping, and a root "
+                           "leads only to blocks",
+                           seen.checkpoint->name, rule->sentinel));
     trial_observe(trial, seen);
 }
 

@@ -191,6 +191,7 @@ struct checkpoint {
     ARRAY(struct checkpoint_thread) threads;
     size_t unstopped_threads;
     uint64_t unread_bytes, unread_live_bytes;
+    uint64_t sealed_bytes; /* unread and in no block, though the program has data there */
 
     struct amount live, unreachable;
     ARRAY(struct root) roots;
@@ -205,7 +206,8 @@ struct checkpoint {
 /* Whether a block that looks lost may be held from somewhere that was not seen. */
 static inline bool checkpoint_in_doubt(const struct checkpoint *checkpoint)
 {
-    return checkpoint->error || checkpoint->unstopped_threads || checkpoint->unread_live_bytes;
+    return checkpoint->error || checkpoint->unstopped_threads || checkpoint->unread_live_bytes ||
+           checkpoint->sealed_bytes;
 }
 
 /* The hits that are not residue. */

@@ -36,6 +36,7 @@ static void free_analysis(struct snapshot *snapshot)
     snapshot->findings.checkpoint = NULL;
     array_free(&snapshot->territory.ranges);
     array_free(&snapshot->territory.unread);
+    array_free(&snapshot->territory.sealed);
     array_free(&snapshot->pointers.batch);
 }
 
@@ -206,7 +207,8 @@ void snapshot_note(struct image *image, const struct event *event, const struct 
     else if (note->type == NOTE_RANGE)
         array_push(&snapshot->territory.ranges, {n[0], n[0] + n[1], n[2], n[3], n[4]});
     else if (note->type == NOTE_UNREAD)
-        array_push(&snapshot->territory.unread, {.start = n[0], .end = n[0] + n[1]});
+        territory_add_unread(&snapshot->territory,
+                             (struct tract){.start = n[0], .end = n[0] + n[1]}, n[2]);
     else if (note->type == NOTE_HITS)
         add_hits(snapshot, note);
     else if (note->type == NOTE_POINTERS)

@@ -93,6 +93,13 @@ static uint64_t overlap(const struct graph *graph, const struct tract *ranges, s
     return bytes;
 }
 
+void territory_add_unread(struct territory *territory, struct tract tract, bool in_use)
+{
+    array_push(&territory->unread, tract);
+    if (in_use && territory_locate(territory, tract.start).node != graph_nothing(territory->graph))
+        array_push(&territory->sealed, tract);
+}
+
 void territory_count_unread(const struct territory *territory, struct checkpoint *checkpoint)
 {
     const struct graph *graph = territory->graph;
@@ -105,4 +112,7 @@ void territory_count_unread(const struct territory *territory, struct checkpoint
     checkpoint->unread_bytes = unlisted;
     ARRAY_EACH (range, &territory->unread)
         checkpoint->unread_bytes += range->end - range->start;
+    ARRAY_EACH (range, &territory->sealed)
+        checkpoint->sealed_bytes += range->end - range->start;
+    checkpoint->sealed_bytes -= overlap(graph, territory->sealed.items, territory->sealed.count);
 }

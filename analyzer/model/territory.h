@@ -12,8 +12,9 @@ struct tract {
 struct territory {
     struct image *image;
     struct graph *graph;
-    ARRAY(struct tract) ranges; /* in order of address, as is the next */
+    ARRAY(struct tract) ranges; /* in order of address, as are the next */
     ARRAY(struct tract) unread;
+    ARRAY(struct tract) sealed; /* the unread that the program has written to, and still holds */
 };
 
 struct spot {
@@ -30,5 +31,8 @@ struct spot territory_locate(const struct territory *territory, uint64_t address
 /* The node of a thread's stack, registers or thread-local data. */
 uint32_t territory_thread(const struct territory *territory, enum holder_kind kind, uint32_t tid);
 
-/* Sets the checkpoint's two figures of unread bytes. */
+/* Before the graph is finished. `in_use` is false for what may have no contents at all. */
+void territory_add_unread(struct territory *territory, struct tract tract, bool in_use);
+
+/* Sets the checkpoint's figures of unread bytes. */
 void territory_count_unread(const struct territory *territory, struct checkpoint *checkpoint);

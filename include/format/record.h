@@ -89,7 +89,7 @@ enum note_type {
     NOTE_CHECKPOINT_THREAD, /* tid, 1 if it was stopped; name */
     NOTE_REGISTERS,         /* tid; values */
     NOTE_RANGE,             /* address, size, range_kind, tid or module's key, module's load bias */
-    NOTE_UNREAD,            /* address, size */
+    NOTE_UNREAD,            /* address, size, 1 if it is private memory in use */
     NOTE_HITS,              /* ; pairs of a sentinel's index and a zigzag step in address */
     NOTE_POINTERS,          /* ; pairs of a step in words and a zigzag step in target */
     NOTE_CHECKPOINT_END,    /* the pause, errno if memory could not be listed or read at all */

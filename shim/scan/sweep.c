@@ -25,7 +25,7 @@ static struct {
     struct search search;
     struct batch hits, pointers;
     struct span unread;
-    bool read_any;
+    bool in_private_memory, read_any;
     /* A sentinel may straddle two windows, so the end of the last one is kept in front. */
     uintptr_t window_address;
     size_t carried;
@@ -134,7 +134,8 @@ static void flush_unread(void)
 {
     if (sweep.unread.start < sweep.unread.end)
         NOTE(sweep.lane, NOTE_UNREAD,
-             .numbers = {sweep.unread.start, sweep.unread.end - sweep.unread.start});
+             .numbers = {sweep.unread.start, sweep.unread.end - sweep.unread.start,
+                         sweep.in_private_memory});
     sweep.unread = (struct span){0};
 }
 
@@ -170,6 +171,8 @@ static void read_run(struct span run)
 static void sweep_region(const struct region *region)
 {
     struct span left = region->span;
+    sweep.in_private_memory =
+        region->backing == BACKING_ANONYMOUS || region->backing == BACKING_FORBIDDEN;
     NOTE(sweep.lane, NOTE_RANGE,
          .numbers = {left.start, left.end - left.start, region->kind, region->whose,
                      region->kind == RANGE_STATIC ? region->bias : 0});

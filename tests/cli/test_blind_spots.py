@@ -23,7 +23,8 @@ def test_a_forbidden_page_in_a_block_is_reported_and_the_rest_is_read(allocator,
                                                       ("mapping_past_its_file", 2, 1)])
 def test_what_cannot_be_read_of_a_mapping_is_reported(case, unread_pages, hits, allocator, trace):
     seen = look(trace, case, allocator)
-    assert_has(seen, unread_bytes=unread_pages * PAGE, unread_live_bytes=0, error=None)
+    assert_has(seen, unread_bytes=unread_pages * PAGE, unread_live_bytes=0, error=None,
+               doubtful=case == "forbidden_page_in_mapping")
     assert seen["sentinels"]["marker"]["mapping"] == hits
 
 

@@ -218,6 +218,20 @@ def test_a_live_block_that_could_not_be_read():
     check(FAIL, "--absent", "marker@now", unread)
 
 
+@pytest.mark.parametrize("case", ["sealed_mapping", "write_only_mapping"])
+def test_a_private_mapping_that_could_not_be_read(case):
+    for rule in "--absent", "--wiped":
+        assert "could not read 4.00 KiB of the program's own mappings" in why_no_verdict(
+            rule, "marker@now", blind_spot(case))
+        check(PASS, rule, "marker@now", "--allow-unread", blind_spot(case))
+    assert "doubtful" in why_no_verdict("--no-leaks", blind_spot(case))
+
+
+def test_a_sentinel_in_a_mapping_gets_a_warning_under_a_root():
+    assert "is in a mapping, and a root leads only to blocks" in warnings(
+        check(PASS, "--absent", "marker@now:index", mishap("mapped_under_root")))
+
+
 def test_a_mapping_that_could_not_be_read_gets_a_warning():
     rules = {"checkpoints": {"now": {"absent": [{"sentinel": "marker", "places": ["live"]}]}}}
     result = check(PASS, *policy(rules), blind_spot("forbidden_page_in_mapping"))

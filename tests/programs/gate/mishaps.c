@@ -142,6 +142,15 @@ static void resized_root(void)
     heapsake_checkpoint("now");
 }
 
+static void mapped_under_root(void)
+{
+    char **index = kept = malloc(sizeof *index);
+    watch_marker();
+    put_marker(*index = map_private(PAGE));
+    heapsake_root("index", index);
+    heapsake_checkpoint("now");
+}
+
 /* The marker is held at the second of three occurrences. */
 static void held_once(void)
 {
@@ -175,5 +184,5 @@ static void many_warnings(void)
 MAIN(CASE(work), CASE(leaking), CASE(leaking_nothing), CASE(failing), CASE(leaking_and_failing),
      CASE(failing_in_a_handler), CASE(killed), CASE(quitting), CASE(child_leaking),
      CASE(child_failing), CASE(child_killed), CASE(child_quitting), CASE(deaf),
-     CASE(deaf_and_leaking), CASE(late_sentinel), CASE(resized_root), CASE(held_once),
-     CASE(ambiguous_names), CASE(many_warnings))
+     CASE(deaf_and_leaking), CASE(late_sentinel), CASE(resized_root), CASE(mapped_under_root),
+     CASE(held_once), CASE(ambiguous_names), CASE(many_warnings))

@@ -41,6 +41,29 @@ static void forbidden_page_in_mapping(void)
     look();
 }
 
+/* The page has the only copy of the marker, and the only pointer to a block. */
+NOINLINE static void seal_page(int protection)
+{
+    void **page = (void **)map_private(PAGE);
+    page[0] = malloc(100);
+    put_marker(page + 1);
+    REQUIRE(mprotect(page, PAGE, protection) == 0);
+}
+
+static void sealed_mapping(void)
+{
+    seal_page(PROT_NONE);
+    scrub_stack();
+    look();
+}
+
+static void write_only_mapping(void)
+{
+    seal_page(PROT_WRITE);
+    scrub_stack();
+    look();
+}
+
 static void mapping_past_its_file(void)
 {
     int file = fileno(tmpfile());
@@ -210,8 +233,8 @@ static void every_signal_taken(void)
     asleep();
 }
 
-MAIN(CASE(forbidden_page_in_block), CASE(forbidden_page_in_mapping), CASE(mapping_past_its_file),
-     CASE(reserved_terabyte), CASE(writable_terabyte), CASE(sparse_gigabytes),
-     CASE(few_system_calls), CASE(no_descriptor_left), CASE(asleep), CASE(deaf_and_asleep),
-     CASE(deaf_and_busy), CASE(waiting_for_every_signal), CASE(waiting_without_privileges),
-     CASE(every_signal_taken))
+MAIN(CASE(forbidden_page_in_block), CASE(forbidden_page_in_mapping), CASE(sealed_mapping),
+     CASE(write_only_mapping), CASE(mapping_past_its_file), CASE(reserved_terabyte),
+     CASE(writable_terabyte), CASE(sparse_gigabytes), CASE(few_system_calls),
+     CASE(no_descriptor_left), CASE(asleep), CASE(deaf_and_asleep), CASE(deaf_and_busy),
+     CASE(waiting_for_every_signal), CASE(waiting_without_privileges), CASE(every_signal_taken))
