@@ -179,6 +179,7 @@ static void parse(int argc, char **argv, struct bench *bench)
         wrong_usage("results are compared as exact figures, so bench does not take --sample");
     if (!recording->output)
         wrong_usage("bench needs a file for its results: -o RESULTS.jsonl");
+    spare_input(recording->output, path, "suite");
     struct error error;
     if (path && suite_read(suite, path, &error) < 0)
         give_up("%s", error.message);

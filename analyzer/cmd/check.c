@@ -41,6 +41,7 @@ struct check {
     bool has_record_options;
     struct view_options view;
     const char *junit, *markdown;
+    ARRAY(const char *) rule_files;
 };
 
 static void take_option(struct check *check, int option)
@@ -53,6 +54,7 @@ static void take_option(struct check *check, int option)
     } else if (option == 'P' || option == 's') {
         if ((option == 'P' ? policy_read : policy_read_suppressions)(policy, optarg, &error) < 0)
             give_up("%s", error.message);
+        array_push(&check->rule_files, optarg);
     } else if (option == 'u') {
         policy->allow_unread = true;
     } else if (option == 'x' || option == 'm') {
@@ -64,6 +66,15 @@ static void take_option(struct check *check, int option)
     } else {
         take_view_option(&check->view, option);
     }
+}
+
+static void spare_rule_files(struct check *check)
+{
+    const char *outputs[] = {check->junit, check->markdown, check->recording.output};
+    ARRAY_EACH (file, &check->rule_files)
+        for (size_t i = 0; i < COUNT_OF(outputs); i++)
+            spare_input(outputs[i], *file, "file of rules");
+    array_free(&check->rule_files);
 }
 
 static const char *record_for_check(struct check *check)
@@ -149,10 +160,11 @@ static int run(int argc, char **argv)
         wrong_usage("%s and --json cannot both write to stdout",
                     names_stdout(check.junit) ? "--junit" : "--markdown");
 
+    spare_rule_files(&check);
     const char *trace =
         check.recording.command ? record_for_check(&check) : trace_operand(argc, argv);
-    spare_trace(check.junit, trace);
-    spare_trace(check.markdown, trace);
+    spare_input(check.junit, trace, "trace");
+    spare_input(check.markdown, trace, "trace");
     int status = check_trace(&check, readable_twice(trace));
     policy_free(&check.policy);
     array_free(&check.recording.sentinels);

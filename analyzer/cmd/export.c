@@ -125,7 +125,7 @@ static int run(int argc, char **argv)
     struct export *export = &request.export;
     parse(argc, argv, &request);
     const char *trace = trace_operand(argc, argv);
-    spare_trace(request.output, trace);
+    spare_input(request.output, trace, "trace");
     export->out = output_file_open(request.output, request.format->binary);
 
     struct replay_options wanted = {

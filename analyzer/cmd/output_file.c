@@ -121,11 +121,13 @@ void output_file_close(FILE *out, const char *path)
     final_path = NULL;
 }
 
-void spare_trace(const char *path, const char *trace)
+void spare_input(const char *path, const char *source, const char *what)
 {
     struct stat output, input;
-    if (path && stat(path, &output) == 0 &&
-        (strcmp(trace, STANDARD_INPUT) ? stat(trace, &input) : fstat(STDIN_FILENO, &input)) == 0 &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-        give_up("%s is the trace itself: choose another file", path);
+    if (!path || !source || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return;
+    int result =
+        strcmp(source, STANDARD_INPUT) ? stat(source, &input) : fstat(STDIN_FILENO, &input);
+    if (result == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        give_up("%s is the %s itself: choose another file", path, what);
 }

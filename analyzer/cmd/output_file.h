@@ -18,5 +18,5 @@ FILE *output_file_create(const char *path);
 /* The same for a file that is added to. */
 FILE *output_file_append(const char *path);
 
-/* Gives up if the output, which may be null, is the trace that is being read. */
-void spare_trace(const char *path, const char *trace);
+/* Gives up if the output is a file that the command reads. Either may be null. */
+void spare_input(const char *path, const char *source, const char *what);

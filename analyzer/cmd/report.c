@@ -34,7 +34,7 @@ static void parse(int argc, char **argv, struct request *request)
 
 static void write_page(struct run *run, const char *trace, const char *path, size_t top)
 {
-    spare_trace(path, trace);
+    spare_input(path, trace, "trace");
     FILE *out = output_file_open(path, false);
     CLEANUP(history_free) struct history history;
     load_history(&history, run, trace, top);

@@ -64,6 +64,17 @@ def test_check_spares_its_trace(option, tmp_path):
         assert report(trace)["complete"]
 
 
+@pytest.mark.parametrize("arguments", [
+    "check --policy input --junit input -- true", "check --policy input --markdown ./input -- true",
+    "check --policy input -o input -- true", "bench --suite input -o input -- true",
+    "check --no-leaks --suppressions input --junit input -- true"])
+def test_a_file_of_settings_is_spared(arguments, tmp_path):
+    text = {"--policy": '{"no_leaks": true}', "--suite": "{}"}.get(arguments.split()[1], "leak:x")
+    (tmp_path / "input").write_text(text)
+    assert "itself: choose another" in heapsake(*arguments.split(), cwd=tmp_path, status=2).stderr
+    assert (tmp_path / "input").read_text() == text
+
+
 @pytest.mark.parametrize("arguments, text", [
     (["policy", TRACE, "-o"], '"schema"'),
     (["check", TRACE, "--max-peak", "1GB", "--junit"], "<testsuites>"),
