@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 json_object *json_put(json_object *parent, const char *key, json_object *value)
 {
@@ -87,8 +88,27 @@ json_object *json_sealed(json_object *value)
     return sealed;
 }
 
+/* json-c leaves these as they are: the C1 controls, and the marks that reorder text. */
+static unsigned terminal_control_at(const unsigned char *at)
+{
+    if (at[0] == 0xc2)
+        return at[1] >= 0x80 && at[1] <= 0x9f ? at[1] : 0;
+    unsigned code =
+        (at[1] & 0xfe) == 0x80 && at[2] >= 0x80 ? 0x2000 | (at[1] & 1) << 6 | (at[2] & 0x3f) : 0;
+    return text_reorders(code) ? code : 0;
+}
+
 void json_print(FILE *out, json_object *value, bool indented)
 {
-    fprintf(out, "%s\n", json_spelled(value, indented));
+    const char *text = json_spelled(value, indented);
+    for (const char *at = text; (at = strpbrk(at, "\xc2\xe2")); at++) {
+        unsigned code = terminal_control_at((const unsigned char *)at);
+        if (code) {
+            fwrite(text, 1, at - text, out);
+            fprintf(out, "\\u%04x", code);
+            text = at + (code < 0x800 ? 2 : 3);
+        }
+    }
+    fprintf(out, "%s\n", text);
     json_object_put(value);
 }

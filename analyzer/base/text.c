@@ -26,10 +26,8 @@ static struct character next_character(const char *bytes, size_t size)
     wchar_t code;
     size_t length = mbrtowc(&code, bytes, size, &(mbstate_t){0});
     struct character character = {1, -1, false};
-    if (length >= 1 && length <= size && code <= 0x10ffff) {
-        bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-        character = (struct character){length, reorders ? -1 : wcwidth(code), true};
-    }
+    if (length >= 1 && length <= size && code <= 0x10ffff)
+        character = (struct character){length, text_reorders(code) ? -1 : wcwidth(code), true};
     uselocale(previous);
     return character;
 }

@@ -15,6 +15,12 @@ char *text_for_terminal(const char *text, size_t columns);
 /* How many columns printable text takes on a terminal. */
 size_t text_width(const char *text);
 
+/* Whether a character changes the direction in which the text after it is shown. */
+static inline bool text_reorders(unsigned code)
+{
+    return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 /* A null text starts with nothing. */
 static inline bool starts_with(const char *text, const char *prefix)
 {

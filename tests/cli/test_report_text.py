@@ -162,6 +162,7 @@ def test_names_are_harmless_in_text_and_valid_in_json(recorded, name, in_text, i
         assert any(in_text in row for row in section(text, heading))
 
     document = heapsake("report", trace, "--json", text=False).stdout.decode()
+    assert not {"\x1b", "\x9b", "\u202e"} & set(document)
     process = only(json.loads(document)["processes"])
     checkpoint = process["checkpoints"][0]
     assert in_json in process["owners"]
