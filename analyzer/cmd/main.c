@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <malloc.h>
 
 #include "base/spelling.h"
@@ -66,8 +65,9 @@ int main(int argc, char **argv)
     /* By default the threshold rises, and large arrays that are freed stay in memory. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     int status = dispatch(argc, argv);
-    errno = EIO;
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if (fflush(stdout) != 0)
         give_up("cannot write the output: %m");
+    if (ferror(stdout)) /* An earlier write failed, and its errno is gone. */
+        give_up("cannot write the output: its disk is full, or its reader has gone");
     return status;
 }
