@@ -99,7 +99,9 @@ static const char *check_run(json_object *run)
         return "a run needs an \"iteration\"; is this a second file's metadata?";
     if (!json_object_is_type(iteration, json_type_int))
         return "a run needs a whole number as its \"iteration\"";
-    if (!json_object_get_string_len(json_object_object_get(run, "output_sha256")))
+    json_object *hash = json_object_object_get(run, "output_sha256");
+    size_t hash_size = json_object_get_string_len(hash);
+    if (!hash_size || strlen(json_object_get_string(hash)) != hash_size)
         return "a run needs a text as its \"output_sha256\"";
     if (phases && !json_object_is_type(phases, json_type_array))
         return "\"phases\" must be a list";

@@ -143,6 +143,7 @@ def test_runs_that_differ(tmp_path, extra, complaint):
     (results({"iteration": 1.5}), ':2: a run needs a whole number as its "iteration"'),
     (results({"output_sha256": None}), ':2: a run needs a text as its "output_sha256"'),
     (results({"output_sha256": ""}), ':2: a run needs a text as its "output_sha256"'),
+    (results({"output_sha256": "a\0b"}), ':2: a run needs a text as its "output_sha256"'),
     (results({"phases": {}}), ':2: "phases" must be a list'),
     (results({"phases": [{"name": "a"}]}), ':2: each of the "phases" must be an object'),
 ], ids=lambda value: value if value[:1] in (":", " ") else "")
