@@ -14,7 +14,7 @@ struct bench {
     char **command; /* or null for the suite's */
     const char *output_path, *results_path;
     FILE *results;
-    size_t done;
+    size_t done, written;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -96,10 +96,12 @@ static int measure(struct bench *bench, const struct run *run, struct measuremen
     measurement.report = report;
     measurement.output_sha256 = hash;
     json_object *line = hash ? results_line(suite, &measurement, error) : NULL;
-    if (line && measurement.iteration)
+    if (line && measurement.iteration) {
         write_line(bench, line);
-    else
+        bench->written++;
+    } else {
         json_object_put(line);
+    }
     return line ? 0 : -1;
 }
 
@@ -127,8 +129,9 @@ static int run_once(struct bench *bench, json_object *fixture, uint64_t iteratio
         run_free(&run);
     }
     if (result < 0)
-        complain("%s%s%s failed: %s. The runs before it are in %s.", which, *label ? " with " : "",
-                 label, error.message, bench->results_path);
+        complain("%s%s%s failed: %s. %s %s.", which, *label ? " with " : "", label, error.message,
+                 bench->written ? "The runs before it are in" : "There is no run to write to",
+                 bench->results_path);
     return result;
 }
 
@@ -229,6 +232,7 @@ static int run(int argc, char **argv)
     check_fixtures_differ(&bench);
 
     bench.results_path = bench.recording.output;
+    bool replaces = !names_stdout(bench.results_path) && access(bench.results_path, F_OK) == 0;
     bench.results = output_file_open(bench.results_path, false);
     catch_interrupts();
     bench.recording.output = scratch_path("trace");
@@ -238,7 +242,9 @@ static int run(int argc, char **argv)
         give_up("cannot open /dev/null: %m");
     write_line(&bench, results_metadata(&bench.suite, command.items));
     int status = run_all(&bench);
-    output_file_close(bench.results, bench.results_path);
+    /* Metadata alone is not worth an earlier file. What is not closed is dropped at exit. */
+    if (bench.written || !replaces)
+        output_file_close(bench.results, bench.results_path);
     suite_free(&bench.suite);
     array_free(&bench.recording.sentinels);
     return status;
