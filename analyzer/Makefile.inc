@@ -163,6 +163,7 @@ libanalyzer_a_SOURCES = \
 	analyzer/results/file.c analyzer/results/file.h \
 	analyzer/results/formulas.c analyzer/results/formulas.h \
 	analyzer/results/line.c analyzer/results/line.h \
+	analyzer/results/roles.c analyzer/results/roles.h \
 	analyzer/results/suite.c analyzer/results/suite.h \
 	analyzer/results/summary.c analyzer/results/summary.h \
 	analyzer/symbols/cursor.h \

@@ -7,6 +7,7 @@
 #include "cmd/scratch.h"
 #include "output/report.h"
 #include "results/line.h"
+#include "results/roles.h"
 
 struct bench {
     struct suite suite;
@@ -93,6 +94,8 @@ static int measure(struct bench *bench, const struct run *run, struct measuremen
         return -1;
     CLEANUP(json_release) json_object *report = report_process_json(run, measurement.process);
     AUTO_FREE char *hash = output_sha256(run, measurement.process, bench->output_path, error);
+    CLEANUP(json_release) json_object *roles = roles_of(run, measurement.process, suite->process);
+    measurement.roles = roles;
     measurement.report = report;
     measurement.output_sha256 = hash;
     json_object *line = hash ? results_line(suite, &measurement, error) : NULL;

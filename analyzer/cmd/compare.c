@@ -5,6 +5,7 @@
 #include "gate/judgement.h"
 #include "output/comparison.h"
 #include "results/line.h"
+#include "results/roles.h"
 
 struct compare {
     struct view_options view;
@@ -87,6 +88,20 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
                    names_format(&comparison->texts, "in %s, %s", path, error.message));
 }
 
+static void note_role_conflict(struct compare *compare, const struct run runs[SIDES],
+                               const struct process *const processes[SIDES])
+{
+    json_object *roles[SIDES];
+    for (enum side side = 0; side < SIDES; side++)
+        roles[side] = roles_of(&runs[side], processes[side], compare->view.process);
+    AUTO_FREE char *conflict = roles_conflict(roles[BASELINE], roles[CANDIDATE]);
+    for (enum side side = 0; side < SIDES; side++)
+        json_object_put(roles[side]);
+    if (conflict)
+        array_push(&compare->comparison.doubts,
+                   names_format(&compare->comparison.texts, "%s", conflict));
+}
+
 static void compare_as_traces(struct compare *compare)
 {
     struct run runs[SIDES];
@@ -102,6 +117,7 @@ static void compare_as_traces(struct compare *compare)
                     run_complete(&runs[side]) ? "nothing was traced" : runs[side].gaps.items[0]);
         note_missing_evidence(compare, path, &runs[side], processes[side]);
     }
+    note_role_conflict(compare, runs, processes);
     compare_traces(&compare->comparison, runs, processes);
     /* Against a baseline that stopped early, a rise proves nothing. */
     if (!compare->comparison.doubts.count)

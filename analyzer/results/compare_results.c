@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "results/comparison.h"
+#include "results/roles.h"
 #include "results/summary.h"
 
 static bool is_ignored(const struct results *file, const char *key, const key_list *ignored)
@@ -110,6 +111,21 @@ static json_object *distinct_hashes(const struct fixture *const fixtures[SIDES])
     return list;
 }
 
+static char *find_role_conflict(const struct fixture *const fixtures[SIDES])
+{
+    json_object *first = NULL;
+    for (enum side side = 0; side < SIDES; side++) {
+        JSON_MEMBERS (run, fixtures[side]->runs) {
+            json_object *roles = json_object_object_get(run->v, ROLES_KEY);
+            first = first ?: roles;
+            char *conflict = roles_conflict(first, roles);
+            if (conflict)
+                return conflict;
+        }
+    }
+    return NULL;
+}
+
 int compare_results(struct comparison *comparison, const struct results files[SIDES],
                     const key_list *ignored, struct error *error)
 {
@@ -131,6 +147,11 @@ int compare_results(struct comparison *comparison, const struct results files[SI
             outline_add_fixture(outline, pair[side]);
         }
         comparison_add_group(comparison, group, outline);
+        AUTO_FREE char *conflict = find_role_conflict(pair);
+        if (conflict)
+            array_push(&comparison->doubts,
+                       names_format(&comparison->texts, "%s%s%s%s", *fixture->label ? "with " : "",
+                                    fixture->label, *fixture->label ? ", " : "", conflict));
         if (json_object_array_length(hashes) > 1)
             array_push(&comparison->failures,
                        names_format(&comparison->texts,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "results/line.h"
+#include "results/roles.h"
 
 enum {
     FILE_BYTES_MAX = 256 << 20
@@ -21,8 +22,8 @@ bool results_are_ours(const struct results *results)
 
 bool results_key_is_reserved(const char *key)
 {
-    static const char *const reserved[] = {"iteration",     "output_sha256", "phases",
-                                           "outputs_equal", "baseline",      "candidate"};
+    static const char *const reserved[] = {"iteration", "output_sha256", "phases", "outputs_equal",
+                                           "baseline",  "candidate",     ROLES_KEY};
     for (size_t i = 0; i < COUNT_OF(reserved); i++)
         if (strcmp(reserved[i], key) == 0)
             return true;

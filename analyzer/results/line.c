@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "results/formulas.h"
+#include "results/roles.h"
 
 static void add_about(json_object *about, char **command)
 {
@@ -92,6 +93,7 @@ json_object *results_line(const struct suite *suite, const struct measurement *m
         0)
         return NULL;
     json_add_figures(line, run_figures, process, &process->totals);
+    json_put(line, ROLES_KEY, json_object_get(measurement->roles));
 
     json_object *list = json_put_array(line, "phases");
     JSON_MEMBERS (entry, phases) {

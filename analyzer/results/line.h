@@ -25,6 +25,7 @@ struct measurement {
     const char *output_sha256;
     const struct process *process;
     json_object *report; /* of that process */
+    json_object *roles;
 };
 
 /* Null if the run lacks a figure that the suite names. */

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from results_files import bench, read_lines, steps
+from results_files import bench, compare, read_lines, steps
 from support import HEAPSAKE, heapsake, only, program, read_terminal, started
 
 # Counts the runs so far, this one included, into $n.
@@ -89,6 +89,25 @@ def test_process_picks_the_program_to_measure(tmp_path):
     assert only(bench(tmp_path, *command, suite={"process": "other"}).runs)["peak_bytes"] == 77
     missing = bench(tmp_path, *command, options=["--process", "absent"], status=3)
     assert 'a warm-up failed: it has no process "absent"' in missing.stderr
+
+
+def test_results_of_different_processes_give_no_verdict(tmp_path):
+    other = program("results/steps.c", output="other")
+    texts = []
+    for size, ranking in (77, ["other", "sh", "steps"]), (900001, ["steps", "sh", "other"]):
+        result = bench(tmp_path, "sh", "-c", f'"$0" new:{size}; "$1" new:900000; true', *steps(),
+                       other)
+        assert only(result.runs)["process_ranking"] == ranking
+        texts.append((tmp_path / "results.jsonl").read_text())
+    assert "some are of other and some of steps" in compare(
+        tmp_path, *texts, "--max-increase", "peak_bytes=5", status=3).stdout
+
+
+def test_a_bench_with_no_run_leaves_earlier_results_alone(tmp_path):
+    earlier = bench(tmp_path, "true").runs
+    result = bench(tmp_path, "false", status=3)
+    assert "There is no run to write" in result.stderr and result.runs == earlier
+    assert [path.name for path in tmp_path.iterdir()] == ["results.jsonl"]
 
 
 @pytest.mark.parametrize("ending, reason", [

@@ -83,6 +83,17 @@ def test_a_run_that_stopped_early_is_no_improvement(tmp_path, script, status, re
         assert text.startswith(f"No verdict: in {traces[1]}, ") and reason in text
 
 
+def test_a_change_of_the_chosen_process_gives_no_verdict(tmp_path):
+    other = program("results/steps.c", output="other")
+    commands = [["sh", "-c", f'"$0" new:{size}; "$1" new:900000; true', *steps(), other]
+                for size in (77, 900001)]
+    traces, limit = recorded(tmp_path, *commands), ["--max-increase", "peak_bytes=5"]
+    assert "some are of other and some of steps" in heapsake("compare", *traces, *limit,
+                                                             status=3).stdout
+    heapsake("compare", *traces, *limit, "--process", "steps", status=1)
+    heapsake("compare", *traces, *limit, "--process", "other")
+
+
 def test_hostile_names_stay_text(tmp_path):
     name = "\033[2J\n%s%n"
     traces = recorded(tmp_path, *(steps(f"begin:{name}", f"owner:{name}", f"new:{size}", "end")

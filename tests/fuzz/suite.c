@@ -15,7 +15,7 @@ static void measure(const struct suite *suite, json_object *fixture)
     JSON_MEMBERS (variable, suite->environment)
         free(suite_fill_in(json_object_get_string(lh_entry_v(variable)), fixture));
     json_print(nowhere(), results_metadata(suite, command.items), false);
-    struct measurement measurement = {fixture, 1, "hash", process, report};
+    struct measurement measurement = {fixture, 1, "hash", process, report, NULL};
     json_print(nowhere(), results_line(suite, &measurement, &(struct error){0}), false);
 }
 
