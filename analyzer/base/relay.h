@@ -35,5 +35,8 @@ static inline void *relay_next(struct relay *relay)
 {
     if (relay->count == RELAY_BATCH_ITEMS)
         relay_pass_on(relay);
-    return relay->items + (relay->batch * RELAY_BATCH_ITEMS + relay->count++) * relay->item_size;
+    char *item =
+        relay->items + (relay->batch * RELAY_BATCH_ITEMS + relay->count++) * relay->item_size;
+    __builtin_prefetch(item + 1024, 1); /* The other thread's cache has it. */
+    return item;
 }
