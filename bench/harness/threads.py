@@ -1,4 +1,6 @@
 """Whether an event costs more when there are more threads."""
+import math
+
 from harness.bench import Bench, headings, row
 from harness.timing import best_of
 from harness.workloads import record
@@ -21,5 +23,7 @@ def table(bench: Bench) -> None:
     headings("workload", "CPU ns an event, 2 threads", "64 threads", "ratio")
     for workload in "churn", "handoff":
         few, many = (event_ns(bench, workload, threads) for threads in (2, 64))
+        # A cost of less than nothing is noise, and meets no target.
+        ratio = many / few if min(few, many) > 0 else math.inf
         row(workload, round(few), round(many),
-            bench.at_most(1.3, many / few, f"the cost of 64 threads on {workload}"))
+            bench.at_most(1.3, ratio, f"the cost of 64 threads on {workload}"))

@@ -1,5 +1,5 @@
-/* Each block is freed by another thread than the one that allocated it: threads come in pairs, and
- * one hands the other batches of blocks. Usage: handoff THREADS BLOCKS_PER_THREAD */
+/* Each block is freed by another thread than the one that allocated it: threads come in pairs,
+ * which swap batches of blocks. Usage: handoff THREADS BLOCKS_PER_THREAD */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,33 +8,32 @@
 #define SLOTS 4096 /* blocks in a batch */
 #endif
 
-/* While one batch is filled the other is freed. */
+struct trader {
+    pthread_t thread;
+    pthread_barrier_t *turn;
+    struct trader *partner;
+    char *batch[SLOTS];
+};
+
 struct pair {
-    pthread_t maker, taker;
-    pthread_barrier_t swap;
-    char *batches[2][SLOTS];
+    pthread_barrier_t turn;
+    struct trader traders[2];
 };
 
 static long batch_count;
 
-static void *make(void *argument)
+/* A batch is freed while its maker does not allocate. Otherwise the two would spend their time on
+ * the lock of one arena, and a tracer that slows them can even make them faster. */
+static void *trade(void *argument)
 {
-    struct pair *pair = argument;
+    struct trader *self = argument;
     for (long batch = 0; batch < batch_count; batch++) {
         for (size_t i = 0; i < SLOTS; i++)
-            pair->batches[batch % 2][i] = malloc(16 + i * 40503 % 240);
-        pthread_barrier_wait(&pair->swap);
-    }
-    return NULL;
-}
-
-static void *take(void *argument)
-{
-    struct pair *pair = argument;
-    for (long batch = 0; batch < batch_count; batch++) {
-        pthread_barrier_wait(&pair->swap);
+            self->batch[i] = malloc(16 + i * 40503 % 240);
+        pthread_barrier_wait(self->turn);
         for (size_t i = 0; i < SLOTS; i++)
-            free(pair->batches[batch % 2][i]);
+            free(self->partner->batch[i]);
+        pthread_barrier_wait(self->turn);
     }
     return NULL;
 }
@@ -45,16 +44,19 @@ int main(int argc, char **argv)
     struct pair *pairs = count > 0 ? calloc(count, sizeof *pairs) : NULL;
     if (!pairs)
         return fputs("usage: handoff THREADS BLOCKS_PER_THREAD\n", stderr), 2;
-    batch_count = 2 * atol(argv[2]) / SLOTS;
+    batch_count = atol(argv[2]) / SLOTS;
     for (struct pair *pair = pairs; pair < pairs + count; pair++) {
-        pthread_barrier_init(&pair->swap, NULL, 2);
-        pthread_create(&pair->maker, NULL, make, pair);
-        pthread_create(&pair->taker, NULL, take, pair);
+        pthread_barrier_init(&pair->turn, NULL, 2);
+        for (int side = 0; side < 2; side++) {
+            struct trader *trader = &pair->traders[side];
+            trader->turn = &pair->turn;
+            trader->partner = &pair->traders[!side];
+            pthread_create(&trader->thread, NULL, trade, trader);
+        }
     }
-    for (struct pair *pair = pairs; pair < pairs + count; pair++) {
-        pthread_join(pair->maker, NULL);
-        pthread_join(pair->taker, NULL);
-    }
+    for (struct pair *pair = pairs; pair < pairs + count; pair++)
+        for (int side = 0; side < 2; side++)
+            pthread_join(pair->traders[side].thread, NULL);
     free(pairs);
     return 0;
 }
