@@ -24,6 +24,8 @@ static void deliver(struct image *image, struct news *news)
         double rate = image->process->facts.clock == STAMP_CYCLES ? replay->run->ns_per_stamp : 1;
         double time =
             (double)replay->clock_ns + (double)(int64_t)(news->stamp - replay->clock_stamp) * rate;
+        /* The estimate may fall short of the image's own first reading. */
+        time = MAX(time, (double)(int64_t)(image->process->facts.start_ns - replay->run->start_ns));
         raise_to(&replay->told_ns, time > 0 && time < 0x1p63 ? (uint64_t)time : 0);
         replay->told_stamp = news->stamp;
     }

@@ -142,7 +142,8 @@ void watch_hear(void *context, const struct news *news)
 {
     struct watch *watch = context;
     watch->heard_ns = news->time_ns;
-    if (news->kind == NEWS_TIME)
+    /* The intervals that ended before a process began are shown without it. */
+    if (news->kind == NEWS_TIME || !*news->state)
         reach(watch, news->time_ns);
     if (!*news->state)
         array_push(&watch->running, news->process);

@@ -3,7 +3,7 @@ import ctypes
 import struct
 
 HEADER = bytes.fromhex("5e2a4d180c000000") + b"heapsake" + struct.pack("<I", 1)
-IMAGE, PIECE, IMAGE_END, SYMBOL, END = 1, 2, 3, 5, 9
+IMAGE, PIECE, IMAGE_END, WATERMARK, SYMBOL, END = 1, 2, 3, 4, 5, 9
 CONTEXT, NAME, FRAME, STACK, COMMAND, FORK_BEGIN, FORK_END = 1, 3, 5, 6, 7, 13, 14
 PHASE_BEGIN, PHASE_END, COUNTER, LABEL, ROOT, DESTROYED = 20, 21, 25, 26, 27, 36
 CHECKPOINT_BEGIN = 41
@@ -23,6 +23,10 @@ def entry(kind, *numbers, data=b""):
 
 def note(kind, *numbers, data=b""):
     return b"\x07" + entry(kind, *numbers, data=data)
+
+
+def stamped_note(delay, kind, *numbers, data=b""):
+    return b"\x0f" + varint(delay) + entry(kind, *numbers, data=data)
 
 
 def alloc(step, size, stack=0):

@@ -6,16 +6,12 @@ import pytest
 from export_readers import Profile
 from exports import FORMATS
 from forge import (COMMAND, CONTEXT, END, HEADER, IMAGE, IMAGE_END, PIECE, STACK, compressed, entry,
-                   varint)
+                   stamped_note, varint)
 from support import heapsake, only
 from watching import of_type
 
 START, MILLISECOND = 10**9, 10**6
-ALLOC, NOTE, STAMPED, WITH_STACK = 1, 7, 0x08, 0x20
-
-
-def stamped_note(kind, *numbers, data=b""):
-    return bytes([NOTE | STAMPED]) + varint(MILLISECOND) + entry(kind, *numbers, data=data)
+ALLOC, STAMPED, WITH_STACK = 1, 0x08, 0x20
 
 
 def stamped_alloc(size, stack):
@@ -26,13 +22,13 @@ def stamped_alloc(size, stack):
 @pytest.fixture(name="strange")
 def write_strange_trace(trace):
     records = b"".join([
-        stamped_note(COMMAND, data=b"strange\0"),
-        stamped_note(CONTEXT, 7, 0x1234),  # an owner with no name
+        stamped_note(MILLISECOND, COMMAND, data=b"strange\0"),
+        stamped_note(MILLISECOND, CONTEXT, 7, 0x1234),  # an owner with no name
         stamped_alloc(100, 50),  # a stack that is not defined
-        stamped_note(CONTEXT, 7, 0x1234),
-        stamped_note(STACK, 2, 0, data=varint(99)),  # nor is its frame
+        stamped_note(MILLISECOND, CONTEXT, 7, 0x1234),
+        stamped_note(MILLISECOND, STACK, 2, 0, data=varint(99)),  # nor is its frame
         stamped_alloc(20, 2),
-        stamped_note(CONTEXT, 7, 0), stamped_note(CONTEXT, 7, 0)])
+        stamped_note(MILLISECOND, CONTEXT, 7, 0), stamped_note(MILLISECOND, CONTEXT, 7, 0)])
     trace.write_bytes(HEADER + compressed(
         varint(0) + entry(IMAGE, 0, 7, 1, START, START, 0, 0, 1, 0, data=b"system")
         + entry(PIECE, 0, 1, 0, 0, START, 0, data=records) + entry(IMAGE_END, 0, 1) + entry(END)))
