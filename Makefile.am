@@ -15,7 +15,6 @@ CLEAN_FOLDERS =
 include shim/Makefile.inc
 if ANALYZER
 include analyzer/Makefile.inc
-include analyzer/viewer/Makefile.inc
 include bench/Makefile.inc
 include examples/Makefile.inc
 include man/Makefile.inc

@@ -1,3 +1,10 @@
+libanalyzer_a_SOURCES += \
+	%D%/documents.h \
+	%D%/page.c %D%/page.h \
+	%D%/run_document.c \
+	%D%/server.c %D%/server.h \
+	%D%/view_document.c
+
 VIEWER_FILES = \
 	analyzer/viewer/page/analysis.js \
 	analyzer/viewer/page/body.html \

@@ -1,0 +1,16 @@
+libanalyzer_a_SOURCES += \
+	%D%/array.c %D%/array.h \
+	%D%/error.c %D%/error.h \
+	%D%/json.c %D%/json.h \
+	%D%/json_input.c %D%/json_input.h \
+	%D%/map.c %D%/map.h \
+	%D%/memory.c %D%/memory.h \
+	%D%/names.c %D%/names.h \
+	%D%/now.h \
+	%D%/queue.c %D%/queue.h \
+	%D%/relay.c %D%/relay.h \
+	%D%/sink.h \
+	%D%/spelling.c %D%/spelling.h \
+	%D%/text.c %D%/text.h \
+	%D%/text_file.c %D%/text_file.h \
+	%D%/units.c %D%/units.h

@@ -1,0 +1,21 @@
+heapsake_SOURCES += \
+	%D%/bench.c \
+	%D%/check.c \
+	%D%/command.c %D%/command.h \
+	%D%/compare.c \
+	%D%/ctl.c \
+	%D%/diff.c \
+	%D%/export.c \
+	%D%/filtering.c %D%/filtering.h \
+	%D%/hints.c %D%/hints.h \
+	%D%/main.c \
+	%D%/output_file.c %D%/output_file.h \
+	%D%/pack.c \
+	%D%/policy.c \
+	%D%/record.c \
+	%D%/recording.c %D%/recording.h \
+	%D%/report.c \
+	%D%/scratch.c %D%/scratch.h \
+	%D%/view.c \
+	%D%/watch.c \
+	%D%/why.c

@@ -1,0 +1,13 @@
+libanalyzer_a_SOURCES += \
+	%D%/blame.c \
+	%D%/bounds.c \
+	%D%/evidence.c \
+	%D%/judgement.c %D%/judgement.h \
+	%D%/leaks.c \
+	%D%/policy.c %D%/policy.h \
+	%D%/policy_file.c \
+	%D%/policy_options.c \
+	%D%/scans.c \
+	%D%/starter.c %D%/starter.h \
+	%D%/suppression_file.c \
+	%D%/trial.h

@@ -1,0 +1,2 @@
+libanalyzer_a_SOURCES += \
+	%D%/packer.c %D%/packer.h

@@ -1,0 +1,26 @@
+check_PROGRAMS += tests/unit-tests
+tests_unit_tests_CPPFLAGS = $(ANALYZER_CPPFLAGS) $(CHECK_CFLAGS)
+tests_unit_tests_LDADD = $(ANALYZER_LIBS) $(CHECK_LIBS)
+tests_unit_tests_SOURCES = \
+	tests/unit/main.c tests/unit/unit.h \
+	tests/unit/base_test.c \
+	tests/unit/blocks_test.c \
+	tests/unit/format_test.c \
+	tests/unit/mappings_test.c \
+	tests/unit/pattern_test.c \
+	tests/unit/replay_test.c \
+	tests/unit/trace_test.c \
+	tests/unit/units_test.c
+
+# The shim's headers share names with the analyzer's, so its tests are compiled apart.
+check_LIBRARIES = tests/libshim-tests.a
+tests_libshim_tests_a_CPPFLAGS = $(SHIM_CPPFLAGS) $(CHECK_CFLAGS)
+tests_libshim_tests_a_SOURCES = tests/unit/search_test.c shim/scan/search.c $(ARCH_SEARCH)
+# Nothing refers to a suite: it registers itself.
+tests_unit_tests_LDFLAGS = -Wl,--whole-archive,tests/libshim-tests.a,--no-whole-archive
+EXTRA_tests_unit_tests_DEPENDENCIES = tests/libshim-tests.a
+
+tests_unit_tests_CPPFLAGS += -DSYMBOLS_PROGRAMS='"$(abs_srcdir)/tests/programs/symbols"'
+tests_unit_tests_SOURCES += \
+	tests/unit/symbols_fixture.c tests/unit/symbols_fixture.h \
+	tests/unit/symbols_test.c
