@@ -19,14 +19,15 @@ libanalyzer_a_SOURCES =
 nodist_libanalyzer_a_SOURCES =
 
 include analyzer/base/Makefile.inc
+include analyzer/bench/Makefile.inc
 include analyzer/cmd/Makefile.inc
+include analyzer/compare/Makefile.inc
 include analyzer/export/Makefile.inc
 include analyzer/gate/Makefile.inc
 include analyzer/model/Makefile.inc
 include analyzer/output/Makefile.inc
 include analyzer/pack/Makefile.inc
 include analyzer/record/Makefile.inc
-include analyzer/results/Makefile.inc
 include analyzer/symbols/Makefile.inc
 include analyzer/trace/Makefile.inc
 include analyzer/viewer/Makefile.inc

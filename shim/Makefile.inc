@@ -64,8 +64,8 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/hooks/fork.c \
 	shim/hooks/heap.c \
 	shim/hooks/heap.h \
-	shim/hooks/knock.c \
-	shim/hooks/knock.h \
+	shim/hooks/checkpoint_request.c \
+	shim/hooks/checkpoint_request.h \
 	shim/hooks/mappings.c \
 	shim/hooks/new.c \
 	shim/hooks/real.c \
@@ -90,8 +90,8 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/scan/search.h \
 	shim/scan/sentinels.c \
 	shim/scan/sentinels.h \
-	shim/scan/survey.c \
-	shim/scan/survey.h \
+	shim/scan/classify.c \
+	shim/scan/classify.h \
 	shim/scan/sweep.c \
 	shim/scan/sweep.h \
 	shim/scan/waits.c \
@@ -110,8 +110,8 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/unwind/frame.c \
 	shim/unwind/frame.h \
 	shim/unwind/reader.h \
-	shim/unwind/recall.c \
-	shim/unwind/recall.h \
+	shim/unwind/stack_cache.c \
+	shim/unwind/stack_cache.h \
 	shim/unwind/rule.c \
 	shim/unwind/rule.h \
 	shim/unwind/walker.c \

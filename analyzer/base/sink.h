@@ -4,7 +4,7 @@
 #include "format/trace.h"
 
 struct sink {
-    /* The entry's bytes last only for the call. DECODE_PADDING readable ones follow a piece's. */
+    /* The entry's bytes last only for the call. DECODE_PADDING readable ones follow a slice's. */
     void (*put)(void *context, const struct note *entry);
     void *context;
 };

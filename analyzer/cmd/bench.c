@@ -2,12 +2,12 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "bench/line.h"
+#include "bench/roles.h"
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
 #include "output/report.h"
-#include "results/line.h"
-#include "results/roles.h"
 
 struct bench {
     struct suite suite;

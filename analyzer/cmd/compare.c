@@ -1,11 +1,11 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "bench/line.h"
+#include "bench/roles.h"
 #include "cmd/command.h"
 #include "gate/judgement.h"
 #include "output/comparison.h"
-#include "results/line.h"
-#include "results/roles.h"
 
 struct compare {
     struct view_options view;

@@ -50,12 +50,12 @@ static int run(int argc, char **argv)
                                             {"timeout", required_argument, NULL, 't'},
                                             HELP_OPTION,
                                             {0}};
-    struct remote_request request = {.patience_ns = UINT64_C(10000000000)};
+    struct remote_request request = {.timeout_ns = UINT64_C(10000000000)};
     for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
         if (option == 'p')
             request.program = optarg;
         else if (option == 't')
-            request.patience_ns = duration_argument("--timeout");
+            request.timeout_ns = duration_argument("--timeout");
         else if (!(request.pid = MIN(count_argument("--pid"), INT32_MAX)))
             wrong_usage("--pid takes a process's id, not 0");
     }

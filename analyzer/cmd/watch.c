@@ -20,13 +20,13 @@ static int run(int argc, char **argv)
                                             HELP_OPTION,
                                             {0}};
     struct view_options view = {.top = 5, .depth = 2};
-    uint64_t interval_ns = 1000000000, patience_ns = 10 * interval_ns;
+    uint64_t interval_ns = 1000000000, timeout_ns = 10 * interval_ns;
     const char *url = NULL;
     for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
         if (option == 'i')
             interval_ns = duration_argument("--interval");
         else if (option == 'w')
-            patience_ns = duration_argument("--wait");
+            timeout_ns = duration_argument("--wait");
         else if (option == 'o')
             url = optarg;
         else
@@ -49,7 +49,7 @@ static int run(int argc, char **argv)
     struct replay_options wanted = {
         .question.top = view.top,
         .observer = &(struct observer){watch_hear, .context = &watch},
-        .following = &(struct following){watch_idle, &watch, environment_clock(), patience_ns}};
+        .following = &(struct following){watch_idle, &watch, environment_clock(), timeout_ns}};
     if (strcmp(path, STANDARD_INPUT) != 0 && access(path, F_OK) != 0 && errno == ENOENT)
         complain("waiting for %s to be recorded", path);
     replay_trace(&replayed, path, &wanted);

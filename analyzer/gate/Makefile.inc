@@ -7,7 +7,7 @@ libanalyzer_a_SOURCES += \
 	%D%/policy.c %D%/policy.h \
 	%D%/policy_file.c \
 	%D%/policy_options.c \
+	%D%/rule_check.h \
 	%D%/scans.c \
 	%D%/starter.c %D%/starter.h \
-	%D%/suppression_file.c \
-	%D%/trial.h
+	%D%/suppression_file.c

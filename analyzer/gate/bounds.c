@@ -1,5 +1,5 @@
 /* The rules about the figures of a run, its owners and its phases. */
-#include "gate/trial.h"
+#include "gate/rule_check.h"
 #include "model/stack_filter.h"
 
 const struct owner *owner_named(const struct process *process, const char *name)
@@ -31,26 +31,26 @@ static bool is_settled(const struct rule *rule, const struct process *process,
     return (phase && !phase->unfinished) || (rule->kind != RULE_AT_LEAST && !can_fall);
 }
 
-static void observe(const struct trial *trial, struct observation observation)
+static void observe(const struct rule_check *check, struct observation observation)
 {
-    observation.verdict = compare_with_limit(trial->rule, observation.value);
+    observation.verdict = compare_with_limit(check->rule, observation.value);
     if (observation.verdict == VERDICT_BROKEN &&
-        !is_settled(trial->rule, trial->process, observation.phase))
+        !is_settled(check->rule, check->process, observation.phase))
         observation.doubt = "the trace ends before this figure is final";
-    trial_observe(trial, observation);
+    check_observe(check, observation);
 }
 
-static int64_t measure(const struct trial *trial, const void *subject)
+static int64_t measure(const struct rule_check *check, const void *subject)
 {
-    return (int64_t)MIN(figure_value(trial->rule->figure, trial->process, subject), INT64_MAX);
+    return (int64_t)MIN(figure_value(check->rule->figure, check->process, subject), INT64_MAX);
 }
 
-static int64_t measure_phase(const struct trial *trial, const struct phase *phase,
+static int64_t measure_phase(const struct rule_check *check, const struct phase *phase,
                              const struct owner *owner)
 {
     static const struct phase_owner idle;
-    return !owner ? measure(trial, phase)
-                  : measure(trial, array_find(&phase->owners, name, owner->name) ?: &idle);
+    return !owner ? measure(check, phase)
+                  : measure(check, array_find(&phase->owners, name, owner->name) ?: &idle);
 }
 
 /* The occurrences so far of one path. */
@@ -59,20 +59,20 @@ struct series {
     int64_t last;
 };
 
-static void try_phases(const struct trial *trial, const struct owner *owner)
+static void check_phases(const struct rule_check *check, const struct owner *owner)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = check->rule;
     ARRAY(struct series) all = {0};
     struct map by_path = {0};
-    ARRAY_EACH (phase, &trial->process->phases) {
+    ARRAY_EACH (phase, &check->process->phases) {
         if (!rule_names_phase(rule, phase))
             continue;
         struct series *series = array_keyed(&all, &by_path, (uintptr_t)phase->path);
-        int64_t value = measure_phase(trial, phase, owner);
+        int64_t value = measure_phase(check, phase, owner);
         bool growth = rule->kind == RULE_GROWTH;
         int64_t from = growth ? series->last : 0;
         if (series->count >= growth && series->count - growth >= rule->warmup)
-            observe(trial,
+            observe(check,
                     (struct observation){value - from, .phase = phase,
                                          .occurrence = series->count + 1, .grown_from = from});
         *series = (struct series){series->count + 1, value};
@@ -82,34 +82,34 @@ static void try_phases(const struct trial *trial, const struct owner *owner)
 }
 
 /* A forked child's copy of a phase that was open is not one more occurrence. */
-static void count_occurrences(const struct trial *trial)
+static void count_occurrences(const struct rule_check *check)
 {
-    const struct process *process = trial->process;
+    const struct process *process = check->process;
     int64_t count = 0;
     ARRAY_EACH (phase, &process->phases)
-        count += rule_names_phase(trial->rule, phase) &&
+        count += rule_names_phase(check->rule, phase) &&
                  phase->start.stamp != process->facts.start_stamp;
-    enum verdict verdict = compare_with_limit(trial->rule, count);
+    enum verdict verdict = compare_with_limit(check->rule, count);
     if (count)
-        trial_observe(
-            trial, (struct observation){count, verdict,
+        check_observe(
+            check, (struct observation){count, verdict,
                                         .doubt = verdict == VERDICT_BROKEN && !process->complete
                                                      ? "the trace ends before this figure is final"
                                                      : NULL});
 }
 
-void try_bounds(const struct trial *trial)
+void check_bounds(const struct rule_check *check)
 {
-    const struct rule *rule = trial->rule;
-    const struct owner *owner = rule->owner ? owner_named(trial->process, rule->owner) : NULL;
+    const struct rule *rule = check->rule;
+    const struct owner *owner = rule->owner ? owner_named(check->process, rule->owner) : NULL;
     if (rule->owner && !owner)
         return;
     if (rule->kind == RULE_OCCURS)
-        count_occurrences(trial);
+        count_occurrences(check);
     else if (rule->phase)
-        try_phases(trial, owner);
+        check_phases(check, owner);
     else
-        observe(trial,
-                (struct observation){.value = owner ? measure(trial, owner)
-                                                    : measure(trial, &trial->process->totals)});
+        observe(check,
+                (struct observation){.value = owner ? measure(check, owner)
+                                                    : measure(check, &check->process->totals)});
 }

@@ -1,6 +1,6 @@
 /* What keeps a rule from having a verdict. */
 #include "base/spelling.h"
-#include "gate/trial.h"
+#include "gate/rule_check.h"
 
 bool rule_covers(const struct rule *rule, const char *process, const struct process *candidate)
 {

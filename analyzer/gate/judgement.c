@@ -1,6 +1,6 @@
 #include "gate/judgement.h"
 
-#include "gate/trial.h"
+#include "gate/rule_check.h"
 
 const char *const verdict_names[] = {"pass", "no verdict", "fail"};
 
@@ -49,40 +49,40 @@ static bool needs_last_reading(const struct rule *rule)
            (strstr(rule->figure->name, "rss") || !strncmp(rule->figure->name, "cpu", 3));
 }
 
-void trial_observe(const struct trial *trial, struct observation observation)
+void check_observe(const struct rule_check *check, struct observation observation)
 {
-    struct finding *finding = trial->finding;
-    observation.process = trial->process;
+    struct finding *finding = check->finding;
+    observation.process = check->process;
     /* A lost free would raise any figure, and a lost pointer would make any block a leak. */
-    if (trial->process->end.fate == FATE_DAMAGED)
+    if (check->process->end.fate == FATE_DAMAGED)
         observation.doubt = "its process has events that are damaged or missing";
-    if (trial->process->facts.flags & IMAGE_BYPASSED)
+    if (check->process->facts.flags & IMAGE_BYPASSED)
         observation.doubt = "its process has a malloc of its own, which is not traced";
-    if (trial->process->vanished_bytes && needs_every_block(trial->rule))
+    if (check->process->vanished_bytes && needs_every_block(check->rule))
         observation.doubt = "its process freed blocks in a way that is not traced";
-    if (trial->process->exited_unseen && needs_last_reading(trial->rule) && !observation.verdict)
+    if (check->process->exited_unseen && needs_last_reading(check->rule) && !observation.verdict)
         observation.doubt =
             "its process ended by a bare system call, so its last readings are missing";
-    if (trial->process->sample_bytes && needs_every_block(trial->rule))
+    if (check->process->sample_bytes && needs_every_block(check->rule))
         observation.doubt = "its figures are estimates: record it without --sample";
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 
     int worse = COMPARE(observation.verdict, finding->worst.verdict)
                     ?: COMPARE(observation.value, finding->worst.value) *
-                           (wants_more(trial->rule) ? -1 : 1);
+                           (wants_more(check->rule) ? -1 : 1);
     if (!finding->observations++ || worse > 0)
         finding->worst = observation;
 }
 
-static void try_rule(struct judgement *judgement, const struct rule *rule, const char *process)
+static void check_rule(struct judgement *judgement, const struct rule *rule, const char *process)
 {
     struct finding *finding = array_add(&judgement->findings);
     finding->rule = rule;
     ARRAY_EACH (each, &judgement->run->processes)
         if (rule_covers(rule, process, *each))
-            (rule->checkpoint ? try_scans
-                              : try_bounds)(&(struct trial){judgement, rule, finding, *each});
+            (rule->checkpoint ? check_scans : check_bounds)(
+                &(struct rule_check){judgement, rule, finding, *each});
 
     struct observation *worst = &finding->worst;
     if (!finding->observations)
@@ -105,7 +105,7 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
         array_push(&judgement->suppressions, {.suppression = suppression});
     evidence_examine(judgement, process);
     ARRAY_EACH (rule, &policy->rules)
-        try_rule(judgement, rule, process);
+        check_rule(judgement, rule, process);
     /* Last, so that they cannot crowd out the warnings about the rules. */
     ARRAY_EACH (each, &run->processes)
         ARRAY_EACH (warning, &(*each)->warnings)

@@ -1,6 +1,6 @@
 /* The rule against leaks, and its suppressions. As in LeakSanitizer, a suppression that covers a
  * direct leak also covers what is lost through it. One that is over its cap covers nothing. */
-#include "gate/trial.h"
+#include "gate/rule_check.h"
 #include "model/stack_filter.h"
 
 enum {
@@ -21,11 +21,11 @@ static bool matches(struct matcher *matcher, uint32_t stack)
 }
 
 /* Marks the routes that it covers, of those that are not yet. */
-static void apply(const struct trial *trial, struct suppression_use *use, const leak_routes *routes,
-                  bool *covered)
+static void apply(const struct rule_check *check, struct suppression_use *use,
+                  const leak_routes *routes, bool *covered)
 {
     const struct suppression *suppression = use->suppression;
-    const struct stacks *stacks = &trial->judgement->run->stacks;
+    const struct stacks *stacks = &check->judgement->run->stacks;
     struct matcher matcher = {{{stacks, .pattern = suppression->anywhere},
                                {stacks, suppression->function, .fields = FIELD_FUNCTION},
                                {stacks, suppression->file, .fields = FIELD_FILE},
@@ -82,20 +82,20 @@ static const struct suppression
                        .reason = "Python abandons its locks in a forked child"};
 
 /* What the suppressions leave. `known` may be null. */
-static struct amount suppress(const struct trial *trial, const leak_routes *routes,
+static struct amount suppress(const struct rule_check *check, const leak_routes *routes,
                               const struct suppression *known, bool *covered)
 {
-    struct suppression_use excused = {.suppression = known};
-    ARRAY_EACH (use, &trial->judgement->suppressions)
-        if (routes->count && process_matches(trial->process, use->suppression->process))
-            apply(trial, use, routes, covered);
+    struct suppression_use built_in = {.suppression = known};
+    ARRAY_EACH (use, &check->judgement->suppressions)
+        if (routes->count && process_matches(check->process, use->suppression->process))
+            apply(check, use, routes, covered);
     if (known && routes->count)
-        apply(trial, &excused, routes, covered);
-    if (known && excused.matched.blocks)
-        judgement_warn(trial->judgement,
-                       judgement_text(trial->judgement, "%s that %s lost is not counted: %s",
-                                      human_bytes(excused.matched.bytes).text,
-                                      process_name(trial->process), known->reason));
+        apply(check, &built_in, routes, covered);
+    if (known && built_in.matched.blocks)
+        judgement_warn(check->judgement,
+                       judgement_text(check->judgement, "%s that %s lost is not counted: %s",
+                                      human_bytes(built_in.matched.bytes).text,
+                                      process_name(check->process), known->reason));
     struct amount left = {0};
     for (size_t i = 0; i < routes->count; i++)
         if (!covered[i])
@@ -111,46 +111,46 @@ static enum verdict verdict_on(const struct rule *rule, struct amount lost)
 }
 
 /* Why there may be more leaks than were found, or null. */
-static const char *doubt_of_pass(const struct trial *trial, const struct checkpoint *exit)
+static const char *doubt_of_pass(const struct rule_check *check, const struct checkpoint *exit)
 {
-    if (trial->process->hidden_leaks)
-        return trial->process->hidden_leaks;
+    if (check->process->hidden_leaks)
+        return check->process->hidden_leaks;
     return exit->unsure_of_stacks
                ? "the checkpoint could not tell which part of a thread's stack is dead"
                : NULL;
 }
 
-void try_leaks(const struct trial *trial, struct observation seen)
+void check_leaks(const struct rule_check *check, struct observation seen)
 {
     const struct checkpoint *exit = seen.checkpoint;
     const leak_routes *routes = &exit->lost.routes, *inherited = &exit->lost.inherited;
     AUTO_FREE bool *covered = allocate(routes->count + inherited->count, sizeof *covered);
     struct amount left =
-        suppress(trial, routes, exit->abrupt ? &lost_at_abrupt_exit : NULL, covered);
+        suppress(check, routes, exit->abrupt ? &lost_at_abrupt_exit : NULL, covered);
     seen.value = (int64_t)MIN(left.bytes, INT64_MAX);
-    seen.verdict = verdict_on(trial->rule, left);
+    seen.verdict = verdict_on(check->rule, left);
     seen.doubt =
-        seen.verdict == VERDICT_BROKEN ? doubt_of_loss(trial, exit) : doubt_of_pass(trial, exit);
-    if (seen.verdict == VERDICT_BROKEN && trial->process->no_stacks &&
-        trial->judgement->suppressions.count)
+        seen.verdict == VERDICT_BROKEN ? doubt_of_loss(check, exit) : doubt_of_pass(check, exit);
+    if (seen.verdict == VERDICT_BROKEN && check->process->no_stacks &&
+        check->judgement->suppressions.count)
         seen.doubt = "suppressions need stacks: record it without --no-stacks";
 
     /* A daemon carries on its parent's work, and nobody else answers for those blocks. */
     bool blames = seen.verdict == VERDICT_BROKEN;
-    if (!blames && inherited->count && outlives_parent(trial->judgement, trial->process)) {
-        struct amount more = suppress(trial, routes = inherited, &lost_after_fork,
+    if (!blames && inherited->count && outlives_parent(check->judgement, check->process)) {
+        struct amount more = suppress(check, routes = inherited, &lost_after_fork,
                                       memset(covered, 0, inherited->count));
         amount_add(&left, more);
-        blames = verdict_on(trial->rule, left) == VERDICT_BROKEN;
+        blames = verdict_on(check->rule, left) == VERDICT_BROKEN;
         if (blames)
             seen.doubt =
-                judgement_text(trial->judgement,
+                judgement_text(check->judgement,
                                "the process outlived its parent, and lost %s that it had inherited",
                                human_bytes(more.bytes).text);
     }
-    trial_observe(trial, seen);
-    if (trial->finding->worst.checkpoint == exit && blames)
-        blame(trial->finding, routes, covered);
-    else if (trial->finding->worst.checkpoint == exit)
-        trial->finding->sites.count = 0;
+    check_observe(check, seen);
+    if (check->finding->worst.checkpoint == exit && blames)
+        blame(check->finding, routes, covered);
+    else if (check->finding->worst.checkpoint == exit)
+        check->finding->sites.count = 0;
 }

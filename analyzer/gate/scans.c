@@ -1,27 +1,27 @@
 /* The rules about what a checkpoint found. */
-#include "gate/trial.h"
+#include "gate/rule_check.h"
 
-static const char *unread_doubt(const struct trial *trial, const struct checkpoint *checkpoint)
+static const char *unread_doubt(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = check->rule;
     bool beyond_blocks = !rule->root && rule->places & ~(1U << PLACE_LIVE);
     uint64_t bytes =
         checkpoint->unread_live_bytes ?: (beyond_blocks ? checkpoint->sealed_bytes : 0);
-    if (!bytes || trial->judgement->policy->allow_unread)
+    if (!bytes || check->judgement->policy->allow_unread)
         return NULL;
     return judgement_text(
-        trial->judgement, "the checkpoint could not read %s of %s; --allow-unread accepts that",
+        check->judgement, "the checkpoint could not read %s of %s; --allow-unread accepts that",
         human_bytes(bytes).text,
         checkpoint->unread_live_bytes ? "live blocks" : "the program's own mappings");
 }
 
-const char *doubt_of_loss(const struct trial *trial, const struct checkpoint *checkpoint)
+const char *doubt_of_loss(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
     if (checkpoint->unstopped_threads)
         return "what looks lost is doubtful: a thread could not be stopped";
-    if (trial->process->untraced_bytes || trial->process->had_other_namespace)
+    if (check->process->untraced_bytes || check->process->had_other_namespace)
         return "what looks lost is doubtful: a block that is not traced may hold it";
-    if (checkpoint_left_data_unread(checkpoint) && !trial->judgement->policy->allow_unread)
+    if (checkpoint_left_data_unread(checkpoint) && !check->judgement->policy->allow_unread)
         return "what looks lost is doubtful: part of a live block or a mapping could not be read; "
                "--allow-unread accepts that";
     return NULL;
@@ -41,16 +41,16 @@ static bool was_ever_seen(const struct run *run, const char *name)
 
 /* Whether the verdict rests on hits that may be in another place than they seem, or that are gone.
  */
-static const char *doubt_of_hits(const struct trial *trial, const struct observation *seen)
+static const char *doubt_of_hits(const struct rule_check *check, const struct observation *seen)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = check->rule;
     const struct sentinel *sentinel = seen->sentinel;
     if (rule->places & 1 << PLACE_RESIDUE)
         return compare_with_limit(rule, (int64_t)MIN(seen->value + sentinel->erased, INT64_MAX)) ==
                        seen->verdict
                    ? NULL
                    : judgement_text(
-                         trial->judgement,
+                         check->judgement,
                          "the sentinel was left in freed memory, and the shim erased %s there "
                          "when it zeroed new blocks",
                          human_many(sentinel->erased, "hit").text);
@@ -62,21 +62,21 @@ static const char *doubt_of_hits(const struct trial *trial, const struct observa
                : "the hits may be in a thread's dead stack, which the checkpoint could not tell";
 }
 
-static void try_sentinel(const struct trial *trial, struct observation seen,
-                         const struct root *root)
+static void check_sentinel(const struct rule_check *check, struct observation seen,
+                           const struct root *root)
 {
-    const struct rule *rule = trial->rule;
-    struct judgement *judgement = trial->judgement;
+    const struct rule *rule = check->rule;
+    struct judgement *judgement = check->judgement;
     if (root)
         seen.value = (int64_t)seen.sentinel->roots.items[root - seen.checkpoint->roots.items].hits;
     for (enum place place = 0; place < PLACES && !root; place++)
         seen.value += rule->places >> place & 1 ? (int64_t)seen.sentinel->hits[place] : 0;
     seen.verdict = compare_with_limit(rule, seen.value);
-    seen.doubt = seen.value ? NULL : unread_doubt(trial, seen.checkpoint);
+    seen.doubt = seen.value ? NULL : unread_doubt(check, seen.checkpoint);
     if (!seen.doubt && !root)
-        seen.doubt = doubt_of_hits(trial, &seen);
+        seen.doubt = doubt_of_hits(check, &seen);
 
-    if (rule->kind == RULE_ABSENT && !trial->finding->observations &&
+    if (rule->kind == RULE_ABSENT && !check->finding->observations &&
         !was_ever_seen(judgement->run, rule->sentinel))
         judgement_warn(
             judgement,
@@ -91,7 +91,7 @@ static void try_sentinel(const struct trial *trial, struct observation seen,
                            "at checkpoint %s the sentinel %s is in a mapping, and a root "
                            "leads only to blocks",
                            seen.checkpoint->name, rule->sentinel));
-    trial_observe(trial, seen);
+    check_observe(check, seen);
 }
 
 /* Whether a pointer that was not seen could take blocks out of the figure. */
@@ -100,31 +100,32 @@ static bool could_be_held_unseen(const struct rule *rule)
     return strstr(rule->figure->name, "unreachable") || strstr(rule->figure->name, "exclusive");
 }
 
-static void try_figure(const struct trial *trial, struct observation seen, const struct root *root)
+static void check_figure(const struct rule_check *check, struct observation seen,
+                         const struct root *root)
 {
     static const struct root_share no_share;
-    const struct rule *rule = trial->rule;
-    const struct owner *owner = rule->owner ? owner_named(trial->process, rule->owner) : NULL;
+    const struct rule *rule = check->rule;
+    const struct owner *owner = rule->owner ? owner_named(check->process, rule->owner) : NULL;
     if (rule->owner && !owner)
         return;
     const void *subject = seen.checkpoint;
     if (root)
         subject = owner ? array_find(&root->owners, name, owner->name) ?: &no_share : &root->total;
-    seen.value = (int64_t)MIN(figure_value(rule->figure, trial->process, subject), INT64_MAX);
+    seen.value = (int64_t)MIN(figure_value(rule->figure, check->process, subject), INT64_MAX);
     seen.verdict = compare_with_limit(rule, seen.value);
 
     /* Pointers that were not seen may add to what a root reaches. */
     bool could_be_more = (seen.verdict == VERDICT_HOLDS) == (rule->kind == RULE_AT_MOST);
     if (root && could_be_more)
-        seen.doubt = unread_doubt(trial, seen.checkpoint);
-    else if (!could_be_more && could_be_held_unseen(rule) && doubt_of_loss(trial, seen.checkpoint))
+        seen.doubt = unread_doubt(check, seen.checkpoint);
+    else if (!could_be_more && could_be_held_unseen(rule) && doubt_of_loss(check, seen.checkpoint))
         seen.doubt = "the figure is doubtful: the checkpoint did not see every pointer";
-    trial_observe(trial, seen);
+    check_observe(check, seen);
 }
 
-static void warn_of_blind_spots(const struct trial *trial, const struct checkpoint *checkpoint)
+static void warn_of_blind_spots(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
-    struct judgement *judgement = trial->judgement;
+    struct judgement *judgement = check->judgement;
     ARRAY_EACH (thread, &checkpoint->threads)
         if (!thread->stopped)
             judgement_warn(judgement,
@@ -132,7 +133,7 @@ static void warn_of_blind_spots(const struct trial *trial, const struct checkpoi
                                           "checkpoint %s could not stop thread \"%s\" (%u), so its "
                                           "registers are unknown",
                                           checkpoint->name, thread->name, thread->tid));
-    if (trial->rule->kind == RULE_ABSENT && checkpoint->unread_bytes)
+    if (check->rule->kind == RULE_ABSENT && checkpoint->unread_bytes)
         judgement_warn(judgement,
                        judgement_text(judgement, "checkpoint %s could not read %s of memory",
                                       checkpoint->name,
@@ -140,38 +141,38 @@ static void warn_of_blind_spots(const struct trial *trial, const struct checkpoi
 }
 
 /* Only a limit of 0 shows that the root is meant to be gone. */
-static void warn_of_lapse(const struct trial *trial, const struct checkpoint *checkpoint)
+static void warn_of_lapse(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = check->rule;
     if (rule->kind != RULE_AT_MOST || rule->limit)
-        judgement_warn(trial->judgement,
-                       judgement_text(trial->judgement,
+        judgement_warn(check->judgement,
+                       judgement_text(check->judgement,
                                       "at checkpoint %s the root %s names no live block, so it "
                                       "reaches nothing",
                                       checkpoint->name, rule->root));
 }
 
 /* False if it lacks the root or the sentinel. */
-static bool try_checkpoint(const struct trial *trial, const struct checkpoint *checkpoint)
+static bool check_checkpoint(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = check->rule;
     const struct root *root = rule->root ? checkpoint_root(checkpoint, rule->root) : NULL;
     struct observation seen = {
         .checkpoint = checkpoint,
         .sentinel = rule->sentinel ? checkpoint_sentinel(checkpoint, rule->sentinel) : NULL};
     if ((rule->root && !root) || (rule->sentinel && !seen.sentinel))
         return false;
-    warn_of_blind_spots(trial, checkpoint);
+    warn_of_blind_spots(check, checkpoint);
     if (root && root->lapsed)
-        warn_of_lapse(trial, checkpoint);
+        warn_of_lapse(check, checkpoint);
     if (checkpoint->error) {
-        seen.doubt = judgement_text(trial->judgement, "the checkpoint failed: %s",
+        seen.doubt = judgement_text(check->judgement, "the checkpoint failed: %s",
                                     checkpoint_error(checkpoint));
-        trial_observe(trial, seen);
+        check_observe(check, seen);
     } else if (rule->kind == RULE_LEAKS) {
-        try_leaks(trial, seen);
+        check_leaks(check, seen);
     } else {
-        (seen.sentinel ? try_sentinel : try_figure)(trial, seen, root);
+        (seen.sentinel ? check_sentinel : check_figure)(check, seen, root);
     }
     return true;
 }
@@ -190,14 +191,14 @@ static const char *why_no_exit_checkpoint(const struct process *process)
 }
 
 /* At _exit a program has let go of nothing, and a worker still holds all that it inherited. */
-static bool rule_uses(const struct trial *trial, const struct checkpoint *checkpoint)
+static bool rule_uses(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = check->rule;
     if (rule->kind == RULE_LEAKS)
         return checkpoint->at_exit;
     return checkpoint_matches(checkpoint, rule->checkpoint) &&
            (!checkpoint->abrupt ||
-            (rule->sentinel && is_commands_own(trial->judgement, trial->process)));
+            (rule->sentinel && is_commands_own(check->judgement, check->process)));
 }
 
 static bool has_sentinel(const struct process *process, const char *name)
@@ -210,51 +211,51 @@ static bool has_sentinel(const struct process *process, const char *name)
 
 /* For an image that has no checkpoint for the rule: whether the scans of others can stand for it.
  */
-static bool may_be_skipped(const struct trial *trial, bool at_exit)
+static bool may_be_skipped(const struct rule_check *check, bool at_exit)
 {
-    const struct process *process = trial->process;
-    const struct rule *rule = trial->rule;
+    const struct process *process = check->process;
+    const struct rule *rule = check->rule;
     if (at_exit && process->end.ending == ENDING_EXEC)
         return true;
     if (process->sample_bytes)
         return false;
-    return !at_exit || !is_commands_own(trial->judgement, process) ||
+    return !at_exit || !is_commands_own(check->judgement, process) ||
            !(rule->kind == RULE_LEAKS || (rule->sentinel && has_sentinel(process, rule->sentinel)));
 }
 
-static void skip_image(const struct trial *trial, bool at_exit)
+static void skip_image(const struct rule_check *check, bool at_exit)
 {
-    const struct process *process = trial->process;
+    const struct process *process = check->process;
     const char *name = process_name(process), *reason = why_no_exit_checkpoint(process);
-    if (!may_be_skipped(trial, at_exit))
-        trial->finding->unscanned = judgement_text(
-            trial->judgement, "%s (pid %u) has no scan: %s%s", name, process->facts.pid, reason,
+    if (!may_be_skipped(check, at_exit))
+        check->finding->unscanned = judgement_text(
+            check->judgement, "%s (pid %u) has no scan: %s%s", name, process->facts.pid, reason,
             process->sample_bytes ? "; record it without --sample"
             : process->scanning   ? ""
                                   : "; record it with --scan, or leave it out with --process");
     else if (at_exit)
         judgement_warn(
-            trial->judgement,
-            judgement_text(trial->judgement,
+            check->judgement,
+            judgement_text(check->judgement,
                            "rules about exit skip an image of %s, which has no such checkpoint: %s",
                            name, reason));
 }
 
-void try_scans(const struct trial *trial)
+void check_scans(const struct rule_check *check)
 {
-    const struct process *process = trial->process;
-    size_t tried = 0, skipped = 0;
+    const struct process *process = check->process;
+    size_t checked = 0, skipped = 0;
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (rule_uses(trial, checkpoint))
-            ++*(try_checkpoint(trial, checkpoint) ? &tried : &skipped);
-    if (tried && skipped) {
-        AUTO_FREE char *rule = rule_describe(trial->rule);
-        judgement_warn(trial->judgement,
-                       judgement_text(trial->judgement,
+        if (rule_uses(check, checkpoint))
+            ++*(check_checkpoint(check, checkpoint) ? &checked : &skipped);
+    if (checked && skipped) {
+        AUTO_FREE char *rule = rule_describe(check->rule);
+        judgement_warn(check->judgement,
+                       judgement_text(check->judgement,
                                       "the rule \"%s\" skips %s of the checkpoint, from before its "
                                       "sentinel or root was named",
                                       rule, human_many(skipped, "occurrence").text));
     }
-    if (!tried && !skipped)
-        skip_image(trial, strcmp(trial->rule->checkpoint, EXIT_CHECKPOINT) == 0);
+    if (!checked && !skipped)
+        skip_image(check, strcmp(check->rule->checkpoint, EXIT_CHECKPOINT) == 0);
 }

@@ -9,7 +9,7 @@
 #include "gate/judgement.h"
 
 /* A pattern for a known leak. */
-struct excuse {
+struct known_leak {
     const char *function, *module;
     size_t depth; /* of its frame, from the outermost */
 };
@@ -17,8 +17,8 @@ struct excuse {
 struct draft {
     struct policy policy;
     struct map proposed;
-    ARRAY(struct excuse) excuses;
-    struct map excuse_by_pattern;
+    ARRAY(struct known_leak) known_leaks;
+    struct map leak_by_pattern;
 };
 
 static void propose(struct draft *draft, struct rule rule)
@@ -65,7 +65,7 @@ static bool is_runtime_code(const struct source_frame *frame)
 }
 
 /* By the innermost function that is not the runtime's, or by its module if it has no name. */
-static void excuse_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack)
+static void add_known_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack)
 {
     struct source_frame frame, chosen = {0};
     size_t depth = 0;
@@ -82,10 +82,10 @@ static void excuse_leak(struct draft *draft, const struct stacks *stacks, uint32
     const char *function = chosen.location.function;
     const char *pattern = names_format(&draft->policy.texts, "%s%s$", function ? "^" : "/",
                                        function ?: chosen.module->name);
-    struct excuse *excuse =
-        array_keyed(&draft->excuses, &draft->excuse_by_pattern, (uintptr_t)pattern);
-    *(function ? &excuse->function : &excuse->module) = pattern;
-    raise_to(&excuse->depth, function ? depth : 0);
+    struct known_leak *known_leak =
+        array_keyed(&draft->known_leaks, &draft->leak_by_pattern, (uintptr_t)pattern);
+    *(function ? &known_leak->function : &known_leak->module) = pattern;
+    raise_to(&known_leak->depth, function ? depth : 0);
 }
 
 static void propose_for_process(struct draft *draft, const struct run *run,
@@ -103,14 +103,14 @@ static void propose_for_process(struct draft *draft, const struct run *run,
             propose_for_checkpoint(draft, checkpoint);
         ARRAY_EACH (route, &checkpoint->lost.routes)
             if (checkpoint->at_exit)
-                excuse_leak(draft, &run->stacks, route->head_stack);
+                add_known_leak(draft, &run->stacks, route->head_stack);
     }
 }
 
 /* A pattern matches at any frame, so one for main must not come before those for its callees. */
 static int deepest_first(const void *first, const void *second)
 {
-    const struct excuse *a = first, *b = second;
+    const struct known_leak *a = first, *b = second;
     return COMPARE(b->depth, a->depth)
                ?: strcmp(a->function ?: a->module, b->function ?: b->module);
 }
@@ -121,19 +121,19 @@ static void write_draft(struct draft *draft, const struct run *run, const char *
     ARRAY_EACH (each, &run->processes)
         if (process_matches(*each, process))
             propose_for_process(draft, run, *each);
-    array_sort(&draft->excuses, deepest_first);
-    ARRAY_EACH (excuse, &draft->excuses)
-        array_push(
-            &draft->policy.suppressions,
-            {.function = excuse->function, .module = excuse->module, .max_bytes = UINT64_MAX});
+    array_sort(&draft->known_leaks, deepest_first);
+    ARRAY_EACH (known_leak, &draft->known_leaks)
+        array_push(&draft->policy.suppressions, {.function = known_leak->function,
+                                                 .module = known_leak->module,
+                                                 .max_bytes = UINT64_MAX});
 }
 
 static void draft_free(struct draft *draft)
 {
     policy_free(&draft->policy);
     map_free(&draft->proposed);
-    array_free(&draft->excuses);
-    map_free(&draft->excuse_by_pattern);
+    array_free(&draft->known_leaks);
+    map_free(&draft->leak_by_pattern);
 }
 
 /* Rounded up to two significant digits of a unit, so that it reads as a choice. */

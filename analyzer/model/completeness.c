@@ -49,7 +49,7 @@ static char *describe_gap(const struct family *family, uint32_t number)
         return format_string("has events that are damaged or missing");
     if (!end->recorded)
         return format_string("goes on past the end of the trace");
-    if (end->fate == FATE_STILLBORN)
+    if (end->fate == FATE_NEVER_STARTED)
         return format_string("could not start its trace: the disk was full, it had a file-size "
                              "limit, or it was killed at once");
     if (end->lost)

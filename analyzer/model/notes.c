@@ -152,7 +152,7 @@ static void on_usage(struct occasion at)
     uint64_t rss = at.numbers[2];
     image->usage = (struct usage){at.event->stamp, at.numbers[0],
                                   MAX(at.numbers[1], image->usage.cpu_ns), rss};
-    if (at.note->type == NOTE_SAMPLE || at.note->type == NOTE_PHASE_BEGIN)
+    if (at.note->type == NOTE_RSS || at.note->type == NOTE_PHASE_BEGIN)
         keep_time(image, at.event->stamp, at.numbers[0]);
     raise_to(&image->recent_rss, rss);
     raise_to(&array_last(&process->timeline.intervals)->rss_bytes, rss);
@@ -331,7 +331,7 @@ static void (*const handlers[])(struct occasion) = {
     [NOTE_PHASE_BEGIN] = on_phase_begin,
     [NOTE_PHASE_END] = on_phase_end,
     [NOTE_USAGE] = on_usage,
-    [NOTE_SAMPLE] = on_usage,
+    [NOTE_RSS] = on_usage,
     [NOTE_RETAG] = on_retag,
     [NOTE_COUNTER] = on_counter,
     [NOTE_LABEL] = on_label,

@@ -2,7 +2,7 @@
 
 #include "model/completeness.h"
 #include "model/image.h"
-#include "symbols/namer.h"
+#include "symbols/symbolizer.h"
 
 static void take_status(struct replay *replay, const struct note *entry)
 {
@@ -58,13 +58,13 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
         (struct merge_consumer){&replay, image_begin, probed ? probed_events : heap_apply,
                                 probed ? probed_note : image_note, probed ? probed_end : image_end,
                                 .others = {on_entry, &replay}});
-    struct namer *namer = namer_new(merge_sink(replay.merge));
-    int result =
-        trace_read(path,
-                   &(struct trace_reading){namer_sink(namer), on_gap, &replay, options->on_progress,
-                                           options->following, merge_limit(replay.merge)},
-                   error);
-    namer_free(namer);
+    struct symbolizer *symbolizer = symbolizer_new(merge_sink(replay.merge));
+    int result = trace_read(path,
+                            &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, &replay,
+                                                    options->on_progress, options->following,
+                                                    merge_limit(replay.merge)},
+                            error);
+    symbolizer_free(symbolizer);
     enum limit passed = merge_finish(replay.merge);
     result = passed ? limit_explain(passed, path, error) : result;
 

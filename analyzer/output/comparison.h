@@ -1,8 +1,8 @@
 /* A comparison, in each of its forms. `top` limits each list of changes; 0 is no limit. */
 #pragma once
 
+#include "compare/comparison.h"
 #include "output/terminal.h"
-#include "results/comparison.h"
 
 void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top);
 

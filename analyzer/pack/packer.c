@@ -3,7 +3,7 @@
 #include "format/hash.h"
 #include "format/packed.h"
 #include "model/blocks.h"
-#include "symbols/namer.h"
+#include "symbols/symbolizer.h"
 #include "trace/writer.h"
 
 enum {
@@ -278,12 +278,12 @@ int pack_trace(const char *path, const struct run *run, int fd,
 
     struct merge *merge = merge_new((struct merge_consumer){
         packer, begin_image, put_events, put_note, end_image, {put_other, packer}});
-    struct namer *namer = namer_new(merge_sink(merge));
-    int result = trace_read(
-        path,
-        &(struct trace_reading){namer_sink(namer), on_gap, packer, .on_progress = on_progress},
-        error);
-    namer_free(namer);
+    struct symbolizer *symbolizer = symbolizer_new(merge_sink(merge));
+    int result = trace_read(path,
+                            &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, packer,
+                                                    .on_progress = on_progress},
+                            error);
+    symbolizer_free(symbolizer);
     merge_finish(merge);
 
     close_entry(packer);

@@ -38,8 +38,8 @@ void child_finish(struct child *child)
     prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
-static _Noreturn void become(const struct child *child, char **command,
-                             const environment *variables, int report)
+static _Noreturn void exec_command(const struct child *child, char **command,
+                                   const environment *variables, int report)
 {
     restore_signals(child);
     ARRAY_EACH (variable, variables)
@@ -57,12 +57,12 @@ int child_start(struct child *child, char **command, const environment *variable
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return fail(error, "cannot run %s: %m", command[0]);
-    /* Orphans become ours, so a daemon that is between two images still counts as running. */
+    /* Orphans exec_command ours, so a daemon that is between two images still counts as running. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     take_signals(child);
     child->pid = fork();
     if (child->pid == 0)
-        become(child, command, variables, report[1]);
+        exec_command(child, command, variables, report[1]);
 
     int cause = errno;
     close(report[1]);
@@ -111,7 +111,7 @@ static void pass_on(struct child *child, const siginfo_t *info)
 }
 
 /* "PID (NAME) STATE" and seven more fields come before the faults of its children. */
-static void examine_remains(struct child *child)
+static void read_final_stat(struct child *child)
 {
     AUTO_FREE char *path = format_string("/proc/%d/stat", child->pid);
     char text[256] = "";
@@ -139,7 +139,7 @@ void child_wait(struct child *child, long nanoseconds)
         info.si_pid) {
         bool is_child = info.si_pid == child->pid && !child->ended;
         if (is_child)
-            examine_remains(child);
+            read_final_stat(child);
         waitpid(info.si_pid, is_child ? &child->wait_status : NULL, __WALL);
         child->ended |= is_child;
     }

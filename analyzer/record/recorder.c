@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "record/child.h"
 #include "record/descriptors.h"
-#include "record/sampler.h"
-#include "symbols/namer.h"
+#include "record/monitor.h"
+#include "symbols/symbolizer.h"
 #include "trace/reader.h"
 #include "trace/writer.h"
 
@@ -37,7 +37,7 @@ struct recorder {
     struct stat spool_status;
     struct trace_writer writer;
     uint64_t flushed_at;
-    bool news; /* the frame has more than watermarks */
+    bool has_entries; /* the frame has more than watermarks */
     bool owes_watermark;
     bool overwritten;
     uint64_t watermark;
@@ -58,8 +58,8 @@ static void flush(struct recorder *recorder)
         spool_acknowledge(recorder->spool);
     recorder->flushed_at = now_ns();
     /* A reader holds back what lies past this watermark, until a later frame has a later one. */
-    recorder->owes_watermark = recorder->news;
-    recorder->news = false;
+    recorder->owes_watermark = recorder->has_entries;
+    recorder->has_entries = false;
     recorder->watermark = 0;
 }
 
@@ -76,7 +76,7 @@ static void notice(struct recording *result, pid_t pid, const struct note *entry
         /* An image that could not start has nowhere to leave its cause. */
         if (entry->numbers[END_LOST])
             result->shim_error = (int)entry->numbers[END_LOST];
-        else if (entry->numbers[END_FATE] == FATE_STILLBORN && !result->shim_error)
+        else if (entry->numbers[END_FATE] == FATE_NEVER_STARTED && !result->shim_error)
             result->shim_error = EIO;
     }
 }
@@ -93,25 +93,25 @@ static void store(void *context, const struct note *entry)
     if (recorder->writer.frame.count >= FLUSH_BYTES)
         flush(recorder);
     trace_writer_put(&recorder->writer, entry);
-    recorder->news = true;
+    recorder->has_entries = true;
 }
 
 static void follow(struct recorder *recorder, struct sink sink)
 {
     struct child *child = &recorder->child;
-    struct sampler sampler = {sink, environment_clock(),
+    struct monitor monitor = {sink, environment_clock(),
                               .checkpoint_interval_ns = recorder->options->checkpoint_interval_ns};
     struct error ignored; /* a spool file of a newer shim: its process shows as not traced */
     for (uint64_t waited_for = now_ns(); now_ns() - waited_for < GRACE;) {
         struct spool_shared *shared = spool_shared(recorder->spool);
         uint32_t wanted = shared ? shared->flushes_wanted : 0;
-        int running = spool_pass(recorder->spool, &sampler.clock, false, sink, &ignored);
+        int running = spool_pass(recorder->spool, &monitor.clock, false, sink, &ignored);
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
-        sampler_take(&sampler, recorder->spool);
+        monitor_poll(&monitor, recorder->spool);
         bool awaited = shared && wanted != shared->flushes_done;
-        if ((recorder->news || recorder->owes_watermark) &&
+        if ((recorder->has_entries || recorder->owes_watermark) &&
             (awaited || now_ns() - recorder->flushed_at >= FLUSH_INTERVAL))
             flush(recorder);
         if (awaited)
@@ -120,8 +120,8 @@ static void follow(struct recorder *recorder, struct sink sink)
         if (!child->ended || (running > 0 && !child->interrupted))
             waited_for = now_ns();
     }
-    spool_pass(recorder->spool, &sampler.clock, true, sink, &ignored);
-    array_free(&sampler.images);
+    spool_pass(recorder->spool, &monitor.clock, true, sink, &ignored);
+    array_free(&monitor.images);
 }
 
 static void record_child(struct recorder *recorder, int fd, const char *program)
@@ -129,8 +129,8 @@ static void record_child(struct recorder *recorder, int fd, const char *program)
     /* One for each image that is running. The program has kept the limit that it was given. */
     struct rlimit limit = descriptors_allow_more();
     trace_writer_start(&recorder->writer, fd, COMPRESSION_LEVEL);
-    struct namer *namer = namer_new((struct sink){store, recorder});
-    struct sink sink = namer_sink(namer);
+    struct symbolizer *symbolizer = symbolizer_new((struct sink){store, recorder});
+    struct sink sink = symbolizer_sink(symbolizer);
 
     const struct child *child = &recorder->child;
     SINK_PUT(sink, ENTRY_LAUNCH, .numbers = {child->pid}, .bytes = program,
@@ -143,7 +143,7 @@ static void record_child(struct recorder *recorder, int fd, const char *program)
     flush(recorder);
 
     recorder->result->write_error = recorder->writer.error;
-    namer_free(namer);
+    symbolizer_free(symbolizer);
     trace_writer_free(&recorder->writer);
     setrlimit(RLIMIT_NOFILE, &limit);
 }

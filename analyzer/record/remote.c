@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "base/now.h"
-#include "record/sampler.h"
-#include "record/visitor.h"
+#include "record/control.h"
+#include "record/monitor.h"
 #include "trace/spool.h"
 
 /* `record` may have been started just now, in the background. */
-#define START_PATIENCE_NS UINT64_C(2000000000)
+#define START_TIMEOUT_NS UINT64_C(2000000000)
 
 struct remote {
     const struct remote_request *request;
@@ -25,10 +25,10 @@ struct remote {
     struct spool_file file;
 };
 
-static bool pause_within(const struct remote *remote, uint64_t patience_ns)
+static bool pause_within(const struct remote *remote, uint64_t timeout_ns)
 {
     nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-    return now_ns() - remote->start < patience_ns;
+    return now_ns() - remote->start < timeout_ns;
 }
 
 static bool is_locked(int fd)
@@ -49,7 +49,7 @@ static int open_spool(struct remote *remote, struct error *error)
         remote->folder = opendir(remote->spool);
         if (remote->folder && !is_folder)
             remote->trace = open(trace, O_RDONLY | O_CLOEXEC);
-    } while (!remote->folder && errno == ENOENT && pause_within(remote, START_PATIENCE_NS));
+    } while (!remote->folder && errno == ENOENT && pause_within(remote, START_TIMEOUT_NS));
 
     if (!remote->folder)
         return errno != ENOENT ? fail(error, "cannot open %s: %m", remote->spool)
@@ -87,24 +87,24 @@ static void close_file(struct spool_file *file)
 }
 
 /* What one look through the folder finds. */
-struct census {
+struct listing {
     bool foreign;
     size_t running;     /* apart from ourselves */
     uint32_t other_pid; /* of one of those */
 };
 
-static void consider(struct remote *remote, struct census *census, const char *name, uint32_t pid)
+static void consider(struct remote *remote, struct listing *listing, const char *name, uint32_t pid)
 {
     struct spool_file file = {must_exist(strdup(name)), .fd = -1};
     struct stat status;
     spool_file_parse_name(&file);
     if (fstatat(dirfd(remote->folder), name, &status, 0) == 0 && status.st_uid != geteuid()) {
-        census->foreign = true;
+        listing->foreign = true;
     } else if (spool_file_open(&file, dirfd(remote->folder), true) == SPOOL_OPENED &&
                is_locked(file.fd) && !file.control->ending && file.pid != (uint32_t)getpid()) {
         const char *program = remote->request->program;
-        census->running++;
-        census->other_pid = file.pid;
+        listing->running++;
+        listing->other_pid = file.pid;
         bool wanted = program ? runs_program(file.pid, program) : file.pid == pid;
         if (wanted && (!remote->file.control || file.start_stamp < remote->file.start_stamp)) {
             struct spool_file later = remote->file;
@@ -115,14 +115,14 @@ static void consider(struct remote *remote, struct census *census, const char *n
     close_file(&file);
 }
 
-static struct census look_for(struct remote *remote, uint32_t pid)
+static struct listing look_for(struct remote *remote, uint32_t pid)
 {
-    struct census census = {0};
+    struct listing listing = {0};
     rewinddir(remote->folder);
     for (const struct dirent *entry; (entry = readdir(remote->folder));)
         if (spool_file_is_named(entry->d_name))
-            consider(remote, &census, entry->d_name, pid);
-    return census;
+            consider(remote, &listing, entry->d_name, pid);
+    return listing;
 }
 
 static uint32_t first_pid(const struct remote *remote)
@@ -143,9 +143,9 @@ static int find_image(struct remote *remote, struct error *error)
 {
     const struct remote_request *request = remote->request;
     uint32_t pid = request->pid ?: first_pid(remote);
-    struct census census;
+    struct listing listing;
     do {
-        census = look_for(remote, pid);
+        listing = look_for(remote, pid);
         if (remote->file.control)
             return 0;
         if (request->pid && is_gone(pid))
@@ -153,18 +153,18 @@ static int find_image(struct remote *remote, struct error *error)
         if (request->pid || request->program)
             continue;
         pid = first_pid(remote);
-        if (is_gone(pid) && census.running > 1)
+        if (is_gone(pid) && listing.running > 1)
             return fail(error, "the first process of %s has ended: choose another with --pid",
                         request->trace);
         /* It has left a daemon behind. */
-        if (is_gone(pid) && census.running)
-            pid = census.other_pid;
-    } while (!census.foreign &&
-             pause_within(remote, census.running ? request->patience_ns : START_PATIENCE_NS));
+        if (is_gone(pid) && listing.running)
+            pid = listing.other_pid;
+    } while (!listing.foreign &&
+             pause_within(remote, listing.running ? request->timeout_ns : START_TIMEOUT_NS));
 
-    if (census.foreign)
+    if (listing.foreign)
         return fail(error, "%s is being recorded by another user", request->trace);
-    if (!census.running)
+    if (!listing.running)
         return fail(error, "no traced process of %s is running", request->trace);
     if (request->program)
         return fail(error, "no process of %s runs the program \"%s\"", request->trace,
@@ -181,12 +181,12 @@ enum {
 static int await_checkpoint(struct remote *remote, struct error *error)
 {
     const struct spool_file *file = &remote->file;
-    while (visitor_is_waiting(file)) {
-        visitor_knock(file);
-        bool patient = pause_within(remote, remote->request->patience_ns);
-        if (!is_locked(file->fd) && visitor_is_waiting(file))
+    while (control_request_pending(file)) {
+        control_send_signal(file);
+        bool in_time = pause_within(remote, remote->request->timeout_ns);
+        if (!is_locked(file->fd) && control_request_pending(file))
             return IMAGE_GONE;
-        if ((!patient || file->control->lost) && visitor_withdraw(file))
+        if ((!in_time || file->control->lost) && control_cancel_request(file))
             return fail(error,
                         "process %u took no checkpoint: it is stopped, stuck in the allocator, or "
                         "blocks even libc's own signals",
@@ -200,12 +200,12 @@ static int take_turn(struct remote *remote, struct error *error)
 {
     const struct spool_file *file = &remote->file;
     uint64_t arrival = now_ns();
-    if (!visitor_lock(file, true))
+    if (!control_lock(file, true))
         return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
     int result = 0;
     if (remote->request->type == NOTE_CHECKPOINT_BEGIN) {
         /* `record` may have asked for one, or a ctl that was killed. */
-        visitor_withdraw(file);
+        control_cancel_request(file);
         result = await_checkpoint(remote, error);
     }
     remote->start += now_ns() - arrival;
@@ -217,12 +217,12 @@ static int act(struct remote *remote, struct error *error)
     const struct remote_request *request = remote->request;
     const struct spool_file *file = &remote->file;
     if (request->type == NOTE_CHECKPOINT_BEGIN) {
-        visitor_ask(file, request->name);
+        control_request_checkpoint(file, request->name);
         return await_checkpoint(remote, error);
     }
     struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
     int result =
-        visitor_mark_phase(file, shared ? &shared->solo : NULL, request->type, request->name);
+        control_mark_phase(file, shared ? &shared->solo : NULL, request->type, request->name);
     spool_unmap_shared(shared);
     if (result < 0)
         return fail(error, "cannot write in %s: %s", remote->spool, strerror(-result));
@@ -230,7 +230,7 @@ static int act(struct remote *remote, struct error *error)
     return is_locked(file->fd) ? 0 : IMAGE_GONE;
 }
 
-/* A wrapper may be just about to become the program that is meant. */
+/* A wrapper may be just about to exec_command the program that is meant. */
 static int act_across_execs(struct remote *remote, struct error *error)
 {
     int result;
@@ -246,7 +246,7 @@ static int act_across_execs(struct remote *remote, struct error *error)
                           strerror((int)control->lost));
         else if (result == IMAGE_GONE && control->ending != ENDING_EXEC)
             result = fail(error, "process %u ended first", pid);
-        else if (result == IMAGE_GONE && !pause_within(remote, remote->request->patience_ns))
+        else if (result == IMAGE_GONE && !pause_within(remote, remote->request->timeout_ns))
             result = fail(error, "process %u keeps becoming another program", pid);
         close_file(&remote->file);
     } while (result == IMAGE_GONE);

@@ -11,7 +11,7 @@ struct remote_request {
     const char *program; /* or null; with neither, the run's first process is meant */
     enum note_type type; /* the first note of a phase's edge or of a checkpoint */
     const char *name;
-    uint64_t patience_ns; /* for the process to appear, and to begin on a checkpoint */
+    uint64_t timeout_ns; /* for the process to appear, and to begin on a checkpoint */
 };
 
 int remote_act(const struct remote_request *request, struct error *error);

@@ -2,13 +2,13 @@ libanalyzer_a_SOURCES += \
 	%D%/cursor.h \
 	%D%/debug_info.c %D%/debug_info.h \
 	%D%/demangle.c %D%/demangle.h \
-	%D%/dwarf_image.c %D%/dwarf_image.h \
+	%D%/dwarf_copy.c %D%/dwarf_copy.h \
 	%D%/dwarf_names.c %D%/dwarf_names.h \
 	%D%/elf_file.c %D%/elf_file.h \
 	%D%/line_table.c %D%/line_table.h \
 	%D%/locate.c %D%/locate.h \
-	%D%/namer.c %D%/namer.h \
 	%D%/ranges.c %D%/ranges.h \
 	%D%/source_path.c %D%/source_path.h \
 	%D%/symbol_file.c %D%/symbol_file.h \
-	%D%/symbol_table.c %D%/symbol_table.h
+	%D%/symbol_table.c %D%/symbol_table.h \
+	%D%/symbolizer.c %D%/symbolizer.h

@@ -22,7 +22,7 @@ struct unit {
 };
 
 struct debug_info {
-    struct dwarf_image *image, *shared;
+    struct dwarf_copy *copy, *shared;
     struct dwarf_names *names;
     /* The executable sections. What the linker dropped keeps its DWARF, but starts outside them. */
     struct ranges code;
@@ -46,7 +46,7 @@ static void find_code(struct debug_info *info, const struct elf_file *file)
 /* dwarf_getaranges would touch every unit, and so need all of .debug_info inflated. */
 static void read_listed_units(struct debug_info *info)
 {
-    struct cursor section = dwarf_image_section(info->image, SECTION_ARANGES);
+    struct cursor section = dwarf_copy_section(info->copy, SECTION_ARANGES);
     while (cursor_left(&section)) {
         const uint8_t *set_start = section.at;
         size_t offset_size;
@@ -69,16 +69,16 @@ static void read_listed_units(struct debug_info *info)
 
 struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared)
 {
-    struct dwarf_image *image = dwarf_image_read(file);
-    if (!image)
+    struct dwarf_copy *copy = dwarf_copy_read(file);
+    if (!copy)
         return NULL;
     struct debug_info *info = allocate(1, sizeof *info);
-    info->image = image;
-    info->names = dwarf_names_new(image);
-    info->shared = shared ? dwarf_image_read(shared) : NULL;
+    info->copy = copy;
+    info->names = dwarf_names_new(copy);
+    info->shared = shared ? dwarf_copy_read(shared) : NULL;
     if (info->shared) {
-        dwarf_image_section(info->shared, SECTION_INFO);
-        dwarf_setalt(dwarf_image_dwarf(image), dwarf_image_dwarf(info->shared));
+        dwarf_copy_section(info->shared, SECTION_INFO);
+        dwarf_setalt(dwarf_copy_dwarf(copy), dwarf_copy_dwarf(info->shared));
     }
     find_code(info, file);
     read_listed_units(info);
@@ -100,8 +100,8 @@ void debug_info_free(struct debug_info *info)
     ranges_free(&info->listed_units);
     ranges_free(&info->code);
     dwarf_names_free(info->names);
-    dwarf_image_free(info->image);
-    dwarf_image_free(info->shared);
+    dwarf_copy_free(info->copy);
+    dwarf_copy_free(info->shared);
     free(info);
 }
 
@@ -123,9 +123,9 @@ static uint64_t add_ranges(const struct debug_info *info, Dwarf_Die *die, struct
 static bool read_unit_entry(struct debug_info *info, Dwarf_Off offset, Dwarf_Die *die,
                             Dwarf_Off *next)
 {
-    Dwarf *dwarf = dwarf_image_dwarf(info->image);
+    Dwarf *dwarf = dwarf_copy_dwarf(info->copy);
     size_t header_size;
-    dwarf_image_unit(info->image, SECTION_INFO, offset);
+    dwarf_copy_unit(info->copy, SECTION_INFO, offset);
     return dwarf_nextcu(dwarf, offset, next, &header_size, NULL, NULL, NULL) == 0 &&
            dwarf_offdie(dwarf, offset + header_size, die);
 }
@@ -180,7 +180,7 @@ static struct unit *unit_at(struct debug_info *info, uint64_t address)
         return NULL;
     struct unit *unit = array_add(&info->units);
     *map_slot(&info->unit_by_offset, range->value) = (uint32_t)info->units.count;
-    unit->lines = line_table_read(info->image, &die, &info->code);
+    unit->lines = line_table_read(info->copy, &die, &info->code);
     index_scopes(info, unit, &die, 0, 0);
     ranges_sort(&unit->scope_ranges);
     return unit;

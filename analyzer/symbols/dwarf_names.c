@@ -11,7 +11,7 @@
 #define MOST_PARTS_OF_A_NAME 256
 
 struct dwarf_names {
-    struct dwarf_image *image;
+    struct dwarf_copy *copy;
     struct demangler demangler;
     /* Both maps know an entry by its address in memory. */
     struct map parent_by_entry, composed_by_entry;
@@ -27,10 +27,10 @@ struct declaration {
     const char *name, *linkage_name;
 };
 
-struct dwarf_names *dwarf_names_new(struct dwarf_image *image)
+struct dwarf_names *dwarf_names_new(struct dwarf_copy *copy)
 {
     struct dwarf_names *names = allocate(1, sizeof *names);
-    names->image = image;
+    names->copy = copy;
     return names;
 }
 
@@ -63,8 +63,8 @@ static struct declaration declaration_of(struct dwarf_names *names, Dwarf_Die *d
         if (dwarf_haschildren(&found.die) > 0)
             found.parameters = found.die;
         if (found.linkage_name ||
-            (!dwarf_image_follow(names->image, &found.die, DW_AT_abstract_origin, &found.die) &&
-             !dwarf_image_follow(names->image, &found.die, DW_AT_specification, &found.die)))
+            (!dwarf_copy_follow(names->copy, &found.die, DW_AT_abstract_origin, &found.die) &&
+             !dwarf_copy_follow(names->copy, &found.die, DW_AT_specification, &found.die)))
             break;
     }
     return found;
@@ -121,7 +121,7 @@ static void put_entry(struct dwarf_names *names, Dwarf_Die *die);
 static void put_type_of(struct dwarf_names *names, Dwarf_Die *die)
 {
     Dwarf_Die type;
-    if (dwarf_image_follow(names->image, die, DW_AT_type, &type))
+    if (dwarf_copy_follow(names->copy, die, DW_AT_type, &type))
         put_entry(names, &type);
     else
         put(names, dwarf_hasattr(die, DW_AT_type) ? "?" : "void");

@@ -2,11 +2,11 @@
  * local to its unit, so such a name is put together from the scopes and the parameters' types. */
 #pragma once
 
-#include "symbols/dwarf_image.h"
+#include "symbols/dwarf_copy.h"
 
 struct dwarf_names;
 
-struct dwarf_names *dwarf_names_new(struct dwarf_image *image);
+struct dwarf_names *dwarf_names_new(struct dwarf_copy *copy);
 void dwarf_names_free(struct dwarf_names *names);
 
 /* The name as the source has it, or null. It lasts as long as `names`. */

@@ -118,7 +118,7 @@ static void run(struct line_table *table, struct program *program, const struct 
     ranges_sort(&table->sequences);
 }
 
-struct line_table *line_table_read(struct dwarf_image *image, Dwarf_Die *unit,
+struct line_table *line_table_read(struct dwarf_copy *copy, Dwarf_Die *unit,
                                    const struct ranges *code)
 {
     struct line_table *table = allocate(1, sizeof *table);
@@ -126,7 +126,7 @@ struct line_table *line_table_read(struct dwarf_image *image, Dwarf_Die *unit,
     Dwarf_Word offset;
     struct program program;
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        !read_header(dwarf_image_unit(image, SECTION_LINE, offset), &program) ||
+        !read_header(dwarf_copy_unit(copy, SECTION_LINE, offset), &program) ||
         dwarf_getsrcfiles(unit, &table->files, &table->file_count) != 0)
         return table;
     table->first_file = program.version >= 5 ? 0 : 1;

@@ -4,14 +4,14 @@
  * that the linker dropped, which count up from 0, would mingle with those of real code. */
 #pragma once
 
-#include "symbols/dwarf_image.h"
+#include "symbols/dwarf_copy.h"
 #include "symbols/ranges.h"
 #include "symbols/symbol_file.h"
 
 struct line_table;
 
 /* Keeps only the sequences that start within `code`. A unit with no lines gives an empty table. */
-struct line_table *line_table_read(struct dwarf_image *image, Dwarf_Die *unit,
+struct line_table *line_table_read(struct dwarf_copy *copy, Dwarf_Die *unit,
                                    const struct ranges *code);
 void line_table_free(struct line_table *table);
 

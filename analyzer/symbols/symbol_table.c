@@ -85,8 +85,8 @@ static const char *name_of(const struct symbol_table *table, const struct range 
 }
 
 /* Lower is better. The tests are in order of weight. */
-static uint64_t obscurity(const struct symbol_table *table, const struct range *range,
-                          const char *expected)
+static uint64_t alias_rank(const struct symbol_table *table, const struct range *range,
+                           const char *expected)
 {
     const char *name = name_of(table, range);
     size_t length = strcspn(name, "@");
@@ -101,7 +101,7 @@ static uint64_t obscurity(const struct symbol_table *table, const struct range *
 static bool is_better(const struct symbol_table *table, const struct range *a,
                       const struct range *b, const char *expected)
 {
-    int order = COMPARE(obscurity(table, a, expected), obscurity(table, b, expected));
+    int order = COMPARE(alias_rank(table, a, expected), alias_rank(table, b, expected));
     return (order ? order : strcmp(name_of(table, a), name_of(table, b))) < 0;
 }
 

@@ -10,8 +10,8 @@ enum {
     BATCH_EVENTS = 512
 };
 
-struct piece {
-    struct piece *next;
+struct slice {
+    struct slice *next;
     bool starts_chunk;
     uint64_t base_stamp;
     size_t size;
@@ -21,8 +21,8 @@ struct piece {
 struct lane {
     struct image *image;
     uint32_t index;
-    struct piece *first, *last;
-    const uint8_t *cursor, *end; /* in the first piece */
+    struct slice *first, *last;
+    const uint8_t *cursor, *end; /* in the first slice */
     struct record_state state;
     uint64_t sequence, received; /* the chunk that is arriving, and how much of it has */
 };
@@ -71,7 +71,7 @@ static void switch_to(struct merge *merge, struct image *image)
         image->consumer = merge->consumer.begin(merge->consumer.context, &image->facts);
 }
 
-static void open_first_piece(struct lane *lane)
+static void open_first_slice(struct lane *lane)
 {
     lane->cursor = lane->first->bytes;
     lane->end = lane->cursor + lane->first->size;
@@ -80,15 +80,15 @@ static void open_first_piece(struct lane *lane)
 }
 
 /* After a bad record, the rest of its chunk would be read against the wrong state. */
-static bool next_piece(struct lane *lane, bool skip_chunk)
+static bool next_slice(struct lane *lane, bool skip_chunk)
 {
     do {
-        struct piece *spent = lane->first;
+        struct slice *spent = lane->first;
         lane->first = spent->next;
         free(spent);
     } while (skip_chunk && lane->first && !lane->first->starts_chunk);
     if (lane->first)
-        open_first_piece(lane);
+        open_first_slice(lane);
     else if (skip_chunk)
         lane->received = UINT64_MAX;
     return lane->first;
@@ -101,7 +101,7 @@ static void finish_image(struct merge *merge, struct image *image)
     merge->consumer.end(image->consumer, image->end);
     ARRAY_EACH (lane, &image->lanes) {
         while ((*lane)->first)
-            next_piece(*lane, false);
+            next_slice(*lane, false);
         free(*lane);
     }
     array_free(&image->lanes);
@@ -129,11 +129,11 @@ static inline bool deliver_record(struct merge *merge, struct lane *lane)
     struct note note;
     if (!record_get(&lane->cursor, lane->end, &lane->state, &event->record, &note)) {
         lane->image->damaged = true;
-        return next_piece(lane, true);
+        return next_slice(lane, true);
     }
     event->stamp = lane->state.stamp;
     deliver(merge, lane, event, &note);
-    return lane->cursor < lane->end || next_piece(lane, false);
+    return lane->cursor < lane->end || next_slice(lane, false);
 }
 
 /* Delivers the lane's records up to a stamp. False if it has no more. */
@@ -211,10 +211,10 @@ static struct lane *lane_numbered(struct merge *merge, struct image *image, uint
     return image->lanes.items[*index - 1];
 }
 
-/* How many of a piece's bytes to pass over: those that came before, or all if it cannot be read. */
+/* How many of a slice's bytes to pass over: those that came before, or all if it cannot be read. */
 static size_t admit(struct lane *lane, const struct note *entry)
 {
-    uint64_t sequence = entry->numbers[PIECE_SEQUENCE], offset = entry->numbers[PIECE_OFFSET];
+    uint64_t sequence = entry->numbers[SLICE_SEQUENCE], offset = entry->numbers[SLICE_OFFSET];
     if (sequence > lane->sequence) {
         lane->image->damaged |= sequence != lane->sequence + 1;
         lane->sequence = sequence;
@@ -229,26 +229,26 @@ static size_t admit(struct lane *lane, const struct note *entry)
     return lane->received - offset < entry->size ? lane->received - offset : entry->size;
 }
 
-static void on_piece(struct merge *merge, const struct note *entry)
+static void on_slice(struct merge *merge, const struct note *entry)
 {
-    struct image *image = image_numbered(merge, entry->numbers[PIECE_IMAGE]);
+    struct image *image = image_numbered(merge, entry->numbers[SLICE_IMAGE]);
     if (image->end.recorded)
         return;
-    struct lane *lane = lane_numbered(merge, image, entry->numbers[PIECE_LANE]);
+    struct lane *lane = lane_numbered(merge, image, entry->numbers[SLICE_LANE]);
     size_t skipped = admit(lane, entry), size = entry->size - skipped;
     if (!size)
         return;
-    struct piece *piece = reallocate(NULL, 1, sizeof *piece + size + DECODE_PADDING);
-    *piece = (struct piece){NULL, !lane->received, entry->numbers[PIECE_STAMP], size};
-    memset(mempcpy(piece->bytes, (const uint8_t *)entry->bytes + skipped, size), 0, DECODE_PADDING);
+    struct slice *slice = reallocate(NULL, 1, sizeof *slice + size + DECODE_PADDING);
+    *slice = (struct slice){NULL, !lane->received, entry->numbers[SLICE_STAMP], size};
+    memset(mempcpy(slice->bytes, (const uint8_t *)entry->bytes + skipped, size), 0, DECODE_PADDING);
     lane->received += size;
 
     if (lane->first) {
-        lane->last = lane->last->next = piece;
+        lane->last = lane->last->next = slice;
         return;
     }
-    lane->first = lane->last = piece;
-    open_first_piece(lane);
+    lane->first = lane->last = slice;
+    open_first_slice(lane);
     image->lanes_waiting++;
     queue_push(&merge->lanes, record_peek_stamp(lane->cursor, &lane->state), lane);
 }
@@ -299,8 +299,8 @@ static void put_entry(void *context, const struct note *entry)
         return;
     if (entry->type == ENTRY_IMAGE)
         on_image(merge, entry);
-    else if (entry->type == ENTRY_PIECE)
-        on_piece(merge, entry);
+    else if (entry->type == ENTRY_SLICE)
+        on_slice(merge, entry);
     else if (entry->type == ENTRY_PACKED)
         on_packed(merge, entry);
     else if (entry->type == ENTRY_IMAGE_END)

@@ -15,9 +15,9 @@
 enum {
     COMPRESSED_MAX = ZSTD_COMPRESSBOUND(TRACE_FRAME_MAX),
     INPUT_BYTES = 2 * COMPRESSED_MAX,
-    NAP_NS = 20000000,
+    IDLE_NS = 20000000,
     /* A folder has no end marker, and its only process may be between two images. */
-    PATIENT_NAPS = 75,
+    IDLES_MAX = 75,
 };
 
 struct file_reader {
@@ -59,10 +59,10 @@ static void advance(struct file_reader *reader, size_t size)
     reader->position += size;
 }
 
-static void nap(const struct following *following)
+static void idle(const struct following *following)
 {
     following->on_idle(following->context);
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = IDLE_NS}, NULL);
 }
 
 static bool is_being_recorded(int fd)
@@ -83,7 +83,7 @@ static bool wait_for_more(struct file_reader *reader)
     reader->at_end = false;
     bool grown = fill(reader) > had;
     if (recording && !grown)
-        nap(following);
+        idle(following);
     return recording || grown;
 }
 
@@ -205,7 +205,7 @@ static void count_and_pass_on(void *context, const struct note *entry)
     struct folder_progress *progress = context;
     const struct trace_reading *reading = progress->reading;
     reading->sink.put(reading->sink.context, entry);
-    if (reading->on_progress && entry->type == ENTRY_PIECE)
+    if (reading->on_progress && entry->type == ENTRY_SLICE)
         reading->on_progress(progress->done += entry->size, progress->total);
 }
 
@@ -220,9 +220,9 @@ static int read_folder(const char *path, const struct trace_reading *reading, st
     const struct following *following = reading->following;
     int result = 0;
     bool growing = following && progress.total && !spool_has_ended(spool);
-    for (int naps = 0; growing && result >= 0 && naps < PATIENT_NAPS; nap(following)) {
+    for (int idles = 0; growing && result >= 0 && idles < IDLES_MAX; idle(following)) {
         result = spool_pass(spool, &following->clock, false, sink, error);
-        naps = is_refused(reading) ? PATIENT_NAPS : result ? 0 : naps + 1;
+        idles = is_refused(reading) ? IDLES_MAX : result ? 0 : idles + 1;
     }
     if (result >= 0)
         result = spool_pass(spool, NULL, true, sink, error);
@@ -299,8 +299,8 @@ static bool has_begun(const char *path)
 
 static void await_start(const char *path, const struct following *following)
 {
-    for (uint64_t waited = 0; waited < following->patience_ns && !has_begun(path); waited += NAP_NS)
-        nap(following);
+    for (uint64_t waited = 0; waited < following->timeout_ns && !has_begun(path); waited += IDLE_NS)
+        idle(following);
 }
 
 int trace_read(const char *path, const struct trace_reading *reading, struct error *error)

@@ -12,7 +12,7 @@ struct following {
     void (*on_idle)(void *context); /* called many times a second while there is nothing new */
     void *context;
     enum stamp_clock clock; /* this machine's */
-    uint64_t patience_ns;   /* for a run that has not begun */
+    uint64_t timeout_ns;    /* for a run that has not begun */
 };
 
 struct trace_reading {

@@ -106,8 +106,9 @@ static int open_image(struct spool *spool, struct spool_file *file, bool last, s
         image_entry_put(sink, file->number,
                         &(struct image_facts){.pid = file->pid, .start_stamp = file->start_stamp});
         SINK_PUT(sink, ENTRY_IMAGE_END,
-                 .numbers = {file->number, [END_FATE] = result == SPOOL_DAMAGED ? FATE_DAMAGED
-                                                                                : FATE_STILLBORN});
+                 .numbers = {file->number, [END_FATE] = result == SPOOL_DAMAGED
+                                                            ? FATE_DAMAGED
+                                                            : FATE_NEVER_STARTED});
         file->finished = true;
     }
     return 0;

@@ -130,7 +130,7 @@ static bool pass_on(struct spool_lane *lane, uint32_t committed, struct sink sin
     off_t offset = (off_t)(lane->offset + sizeof *chunk + lane->consumed);
     ssize_t got = size ? pread(lane->file->fd, bytes, size, offset) : 0;
     if (got > 0)
-        SINK_PUT(sink, ENTRY_PIECE,
+        SINK_PUT(sink, ENTRY_SLICE,
                  .numbers = {lane->file->number, chunk->lane, chunk->sequence, lane->consumed,
                              lane->consumed ? 0 : chunk->base_stamp, chunk->kind},
                  .bytes = bytes, .size = got);

@@ -69,7 +69,7 @@ enum note_type {
     NOTE_PHASE_BEGIN = 20, /* time, CPU time, RSS; name */
     NOTE_PHASE_END,        /* time, CPU time, RSS */
     NOTE_USAGE,    /* time, CPU time, RSS, peak RSS, the shim's own bytes, its stack table's */
-    NOTE_SAMPLE,   /* time, 0, RSS */
+    NOTE_RSS,      /* time, 0, RSS */
     NOTE_RETAG,    /* address, owner's key */
     NOTE_COUNTER,  /* zigzag value; name */
     NOTE_LABEL,    /* the key's size; key, value */

@@ -41,7 +41,7 @@ enum {
     LANE_OBSERVER = 0,
     /* Tells a process to look for a request. glibc keeps this signal for cancelling threads, and
      * lets no program handle it, block it or wait for it. */
-    KNOCK_SIGNAL = 32,
+    CHECKPOINT_REQUEST_SIGNAL = 32,
 };
 
 enum image_flags {
@@ -84,14 +84,15 @@ struct spool_control {
 
     /* The rest is for visitors, who take turns by a lock on the file's first byte. They share a
      * lane: this is its last chunk, or 0, and its last stamp. */
-    uint64_t visitor_chunk, visitor_stamp;
+    uint64_t ctl_chunk, ctl_stamp;
     /* Counts of the checkpoints that they want. One at most is not yet served. */
     _Atomic uint32_t asked, started, served;
-    _Atomic uint32_t knocking; /* how many are about to send KNOCK_SIGNAL; an exec waits for them */
-    _Atomic uint32_t spawns;   /* programs that the image has started */
+    _Atomic uint32_t signal_senders; /* how many are about to send CHECKPOINT_REQUEST_SIGNAL; an
+                                        exec waits for them */
+    _Atomic uint32_t spawns;         /* programs that the image has started */
     char checkpoint_name[NAME_BYTES_MAX];
     /* The `syscall` file of the thread that is being signalled, so that its wait can go on. */
-    char knocked_wait[WAIT_TEXT_BYTES];
+    char signalled_syscall[WAIT_TEXT_BYTES];
 };
 
 /* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */

@@ -20,13 +20,13 @@ enum image_fate {
     FATE_ENDED,
     FATE_RUNNING, /* when the spool was last read */
     FATE_DAMAGED,
-    FATE_STILLBORN, /* its file has no control page */
+    FATE_NEVER_STARTED, /* its file has no control page */
 };
 
 /* Numbers first; after the semicolon, the bytes. */
 enum entry_type {
     ENTRY_IMAGE = 1, /* start_numbers; allocator */
-    ENTRY_PIECE,     /* piece_numbers; records */
+    ENTRY_SLICE,     /* slice_numbers; records */
     ENTRY_IMAGE_END, /* end_numbers */
     ENTRY_WATERMARK, /* stamp: the records so far that are older can be replayed */
     ENTRY_SYMBOL,    /* module's key, address; for each function from the innermost: its line,
@@ -51,13 +51,13 @@ enum start_numbers {
     START_FLAGS
 };
 
-enum piece_numbers {
-    PIECE_IMAGE,
-    PIECE_LANE,
-    PIECE_SEQUENCE, /* of its chunk */
-    PIECE_OFFSET,   /* in that */
-    PIECE_STAMP,    /* the chunk's base stamp */
-    PIECE_KIND      /* lane_kind */
+enum slice_numbers {
+    SLICE_IMAGE,
+    SLICE_LANE,
+    SLICE_SEQUENCE, /* of its chunk */
+    SLICE_OFFSET,   /* in that */
+    SLICE_STAMP,    /* the chunk's base stamp */
+    SLICE_KIND      /* lane_kind */
 };
 
 enum end_numbers {

@@ -106,7 +106,7 @@ static char *next_line(struct lines *lines)
     }
 }
 
-static int each_line(const char *path, char *buffer, size_t capacity, line_visitor *visit,
+static int each_line(const char *path, char *buffer, size_t capacity, line_callback *visit,
                      void *context)
 {
     struct lines lines = {sys_open(path, O_RDONLY), 0, buffer, buffer, buffer, capacity};
@@ -118,7 +118,7 @@ static int each_line(const char *path, char *buffer, size_t capacity, line_visit
     return lines.error;
 }
 
-int proc_each_line(const char *path, line_visitor *visit, void *context)
+int proc_each_line(const char *path, line_callback *visit, void *context)
 {
     char buffer[768];
     return each_line(path, buffer, sizeof buffer, visit, context);

@@ -11,8 +11,8 @@ size_t proc_read(const char *path, char *text, size_t size);
 size_t proc_read_task(int tid, const char *file, char *text, size_t size);
 
 /* Visits each line, until `visit` returns false. Returns 0 or a negative errno, as do the next. */
-typedef bool line_visitor(const char *line, void *context);
-int proc_each_line(const char *path, line_visitor *visit, void *context);
+typedef bool line_callback(const char *line, void *context);
+int proc_each_line(const char *path, line_callback *visit, void *context);
 
 int proc_each_task(void (*visit)(int tid, void *context), void *context);
 

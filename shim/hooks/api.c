@@ -109,8 +109,8 @@ void heapsake_label(const char *key, const char *value)
 void heapsake_pool_alloc(const void *block, size_t size)
 {
     const struct call call = THIS_CALL();
-    if (!pieces_declared)
-        pieces_declared = true;
+    if (!pool_pieces_declared)
+        pool_pieces_declared = true;
     WITH_LANE (lane)
         lane_quiet_note(lane, &(struct note){NOTE_POOL_ALLOC, .numbers = {(uintptr_t)block, size,
                                                                           stack_of(lane, &call)}});
@@ -122,17 +122,17 @@ void heapsake_pool_free(const void *block)
         lane_quiet_note(lane, &(struct note){NOTE_POOL_FREE, .numbers = {(uintptr_t)block}});
 }
 
-void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_request request)
+void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_options options)
 {
     int saved_errno = errno;
     if (stack)
         self->fresh_stack = (struct span){(uintptr_t)stack, (uintptr_t)stack + FRESH_STACK_BYTES};
-    if (gate.state == GATE_UNSTARTED)
+    if (tracing.state == TRACING_UNSTARTED)
         hook_prepare();
     parking_lock(self);
     struct lane *lane = hook_enter(0);
     if (lane) {
-        checkpoint_take(lane, self, request);
+        checkpoint_take(lane, self, options);
         hook_leave(lane);
     } else {
         world_resume_and_unlock(false);
@@ -140,20 +140,20 @@ void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_reque
     errno = saved_errno;
 }
 
-void api_checkpoint(struct checkpoint_request request, const struct registers *caller, void *stack)
+void api_checkpoint(struct checkpoint_options options, const struct registers *caller, void *stack)
 {
-    request.blocked = signals_block();
+    options.blocked = signals_block();
     struct parked self;
     parking_describe(&self, caller);
-    api_checkpoint_as(&self, stack, request);
-    signals_restore(request.blocked);
+    api_checkpoint_as(&self, stack, options);
+    signals_restore(options.blocked);
 }
 
-__attribute__((used)) static void checkpoint_by_request(const void *name,
-                                                        const struct registers *caller, void *stack)
+__attribute__((used)) static void checkpoint_by_api(const void *name,
+                                                    const struct registers *caller, void *stack)
 {
     audit_heap();
-    api_checkpoint((struct checkpoint_request){.name = name}, caller, stack);
+    api_checkpoint((struct checkpoint_options){.name = name}, caller, stack);
 }
 
-ARCH_EXPORT_ON_FRESH_STACK(heapsake_checkpoint, checkpoint_by_request);
+ARCH_EXPORT_ON_FRESH_STACK(heapsake_checkpoint, checkpoint_by_api);

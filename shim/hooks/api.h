@@ -4,7 +4,7 @@
 #include "scan/checkpoint.h"
 
 /* Takes a checkpoint for a caller with these registers. `stack` is the fresh one, or null. */
-void api_checkpoint(struct checkpoint_request request, const struct registers *caller, void *stack);
+void api_checkpoint(struct checkpoint_options options, const struct registers *caller, void *stack);
 
 /* The same for a thread that has described itself, and has blocked every signal. */
-void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_request request);
+void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_options options);

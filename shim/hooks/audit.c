@@ -14,7 +14,7 @@
 #include "scan/parking.h"
 
 /* For other threads to leave their hooks. */
-#define PATIENCE (100 * MILLISECONDS)
+#define TIMEOUT (100 * MILLISECONDS)
 
 static struct mallinfo2 (*glibc_info)(void);
 static int (*jemalloc_control)(const char *name, void *old, size_t *old_size, void *value,
@@ -110,7 +110,7 @@ static void ask_and_end(struct note *answer, size_t threads)
 {
     static const int faults[] = {SIGABRT, SIGSEGV, SIGBUS};
     uint64_t mask = UINT64_MAX;
-    gate.state = GATE_CLOSED;
+    tracing.state = TRACING_OFF;
     SYS(SYS_close, STDERR_FILENO);
     SYS(SYS_prlimit64, 0, RLIMIT_CPU, (&(struct rlimit){2, 2}), NULL); /* in case nobody kills it */
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -150,14 +150,14 @@ static void audit_while_held(struct lane *lane)
     struct activity before = other_threads();
     uint64_t start = clock_time();
     for (; before.in_hook; before = other_threads()) {
-        if (clock_time() - start > PATIENCE)
+        if (clock_time() - start > TIMEOUT)
             return;
         SYS(SYS_sched_yield);
     }
     struct note answer;
-    if (!ask_a_copy(&answer, before.threads, start + PATIENCE + SECONDS))
+    if (!ask_a_copy(&answer, before.threads, start + TIMEOUT + SECONDS))
         return;
-    /* A thread may have found the gate open, and been slow to say that it is inside. */
+    /* A thread may have found the tracing open, and been slow to say that it is inside. */
     struct activity after = other_threads();
     if (!after.in_hook && after.cursors == before.cursors)
         lane_note(lane, &answer);

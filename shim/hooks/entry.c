@@ -19,17 +19,17 @@ static struct lane *enter_again(struct thread *thread, uintptr_t allocation_call
 NOINLINE struct lane *hook_enter_slowly(uintptr_t allocation_caller)
 {
     for (;;) {
-        int state = gate.state;
+        int state = tracing.state;
         struct thread *thread = current_thread;
-        if (state == GATE_CLOSED)
+        if (state == TRACING_OFF)
             return NULL;
-        if (state == GATE_UNSTARTED) {
+        if (state == TRACING_UNSTARTED) {
             startup_begin_image();
         } else if (thread->state == THREAD_INSIDE) {
             return enter_again(thread, allocation_caller);
-        } else if (state == GATE_STOPPING) {
+        } else if (state == TRACING_PAUSED) {
             parking_yield();
-        } else if (thread->state == THREAD_NOMINAL) {
+        } else if (thread->state == THREAD_OUTSIDE) {
             thread->state = THREAD_INSIDE;
             atomic_signal_fence(memory_order_seq_cst);
             return thread->lane;

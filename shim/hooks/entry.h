@@ -14,8 +14,8 @@ void hook_return_lane(struct lane *lane);
 static ALWAYS_INLINE struct lane *hook_enter(uintptr_t allocation_caller)
 {
     struct thread *thread = current_thread;
-    if (unlikely(thread->state != THREAD_NOMINAL ||
-                 atomic_load_explicit(&gate.state, memory_order_relaxed) != GATE_OPEN))
+    if (unlikely(thread->state != THREAD_OUTSIDE ||
+                 atomic_load_explicit(&tracing.state, memory_order_relaxed) != TRACING_ON))
         return hook_enter_slowly(allocation_caller);
     thread->state = THREAD_INSIDE;
     atomic_signal_fence(memory_order_seq_cst);
@@ -31,7 +31,7 @@ static ALWAYS_INLINE void hook_leave(struct lane *lane)
     if (unlikely(lane->borrowed))
         hook_return_lane(lane);
     else
-        lane->thread->state = THREAD_NOMINAL;
+        lane->thread->state = THREAD_OUTSIDE;
 }
 
 static inline void hook_leave_indirect(struct lane **lane)

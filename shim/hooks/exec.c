@@ -5,10 +5,10 @@
 
 #include "base/lookup.h"
 #include "base/rebind.h"
+#include "hooks/checkpoint_request.h"
 #include "hooks/children.h"
 #include "hooks/entry.h"
 #include "hooks/exit.h"
-#include "hooks/knock.h"
 #include "hooks/real.h"
 #include "hooks/startup.h"
 #include "writer/notes.h"
@@ -45,7 +45,7 @@ static void before_exec(const char *program, char *const environment[])
         if (image_is_own()) {
             note_program(lane, NOTE_EXEC, 0, program, environment);
             exit_mark(lane, ENDING_EXEC);
-            knocks_settle();
+            checkpoint_requests_drain();
         } else {
             children_expect();
             note_program(lane, NOTE_SPAWN, (pid_t)SYS(SYS_getpid), program, environment);

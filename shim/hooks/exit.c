@@ -41,7 +41,7 @@ static void checkpoint_at_exit(const void *function, const struct registers *cal
     cursor_find_caller(*(const struct span *)function, &at_exit);
     bool abrupt = function != &functions[BY_EXIT];
     api_checkpoint(
-        (struct checkpoint_request){"exit", true,
+        (struct checkpoint_options){"exit", true,
                                     .cause = abrupt ? CAUSE_ABRUPT_EXIT : CAUSE_ORDINARY},
         &at_exit, stack);
 }

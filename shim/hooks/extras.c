@@ -35,9 +35,9 @@ static struct {
     usable_size_function *other_heap; /* null if its blocks are the allocator's */
 } libraries[LIBRARY_COUNT];
 
-typedef bool block_visitor(const void *heap, const void *area, void *block, size_t size,
-                           void *lane);
-static bool (*visit_heap)(uintptr_t heap, bool every_block, block_visitor *visit, void *lane);
+typedef bool block_callback(const void *heap, const void *area, void *block, size_t size,
+                            void *lane);
+static bool (*visit_heap)(uintptr_t heap, bool every_block, block_callback *visit, void *lane);
 
 /* A block that was aligned starts further in than the allocator's own does. */
 static bool record_destroyed(const void *heap, const void *area, void *block, size_t size,

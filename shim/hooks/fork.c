@@ -34,16 +34,16 @@ static void after_fork_in_parent(void)
 static void checkpoint_at_fork(const void *unused, const struct registers *caller, void *stack)
 {
     (void)unused;
-    api_checkpoint((struct checkpoint_request){"fork", .cause = CAUSE_FORK}, caller, stack);
+    api_checkpoint((struct checkpoint_options){"fork", .cause = CAUSE_FORK}, caller, stack);
 }
 
 static void after_fork_in_child(void)
 {
     if (!image_is_own()) /* An emulator may not have wiped it. */
-        gate.state = GATE_UNSTARTED;
+        tracing.state = TRACING_UNSTARTED;
     startup_begin_image();
     /* What only the other threads could reach is not the child's to lose. */
-    if (scanning && threads_left_behind && !host.sample_bytes && gate.state == GATE_OPEN)
+    if (scanning && threads_left_behind && !host.sample_bytes && tracing.state == TRACING_ON)
         arch_call_on_fresh_stack(NULL, checkpoint_at_fork);
 }
 

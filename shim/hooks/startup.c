@@ -48,7 +48,7 @@ static void prepare_process(void)
         threads_prepare();
         if (host.sample_bytes && !sampler_start())
             host.sample_bytes = 0;
-        SYS(SYS_madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+        SYS(SYS_madvise, &tracing, sizeof tracing, MADV_WIPEONFORK);
     }
 }
 
@@ -66,7 +66,7 @@ static struct image_facts inherit(void)
                                 .cut_stamp = lanes_reset()};
 }
 
-static void introduce(struct lane *lane, const struct image_facts *facts)
+static void write_first_notes(struct lane *lane, const struct image_facts *facts)
 {
     if (!facts->fork_stamp)
         note_command(lane);
@@ -99,20 +99,20 @@ static void open_image(struct image_facts facts)
         return;
     }
     children_start(facts.flags & IMAGE_FORKED);
-    gate.state = GATE_OPEN;
+    tracing.state = TRACING_ON;
     modules_start();
     stacks_start();
     threads_reset();
     WITH_LANE (lane)
-        introduce(lane, &facts);
+        write_first_notes(lane, &facts);
 }
 
 void startup_begin_image(void)
 {
     static bool prepared;
     uint64_t mask = signals_block();
-    if (gate.state == GATE_UNSTARTED) {
-        gate.state = GATE_CLOSED;
+    if (tracing.state == TRACING_UNSTARTED) {
+        tracing.state = TRACING_OFF;
         if (!prepared) {
             prepared = true;
             prepare_process();
@@ -137,7 +137,7 @@ __attribute__((constructor)) static void start(void)
     if (host.output) {
         extra_hooks_register();
         exec_hooks_register();
-        knock_hooks_register();
+        checkpoint_request_register();
         fork_hooks_register();
         exit_hooks_register();
     }

@@ -2,7 +2,7 @@
  * whichever comes first; and after a fork. It allocates nothing. */
 #pragma once
 
-/* Moves the gate on from GATE_UNSTARTED. Only one thread exists at that point. */
+/* Moves the tracing on from TRACING_UNSTARTED. Only one thread exists at that point. */
 void startup_begin_image(void);
 
 /* Each group of hooks that has something to set up. The first two run at the first hook, the others
@@ -11,6 +11,6 @@ void heap_hooks_prepare(void);
 void new_hooks_prepare(void);
 void exec_hooks_register(void);
 void extra_hooks_register(void);
-void knock_hooks_register(void);
+void checkpoint_request_register(void);
 void fork_hooks_register(void);
 void exit_hooks_register(void);

@@ -7,7 +7,7 @@
 static struct thread_stack *stack_with(pthread_t handle)
 {
     static struct thread_stack untraced;
-    return (gate.state == GATE_CLOSED ? NULL : thread_stack_of(handle)) ?: &untraced;
+    return (tracing.state == TRACING_OFF ? NULL : thread_stack_of(handle)) ?: &untraced;
 }
 
 /* The routine is its last call, which leaves no frame of the shim's under the thread's own. */
@@ -19,7 +19,7 @@ static void *start_thread(void *context)
     if (thread->unguarded_stack_bytes)
         thread->stack_bottom =
             page_up(arch_thread_pointer() + glibc_thread.end - thread->unguarded_stack_bytes);
-    struct lane *lane = gate.state == GATE_CLOSED ? NULL : thread_enter_first(thread);
+    struct lane *lane = tracing.state == TRACING_OFF ? NULL : thread_enter_first(thread);
     if (lane) {
         struct thread_stack *stack = stack_with(thread->handle);
         stack->reused = true;

@@ -1,7 +1,7 @@
 #include "scan/checkpoint.h"
 
 #include "base/clock.h"
-#include "scan/survey.h"
+#include "scan/classify.h"
 #include "scan/sweep.h"
 #include "scan/zero.h"
 #include "writer/notes.h"
@@ -33,21 +33,21 @@ static void note_threads(struct lane *lane, const struct world *world,
                             1);
 }
 
-void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_request request)
+void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options)
 {
     static struct regions regions;
     uint64_t start = clock_time();
     scan_turn_on(lane);
-    struct world world = world_stop(self, request.blocked);
-    NOTE(lane, NOTE_CHECKPOINT_BEGIN, .numbers = {request.at_exit, request.cause},
-         .bytes = request.name, .size = name_size(lane, request.name, NAME_BYTES_MAX));
+    struct world world = world_stop(self, options.blocked);
+    NOTE(lane, NOTE_CHECKPOINT_BEGIN, .numbers = {options.at_exit, options.cause},
+         .bytes = options.name, .size = name_size(lane, options.name, NAME_BYTES_MAX));
 
-    survey_memory(&regions, &world);
+    classify_memory(&regions, &world);
     note_threads(lane, &world, &regions);
     int error = world.error ? world.error : regions.error;
     if (!error)
         error = sweep_memory(lane, &regions);
     NOTE(lane, NOTE_CHECKPOINT_END,
          .numbers = {clock_time() - start, error, regions.unsure_of_stacks});
-    world_resume_and_unlock(request.at_exit);
+    world_resume_and_unlock(options.at_exit);
 }

@@ -3,7 +3,7 @@
 
 #include "scan/world.h"
 
-struct checkpoint_request {
+struct checkpoint_options {
     const char *name;
     bool at_exit;
     enum checkpoint_cause cause;
@@ -11,4 +11,4 @@ struct checkpoint_request {
 };
 
 /* The caller holds parking_lock, which this gives up. */
-void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_request request);
+void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options);

@@ -12,7 +12,7 @@ static bool take_watched(const char *line, void *visit)
 {
     const char *data = text_skip(&line, "tfd:") ? strstr(line, " data:") : NULL;
     if (data && text_skip(&data, " data:"))
-        ((kernel_pointer_visitor *)visit)(KERNEL_EPOLL, text_get_number(&data, 16));
+        ((kernel_pointer_callback *)visit)(KERNEL_EPOLL, text_get_number(&data, 16));
     return true;
 }
 
@@ -21,11 +21,11 @@ static bool take_timer(const char *line, void *visit)
 {
     const char *value = text_skip(&line, "signal:") ? strchr(line, '/') : NULL;
     if (value && text_skip(&value, "/"))
-        ((kernel_pointer_visitor *)visit)(KERNEL_TIMER, text_get_number(&value, 16));
+        ((kernel_pointer_callback *)visit)(KERNEL_TIMER, text_get_number(&value, 16));
     return true;
 }
 
-void kernel_each_pointer(unsigned descriptor_slots, kernel_pointer_visitor *visit)
+void kernel_each_pointer(unsigned descriptor_slots, kernel_pointer_callback *visit)
 {
     char path[sizeof DESCRIPTORS "4294967295"] = DESCRIPTORS;
     for (unsigned descriptor = 0; descriptor < descriptor_slots; descriptor++) {

@@ -13,8 +13,8 @@
 static struct parked list_end;
 static struct parked *_Atomic parked_list;
 static _Atomic uint32_t wake_count, sleepers;
-static _Atomic bool locked; /* only its holder opens or shuts the gate */
-static long deferring_pid;  /* while the gate is shut for a knock, and no checkpoint */
+static _Atomic bool locked; /* only its holder opens or shuts the tracing */
+static long deferring_pid;  /* while the tracing is shut for a knock, and no checkpoint */
 static _Atomic bool held;   /* while it is shut by parking_hold_hooks */
 
 static void wake_all(void)
@@ -95,25 +95,25 @@ static void unlock(void)
     wake_all();
 }
 
-void parking_defer_knock(void)
+void parking_defer_request(void)
 {
     if (atomic_exchange(&locked, true))
         return;
     deferring_pid = SYS(SYS_getpid);
-    gate_move(GATE_OPEN, GATE_STOPPING);
+    tracing_switch(TRACING_ON, TRACING_PAUSED);
     unlock();
 }
 
 /* The child of a vfork shares this memory, and must not answer for its parent. */
-static void repeat_knock(void)
+static void resend_request(void)
 {
     if (atomic_exchange(&locked, true))
         return;
     if (deferring_pid == SYS(SYS_getpid))
-        SYS(SYS_rt_tgsigqueueinfo, deferring_pid, SYS(SYS_gettid), KNOCK_SIGNAL,
+        SYS(SYS_rt_tgsigqueueinfo, deferring_pid, SYS(SYS_gettid), CHECKPOINT_REQUEST_SIGNAL,
             (&(siginfo_t){.si_code = SI_QUEUE}));
     deferring_pid = 0;
-    gate_move(GATE_STOPPING, GATE_OPEN);
+    tracing_switch(TRACING_PAUSED, TRACING_ON);
     unlock();
 }
 
@@ -122,7 +122,7 @@ bool parking_hold_hooks(void)
     if (atomic_exchange(&locked, true))
         return false;
     held = true;
-    if (atomic_compare_exchange_strong(&gate.state, &(int){GATE_OPEN}, GATE_STOPPING))
+    if (atomic_compare_exchange_strong(&tracing.state, &(int){TRACING_ON}, TRACING_PAUSED))
         return true;
     held = false;
     unlock();
@@ -131,7 +131,7 @@ bool parking_hold_hooks(void)
 
 void parking_release_hooks(void)
 {
-    gate_move(GATE_STOPPING, GATE_OPEN);
+    tracing_switch(TRACING_PAUSED, TRACING_ON);
     held = false;
     unlock();
 }
@@ -149,7 +149,7 @@ COLD void parking_yield(void)
     struct parked self;
     parking_describe(&self, &registers);
     if (!park(&self))
-        repeat_knock();
+        resend_request();
     signals_restore(mask);
 }
 
@@ -160,13 +160,13 @@ void parking_lock(struct parked *self)
         if (!park(self))
             await_wake(count);
     deferring_pid = 0;
-    gate_move(GATE_STOPPING, GATE_OPEN);
+    tracing_switch(TRACING_PAUSED, TRACING_ON);
 }
 
 void parking_open(void)
 {
     parked_list = &list_end;
-    gate_move(GATE_OPEN, GATE_STOPPING);
+    tracing_switch(TRACING_ON, TRACING_PAUSED);
     wake_all();
 }
 
@@ -195,7 +195,7 @@ static void give_head_start(struct parked *first)
 
 void parking_release_and_unlock(bool process_ends)
 {
-    gate_move(GATE_STOPPING, GATE_OPEN);
+    tracing_switch(TRACING_PAUSED, TRACING_ON);
     struct parked *list = atomic_exchange(&parked_list, NULL);
     uint32_t pid = list && list != &list_end && !process_ends ? SYS(SYS_getpid) : 0;
     for (struct parked **link = &list; pid && *link != &list_end; link = &(*link)->next) {

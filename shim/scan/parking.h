@@ -48,9 +48,9 @@ void parking_release_hooks(void);
 
 /* For a knock that came inside a hook, where a thread can spend all but an instant of its time. It
  * comes again just before the next hook. Signals must be blocked. */
-void parking_defer_knock(void);
+void parking_defer_request(void);
 
-/* For a thread that meets GATE_STOPPING outside any hook. */
+/* For a thread that meets TRACING_PAUSED outside any hook. */
 void parking_yield(void);
 
 /* In a new child: forgets the parent's threads. */

@@ -13,7 +13,7 @@ enum {
     GUARD_BYTES_MAX = 1 << 20
 };
 
-_Atomic bool pieces_declared;
+_Atomic bool pool_pieces_declared;
 
 struct listing {
     struct regions *regions;
@@ -184,7 +184,7 @@ static bool add_vma(const struct vma *vma, void *context)
     if (strstr(vma->path, SPOOL_SUFFIX))
         return true;
     struct span data = data_of(vma, in_module ? &module : NULL);
-    if (data.end && (vma->anonymous || !in_module || pieces_declared))
+    if (data.end && (vma->anonymous || !in_module || pool_pieces_declared))
         add_target(regions, data);
     bool reserved = vma->anonymous && vma->untouched && !vma->readable && !vma->writable;
     if (!data.end || reserved || !make_room(regions))

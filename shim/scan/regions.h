@@ -27,7 +27,7 @@ struct regions {
 };
 
 /* Once the program has declared a piece of a pool, a module's own data could hold a block too. */
-extern _Atomic bool pieces_declared;
+extern _Atomic bool pool_pieces_declared;
 
 /* Lists the mappings and the modules. */
 void regions_list(struct regions *regions);

@@ -10,7 +10,7 @@
 
 /* At exit, a thread whose wait was cut short stays here until the process is gone. Not for ever: it
  * may hold a lock of stdio's that exit needs. */
-#define LINGERING SECONDS
+#define EXIT_DELAY SECONDS
 
 enum {
     MASK_BYTES = sizeof(uint64_t)
@@ -218,12 +218,12 @@ static void finish_transfer(const struct wait *wait)
     arch_context_return(context, call->pc, (long)done);
 }
 
-/* Returns the next errand, if another of the shim's signals has come. */
-static wait_errand *resume(const struct wait *wait)
+/* Returns the next callback, if another of the shim's signals has come. */
+static wait_callback *resume(const struct wait *wait)
 {
     ucontext_t *context = wait->context;
     if (wait->process_ends && (was_interrupted(wait) || may_be_short(wait)))
-        sys_sleep(LINGERING);
+        sys_sleep(EXIT_DELAY);
     if (!wait->call.pc)
         return NULL;
     if (may_be_short(wait)) {
@@ -253,7 +253,7 @@ static wait_errand *resume(const struct wait *wait)
     long result = SYS(call.number, argument[0], argument[1], argument[2], argument[3], argument[4],
                       argument[5]);
     if (span_has(host.shim, result))
-        return (wait_errand *)result;
+        return (wait_callback *)result;
     arch_context_return(context, wait->call.pc, result);
     return NULL;
 }
@@ -266,15 +266,15 @@ static bool interrupts_resumed_wait(const ucontext_t *context)
            !~(context->uc_sigmask.__val[0] | unblockable);
 }
 
-void waits_serve(ucontext_t *context, wait_errand *errand)
+void waits_serve(ucontext_t *context, wait_callback *callback)
 {
-    /* The first handler takes the errand over, so that they do not pile up. */
+    /* The first handler takes the callback over, so that they do not pile up. */
     if (interrupts_resumed_wait(context) && arch_context_result(context) == -EINTR) {
-        arch_context_return(context, arch_context_pc(context), (long)errand);
+        arch_context_return(context, arch_context_pc(context), (long)callback);
         return;
     }
-    for (struct wait wait = {.context = context}; errand; errand = resume(&wait))
-        errand(&wait);
+    for (struct wait wait = {.context = context}; callback; callback = resume(&wait))
+        callback(&wait);
     if (finishing && span_has(host.shim, arch_context_pc(context)) &&
         may_be_short(&(struct wait){.context = context}) && !handler_is_due(context, 0))
         finishing = CUT_AGAIN;

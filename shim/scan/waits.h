@@ -22,6 +22,6 @@ struct system_call waits_parse(const char *text);
 /* Takes the call that the thread was seen in, if that is the one that the signal interrupted. */
 void waits_identify(struct wait *wait, const struct system_call *seen);
 
-/* The whole of a handler that blocks every signal. The errand says what it learns of the wait. */
-typedef void wait_errand(struct wait *wait);
-void waits_serve(ucontext_t *context, wait_errand *errand);
+/* The whole of a handler that blocks every signal. The callback says what it learns of the wait. */
+typedef void wait_callback(struct wait *wait);
+void waits_serve(ucontext_t *context, wait_callback *callback);

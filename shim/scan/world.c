@@ -8,11 +8,11 @@
 
 /* How long to wait for a thread that the program runs with the signal blocked, and for one that
  * needs only its turn on a processor, or stays in a hook or in the kernel. */
-#define BLOCKED_PATIENCE (250 * MILLISECONDS)
-#define PATIENCE (3000 * MILLISECONDS)
+#define BLOCKED_TIMEOUT (250 * MILLISECONDS)
+#define TIMEOUT (3000 * MILLISECONDS)
 /* For one that is running, and may be about to wait. The signal must not find it in a call that it
  * was not seen in. */
-#define RUNNING_PATIENCE (2 * MILLISECONDS)
+#define RUNNING_TIMEOUT (2 * MILLISECONDS)
 
 enum {
     ASLEEP_ROUNDS = 3,
@@ -83,7 +83,7 @@ static bool blocks_signal(const struct task *task, const struct proc_status *sta
 {
     if (status->tells_signals || stop.signal < 0)
         return stop.signal < 0 || mask_has(status->blocked, stop.signal);
-    return task->signalled && clock_time() - stop.start_time > BLOCKED_PATIENCE;
+    return task->signalled && clock_time() - stop.start_time > BLOCKED_TIMEOUT;
 }
 
 /* The kernel shows the signals that sigwait waits for as unblocked, and would hand it ours. */
@@ -121,7 +121,7 @@ static void ask_to_park(int tid, void *context)
     if (blocks_signal(task, &status) || may_be_in_sigwait(tid, &status, call)) {
         task->rounds_asleep = status.state == 'S' ? task->rounds_asleep + 1 : 0;
         stop.waiting |= task->rounds_asleep < ASLEEP_ROUNDS &&
-                        (mask_has(status.blocked, SIGNAL_CANCEL) || waited < BLOCKED_PATIENCE);
+                        (mask_has(status.blocked, SIGNAL_CANCEL) || waited < BLOCKED_TIMEOUT);
         return;
     }
     stop.waiting = true;
@@ -130,7 +130,7 @@ static void ask_to_park(int tid, void *context)
     if (*call) /* Once more, as late as can be. */
         proc_read_task(tid, "syscall", call, sizeof call);
     struct system_call seen = waits_parse(call);
-    if (seen.pc ? seen.number == SYS_rt_sigtimedwait : *call && waited < RUNNING_PATIENCE)
+    if (seen.pc ? seen.number == SYS_rt_sigtimedwait : *call && waited < RUNNING_TIMEOUT)
         return;
     /* In the shim, it has an earlier signal already, or is waiting on from the last checkpoint. */
     task->seen = seen.pc && !span_has(host.shim, seen.pc) ? seen : task->seen;
@@ -151,7 +151,7 @@ static void note_parked(struct parked *parked)
     }
 }
 
-static struct world survivors(void)
+static struct world living_tasks(void)
 {
     POOL_EACH (struct thread, thread, &thread_pool) {
         struct task *task = thread->item.taken && thread->tid ? task_of(thread->tid) : NULL;
@@ -181,13 +181,13 @@ struct world world_stop(struct parked *self, uint64_t blocked)
         stop.waiting = false;
         int error = proc_each_task(ask_to_park, NULL);
         stop.world.error = error ? -error : stop.world.error;
-        if (!stop.waiting || clock_time() - stop.start_time > PATIENCE)
+        if (!stop.waiting || clock_time() - stop.start_time > TIMEOUT)
             break;
         sys_sleep(pause);
         parking_each(note_parked);
     }
     parking_each(note_parked);
-    return survivors();
+    return living_tasks();
 }
 
 void world_resume_and_unlock(bool process_ends)

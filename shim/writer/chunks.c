@@ -59,7 +59,7 @@ static void seal(struct chunks *chunks, uint64_t next_offset)
 
 struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, uint64_t stamp)
 {
-    if (gate.state == GATE_CLOSED)
+    if (tracing.state == TRACING_OFF)
         return NULL;
     /* Lanes start small, for the many threads that allocate little. */
     const struct spool_chunk *last = chunks->current.chunk;

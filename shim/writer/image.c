@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "format/record.h"
 
-struct gate gate;
+struct tracing tracing;
 struct spool_control *control;
 
 static _Atomic uint64_t never_solo;
@@ -127,7 +127,7 @@ void image_lose(int error)
 {
     uint32_t none = 0;
     atomic_compare_exchange_strong(&control->lost, &none, error);
-    gate.state = GATE_CLOSED;
+    tracing.state = TRACING_OFF;
 }
 
 bool image_is_own(void)

@@ -1,4 +1,4 @@
-/* This process image's file in the spool, and the gate that says whether events go to it.
+/* This process image's file in the spool, and the tracing that says whether events go to it.
  *
  * No descriptor is kept: the file is opened by its absolute path whenever it must grow. Its
  * mappings are not inherited, so a child can never write into its parent's trace. */
@@ -7,16 +7,16 @@
 #include "base/sys.h"
 #include "format/spool.h"
 
-enum gate_state {
-    GATE_UNSTARTED, /* also in a new child: the kernel wipes the gate's page on any fork */
-    GATE_OPEN,
-    GATE_STOPPING, /* a checkpoint is stopping the threads */
-    GATE_CLOSED,   /* nothing is recorded, or nothing more */
+enum tracing_state {
+    TRACING_UNSTARTED, /* also in a new child: the kernel wipes the tracing's page on any fork */
+    TRACING_ON,
+    TRACING_PAUSED, /* a checkpoint is stopping the threads */
+    TRACING_OFF,    /* nothing is recorded, or nothing more */
 };
 
-extern struct gate {
+extern struct tracing {
     _Alignas(PAGE_BYTES_MAX) _Atomic int state;
-} gate;
+} tracing;
 
 extern struct spool_control *control;
 
@@ -36,7 +36,7 @@ void image_lose(int error);
 /* False in a vfork child, which shares its parent's memory and so its image. */
 bool image_is_own(void);
 
-static inline void gate_move(int from, int to)
+static inline void tracing_switch(int from, int to)
 {
-    atomic_compare_exchange_strong(&gate.state, &from, to);
+    atomic_compare_exchange_strong(&tracing.state, &from, to);
 }

@@ -27,7 +27,7 @@ static _Atomic unsigned forks_running;
 static union {
     struct spool_chunk chunk;
     uint8_t bytes[CHUNK_SIZE_MIN];
-} sink;
+} discard;
 
 struct lane *lane_take(struct thread *thread)
 {
@@ -43,7 +43,7 @@ struct lane *lane_take(struct thread *thread)
     lane->limit = 0;
     lane->idle_stamps = stamps_per_second(clocks.stamps) / SOLO_IDLES_PER_SECOND;
     walker_reset(&lane->walker);
-    recall_reset(&lane->recall);
+    stack_cache_reset(&lane->stack_cache);
     return lane;
 }
 
@@ -94,7 +94,7 @@ static COLD void start_chunk(struct lane *lane)
     lane->state = (struct record_state){.stamp = lane->chunk ? lane->state.stamp : now};
     lane->chunk = chunks_advance(&lane->chunks, lane->kind, lane->state.stamp);
     if (!lane->chunk)
-        lane->chunk = &sink.chunk;
+        lane->chunk = &discard.chunk;
     lane->cursor = lane->chunk->records;
     lane->token = (uint64_t)control->facts.pid << 32 | lane->chunks.lane;
     lane->written_tid = 0;
@@ -106,7 +106,7 @@ static COLD void start_chunk(struct lane *lane)
 
 static uintptr_t chunk_end(const struct spool_chunk *chunk)
 {
-    return (uintptr_t)chunk + (chunk == &sink.chunk ? sizeof sink : chunk->size);
+    return (uintptr_t)chunk + (chunk == &discard.chunk ? sizeof discard : chunk->size);
 }
 
 NOINLINE void lane_make_room(struct lane *lane, size_t size)
@@ -155,9 +155,9 @@ uint64_t lanes_reset(void)
     for (size_t kind = 0; kind < COUNT_OF(pools); kind++) {
         POOL_EACH (struct lane, lane, &pools[kind]) {
             last_stamp = lane->state.stamp > last_stamp ? lane->state.stamp : last_stamp;
-            recall_reset(&lane->recall);
+            stack_cache_reset(&lane->stack_cache);
             *lane = (struct lane){.item.next = lane->item.next,
-                                  .recall = lane->recall,
+                                  .stack_cache = lane->stack_cache,
                                   .walker = lane->walker,
                                   .scratch = lane->scratch};
         }

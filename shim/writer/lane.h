@@ -10,7 +10,7 @@
 
 #include "base/pool.h"
 #include "format/record.h"
-#include "unwind/recall.h"
+#include "unwind/stack_cache.h"
 #include "writer/chunks.h"
 #include "writer/image.h"
 
@@ -26,7 +26,7 @@ struct lane {
     uint64_t token;        /* what `solo_lane` has while it is this one */
     bool borrowed;         /* for one call only */
     struct thread *thread; /* null for a dictionary lane */
-    struct recall recall;
+    struct stack_cache stack_cache;
     struct walker walker;
 
     enum lane_kind kind;

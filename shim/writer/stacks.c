@@ -74,6 +74,6 @@ uint64_t stacks_walk(struct lane *lane, const struct call *call)
 uint32_t stacks_look_up(struct lane *lane, uint64_t key)
 {
     uint32_t number = cache_get(&stack_trie, key) ?: define(lane);
-    recall_learn(&lane->recall, &lane->walker, number);
+    stack_cache_add(&lane->stack_cache, &lane->walker, number);
     return number;
 }

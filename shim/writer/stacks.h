@@ -21,7 +21,7 @@ uint32_t stacks_look_up(struct lane *lane, uint64_t key);
  * The cache miss of looking a hash up can overlap whatever is done before the second half. */
 static ALWAYS_INLINE uint64_t stack_key(struct lane *lane, const struct call *call)
 {
-    uint64_t number = recall_stack(&lane->recall, call);
+    uint64_t number = stack_cache_find(&lane->stack_cache, call);
     return likely(number) ? number * 2 : stacks_walk(lane, call);
 }
 

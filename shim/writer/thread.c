@@ -7,10 +7,10 @@
 #include "base/host.h"
 #include "base/proc.h"
 
-static struct thread unborn = {.state = THREAD_UNBORN}, ended = {.state = THREAD_ENDED};
+static struct thread not_started = {.state = THREAD_NEW}, ended = {.state = THREAD_ENDED};
 static pthread_key_t exit_key;
 
-__thread struct thread *current_thread = &unborn;
+__thread struct thread *current_thread = &not_started;
 struct pool thread_pool;
 bool threads_were_started, threads_left_behind;
 
@@ -54,7 +54,7 @@ struct lane *thread_enter_first(struct thread *thread)
         threads_were_started = thread->libc_stack = true;
     thread->tid = SYS(SYS_gettid);
     thread->lane = lane_take(thread);
-    if (!thread->lane || (before != &unborn && before != &ended) ||
+    if (!thread->lane || (before != &not_started && before != &ended) ||
         !__atomic_compare_exchange_n(&current_thread, &before, thread, false, __ATOMIC_RELAXED,
                                      __ATOMIC_RELAXED)) {
         thread_release(thread);
@@ -97,10 +97,10 @@ static void on_thread_exit(void *value)
         pthread_setspecific(exit_key, thread);
         return;
     }
-    if (gate.state != GATE_OPEN && gate.state != GATE_STOPPING)
+    if (tracing.state != TRACING_ON && tracing.state != TRACING_PAUSED)
         return;
     /* It may be ending from a signal handler, with its lane in the middle of a record. */
-    bool lane_is_whole = thread->state == THREAD_NOMINAL;
+    bool lane_is_whole = thread->state == THREAD_OUTSIDE;
     thread->state = THREAD_INSIDE;
     atomic_signal_fence(memory_order_seq_cst);
     if (lane_is_whole)
@@ -138,7 +138,7 @@ void threads_reset(void)
     }
     if (threads_were_started)
         thread_stacks_each(abandon);
-    if (self == &unborn || self == &ended)
+    if (self == &not_started || self == &ended)
         return;
     self->tid = SYS(SYS_gettid);
     self->forking = self->daemonizing = false;

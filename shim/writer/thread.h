@@ -6,8 +6,8 @@
 #include "writer/thread_stacks.h"
 
 enum thread_state {
-    THREAD_UNBORN,  /* it has called no hook yet */
-    THREAD_NOMINAL, /* running the program's code */
+    THREAD_NEW,     /* it has called no hook yet */
+    THREAD_OUTSIDE, /* running the program's code */
     THREAD_INSIDE,  /* in a hook, with its lane in use */
     THREAD_ENDED,   /* past its destructors, though libc may still free its buffers */
 };

@@ -1,8 +1,8 @@
 /* A suite file: the commands that it would run, which are not run, and its figures of the stored
  * trace. */
+#include "bench/line.h"
 #include "harness.h"
 #include "output/report.h"
-#include "results/line.h"
 
 static void measure(const struct suite *suite, json_object *fixture)
 {

@@ -20,7 +20,7 @@ enum {
     TOP = 3
 };
 
-struct trial {
+struct fuzz_case {
     const char *path;
     struct run run;
     struct history history;
@@ -45,163 +45,163 @@ static const char *write_trace(const uint8_t *data, size_t size)
     return path;
 }
 
-static void report(struct trial *trial, const struct run *run, const filter *terms)
+static void report(struct fuzz_case *test, const struct run *run, const filter *terms)
 {
     struct report_options options = {.top = TOP, .terms = terms};
-    report_text(&trial->terminal, run, &options);
+    report_text(&test->terminal, run, &options);
     json_print(nowhere(), report_json(run, &options), false);
 }
 
-static void ask_why(struct trial *trial, struct inquiry inquiry)
+static void ask_why(struct fuzz_case *test, struct inquiry inquiry)
 {
     answer_list answers = {0};
-    if (inquiry_answer(&inquiry, &trial->run, NULL, &answers, &trial->error) == 0) {
-        why_text(&trial->terminal, &trial->run, &inquiry, &answers);
-        json_print(nowhere(), why_json(&trial->run, &inquiry, &answers), false);
+    if (inquiry_answer(&inquiry, &test->run, NULL, &answers, &test->error) == 0) {
+        why_text(&test->terminal, &test->run, &inquiry, &answers);
+        json_print(nowhere(), why_json(&test->run, &inquiry, &answers), false);
     }
     array_free(&answers);
 }
 
-static void show_differences(struct trial *trial)
+static void show_differences(struct fuzz_case *test)
 {
-    CLEANUP(json_writer_free) struct json_writer writer = {.run = &trial->run};
-    ARRAY_EACH (process, &trial->run.processes) {
+    CLEANUP(json_writer_free) struct json_writer writer = {.run = &test->run};
+    ARRAY_EACH (process, &test->run.processes) {
         ARRAY_EACH (checkpoint, &(*process)->checkpoints) {
             if (!checkpoint->difference.since)
                 continue;
             CLEANUP(json_release) json_object *object = json_new_object();
             json_add_difference(&writer, object, *process, checkpoint);
-            print_difference(&trial->terminal, &trial->run, *process, checkpoint);
+            print_difference(&test->terminal, &test->run, *process, checkpoint);
         }
     }
 }
 
-static void view(struct trial *trial, const filter *terms)
+static void view(struct fuzz_case *test, const filter *terms)
 {
-    struct range whole = {0, run_duration(&trial->run)};
-    json_print(nowhere(), view_document(&trial->history, terms, whole, &trial->error), false);
+    struct range whole = {0, run_duration(&test->run)};
+    json_print(nowhere(), view_document(&test->history, terms, whole, &test->error), false);
 }
 
-static void export_as(struct trial *trial, const struct export_format *format)
+static void export_as(struct fuzz_case *test, const struct export_format *format)
 {
     CLEANUP(run_free) struct run run;
     struct export export = {nowhere(), &run, .metric = METRIC_INUSE_SPACE};
     struct observer observer = {format->hear, &export, .wants_blocks = true};
     struct replay_options options = {.question.top = 1, .observer = &observer};
-    if (run_load(&run, trial->path, &options, &trial->error) == 0 && run.processes.count)
+    if (run_load(&run, test->path, &options, &test->error) == 0 && run.processes.count)
         format->finish(&export);
 }
 
 /* The rules are broken at once, so that a second replay looks for what is to blame. */
-static void check(struct trial *trial)
+static void check(struct fuzz_case *test)
 {
     static const char *const rules[][2] = {
         {"no-leaks", NULL}, {"max-peak", "1"}, {"max-retained", "load=1"}, {"wiped", "secret"}};
     CLEANUP(policy_free) struct policy policy = {0};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        policy_add_option(&policy, rules[i][0], rules[i][1], &trial->error);
+        policy_add_option(&policy, rules[i][0], rules[i][1], &test->error);
     assert(policy.rules.count == COUNT_OF(rules));
 
     CLEANUP(run_free) struct run run = {0};
     CLEANUP(judgement_free) struct judgement judgement;
     struct replay_options options = {.question.top = TOP};
-    judge(&judgement, &trial->run, &policy, NULL);
+    judge(&judgement, &test->run, &policy, NULL);
     if (judgement_ask(&judgement, &options) &&
-        run_load(&run, trial->path, &options, &trial->error) == 0) {
+        run_load(&run, test->path, &options, &test->error) == 0) {
         judgement_free(&judgement);
         judge(&judgement, &run, &policy, NULL);
     }
     judgement_take_answers(&judgement, &options);
     probes_free(&options.probes);
     print_verdict(&judgement);
-    json_print(nowhere(), starter_policy(&trial->run, NULL, 20, &trial->error), false);
+    json_print(nowhere(), starter_policy(&test->run, NULL, 20, &test->error), false);
 }
 
-static void compare(struct trial *trial, const struct run *candidate)
+static void compare(struct fuzz_case *test, const struct run *candidate)
 {
-    const struct run runs[SIDES] = {trial->run, *candidate};
+    const struct run runs[SIDES] = {test->run, *candidate};
     const struct process *processes[SIDES] = {run_main_process(&runs[BASELINE], NULL),
                                               run_main_process(&runs[CANDIDATE], NULL)};
     if (!processes[BASELINE] || !processes[CANDIDATE])
         return;
     CLEANUP(comparison_free) struct comparison comparison = {0};
     compare_traces(&comparison, runs, processes);
-    comparison_text(&trial->terminal, &comparison, TOP);
+    comparison_text(&test->terminal, &comparison, TOP);
     json_print(nowhere(), trace_comparison_json(&comparison, runs, TOP), false);
 }
 
-static void pack(struct trial *trial)
+static void pack(struct fuzz_case *test)
 {
     const char *path = scratch_file("packed", "", 0);
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     CLEANUP(run_free) struct run run = {0};
     struct replay_options options = {.question = {TOP, .site = "main"}};
-    if (pack_trace(trial->path, &trial->run, fd, NULL, &trial->error) == 0 &&
-        run_load(&run, path, &options, &trial->error) == 0)
-        compare(trial, &run);
+    if (pack_trace(test->path, &test->run, fd, NULL, &test->error) == 0 &&
+        run_load(&run, path, &options, &test->error) == 0)
+        compare(test, &run);
     close(fd);
 }
 
-static void report_all(struct trial *trial)
+static void report_all(struct fuzz_case *test)
 {
-    report(trial, &trial->run, &(filter){0});
+    report(test, &test->run, &(filter){0});
 }
 
-static void explain(struct trial *trial)
+static void explain(struct fuzz_case *test)
 {
-    ask_why(trial, (struct inquiry){.leaks = true, .question.top = TOP});
-    ask_why(trial, (struct inquiry){"secret", .question.top = TOP});
-    show_differences(trial);
+    ask_why(test, (struct inquiry){.leaks = true, .question.top = TOP});
+    ask_why(test, (struct inquiry){"secret", .question.top = TOP});
+    show_differences(test);
 }
 
-static void view_all(struct trial *trial)
+static void view_all(struct fuzz_case *test)
 {
-    json_print(nowhere(), run_document(&trial->run, TOP), false);
-    view(trial, &(filter){0});
+    json_print(nowhere(), run_document(&test->run, TOP), false);
+    view(test, &(filter){0});
 }
 
-static void filter_and_report(struct trial *trial)
+static void filter_and_report(struct fuzz_case *test)
 {
     filter terms = {0};
-    filter_add(&terms, FILTER_SIZE, "20..", &trial->error);
-    filter_add(&terms, FILTER_HIDE, "main", &trial->error);
+    filter_add(&terms, FILTER_SIZE, "20..", &test->error);
+    filter_add(&terms, FILTER_HIDE, "main", &test->error);
     assert(terms.count == 2);
-    view(trial, &terms);
+    view(test, &terms);
 
     CLEANUP(choice_free) struct choice choice;
-    int result = choice_make(&choice, &trial->history, &terms, &trial->error);
+    int result = choice_make(&choice, &test->history, &terms, &test->error);
     assert(result == 0);
     CLEANUP(sieve_free) struct sieve sieve = choice_sieve(&choice);
     CLEANUP(run_free) struct run run;
     struct replay_options options = {.question.top = 1, .sieve = &sieve};
-    result = run_load(&run, trial->path, &options, &trial->error);
+    result = run_load(&run, test->path, &options, &test->error);
     assert(result == 0);
-    report(trial, &run, &terms);
+    report(test, &run, &terms);
     array_free(&terms);
 }
 
-/* For speed, an input's size picks one errand. HEAPSAKE_FUZZ_ALL asks for all of them. */
+/* For speed, an input's size picks one action. HEAPSAKE_FUZZ_ALL asks for all of them. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const errands[])(struct trial *) = {report_all,        explain, view_all,
-                                                      filter_and_report, check,   pack};
+    static void (*const actions[])(struct fuzz_case *) = {report_all,        explain, view_all,
+                                                          filter_and_report, check,   pack};
     static const struct export_format *const formats[] = {&pprof_format,  &folded_format,
                                                           &massif_format, &trace_event_format,
                                                           &csv_format,    &otlp_format};
-    const size_t count = COUNT_OF(errands) + COUNT_OF(formats);
-    struct trial trial = {write_trace(data, size), .terminal = narrow_terminal()};
+    const size_t count = COUNT_OF(actions) + COUNT_OF(formats);
+    struct fuzz_case test = {write_trace(data, size), .terminal = narrow_terminal()};
     struct replay_options options = {.question.top = TOP};
-    if (history_load(&trial.history, &trial.run, trial.path, options, &trial.error) < 0)
+    if (history_load(&test.history, &test.run, test.path, options, &test.error) < 0)
         return 0;
     for (size_t i = 0; i < count; i++) {
         if (i != size % count && !getenv("HEAPSAKE_FUZZ_ALL"))
             continue;
-        if (i < COUNT_OF(errands))
-            errands[i](&trial);
+        if (i < COUNT_OF(actions))
+            actions[i](&test);
         else
-            export_as(&trial, formats[i - COUNT_OF(errands)]);
+            export_as(&test, formats[i - COUNT_OF(actions)]);
     }
-    history_free(&trial.history);
-    run_free(&trial.run);
+    history_free(&test.history);
+    run_free(&test.run);
     return 0;
 }

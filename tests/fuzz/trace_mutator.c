@@ -175,7 +175,7 @@ static struct note *choose_lane_entry(struct mutation *mutation, const item_list
     size_t total = 0;
     ARRAY_EACH (entry, entries) {
         struct note *note = &entry->note;
-        if ((note->type == ENTRY_PIECE || note->type == ENTRY_PACKED) && note->size)
+        if ((note->type == ENTRY_SLICE || note->type == ENTRY_PACKED) && note->size)
             chosen = below(mutation, total += note->size) < note->size ? note : chosen;
     }
     return chosen;
@@ -187,11 +187,11 @@ static bytes joined(const item_list *entries)
     struct map lengths = {0}; /* of each chunk so far, plus one */
     ARRAY_EACH (entry, entries) {
         uint64_t *numbers = entry->note.numbers;
-        if (entry->note.type == ENTRY_PIECE) {
+        if (entry->note.type == ENTRY_SLICE) {
             uint32_t *length =
-                map_slot(&lengths, hash_bytes(0, numbers, PIECE_OFFSET * sizeof *numbers));
-            numbers[PIECE_OFFSET] = *length ? *length - 1 : 0;
-            *length = numbers[PIECE_OFFSET] + entry->note.size + 1;
+                map_slot(&lengths, hash_bytes(0, numbers, SLICE_OFFSET * sizeof *numbers));
+            numbers[SLICE_OFFSET] = *length ? *length - 1 : 0;
+            *length = numbers[SLICE_OFFSET] + entry->note.size + 1;
         }
         put_note(&out, &entry->note);
     }
@@ -235,7 +235,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     array_push(&mutation.numbers, 1);
     item_list entries = entries_of(&mutation, data, size);
     struct note *lane = below(&mutation, 4) ? choose_lane_entry(&mutation, &entries) : NULL;
-    if (lane && lane->type == ENTRY_PIECE && below(&mutation, 8)) {
+    if (lane && lane->type == ENTRY_SLICE && below(&mutation, 8)) {
         change_piece(&mutation, lane);
     } else if (lane) {
         change_bytes(&mutation, lane);

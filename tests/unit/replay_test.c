@@ -26,7 +26,7 @@ static int write_trace(const struct note *entry, const uint8_t *records, const u
     trace_writer_start(&writer, fd, 1);
     PUT(ENTRY_IMAGE, .numbers = {1, 100, 1, 5}, .bytes = "system", .size = 6);
     trace_writer_put(&writer, entry);
-    PUT(ENTRY_PIECE, .numbers = {1, 1}, .bytes = records, .size = end - records);
+    PUT(ENTRY_SLICE, .numbers = {1, 1}, .bytes = records, .size = end - records);
     PUT(ENTRY_IMAGE_END, .numbers = {1, ENDING_EXIT});
     PUT(.type = ENTRY_END);
     ck_assert(trace_writer_flush(&writer));

@@ -1,4 +1,4 @@
-/* Events that are dealt out to lanes, cut into pieces and written to a file come back through the
+/* Events that are dealt out to lanes, cut into slices and written to a file come back through the
  * reader and the merge in their first order. */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -43,14 +43,14 @@ static bool one_in(uint64_t count)
     return unit_random(&seed) % count == 0;
 }
 
-static void send_piece(size_t index)
+static void send_slice(size_t index)
 {
     struct source_lane *lane = &lanes[index];
     if (!lane->unsent.count)
         return;
     /* A spool that is read after a killed `record` repeats what the file has. */
     for (int copies = 1 + one_in(10); copies--;)
-        PUT(ENTRY_PIECE,
+        PUT(ENTRY_SLICE,
             .numbers = {1 + index % IMAGES, 1 + index, lane->sequence, lane->offset,
                         lane->offset ? 0 : lane->base_stamp},
             .bytes = lane->unsent.items, .size = lane->unsent.count);
@@ -67,7 +67,7 @@ static void send_piece(size_t index)
 static void send_all(void)
 {
     for (size_t lane = 0; lane < LANES; lane++)
-        send_piece(lane);
+        send_slice(lane);
 }
 
 static void write_event(size_t number, size_t lane, uint64_t stamp)
@@ -97,7 +97,7 @@ static size_t write_trace(int fd)
         stamp += 1 + unit_random_number(&seed) % 100000;
         write_event(number, lane, number && lane == previous && one_in(2) ? 0 : stamp);
         if (one_in(30))
-            send_piece(unit_random(&seed) % LANES);
+            send_slice(unit_random(&seed) % LANES);
         if (one_in(500)) {
             send_all();
             PUT(ENTRY_WATERMARK, .numbers = {stamp - unit_random(&seed) % stamp / 8});

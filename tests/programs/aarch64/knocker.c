@@ -19,7 +19,7 @@ int main(void)
     EXPECT(control != MAP_FAILED);
     memcpy(control->checkpoint_name, "knocked", sizeof "knocked");
     control->asked++;
-    EXPECT(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), KNOCK_SIGNAL,
+    EXPECT(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), CHECKPOINT_REQUEST_SIGNAL,
                    &(siginfo_t){.si_code = SI_QUEUE}) == 0);
     EXPECT(control->served == 1);
     return 0;

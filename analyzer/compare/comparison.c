@@ -1,4 +1,4 @@
-#include "results/comparison.h"
+#include "compare/comparison.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The lines of a results file, as `bench` writes them. */
 #pragma once
 
+#include "bench/suite.h"
 #include "model/run.h"
-#include "results/suite.h"
 
 #define RESULTS_HARNESS "heapsake"
 enum {

@@ -1,11 +1,11 @@
-#include "record/sampler.h"
+#include "record/monitor.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/now.h"
-#include "record/visitor.h"
+#include "record/control.h"
 
 static uint64_t read_rss(const char *path)
 {
@@ -35,49 +35,49 @@ uint64_t process_rss(uint32_t pid)
 }
 
 /* The interval runs from the end of one to the start of the next, so that the program moves on. */
-static void ask_for_checkpoint(const struct sampler *sampler, struct sampled_image *image,
+static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_image *image,
                                const struct spool_file *file)
 {
     uint64_t now = now_ns();
-    if (image->asked && !visitor_is_waiting(file)) {
+    if (image->asked && !control_request_pending(file)) {
         image->asked = false;
         image->checkpoint_time = now;
     }
     uint64_t since = MAX(image->checkpoint_time, file->control->facts.start_ns);
-    if (!image->asked && now >= since + sampler->checkpoint_interval_ns &&
-        visitor_lock(file, false)) {
-        visitor_withdraw(file); /* that of a ctl which was killed */
-        image->asked = !visitor_is_waiting(file);
+    if (!image->asked && now >= since + monitor->checkpoint_interval_ns &&
+        control_lock(file, false)) {
+        control_cancel_request(file); /* that of a ctl which was killed */
+        image->asked = !control_request_pending(file);
         if (image->asked)
-            visitor_ask(file, PERIODIC_CHECKPOINT);
-        visitor_unlock(file);
+            control_request_checkpoint(file, PERIODIC_CHECKPOINT);
+        control_unlock(file);
     }
     if (image->asked)
-        visitor_knock(file);
+        control_send_signal(file);
 }
 
-static void sample(void *context, const struct spool_file *file)
+static void poll_image(void *context, const struct spool_file *file)
 {
-    struct sampler *sampler = context;
+    struct monitor *monitor = context;
     uint32_t number = file->number;
-    struct sampled_image *image = array_at(&sampler->images, number);
-    if (sampler->checkpoint_interval_ns)
-        ask_for_checkpoint(sampler, image, file);
+    struct monitored_image *image = array_at(&monitor->images, number);
+    if (monitor->checkpoint_interval_ns)
+        ask_for_checkpoint(monitor, image, file);
     uint64_t rss = process_rss(file->pid);
     if (!rss || rss == image->rss)
         return;
     image->rss = rss;
 
     uint8_t bytes[RECORD_MAX + NOTE_HEAD_MAX + DECODE_PADDING];
-    struct record_state state = {.stamp = stamp_now(sampler->clock, clock_gettime)};
-    struct note note = {NOTE_SAMPLE, .numbers = {now_ns(), 0, rss}};
+    struct record_state state = {.stamp = stamp_now(monitor->clock, clock_gettime)};
+    struct note note = {NOTE_RSS, .numbers = {now_ns(), 0, rss}};
     uint8_t *end = record_put(bytes, &state, 0, (struct record){.kind = RECORD_NOTE});
-    SINK_PUT(sampler->sink, ENTRY_PIECE,
+    SINK_PUT(monitor->sink, ENTRY_SLICE,
              .numbers = {number, LANE_OBSERVER, image->count++, 0, state.stamp}, .bytes = bytes,
              .size = note_put_head(end, &note) - bytes);
 }
 
-void sampler_take(struct sampler *sampler, const struct spool *spool)
+void monitor_poll(struct monitor *monitor, const struct spool *spool)
 {
-    spool_each_running(spool, sample, sampler);
+    spool_each_running(spool, poll_image, monitor);
 }

@@ -1,4 +1,4 @@
-#include "symbols/dwarf_image.h"
+#include "symbols/dwarf_copy.h"
 
 #include <dwarf.h>
 #include <endian.h>
@@ -26,7 +26,7 @@ static const char section_names[SECTION_COUNT][24] = {
     [SECTION_LINE_STR] = ".debug_line_str", [SECTION_STR_OFFSETS] = ".debug_str_offsets",
 };
 
-/* The start of the image. The sections' contents follow. */
+/* The start of the copy. The sections' contents follow. */
 struct headers {
     Elf64_Ehdr file;
     Elf64_Shdr null, names, sections[SECTION_COUNT];
@@ -44,7 +44,7 @@ struct section {
     z_stream stream;
 };
 
-struct dwarf_image {
+struct dwarf_copy {
     struct headers *headers;
     struct section sections[SECTION_COUNT];
     Elf *elf;
@@ -131,9 +131,9 @@ static bool load(struct section *section, const struct elf_file *file)
     return true;
 }
 
-static void write_headers(struct dwarf_image *image)
+static void write_headers(struct dwarf_copy *copy)
 {
-    struct headers *headers = image->headers;
+    struct headers *headers = copy->headers;
     headers->file = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_DYN,
@@ -152,7 +152,7 @@ static void write_headers(struct dwarf_image *image)
     memcpy(headers->strings.sections, section_names, sizeof section_names);
     size_t offset = sizeof *headers;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
-        struct section *section = &image->sections[i];
+        struct section *section = &copy->sections[i];
         section->bytes = (uint8_t *)headers + offset;
         headers->sections[i] = (Elf64_Shdr){
             .sh_name = (Elf64_Word)(sizeof headers->strings.empty + i * sizeof section_names[0]),
@@ -165,65 +165,65 @@ static void write_headers(struct dwarf_image *image)
     }
 }
 
-static bool build(struct dwarf_image *image, const struct elf_file *file)
+static bool build(struct dwarf_copy *copy, const struct elf_file *file)
 {
-    size_t size = sizeof *image->headers;
+    size_t size = sizeof *copy->headers;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
-        measure(&image->sections[i], file, section_names[i]);
-        size += image->sections[i].size + 1;
+        measure(&copy->sections[i], file, section_names[i]);
+        size += copy->sections[i].size + 1;
     }
     /* The file only claims this size, so failing to get it is not the end of the process. */
-    image->headers = calloc(size, 1);
-    if (!image->headers)
+    copy->headers = calloc(size, 1);
+    if (!copy->headers)
         return false;
-    write_headers(image);
+    write_headers(copy);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
-        if (!load(&image->sections[i], file))
+        if (!load(&copy->sections[i], file))
             return false;
         if (i != SECTION_INFO && i != SECTION_LINE)
-            make_ready(&image->sections[i], UINT64_MAX);
+            make_ready(&copy->sections[i], UINT64_MAX);
     }
-    image->elf = elf_memory((char *)image->headers, size);
-    image->dwarf = image->elf ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
-    return image->dwarf && elf_file_unchanged(file);
+    copy->elf = elf_memory((char *)copy->headers, size);
+    copy->dwarf = copy->elf ? dwarf_begin_elf(copy->elf, DWARF_C_READ, NULL) : NULL;
+    return copy->dwarf && elf_file_unchanged(file);
 }
 
-struct dwarf_image *dwarf_image_read(const struct elf_file *file)
+struct dwarf_copy *dwarf_copy_read(const struct elf_file *file)
 {
-    struct dwarf_image *image = allocate(1, sizeof *image);
-    if (build(image, file))
-        return image;
-    dwarf_image_free(image);
+    struct dwarf_copy *copy = allocate(1, sizeof *copy);
+    if (build(copy, file))
+        return copy;
+    dwarf_copy_free(copy);
     return NULL;
 }
 
-void dwarf_image_free(struct dwarf_image *image)
+void dwarf_copy_free(struct dwarf_copy *copy)
 {
-    if (!image)
+    if (!copy)
         return;
-    dwarf_end(image->dwarf);
-    elf_end(image->elf);
+    dwarf_end(copy->dwarf);
+    elf_end(copy->elf);
     for (size_t i = 0; i < SECTION_COUNT; i++)
-        stop_inflating(&image->sections[i]);
-    free(image->headers);
-    free(image);
+        stop_inflating(&copy->sections[i]);
+    free(copy->headers);
+    free(copy);
 }
 
-Dwarf *dwarf_image_dwarf(const struct dwarf_image *image)
+Dwarf *dwarf_copy_dwarf(const struct dwarf_copy *copy)
 {
-    return image->dwarf;
+    return copy->dwarf;
 }
 
-struct cursor dwarf_image_section(struct dwarf_image *image, enum dwarf_section which)
+struct cursor dwarf_copy_section(struct dwarf_copy *copy, enum dwarf_section which)
 {
-    struct section *section = &image->sections[which];
+    struct section *section = &copy->sections[which];
     make_ready(section, UINT64_MAX);
     return (struct cursor){section->bytes, section->bytes + section->ready};
 }
 
-struct cursor dwarf_image_unit(struct dwarf_image *image, enum dwarf_section which, uint64_t offset)
+struct cursor dwarf_copy_unit(struct dwarf_copy *copy, enum dwarf_section which, uint64_t offset)
 {
-    struct section *section = &image->sections[which];
+    struct section *section = &copy->sections[which];
     offset = MIN(offset, section->size);
     make_ready(section, offset + LONGEST_LENGTH_FIELD);
     struct cursor rest = {section->bytes + offset, section->bytes + section->size};
@@ -234,28 +234,28 @@ struct cursor dwarf_image_unit(struct dwarf_image *image, enum dwarf_section whi
 }
 
 /* libdw 0.188 takes these offsets to be in the referring file, and so finds some other entry. */
-static bool follow_to_supplement(struct dwarf_image *image, const Dwarf_Attribute *reference,
+static bool follow_to_supplement(struct dwarf_copy *copy, const Dwarf_Attribute *reference,
                                  Dwarf_Die *target)
 {
     /* Null also for a reference in the supplementary file itself, which may have none. */
     Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(reference->cu));
     if (!supplement)
         return false;
-    const struct section *info = &image->sections[SECTION_INFO];
+    const struct section *info = &copy->sections[SECTION_INFO];
     struct cursor value = {reference->valp, info->bytes + info->size};
     uint64_t offset = cursor_fixed(&value, reference->form == DW_FORM_ref_sup4 ? 4 : 8);
     return dwarf_offdie(supplement, offset, target) != NULL;
 }
 
-bool dwarf_image_follow(struct dwarf_image *image, Dwarf_Die *die, unsigned attribute,
-                        Dwarf_Die *target)
+bool dwarf_copy_follow(struct dwarf_copy *copy, Dwarf_Die *die, unsigned attribute,
+                       Dwarf_Die *target)
 {
     Dwarf_Attribute reference;
     if (!dwarf_attr(die, attribute, &reference))
         return false;
     if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
-        return follow_to_supplement(image, &reference, target);
+        return follow_to_supplement(copy, &reference, target);
     if (reference.form == DW_FORM_ref_addr || reference.form == DW_FORM_ref_sig8)
-        dwarf_image_section(image, SECTION_INFO);
+        dwarf_copy_section(copy, SECTION_INFO);
     return dwarf_formref_die(&reference, target) != NULL;
 }

@@ -1,4 +1,4 @@
-#include "scan/survey.h"
+#include "scan/classify.h"
 
 #include <string.h>
 
@@ -6,11 +6,11 @@
 #include "base/host.h"
 
 /* The listing that the visitors below add to. */
-static struct regions *surveyed;
+static struct regions *classified;
 
 static void mark(uintptr_t start, uintptr_t end, int kind, uint64_t whose)
 {
-    regions_mark(surveyed, (struct span){start, end}, kind, whose);
+    regions_mark(classified, (struct span){start, end}, kind, whose);
 }
 
 /* For where the kernel does not say which pages are guards, as to a process that has dropped its
@@ -34,11 +34,11 @@ static struct span stack_of_thread(uintptr_t pointer, uintptr_t bottom)
 {
     bool first = pointer == host.first_thread;
     uintptr_t top = first ? host.initial_stack : pointer + glibc_thread.start;
-    const struct region *region = regions_find(surveyed, top - 1);
+    const struct region *region = regions_find(classified, top - 1);
     if (!region)
         return (struct span){0};
     bottom = bottom ?: region->stack_floor ?: probe_for_floor((struct span){region->span.start, top});
-    surveyed->unsure_of_stacks |= !bottom;
+    classified->unsure_of_stacks |= !bottom;
     return (struct span){bottom ? bottom : top, first ? region->span.end : top};
 }
 
@@ -47,9 +47,9 @@ static void mark_ended_stack(struct thread_stack *stack)
     uintptr_t pointer = stack->pointer;
     if (!pointer || !stack->of_libc)
         return;
-    const struct region *region = regions_find(surveyed, pointer);
+    const struct region *region = regions_find(classified, pointer);
     if (!glibc_is_descriptor(arch_thread_pointer())) {
-        surveyed->unsure_of_stacks = true;
+        classified->unsure_of_stacks = true;
         return;
     }
     /* With no descriptor there, libc has unmapped the stack. */
@@ -88,8 +88,8 @@ static void mark_task(const struct task *task)
     mark(pointer + glibc_thread.start, pointer + glibc_thread.end, RANGE_THREAD_LOCAL, task->tid);
     mark(pointer + host.allocator_tls.start, pointer + host.allocator_tls.end, RANGE_ALLOCATOR, 0);
     if (parked) {
-        regions_mark(surveyed, parked->shim_frames, RANGE_SHIM, 0);
-        regions_mark(surveyed, parked->fresh_stack, RANGE_SHIM, 0);
+        regions_mark(classified, parked->shim_frames, RANGE_SHIM, 0);
+        regions_mark(classified, parked->fresh_stack, RANGE_SHIM, 0);
     }
 }
 
@@ -103,12 +103,12 @@ static void mark_initial_stack(void)
 
 static void mark_shim(struct span span)
 {
-    regions_mark(surveyed, span, RANGE_SHIM, 0);
+    regions_mark(classified, span, RANGE_SHIM, 0);
 }
 
-void survey_memory(struct regions *regions, const struct world *world)
+void classify_memory(struct regions *regions, const struct world *world)
 {
-    surveyed = regions;
+    classified = regions;
     regions_list(regions);
     thread_stacks_each(mark_ended_stack);
 

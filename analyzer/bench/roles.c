@@ -1,4 +1,4 @@
-#include "results/roles.h"
+#include "bench/roles.h"
 
 #include "base/text.h"
 

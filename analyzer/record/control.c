@@ -1,4 +1,4 @@
-#include "record/visitor.h"
+#include "record/control.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,7 +12,7 @@
 
 #include "base/now.h"
 #include "base/text_file.h"
-#include "record/sampler.h"
+#include "record/monitor.h"
 
 /* Not flock, which says that the image lives. */
 static bool set_lock(const struct spool_file *file, int command, short type)
@@ -20,12 +20,12 @@ static bool set_lock(const struct spool_file *file, int command, short type)
     return fcntl(file->fd, command, &(struct flock){.l_type = type, .l_len = 1}) == 0;
 }
 
-bool visitor_lock(const struct spool_file *file, bool waits)
+bool control_lock(const struct spool_file *file, bool waits)
 {
     return set_lock(file, waits ? F_OFD_SETLKW : F_OFD_SETLK, F_WRLCK);
 }
 
-void visitor_unlock(const struct spool_file *file)
+void control_unlock(const struct spool_file *file)
 {
     set_lock(file, F_OFD_SETLK, F_UNLCK);
 }
@@ -56,8 +56,8 @@ static struct spool_chunk *add_chunk(const struct spool_file *file, struct spool
     *chunk =
         (struct spool_chunk){CHUNK_MAGIC, chunk_size(), last ? last->lane : ++control->lane_count,
                              .sequence = last ? last->sequence + 1 : 0, .base_stamp = stamp};
-    control->visitor_chunk = offset;
-    control->visitor_stamp = stamp;
+    control->ctl_chunk = offset;
+    control->ctl_stamp = stamp;
     if (last) {
         last->state = CHUNK_ABANDONED;
         last->next = offset;
@@ -74,9 +74,8 @@ static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
     uint64_t stamp = stamp_now(control->facts.clock, clock_gettime);
     if (solo)
         *solo = 0;
-    struct spool_chunk *chunk =
-        control->visitor_chunk ? map_chunk(file, control->visitor_chunk) : NULL;
-    if (control->visitor_chunk && !chunk)
+    struct spool_chunk *chunk = control->ctl_chunk ? map_chunk(file, control->ctl_chunk) : NULL;
+    if (control->ctl_chunk && !chunk)
         return -errno;
     if (!chunk ||
         sizeof *chunk + chunk->committed + RECORD_MAX + NOTE_HEAD_MAX + note->size > chunk_size()) {
@@ -87,17 +86,17 @@ static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
         if (!chunk)
             return -errno;
     }
-    struct record_state state = {.stamp = control->visitor_stamp};
+    struct record_state state = {.stamp = control->ctl_stamp};
     uint8_t *out = record_put(chunk->records + chunk->committed, &state, stamp,
                               (struct record){.kind = RECORD_NOTE});
     out = mempcpy(note_put_head(out, note), note->bytes, note->size);
-    control->visitor_stamp = state.stamp;
+    control->ctl_stamp = state.stamp;
     chunk->committed = out - chunk->records;
     munmap(chunk, chunk_size());
     return 0;
 }
 
-int visitor_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, enum note_type type,
+int control_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, enum note_type type,
                        const char *name)
 {
     clockid_t cpu;
@@ -108,7 +107,7 @@ int visitor_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, en
                       &(struct note){type, {now_ns(), cpu_ns, rss}, name, strlen(name)});
 }
 
-void visitor_ask(const struct spool_file *file, const char *name)
+void control_request_checkpoint(const struct spool_file *file, const char *name)
 {
     struct spool_control *control = file->control;
     memset(control->checkpoint_name, 0, sizeof control->checkpoint_name);
@@ -125,7 +124,7 @@ static char *find_status(uint32_t pid, pid_t tid, const char *text)
 static bool is_in_signal_set(uint32_t pid, pid_t tid, const char *key)
 {
     AUTO_FREE char *line = find_status(pid, tid, key);
-    return line && strtoull(line + strlen(key), NULL, 16) >> (KNOCK_SIGNAL - 1) & 1;
+    return line && strtoull(line + strlen(key), NULL, 16) >> (CHECKPOINT_REQUEST_SIGNAL - 1) & 1;
 }
 
 /* In another pid namespace, the image's pid is someone else's. A process that guards secrets hides
@@ -167,26 +166,27 @@ static void describe_wait(const struct spool_file *file, pid_t tid)
     AUTO_FREE char *path = format_string("/proc/%u/task/%d/syscall", file->pid, tid);
     AUTO_FREE char *line = find_line(path, "0x");
     if (line)
-        snprintf(file->control->knocked_wait, sizeof file->control->knocked_wait, "%s", line);
+        snprintf(file->control->signalled_syscall, sizeof file->control->signalled_syscall, "%s",
+                 line);
 }
 
 /* The signal kills a process that has no handler, so it is sent only to one that is sure to. */
-void visitor_knock(const struct spool_file *file)
+void control_send_signal(const struct spool_file *file)
 {
     struct spool_control *control = file->control;
     pid_t tid = control->started == control->asked ? 0 : choose_thread(file);
     if (!tid || is_in_signal_set(file->pid, tid, "SigPnd:") || !is_of_the_image(file, tid))
         return;
-    control->knocking++;
+    control->signal_senders++;
     if (is_in_signal_set(file->pid, tid, "SigCgt:") && !control->ending && !control->lost) {
         describe_wait(file, tid);
-        syscall(SYS_rt_tgsigqueueinfo, file->pid, tid, KNOCK_SIGNAL,
+        syscall(SYS_rt_tgsigqueueinfo, file->pid, tid, CHECKPOINT_REQUEST_SIGNAL,
                 &(siginfo_t){.si_code = SI_QUEUE});
     }
-    control->knocking--;
+    control->signal_senders--;
 }
 
-bool visitor_withdraw(const struct spool_file *file)
+bool control_cancel_request(const struct spool_file *file)
 {
     struct spool_control *control = file->control;
     uint32_t before = control->asked - 1;

@@ -1,9 +1,9 @@
 /* Two results files are compared only if they measured the same things, equally often. */
 #include <ctype.h>
 
-#include "results/comparison.h"
-#include "results/roles.h"
-#include "results/summary.h"
+#include "bench/roles.h"
+#include "compare/comparison.h"
+#include "compare/summary.h"
 
 static bool is_ignored(const struct results *file, const char *key, const key_list *ignored)
 {

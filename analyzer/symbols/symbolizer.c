@@ -1,4 +1,4 @@
-#include "symbols/namer.h"
+#include "symbols/symbolizer.h"
 
 #include "base/array.h"
 #include "base/map.h"
@@ -24,106 +24,106 @@ struct module {
     ARRAY(uint64_t) waiting; /* addresses that came first, in another lane */
 };
 
-struct namer {
+struct symbolizer {
     struct sink next;
     ARRAY(struct module) modules;
     struct map module_index, named;
     ARRAY(uint8_t) text;
 };
 
-struct namer *namer_new(struct sink next)
+struct symbolizer *symbolizer_new(struct sink next)
 {
-    struct namer *namer = allocate(1, sizeof *namer);
-    namer->next = next;
-    return namer;
+    struct symbolizer *symbolizer = allocate(1, sizeof *symbolizer);
+    symbolizer->next = next;
+    return symbolizer;
 }
 
-void namer_free(struct namer *namer)
+void symbolizer_free(struct symbolizer *symbolizer)
 {
-    ARRAY_EACH (module, &namer->modules) {
+    ARRAY_EACH (module, &symbolizer->modules) {
         if (module->file)
             symbol_file_close(module->file);
         free(module->description);
         array_free(&module->waiting);
     }
-    array_free(&namer->modules);
-    array_free(&namer->text);
-    map_free(&namer->module_index);
-    map_free(&namer->named);
-    free(namer);
+    array_free(&symbolizer->modules);
+    array_free(&symbolizer->text);
+    map_free(&symbolizer->module_index);
+    map_free(&symbolizer->named);
+    free(symbolizer);
 }
 
-static struct module *module_of(struct namer *namer, uint64_t key)
+static struct module *module_of(struct symbolizer *symbolizer, uint64_t key)
 {
-    struct module *module = array_keyed(&namer->modules, &namer->module_index, key);
+    struct module *module = array_keyed(&symbolizer->modules, &symbolizer->module_index, key);
     module->key = key;
     return module;
 }
 
 /* True the first time. */
-static bool mark_named(struct namer *namer, uint64_t key, uint64_t address)
+static bool mark_named(struct symbolizer *symbolizer, uint64_t key, uint64_t address)
 {
-    uint32_t *named = map_slot(&namer->named, key ^ hash_number(address));
+    uint32_t *named = map_slot(&symbolizer->named, key ^ hash_number(address));
     bool first = !*named;
     *named = 1;
     return first;
 }
 
-static void add_text(struct namer *namer, const char *text)
+static void add_text(struct symbolizer *symbolizer, const char *text)
 {
-    array_append(&namer->text, text, text ? strnlen(text, TEXT_BYTES_MAX) : 0);
-    array_push(&namer->text, 0);
+    array_append(&symbolizer->text, text, text ? strnlen(text, TEXT_BYTES_MAX) : 0);
+    array_push(&symbolizer->text, 0);
 }
 
-static void put_symbol(struct namer *namer, const struct module *module, uint64_t address)
+static void put_symbol(struct symbolizer *symbolizer, const struct module *module, uint64_t address)
 {
     const struct source_location *locations = NULL;
     size_t count = module->file ? symbol_file_resolve(module->file, address, &locations) : 0;
-    namer->text.count = 0;
+    symbolizer->text.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (i >= INLINE_DEPTH_MAX && i + 1 < count)
             continue;
         uint8_t line[VARINT_MAX];
-        array_append(&namer->text, line, varint_put(line, locations[i].line) - line);
-        add_text(namer, locations[i].function);
-        add_text(namer, locations[i].file);
+        array_append(&symbolizer->text, line, varint_put(line, locations[i].line) - line);
+        add_text(symbolizer, locations[i].function);
+        add_text(symbolizer, locations[i].file);
     }
-    SINK_PUT(namer->next, ENTRY_SYMBOL, .numbers = {module->key, address},
-             .bytes = namer->text.items, .size = namer->text.count);
+    SINK_PUT(symbolizer->next, ENTRY_SYMBOL, .numbers = {module->key, address},
+             .bytes = symbolizer->text.items, .size = symbolizer->text.count);
 }
 
 /* The first entry is empty, and says that the module was looked at. */
-static void put_globals(const struct namer *namer, const struct module *module)
+static void put_globals(const struct symbolizer *symbolizer, const struct module *module)
 {
     const struct global_symbol *globals = NULL;
     size_t count = module->file ? symbol_file_globals(module->file, &globals) : 0;
-    SINK_PUT(namer->next, ENTRY_GLOBAL, .numbers = {module->key});
+    SINK_PUT(symbolizer->next, ENTRY_GLOBAL, .numbers = {module->key});
     for (size_t i = 0; i < count; i++)
-        SINK_PUT(namer->next, ENTRY_GLOBAL,
+        SINK_PUT(symbolizer->next, ENTRY_GLOBAL,
                  .numbers = {module->key, globals[i].address, globals[i].size},
                  .bytes = globals[i].name, .size = strnlen(globals[i].name, TEXT_BYTES_MAX));
 }
 
-static void name(struct namer *namer, struct module *module, uint64_t address)
+static void name(struct symbolizer *symbolizer, struct module *module, uint64_t address)
 {
     if (!module->description) {
         array_push(&module->waiting, address);
         return;
     }
-    if (!mark_named(namer, module->key, address))
+    if (!mark_named(symbolizer, module->key, address))
         return;
     if (!module->opened)
         module->file = symbol_file_open(&module->identity);
     module->opened = true;
     if (address == GLOBALS)
-        put_globals(namer, module);
+        put_globals(symbolizer, module);
     else
-        put_symbol(namer, module, address);
+        put_symbol(symbolizer, module, address);
 }
 
-static void describe(struct namer *namer, const struct note *note)
+static void describe(struct symbolizer *symbolizer, const struct note *note)
 {
-    struct module *module = module_of(namer, note->numbers[0]);
+    struct module *module = module_of(symbolizer, note->numbers[0]);
     size_t build_id_size = note->numbers[4];
     if (module->description || build_id_size > note->size)
         return;
@@ -132,40 +132,40 @@ static void describe(struct namer *namer, const struct note *note)
                                                 (const uint8_t *)module->description, build_id_size,
                                                 note->numbers[2], note->numbers[3]};
     ARRAY_EACH (address, &module->waiting)
-        name(namer, module, *address);
+        name(symbolizer, module, *address);
     array_free(&module->waiting);
 }
 
-static void read_dictionary(struct namer *namer, const struct note *piece)
+static void read_dictionary(struct symbolizer *symbolizer, const struct note *slice)
 {
-    const uint8_t *cursor = piece->bytes, *end = cursor + piece->size;
+    const uint8_t *cursor = slice->bytes, *end = cursor + slice->size;
     struct record_state state = {0};
     struct record record;
     struct note note;
     while (cursor < end && record_get(&cursor, end, &state, &record, &note) &&
            record.kind == RECORD_NOTE) {
         if (note.type == NOTE_MODULE)
-            describe(namer, &note);
+            describe(symbolizer, &note);
         else if (note.type == NOTE_FRAME)
-            name(namer, module_of(namer, note.numbers[1]), note.numbers[2]);
+            name(symbolizer, module_of(symbolizer, note.numbers[1]), note.numbers[2]);
         else if (note.type == NOTE_GLOBALS_WANTED)
-            name(namer, module_of(namer, note.numbers[0]), GLOBALS);
+            name(symbolizer, module_of(symbolizer, note.numbers[0]), GLOBALS);
     }
 }
 
 static void put_entry(void *context, const struct note *entry)
 {
-    struct namer *namer = context;
-    if (entry->type == ENTRY_PIECE && entry->numbers[PIECE_KIND] == LANE_DICTIONARY)
-        read_dictionary(namer, entry);
+    struct symbolizer *symbolizer = context;
+    if (entry->type == ENTRY_SLICE && entry->numbers[SLICE_KIND] == LANE_DICTIONARY)
+        read_dictionary(symbolizer, entry);
     else if (entry->type == ENTRY_SYMBOL)
-        mark_named(namer, entry->numbers[0], entry->numbers[1]);
+        mark_named(symbolizer, entry->numbers[0], entry->numbers[1]);
     else if (entry->type == ENTRY_GLOBAL)
-        mark_named(namer, entry->numbers[0], GLOBALS);
-    namer->next.put(namer->next.context, entry);
+        mark_named(symbolizer, entry->numbers[0], GLOBALS);
+    symbolizer->next.put(symbolizer->next.context, entry);
 }
 
-struct sink namer_sink(struct namer *namer)
+struct sink symbolizer_sink(struct symbolizer *symbolizer)
 {
-    return (struct sink){put_entry, namer};
+    return (struct sink){put_entry, symbolizer};
 }

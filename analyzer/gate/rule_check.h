@@ -3,7 +3,7 @@
 
 #include "gate/judgement.h"
 
-struct trial {
+struct rule_check {
     struct judgement *judgement;
     const struct rule *rule;
     struct finding *finding;
@@ -11,24 +11,24 @@ struct trial {
 };
 
 /* judgement.c */
-void trial_observe(const struct trial *trial, struct observation observation);
+void check_observe(const struct rule_check *check, struct observation observation);
 const char *judgement_text(struct judgement *judgement, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void judgement_warn(struct judgement *judgement, const char *warning);
 
 /* bounds.c: the rules about the run, its phases and its owners. */
-void try_bounds(const struct trial *trial);
+void check_bounds(const struct rule_check *check);
 bool rule_names_phase(const struct rule *rule, const struct phase *phase);
 const struct owner *owner_named(const struct process *process, const char *name);
 enum verdict compare_with_limit(const struct rule *rule, int64_t value);
 
 /* scans.c: the rules about checkpoints. */
-void try_scans(const struct trial *trial);
+void check_scans(const struct rule_check *check);
 /* Why a block that looks lost at a checkpoint may not be, or null. */
-const char *doubt_of_loss(const struct trial *trial, const struct checkpoint *checkpoint);
+const char *doubt_of_loss(const struct rule_check *check, const struct checkpoint *checkpoint);
 
 /* leaks.c */
-void try_leaks(const struct trial *trial, struct observation observation);
+void check_leaks(const struct rule_check *check, struct observation observation);
 
 /* evidence.c */
 void evidence_examine(struct judgement *judgement, const char *process);

@@ -1,4 +1,4 @@
-#include "results/summary.h"
+#include "compare/summary.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "results/formulas.h"
+#include "bench/formulas.h"
 
 #include <string.h>
 

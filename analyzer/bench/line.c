@@ -1,13 +1,13 @@
-#include "results/line.h"
+#include "bench/line.h"
 
 #include <gnu/libc-version.h>
 #include <openssl/evp.h>
 #include <time.h>
 
 #include "base/text.h"
+#include "bench/formulas.h"
+#include "bench/roles.h"
 #include "config.h"
-#include "results/formulas.h"
-#include "results/roles.h"
 
 static void add_about(json_object *about, char **command)
 {

@@ -5,8 +5,8 @@
 
 #include "base/sink.h"
 
-struct namer;
+struct symbolizer;
 
-struct namer *namer_new(struct sink next);
-struct sink namer_sink(struct namer *namer);
-void namer_free(struct namer *namer);
+struct symbolizer *symbolizer_new(struct sink next);
+struct sink symbolizer_sink(struct symbolizer *symbolizer);
+void symbolizer_free(struct symbolizer *symbolizer);

@@ -5,20 +5,20 @@
 #include "base/array.h"
 #include "trace/spool.h"
 
-struct sampled_image {
+struct monitored_image {
     uint64_t count, rss;
     uint64_t checkpoint_time; /* when the last was served */
     bool asked;
 };
 
-struct sampler {
+struct monitor {
     struct sink sink;
     enum stamp_clock clock;
-    uint64_t checkpoint_interval_ns;    /* or 0 */
-    ARRAY(struct sampled_image) images; /* by number */
+    uint64_t checkpoint_interval_ns;      /* or 0 */
+    ARRAY(struct monitored_image) images; /* by number */
 };
 
 /* 0 for a process that is gone. */
 uint64_t process_rss(uint32_t pid);
 
-void sampler_take(struct sampler *sampler, const struct spool *spool);
+void monitor_poll(struct monitor *monitor, const struct spool *spool);

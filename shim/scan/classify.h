@@ -4,4 +4,4 @@
 
 #include "scan/regions.h"
 
-void survey_memory(struct regions *regions, const struct world *world);
+void classify_memory(struct regions *regions, const struct world *world);

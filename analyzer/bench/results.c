@@ -1,4 +1,4 @@
-#include "results/file.h"
+#include "bench/results.h"
 
 #include <json_visit.h>
 #include <math.h>
@@ -6,8 +6,8 @@
 #include "base/json_input.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "results/line.h"
-#include "results/roles.h"
+#include "bench/line.h"
+#include "bench/roles.h"
 
 enum {
     FILE_BYTES_MAX = 256 << 20

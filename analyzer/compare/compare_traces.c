@@ -1,8 +1,8 @@
 /* Two traces are matched by names alone, as addresses and lines do not survive a rebuild. */
+#include "bench/line.h"
+#include "compare/comparison.h"
+#include "compare/summary.h"
 #include "format/hash.h"
-#include "results/comparison.h"
-#include "results/line.h"
-#include "results/summary.h"
 
 static json_object *process_summary(const struct process *process)
 {

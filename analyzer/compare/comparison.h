@@ -1,8 +1,8 @@
 /* A baseline beside a candidate: two results files, or two traces. */
 #pragma once
 
+#include "bench/results.h"
 #include "model/run.h"
-#include "results/file.h"
 
 enum side {
     BASELINE,

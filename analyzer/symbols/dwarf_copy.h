@@ -1,4 +1,4 @@
-/* A private copy of the DWARF sections that naming an address needs, as an ELF image for libdw.
+/* A private copy of the DWARF sections that naming an address needs, as an ELF copy for libdw.
  *
  * Given the file itself, libdw would inflate every section, hold a descriptor, and open other files
  * unchecked. Here the two largest sections are inflated only as far as they are used, so ask for a
@@ -25,22 +25,21 @@ enum dwarf_section {
     SECTION_COUNT
 };
 
-struct dwarf_image;
+struct dwarf_copy;
 
-/* Null if the file has no DWARF that can be read. The image keeps no reference to the file. */
-struct dwarf_image *dwarf_image_read(const struct elf_file *file);
-void dwarf_image_free(struct dwarf_image *image);
+/* Null if the file has no DWARF that can be read. The copy keeps no reference to the file. */
+struct dwarf_copy *dwarf_copy_read(const struct elf_file *file);
+void dwarf_copy_free(struct dwarf_copy *copy);
 
-Dwarf *dwarf_image_dwarf(const struct dwarf_image *image);
+Dwarf *dwarf_copy_dwarf(const struct dwarf_copy *copy);
 
 /* Makes a whole section ready. */
-struct cursor dwarf_image_section(struct dwarf_image *image, enum dwarf_section which);
+struct cursor dwarf_copy_section(struct dwarf_copy *copy, enum dwarf_section which);
 
 /* Makes a section ready up to the end of the unit at `offset`, where the cursor starts. */
-struct cursor dwarf_image_unit(struct dwarf_image *image, enum dwarf_section which,
-                               uint64_t offset);
+struct cursor dwarf_copy_unit(struct dwarf_copy *copy, enum dwarf_section which, uint64_t offset);
 
 /* The entry that an attribute refers to, made ready. `target` may be `die`. Use this in place of
  * dwarf_attr_integrate and dwarf_diename, which follow references by themselves. */
-bool dwarf_image_follow(struct dwarf_image *image, Dwarf_Die *die, unsigned attribute,
-                        Dwarf_Die *target);
+bool dwarf_copy_follow(struct dwarf_copy *copy, Dwarf_Die *die, unsigned attribute,
+                       Dwarf_Die *target);

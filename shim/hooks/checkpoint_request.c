@@ -1,4 +1,4 @@
-#include "hooks/knock.h"
+#include "hooks/checkpoint_request.h"
 
 #include "base/proc.h"
 #include "hooks/api.h"
@@ -9,7 +9,7 @@
 /* libc's, once it has cancelled a thread. It ignores a signal that it did not send. */
 static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
 
-static void answer(const void *wait, const struct registers *handler, void *stack)
+static void take_checkpoint(const void *wait, const struct registers *handler, void *stack)
 {
     static char name[NAME_BYTES_MAX + 1];
     uint32_t asked = control->asked, before = asked - 1;
@@ -22,32 +22,32 @@ static void answer(const void *wait, const struct registers *handler, void *stac
         __builtin_memcpy(name, control->checkpoint_name, NAME_BYTES_MAX);
         api_checkpoint_as(
             &self, stack,
-            (struct checkpoint_request){name, .blocked = self.wait->context->uc_sigmask.__val[0]});
+            (struct checkpoint_options){name, .blocked = self.wait->context->uc_sigmask.__val[0]});
         control->served = asked;
     }
 }
 
-static void serve_knock(struct wait *wait)
+static void serve_request(struct wait *wait)
 {
-    int state = gate.state;
-    if (state != GATE_OPEN && state != GATE_STOPPING)
+    int state = tracing.state;
+    if (state != TRACING_ON && state != TRACING_PAUSED)
         return;
-    struct system_call seen = waits_parse(control->knocked_wait);
+    struct system_call seen = waits_parse(control->signalled_syscall);
     waits_identify(wait, &seen);
     /* In fork the thread holds locks that keep others in their hooks, so it awaits the next. */
     if (current_thread->forking || control->ending || control->asked == control->started)
         return;
     /* Inside a hook the heap and the trace may disagree. */
     if (current_thread->state == THREAD_INSIDE)
-        parking_defer_knock();
+        parking_defer_request();
     else
-        arch_call_on_fresh_stack(wait, answer);
+        arch_call_on_fresh_stack(wait, take_checkpoint);
 }
 
-static void on_knock(int signal, siginfo_t *info, void *context)
+static void on_request_signal(int signal, siginfo_t *info, void *context)
 {
     if (info->si_code != SI_TKILL || !cancel_handler) {
-        waits_serve(context, serve_knock);
+        waits_serve(context, serve_request);
         return;
     }
     /* That one may never return, so it gets the mask that it expects. */
@@ -55,19 +55,19 @@ static void on_knock(int signal, siginfo_t *info, void *context)
     cancel_handler(signal, info, context);
 }
 
-void knock_hooks_register(void)
+void checkpoint_request_register(void)
 {
-    struct raw_action action = signal_action(KNOCK_SIGNAL);
-    if (action.handler == on_knock)
+    struct raw_action action = signal_action(CHECKPOINT_REQUEST_SIGNAL);
+    if (action.handler == on_request_signal)
         return;
     if (action.flags & SA_SIGINFO)
         cancel_handler = action.handler;
     else
         action = (struct raw_action){.flags = SA_SIGINFO | SA_RESTART | ARCH_SA_RESTORER,
                                      .restorer = arch_return_from_signal};
-    action.handler = on_knock;
+    action.handler = on_request_signal;
     action.mask = UINT64_MAX;
-    SYS(SYS_rt_sigaction, KNOCK_SIGNAL, &action, NULL, sizeof action.mask);
+    SYS(SYS_rt_sigaction, CHECKPOINT_REQUEST_SIGNAL, &action, NULL, sizeof action.mask);
 }
 
 /* The first call installs libc's own handler. */
@@ -76,15 +76,15 @@ EXPORT int pthread_cancel(pthread_t thread)
     hook_prepare();
     int error = real.pthread_cancel(thread);
     if (host.output)
-        knock_hooks_register();
+        checkpoint_request_register();
     return error;
 }
 
-void knocks_settle(void)
+void checkpoint_requests_drain(void)
 {
-    for (uint64_t waited = 0; waited < SECONDS && control->knocking; waited += MILLISECONDS)
+    for (uint64_t waited = 0; waited < SECONDS && control->signal_senders; waited += MILLISECONDS)
         sys_sleep(MILLISECONDS);
-    uint64_t set = signal_bit(KNOCK_SIGNAL);
+    uint64_t set = signal_bit(CHECKPOINT_REQUEST_SIGNAL);
     while (control->asked &&
            SYS(SYS_rt_sigtimedwait, &set, NULL, &(struct timespec){0}, sizeof set) > 0) {
     }

@@ -1,11 +1,11 @@
-#include "results/suite.h"
+#include "bench/suite.h"
 
 #include <ctype.h>
 #include <math.h>
 
 #include "base/json_input.h"
+#include "bench/results.h"
 #include "model/figures.h"
-#include "results/file.h"
 
 enum {
     SUITE_SCHEMA = 1,
