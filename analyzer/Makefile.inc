@@ -24,10 +24,14 @@ include analyzer/cmd/Makefile.inc
 include analyzer/compare/Makefile.inc
 include analyzer/export/Makefile.inc
 include analyzer/gate/Makefile.inc
+include analyzer/graph/Makefile.inc
+include analyzer/heap/Makefile.inc
 include analyzer/model/Makefile.inc
 include analyzer/output/Makefile.inc
 include analyzer/pack/Makefile.inc
+include analyzer/query/Makefile.inc
 include analyzer/record/Makefile.inc
+include analyzer/replay/Makefile.inc
 include analyzer/symbols/Makefile.inc
 include analyzer/trace/Makefile.inc
 include analyzer/viewer/Makefile.inc

@@ -130,7 +130,7 @@ static int run(int argc, char **argv)
 
     struct replay_options wanted = {
         export->out == stdout ? NULL : progress_of_reading, .question.top = 1,
-        .observer = &(struct observer){request.format->hear, export, .wants_blocks = true}};
+        .observer = &(struct observer){request.format->on_event, export, .wants_blocks = true}};
     load_filtered(&replayed, trace, wanted, &request.terms, export->selection.process);
     ARRAY_EACH (gap, &replayed.gaps)
         complain("the trace is incomplete: %s", *gap);

@@ -2,7 +2,7 @@
 
 #include "cmd/hints.h"
 #include "cmd/scratch.h"
-#include "model/filter/choice.h"
+#include "query/selection.h"
 
 bool take_filter_option(filter *terms, int option)
 {
@@ -41,8 +41,8 @@ static struct hint hint_of_filter(const struct run *run, const filter *terms)
                          [NAME_OF_OWNER] = filter_text(terms, FILTER_OWNER));
 }
 
-static struct sieve make_sieve(const char *path, const struct replay_options *options,
-                               const filter *terms)
+static struct block_mask make_mask(const char *path, const struct replay_options *options,
+                                   const filter *terms)
 {
     struct run run;
     struct history history;
@@ -56,25 +56,25 @@ static struct sieve make_sieve(const char *path, const struct replay_options *op
                  hint_of_filter(&run, terms).text);
         exit(STATUS_NO_VERDICT);
     }
-    struct sieve sieve = choice_sieve(&choice);
+    struct block_mask mask = selection_mask(&choice);
     choice_free(&choice);
     history_free(&history);
     run_free(&run);
-    return sieve;
+    return mask;
 }
 
 void load_filtered(struct run *run, const char *path, struct replay_options options,
                    const filter *terms, const char *process)
 {
-    CLEANUP(sieve_free) struct sieve sieve = {0};
+    CLEANUP(block_mask_free) struct block_mask mask = {0};
     if (terms->count) {
         path = readable_twice(path);
         filter scoped = {0};
         array_append(&scoped, terms->items, terms->count);
         if (process)
             array_push(&scoped, {FILTER_PROCESS, .text = process});
-        sieve = make_sieve(path, &options, &scoped);
-        options.sieve = &sieve;
+        mask = make_mask(path, &options, &scoped);
+        options.mask = &mask;
         array_free(&scoped);
     }
     replay_trace(run, path, &options);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cmd/command.h"
-#include "model/filter/filter.h"
-#include "model/filter/history.h"
+#include "model/filter.h"
+#include "query/history.h"
 
 enum {
     FIRST_FILTER_OPTION = 0x100

@@ -48,7 +48,7 @@ static int run(int argc, char **argv)
         give_up("%s", error.message);
     struct replay_options wanted = {
         .question.top = view.top,
-        .observer = &(struct observer){watch_hear, .context = &watch},
+        .observer = &(struct observer){watch_on_event, .context = &watch},
         .following = &(struct following){watch_idle, &watch, environment_clock(), timeout_ns}};
     if (strcmp(path, STANDARD_INPUT) != 0 && access(path, F_OK) != 0 && errno == ENOENT)
         complain("waiting for %s to be recorded", path);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "export/export.h"
-#include "model/blocks.h"
+#include "heap/blocks.h"
 
 #define HEADER \
     "pid,process,thread,size,phase,owner,last_owner,site,function,file,line,allocated_ns,freed_" \
@@ -77,63 +77,65 @@ static struct cells *start(struct export *export)
     return export->collected;
 }
 
-static void put_row(struct export *export, const struct news *news, const struct birth *birth)
+static void put_row(struct export *export, const struct replay_event *event,
+                    const struct birth *birth)
 {
     struct cells *cells = start(export);
-    fprintf(export->out, "%u,%s,%u,%" PRIu64 ",%s,%s,%s,%s,%" PRIu64, news->process->facts.pid,
-            name_cell(cells, process_name(news->process)), birth->tid, birth->size,
+    fprintf(export->out, "%u,%s,%u,%" PRIu64 ",%s,%s,%s,%s,%" PRIu64, event->process->facts.pid,
+            name_cell(cells, process_name(event->process)), birth->tid, birth->size,
             name_cell(cells, birth->origin.phase ?: NO_PHASE),
             name_cell(cells, birth->origin.owner), name_cell(cells, birth->last_owner),
             site_cells(cells, &export->run->stacks, birth->origin.stack), birth->time_ns);
-    if (news->kind == NEWS_FREED)
-        fprintf(export->out, ",%" PRIu64 "\n", news->time_ns);
+    if (event->kind == EVENT_FREED)
+        fprintf(export->out, ",%" PRIu64 "\n", event->time_ns);
     else
         fputs(",\n", export->out);
 }
 
-static void note_birth(struct ledger *ledger, const struct news *news)
+static void note_birth(struct ledger *ledger, const struct replay_event *event)
 {
     size_t place =
         ledger->vacant.count ? ledger->vacant.items[--ledger->vacant.count] : ledger->births.count;
-    *array_at(&ledger->births, place) = (struct birth){news->time_ns, news->amount.bytes,
-                                                       news->origin, news->origin.owner, news->tid};
-    blocks_put(&ledger->index, &(struct block){news->address, .size = place});
+    *array_at(&ledger->births, place) = (struct birth){
+        event->time_ns, event->amount.bytes, event->origin, event->origin.owner, event->tid};
+    blocks_put(&ledger->index, &(struct block){event->address, .size = place});
 }
 
-static void close_ledger(struct export *export, const struct news *news, struct ledger *ledger)
+static void close_ledger(struct export *export, const struct replay_event *event,
+                         struct ledger *ledger)
 {
     ARRAY_EACH (birth, &ledger->births)
         if (birth->last_owner)
-            put_row(export, news, birth);
+            put_row(export, event, birth);
     blocks_free(&ledger->index);
     array_free(&ledger->births);
     array_free(&ledger->vacant);
     free(ledger);
 }
 
-static void hear(void *context, const struct news *news)
+static void on_event(void *context, const struct replay_event *event)
 {
     struct export *export = context;
     const struct selection *selection = &export->selection;
-    struct ledger *ledger = *news->state;
-    if (news->kind == NEWS_BORN && !ledger) {
-        ledger = *news->state = allocate(1, sizeof *ledger);
-        ledger->wanted = process_matches(news->process, selection->process);
+    struct ledger *ledger = *event->state;
+    if (event->kind == EVENT_ALLOCATED && !ledger) {
+        ledger = *event->state = allocate(1, sizeof *ledger);
+        ledger->wanted = process_matches(event->process, selection->process);
     }
     if (!ledger)
         return;
-    bool changes = news->kind == NEWS_FREED || news->kind == NEWS_CAME;
-    struct block *entry = changes ? blocks_find(&ledger->index, news->address) : NULL;
+    bool changes = event->kind == EVENT_FREED || event->kind == EVENT_GAINED;
+    struct block *entry = changes ? blocks_find(&ledger->index, event->address) : NULL;
     if (entry)
-        ledger->births.items[entry->size].last_owner = news->origin.owner;
-    if (news->kind == NEWS_ENDED) {
-        close_ledger(export, news, ledger);
-    } else if (news->kind == NEWS_BORN && ledger->wanted &&
-               selection_has_owner(selection, news->origin.owner) &&
-               selection_is_open(selection, news->process)) {
-        note_birth(ledger, news);
-    } else if (news->kind == NEWS_FREED && entry) {
-        put_row(export, news, &ledger->births.items[entry->size]);
+        ledger->births.items[entry->size].last_owner = event->origin.owner;
+    if (event->kind == EVENT_ENDED) {
+        close_ledger(export, event, ledger);
+    } else if (event->kind == EVENT_ALLOCATED && ledger->wanted &&
+               selection_has_owner(selection, event->origin.owner) &&
+               selection_is_open(selection, event->process)) {
+        note_birth(ledger, event);
+    } else if (event->kind == EVENT_FREED && entry) {
+        put_row(export, event, &ledger->births.items[entry->size]);
         ledger->births.items[entry->size].last_owner = NULL;
         array_push(&ledger->vacant, entry->size);
         blocks_remove(&ledger->index, entry);
@@ -150,4 +152,4 @@ static bool finish(struct export *export)
     return true;
 }
 
-const struct export_format csv_format = {"csv", .hear = hear, .finish = finish};
+const struct export_format csv_format = {"csv", .on_event = on_event, .finish = finish};

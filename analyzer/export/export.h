@@ -52,7 +52,7 @@ struct export_format {
     const char *name;
     unsigned options;
     bool binary;
-    void (*hear)(void *export, const struct news *news);
+    void (*on_event)(void *export, const struct replay_event *event);
     /* After the replay. It frees what was collected. False if the output failed. */
     bool (*finish)(struct export *export);
 };

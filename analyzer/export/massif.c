@@ -152,4 +152,5 @@ static bool finish(struct export *export)
     return true;
 }
 
-const struct export_format massif_format = {"massif", .hear = profile_hear, .finish = finish};
+const struct export_format massif_format = {"massif", .on_event = profile_on_event,
+                                            .finish = finish};

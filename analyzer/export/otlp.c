@@ -59,4 +59,4 @@ static bool finish(struct export *export)
     return true;
 }
 
-const struct export_format otlp_format = {"otlp", TAKES_SIGNAL, false, tracks_hear, finish};
+const struct export_format otlp_format = {"otlp", TAKES_SIGNAL, false, tracks_on_event, finish};

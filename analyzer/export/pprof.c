@@ -191,5 +191,5 @@ static bool finish(struct export *export)
     return gzclose(writer.file) == Z_OK && status == Z_OK;
 }
 
-const struct export_format pprof_format = {"pprof", TAKES_MOMENT | TAKES_METRIC, true, profile_hear,
-                                           finish};
+const struct export_format pprof_format = {"pprof", TAKES_MOMENT | TAKES_METRIC, true,
+                                           profile_on_event, finish};

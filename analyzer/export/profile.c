@@ -59,26 +59,26 @@ static void keep_moment(struct process_profile *part)
 }
 
 static void count_bytes(struct profile *profile, struct process_profile *part,
-                        const struct news *news)
+                        const struct replay_event *event)
 {
-    struct origin origin = news->origin;
+    struct origin origin = event->origin;
     uint64_t key =
         hash_number(hash_number((uintptr_t)origin.owner) + (uintptr_t)origin.phase) + origin.stack;
     struct sample *sample = array_keyed(&part->samples, &part->index, key);
-    bool gained = news->kind == NEWS_BORN || news->kind == NEWS_CAME;
-    uint64_t bytes = gained ? news->amount.bytes : -news->amount.bytes;
+    bool gained = event->kind == EVENT_ALLOCATED || event->kind == EVENT_GAINED;
+    uint64_t bytes = gained ? event->amount.bytes : -event->amount.bytes;
     sample->origin = origin;
     settle_sample(profile, sample);
     if (gained)
-        amount_add(&sample->live, news->amount);
+        amount_add(&sample->live, event->amount);
     else
-        sample->live = amount_less(sample->live, news->amount);
+        sample->live = amount_less(sample->live, event->amount);
     part->live_bytes += bytes;
     if (!part->counting)
         return;
-    if (news->kind == NEWS_BORN)
-        amount_add(&sample->allocated, news->amount);
-    profile->now[AXIS_TURNOVER] += news->amount.bytes;
+    if (event->kind == EVENT_ALLOCATED)
+        amount_add(&sample->allocated, event->amount);
+    profile->now[AXIS_TURNOVER] += event->amount.bytes;
     move_total(profile, bytes);
 }
 
@@ -93,31 +93,31 @@ static struct process_profile *add_process(struct export *export, const struct p
     return part;
 }
 
-void profile_hear(void *context, const struct news *news)
+void profile_on_event(void *context, const struct replay_event *event)
 {
     struct export *export = context;
     const struct selection *selection = &export->selection;
-    if (news->kind == NEWS_TIME || news->kind == NEWS_RSS)
+    if (event->kind == EVENT_TIME || event->kind == EVENT_RSS)
         return;
     struct profile *profile = profile_of(export);
-    struct process_profile *part = *news->state =
-        *news->state ?: add_process(export, news->process);
-    if (news->kind == NEWS_PEAK && export->moment == MOMENT_UNFILTERED_PEAK)
+    struct process_profile *part = *event->state =
+        *event->state ?: add_process(export, event->process);
+    if (event->kind == EVENT_PEAK && export->moment == MOMENT_UNFILTERED_PEAK)
         ARRAY_EACH (each, &profile->processes)
             if ((*each)->counting)
                 keep_moment(*each);
     if (!part->wanted)
         return;
-    profile->now[AXIS_TIME] = news->time_ns;
-    if (news->kind <= NEWS_WENT && selection_has_owner(selection, news->origin.owner))
-        count_bytes(profile, part, news);
-    if (news->kind == NEWS_CHECKPOINT && export->checkpoint && part->counting &&
-        checkpoint_matches(news->checkpoint, export->checkpoint))
+    profile->now[AXIS_TIME] = event->time_ns;
+    if (event->kind <= EVENT_GAVE_UP && selection_has_owner(selection, event->origin.owner))
+        count_bytes(profile, part, event);
+    if (event->kind == EVENT_CHECKPOINT && export->checkpoint && part->counting &&
+        checkpoint_matches(event->checkpoint, export->checkpoint))
         keep_moment(part);
-    if (news->kind != NEWS_PHASE_BEGAN && news->kind != NEWS_PHASE_ENDED &&
-        news->kind != NEWS_ENDED)
+    if (event->kind != EVENT_PHASE_BEGAN && event->kind != EVENT_PHASE_ENDED &&
+        event->kind != EVENT_ENDED)
         return;
-    bool counting = news->kind != NEWS_ENDED && selection_is_open(selection, news->process);
+    bool counting = event->kind != EVENT_ENDED && selection_is_open(selection, event->process);
     /* It takes a pass over the samples, which a phase that repeats often makes dear. */
     if (part->counting && !counting && export->moment == MOMENT_END)
         keep_moment(part);

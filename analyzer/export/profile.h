@@ -36,7 +36,7 @@ struct profile {
 };
 
 /* For an export_format. */
-void profile_hear(void *export, const struct news *news);
+void profile_on_event(void *export, const struct replay_event *event);
 
 /* Once the replay is over. */
 struct profile *profile_finish(struct export *export);

@@ -109,5 +109,5 @@ static bool finish(struct export *export)
     return true;
 }
 
-const struct export_format trace_event_format = {"trace-event", .hear = tracks_hear,
+const struct export_format trace_event_format = {"trace-event", .on_event = tracks_on_event,
                                                  .finish = finish};

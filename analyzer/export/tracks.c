@@ -28,11 +28,11 @@ static void close_stretch(struct track *track)
 
 /* Bytes that change owner go and then come, under one stamp. So the first and the last point wait
  * for their stamp's final value, and the dip between the two is never drawn. */
-static void add_point(struct track *track, const struct news *news)
+static void add_point(struct track *track, const struct replay_event *event)
 {
-    struct point point = {news->stamp, track->value};
+    struct point point = {event->stamp, track->value};
     if (point.stamp >= track->stretch_end) {
-        uint64_t age = point.stamp - news->process->facts.start_stamp;
+        uint64_t age = point.stamp - event->process->facts.start_stamp;
         close_stretch(track);
         track->first = track->highest = point;
         track->stretch_end = point.stamp + MAX(age / STRETCH_DIVISOR, STRETCH_MIN);
@@ -42,8 +42,8 @@ static void add_point(struct track *track, const struct news *news)
     track->last = point;
 }
 
-static void change(struct process_tracks *part, const struct news *news, enum track_kind kind,
-                   const char *name, int64_t value)
+static void change(struct process_tracks *part, const struct replay_event *event,
+                   enum track_kind kind, const char *name, int64_t value)
 {
     struct track *track = array_keyed(&part->tracks, &part->index, (uintptr_t)name * 4 + kind);
     track->kind = kind;
@@ -52,38 +52,38 @@ static void change(struct process_tracks *part, const struct news *news, enum tr
                        ? (int64_t)((uint64_t)track->value + value)
                        : value;
     if (part->open)
-        add_point(track, news);
+        add_point(track, event);
 }
 
-void tracks_hear(void *context, const struct news *news)
+void tracks_on_event(void *context, const struct replay_event *event)
 {
     struct export *export = context;
     const struct selection *selection = &export->selection;
-    if (news->kind == NEWS_TIME)
+    if (event->kind == EVENT_TIME)
         return;
-    struct process_tracks *part = *news->state;
+    struct process_tracks *part = *event->state;
     if (!part) {
-        part = *news->state = allocate(1, sizeof *part);
-        *part = (struct process_tracks){news->process, .open = !selection->phase};
+        part = *event->state = allocate(1, sizeof *part);
+        *part = (struct process_tracks){event->process, .open = !selection->phase};
         array_push(list_of(export), part);
     }
-    if (news->kind <= NEWS_WENT && selection_has_owner(selection, news->origin.owner)) {
-        bool gained = news->kind == NEWS_BORN || news->kind == NEWS_CAME;
-        int64_t bytes = (int64_t)(gained ? news->amount.bytes : -news->amount.bytes);
-        change(part, news, TRACK_HEAP, NULL, bytes);
-        change(part, news, TRACK_OWNER, news->origin.owner, bytes);
-    } else if (news->kind == NEWS_RSS && news->rss_bytes) {
-        change(part, news, TRACK_RSS, NULL, (int64_t)news->rss_bytes);
-    } else if (news->kind == NEWS_COUNTER) {
-        change(part, news, TRACK_COUNTER, news->counter->name, news->counter->value);
-    } else if (news->kind == NEWS_ENDED ||
-               part->open != selection_is_open(selection, news->process)) {
+    if (event->kind <= EVENT_GAVE_UP && selection_has_owner(selection, event->origin.owner)) {
+        bool gained = event->kind == EVENT_ALLOCATED || event->kind == EVENT_GAINED;
+        int64_t bytes = (int64_t)(gained ? event->amount.bytes : -event->amount.bytes);
+        change(part, event, TRACK_HEAP, NULL, bytes);
+        change(part, event, TRACK_OWNER, event->origin.owner, bytes);
+    } else if (event->kind == EVENT_RSS && event->rss_bytes) {
+        change(part, event, TRACK_RSS, NULL, (int64_t)event->rss_bytes);
+    } else if (event->kind == EVENT_COUNTER) {
+        change(part, event, TRACK_COUNTER, event->counter->name, event->counter->value);
+    } else if (event->kind == EVENT_ENDED ||
+               part->open != selection_is_open(selection, event->process)) {
         /* Each track is drawn up to the edge of what is selected. */
         bool was_open = part->open;
-        part->open = selection_is_open(selection, news->process);
+        part->open = selection_is_open(selection, event->process);
         ARRAY_EACH (track, &part->tracks)
             if (was_open || part->open)
-                add_point(track, news);
+                add_point(track, event);
     }
 }
 

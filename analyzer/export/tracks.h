@@ -37,7 +37,7 @@ struct process_tracks {
 typedef ARRAY(struct process_tracks *) track_list;
 
 /* For an export_format. */
-void tracks_hear(void *export, const struct news *news);
+void tracks_on_event(void *export, const struct replay_event *event);
 
 /* Once the replay is over: those of the selected processes, in order of start. */
 track_list *tracks_finish(struct export *export);

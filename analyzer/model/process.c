@@ -76,7 +76,7 @@ int processes_by_interest(const void *first, const void *second)
                                     *(const struct process *const *)second);
 }
 
-void process_each_name(const struct process *process, name_visitor *visit, void *context)
+void process_each_name(const struct process *process, name_callback *visit, void *context)
 {
     visit(context, NAME_OF_PROCESS, process_name(process), process);
     ARRAY_EACH (phase, &process->phases)

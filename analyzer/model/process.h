@@ -202,8 +202,8 @@ enum name_kind {
 };
 
 /* `named` is the process, phase, owner, checkpoint, sentinel or root itself. */
-typedef void name_visitor(void *context, enum name_kind kind, const char *name, const void *named);
-void process_each_name(const struct process *process, name_visitor *visit, void *context);
+typedef void name_callback(void *context, enum name_kind kind, const char *name, const void *named);
+void process_each_name(const struct process *process, name_callback *visit, void *context);
 
 /* Of the occurrences of one path. Peaks and retained bytes are maxima; the rest are sums. */
 struct phase_summary {

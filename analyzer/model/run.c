@@ -1,7 +1,7 @@
 #include "model/run.h"
 
-#include "model/completeness.h"
-#include "model/image.h"
+#include "replay/completeness.h"
+#include "replay/image.h"
 #include "symbols/symbolizer.h"
 
 static void take_status(struct replay *replay, const struct note *entry)
@@ -50,9 +50,9 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
                             .question = &options->question,
                             &options->probes,
                             options->observer,
-                            options->sieve,
+                            options->mask,
                             .forgets = options->following,
-                            .tells_blocks = options->observer && options->observer->wants_blocks};
+                            .emits_blocks = options->observer && options->observer->wants_blocks};
     bool probed = options->probes.count;
     replay.merge = merge_new(
         (struct merge_consumer){&replay, image_begin, probed ? probed_events : heap_apply,

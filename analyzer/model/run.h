@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/observer.h"
-#include "model/probe.h"
-#include "model/sieve.h"
+#include "query/probe.h"
+#include "replay/block_mask.h"
+#include "replay/observer.h"
 #include "trace/reader.h"
 
 #define WHY_SHIM_IS_NOT_LOADED \
@@ -29,7 +29,7 @@ struct replay_options {
     struct question question;
     probe_list probes;               /* which the replay fills in */
     const struct observer *observer; /* or null */
-    struct sieve *sieve;             /* or null */
+    struct block_mask *mask;         /* or null */
     /* Unless it is null, the replay waits for the run to end, and keeps only what is still live. */
     const struct following *following;
 };

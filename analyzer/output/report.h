@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "model/filter/filter.h"
+#include "model/filter.h"
 #include "model/run.h"
 #include "output/terminal.h"
 

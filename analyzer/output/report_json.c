@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "model/ranking.h"
 #include "output/checkpoint_json.h"
 #include "output/report.h"
+#include "query/ranking.h"
 
 struct reporter {
     struct json_writer writer;

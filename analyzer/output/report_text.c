@@ -1,11 +1,11 @@
 #include <inttypes.h>
 
-#include "model/ranking.h"
 #include "output/checkpoint_text.h"
 #include "output/findings_text.h"
 #include "output/mappings_text.h"
 #include "output/phases_text.h"
 #include "output/report.h"
+#include "query/ranking.h"
 
 /* A run with more processes is listed in part, and shown in full only for its largest. */
 enum {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "model/inquiry.h"
 #include "output/terminal.h"
+#include "query/inquiry.h"
 
 json_object *why_json(const struct run *run, const struct inquiry *inquiry,
                       const answer_list *answers);

@@ -2,7 +2,7 @@
 
 #include "format/hash.h"
 #include "format/packed.h"
-#include "model/blocks.h"
+#include "heap/blocks.h"
 #include "symbols/symbolizer.h"
 #include "trace/writer.h"
 

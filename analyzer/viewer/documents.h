@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "model/filter/choice.h"
+#include "query/selection.h"
 
 /* What no filter changes. */
 json_object *run_document(const struct run *run, size_t top);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/filter/history.h"
+#include "query/history.h"
 
 /* Unless it is `served`, it has a view of each phase, owner and process too. */
 void page_write(FILE *out, const struct history *history, size_t top, bool served);

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "model/filter/series.h"
 #include "output/report.h"
+#include "query/series.h"
 #include "viewer/documents.h"
 
 static const struct share {
@@ -35,42 +35,42 @@ static void add_group(json_object *list, const char *name, const struct group *g
 }
 
 static void add_groups(json_object *document, const struct history *history,
-                       const struct tally *tally)
+                       const struct breakdown *breakdown)
 {
     json_object *sites = json_put_object(document, "sites");
-    const struct group *site = tally->sites.list.items;
-    json_put_column(sites, "stack", i, tally->sites.list.count, site[i].key);
+    const struct group *site = breakdown->sites.list.items;
+    json_put_column(sites, "stack", i, breakdown->sites.list.count, site[i].key);
     for (size_t which = 0; which < COUNT_OF(shares); which++)
-        json_put_column(sites, shares[which].name, i, tally->sites.list.count,
+        json_put_column(sites, shares[which].name, i, breakdown->sites.list.count,
                         share_value(&site[i].shares, which));
 
     json_object *phases = json_put_array(document, "phases"),
                 *owners = json_put_array(document, "owners"),
                 *threads = json_put_array(document, "threads"),
                 *processes = json_put_array(document, "processes");
-    ARRAY_EACH (group, &tally->phases.list)
-        add_group(phases, names_text(&tally->paths, group->key), group);
-    ARRAY_EACH (group, &tally->owners.list)
+    ARRAY_EACH (group, &breakdown->phases.list)
+        add_group(phases, names_text(&breakdown->paths, group->key), group);
+    ARRAY_EACH (group, &breakdown->owners.list)
         add_group(owners, history->owners.list.items[group->key], group);
-    ARRAY_EACH (group, &tally->threads.list)
+    ARRAY_EACH (group, &breakdown->threads.list)
         add_group(threads, NULL, group);
-    ARRAY_EACH (group, &tally->processes.list)
+    ARRAY_EACH (group, &breakdown->processes.list)
         add_group(processes, NULL, group);
 }
 
-static void add_sizes(json_object *list, const struct tally *tally)
+static void add_sizes(json_object *list, const struct breakdown *breakdown)
 {
     size_t first = 0, end = SIZE_CLASSES;
-    while (end && !tally->sizes[end - 1].blocks)
+    while (end && !breakdown->sizes[end - 1].blocks)
         end--;
-    while (first < end && !tally->sizes[first].blocks)
+    while (first < end && !breakdown->sizes[first].blocks)
         first++;
     for (size_t bits = first; bits < end; bits++) {
         json_object *object = json_put_object(list, NULL);
         json_put_number(object, "min_bytes", bits ? (UINT64_C(1) << (bits - 1)) + 1 : 0);
         json_put_number(object, "max_bytes", UINT64_C(1) << bits);
-        json_put_number(object, "allocations", tally->sizes[bits].blocks);
-        json_put_number(object, "allocated_bytes", tally->sizes[bits].bytes);
+        json_put_number(object, "allocations", breakdown->sizes[bits].blocks);
+        json_put_number(object, "allocated_bytes", breakdown->sizes[bits].bytes);
     }
 }
 
@@ -116,17 +116,17 @@ json_object *view_document(const struct history *history, const filter *terms, s
     CLEANUP(choice_free) struct choice choice;
     if (choice_make(&choice, history, terms, error) < 0)
         return NULL;
-    CLEANUP(tally_free) struct tally tally;
-    tally_count(&tally, &choice);
-    CLEANUP(series_free) struct series *series = series_new(&choice, &tally, window);
+    CLEANUP(breakdown_free) struct breakdown breakdown;
+    breakdown_make(&breakdown, &choice);
+    CLEANUP(series_free) struct series *series = series_new(&choice, &breakdown, window);
 
     json_object *document = json_new_object(), *peak = json_put_object(document, "peak");
     json_add_filter(document, terms);
     json_put_number(peak, "time_ns", history_time_after(history, choice.peak_tick));
     json_put_number(peak, "bytes", choice.peak_bytes);
-    add_shares(json_put_object(document, "totals"), &tally.total);
-    add_groups(document, history, &tally);
-    add_sizes(json_put_array(document, "sizes"), &tally);
+    add_shares(json_put_object(document, "totals"), &breakdown.total);
+    add_groups(document, history, &breakdown);
+    add_sizes(json_put_array(document, "sizes"), &breakdown);
     add_hidden(json_put_array(document, "hidden"), &history->run->stacks, terms);
     add_timeline(json_put_object(document, "timeline"), series);
     return document;

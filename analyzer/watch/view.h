@@ -1,9 +1,9 @@
 /* The state of a run at one moment of its replay, and the forms that `watch` gives it. */
 #pragma once
 
-#include "model/ranking.h"
 #include "model/run.h"
 #include "output/terminal.h"
+#include "query/ranking.h"
 
 typedef ARRAY(const struct process *) running_list;
 
@@ -29,8 +29,8 @@ void view_summary(struct terminal *terminal, const struct view *view);
 json_object *view_json(const struct view *view);
 
 /* A phase that has ended, a checkpoint, or the end of a process image. */
-json_object *news_json(const struct run *run, const struct news *news);
-void news_text(struct terminal *terminal, const struct news *news);
+json_object *event_json(const struct run *run, const struct replay_event *event);
+void event_text(struct terminal *terminal, const struct replay_event *event);
 
 /* A line of the stream, with its type and its time. */
 json_object *new_line(const char *type, uint64_t time_ns);

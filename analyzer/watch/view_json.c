@@ -57,26 +57,26 @@ json_object *view_json(const struct view *view)
     return line;
 }
 
-json_object *news_json(const struct run *run, const struct news *news)
+json_object *event_json(const struct run *run, const struct replay_event *event)
 {
     CLEANUP(json_writer_free) struct json_writer writer = {.run = run};
-    const struct process *process = news->process;
-    json_object *line = new_line(news->phase        ? "phase"
-                                 : news->checkpoint ? "checkpoint"
-                                                    : "process",
-                                 news->time_ns);
+    const struct process *process = event->process;
+    json_object *line = new_line(event->phase        ? "phase"
+                                 : event->checkpoint ? "checkpoint"
+                                                     : "process",
+                                 event->time_ns);
     json_add_identity(line, process);
     json_put_bool(line, "estimated", process->sample_bytes);
-    if (news->phase) {
-        json_add_phase(line, process, news->phase);
+    if (event->phase) {
+        json_add_phase(line, process, event->phase);
         /* Only the end tells what is unfreed, and how fast the stamps ran. */
         json_object_object_del(line, "unfreed_bytes");
-        uint64_t start_ns = news->phase->start.time_ns;
+        uint64_t start_ns = event->phase->start.time_ns;
         json_put_number(line, "start_us", (start_ns - MIN(start_ns, run->start_ns)) / 1000);
-    } else if (news->checkpoint) {
-        json_add_checkpoint(&writer, line, process, news->checkpoint);
+    } else if (event->checkpoint) {
+        json_add_checkpoint(&writer, line, process, event->checkpoint);
         json_object_object_del(line, "difference");
-        json_put_number(line, "time_us", news->time_ns / 1000);
+        json_put_number(line, "time_us", event->time_ns / 1000);
     } else {
         json_add_figures(json_put_object(line, "totals"), run_figures, process, &process->totals);
     }

@@ -86,20 +86,20 @@ void view_text(struct terminal *terminal, const struct view *view)
     array_free(&sites);
 }
 
-void news_text(struct terminal *terminal, const struct news *news)
+void event_text(struct terminal *terminal, const struct replay_event *event)
 {
-    struct words time = human_time(news->time_ns);
-    if (news->phase)
+    struct words time = human_time(event->time_ns);
+    if (event->phase)
         terminal_line(terminal, STYLE_PLAIN, "%8s  phase %s ended: peak %s, retained %s%s",
-                      time.text, news->phase->path, human_bytes(news->phase->peak_bytes).text,
-                      human_bytes(news->phase->retained_bytes).text, caveat(news->process));
-    else if (news->checkpoint)
+                      time.text, event->phase->path, human_bytes(event->phase->peak_bytes).text,
+                      human_bytes(event->phase->retained_bytes).text, caveat(event->process));
+    else if (event->checkpoint)
         terminal_line(terminal, STYLE_PLAIN, "%8s  checkpoint %s: %s live, %s unreachable",
-                      time.text, news->checkpoint->name,
-                      human_bytes(news->checkpoint->live.bytes).text,
-                      human_bytes(news->checkpoint->unreachable.bytes).text);
+                      time.text, event->checkpoint->name,
+                      human_bytes(event->checkpoint->live.bytes).text,
+                      human_bytes(event->checkpoint->unreachable.bytes).text);
     else
         terminal_line(terminal, STYLE_PLAIN, "%8s  %s (pid %u) ended: peak %s%s", time.text,
-                      process_name(news->process), news->process->facts.pid,
-                      human_bytes(news->process->totals.peak_bytes).text, caveat(news->process));
+                      process_name(event->process), event->process->facts.pid,
+                      human_bytes(event->process->totals.peak_bytes).text, caveat(event->process));
 }

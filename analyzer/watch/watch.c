@@ -97,36 +97,36 @@ static void reach(struct watch *watch, uint64_t time_ns)
         show(watch, last);
 }
 
-static void post_span(struct watch *watch, const struct news *news)
+static void post_span(struct watch *watch, const struct replay_event *event)
 {
     struct otlp_request *request = collector_request(watch->collector, OTLP_TRACES);
-    uint64_t time_ns = watch->view.run->start_ns + news->time_ns;
-    if (news->phase) {
-        otlp_add_phase(request, news->process, news->phase, false);
-    } else if (news->checkpoint) {
-        otlp_add_checkpoint(request, news->process, news->checkpoint,
-                            time_ns - MIN(time_ns, news->checkpoint->pause_ns));
+    uint64_t time_ns = watch->view.run->start_ns + event->time_ns;
+    if (event->phase) {
+        otlp_add_phase(request, event->process, event->phase, false);
+    } else if (event->checkpoint) {
+        otlp_add_checkpoint(request, event->process, event->checkpoint,
+                            time_ns - MIN(time_ns, event->checkpoint->pause_ns));
     } else {
-        otlp_add_process(request, news->process);
-        post_metrics(watch, news->process, news->time_ns);
+        otlp_add_process(request, event->process);
+        post_metrics(watch, event->process, event->time_ns);
     }
 }
 
-static void announce(struct watch *watch, const struct news *news)
+static void announce(struct watch *watch, const struct replay_event *event)
 {
     if (watch->form == FORM_JSON)
-        json_print(watch->terminal.out, news_json(watch->view.run, news), false);
+        json_print(watch->terminal.out, event_json(watch->view.run, event), false);
     else if (watch->form == FORM_LINES)
-        news_text(&watch->terminal, news);
+        event_text(&watch->terminal, event);
     if (watch->collector)
-        post_span(watch, news);
+        post_span(watch, event);
 }
 
 static void see_off(struct watch *watch, const struct process *process, bool watched)
 {
     const struct totals *totals = &process->totals;
     if (watched && watch->form == FORM_SCREEN && watch->running.count == 1) {
-        measure(watch, MAX(watch->heard_ns, watch->view.time_ns));
+        measure(watch, MAX(watch->last_event_ns, watch->view.time_ns));
         draw(watch);
     }
     if (watched) {
@@ -138,23 +138,24 @@ static void see_off(struct watch *watch, const struct process *process, bool wat
             watch->running.items[i] = watch->running.items[--watch->running.count];
 }
 
-void watch_hear(void *context, const struct news *news)
+void watch_on_event(void *context, const struct replay_event *event)
 {
     struct watch *watch = context;
-    watch->heard_ns = news->time_ns;
+    watch->last_event_ns = event->time_ns;
     /* The intervals that ended before a process began are shown without it. */
-    if (news->kind == NEWS_TIME || !*news->state)
-        reach(watch, news->time_ns);
-    if (!*news->state)
-        array_push(&watch->running, news->process);
-    *news->state = watch;
-    if (news->kind != NEWS_PHASE_ENDED && news->kind != NEWS_CHECKPOINT && news->kind != NEWS_ENDED)
+    if (event->kind == EVENT_TIME || !*event->state)
+        reach(watch, event->time_ns);
+    if (!*event->state)
+        array_push(&watch->running, event->process);
+    *event->state = watch;
+    if (event->kind != EVENT_PHASE_ENDED && event->kind != EVENT_CHECKPOINT &&
+        event->kind != EVENT_ENDED)
         return;
-    bool watched = process_matches(news->process, watch->process);
+    bool watched = process_matches(event->process, watch->process);
     if (watched)
-        announce(watch, news);
-    if (news->kind == NEWS_ENDED)
-        see_off(watch, news->process, watched);
+        announce(watch, event);
+    if (event->kind == EVENT_ENDED)
+        see_off(watch, event->process, watched);
 }
 
 /* The run is on this machine, so its clock is ours. */
@@ -173,7 +174,7 @@ void watch_finish(struct watch *watch)
 {
     const struct run *run = watch->view.run;
     if (watch->form == FORM_JSON) {
-        json_object *line = new_line("end", watch->heard_ns);
+        json_object *line = new_line("end", watch->last_event_ns);
         json_put_bool(line, "complete", run_complete(run));
         json_put_texts(line, "incomplete_reasons", &run->gaps);
         json_put_number(line, "allocations", watch->ended.blocks);
@@ -182,7 +183,7 @@ void watch_finish(struct watch *watch)
         json_print(watch->terminal.out, line, false);
     } else {
         terminal_heading(&watch->terminal, "The run has ended after %s, with a peak of %s.",
-                         human_time(watch->heard_ns).text,
+                         human_time(watch->last_event_ns).text,
                          human_bytes(run->combined_peak_bytes).text);
         print_gaps(&watch->terminal, run);
     }

@@ -19,15 +19,15 @@ struct watch {
     struct collector *collector; /* or null */
     void (*warn)(const char *text);
 
-    uint64_t heard_ns;   /* the time of the latest event */
-    uint64_t drawn_at;   /* by our own clock */
-    struct amount ended; /* what the processes that have ended allocated */
-    struct map warned;   /* by text */
+    uint64_t last_event_ns; /* the time of the latest event */
+    uint64_t drawn_at;      /* by our own clock */
+    struct amount ended;    /* what the processes that have ended allocated */
+    struct map warned;      /* by text */
     ARRAY(const struct process *) running;
 };
 
 /* For an observer, and for a replay's `on_idle`. */
-void watch_hear(void *watch, const struct news *news);
+void watch_on_event(void *watch, const struct replay_event *event);
 void watch_idle(void *watch);
 
 /* Once the replay is over. It frees the watch and its collector. */

@@ -86,7 +86,7 @@ static void export_as(struct fuzz_case *test, const struct export_format *format
 {
     CLEANUP(run_free) struct run run;
     struct export export = {nowhere(), &run, .metric = METRIC_INUSE_SPACE};
-    struct observer observer = {format->hear, &export, .wants_blocks = true};
+    struct observer observer = {format->on_event, &export, .wants_blocks = true};
     struct replay_options options = {.question.top = 1, .observer = &observer};
     if (run_load(&run, test->path, &options, &test->error) == 0 && run.processes.count)
         format->finish(&export);
@@ -171,9 +171,9 @@ static void filter_and_report(struct fuzz_case *test)
     CLEANUP(choice_free) struct choice choice;
     int result = choice_make(&choice, &test->history, &terms, &test->error);
     assert(result == 0);
-    CLEANUP(sieve_free) struct sieve sieve = choice_sieve(&choice);
+    CLEANUP(block_mask_free) struct block_mask mask = selection_mask(&choice);
     CLEANUP(run_free) struct run run;
-    struct replay_options options = {.question.top = 1, .sieve = &sieve};
+    struct replay_options options = {.question.top = 1, .mask = &mask};
     result = run_load(&run, test->path, &options, &test->error);
     assert(result == 0);
     report(test, &run, &terms);

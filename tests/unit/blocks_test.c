@@ -1,6 +1,6 @@
 /* The table of live blocks, against an array with a place for each possible address. */
 #include "base/array.h"
-#include "model/blocks.h"
+#include "heap/blocks.h"
 #include "unit.h"
 
 /* Few addresses keep the table small, so that runs wrap around its end. */

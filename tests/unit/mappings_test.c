@@ -1,5 +1,5 @@
 /* The list of mappings, against an array with a place for each address. */
-#include "model/mappings.h"
+#include "heap/mappings.h"
 #include "unit.h"
 
 START_TEST(the_list_matches_an_array)

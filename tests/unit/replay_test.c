@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "model/filter/tally.h"
+#include "query/breakdown.h"
 #include "trace/writer.h"
 #include "unit.h"
 
@@ -78,9 +78,9 @@ START_TEST(threads_that_had_one_id_are_filtered_apart)
     const filter terms = {&(struct term){FILTER_THREAD, .text = names[_i]}, .count = 1};
     CLEANUP(choice_free) struct choice choice;
     ck_assert_int_eq(choice_make(&choice, &history, &terms, &error), 0);
-    CLEANUP(tally_free) struct tally tally;
-    tally_count(&tally, &choice);
-    ck_assert_uint_eq(tally.total.allocated_bytes, _i + 1);
+    CLEANUP(breakdown_free) struct breakdown breakdown;
+    breakdown_make(&breakdown, &choice);
+    ck_assert_uint_eq(breakdown.total.allocated_bytes, _i + 1);
     close(fd);
 }
 

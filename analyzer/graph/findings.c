@@ -1,0 +1,78 @@
+#include "graph/findings.h"
+
+#include "replay/image.h"
+
+static bool is_wanted(const char *wanted, const char *name)
+{
+    return !wanted || (name && strcmp(wanted, name) == 0);
+}
+
+static void answer(struct findings *findings, const struct paths *paths)
+{
+    const struct graph *graph = findings->graph;
+    const struct replay *replay = graph->image->replay;
+    const struct question *question = replay->question;
+    if (!question->site && !question->owner && !question->phase)
+        return;
+    struct stack_filter filter = {&replay->run->stacks, .pattern = question->site};
+    chain_ends ends = {0};
+    for (uint32_t block = 0; block < graph->block_count; block++) {
+        struct origin origin = graph_origin(graph, block);
+        if (is_wanted(question->owner, origin.owner) &&
+            path_is_within(origin.phase, question->phase) &&
+            (!question->site || stack_filter_passes(&filter, origin.stack)))
+            array_push(&ends, {.block = block});
+    }
+    chains_build(&findings->checkpoint->answer, paths, &ends);
+    array_free(&ends);
+    stack_filter_free(&filter);
+}
+
+static void search_under_root(struct findings *findings, size_t root, const struct paths *paths)
+{
+    struct checkpoint *checkpoint = findings->checkpoint;
+    for (size_t i = 0; i < checkpoint->sentinels.count; i++) {
+        struct sentinel_under_root *under = array_at(&checkpoint->sentinels.items[i].roots, root);
+        ARRAY_EACH (end, &findings->hit_blocks.items[i])
+            under->hits += paths_reached(paths, end->block) ? end->hits : 0;
+        if (under->hits)
+            chains_build(&under->chains, paths, &findings->hit_blocks.items[i]);
+    }
+    const char *wanted = findings->graph->image->replay->question->root;
+    if (wanted && is_wanted(wanted, checkpoint->roots.items[root].total.name))
+        answer(findings, paths);
+}
+
+void findings_make(struct findings *findings)
+{
+    const struct graph *graph = findings->graph;
+    struct paths *paths = &findings->paths;
+    /* First, while the other tables are not yet taking memory. */
+    CLEANUP(dominators_free) struct dominator_tree tree = dominators_find(graph);
+
+    paths_start(paths, graph);
+    paths_search(paths, graph_apex(graph));
+    findings->reachable_count = paths->count;
+    paths_search_lost(paths);
+    for (size_t i = findings->reachable_count; i < paths->count; i++)
+        if (!graph->blocks[paths->order[i]].inherited)
+            amount_add(&findings->checkpoint->unreachable, graph_amount(graph, paths->order[i]));
+
+    hits_count(findings);
+    if (!graph->image->replay->question->root)
+        answer(findings, paths);
+    roots_measure_reach(findings, search_under_root);
+    roots_measure_exclusive(findings, &tree);
+    holders_rank(findings, &tree);
+    difference_find(findings);
+}
+
+void findings_free(struct findings *findings)
+{
+    paths_free(&findings->paths);
+    ARRAY_EACH (ends, &findings->hit_blocks)
+        array_free(ends);
+    array_free(&findings->hit_blocks);
+    array_free(&findings->hits);
+    array_free(&findings->root_holders);
+}

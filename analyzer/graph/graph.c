@@ -1,0 +1,217 @@
+#include "graph/graph.h"
+
+#include "format/hash.h"
+#include "graph/paths.h"
+#include "replay/image.h"
+
+/* Enough to see past a wrapper of malloc, and too few for recursion to split a structure much. */
+enum {
+    KIND_FRAMES = 4
+};
+
+#define FAR UINT32_MAX
+#define EDGES_MAX (UINT32_MAX / 2)
+
+struct origin graph_origin(const struct graph *graph, uint32_t block)
+{
+    return image_origin(graph->image, &graph->blocks[block]);
+}
+
+static uint64_t hash_kind(const struct stacks *stacks, struct origin origin)
+{
+    uint64_t hash = hash_number((uintptr_t)origin.owner) + (uintptr_t)origin.phase;
+    uint32_t stack = origin.stack;
+    for (int i = 0; i < KIND_FRAMES && stack >= STACK_FIRST; i++) {
+        hash = hash_number(hash) + stacks->nodes.items[stack].frame;
+        stack = stacks->nodes.items[stack].parent;
+    }
+    return hash;
+}
+
+static bool have_one_origin(const struct block *a, const struct block *b)
+{
+    return a->site == b->site && a->era == b->era && a->owner == b->owner;
+}
+
+static void classify(struct graph *graph)
+{
+    const struct stacks *stacks = &graph->image->replay->run->stacks;
+    struct map index = {0};
+    graph->kinds = allocate(graph->block_count, sizeof *graph->kinds);
+    for (uint32_t i = 0; i < graph->block_count; i++) {
+        if (i && have_one_origin(&graph->blocks[i], &graph->blocks[i - 1])) {
+            graph->kinds[i] = graph->kinds[i - 1];
+            continue;
+        }
+        struct origin origin = graph_origin(graph, i);
+        struct origin *kind = array_keyed(&graph->kind_origins, &index, hash_kind(stacks, origin));
+        if (!kind->owner)
+            *kind = origin;
+        graph->kinds[i] = kind - graph->kind_origins.items;
+    }
+    map_free(&index);
+}
+
+void graph_start(struct graph *graph, const struct image *image, struct block *blocks, size_t count)
+{
+    *graph = (struct graph){image, blocks, count, .first_piece = count};
+    while (graph->first_piece && blocks[graph->first_piece - 1].address & PIECE_TAG)
+        graph->first_piece--;
+    block_index_build(&graph->index, blocks, count);
+    graph_holder(graph, (struct holder){.kind = HOLDER_NOTHING});
+    classify(graph);
+}
+
+void graph_free(struct graph *graph)
+{
+    free(graph->blocks);
+    free(graph->kinds);
+    block_index_free(&graph->index);
+    array_free(&graph->holders);
+    array_free(&graph->first_edge);
+    array_free(&graph->edges);
+    array_free(&graph->far);
+    array_free(&graph->kind_origins);
+    array_free(&graph->late_edges);
+    map_free(&graph->holder_index);
+}
+
+uint32_t graph_holder(struct graph *graph, struct holder holder)
+{
+    uint64_t fields[] = {holder.kind, holder.tid, holder.stack, (uintptr_t)holder.name,
+                         (uintptr_t)holder.module};
+    struct holder *known =
+        array_keyed(&graph->holders, &graph->holder_index, hash_bytes(0, fields, sizeof fields));
+    *known = holder;
+    return graph->block_count + (known - graph->holders.items);
+}
+
+static struct edge pack_edge(struct graph *graph, uint32_t target, struct offsets offsets)
+{
+    if (offsets.offset < FAR && offsets.interior < FAR)
+        return (struct edge){target, offsets.offset, offsets.interior};
+    array_push(&graph->far, offsets);
+    return (struct edge){target, FAR, graph->far.count - 1};
+}
+
+struct offsets graph_offsets(const struct graph *graph, const struct edge *edge)
+{
+    return edge->offset == FAR ? graph->far.items[edge->interior]
+                               : (struct offsets){edge->offset, edge->interior};
+}
+
+/* Ends the edges of every node before this one. */
+static void move_to_node(struct graph *graph, uint32_t node)
+{
+    while (graph->first_edge.count <= node)
+        array_push(&graph->first_edge, graph->edges.count);
+}
+
+static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
+{
+    move_to_node(graph, source);
+    bool has_edges = graph->edges.count > graph->first_edge.items[source];
+    if (!has_edges || array_last(&graph->edges)->target != edge.target)
+        array_push(&graph->edges, edge);
+}
+
+void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets)
+{
+    graph->overflowed |= graph->edges.count + graph->late_edges.count >= EDGES_MAX;
+    if (source == target || graph->overflowed)
+        return;
+    struct edge edge = pack_edge(graph, target, offsets);
+    if (source < graph->first_piece)
+        append_edge(graph, source, edge);
+    else
+        array_push(&graph->late_edges, {source, edge});
+}
+
+static void add_loader_edges(struct graph *graph)
+{
+    const struct stacks *stacks = &graph->image->replay->run->stacks;
+    AUTO_FREE bool *loaders = allocate(graph->kind_origins.count, sizeof *loaders);
+    for (size_t kind = 0; kind < graph->kind_origins.count; kind++)
+        loaders[kind] =
+            stack_caller(stacks, graph->kind_origins.items[kind].stack)->flags & MODULE_LOADER;
+    for (uint32_t block = 0; block < graph->block_count; block++)
+        if (loaders[graph->kinds[block]])
+            graph_add_edge(graph, graph_holder(graph, (struct holder){.kind = HOLDER_LOADER}),
+                           block, (struct offsets){0});
+}
+
+static void add_backing_edges(struct graph *graph)
+{
+    uint32_t last = NO_NODE;
+    for (uint32_t piece = graph->first_piece; piece < graph->block_count; piece++) {
+        uint32_t backing = graph_block_at(graph, block_start(&graph->blocks[piece]));
+        if (backing != NO_NODE && backing != last)
+            graph_add_edge(graph, graph_holder(graph, (struct holder){.kind = HOLDER_PIECES}),
+                           backing, (struct offsets){0});
+        last = backing;
+    }
+}
+
+/* A counting sort, which keeps each node's edges in order of address. */
+static void place_late_edges(struct graph *graph)
+{
+    move_to_node(graph, graph_apex(graph));
+    uint32_t *first = graph->first_edge.items, base = graph->first_piece;
+    AUTO_FREE uint32_t *counts = allocate(graph_apex(graph) - base, sizeof *counts);
+    ARRAY_EACH (item, &graph->late_edges)
+        counts[item->source - base]++;
+    for (uint32_t node = base; node < graph_apex(graph); node++)
+        first[node + 1] = first[node] + counts[node - base];
+
+    array_extend(&graph->edges, first[graph_apex(graph)]);
+    ARRAY_EACH (item, &graph->late_edges)
+        graph->edges.items[first[item->source + 1] - counts[item->source - base]--] = item->edge;
+    array_free(&graph->late_edges);
+}
+
+/* Pieces hold their block only if nothing else does, or else no root could have it to itself. */
+static void drop_spare_backing_edges(struct graph *graph)
+{
+    CLEANUP(paths_free) struct paths paths;
+    paths_start(&paths, graph);
+    uint32_t pieces = graph_nothing(graph);
+    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++) {
+        if (graph_holder_at(graph, node)->kind == HOLDER_PIECES)
+            pieces = node;
+        else
+            paths_search(&paths, node);
+    }
+    const uint32_t *first = &graph->first_edge.items[pieces];
+    for (uint32_t edge = first[0]; edge < first[1]; edge++)
+        if (paths_reached(&paths, graph->edges.items[edge].target))
+            graph->edges.items[edge].target = graph_nothing(graph);
+}
+
+void graph_finish(struct graph *graph)
+{
+    add_loader_edges(graph);
+    add_backing_edges(graph);
+    place_late_edges(graph);
+    for (enum holder_kind kind = 0; kind <= HOLDER_NOTHING; kind++)
+        for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
+            if (graph_holder_at(graph, node)->kind == kind)
+                array_push(&graph->edges, {.target = node});
+    move_to_node(graph, graph_apex(graph) + 1);
+    if (graph->first_piece < graph->block_count)
+        drop_spare_backing_edges(graph);
+}
+
+uint32_t graph_block_at(const struct graph *graph, uint64_t address)
+{
+    uint32_t index =
+        block_index_search(&graph->index, block_index_bucket(&graph->index, address), address);
+    bool found = index != NO_NODE && (index >= graph->first_piece) == !!(address & PIECE_TAG) &&
+                 block_covers(&graph->blocks[index], address & ~PIECE_TAG);
+    return found ? index : NO_NODE;
+}
+
+size_t graph_top(const struct graph *graph, size_t count)
+{
+    size_t top = graph->image->replay->question->top;
+    return top ? MIN(top, count) : count;
+}

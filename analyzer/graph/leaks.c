@@ -1,0 +1,112 @@
+/* Groups the lost blocks by site, and tells the heads of structures from what hangs on them. */
+#include "graph/findings.h"
+
+static bool is_unfreed(const struct block *block, const struct block_table *live)
+{
+    const struct block *now = live ? blocks_find(live, block->address) : block;
+    return now && now->era == block->era;
+}
+
+static bool is_own_and_unfreed(const struct block *block, const struct block_table *live)
+{
+    return !block->inherited && is_unfreed(block, live);
+}
+
+/* For the lost blocks in the order of their paths. Returns the stack of the head of this one's
+ * structure. */
+static uint32_t follow_head(const struct findings *findings, uint32_t *head_stacks, uint32_t block)
+{
+    uint32_t parent = findings->paths.visits[block].parent;
+    return head_stacks[block] = parent == graph_nothing(findings->graph)
+                                    ? graph_origin(findings->graph, block).stack
+                                    : head_stacks[parent];
+}
+
+static void add_route(leak_routes *routes, struct map *index, const struct graph *graph,
+                      uint32_t head, uint32_t block)
+{
+    uint32_t stack = graph_origin(graph, block).stack;
+    struct leak_route *route = array_keyed(routes, index, map_pair(head, stack));
+    *route = (struct leak_route){head, stack, route->amount};
+    amount_add(&route->amount, graph_amount(graph, block));
+}
+
+static void find_inherited(struct findings *findings, const struct block_table *live,
+                           uint32_t *head_stacks)
+{
+    const struct graph *graph = findings->graph;
+    struct map index = {0};
+    for (size_t i = findings->reachable_count; i < findings->paths.count; i++) {
+        uint32_t node = findings->paths.order[i], head = follow_head(findings, head_stacks, node);
+        const struct block *block = &graph->blocks[node];
+        if (block->inherited && !block->stranded && is_unfreed(block, live))
+            add_route(&findings->checkpoint->lost.inherited, &index, graph, head, node);
+    }
+    map_free(&index);
+}
+
+/* Searches again without the blocks that cannot be leaks, if there are any. */
+static void narrow(struct findings *findings, const struct block_table *live)
+{
+    struct paths *paths = &findings->paths;
+    ARRAY(uint32_t) excluded = {0};
+    for (size_t i = findings->reachable_count; i < paths->count; i++)
+        if (!is_own_and_unfreed(&findings->graph->blocks[paths->order[i]], live))
+            array_push(&excluded, paths->order[i]);
+    if (excluded.count) {
+        paths_rewind(paths, findings->reachable_count);
+        ARRAY_EACH (block, &excluded)
+            paths_exclude(paths, *block);
+        paths_search_lost(paths);
+    }
+    array_free(&excluded);
+}
+
+static struct leak *leak_at(struct leaks *leaks, struct map *index, uint32_t stack)
+{
+    struct leak *leak = array_keyed(&leaks->sites, index, stack);
+    leak->stack = stack;
+    return leak;
+}
+
+static int by_blame(const void *first, const void *second)
+{
+    const struct leak *a = first, *b = second;
+    return COMPARE(b->direct.blocks != 0, a->direct.blocks != 0)
+               ?: COMPARE(b->direct.bytes + b->behind.bytes, a->direct.bytes + a->behind.bytes)
+               ?: COMPARE(b->indirect.bytes, a->indirect.bytes) ?: COMPARE(a->stack, b->stack);
+}
+
+void leaks_find(struct findings *findings, const struct block_table *live)
+{
+    const struct graph *graph = findings->graph;
+    const struct paths *paths = &findings->paths;
+    struct leaks *leaks = &findings->checkpoint->lost;
+    AUTO_FREE uint32_t *head_stacks = allocate(graph->block_count, sizeof *head_stacks);
+    if (findings->checkpoint->at_exit)
+        find_inherited(findings, live, head_stacks);
+    narrow(findings, live);
+
+    struct map sites = {0}, routes = {0};
+    chain_ends ends = {0};
+    for (size_t i = findings->reachable_count; i < paths->count; i++) {
+        uint32_t block = paths->order[i], parent = paths->visits[block].parent;
+        uint32_t stack = graph_origin(graph, block).stack;
+        struct amount amount = graph_amount(graph, block);
+        bool direct = parent == graph_nothing(graph);
+        uint32_t head = follow_head(findings, head_stacks, block);
+
+        struct leak *leak = leak_at(leaks, &sites, stack);
+        amount_add(direct ? &leak->direct : &leak->indirect, amount);
+        amount_add(direct ? &leaks->direct : &leaks->indirect, amount);
+        if (!direct)
+            amount_add(&leak_at(leaks, &sites, head)->behind, amount);
+        add_route(&leaks->routes, &routes, graph, head, block);
+        array_push(&ends, {.block = block});
+    }
+    array_sort(&leaks->sites, by_blame);
+    chains_build(&leaks->chains, paths, &ends);
+    array_free(&ends);
+    map_free(&sites);
+    map_free(&routes);
+}

@@ -1,0 +1,43 @@
+/* Shortest paths through the graph, by breadth-first search. */
+#pragma once
+
+#include "graph/graph.h"
+
+struct visit {
+    uint32_t parent; /* NO_NODE until it is reached */
+    uint32_t edge;   /* from there; NO_NODE at the head of a lost structure */
+    uint32_t root;   /* the holder at the start of its path */
+};
+
+struct paths {
+    const struct graph *graph;
+    struct visit *visits; /* by node */
+    uint32_t *order;      /* the nodes that were reached, the nearest first */
+    size_t count;
+};
+
+void paths_start(struct paths *paths, const struct graph *graph);
+void paths_free(struct paths *paths);
+
+/* Forgets all but the first `count` nodes that were reached. */
+void paths_rewind(struct paths *paths, size_t count);
+
+/* Reaches what a holder leads to, or with the apex, what any of them does. */
+void paths_search(struct paths *paths, uint32_t start);
+
+/* Keeps a block that is not reached out of later searches. It is given no path. */
+void paths_exclude(struct paths *paths, uint32_t block);
+
+/* Reaches all other blocks from HOLDER_NOTHING, through as few of them as will do: those that no
+ * other points to, and one of each cycle that nothing outside it points to. */
+void paths_search_lost(struct paths *paths);
+
+static inline bool paths_reached(const struct paths *paths, uint32_t node)
+{
+    return paths->visits[node].parent != NO_NODE;
+}
+
+static inline bool paths_lost(const struct paths *paths, uint32_t node)
+{
+    return paths->visits[node].root == graph_nothing(paths->graph);
+}

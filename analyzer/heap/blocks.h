@@ -1,0 +1,205 @@
+/* The live blocks of one process image, by address. A zeroed table is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+/* In the address of a piece of a pool. */
+#define PIECE_TAG (UINT64_C(1) << 63)
+
+struct block {
+    uint64_t address; /* 0 in an empty slot */
+    uint64_t size;
+    uint32_t slack; /* usable bytes past the size; of a sample, how many blocks it stands for */
+    uint32_t site;  /* of its process; an inherited block has its stack here instead */
+    uint32_t era;   /* when it was allocated */
+    uint32_t owner : 24;
+    uint32_t empty_array : 1; /* it may be just the count of one */
+    uint32_t stranded : 1;    /* it was out of reach already when it was inherited */
+    uint32_t masked : 1;      /* a mask has turned it away, whatever its owner */
+    uint32_t excluded : 1;    /* for that, or for its owner, it counts in no figure */
+    uint32_t pooled : 1;      /* pieces have been cut from it; their bytes have moved to `slack` */
+    uint32_t named : 1;       /* a root has had its address */
+    uint32_t inherited : 1;
+    uint32_t resizing : 1; /* a realloc of it is under way */
+};
+
+static inline uint64_t block_start(const struct block *block)
+{
+    return block->address & ~PIECE_TAG;
+}
+
+static inline uint64_t block_usable(const struct block *block)
+{
+    return block->size + block->slack;
+}
+
+/* How far from its start the program's own bytes go. */
+static inline uint64_t block_extent(const struct block *block)
+{
+    return block->pooled ? block_usable(block) : block->size;
+}
+
+/* Whether an address is in the block's usable bytes. */
+static inline bool block_covers(const struct block *block, uint64_t address)
+{
+    return address - block_start(block) < block_usable(block) || address == block_start(block);
+}
+
+enum {
+    BUCKET_ENTRIES = 6
+};
+
+/* Half a cache line of the index. Its first word is searched for a tag all at once. */
+struct block_bucket {
+    uint8_t tags[BUCKET_ENTRIES]; /* 0 if unused; else 0x80 and seven bits of the address's hash */
+    uint16_t passed;              /* entries that found it full, and lie further on */
+    uint32_t places[BUCKET_ENTRIES];
+};
+
+/* A new block takes the slot that was last given up, so slots stay as near to each other as the
+ * program's own blocks do. Only the index is met at random, and it is a fraction of their size. */
+struct block_table {
+    struct block *slots; /* within `memory`, so that none straddles two cache lines */
+    char *memory;
+    size_t count, used, capacity;
+    uint32_t *vacant; /* a stack of the `used - count` empty slots */
+    struct block_bucket *buckets;
+    size_t bucket_count;
+};
+
+struct block_key {
+    struct block_bucket *bucket;
+    uint8_t tag;
+};
+
+static inline struct block_key blocks_key(const struct block_table *table, uint64_t address)
+{
+    uint64_t hash = address * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
+    return (struct block_key){&table->buckets[(hash >> 32) * table->bucket_count >> 32],
+                              hash >> 24 | 0x80};
+}
+
+/* The top bit of each byte of the tags that may be this one. The lowest of them is. */
+static inline uint64_t bucket_matches(const struct block_bucket *bucket, uint8_t tag)
+{
+    const uint64_t ones = UINT64_MAX / 0xff >> 8 * (8 - BUCKET_ENTRIES);
+    uint64_t tags;
+    __builtin_memcpy(&tags, bucket, sizeof tags);
+    tags ^= ones * tag;
+    return (tags - ones) & ~tags & ones << 7;
+}
+
+static inline size_t first_match(uint64_t matches)
+{
+    return (unsigned)__builtin_ctzll(matches) / 8;
+}
+
+static inline struct block_bucket *bucket_after(const struct block_table *table,
+                                                struct block_bucket *bucket)
+{
+    return bucket + 1 == table->buckets + table->bucket_count ? table->buckets : bucket + 1;
+}
+
+static inline struct block *blocks_find(const struct block_table *table, uint64_t address)
+{
+    if (!table->count)
+        return NULL;
+    struct block_key key = blocks_key(table, address);
+    struct block_bucket *bucket = key.bucket;
+    do {
+        for (uint64_t matches = bucket_matches(bucket, key.tag); matches; matches &= matches - 1) {
+            struct block *block = &table->slots[bucket->places[first_match(matches)]];
+            if (block->address == address)
+                return block;
+        }
+    } while (bucket->passed && (bucket = bucket_after(table, bucket)) != key.bucket);
+    return NULL;
+}
+
+/* The two cache misses of a search, each to be started well before the next. There is an index.
+ * Unless they are inlined at once, gcc finds that they have no effect, and drops them. */
+static ALWAYS_INLINE void blocks_prefetch_bucket(const struct block_table *table, uint64_t address)
+{
+    __builtin_prefetch(blocks_key(table, address).bucket);
+}
+
+static ALWAYS_INLINE void blocks_prefetch_slot(const struct block_table *table, uint64_t address)
+{
+    struct block_key key = blocks_key(table, address);
+    uint64_t matches = bucket_matches(key.bucket, key.tag) | (uint64_t)1
+                                                                 << 8 * (BUCKET_ENTRIES - 1);
+    __builtin_prefetch(&table->slots[key.bucket->places[first_match(matches)]]);
+}
+
+static inline void blocks_index(struct block_table *table, uint64_t address, size_t place)
+{
+    struct block_key key = blocks_key(table, address);
+    uint64_t unused;
+    for (; !(unused = bucket_matches(key.bucket, 0)); key.bucket = bucket_after(table, key.bucket))
+        key.bucket->passed += key.bucket->passed != UINT16_MAX;
+    key.bucket->places[first_match(unused)] = place;
+    key.bucket->tags[first_match(unused)] = key.tag;
+    table->count++;
+}
+
+/* A slot for the caller to fill, for an address that has none. Room has been reserved. */
+static inline struct block *blocks_add(struct block_table *table, uint64_t address)
+{
+    enum {
+        AHEAD = 8
+    };
+    size_t vacancies = table->used - table->count;
+    size_t place = vacancies ? table->vacant[vacancies - 1] : table->used++;
+    if (vacancies > AHEAD)
+        __builtin_prefetch(&table->slots[table->vacant[vacancies - AHEAD]], 1);
+    blocks_index(table, address, place);
+    return &table->slots[place];
+}
+
+static inline void blocks_remove(struct block_table *table, struct block *block)
+{
+    size_t place = block - table->slots;
+    struct block_key key = blocks_key(table, block->address);
+    block->address = 0;
+    table->vacant[table->used - table->count--] = place;
+    for (struct block_bucket *bucket = key.bucket;; bucket = bucket_after(table, bucket)) {
+        for (uint64_t matches = bucket_matches(bucket, key.tag); matches; matches &= matches - 1) {
+            if (bucket->places[first_match(matches)] == place) {
+                bucket->tags[first_match(matches)] = 0;
+                return;
+            }
+        }
+        bucket->passed -= bucket->passed != UINT16_MAX;
+    }
+}
+
+/* The block that an address is in, or null. With PIECE_TAG in the address, it is a piece. */
+struct block *blocks_around(const struct block_table *table, uint64_t address);
+
+/* The first block that starts in a range, or null. One at a multiple of 8 bytes into it wins. */
+struct block *blocks_starting_in(const struct block_table *table, uint64_t start, uint64_t size);
+
+/* Makes room for this many more. Blocks may move. */
+void blocks_reserve(struct block_table *table, size_t more);
+
+/* Adds a block, in place of any at its address. */
+void blocks_put(struct block_table *table, const struct block *block);
+
+/* Adds blocks whose addresses are not in the table. */
+void blocks_put_all(struct block_table *table, const struct block *blocks, size_t count);
+
+struct block_table blocks_copy(const struct block_table *table);
+void blocks_free(struct block_table *table);
+
+/* Empties the table into an array in order of address, which is the caller's to free. */
+struct block *blocks_take_sorted(struct block_table *table);
+
+#define BLOCKS_EACH(block, table) \
+    for (__typeof__(*(table)->slots) *block = (table)->slots; /* NOLINT: a declaration */ \
+         (block) && (block) < (table)->slots + (table)->used; (block)++) \
+        if ((block)->address)

@@ -1,0 +1,9 @@
+libanalyzer_a_SOURCES += \
+	%D%/breakdown.c %D%/breakdown.h \
+	%D%/history.c %D%/history.h \
+	%D%/inquiry.c %D%/inquiry.h \
+	%D%/probe.c %D%/probe.h \
+	%D%/ranking.c %D%/ranking.h \
+	%D%/selection.c %D%/selection.h \
+	%D%/series.c %D%/series.h \
+	%D%/span_writer.c %D%/span_writer.h

@@ -1,0 +1,97 @@
+#include "query/inquiry.h"
+
+/* What a checkpoint lacks for an answer. The later it is in this list, the nearer it came. */
+enum lack {
+    LACKS_SCAN,
+    LACKS_CHECKPOINT,
+    LACKS_SUCCESS,
+    LACKS_SUBJECT,
+    LACKS_ROOT,
+    LACKS_NOTHING
+};
+
+static enum lack try_checkpoint(const struct inquiry *inquiry, struct answer *answer)
+{
+    const struct checkpoint *checkpoint = answer->checkpoint;
+    if (inquiry->checkpoint ? !checkpoint_matches(checkpoint, inquiry->checkpoint)
+                            : inquiry->leaks && !checkpoint->at_exit)
+        return LACKS_CHECKPOINT;
+    if (checkpoint->error)
+        return LACKS_SUCCESS;
+    answer->chains = inquiry->leaks ? &checkpoint->lost.chains : &checkpoint->answer;
+    if (inquiry->sentinel) {
+        answer->sentinel = checkpoint_sentinel(checkpoint, inquiry->sentinel);
+        if (!answer->sentinel)
+            return LACKS_SUBJECT;
+        answer->chains = &answer->sentinel->chains;
+    }
+    if (inquiry->question.root) {
+        const struct root *root = checkpoint_root(checkpoint, inquiry->question.root);
+        if (!root)
+            return LACKS_ROOT;
+        if (answer->sentinel)
+            answer->chains = &answer->sentinel->roots.items[root - checkpoint->roots.items].chains;
+    }
+    return LACKS_NOTHING;
+}
+
+static bool finds_something(const struct inquiry *inquiry, const struct answer *answer)
+{
+    return answer->chains->shapes ||
+           (answer->sentinel && !inquiry->question.root && sentinel_held(answer->sentinel));
+}
+
+static enum lack try_process(const struct inquiry *inquiry, const struct process *process,
+                             answer_list *answers)
+{
+    enum lack lack = LACKS_SCAN;
+    struct answer chosen = {0};
+    if (process->checkpoints.count &&
+        !process_has(process, inquiry->question.owner, inquiry->question.phase))
+        return LACKS_SUBJECT;
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        struct answer answer = {process, .checkpoint = checkpoint};
+        enum lack lacks = try_checkpoint(inquiry, &answer);
+        raise_to(&lack, lacks);
+        if (lacks != LACKS_NOTHING)
+            continue;
+        chosen.gone_later = chosen.process && finds_something(inquiry, &chosen) &&
+                            !finds_something(inquiry, &answer);
+        chosen = chosen.gone_later ? chosen : answer;
+    }
+    if (chosen.process)
+        array_push(answers, chosen);
+    return lack;
+}
+
+int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const char *process,
+                   answer_list *answers, struct error *error)
+{
+    const struct question *question = &inquiry->question;
+    enum lack lack = LACKS_SCAN;
+    ARRAY_EACH (each, &run->processes)
+        if (process_matches(*each, process))
+            raise_to(&lack, try_process(inquiry, *each, answers));
+
+    const char *hint = "; `heapsake report` lists what it has";
+    switch (lack) {
+    case LACKS_SCAN:
+        return fail(error, "has no checkpoint: record with --scan, or call heapsake_checkpoint");
+    case LACKS_CHECKPOINT:
+        return fail(error, "has no checkpoint \"%s\"%s", inquiry->checkpoint ?: "exit", hint);
+    case LACKS_SUCCESS:
+        return fail(error, "has only a checkpoint that failed; `heapsake report` says why");
+    case LACKS_SUBJECT:
+        return inquiry->sentinel
+                   ? fail(error, "has no sentinel \"%s\"%s%s", inquiry->sentinel,
+                          inquiry->checkpoint ? " at that checkpoint" : "", hint)
+                   : fail(error, "has no process with %s%s%s%s%s%s",
+                          question->owner ? "the owner " : "", question->owner ?: "",
+                          question->owner && question->phase ? " and " : "",
+                          question->phase ? "the phase " : "", question->phase ?: "", hint);
+    case LACKS_ROOT:
+        return fail(error, "has no root \"%s\"%s", question->root, hint);
+    default:
+        return 0;
+    }
+}

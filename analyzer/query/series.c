@@ -1,0 +1,180 @@
+#include "query/series.h"
+
+enum {
+    PREFETCH_DISTANCE = 16,
+    BANDS_MAX = 10000
+};
+
+/* Where a point's interval begins. The last one includes the window's end. */
+static uint64_t point_time(const struct series *series, size_t point)
+{
+    struct range window = series->window;
+    return window.low +
+           (uint64_t)((__uint128_t)(window.high - window.low + 1) * point / SERIES_POINTS);
+}
+
+static int by_weight(const void *first, const void *second)
+{
+    const struct group *a = first, *b = second;
+    return COMPARE(b->shares.bytes_at_peak, a->shares.bytes_at_peak)
+               ?: COMPARE(b->shares.allocated_bytes, a->shares.allocated_bytes)
+               ?: COMPARE(a->key, b->key);
+}
+
+/* Returns the layer of each lineage. An owner with no figure may still have held bytes. */
+static uint8_t *choose_layers(struct series *series, const struct history *history,
+                              const struct breakdown *breakdown)
+{
+    size_t count = history->owners.list.count;
+    AUTO_FREE struct group *owners = allocate(count, sizeof *owners);
+    for (size_t i = 0; i < count; i++)
+        owners[i].key = i;
+    ARRAY_EACH (group, &breakdown->owners.list)
+        owners[group->key] = *group;
+    qsort(owners, count, sizeof *owners, by_weight);
+
+    AUTO_FREE uint8_t *by_owner = allocate(count, 1);
+    series->layer_count = MIN(count, SERIES_LAYERS);
+    for (size_t rank = 0; rank < count; rank++) {
+        size_t layer = by_owner[owners[rank].key] = MIN(rank, SERIES_LAYERS - 1);
+        series->layers[layer].owner =
+            rank == layer ? history->owners.list.items[owners[rank].key] : NULL;
+    }
+    uint8_t *by_lineage = allocate(history->lineages.count, 1);
+    for (size_t i = 0; i < history->lineages.count; i++)
+        by_lineage[i] = by_owner[history->lineages.items[i].owner];
+    return by_lineage;
+}
+
+struct heights {
+    uint64_t total, chosen, layers[SERIES_LAYERS];
+};
+
+struct sweep {
+    const struct choice *choice;
+    const uint8_t *layer_by_lineage;
+    size_t tick;
+    struct heights now;
+};
+
+/* Returns the most of each until then, with the layers as they were at the most chosen. */
+static struct heights sweep_until(struct sweep *sweep, size_t end)
+{
+    const struct history *history = sweep->choice->history;
+    const uint32_t *ticks = history->ticks.items;
+    struct heights now = sweep->now, most = now;
+    for (size_t tick = sweep->tick; tick < end; tick++) {
+        if (tick + PREFETCH_DISTANCE < end)
+            __builtin_prefetch(&history->spans.items[ticks[tick + PREFETCH_DISTANCE] & ~TICK_ENDS]);
+        uint32_t index = ticks[tick] & ~TICK_ENDS;
+        const struct span *span = &history->spans.items[index];
+        uint8_t verdict = sweep->choice->verdicts[index];
+        uint64_t change = ticks[tick] & TICK_ENDS ? -(uint64_t)span->bytes : span->bytes;
+        uint64_t chosen = verdict == SPAN_CHOSEN ? change : 0;
+        now.total += verdict & PROCESS_PASSES ? change : 0;
+        now.chosen += chosen;
+        now.layers[sweep->layer_by_lineage[span->lineage]] += chosen;
+        most.total = MAX(most.total, now.total);
+        if (now.chosen > most.chosen) {
+            most.chosen = now.chosen;
+            memcpy(most.layers, now.layers, sizeof most.layers);
+        }
+    }
+    sweep->tick = end;
+    sweep->now = now;
+    return most;
+}
+
+static void draw_heap(struct series *series, const struct choice *choice,
+                      const struct breakdown *breakdown)
+{
+    const struct history *history = choice->history;
+    AUTO_FREE uint8_t *layer_by_lineage = choose_layers(series, history, breakdown);
+    struct sweep sweep = {choice, .layer_by_lineage = layer_by_lineage};
+    sweep_until(&sweep, history_ticks_before(history, series->window.low));
+    for (size_t point = 0; point < SERIES_POINTS; point++) {
+        struct heights most =
+            sweep_until(&sweep, history_ticks_before(history, point_time(series, point + 1)));
+        series->total_bytes[point] = most.total;
+        series->chosen_bytes[point] = most.chosen;
+        for (size_t layer = 0; layer < SERIES_LAYERS; layer++)
+            series->layers[layer].bytes[point] = most.layers[layer];
+    }
+
+    size_t kept = 0;
+    for (size_t layer = 0; layer < series->layer_count; layer++)
+        if (memcmp(series->layers[layer].bytes, (uint64_t[SERIES_POINTS]){0},
+                   sizeof series->layers->bytes) != 0)
+            series->layers[kept++] = series->layers[layer];
+    series->layer_count = kept;
+}
+
+static void draw_rss(struct series *series, const struct choice *choice)
+{
+    const struct history *history = choice->history;
+    AUTO_FREE uint64_t *latest = allocate(history->processes.count, sizeof *latest);
+    uint64_t sum = 0;
+    size_t next = 0;
+    for (size_t edge = 0; edge <= SERIES_POINTS; edge++) {
+        uint64_t most = sum, until = point_time(series, edge);
+        for (; next < history->rss.count; next++) {
+            const struct rss_reading *reading = &history->rss.items[next];
+            if (run_time(history->run, reading->stamp) >= until)
+                break;
+            if (choice->processes[reading->process])
+                raise_to(&most, sum += reading->bytes - latest[reading->process]);
+            latest[reading->process] = reading->bytes;
+        }
+        if (edge)
+            series->rss_bytes[edge - 1] = most;
+    }
+}
+
+static void draw_phases(struct series *series, const struct run *run, const struct process *process)
+{
+    uint64_t narrow = point_time(series, 1) - series->window.low;
+    ARRAY(size_t) mergeable = {0}; /* by depth: the last band plus one, if it is of narrow phases */
+    ARRAY_EACH (phase, &process->phases) {
+        struct band band = {phase->path,
+                            phase->depth,
+                            process->facts.pid,
+                            run_time(run, phase->start.stamp),
+                            run_time(run, phase->end.stamp),
+                            1};
+        if (band.end_ns < series->window.low || band.start_ns > series->window.high)
+            continue;
+        size_t *number = array_at(&mergeable, phase->depth);
+        struct band *last = *number ? &series->bands.items[*number - 1] : NULL;
+        bool is_narrow = band.end_ns - band.start_ns < narrow;
+        if (is_narrow && last && band.start_ns - last->end_ns < narrow) {
+            last->path = last->path == band.path ? band.path : NULL;
+            last->end_ns = band.end_ns;
+            last->count++;
+        } else if (series->bands.count < BANDS_MAX) {
+            array_push(&series->bands, band);
+            *number = is_narrow ? series->bands.count : 0;
+        }
+    }
+    array_free(&mergeable);
+}
+
+struct series *series_new(const struct choice *choice, const struct breakdown *breakdown,
+                          struct range window)
+{
+    const struct history *history = choice->history;
+    struct series *series = allocate(1, sizeof *series);
+    series->window.high = MIN(window.high, run_duration(history->run));
+    series->window.low = MIN(window.low, series->window.high);
+    draw_heap(series, choice, breakdown);
+    draw_rss(series, choice);
+    for (size_t i = 0; i < history->processes.count; i++)
+        if (choice->processes[i])
+            draw_phases(series, history->run, history->processes.items[i]);
+    return series;
+}
+
+void series_free(struct series **series)
+{
+    array_free(&(*series)->bands);
+    free(*series);
+}

@@ -1,0 +1,36 @@
+/* The chosen blocks over a window of time. Each point is the most that was live at any moment of
+ * its interval, so that a spike of one event is never lost. */
+#pragma once
+
+#include "query/breakdown.h"
+
+enum {
+    SERIES_POINTS = 450,
+    SERIES_LAYERS = 8
+};
+
+/* One owner's part of the chosen bytes, at the moment when those were at their most. */
+struct layer {
+    const char *owner; /* or null for all that have no layer of their own */
+    uint64_t bytes[SERIES_POINTS];
+};
+
+/* An occurrence of a phase, or several neighbours that are each narrower than a point. */
+struct band {
+    const char *path; /* or null if theirs differ */
+    uint32_t depth, pid;
+    uint64_t start_ns, end_ns, count;
+};
+
+struct series {
+    struct range window;
+    uint64_t total_bytes[SERIES_POINTS], chosen_bytes[SERIES_POINTS], rss_bytes[SERIES_POINTS];
+    struct layer layers[SERIES_LAYERS];
+    size_t layer_count;
+    ARRAY(struct band) bands;
+};
+
+/* The window is cut to the run. */
+struct series *series_new(const struct choice *choice, const struct breakdown *breakdown,
+                          struct range window);
+void series_free(struct series **series);

@@ -1,0 +1,195 @@
+#include "replay/completeness.h"
+
+#include <sys/wait.h>
+
+#include "base/units.h"
+
+static const char *why_untraced(const struct launch *launch)
+{
+    return launch->denied ? "its environment was cleared of LD_PRELOAD or " VARIABLE_OUTPUT
+                            ", or had another run's"
+                          : WHY_SHIM_IS_NOT_LOADED;
+}
+
+/* Processes are numbered from 1 here, and 0 is none. */
+struct family {
+    struct replay *replay;
+    struct process **processes;
+    struct map first_with_pid;
+    uint32_t *next_with_pid;
+    bool *explained; /* it is known who started it */
+};
+
+/* The image that an exec in process `pid` led to, if it began after image `after`. */
+static uint32_t claim_exec(const struct family *family, uint32_t pid, uint32_t after,
+                           bool any_later)
+{
+    uint32_t number = map_get(&family->first_with_pid, pid);
+    for (; number; number = family->next_with_pid[number]) {
+        if (number <= after)
+            continue;
+        if (!(family->processes[number - 1]->facts.flags & IMAGE_FORKED) &&
+            !family->explained[number]) {
+            family->explained[number] = true;
+            return number;
+        }
+        if (!any_later)
+            break;
+    }
+    return 0;
+}
+
+static char *describe_gap(const struct family *family, uint32_t number)
+{
+    const struct process *process = family->processes[number - 1];
+    const struct image_end *end = &process->end;
+    bool exec_traced =
+        end->ending == ENDING_EXEC && claim_exec(family, process->facts.pid, number, false);
+    if (end->fate == FATE_DAMAGED)
+        return format_string("has events that are damaged or missing");
+    if (!end->recorded)
+        return format_string("goes on past the end of the trace");
+    if (end->fate == FATE_NEVER_STARTED)
+        return format_string("could not start its trace: the disk was full, it had a file-size "
+                             "limit, or it was killed at once");
+    if (end->lost)
+        return format_string("stopped recording part of the way: %s", strerror(end->lost));
+    if (end->fate == FATE_RUNNING)
+        return format_string("was still running when the trace ended");
+    if (process->facts.flags & IMAGE_BYPASSED)
+        return format_string("has a malloc of its own ahead of the shim's, or runs under valgrind, "
+                             "so its blocks are not traced");
+    if (process->signal)
+        return format_string("was killed by signal %d (%s)", process->signal,
+                             strsignal(process->signal));
+    if (end->ending == ENDING_EXEC && !exec_traced)
+        return format_string("became %s, which was not traced: %s",
+                             process->exec.program ?: "another program",
+                             why_untraced(&process->exec));
+    if (end->ending != ENDING_EXEC && end->ending != ENDING_EXIT)
+        return format_string(
+            "did not exit: it crashed or was killed, or ended by a bare system call");
+    if (process->had_other_namespace)
+        return format_string("opened a library with dlmopen, whose copy of malloc is not traced");
+    if (process->untraced_bytes)
+        return format_string("allocated in a way that is not traced: its allocator counts %s more "
+                             "in use than its live blocks explain",
+                             human_bytes(process->untraced_bytes).text);
+    if (process->vanished_bytes)
+        return format_string(
+            "freed blocks in a way that is not traced: its allocator counts %s less "
+            "in use than its live blocks need",
+            human_bytes(process->vanished_bytes).text);
+    return NULL;
+}
+
+/* As Go's programs end. It might also have become an untraced program by a bare exec, but that
+ * would have changed its name. */
+static void notice_bare_exit(const struct replay *replay, struct process *process)
+{
+    const struct thread *first = array_find(&process->threads, tid, process->facts.pid);
+    if (process->end.ending != ENDING_NONE || !WIFEXITED(replay->wait_status) || !first ||
+        !first->name || first->name != replay->last_name)
+        return;
+    process->end.ending = ENDING_EXIT;
+    process->end.exit_status = WEXITSTATUS(replay->wait_status);
+    process->exited_unseen = true;
+    process->had_unseen_child |=
+        replay->child_faults > process->audit_faults && !process->children.count;
+}
+
+static void judge_launch(const struct family *family)
+{
+    struct replay *replay = family->replay;
+    if (!replay->launch.program)
+        return;
+    uint32_t number = claim_exec(family, replay->launch.pid, 0, false);
+    if (!number) {
+        replay_gap(replay, "%s was not traced: %s", replay->launch.program,
+                   why_untraced(&replay->launch));
+        return;
+    }
+    while (family->processes[number - 1]->end.ending == ENDING_EXEC &&
+           family->next_with_pid[number])
+        number = family->next_with_pid[number];
+    struct process *last = family->processes[number - 1];
+    if (WIFSIGNALED(replay->wait_status) && last->end.ending != ENDING_EXEC)
+        last->signal = WTERMSIG(replay->wait_status);
+    if (!family->next_with_pid[number])
+        notice_bare_exit(replay, last);
+}
+
+/* system and popen do not tell the child's pid, so any child that nothing else explains will do. */
+static bool claim_unknown_child(const struct family *family, uint32_t parent, uint32_t *cursor)
+{
+    size_t count = family->replay->run->processes.count;
+    while (++*cursor <= count) {
+        const struct image_facts *facts = &family->processes[*cursor - 1]->facts;
+        if (facts->parent_pid == family->processes[parent - 1]->facts.pid &&
+            !(facts->flags & IMAGE_FORKED) && !family->explained[*cursor])
+            return family->explained[*cursor] = true;
+    }
+    return false;
+}
+
+static void judge_children(const struct family *family, uint32_t number, bool with_pid)
+{
+    const struct process *process = family->processes[number - 1];
+    uint32_t cursor = number;
+    ARRAY_EACH (child, &process->children) {
+        if ((child->pid != 0) != with_pid ||
+            (with_pid ? claim_exec(family, child->pid, number, true)
+                      : claim_unknown_child(family, number, &cursor)))
+            continue;
+        replay_gap(family->replay, "%s (pid %u) started %s, which was not traced: %s",
+                   process_name(process), process->facts.pid, child->program, why_untraced(child));
+    }
+}
+
+static void judge_unseen_children(struct replay *replay)
+{
+    struct map parents = {0};
+    ARRAY_EACH (each, &replay->run->processes)
+        *map_slot(&parents, (*each)->facts.parent_pid) = true;
+    ARRAY_EACH (each, &replay->run->processes)
+        if ((*each)->had_unseen_child && !map_get(&parents, (*each)->facts.pid))
+            replay_gap(replay,
+                       "%s (pid %u) waited for a child that was not traced, and that it did not "
+                       "start by fork, exec or posix_spawn",
+                       process_name(*each), (*each)->facts.pid);
+    map_free(&parents);
+}
+
+void completeness_judge(struct replay *replay)
+{
+    uint32_t count = replay->run->processes.count;
+    AUTO_FREE uint32_t *next_with_pid = allocate(count + 1, sizeof *next_with_pid);
+    AUTO_FREE bool *explained = allocate(count + 1, sizeof *explained);
+    struct family family = {replay, replay->run->processes.items, {0}, next_with_pid, explained};
+    for (uint32_t number = count; number; number--) {
+        uint32_t *first = map_slot(&family.first_with_pid, family.processes[number - 1]->facts.pid);
+        next_with_pid[number] = *first;
+        *first = number;
+    }
+
+    /* In a file that is cut or damaged, a missing process says nothing about the program. */
+    bool file_is_whole = !replay->run->gaps.count;
+    if (file_is_whole || count)
+        judge_launch(&family);
+    for (uint32_t number = 1; number <= count; number++) {
+        struct process *process = family.processes[number - 1];
+        AUTO_FREE char *gap = describe_gap(&family, number);
+        process->complete = !gap;
+        if (gap && (file_is_whole || (process->end.recorded && process->end.fate != FATE_DAMAGED)))
+            replay_gap(replay, "%s (pid %u) %s", process_name(process), process->facts.pid, gap);
+    }
+    for (int with_pid = 1; with_pid >= 0 && file_is_whole; with_pid--)
+        for (uint32_t number = 1; number <= count; number++)
+            judge_children(&family, number, with_pid);
+    if (file_is_whole)
+        judge_unseen_children(replay);
+    forks_finish(replay, file_is_whole);
+    if (!count && run_complete(replay->run))
+        replay_gap(replay, "no process is in the trace");
+    map_free(&family.first_with_pid);
+}

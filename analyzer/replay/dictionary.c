@@ -1,0 +1,74 @@
+/* What the ids and keys in an image's records stand for: frames, stacks and names. One that the
+ * trace has not defined is shown as unknown, with a warning. */
+#include "replay/image.h"
+
+/* Ids are dense, but threads write them down out of order, and damage leaves holes. */
+enum {
+    SKIPPED_IDS_MAX = 1 << 22
+};
+
+static void warn_of_undefined(struct image *image)
+{
+    image_warn(image,
+               "a stack or a name is used before the trace defines it, and is shown as unknown");
+}
+
+const char *dictionary_name(struct image *image, uint64_t key)
+{
+    struct names *names = &image->replay->run->names;
+    uint32_t number = map_get(&image->replay->name_by_key, key);
+    if (!number)
+        warn_of_undefined(image);
+    return number ? names_text(names, number) : names_keep(names, UNKNOWN_NAME);
+}
+
+uint32_t dictionary_stack(struct image *image, uint64_t id)
+{
+    if (id < STACK_FIRST)
+        return id;
+    if (id < image->stacks.count && image->stacks.items[id].stack)
+        return image->stacks.items[id].stack;
+    warn_of_undefined(image);
+    return STACK_UNKNOWN;
+}
+
+/* Whether a table of `count` may grow to hold an id that is being defined. */
+static bool admit_id(struct replay *replay, uint64_t id, size_t count)
+{
+    int64_t *skipped = &replay->skipped_ids;
+    if (id > count && id - count > (uint64_t)(SKIPPED_IDS_MAX - *skipped))
+        return false;
+    *skipped = id < count ? MAX(*skipped - 1, 0) : *skipped + (int64_t)(id - count);
+    return true;
+}
+
+void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address)
+{
+    bool known = id < image->frames.count && image->frames.items[id];
+    if (known || admit_id(image->replay, id, MAX(image->frames.count, 1)))
+        *array_at(&image->frames, id) =
+            stacks_frame(&image->replay->run->stacks, module_key, address);
+}
+
+void dictionary_add_stacks(struct image *image, const struct note *note)
+{
+    uint64_t id = note->numbers[0], parent = note->numbers[1];
+    if (id < STACK_FIRST)
+        return;
+    uint32_t stack = dictionary_stack(image, parent);
+    size_t depth = parent < image->stack_depths.count ? image->stack_depths.items[parent] : 0;
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end; id++) {
+        bool known = id < image->stacks.count && image->stacks.items[id].stack;
+        if (!known && id != image->stacks.count &&
+            !admit_id(image->replay, id, image->stacks.count))
+            return;
+        uint64_t frame = varint_get(&cursor);
+        frame = frame < image->frames.count ? image->frames.items[frame] : 0;
+        if (!frame)
+            warn_of_undefined(image);
+        stack = stacks_push(&image->replay->run->stacks, stack, frame);
+        *array_at(&image->stacks, id) = (struct local_stack){.stack = stack};
+        *array_at(&image->stack_depths, id) = ++depth;
+    }
+    replay_allows(image->replay, LIMIT_STACK_DEPTH, depth);
+}

@@ -1,0 +1,55 @@
+/* Tells the observer, if there is one, and keeps the time for it. */
+#include "replay/image.h"
+
+void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns)
+{
+    struct run *run = replay->run;
+    if (!run->start_ns) {
+        run->start_ns = time_ns;
+        run->start_stamp = stamp;
+    }
+    if (stamp <= replay->clock_stamp || time_ns < run->start_ns)
+        return;
+    replay->clock_stamp = stamp;
+    replay->clock_ns = time_ns - run->start_ns;
+    if (stamp > run->start_stamp)
+        run->ns_per_stamp = (double)replay->clock_ns / (double)(stamp - run->start_stamp);
+}
+
+static void deliver(struct image *image, struct replay_event *event)
+{
+    struct replay *replay = image->replay;
+    event->stamp = MAX(event->stamp, image->process->last_stamp);
+    if (event->stamp != replay->event_stamp || event->kind > EVENT_GAVE_UP) {
+        double rate = image->process->facts.clock == STAMP_CYCLES ? replay->run->ns_per_stamp : 1;
+        double time =
+            (double)replay->clock_ns + (double)(int64_t)(event->stamp - replay->clock_stamp) * rate;
+        /* The estimate may fall short of the image's own first reading. */
+        time = MAX(time, (double)(int64_t)(image->process->facts.start_ns - replay->run->start_ns));
+        raise_to(&replay->event_ns, time > 0 && time < 0x1p63 ? (uint64_t)time : 0);
+        replay->event_stamp = event->stamp;
+    }
+    event->process = image->process;
+    event->state = &image->observer_state;
+    event->time_ns = replay->event_ns;
+    replay->observer->on_event(replay->observer->context, event);
+}
+
+void emit(struct image *image, struct replay_event event)
+{
+    if (image->replay->observer)
+        deliver(image, &event);
+}
+
+/* There are so many of these that clearing a whole new one each time would show. */
+void emit_block_event(struct image *image, enum event_kind kind, const struct block *block,
+                      uint64_t stamp)
+{
+    struct replay_event *event = &image->replay->block_event;
+    event->kind = kind;
+    event->stamp = stamp;
+    event->address = block->address;
+    event->slot = block - image->blocks.slots;
+    event->origin = image_origin(image, block);
+    deliver(image, event);
+}

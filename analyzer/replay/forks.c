@@ -1,0 +1,232 @@
+/* What a child inherits. The parent's state is copied where it marks the start of the fork. Its
+ * other threads run on until the kernel copies its memory, so what they do is logged; the child
+ * says which of that it has, by the last stamp in its own copy of the shim. */
+#include "replay/image.h"
+
+struct change {
+    uint64_t stamp;
+    bool live;
+    enum {
+        OF_BLOCK,
+        OF_MAPPING,
+        OF_PIECE
+    } subject;
+    union {
+        struct block block;
+        struct mapping mapping;
+        struct extent piece;
+    };
+};
+
+struct fork {
+    const struct process *parent;
+    uint64_t stamp;
+    uint32_t child_pid; /* if known */
+    bool under_way, claimed;
+    struct block_table blocks;
+    struct mappings mappings;
+    extent_set pieces, heap_pages;
+    struct residue residue;
+    ARRAY(struct change) changes;
+    ARRAY(const char *) phases;
+    named_roots roots;
+    ARRAY(char) command;
+};
+
+static void free_fork(struct fork *fork)
+{
+    blocks_free(&fork->blocks);
+    array_free(&fork->mappings.list);
+    extents_free(&fork->pieces);
+    extents_free(&fork->heap_pages);
+    residue_free(&fork->residue);
+    array_free(&fork->changes);
+    array_free(&fork->phases);
+    array_free(&fork->roots);
+    array_free(&fork->command);
+    free(fork);
+}
+
+void fork_begin(struct image *image, uint64_t stamp)
+{
+    struct replay *replay = image->replay;
+    /* The first copy costs no more than the heap itself. */
+    if (!replay_allows(replay, LIMIT_FORKS, image->forks.count + 1) ||
+        !replay_allows(replay, LIMIT_FORK_COPIES, replay->forks.count * image_blocks(image)->count))
+        return;
+    struct fork *fork = allocate(1, sizeof *fork);
+    *fork = (struct fork){image->process,
+                          stamp,
+                          .under_way = true,
+                          .blocks = blocks_copy(image_blocks(image)),
+                          .pieces = extents_copy(&image->pools.pieces),
+                          .heap_pages = extents_copy(&image->heap_pages.extents),
+                          .residue = residue_copy(&image->residue)};
+    ARRAY_EACH (mapping, &image->mappings.list)
+        mappings_add(&fork->mappings, *mapping);
+    ARRAY_EACH (open, &image->open_phases)
+        array_push(&fork->phases, process_phase(image->process, open->number)->name);
+    array_append(&fork->roots, image->roots.items, image->roots.count);
+    array_append(&fork->command, image->command.items, image->command.count);
+    array_push(&image->forks, fork);
+    array_push(&replay->forks, fork);
+}
+
+void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live)
+{
+    ARRAY_EACH (fork, &image->forks)
+        array_push(&(*fork)->changes, {stamp, live, OF_BLOCK, .block = *block});
+}
+
+void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live)
+{
+    ARRAY_EACH (fork, &image->forks)
+        array_push(&(*fork)->changes, {stamp, live, OF_MAPPING, .mapping = mapping});
+}
+
+void forks_log_piece(struct image *image, uint64_t stamp, struct extent piece, bool live)
+{
+    ARRAY_EACH (fork, &image->forks)
+        array_push(&(*fork)->changes, {stamp, live, OF_PIECE, .piece = piece});
+}
+
+static void end_in_parent(struct image *image, struct fork **item)
+{
+    struct fork *fork = *item;
+    *item = image->forks.items[--image->forks.count];
+    fork->under_way = false;
+    if (fork->claimed)
+        free_fork(fork);
+}
+
+void fork_end(struct image *image, uint64_t fork_stamp)
+{
+    ARRAY_EACH (item, &image->forks) {
+        if ((*item)->stamp == fork_stamp) {
+            end_in_parent(image, item);
+            return;
+        }
+    }
+}
+
+void forks_end_all(struct image *image)
+{
+    while (image->forks.count)
+        end_in_parent(image, image->forks.items);
+}
+
+static struct fork **find_fork(const struct replay *replay, uint32_t parent_pid, uint64_t stamp)
+{
+    ARRAY_EACH (item, &replay->forks)
+        if ((*item)->stamp == stamp && (*item)->parent->facts.pid == parent_pid)
+            return item;
+    return NULL;
+}
+
+bool forks_await_child_of(const struct replay *replay, const struct process *parent)
+{
+    ARRAY_EACH (item, &replay->forks)
+        if ((*item)->parent == parent)
+            return true;
+    return false;
+}
+
+static void stop_expecting(struct replay *replay, struct fork **item)
+{
+    struct fork *fork = *item;
+    *item = replay->forks.items[--replay->forks.count];
+    fork->claimed = true;
+    if (!fork->under_way)
+        free_fork(fork);
+}
+
+void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid)
+{
+    struct fork **item = find_fork(image->replay, image->process->facts.pid, fork_stamp);
+    if (item && pid)
+        (*item)->child_pid = pid;
+    else if (item)
+        stop_expecting(image->replay, item);
+}
+
+static void apply_change(struct fork *fork, const struct change *change)
+{
+    struct block *old =
+        change->subject == OF_BLOCK ? blocks_find(&fork->blocks, change->block.address) : NULL;
+    if (change->subject == OF_MAPPING)
+        extents_remove(&fork->heap_pages, change->mapping.start, change->mapping.end);
+    if (change->subject == OF_MAPPING && change->live)
+        mappings_add(&fork->mappings, change->mapping);
+    else if (change->subject == OF_MAPPING)
+        mappings_remove(&fork->mappings, change->mapping.start, change->mapping.end);
+    else if (change->subject == OF_PIECE && change->live)
+        extents_add(&fork->pieces, change->piece);
+    else if (change->subject == OF_PIECE)
+        extents_remove(&fork->pieces, change->piece.start, change->piece.end);
+    else if (change->live)
+        blocks_put(&fork->blocks, &change->block);
+    else if (old)
+        blocks_remove(&fork->blocks, old);
+}
+
+static void hand_over(struct fork *fork, struct image *child)
+{
+    const struct process *parent = fork->parent;
+    image_add_command(child, fork->command.items, fork->command.count);
+    child->process->sample_bytes = parent->sample_bytes;
+    child->process->needs_addresses = true;
+    child->blocks = fork->blocks;
+    child->mappings = fork->mappings;
+    fork->blocks = (struct block_table){0};
+    fork->mappings = (struct mappings){0};
+    child->pools.pieces = fork->pieces;
+    child->heap_pages.extents = fork->heap_pages;
+    child->residue = fork->residue;
+    fork->pieces = fork->heap_pages = (extent_set){0};
+    fork->residue = (struct residue){0};
+
+    ARRAY_EACH (owner, &parent->owners)
+        image_owner(child, owner->name); /* so the indices are the same */
+    BLOCKS_EACH (block, &child->blocks) {
+        block->site = block->inherited ? block->site : parent->sites.items[block->site].stack;
+        block->inherited = true;
+        block->resizing = false;
+        block->era = 0;
+    }
+    heap_inherit(child);
+    mapped_inherit(child);
+    ARRAY_EACH (root, &fork->roots) {
+        const struct block *block = blocks_find(&child->blocks, root->address);
+        array_push(&child->roots, {root->name, block && block->named ? root->address : 0});
+    }
+    ARRAY_EACH (name, &fork->phases)
+        phase_begin(child, *name, child->usage);
+}
+
+bool fork_adopt(struct image *child)
+{
+    const struct image_facts *facts = &child->process->facts;
+    struct fork **item = find_fork(child->replay, facts->parent_pid, facts->fork_stamp);
+    if (!item)
+        return false;
+    ARRAY_EACH (change, &(*item)->changes)
+        if (change->stamp <= facts->cut_stamp)
+            apply_change(*item, change);
+    hand_over(*item, child);
+    stop_expecting(child->replay, item);
+    return true;
+}
+
+void forks_finish(struct replay *replay, bool report_missing)
+{
+    ARRAY_EACH (item, &replay->forks) {
+        const struct process *parent = (*item)->parent;
+        uint32_t pid = (*item)->child_pid;
+        AUTO_FREE char *which = pid ? format_string(" (pid %u)", pid) : NULL;
+        if (report_missing)
+            replay_gap(replay, "%s (pid %u) forked a child%s that was not traced",
+                       process_name(parent), parent->facts.pid, which ? which : "");
+        free_fork(*item);
+    }
+    array_free(&replay->forks);
+}

@@ -1,0 +1,164 @@
+#include "replay/image.h"
+
+#include <inttypes.h>
+
+#include "replay/runtimes.h"
+
+/* A program that errs in a loop, or a file that is damaged throughout, has said enough by then. */
+enum {
+    MESSAGES_MAX = 50
+};
+
+#define ADD_MESSAGE(list, names, format) \
+    do { \
+        va_list arguments; \
+        va_start(arguments, format); \
+        bool fresh = (list)->count < MESSAGES_MAX; \
+        const char *message = fresh ? names_vformat(names, format, arguments) : NULL; \
+        va_end(arguments); \
+        for (size_t i = 0; i < (list)->count; i++) \
+            fresh &= (list)->items[i] != message; \
+        if (fresh) \
+            array_push(list, message); \
+    } while (0)
+
+void image_warn(struct image *image, const char *format, ...)
+{
+    ADD_MESSAGE(&image->process->warnings, &image->replay->run->names, format);
+}
+
+void replay_gap(struct replay *replay, const char *format, ...)
+{
+    ADD_MESSAGE(&replay->run->gaps, &replay->run->names, format);
+}
+
+uint32_t image_owner(struct image *image, const char *name)
+{
+    struct owner *owner =
+        array_keyed(&image->process->owners, &image->owner_by_name, (uintptr_t)name);
+    owner->name = name;
+    replay_allows(image->replay, LIMIT_OWNERS, image->process->owners.count);
+    return owner - image->process->owners.items;
+}
+
+void image_new_era(struct image *image)
+{
+    uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;
+    image->process->current_phase = phase;
+    array_push(&image->eras, {phase, image->process->checkpoints.count});
+}
+
+void image_reach(struct image *image, uint64_t stamp)
+{
+    struct process *process = image->process;
+    process->last_stamp = MAX(process->last_stamp, stamp);
+    timeline_advance(&process->timeline, stamp, process->totals.live_bytes);
+}
+
+void *image_begin(void *context, const struct image_facts *facts)
+{
+    struct replay *replay = context;
+    struct names *names = &replay->run->names;
+    struct image *image = allocate(1, sizeof *image);
+    struct process *process = allocate(1, sizeof *process);
+    array_push(&replay->run->processes, process);
+    *image =
+        (struct image){replay, process, .usage = {facts->start_stamp, .time_ns = facts->start_ns}};
+    *process = (struct process){*facts, names_keep(names, facts->allocator),
+                                .peak_stamp = facts->start_stamp, .last_stamp = facts->start_stamp};
+    image_owner(image, names_keep(names, NO_OWNER));
+    replay_keep_time(replay, facts->start_stamp, facts->start_ns);
+    array_extend(&image->eras, 2);
+    array_extend(&image->stacks, STACK_FIRST);
+    timeline_start(&process->timeline, facts->start_stamp, 0);
+
+    if (facts->flags & IMAGE_FORKED && !fork_adopt(image))
+        image_warn(image,
+                   "the blocks that it inherited are unknown: its parent did not record the fork");
+    /* A child's first peak is what it inherited, in the phases that it inherited. */
+    process->peak_phase = array_last(&image->eras)->phase;
+    return image;
+}
+
+void image_add_command(struct image *image, const char *bytes, size_t size)
+{
+    array_append(&image->command, bytes, size);
+    while (image->command_split < image->command.count) {
+        const char *word = image->command.items + image->command_split;
+        const char *end = memchr(word, '\0', image->command.count - image->command_split);
+        if (!end)
+            return;
+        array_push(&image->process->command,
+                   names_from(&image->replay->run->names, word, end - word));
+        image->command_split += end + 1 - word;
+    }
+}
+
+static void warn_of_strays(struct image *image)
+{
+    const struct totals *totals = &image->process->totals;
+    if (totals->unknown_frees)
+        image_warn(image,
+                   "%" PRIu64 " of its frees were of blocks that the shim never saw allocated",
+                   totals->unknown_frees);
+    if (totals->missed_frees)
+        image_warn(image, "%" PRIu64 " of its blocks were freed in a way that the shim did not see",
+                   totals->missed_frees);
+    if (totals->unknown_retags)
+        image_warn(image, "%" PRIu64 " of its calls to heapsake_retag named no live block",
+                   totals->unknown_retags);
+}
+
+static void free_image(struct image *image)
+{
+    blocks_free(&image->blocks);
+    array_free(&image->mappings.list);
+    pools_free(&image->pools);
+    map_free(&image->mapping_site_by_stack);
+    array_free(&image->lanes);
+    array_free(&image->frames);
+    array_free(&image->stacks);
+    array_free(&image->stack_depths);
+    map_free(&image->site_by_stack);
+    map_free(&image->owner_by_name);
+    map_free(&image->counter_by_name);
+    map_free(&image->thread_by_tid);
+    map_free(&image->checkpoint_counts);
+    array_free(&image->command);
+    array_free(&image->eras);
+    array_free(&image->open_phases);
+    extents_free(&image->heap_pages.extents);
+    residue_free(&image->residue);
+    array_free(&image->roots);
+    array_free(&image->forks);
+    free(image);
+}
+
+void image_end(void *context, struct image_end end)
+{
+    struct image *image = context;
+    struct process *process = image->process;
+    const struct image_facts *facts = &process->facts;
+    process->end = end;
+    bool timed = image->clock_stamp > facts->start_stamp && image->clock_ns > facts->start_ns;
+    process->ns_per_stamp = timed && facts->clock == STAMP_CYCLES
+                                ? (double)(image->clock_ns - facts->start_ns) /
+                                      (double)(image->clock_stamp - facts->start_stamp)
+                                : 1;
+    process->totals.cpu_ns = image->usage.cpu_ns;
+    forks_end_all(image);
+    snapshot_finish_image(image);
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        ARRAY_EACH (sentinel, &checkpoint->sentinels)
+            sentinel->advice = runtime_advice(image->replay->run, process, sentinel);
+    process->hidden_leaks =
+        process->scanning ? runtime_hiding_leaks(image->replay->run, process) : NULL;
+    phases_finish(image);
+    heap_finish(image);
+    mapped_finish(image);
+    warn_of_strays(image);
+    emit(image, (struct replay_event){.kind = EVENT_ENDED});
+    if (image->replay->forgets && !forks_await_child_of(image->replay, process))
+        process_shed(process);
+    free_image(image);
+}

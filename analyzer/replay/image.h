@@ -1,0 +1,224 @@
+/* The state of the replay, which only the model's own files see: a process image while it lasts,
+ * and what the images share. */
+#pragma once
+
+#include "format/clock.h"
+#include "heap/blocks.h"
+#include "heap/heap_pages.h"
+#include "heap/mappings.h"
+#include "model/run.h"
+#include "model/stack_filter.h"
+#include "replay/pools.h"
+#include "replay/residue.h"
+
+struct replay {
+    struct run *run;
+    const struct question *question;
+    const probe_list *probes;
+    const struct observer *observer;
+    struct block_mask *mask;
+    bool forgets, emits_blocks;
+    struct merge *merge;
+    struct map name_by_key;
+    ARRAY(struct fork *) forks; /* whose child has not appeared */
+    struct launch launch;       /* what `record` started */
+    int wait_status;
+    const char *last_name; /* of its process, or null */
+    uint64_t child_faults; /* of the children that it waited for */
+    uint64_t live_bytes;   /* of all the images that have not ended, as each last told */
+
+    uint64_t clock_stamp, clock_ns, event_stamp, event_ns; /* times are since the start */
+    struct replay_event block_event;
+
+    int64_t skipped_ids; /* of frames and stacks: those that no image has defined yet */
+    uint64_t path_bytes;
+};
+
+static inline bool replay_allows(struct replay *replay, enum limit limit, uint64_t amount)
+{
+    return limit_allows(merge_limit(replay->merge), limit, amount);
+}
+
+/* What a lane's records are said of. */
+struct lane_context {
+    uint32_t thread, tid, owner;
+    /* The block of a realloc that is under way, or 0 once its address has gone to another. */
+    uint64_t resizing;
+    uint32_t resizing_owner;
+    /* What an mremap under way has given up, unless it is a file's: the kernel joins neighbours. */
+    ARRAY(struct mapping) remapping;
+    uint64_t remapping_start, remapping_end;
+};
+
+/* A stretch of time with one innermost phase and no checkpoint. Era 0 is before the image began. */
+struct era {
+    uint32_t phase, checkpoints_before;
+};
+
+struct open_phase {
+    uint32_t number;
+    ARRAY(struct phase_owner) owners; /* by index; until the end, counts are those at the start */
+    ARRAY(int64_t) counter_peaks;
+};
+
+struct named_root {
+    const char *name;
+    uint64_t address; /* of its block; 0 once the name has lapsed */
+};
+
+typedef ARRAY(struct named_root) named_roots;
+
+struct image {
+    struct replay *replay;
+    struct process *process;
+    /* Empty while a checkpoint has them sorted: go through image_blocks. */
+    struct block_table blocks;
+    struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
+    struct mappings mappings;
+    struct pools pools;
+    struct heap_pages heap_pages;
+    uint64_t resized_alignment; /* the most that a block had which was then resized */
+    struct residue residue;
+
+    ARRAY(struct lane_context) lanes;
+    ARRAY(uint32_t) frames; /* by the image's own numbers, as is the next */
+    ARRAY(struct local_stack) stacks;
+    ARRAY(uint16_t) stack_depths; /* apart, to keep the inner loop's table small */
+    struct map site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
+    struct map mapping_site_by_stack;
+    struct map checkpoint_counts; /* by name */
+    ARRAY(char) command;
+    size_t command_split; /* how much of that is in the process's words */
+    void *observer_state;
+
+    ARRAY(struct era) eras;
+    ARRAY(struct open_phase) open_phases;
+    size_t phases_too_deep, history_kept;
+    uint64_t phases_begun, samples_seen;
+    uint64_t recent_peak, recent_rss; /* since the last phase edge */
+    uint64_t peak_count;
+    uint64_t excluded_bytes,
+        whole_peak; /* what a mask holds back, and the peak with that included */
+    uint64_t combined_bytes,
+        uncombined_peak;            /* what the replay's total has of it, and its most since */
+    struct usage usage;             /* the latest of each reading */
+    uint64_t clock_stamp, clock_ns; /* the latest pair */
+
+    named_roots roots;
+    ARRAY(struct fork *) forks; /* that are under way */
+};
+
+struct local_stack {
+    uint32_t stack;
+    uint32_t site; /* plus one, or 0 if it has not allocated */
+};
+
+/* The blocks and bytes that one block stands for. */
+static inline struct amount image_amount(const struct image *image, const struct block *block)
+{
+    return (struct amount){image->process->sample_bytes ? block->slack : 1, block->size};
+}
+
+static inline struct origin image_origin(const struct image *image, const struct block *block)
+{
+    const struct process *process = image->process;
+    const struct phase *phase = process_phase(process, image->eras.items[block->era].phase);
+    return (struct origin){block->inherited ? block->site : process->sites.items[block->site].stack,
+                           block->inherited, process->owners.items[block->owner].name,
+                           phase ? phase->path : NULL};
+}
+
+/* How many of the open phases a block or a mapping was made in. One that began no later than its
+ * own is that one, or around it. */
+static inline uint32_t image_depth_of(const struct image *image, uint32_t born_in)
+{
+    uint32_t depth = image->open_phases.count;
+    while (depth && image->open_phases.items[depth - 1].number > born_in)
+        depth--;
+    return depth;
+}
+
+/* image.c */
+void *image_begin(void *replay, const struct image_facts *facts);
+void image_end(void *image, struct image_end end);
+void image_warn(struct image *image, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void replay_gap(struct replay *replay, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+uint32_t image_owner(struct image *image, const char *name);
+void image_add_command(struct image *image, const char *bytes, size_t size);
+void image_new_era(struct image *image);
+void image_reach(struct image *image, uint64_t stamp);
+
+/* audit.c */
+void audit_compare(struct image *image, uint64_t in_use, uint64_t allowance, uint64_t header_bytes);
+
+/* dictionary.c */
+void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address);
+void dictionary_add_stacks(struct image *image, const struct note *note);
+uint32_t dictionary_stack(struct image *image, uint64_t id);
+const char *dictionary_name(struct image *image, uint64_t key);
+
+/* threads.c: a thread that is not known yet begins at the event. */
+struct thread *thread_with(struct image *image, const struct event *event, uint32_t tid);
+void thread_enter(struct image *image, const struct event *event, uint32_t tid);
+void thread_start(struct image *image, const struct event *event, uint32_t tid);
+void thread_end(struct image *image, const struct event *event, uint32_t tid);
+
+/* event.c */
+void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns);
+void emit(struct image *image, struct replay_event event);
+/* The amount, the thread and `inheriting` are set in the replay's `block_event`. */
+void emit_block_event(struct image *image, enum event_kind kind, const struct block *block,
+                      uint64_t stamp);
+
+/* forget.c */
+void image_forget(struct image *image);
+
+/* notes.c */
+void image_note(void *image, const struct event *event, const struct note *note);
+
+/* heap.c */
+void heap_apply(void *image, const struct event *events, size_t count);
+void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp);
+void heap_name_root(struct image *image, const char *name, uint64_t address);
+void heap_release(struct image *image, struct block *block, uint64_t stamp);
+void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp);
+/* Takes bytes from a block for a piece, or with a negative number gives them back. */
+void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
+void heap_inherit(struct image *image);
+void heap_finish(struct image *image);
+
+/* mapped.c */
+void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp);
+void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
+void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
+                       uint64_t stamp);
+/* An empty range says that the call failed. */
+void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
+                     uint64_t stamp);
+void mapped_count_call(struct image *image, uint32_t stack);
+void mapped_inherit(struct image *image);
+void mapped_finish(struct image *image);
+
+/* phases.c */
+void phase_begin(struct image *image, const char *name, struct usage usage);
+void phase_end(struct image *image, struct usage usage);
+void phases_finish(struct image *image);
+
+/* forks.c */
+void fork_begin(struct image *image, uint64_t stamp);
+void fork_end(struct image *image, uint64_t fork_stamp);
+void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid);
+void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live);
+void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live);
+void forks_log_piece(struct image *image, uint64_t stamp, struct extent piece, bool live);
+bool fork_adopt(struct image *child);
+void forks_finish(struct replay *replay, bool report_missing);
+bool forks_await_child_of(const struct replay *replay, const struct process *parent);
+void forks_end_all(struct image *image);
+
+/* snapshot.c */
+void snapshot_note(struct image *image, const struct event *event, const struct note *note);
+bool snapshot_is_open(const struct image *image);
+void snapshot_finish_image(struct image *image);
+struct block_table *image_blocks(struct image *image);

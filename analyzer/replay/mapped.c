@@ -1,0 +1,123 @@
+/* Counts the program's own mappings by phase, owner and call site. */
+#include "replay/image.h"
+
+static struct mapping_site *site_of(struct image *image, uint32_t stack)
+{
+    struct mapping_site *site =
+        array_keyed(&image->process->mapping_sites, &image->mapping_site_by_stack, stack);
+    site->stack = stack;
+    return site;
+}
+
+static void count(struct image *image, const struct mapping *mapping, uint64_t bytes)
+{
+    struct process *process = image->process;
+    struct totals *totals = &process->totals;
+    struct owner *owner = &process->owners.items[mapping->owner];
+    struct mapping_site *site = site_of(image, mapping->stack);
+    raise_to(&totals->peak_mapped_bytes, totals->mapped_bytes += bytes);
+    raise_to(&owner->peak_mapped_bytes, owner->mapped_bytes += bytes);
+    raise_to(&site->peak_bytes, site->bytes += bytes);
+    ARRAY_EACH (open, &image->open_phases) {
+        struct phase *phase = &process->phases.items[open->number - 1];
+        raise_to(&phase->peak_mapped_bytes, totals->mapped_bytes);
+        phase->retained_mapped_bytes += open->number <= mapping->phase ? bytes : 0;
+    }
+}
+
+void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp)
+{
+    struct mappings *mappings = &image->mappings;
+    for (size_t i = mappings_first_after(mappings, start);
+         i < mappings->list.count && mappings->list.items[i].start < end; i++) {
+        const struct mapping *old = &mappings->list.items[i];
+        if (!old->allocators)
+            count(image, old, -(MIN(end, old->end) - MAX(start, old->start)));
+    }
+    mappings_remove(mappings, start, end);
+    heap_pages_remove(&image->heap_pages, start, end);
+    forks_log_mapping(image, stamp, (struct mapping){.start = start, .end = end}, false);
+}
+
+void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp)
+{
+    if (mapping.start >= mapping.end)
+        return;
+    mapped_remove(image, mapping.start, mapping.end, stamp);
+    mappings_add(&image->mappings, mapping);
+    forks_log_mapping(image, stamp, mapping, true);
+    if (!mapping.allocators)
+        count(image, &mapping, mapping.end - mapping.start);
+    raise_to(&image->process->totals.peak_allocator_mapped_bytes, image->mappings.bytes[true]);
+}
+
+void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
+                       uint64_t stamp)
+{
+    const struct mappings *mappings = &image->mappings;
+    lane->remapping.count = 0;
+    lane->remapping_start = range.start;
+    lane->remapping_end = range.end;
+    /* A call that gives nothing up still has a mapping that it copies. */
+    uint64_t end = MAX(range.end, range.start + 1);
+    for (size_t i = mappings_first_after(mappings, range.start);
+         i < mappings->list.count && mappings->list.items[i].start < end; i++) {
+        struct mapping part = mappings->list.items[i];
+        part.start = MAX(part.start, range.start);
+        part.end = MIN(part.end, range.end);
+        array_push(&lane->remapping, part);
+    }
+    mapped_remove(image, range.start, range.end, stamp);
+}
+
+/* As with realloc, what comes back is new in this phase, and keeps its owner unless the thread has
+ * one. */
+void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
+                     uint64_t stamp)
+{
+    if (range.start >= range.end) {
+        ARRAY_EACH (part, &lane->remapping)
+            mapped_add(image, *part, stamp);
+        return;
+    }
+    bool moved = range.start != lane->remapping_start;
+    pools_release(image, moved ? lane->remapping_start : range.end, lane->remapping_end, stamp);
+    if (moved)
+        pools_release(image, range.start, range.end, stamp);
+    if (!lane->remapping.count) {
+        mapped_remove(image, range.start, range.end, stamp);
+        return;
+    }
+    const struct mapping *old = lane->remapping.items;
+    mapped_add(image,
+               (struct mapping){range.start, range.end, old->stack, lane->owner ?: old->owner,
+                                range.phase, old->allocators},
+               stamp);
+}
+
+void mapped_count_call(struct image *image, uint32_t stack)
+{
+    site_of(image, stack)->calls++;
+}
+
+void mapped_inherit(struct image *image)
+{
+    ARRAY_EACH (mapping, &image->mappings.list) {
+        mapping->phase = 0;
+        if (!mapping->allocators)
+            count(image, mapping, mapping->end - mapping->start);
+    }
+}
+
+static int by_peak(const void *first, const void *second)
+{
+    const struct mapping_site *a = first, *b = second;
+    return COMPARE(b->peak_bytes, a->peak_bytes) ?: COMPARE(a->stack, b->stack);
+}
+
+void mapped_finish(struct image *image)
+{
+    ARRAY_EACH (lane, &image->lanes)
+        array_free(&lane->remapping);
+    array_sort(&image->process->mapping_sites, by_peak);
+}

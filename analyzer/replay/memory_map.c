@@ -1,0 +1,169 @@
+#include "replay/memory_map.h"
+
+#include "replay/image.h"
+
+uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kind, uint32_t tid)
+{
+    const struct image *image = memory->image;
+    uint32_t number = map_get(&image->thread_by_tid, tid);
+    const char *name = number ? image->process->threads.items[number - 1].name : NULL;
+    return graph_holder(memory->graph, (struct holder){kind, tid, .name = name});
+}
+
+/* Where no symbol covers it, the offset is the module's own address. */
+static struct spot in_module(const struct memory_map *memory, const struct region *range,
+                             uint64_t address)
+{
+    struct stacks *stacks = &memory->image->replay->run->stacks;
+    uint32_t index = stacks_module(stacks, range->whose);
+    const struct module *module = &stacks->modules.items[index];
+    const struct global_symbol *global = module_global_at(module, address - range->bias);
+    struct holder holder = {HOLDER_GLOBAL, .name = global ? global->name : NULL,
+                            .module = module->name};
+    return (struct spot){graph_holder(memory->graph, holder),
+                         address - range->bias - (global ? global->address : 0),
+                         module->flags & MODULE_LIBC, range->kind == RANGE_ALLOCATOR};
+}
+
+static bool has_block(const struct graph *graph, uint64_t start, uint64_t end)
+{
+    const struct {
+        const struct block *items;
+        size_t count;
+    } blocks = {graph->blocks, graph->first_piece};
+    const struct block *last = array_last_at_most(&blocks, address, end - 1);
+    return last && last->address >= start;
+}
+
+/* glibc unmaps an arena's empty heap by a call that no hook sees, and the program may have mapped
+ * the same place by another. A heap that is still there has a live block, or begins where its
+ * mapping does. */
+static bool is_still_heap(const struct memory_map *memory, const struct region *range,
+                          const struct extent *pages)
+{
+    const struct extent *first =
+        extents_first_after(&memory->image->heap_pages.extents, range->start);
+    return has_block(memory->graph, MAX(pages->start, range->start), MIN(pages->end, range->end)) ||
+           first->start - range->start <= HEAP_PAGE_BYTES;
+}
+
+/* The program can map memory and give it to the allocator. But a part of the break can share a page
+ * with blocks. */
+static bool is_allocators(const struct memory_map *memory, const struct region *range,
+                          const struct mapping *mapping, uint64_t address)
+{
+    const struct image *image = memory->image;
+    if (mapping ? mapping->allocators : range->kind == RANGE_ALLOCATOR)
+        return true;
+    const struct extent *pages =
+        range->of_file ? NULL : extents_find(&image->heap_pages.extents, address);
+    if (!pages)
+        return false;
+    return mapping ? (mapping->start | mapping->end) % HEAP_PAGE_BYTES == 0
+                   : !(image->process->facts.flags & IMAGE_GLIBC) ||
+                         is_still_heap(memory, range, pages);
+}
+
+/* Memory of unknown origin is taken for the program's: a hit in it must not pass as residue. */
+static struct spot in_mapping(const struct memory_map *memory, const struct region *range,
+                              uint64_t address)
+{
+    const struct mapping *mapping = mappings_find(&memory->image->mappings, address);
+    if (is_allocators(memory, range, mapping, address))
+        return (struct spot){.node = graph_nothing(memory->graph)};
+    struct holder holder = {HOLDER_MAPPING, .stack = mapping ? mapping->stack : STACK_EMPTY};
+    return (struct spot){graph_holder(memory->graph, holder),
+                         .offset = address - (mapping ? mapping->start : range->start),
+                         .may_be_arena = !mapping && !range->of_file};
+}
+
+/* A pool can vanish with no event, as one in a function's frame or an unloaded library does. */
+static bool is_still_pool(const struct memory_map *memory, const struct extent *piece,
+                          uint64_t address)
+{
+    const struct region *range = array_last_at_most(&memory->ranges, start, address);
+    if (range && address < range->end && range->kind == RANGE_STACK)
+        return false;
+    return piece->block || graph_block_at(memory->graph, address) == NO_NODE;
+}
+
+uint32_t memory_map_piece_at(const struct memory_map *memory, uint64_t address)
+{
+    const struct extent *extent = extents_find(&memory->image->pools.pieces, address);
+    if (!extent)
+        return NO_NODE;
+    uint32_t piece = graph_block_at(memory->graph, address | PIECE_TAG);
+    bool freed = piece == NO_NODE && is_still_pool(memory, extent, address);
+    return freed ? graph_nothing(memory->graph) : piece;
+}
+
+struct spot memory_map_locate(const struct memory_map *memory, uint64_t address)
+{
+    const struct region *range = array_last_at_most(&memory->ranges, start, address);
+    const struct region unlisted = {.start = address, .kind = RANGE_UNKNOWN};
+    range = range && address < range->end ? range : &unlisted;
+    switch (range->kind) {
+    case RANGE_STATIC:
+        return in_module(memory, range, address);
+    case RANGE_THREAD_LOCAL:
+        return (struct spot){.node = memory_map_thread(memory, HOLDER_THREAD_LOCAL, range->whose)};
+    case RANGE_STACK:
+        return (struct spot){.node = memory_map_thread(memory, HOLDER_STACK, range->whose)};
+    case RANGE_DEAD_STACK:
+        return (struct spot){.node = graph_nothing(memory->graph)};
+    case RANGE_ALLOCATOR:
+        return (range->whose ? in_module : in_mapping)(memory, range, address);
+    default:
+        return in_mapping(memory, range, address);
+    }
+}
+
+uint32_t memory_map_holder_of_data(const struct memory_map *memory, uint64_t address)
+{
+    struct spot spot = memory_map_locate(memory, address);
+    return spot.in_allocator ? graph_nothing(memory->graph) : spot.node;
+}
+
+/* How many bytes of the blocks lie in some ranges. Both are in order of address. */
+static uint64_t overlap(const struct graph *graph, const struct region *ranges, size_t count)
+{
+    uint64_t bytes = 0;
+    size_t first = 0;
+    for (const struct block *block = graph->blocks; block < graph->blocks + graph->first_piece;
+         block++) {
+        uint64_t end = block->address + block_extent(block);
+        while (first < count && ranges[first].end <= block->address)
+            first++;
+        for (size_t i = first; i < count && ranges[i].start < end; i++)
+            bytes += MIN(end, ranges[i].end) - MAX(block->address, ranges[i].start);
+    }
+    return bytes;
+}
+
+void memory_map_add_unread(struct memory_map *memory, struct region region, enum unread_kind kind)
+{
+    array_push(&memory->unread, region);
+    if (kind == UNREAD_ON_DISK)
+        memory->on_disk_bytes += region.end - region.start;
+    else if (kind != UNREAD_UNWRITTEN &&
+             memory_map_holder_of_data(memory, region.start) != graph_nothing(memory->graph))
+        array_push(&memory->sealed, region);
+}
+
+void memory_map_count_unread(const struct memory_map *memory, struct checkpoint *checkpoint)
+{
+    const struct graph *graph = memory->graph;
+    /* Untouched memory that allows no access is in no range. */
+    uint64_t listed = overlap(graph, memory->ranges.items, memory->ranges.count);
+    uint64_t all = overlap(graph, &(struct region){.end = UINT64_MAX}, 1);
+    uint64_t unlisted = all - MIN(listed, all);
+    checkpoint->unread_live_bytes =
+        unlisted + overlap(graph, memory->unread.items, memory->unread.count);
+    checkpoint->unread_bytes = unlisted;
+    checkpoint->on_disk_bytes = memory->on_disk_bytes;
+    ARRAY_EACH (range, &memory->unread)
+        checkpoint->unread_bytes += range->end - range->start;
+    ARRAY_EACH (range, &memory->sealed)
+        checkpoint->sealed_bytes += range->end - range->start;
+    checkpoint->sealed_bytes -= overlap(graph, memory->sealed.items, memory->sealed.count);
+}

@@ -1,0 +1,175 @@
+/* Phases. Peaks are watched only since the last edge of any phase; each edge folds them into the
+ * innermost open one, and a phase that ends folds its own into its parent. */
+#include "replay/image.h"
+
+/* Past this, a missing end is likelier than a design, and paths would grow without bound. */
+enum {
+    DEPTH_MAX = 128
+};
+
+static struct phase *phase_of(const struct image *image, const struct open_phase *open)
+{
+    return &image->process->phases.items[open->number - 1];
+}
+
+static int64_t *counter_peak(struct open_phase *open, size_t index)
+{
+    while (open->counter_peaks.count <= index)
+        array_push(&open->counter_peaks, INT64_MIN);
+    return &open->counter_peaks.items[index];
+}
+
+static void fold_recent(struct image *image)
+{
+    struct process *process = image->process;
+    struct open_phase *open = image->open_phases.count ? array_last(&image->open_phases) : NULL;
+    for (size_t i = 0; i < process->owners.count; i++) {
+        struct owner *owner = &process->owners.items[i];
+        if (open)
+            raise_to(&array_at(&open->owners, i)->peak_bytes, owner->recent_peak);
+        raise_to(&owner->peak_bytes, owner->recent_peak);
+        owner->recent_peak = owner->live_bytes;
+    }
+    for (size_t i = 0; i < process->counters.count; i++) {
+        struct counter *counter = &process->counters.items[i];
+        if (open)
+            raise_to(counter_peak(open, i), counter->recent_max);
+        counter->recent_max = counter->value;
+    }
+    if (open) {
+        raise_to(&phase_of(image, open)->peak_bytes, image->recent_peak);
+        raise_to(&phase_of(image, open)->peak_rss_bytes, image->recent_rss);
+    }
+    image->recent_peak = process->totals.live_bytes;
+    image->recent_rss = image->usage.rss_bytes;
+}
+
+static const char *nested_path(struct replay *replay, const struct phase *outer, const char *name)
+{
+    struct names *names = &replay->run->names;
+    size_t count = names->texts.count;
+    const char *path = names_format(names, "%s/%s", outer->path, name);
+    if (names->texts.count > count)
+        replay_allows(replay, LIMIT_PATH_BYTES, replay->path_bytes += strlen(path));
+    return path;
+}
+
+void phase_begin(struct image *image, const char *name, struct usage usage)
+{
+    struct process *process = image->process;
+    size_t depth = image->open_phases.count;
+    if (depth == DEPTH_MAX) {
+        image->phases_too_deep++;
+        image_warn(image, "phases nested more than %d deep were ignored", DEPTH_MAX);
+        return;
+    }
+    /* A replay that forgets keeps no phase for long. */
+    uint64_t occurrences = image->replay->forgets ? depth : process->phases.count;
+    if (!replay_allows(image->replay, LIMIT_PHASE_SHARES,
+                       (occurrences + 1) * (process->owners.count + process->counters.count)))
+        return;
+    fold_recent(image);
+    uint32_t parent = depth ? array_last(&image->open_phases)->number : 0;
+    const struct totals *totals = &process->totals;
+    array_push(&process->phases,
+               {parent ? nested_path(image->replay, process_phase(process, parent), name) : name,
+                .name = name, .parent = parent, .depth = depth, .serial = ++image->phases_begun,
+                .start_bytes = totals->live_bytes, .allocations = totals->allocations,
+                .allocated_bytes = totals->allocated_bytes, .frees = totals->frees,
+                .start_mapped_bytes = totals->mapped_bytes,
+                .peak_mapped_bytes = totals->mapped_bytes, .start = usage});
+
+    struct open_phase *open = array_add(&image->open_phases);
+    open->number = process->phases.count;
+    ARRAY_EACH (owner, &process->owners)
+        array_push(&open->owners,
+                   {.allocations = owner->allocations, .allocated_bytes = owner->allocated_bytes});
+    image_new_era(image);
+    emit(image, (struct replay_event){EVENT_PHASE_BEGAN, .phase = array_last(&process->phases)});
+}
+
+static void close_owners(const struct image *image, struct open_phase *open,
+                         struct open_phase *parent)
+{
+    for (size_t i = 0; i < open->owners.count; i++) {
+        const struct owner *owner = &image->process->owners.items[i];
+        const struct phase_owner *start = &open->owners.items[i];
+        struct phase_owner share = {owner->name, owner->allocations - start->allocations,
+                                    owner->allocated_bytes - start->allocated_bytes,
+                                    start->peak_bytes, owner->live_bytes};
+        if (share.peak_bytes || share.allocations)
+            array_push(&phase_of(image, open)->owners, share);
+        if (parent)
+            raise_to(&array_at(&parent->owners, i)->peak_bytes, share.peak_bytes);
+    }
+    array_free(&open->owners);
+}
+
+static void close_counters(const struct image *image, struct open_phase *open,
+                           struct open_phase *parent)
+{
+    for (size_t i = 0; i < open->counter_peaks.count; i++) {
+        const struct counter *counter = &image->process->counters.items[i];
+        int64_t peak = open->counter_peaks.items[i];
+        array_push(&phase_of(image, open)->counters, {counter->name, peak, counter->value});
+        if (parent)
+            raise_to(counter_peak(parent, i), peak);
+    }
+    array_free(&open->counter_peaks);
+}
+
+void phase_end(struct image *image, struct usage usage)
+{
+    if (image->phases_too_deep) {
+        image->phases_too_deep--;
+        return;
+    }
+    if (!image->open_phases.count) {
+        image_warn(image, "heapsake_phase_end was called with no phase to end");
+        return;
+    }
+    fold_recent(image);
+    struct open_phase *open = &image->open_phases.items[--image->open_phases.count];
+    struct open_phase *parent = image->open_phases.count ? open - 1 : NULL;
+    struct phase *phase = phase_of(image, open);
+    const struct totals *totals = &image->process->totals;
+    phase->end = usage;
+    phase->end_bytes = totals->live_bytes;
+    phase->end_mapped_bytes = totals->mapped_bytes;
+    phase->allocations = totals->allocations - phase->allocations;
+    phase->allocated_bytes = totals->allocated_bytes - phase->allocated_bytes;
+    phase->frees = totals->frees - phase->frees;
+    close_owners(image, open, parent);
+    close_counters(image, open, parent);
+    if (parent) {
+        struct phase *outer = phase_of(image, parent);
+        raise_to(&outer->peak_bytes, phase->peak_bytes);
+        raise_to(&outer->peak_rss_bytes, phase->peak_rss_bytes);
+        outer->retained_bytes += phase->retained_bytes;
+    }
+    image_new_era(image);
+    emit(image, (struct replay_event){EVENT_PHASE_ENDED, .phase = phase});
+}
+
+void phases_finish(struct image *image)
+{
+    struct process *process = image->process;
+    struct usage last = image->usage;
+    last.stamp = process->last_stamp;
+    last.time_ns = MAX(last.time_ns, process->facts.start_ns + process_time(process, last.stamp));
+    for (image->phases_too_deep = 0; image->open_phases.count; phase_end(image, last))
+        phase_of(image, array_last(&image->open_phases))->unfinished = true;
+    fold_recent(image);
+    if (!process->phases.count)
+        return;
+
+    struct phase *phases = process->phases.items;
+    BLOCKS_EACH (block, image_blocks(image)) {
+        uint32_t number = image->eras.items[block->era].phase;
+        if (number && !block->excluded)
+            phases[number - 1].unfreed_bytes += block->size;
+    }
+    for (size_t i = process->phases.count; i--;)
+        if (phases[i].parent)
+            phases[phases[i].parent - 1].unfreed_bytes += phases[i].unfreed_bytes;
+}

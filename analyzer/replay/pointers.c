@@ -1,0 +1,138 @@
+#include "replay/pointers.h"
+
+#include "replay/image.h"
+
+/* A pointer to just past a block's requested bytes does not hold it, unless it has none, or they
+ * may be the count of an empty array: `new T[0]` returns the address after that. */
+static uint64_t reach_of(const struct block *block)
+{
+    return block_extent(block) +
+           (!block->size || block->size == sizeof(uint64_t) || block->empty_array);
+}
+
+static uint32_t target_of(const struct graph *graph, const uint32_t *bucket, uint64_t value)
+{
+    uint32_t index = block_index_search(&graph->index, bucket, value);
+    const struct block *block = index == NO_NODE ? NULL : &graph->blocks[index];
+    return block && value - block->address < reach_of(block) ? index : NO_NODE;
+}
+
+/* glibc's arena points at the header of a free chunk, whose first word is also the last usable one
+ * of the block before. */
+static bool is_chunk_header(const struct graph *graph, const struct block *block, uint64_t interior)
+{
+    return graph->image->process->facts.flags & IMAGE_GLIBC &&
+           interior == block_usable(block) - sizeof(uint64_t);
+}
+
+/* An allocator's tables point at the program's blocks too, and hold only those that it made for
+ * itself. */
+static bool is_allocators_own(const struct graph *graph, uint32_t block)
+{
+    const struct stacks *stacks = &graph->image->replay->run->stacks;
+    for (uint32_t stack = graph_origin(graph, block).stack; stack >= STACK_FIRST;
+         stack = stacks->nodes.items[stack].parent)
+        if (stack_caller(stacks, stack)->flags & MODULE_ALLOCATOR)
+            return true;
+    return false;
+}
+
+static void add_edge(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
+{
+    uint64_t interior = value - block_start(&graph->blocks[target]);
+    if (!(from.may_be_arena && is_chunk_header(graph, &graph->blocks[target], interior)) &&
+        !(from.in_allocator && !is_allocators_own(graph, target)))
+        graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
+}
+
+/* A pointer to a piece is not one to the block that it is cut from, unless both start there. */
+static void add_edges(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
+{
+    uint32_t piece = graph->first_piece < graph->block_count
+                         ? graph_block_at(graph, value | PIECE_TAG)
+                         : NO_NODE;
+    if (from.node == graph_nothing(graph))
+        return;
+    if (piece != NO_NODE)
+        add_edge(graph, from, piece, value);
+    if (target != NO_NODE && (piece == NO_NODE || graph->blocks[target].address == value))
+        add_edge(graph, from, target, value);
+}
+
+void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct note *note)
+{
+    struct graph *graph = pointers->graph;
+    struct spot from = {.node = holder};
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        uint64_t value = varint_get(&cursor) & ~PIECE_TAG;
+        add_edges(graph, from, target_of(graph, block_index_bucket(&graph->index, value), value),
+                  value);
+    }
+}
+
+/* `node` is that of the piece there, or NO_NODE. Addresses rise from one call to the next. */
+static struct spot locate_pointer(struct pointers *pointers, uint64_t address, uint32_t node)
+{
+    const struct graph *graph = pointers->graph;
+    while (pointers->source + 1 < graph->first_piece &&
+           graph->blocks[pointers->source + 1].address <= address)
+        pointers->source++;
+    if (node == NO_NODE && graph->first_piece &&
+        block_covers(&graph->blocks[pointers->source], address))
+        node = pointers->source;
+    return node == NO_NODE
+               ? memory_map_locate(pointers->memory, address)
+               : (struct spot){node, .offset = address - block_start(&graph->blocks[node])};
+}
+
+/* What is left in a freed piece holds nothing, but its link in a list of free pieces may be all
+ * that leads to another of the pool's blocks. */
+static bool is_free_list_link(const struct pointers *pointers, uint32_t target, uint64_t value)
+{
+    const struct graph *graph = pointers->graph;
+    return target != NO_NODE && graph->blocks[target].pooled &&
+           graph_block_at(graph, value | PIECE_TAG) == NO_NODE;
+}
+
+static void add_pointer(struct pointers *pointers, const struct pointer *pointer)
+{
+    struct graph *graph = pointers->graph;
+    uint32_t target = target_of(graph, pointer->bucket, pointer->value);
+    if ((target == NO_NODE && graph->first_piece == graph->block_count) ||
+        pointer->address < pointers->last_address)
+        return;
+    pointers->last_address = pointer->address;
+    uint32_t piece = memory_map_piece_at(pointers->memory, pointer->address);
+    if (piece == graph_nothing(graph)) {
+        if (!is_free_list_link(pointers, target, pointer->value))
+            return;
+        piece = NO_NODE;
+    }
+    add_edges(graph, locate_pointer(pointers, pointer->address, piece), target, pointer->value);
+}
+
+/* In three passes, so that the cache misses of each overlap. */
+void pointers_add(struct pointers *pointers, const struct note *note)
+{
+    const struct graph *graph = pointers->graph;
+    uint64_t unit = note->type == NOTE_POINTERS ? sizeof(uint64_t) : 1;
+    struct pointer next = {0};
+    pointers->batch.count = 0;
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        next.address += varint_get(&cursor) * unit;
+        next.value += unzigzag(varint_get(&cursor));
+        next.bucket = block_index_bucket(&graph->index, next.value);
+        __builtin_prefetch(next.bucket);
+        if (!(next.value & PIECE_TAG))
+            array_push(&pointers->batch, next);
+    }
+    ARRAY_EACH (pointer, &pointers->batch) {
+        if (pointer->bucket) {
+            __builtin_prefetch(&graph->blocks[pointer->bucket[0]].slack);
+            __builtin_prefetch(&graph->blocks[pointer->bucket[0] + 2]);
+            __builtin_prefetch(&graph->blocks[pointer->bucket[1]].slack);
+        }
+    }
+    ARRAY_EACH (pointer, &pointers->batch)
+        add_pointer(pointers, pointer);
+}

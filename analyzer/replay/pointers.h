@@ -1,0 +1,23 @@
+/* Turns the words that a checkpoint took for pointers into the edges of its graph. */
+#pragma once
+
+#include "format/note.h"
+#include "replay/memory_map.h"
+
+struct pointer {
+    uint64_t address, value;
+    const uint32_t *bucket;
+};
+
+struct pointers {
+    struct graph *graph;
+    struct memory_map *memory;
+    uint64_t last_address;
+    uint32_t source; /* the first block that does not end before that */
+    ARRAY(struct pointer) batch;
+};
+
+void pointers_add(struct pointers *pointers, const struct note *note);
+
+/* Those that are in no memory: in registers, or in the kernel. */
+void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct note *note);

@@ -1,0 +1,78 @@
+#include "replay/runtimes.h"
+
+#include "model/stack_filter.h"
+
+#define UNKNOWN "whether the hits in mappings are live is unknown: "
+
+static const struct runtime {
+    const char *programs[2]; /* patterns for the file name of its program or its library */
+    const char *advice;
+} runtimes[] = {
+    {{"^python", "^libpython"},
+     UNKNOWN
+     "Python keeps small objects in arenas of its own; with PYTHONMALLOC=malloc each is a block"},
+    {{"^beam"},
+     UNKNOWN
+     "Erlang keeps binaries and terms in carriers of its own; with `erl +Mea min` each is a block"},
+    {{"^node$", "^libnode"},
+     UNKNOWN
+     "V8 keeps strings and objects in a collected heap of its own, and no setting changes that; "
+     "the bytes of a Buffer are a block"},
+    {{"^php", "^libphp"},
+     UNKNOWN "PHP keeps values in chunks of its own; with USE_ZEND_ALLOC=0 each is a block"},
+};
+
+static const struct runtime *runtime_named(const char *name)
+{
+    for (const struct runtime *row = runtimes; row < runtimes + COUNT_OF(runtimes); row++)
+        for (size_t i = 0; i < COUNT_OF(row->programs) && row->programs[i]; i++)
+            if (pattern_matches(row->programs[i], name))
+                return row;
+    return NULL;
+}
+
+/* The code that mapped the memory tells best, since a runtime can be embedded or renamed. */
+const char *runtime_advice(const struct run *run, const struct process *process,
+                           const struct sentinel *sentinel)
+{
+    if (!sentinel->hits[PLACE_MAPPING])
+        return NULL;
+    const struct runtime *runtime = NULL;
+    ARRAY_EACH (group, &sentinel->groups)
+        if (group->place == PLACE_MAPPING && !runtime)
+            runtime = runtime_named(stack_caller(&run->stacks, group->holder.stack)->name);
+    runtime = runtime ?: runtime_named(process_name(process));
+    return runtime ? runtime->advice
+                   : UNKNOWN "the program manages that memory itself; heapsake_pool_alloc makes "
+                             "its pieces blocks";
+}
+
+/* GLib before 2.76 cuts small objects from slabs, which its own lists keep reachable. A slab is 16
+ * bytes short of a power of two, and is the one thing that g_slice_alloc gets past g_malloc. */
+static bool makes_glib_slabs(const struct stacks *stacks, const struct site *site)
+{
+    enum {
+        SLAB_BYTES_MIN = 128,
+        SLAB_SHORTFALL = 16
+    };
+    if ((site->allocated_bytes + SLAB_SHORTFALL * site->allocations) % SLAB_BYTES_MIN ||
+        !pattern_matches("^libglib-2", stack_caller(stacks, site->stack)->name ?: ""))
+        return false;
+    struct stack_filter slices = {stacks, "^g_slice_alloc", .fields = FIELD_FUNCTION};
+    struct stack_filter plain = {stacks, "^g_malloc", .fields = FIELD_FUNCTION};
+    bool slabs =
+        stack_filter_passes(&slices, site->stack) && !stack_filter_passes(&plain, site->stack);
+    stack_filter_free(&slices);
+    stack_filter_free(&plain);
+    return slabs;
+}
+
+const char *runtime_hiding_leaks(const struct run *run, const struct process *process)
+{
+    ARRAY_EACH (site, &process->sites)
+        if (site->live_bytes && makes_glib_slabs(&run->stacks, site))
+            return "GLib keeps small objects in slabs, where a lost one looks held: run the "
+                   "program "
+                   "with G_SLICE=always-malloc, as --scan does";
+    return NULL;
+}
