@@ -50,6 +50,11 @@ WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wform
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+AC_ARG_ENABLE([debug], [AS_HELP_STRING([--enable-debug], [turn on the analyzer's assertions])])
+AS_IF([test "$enable_debug" = yes],
+      [AC_DEFINE([HEAPSAKE_DEBUG], [1], [The analyzer's assertions are on.])],
+      [AC_SUBST([ASSERT_CPPFLAGS], [-DNDEBUG])])
+
 dnl The distribution's Python is the one that sees the distribution's pytest.
 AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])

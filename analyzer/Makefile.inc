@@ -8,15 +8,18 @@ ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LI
 BINDIR_TO_LIBDIR = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
 
 bin_PROGRAMS += heapsake
-heapsake_CPPFLAGS = $(ANALYZER_CPPFLAGS)
+heapsake_CPPFLAGS = $(ANALYZER_CPPFLAGS) $(ASSERT_CPPFLAGS)
 heapsake_LDADD = $(ANALYZER_LIBS)
 heapsake_SOURCES =
 
 # Everything but the commands, so that the unit tests can link it.
 noinst_LIBRARIES += libanalyzer.a
-libanalyzer_a_CPPFLAGS = $(ANALYZER_CPPFLAGS)
+libanalyzer_a_CPPFLAGS = $(ANALYZER_CPPFLAGS) $(ASSERT_CPPFLAGS)
 libanalyzer_a_SOURCES =
 nodist_libanalyzer_a_SOURCES =
+
+# config.h changes with --enable-debug, so switching that option recompiles the analyzer.
+$(heapsake_OBJECTS) $(libanalyzer_a_OBJECTS): config.h
 
 include analyzer/base/Makefile.inc
 include analyzer/bench/Makefile.inc

@@ -116,16 +116,24 @@ install_node_packages() {
     cp "$SOURCE_DIR/package-lock.json" "$folder/installed.json"
 }
 
-# configure_build [CONFIGURE-OPTION]...: with no option, a configured folder keeps those it has.
+# configure_build [--enable-debug | --disable-debug] [CONFIGURE-OPTION]...
+# With no CONFIGURE-OPTION, a configured folder keeps its other options.
 # shellcheck disable=SC2120 # the options are optional
 configure_build() {
+    local required=(--enable-analyzer) kept=()
+    if [[ ${1:-} == --*able-debug ]]; then
+        required+=("$1")
+        shift
+    fi
     if (($# == 0)) && [[ -f $BUILD_DIR/Makefile && -f $SOURCE_DIR/configure ]]; then
-        return
+        [[ -x $BUILD_DIR/config.status ]] || return 0
+        eval "kept=($("$BUILD_DIR/config.status" --config))"
+        [[ ${kept[*]} != *"${required[*]}"* ]] || return 0
     fi
     say "Configuring in $BUILD_DIR"
     mkdir -p "$BUILD_DIR"
     (cd "$SOURCE_DIR" && autoreconf --install) >&2
-    (cd "$BUILD_DIR" && "$SOURCE_DIR/configure" --quiet "$@") >&2
+    (cd "$BUILD_DIR" && "$SOURCE_DIR/configure" --quiet "${kept[@]}" "${required[@]}" "$@") >&2
 }
 
 # run_make TARGET...
@@ -135,14 +143,10 @@ run_make() {
 
 # make_sanitized FOLDER FLAGS TARGET...: builds with clang under ASan and UBSan, in BUILD_DIR/FOLDER.
 make_sanitized() {
-    local BUILD_DIR=$BUILD_DIR/$1 flags=$2
+    local BUILD_DIR=$BUILD_DIR/$1 flags=$2 options=()
     shift 2
-    if [[ ! -f $BUILD_DIR/Makefile ]]; then
-        [[ -f $SOURCE_DIR/configure ]] || (cd "$SOURCE_DIR" && autoreconf --install) >&2
-        say "Configuring in $BUILD_DIR"
-        mkdir -p "$BUILD_DIR"
-        (cd "$BUILD_DIR" && "$SOURCE_DIR/configure" --quiet CC=clang \
-            CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all $flags") >&2
-    fi
+    [[ -f $BUILD_DIR/Makefile ]] || options=(CC=clang
+        CFLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all $flags")
+    configure_build --enable-debug "${options[@]}"
     run_make analyzer/export/pprof.pb-c.h && run_make "$@"
 }
