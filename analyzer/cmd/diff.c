@@ -1,7 +1,7 @@
 #include "cmd/command.h"
 #include "cmd/hints.h"
 #include "output/checkpoint_json.h"
-#include "output/findings_text.h"
+#include "output/checkpoint_text.h"
 
 /* The last that can be compared. By default that is not `exit`, if there is another. */
 static const struct checkpoint *choose(const struct process *process, const char *wanted)

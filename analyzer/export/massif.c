@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "export/profile.h"
-#include "output/heap_text.h"
+#include "output/words.h"
 
 enum {
     SNAPSHOTS_MAX = 100,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "export/tracks.h"
-#include "output/heap_text.h"
+#include "output/words.h"
 
 struct writer {
     const struct export *export;

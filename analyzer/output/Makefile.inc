@@ -1,15 +1,12 @@
 libanalyzer_a_SOURCES += \
-	%D%/chains_text.c %D%/chains_text.h \
 	%D%/chart.c %D%/chart.h \
 	%D%/checkpoint_json.c %D%/checkpoint_json.h \
 	%D%/checkpoint_text.c %D%/checkpoint_text.h \
 	%D%/comparison.h \
 	%D%/comparison_json.c \
 	%D%/comparison_text.c \
-	%D%/findings_text.c %D%/findings_text.h \
 	%D%/heap_json.c %D%/heap_json.h \
 	%D%/heap_text.c %D%/heap_text.h \
-	%D%/mappings_text.c %D%/mappings_text.h \
 	%D%/phases_text.c %D%/phases_text.h \
 	%D%/report.h \
 	%D%/report_json.c \
@@ -21,4 +18,5 @@ libanalyzer_a_SOURCES += \
 	%D%/verdict_junit.c \
 	%D%/verdict_markdown.c \
 	%D%/verdict_text.c \
-	%D%/why.c %D%/why.h
+	%D%/why.c %D%/why.h \
+	%D%/words.c %D%/words.h

@@ -30,7 +30,7 @@ static size_t column_at(const struct chart *chart, uint64_t stamp)
 static void measure(struct chart *chart)
 {
     const struct timeline *timeline = &chart->process->timeline;
-    uint64_t rss = 0; /* It is written down only when it changes. */
+    uint64_t rss = 0; /* The trace has the RSS only where it changes. */
     for (size_t i = 0; i < timeline->intervals.count; i++) {
         rss = timeline->intervals.items[i].rss_bytes ?: rss;
         uint64_t start = timeline->start + i * timeline->length;
@@ -71,7 +71,7 @@ static void print_marks(struct terminal *terminal, const char *label, char *mark
                       marks);
 }
 
-/* A column shows the innermost phase at its middle, or else any short one that is in it. */
+/* A column shows the innermost phase that goes on past it, or else one that ends in it. */
 static void print_phases(struct terminal *terminal, const struct chart *chart, const char *letters)
 {
     const struct process *process = chart->process;

@@ -6,7 +6,7 @@
 void json_add_checkpoint(struct json_writer *writer, json_object *object,
                          const struct process *process, const struct checkpoint *checkpoint);
 
-/* What it could not see. */
+/* What the checkpoint could not see: its error, running threads and unread memory. */
 void json_add_blind_spots(json_object *object, const struct checkpoint *checkpoint);
 
 void json_add_left_behind(struct json_writer *writer, json_object *object,

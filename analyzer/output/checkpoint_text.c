@@ -1,10 +1,8 @@
 #include "output/checkpoint_text.h"
 
-#include "output/findings_text.h"
-
 enum {
     CHECKPOINTS_MAX = 12,
-    SHARED_ROWS_MAX = 24, /* of roots, and of sentinels: the checkpoints share them equally */
+    SHARED_ROWS_MAX = 24, /* in the table of roots, or of sentinels; each checkpoint gets a part */
     ORIGINS_MAX = 4,
     SHARES_MAX = 3
 };
@@ -65,7 +63,8 @@ static char *describe_shares(const root_shares *shares)
     return text;
 }
 
-/* Whether an item is among the heaviest few of its checkpoint's. Counts those that are not. */
+/* Whether a root or a sentinel is heavy enough to get one of its checkpoint's rows. If it is not,
+ * `*hidden` goes up by one. */
 #define IS_SHOWN(view, list, item, weight, hidden) \
     ({ \
         size_t ahead_ = 0, room_ = MAX(1, SHARED_ROWS_MAX / (view)->shown.count); \
@@ -133,7 +132,7 @@ static void add_sentinel_row(struct table *table, const struct view *view,
     free(under);
 }
 
-/* For each sentinel, its largest group of live hits at the last checkpoint that has any. */
+/* Prints each sentinel's largest group of live hits, at the last checkpoint where it had any. */
 static void print_hit_origins(const struct view *view)
 {
     struct table table = {.alignments = "llrlll"};
@@ -210,7 +209,7 @@ static void print_dominators(const struct view *view)
     struct table table = {.alignments = "rrl"};
     TABLE_ROW(&table, STYLE_FAINT, "dominates", "blocks", "holder");
     ARRAY_EACH (entry, &fullest->dominators) {
-        AUTO_FREE char *holder = describe_holder(view->run, &entry->holder);
+        AUTO_FREE char *holder = describe_dominator_holder(view->run, entry);
         AUTO_FREE char *site = describe_site(view->run, entry->origin.stack);
         TABLE_ROW(&table, STYLE_PLAIN, human_bytes(entry->dominated.bytes).text,
                   human_count(entry->dominated.blocks).text);
@@ -218,9 +217,7 @@ static void print_dominators(const struct view *view)
             table_cell(&table, "%s", holder);
         else
             table_cell(&table, "%*s%s from %s%s%s", 2 * (int)entry->depth, "",
-                       describe_amount(entry->own).text, site,
-                       entry->depth ? "" : ", shared by several roots, first ",
-                       entry->depth ? "" : holder);
+                       describe_amount(entry->own).text, site, holder ? ", " : "", holder ?: "");
     }
     table_print(&table, view->terminal);
 }
@@ -253,4 +250,114 @@ void print_checkpoints(struct terminal *terminal, const struct run *run,
     if (has_sentinels)
         print_sentinels(&view, has_roots);
     array_free(&view.shown);
+}
+
+void print_blind_spots(struct terminal *terminal, const struct process *process,
+                       const struct checkpoint *checkpoint)
+{
+    owned_texts warnings = describe_blind_spots(process, checkpoint);
+    ARRAY_EACH (warning, &warnings) {
+        terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
+        free(*warning);
+    }
+    array_free(&warnings);
+}
+
+void print_hits_outside_heap(struct terminal *terminal, const struct run *run,
+                             const struct sentinel *sentinel)
+{
+    ARRAY_EACH (group, &sentinel->groups) {
+        if (group->place == PLACE_LIVE)
+            continue;
+        AUTO_FREE char *hits = describe_hits_outside_heap(run, group);
+        terminal_line(terminal, group->place == PLACE_RESIDUE ? STYLE_FAINT : STYLE_PLAIN, "  %s",
+                      hits);
+    }
+    if (sentinel->erased)
+        terminal_line(terminal, STYLE_FAINT,
+                      "  %s in residue earlier, until the shim zeroed a new block there",
+                      human_many(sentinel->erased, "hit").text);
+    if (sentinel->advice)
+        terminal_line(terminal, STYLE_WARNING, "  Note: %s.", sentinel->advice);
+}
+
+void print_freed_sites(struct terminal *terminal, const struct run *run,
+                       const struct sentinel *sentinel)
+{
+    if (!sentinel->freed_sites.count)
+        return;
+    struct table table = {.alignments = "rl"};
+    terminal_line(terminal, STYLE_PLAIN, "  It was still in these blocks when they were freed:");
+    TABLE_ROW(&table, STYLE_FAINT, "", "allocated by");
+    ARRAY_EACH (site, &sentinel->freed_sites) {
+        TABLE_ROW(&table, STYLE_PLAIN, human_many(site->hits, "hit").text);
+        table_stack(&table, run, site->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+}
+
+static struct words blank_or(struct amount amount)
+{
+    return amount.blocks ? describe_amount(amount) : (struct words){""};
+}
+
+void print_leak_sites(struct terminal *terminal, const struct run *run, const struct leaks *leaks,
+                      size_t top)
+{
+    struct table table = {.alignments = "rrl"};
+    size_t shown = top ? MIN(top, leaks->sites.count) : leaks->sites.count;
+    TABLE_ROW(&table, STYLE_FAINT, "direct", "indirect", "allocated by");
+    for (const struct leak *leak = leaks->sites.items; leak < leaks->sites.items + shown; leak++) {
+        TABLE_ROW(&table, STYLE_PLAIN, blank_or(leak->direct).text, blank_or(leak->indirect).text);
+        table_stack(&table, run, leak->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+    terminal_more(terminal, leaks->sites.count - shown, "more site");
+}
+
+static void print_set(struct terminal *terminal, const struct run *run, const char *title,
+                      const struct block_set *set)
+{
+    if (!set->amount.blocks)
+        return;
+    struct table table = {.alignments = "rrl"};
+    terminal_heading(terminal, "%s, by holder", title);
+    ARRAY_EACH (share, &set->holders) {
+        AUTO_FREE char *holder = describe_holder(run, &share->holder);
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(share->amount.bytes).text,
+                  human_many(share->amount.blocks, "block").text, holder);
+    }
+    table_print(&table, terminal);
+
+    table.alignments = "rrrl";
+    terminal_heading(terminal, "%s, by call site", title);
+    TABLE_ROW(&table, STYLE_FAINT, "bytes", "blocks", "largest", "allocated by");
+    ARRAY_EACH (share, &set->sites) {
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(share->amount.bytes).text,
+                  human_count(share->amount.blocks).text, human_bytes(share->largest).text);
+        table_stack(&table, run, share->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+}
+
+void print_difference(struct terminal *terminal, const struct run *run,
+                      const struct process *process, const struct checkpoint *checkpoint)
+{
+    const struct difference *difference = &checkpoint->difference;
+    const struct checkpoint *earlier = &process->checkpoints.items[difference->since - 1];
+    AUTO_FREE char *from = describe_checkpoint(process, earlier);
+    AUTO_FREE char *to = describe_checkpoint(process, checkpoint);
+    terminal_heading(terminal, "From %s to %s, the heap went from %s to %s.", from, to,
+                     human_bytes(earlier->live.bytes).text,
+                     human_bytes(checkpoint->live.bytes).text);
+    struct table table = {.alignments = "l"};
+    TABLE_ROW(&table, STYLE_PLAIN, "new, and still live",
+              describe_amount(difference->added.amount).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "survived", describe_amount(difference->survivors.amount).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "freed",
+              describe_amount(amount_less(earlier->live, difference->survivors.amount)).text);
+    table_print(&table, terminal);
+    print_blind_spots(terminal, process, checkpoint);
+    print_set(terminal, run, "New", &difference->added);
+    print_set(terminal, run, "Survivors", &difference->survivors);
 }

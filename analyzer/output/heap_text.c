@@ -2,43 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
-
-enum {
-    COMMAND_COLUMNS_MAX = 200
-};
-
-static char *describe_frame(const struct source_frame *frame)
-{
-    const struct source_location *at = &frame->location;
-    const char *module = frame->module->name ?: "?";
-    if (at->file && at->line)
-        return format_string("%s at %s:%u%s", at->function ?: "?", basename(at->file), at->line,
-                             frame->inlined ? " (inlined)" : "");
-    if (at->function)
-        return format_string("%s in %s", at->function, module);
-    return format_string("%s+0x%" PRIx64, module, frame->address);
-}
-
-static bool is_container_code(const struct source_frame *frame)
-{
-    const struct source_location *at = &frame->location;
-    return starts_with(at->function, "std::") || starts_with(at->function, "__gnu_cxx::") ||
-           starts_with(at->function, "alloc::") || starts_with(at->function, "__rust_") ||
-           (at->file && strstr(at->file, "/include/c++/"));
-}
-
-/* A container takes many frames to reach the allocator. Only the one that was called says much. */
-static struct stack_cursor skip_container_code(struct stack_cursor cursor)
-{
-    struct source_frame frame;
-    struct stack_cursor before = cursor;
-    for (struct stack_cursor next = cursor; stack_next(&next, &frame) && is_container_code(&frame);
-         before = next)
-        cursor = before;
-    return cursor;
-}
-
 void table_stack(struct table *table, const struct run *run, uint32_t stack, size_t depth)
 {
     size_t column = array_last(&table->rows)->cells.count, shown = 0;
@@ -56,101 +19,50 @@ void table_stack(struct table *table, const struct run *run, uint32_t stack, siz
                 table_cell(table, "%s", "");
         }
         AUTO_FREE char *text = more ? describe_frame(&frame) : NULL;
-        table_cell(table, "%s%s", shown ? "  " : "", text ?: "(no more of the stack is known)");
+        table_cell(table, "%s%s", shown ? "  " : "", text ?: TRUNCATED_STACK);
         more =
             more && !(depth && frame.location.function && !strcmp(frame.location.function, "main"));
     }
 }
 
-/* Such as xmalloc or g_strdup: where one frame must stand for a stack, it says nothing. */
-static bool is_allocation_wrapper(const struct source_frame *frame)
+static void add_step(struct table *table, const struct terminal *terminal, const struct run *run,
+                     const struct chain *chain, const struct step *step)
 {
-    static const char *const parts[] = {"malloc", "calloc", "realloc", "zalloc", "strdup"};
-    for (size_t i = 0; i < COUNT_OF(parts) && frame->location.function; i++)
-        if (strcasestr(frame->location.function, parts[i]))
-            return true;
-    return false;
+    if (step->skipped)
+        TABLE_ROW(table, STYLE_FAINT, "…", human_many(step->skipped, "more block").text);
+    AUTO_FREE char *offset = format_string("+%" PRIu64 " →", step->offset);
+    AUTO_FREE char *block = describe_step(step);
+    TABLE_ROW(table, STYLE_PLAIN, step_shows_offset(chain, step) ? offset : "→", block);
+    table_cell(table, "%s", step->origin.owner);
+    table_cell(table, "%s", step->origin.inherited ? "(inherited)" : step->origin.phase ?: NO_PHASE);
+    table_stack(table, run, step->origin.stack, terminal->depth);
 }
 
-char *describe_site(const struct run *run, uint32_t stack)
+void print_chain(struct terminal *terminal, const struct run *run, const struct chain *chain)
 {
-    struct source_frame frame;
-    struct stack_cursor cursor =
-        skip_container_code((struct stack_cursor){&run->stacks, .stack = stack});
-    if (!stack_next(&cursor, &frame))
-        return format_string("unknown code");
-    for (struct source_frame caller;
-         is_allocation_wrapper(&frame) && stack_next(&cursor, &caller) && caller.location.function;)
-        frame = caller;
-    return describe_frame(&frame);
-}
-
-static char *describe_thread_part(const char *part, const struct holder *holder)
-{
-    if (!holder->tid)
-        return format_string("%s of a thread that is not running", part);
-    return holder->name ? format_string("%s of thread \"%s\" (%u)", part, holder->name, holder->tid)
-                        : format_string("%s of thread %u", part, holder->tid);
-}
-
-char *describe_holder(const struct run *run, const struct holder *holder)
-{
-    AUTO_FREE char *site = holder->stack ? describe_site(run, holder->stack) : NULL;
-    switch (holder->kind) {
-    case HOLDER_NAMED:
-        return format_string("root \"%s\"", holder->name);
-    case HOLDER_GLOBAL:
-        return holder->name ? format_string("global %s in %s", holder->name, holder->module ?: "?")
-                            : format_string("static data of %s", holder->module ?: "?");
-    case HOLDER_THREAD_LOCAL:
-        return describe_thread_part("thread-local data", holder);
-    case HOLDER_MAPPING:
-        return site ? format_string("memory mapped by %s", site)
-                    : format_string("mapped memory of unknown origin");
-    case HOLDER_STACK:
-        return describe_thread_part("stack", holder);
-    case HOLDER_REGISTERS:
-        return describe_thread_part("registers", holder);
-    case HOLDER_KERNEL:
-        return format_string("%s data in the kernel", holder->name ?: "event");
-    case HOLDER_LOADER:
-        return format_string("the dynamic loader");
-    case HOLDER_PIECES:
-        return format_string("the live pieces that are cut from it");
-    default:
-        return format_string("nothing (lost)");
+    AUTO_FREE char *root = describe_holder(run, &chain->root);
+    terminal_line(terminal, STYLE_CHART, "  %s", root);
+    ARRAY_EACH (holder, &chain->other_roots) {
+        AUTO_FREE char *other = describe_holder(run, holder);
+        terminal_line(terminal, STYLE_FAINT, "  and %s", other);
     }
+    struct table table = {.alignments = "rl"};
+    TABLE_ROW(&table, STYLE_FAINT, "pointer", "block", "owner", "phase", "allocated by");
+    ARRAY_EACH (step, &chain->steps)
+        add_step(&table, terminal, run, chain, step);
+    table_print(&table, terminal);
 }
 
-char *describe_command(const struct process *process)
+void print_chains(struct terminal *terminal, const struct run *run, const struct chains *chains)
 {
-    ARRAY(char) line = {0};
-    ARRAY_EACH (word, &process->command) {
-        array_append(&line, " ", line.count > 0);
-        array_append(&line, *word, strlen(*word));
+    ARRAY_EACH (chain, &chains->list) {
+        AUTO_FREE char *title = describe_chain(chain);
+        terminal_heading(terminal, "%s:", title);
+        print_chain(terminal, run, chain);
     }
-    array_push(&line, '\0');
-    char *text = text_for_terminal(*line.items ? line.items : "?", COMMAND_COLUMNS_MAX);
-    array_free(&line);
-    return text;
-}
-
-char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint)
-{
-    bool repeated = checkpoint->occurrence > 1;
-    for (const struct checkpoint *later = array_last(&process->checkpoints);
-         !repeated && later > checkpoint; later--)
-        repeated = later->name == checkpoint->name;
-    return repeated ? format_string("%s#%u", checkpoint->name, checkpoint->occurrence)
-                    : format_string("%s", checkpoint->name);
-}
-
-struct words describe_amount(struct amount amount)
-{
-    struct words words;
-    snprintf(words.text, sizeof words.text, "%.16s in %.40s", human_bytes(amount.bytes).text,
-             human_many(amount.blocks, "block").text);
-    return words;
+    AUTO_FREE char *left_out = describe_chains_left_out(chains);
+    if (left_out)
+        terminal_heading(terminal, "%s.", left_out);
 }
 
 void print_gaps(struct terminal *terminal, const struct run *run)

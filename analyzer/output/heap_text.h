@@ -1,23 +1,18 @@
-/* Stacks, holders and processes, in the form that every command's text gives them. */
+/* Prints stacks, chains of pointers and processes, the same way for every command. */
 #pragma once
 
-#include "base/units.h"
-#include "model/run.h"
 #include "output/table.h"
+#include "output/words.h"
 
 /* Fills the last row's next cell with a stack's first frame, and puts the others in rows below. */
 void table_stack(struct table *table, const struct run *run, uint32_t stack, size_t depth);
 
-/* These are the caller's to free. */
-char *describe_site(const struct run *run, uint32_t stack); /* by one frame */
-char *describe_holder(const struct run *run, const struct holder *holder);
-char *describe_command(const struct process *process);
-char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint);
+void print_chain(struct terminal *terminal, const struct run *run, const struct chain *chain);
+void print_chains(struct terminal *terminal, const struct run *run, const struct chains *chains);
 
-struct words describe_amount(struct amount amount); /* "1.50 KiB in 3 blocks" */
-
+/* Prints the reasons why the trace is incomplete, if it is. */
 void print_gaps(struct terminal *terminal, const struct run *run);
 
-/* Says whose the next lines are, if the run has several processes. */
+/* Prints the process's command as a heading, if the run has several processes. */
 void print_process_title(struct terminal *terminal, const struct run *run,
                          const struct process *process);

@@ -3,13 +3,14 @@
 #include "base/map.h"
 #include "base/units.h"
 #include "output/chart.h"
-#include "output/mappings_text.h"
+#include "output/table.h"
 
 enum {
     PHASE_ROWS_MAX = 20, /* each has a letter in the chart */
     OWNER_ROWS_MAX = 8,
     CROSSED_ROWS_MAX = 8, /* in the table of owners by phase */
     OWNER_COLUMNS_MAX = 6,
+    NOTABLE_MAPPINGS_DIVISOR = 20,
     NOTABLE_RSS_BYTES = 8 << 20
 };
 
@@ -46,7 +47,7 @@ static void add_occurrence(struct summary *summary, const struct phase *phase)
                 raise_to(&row->owner_peaks[i], owner->peak_bytes);
 }
 
-/* The rows stay in order of beginning. */
+/* Sets each row's rank and letter, and leaves the rows in the order in which they began. */
 static void rank_rows(struct summary *summary)
 {
     for (size_t rank = 1; rank <= PHASE_ROWS_MAX; rank++) {
@@ -103,7 +104,8 @@ static uint64_t rss_beyond_heap(const struct phase *phase)
     return excess(phase->end.rss_bytes, phase->end_bytes);
 }
 
-/* From the first edge of any phase to the end of the one that leaves the most unexplained. */
+/* Prints the most RSS that was gained, in no block or mapping, between the start of the first phase
+ * and the end of any phase. */
 static void print_unexplained_rss(struct terminal *terminal, const struct process *process)
 {
     const struct phase *first = process->phases.items, *worst = first;
@@ -125,7 +127,13 @@ static void print_unexplained_rss(struct terminal *terminal, const struct proces
                   "  fragmentation or other memory that the allocator keeps, or stacks and files.");
 }
 
-/* Growth shows in the heap. Fragmentation, and memory outside malloc, show only beyond it. */
+bool has_notable_mappings(const struct process *process)
+{
+    return process->totals.peak_mapped_bytes >
+           process->totals.peak_bytes / NOTABLE_MAPPINGS_DIVISOR;
+}
+
+/* Fragmentation and memory from outside malloc show only as RSS in excess of the heap. */
 static void print_heap_against_rss(struct terminal *terminal, const struct summary *summary,
                                    const struct process *process)
 {

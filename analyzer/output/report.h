@@ -1,4 +1,4 @@
-/* The report of a run, in each of its forms. */
+/* The report of a run, as text and as JSON. */
 #pragma once
 
 #include "base/json.h"
@@ -12,7 +12,7 @@ struct report_options {
     const filter *terms; /* that the run was replayed with */
 };
 
-/* It is only for printing: its long lists are text already. */
+/* The result can be printed but not read back, since its long lists are sealed (json_sealed). */
 json_object *report_json(const struct run *run, const struct report_options *options);
 
 /* What that has for one process, with the one top site by each figure. */

@@ -1,20 +1,15 @@
 #include <inttypes.h>
 
 #include "output/checkpoint_text.h"
-#include "output/findings_text.h"
-#include "output/mappings_text.h"
 #include "output/phases_text.h"
 #include "output/report.h"
 #include "query/ranking.h"
 
-/* A run with more processes is listed in part, and shown in full only for its largest. */
 enum {
-    PROCESSES_LISTED = 15,
-    PROCESSES_DETAILED = 3
-};
-
-enum {
-    GAUGE_ROWS_MAX = 10
+    PROCESSES_LISTED = 15,  /* get a row each */
+    PROCESSES_DETAILED = 3, /* at most get a full report */
+    GAUGE_ROWS_MAX = 10,
+    MAPPING_OWNERS_MAX = 8
 };
 
 typedef ARRAY(const struct process *) process_list;
@@ -85,7 +80,7 @@ static void print_totals(struct terminal *terminal, const struct process *proces
 static void print_labels_and_counters(struct terminal *terminal, const struct process *process,
                                       bool all)
 {
-    /* Each kind has half of the rows, and whatever the other does not need. */
+    /* Labels and counters get half of the rows each, and any that the other kind leaves unused. */
     size_t total = process->labels.count + process->counters.count;
     size_t rows = all ? total : MIN(total, GAUGE_ROWS_MAX);
     size_t labels = MIN(process->labels.count, rows - MIN(process->counters.count, rows / 2));
@@ -133,6 +128,48 @@ static void print_sites(struct terminal *terminal, const struct run *run,
     array_free(&sites);
 }
 
+static int by_mapped_peak(const void *first, const void *second)
+{
+    const struct owner *a = first, *b = second;
+    return COMPARE(b->peak_mapped_bytes, a->peak_mapped_bytes) ?: strcmp(a->name, b->name);
+}
+
+static void add_mapping_owners(struct table *table, const struct process *process, bool all)
+{
+    ARRAY(struct owner) owners = {0};
+    ARRAY_EACH (owner, &process->owners)
+        if (owner->peak_mapped_bytes && process->owners.count > 1)
+            array_push(&owners, *owner);
+    array_sort(&owners, by_mapped_peak);
+    owners.count = all ? owners.count : MIN(owners.count, MAPPING_OWNERS_MAX);
+    ARRAY_EACH (owner, &owners) {
+        TABLE_ROW(table, STYLE_PLAIN, human_bytes(owner->peak_mapped_bytes).text,
+                  human_bytes(owner->mapped_bytes).text, "");
+        table_cell(table, "owner %s", owner->name);
+    }
+    array_free(&owners);
+}
+
+static void print_mappings(struct terminal *terminal, const struct run *run,
+                           const struct process *process, size_t top)
+{
+    size_t count = process->mapping_sites.count, shown = top ? MIN(top, count) : count;
+    if (!count || (top && !has_notable_mappings(process)))
+        return;
+    struct table table = {.alignments = "rrrl"};
+    terminal_heading(terminal, "The program's own mappings: address space, in use or not");
+    TABLE_ROW(&table, STYLE_FAINT, "peak", "at the end", "calls", "mapped by");
+    add_mapping_owners(&table, process, !top);
+    for (size_t i = 0; i < shown; i++) {
+        const struct mapping_site *site = &process->mapping_sites.items[i];
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->peak_bytes).text,
+                  human_bytes(site->bytes).text, human_count(site->calls).text);
+        table_stack(&table, run, site->stack, terminal->depth);
+    }
+    table_print(&table, terminal);
+    terminal_more(terminal, count - shown, "smaller site");
+}
+
 static void print_process(struct terminal *terminal, const struct run *run,
                           const struct process *process, size_t top)
 {
@@ -140,10 +177,9 @@ static void print_process(struct terminal *terminal, const struct run *run,
     AUTO_FREE char *ending = describe_ending(process);
     terminal_heading(terminal, "%s  (pid %u, %s allocator, %s)", command, process->facts.pid,
                      process->allocator, ending);
-    if (process->sample_bytes)
-        terminal_line(terminal, STYLE_WARNING,
-                      "The heap's figures are estimates, from one sample in every %s allocated.",
-                      human_bytes(process->sample_bytes).text);
+    AUTO_FREE char *sampling = describe_sampling(process);
+    if (sampling)
+        terminal_line(terminal, STYLE_WARNING, "%s.", sampling);
     print_totals(terminal, process);
     ARRAY_EACH (warning, &process->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
@@ -161,7 +197,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_mappings(terminal, run, process, top);
 }
 
-/* A shell or a wrapper does not. */
+/* Whether a process deserves a full report besides the first. A shell or a wrapper does not. */
 static bool matters_beside(const struct process *process, const struct process *first)
 {
     return process->end.ending != ENDING_EXEC &&

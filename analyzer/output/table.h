@@ -1,4 +1,4 @@
-/* Aligned columns. A cell is any text: it is made safe, and cut if it is very long. */
+/* Aligned columns. Control characters in a cell are escaped, and a very long cell is cut. */
 #pragma once
 
 #include "base/array.h"
@@ -10,7 +10,7 @@ struct table_row {
 };
 
 struct table {
-    const char *alignments; /* 'l' or 'r' for each column; the last goes for any more */
+    const char *alignments; /* 'l' or 'r' for each column; the last letter repeats */
     ARRAY(struct table_row) rows;
 };
 

@@ -71,6 +71,12 @@ void terminal_heading(struct terminal *terminal, const char *format, ...)
     va_end(arguments);
 }
 
+void terminal_more(struct terminal *terminal, size_t count, const char *noun)
+{
+    if (count)
+        terminal_line(terminal, STYLE_FAINT, "  and %s", human_many(count, noun).text);
+}
+
 void terminal_left_out(struct terminal *terminal, size_t count, const char *noun)
 {
     if (count)

@@ -1,4 +1,4 @@
-/* Lines of text for a person. Whatever a line is made from, a terminal obeys none of it. */
+/* Prints lines for a person. Control characters are escaped, so any text is safe to pass. */
 #pragma once
 
 #include <stdbool.h>
@@ -34,15 +34,16 @@ void terminal_line(struct terminal *terminal, enum style style, const char *form
 void terminal_heading(struct terminal *terminal, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Says how many rows of a kind a table leaves out, if any, and how to see them. */
+/* Prints "and 3 more sites" below a table, unless `count` is 0. The second also names --top 0. */
+void terminal_more(struct terminal *terminal, size_t count, const char *noun);
 void terminal_left_out(struct terminal *terminal, size_t count, const char *noun);
 
-/* A line in parts. */
+/* For a line with several styles: begin it, put each part, and then write the newline. */
 void terminal_begin_line(struct terminal *terminal);
 void terminal_put(struct terminal *terminal, enum style style, const char *text);
 
-/* One line on stderr that is rewritten, if that is a terminal. It is cleared with null. */
+/* Rewrites a status line on stderr, if that is a terminal. A null text clears the line. */
 void progress_show(const char *text);
 
-/* The same for a trace that is being read, once that has taken a while. */
+/* Shows there how much of a trace has been read, once reading has taken 0.3 s. */
 void progress_of_reading(uint64_t done, uint64_t total);

@@ -1,4 +1,4 @@
-/* A judgement, in each of its forms. */
+/* The result of `check`, as text, JSON, JUnit XML and Markdown. */
 #pragma once
 
 #include "base/json.h"
@@ -10,7 +10,7 @@ json_object *verdict_json(const struct judgement *judgement);
 void verdict_junit(FILE *out, const struct judgement *judgement);
 void verdict_markdown(FILE *out, const struct judgement *judgement);
 
-/* What the forms share. Texts are the caller's to free. */
+/* What the formats share. Texts are the caller's to free. */
 enum {
     BLAMED_MAX = 5
 };
@@ -18,7 +18,8 @@ enum {
 struct words finding_figure(const struct finding *finding);
 struct words finding_limit(const struct finding *finding);
 
-/* Where and why a rule is broken or has no verdict, in lines that are safe on a terminal. */
+/* Where and why a rule is broken or has no verdict, in lines that are safe on a terminal. With a
+ * null finding, it is the same as judgement_remarks. */
 char *finding_details(const struct judgement *judgement, const struct finding *finding);
 
 /* Missing evidence, warnings and suppressions, in such lines. */

@@ -1,5 +1,4 @@
-#include "output/chains_text.h"
-#include "output/findings_text.h"
+#include "output/checkpoint_text.h"
 #include "output/verdict.h"
 
 enum {
@@ -25,8 +24,8 @@ static struct words in_unit(const struct rule *rule, uint64_t value)
                         value);
 }
 
-/* A figure that is just past its limit must not read the same as that. */
-static struct words in_telling_unit(const struct finding *finding, uint64_t value)
+/* Gives the exact number where rounding would make the figure and its limit look equal. */
+static struct words in_distinct_unit(const struct finding *finding, uint64_t value)
 {
     const struct rule *rule = finding->rule;
     uint64_t figure = finding->worst.value;
@@ -43,7 +42,7 @@ struct words finding_figure(const struct finding *finding)
         return (struct words){"?"};
     const char *sign = value < 0 ? "-" : finding->rule->kind == RULE_GROWTH ? "+" : "";
     return with_words(sign,
-                      in_telling_unit(finding, value < 0 ? -(uint64_t)value : (uint64_t)value));
+                      in_distinct_unit(finding, value < 0 ? -(uint64_t)value : (uint64_t)value));
 }
 
 struct words finding_limit(const struct finding *finding)
@@ -54,7 +53,7 @@ struct words finding_limit(const struct finding *finding)
     if (rule->kind == RULE_ABSENT || (rule->kind == RULE_LEAKS && !rule->limit))
         return (struct words){"none allowed"};
     bool least = rule->kind == RULE_AT_LEAST || rule->kind == RULE_OCCURS;
-    return with_words(least ? "at least " : "at most ", in_telling_unit(finding, rule->limit));
+    return with_words(least ? "at least " : "at most ", in_distinct_unit(finding, rule->limit));
 }
 
 static void print_where(struct terminal *terminal, const struct observation *worst)
@@ -82,9 +81,7 @@ static void print_sites(struct terminal *terminal, const struct run *run,
         table_stack(&table, run, site->stack, terminal->depth);
     }
     table_print(&table, terminal);
-    if (shown < finding->sites.count)
-        terminal_line(terminal, STYLE_FAINT, "  and %s",
-                      human_many(finding->sites.count - shown, "more site").text);
+    terminal_more(terminal, finding->sites.count - shown, "more site");
 }
 
 static void print_hits_that_count(struct terminal *terminal, const struct run *run,
@@ -158,8 +155,7 @@ static void print_remarks(struct terminal *terminal, const struct judgement *jud
         print_suppression(terminal, use);
 }
 
-/* Either one finding's details, or with null, the remarks. */
-static char *print_to_text(const struct judgement *judgement, const struct finding *finding)
+char *finding_details(const struct judgement *judgement, const struct finding *finding)
 {
     char *text;
     size_t size;
@@ -172,14 +168,9 @@ static char *print_to_text(const struct judgement *judgement, const struct findi
     return text;
 }
 
-char *finding_details(const struct judgement *judgement, const struct finding *finding)
-{
-    return print_to_text(judgement, finding);
-}
-
 char *judgement_remarks(const struct judgement *judgement)
 {
-    return print_to_text(judgement, NULL);
+    return finding_details(judgement, NULL);
 }
 
 size_t judgement_count(const struct judgement *judgement, enum verdict verdict)

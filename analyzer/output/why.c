@@ -1,8 +1,7 @@
 #include "output/why.h"
 
-#include "output/chains_text.h"
 #include "output/checkpoint_json.h"
-#include "output/findings_text.h"
+#include "output/checkpoint_text.h"
 
 json_object *why_json(const struct run *run, const struct inquiry *inquiry,
                       const answer_list *answers)
@@ -27,36 +26,18 @@ json_object *why_json(const struct run *run, const struct inquiry *inquiry,
     return document;
 }
 
-static char *summarize_leaks(const struct checkpoint *checkpoint)
-{
-    const struct leaks *leaks = &checkpoint->lost;
-    if (!leaks->direct.blocks)
-        return format_string("%s", checkpoint->at_exit ? "there is no leak" : "no block is lost");
-    return format_string(
-        "%s %s%s: %s directly, and %s through those", describe_amount(leaks_total(leaks)).text,
-        checkpoint->at_exit ? "leaked" : "lost",
-        checkpoint_in_doubt(checkpoint) ? " (doubtful)" : "", human_bytes(leaks->direct.bytes).text,
-        human_bytes(leaks->indirect.bytes).text);
-}
-
 static char *summarize(const struct inquiry *inquiry, const struct answer *answer)
 {
     const char *root = inquiry->question.root;
-    AUTO_FREE char *under =
-        root ? format_string(" under root \"%s\"", root) : format_string("%s", "");
     struct amount ends = answer->chains->ends;
     if (inquiry->leaks)
-        return summarize_leaks(answer->checkpoint);
-    if (!answer->sentinel)
-        return ends.blocks
-                   ? format_string("there is %s like that%s", describe_amount(ends).text, under)
-                   : format_string("no live block is like that%s", under);
-    if (ends.blocks)
-        return format_string("sentinel \"%s\" is held by %s%s", inquiry->sentinel,
-                             describe_amount(ends).text, under);
-    return format_string(
-        "sentinel \"%s\" is %s%s", inquiry->sentinel,
-        !root && sentinel_held(answer->sentinel) ? "held outside the heap" : "not held", under);
+        return describe_leaks(answer->checkpoint);
+    if (answer->sentinel)
+        return describe_sentinel(answer->sentinel, ends, root);
+    AUTO_FREE char *under = root ? format_string(" under root \"%s\"", root) : NULL;
+    if (!ends.blocks)
+        return format_string("no live block is like that%s", under ?: "");
+    return format_string("there is %s like that%s", describe_amount(ends).text, under ?: "");
 }
 
 void why_text(struct terminal *terminal, const struct run *run, const struct inquiry *inquiry,

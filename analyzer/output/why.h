@@ -1,4 +1,4 @@
-/* The answers of `why`, in each of their forms. */
+/* The answers of `why`, as text and as JSON. */
 #pragma once
 
 #include "base/json.h"

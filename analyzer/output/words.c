@@ -1,0 +1,271 @@
+#include "output/words.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+enum {
+    COMMAND_COLUMNS_MAX = 200,
+    THREADS_MAX = 8
+};
+
+char *describe_frame_place(const struct source_frame *frame)
+{
+    const struct source_location *at = &frame->location;
+    if (at->file && at->line)
+        return format_string("%s:%u", basename(at->file), at->line);
+    return at->function ? format_string("%s", frame->module->name ?: "?") : NULL;
+}
+
+char *describe_frame(const struct source_frame *frame)
+{
+    const struct source_location *at = &frame->location;
+    AUTO_FREE char *place = describe_frame_place(frame);
+    if (at->file && at->line)
+        return format_string("%s at %s%s", at->function ?: "?", place,
+                             frame->inlined ? " (inlined)" : "");
+    return place ? format_string("%s in %s", at->function, place) : frame_name(frame);
+}
+
+static bool is_container_code(const struct source_frame *frame)
+{
+    const struct source_location *at = &frame->location;
+    return starts_with(at->function, "std::") || starts_with(at->function, "__gnu_cxx::") ||
+           starts_with(at->function, "alloc::") || starts_with(at->function, "__rust_") ||
+           (at->file && strstr(at->file, "/include/c++/"));
+}
+
+static bool is_allocation_wrapper(const struct source_frame *frame)
+{
+    static const char *const parts[] = {"malloc", "calloc", "realloc", "zalloc", "strdup"};
+    for (size_t i = 0; i < COUNT_OF(parts) && frame->location.function; i++)
+        if (strcasestr(frame->location.function, parts[i]))
+            return true;
+    return false;
+}
+
+struct stack_cursor skip_container_code(struct stack_cursor cursor)
+{
+    struct source_frame frame;
+    struct stack_cursor before = cursor;
+    for (struct stack_cursor next = cursor; stack_next(&next, &frame) && is_container_code(&frame);
+         before = next)
+        cursor = before;
+    return cursor;
+}
+
+static bool next_visible(struct stack_cursor *cursor, const struct map *hidden,
+                         struct source_frame *frame)
+{
+    while (hidden && cursor->stack >= STACK_FIRST &&
+           map_get(hidden,
+                   map_pair(cursor->stacks->nodes.items[cursor->stack].frame, cursor->location)))
+        stack_next(cursor, frame);
+    return stack_next(cursor, frame);
+}
+
+size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden)
+{
+    struct stack_cursor cursor = {stacks, .stack = stack};
+    struct source_frame frame, caller;
+    size_t index = 0;
+    if (!next_visible(&cursor, hidden, &frame))
+        return 0;
+    for (bool in_container = is_container_code(&frame); next_visible(&cursor, hidden, &caller);
+         frame = caller, index++) {
+        in_container = in_container && is_container_code(&caller);
+        if (!in_container && !(caller.location.function && is_allocation_wrapper(&frame)))
+            break;
+    }
+    return index;
+}
+
+char *describe_site(const struct run *run, uint32_t stack)
+{
+    struct stack_cursor cursor = {&run->stacks, .stack = stack};
+    struct source_frame frame;
+    for (size_t left = user_frame(&run->stacks, stack, NULL); stack_next(&cursor, &frame); left--)
+        if (!left)
+            return describe_frame(&frame);
+    return format_string("unknown code");
+}
+
+static char *describe_thread_part(const char *part, const struct holder *holder)
+{
+    if (!holder->tid)
+        return format_string("%s of a thread that is not running", part);
+    return holder->name ? format_string("%s of thread \"%s\" (%u)", part, holder->name, holder->tid)
+                        : format_string("%s of thread %u", part, holder->tid);
+}
+
+char *describe_holder(const struct run *run, const struct holder *holder)
+{
+    AUTO_FREE char *site = holder->stack ? describe_site(run, holder->stack) : NULL;
+    switch (holder->kind) {
+    case HOLDER_NAMED:
+        return format_string("root \"%s\"", holder->name);
+    case HOLDER_GLOBAL:
+        return holder->name ? format_string("global %s in %s", holder->name, holder->module ?: "?")
+                            : format_string("static data of %s", holder->module ?: "?");
+    case HOLDER_THREAD_LOCAL:
+        return describe_thread_part("thread-local data", holder);
+    case HOLDER_MAPPING:
+        return site ? format_string("memory mapped by %s", site)
+                    : format_string("mapped memory of unknown origin");
+    case HOLDER_STACK:
+        return describe_thread_part("stack", holder);
+    case HOLDER_REGISTERS:
+        return describe_thread_part("registers", holder);
+    case HOLDER_KERNEL:
+        return format_string("%s data in the kernel", holder->name ?: "event");
+    case HOLDER_LOADER:
+        return format_string("the dynamic loader");
+    case HOLDER_PIECES:
+        return format_string("the live pieces that are cut from it");
+    default:
+        return format_string("nothing (lost)");
+    }
+}
+
+char *describe_dominator_holder(const struct run *run, const struct dominator *entry)
+{
+    AUTO_FREE char *holder = describe_holder(run, &entry->holder);
+    if (!entry->own.blocks)
+        return format_string("%s", holder);
+    return entry->depth ? NULL : format_string("shared by several roots, first %s", holder);
+}
+
+char *describe_chain(const struct chain *chain)
+{
+    bool varies = chain->longest > chain->shortest;
+    return format_string("%s%s to %s%s%s", human_many(chain->ends.blocks, "chain").text,
+                         chain->ends.blocks > 1 ? " of this shape" : "",
+                         human_bytes(chain->ends.bytes).text, varies ? "; the longest passes " : "",
+                         varies ? human_many(chain->longest, "block").text : "");
+}
+
+char *describe_chains_left_out(const struct chains *chains)
+{
+    if (chains->shapes <= chains->list.count)
+        return NULL;
+    struct amount rest = chains->ends;
+    ARRAY_EACH (chain, &chains->list)
+        rest = amount_less(rest, chain->ends);
+    return format_string("Not shown: %s, to %s",
+                         human_many(chains->shapes - chains->list.count, "more shape").text,
+                         describe_amount(rest).text);
+}
+
+char *describe_step(const struct step *step)
+{
+    AUTO_FREE char *inside = format_string(" (at +%" PRIu64 ")", step->interior);
+    AUTO_FREE char *repeats = format_string(" × %s", human_count(step->repeats).text);
+    return format_string("%s B%s%s", human_count(step->size).text, step->interior ? inside : "",
+                         step->repeats > 1 ? repeats : "");
+}
+
+bool step_shows_offset(const struct chain *chain, const struct step *step)
+{
+    enum holder_kind root = chain->root.kind;
+    return step > chain->steps.items ||
+           (step->offset && (root == HOLDER_GLOBAL || root == HOLDER_MAPPING));
+}
+
+char *describe_hits_outside_heap(const struct run *run, const struct hit_group *group)
+{
+    AUTO_FREE char *holder = describe_holder(run, &group->holder);
+    return format_string("%s in %s", human_many(group->hits, "hit").text,
+                         group->place == PLACE_RESIDUE
+                             ? "residue: memory that was given up, but not overwritten"
+                             : holder);
+}
+
+char *describe_sentinel(const struct sentinel *sentinel, struct amount holding, const char *root)
+{
+    AUTO_FREE char *under = root ? format_string(" under root \"%s\"", root) : NULL;
+    if (holding.blocks)
+        return format_string("sentinel \"%s\" is held by %s%s", sentinel->name,
+                             describe_amount(holding).text, under ?: "");
+    return format_string("sentinel \"%s\" is %s%s", sentinel->name,
+                         !root && sentinel_held(sentinel) ? "held outside the heap" : "not held",
+                         under ?: "");
+}
+
+char *describe_leaks(const struct checkpoint *checkpoint)
+{
+    const struct leaks *leaks = &checkpoint->lost;
+    if (!leaks->direct.blocks)
+        return format_string("%s", checkpoint->at_exit ? "there is no leak" : "no block is lost");
+    return format_string(
+        "%s %s%s: %s directly, and %s through those", describe_amount(leaks_total(leaks)).text,
+        checkpoint->at_exit ? "leaked" : "lost",
+        checkpoint_in_doubt(checkpoint) ? " (doubtful)" : "", human_bytes(leaks->direct.bytes).text,
+        human_bytes(leaks->indirect.bytes).text);
+}
+
+owned_texts describe_blind_spots(const struct process *process, const struct checkpoint *checkpoint)
+{
+    owned_texts texts = {0};
+    AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
+    if (checkpoint->error)
+        array_push(&texts,
+                   format_string("checkpoint %s failed: %s", name, checkpoint_error(checkpoint)));
+    size_t running = 0;
+    ARRAY_EACH (thread, &checkpoint->threads)
+        if (!thread->stopped && running++ < THREADS_MAX)
+            array_push(&texts, format_string("checkpoint %s could not stop thread \"%s\" (%u), so "
+                                             "its registers are unknown",
+                                             name, thread->name, thread->tid));
+    if (running > THREADS_MAX)
+        array_push(&texts, format_string("nor could it stop %s",
+                                         human_many(running - THREADS_MAX, "more thread").text));
+    if (checkpoint->unsure_of_stacks)
+        array_push(&texts, format_string("checkpoint %s could not tell which part of a thread's "
+                                         "stack is dead",
+                                         name));
+    if (checkpoint->unread_bytes)
+        array_push(&texts,
+                   format_string("checkpoint %s could not read %s, of which %s is in live blocks",
+                                 name, human_bytes(checkpoint->unread_bytes).text,
+                                 human_bytes(checkpoint->unread_live_bytes).text));
+    return texts;
+}
+
+char *describe_sampling(const struct process *process)
+{
+    if (!process->sample_bytes)
+        return NULL;
+    return format_string("The heap's figures are estimates, from one sample in every %s allocated",
+                         human_bytes(process->sample_bytes).text);
+}
+
+char *describe_command(const struct process *process)
+{
+    ARRAY(char) line = {0};
+    ARRAY_EACH (word, &process->command) {
+        array_append(&line, " ", line.count > 0);
+        array_append(&line, *word, strlen(*word));
+    }
+    array_push(&line, '\0');
+    char *text = text_for_terminal(*line.items ? line.items : "?", COMMAND_COLUMNS_MAX);
+    array_free(&line);
+    return text;
+}
+
+char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint)
+{
+    bool repeated = checkpoint->occurrence > 1;
+    for (const struct checkpoint *later = array_last(&process->checkpoints);
+         !repeated && later > checkpoint; later--)
+        repeated = later->name == checkpoint->name;
+    return repeated ? format_string("%s#%u", checkpoint->name, checkpoint->occurrence)
+                    : format_string("%s", checkpoint->name);
+}
+
+struct words describe_amount(struct amount amount)
+{
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%.16s in %.40s", human_bytes(amount.bytes).text,
+             human_many(amount.blocks, "block").text);
+    return words;
+}

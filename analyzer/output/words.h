@@ -1,0 +1,51 @@
+/* The wording that the terminal and the viewer's page share. Nothing here prints. Each text is the
+ * caller's to free, has no full stop, and may contain names from the trace as they are. */
+#pragma once
+
+#include "base/map.h"
+#include "base/units.h"
+#include "model/run.h"
+
+#define TRUNCATED_STACK "(no more of the stack is known)"
+
+typedef ARRAY(char *) owned_texts;
+
+char *describe_frame(const struct source_frame *frame);       /* "parse at json.c:12" */
+char *describe_frame_place(const struct source_frame *frame); /* "json.c:12", a module, or null */
+
+/* A container such as std::vector takes many frames to reach the allocator. This skips all but the
+ * outermost of them, which is the one that the program called. */
+struct stack_cursor skip_container_code(struct stack_cursor cursor);
+
+/* The index of the frame that names a call site, from the innermost. It skips container code as
+ * above, and then wrappers such as xmalloc. A function is neither chosen nor counted if `hidden`,
+ * which may be null, has the map_pair of its frame and its index in that frame. */
+size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden);
+
+char *describe_site(const struct run *run, uint32_t stack); /* by its user_frame */
+char *describe_holder(const struct run *run, const struct holder *holder);
+
+/* Null for blocks below the top of the tree, since the entry above holds those. */
+char *describe_dominator_holder(const struct run *run, const struct dominator *entry);
+
+char *describe_chain(const struct chain *chain); /* "3 chains of this shape to 1.50 KiB" */
+char *describe_chains_left_out(const struct chains *chains); /* null if none is */
+char *describe_step(const struct step *step);                /* "1,024 B (at +16) × 3" */
+
+/* False where the pointer's offset would mean nothing to a reader, as in a stack or a register. */
+bool step_shows_offset(const struct chain *chain, const struct step *step);
+
+char *describe_hits_outside_heap(const struct run *run, const struct hit_group *group);
+
+/* `holding` is the blocks that contain it: all, or with a `root`, those that the root reaches. */
+char *describe_sentinel(const struct sentinel *sentinel, struct amount holding, const char *root);
+char *describe_leaks(const struct checkpoint *checkpoint);
+
+/* A warning for each thing that the checkpoint could not see. */
+owned_texts describe_blind_spots(const struct process *process,
+                                 const struct checkpoint *checkpoint);
+
+char *describe_sampling(const struct process *process); /* null if its figures are exact */
+char *describe_command(const struct process *process);
+char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint);
+struct words describe_amount(struct amount amount); /* "1.50 KiB in 3 blocks" */
