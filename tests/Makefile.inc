@@ -1,8 +1,8 @@
 include tests/unit/Makefile.inc
 
 # Patterns, so that a new test or program needs no line here.
-EXTRA_DIST += $(srcdir)/tests/cli/*.py tests/policies tests/programs tests/results \
-	tests/shim-exports.txt tests/traces tests/browser
+EXTRA_DIST += $(srcdir)/tests/cli/*.py $(srcdir)/tests/cli/*/*.py $(srcdir)/tests/lib/*.py \
+	tests/policies tests/programs tests/results tests/shim-exports.txt tests/traces tests/browser
 
 # Both runners always run, and leave their results here for scripts/test to add up.
 TEST_RESULTS = $(abs_builddir)/test-results

@@ -2,7 +2,7 @@
 
 const cases = new Map();
 
-/** tests/cli/node_cases.py finds the names in the source, so each call must start a line. */
+/** tests/lib/node_cases.py finds the names in the source, so each call must start a line. */
 export function test(name, body) {
     if (cases.has(name)) throw new Error(`two cases are named ${name}`);
     cases.set(name, body);

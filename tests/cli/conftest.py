@@ -1,16 +1,26 @@
-"""Fixtures that every end-to-end test can ask for. The plain helpers are in support.py."""
+"""Fixtures that every end-to-end test can ask for. The plain helpers are in tests/lib."""
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+LIBRARY = Path(__file__).resolve().parents[1] / "lib"
+MARKERS = {
+    "newest": "scripts/test-newest repeats it on Debian unstable's glibc and allocators",
+    "sanitized": "scripts/test-sanitized repeats it with the analyzer under ASan and UBSan",
+}
+
+sys.path.insert(0, str(LIBRARY))
+pytest.register_assert_rewrite(*(path.stem for path in LIBRARY.glob("*.py")))
 
 import support  # noqa: E402 (its asserts are rewritten only if it is imported after that call)
 
 
-def pytest_configure():
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
     if not (support.BUILD / "config.h").is_file():
         raise pytest.UsageError(
             f"{support.BUILD} is not a build folder: set HEAPSAKE_BUILD_DIR, or run `make check`")

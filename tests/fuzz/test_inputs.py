@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.sanitized
+
 HERE = Path(__file__).resolve().parent
 INPUTS = [(path.parent.name, path) for path in sorted(HERE.glob("inputs/*/*"))] + [
     (target, path)

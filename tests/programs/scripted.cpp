@@ -1,5 +1,5 @@
 /* Follows a script from stdin, one step at a time, so that its threads take turns and the order of
- * all its events is known. It allocates nothing for itself. tests/cli/heap_script.py writes them.
+ * all its events is known. It allocates nothing for itself. tests/lib/heap_script.py writes them.
  *
  * A step is a line: THREAD ACTION SLOT NUMBER NAME PATH. A slot holds a block or a thread, the name
  * "-" is null, and the path's letters are the functions through which the action is called. */

@@ -1,4 +1,4 @@
-/* Runs the script on stdin, which tests/cli/pool_model.py writes: a word and three numbers a
+/* Runs the script on stdin, which tests/lib/pool_model.py writes: a word and three numbers a
  * line. It allocates and maps nothing else. */
 #include <fcntl.h>
 #include <heapsake.h>

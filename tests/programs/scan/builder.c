@@ -1,5 +1,5 @@
 /* Builds the heap that a script on stdin describes, and holds no other pointer into it.
- * tests/cli/heaps.py writes the scripts. A line is a verb, a name and four numbers. */
+ * tests/lib/heaps.py writes the scripts. A line is a verb, a name and four numbers. */
 #include <sys/wait.h>
 
 #include "cases.h"

@@ -1,0 +1,221 @@
+"""Seeded random heaps give the figures that a brute-force model of their graphs does."""
+import random
+from collections import Counter, defaultdict
+from types import SimpleNamespace
+
+import pytest
+
+from heaps import MARKER, WORD, Heap, ask, assert_has
+from support import checkpoint, only, report
+
+pytestmark = [pytest.mark.newest, pytest.mark.sanitized]
+
+HOLDERS = ["first_global", "second_global", "thread_local", "mapping"]
+PHASES = ["all", "all/load", "all/serve", "all/serve/retry"]
+# What the list of dominators leaves out: what is deeper, or under a tenth of the entry at the top.
+DOMINATOR_LEVELS, DOMINATOR_SHARE = 5, 10
+
+
+def grow(heap, rng, count, own_owners):
+    """A block has four words for pointers, then room for markers."""
+    fresh = []
+    for _ in range(count):
+        size = rng.choice([rng.randrange(32, 200)] * 12 + [rng.randrange(200, 5000), 150_000])
+        owner = f"block{heap.made}" if own_owners else rng.choice(["(none)", "cache", "index"])
+        fresh.append(heap.new(size, owner, rng.choice(PHASES),
+                              rng.choice(["make_node", "make_leaf"])))
+        places = range(4 * WORD + rng.randrange(WORD), size - len(MARKER), len(MARKER))
+        for offset in rng.sample(places, min(len(places), rng.choice([0, 0, 1, 3]))):
+            heap.mark(fresh[-1], offset)
+
+    def anywhere_in(number):
+        size = heap.blocks[number].size
+        return number, rng.choice([0, 0, size - 1, rng.randrange(size)])
+
+    everything = list(heap.blocks)
+    for index, number in enumerate(fresh):
+        near = fresh[max(index - 5, 0):index + 1]
+        if rng.random() < 0.85:
+            heap.link(rng.choice(near), rng.randrange(4) * WORD, *anywhere_in(number))
+        if rng.random() < 0.25:
+            heap.link(number, rng.randrange(4) * WORD, *anywhere_in(rng.choice(near)))
+    for _ in range(rng.choice([2, count // 8, count // 2])):
+        heap.link(rng.choice(everything), rng.randrange(4) * WORD,
+                  *anywhere_in(rng.choice(everything)))
+    for holder in HOLDERS:
+        heap.hold(holder, rng.randrange(4), *anywhere_in(rng.choice(everything)))
+    for name in rng.sample(["alpha", "beta", "gamma", "delta"], 3):
+        heap.root(name, *anywhere_in(rng.choice(everything)))
+
+
+@pytest.fixture(scope="session", params=range(6))
+def run(request, allocator, tmp_path_factory):
+    """With an odd seed each block has an owner of its own, by which a report names it."""
+    rng, heap, own_owners = random.Random(request.param), Heap(), request.param % 2 == 1
+    heap.checkpoint("empty")
+    grow(heap, rng, 90, own_owners)
+    heap.root("twin", next(iter(heap.roots.values())))
+    first = heap.checkpoint("first")
+    for number in {heap.roots["twin"], *rng.sample(list(heap.blocks), 20)}:
+        heap.free(number)
+    for number in rng.sample(list(heap.blocks), 8):
+        heap.retag(number, f"heir{number}" if own_owners else "heir")
+    grow(heap, rng, 60, own_owners)
+    second = heap.checkpoint("second")
+
+    trace = heap.record(tmp_path_factory.mktemp("graph") / "trace", allocator)
+    process = only(report(trace, "--top", "0")["processes"])
+    return SimpleNamespace(
+        trace=trace, own_owners=own_owners, first=first, second=second,
+        empty=checkpoint(process, "empty"),  # An allocator's libraries have blocks of their own.
+        views=[(first, checkpoint(process, "first")), (second, checkpoint(process, "second")),
+               (second, checkpoint(process, "exit"))])
+
+
+def test_live_and_unreachable_blocks(run):
+    for heap, seen in run.views:
+        assert heap.lost() and heap.reachable()
+        live = heap.amount(heap.blocks, "live_")
+        assert {key: seen[key] - run.empty[key] for key in live} == live
+        assert_has(seen, heap.amount(heap.lost(), "unreachable_"), doubtful=False)
+
+
+def test_what_each_root_reaches_and_dominates_by_owner_and_phase(run):
+    for heap, seen in run.views:
+        def share(reached, dominated):
+            return heap.amount(reached, "reachable_") | heap.amount(dominated, "exclusive_")
+
+        def split(reached, dominated, key):
+            groups = defaultdict(set)
+            for number in reached:
+                groups[getattr(heap.blocks[number], key)].add(number)
+            return {name: share(group, group & dominated) for name, group in groups.items()}
+
+        expected = {}
+        for name, number in heap.roots.items():
+            sets = (set(heap.distances(heap.held_by(name))),
+                    set() if number is None else heap.dominated_by(number))
+            expected[name] = share(*sets) | {"owners": split(*sets, "owner"),
+                                             "phases": split(*sets, "phase")}
+        assert seen["roots"] == expected
+
+
+def test_hits_in_all_blocks_in_lost_ones_and_under_each_root(run):
+    for heap, seen in run.views:
+        def hits(numbers):
+            return sum(heap.blocks[number].hits for number in numbers)
+
+        marked = [number for number, block in heap.blocks.items() if block.hits]
+        assert_has(seen["sentinels"]["marker"], live=hits(marked), stack=0, static=0, mapping=0,
+                   live_bytes=heap.amount(marked)["bytes"], unreachable=hits(heap.lost()),
+                   roots={name: hits(heap.distances(heap.held_by(name))) for name in heap.roots})
+
+
+def name_of(entry):
+    """A dominator's block by its owner, or its root as the model names it."""
+    holder = entry["holder"]
+    if entry["blocks"]:
+        return entry["owner"]
+    return holder["name"] if holder["kind"] in ("root", "global") else holder["kind"]
+
+
+def test_dominators(run):
+    for heap, seen in run.views:
+        below = {node: heap.dominated_by(node)
+                 for node in [*heap.reachable(), *heap.roots, *heap.holders]}
+        size = {node: heap.amount(blocks)["bytes"] for node, blocks in below.items()}
+        above = {node: [other for other in below if other != node and node in below[other]]
+                 for node in below}
+        foreign = {name_of(entry) for entry in run.empty["dominators"]}
+        tops = [entry for entry in seen["dominators"] if entry["depth"] == 0]
+        assert (sum(entry["dominated_bytes"] for entry in tops)
+                == heap.amount(heap.reachable())["bytes"] + run.empty["live_bytes"])
+        assert tops == sorted(tops, key=lambda entry: -entry["dominated_bytes"])
+
+        expected = {}
+        for node in below:
+            least = max(size[other] for other in [node, *above[node]]) // DOMINATOR_SHARE
+            if size[node] >= max(least, 1) and len(above[node]) < DOMINATOR_LEVELS:
+                if isinstance(node, str) or run.own_owners:
+                    expected[heap.blocks[node].owner if node in heap.blocks else node] = (
+                        len(above[node]), len(below[node]), size[node])
+        assert expected == {
+            name_of(entry): (entry["depth"], entry["dominated_blocks"], entry["dominated_bytes"])
+            for entry in seen["dominators"]
+            if name_of(entry) not in foreign and (run.own_owners or not entry["blocks"])}
+
+
+def test_a_leak_is_direct_if_it_heads_a_structure_or_stands_for_a_cycle(run):
+    heap, answer = run.second, ask("why", run.trace, "--leaks", "--top", "0")
+    heads, leaks = heap.lost_heads(), answer["leaks"]
+    assert_has(leaks, heap.amount(heap.lost()), direct_blocks=len(heads),
+               indirect_blocks=len(heap.lost()) - len(heads))
+    sizes = [[heap.blocks[number].size for number in group] for group in heads]
+    assert sum(map(min, sizes)) <= leaks["direct_bytes"] <= sum(map(max, sizes))
+    by_site = Counter()
+    for number in heap.lost():
+        by_site[heap.blocks[number].site] += heap.blocks[number].size
+    assert by_site == {site["frames"][0]["function"]: site["direct_bytes"] + site["indirect_bytes"]
+                       for site in leaks["sites"]}
+    assert sum(site["behind_bytes"] for site in leaks["sites"]) == leaks["indirect_bytes"]
+    if run.own_owners:
+        owners = {chain["steps"][0]["owner"] for chain in answer["chains"]}
+        direct = {number for number, block in heap.blocks.items() if block.owner in owners}
+        assert [len(group & direct) for group in heads] == [1] * len(direct)
+        assert_has(leaks, heap.amount(direct, "direct_"))
+
+
+def assert_is_a_path(heap, chain):
+    root = name_of({"holder": chain["root"], "blocks": 0})
+    by_owner = {block.owner: number for number, block in heap.blocks.items()}
+    numbers = [by_owner[step["owner"]] for step in chain["steps"]]
+    assert numbers[0] in heap.held_by(root)
+    for source, target, step in zip(numbers, numbers[1:], chain["steps"][1:]):
+        if not step["skipped_before"]:
+            assert (heap.blocks[source].pointers[step["pointer_offset"]]
+                    == (target, step["target_offset"]))
+
+
+@pytest.mark.parametrize("root", [None, "alpha"])
+def test_chains_are_the_shortest(run, root):
+    heap = run.second
+    answer = ask("why", run.trace, "--phase", "all", "--checkpoint", "second", "--top", "0",
+                 *(["--root", root] if root else []))
+    lengths = defaultdict(list)
+    for number, length in heap.distances(heap.held_by(root) if root else heap.held()).items():
+        block = heap.blocks[number]
+        lengths[block.owner, block.phase, block.site].append(length)
+
+    chains = defaultdict(list)
+    for chain in answer["chains"]:
+        end = chain["steps"][-1]
+        assert chain["shortest"] == sum(step["repeats"] + step["skipped_before"]
+                                        for step in chain["steps"])
+        if chain["root"]["kind"] != "nothing":
+            chains[end["owner"], end["phase"], end["frames"][0]["function"]].append(chain)
+            if run.own_owners:
+                assert_is_a_path(heap, chain)
+    assert ({kind: (len(each), min(each), max(each)) for kind, each in lengths.items()}
+            == {kind: (sum(chain["count"] for chain in each),
+                       min(chain["shortest"] for chain in each),
+                       max(chain["longest"] for chain in each)) for kind, each in chains.items()})
+
+
+def test_difference(run):
+    first, second = run.first, run.second
+    before, after = set(first.blocks), set(second.blocks)
+    seen = ask("diff", run.trace, "--from", "first", "--to", "second", "--top", "0")
+    assert_has(seen, first.amount(before - after, "freed_"))
+    assert_has(seen["added"], second.amount(after - before),
+               largest_bytes=max(second.blocks[number].size for number in after - before))
+    assert (seen["survivors"]["bytes"] - run.empty["live_bytes"]
+            == second.amount(after & before)["bytes"])
+    for key, numbers in [("added", after - before), ("survivors", after & before)]:
+        sites = {site["frames"][0]["function"]: site for site in seen[key]["sites"]}
+        for name in ["make_node", "make_leaf"]:
+            assert_has(sites[name], second.amount(
+                [number for number in numbers if second.blocks[number].site == name]))
+        assert sum(share["bytes"] for share in seen[key]["holders"]) == seen[key]["bytes"]
+        assert second.amount(numbers & second.lost())["bytes"] == sum(
+            share["bytes"] for share in seen[key]["holders"]
+            if share["holder"]["kind"] == "nothing")

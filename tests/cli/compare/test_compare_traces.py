@@ -1,0 +1,120 @@
+"""`heapsake compare` of two traces matches by name, so it survives a rebuild."""
+import json
+
+import pytest
+
+from results_files import results, rows, steps
+from support import heapsake, program, record
+
+pytestmark = pytest.mark.sanitized
+
+
+def recorded(folder, before, after, **options):
+    record(folder / "before", *before)
+    record(folder / "after", *after, **options)
+    return folder / "before", folder / "after"
+
+
+@pytest.fixture(scope="module")
+def rebuilt(tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("rebuilt"),
+                    [program("results/rebuilt.c", output="app.sock-1")],
+                    [program("results/rebuilt.c", "-DLATER", "-O2", output="renamed")])
+
+
+def test_json_across_a_rebuild(rebuilt):
+    document = json.loads(heapsake("compare", *rebuilt, "--json").stdout)
+    assert [(side["peak_bytes"], side["phases"]["setup"]["retained_bytes"],
+             side["phases"]["load"]["retained_bytes"], side["owners"]["documents"]["peak_bytes"])
+            for side in (document["baseline"], document["candidate"])] == [
+        (1296, 96, 1000, 1000), (1796, 96, 1500, 1500)]
+    sites = [(site["frames"][0]["function"], site["frames"][0]["module"],
+              site["baseline"]["unfreed_bytes"], site["candidate"]["unfreed_bytes"])
+             for site in document["sites"]]
+    assert sites[0] == ("load", "renamed", 1000, 1500)
+    assert sorted(sites[1:]) == [("new_cache", "renamed", 0, 200),
+                                 ("old_cache", "app.sock-1", 200, 0)]
+    assert document["sites"][0]["frames"][0]["line"] > 1000
+    assert document["failures"] == document["missing_evidence"] == []
+
+
+def test_text_across_a_rebuild(rebuilt):
+    text = heapsake("compare", *rebuilt).stdout
+    for start in ["run peak_bytes 1.27 KiB 1.75 KiB +38.6%",
+                  "phase load retained_bytes 1000 B 1.46 KiB +50.0%",
+                  "owner documents peak_bytes 1000 B 1.46 KiB +50.0%",
+                  "+500 B +500 B +500 B load", "-200 B -200 B -1 -200 B old_cache"]:
+        assert any(row.startswith(start) for row in rows(text)), (start, text)
+    assert "steady" not in text and "phase setup" not in text
+
+
+def test_stripped_programs_match_whatever_their_names(tmp_path):
+    traces = recorded(tmp_path, *([program("results/rebuilt.c", "-s", output=name)]
+                                  for name in ("app.sock-1", "renamed")))
+    assert json.loads(heapsake("compare", *traces, "--json").stdout)["sites"] == []
+
+
+@pytest.mark.parametrize("limit, status", [
+    ("phases.load.retained_bytes=50", 0), ("phases.load.retained_bytes=49.9", 1),
+    ("owners.documents.peak_bytes=50", 0), ("owners.documents.peak_bytes=49.9", 1),
+    ("peak_bytes=46", 0), ("peak_bytes=45", 1), ("totals.peak_bytes=39", 0),
+    ("phases.setup.peak_bytes=0", 0), ("phases.absent.peak_bytes=99", 3),
+])
+def test_limits(rebuilt, limit, status):
+    result = heapsake("compare", *rebuilt, "--json", "--max-increase", limit, status=status)
+    document = json.loads(result.stdout)
+    assert (len(document["failures"]), len(document["missing_evidence"])) == (
+        status == 1, status == 3)
+
+
+def test_a_phase_that_is_gone_gives_no_verdict(tmp_path):
+    traces = recorded(tmp_path, steps("begin:load", "new:9", "end"), steps("new:9"))
+    text = heapsake("compare", *traces, "--max-increase", "peak_bytes=5", status=3).stdout
+    assert text.startswith("No verdict: peak_bytes of load is missing from the candidate.")
+
+
+@pytest.mark.parametrize("script, status, reason", [
+    ('exec "$0" begin:a exit:4', 4, "exit status 4"),
+    ('"$0" begin:a exit:4; true', 0, "steps ended with status 4"),
+    ("kill -KILL $$", 137, "the trace is incomplete"),
+])
+def test_a_run_that_stopped_early_is_no_improvement(tmp_path, script, status, reason):
+    traces = recorded(tmp_path, steps("new:900000"), ["sh", "-c", script, *steps()], status=status)
+    for pair in traces, traces[::-1]:
+        text = heapsake("compare", *pair, "--max-increase", "totals.peak_bytes=0", status=3).stdout
+        assert text.startswith(f"No verdict: in {traces[1]}, ") and reason in text
+
+
+def test_a_change_of_the_chosen_process_gives_no_verdict(tmp_path):
+    other = program("results/steps.c", output="other")
+    commands = [["sh", "-c", f'"$0" new:{size}; "$1" new:900000; true', *steps(), other]
+                for size in (77, 900001)]
+    traces, limit = recorded(tmp_path, *commands), ["--max-increase", "peak_bytes=5"]
+    assert "some are of other and some of steps" in heapsake("compare", *traces, *limit,
+                                                             status=3).stdout
+    heapsake("compare", *traces, *limit, "--process", "steps", status=1)
+    heapsake("compare", *traces, *limit, "--process", "other")
+
+
+def test_hostile_names_stay_text(tmp_path):
+    name = "\033[2J\n%s%n"
+    traces = recorded(tmp_path, *(steps(f"begin:{name}", f"owner:{name}", f"new:{size}", "end")
+                                  for size in (1, 2)))
+    text = heapsake("compare", *traces).stdout
+    assert text.replace("\n", "").isprintable()
+    assert {row.split()[0] for row in rows(text) if "%s%n" in row} == {"phase", "owner"}
+    candidate = json.loads(heapsake("compare", *traces, "--json").stdout)["candidate"]
+    assert candidate["phases"][name]["peak_bytes"] == candidate["owners"][name]["peak_bytes"] == 2
+
+
+def test_wrong_usage(rebuilt, tmp_path):
+    file = tmp_path / "results.jsonl"
+    file.write_text(results({}))
+    for arguments, complaint in [
+        ([rebuilt[0]], "takes two files"),
+        ([rebuilt[0], file], "results.jsonl is not a"),
+        ([*rebuilt, "--process", "renamed"], 'before has no process "renamed"'),
+        ([*rebuilt, "--ignore", "allocator"], "--ignore is for results files"),
+        ([file, file, "--process", "a"], "--process is for traces"),
+    ]:
+        assert complaint in heapsake("compare", *arguments, status=2).stderr

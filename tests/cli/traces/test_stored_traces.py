@@ -1,0 +1,101 @@
+"""A stored trace of each format version opens whole, on a machine without its program.
+
+Each is a run of tests/programs/specimen.c, or of strides.c for the series, as it then was. Beside
+it is what `report --json --top 0` then printed. Never make either again: they stand for the traces
+that users have kept, and for what their scripts read.
+"""
+import json
+
+import pytest
+
+from support import SOURCE, checkpoint, heapsake, only, phase, pick, report
+
+pytestmark = pytest.mark.sanitized
+
+TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
+THREAD_BYTES = 288  # what that machine's libc allocated for the thread
+
+
+def as_far_as(stored, current):
+    """`current` without the keys that were added since `stored` was written."""
+    if isinstance(stored, dict) and isinstance(current, dict):
+        return {key: as_far_as(stored[key], current[key]) for key in stored if key in current}
+    if isinstance(stored, list) and isinstance(current, list):
+        return [*map(as_far_as, stored, current), *current[len(stored):]]
+    return current
+
+
+def keeps(stored, current):
+    # As text, since Python takes true for 1.
+    return json.dumps(as_far_as(stored, current)) == json.dumps(stored)
+
+
+@pytest.mark.parametrize("current, kept", [
+    ({"new": 0, "a": [{"b": 1, "new": 0}]}, True), ({"a": [{"b": 2}]}, False),
+    ({"a": [{"b": True}]}, False), ({"a": [{}]}, False), ({"a": []}, False),
+    ({"a": [{"b": 1}, {"b": 1}]}, False), ({"a": {"b": 1}}, False)])
+def test_only_a_new_key_is_allowed(current, kept):
+    assert keeps({"a": [{"b": 1}]}, current) == kept
+
+
+@pytest.mark.parametrize("path", sorted(TRACE.parent.glob("*.trace")), ids=lambda path: path.stem)
+def test_the_report_keeps_every_stored_value(path):
+    stored, current = json.loads(path.with_suffix(".json").read_text()), report(path, "--top", "0")
+    assert stored["processes"] and as_far_as(stored, current) == stored
+    assert keeps(stored, current)
+
+
+@pytest.fixture(scope="module")
+def processes():
+    document = report(TRACE, "--top", "0")
+    assert document["complete"]
+    assert [(each["complete"], each["warnings"]) for each in document["processes"]] == [
+        (True, [])] * 2
+    return document["processes"]
+
+
+def test_processes_and_threads(processes):
+    parent, child = processes
+    keys = "command", "allocator", "started_by", "ended_by", "exit_status"
+    assert pick(parent, *keys) == (["./specimen"], "system", "exec", "exit", 0)
+    assert pick(child, *keys) == (["./specimen"], "system", "fork", "exit", 3)
+    assert child["parent_pid"] == parent["pid"]
+    assert [pick(thread, "name", "allocated_bytes") for thread in parent["threads"]] == [
+        ("specimen", THREAD_BYTES + 77), ("filler", 5000)]
+
+
+def test_totals(processes):
+    keys = ("allocations", "allocated_bytes", "peak_bytes", "unfreed_bytes", "inherited_bytes",
+            "peak_mapped_bytes")
+    assert [pick(each["totals"], *keys) for each in processes] == [
+        (4, THREAD_BYTES + 5077, THREAD_BYTES + 4000, THREAD_BYTES + 77, 0, 8192),
+        (1, 9000, THREAD_BYTES + 9000, THREAD_BYTES, THREAD_BYTES + 4000, 0)]
+
+
+def test_phases_owners_and_gauges(processes):
+    parent, child = processes
+    assert pick(phase(parent, "load"), "allocations", "retained_bytes", "unfreed_bytes") == (
+        3, THREAD_BYTES + 4000, THREAD_BYTES)
+    assert pick(phase(child, "load/fork"), "allocated_bytes", "finished") == (9000, False)
+    assert [pick(parent["owners"][name], "allocated_bytes", "peak_bytes")
+            for name in ("cache", "trash")] == [(5000, 4000), (0, 4000)]
+    assert parent["labels"] == {"build": "specimen"}
+    assert parent["counters"]["entries"]["last"] == -5
+
+
+def test_checkpoints(processes):
+    loaded = checkpoint(processes[0], "loaded")
+    assert pick(loaded["sentinels"]["secret"], "live", "live_bytes", "roots") == (
+        1, 4000, {"cache": 1})
+    assert loaded["roots"]["cache"]["reachable_bytes"] == 4000
+    assert checkpoint(processes[0], "exit")["sentinels"]["secret"]["live"] == 0
+    assert pick(processes[0]["leaks"], "blocks", "bytes") == (1, 77)
+
+
+def test_names_are_in_the_trace(processes):
+    site = only(site for site in processes[0]["sites"] if site["allocated_bytes"] == 1000)
+    assert [pick(frame, "function", "file", "line", "module", "inlined")
+            for frame in site["frames"][:2]] == [
+        ("make_secret", "specimen.c", 15, "specimen", True),
+        ("fill_cache", "specimen.c", 22, "specimen", False)]
+    assert "lose_a_block at specimen.c:30" in heapsake("why", TRACE, "--leaks").stdout
