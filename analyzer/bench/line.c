@@ -40,33 +40,72 @@ json_object *results_metadata(const struct suite *suite, char **command)
     return metadata;
 }
 
-static void merge(json_object *object, const char *key, enum merging merging, int64_t value)
+static int64_t merge(enum merging merging, int64_t before, int64_t value)
 {
-    json_object *old = json_object_object_get(object, key);
-    int64_t before = json_object_get_int64(old);
     const int64_t merged[] = {[MERGE_SUM] = (int64_t)((uint64_t)before + value),
                               [MERGE_MOST] = MAX(before, value),
                               [MERGE_FIRST] = before,
                               [MERGE_LAST] = value};
-    json_put_signed(object, key, old ? merged[merging] : value);
+    return merged[merging];
 }
 
-json_object *merged_phases(const struct process *process)
+merged_phases merge_phases(const struct process *process)
+{
+    merged_phases phases = {0};
+    struct map by_path = {0};
+    ARRAY_EACH (phase, &process->phases) {
+        struct merged_phase *merged = array_keyed(&phases, &by_path, (uintptr_t)phase->path);
+        FIGURES_EACH (figure, phase_figures) {
+            int64_t *sum = array_at(&merged->figures, figure - phase_figures);
+            int64_t value = (int64_t)figure_value(figure, process, phase);
+            *sum = merged->occurrences ? merge(figure->merging, *sum, value) : value;
+        }
+        merged->path = phase->path;
+        merged->occurrences++;
+    }
+    map_free(&by_path);
+    return phases;
+}
+
+void merged_phases_free(merged_phases *phases)
+{
+    ARRAY_EACH (phase, phases)
+        array_free(&phase->figures);
+    array_free(phases);
+}
+
+void json_add_merged_phases(json_object *by_path, const struct process *process)
+{
+    CLEANUP(merged_phases_free) merged_phases phases = merge_phases(process);
+    ARRAY_EACH (phase, &phases) {
+        json_object *object = json_child(by_path, phase->path);
+        json_put_signed(object, "occurrences", phase->occurrences);
+        for (size_t i = 0; i < phase->figures.count; i++)
+            json_put_signed(object, phase_figures[i].name, phase->figures.items[i]);
+    }
+}
+
+static void raise_peak(json_object *peaks, const char *key, int64_t value)
+{
+    json_object *old = json_object_object_get(peaks, key);
+    json_put_signed(peaks, key, old ? MAX(json_object_get_int64(old), value) : value);
+}
+
+/* The phases of a run's line, by path. Each has its path first, and its sampled peaks last. */
+static json_object *phases_of_line(const struct process *process)
 {
     json_object *phases = json_new_object();
+    ARRAY_EACH (phase, &process->phases)
+        json_put_text(json_child(phases, phase->path), "phase", phase->path);
+    json_add_merged_phases(phases, process);
     ARRAY_EACH (phase, &process->phases) {
-        json_object *object = json_child(phases, phase->path);
-        json_put_text(object, "phase", phase->path);
-        merge(object, "occurrences", MERGE_SUM, 1);
-        FIGURES_EACH (figure, phase_figures)
-            merge(object, figure->name, figure->merging,
-                  (int64_t)figure_value(figure, process, phase));
-        json_object *sampled = json_child(object, "sampled_peak");
-        merge(sampled, "rss_bytes", MERGE_MOST, (int64_t)phase->peak_rss_bytes);
+        json_object *peaks = json_child(json_child(phases, phase->path), "sampled_peak");
+        raise_peak(peaks, "rss_bytes", (int64_t)phase->peak_rss_bytes);
         ARRAY_EACH (counter, &phase->counters)
-            merge(sampled,
-                  strcmp(counter->name, "rss_bytes") != 0 ? counter->name : "counter_rss_bytes",
-                  MERGE_MOST, counter->peak);
+            raise_peak(peaks,
+                       strcmp(counter->name, "rss_bytes") != 0 ? counter->name
+                                                               : "counter_rss_bytes",
+                       counter->peak);
     }
     return phases;
 }
@@ -84,7 +123,7 @@ json_object *results_line(const struct suite *suite, const struct measurement *m
 {
     const struct process *process = measurement->process;
     CLEANUP(json_release) json_object *line = json_new_object();
-    CLEANUP(json_release) json_object *phases = merged_phases(process);
+    CLEANUP(json_release) json_object *phases = phases_of_line(process);
     JSON_MEMBERS (parameter, measurement->fixture)
         json_put(line, parameter->k, json_object_get(lh_entry_v(parameter)));
     json_put_number(line, "iteration", measurement->iteration);

@@ -9,14 +9,24 @@ enum {
     RESULTS_SCHEMA = 1
 };
 
-/* Its `about` says where the results came from, and is the one part that need not match. */
+/* The first line. Its `about` says where the results came from, and `compare` ignores that key. */
 json_object *results_metadata(const struct suite *suite, char **command);
 
-/* An object of the phases by path, with the occurrences of each as one. */
-json_object *merged_phases(const struct process *process);
+/* All the occurrences of one phase path, merged as each row of phase_figures says. */
+struct merged_phase {
+    const char *path;
+    int64_t occurrences;
+    ARRAY(int64_t) figures; /* in the order of phase_figures */
+};
+typedef ARRAY(struct merged_phase) merged_phases;
 
-/* A shell around the program under test can hide its failure. It is known to be that program if it
- * uses the API or was asked for by name; another, such as grep, may fail as part of its job. */
+merged_phases merge_phases(const struct process *process);
+void merged_phases_free(merged_phases *phases);
+void json_add_merged_phases(json_object *by_path, const struct process *process);
+
+/* Fails if the program under test failed, which a shell around it can hide. That program is one
+ * that uses the API or was asked for by name. Any other, such as grep, may fail as part of its job.
+ */
 int check_exit_status(const struct process *process, const char *wanted, struct error *error);
 
 struct measurement {
@@ -32,6 +42,6 @@ struct measurement {
 json_object *results_line(const struct suite *suite, const struct measurement *measurement,
                           struct error *error);
 
-/* The label from the program, or else the hash of a file. It is the caller's to free. */
+/* The program's label "output_sha256", or else the hash of the file. The caller frees it. */
 char *output_sha256(const struct run *run, const struct process *process, const char *path,
                     struct error *error);

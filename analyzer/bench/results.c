@@ -46,21 +46,24 @@ static void take_parameter(json_object *parameters, json_object *run, const char
         json_put(parameters, name, results_plain_copy(value));
 }
 
+/* The released format groups another harness's runs by these keys, if its metadata names none. */
+static const char *const default_parameters[] = {"fixture", "count", "payload_bytes"};
+
 static json_object *parameters_of(const struct results *results, json_object *run)
 {
-    static const char *const usual[] = {"fixture", "count", "payload_bytes"};
+
     json_object *parameters = json_new_object();
     json_object *names = json_object_object_get(results->metadata, "parameters");
     size_t count =
         json_object_is_type(names, json_type_array) ? json_object_array_length(names) : 0;
-    /* Our own list is right even when it is empty: a suite may have a figure named "count". */
+    /* The list that `bench` wrote holds even if it is empty: a figure may have a default's name. */
     bool named =
         results_are_ours(results) ||
         (count && json_object_is_type(json_object_array_get_idx(names, 0), json_type_string));
-    for (size_t i = 0; i < (named ? count : COUNT_OF(usual)); i++)
+    for (size_t i = 0; i < (named ? count : COUNT_OF(default_parameters)); i++)
         take_parameter(parameters, run,
                        named ? json_object_get_string(json_object_array_get_idx(names, i))
-                             : usual[i]);
+                             : default_parameters[i]);
     return parameters;
 }
 
@@ -72,7 +75,7 @@ const struct fixture *results_counterpart(const struct results *results,
     return index ? &results->fixtures.items[json_object_get_int(index)] : NULL;
 }
 
-/* The runs so far that have the parameters of this one. */
+/* The runs of the fixture that has this run's parameters. A new fixture is added. */
 static json_object *runs_like(struct results *results, json_object *run)
 {
     struct fixture wanted = {.parameters = parameters_of(results, run)};
@@ -90,7 +93,7 @@ static json_object *runs_like(struct results *results, json_object *run)
     return wanted.runs;
 }
 
-/* Null, or what is wrong with it. */
+/* Returns what is wrong with a run's line, or null. */
 static const char *check_run(json_object *run)
 {
     json_object *phases = json_object_object_get(run, "phases");
@@ -114,7 +117,7 @@ static const char *check_run(json_object *run)
     return NULL;
 }
 
-/* Python writes NaN and Infinity, which would make our own output no JSON. */
+/* Python writes NaN and Infinity, which are not JSON. This makes them print as null. */
 // NOLINTNEXTLINE(readability-non-const-parameter): json-c gives the type
 static int spell_as_json(json_object *value, int flags, json_object *parent, const char *key,
                          size_t *index, void *context)

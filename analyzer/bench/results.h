@@ -29,7 +29,8 @@ void results_free(struct results *results);
 
 bool results_are_ours(const struct results *results);
 
-/* A run or a comparison's fixture has this key, so no parameter can. */
+/* Whether a run's line or `compare --json` uses this key, so that no parameter may have the name.
+ */
 bool results_key_is_reserved(const char *key);
 
 /* A new reference. A harness may write 10 as 10.0 or 1e1, and this gives 10 for each. */

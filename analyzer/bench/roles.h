@@ -1,5 +1,6 @@
-/* Which of a run's processes was measured, in words that hold from one run to the next. The choice
- * goes by peak, so a change can move it, and the two sides' figures are then not comparable. */
+/* Says which of a run's processes was measured, by a role such as "a fork of server", which unlike
+ * a pid is the same in each run. The process with the highest peak is chosen, so a change to the
+ * program can move the choice to another process, and then the two sides cannot be compared. */
 #pragma once
 
 #include "base/json.h"
@@ -7,9 +8,9 @@
 
 #define ROLES_KEY "process_ranking"
 
-/* A list of distinct texts: the chosen one's, then those of the others that match `wanted`. */
+/* The distinct roles: the chosen process's first, then those of the others that match `wanted`. */
 json_object *roles_of(const struct run *run, const struct process *chosen, const char *wanted);
 
-/* Null if the two may be of the same process, if only under a new name, or if either is no such
- * list. Else the reason in words, which is the caller's to free. */
+/* Says why two lists of roles show different chosen processes; the caller frees the text. Null if
+ * the process may be the same, perhaps renamed, or if either argument is not a list of roles. */
 char *roles_conflict(json_object *one, json_object *other);

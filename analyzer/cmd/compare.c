@@ -38,7 +38,7 @@ static void print_text(const struct compare *compare)
     comparison_text(&terminal, &compare->comparison, compare->view.top);
 }
 
-/* The reasons for the exit status still reach whoever reads the log. */
+/* The reasons for the exit status go to stderr, so that they still show in a CI log. */
 static void print_json(const struct compare *compare, json_object *document)
 {
     struct terminal terminal = terminal_open(stderr);
@@ -65,7 +65,7 @@ static void compare_as_results(struct compare *compare)
     results_free(&files[CANDIDATE]);
 }
 
-/* A run that stopped early looks like an improvement. */
+/* Adds the reasons for no verdict: a run that stopped early would look like an improvement. */
 static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run,
                                   const struct process *process)
 {

@@ -2,4 +2,4 @@ libanalyzer_a_SOURCES += \
 	%D%/compare_results.c \
 	%D%/compare_traces.c \
 	%D%/comparison.c %D%/comparison.h \
-	%D%/summary.c %D%/summary.h
+	%D%/summary.c

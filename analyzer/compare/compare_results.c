@@ -3,7 +3,6 @@
 
 #include "bench/roles.h"
 #include "compare/comparison.h"
-#include "compare/summary.h"
 
 static bool is_ignored(const struct results *file, const char *key, const key_list *ignored)
 {
@@ -70,7 +69,7 @@ static int match_fixtures(const struct results *one, const struct results *other
     return 0;
 }
 
-/* Two that failed at the same run would match each other. */
+/* Without this check, two benches that failed at the same run would match each other. */
 static int check_finished(const struct results *file, struct error *error)
 {
     uint64_t planned = json_object_get_uint64(json_object_object_get(file->metadata, "fixtures")) *
@@ -88,7 +87,7 @@ static int by_text(const void *first, const void *second)
                   json_object_get_string(*(json_object *const *)second));
 }
 
-/* Tools differ in the case of their hex digits. A label may be any other text, too. */
+/* Hex digits are lowered, since tools differ in case. A label that is not hex stays as it is. */
 static void add_hash(json_object *seen, const char *hash)
 {
     AUTO_FREE char *plain = format_string("%s", hash);
@@ -140,13 +139,7 @@ int compare_results(struct comparison *comparison, const struct results files[SI
     ARRAY_EACH (fixture, &baseline->fixtures) {
         const struct fixture *pair[SIDES] = {fixture, results_counterpart(candidate, fixture)};
         json_object *hashes = distinct_hashes(pair);
-        struct comparison_group group = {fixture, .hashes = hashes};
-        CLEANUP(json_release) json_object *outline = json_new_object();
-        for (enum side side = 0; side < SIDES; side++) {
-            group.summaries[side] = fixture_summary(pair[side]);
-            outline_add_fixture(outline, pair[side]);
-        }
-        comparison_add_group(comparison, group, outline);
+        comparison_add_fixture(comparison, pair, hashes);
         AUTO_FREE char *conflict = find_role_conflict(pair);
         if (conflict)
             array_push(&comparison->doubts,

@@ -1,34 +1,58 @@
 /* Two traces are matched by names alone, as addresses and lines do not survive a rebuild. */
 #include "bench/line.h"
 #include "compare/comparison.h"
-#include "compare/summary.h"
+
 #include "format/hash.h"
 
-static json_object *process_summary(const struct process *process)
+/* Fills in one side of the changes. `index` finds the change that the other side has made. */
+struct collector {
+    struct comparison *comparison;
+    struct map index;
+    enum side side;
+    const char *section, *name;
+};
+
+static void add_value(struct collector *collector, const char *metric, long double value)
 {
-    json_object *summary = json_new_object();
-    json_add_figures(summary, run_figures, process, &process->totals);
-    json_object *phases = json_put(summary, "phases", merged_phases(process));
-    JSON_MEMBERS (phase, phases) {
-        json_object_object_del(lh_entry_v(phase), "phase");
-        json_object_object_del(lh_entry_v(phase), "sampled_peak");
+    const char *key[] = {collector->section, collector->name, metric};
+    struct change *change = array_keyed(&collector->comparison->changes, &collector->index,
+                                        hash_bytes(0, key, sizeof key));
+    change->section = collector->section;
+    change->name = collector->name;
+    change->metric = metric;
+    change->sides[collector->side] =
+        (struct metric_value){VALUE_NUMBER, .median = value, value, value};
+}
+
+static void add_totals(struct collector *collector, const struct process *process)
+{
+    FIGURES_EACH (figure, run_figures)
+        add_value(collector, figure->name, figure_value(figure, process, &process->totals));
+}
+
+static void add_phases(struct collector *collector, const struct process *process)
+{
+    CLEANUP(merged_phases_free) merged_phases phases = merge_phases(process);
+    collector->section = "phases";
+    ARRAY_EACH (phase, &phases) {
+        collector->name = names_keep(&collector->comparison->texts, phase->path);
+        add_value(collector, "occurrences", phase->occurrences);
+        for (size_t i = 0; i < phase->figures.count; i++)
+            add_value(collector, phase_figures[i].name, phase->figures.items[i]);
     }
-    json_object *owners = json_put_object(summary, "owners");
-    ARRAY_EACH (owner, &process->owners)
-        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
-    return summary;
 }
 
-/* Without what a compiler adds to the name of a copy, as in "parse.isra.0". */
-static size_t plain_length(const char *function)
+static void add_owners(struct collector *collector, const struct process *process)
 {
-    const char *clone = strstr(function, " [clone .");
-    return clone                      ? (size_t)(clone - function)
-           : strpbrk(function, "(:<") ? strlen(function)
-                                      : strcspn(function, ".");
+    collector->section = "owners";
+    ARRAY_EACH (owner, &process->owners) {
+        collector->name = names_keep(&collector->comparison->texts, owner->name);
+        FIGURES_EACH (figure, owner_figures)
+            add_value(collector, figure->name, figure_value(figure, process, owner));
+    }
 }
 
-/* Without its version. It is 0 for a program. */
+/* The length of "libz" in "libz.so.1". It is 0 for a program. */
 static size_t library_length(const char *module)
 {
     for (const char *suffix = module; (suffix = strstr(suffix, ".so")); suffix++)
@@ -37,7 +61,9 @@ static size_t library_length(const char *module)
     return 0;
 }
 
-/* Code with no name goes by its library. The program itself may have been renamed. */
+/* Hashes the stack's function names, which demangle() has stripped of suffixes such as ".isra.0".
+ * A frame with no name counts as its library, but not as the program, which may have been renamed.
+ */
 static uint64_t site_key(const struct run *run, uint32_t stack)
 {
     uint64_t key = 0;
@@ -45,7 +71,7 @@ static uint64_t site_key(const struct run *run, uint32_t stack)
     for (struct stack_cursor cursor = {&run->stacks, .stack = stack};
          stack_next(&cursor, &frame);) {
         const char *function = frame.location.function, *module = frame.module->name ?: "";
-        key = function ? hash_bytes(key, function, plain_length(function))
+        key = function ? hash_bytes(key, function, strlen(function))
                        : hash_bytes(key, module, library_length(module));
     }
     return key;
@@ -94,12 +120,13 @@ static void compare_sites(struct comparison *comparison, const struct run runs[S
 void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
                     const struct process *const processes[SIDES])
 {
-    struct comparison_group group = {0};
-    CLEANUP(json_release) json_object *outline = json_new_object();
-    for (enum side side = 0; side < SIDES; side++) {
-        group.summaries[side] = process_summary(processes[side]);
-        outline_add(outline, group.summaries[side]);
-    }
-    comparison_add_group(comparison, group, outline);
+    static void (*const sections[])(struct collector *,
+                                    const struct process *) = {add_totals, add_phases, add_owners};
+    struct collector collector = {.comparison = comparison};
+    memcpy(comparison->processes, processes, sizeof comparison->processes);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        for (collector.side = 0; collector.side < SIDES; collector.side++)
+            sections[i](&collector, processes[collector.side]);
+    map_free(&collector.index);
     compare_sites(comparison, runs, processes);
 }

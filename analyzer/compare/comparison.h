@@ -10,22 +10,32 @@ enum side {
     SIDES
 };
 
+/* One metric on one side. From a trace, which is one run, the three numbers are equal. */
+struct metric_value {
+    enum {
+        VALUE_MISSING,
+        VALUE_NUMBER,
+        VALUE_BOOLEAN
+    } kind;
+    bool seen[2]; /* of a boolean: whether any run had false, and whether any had true */
+    long double median, min, max;
+};
+
 /* One metric on both sides. */
 struct change {
-    size_t group;
-    const char *section; /* "phases" or "owners", or null for the whole run */
-    const char *name;    /* of the phase or the owner */
+    const struct fixture *fixture; /* the baseline's; null when traces are compared */
+    const char *section;           /* "phases" or "owners", or null for the whole run */
+    const char *name;              /* of the phase or the owner */
     const char *metric;
-    /* A number, a {median, min, max} or a list of booleans; null on a side that lacks it. */
-    json_object *sides[SIDES];
+    struct metric_value sides[SIDES];
     const struct increase_limit *broken;
 };
 
-/* A fixture, or the whole of two traces. */
-struct comparison_group {
-    const struct fixture *fixture; /* or null */
+/* One fixture of two results files. It stays JSON, since a file may have any keys. */
+struct compared_fixture {
+    const struct fixture *fixture; /* the baseline's */
     json_object *summaries[SIDES];
-    json_object *hashes; /* of a fixture's outputs: the distinct ones */
+    json_object *hashes; /* the distinct hashes of its outputs */
 };
 
 struct increase_limit {
@@ -33,7 +43,7 @@ struct increase_limit {
     double percent;
 };
 
-/* The calls that pass through the same functions, whatever their lines. */
+/* One call site on both sides: the stacks that have the same functions, whatever their lines. */
 struct site_change {
     const struct run *run; /* the candidate, if it has the site */
     uint32_t stack;
@@ -42,36 +52,39 @@ struct site_change {
 
 struct comparison {
     struct names texts;
-    ARRAY(struct comparison_group) groups;
+    const struct process *processes[SIDES];  /* of two traces */
+    ARRAY(struct compared_fixture) fixtures; /* of two results files */
     ARRAY(struct change) changes;
     ARRAY(struct site_change) sites; /* those that differ, the most first */
     ARRAY(const char *) failures;    /* in words */
-    ARRAY(const char *) doubts;      /* why there is no verdict */
+    ARRAY(const char *) doubts;      /* the reasons why there is no verdict */
 };
 
 typedef ARRAY(const char *) key_list;
 
-/* Refuses files that do not match. Keys of the metadata that are `ignored` need not. */
+/* Refuses files that do not match. The `ignored` keys of their metadata may differ. */
 int compare_results(struct comparison *comparison, const struct results files[SIDES],
                     const key_list *ignored, struct error *error);
 
 void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
                     const struct process *const processes[SIDES]);
 
-/* Adds a group, and takes over its values. Each end of the outline becomes a change, even where
- * neither summary has it, so that a limit on it cannot pass unseen. */
-void comparison_add_group(struct comparison *comparison, struct comparison_group group,
-                          json_object *outline);
+/* Adds a fixture, with a summary of each side's runs. It takes over `hashes`. Every metric that any
+ * run has becomes a change, even if neither summary has it, so that a limit on it gives no verdict.
+ */
+void comparison_add_fixture(struct comparison *comparison, const struct fixture *const pair[SIDES],
+                            json_object *hashes);
 
 /* The limit must last as long as the comparison. */
 void comparison_apply_limit(struct comparison *comparison, const struct increase_limit *limit);
 
 void comparison_free(struct comparison *comparison);
 
-bool change_is_numeric(const struct change *change);
+static inline bool change_is_numeric(const struct change *change)
+{
+    return change->sides[BASELINE].kind == VALUE_NUMBER &&
+           change->sides[CANDIDATE].kind == VALUE_NUMBER;
+}
 
-/* "median", "min" or "max" of one side. */
-long double change_value(const struct change *change, enum side side, const char *statistic);
-
-/* In percent. It is infinite from 0. */
+/* The rise of a numeric change's median, in percent. A rise from 0 is infinite. */
 double change_percent(const struct change *change);

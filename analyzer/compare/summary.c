@@ -1,6 +1,7 @@
-#include "compare/summary.h"
-
+/* Summarizes the runs of one fixture in a results file, and lists the metrics of two summaries. */
 #include <math.h>
+
+#include "compare/comparison.h"
 
 typedef ARRAY(json_object *) value_list;
 
@@ -46,7 +47,7 @@ static json_object *truths_of(const value_list *values)
     return list;
 }
 
-/* Null unless all the values are of one kind that can be summed up. */
+/* Null unless the values are all numbers, all booleans or all objects. */
 static json_object *summary_of(value_list *values)
 {
     json_type type = json_object_get_type(values->items[0]);
@@ -74,7 +75,7 @@ static json_object *summary_of(value_list *values)
     return summary;
 }
 
-/* Where a run lists a phase several times, each is a sample. */
+/* If a run lists a phase several times, each of those counts towards the median. */
 static json_object *phases_summary(const value_list *runs)
 {
     CLEANUP(json_release) json_object *by_name = json_new_object();
@@ -109,7 +110,9 @@ static void drop_identity(json_object *summary, const struct fixture *fixture)
         json_object_object_del(summary, parameter->k);
 }
 
-json_object *fixture_summary(const struct fixture *fixture)
+/* The fields that every run has, apart from its parameters and iteration. A number becomes {median,
+ * min, max}, a boolean becomes the sorted list of its values, and `phases` is keyed by name. */
+static json_object *fixture_summary(const struct fixture *fixture)
 {
     value_list runs = {0};
     JSON_MEMBERS (run, fixture->runs)
@@ -121,22 +124,20 @@ json_object *fixture_summary(const struct fixture *fixture)
     return summary;
 }
 
-/* A key that is an object in any run stays one. */
+/* An outline is a tree of every key that any run has, with a null for each leaf. A key that is an
+ * object in one run and a number in another stays an object. */
 static void add_key(json_object *outline, const char *key, json_object *value)
 {
-    if (json_object_is_type(value, json_type_object))
-        outline_add(json_child(outline, key), value);
-    else if (!json_object_object_get(outline, key))
+    if (json_object_is_type(value, json_type_object)) {
+        json_object *inner = json_child(outline, key);
+        JSON_MEMBERS (member, value)
+            add_key(inner, member->k, lh_entry_v(member));
+    } else if (!json_object_object_get(outline, key)) {
         json_put(outline, key, NULL);
+    }
 }
 
-void outline_add(json_object *outline, json_object *object)
-{
-    JSON_MEMBERS (member, object)
-        add_key(outline, member->k, lh_entry_v(member));
-}
-
-void outline_add_fixture(json_object *outline, const struct fixture *fixture)
+static void outline_add_fixture(json_object *outline, const struct fixture *fixture)
 {
     JSON_MEMBERS (run, fixture->runs) {
         JSON_MEMBERS (member, lh_entry_v(run))
@@ -150,4 +151,59 @@ void outline_add_fixture(json_object *outline, const struct fixture *fixture)
         }
     }
     drop_identity(outline, fixture);
+}
+
+static long double statistic(json_object *spread, const char *name)
+{
+    return json_number(json_object_object_get(spread, name) ?: spread);
+}
+
+static struct metric_value value_of(json_object *leaf)
+{
+    if (leaf && !json_object_is_type(leaf, json_type_array))
+        return (struct metric_value){VALUE_NUMBER, .median = statistic(leaf, "median"),
+                                     statistic(leaf, "min"), statistic(leaf, "max")};
+    struct metric_value value = {.kind = leaf ? VALUE_BOOLEAN : VALUE_MISSING};
+    for (size_t i = 0; leaf && i < json_object_array_length(leaf); i++)
+        value.seen[json_object_get_boolean(json_object_array_get_idx(leaf, i)) != 0] = true;
+    return value;
+}
+
+/* Adds a change for each leaf of the outline. `at` has the names of the keys that lead here. */
+static void add_changes(struct comparison *comparison, json_object *outline,
+                        json_object *const summaries[SIDES], struct change at)
+{
+    if (!outline) {
+        for (enum side side = 0; side < SIDES; side++)
+            at.sides[side] = value_of(summaries[side]);
+        array_push(&comparison->changes, at);
+    }
+    JSON_MEMBERS (member, outline) {
+        const char *key = names_keep(&comparison->texts, member->k);
+        json_object *parts[SIDES] = {json_object_object_get(summaries[BASELINE], member->k),
+                                     json_object_object_get(summaries[CANDIDATE], member->k)};
+        struct change inner = at;
+        if (!at.section && !at.metric && strcmp(key, "phases") == 0)
+            inner.section = key;
+        else if (at.section && !at.name)
+            inner.name = key;
+        else
+            inner.metric =
+                at.metric ? names_format(&comparison->texts, "%s.%s", at.metric, key) : key;
+        add_changes(comparison, lh_entry_v(member), parts, inner);
+    }
+}
+
+void comparison_add_fixture(struct comparison *comparison, const struct fixture *const pair[SIDES],
+                            json_object *hashes)
+{
+    struct compared_fixture compared = {pair[BASELINE], .hashes = hashes};
+    CLEANUP(json_release) json_object *outline = json_new_object();
+    for (enum side side = 0; side < SIDES; side++) {
+        compared.summaries[side] = fixture_summary(pair[side]);
+        outline_add_fixture(outline, pair[side]);
+    }
+    array_push(&comparison->fixtures, compared);
+    add_changes(comparison, outline, compared.summaries,
+                (struct change){.fixture = pair[BASELINE]});
 }

@@ -1,3 +1,4 @@
+#include "bench/line.h"
 #include "output/comparison.h"
 #include "output/heap_json.h"
 
@@ -17,14 +18,14 @@ json_object *results_comparison_json(const struct comparison *comparison,
     json_put(document, "baseline_raw", json_object_get(files[BASELINE].runs));
     json_put(document, "candidate_raw", json_object_get(files[CANDIDATE].runs));
     json_object *fixtures = json_put_array(document, "fixtures");
-    ARRAY_EACH (group, &comparison->groups) {
+    ARRAY_EACH (compared, &comparison->fixtures) {
         json_object *fixture = json_put_object(fixtures, NULL);
-        JSON_MEMBERS (parameter, group->fixture->parameters)
+        JSON_MEMBERS (parameter, compared->fixture->parameters)
             json_put(fixture, parameter->k, json_object_get(lh_entry_v(parameter)));
-        json_put(fixture, "output_sha256", json_object_get(group->hashes));
-        json_put_bool(fixture, "outputs_equal", json_object_array_length(group->hashes) == 1);
+        json_put(fixture, "output_sha256", json_object_get(compared->hashes));
+        json_put_bool(fixture, "outputs_equal", json_object_array_length(compared->hashes) == 1);
         for (enum side side = 0; side < SIDES; side++)
-            json_put(fixture, side_names[side], json_object_get(group->summaries[side]));
+            json_put(fixture, side_names[side], json_object_get(compared->summaries[side]));
     }
     return document;
 }
@@ -37,6 +38,15 @@ static void add_site(struct json_writer *writer, json_object *object,
     json_add_stack(writer, object, change->stack);
 }
 
+static void add_process(json_object *object, const struct process *process)
+{
+    json_add_figures(object, run_figures, process, &process->totals);
+    json_add_merged_phases(json_put_object(object, "phases"), process);
+    json_object *owners = json_put_object(object, "owners");
+    ARRAY_EACH (owner, &process->owners)
+        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
+}
+
 json_object *trace_comparison_json(const struct comparison *comparison,
                                    const struct run runs[SIDES], size_t top)
 {
@@ -44,8 +54,7 @@ json_object *trace_comparison_json(const struct comparison *comparison,
     struct json_writer writers[SIDES] = {{.run = &runs[BASELINE]}, {.run = &runs[CANDIDATE]}};
     json_put_number(document, "schema", JSON_SCHEMA);
     for (enum side side = 0; side < SIDES; side++)
-        json_put(document, side_names[side],
-                 json_object_get(comparison->groups.items[0].summaries[side]));
+        add_process(json_put_object(document, side_names[side]), comparison->processes[side]);
     json_object *sites = json_put_array(document, "sites");
     for (size_t i = 0; i < comparison->sites.count && (!top || i < top); i++) {
         const struct site_change *change = &comparison->sites.items[i];

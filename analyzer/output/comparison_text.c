@@ -15,15 +15,17 @@ static bool is_noisy(const struct change *change)
            strstr(change->metric, "tracer");
 }
 
-/* Noisy medians that differ are no change while the ranges of the two sides overlap. */
+/* A noisy metric counts as changed only if the ranges of the two sides do not overlap. */
 static bool has_changed(const struct change *change)
 {
+    const struct metric_value *before = &change->sides[BASELINE],
+                              *after = &change->sides[CANDIDATE];
     if (!change_is_numeric(change))
-        return !json_object_equal(change->sides[BASELINE], change->sides[CANDIDATE]);
+        return before->kind != after->kind ||
+               memcmp(before->seen, after->seen, sizeof before->seen) != 0;
     if (change->broken || !is_noisy(change))
         return change->broken || change_percent(change) != 0;
-    return change_value(change, BASELINE, "max") < change_value(change, CANDIDATE, "min") ||
-           change_value(change, CANDIDATE, "max") < change_value(change, BASELINE, "min");
+    return before->max < after->min || after->max < before->min;
 }
 
 static int weight(const struct change *change)
@@ -48,15 +50,15 @@ static int by_position(const void *first, const void *second)
 
 static void add_side(struct table *table, const struct change *change, enum side side)
 {
-    json_object *value = change->sides[side];
-    long double median = change_value(change, side, "median");
-    if (!value)
+    const struct metric_value *value = &change->sides[side];
+    long double median = value->median;
+    if (value->kind == VALUE_MISSING)
         table_cell(table, "-");
-    else if (json_object_is_type(value, json_type_array))
+    else if (value->kind == VALUE_BOOLEAN)
         table_cell(table, "%s",
-                   json_object_array_length(value) > 1
-                       ? "either"
-                       : json_object_get_string(json_object_array_get_idx(value, 0)));
+                   !value->seen[true]   ? "false"
+                   : value->seen[false] ? "either"
+                                        : "true");
     else if (median >= 0 && median < 0x1p63L && median == floorl(median))
         table_cell(table, "%s", human_figure(change->metric, (uint64_t)median).text);
     else
@@ -107,21 +109,21 @@ static void print_changes(struct terminal *terminal, change_list *changes, size_
 }
 
 static void print_fixture(struct terminal *terminal, const struct comparison *comparison,
-                          size_t index, size_t top)
+                          const struct compared_fixture *compared, size_t top)
 {
-    const struct comparison_group *group = &comparison->groups.items[index];
+    const struct fixture *fixture = compared->fixture;
     change_list changes = {0};
     ARRAY_EACH (change, &comparison->changes)
-        if (change->group == index && has_changed(change))
+        if (change->fixture == fixture && has_changed(change))
             array_push(&changes, change);
-    terminal_heading(terminal, "%s%smedians of %s; outputs %s", group->fixture->label,
-                     *group->fixture->label ? ": " : "",
-                     human_many(json_object_object_length(group->fixture->runs), "run").text,
-                     json_object_array_length(group->hashes) == 1 ? "equal" : "DIFFER");
+    terminal_heading(terminal, "%s%smedians of %s; outputs %s", fixture->label,
+                     *fixture->label ? ": " : "",
+                     human_many(json_object_object_length(fixture->runs), "run").text,
+                     json_object_array_length(compared->hashes) == 1 ? "equal" : "DIFFER");
     print_changes(terminal, &changes, top);
 }
 
-/* One run of each says nothing of time or RSS. */
+/* For traces. Time and RSS are left out, since one run of each cannot show that they changed. */
 static void print_section(struct terminal *terminal, const struct comparison *comparison,
                           const char *title, const char *section, size_t top)
 {
@@ -185,11 +187,10 @@ void comparison_outcome_text(struct terminal *terminal, const struct comparison 
 void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top)
 {
     comparison_outcome_text(terminal, comparison);
-    if (comparison->groups.items[0].fixture) {
-        for (size_t i = 0; i < comparison->groups.count; i++)
-            print_fixture(terminal, comparison, i, top);
+    ARRAY_EACH (compared, &comparison->fixtures)
+        print_fixture(terminal, comparison, compared, top);
+    if (comparison->fixtures.count)
         return;
-    }
     print_section(terminal, comparison, "Totals", "", top);
     print_section(terminal, comparison, "Phases", "phases", top);
     print_section(terminal, comparison, "Owners", "owners", top);

@@ -1,5 +1,6 @@
 #include "symbols/demangle.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 
 #include "base/text.h"
@@ -11,13 +12,33 @@
 /* Only known suffixes go: dots are also part of Rust's and Go's names. */
 static bool is_compiler_suffix(const char *suffix)
 {
-    static const char *const known[] = {"isra", "constprop", "part",
-                                        "cold", "lto_priv",  "localalias",
-                                        "llvm", "__uniq",    "specialized"};
+    static const char *const known[] = {
+        "isra", "constprop", "part",        "cold",      "lto_priv",         "localalias",
+        "llvm", "__uniq",    "specialized", "simdclone", "artificial_thunk", "Tgm"};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcmp(suffix, known[i]) == 0)
             return true;
     return suffix[0] && !suffix[strspn(suffix, "0123456789")];
+}
+
+/* Whether the name ends in a parallel region's number, as gcc's "main._omp_fn.1" and clang's
+ * "main.omp_outlined.1" do. Each region is different source code, so its number must stay. */
+static bool ends_in_region_number(const char *name, const char *last_dot)
+{
+    static const char *const kinds[] = {"._omp_fn",
+                                        "._omp_cpyfn",
+                                        "._loopfn",
+                                        ".omp_outlined",
+                                        ".omp_outlined.",
+                                        ".omp_outlined_debug__",
+                                        ".omp_outlined._debug__",
+                                        ".omp_task_entry."};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t length = strlen(kinds[i]);
+        if ((size_t)(last_dot - name) >= length && starts_with(last_dot - length, kinds[i]))
+            return isdigit((unsigned char)last_dot[1]);
+    }
+    return false;
 }
 
 char *demangle(const char *symbol)
@@ -27,7 +48,8 @@ char *demangle(const char *symbol)
         symbol += strlen("__GI_");
     size_t length = strcspn(symbol, "@");
     char *name = must_exist(strndup(symbol, length));
-    for (char *dot; (dot = strrchr(name, '.')) && dot != name && is_compiler_suffix(dot + 1);)
+    for (char *dot; (dot = strrchr(name, '.')) && dot != name && is_compiler_suffix(dot + 1) &&
+                    !ends_in_region_number(name, dot);)
         *dot = '\0';
 
     bool is_itanium = starts_with(name, "_Z");
