@@ -67,7 +67,7 @@
         low_ ? &(array)->items[low_ - 1] : NULL; \
     })
 
-/* The item that a map gives for a key. A new key gets a zeroed item, and `array` grows. */
+/* The item for a key, by a map from keys to indexes. A new key adds a zeroed item to `array`. */
 #define array_keyed(array, map, key) \
     ({ \
         uint32_t *number_ = map_slot(map, key); \
@@ -100,7 +100,7 @@
             qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare); \
     })
 
-/* Keeps the first `kept` items, and gives back the room for more. */
+/* Keeps the first `kept` items, and releases the spare capacity. */
 #define array_trim(array, kept) \
     ({ \
         (array)->capacity = (array)->count = (kept); \

@@ -88,7 +88,7 @@ json_object *json_sealed(json_object *value)
     return sealed;
 }
 
-/* json-c leaves these as they are: the C1 controls, and the marks that reorder text. */
+/* Finds the characters that json-c does not escape: C1 controls, and marks that reorder text. */
 static unsigned terminal_control_at(const unsigned char *at)
 {
     if (at[0] == 0xc2)

@@ -1,4 +1,4 @@
-/* Short spellings of json-c's calls. With a null key, each appends to an array. */
+/* Short wrappers of json-c's calls. With a null key, each appends to an array. */
 #pragma once
 
 #include <json.h>
@@ -31,10 +31,10 @@ json_object *json_new_array(void);
 json_object *json_child(json_object *parent, const char *key);
 json_object *json_child_array(json_object *parent, const char *key);
 
-/* Any number, exactly. */
+/* The value of any JSON number. A long double holds every 64-bit integer exactly. */
 long double json_number(json_object *value);
 
-/* Runs over the members of an object, with `k` and `v`. Anything else, null too, has none. */
+/* Runs over an object's members, each with key `k` and value `v`. Any other value has none. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define JSON_MEMBERS(item, object) \
     for (struct lh_entry *item = json_first_member(object); item; (item) = (item)->next)
@@ -47,10 +47,10 @@ static inline struct lh_entry *json_first_member(const json_object *value)
                                                         : NULL;
 }
 
-/* Trades a finished value for its text on one line, which takes a tenth of the memory. */
+/* Replaces a finished value with its text on one line, which takes a tenth of the memory. */
 json_object *json_sealed(json_object *value);
 
-/* An array of `count` numbers, each the `value` for an `index`. It is sealed, as it may be long. */
+/* Adds an array of `value` for each `index` below `count`. It may be long, so it is sealed. */
 #define json_put_column(parent, key, index, count, value) \
     ({ \
         json_object *column_ = json_new_array(); \
@@ -59,7 +59,7 @@ json_object *json_sealed(json_object *value);
         json_put(parent, key, json_sealed(column_)); \
     })
 
-/* It lasts as long as the value. */
+/* The value as text, which lasts as long as the value. */
 const char *json_spelled(json_object *value, bool indented);
 
 /* The bytes that json_print writes for a value on one line, less the line's end. */

@@ -37,7 +37,7 @@ static const char *end_of_token(const char *token)
     return close ? close + 2 : end;
 }
 
-/* Of the key as json-c stores it, since one key has many spellings. */
+/* Hashes the decoded key, since escapes give one key many spellings. */
 static uint64_t hash_key(const char *object, const char *token)
 {
     AUTO_FREE char *quoted = must_exist(strndup(token, end_of_token(token) - token));
@@ -46,7 +46,7 @@ static uint64_t hash_key(const char *object, const char *token)
     return hash_bytes((uintptr_t)object, text, strlen(text));
 }
 
-/* json-c keeps the last of two equal keys, which would drop a rule unseen. `text` is valid. */
+/* json-c keeps the last of two equal keys, which would silently drop a rule. `text` is valid. */
 static const char *find_repeated_key(const char *text)
 {
     struct map seen = {0};
@@ -100,7 +100,7 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
     return NULL;
 }
 
-/* A name or a size would end there, and mean something else. */
+/* An escaped NUL would cut a name or a size short, and change its meaning. */
 static const char *find_escaped_nul(const char *text)
 {
     for (const char *token = text, *end; *token; token = end) {
@@ -209,7 +209,7 @@ static uint64_t read_number(const struct json_at *at, bool (*parse)(const char *
     if (real >= 0 && real < 0x1p63 && real == floor(real))
         return (uint64_t)real;
     const char *text = json_object_get_string(at->value) ?: "null";
-    /* json-c gives the largest number for any that is larger. */
+    /* json-c clamps a number that is too large to UINT64_MAX. */
     if (!parse(text, &number) || number == UINT64_MAX)
         json_wrong(at, "this must be %s, not %s", wanted, text);
     return number;

@@ -1,5 +1,5 @@
-/* Reads a JSON file that a person wrote, and says exactly what is wrong with it. The first error
- * sticks, and every call after it does nothing, so a reader need only look at the end. */
+/* Reads a JSON file that a person wrote, and says exactly what is wrong with it. The first error is
+ * kept, and every later call does nothing, so a reader need only check `failed` at the end. */
 #pragma once
 
 #include "base/error.h"
@@ -12,7 +12,7 @@ struct json_input {
     bool failed;
 };
 
-/* A place in the file, which may be empty. */
+/* A place in the file, such as phases.load.max. It need not have a value: see `present`. */
 struct json_at {
     struct json_input *input;
     const struct json_at *parent;
@@ -43,7 +43,7 @@ bool json_has_keys(const struct json_at *at, const char *const *keys);
 
 struct json_at json_member(const struct json_at *object, const char *key);
 
-/* These give null, false or `fallback` for an empty place. Texts last as long as the value. */
+/* These give null, false or `fallback` if there is no value. A text lasts as long as its value. */
 const char *json_text(struct json_at at);
 bool json_flag(struct json_at at);
 uint64_t json_count(struct json_at at, uint64_t fallback);

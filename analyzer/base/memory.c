@@ -16,8 +16,8 @@ void *must_exist(void *allocated)
     return allocated;
 }
 
-/* Large arrays are met at random, and with small pages each meeting walks the page tables. The
- * advice covers all of the block, since realloc cannot move a mapping that has been split. */
+/* Large arrays are accessed at random, and with small pages each access walks the page tables. The
+ * advice covers the whole block, since realloc cannot move a mapping that has been split. */
 static void *with_huge_pages(void *block, size_t size)
 {
     enum {

@@ -21,7 +21,7 @@ char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)
 char *vformat_string(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
-/* Returns what a library allocated, unless that is null. */
+/* Returns what a library allocated. If that is null, it ends the process as out of memory. */
 void *must_exist(void *allocated) __attribute__((returns_nonnull));
 
 static inline void free_indirect(void *pointer)

@@ -1,4 +1,4 @@
-/* The time in nanoseconds, by the clock that the times in a trace are of. */
+/* The time in nanoseconds of CLOCK_MONOTONIC, which is also the clock of a trace's times. */
 #pragma once
 
 #include "format/clock.h"

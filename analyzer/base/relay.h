@@ -1,4 +1,4 @@
-/* Hands items, in order and in batches, to a thread of their own. */
+/* Passes items to a consumer on a second thread, in order and in batches. */
 #pragma once
 
 #include <pthread.h>
@@ -16,13 +16,13 @@ struct relay {
     void *context;
 
     char *items;
-    size_t counts[RELAY_BATCHES]; /* the one that is not full is the last */
+    size_t counts[RELAY_BATCHES]; /* a batch that is not full is the last one */
     sem_t empty, filled;
     pthread_t thread;
-    _Alignas(128) size_t batch, count; /* that is being filled */
+    _Alignas(128) size_t batch, count; /* the batch being filled, and its items so far */
 };
 
-/* The first three fields are set. */
+/* The caller sets item_size, consume and context first. */
 void relay_start(struct relay *relay);
 
 /* Returns once every item has been consumed. */
@@ -37,6 +37,6 @@ static inline void *relay_next(struct relay *relay)
         relay_pass_on(relay);
     char *item =
         relay->items + (relay->batch * RELAY_BATCH_ITEMS + relay->count++) * relay->item_size;
-    __builtin_prefetch(item + 1024, 1); /* The other thread's cache has it. */
+    __builtin_prefetch(item + 1024, 1); /* The line is in the other thread's cache. */
     return item;
 }

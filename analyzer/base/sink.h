@@ -4,7 +4,7 @@
 #include "format/trace.h"
 
 struct sink {
-    /* The entry's bytes last only for the call. DECODE_PADDING readable ones follow a slice's. */
+    /* The bytes last only for the call. A slice's are followed by DECODE_PADDING readable ones. */
     void (*put)(void *context, const struct note *entry);
     void *context;
 };

@@ -28,7 +28,7 @@ static size_t count_edits(const char *a, const char *b)
 
 void spelling_offer(struct spelling *spelling, const char *name)
 {
-    /* One that has the whole word in it, as a path has a phase's name, is as good as a slip. */
+    /* A name that contains the word, as a path contains a phase's name, counts as a near miss. */
     size_t distance = count_edits(spelling->word, name);
     distance = strcasestr(name, spelling->word) ? MIN(distance, 2) : distance;
     if (!spelling->nearest || distance < spelling->distance)
@@ -40,7 +40,7 @@ struct hint spelling_hint(const struct spelling *spelling, const char *prefix)
     struct hint hint = {""};
     if (!spelling->nearest || strcmp(spelling->nearest, spelling->word) == 0)
         return hint;
-    /* Two letters that changed places are two edits, and a long word may have more slips. */
+    /* Two swapped letters are two edits, and a long word may have more typos. */
     size_t length = strnlen(spelling->word, LETTERS_MAX);
     if (spelling->distance < length && spelling->distance <= MAX(2, length / 3))
         snprintf(hint.text, sizeof hint.text, "; did you mean \"%s%.*s\"?", prefix, LETTERS_MAX,

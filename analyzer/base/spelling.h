@@ -11,13 +11,13 @@ struct spelling {
 
 void spelling_offer(struct spelling *spelling, const char *name);
 
-/* The end of a message, as a value, so that `.text` can be an argument. */
+/* The end of a message. It is returned by value, so that `.text` can be an argument to printf. */
 struct hint {
     char text[160];
 };
 
-/* Asks whether the nearest was meant, with `prefix` before it. Empty if it is the word itself, or
- * too far from it to be a slip. */
+/* Gives `; did you mean "NEAREST"?`, with `prefix` before the name. It is empty if the nearest name
+ * is the word itself, or is too different for the word to be a typo. */
 struct hint spelling_hint(const struct spelling *spelling, const char *prefix);
 
 struct hint spelling_hint_among(const char *word, const char *const *names, size_t count);

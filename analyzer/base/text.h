@@ -8,8 +8,8 @@
 /* Valid UTF-8: a NUL, and any byte that is not part of a character, is spelled \xNN. */
 char *text_from_bytes(const void *bytes, size_t size);
 
-/* The same, with control characters spelled out too, so that a terminal obeys none of it. Text
- * wider than `columns` loses its middle to an ellipsis; 0 is no limit. */
+/* The same, with control characters spelled out too, so that a terminal does not act on them. Text
+ * wider than `columns` has its middle replaced by an ellipsis; 0 is no limit. */
 char *text_for_terminal(const char *text, size_t columns);
 
 /* How many columns printable text takes on a terminal. */

@@ -1,4 +1,4 @@
-/* Reads a file that a person may have saved. */
+/* Reads text files, which an editor may have saved with a byte-order mark or CRLF line endings. */
 #pragma once
 
 #include <stddef.h>
@@ -12,5 +12,5 @@ char *text_file_read(const char *path, size_t limit, struct error *error);
 /* Cuts the next line out of such a text, without its line ending. Null at the end. */
 char *text_file_line(char **cursor);
 
-/* The first line of a file that has this text, or null. The caller frees it. */
+/* The first line of a file that contains `text`, or null. The caller frees it. */
 char *find_line(const char *path, const char *text);

@@ -68,12 +68,12 @@ static int record_once(const struct bench *bench, json_object *fixture, struct e
 {
     struct recording recording = {0};
     if (!interrupted && start_and_record(bench, fixture, &recording, error) < 0) {
-        /* Giving up drops the results, which only the first run can afford. */
+        /* give_up discards the results file, so it is used only while there are no results. */
         if (bench->done == 1)
             give_up("%s", error->message);
         return -1;
     }
-    /* A server may end well on an interrupt, with only part of its work done. */
+    /* A server may exit with status 0 on an interrupt, with only part of its work done. */
     if (interrupted || recording.asked_to_stop)
         return fail(error, "the bench was interrupted");
     if (recording.exit_status)
@@ -154,7 +154,7 @@ static int run_all(struct bench *bench)
     return STATUS_FINE;
 }
 
-/* Options win over the suite, wherever they stand. */
+/* Options override the suite, whether they come before or after --suite. */
 static void parse(int argc, char **argv, struct bench *bench)
 {
     enum {
@@ -201,7 +201,8 @@ static void parse(int argc, char **argv, struct bench *bench)
     suite->scan = recording->scan = recording->scan || suite->scan || recording->sentinels.count;
 }
 
-/* A misspelt {parameter} on the command line stays as it is, as awk's {print} must. */
+/* Catches a misspelt {parameter} on the command line. It is not replaced, just as awk's {print} is
+ * not, so two fixtures would run the same command. */
 static void check_fixtures_differ(const struct bench *bench)
 {
     CLEANUP(json_release) json_object *seen = json_new_object();
@@ -245,7 +246,7 @@ static int run(int argc, char **argv)
         give_up("cannot open /dev/null: %m");
     write_line(&bench, results_metadata(&bench.suite, command.items));
     int status = run_all(&bench);
-    /* Metadata alone is not worth an earlier file. What is not closed is dropped at exit. */
+    /* Do not replace an earlier file with metadata alone. An unclosed file is deleted at exit. */
     if (bench.written || !replaces)
         output_file_close(bench.results, bench.results_path);
     suite_free(&bench.suite);

@@ -64,7 +64,7 @@ int record_with_output(const struct record_options *options, int output,
     return result;
 }
 
-/* Only the trace knows which they were. */
+/* Reads the trace, which is the only record of which programs were not traced. */
 static void name_untraced(const char *trace)
 {
     struct run run;

@@ -1,4 +1,4 @@
-/* What the commands that run a program share: its options, and what to say of how it went. */
+/* Shared by the commands that run a program: the recording options, and warnings about the run. */
 #pragma once
 
 #include "cmd/command.h"
@@ -35,7 +35,7 @@
     "  --sentinel-file NAME=FILE   for the bytes in a file\n" \
     "  --sentinel-utf16 NAME=TEXT  for this text, both as UTF-8 and as UTF-16\n"
 
-/* Takes one of those, or -o. False if the option is another. */
+/* Handles one of RECORD_OPTIONS, or -o. False for any other option. */
 bool take_record_option(struct record_options *options, int option);
 
 /* What follows the first --, or null. `*argc` then counts only what comes before. */

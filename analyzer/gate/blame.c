@@ -34,7 +34,7 @@ static struct probe probe_for(const struct finding *finding)
                           rule->owner,
                           rule->figure->counted,
                           .value = worst->grown_from + worst->value};
-    /* A phase that makes the heap grow is one that keeps what it allocates. */
+    /* For growth, blame the blocks that the phase allocated and kept. */
     if (rule->kind == RULE_GROWTH && probe.counted == COUNTS_LIVE_AT_END)
         probe.counted = COUNTS_RETAINED;
     return probe;
@@ -46,7 +46,7 @@ bool judgement_ask(const struct judgement *judgement, struct replay_options *opt
     ARRAY_EACH (finding, &judgement->findings) {
         if (needs_probe(finding))
             array_push(&options->probes, probe_for(finding));
-        /* A replay can follow one root. */
+        /* A replay can follow only one root, so only the first such rule gets its chains. */
         if (needs_chains(finding) && !question->root)
             *question = (struct question){question->top, "*", finding->rule->owner,
                                           .root = finding->rule->root};

@@ -18,8 +18,8 @@ bool rule_names_phase(const struct rule *rule, const struct phase *phase)
     return pattern_matches(whole, phase->path);
 }
 
-/* Where the trace stops early, a figure that could still have come back within its limit proves
- * nothing. */
+/* Whether a figure is final enough to break a rule. If the trace stops early, a figure that could
+ * still have come back within its limit proves nothing. */
 static bool is_settled(const struct rule *rule, const struct process *process,
                        const struct phase *phase)
 {
@@ -81,7 +81,7 @@ static void check_phases(const struct rule_check *check, const struct owner *own
     map_free(&by_path);
 }
 
-/* A forked child's copy of a phase that was open is not one more occurrence. */
+/* A phase that a forked child inherited while it was open is not counted again. */
 static void count_occurrences(const struct rule_check *check)
 {
     const struct process *process = check->process;

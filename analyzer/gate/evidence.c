@@ -1,4 +1,4 @@
-/* What keeps a rule from having a verdict. */
+/* Finds the missing evidence that keeps a rule from having a verdict. */
 #include "base/spelling.h"
 #include "gate/rule_check.h"
 
@@ -16,7 +16,7 @@ static bool is_singled_out(const struct judgement *judgement, const char *wanted
     return false;
 }
 
-/* With no launcher, that is each process that nothing in the trace started. */
+/* Without `record`, this is true of every process that no traced process started. */
 bool is_commands_own(const struct judgement *judgement, const struct process *process)
 {
     const struct run *run = judgement->run;
@@ -35,8 +35,8 @@ bool outlives_parent(const struct judgement *judgement, const struct process *pr
     return parent && (exit ? exit->stamp : parent->last_stamp) < process->last_stamp;
 }
 
-/* The exit status of any other process is for its parent to judge, as a shell does grep's. That
- * goes for a forked child of the program that the rules name, too. */
+/* Only the command's own process, or a program that the rules name, must exit with 0. Any other
+ * status is for the parent to judge, as a shell does grep's. That includes forked children. */
 static void examine_status(struct judgement *judgement, const char *wanted,
                            const struct process *process)
 {
@@ -69,7 +69,7 @@ void evidence_examine(struct judgement *judgement, const char *process)
         examine_status(judgement, process, *each);
 }
 
-/* A name that a rule has, and whether the trace has it anywhere. */
+/* A name that a rule uses, and whether it occurs anywhere in the trace. */
 struct sought {
     const char *what;
     struct spelling spelling;

@@ -53,7 +53,7 @@ void check_observe(const struct rule_check *check, struct observation observatio
 {
     struct finding *finding = check->finding;
     observation.process = check->process;
-    /* A lost free would raise any figure, and a lost pointer would make any block a leak. */
+    /* A lost free would raise any figure, and a lost pointer could make any block a leak. */
     if (check->process->end.fate == FATE_DAMAGED)
         observation.doubt = "its process has events that are damaged or missing";
     if (check->process->facts.flags & IMAGE_BYPASSED)

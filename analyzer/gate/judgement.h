@@ -1,11 +1,11 @@
-/* What a policy's rules come to on one run. A rule holds only where there is evidence that it does,
- * and is broken only where that is certain. */
+/* The result of checking one run against a policy. A rule holds only if there is evidence that it
+ * does, and is broken only if that is certain. */
 #pragma once
 
 #include "gate/policy.h"
 #include "model/run.h"
 
-/* The worst of several is the last of them in this list. */
+/* From best to worst, so that the worst of several is their maximum. */
 enum verdict {
     VERDICT_HOLDS,
     VERDICT_NONE,
@@ -31,8 +31,8 @@ struct finding {
     const struct rule *rule;
     size_t observations;
     struct observation worst; /* with no observation, only its verdict and doubt are set */
-    const char *unscanned;    /* why it cannot hold: a process that it is about has no scan */
-    bool only_lacks_evidence; /* it would hold, but for what is missing of the whole run */
+    const char *unscanned;    /* why it cannot hold: one of its processes has no scan */
+    bool only_lacks_evidence; /* it would hold, if the run as a whole lacked no evidence */
 
     /* What is to blame, if it is broken. */
     ARRAY(struct site_share) sites;
@@ -50,9 +50,9 @@ struct judgement {
     enum verdict verdict;
     ARRAY(struct finding) findings; /* by rule */
     ARRAY(struct suppression_use) suppressions;
-    ARRAY(const char *) missing; /* evidence that no rule can pass without */
+    ARRAY(const char *) missing; /* missing evidence, which keeps every rule from passing */
     ARRAY(const char *) warnings;
-    struct map first_by_pid, last_by_pid; /* the images of a process, by their index plus one */
+    struct map first_by_pid, last_by_pid; /* a pid's first and last image, as index plus one */
     struct names texts;
 };
 
@@ -61,10 +61,10 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
            const char *process);
 void judgement_free(struct judgement *judgement);
 
-/* What a second replay must look for, to say what is to blame. False if nothing. */
+/* Tells a second replay to find the sites and chains to blame. False if none is needed. */
 bool judgement_ask(const struct judgement *judgement, struct replay_options *options);
 
-/* Takes in what it found. The judgement is of that second replay. */
+/* Takes the results of that second replay. The judgement must have been made from it. */
 void judgement_take_answers(struct judgement *judgement, const struct replay_options *options);
 
 static inline bool suppression_over_cap(const struct suppression_use *use)

@@ -20,7 +20,7 @@ static bool matches(struct matcher *matcher, uint32_t stack)
     return true;
 }
 
-/* Marks the routes that it covers, of those that are not yet. */
+/* Marks the leak routes that a suppression matches, among those that are not yet covered. */
 static void apply(const struct rule_check *check, struct suppression_use *use,
                   const leak_routes *routes, bool *covered)
 {
@@ -55,7 +55,7 @@ static int by_bytes(const void *first, const void *second)
     return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(a->stack, b->stack);
 }
 
-/* Each lost structure is laid at the door of its head. */
+/* Blames each lost structure on the site that allocated its head, the directly leaked block. */
 static void blame(struct finding *finding, const leak_routes *routes, const bool *covered)
 {
     struct map index = {0};
@@ -72,7 +72,7 @@ static void blame(struct finding *finding, const leak_routes *routes, const bool
     array_sort(&finding->sites, by_bytes);
 }
 
-/* Blocks that common programs give up by design, where no user can mend it. */
+/* Built-in suppressions, for leaks by design in common programs that a user cannot fix. */
 static const struct suppression
     lost_at_abrupt_exit = {.module = "/dash$",
                            .max_bytes = UINT64_MAX,
@@ -81,7 +81,7 @@ static const struct suppression
                        .max_bytes = UINT64_MAX,
                        .reason = "Python abandons its locks in a forked child"};
 
-/* What the suppressions leave. `known` may be null. */
+/* Returns the leaks that no suppression covers. `known` is a built-in suppression, or null. */
 static struct amount suppress(const struct rule_check *check, const leak_routes *routes,
                               const struct suppression *known, bool *covered)
 {
@@ -135,7 +135,8 @@ void check_leaks(const struct rule_check *check, struct observation seen)
         check->judgement->suppressions.count)
         seen.doubt = "suppressions need stacks: record it without --no-stacks";
 
-    /* A daemon carries on its parent's work, and nobody else answers for those blocks. */
+    /* Inherited blocks count if the process outlives its parent, as a daemon does: nobody else can
+     * be blamed for them. */
     bool blames = seen.verdict == VERDICT_BROKEN;
     if (!blames && inherited->count && outlives_parent(check->judgement, check->process)) {
         struct amount more = suppress(check, routes = inherited, &lost_after_fork,

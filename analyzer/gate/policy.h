@@ -1,4 +1,4 @@
-/* The rules that a trace is held to, from options and policy files. docs/ci.md describes them. */
+/* The rules that a trace is checked against, from options and policy files. See docs/ci.md. */
 #pragma once
 
 #include "base/error.h"
@@ -34,7 +34,7 @@ struct rule {
     const char *phase, *owner, *checkpoint, *root, *sentinel;
     const struct figure *figure;
     uint64_t limit;
-    uint64_t warmup; /* occurrences of the phase to pass over */
+    uint64_t warmup; /* how many occurrences of the phase to skip */
     unsigned places; /* a bit for each place in which a hit counts */
 };
 
@@ -43,7 +43,7 @@ struct suppression {
     const char *anywhere, *function, *file, *module;
     uint64_t max_bytes; /* in one process; UINT64_MAX is no cap */
     const char *reason; /* or null */
-    const char *source; /* where it was read */
+    const char *source; /* the file that it came from */
     const char *process;
 };
 
@@ -51,7 +51,7 @@ struct policy {
     struct names texts;
     ARRAY(struct rule) rules;
     ARRAY(struct suppression) suppressions;
-    size_t suppression_files; /* that policy files name */
+    size_t suppression_files; /* how many the policy files name */
     bool allow_unread;
 };
 
@@ -67,9 +67,9 @@ void policy_free(struct policy *policy);
 
 bool policy_needs_scan(const struct policy *policy);
 
-/* The figures of what a rule names. */
+/* The table of figures for what a rule names: the run, or a phase, owner, checkpoint or root. */
 const struct figure *rule_figures(const struct rule *rule);
 
-/* In words, without its limit. They are the caller's to free. */
+/* These describe it in words, without its limit. The caller frees the result. */
 char *rule_describe(const struct rule *rule);
 char *suppression_describe(const struct suppression *suppression);

@@ -1,4 +1,4 @@
-/* Reads a policy file. Each level of it adds a name to the rules that are inside. */
+/* Reads a policy file. Each level of nesting, such as a phase, narrows the rules inside it. */
 #include <libgen.h>
 
 #include "base/json_input.h"
@@ -38,7 +38,7 @@ static void read_bounds(struct policy *policy, const struct json_at *at, struct 
     read_limits(policy, json_member(at, "max_growth"), scope, RULE_GROWTH);
 }
 
-/* A name with no rule under it would look like a check, and be none. */
+/* A name with no rule under it is an error, since it looks like a check but checks nothing. */
 static void demand_rule(const struct policy *policy, const struct json_at *at, size_t count_before)
 {
     if (policy->rules.count == count_before)

@@ -1,4 +1,4 @@
-/* One rule on its way through the processes. Only the gate's own files see this. */
+/* The check of one rule against one process image. Only the gate's own files include this. */
 #pragma once
 
 #include "gate/judgement.h"
@@ -36,6 +36,6 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
                                      const char *process);
 bool rule_covers(const struct rule *rule, const char *process, const struct process *candidate);
 
-/* Whether an image is of the process that the run began with, and not of a child. */
+/* Whether an image belongs to the process that the run began with, and not to a child. */
 bool is_commands_own(const struct judgement *judgement, const struct process *process);
 bool outlives_parent(const struct judgement *judgement, const struct process *process);

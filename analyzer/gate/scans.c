@@ -39,8 +39,7 @@ static bool was_ever_seen(const struct run *run, const char *name)
     return false;
 }
 
-/* Whether the verdict rests on hits that may be in another place than they seem, or that are gone.
- */
+/* Gives a reason if the verdict could change with hits that were erased, or that were misplaced. */
 static const char *doubt_of_hits(const struct rule_check *check, const struct observation *seen)
 {
     const struct rule *rule = check->rule;
@@ -94,7 +93,7 @@ static void check_sentinel(const struct rule_check *check, struct observation se
     check_observe(check, seen);
 }
 
-/* Whether a pointer that was not seen could take blocks out of the figure. */
+/* Whether a pointer that the scan missed could make the figure smaller. */
 static bool could_be_held_unseen(const struct rule *rule)
 {
     return strstr(rule->figure->name, "unreachable") || strstr(rule->figure->name, "exclusive");
@@ -140,7 +139,7 @@ static void warn_of_blind_spots(const struct rule_check *check, const struct che
                                       human_bytes(checkpoint->unread_bytes).text));
 }
 
-/* Only a limit of 0 shows that the root is meant to be gone. */
+/* Warns of a root whose block was freed, unless a limit of 0 shows that this is expected. */
 static void warn_of_lapse(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
     const struct rule *rule = check->rule;
@@ -152,7 +151,7 @@ static void warn_of_lapse(const struct rule_check *check, const struct checkpoin
                                       checkpoint->name, rule->root));
 }
 
-/* False if it lacks the root or the sentinel. */
+/* False if the checkpoint lacks the rule's root or sentinel. */
 static bool check_checkpoint(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
     const struct rule *rule = check->rule;
@@ -190,7 +189,8 @@ static const char *why_no_exit_checkpoint(const struct process *process)
                                                 : "it did not exit";
 }
 
-/* At _exit a program has let go of nothing, and a worker still holds all that it inherited. */
+/* Most rules skip a checkpoint at _exit: no destructor has run, and a forked worker still holds all
+ * that it inherited. */
 static bool rule_uses(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
     const struct rule *rule = check->rule;
@@ -209,8 +209,7 @@ static bool has_sentinel(const struct process *process, const char *name)
     return false;
 }
 
-/* For an image that has no checkpoint for the rule: whether the scans of others can stand for it.
- */
+/* For an image that lacks the rule's checkpoint: whether the rule can still pass on the others. */
 static bool may_be_skipped(const struct rule_check *check, bool at_exit)
 {
     const struct process *process = check->process;

@@ -1,5 +1,5 @@
-/* Drafts rules with no limits, has the gate itself measure them, and writes those that hold. So the
- * run passes the result, whatever its names match and whatever its checkpoints could not see. */
+/* Drafts rules with no limits, has the gate measure them, and writes those that hold. So the run
+ * always passes the result, whatever its names match and whatever its checkpoints could not see. */
 #include "gate/starter.h"
 
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 #include "format/hash.h"
 #include "gate/judgement.h"
 
-/* A pattern for a known leak. */
+/* The pattern of a suppression for a leak that the run already has. */
 struct known_leak {
     const char *function, *module;
     size_t depth; /* of its frame, from the outermost */
@@ -48,7 +48,7 @@ static void propose_for_checkpoint(struct draft *draft, const struct checkpoint 
         struct rule rule = {sentinel_held(sentinel) ? RULE_PRESENT : RULE_ABSENT,
                             .checkpoint = name, .sentinel = sentinel->name, .places = PLACES_HELD};
         propose(draft, rule);
-        /* The telling case: it is in the heap, but this root does not hold it. */
+        /* The most useful rule: the sentinel is in the heap, but this root does not reach it. */
         rule.kind = RULE_ABSENT;
         for (size_t i = 0; i < sentinel->roots.count && sentinel->hits[PLACE_LIVE]; i++) {
             rule.root = checkpoint->roots.items[i].total.name;
@@ -64,7 +64,7 @@ static bool is_runtime_code(const struct source_frame *frame)
     return frame->module->flags & MODULE_LIBC || starts_with(function, "std::");
 }
 
-/* By the innermost function that is not the runtime's, or by its module if it has no name. */
+/* Matches the innermost function outside libc and std::, or its module if it has no name. */
 static void add_known_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack)
 {
     struct source_frame frame, chosen = {0};
@@ -136,7 +136,7 @@ static void draft_free(struct draft *draft)
     map_free(&draft->leak_by_pattern);
 }
 
-/* Rounded up to two significant digits of a unit, so that it reads as a choice. */
+/* Adds the headroom, and rounds up to two significant digits of a unit, such as "130KiB". */
 static json_object *padded(uint64_t bytes, uint64_t headroom)
 {
     static const char *const units[] = {"", "KiB", "MiB", "GiB", "TiB"};

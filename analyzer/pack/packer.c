@@ -8,7 +8,7 @@
 
 enum {
     COMPRESSION_LEVEL = 16,
-    /* The frame's number, and the heads of the entry that is being filled and of one more. */
+    /* Room for the frame's number, and for the heads of the current entry and of one more. */
     FRAME_MARGIN = VARINT_MAX + 2 * NOTE_HEAD_MAX,
     /* A block's times are kept to about a millisecond. */
     STAMP_RESOLUTION = 1 << 21,
@@ -35,7 +35,7 @@ struct packed_image {
     uint64_t number;
     const struct process *process;
     struct block_table ordinals; /* a block's `size` is its ordinal, and `site` its slot */
-    ARRAY(uint64_t) resizing;    /* by lane: the address, while it is still that block's */
+    ARRAY(uint64_t) resizing;    /* by lane: the address that is being resized, until reused */
     uint64_t kept_stamp;
 };
 
@@ -61,8 +61,8 @@ static void make_room(struct packer *packer, size_t size)
     trace_writer_flush(&packer->writer);
 }
 
-/* Names are wanted before the records that use them, and may come early: so they pass those that
- * are not yet written, which keeps an entry's records together. */
+/* Writes an entry that is not a record, ahead of the records that are still buffered. Names only
+ * have to come before their use, and this keeps the records together in large entries. */
 static void put_other(void *context, const struct note *entry)
 {
     struct packer *packer = context;
@@ -143,8 +143,9 @@ static bool keeps_addresses(const struct packed_image *image)
     return !image->process || image->process->needs_addresses;
 }
 
-/* A young block goes by its age, and a neighbour of the last by that distance: both repeat. So do
- * the steps between the blocks of one stack, where a program walks a structure to free it. */
+/* Picks the encoding that repeats most, for zstd. A young block is given by its age, and one near
+ * the last by that distance. Otherwise it is a step from the last block freed of the same stack's
+ * series, which repeats when a program walks a structure to free it. */
 static void put_ordinal(struct packer *packer, uint8_t *tag, const struct block *block,
                         bool allocates)
 {
@@ -168,7 +169,7 @@ static void put_ordinal(struct packer *packer, uint8_t *tag, const struct block 
 static void put_new_block(struct packed_image *image, uint8_t *tag, const struct record *record)
 {
     uint64_t address = record->address;
-    /* One that takes a live block's address takes its ordinal, so that the replay sees the same. */
+    /* A block at a live block's address takes its ordinal, so that the replay replaces it too. */
     const struct block *displaced = blocks_find(&image->ordinals, address);
     if (displaced) {
         put_ordinal(image->packer, tag, displaced, true);
@@ -248,12 +249,12 @@ static void put_note(void *context, const struct event *event, const struct note
             fail(packer->error, "it has a note that is longer than this heapsake can pack");
         return;
     }
-    /* It has passed, and could not be repeated without the blocks' usable sizes. */
+    /* Drop the audit: it has passed, and cannot be checked again without the usable sizes. */
     if (note.type == NOTE_AUDIT && !keeps_addresses(image))
         return;
     if (note.type == NOTE_RETAG && note.numbers[0] && !keeps_addresses(image)) {
         const struct block *block = blocks_find(&image->ordinals, note.numbers[0]);
-        note.numbers[0] = block ? packed_address(block->size) : 1; /* which is no block's */
+        note.numbers[0] = block ? packed_address(block->size) : 1; /* no block has 1 */
     }
     start_record(image, event);
     packer->cursor = mempcpy(note_put_head(packer->cursor, &note), note.bytes, note.size);

@@ -14,7 +14,7 @@ enum {
 
 static void take_signals(struct child *child)
 {
-    /* Job control stops this process along with the program, and a fault is its own. */
+    /* Job control must stop this process along with the program, and faults are its own. */
     static const int left_alone[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
     sigfillset(&child->taken);
     for (size_t i = 0; i < COUNT_OF(left_alone); i++)
@@ -31,7 +31,7 @@ static void restore_signals(const struct child *child)
 
 void child_finish(struct child *child)
 {
-    /* Such as the SIGXFSZ of a write that has already failed. */
+    /* Discard pending signals, such as the SIGXFSZ of a write that has already failed. */
     while (sigtimedwait(&child->taken, NULL, &(struct timespec){0}) > 0) {
     }
     restore_signals(child);
@@ -57,7 +57,7 @@ int child_start(struct child *child, char **command, const environment *variable
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return fail(error, "cannot run %s: %m", command[0]);
-    /* Orphans exec_command ours, so a daemon that is between two images still counts as running. */
+    /* Adopt orphans, so that a daemon in the middle of an exec still counts as running. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     take_signals(child);
     child->pid = fork();
@@ -76,7 +76,7 @@ int child_start(struct child *child, char **command, const environment *variable
     return fail(error, "cannot run %s: %s", command[0], strerror(cause));
 }
 
-/* Under nohup, or as a script's background job, some are not meant for us. */
+/* An ignored signal is no interrupt: nohup and a script's background jobs ignore some. */
 static bool is_interrupt(int signal)
 {
     struct sigaction action;
@@ -84,7 +84,7 @@ static bool is_interrupt(int signal)
            sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
 }
 
-/* The terminal signals the whole group; but a hangup goes to the session's leader alone. */
+/* The terminal signals the whole group, program included. But a hangup goes only to the leader. */
 static bool is_from_terminal(const siginfo_t *info)
 {
     int signal = info->si_signo;
@@ -95,8 +95,8 @@ static bool is_from_terminal(const siginfo_t *info)
 
 static void pass_on(struct child *child, const siginfo_t *info)
 {
-    /* What the program sends to its group it has already, and what it sends to its parent is not
-     * for itself. */
+    /* Do not pass back the program's own signals: it has those that it sent to its group already,
+     * and those to its parent are not meant for it. */
     int signal = info->si_signo;
     if (signal == SIGCHLD || info->si_pid == getpid() || info->si_pid == child->pid)
         return;

@@ -10,10 +10,10 @@
 struct child {
     pid_t pid;
     bool ended;
-    char last_name[16];    /* what the kernel called it in the end */
+    char last_name[16];    /* its name in /proc when it ended */
     uint64_t child_faults; /* the page faults of the children that it waited for */
     int wait_status;
-    bool descendants; /* some are left, traced or not */
+    bool descendants; /* whether any are left, traced or not */
     bool interrupted;
 
     sigset_t taken, old_mask;
@@ -27,5 +27,5 @@ int child_start(struct child *child, char **command, const environment *variable
 /* Sleeps until a signal comes or the time is up, and collects whoever has ended. */
 void child_wait(struct child *child, long nanoseconds);
 
-/* Gives this process its signals back. */
+/* Restores this process's signal mask and handlers. */
 void child_finish(struct child *child);

@@ -14,7 +14,7 @@
 #include "base/text_file.h"
 #include "record/monitor.h"
 
-/* Not flock, which says that the image lives. */
+/* It uses fcntl, because the flock on the file already means that the image is alive. */
 static bool set_lock(const struct spool_file *file, int command, short type)
 {
     return fcntl(file->fd, command, &(struct flock){.l_type = type, .l_len = 1}) == 0;
@@ -30,7 +30,7 @@ void control_unlock(const struct spool_file *file)
     set_lock(file, F_OFD_SETLK, F_UNLCK);
 }
 
-/* Whole pages, so that the shim can map the stretch that follows. */
+/* Whole pages, so that the shim can map the part of the file that follows. */
 static uint32_t chunk_size(void)
 {
     return MAX(getpagesize(), CHUNK_SIZE_MIN);
@@ -43,7 +43,7 @@ static struct spool_chunk *map_chunk(const struct spool_file *file, uint64_t off
     return chunk == MAP_FAILED ? NULL : chunk;
 }
 
-/* Starts the visitors' lane, or its next chunk. */
+/* Starts the lane that `ctl` writes in, or that lane's next chunk. */
 static struct spool_chunk *add_chunk(const struct spool_file *file, struct spool_chunk *last,
                                      uint64_t stamp)
 {
@@ -127,8 +127,8 @@ static bool is_in_signal_set(uint32_t pid, pid_t tid, const char *key)
     return line && strtoull(line + strlen(key), NULL, 16) >> (CHECKPOINT_REQUEST_SIGNAL - 1) & 1;
 }
 
-/* In another pid namespace, the image's pid is someone else's. A process that guards secrets hides
- * its mappings even from its own user, but not its locks. */
+/* Checks that the pid is the image's: in another pid namespace it is some other process. One that
+ * guards secrets hides its mappings even from its own user, but not its locks. */
 static bool is_of_the_image(const struct spool_file *file, pid_t tid)
 {
     AUTO_FREE char *maps = format_string("/proc/%u/task/%d/maps", file->pid, tid);
@@ -142,8 +142,8 @@ static bool is_of_the_image(const struct spool_file *file, pid_t tid)
     return lock && strstr(lock, holder);
 }
 
-/* The oldest that can answer, or 0. The kernel's choice could be one that runs on a runtime's own
- * small stacks, as Erlang's schedulers do. */
+/* The oldest thread that can take the signal, or 0. The kernel might choose one that runs on a
+ * runtime's own small stacks, as Erlang's schedulers do. */
 static pid_t choose_thread(const struct spool_file *file)
 {
     AUTO_FREE char *path = format_string("/proc/%u/task", file->pid);
@@ -160,7 +160,7 @@ static pid_t choose_thread(const struct spool_file *file)
     return chosen;
 }
 
-/* Only one who may trace the thread can read this. For others, the signal cuts its wait short. */
+/* Reading this needs ptrace permission. Without it, the signal cuts the thread's wait short. */
 static void describe_wait(const struct spool_file *file, pid_t tid)
 {
     AUTO_FREE char *path = format_string("/proc/%u/task/%d/syscall", file->pid, tid);
@@ -170,7 +170,7 @@ static void describe_wait(const struct spool_file *file, pid_t tid)
                  line);
 }
 
-/* The signal kills a process that has no handler, so it is sent only to one that is sure to. */
+/* The signal kills a process that has no handler, so it is sent only if /proc shows a handler. */
 void control_send_signal(const struct spool_file *file)
 {
     struct spool_control *control = file->control;

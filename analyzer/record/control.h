@@ -1,10 +1,10 @@
-/* Acts on a running process image from outside, through its file in the spool: adds notes to its
- * trace, which takes no signal, and asks it for checkpoints, which takes one. */
+/* Acts on a running process image from outside, through its file in the spool. It adds notes to the
+ * trace, which needs no signal, and requests checkpoints, which needs one. */
 #pragma once
 
 #include "trace/spool_file.h"
 
-/* One visitor at a time may write a note or ask. False if another is, unless it `waits`. */
+/* Hold this lock to write a note or make a request. False if it is taken, unless `waits` is set. */
 bool control_lock(const struct spool_file *file, bool waits);
 void control_unlock(const struct spool_file *file);
 
@@ -17,9 +17,9 @@ static inline bool control_request_pending(const struct spool_file *file)
     return file->control->served != file->control->asked;
 }
 
-/* Only while it is not waiting. Then knock, every few milliseconds, until it is served. */
+/* No request may be pending. Then send the signal every few milliseconds, until it is served. */
 void control_request_checkpoint(const struct spool_file *file, const char *name);
 void control_send_signal(const struct spool_file *file);
 
-/* Takes back the request, whoever made it. False if there is none that has not been begun. */
+/* Cancels the pending request, whoever made it. False if there is none, or if it has begun. */
 bool control_cancel_request(const struct spool_file *file);

@@ -1,16 +1,16 @@
-/* This process's descriptors, kept so that the program has just those that it would have untraced.
- * Every descriptor of our own must be close-on-exec. */
+/* Manages this process's descriptors, so that the program gets just those that it would have
+ * untraced. Every descriptor of our own must be close-on-exec. */
 #pragma once
 
 #include <sys/resource.h>
 
-/* Keeps our files off the numbers of stdin, stdout and stderr. The program still finds closed
- * whichever of them was closed. */
+/* Keeps our files off descriptors 0 to 2. If one of those was closed, the program still finds it
+ * closed. */
 void descriptors_fill_standard(void);
 
-/* Lets go of all that the program has inherited but stderr, so that whoever has the other end of a
- * pipe sees the program close it. */
+/* Closes our copy of every descriptor that the program inherited, but stderr. Then the other end of
+ * a pipe notices when the program closes it. */
 void descriptors_release_inherited(void);
 
-/* Raises the limit as far as it goes, and returns what it was. */
+/* Raises the limit on open files to its maximum, and returns the old limit. */
 struct rlimit descriptors_allow_more(void);

@@ -60,7 +60,7 @@ static char *find_shim(struct error *error)
     return NULL;
 }
 
-/* Whole, since a child may start in another folder. */
+/* Returns an absolute path, since a child may start in another folder. */
 static char *allocator_at(const char *path, struct error *error)
 {
     char *whole = realpath(path, NULL);
@@ -114,7 +114,7 @@ static int add_preload(environment *variables, const char *allocator, struct err
         return -1;
     if (strpbrk(shim, ":;"))
         return fail(error, "the loader cannot preload %s: move it to a path with no : or ;", shim);
-    /* LD_PRELOAD takes a space as a separator, and the search path does not. */
+    /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
     bool by_search = strchr(shim, ' ');
     AUTO_FREE char *preload =
         format_string("%s%s%s", by_search ? SHIM_NAME : shim, *library ? ":" : "", library);
@@ -124,7 +124,7 @@ static int add_preload(environment *variables, const char *allocator, struct err
     return 0;
 }
 
-/* The shim forks only under the seccomp filters that have let this process do so. */
+/* Passes on our number of seccomp filters. The shim's audit forks only if there are no more. */
 static void add_filter_count(environment *variables)
 {
     static const char key[] = "Seccomp_filters:";
@@ -154,7 +154,7 @@ int environment_build(const struct record_options *options, const char *spool,
         array_push(variables, format_string(VARIABLE_SCAN "=1"));
     if (options->unaligned_pointers)
         array_push(variables, format_string(VARIABLE_UNALIGNED_POINTERS "=1"));
-    /* Else GLib before 2.76 keeps small objects in slabs of its own, and a lost one looks held. */
+    /* Otherwise GLib before 2.76 keeps small objects in its own slabs, where a leak looks held. */
     if (scans)
         prepend(variables, "G_SLICE", "always-malloc");
     if (options->sentinels.count && !(*array_add(variables) = sentinels_variable(options, error)))

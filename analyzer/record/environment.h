@@ -7,7 +7,7 @@
 
 typedef ARRAY(char *) environment;
 
-/* The clock that this machine can be stamped by, unless HEAPSAKE_CLOCK chooses. */
+/* The best clock for stamps on this machine, unless HEAPSAKE_CLOCK chooses one. */
 enum stamp_clock environment_clock(void);
 
 /* NAME=VALUE strings to set over our own. `spool` is an absolute path. */

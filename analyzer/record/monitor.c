@@ -34,7 +34,7 @@ uint64_t process_rss(uint32_t pid)
     return rss;
 }
 
-/* The interval runs from the end of one to the start of the next, so that the program moves on. */
+/* The interval runs from the end of one checkpoint, so that the program always gets time to run. */
 static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_image *image,
                                const struct spool_file *file)
 {
@@ -46,7 +46,7 @@ static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_i
     uint64_t since = MAX(image->checkpoint_time, file->control->facts.start_ns);
     if (!image->asked && now >= since + monitor->checkpoint_interval_ns &&
         control_lock(file, false)) {
-        control_cancel_request(file); /* that of a ctl which was killed */
+        control_cancel_request(file); /* left by a `ctl` that was killed */
         image->asked = !control_request_pending(file);
         if (image->asked)
             control_request_checkpoint(file, PERIODIC_CHECKPOINT);

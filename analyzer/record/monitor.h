@@ -1,5 +1,5 @@
-/* What `record` does to the running images at each turn: it samples their RSS, into a lane of each
- * one's own, and asks them for the checkpoints that are due. */
+/* What `record` does for the running images at each poll: it reads their RSS, which it writes to
+ * each image's LANE_OBSERVER, and requests the periodic checkpoints that are due. */
 #pragma once
 
 #include "base/array.h"
@@ -7,7 +7,7 @@
 
 struct monitored_image {
     uint64_t count, rss;
-    uint64_t checkpoint_time; /* when the last was served */
+    uint64_t checkpoint_time; /* when the last checkpoint finished */
     bool asked;
 };
 

@@ -19,8 +19,8 @@
 #define MILLISECONDS 1000000L
 #define POLL_INTERVAL (10 * MILLISECONDS)
 #define FLUSH_INTERVAL (100 * MILLISECONDS)
-/* How long to wait for descendants of which none is traced: one may be about to be. And after an
- * interrupt, for those that it is ending. */
+/* How long to wait for descendants when none is traced, since one may be about to start an image.
+ * After an interrupt, it is also how long to wait for them to end. */
 #define GRACE (1000 * MILLISECONDS)
 
 enum {
@@ -45,8 +45,8 @@ struct recorder {
 
 static void flush(struct recorder *recorder)
 {
-    /* `cp` and `>` keep the inode. What they did shows in the size, but only until the next write.
-     */
+    /* `cp` and `>` overwrite the same inode. That shows in the file's size, until our next
+     * write. */
     struct stat status;
     int fd = recorder->writer.fd;
     recorder->overwritten |= fstat(fd, &status) == 0 && status.st_size != lseek(fd, 0, SEEK_CUR);
@@ -57,7 +57,7 @@ static void flush(struct recorder *recorder)
     if (trace_writer_flush(&recorder->writer))
         spool_acknowledge(recorder->spool);
     recorder->flushed_at = now_ns();
-    /* A reader holds back what lies past this watermark, until a later frame has a later one. */
+    /* A reader holds back the records past this watermark, so a later frame must bring another. */
     recorder->owes_watermark = recorder->has_entries;
     recorder->has_entries = false;
     recorder->watermark = 0;
@@ -73,7 +73,7 @@ static void notice(struct recording *result, pid_t pid, const struct note *entry
         result->untraced +=
             (entry->numbers[END_ENDING] == ENDING_EXEC) + (int64_t)entry->numbers[END_SPAWNS];
         result->interrupted |= entry->numbers[END_FATE] == FATE_RUNNING;
-        /* An image that could not start has nowhere to leave its cause. */
+        /* An image with no control page cannot store an errno, so assume EIO. */
         if (entry->numbers[END_LOST])
             result->shim_error = (int)entry->numbers[END_LOST];
         else if (entry->numbers[END_FATE] == FATE_NEVER_STARTED && !result->shim_error)
@@ -81,7 +81,7 @@ static void notice(struct recording *result, pid_t pid, const struct note *entry
     }
 }
 
-/* One watermark a frame is enough. */
+/* Keeps only the last watermark, which flush writes at the end of the frame. */
 static void store(void *context, const struct note *entry)
 {
     struct recorder *recorder = context;
@@ -126,7 +126,7 @@ static void follow(struct recorder *recorder, struct sink sink)
 
 static void record_child(struct recorder *recorder, int fd, const char *program)
 {
-    /* One for each image that is running. The program has kept the limit that it was given. */
+    /* Each running image needs a descriptor. The program has started with the old limit. */
     struct rlimit limit = descriptors_allow_more();
     trace_writer_start(&recorder->writer, fd, COMPRESSION_LEVEL);
     struct symbolizer *symbolizer = symbolizer_new((struct sink){store, recorder});
@@ -197,7 +197,7 @@ static bool leads_to(const char *path, const struct stat *file)
            status.st_ino == file->st_ino;
 }
 
-/* Writes to a deleted file succeed, so nothing else would tell. */
+/* Checks that the trace is still at its path, since writes to a deleted file succeed. */
 static enum trace_fate find_trace(const char *path, int fd, bool overwritten, struct error *what)
 {
     struct stat own;
@@ -238,7 +238,7 @@ int record_command(const struct record_options *options, bool release_streams,
         return -1;
 
     struct recorder recorder = {options, .result = recording};
-    /* One that is there already has the rest of the earlier trace. */
+    /* An existing spool has the rest of the earlier trace: keep it until the program starts. */
     AUTO_FREE char *earlier_spool = format_string("%s.%d", spool, getpid());
     spool_move(spool, earlier_spool);
     int result = start(&recorder, options->command, &variables, spool, error);
@@ -266,7 +266,7 @@ int record_command(const struct record_options *options, bool release_streams,
     } else if (created) {
         unlink(options->output);
     }
-    /* Another recording may have begun at a path that this one lost, with a spool of its own. */
+    /* If our trace was moved or lost, another recording may now own the spool at this path. */
     bool owns_spool = recording->fate == TRACE_IN_PLACE || leads_to(spool, &recorder.spool_status);
     if (recorder.spool)
         spool_close(recorder.spool);

@@ -15,7 +15,7 @@ struct recording {
     int exit_status; /* as a shell reports it; also set when the command could not be run */
     /* Reasons why the trace is incomplete, as far as they show without replaying it. */
     bool not_loaded, bypassed, interrupted;
-    bool asked_to_stop; /* an interrupt came, whatever the program made of it */
+    bool asked_to_stop; /* an interrupt came, however the program then ended */
     int64_t untraced;   /* programs that were started, less those that appeared */
     int shim_error, write_error;
     /* If the trace was moved or lost, whatever is at its path now is some other file. */

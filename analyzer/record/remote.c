@@ -70,7 +70,7 @@ static bool is_named_in(uint32_t pid, const char *entry, const char *program)
     return found && (!strcmp(name, program) || !strcmp(basename(name), program));
 }
 
-/* No one name will do: redis-server is a link to another file, and overwrites its arguments. */
+/* Tries three names: redis-server is a link to another file, and overwrites its arguments. */
 static bool runs_program(uint32_t pid, const char *program)
 {
     AUTO_FREE char *path = format_string("/proc/%u/exe", pid);
@@ -86,10 +86,10 @@ static void close_file(struct spool_file *file)
     *file = (struct spool_file){.fd = -1};
 }
 
-/* What one look through the folder finds. */
+/* What one listing of the spool folder finds. */
 struct listing {
     bool foreign;
-    size_t running;     /* apart from ourselves */
+    size_t running;     /* images, apart from our own */
     uint32_t other_pid; /* of one of those */
 };
 
@@ -156,7 +156,7 @@ static int find_image(struct remote *remote, struct error *error)
         if (is_gone(pid) && listing.running > 1)
             return fail(error, "the first process of %s has ended: choose another with --pid",
                         request->trace);
-        /* It has left a daemon behind. */
+        /* The first process has ended, and left one daemon behind. */
         if (is_gone(pid) && listing.running)
             pid = listing.other_pid;
     } while (!listing.foreign &&
@@ -177,7 +177,7 @@ enum {
     IMAGE_GONE = 1
 };
 
-/* Once the process has begun, it takes as long as its memory does. */
+/* The timeout ends once the checkpoint has begun, since a scan of much memory may take long. */
 static int await_checkpoint(struct remote *remote, struct error *error)
 {
     const struct spool_file *file = &remote->file;
@@ -195,7 +195,7 @@ static int await_checkpoint(struct remote *remote, struct error *error)
     return 0;
 }
 
-/* Time spent behind another's checkpoint is not the process's delay. */
+/* Time spent waiting for someone else's checkpoint does not count towards the timeout. */
 static int take_turn(struct remote *remote, struct error *error)
 {
     const struct spool_file *file = &remote->file;
@@ -204,7 +204,7 @@ static int take_turn(struct remote *remote, struct error *error)
         return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
     int result = 0;
     if (remote->request->type == NOTE_CHECKPOINT_BEGIN) {
-        /* `record` may have asked for one, or a ctl that was killed. */
+        /* A request may be pending, from `record` or from a `ctl` that was killed. */
         control_cancel_request(file);
         result = await_checkpoint(remote, error);
     }
@@ -226,11 +226,11 @@ static int act(struct remote *remote, struct error *error)
     spool_unmap_shared(shared);
     if (result < 0)
         return fail(error, "cannot write in %s: %s", remote->spool, strerror(-result));
-    /* `record` may have read the last of an image that has ended. */
+    /* If the image has ended, `record` may have finished reading it before the note was written. */
     return is_locked(file->fd) ? 0 : IMAGE_GONE;
 }
 
-/* A wrapper may be just about to exec_command the program that is meant. */
+/* Tries again after an exec: a wrapper script may be about to become the intended program. */
 static int act_across_execs(struct remote *remote, struct error *error)
 {
     int result;
@@ -253,7 +253,7 @@ static int act_across_execs(struct remote *remote, struct error *error)
     return result;
 }
 
-/* With no `record`, or a dead one, the spool is the trace. */
+/* Waits for `record` to store the event. With no live `record`, the spool itself is the trace. */
 static void await_storing(const struct remote *remote)
 {
     struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));

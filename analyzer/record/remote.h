@@ -9,7 +9,7 @@ struct remote_request {
     const char *trace;   /* a file that `record` is writing, or a spool folder */
     uint32_t pid;        /* or 0 */
     const char *program; /* or null; with neither, the run's first process is meant */
-    enum note_type type; /* the first note of a phase's edge or of a checkpoint */
+    enum note_type type; /* NOTE_PHASE_BEGIN, NOTE_PHASE_END or NOTE_CHECKPOINT_BEGIN */
     const char *name;
     uint64_t timeout_ns; /* for the process to appear, and to begin on a checkpoint */
 };

@@ -35,7 +35,7 @@ static int from_hex(struct pattern *pattern, const char *text, struct error *err
     return 0;
 }
 
-/* What an editor adds is left out. Where it belonged, the rest matches all the same. */
+/* Drops a byte-order mark and final newlines. If they were meant, the rest still matches. */
 static int from_file(struct pattern *pattern, const char *path, struct error *error)
 {
     FILE *file = fopen(path, "re");
@@ -80,7 +80,7 @@ static const struct form {
     [SENTINEL_UTF16] = {"NAME=TEXT, such as token=SECRET:", {from_text, from_utf16}},
 };
 
-/* Every byte is escaped, or the program would hold the text in its environment and in each copy. */
+/* Every byte is escaped, or the program's environment and each copy of it would be a hit. */
 static void put_escaped(FILE *out, const char *bytes, size_t size, char end)
 {
     for (size_t i = 0; i < size; i++)

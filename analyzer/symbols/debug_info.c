@@ -24,9 +24,9 @@ struct unit {
 struct debug_info {
     struct dwarf_copy *copy, *shared;
     struct dwarf_names *names;
-    /* The executable sections. What the linker dropped keeps its DWARF, but starts outside them. */
+    /* The executable sections. A function that the linker dropped has DWARF, but lies outside. */
     struct ranges code;
-    /* To offsets of units: those in .debug_aranges, and all of them, by their own word. */
+    /* To offsets of units: from .debug_aranges, and from each unit's own ranges. */
     struct ranges listed_units, all_units;
     bool has_all_units;
     struct map unit_by_offset;
@@ -164,7 +164,7 @@ static void index_scopes(const struct debug_info *info, struct unit *unit, Dwarf
 static struct unit *unit_at(struct debug_info *info, uint64_t address)
 {
     const struct range *range = ranges_find(&info->listed_units, address);
-    /* clang lists no units, and its objects may be linked with gcc's, which do. */
+    /* clang writes no .debug_aranges, and its objects may be linked with gcc's, which have them. */
     if (!range && !info->has_all_units)
         read_all_units(info);
     range = range ?: ranges_find(&info->all_units, address);

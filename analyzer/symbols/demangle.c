@@ -9,7 +9,7 @@
  * this length it needs about a megabyte. */
 #define LONGEST_MANGLED_NAME 8192
 
-/* Only known suffixes go: dots are also part of Rust's and Go's names. */
+/* Only known suffixes are removed, since dots are also part of Rust's and Go's names. */
 static bool is_compiler_suffix(const char *suffix)
 {
     static const char *const known[] = {

@@ -1,5 +1,5 @@
 /* Turns a linker's name into the one in the source: C++ and Rust demangled, with no symbol version
- * and none of the suffixes that compilers give to clones and to static variables. */
+ * and no suffix of a clone or a static variable (".isra.0", ".1"), which changes between builds. */
 #pragma once
 
 #include "base/array.h"
@@ -8,7 +8,7 @@
 /* The result is the caller's to free. */
 char *demangle(const char *symbol);
 
-/* Demangles each name once. It knows a name by its pointer. A zeroed one is empty. */
+/* Demangles each name once, and recognizes a name by its pointer. A zeroed one is empty. */
 struct demangler {
     ARRAY(char *) names;
     struct map by_pointer;

@@ -172,7 +172,7 @@ static bool build(struct dwarf_copy *copy, const struct elf_file *file)
         measure(&copy->sections[i], file, section_names[i]);
         size += copy->sections[i].size + 1;
     }
-    /* The file only claims this size, so failing to get it is not the end of the process. */
+    /* A damaged file may claim any size, so a failure here must not end the process. */
     copy->headers = calloc(size, 1);
     if (!copy->headers)
         return false;

@@ -1,8 +1,8 @@
-/* A private copy of the DWARF sections that naming an address needs, as an ELF copy for libdw.
+/* A private copy of the DWARF sections that naming an address needs, as an ELF file in memory.
  *
  * Given the file itself, libdw would inflate every section, hold a descriptor, and open other files
- * unchecked. Here the two largest sections are inflated only as far as they are used, so ask for a
- * unit before letting libdw near it. */
+ * unchecked. Here the two largest sections are inflated only as far as they are used, so call
+ * dwarf_copy_unit before libdw reads a unit. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -13,7 +13,7 @@
 enum dwarf_section {
     SECTION_INFO,
     SECTION_LINE,
-    /* The rest are always whole. */
+    /* The rest are always inflated in full. */
     SECTION_ABBREV,
     SECTION_ARANGES,
     SECTION_ADDR,
@@ -33,13 +33,13 @@ void dwarf_copy_free(struct dwarf_copy *copy);
 
 Dwarf *dwarf_copy_dwarf(const struct dwarf_copy *copy);
 
-/* Makes a whole section ready. */
+/* Inflates a whole section. */
 struct cursor dwarf_copy_section(struct dwarf_copy *copy, enum dwarf_section which);
 
-/* Makes a section ready up to the end of the unit at `offset`, where the cursor starts. */
+/* Inflates a section up to the end of the unit at `offset`, and returns a cursor over that unit. */
 struct cursor dwarf_copy_unit(struct dwarf_copy *copy, enum dwarf_section which, uint64_t offset);
 
-/* The entry that an attribute refers to, made ready. `target` may be `die`. Use this in place of
- * dwarf_attr_integrate and dwarf_diename, which follow references by themselves. */
+/* Inflates and finds the entry that an attribute refers to. `target` may be `die`. Use this in
+ * place of dwarf_attr_integrate and dwarf_diename, which follow references by themselves. */
 bool dwarf_copy_follow(struct dwarf_copy *copy, Dwarf_Die *die, unsigned attribute,
                        Dwarf_Die *target);

@@ -13,7 +13,7 @@
 struct dwarf_names {
     struct dwarf_copy *copy;
     struct demangler demangler;
-    /* Both maps know an entry by its address in memory. */
+    /* The key of both maps is an entry's address in memory. */
     struct map parent_by_entry, composed_by_entry;
     ARRAY(Dwarf_Die) parents;
     ARRAY(char *) composed;
@@ -155,7 +155,7 @@ static void put_parameters(struct dwarf_names *names, Dwarf_Die *function)
 
 static const char *unnamed(Dwarf_Die *die)
 {
-    /* It has a name, in a shared file that was not found. */
+    /* The entry has a name, but it is in a shared DWARF file that was not found. */
     if (dwarf_hasattr(die, DW_AT_name))
         return "?";
     if (dwarf_tag(die) == DW_TAG_namespace)

@@ -17,7 +17,7 @@ static bool is_supported(Elf *elf)
 
 static bool attach(struct elf_file *file, struct stat *status)
 {
-    /* Opening a device can have effects, so look first. The flags cover a swap in between. */
+    /* Opening a device can have side effects, so stat first. The flags cover a race with a swap. */
     if (stat(file->path, status) < 0 || !S_ISREG(status->st_mode))
         return false;
     file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);

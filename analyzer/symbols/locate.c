@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "symbols/cursor.h"
 
-/* What a debug file must have: the build-id if there is one, and otherwise the checksum. */
+/* What identifies the right debug file: the build-id if there is one, or else the checksum. */
 struct proof {
     const uint8_t *build_id;
     size_t build_id_size;
@@ -15,7 +15,7 @@ struct proof {
     bool in_debug_sup; /* The id is DWARF 5's checksum, and the file has no build-id note. */
 };
 
-/* What a file says of the one that has its shared DWARF. The rest points into `bytes`. */
+/* A reference to the file that has the shared DWARF. The other fields point into `bytes`. */
 struct link {
     char *bytes;
     const char *name;
@@ -94,7 +94,7 @@ static struct elf_file *by_build_id(const struct proof *proof, const char *debug
                        proof);
 }
 
-/* Links inside a file are relative to where it really is, not to a symbolic link to it. */
+/* A debug link is relative to the file's real folder, not to that of a symbolic link to it. */
 static char *real_folder(const struct elf_file *file)
 {
     char *path = realpath(file->path, NULL);
@@ -122,7 +122,7 @@ static struct elf_file *by_debuglink(const struct elf_file *binary, struct proof
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         struct elf_file *file = open_proven(
             format_string("%s%s%s/%s", places[i].before, folder, places[i].after, name), proof);
-        /* A link may bear the binary's own name, and the binary has the right build-id too. */
+        /* A link may have the binary's own name, and so find the binary, whose build-id matches. */
         GElf_Shdr header;
         if (file && (has_dwarf(file) || !elf_file_section(file, ".text", &header)))
             return file;
@@ -151,7 +151,7 @@ struct module_files locate_module(const struct module_identity *module, const ch
 
     struct proof proof = {module->build_id, .build_id_size = module->build_id_size};
     files.debug = by_build_id(&proof, debug_root);
-    /* A rebuilt binary may still point to the right place, but its checksum proves nothing. */
+    /* A rebuilt binary's link may still be right, but only the build-id can prove that. */
     if (!files.debug && at_path && (files.binary || module->build_id_size))
         files.debug = by_debuglink(at_path, &proof, debug_root);
     if (!files.binary)

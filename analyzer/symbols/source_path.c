@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 
-/* libdw has already joined the folder to the files directly in it. That shows only if the folder is
- * itself relative, as in a distribution's reproducible builds. */
+/* libdw has already joined the folder to the names of files directly in it. Joining it twice is a
+ * risk only if the folder is relative, as in a distribution's reproducible builds. */
 static bool is_joined(const char *folder, const char *name)
 {
     size_t length = strlen(folder);

@@ -10,7 +10,7 @@
 struct symbol_file {
     struct symbol_table *symbols;
     struct demangler demangler;
-    /* DWARF is large and many modules are in no stack, so it waits for the first address. */
+    /* DWARF is large and many modules are in no stack, so it is read at the first lookup. */
     struct elf_file *unread_dwarf;
     char *debug_root;
     struct debug_info *debug_info;
@@ -97,8 +97,8 @@ size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
             array_push(&frames->locations, {0});
         array_last(&frames->locations)->function = demangler_name(&file->demangler, symbol);
     }
-    /* A piece's stack starts at the caller of this function of heapsake.h, as a block's does at the
-     * caller of malloc. */
+    /* Drop the inlined heapsake_pool_alloc, so that a piece's stack starts at its caller, as a
+     * block's does at the caller of malloc. */
     const char *innermost = frames->locations.count > 1 ? frames->locations.items->function : NULL;
     size_t dropped = innermost && strcmp(innermost, "heapsake_pool_alloc") == 0;
     *locations = dropped ? frames->locations.items + 1 : frames->locations.items;

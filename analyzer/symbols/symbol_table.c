@@ -84,7 +84,7 @@ static const char *name_of(const struct symbol_table *table, const struct range 
     return table->strings + table->symbols[range->value].st_name;
 }
 
-/* Lower is better. The tests are in order of weight. */
+/* Ranks the aliases of one address: lower is better. The main test has the highest bit. */
 static uint64_t alias_rank(const struct symbol_table *table, const struct range *range,
                            const char *expected)
 {

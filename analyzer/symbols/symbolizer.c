@@ -6,7 +6,7 @@
 #include "format/spool.h"
 #include "symbols/symbol_file.h"
 
-/* Template instances can have names of any length; an entry must fit in a frame. */
+/* Template instances can have names of any length, but an entry must fit in a zstd frame. */
 enum {
     TEXT_BYTES_MAX = 4000,
     INLINE_DEPTH_MAX = 32
@@ -21,7 +21,7 @@ struct module {
     struct module_identity identity;
     struct symbol_file *file;
     bool opened;
-    ARRAY(uint64_t) waiting; /* addresses that came first, in another lane */
+    ARRAY(uint64_t) waiting; /* addresses that arrived before the module's note */
 };
 
 struct symbolizer {

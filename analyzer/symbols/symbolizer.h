@@ -1,6 +1,6 @@
-/* A filter on a trace's entries. It watches the dictionary go by, and ahead of each frame that has
- * no name yet it puts an entry with one. So `record` stores the names, and a spool or a damaged
- * trace gets them from this machine's files as it is read. */
+/* A filter on a trace's entries, which adds function names. It reads the dictionary lanes, and puts
+ * an ENTRY_SYMBOL ahead of each frame that has none yet. So `record` stores the names, and a spool
+ * or a damaged trace gets them from this machine's files as it is read. */
 #pragma once
 
 #include "base/sink.h"

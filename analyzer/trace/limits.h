@@ -1,5 +1,5 @@
-/* The most that a trace may have of each thing whose cost outgrows the bytes that describe it. Once
- * one is passed, the reading stops and the trace is refused. docs/limits.md lists them. */
+/* Limits on the things in a trace that cost far more to replay than the bytes that describe them.
+ * Once one is exceeded, reading stops and the trace is refused. docs/limits.md lists them. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,8 +23,8 @@ enum limit {
     LIMIT_FORK_COPIES,
 };
 
-/* `*passed` keeps the first limit that an amount is over. Returns whether there is none so far. */
+/* Stores the first limit that is exceeded in `*passed`. Returns whether none has been so far. */
 bool limit_allows(enum limit *passed, enum limit limit, uint64_t amount);
 
-/* Returns -1. */
+/* Describes the exceeded limit in `error`, and returns -1. */
 int limit_explain(enum limit limit, const char *path, struct error *error);

@@ -24,7 +24,7 @@ struct lane {
     struct slice *first, *last;
     const uint8_t *cursor, *end; /* in the first slice */
     struct record_state state;
-    uint64_t sequence, received; /* the chunk that is arriving, and how much of it has */
+    uint64_t sequence, received; /* the chunk that is arriving, and its bytes so far */
 };
 
 struct image {
@@ -62,7 +62,7 @@ static void flush_batch(struct merge *merge)
     merge->batch_count = 0;
 }
 
-/* An image begins with its first record, which for a child follows all that it inherited. */
+/* An image begins at its first record. For a child, that comes after all that it inherited. */
 static void switch_to(struct merge *merge, struct image *image)
 {
     flush_batch(merge);
@@ -79,7 +79,7 @@ static void open_first_slice(struct lane *lane)
         lane->state = (struct record_state){.stamp = lane->first->base_stamp};
 }
 
-/* After a bad record, the rest of its chunk would be read against the wrong state. */
+/* After a bad record, skip_chunk drops the rest of its chunk, which is relative to that record. */
 static bool next_slice(struct lane *lane, bool skip_chunk)
 {
     do {
@@ -109,7 +109,7 @@ static void finish_image(struct merge *merge, struct image *image)
     image->finished = true;
 }
 
-/* The event is the next of the batch. */
+/* `event` must be the next free slot of the batch. */
 static inline void deliver(struct merge *merge, const struct lane *lane, struct event *event,
                            const struct note *note)
 {
@@ -122,7 +122,7 @@ static inline void deliver(struct merge *merge, const struct lane *lane, struct 
     }
 }
 
-/* False if the lane has no more. */
+/* False if the lane has no more records. */
 static inline bool deliver_record(struct merge *merge, struct lane *lane)
 {
     struct event *event = &merge->batch[merge->batch_count];
@@ -211,7 +211,7 @@ static struct lane *lane_numbered(struct merge *merge, struct image *image, uint
     return image->lanes.items[*index - 1];
 }
 
-/* How many of a slice's bytes to pass over: those that came before, or all if it cannot be read. */
+/* How many of a slice's bytes to skip: those already received, or all if it follows a gap. */
 static size_t admit(struct lane *lane, const struct note *entry)
 {
     uint64_t sequence = entry->numbers[SLICE_SEQUENCE], offset = entry->numbers[SLICE_OFFSET];
@@ -253,7 +253,7 @@ static void on_slice(struct merge *merge, const struct note *entry)
     queue_push(&merge->lanes, record_peek_stamp(lane->cursor, &lane->state), lane);
 }
 
-/* Its records are in order already. */
+/* Packed records are in order already, so they bypass the queue. */
 static void on_packed(struct merge *merge, const struct note *entry)
 {
     AUTO_FREE struct unpacking *unpacking = allocate(1, sizeof *unpacking);

@@ -1,5 +1,5 @@
 /* Merges the lanes of every process image into one stream of events, in the order of their stamps.
- * It holds only what lies past the last watermark. */
+ * It buffers only the records that are newer than the last watermark. */
 #pragma once
 
 #include "base/sink.h"
@@ -19,7 +19,7 @@ struct image_end {
     bool recorded; /* false if the trace stops before the image does; then the rest is unknown */
 };
 
-/* An image is what `begin` returned for it. */
+/* The `image` arguments are what `begin` returned for that process image. */
 struct merge_consumer {
     void *context;
     void *(*begin)(void *context, const struct image_facts *facts);
@@ -34,11 +34,11 @@ struct merge;
 struct merge *merge_new(struct merge_consumer consumer);
 struct sink merge_sink(struct merge *merge);
 
-/* The limit that the trace has passed, which a consumer may set too. Once there is one, the
- * merge soon stops delivering records. */
+/* The limit that the trace has exceeded, which a consumer may set too. Once it is set, the merge
+ * soon stops delivering records. */
 enum limit *merge_limit(struct merge *merge);
 
-/* Some entries are lost, which could be of any image that has not ended. */
+/* Reports lost entries. Every image that has not ended is marked as damaged. */
 void merge_damage(struct merge *merge);
 
 /* Delivers what is left, ends every image and frees the merge. Returns the limit, as above. */

@@ -16,7 +16,8 @@ enum {
     COMPRESSED_MAX = ZSTD_COMPRESSBOUND(TRACE_FRAME_MAX),
     INPUT_BYTES = 2 * COMPRESSED_MAX,
     IDLE_NS = 20000000,
-    /* A folder has no end marker, and its only process may be between two images. */
+    /* How long to follow a folder with no running image. It has no end marker, and its only process
+     * may be in the middle of an exec. */
     IDLES_MAX = 75,
 };
 
@@ -27,11 +28,11 @@ struct file_reader {
     uint8_t *input, *next, *end, *frame;
     ZSTD_DCtx *decompressor;
     uint64_t frame_count;
-    bool at_end; /* of what the file has just now */
+    bool at_end; /* of the file as it is just now */
     bool ended;
 };
 
-/* Has the longest possible frame in the buffer, or all that is left. Returns how many bytes. */
+/* Fills the buffer with the longest possible frame, or all that is left. Returns how many bytes. */
 static size_t fill(struct file_reader *reader)
 {
     size_t kept = reader->end - reader->next;
@@ -129,7 +130,7 @@ static void report_damage(const struct file_reader *reader, uint64_t position)
 
 static const uint32_t frame_magic = ZSTD_MAGICNUMBER;
 
-/* The size of the frame's contents, or 0 if there is no sound frame here. */
+/* The size of the frame's contents, or 0 if there is no valid frame here. */
 static size_t decompress(struct file_reader *reader, size_t available, size_t *compressed)
 {
     enum {
@@ -170,7 +171,7 @@ static bool is_refused(const struct trace_reading *reading)
     return reading->passed && *reading->passed;
 }
 
-/* Returns where the last sound frame ends. */
+/* Returns where the last valid frame ends. */
 static uint64_t read_frames(struct file_reader *reader)
 {
     uint64_t sound_until = reader->position;
@@ -209,7 +210,7 @@ static void count_and_pass_on(void *context, const struct note *entry)
         reading->on_progress(progress->done += entry->size, progress->total);
 }
 
-/* Returns how many images it has, or a negative number. */
+/* Returns how many images the folder has, or a negative number. */
 static int read_folder(const char *path, const struct trace_reading *reading, struct error *error)
 {
     struct spool *spool;

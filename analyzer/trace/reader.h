@@ -1,5 +1,5 @@
-/* Reads a trace, a file or a spool folder, from start to end and passes on its entries. Whatever is
- * whole is read; what is not is described. */
+/* Reads a trace file or a spool folder from start to end, and passes on its entries. Everything
+ * that is intact is read, and each gap is reported. */
 #pragma once
 
 #include "base/error.h"
@@ -17,7 +17,7 @@ struct following {
 
 struct trace_reading {
     struct sink sink;
-    /* Entries are missing just here. The words are for the user. */
+    /* Called where entries are missing. The reason is in words for the user. */
     void (*on_gap)(void *context, const char *reason, bool events_lost);
     void *context;
     void (*on_progress)(uint64_t done, uint64_t total); /* or null */

@@ -22,7 +22,7 @@ struct spool {
     ARRAY(struct spool_file *) files; /* those that are not yet acknowledged as finished */
     struct map seen;                  /* by the hash of a name */
     ARRAY(struct spent_chunk) spent;
-    queue lanes; /* by a stamp that none of the lane's unread records is older than */
+    queue lanes; /* by a lower bound on the stamps of the lane's unread records */
     uint32_t file_count;
 };
 
@@ -177,19 +177,18 @@ struct spool_shared *spool_shared(struct spool *spool)
 int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, struct sink sink,
                struct error *error)
 {
-    /* Whatever happened before a record older than this was committed before this, and so is seen
-     * below. A folder that is read once may be from another boot, and has no later pass to wait
-     * for. */
+    /* If a record is older than `start`, all that happened before it is committed by now, so this
+     * pass sees it. A folder that is read once gets no bound: it may be from another boot. */
     struct pass pass = {spool, sink, last, .start = UINT64_MAX};
     if (clock)
         pass.start = stamp_now(*clock, clock_gettime);
-    /* A solo lane's next record gets a stamp, which puts it after this pass's watermark. */
+    /* Make a solo lane stamp its next record, which puts that after this pass's watermark. */
     if (spool_shared(spool) && spool->shared->solo)
         spool->shared->solo = 0;
     find_new_files(spool);
 
-    /* Images are opened as time reaches them, so that few are open at once. The sink may
-     * acknowledge at any point, which leaves this list alone. */
+    /* Images are opened in order of time, so that few are open at once. The sink may call
+     * spool_acknowledge at any point, which does not change this list. */
     int running = 0;
     ARRAY_EACH (item, &spool->files) {
         struct spool_file *file = *item;

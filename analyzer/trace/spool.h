@@ -1,6 +1,6 @@
 /* Turns a spool folder into a trace's entries, roughly in order of time and with watermarks, so
- * that what follows needs little memory. `record` does so again and again while the program runs;
- * a command that is given a folder does so once. */
+ * that the merge needs little memory. `record` makes many passes while the program runs; a command
+ * that is given a folder makes one. */
 #pragma once
 
 #include "base/error.h"
@@ -11,7 +11,7 @@
 struct spool;
 struct spool_file;
 
-/* A draining spool is also written to, and is the caller's to remove. */
+/* With `draining`, stored chunks are handed back for reuse, and the caller removes the folder. */
 int spool_open(const char *path, bool draining, struct spool **spool, struct error *error);
 void spool_close(struct spool *spool);
 
@@ -25,10 +25,10 @@ int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, st
 /* Whether it has images, and none is running. */
 bool spool_has_ended(struct spool *spool);
 
-/* All that was passed on so far is stored: lets its space be used again. */
+/* Call it once everything passed on so far is stored. It lets that space be used again. */
 void spool_acknowledge(struct spool *spool);
 
-/* Of a draining spool. Null until a process has made it. */
+/* The shared page of a draining spool. Null until a process has made it. */
 struct spool_shared *spool_shared(struct spool *spool);
 
 void spool_each_running(const struct spool *spool,

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Only headers are mapped, for their atomic fields. Records are read, so memory stays flat. */
+/* Only headers are mapped, for their atomic fields. Records are read, to keep the RSS low. */
 static void *map_page(const struct spool_file *file, uint64_t offset, int protection)
 {
     struct stat status;
@@ -102,7 +102,7 @@ void spool_file_refresh(struct spool_file *file)
 
     uint64_t known = file->newest_lane;
     file->newest_lane = file->control->newest_lane;
-    /* A list that runs in a circle meets the offset that was noted last. */
+    /* Detects a cycle in the list by Brent's method: `noted` moves at every power of two. */
     uint64_t noted = 0;
     for (uint64_t first = file->newest_lane, steps = 1; first != known; steps++) {
         const struct spool_chunk *anchor = first == noted ? NULL : map_chunk(file, first);
@@ -141,7 +141,7 @@ static bool pass_on(struct spool_lane *lane, uint32_t committed, struct sink sin
 bool spool_lane_read(struct spool_lane *lane, struct sink sink, struct spent_chunk *spent)
 {
     const struct spool_chunk *chunk = lane->chunk;
-    uint64_t next = chunk->next; /* first: once it is set, the length is final */
+    uint64_t next = chunk->next; /* read first: once it is set, `committed` is final */
     if (!pass_on(lane, chunk->committed, sink))
         lane->file->damaged = true;
     if (!next)
@@ -163,7 +163,7 @@ bool spool_lane_read(struct spool_lane *lane, struct sink sink, struct spent_chu
 
 void spool_chunk_release(const struct spent_chunk *spent)
 {
-    /* In this order, so that whoever reads the spool after a killed `record` starts at a whole
+    /* `resume` is moved first, so that a reader after a killed `record` starts at an intact
      * chunk. */
     int fd = spent->file->fd;
     uint32_t released = CHUNK_RELEASED;

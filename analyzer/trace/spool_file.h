@@ -1,5 +1,5 @@
-/* One file of a spool, which its process may still be writing. Everything in it is checked before
- * it is followed. */
+/* One file of a spool, which its process may still be writing. Every offset and size in it is
+ * checked before use. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +11,7 @@
 struct spool_lane {
     struct spool_file *file;
     uint64_t first, offset;          /* of its first chunk, and of the one being read */
-    const struct spool_chunk *chunk; /* that one's header; null if it is damaged */
+    const struct spool_chunk *chunk; /* the header of the one being read; null if damaged */
     uint32_t consumed;
 };
 
@@ -54,7 +54,7 @@ void spool_unmap_shared(struct spool_shared *shared);
 enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable);
 void spool_file_close(struct spool_file *file);
 
-/* Finds out whether the process still runs, and then which lanes it has. */
+/* Checks whether the process still runs, and only then looks for new lanes. */
 void spool_file_refresh(struct spool_file *file);
 
 /* Passes on what is new in the lane's chunk. If that is sealed, moves to the next, fills in `spent`

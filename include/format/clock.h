@@ -1,5 +1,5 @@
-/* Stamps: readings of one clock that the whole machine shares, taken so that an event which
- * happens before another never has the later stamp. Nothing here allocates or touches errno. */
+/* A stamp is a reading of a clock that the whole machine shares. If one event happens before
+ * another, it never gets the later stamp. Nothing here allocates or touches errno. */
 #pragma once
 
 #include <stdint.h>
@@ -30,7 +30,7 @@ static inline uint64_t stamp_now(enum stamp_clock clock, clock_function *read_cl
     if (__builtin_expect(clock == STAMP_CYCLES, 1))
         return cycles_now();
     fence_before_clock();
-    /* Waiting out the tick keeps a coarse clock from giving cause and effect the same stamp. */
+    /* Wait for the next tick, or a coarse clock could give cause and effect the same stamp. */
     uint64_t stamp = clock_ns(read_clock, CLOCK_MONOTONIC);
     while (clock_ns(read_clock, CLOCK_MONOTONIC) == stamp) {
     }
@@ -38,7 +38,7 @@ static inline uint64_t stamp_now(enum stamp_clock clock, clock_function *read_cl
     return stamp;
 }
 
-/* Roughly. */
+/* Approximate. */
 static inline uint64_t stamps_per_second(enum stamp_clock clock)
 {
     return clock == STAMP_CYCLES ? cycles_per_second() : 1000000000;

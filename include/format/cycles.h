@@ -9,7 +9,7 @@
 /* What the kernel calls the counter. */
 #define CLOCK_SOURCE_CYCLES "tsc\n"
 
-/* Loads and stores keep their order here, and the kernel's reading of a clock waits for loads. */
+/* x86 needs no fences: it keeps accesses in order, and the kernel's clock waits for loads. */
 static inline void fence_before_clock(void)
 {
 }
@@ -26,7 +26,7 @@ static inline uint64_t cycles_now(void)
     return (uint64_t)high << 32 | low;
 }
 
-/* Roughly. */
+/* Approximate. */
 static inline uint64_t cycles_per_second(void)
 {
     return 2500000000;
@@ -36,8 +36,8 @@ static inline uint64_t cycles_per_second(void)
 
 #define CLOCK_SOURCE_CYCLES "arch_sys_counter\n"
 
-/* Reading the counter is no access to memory, so no acquire, release or dmb orders it. Stores must
- * be complete too: an atomic exchange may still be unseen by others when its instruction ends. */
+/* Reading the counter is not a memory access, so no acquire, release or dmb orders it. dsb also
+ * completes stores: other cores may not yet see an atomic exchange when its instruction ends. */
 static inline void fence_before_clock(void)
 {
     __asm__ volatile("dsb ish\n\tisb" : : : "memory");
@@ -55,7 +55,7 @@ static inline uint64_t read_counter(void)
     return count;
 }
 
-/* A tick can last 40 ns, which is time enough for a block to change hands. So it is waited out. */
+/* Waits for the next tick: one can last 40 ns, enough for a block to pass to another thread. */
 static inline uint64_t cycles_now(void)
 {
     fence_before_clock();

@@ -1,4 +1,4 @@
-/* The hash that makes a module's key, also used for tables on both sides. */
+/* The hash for the keys of modules and names, and for hash tables in the shim and the analyzer. */
 #pragma once
 
 #include <stddef.h>

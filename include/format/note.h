@@ -1,6 +1,5 @@
-/* The shape of everything but the heap's own events: a type, some numbers, then some bytes.
- *
- * A reader skips types that it does not know, ignores numbers that it does not expect and reads
+/* A note is a type, some numbers and then some bytes. All but allocations and frees are notes. A
+ * reader skips types that it does not know, ignores numbers that it does not expect and reads
  * missing ones as 0, so both can be added without a new format version. */
 #pragma once
 
@@ -22,7 +21,7 @@ struct note {
     size_t size;
 };
 
-/* Writes all but the bytes, which follow. */
+/* Writes the type, the numbers and the size. The caller appends the note's bytes. */
 static inline uint8_t *note_put_head(uint8_t *out, const struct note *note)
 {
     size_t count = NOTE_NUMBERS_MAX;

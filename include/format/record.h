@@ -23,14 +23,14 @@ enum record_kind {
 enum record_tag {
     TAG_KIND = 0x07,
     TAG_STAMPED = 0x08,
-    TAG_UNALIGNED = 0x10, /* the address's distance is in bytes, not in ADDRESS_UNITs */
+    TAG_UNALIGNED = 0x10, /* the step in address is in bytes, not in units of 16 */
     TAG_NEW_STACK = 0x20, /* the stack is given; else it is the last one */
     TAG_RESERVED = 0xc0,
 };
 
 enum {
     ADDRESS_UNIT_BITS = 4,
-    /* The most that a record takes apart from a note, and the most bytes that a lane's note has. */
+    /* The largest size of a record without its note, and of the bytes of a note in a lane. */
     RECORD_MAX = 1 + 5 * VARINT_MAX,
     NOTE_BYTES_MAX = 8192,
 };
@@ -42,8 +42,8 @@ enum {
     STACK_FIRST
 };
 
-/* Numbers first; after the semicolon, the bytes. A key is a hash that is the same in every process.
- * Times are nanoseconds of CLOCK_MONOTONIC or of the process's CPU clock. */
+/* Each comment lists a note's numbers and, after the semicolon, its bytes. A key is a hash that is
+ * equal in every process. Times are nanoseconds of CLOCK_MONOTONIC or the process's CPU clock. */
 enum note_type {
     NOTE_CONTEXT = 1, /* tid, owner's key: of the lane's records from here on */
     NOTE_CLOCK,       /* a stamp, the time then, the time of day then */
@@ -64,7 +64,7 @@ enum note_type {
     NOTE_SPAWN,        /* the child's pid or 0 if unknown, 1 if it is denied the shim; program */
     NOTE_SPAWN_FAILED, /* the pid that will run no program after all */
     NOTE_EXEC,         /* 0, 1 if it is denied the shim; program */
-    NOTE_UNSEEN_CHILD, /* it has waited for a child, though no hook saw one start */
+    NOTE_UNSEEN_CHILD, /* the process has waited for a child that no hook saw start */
 
     NOTE_PHASE_BEGIN = 20, /* time, CPU time, RSS; name */
     NOTE_PHASE_END,        /* time, CPU time, RSS */
@@ -98,11 +98,11 @@ enum note_type {
     NOTE_UNALIGNED_POINTERS, /* ; as NOTE_POINTERS, with steps in bytes */
     NOTE_KERNEL_POINTERS,    /* kernel_holder; values */
     NOTE_ERASED,             /* a sentinel's index, the first address, how many hits were zeroed */
-    NOTE_EMPTY_ARRAY,        /* address: the block may be just the count of an empty array */
+    NOTE_EMPTY_ARRAY,        /* address: the block may hold only the count of an empty C++ array */
 
-    NOTE_AUDIT = 60, /* bytes in use, the most of those in no block, bytes of a block's header, page
-                        faults of the copy that asked */
-    NOTE_NAMESPACE,  /* the program has made a namespace of the loader's */
+    NOTE_AUDIT = 60, /* bytes in use by the allocator's count, how far that may be off, the size of
+                        a block's header, page faults of the child that asked */
+    NOTE_NAMESPACE,  /* the program has made a new loader namespace, as dlmopen does */
 };
 
 enum checkpoint_cause {
@@ -113,7 +113,7 @@ enum checkpoint_cause {
 
 enum unread_kind {
     UNREAD_UNWRITTEN, /* the program has put nothing there */
-    UNREAD_SEALED,    /* it has, or may have */
+    UNREAD_SEALED,    /* the program has, or may have, put data there */
     UNREAD_ON_DISK,   /* part of a shared file that is not in memory */
 };
 
@@ -125,11 +125,11 @@ enum kernel_holder {
 enum module_flags {
     MODULE_LOADER = 1,
     MODULE_LIBC = 2,
-    MODULE_ALLOCATOR = 4 /* and not libc */
+    MODULE_ALLOCATOR = 4 /* unless it is libc */
 };
 
 enum range_kind {
-    RANGE_UNKNOWN,   /* anything else; the NOTE_MAPs may tell whose it is */
+    RANGE_UNKNOWN,   /* anything else; a NOTE_MAP may show who mapped it */
     RANGE_ALLOCATOR, /* its heaps, variables and thread-local data */
     RANGE_STATIC,
     RANGE_THREAD_LOCAL,
@@ -159,7 +159,7 @@ static inline uint8_t *record_put_address(uint8_t *out, uint8_t *tag, struct rec
     return varint_put(out, zigzag(unaligned ? step : step >> ADDRESS_UNIT_BITS));
 }
 
-/* Writes a record, or only the start of a RECORD_NOTE. A stamp of 0 is none. */
+/* Writes a record; for a RECORD_NOTE, only what precedes the note. A stamp of 0 is left out. */
 static inline __attribute__((always_inline)) uint8_t *
 record_put(uint8_t *start, struct record_state *state, uint64_t stamp, struct record record)
 {
@@ -190,7 +190,7 @@ static inline uint64_t record_peek_stamp(const uint8_t *in, const struct record_
     return *in++ & TAG_STAMPED ? state->stamp + varint_get(&in) : state->stamp;
 }
 
-/* Reads a record, and for a RECORD_NOTE its note. False if the bytes are not one. */
+/* Reads a record, and for a RECORD_NOTE its note. False if the bytes are not a valid record. */
 static inline __attribute__((always_inline)) bool
 record_get(const uint8_t **cursor, const uint8_t *end, struct record_state *state,
            struct record *record, struct note *note)

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* A file's name is PID-STAMP and this, the stamp in hexadecimal. */
+/* A file's name is PID-STAMP and this suffix, with the stamp in hexadecimal. */
 #define SPOOL_SUFFIX ".heapsake-spool"
 #define SPOOL_SHARED_NAME "run" SPOOL_SUFFIX ".shared"
 #define SPOOL_MAGIC UINT64_C(0x4c4f4f5053534889) /* "\x89HSSPOOL" */
@@ -24,11 +24,11 @@
 #define VARIABLE_CLOCK "HEAPSAKE_CLOCK"
 #define VARIABLE_RECORDER "HEAPSAKE_RECORDER"
 
-/* The name of those that `record` takes at an interval. */
+/* The name of the checkpoints that `record --checkpoint-every` takes. */
 #define PERIODIC_CHECKPOINT "periodic"
 
 enum {
-    /* Offsets are multiples of this. Writers take whole pages of their own, which may be larger. */
+    /* Offsets are multiples of this. A writer takes whole pages, which may be larger. */
     SPOOL_PAGE = 4096,
     CHUNK_SIZE_MIN = 16 << 10,
     CHUNK_SIZE_MAX = 128 << 10,
@@ -37,10 +37,10 @@ enum {
     SENTINEL_BYTES_MAX = 4096,
     SENTINELS_MAX = 256,
     SAMPLE_BYTES_MAX = 1 << 30,
-    /* The lane in which `record` writes what it sees from outside. */
+    /* The lane in which `record` writes the RSS that it reads from outside. */
     LANE_OBSERVER = 0,
-    /* Tells a process to look for a request. glibc keeps this signal for cancelling threads, and
-     * lets no program handle it, block it or wait for it. */
+    /* Makes a process look for a checkpoint request in its control page. glibc keeps this signal
+     * for cancelling threads, and lets no program handle it, block it or wait for it. */
     CHECKPOINT_REQUEST_SIGNAL = 32,
 };
 
@@ -60,8 +60,8 @@ enum image_ending {
 struct image_facts {
     uint32_t pid, parent_pid;
     uint64_t start_stamp, start_ns;
-    /* The parent's NOTE_FORK_BEGIN, and the last of its stamps that the child's memory reflects.
-     * Other threads go on between the two. */
+    /* The stamp of the parent's NOTE_FORK_BEGIN, and the last of the parent's stamps that the
+     * child's memory reflects. The parent's other threads keep running between the two. */
     uint64_t fork_stamp, cut_stamp;
     uint32_t clock; /* stamp_clock */
     uint32_t flags; /* image_flags */
@@ -76,31 +76,30 @@ struct spool_control {
     uint32_t exit_status;  /* with ENDING_EXIT */
     _Atomic uint32_t lost; /* the errno that stopped recording, or 0 */
 
-    /* Any process may add a lane: it takes a number and a stretch of the file, and links in its
-     * first chunk. That is how a phase can be marked from outside, with no signal. */
+    /* Any process may add a lane: it takes a lane number and a range of the file, and links in the
+     * lane's first chunk. That is how `ctl` marks a phase from outside, with no signal. */
     _Atomic uint32_t lane_count;
     _Atomic uint64_t size;
     _Atomic uint64_t newest_lane;
 
-    /* The rest is for visitors, who take turns by a lock on the file's first byte. They share a
-     * lane: this is its last chunk, or 0, and its last stamp. */
+    /* The rest is for `ctl` and `record`, which take turns by locking the file's first byte. They
+     * share one lane: these are the offset of its last chunk, or 0, and its last stamp. */
     uint64_t ctl_chunk, ctl_stamp;
-    /* Counts of the checkpoints that they want. One at most is not yet served. */
+    /* How many checkpoints were requested, begun and finished. At most one is unfinished. */
     _Atomic uint32_t asked, started, served;
-    _Atomic uint32_t signal_senders; /* how many are about to send CHECKPOINT_REQUEST_SIGNAL; an
-                                        exec waits for them */
+    _Atomic uint32_t signal_senders; /* processes about to send the signal; exec waits for them */
     _Atomic uint32_t spawns;         /* programs that the image has started */
     char checkpoint_name[NAME_BYTES_MAX];
-    /* The `syscall` file of the thread that is being signalled, so that its wait can go on. */
+    /* /proc's `syscall` file for the signalled thread, so that the shim can resume that call. */
     char signalled_syscall[WAIT_TEXT_BYTES];
 };
 
 /* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */
 struct spool_shared {
-    /* The one lane of the run that may write without stamps, as its pid << 32 | its number, or 0.
-     * Whoever else stamps an event clears it. */
+    /* The solo lane: the only one of the run that may write records without stamps, as its pid <<
+     * 32 | its number, or 0. Any other lane that stamps an event clears this. */
     _Atomic uint64_t solo;
-    /* `record` catches up with the first once it has stored all that was committed before. */
+    /* `ctl` raises the first. `record` copies it to the second once all before it is stored. */
     _Alignas(128) _Atomic uint32_t flushes_wanted;
     _Atomic uint32_t flushes_done;
     _Atomic uint32_t first_pid;
@@ -124,12 +123,12 @@ struct spool_chunk {
     uint32_t lane;
     uint32_t kind;              /* lane_kind */
     uint64_t sequence;          /* in the lane, from 0 */
-    uint64_t base_stamp;        /* of the record before the first */
+    uint64_t base_stamp;        /* the stamp that its first record is relative to */
     _Atomic uint32_t committed; /* bytes of whole records */
     _Atomic uint32_t state;     /* chunk_state */
     _Atomic uint64_t next;      /* the next chunk's offset, once this one is sealed */
 
-    /* Only in a lane's first chunk, where they outlast its reuse. */
+    /* These two are used only in a lane's first chunk, and survive when that chunk is reused. */
     uint64_t older_lane;
     _Atomic uint64_t resume; /* the oldest chunk that is not released, or 0 for this one */
 

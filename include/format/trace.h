@@ -20,15 +20,15 @@ enum image_fate {
     FATE_ENDED,
     FATE_RUNNING, /* when the spool was last read */
     FATE_DAMAGED,
-    FATE_NEVER_STARTED, /* its file has no control page */
+    FATE_NEVER_STARTED, /* its spool file never got a control page */
 };
 
-/* Numbers first; after the semicolon, the bytes. */
+/* Each comment lists an entry's numbers and, after the semicolon, its bytes. */
 enum entry_type {
     ENTRY_IMAGE = 1, /* start_numbers; allocator */
-    ENTRY_SLICE,     /* slice_numbers; records */
+    ENTRY_SLICE,     /* slice_numbers; some whole records of one chunk */
     ENTRY_IMAGE_END, /* end_numbers */
-    ENTRY_WATERMARK, /* stamp: the records so far that are older can be replayed */
+    ENTRY_WATERMARK, /* stamp: all older records have arrived, and can be replayed */
     ENTRY_SYMBOL,    /* module's key, address; for each function from the innermost: its line,
                         then its name and its file, each NUL-terminated */
     ENTRY_GLOBAL,    /* module's key, address, size; name */
@@ -55,7 +55,7 @@ enum slice_numbers {
     SLICE_IMAGE,
     SLICE_LANE,
     SLICE_SEQUENCE, /* of its chunk */
-    SLICE_OFFSET,   /* in that */
+    SLICE_OFFSET,   /* in that chunk's records */
     SLICE_STAMP,    /* the chunk's base stamp */
     SLICE_KIND      /* lane_kind */
 };

@@ -26,8 +26,8 @@ static inline uint8_t *varint_put(uint8_t *out, uint64_t value)
     return out + extra + 1;
 }
 
-/* The same, faster for a number that mostly fits in two bytes: some processors are slow to find a
- * top bit. */
+/* The same, but faster for a number that usually fits in two bytes: some processors are slow at
+ * finding the highest set bit. */
 static inline uint8_t *varint_put_short(uint8_t *out, uint64_t value)
 {
     if (__builtin_expect(value >> 14 != 0, 0))
@@ -53,7 +53,7 @@ static inline uint64_t varint_get(const uint8_t **cursor)
     return word << unused >> (unused + size);
 }
 
-/* Signed numbers of small magnitude as small unsigned ones. */
+/* Maps 0, -1, 1, -2 to 0, 1, 2, 3, so that a small negative number is a short varint too. */
 static inline uint64_t zigzag(int64_t value)
 {
     return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);

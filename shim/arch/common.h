@@ -1,4 +1,4 @@
-/* What each machine's arch.h fills in, where the declaration is the same for all. */
+/* The declarations that are the same in every machine's arch.h. */
 #pragma once
 
 #include <stdint.h>
@@ -10,8 +10,8 @@ struct call {
     uintptr_t pc, sp, bp;
 };
 
-/* Where libc's descriptor of a thread lies, and where it and the static thread-local data lie
- * together, from the thread's pointer. */
+/* Offsets from the thread pointer: of libc's thread descriptor, and of the range that covers both
+ * the descriptor and the static thread-local data. */
 struct thread_layout {
     intptr_t descriptor, descriptor_end, start, end;
 };
@@ -20,13 +20,13 @@ enum {
     SYSCALL_ARGUMENTS = 6
 };
 
-/* A system call that a thread was seen in. `pc` follows its instruction, and is 0 if none was. */
+/* A system call that a thread was seen in. `pc` is just after its instruction, or 0 for no call. */
 struct system_call {
     long number;
     uintptr_t arguments[SYSCALL_ARGUMENTS], sp, pc;
 };
 
-/* The caller's registers as they will be when this returns. Those that calls destroy are 0. */
+/* Stores the caller's registers as they will be after this returns. Call-clobbered ones are 0. */
 void arch_capture_registers(struct registers *registers);
 
 /* Calls `function` on a stack mapped for the purpose, without writing to the caller's own, whose

@@ -7,8 +7,8 @@
 enum {
     INITIAL_BITS = 8,
     HUGE_PAGE_BYTES = 2 << 20,
-    /* A table of up to this many slots is kept a quarter full: each further probe is a branch that
-     * is mispredicted. The next size is a huge page, which spares the TLB. */
+    /* A table of up to this many slots is kept at most a quarter full, since each extra probe is a
+     * mispredicted branch. The next size is one huge page, which saves TLB misses. */
     SPARSE_SLOTS_MAX = 1 << 14,
 };
 
@@ -36,7 +36,7 @@ static uintptr_t take_slots(size_t size)
         memory_discard((void *)(slots + size), taken + spare - slots);
         SYS(SYS_madvise, slots, size, MADV_HUGEPAGE);
     }
-    /* Every page will be used, at random: fault small ones in at once. */
+    /* Every page will be used, in random order, so fault a small table in at once. */
     if (slots && !spare)
         SYS(SYS_madvise, page_down(slots), size, MADV_POPULATE_WRITE);
     return slots;
@@ -61,7 +61,7 @@ static bool grow(struct cache *cache)
 
     cache->count = 0;
     struct cache_slot *slots = cache_slots(old);
-    /* Keys keep their order, so a large table is given up as the new one fills. */
+    /* Keys keep their order, so the old table's pages can be released as the new one fills. */
     size_t capacity = capacity_of(old), discarded = 0, step = HUGE_PAGE_BYTES / sizeof *slots;
     for (size_t i = 0; i < capacity; i++) {
         if (i == discarded + step) {

@@ -1,6 +1,6 @@
-/* A table from nonzero keys to nonzero values that all threads share. Reading writes nothing, and
- * nobody ever waits: a writer that meets another gives up, and a reader that meets a move misses.
- * So a miss must be harmless, costing at most a second definition of the same thing. */
+/* A hash table from nonzero keys to nonzero values, shared by all threads. Lookups write nothing
+ * and never wait: a writer gives up if another is active, and a lookup may miss while the table
+ * grows. So a miss must be harmless, and cost at most a second definition of the same thing. */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,7 +19,7 @@ enum {
 struct cache {
     /* The slots' address, with the logarithm of their number in its low bits. 0 when empty. */
     _Atomic uintptr_t slots;
-    /* Writers keep off the line that readers need. */
+    /* On a cache line of their own, so that writers do not slow readers down. */
     _Alignas(128) _Atomic bool writing;
     size_t count;
 };
@@ -66,7 +66,7 @@ static ALWAYS_INLINE uint64_t cache_get(const struct cache *cache, uint64_t key)
 
 void cache_put(struct cache *cache, uint64_t key, uint64_t value);
 
-/* Forgets the keys in a span. This alone waits for a writer. */
+/* Removes the keys in a range. It is the only function here that waits for another writer. */
 void cache_forget(struct cache *cache, struct span keys);
 
 size_t cache_bytes(const struct cache *cache);

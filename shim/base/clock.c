@@ -21,7 +21,7 @@ void clock_expect_forbidden_counter(void)
     clocks.counter_forbidden = clocks.stamps == STAMP_CYCLES;
 }
 
-/* All processes of a run stamp by one clock, so the counter is allowed for the moment. */
+/* All processes of a run must stamp with one clock, so this enables the counter for one reading. */
 uint64_t clock_read_forbidden_counter(void)
 {
     int mode = PR_TSC_ENABLE;

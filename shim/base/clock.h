@@ -1,5 +1,5 @@
-/* The shim's readings of time. They work also where the program has forbidden itself the cycle
- * counter, which the vDSO's clocks read too. Nothing here allocates or touches errno. */
+/* The shim's clocks. They work even if the program has disabled the cycle counter with PR_SET_TSC,
+ * which also breaks the vDSO's clocks. Nothing here allocates or touches errno. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,7 +9,7 @@
 
 extern struct clocks {
     enum stamp_clock stamps;
-    clock_function *_Atomic read; /* libc's own, which no preload has faked */
+    clock_function *_Atomic read; /* libc's own, not a preloaded fake */
     _Atomic bool counter_forbidden;
     _Atomic int error; /* why a stamp could not be taken, or 0 */
 } clocks;

@@ -1,21 +1,21 @@
-/* All that the shim takes from glibc's private layout. Each fact says which versions it was tested
- * on, and is checked while the program runs. No write into the program's memory rests on one. */
+/* Everything that the shim takes from glibc's private layout. Each fact lists the versions that it
+ * was tested on, and is checked at run time. No write into the program's memory depends on one. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "base/sys.h"
 
-/* The word before a block has the size of its chunk, over three bits of flags. Two of those tell
- * the kind of chunk. The usable size is a word less: in an arena on 2.36 to 2.43, and in a chunk
- * that has a mapping to itself only from 2.43. */
+/* The word before a block holds the size of its glibc chunk, with flags in the low three bits. Two
+ * of the flags give the kind of chunk. The usable size is one word less than that size: for a chunk
+ * in an arena on 2.36 to 2.43, and for a chunk with a mapping of its own only from 2.43. */
 enum {
     GLIBC_CHUNK_FLAGS = 7,
     GLIBC_CHUNK_KINDS = 4,
     GLIBC_AGREEMENTS_NEEDED = 16
 };
 
-/* By kind: how often that agreed with malloc_usable_size, or far below 0 once it has not. */
+/* By kind of chunk: how often the header matched malloc_usable_size; negative after a mismatch. */
 extern _Atomic int64_t glibc_size_agreements[GLIBC_CHUNK_KINDS];
 
 static ALWAYS_INLINE size_t glibc_chunk_header(const void *block)
@@ -41,13 +41,13 @@ static ALWAYS_INLINE size_t glibc_checked_usable_size(const void *block)
     return likely(agreements >= GLIBC_AGREEMENTS_NEEDED) ? glibc_size_in_header(header) : 0;
 }
 
-/* Holds a block's header against what malloc_usable_size said of it. */
+/* Compares a block's header with malloc_usable_size's answer, and updates the count. */
 void glibc_check_usable_size(const void *block, size_t answer);
 
-/* Each thread has a cache of freed chunks, which mallinfo2 counts as in use: 64 sizes of up to
- * about 1 KiB, with 7 of each up to 2.42 and 16 from 2.43. This leaves room for 30, and for the
- * thread's arena. It cannot be checked, so it is not relied on where a tunable changes the cache.
- */
+/* Each thread has a cache of freed chunks (tcache), which mallinfo2 counts as in use: 64 sizes of
+ * up to about 1 KiB, with 7 of each up to 2.42 and 16 from 2.43. This bound allows for 30 of each
+ * and for the thread's arena. It cannot be checked, so it is not used if a tunable changes the
+ * cache. */
 enum {
     GLIBC_CACHE_BYTES_MAX = 1 << 20
 };
@@ -58,11 +58,11 @@ extern struct thread_layout glibc_thread;
 
 void glibc_discover_threads(void);
 
-/* Whether there is a descriptor at a thread pointer: one points to the first values of its keys,
- * which are in it too. A checkpoint checks this on its own thread. Tested on 2.36 to 2.43. */
+/* Whether a thread pointer still has a descriptor, which is recognized by its pointer to its own
+ * block of pthread keys. A checkpoint checks this on its own thread. Tested on 2.36 to 2.43. */
 bool glibc_is_descriptor(uintptr_t pointer);
 
-/* Where a thread's result is, or null: in the word before its scheduling parameters. It stays there
- * after a join, and when the stack is reused. The only use of this is to leave the word out of a
- * scan while it has the value that it had as its thread ended. Tested on 2.36 to 2.43. */
+/* Where a thread's return value is kept, or null: in the word before its scheduling parameters. It
+ * stays there after a join, and when the stack is reused. This is used only to leave that word out
+ * of a scan while it still holds what the ended thread returned. Tested on 2.36 to 2.43. */
 const uintptr_t *glibc_result_of(uintptr_t pointer);

@@ -22,7 +22,7 @@ static void discover_modules(void)
     host.allocator_path = allocator.module_path;
     host.allocator_is_libc = allocator.module.start == host.libc.start;
     host.allocator_library = host.allocator_is_libc ? (struct span){0} : allocator.module;
-    /* Besides libc, only its debugging twin has this. */
+    /* Only libc and libc_malloc_debug.so define this. */
     host.heap_is_glibcs = lookup_in(allocator.module.start, "mcheck_check_all").address;
     host.namespaces = lookup_namespaces();
     host.first_namespace_count = host_count_namespaces();
@@ -65,9 +65,9 @@ static bool is_switched_on(char **environment, const char *name)
     return value && strcmp(value, "0") != 0;
 }
 
-/* The path is copied, because a server may write its title over the environment and then fork. A
- * relative one is made absolute in the environment too, so that a child which starts in another
- * folder joins the same trace. */
+/* The path is copied, because a server may overwrite its environment with a process title and then
+ * fork. A relative path is made absolute in the environment too, so that a child which starts in
+ * another folder joins the same trace. */
 static const char *absolute_output(char **environment)
 {
     static char entry[sizeof VARIABLE_OUTPUT "=" + 2 * (size_t)PATH_MAX];

@@ -1,4 +1,4 @@
-/* The program that the shim finds itself in: its modules, its allocator, and the options in its
+/* The program that the shim is loaded into: its modules, its allocator, and the options in its
  * environment. Read once, before the first event, and constant from then on. */
 #pragma once
 
@@ -22,7 +22,7 @@ struct host {
     const char *sentinels;
     uint64_t sample_bytes; /* or 0 to record every block */
     bool bad_sample, scan, no_stacks, unaligned_pointers;
-    unsigned recorders_filters; /* of seccomp's. It has forked and waited under those. */
+    unsigned recorders_filters; /* seccomp filters under which `record` could fork and wait */
     bool recorded;              /* `heapsake record` is draining the spool */
 };
 
@@ -30,5 +30,5 @@ extern struct host host;
 
 void host_discover(void);
 
-/* How many namespaces the loader has had. */
+/* How many namespaces the dynamic loader has made so far. */
 size_t host_count_namespaces(void);

@@ -9,7 +9,7 @@ enum {
 
 struct query {
     const char *name;
-    uintptr_t after, within; /* an address in the module to start after, or to keep to */
+    uintptr_t after, within; /* addresses in the module to start after, or to search alone */
     struct definition found;
 };
 
@@ -63,8 +63,8 @@ struct symbol_tables lookup_tables(const struct dl_phdr_info *module)
     return tables;
 }
 
-/* Takes a symbol if it defines the name, and says whether it is the default version. A library may
- * have only another, as libc_malloc_debug.so does, to which programs bind all the same. */
+/* Stores the symbol if it defines the name, and returns whether it is the default version. A
+ * library may have only another one, as libc_malloc_debug.so does, and programs bind to that. */
 static bool consider(const struct symbol_tables *tables, uint32_t index, const char *name,
                      const Elf64_Sym **found)
 {
@@ -99,7 +99,7 @@ const Elf64_Sym *lookup_symbol(const struct symbol_tables *tables, const char *n
         return NULL;
     if (tables->gnu_hash)
         return find_by_gnu_hash(tables, name);
-    /* The older table is too rare to be worth its hash function: it also gives the count. */
+    /* The SysV hash table is rare, so it is used only for its count, in a linear search. */
     const Elf64_Sym *found = NULL;
     for (uint32_t index = 0; tables->sysv_hash && index < tables->sysv_hash[1]; index++)
         if (consider(tables, index, name, &found))

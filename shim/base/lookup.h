@@ -12,16 +12,16 @@ struct definition {
     size_t size;
     struct span module;
     const char *module_path;
-    struct span module_tls; /* the calling thread's */
+    struct span module_tls; /* the calling thread's copy */
 };
 
-/* The definition that the program gets. */
+/* The definition that the program's own references bind to. */
 struct definition lookup_first(const char *name);
 
-/* The one that it would get next, after the shim's. */
+/* The next definition after the shim's, as dlsym(RTLD_NEXT) would find. */
 struct definition lookup_next(const char *name);
 
-/* The one in the module that holds `address`. */
+/* The definition in the module that contains `address`. */
 struct definition lookup_in(uintptr_t address, const char *name);
 
 /* The first in the loader's list of namespaces, which it keeps for debuggers; or null. */
@@ -30,10 +30,10 @@ const struct r_debug_extended *lookup_namespaces(void);
 struct relocations {
     const Elf64_Rela *items;
     size_t bytes;
-    size_t relative_count; /* those come first, and name no symbol */
+    size_t relative_count; /* relative relocations come first, and name no symbol */
 };
 
-/* What a module's dynamic section has. */
+/* The tables that a module's dynamic section points to. */
 struct symbol_tables {
     struct span module;
     uintptr_t bias;

@@ -1,6 +1,6 @@
-/* The shim's own memory, straight from the kernel and zeroed. It is listed, so that a checkpoint
- * can leave it out. Nothing here locks, so it is safe in a signal handler and across fork. Null is
- * returned when there is none to be had. */
+/* The shim's own memory, zeroed and straight from the kernel. It is kept in a list, so that a
+ * checkpoint can leave it out. Nothing here locks, so it is safe in a signal handler and across
+ * fork. Allocation returns null when memory runs out. */
 #pragma once
 
 #include "base/sys.h"

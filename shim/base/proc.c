@@ -150,7 +150,7 @@ static bool take_status_line(const char *line, void *context)
         status->caught = text_get_number(&line, 16);
     } else if (text_skip(&line, "Seccomp:")) {
         status->filters = text_get_number(&line, 10) ? UINT_MAX : 0;
-        return status->filters; /* The others come before these two. */
+        return status->filters; /* Every other line that is needed comes before these two. */
     } else if (text_skip(&line, "Seccomp_filters:")) {
         status->filters = text_get_number(&line, 10) ?: UINT_MAX;
         return false;
@@ -220,7 +220,7 @@ static bool take_vma_line(const char *line, void *context)
         vma->untouched = listing->residency;
         return listing->residency || listing->visit(vma, listing->context);
     }
-    if (!text_skip(&line, "VmFlags:")) { /* the last line of each */
+    if (!text_skip(&line, "VmFlags:")) { /* the last line of each mapping */
         take_page_count(line, vma);
         return true;
     }

@@ -1,5 +1,5 @@
-/* What /proc says of this process. A descriptor is held only during a call. The paths go through
- * thread-self, because the process's own entries are empty once its first thread has ended. */
+/* Reads /proc for this process. A descriptor is held only during a call. The paths go through
+ * /proc/thread-self, because /proc/self's files are empty once the first thread has ended. */
 #pragma once
 
 #include "base/sys.h"
@@ -10,30 +10,30 @@ size_t proc_read(const char *path, char *text, size_t size);
 /* The same, for a file of one of this process's threads. */
 size_t proc_read_task(int tid, const char *file, char *text, size_t size);
 
-/* Visits each line, until `visit` returns false. Returns 0 or a negative errno, as do the next. */
+/* Visits each line, until `visit` returns false. Both functions return 0 or a negative errno. */
 typedef bool line_callback(const char *line, void *context);
 int proc_each_line(const char *path, line_callback *visit, void *context);
 
 int proc_each_task(void (*visit)(int tid, void *context), void *context);
 
-/* What the kernel does not tell is 0, unless it says otherwise. */
+/* A field that the kernel does not report is 0, unless its comment says otherwise. */
 struct proc_status {
     char state;
     unsigned filters; /* how many seccomp filters it has; UINT_MAX if that is unknown */
     unsigned descriptor_slots;
-    bool tells_signals; /* gVisor does not */
+    bool tells_signals; /* whether the masks below are reported: gVisor leaves them out */
     uint64_t blocked, caught, pending, pending_for_process;
     /* Not from getrusage, whose figure survives exec and so includes the launcher's. */
     uint64_t peak_rss;
-    uint64_t size, peak_size, data_size; /* of its address space; of the private, writable part */
+    uint64_t size, peak_size, data_size; /* address space; data is its private, writable part */
 };
 
-/* Of a thread of this process, or with 0 of the caller. */
+/* The status of a thread of this process. A tid of 0 means the calling thread. */
 struct proc_status proc_status(int tid);
 
 uint64_t proc_rss(void);
 
-/* The minor page faults of the children that it has waited for. */
+/* The minor page faults of the children that this process has waited for. */
 uint64_t proc_child_faults(void);
 
 struct vma {
@@ -42,7 +42,7 @@ struct vma {
     /* These are only known with `residency`. */
     bool untouched;     /* nothing of it is in memory or in swap */
     bool swapped;       /* some of it is in swap */
-    bool has_own_pages; /* that no file has, as once a private mapping is written to */
+    bool has_own_pages; /* pages that are in no file, as after a write to a private mapping */
     bool may_write;     /* it could be made writable */
     const char *path;
 };

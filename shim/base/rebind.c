@@ -9,7 +9,7 @@
 
 struct request {
     const struct rebinding *rows, *end;
-    struct span originals; /* holds them all */
+    struct span originals; /* covers every original function */
     bool refused;
 };
 
@@ -29,7 +29,7 @@ static int protection_at(const struct dl_phdr_info *module, uintptr_t address)
     return protection;
 }
 
-/* Of a span that lies in one segment. */
+/* The span must lie within one segment. */
 static bool set_writable(const struct dl_phdr_info *module, struct span span, bool writable)
 {
     int protection = protection_at(module, span.start);

@@ -57,7 +57,7 @@ static inline uint64_t signal_bit(int signal)
     return UINT64_C(1) << (signal - 1);
 }
 
-/* The kernel's form. libc's sigaction refuses the signals that it keeps for itself. */
+/* The kernel's struct sigaction. libc's sigaction() refuses the signals that libc reserves. */
 struct raw_action {
     void (*handler)(int, siginfo_t *, void *);
     unsigned long flags;
@@ -77,8 +77,8 @@ static inline void sys_sleep(uint64_t ns)
     SYS(SYS_nanosleep, (&(struct timespec){(time_t)(ns / SECONDS), (long)(ns % SECONDS)}), NULL);
 }
 
-/* The kernel reads a signal mask before it rejects the request, which makes this a probe that no
- * seccomp filter forbids. */
+/* rt_sigprocmask reads its mask before it rejects a bad `how`, so it fails with EFAULT or EINVAL.
+ * That makes it a test of an address that no seccomp filter forbids. */
 static inline bool sys_readable(uintptr_t address)
 {
     return address >= PAGE_BYTES_MIN &&

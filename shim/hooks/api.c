@@ -41,7 +41,7 @@ void heapsake_phase_end(void)
         note_usage(lane, NOTE_PHASE_END, NULL);
 }
 
-/* Null is no owner. */
+/* A null name means no owner, whose key is 0. */
 static uint64_t owner_key(struct lane *lane, const char *name)
 {
     return name ? name_key(lane, name, name_size(lane, name, NAME_BYTES_MAX)) : 0;

@@ -3,8 +3,8 @@
 
 #include "scan/checkpoint.h"
 
-/* Takes a checkpoint for a caller with these registers. `stack` is the fresh one, or null. */
+/* Takes a checkpoint for a caller with these registers. `stack` is the fresh stack, or null. */
 void api_checkpoint(struct checkpoint_options options, const struct registers *caller, void *stack);
 
-/* The same for a thread that has described itself, and has blocked every signal. */
+/* The same for a thread that has filled in `self` already, and has blocked every signal. */
 void api_checkpoint_as(struct parked *self, void *stack, struct checkpoint_options options);

@@ -13,7 +13,7 @@
 #include "hooks/real.h"
 #include "scan/parking.h"
 
-/* For other threads to leave their hooks. */
+/* How long to wait for other threads to leave their hooks. */
 #define TIMEOUT (100 * MILLISECONDS)
 
 static struct mallinfo2 (*glibc_info)(void);
@@ -46,7 +46,7 @@ void audit_allow(size_t bytes)
 
 static bool ask_jemalloc(size_t *bytes)
 {
-    /* Its profiler gives each block that it samples whole pages. */
+    /* jemalloc's profiler gives each block that it samples whole pages, which spoils the count. */
     bool profiles = false;
     jemalloc_control("opt.prof", &profiles, &(size_t){sizeof profiles}, NULL, 0);
     uint64_t epoch = 1;
@@ -60,7 +60,7 @@ static bool ask_jemalloc(size_t *bytes)
     return true;
 }
 
-/* libc's heap counts under any allocator, since a plugin can still reach it. */
+/* libc's heap is counted whatever the allocator is, since a plugin can still allocate there. */
 static bool ask(struct note *answer, size_t threads)
 {
     size_t other = 0;
@@ -70,8 +70,8 @@ static bool ask(struct note *answer, size_t threads)
         return false;
     struct mallinfo2 info = glibc_info();
     size_t glibcs = info.uordblks + info.hblkhd;
-    /* The analyzer cannot tell whose a block is, so beside another heap glibc's headers are
-     * allowed for as if every chunk were of the smallest size. */
+    /* The analyzer cannot tell which heap a block is from. So if there are two, the margin for
+     * glibc's headers assumes that every chunk has the smallest size. */
     size_t headers = host.allocator_is_libc ? 0 : glibcs / 4;
     *answer = (struct note){NOTE_AUDIT,
                             .numbers = {glibcs + other,
@@ -83,7 +83,7 @@ static bool ask(struct note *answer, size_t threads)
 struct activity {
     size_t threads;
     bool in_hook;
-    uintptr_t cursors; /* it changes with each record */
+    uintptr_t cursors; /* the sum of the lanes' cursors, which changes with each record */
 };
 
 static struct activity other_threads(void)
@@ -105,7 +105,7 @@ static void end_copy(int signal)
     SYS(SYS_exit_group, signal);
 }
 
-/* In the copy, which must do nothing that shows, however the question ends. */
+/* Runs in the forked copy, which must have no visible effect, even if the allocator crashes. */
 static void ask_and_end(struct note *answer, size_t threads)
 {
     static const int faults[] = {SIGABRT, SIGSEGV, SIGBUS};
@@ -157,13 +157,13 @@ static void audit_while_held(struct lane *lane)
     struct note answer;
     if (!ask_a_copy(&answer, before.threads, start + TIMEOUT + SECONDS))
         return;
-    /* A thread may have found the tracing open, and been slow to say that it is inside. */
+    /* A thread may have seen TRACING_ON, and only later have marked itself as inside a hook. */
     struct activity after = other_threads();
     if (!after.in_hook && after.cursors == before.cursors)
         lane_note(lane, &answer);
 }
 
-/* Most processes of a script or a build have never had room for a difference that would count. */
+/* Most processes of a script or a build never map enough memory to exceed the audit's margin. */
 static bool is_too_small(const struct proc_status *status)
 {
     size_t own = host.shim.end - host.shim.start + memory_used();

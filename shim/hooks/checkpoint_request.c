@@ -6,7 +6,7 @@
 #include "hooks/real.h"
 #include "hooks/startup.h"
 
-/* libc's, once it has cancelled a thread. It ignores a signal that it did not send. */
+/* libc's handler, from the first pthread_cancel on. It ignores signals that libc did not send. */
 static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
 
 static void take_checkpoint(const void *wait, const struct registers *handler, void *stack)
@@ -34,7 +34,7 @@ static void serve_request(struct wait *wait)
         return;
     struct system_call seen = waits_parse(control->signalled_syscall);
     waits_identify(wait, &seen);
-    /* In fork the thread holds locks that keep others in their hooks, so it awaits the next. */
+    /* In fork this thread holds locks that keep others in hooks. The signal will come again. */
     if (current_thread->forking || control->ending || control->asked == control->started)
         return;
     /* Inside a hook the heap and the trace may disagree. */
@@ -50,7 +50,7 @@ static void on_request_signal(int signal, siginfo_t *info, void *context)
         waits_serve(context, serve_request);
         return;
     }
-    /* That one may never return, so it gets the mask that it expects. */
+    /* libc's handler may never return, so first set the signal mask that it expects. */
     signals_restore(((ucontext_t *)context)->uc_sigmask.__val[0] | signal_bit(signal));
     cancel_handler(signal, info, context);
 }
@@ -70,7 +70,7 @@ void checkpoint_request_register(void)
     SYS(SYS_rt_sigaction, CHECKPOINT_REQUEST_SIGNAL, &action, NULL, sizeof action.mask);
 }
 
-/* The first call installs libc's own handler. */
+/* The first call makes libc install its own handler, so the shim's must be installed again. */
 EXPORT int pthread_cancel(pthread_t thread)
 {
     hook_prepare();

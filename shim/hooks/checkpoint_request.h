@@ -1,7 +1,6 @@
-/* Checkpoints that are asked for from outside, through the control page and
- * CHECKPOINT_REQUEST_SIGNAL. */
+/* Takes the checkpoints that `ctl` or `record` requests, through the control page and a signal. */
 #pragma once
 
-/* Call once the image is marked as ending in an exec. The next program has no handler at first, so
- * this lets no knock stay on its way to it. */
+/* Waits for signals that are about to be sent, and discards pending ones: the next program has no
+ * handler at first, and would be killed. Call it after marking the image as ending in an exec. */
 void checkpoint_requests_drain(void);

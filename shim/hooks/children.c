@@ -2,7 +2,7 @@
 
 #include "base/proc.h"
 
-static uint64_t faults_at_start; /* The account survives an exec. */
+static uint64_t faults_at_start; /* The kernel's total survives an exec. */
 static _Atomic bool accounted_for;
 
 void children_start(bool forked)

@@ -6,7 +6,7 @@
 
 static struct lane *enter_again(struct thread *thread, uintptr_t allocation_caller)
 {
-    /* libc as a caller is a signal handler's strdup or printf: its malloc calls no hook. */
+    /* A call from libc is a signal handler's strdup or printf: libc's malloc calls no hook. */
     if (span_has(host.shim, allocation_caller) ||
         span_has(host.allocator_library, allocation_caller))
         return NULL;

@@ -1,4 +1,4 @@
-/* The way into and out of every hook. One test separates the fast path from all else: start-up, a
+/* How every hook begins and ends. One test separates the fast path from the rare cases: start-up, a
  * new or ended thread, a new child, a hook within a hook, and a checkpoint that is under way. */
 #pragma once
 
@@ -7,10 +7,9 @@
 struct lane *hook_enter_slowly(uintptr_t allocation_caller);
 void hook_return_lane(struct lane *lane);
 
-/* The lane to write to, or null if this call is not recorded. Either way, `real` is ready.
- *
- * An allocation gives its return address: one that the allocator makes to serve another, as when
- * its calloc calls malloc, is not a block of the program's. Other hooks give 0. */
+/* Returns the lane to write to, or null if this call is not recorded. Either way, `real` is ready.
+ * An allocation hook passes its return address, so that a nested call from the allocator, as when
+ * its calloc calls malloc, is not recorded as a block of the program's. Other hooks pass 0. */
 static ALWAYS_INLINE struct lane *hook_enter(uintptr_t allocation_caller)
 {
     struct thread *thread = current_thread;
@@ -47,7 +46,7 @@ static inline void hook_prepare(void)
     hook_leave_indirect(&lane);
 }
 
-/* The same, for a hook that records nothing, and so need not wait for a checkpoint. */
+/* The real function, for a hook that records nothing and so need not wait for a checkpoint. */
 #define REAL(name) (likely(real.name) ? real.name : (hook_prepare(), real.name))
 
 /* Runs the statement that follows inside a hook, with `lane` set, if the call is recorded. */

@@ -1,12 +1,12 @@
-/* The ways into an allocator that pass none of the shim's exports: an allocator's own names, and
- * the standard names where a program looks them up in one library, by dlsym or RTLD_DEEPBIND. A
- * library that lacks a name is left alone. extras.c gives each row its hook. */
+/* The allocator functions that can be called without passing the shim's exports: an allocator's own
+ * names, and the standard names when a program looks them up in one library, by dlsym or
+ * RTLD_DEEPBIND. A library that lacks a name is left alone. extras.c gives each row its hook. */
 #pragma once
 
 enum library {
     IN_LIBC,
     IN_ALLOCATOR, /* unless that is libc */
-    /* These two also serve programs whose malloc is another's. */
+    /* These two are also used by programs whose malloc comes from another library. */
     IN_MIMALLOC,
     IN_TBB,
     LIBRARY_COUNT
@@ -15,17 +15,17 @@ enum library {
 enum behaviour {
     MAKES, /* returns a new block, or null */
     MAKES_ZEROED,
-    MAKES_TEXT,      /* of its length and a NUL */
-    MAKES_UNSIZED,   /* and fills it; only the allocator knows the size */
+    MAKES_TEXT,      /* a string, whose size is its length and a NUL */
+    MAKES_UNSIZED,   /* a filled block, whose size only the allocator knows */
     MAKES_OR_THROWS, /* as operator new does */
     RESOLVES_PATH,   /* into the buffer that follows its arguments, or else into a new block */
     RESIZES,         /* returns the block, or null if the old one stays */
     RESIZES_FREES,   /* the same, but a failure frees the old one */
-    RESIZES_THERE,   /* returns the size that the block has now */
+    RESIZES_THERE,   /* in place, and returns the block's size now */
     FREES,
-    FREES_SIZED, /* and trusts the caller about the size, which padding makes wrong */
+    FREES_SIZED, /* trusts the caller's size, which is wrong for a padded block */
     DESTROYS_HEAP,
-    LOCKS, /* it only holds the allocator's locks, which other threads need to reach a stop */
+    LOCKS, /* only takes the allocator's locks, without which other threads cannot stop */
 };
 
 /* A row is a library, a name, a behaviour, a letter for each argument, and perhaps a substitute.
@@ -55,7 +55,7 @@ enum {
     ALSO_INTERNAL(X, in, cfree, FREES, "b") \
     X(in, aligned_alloc, MAKES, "ms") X(in, posix_memalign, MAKES, "p-s")
 
-/* libc's forms of these call malloc and free, and an allocator's own do not. */
+/* libc's versions of these call malloc and free, but an allocator's own versions do not. */
 #define COMMON_ADDITIONS(X, in) \
     X(in, strdup, MAKES_TEXT, "") X(in, strndup, MAKES_TEXT, "") \
     X(in, reallocarray, RESIZES, "bns") X(in, reallocarr, RESIZES, "pns") \

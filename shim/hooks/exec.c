@@ -1,5 +1,5 @@
-/* Every way to start a program. libc's variants call each other past any hook, so each has its own.
- * They write down that an image is expected, so that one which is not traced shows. */
+/* Hooks every function that starts a program. libc's variants call each other directly, so each
+ * needs its own hook. They record that an image is expected, so that an untraced one shows. */
 #include <stdarg.h>
 #include <string.h>
 
@@ -32,7 +32,7 @@ static bool passes_shim_on(char *const environment[])
 static void note_program(struct lane *lane, enum note_type type, pid_t pid, const char *program,
                          char *const environment[])
 {
-    /* A bad pointer is the kernel's to refuse, and a long command is no problem to report. */
+    /* Leave a bad pointer for the kernel to reject. A long command is cut, with no warning. */
     size_t size = sys_readable((uintptr_t)program & -8) ? strlen(program) : 0;
     control->spawns += type == NOTE_SPAWN;
     NOTE(lane, type, .numbers = {pid, !passes_shim_on(environment)}, .bytes = program,
@@ -148,12 +148,12 @@ static void expect_child(pid_t pid, const char *program, char *const environment
         note_program(lane, NOTE_SPAWN, pid, program, environment);
 }
 
-/* Those of glibc 2.39, which give a descriptor in place of the pid. An export would tell a program
- * on an older one that they exist. */
+/* glibc 2.39 added these, which return a descriptor in place of the pid. They are rebound and not
+ * exported, since an export would make a program on an older glibc think that they exist. */
 static __typeof__(posix_spawn) *real_pidfd_spawn, *real_pidfd_spawnp;
 static pid_t (*pid_of_descriptor)(int);
 
-/* Or 0 if it is unknown. */
+/* Returns 0 if the pid is unknown. */
 static pid_t pid_from_descriptor(int descriptor)
 {
     int saved_errno = errno;

@@ -33,8 +33,8 @@ void exit_mark(struct lane *lane, enum image_ending ending)
     control->ending = ending;
 }
 
-/* The frames of exit and its handlers lie over what main left behind, and their unset slots would
- * bring its stale pointers back to life. So the stack is taken as it was when exit was called. */
+/* The frames of exit and its handlers overlay main's dead frames, and their unset slots would make
+ * main's stale pointers look live. So the stack is taken as it was when exit was called. */
 static void checkpoint_at_exit(const void *function, const struct registers *caller, void *stack)
 {
     struct registers at_exit = *caller;
@@ -49,11 +49,11 @@ static void checkpoint_at_exit(const void *function, const struct registers *cal
 void exit_examine(enum exit_function function, int status)
 {
     hook_prepare();
-    /* _exit is for handlers, which may have interrupted the allocator. */
+    /* _exit may be called from a signal handler, which may have interrupted the allocator. */
     if (!image_is_own() || (function != BY_EXIT &&
                             (current_thread->state == THREAD_INSIDE || current_thread->forking)))
         return;
-    /* A program that fails has no verdict anyway. */
+    /* A program that fails gets no verdict, so it needs no audit. */
     if (!(status & 0xff))
         audit_heap();
     if (scanning)
@@ -84,7 +84,7 @@ static void on_quick_exit(void)
     end_image(BY_QUICK_EXIT, quick_exit_status);
 }
 
-/* Handlers run in reverse, so these follow all of the program's, and every destructor. */
+/* Handlers run in reverse order, so these run after the program's, and after every destructor. */
 void exit_hooks_register(void)
 {
     static const char *const names[EXIT_FUNCTIONS] = {"exit", "quick_exit", "_exit", "_Exit",

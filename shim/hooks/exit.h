@@ -1,4 +1,4 @@
-/* The ways in which a process image ends in good order. */
+/* Hooks the orderly ways to end a process image: exit, quick_exit, _exit and daemon. */
 #pragma once
 
 #include "writer/lane.h"
@@ -12,10 +12,10 @@ enum exit_function {
     EXIT_FUNCTIONS
 };
 
-/* Audits the heap and takes the checkpoint `exit`, as far as each is wanted and safe. The thread is
- * in a call of `function`. */
+/* Audits the heap and takes the checkpoint `exit`, if each is wanted and safe. The calling thread
+ * must be inside `function`. */
 void exit_examine(enum exit_function function, int status);
 
-/* Takes the last readings, and says that the image is whole if it ends now. Events that still
- * follow, from other threads or from libc's clean-up, are recorded as ever. */
+/* Takes the last readings, and marks the image as complete if it ends now. Events that still
+ * follow, from other threads or from libc's clean-up, are recorded as usual. */
 void exit_mark(struct lane *lane, enum image_ending ending);

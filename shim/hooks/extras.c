@@ -15,7 +15,7 @@ enum {
     ENTRY_POINTS(ENUMERATE) ROW_COUNT
 };
 
-/* Arrays, and not pointers, spare every process a relocation for each. */
+/* The texts are arrays and not pointers, which saves every process a relocation for each. */
 #define DESCRIBE(library, name, behaviour, arguments, ...) \
     {library, behaviour, arguments, "" __VA_ARGS__, #name},
 static const struct row {
@@ -31,15 +31,15 @@ enum {
 
 static extra_function *originals[ROW_COUNT], *substitutes[ROW_COUNT];
 static struct {
-    uintptr_t start;                  /* 0 if it is not there */
-    usable_size_function *other_heap; /* null if its blocks are the allocator's */
+    uintptr_t start;                  /* 0 if the library is not loaded */
+    usable_size_function *other_heap; /* null if its blocks come from the main allocator */
 } libraries[LIBRARY_COUNT];
 
 typedef bool block_callback(const void *heap, const void *area, void *block, size_t size,
                             void *lane);
 static bool (*visit_heap)(uintptr_t heap, bool every_block, block_callback *visit, void *lane);
 
-/* A block that was aligned starts further in than the allocator's own does. */
+/* Records a range, since an aligned block starts later than the allocator's own block does. */
 static bool record_destroyed(const void *heap, const void *area, void *block, size_t size,
                              void *lane)
 {
@@ -143,8 +143,8 @@ static uintptr_t record_call(struct lane *lane, const struct invocation *call,
     return invoke(call->function, call->words);
 }
 
-/* An allocator that wraps another library passes on calls that its own hooks have seen. While
- * sampling, most of those are made from outside any hook, and cannot be told from the program's. */
+/* Whether an allocator that wraps another library is passing on a call that its own hook has seen.
+ * While sampling, most such calls come from outside any hook, and look like the program's. */
 static bool is_passed_on(const struct row *row, uintptr_t caller)
 {
     return libraries[row->library].start != host.allocator.start &&
@@ -180,7 +180,8 @@ static NOINLINE uintptr_t call_extra(size_t index, const uintptr_t words[WORDS],
     return may_throw && !result ? invoke(originals[index], words) : result;
 }
 
-/* Given no buffer, mimalloc has libc allocate one, which is recorded, and frees it unseen. */
+/* Given no buffer, mimalloc has libc allocate one, which is recorded, and then frees it past the
+ * hooks. So this passes it a buffer, and copies the result with mimalloc's strdup. */
 static NOINLINE uintptr_t resolve_path(size_t index, const uintptr_t words[WORDS],
                                        const struct call *caller)
 {
@@ -209,7 +210,7 @@ ENTRY_POINTS(DEFINE)
 #define NAME_HOOK(library, name, ...) hook_##library##_##name,
 static extra_function *const hooks[ROW_COUNT] = {ENTRY_POINTS(NAME_HOOK)};
 
-/* By the function that measures its blocks. */
+/* A library is recognized by its counterpart of malloc_usable_size. */
 static void find_library(enum library library, const char *usable_size, bool is_behind_allocator)
 {
     struct definition found =
@@ -240,7 +241,7 @@ void extra_hooks_register(void)
             wanted[count++] =
                 (struct rebinding){rows[i].name, hooks[i], library, (void **)&originals[i]};
     }
-    /* A sized free that got past the hooks would not fit a padded block. */
+    /* Padding is safe only if every sized free is hooked: the caller's size would not match. */
     if (rebind(wanted, count) && !host.heap_is_glibcs && real.malloc_usable_size)
         scan_allow_padding();
 }

@@ -1,5 +1,5 @@
-/* Forks. The parent marks the stretch of its events in which the child was made, and the child
- * starts an image of its own that names the mark. */
+/* Hooks fork. The parent writes a note before and after the fork, and the child starts an image of
+ * its own that refers to the first note's stamp. */
 #include "hooks/api.h"
 #include "hooks/children.h"
 #include "hooks/entry.h"
@@ -39,15 +39,15 @@ static void checkpoint_at_fork(const void *unused, const struct registers *calle
 
 static void after_fork_in_child(void)
 {
-    if (!image_is_own()) /* An emulator may not have wiped it. */
+    if (!image_is_own()) /* An emulator may ignore MADV_WIPEONFORK. */
         tracing.state = TRACING_UNSTARTED;
     startup_begin_image();
-    /* What only the other threads could reach is not the child's to lose. */
+    /* Find the blocks that only the parent's other threads held: they are not the child's leaks. */
     if (scanning && threads_left_behind && !host.sample_bytes && tracing.state == TRACING_ON)
         arch_call_on_fresh_stack(NULL, checkpoint_at_fork);
 }
 
-/* Handlers also see the forks that libc makes for itself, in daemon and forkpty. */
+/* These handlers also see the forks that libc makes internally, in daemon and forkpty. */
 void fork_hooks_register(void)
 {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
@@ -80,7 +80,7 @@ EXPORT pid_t _Fork(void)
     return note_result(child);
 }
 
-/* Its parent ends in libc's own _exit, which no hook sees. */
+/* daemon ends the parent with libc's internal _exit, which no hook sees. */
 EXPORT int daemon(int keep_folder, int keep_descriptors)
 {
     exit_examine(BY_DAEMON, 0);

@@ -5,7 +5,7 @@
 #include "hooks/startup.h"
 #include "writer/stacks.h"
 
-/* For the trace alone. glibc's answer would load the next chunk's header, and miss the cache. */
+/* Only for the trace, never for a write. malloc_usable_size would miss the processor's cache. */
 static ALWAYS_INLINE size_t quick_usable_size(void *block, size_t size)
 {
     size_t usable = likely(host.allocator_is_libc) ? glibc_checked_usable_size(block) : 0;
@@ -17,7 +17,7 @@ static ALWAYS_INLINE size_t quick_usable_size(void *block, size_t size)
     return usable;
 }
 
-/* The first `kept` bytes hold what the program expects. */
+/* While scanning, all but the first `kept` bytes are zeroed. */
 static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind, char *block,
                                        size_t size, size_t kept, uint64_t key,
                                        usable_size_function *other_heap)
@@ -59,7 +59,7 @@ NOINLINE void heap_record_new(struct lane *lane, void *block, size_t size, size_
 
 NOINLINE void heap_record_and_free(void *block, uintptr_t caller)
 {
-    /* The allocator will want the block's header: let that miss overlap the recording. */
+    /* The allocator will read the block's header, so load it while the free is being recorded. */
     __builtin_prefetch((char *)block - sizeof(size_t));
     struct lane *lane = hook_enter(caller);
     int *error = likely(lane) ? lane->thread->errno_location : &errno, saved = *error;
@@ -119,7 +119,7 @@ void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *b
     if (!block && !freed && sampler_cells && resizing->recorded)
         sampler_keep(resizing->old);
     if (is_recorded(block, size)) {
-        /* A move copies what fits. An allocator that does not tell sizes leaves no safe place. */
+        /* A move copies only what fits. If the allocator gives no sizes, nothing is zeroed. */
         size_t kept =
             !old_usable || (block != resizing->old && size < old_usable) ? size : old_usable;
         record_block(lane, resizing->recorded ? RECORD_RESIZED : RECORD_ALLOC, block, size, kept,
@@ -152,17 +152,17 @@ EXPORT void *realloc(void *block, size_t size)
     return resize(block, size, &THIS_CALL());
 }
 
-/* libc's would call realloc, and be a second frame on every stack. */
+/* libc's version would call realloc, and add a frame to every stack. */
 EXPORT void *reallocarray(void *block, size_t count, size_t size)
 {
     size_t each = size;
     if (__builtin_mul_overflow(count, each, &size)) {
-        /* An allocator may have its own errno for this. */
+        /* Let the allocator's own version fail, since it may set another errno. */
         errno = ENOMEM;
         return REAL(reallocarray) ? real.reallocarray(block, count, each) : NULL;
     }
     void *resized = resize(block, size, &THIS_CALL());
-    /* mimalloc's reallocarray sets it, though its realloc does not. */
+    /* mimalloc's reallocarray sets errno, though its realloc does not. */
     if (!resized && size && real.reallocarray)
         errno = ENOMEM;
     return resized;
@@ -215,7 +215,7 @@ static void *stand_in_for_malloc(size_t size)
     return NULL;
 }
 
-/* valgrind changes no symbol, but diverts every call to a function named malloc. */
+/* Detects valgrind, which changes no symbol but diverts every call to a function named malloc. */
 void heap_hooks_prepare(void)
 {
     void *(*volatile hook)(size_t) = malloc, *(*allocate)(size_t) = real.malloc;

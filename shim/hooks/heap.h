@@ -7,11 +7,12 @@
 #include "writer/modules.h"
 #include "writer/sampler.h"
 
-/* The key of a call's stack. Taken before the real call, its lookup is ready by the end of that. */
+/* Returns the key of a call's stack. Call it before the real allocator, so that the prefetch for
+ * looking the key up is complete when the allocator returns. */
 uint64_t heap_walk(struct lane *lane, const struct call *call);
 
-/* The same, or 0 if no stack is wanted. Only its stack shows that a block is the loader's or the
- * allocator's own. */
+/* The same, or 0 with --no-stacks. Calls from the loader or the allocator get a stack even then,
+ * since nothing else shows that a block is theirs. */
 static ALWAYS_INLINE uint64_t heap_stack(struct lane *lane, const struct call *call)
 {
     return unlikely(host.no_stacks) && !span_has(host.loader, call->pc) &&
@@ -25,12 +26,12 @@ typedef size_t usable_size_function(void *block);
 /* Records a new block, unless it is null, and leaves the hook. Returns the block. */
 void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack);
 
-/* The same, without leaving. The first `kept` bytes hold what the program expects. `other_heap`
- * measures a block that is not the allocator's, and is null for any other. */
+/* The same, without leaving the hook. A scan zeroes all but the first `kept` bytes. `other_heap`
+ * gives the usable size of a block from a second allocator, and is null for the main one. */
 void heap_record_new(struct lane *lane, void *block, size_t size, size_t kept, uint64_t stack,
                      usable_size_function *other_heap);
 
-/* All of operator new. The alignment may be 0. */
+/* The whole of a throwing operator new. The alignment may be 0. */
 void *heap_new_or_throw(size_t size, size_t alignment, const struct call *call);
 
 struct resizing {
@@ -38,10 +39,10 @@ struct resizing {
     size_t old_usable, size;
     uint64_t stack;
     usable_size_function *other_heap;
-    bool recorded; /* the old block was */
+    bool recorded; /* whether the old block is in the trace */
 };
 
-/* Around the real call. Where that gave no block, `freed` says whether the old one is gone. */
+/* Call these around the real realloc. If it gave no block, `freed` says whether the old is gone. */
 struct resizing heap_begin_resize(struct lane *lane, void *old, size_t size, uint64_t stack,
                                   usable_size_function *other_heap);
 void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *block, bool freed);

@@ -1,5 +1,5 @@
-/* Anonymous mappings and the program break. As with blocks, what is given up is recorded before the
- * real call, and what is gained after it. glibc's own allocator calls none of these. */
+/* Hooks anonymous mappings and the program break. As with blocks, released memory is recorded
+ * before the real call, and new memory after it. glibc's own allocator calls none of these. */
 #include <stdarg.h>
 
 #include "hooks/audit.h"
@@ -16,8 +16,8 @@ static struct span span_at(const void *address, size_t size)
 
 static void note_map(struct lane *lane, uintptr_t address, size_t size, const struct call *call)
 {
-    /* A return address in the shim is a tail call from the allocator, which may also leave the work
-     * to another library. */
+    /* A return address in the shim means a tail call from the allocator. The allocator may also map
+     * memory through another library. */
     bool allocators = span_has(host.shim, call->pc) || span_has(host.allocator_library, call->pc) ||
                       (lane->borrowed && cursor_serves_other_hook());
     uint32_t stack = allocators ? STACK_EMPTY : stack_of(lane, call);
@@ -31,7 +31,7 @@ static void *map(void *hint, size_t size, int protection, int flags, int fd, off
     void *address = real.mmap(hint, size, protection, flags, fd, offset);
     if (lane && address != MAP_FAILED) {
         read_only_forget(span_at(address, size));
-        /* A fixed one may be how the program seals what it has written. */
+        /* MAP_FIXED is left out: the program may be remapping its own data as read-only. */
         if ((flags & (MAP_SHARED | MAP_FIXED)) == MAP_SHARED && !(protection & PROT_WRITE))
             read_only_add(span_at(address, size));
         if (flags & MAP_ANONYMOUS)
@@ -53,7 +53,7 @@ EXPORT void *mmap64(void *hint, size_t size, int protection, int flags, int fd, 
 
 EXPORT int munmap(void *address, size_t size)
 {
-    /* What the kernel refuses; nothing else makes this fail in practice. */
+    /* The kernel rejects these arguments. In practice nothing else makes munmap fail. */
     uintptr_t start = (uintptr_t)address;
     bool valid = start % page_bytes() == 0 && size && (start | size | (start + size)) >> 56 == 0;
     struct lane *lane = hook_enter(0);

@@ -1,8 +1,7 @@
-/* C++'s operator new and delete, in all twenty forms.
- *
- * They go straight to the allocator's malloc and free: the C++ runtime's own would round the size,
- * and mimalloc's and jemalloc's call no hook. But where the program has replaced some of the forms,
- * the others must lead to its own as the runtime's do, so they are passed on. */
+/* C++'s operator new and delete, in all twenty forms. They go straight to the allocator's malloc
+ * and free: the C++ runtime's own would round the size, and mimalloc's and jemalloc's call no hook.
+ * But if the program has replaced some of the forms, the others must end up in the program's, as
+ * the runtime's would, so then every form is passed on. */
 #include "base/lookup.h"
 #include "hooks/heap.h"
 #include "hooks/startup.h"
@@ -45,10 +44,10 @@ enum {
 #define SPELL(name, ...) #name,
 static const char *const form_names[FORM_COUNT] = {ALL_FORMS(SPELL)};
 
-/* Where a form is passed on to, or null. */
+/* For each form, the function that it is passed on to, or null. */
 static void *passed_on[FORM_COUNT];
 
-/* The runtime may have come with a plugin, long after start-up. */
+/* Looked up each time, since a plugin may load the C++ runtime long after start-up. */
 static void *from_runtime(const char *name)
 {
     uintptr_t runtime = (uintptr_t)lookup_next(GET_NEW_HANDLER).address;
@@ -65,7 +64,7 @@ void new_hooks_prepare(void)
         replaced |= lookup_first(form_names[form]).module.start != host.shim.start ||
                     (passed_on[form] && !span_has(runtime, (uintptr_t)next));
     }
-    /* The allocator's forms would not lead to the program's, and would be given its blocks. */
+    /* Skip the allocator's forms: they would bypass the program's, and free its blocks. */
     for (size_t form = 0; form < FORM_COUNT; form++)
         passed_on[form] = replaced ? passed_on[form] ?: from_runtime(form_names[form]) : NULL;
 }
@@ -77,7 +76,7 @@ static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct c
                              alignment ? real.memalign(alignment, some) : real.malloc(some));
 }
 
-/* Outside any hook, so that the handler's own calls are recorded and an exception can pass. */
+/* Runs outside any hook, so that the new-handler's calls are recorded and it can throw. */
 static COLD void *retry_or_throw(size_t size, size_t alignment, const struct call *call)
 {
     typedef void handler(void);
@@ -88,7 +87,7 @@ static COLD void *retry_or_throw(size_t size, size_t alignment, const struct cal
         if (block)
             return block;
     }
-    /* LLVM's runtime has this in another library than the handler. */
+    /* LLVM's runtime has this function in a different library from get_new_handler. */
     handler *throw_bad_alloc = lookup_next("_ZSt17__throw_bad_allocv").address;
     if (throw_bad_alloc)
         throw_bad_alloc();
@@ -106,8 +105,8 @@ static COLD void note_empty_array(const void *block)
         lane_quiet_note(lane, &(struct note){NOTE_EMPTY_ARRAY, .numbers = {(uintptr_t)block}});
 }
 
-/* An array's count comes first, padded to its alignment, and the program keeps the address after
- * that. The analyzer allows for a count of 8 bytes by itself. */
+/* new[] stores the count first, padded to the alignment, and returns the address after it. For an
+ * empty array that is the block's end. The analyzer handles an 8-byte count without a note. */
 static ALWAYS_INLINE void *notice_array(const char *form, void *block, size_t size,
                                         size_t alignment)
 {
@@ -129,7 +128,8 @@ static ALWAYS_INLINE void *notice_array(const char *form, void *block, size_t si
         return notice_array(#name, block, size, alignment); \
     }
 
-/* A handler may throw, and C cannot catch. The runtime's form does, around the throwing form. */
+/* A new-handler may throw, and C cannot catch. So after a failure the runtime's nothrow form is
+ * called, which calls the throwing form inside a try block. */
 #define DEFINE_NOTHROW(name, parameters, arguments, alignment) \
     EXPORT void *name(size_t size UNWRAP parameters); \
     void *name(size_t size UNWRAP parameters) \

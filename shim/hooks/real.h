@@ -1,4 +1,4 @@
-/* The functions that the hooks stand in front of: those that the program would have called. */
+/* The functions that the hooks wrap: those that the program would have called without the shim. */
 #pragma once
 
 #include <malloc.h>
@@ -25,7 +25,7 @@
     X(prctl) X(syscall)
 /* clang-format on */
 
-/* One that the allocator lacks is null where libc's own would hand out another heap's blocks. */
+/* A function that the allocator lacks is null if libc's version would use the wrong heap. */
 extern struct real {
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
     REAL_FUNCTIONS(DECLARE)
@@ -34,7 +34,7 @@ extern struct real {
 
 void real_resolve(void);
 
-/* The allocator's own answer, which is the only one that a write may rest on. */
+/* Asks the allocator itself. Only this answer may be used to write into a block. */
 static ALWAYS_INLINE size_t real_usable_size(void *block, size_t requested)
 {
     size_t usable = real.malloc_usable_size ? real.malloc_usable_size(block) : 0;

@@ -15,10 +15,10 @@
 #include "writer/sampler.h"
 #include "writer/stacks.h"
 
-/* The image whose memory this is, which after a fork is the parent's. 0 if it was not traced. */
+/* The pid of the last image started in this memory: after a fork, the parent's. 0 if untraced. */
 static uint32_t traced_pid;
 
-/* A write to a closed pipe, or past the file-size limit, also sends a signal that would kill. */
+/* Discards the fatal signal that follows a write to a closed pipe or past the size limit. */
 static void take_back_signal(long write_result)
 {
     if (write_result != -EPIPE && write_result != -EFBIG)
@@ -59,7 +59,7 @@ static struct image_facts inherit(void)
     sampler_restart();
     if (threads_were_started || !thread->forking)
         audit_give_up();
-    /* A fork by a bare system call leaves no mark in the parent, and so inherits no blocks. */
+    /* A fork by a bare system call has no note in the parent, so the child inherits no blocks. */
     return (struct image_facts){.flags = IMAGE_FORKED,
                                 .parent_pid = traced_pid,
                                 .fork_stamp = thread->forking ? thread->fork_stamp : 0,
@@ -70,8 +70,7 @@ static void write_first_notes(struct lane *lane, const struct image_facts *facts
 {
     if (!facts->fork_stamp)
         note_command(lane);
-    /* If the image ends unseen, another name on its process shows that it became another program.
-     */
+    /* If no hook sees the image end, a different name at exit shows that it called exec. */
     if (!(facts->flags & IMAGE_FORKED))
         thread_note_name(lane, NOTE_THREAD_NAME, (int)control->facts.pid, 0);
     if (host.sample_bytes || host.no_stacks)
@@ -92,8 +91,8 @@ static void open_image(struct image_facts facts)
     int error = image_create(facts);
     traced_pid = error ? 0 : control->facts.pid;
     if (error) {
-        /* `record` reports a missing image itself. So does the trace of a forked child's parent,
-         * which may have given descriptor 2 to a file of its own. */
+        /* `record` reports a missing image itself. A forked child stays silent too: its parent's
+         * trace shows the gap, and descriptor 2 may now be one of the program's files. */
         if (!host.recorded && !(facts.flags & IMAGE_FORKED))
             complain(-error);
         return;

@@ -2,11 +2,11 @@
  * whichever comes first; and after a fork. It allocates nothing. */
 #pragma once
 
-/* Moves the tracing on from TRACING_UNSTARTED. Only one thread exists at that point. */
+/* Turns tracing on or off, if it is still TRACING_UNSTARTED. Only one thread exists then. */
 void startup_begin_image(void);
 
-/* Each group of hooks that has something to set up. The first two run at the first hook, the others
- * in the constructor, where libc's locks are free. */
+/* Set-up for the groups of hooks that need it. The `prepare` functions run at the first hook, and
+ * the `register` functions in the constructor, where libc's locks are free. */
 void heap_hooks_prepare(void);
 void new_hooks_prepare(void);
 void exec_hooks_register(void);

@@ -1,5 +1,5 @@
-/* Calls that allocate nothing, and that the shim only needs to know of: a program can forbid itself
- * the cycle counter, which the stamps read, or make a read-only mapping writable. */
+/* Hooks calls that allocate nothing, but that the shim must know of: a program can disable the
+ * cycle counter, which the stamps read, or make a read-only mapping writable. */
 #include <stdarg.h>
 
 #include "base/clock.h"
@@ -42,7 +42,7 @@ EXPORT int pkey_mprotect(void *address, size_t size, int protection, int key)
     return REAL(pkey_mprotect)(address, size, protection, key);
 }
 
-/* Its arguments are spelled out, so that its last call is a jump and leaves no frame. */
+/* It has fixed arguments instead of `...`, so that it ends in a tail call and leaves no frame. */
 EXPORT long any_syscall(long number, long a, long b, long c, long d, long e,
                         long f) __asm__("syscall");
 long any_syscall(long number, long a, long b, long c, long d, long e, long f)

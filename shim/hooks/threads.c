@@ -1,5 +1,5 @@
-/* New threads, so that one which never allocates is known too, with the bounds of its stack; and
- * the calls after which a thread's result can no longer be had. */
+/* Hooks thread creation, so that even a thread that never allocates is known, with the bounds of
+ * its stack. Also hooks join and detach, after which a thread's return value holds no block. */
 #include "base/glibc.h"
 #include "hooks/entry.h"
 #include "hooks/real.h"
@@ -10,7 +10,7 @@ static struct thread_stack *stack_with(pthread_t handle)
     return (tracing.state == TRACING_OFF ? NULL : thread_stack_of(handle)) ?: &untraced;
 }
 
-/* The routine is its last call, which leaves no frame of the shim's under the thread's own. */
+/* Ends in a tail call, so that no frame of the shim's stays under the thread's own. */
 static void *start_thread(void *context)
 {
     struct thread *thread = context;
@@ -38,7 +38,7 @@ static void take_attributes(struct thread *thread, const pthread_attr_t *attribu
     pthread_attr_getstack(attributes, &bottom, &size);
     pthread_attr_getguardsize(attributes, &guard);
     thread->joinable = detach_state == PTHREAD_CREATE_JOINABLE;
-    /* libc keeps the stack's top, and works out the bottom even where there is none. */
+    /* libc stores the top, and subtracts the size even if no stack was given: then the sum is 0. */
     thread->libc_stack = (uintptr_t)bottom + size == 0;
     if (!thread->libc_stack)
         thread->stack_bottom = (uintptr_t)bottom;
@@ -46,7 +46,7 @@ static void take_attributes(struct thread *thread, const pthread_attr_t *attribu
         pthread_attr_getstacksize(attributes, &thread->unguarded_stack_bytes);
 }
 
-/* The program may have changed them. */
+/* The program may have changed the defaults, with pthread_setattr_default_np. */
 static void take_default_attributes(struct thread *thread)
 {
     pthread_attr_t defaults;
@@ -56,7 +56,7 @@ static void take_default_attributes(struct thread *thread)
     pthread_attr_destroy(&defaults);
 }
 
-/* Null if it is not traced. */
+/* Returns null if the thread will not be traced. */
 static struct thread *expect_thread(void *(*routine)(void *), void *argument)
 {
     struct thread *thread = NULL;
@@ -87,7 +87,7 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     return error;
 }
 
-/* Its routine returns an int, in the same register, and that is never a pointer to keep. */
+/* A C11 routine returns an int in the same register. It is no pointer, so joins are ignored. */
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
     struct thread *thread = expect_thread((void *)routine, argument);

@@ -10,7 +10,7 @@ static void note_registers(struct lane *lane, const struct regions *regions,
                            const struct parked *parked)
 {
     sweep_registers(lane, regions, parked->tid, parked->words, CONTEXT_WORDS);
-    /* In the middle of a memmove, the only copy of a pointer can be in one of these. */
+    /* In the middle of a memmove, the only copy of a pointer can be in a wide vector register. */
     for (unsigned part = 0; parked->wait && part < WIDE_PARTS; part++) {
         const uintptr_t *words = NULL;
         size_t count = arch_context_wide_words(parked->wait->context, part, &words);
@@ -26,7 +26,7 @@ static void note_threads(struct lane *lane, const struct world *world,
         if (task->parked)
             note_registers(lane, regions, task->parked);
     }
-    /* libc keeps a thread's argument in its descriptor, but was given the shim's instead. */
+    /* libc's descriptor would hold the thread's argument, but it got the shim's struct instead. */
     POOL_EACH (struct thread, thread, &thread_pool)
         if (thread->item.taken && thread->argument)
             sweep_registers(lane, regions, thread->tid, &(uintptr_t){(uintptr_t)thread->argument},

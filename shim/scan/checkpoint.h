@@ -10,5 +10,5 @@ struct checkpoint_options {
     uint64_t blocked; /* the caller's signal mask */
 };
 
-/* The caller holds parking_lock, which this gives up. */
+/* The caller holds parking_lock, and this releases it. */
 void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options);

@@ -5,7 +5,7 @@
 #include "base/glibc.h"
 #include "base/host.h"
 
-/* The listing that the visitors below add to. */
+/* The regions that the callbacks below mark. */
 static struct regions *classified;
 
 static void mark(uintptr_t start, uintptr_t end, int kind, uint64_t whose)
@@ -13,9 +13,9 @@ static void mark(uintptr_t start, uintptr_t end, int kind, uint64_t whose)
     regions_mark(classified, (struct span){start, end}, kind, whose);
 }
 
-/* For where the kernel does not say which pages are guards, as to a process that has dropped its
- * privileges. The guard is included, or it would pass for data that cannot be read. 0 if there is
- * none. */
+/* Finds a stack's bottom by probing, or returns 0. It is needed where the kernel does not report
+ * guard pages, as to a process that has dropped its privileges. The guard counts as part of the
+ * stack, or it would look like data that cannot be read. */
 static uintptr_t probe_for_floor(struct span below_top)
 {
     uintptr_t floor = 0;
@@ -29,7 +29,7 @@ static uintptr_t probe_for_floor(struct span below_top)
     return floor;
 }
 
-/* Without what lies above it: a thread's static thread-local data and its descriptor. */
+/* A thread's stack, without the static thread-local data and the descriptor that lie above it. */
 static struct span stack_of_thread(uintptr_t pointer, uintptr_t bottom)
 {
     bool first = pointer == host.first_thread;
@@ -63,8 +63,8 @@ static void mark_ended_stack(struct thread_stack *stack)
              RANGE_THREAD_LOCAL, 0);
 }
 
-/* For a descriptor that stays a root: the first thread's, one in the program's own memory, or one
- * that another thread has now. */
+/* Hides an ended thread's return value once nobody can join it. That matters if its descriptor is
+ * still a root: the first thread's, one in the program's own memory, or one that was reused. */
 static void mark_dropped_result(struct thread_stack *stack)
 {
     const uintptr_t *result = glibc_result_of(stack->pointer);
@@ -82,7 +82,7 @@ static void mark_task(const struct task *task)
         return;
     struct span stack = stack_of_thread(pointer, task->thread ? task->thread->stack_bottom : 0);
     mark(stack.start, stack.end, RANGE_STACK, task->tid);
-    /* On a coroutine's or a signal's stack, nothing tells how much of its own a thread is using. */
+    /* If a thread is on a coroutine or signal stack, all of its own stack counts as in use. */
     if (parked && span_has(stack, parked->sp))
         mark(stack.start, parked->sp, RANGE_DEAD_STACK, task->tid);
     mark(pointer + glibc_thread.start, pointer + glibc_thread.end, RANGE_THREAD_LOCAL, task->tid);

@@ -1,5 +1,5 @@
-/* Works out what each part of memory is for: whose stack, thread-local data or heap it is. What it
- * cannot place stays unknown, which the analyzer treats as the program's. */
+/* Classifies each part of memory: which thread's stack or thread-local data it is, or the heap. The
+ * rest stays RANGE_UNKNOWN, which the analyzer treats as the program's. */
 #pragma once
 
 #include "scan/regions.h"

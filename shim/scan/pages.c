@@ -7,7 +7,7 @@ enum {
     NOT_OPENED = -EAGAIN
 };
 
-/* PAGEMAP_SCAN, of Linux 6.7: it passes over an untouched terabyte at once. */
+/* PAGEMAP_SCAN, from Linux 6.7, which skips an untouched terabyte in one call. */
 struct scan_request {
     uint64_t size, flags, start, end, walk_end, runs, run_count, max_pages;
     uint64_t inverted, required, any_of, returned;
@@ -71,7 +71,7 @@ static const uint8_t *read_residency(const struct pages *pages, uintptr_t start,
 
 static struct span read_for_run(const struct pages *pages, struct span span, enum backing backing)
 {
-    /* Small batches at first, lest memory in many short runs be asked about over and over. */
+    /* Batches start small, or memory with many short runs would be queried again and again. */
     size_t batch = 32;
     for (uintptr_t start = span.start; start < span.end;) {
         size_t left = (span.end - start) / page_bytes(), count = left < batch ? left : batch;
@@ -103,7 +103,7 @@ struct span pages_next_run(struct pages *pages, struct span span, enum backing b
     return run;
 }
 
-/* Such a page passes for one in swap, and cannot be read. A kernel that has them has the scan. */
+/* A guard page looks swapped out, but cannot be read. Every kernel with them has PAGEMAP_SCAN. */
 uintptr_t pages_next_guard(struct pages *pages, struct span span)
 {
     for (struct span run; span.start < span.end && scan_for_run(pages, span, SCAN_SWAPPED, &run);

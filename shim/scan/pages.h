@@ -6,7 +6,7 @@
 
 enum backing {
     BACKING_ANONYMOUS, /* a page that was never touched is zeros */
-    BACKING_UNTOUCHED, /* anonymous, and none was */
+    BACKING_UNTOUCHED, /* anonymous, and no page of it was touched */
     BACKING_MODULE,    /* a module's file */
     BACKING_FORBIDDEN, /* anonymous and in use, but it allows no access */
     BACKING_FILE,      /* a private mapping of a file of any size */
@@ -15,18 +15,18 @@ enum backing {
 };
 
 struct pages {
-    uint64_t *entries; /* the caller's, for what the kernel says of a batch of pages */
+    uint64_t *entries; /* the caller's buffer for the kernel's data on a batch of pages */
     size_t capacity;
-    int tid, pagemap, memory; /* two descriptors, negative until needed or if not to be had */
+    int tid, pagemap, memory; /* two descriptors; negative until opened, or on failure */
     bool no_bulk_reads, no_scans;
-    bool may_use_mincore; /* systemd's usual filter for services kills for it */
+    bool may_use_mincore; /* systemd's usual seccomp filter kills a service that calls it */
 };
 
 struct pages pages_open(uint64_t *entries, size_t capacity);
 void pages_close(struct pages *pages);
 
-/* The first run of pages within `span` that may hold something. It is empty if there is none. Of a
- * file, that is the pages in memory; or without mincore, those that the process has mapped in. */
+/* The first run of pages within `span` that may hold data; empty if there is none. For a file those
+ * are the pages in the page cache or, without mincore, those that the process faulted in. */
 struct span pages_next_run(struct pages *pages, struct span span, enum backing backing);
 
 /* The first page that MADV_GUARD_INSTALL has made a guard, or the span's end. */

@@ -6,16 +6,16 @@
 #include "base/clock.h"
 #include "base/proc.h"
 
-/* For the first thread to take up its wait again. */
+/* How long the process's first thread gets to resume its wait, before the others are released. */
 #define HEAD_START (20 * MILLISECONDS)
 
-/* The end of the list of parked threads while a checkpoint wants them; else the list is null. */
+/* While threads are asked to park, the list ends in `list_end`. At other times it is null. */
 static struct parked list_end;
 static struct parked *_Atomic parked_list;
 static _Atomic uint32_t wake_count, sleepers;
-static _Atomic bool locked; /* only its holder opens or shuts the tracing */
-static long deferring_pid;  /* while the tracing is shut for a knock, and no checkpoint */
-static _Atomic bool held;   /* while it is shut by parking_hold_hooks */
+static _Atomic bool locked; /* only its holder pauses or resumes tracing */
+static long deferring_pid;  /* set while tracing is paused only to resend a request */
+static _Atomic bool held;   /* set while parking_hold_hooks has paused tracing */
 
 static void wake_all(void)
 {
@@ -31,7 +31,7 @@ static void await_wake(uint32_t count)
     sleepers--;
 }
 
-/* False if no checkpoint wants it. */
+/* Parks the thread until it is released. False if no checkpoint is asking threads to park. */
 static bool park(struct parked *self)
 {
     self->released = false;
@@ -66,7 +66,7 @@ void parking_describe_interrupted(struct parked *self, struct wait *wait, uintpt
     const ucontext_t *context = wait->context;
     *self = (struct parked){.wait = wait};
     identify(self, arch_context_sp(context) - RED_ZONE_BYTES);
-    /* A runtime may have moved the handler to a stack of its own, which ends at the context. */
+    /* A runtime may have moved the handler to a stack of its own, whose top holds the context. */
     bool same_stack = self->sp - handler_sp < FRESH_STACK_BYTES;
     self->shim_frames = (struct span){handler_sp, same_stack ? self->sp : (uintptr_t)context};
     arch_context_words(context, self->words);
@@ -74,7 +74,7 @@ void parking_describe_interrupted(struct parked *self, struct wait *wait, uintpt
 
 static void park_interrupted(struct wait *wait)
 {
-    /* It will be asked again. In fork it holds the allocator's locks, which others need to stop. */
+    /* It is signalled again. In fork it holds the allocator's locks, so others could not stop. */
     if (current_thread->state == THREAD_INSIDE || current_thread->forking)
         return;
     struct parked self;
@@ -104,7 +104,7 @@ void parking_defer_request(void)
     unlock();
 }
 
-/* The child of a vfork shares this memory, and must not answer for its parent. */
+/* The child of a vfork shares this memory, and must not take its parent's checkpoint. */
 static void resend_request(void)
 {
     if (atomic_exchange(&locked, true))
@@ -155,7 +155,7 @@ COLD void parking_yield(void)
 
 void parking_lock(struct parked *self)
 {
-    /* parking_open wakes it. On a timer it would pass for a sleeper that cannot be stopped. */
+    /* Wait for parking_open to wake us: a polling thread would look like one that cannot stop. */
     for (uint32_t count = wake_count; atomic_exchange(&locked, true); count = wake_count)
         if (!park(self))
             await_wake(count);
@@ -176,9 +176,8 @@ void parking_each(void (*visit)(struct parked *))
         visit(parked);
 }
 
-/* The kernel gives a signal for the process to its first thread if it can, and programs rely on
- * that to end its wait. One that came during the stop goes to whichever thread unblocks it first.
- */
+/* The kernel gives a process-wide signal to the first thread if it can, and programs rely on that
+ * to end its wait. One that came during the pause goes to whichever thread unblocks it first. */
 static void give_head_start(struct parked *first)
 {
     int tid = (int)first->tid;

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-/* A slot is claimed by its start, and counts once it has an end. */
+/* A slot is claimed by setting `start`, and is valid once `end` is set too. */
 static struct slot {
     _Atomic uintptr_t start, end;
 } slots[256];

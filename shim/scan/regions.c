@@ -18,8 +18,8 @@ _Atomic bool pool_pieces_declared;
 struct listing {
     struct regions *regions;
     uintptr_t guard_end; /* of the last mapping, if it looked like a stack's guard */
-    /* Under qemu-user the list is the emulator's, and so are the stack and the heap that it names.
-     * Its own memory is told from the program's by being out of the program's reach. */
+    /* Under qemu-user, /proc lists the emulator's mappings, and [stack] and [heap] are its own. The
+     * emulator's memory is recognized by the program's being unable to read it. */
     bool emulated;
 };
 
@@ -53,7 +53,7 @@ static bool make_room(struct regions *regions)
     return !regions->error;
 }
 
-/* Makes a region start at the address, if one covers it. Returns the first from there on. */
+/* Splits the region that covers the address. Returns the index of the first one from there on. */
 static size_t split_at(struct regions *regions, uintptr_t address)
 {
     size_t index = first_after(regions, address);
@@ -104,7 +104,7 @@ static void mark_module(struct regions *regions, const struct dl_find_object *mo
                      modules_describe_data(module));
 }
 
-/* A segment that does not start on a page boundary is not found by its first byte. */
+/* If a segment does not start on a page boundary, its mapping's first byte is in no module. */
 static bool find_module(const struct vma *vma, struct dl_find_object *module)
 {
     size_t searched = vma->anonymous ? 0 : page_bytes();
@@ -114,7 +114,7 @@ static bool find_module(const struct vma *vma, struct dl_find_object *module)
     return false;
 }
 
-/* Shared memory that is in no folder, so that only its mappings and descriptors keep it. */
+/* Shared memory that has no file name, so that only its mappings and descriptors keep it alive. */
 static bool is_nameless_memory(const char *path)
 {
     static const char *const starts[] = {"/dev/zero", "/memfd:", "/SYSV", "/anon_hugepage",
@@ -137,8 +137,8 @@ static enum backing backing_of(const struct vma *vma)
                                               : BACKING_ANONYMOUS;
 }
 
-/* The part of a mapping that the program may have written to: what it has made read-only since
- * still holds what it held. `module` is null if the mapping is not one's. */
+/* The part of a mapping that the program may have written to, even if it is read-only now. `module`
+ * is null if the mapping does not belong to a module. */
 static struct span data_of(const struct vma *vma, const struct dl_find_object *module)
 {
     struct span span = vma->span, none = {0};
@@ -213,7 +213,7 @@ static void list_once(struct listing *listing)
     regions->error = error ? -error : regions->error;
 }
 
-/* From glibc 2.42 a stack's guard is no mapping of its own, and neighbouring stacks are listed as
+/* From glibc 2.42 a stack's guard is not a separate mapping, so adjacent stacks are listed as
  * one. */
 static void split_at_guards(struct regions *regions)
 {

@@ -1,5 +1,5 @@
-/* The memory that the process can write to or has written to, cut up by what each part is for. Only
- * the thread that holds the world stopped may use it. */
+/* The memory that the process can write to or has written to, divided by what each part is for.
+ * Only the thread that has stopped the others may use it. */
 #pragma once
 
 #include "format/record.h"
@@ -19,21 +19,21 @@ struct region {
 struct regions {
     struct region *items; /* in order of address */
     size_t count, capacity;
-    /* All that could hold a block, whatever its protection is now. In order of address. */
+    /* Every range that could contain a block, whatever its protection is now. Sorted. */
     struct span *targets;
     size_t target_count, target_capacity;
     int error;
     bool unsure_of_stacks; /* some dead stack may be listed as something else */
 };
 
-/* Once the program has declared a piece of a pool, a module's own data could hold a block too. */
+/* Set by heapsake_pool_alloc. From then on, a module's static data could contain a block too. */
 extern _Atomic bool pool_pieces_declared;
 
 /* Lists the mappings and the modules. */
 void regions_list(struct regions *regions);
 
-/* Says what the writable part of a span is for, over whatever was said before. */
+/* Sets the kind of the listed regions within a span, replacing their earlier kind. */
 void regions_mark(struct regions *regions, struct span span, int kind, uint64_t whose);
 
-/* The region that holds an address, or null. It moves at the next mark. */
+/* The region that contains an address, or null. The next regions_mark invalidates the pointer. */
 const struct region *regions_find(const struct regions *regions, uintptr_t address);

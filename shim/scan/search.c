@@ -5,7 +5,7 @@ void search_start(struct search *search)
     *search = (struct search){.vectors = search_has_vectors()};
 }
 
-/* Zeros and runs of one byte are what memory is full of. */
+/* Prefers three distinct, nonzero bytes: memory is full of zeros and of runs of one byte. */
 static uint32_t choose_anchor(const uint8_t *bytes, size_t size)
 {
     uint32_t best = 0;
@@ -85,7 +85,7 @@ void search_run_unpadded(const struct search *search, const struct haystack *hay
         search_run(search, haystack);
         return;
     }
-    /* The last bytes serve as padding, and what ends in them is compared one place at a time. */
+    /* The last bytes serve as padding. Matches that end in them are compared one by one. */
     struct haystack head = *haystack;
     size_t cut = haystack->size < SEARCH_PADDING ? haystack->size : SEARCH_PADDING;
     head.size -= cut;

@@ -31,8 +31,8 @@ static bool is_blank(const volatile uint8_t *bytes, size_t size)
     return !size;
 }
 
-/* Other threads may be using the last search. Of those that race here, the last to publish one has
- * seen every sentinel. */
+/* Builds a new search, since other threads may be using the old one. If threads race here, the last
+ * to publish has seen every sentinel. */
 static void publish_search(void)
 {
     for (size_t count = 0; count != added;) {

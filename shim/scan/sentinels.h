@@ -11,8 +11,8 @@ void sentinels_add(struct lane *lane, const char *name, size_t name_size, const 
 /* "NAME=TEXT,NAME=TEXT", where %XX is any byte. */
 void sentinels_add_list(struct lane *lane, const char *list);
 
-/* Writes them all down again, in a new child's image. */
+/* Records every sentinel again, in a new child's image. */
 void sentinels_declare(struct lane *lane);
 
-/* A search for them all, which never changes; or null if there are none. */
+/* A search for all the sentinels so far, or null if there are none. It is never modified. */
 const struct search *sentinels_search(void);

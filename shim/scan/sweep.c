@@ -10,13 +10,13 @@ enum {
     WINDOW_BYTES = 64 << 10,
     BATCH_PAGES = 2048,
     ADDRESS_BITS = 48,
-    /* Of files, where the kernel cannot be asked which of their pages are in memory. */
+    /* How much of mapped files to read if the kernel cannot say which pages are in memory. */
     BLIND_READ_BYTES = 32 << 20
 };
 
 _Static_assert(WINDOW_BYTES % PAGE_BYTES_MAX == 0, "a window must reach the end of a page");
 
-/* Pairs of numbers on their way into notes. Each note's steps start from 0. */
+/* Collects pairs of numbers until they fill a note. Each note's steps start from 0. */
 struct batch {
     enum note_type type;
     uint8_t *end;
@@ -34,10 +34,10 @@ static struct {
     enum unread_kind unread_kind;
     size_t blind_bytes_left;
     bool read_any;
-    /* For unaligned pointers: the last bytes before an address, and where their run began. */
+    /* For unaligned pointers: the last word read, its end, and where the contiguous bytes began. */
     uintptr_t last_word, last_word_end, run_start;
     uint64_t page_entries[BATCH_PAGES];
-    /* A sentinel may straddle two windows, so the end of the last one is kept in front. */
+    /* A sentinel may straddle two windows, so the end of the last is copied in front. */
     uintptr_t window_address;
     size_t carried;
     _Alignas(64) uint8_t carry[SENTINEL_BYTES_MAX];
@@ -86,7 +86,7 @@ static void find_sentinels(uintptr_t address, size_t size)
     sweep.window_address += size;
 }
 
-/* A sentinel that starts or ends with zeros can reach into pages that were never touched. */
+/* Searches the edges of untouched pages: a sentinel may start or end with zeros. */
 static void pass_zeros(struct span span)
 {
     size_t size = span.end - span.start, edge = sweep.search ? sweep.search->longest : 0;
@@ -115,7 +115,7 @@ static const struct span *find_target(const struct regions *regions, uintptr_t w
     return NULL;
 }
 
-/* Lock-free lists and interpreters keep tags in the bits that no address needs. */
+/* Strips the high bits, in which lock-free lists and interpreters keep tags. */
 static ALWAYS_INLINE uintptr_t untagged(uintptr_t word, struct span all)
 {
     return likely(all.end <= UINT64_C(1) << ADDRESS_BITS) || !span_has(all, word)
@@ -218,7 +218,7 @@ static void read_run(struct span run, enum unread_kind on_failure)
     }
 }
 
-/* Reading the rest of a file would go to the disk, for as long as the file is. */
+/* Accounts for pages that are not read. Reading a large file from disk would take too long. */
 static void pass_over(const struct region *region, struct span span)
 {
     uint8_t byte;
@@ -259,7 +259,7 @@ static void sweep_region(const struct region *region)
     flush_unread();
 }
 
-/* Writes down those of some words that look like pointers. */
+/* Records those of the words that look like pointers. */
 static void note_words(struct lane *lane, const struct regions *regions, enum note_type type,
                        uint64_t whose, const uintptr_t *words, size_t count)
 {

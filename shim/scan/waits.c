@@ -8,8 +8,8 @@
 #include "base/host.h"
 #include "base/text.h"
 
-/* At exit, a thread whose wait was cut short stays here until the process is gone. Not for ever: it
- * may hold a lock of stdio's that exit needs. */
+/* At exit, a thread whose wait was interrupted sleeps here until the process is gone. The sleep is
+ * limited, since the thread may hold a stdio lock that exit needs. */
 #define EXIT_DELAY SECONDS
 
 enum {
@@ -27,7 +27,7 @@ struct system_call waits_parse(const char *text)
     return call;
 }
 
-/* By the kernel, for the sake of SA_RESTART. */
+/* Whether the kernel has arranged to repeat the call, because of SA_RESTART. */
 static bool is_restarted(const ucontext_t *context, const struct system_call *call)
 {
     return arch_context_pc(context) == call->pc - SYSCALL_BYTES;
@@ -42,7 +42,7 @@ void waits_identify(struct wait *wait, const struct system_call *seen)
         wait->call = *seen;
 }
 
-/* Whether making the call again ends the wait when it would have ended. */
+/* Whether repeating the call with the same arguments keeps its original deadline, if it has one. */
 static bool is_repeatable(const struct system_call *call)
 {
     const uintptr_t *argument = call->arguments;
@@ -91,13 +91,13 @@ static bool was_interrupted(const struct wait *wait)
            (!wait->call.pc || wait->call.pc == arch_context_pc(wait->context));
 }
 
-/* A transfer that has begun ends with a short count, and no error. */
+/* A read or write that is interrupted part of the way returns a short count, not EINTR. */
 static bool may_be_short(const struct wait *wait)
 {
     return arch_context_result(wait->context) > 0 && arch_context_may_be_short(wait->context);
 }
 
-/* Whether a handler of the program's will run once this one returns, and not have these flags. */
+/* Whether a signal is pending for one of the program's handlers that has none of `unless_flags`. */
 static bool handler_is_due(const ucontext_t *context, unsigned long unless_flags)
 {
     uint64_t pending = 0;
@@ -117,7 +117,7 @@ struct mask_argument {
     size_t size;
 };
 
-/* Turns one of x86's older calls into its successor, which takes a mask. */
+/* Turns one of x86's older calls into its successor, which takes a signal mask. */
 static void modernize(struct system_call *call)
 {
     uintptr_t *argument = call->arguments;
@@ -143,7 +143,7 @@ static void modernize(struct system_call *call)
     }
 }
 
-/* Makes a call let signals in just as it begins to wait. False if it cannot. */
+/* Makes a call unblock signals atomically as it begins to wait. False if it takes no mask. */
 static bool add_mask(struct system_call *call, const struct mask_argument *mask)
 {
     uintptr_t *argument = call->arguments;
@@ -170,8 +170,8 @@ static bool add_mask(struct system_call *call, const struct mask_argument *mask)
     return true;
 }
 
-/* Whether any signal could end the wait. Faults come from the thread itself, and libc's own two end
- * none. */
+/* Whether a signal could end the wait. Faults come only from the thread itself, and libc's signals
+ * 32 and 33 end no wait. */
 static bool expects_signals(const struct wait *wait)
 {
     static const int others[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS, 32, 33};
@@ -186,15 +186,14 @@ static bool is_on_signal_stack(const ucontext_t *context)
     return (uintptr_t)context - (uintptr_t)context->uc_stack.ss_sp < context->uc_stack.ss_size;
 }
 
-/* While a transfer is being finished: whether the shim's signal, and no other, has cut it short
- * again. */
+/* While finish_transfer runs: whether the shim's signal, and no other, cut it short again. */
 static __thread enum {
     NOT_FINISHING,
     FINISHING,
     CUT_AGAIN
 } finishing;
 
-/* For those that have one buffer, and wait until all of it has gone or come. */
+/* Completes a short write, sendto or MSG_WAITALL recvfrom, which must move its whole buffer. */
 static void finish_transfer(const struct wait *wait)
 {
     const struct system_call *call = &wait->call;
@@ -218,7 +217,7 @@ static void finish_transfer(const struct wait *wait)
     arch_context_return(context, call->pc, (long)done);
 }
 
-/* Returns the next callback, if another of the shim's signals has come. */
+/* Resumes the wait. Returns the next callback, if another of the shim's signals has come. */
 static wait_callback *resume(const struct wait *wait)
 {
     ucontext_t *context = wait->context;
@@ -238,7 +237,7 @@ static wait_callback *resume(const struct wait *wait)
         return NULL;
 
     /* A signal that came between this handler's return and the repeated call would not end the
-     * wait. So where that matters and is possible, the wait goes on in here. */
+     * wait. So where that matters and is possible, the call is repeated inside this handler. */
     struct system_call call = wait->call;
     const struct mask_argument mask = {&context->uc_sigmask, MASK_BYTES};
     if (wait->unfiltered)
@@ -258,7 +257,7 @@ static wait_callback *resume(const struct wait *wait)
     return NULL;
 }
 
-/* Only there does a signal arrive in the shim's code that the thread had blocked. */
+/* Only during the call in resume() can the shim's code get a signal that it had blocked. */
 static bool interrupts_resumed_wait(const ucontext_t *context)
 {
     uint64_t unblockable = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
@@ -268,7 +267,7 @@ static bool interrupts_resumed_wait(const ucontext_t *context)
 
 void waits_serve(ucontext_t *context, wait_callback *callback)
 {
-    /* The first handler takes the callback over, so that they do not pile up. */
+    /* Hand the callback to the outer handler as its call's result, so that handlers do not nest. */
     if (interrupts_resumed_wait(context) && arch_context_result(context) == -EINTR) {
         arch_context_return(context, arch_context_pc(context), (long)callback);
         return;

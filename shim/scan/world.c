@@ -6,12 +6,12 @@
 #include "base/host.h"
 #include "base/proc.h"
 
-/* How long to wait for a thread that the program runs with the signal blocked, and for one that
- * needs only its turn on a processor, or stays in a hook or in the kernel. */
+/* How long to wait for a running thread that has the signal blocked; and for any other thread,
+ * which may be waiting for a processor, or be inside a hook or the kernel. */
 #define BLOCKED_TIMEOUT (250 * MILLISECONDS)
 #define TIMEOUT (3000 * MILLISECONDS)
-/* For one that is running, and may be about to wait. The signal must not find it in a call that it
- * was not seen in. */
+/* How long to wait for a running thread to enter a system call before signalling it. The shim can
+ * resume only a call that the thread was seen in. */
 #define RUNNING_TIMEOUT (2 * MILLISECONDS)
 
 enum {
@@ -35,7 +35,7 @@ static bool mask_has(uint64_t mask, int signal)
     return mask & signal_bit(signal);
 }
 
-/* One with no handler may still be read from a signalfd, but then it is blocked. */
+/* Prefers an unblocked signal: a blocked one with no handler may be read from a signalfd. */
 static int choose_signal(void)
 {
     uint64_t pending = 0;
@@ -57,7 +57,7 @@ static void install_handler(void)
 {
     struct sigaction action = {.sa_sigaction = parking_on_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART};
-    /* sigfillset would leave out SIGNAL_CANCEL, which could end a thread that is on the list. */
+    /* sigfillset would leave out SIGNAL_CANCEL, which could end a thread while it is parked. */
     memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     stop.signal = choose_signal();
     if (stop.signal > 0 && sigaction(stop.signal, &action, NULL) != 0)
@@ -86,13 +86,13 @@ static bool blocks_signal(const struct task *task, const struct proc_status *sta
     return task->signalled && clock_time() - stop.start_time > BLOCKED_TIMEOUT;
 }
 
-/* The kernel shows the signals that sigwait waits for as unblocked, and would hand it ours. */
+/* /proc shows the signals that sigwait waits for as unblocked, and sigwait would consume ours. */
 static bool may_be_in_sigwait(int tid, const struct proc_status *status, const char *call)
 {
     if (*call)
         return waits_parse(call).number == SYS_rt_sigtimedwait;
-    /* A process that has dropped its privileges may not read its calls, and not every kernel fills
-     * in this. But a program that uses sigwait blocks the signals in its other threads. */
+    /* Without privileges `syscall` cannot be read, and not every kernel fills in `wchan`. The last
+     * clue is that a program that uses sigwait blocks the signals in its other threads. */
     char text[64];
     proc_read_task(tid, "wchan", text, sizeof text);
     return strstr(text, "sigtimedwait") ||
@@ -109,7 +109,7 @@ static void ask_to_park(int tid, void *context)
         install_handler();
     char call[WAIT_TEXT_BYTES];
     proc_read_task(tid, "syscall", call, sizeof call);
-    /* After that, since the thread may have just left sigwait. */
+    /* Read after `syscall`, since the thread may have just left sigwait. */
     struct proc_status status = proc_status(tid);
     if (!status.state || status.state == 'Z' || status.state == 'X')
         return;
@@ -127,12 +127,12 @@ static void ask_to_park(int tid, void *context)
     stop.waiting = true;
     if (mask_has(status.pending, stop.signal))
         return;
-    if (*call) /* Once more, as late as can be. */
+    if (*call) /* Read it again, as late as possible. */
         proc_read_task(tid, "syscall", call, sizeof call);
     struct system_call seen = waits_parse(call);
     if (seen.pc ? seen.number == SYS_rt_sigtimedwait : *call && waited < RUNNING_TIMEOUT)
         return;
-    /* In the shim, it has an earlier signal already, or is waiting on from the last checkpoint. */
+    /* A call in the shim is from an earlier signal, or a wait resumed after the last checkpoint. */
     task->seen = seen.pc && !span_has(host.shim, seen.pc) ? seen : task->seen;
     task->signalled = true;
     SYS(SYS_tgkill, SYS(SYS_getpid), tid, stop.signal);
@@ -175,7 +175,7 @@ struct world world_stop(struct parked *self, uint64_t blocked)
     note_parked(self);
     parking_open();
 
-    /* Until a whole listing finds nobody to wait for: a running thread can start another. */
+    /* Repeat until no listed thread is worth waiting for: a running thread can start another. */
     for (long pause = 20000;; pause += pause < 2000000 ? pause : 0) {
         stop.round++;
         stop.waiting = false;
@@ -192,7 +192,7 @@ struct world world_stop(struct parked *self, uint64_t blocked)
 
 void world_resume_and_unlock(bool process_ends)
 {
-    /* Ignoring a signal discards it wherever it is still pending, and its default is fatal. */
+    /* The signal may still be pending, and its default action is fatal. Ignoring it discards it. */
     if (stop.signal > 0) {
         sigaction(stop.signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
         sigaction(stop.signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);

@@ -8,9 +8,9 @@ struct task {
     uint32_t tid;
     struct parked *parked;       /* null if it could not be stopped */
     const struct thread *thread; /* null if it has never called a hook */
-    unsigned listed_in;          /* the last round in which it was alive */
+    unsigned listed_in;          /* the last round in which /proc listed it */
     unsigned rounds_asleep;      /* in a row, with the signal blocked */
-    struct system_call seen;     /* the last that it was found in */
+    struct system_call seen;     /* the last system call that it was found in */
     uint64_t caught;
     bool unfiltered, signalled;
 };
@@ -27,5 +27,5 @@ struct world world_stop(struct parked *self, uint64_t blocked);
 
 void world_resume_and_unlock(bool process_ends);
 
-/* In a new child, where whoever was taking a checkpoint is gone. */
+/* For a new child, in which the thread that was taking a checkpoint no longer exists. */
 void world_reset(void);

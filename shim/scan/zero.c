@@ -6,7 +6,7 @@
 #include "scan/pages.h"
 #include "scan/sentinels.h"
 
-/* From here on it is quicker to drop pages than to read them. */
+/* From this size on, MADV_DONTNEED is quicker than reading the pages. */
 enum {
     DROP_PAGES_BYTES = 1 << 20
 };
@@ -29,7 +29,7 @@ void scan_allow_padding(void)
     scan_padded_max = scanning ? allowed_padded_max : 0;
 }
 
-/* Hits of one sentinel in a row make one note. */
+/* Consecutive hits of one sentinel make one note. */
 struct erasure {
     struct lane *lane;
     uintptr_t searched, first;
@@ -53,8 +53,7 @@ static void on_hit(void *context, uint32_t sentinel, size_t offset)
     erasure->first = erasure->count++ ? erasure->first : erasure->searched + offset;
 }
 
-/* A hit that lies partly outside the span is spoiled too. Only the span's pages are sure to exist.
- */
+/* Includes hits that only overlap the span, but reads no page outside it, which may be unmapped. */
 static void find_erased(struct lane *lane, const struct search *search, struct span span)
 {
     size_t before = span.start - page_down(span.start), after = page_up(span.end) - span.end;
@@ -70,7 +69,7 @@ static void find_erased(struct lane *lane, const struct search *search, struct s
     note_erased(&erasure);
 }
 
-/* Most large blocks are fresh from the kernel, and have next to no pages. */
+/* Searches only the touched pages: most large blocks are fresh from the kernel, and have few. */
 static NOINLINE void find_erased_in_pages(struct lane *lane, const struct search *search,
                                           struct span span)
 {
@@ -109,8 +108,8 @@ void scan_zero(struct lane *lane, char *start, size_t size)
         memset(start, 0, size);
         return;
     }
-    /* With huge pages the kernel would round the end of the range. It refuses one that starts on an
-     * odd page. */
+    /* Start on an odd page. For huge pages the kernel then refuses the call, where otherwise it
+     * would round the end of the range. */
     char *first = (char *)(page_up((uintptr_t)start) | page_bytes());
     char *last = (char *)page_down((uintptr_t)end);
     if (size >= DROP_PAGES_BYTES && SYS(SYS_madvise, first, last - first, MADV_DONTNEED) == 0) {

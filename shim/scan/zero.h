@@ -1,13 +1,13 @@
-/* What scanning changes about a new block. It starts zeroed, since what a recycled block held in
- * its last life would be taken for live payloads and pointers. And where blocks have no header
- * between them it is padded, since a pointer to its end would hold the next one. */
+/* What scanning changes about a new block. It is zeroed, since old contents of reused memory would
+ * be taken for live sentinels and pointers. If the allocator puts no header between blocks, it is
+ * also padded by a byte, since a pointer to its end would otherwise hold the next block. */
 #pragma once
 
 #include "writer/lane.h"
 
 extern _Atomic bool scanning;
 
-/* The largest size that is padded: 0 until padding begins, which it does for good. */
+/* The largest size that is padded. It is 0 until padding begins, and padding never stops. */
 extern _Atomic size_t scan_padded_max;
 
 void scan_turn_on(struct lane *lane);
@@ -20,7 +20,7 @@ static ALWAYS_INLINE size_t scan_pads(void)
     return atomic_load_explicit(&scan_padded_max, memory_order_relaxed);
 }
 
-/* What to ask the allocator for. 0 has a meaning of its own, and stays. */
+/* The size to ask the allocator for. 0 is not padded, since allocators treat it specially. */
 static ALWAYS_INLINE size_t scan_padded(size_t size)
 {
     return size + (size - 1 < scan_pads());
@@ -32,6 +32,6 @@ static inline size_t scan_padded_multiple(size_t size, size_t unit)
     return size - 1 < scan_pads() && unit <= size ? size + unit : size;
 }
 
-/* Zeroes a part of a block, without bringing in pages that were never touched. It first writes down
- * the sentinels that were left there. */
+/* Zeroes part of a block, without faulting in pages that were never touched. First it records the
+ * sentinel hits that this will erase. */
 void scan_zero(struct lane *lane, char *start, size_t size);

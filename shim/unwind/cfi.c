@@ -4,7 +4,7 @@
 
 #include "unwind/dwarf.h"
 
-/* Compilers remember one row at a time. */
+/* The depth of DW_CFA_remember_state. Compilers use only one level. */
 enum {
     REMEMBERED_MAX = 3
 };
@@ -55,7 +55,7 @@ struct machine {
     struct cfi_row initial, remembered[REMEMBERED_MAX];
 };
 
-/* The module that has the table, or only its segment if the module has gaps. */
+/* The bounds of the module that contains the table, or of its segment if the module has gaps. */
 static NOINLINE struct span bounds_of(const void *table)
 {
     struct dl_find_object module;
@@ -78,7 +78,7 @@ static struct dwarf_input entry_at(struct span bounds, uintptr_t start)
     return length == UINT32_MAX ? DWARF_OVERRUN : dwarf_take(&in, length);
 }
 
-/* 0 if there is none. */
+/* Returns the address of the FDE that may cover `address`, or 0. */
 static uintptr_t find_fde(struct span bounds, uintptr_t header, uintptr_t address)
 {
     struct dwarf_input in = input_at(bounds, header);
@@ -169,7 +169,7 @@ static int64_t factored(struct machine *machine, bool is_signed)
     return (int64_t)(number * machine->data_factor);
 }
 
-/* One that the unwinder does not follow is REGISTER_COUNT. */
+/* Returns REGISTER_COUNT for a register that the unwinder does not track. */
 static uint8_t register_number(struct machine *machine)
 {
     uint64_t number = dwarf_unsigned(&machine->in);

@@ -6,7 +6,7 @@
 #include "unwind/expression.h"
 #include "unwind/frame.h"
 
-/* How far a search goes. */
+/* The most frames that the two searches below look through. */
 enum {
     FRAMES_MAX = 32
 };
@@ -59,7 +59,7 @@ enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
     enum cfi_how return_rule = cfi.row.how[cfi.return_column];
     if (return_rule == CFI_UNDEFINED)
         return CURSOR_OUTERMOST;
-    /* A return address that is still in its register does not outlast a call. */
+    /* A return address can still be in its register only if a signal interrupted the function. */
     if ((return_rule == CFI_SAME && !cursor->interrupted) ||
         !find_cfa(&cfi, &cursor->registers, reader, &cfa))
         return CURSOR_LOST;
@@ -70,7 +70,7 @@ enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
             caller.value[number] = 0;
     caller.value[REGISTER_PC] = arch_code_address(caller.value[cfi.return_column]);
 
-    /* Only a signal, or the shim's own switch, changes stacks. Else junk could lead in circles. */
+    /* Only a signal or the shim switches stacks. Elsewhere sp must rise, or junk could loop. */
     bool switches = cfi.signal_frame || span_has(host.shim, address);
     bool rises =
         caller.value[REGISTER_SP] + cursor->interrupted > cursor->registers.value[REGISTER_SP];

@@ -1,5 +1,5 @@
-/* The general unwinder: every register, every kind of rule, and no cache. It serves the frames that
- * the fast walk cannot take, and checkpoints, which need the registers. */
+/* The general unwinder: it tracks every register, follows every kind of rule, and has no cache. It
+ * handles the frames that the fast walker cannot, and checkpoints, which need the registers. */
 #pragma once
 
 #include "unwind/reader.h"
@@ -23,9 +23,9 @@ static inline uintptr_t cursor_address(const struct cursor *cursor)
 
 enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader);
 
-/* The registers that the caller of a running function will get back, if there is such a call. */
+/* Finds `function` on the current stack, and gives the registers that its caller will get back. */
 bool cursor_find_caller(struct span function, struct registers *caller);
 
-/* Whether the running hook was called by code that another hook called, and not by a signal's
- * handler that interrupted that one. */
+/* Whether the running hook was called, through other code, from another hook. It is false if a
+ * signal handler interrupted that other hook. */
 bool cursor_serves_other_hook(void);

@@ -1,5 +1,5 @@
-/* The encodings of numbers in .eh_frame. A table may be damaged, and the program itself would never
- * notice unless it throws: so nothing here reads past the end of its input. */
+/* Decodes the numbers in .eh_frame. A table may be damaged without the program noticing, unless it
+ * throws, so nothing here reads past the end of its input. */
 #pragma once
 
 #include <stdbool.h>
@@ -74,13 +74,13 @@ static inline int64_t dwarf_signed(struct dwarf_input *in)
     return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
-/* Bytes that follow their length. */
+/* Reads a length, and returns that many bytes. */
 static inline struct dwarf_input dwarf_block(struct dwarf_input *in)
 {
     return dwarf_take(in, dwarf_unsigned(in));
 }
 
-/* The same where that has been done before, and so the length is known to be true. */
+/* The same for a block that was read before, so that its length is known to be valid. */
 static inline struct dwarf_input dwarf_checked_block(const uint8_t *start)
 {
     return dwarf_block(&(struct dwarf_input){(uintptr_t)start, UINTPTR_MAX});

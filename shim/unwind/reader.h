@@ -5,7 +5,7 @@
 #include "base/sys.h"
 
 struct stack_reader {
-    uintptr_t last_bytes[32]; /* of pages known to be readable, so that 0 is none */
+    uintptr_t last_bytes[32]; /* the last byte of each page known to be readable; 0 is unused */
 };
 
 static ALWAYS_INLINE bool stack_read(struct stack_reader *reader, uintptr_t address,

@@ -92,7 +92,7 @@ static NOINLINE union rule read_rule(const void *table, uintptr_t address)
 
 NOINLINE union rule rule_learn(uintptr_t address)
 {
-    /* Generated code is not cached: nothing tells when a module takes its place. */
+    /* JIT code is not cached: the shim would not notice if a module later took its address. */
     struct dl_find_object module;
     if (_dl_find_object((void *)address, &module) != 0)
         return read_rule(NULL, address);

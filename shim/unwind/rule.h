@@ -1,5 +1,5 @@
-/* What is cached for each return address: the number that the trace knows it by, and how to step
- * from its frame to the caller's with only the stack and frame pointers. Nothing here waits. */
+/* A rule is what is cached for each return address: its frame's number in the trace, and how to
+ * step to the caller's frame with only the stack and frame pointers. Nothing here waits. */
 #pragma once
 
 #include <dlfcn.h>
@@ -9,10 +9,10 @@
 enum rule_kind {
     RULE_SP = 1,      /* the CFA is the stack pointer plus an offset */
     RULE_BP,          /* the frame pointer plus an offset */
-    RULE_BP_INDIRECT, /* saved there, by a function that realigned the stack */
+    RULE_BP_INDIRECT, /* the CFA is stored at bp + offset: the function realigned its stack */
     RULE_OUTERMOST,
     RULE_UNKNOWN, /* there is no unwind table */
-    RULE_GENERAL, /* it takes a cursor */
+    RULE_GENERAL, /* it needs the general unwinder, in cursor.h */
 };
 
 enum bp_place {
@@ -30,7 +30,7 @@ union rule {
     struct {
         uint64_t kind : 3;
         uint64_t bp_place : 2;
-        uint64_t frame : FRAME_BITS; /* 0 for one that stacks leave out: the shim's own */
+        uint64_t frame : FRAME_BITS; /* 0 for the shim's own frames, which stacks leave out */
         int64_t saves : SAVES_BITS;  /* as arch_pack_saves has them */
         int64_t cfa_words : CFA_OFFSET_BITS;
     };
@@ -50,12 +50,12 @@ static ALWAYS_INLINE intptr_t rule_bp_offset(union rule rule)
     return arch_saved_bp_words(rule.cfa_words, rule.saves) * (intptr_t)sizeof(uintptr_t);
 }
 
-/* Writes a frame down, before any stack can use its number. */
+/* Records a frame in the trace, before any stack can use its number. */
 typedef void frame_definer(uint32_t frame, const struct dl_find_object *module, uintptr_t address);
 
 extern struct cache rule_cache;
 
-/* Counts the times that rules have become void. */
+/* Goes up whenever cached rules become invalid. */
 extern _Atomic uint32_t rule_generation;
 
 /* Starts afresh, as in a new process image. */

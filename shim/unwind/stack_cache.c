@@ -48,7 +48,7 @@ void stack_cache_add(struct stack_cache *cache, const struct walker *walker, uin
         cache->generation = walker->generation;
     }
 
-    /* A stack is kept once, whatever it follows. It is found again by a slot with no pc. */
+    /* A stack is stored once, whatever it follows. The slot for its number and pc 0 finds it. */
     const struct call *call = &walker->frames[walker->depth - 1].call;
     uint16_t *own = stack_cache_slot(store, number, 0, call->sp);
     const struct cached_stack *cached = (const void *)&store->bytes[*own];

@@ -1,8 +1,8 @@
-/* Stacks that come round again. A program makes its calls in much the same order each time, so the
- * last stack and the caller's place predict the next. A prediction is confirmed as a walker's last
- * stack is, by every word that a walk would have depended on; but here no load waits for another.
- *
- * It does not lock, allocate from the program's heap, or touch errno. It has one user at a time. */
+/* A cache of whole stacks, which lets most allocations skip the walk. A program makes its calls in
+ * much the same order each time, so the last stack and the caller's pc and sp predict the next. A
+ * prediction is confirmed by comparing every word that a walk would have read, as in walker.h, but
+ * here no load depends on another. It does not lock, allocate from the program's heap, or touch
+ * errno. It has one user at a time. */
 #pragma once
 
 #include "unwind/walker.h"
@@ -27,7 +27,7 @@ struct stack_cache_store {
     _Alignas(64) uint8_t bytes[STACK_CACHE_BYTES];
 };
 
-/* A zeroed one is empty. */
+/* A zeroed cache is empty. */
 struct stack_cache {
     struct stack_cache_store *store; /* null for a thread that has allocated little */
     uint32_t last_number, generation;
@@ -41,7 +41,7 @@ static ALWAYS_INLINE uint16_t *stack_cache_slot(struct stack_cache_store *store,
     return &store->slots[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STACK_CACHE_SLOT_BITS)];
 }
 
-/* It stops at the first difference: past that, the slots may be of a stack that is gone. */
+/* Stops at the first difference: later checks may point into a stack that is now unmapped. */
 static ALWAYS_INLINE bool stack_cache_confirm(const struct cached_stack *cached,
                                               const struct call *call)
 {
@@ -58,7 +58,7 @@ static ALWAYS_INLINE bool stack_cache_confirm(const struct cached_stack *cached,
     return true;
 }
 
-/* The number that the call's stack was learnt with, or 0. */
+/* The number of the call's stack, or 0 if the cache does not predict it. */
 static ALWAYS_INLINE uint32_t stack_cache_find(struct stack_cache *cache, const struct call *call)
 {
     struct stack_cache_store *store = cache->store;
@@ -71,8 +71,8 @@ static ALWAYS_INLINE uint32_t stack_cache_find(struct stack_cache *cache, const 
     return likely(stack_cache_confirm(cached, call)) ? cache->last_number = cached->number : 0;
 }
 
-/* Takes the walker's stack, whose call has not returned, as the one that follows the last. */
+/* Stores the walker's stack as the one that follows the last. Its call must still be running. */
 void stack_cache_add(struct stack_cache *cache, const struct walker *walker, uint32_t number);
 
-/* Prepares for another thread's stack, or for other numbers. */
+/* Empties the cache, for another thread's stack or a new numbering of stacks. */
 void stack_cache_reset(struct stack_cache *cache);

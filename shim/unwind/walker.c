@@ -43,7 +43,7 @@ static COLD bool grow(struct walker *walker)
     return true;
 }
 
-/* A stack that the next walk cannot build on, from the first `count` fresh frames. */
+/* Makes the stack from the first `count` fresh frames, and keeps the next walk from reusing it. */
 static size_t keep_nothing(struct walker *walker, size_t count, bool truncated)
 {
     for (size_t i = 0; i < count; i++)
@@ -54,7 +54,7 @@ static size_t keep_nothing(struct walker *walker, size_t count, bool truncated)
     return 0;
 }
 
-/* It starts here, where all the registers are known. The shim's frames have no number. */
+/* Starts from this function, where every register is known. Stacks leave the shim's frames out. */
 static COLD size_t walk_with_cursor(struct walker *walker)
 {
     struct cursor cursor = {0};
@@ -83,7 +83,7 @@ static ALWAYS_INLINE bool step_out(struct stack_reader *reader, union rule rule,
     if (unlikely(cfa <= call->sp) || !stack_read(reader, pc_slot, &call->pc))
         return false;
     call->sp = cfa;
-    /* Without a branch on the rule, which differs at random from one frame to the next. */
+    /* Written without a branch on the rule, which the processor could not predict. */
     uintptr_t saved, slot = rule.bp_place ? bp_slot(rule, cfa, call->bp) : pc_slot;
     if (!stack_read(reader, slot, &saved))
         return false;
@@ -97,7 +97,7 @@ static ALWAYS_INLINE void link_frame(struct walk_check *checks, struct walk_fram
 {
     union rule rule = frame->rule;
     size_t count = outer->checks;
-    /* They are made from the last to the first, in the order in which a walk would read them. */
+    /* Checks are tested from the last to the first, the order in which a walk would read them. */
     checks[count] = (struct walk_check){
         (const uintptr_t *)bp_slot(rule, outer->call.sp, frame->call.bp), outer->call.bp};
     count += rule.bp_place && outer->bp_matters;
@@ -125,8 +125,8 @@ static ALWAYS_INLINE void push_fresh(struct walker *walker, size_t kept, size_t 
     }
 }
 
-/* Whether the call is the frame `*candidates` of the last stack, with all outside it unchanged. If
- * not, rules out the frames that no later call of this walk can be either. */
+/* Whether the call is frame `*candidates` of the last stack, and all its callers are unchanged. If
+ * not, lowers `*candidates` past the frames that the rest of this walk cannot match either. */
 static ALWAYS_INLINE bool meets_last_stack(const struct walker *walker, struct call call,
                                            size_t *candidates)
 {
@@ -137,7 +137,7 @@ static ALWAYS_INLINE bool meets_last_stack(const struct walker *walker, struct c
     *candidates = count;
     if (!count)
         return false;
-    /* Stale frames survive intact inside an alloca: only the live frame pointer tells. */
+    /* Stale frames survive intact inside an alloca, and only the frame pointer tells them apart. */
     const struct walk_frame *frame = &frames[count - 1];
     if (frame->call.sp != call.sp || frame->call.pc != call.pc ||
         (frame->bp_matters && frame->call.bp != call.bp))
@@ -173,7 +173,7 @@ size_t walker_walk(struct walker *walker, const struct call *start)
         if (unlikely(rule.kind >= RULE_OUTERMOST || !step_out(&walker->reader, rule, &call))) {
             if (rule.kind == RULE_GENERAL)
                 return walk_with_cursor(walker);
-            /* What a failed step read is not among the checks, so it cannot be confirmed. */
+            /* No check covers what a failed step read, so this stack cannot be confirmed. */
             if (rule.kind < RULE_OUTERMOST)
                 return keep_nothing(walker, count, true);
             walker->truncated = rule.kind == RULE_UNKNOWN;

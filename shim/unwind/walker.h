@@ -1,8 +1,7 @@
-/* Exact stacks, cheap because they repeat. A walker keeps its last stack, and with it a list of the
- * words in memory that the walk depended on. The next walk goes only until it meets a frame of that
- * stack, and confirms the rest by comparing those words.
- *
- * It does not lock, allocate from the program's heap, or touch errno. It has one user at a time. */
+/* The fast unwinder. A walker keeps its last stack, and a list of checks: the words in memory that
+ * the walk depended on. The next walk goes only until it meets a frame of that stack, and confirms
+ * the rest by comparing those words, so the result is still exact. It does not lock, allocate from
+ * the program's heap, or touch errno. It has one user at a time. */
 #pragma once
 
 #include "unwind/reader.h"
@@ -15,9 +14,9 @@ enum {
 struct walk_frame {
     struct call call;
     union rule rule;
-    uint64_t key;    /* for the walker's user: what stands for the stack that ends here */
+    uint64_t key;    /* set by writer/stacks.c: the hash of the stack down to this frame */
     uint16_t checks; /* how many of the checks lead from here to the outermost frame */
-    bool bp_matters; /* the way out from here depends on call.bp */
+    bool bp_matters; /* unwinding from this frame depends on call.bp */
 };
 
 struct walk_check {
@@ -34,7 +33,7 @@ struct walker {
     uint32_t generation;
     size_t capacity;
     struct walk_check *checks;
-    struct walk_frame *fresh; /* the innermost first */
+    struct walk_frame *fresh; /* the frames of the current walk, the innermost first */
     struct stack_reader reader;
 };
 

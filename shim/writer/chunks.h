@@ -1,5 +1,5 @@
-/* The chunks of one lane: the one being filled, and sealed ones kept mapped in the hope that
- * `record` will hand them back. Nothing here waits for it. */
+/* The chunks of one lane: the one being filled, and full ("sealed") ones, which stay mapped so that
+ * they can be reused once `record` has stored them. Nothing here waits for `record`. */
 #pragma once
 
 #include "base/sys.h"
@@ -16,7 +16,7 @@ struct chunk_mapping {
 
 struct chunks {
     struct chunk_mapping current;
-    uint32_t lane;          /* its number, from its first chunk on */
+    uint32_t lane;          /* the lane's number, set with its first chunk */
     unsigned oldest, count; /* of `sealed`, a ring */
     struct chunk_mapping sealed[SEALED_MAX];
 };

@@ -21,7 +21,7 @@ bool solo_is_shared;
 static char path[PATH_MAX];
 static uint32_t own_pid;
 
-/* Real disk space, so that no store through the mapping can raise SIGBUS. */
+/* Allocates real disk space, so that no store through the mapping can raise SIGBUS. */
 static long reserve(int fd, uint64_t offset, size_t size)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
@@ -39,7 +39,7 @@ static long reserve(int fd, uint64_t offset, size_t size)
     return result;
 }
 
-/* An address or a negative errno. */
+/* Returns an address or a negative errno. */
 static long map_stretch(int flags, uint64_t offset, size_t size)
 {
     int fd = sys_open(path, O_RDWR | flags);
@@ -67,7 +67,7 @@ static void name_allocator(char *name, size_t size)
     memcpy(name, file, length < size ? length : size - 1);
 }
 
-/* A forked child inherits it. */
+/* Maps the page that the run's processes share. A forked child inherits the mapping. */
 static void join_run(void)
 {
     stpcpy(stpcpy(path, host.output), "/" SPOOL_SHARED_NAME);

@@ -8,8 +8,8 @@
 
 enum {
     NOTE_ROOM = RECORD_MAX + NOTE_HEAD_MAX,
-    /* A solo lane stamps one record in this many, to keep time, and all of them when they come
-     * more than about a tenth of a millisecond apart. */
+    /* A solo lane still stamps one record in this many, so that times stay accurate. It stamps
+     * every record when they come more than about a tenth of a millisecond apart. */
     SOLO_CREDIT = 1024,
     SOLO_IDLES_PER_SECOND = 10000,
     /* Stamps between attempts to go solo. Each attempt costs every other writer a cache miss. */
@@ -23,7 +23,7 @@ _Static_assert(NOTE_BYTES_MAX + 4 * NOTE_ROOM + sizeof(struct spool_chunk) <= CH
 static struct pool pools[LANE_DICTIONARY + 1];
 static _Atomic unsigned forks_running;
 
-/* Takes the records once recording has ended, so that no writer needs a path for failure. */
+/* Records go here once recording has ended, so that no writer needs a failure path. */
 static union {
     struct spool_chunk chunk;
     uint8_t bytes[CHUNK_SIZE_MIN];
@@ -69,8 +69,8 @@ uint64_t lane_stamp(struct lane *lane)
     if (solo) {
         *solo_lane = 0;
     } else if (unlikely(!lane->stamps_until_claim--) && solo_is_shared) {
-        /* Credit comes only with the next stamp. That one is later than the stamp of any writer
-         * who looked before this claim, and whoever looks after it takes it away. */
+        /* Credit is given only at the next stamp. That is later than the stamps of all writers that
+         * read `solo_lane` before this claim, and any writer that reads it afterwards clears it. */
         atomic_compare_exchange_strong(solo_lane, &solo, lane->token);
         if (lane->claim_interval < CLAIM_INTERVAL_MAX)
             lane->claim_interval = lane->claim_interval * 2 + CLAIM_INTERVAL_MIN;
@@ -119,7 +119,7 @@ NOINLINE void lane_make_room(struct lane *lane, size_t size)
     if (thread && (lane->written_tid != thread->tid || lane->written_owner != thread->owner)) {
         lane->written_tid = thread->tid;
         lane->written_owner = thread->owner;
-        /* It must come after the owner's name, which another lane may have written. */
+        /* It must be ordered after the owner's NOTE_NAME, which another lane may have written. */
         put_note(lane, lane_order(lane),
                  &(struct note){.type = NOTE_CONTEXT,
                                 .numbers = {lane->written_tid, lane->written_owner}});

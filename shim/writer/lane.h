@@ -5,7 +5,8 @@
  * the real call, an allocation before the hook returns. So a stamp taken in between agrees with
  * happens-before, and a reader needs no more than the committed bytes to find a consistent cut.
  *
- * The fast path takes no lock, makes no system call, and writes to no other lane's cache line. */
+ * Stamps are slow, so a lane that is the run's only writer becomes "solo" and leaves most out. The
+ * fast path takes no lock, makes no system call, and writes to no other lane's cache line. */
 #pragma once
 
 #include "base/pool.h"
@@ -22,9 +23,9 @@ struct lane {
     uintptr_t limit; /* 0 sends the next record down the slow path */
     struct spool_chunk *chunk;
     struct record_state state;
-    uint32_t credit;       /* records that may go unstamped while the lane is solo */
-    uint64_t token;        /* what `solo_lane` has while it is this one */
-    bool borrowed;         /* for one call only */
+    uint32_t credit;       /* how many more records may go unstamped while the lane is solo */
+    uint64_t token;        /* the value of `*solo_lane` while this lane is solo */
+    bool borrowed;         /* released when the current hook returns */
     struct thread *thread; /* null for a dictionary lane */
     struct stack_cache stack_cache;
     struct walker walker;
@@ -33,7 +34,7 @@ struct lane {
     uint32_t written_tid;
     uint64_t written_owner;
     uint32_t stamps_until_claim, claim_interval;
-    uint32_t idle_stamps; /* a gap between stamps that earns no credit */
+    uint32_t idle_stamps; /* a lane that pauses this long between stamps gets no credit */
     bool had_credit;
     char *scratch;
     struct chunks chunks;
@@ -51,14 +52,14 @@ void lane_note(struct lane *lane, const struct note *note);
 /* The same, with no stamp while the lane is solo. */
 void lane_quiet_note(struct lane *lane, const struct note *note);
 
-/* Around a fork every event is stamped, so that the child can say just what it inherited. */
+/* Between these two every event is stamped, so that a child can say exactly what it inherited. */
 void lanes_fork_begin(void);
 void lanes_fork_end(void);
 
 /* In a new child: empties every lane, and returns the last stamp that any of them had taken. */
 uint64_t lanes_reset(void);
 
-/* In a new child that will not be traced: lets a thread's unfinished writes land in thin air. */
+/* In a new child that is not traced: maps scratch memory under a thread's unfinished writes. */
 void lanes_detach(const struct thread *thread);
 
 void lane_make_room(struct lane *lane, size_t size);
@@ -70,7 +71,7 @@ static ALWAYS_INLINE void lane_reserve(struct lane *lane, size_t size)
         lane_make_room(lane, size);
 }
 
-/* A stamp, or 0 if no other lane has written since this one's last, which then orders it. */
+/* Returns a stamp, or 0 if the lane is solo: then its last stamp still orders the record. */
 static ALWAYS_INLINE uint64_t lane_order(struct lane *lane)
 {
     if (likely(lane->credit &&

@@ -16,7 +16,7 @@ enum {
 
 struct module {
     struct pool_item item;
-    const struct link_map *_Atomic link_map; /* set once it is written down */
+    const struct link_map *_Atomic link_map; /* set once the module is in the trace */
     uint64_t key;
     struct span span;
     bool globals_wanted;
@@ -40,11 +40,11 @@ static size_t find_build_id(uintptr_t start, size_t size, size_t alignment, char
     return 0;
 }
 
-/* None if they cannot be found. */
+/* Finds the module's program headers. `*count` is 0 if they cannot be found. */
 static const Elf64_Phdr *find_headers(const struct dl_find_object *object, size_t *count)
 {
     const Elf64_Ehdr *elf = object->dlfo_map_start;
-    if (!*object->dlfo_link_map->l_name) { /* The program, whose span may be just one segment. */
+    if (!*object->dlfo_link_map->l_name) { /* The program itself: its span may be one segment. */
         *count = getauxval(AT_PHNUM);
         return (const Elf64_Phdr *)getauxval(AT_PHDR);
     }
@@ -104,7 +104,7 @@ static uint64_t write_module(struct lane *lane, const struct dl_find_object *obj
     size_t build_id_size = copy_build_id(object, description);
     char *path = description + build_id_size;
     copy_path(path, object->dlfo_link_map->l_name);
-    /* The folder that a relative name was opened in may no longer be the current one. */
+    /* A relative name may be from an earlier current folder, so ask /proc for the path. */
     if (*path != '/')
         proc_each_vma(lane->scratch + DESCRIPTION_BYTES, false, take_path,
                       &(struct path_query){(uintptr_t)object->dlfo_link_map->l_ld, path});
@@ -180,7 +180,7 @@ static void release(struct module *module)
 
 void modules_notice_free(const void *block)
 {
-    /* Threads that raced may each have written the module down. */
+    /* There may be several entries: threads that raced may each have recorded the module. */
     POOL_EACH (struct module, module, &modules) {
         if (module->link_map == block) {
             rules_forget(module->span);

@@ -7,7 +7,7 @@
 #include "base/proc.h"
 #include "writer/stacks.h"
 
-/* It outlasts a fork: keys mean the same in every process of a trace. */
+/* It is kept across a fork, since keys mean the same in every process of a trace. */
 static struct cache written_names;
 
 void note_problem(struct lane *lane, const char *problem)
@@ -33,7 +33,7 @@ void note_named(struct lane *lane, enum note_type type, uint64_t number, const c
 
 uint64_t name_key(struct lane *lane, const char *name, size_t size)
 {
-    /* Eight bytes as a varint. */
+    /* 56 bits, which take eight bytes as a varint. */
     uint64_t key = hash_bytes(0, name, size) >> 8 | 1;
     if (unlikely(!cache_get(&written_names, key))) {
         NOTE(lane, NOTE_NAME, .numbers = {key}, .bytes = name, .size = size);
@@ -45,8 +45,8 @@ uint64_t name_key(struct lane *lane, const char *name, size_t size)
 void note_usage(struct lane *lane, enum note_type type, const char *name)
 {
     struct note note = {type, .bytes = name, .size = name_size(lane, name, NAME_BYTES_MAX)};
-    /* The system calls take microseconds and invite the scheduler. They are kept out of the phase,
-     * and from between its first time and its stamp, which calibrate the clock. */
+    /* The system calls take microseconds, and may be preempted. So they come outside the phase, and
+     * not between a phase's start time and its stamp, since that pair calibrates the clock. */
     if (type == NOTE_PHASE_BEGIN)
         note.numbers[2] = proc_rss();
     else

@@ -3,20 +3,20 @@
 
 #include "writer/lane.h"
 
-/* Says, in words for the report, that a request could not be followed. */
+/* Records that a request could not be followed. The report shows the text as a warning. */
 void note_problem(struct lane *lane, const char *problem);
 
-/* The length to record of a name from the program. A long one is cut, and null is "". */
+/* How many bytes to record of a name from the program. A long name is cut, and null is "". */
 size_t name_size(struct lane *lane, const char *name, size_t limit);
 
 /* Writes a note whose bytes are a name. */
 void note_named(struct lane *lane, enum note_type type, uint64_t number, const char *name);
 
-/* The key by which records refer to a name. The first use writes the name down. */
+/* The key by which records refer to a name. The first use records the name itself. */
 uint64_t name_key(struct lane *lane, const char *name, size_t size);
 
 /* A note of the time, the CPU time and the RSS. NOTE_USAGE also gets the peak RSS. */
 void note_usage(struct lane *lane, enum note_type type, const char *name);
 
-/* The program's arguments. */
+/* Records the program's arguments. */
 void note_command(struct lane *lane);

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "format/hash.h"
 
-/* A cell's byte has a bit for each of its slots that is taken. Once one has overflowed, every free
- * in it is recorded, and the analyzer passes over those that it does not know. */
+/* A cell's byte has a bit for each of its slots that is taken. Once a cell has overflowed, every
+ * free in it is recorded, and the analyzer ignores the frees of blocks that it does not know. */
 enum {
     SLOTS = 4,
     OVERFLOWED = 1 << SLOTS,

@@ -1,8 +1,8 @@
 /* Poisson sampling by bytes: a block of N bytes is recorded with probability 1 - exp(-(N + 1) / R),
  * whatever came before it. Nothing here locks or makes a system call.
  *
- * Each question has a quick form that a hook asks before it does anything else, and whose answer is
- * always no while every block is being recorded. */
+ * sampler_passes_over and sampler_lacks are quick tests that a hook makes before anything else.
+ * Both always return false while every block is being recorded. */
 #pragma once
 
 #include <stdatomic.h>
@@ -16,7 +16,7 @@ enum {
 /* The bytes until the calling thread's next sample; 0 until that is drawn. */
 extern __thread uint64_t sampler_countdown;
 
-/* A byte for each cell of the table of sampled blocks, which is 0 if it has none; or null. */
+/* For each cell of the hash table of sampled blocks, 0 if it is empty. Null unless sampling. */
 extern _Atomic uint8_t *sampler_cells;
 
 /* False if there is no memory for it. */
@@ -44,10 +44,10 @@ static ALWAYS_INLINE bool sampler_lacks(const void *block)
 /* For a forked child, which would otherwise repeat the choices of its parent and its siblings. */
 void sampler_restart(void);
 
-/* Whether a new block is a sample. If so it is kept, for sampler_drop. A failed allocation, whose
- * block is null, uses up its turn too: else the next would be a sample too often. */
+/* Whether to record a new block. If so, it is remembered for sampler_drop. A failed allocation,
+ * whose block is null, also counts down: otherwise the next one would be sampled too often. */
 bool sampler_takes(const void *block, size_t size);
 void sampler_keep(const void *block);
 
-/* Whether a block that is about to be freed may be a sample. */
+/* Forgets a block that is about to be freed. Returns whether it may have been sampled. */
 bool sampler_drop(const void *block);

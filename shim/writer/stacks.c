@@ -36,7 +36,7 @@ static uint32_t define_batch(struct lane *lane, const struct walk_frame *frames,
     return parent;
 }
 
-/* Gives the walker's stack a number, and so too each part of it that has none. */
+/* Numbers the walker's stack, and each of its outer parts that has no number yet. */
 static NOINLINE uint32_t define(struct lane *lane)
 {
     const struct walker *walker = &lane->walker;

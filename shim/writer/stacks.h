@@ -13,12 +13,12 @@ void stacks_start(void);
 
 extern struct cache stack_trie;
 
-/* The two halves of stack_of, for a stack that is not recalled. */
+/* The slow paths of stack_key and stack_number, for a stack that is not in the stack cache. */
 uint64_t stacks_walk(struct lane *lane, const struct call *call);
 uint32_t stacks_look_up(struct lane *lane, uint64_t key);
 
-/* The first half of stack_of: the hash of the stack's path, which is odd, or else twice its number.
- * The cache miss of looking a hash up can overlap whatever is done before the second half. */
+/* The first half of stack_of. The key is twice the stack's number if that is known, and else the
+ * hash of its path, which is odd. Work done before stack_number hides the lookup's cache miss. */
 static ALWAYS_INLINE uint64_t stack_key(struct lane *lane, const struct call *call)
 {
     uint64_t number = stack_cache_find(&lane->stack_cache, call);

@@ -21,7 +21,7 @@ struct thread *thread_new(void)
         image_lose(ENOMEM);
         return NULL;
     }
-    /* Not by assignment, which may zero the item for a moment while others search the pool. */
+    /* An assignment could zero `item` for a moment, while other threads search the pool. */
     const struct thread fresh = {.outer_owners = thread->outer_owners,
                                  .owner_capacity = thread->owner_capacity};
     size_t skipped = sizeof fresh.item;
@@ -50,7 +50,7 @@ struct lane *thread_enter_first(struct thread *thread)
     thread->errno_location = &errno;
     thread->handle = pthread_self();
     thread->pointer = arch_thread_pointer();
-    if (thread->pointer != host.first_thread && !expected) /* One of libc's own, as for a timer. */
+    if (thread->pointer != host.first_thread && !expected) /* libc started it, as for a timer. */
         threads_were_started = thread->libc_stack = true;
     thread->tid = SYS(SYS_gettid);
     thread->lane = lane_take(thread);
@@ -75,7 +75,7 @@ void thread_leave_last(struct thread *thread)
     thread_release(thread);
 }
 
-/* `result` is where it has left that, or null. */
+/* `result` points to the thread's return value, or is null. */
 static void remember_stack(const struct thread *thread, const uintptr_t *result)
 {
     struct thread_stack *stack = thread_stack_of(thread->handle);
@@ -85,11 +85,11 @@ static void remember_stack(const struct thread *thread, const uintptr_t *result)
     stack->bottom = thread->stack_bottom;
     stack->of_libc = thread->libc_stack;
     stack->reused = false;
-    stack->unjoined += thread->pointer == host.first_thread; /* No hook saw that one start. */
+    stack->unjoined += thread->pointer == host.first_thread; /* No hook counted the first one. */
     stack->pointer = thread->pointer;
 }
 
-/* Asks to be called again in each round, so that the program's destructors still have the owner. */
+/* Sets its key again until the last round, so that the program's destructors keep their owner. */
 static void on_thread_exit(void *value)
 {
     struct thread *thread = value;
@@ -157,7 +157,7 @@ void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t 
 static void set_owner(struct thread *thread, uint64_t owner)
 {
     thread->owner = owner;
-    thread->lane->limit = 0; /* The slow path writes it down, if a record ever needs it. */
+    thread->lane->limit = 0; /* The next record's slow path writes the new owner. */
 }
 
 void thread_push_owner(struct thread *thread, uint64_t owner)

@@ -24,10 +24,10 @@ struct thread {
     size_t owner_depth, owner_capacity;
 
     pthread_t handle;
-    uintptr_t pointer;      /* its thread pointer, by the top of its stack */
+    uintptr_t pointer;      /* its thread pointer, which is near the top of its stack */
     uintptr_t stack_bottom; /* 0 if a guard page shows it */
     bool libc_stack;        /* libc made the stack, and keeps it for another thread */
-    bool transient;         /* it stands in for an ended thread, for one call */
+    bool transient;         /* a stand-in for an ended thread, for one hook call */
     unsigned destructor_rounds;
 
     void *(*start)(void *);
@@ -51,12 +51,12 @@ extern bool threads_left_behind;
 /* Once in a process, before anything else here. */
 void threads_prepare(void);
 
-/* A thread that is yet to run. Null if out of memory. */
+/* Allocates the state of a thread that has not started yet. Null if out of memory. */
 struct thread *thread_new(void);
 void thread_release(struct thread *thread);
 
-/* Makes the calling thread `thread`, or with null a new one, and returns its lane, with the thread
- * inside. Null if that fails, or if a signal handler got there first. */
+/* Attaches `thread`, or with null a new one, to the calling thread, and enters a hook. Returns the
+ * lane, or null if that fails or if a signal handler has attached one first. */
 struct lane *thread_enter_first(struct thread *thread);
 
 /* Ends the one call of a transient thread. */
@@ -65,7 +65,7 @@ void thread_leave_last(struct thread *thread);
 /* In a new child, where only the calling thread is left and has no lane. */
 void threads_reset(void);
 
-/* Records what the kernel calls a thread of this process. */
+/* Records the kernel's name for a thread of this process. */
 void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t number);
 
 void thread_push_owner(struct thread *thread, uint64_t owner);

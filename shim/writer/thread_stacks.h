@@ -1,6 +1,6 @@
 /* What is known of a thread's stack once the thread has ended. libc keeps such stacks for reuse,
- * and a thread's result stays in its own until it is joined. Nothing here locks or is ever
- * forgotten: the next thread on a stack has the same handle. */
+ * and a thread's return value stays there until it is joined. Nothing here locks, and no entry is
+ * removed: the next thread on the same stack has the same handle. */
 #pragma once
 
 #include <pthread.h>
@@ -11,13 +11,13 @@
 struct thread_stack {
     struct thread_stack *next;
     pthread_t handle;
-    /* Of the last thread that ended here. The pointer is 0 if none has. */
+    /* The thread pointer and return value of the last thread that ended here. 0 if none has. */
     uintptr_t pointer, result;
     uintptr_t bottom; /* 0 if a guard page shows it */
-    bool of_libc;     /* and not the program's own memory */
+    bool of_libc;     /* libc made the stack, not the program */
     bool reused;      /* another thread has started here since */
-    /* Joinable threads that started, less those that were joined or detached. A count, because
-     * other threads tell of these in any order. */
+    /* Joinable threads that started, less those that were joined or detached. It is a count because
+     * different threads report those events, in any order. */
     _Atomic int unjoined;
 };
 

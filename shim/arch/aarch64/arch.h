@@ -18,13 +18,13 @@ enum {
     RED_ZONE_BYTES = 0,
 };
 
-/* The kernel's choice: one binary meets all three sizes. */
+/* The kernel may use pages of 4, 16 or 64 KiB, and one binary must work with each. */
 static inline size_t page_bytes(void)
 {
     return getpagesize();
 }
 
-/* DWARF's numbers, which are also the order of a signal's context. */
+/* DWARF's register numbers, which are also the order of the registers in a signal's context. */
 enum {
     REGISTER_X8 = 8,
     REGISTER_X15 = 15,
@@ -41,7 +41,7 @@ struct registers {
     uintptr_t value[REGISTER_COUNT];
 };
 
-/* A number that unwind tables treat as a register: the frames of SVE code depend on it. */
+/* Unwind tables treat the SVE vector length as a register, since frame sizes depend on it. */
 static inline bool arch_pseudo_register(uint64_t number, uintptr_t *value)
 {
     if (number != REGISTER_VECTOR_WORDS || !(getauxval(AT_HWCAP) & HWCAP_SVE))
@@ -52,12 +52,12 @@ static inline bool arch_pseudo_register(uint64_t number, uintptr_t *value)
     return true;
 }
 
-/* A return address without the signature that pointer authentication may have put in it. One that
- * has none stays as it is, so nothing needs to know which are signed. */
+/* Strips the signature that pointer authentication may have put in a return address. An unsigned
+ * address is unchanged, so no caller needs to know which ones are signed. */
 static inline uintptr_t arch_code_address(uintptr_t return_address)
 {
     register uintptr_t x30 __asm__("x30") = return_address;
-    __asm__("hint 7" : "+r"(x30)); /* xpaclri, which older processors pass over */
+    __asm__("hint 7" : "+r"(x30)); /* xpaclri, which is a no-op on older processors */
     return x30;
 }
 
@@ -68,7 +68,7 @@ static inline uintptr_t arch_code_address(uintptr_t return_address)
 #define CALLERS_SP() __builtin_dwarf_cfa()
 #endif
 
-/* The call of the function that this is written in, which it gives a frame pointer. */
+/* The caller's pc, sp and bp. Using this forces the enclosing function to have a frame pointer. */
 #define THIS_CALL() \
     ((struct call){.pc = (uintptr_t)__builtin_return_address(0), \
                    .sp = (uintptr_t)CALLERS_SP(), \
@@ -101,9 +101,9 @@ static inline int64_t arch_saved_bp_words(int64_t cfa_words, int64_t saves)
            SAVES_STEPS / 2;
 }
 
-/* If a frame at `address` is in the code that returns from a signal, how far above its stack
- * pointer the interrupted registers are; else 0. It is known by its two instructions, because its
- * unwind entry is missing or, in some kernels, leaves out the frame that was interrupted. */
+/* If `address` is in the signal trampoline, returns how far above its stack pointer the interrupted
+ * registers are; else 0. The trampoline is recognized by its two instructions, because its unwind
+ * entry is missing or, in some kernels, leaves out the frame that was interrupted. */
 static inline size_t arch_signal_registers(uintptr_t address, bool (*readable)(uintptr_t))
 {
     const uint32_t load_number = 0xd2801168, system_call = 0xd4000001;
@@ -115,8 +115,8 @@ static inline size_t arch_signal_registers(uintptr_t address, bool (*readable)(u
     return found ? sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs) : 0;
 }
 
-/* In captured registers, x8 to x15 lend their places to d8 to d15, where a compiler may keep a
- * pointer too. */
+/* In captured registers, the slots of x8 to x15 hold d8 to d15 instead: those survive calls, and a
+ * compiler may keep a pointer in them. */
 static inline bool register_survives_calls(unsigned number)
 {
     return (number >= REGISTER_X8 && number <= REGISTER_X15) ||
@@ -174,7 +174,7 @@ static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned
     return size / sizeof **words;
 }
 
-/* A handler that is installed past libc needs nothing to return to: the kernel has its own code. */
+/* A handler that is installed without libc needs no restorer: the kernel has its own trampoline. */
 enum {
     ARCH_SA_RESTORER = 0
 };
@@ -201,8 +201,8 @@ static inline long arch_context_result(const ucontext_t *context)
     return (long)context->uc_mcontext.regs[0];
 }
 
-/* Whether one has just returned, and not its third argument, which for most transfers is their
- * size. */
+/* Whether a system call has just returned something other than its third argument. For most reads
+ * and writes that is the size, so the transfer may have been cut short. */
 static inline bool arch_context_may_be_short(const ucontext_t *context)
 {
     const uint32_t svc = 0xd4000001, *next = (const uint32_t *)context->uc_mcontext.pc;
@@ -210,7 +210,7 @@ static inline bool arch_context_may_be_short(const ucontext_t *context)
            context->uc_mcontext.regs[0] != context->uc_mcontext.regs[2];
 }
 
-/* Whether the registers that a system call preserves are those of this one. */
+/* Whether the registers that survive a system call still match `call`. */
 static inline bool arch_context_has_arguments(const ucontext_t *context,
                                               const struct system_call *call)
 {
@@ -220,14 +220,14 @@ static inline bool arch_context_has_arguments(const ucontext_t *context,
     return (long)context->uc_mcontext.regs[REGISTER_X8] == call->number;
 }
 
-/* Makes an interrupted thread go on after a system call, which ends at `pc`. */
+/* Makes an interrupted thread continue at `pc`, as if its system call had returned `result`. */
 static inline void arch_context_return(ucontext_t *context, uintptr_t pc, long result)
 {
     context->uc_mcontext.pc = pc;
     context->uc_mcontext.regs[0] = result;
 }
 
-/* Makes it repeat the call. */
+/* Makes an interrupted thread repeat its system call. */
 static inline void arch_context_repeat(ucontext_t *context, const struct system_call *call)
 {
     arch_context_return(context, call->pc - SYSCALL_BYTES, (long)call->arguments[0]);
@@ -238,8 +238,8 @@ static inline uintptr_t arch_thread_pointer(void)
     return (uintptr_t)__builtin_thread_pointer();
 }
 
-/* libc's descriptor lies just below a thread's pointer. Above are two more words that
- * belong with the descriptor, and then the static thread-local data. */
+/* libc's thread descriptor lies just below the thread pointer. Above the pointer are two more words
+ * that belong with the descriptor, and then the static thread-local data. */
 static inline struct thread_layout arch_thread_layout(intptr_t descriptor_bytes,
                                                       intptr_t static_tls_bytes)
 {

@@ -1,4 +1,4 @@
-/* The search's filter, 16 places at a time: each table lookup is one NEON instruction. */
+/* Finds candidates for scan/search.c, 16 positions at a time, with NEON's table lookups. */
 #include <arm_neon.h>
 
 #include "scan/search.h"
@@ -19,7 +19,7 @@ static ALWAYS_INLINE uint8x16_t groups_of(const struct search *search, const uin
                     vqtbl1q_u8(vld1q_u8(search->high[i]), vshrq_n_u8(data, 4)));
 }
 
-/* Moves to the next 16 places that have a candidate, and returns a bit for each that is one. */
+/* Advances to the next 16 positions that include a candidate, and returns a mask of them. */
 static NOINLINE uint64_t next_candidates(const struct search *search, const uint8_t *bytes,
                                          size_t size, size_t *position)
 {
@@ -29,7 +29,7 @@ static NOINLINE uint64_t next_candidates(const struct search *search, const uint
         uint8x16_t groups =
             vandq_u8(vandq_u8(groups_of(search, bytes + at, 0), groups_of(search, bytes + at, 1)),
                      groups_of(search, bytes + at, 2));
-        /* Narrowing keeps half of each byte, and so all the places fit in a word. */
+        /* Narrowing keeps half of each byte, so that all 16 positions fit in a word. */
         uint8x8_t halves = vshrn_n_u16(vreinterpretq_u16_u8(vtstq_u8(groups, groups)), 4);
         candidates = vget_lane_u64(vreinterpret_u64_u8(halves), 0);
         if (candidates)
@@ -39,7 +39,7 @@ static NOINLINE uint64_t next_candidates(const struct search *search, const uint
     return candidates & UINT64_C(0x1111111111111111);
 }
 
-/* They hold the program's data. The other eight were restored by whoever used them. */
+/* The vector registers hold the program's data. v8 to v15 are callee-saved, so already restored. */
 static void clear_vectors(void)
 {
     __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"

@@ -12,7 +12,7 @@
 enum {
     PAGE_BYTES_MIN = 4096,
     PAGE_BYTES_MAX = 4096,
-    /* Below the stack pointer, and still a running function's own. */
+    /* The bytes below the stack pointer that a running function may still use. */
     RED_ZONE_BYTES = 128,
 };
 
@@ -50,14 +50,14 @@ static inline uintptr_t arch_code_address(uintptr_t return_address)
     return return_address;
 }
 
-/* The call of the function that this is written in, which it gives a frame pointer. */
+/* The caller's pc, sp and bp. Using this forces the enclosing function to have a frame pointer. */
 #define THIS_CALL() \
     ((struct call){.pc = (uintptr_t)__builtin_return_address(0), \
                    .sp = (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t), \
                    .bp = *(uintptr_t *)__builtin_frame_address(0)})
 
-/* Where a frame has saved the return address and the frame pointer, in words from its CFA. A call
- * pushes the first, so only the second needs packing. */
+/* Where a frame has saved the return address and the frame pointer, in words from its CFA. `call`
+ * always pushes the return address in the same place, so only the frame pointer's is packed. */
 enum {
     CFA_OFFSET_BITS = 22,
     SAVES_BITS = 11
@@ -83,7 +83,7 @@ static inline int64_t arch_saved_bp_words(int64_t cfa_words, int64_t saves)
     return saves;
 }
 
-/* No code needs to be known as the return from a signal: libc's has a full unwind entry. */
+/* The signal trampoline needs no special handling here: libc's has a full unwind entry. */
 static inline size_t arch_signal_registers(uintptr_t address, bool (*readable)(uintptr_t))
 {
     (void)address;
@@ -121,8 +121,8 @@ enum {
     SYSCALL_BYTES = 2
 };
 
-/* One part of what AVX and AVX-512 add to those. Returns how many words it has: none in a system
- * call, where all that they hold is what the last memcpy left. For one thread at a time. */
+/* Finds one part of the AVX and AVX-512 registers, and returns its number of words. That is 0 in a
+ * system call, where they hold only what the last memcpy left. Not thread-safe. */
 static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned part,
                                              const uintptr_t **words)
 {
@@ -135,7 +135,7 @@ static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned
     } parts[WIDE_PARTS] = {{.component = 2}, {.component = 6}, {.component = 7}};
     const struct _xstate *state = (const struct _xstate *)context->uc_mcontext.fpregs;
     const struct _fpx_sw_bytes *software = (const void *)((char *)state + SOFTWARE_BYTES_OFFSET);
-    /* The syscall instruction leaves its end in rcx, and a restart steps back over it. */
+    /* `syscall` leaves the next instruction's address in rcx. A restart moves rip back by 2. */
     uintptr_t step = context->uc_mcontext.gregs[REG_RCX] - context->uc_mcontext.gregs[REG_RIP];
     if (!step || step == SYSCALL_BYTES || software->magic1 != FP_XSTATE_MAGIC1 ||
         !(state->xstate_hdr.xstate_bv >> parts[part].component & 1))
@@ -150,7 +150,7 @@ static inline size_t arch_context_wide_words(const ucontext_t *context, unsigned
     return parts[part].size / sizeof **words;
 }
 
-/* What a handler that is installed past libc returns to. */
+/* A handler that is installed without libc must bring its own signal trampoline. */
 enum {
     ARCH_SA_RESTORER = 0x04000000
 };
@@ -177,16 +177,16 @@ static inline long arch_context_result(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
-/* Whether one has just returned, and not its third argument, which for most transfers is their
- * size. */
+/* Whether a system call has just returned something other than its third argument. For most reads
+ * and writes that is the size, so the transfer may have been cut short. */
 static inline bool arch_context_may_be_short(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
-    /* The syscall instruction leaves its end in rcx. */
+    /* `syscall` leaves the next instruction's address in rcx. */
     return registers[REG_RCX] == registers[REG_RIP] && registers[REG_RAX] != registers[REG_RDX];
 }
 
-/* Whether the registers that a system call preserves are those of this one. */
+/* Whether the registers that survive a system call still match `call`. */
 static inline bool arch_context_has_arguments(const ucontext_t *context,
                                               const struct system_call *call)
 {
@@ -197,14 +197,14 @@ static inline bool arch_context_has_arguments(const ucontext_t *context,
     return true;
 }
 
-/* Makes an interrupted thread go on after a system call, which ends at `pc`. */
+/* Makes an interrupted thread continue at `pc`, as if its system call had returned `result`. */
 static inline void arch_context_return(ucontext_t *context, uintptr_t pc, long result)
 {
     context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
     context->uc_mcontext.gregs[REG_RAX] = result;
 }
 
-/* Makes it repeat the call. */
+/* Makes an interrupted thread repeat its system call. */
 static inline void arch_context_repeat(ucontext_t *context, const struct system_call *call)
 {
     arch_context_return(context, call->pc - SYSCALL_BYTES, call->number);
@@ -217,8 +217,8 @@ static inline uintptr_t arch_thread_pointer(void)
     return pointer;
 }
 
-/* libc's descriptor starts at a thread's pointer, and the static thread-local data lies
- * just below. libc counts the one in the size of the other. */
+/* libc's thread descriptor starts at the thread pointer, and the static thread-local data lies just
+ * below. libc includes the descriptor in static_tls_bytes. */
 static inline struct thread_layout arch_thread_layout(intptr_t descriptor_bytes,
                                                       intptr_t static_tls_bytes)
 {

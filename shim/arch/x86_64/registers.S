@@ -87,7 +87,7 @@ begin arch_call_on_fresh_stack
 3:  ret
 end arch_call_on_fresh_stack
 
-/* With no unwind entry, for the byte before it too: unwinders know it by these two instructions. */
+/* The signal trampoline. It and the nop have no unwind entry: unwinders match its instructions. */
     nop
     .globl arch_return_from_signal
     .hidden arch_return_from_signal

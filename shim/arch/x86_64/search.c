@@ -1,4 +1,4 @@
-/* The search's filter, 32 places at a time: each table lookup is one byte shuffle. */
+/* Finds candidates for scan/search.c, 32 positions at a time, with AVX2's byte shuffles. */
 #include <cpuid.h>
 #include <immintrin.h>
 
@@ -37,7 +37,7 @@ AVX2 static ALWAYS_INLINE __m256i groups_of(const struct search *search, const u
                             look_up(search->high[i], _mm256_srli_epi16(data, 4)));
 }
 
-/* Moves to the next 32 places that have a candidate, and returns a bit for each that is one. */
+/* Advances to the next 32 positions that include a candidate, and returns a mask of them. */
 AVX2 static NOINLINE uint32_t next_candidates(const struct search *search, const uint8_t *bytes,
                                               size_t size, size_t *position)
 {
@@ -51,7 +51,7 @@ AVX2 static NOINLINE uint32_t next_candidates(const struct search *search, const
         if (candidates)
             break;
     }
-    _mm256_zeroall(); /* They hold the program's data. */
+    _mm256_zeroall(); /* The vector registers hold the program's data. */
     *position = at;
     return candidates;
 }
