@@ -21,7 +21,6 @@ ARCH_SEARCH = shim/arch/x86_64/search.c
 endif
 libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	include/format/clock.h \
-	include/format/cycles.h \
 	include/format/hash.h \
 	include/format/note.h \
 	include/format/packed.h \
@@ -29,108 +28,62 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	include/format/spool.h \
 	include/format/trace.h \
 	include/format/varint.h \
-	shim/base/cache.c \
-	shim/base/cache.h \
-	shim/base/clock.c \
-	shim/base/clock.h \
-	shim/base/glibc.c \
-	shim/base/glibc.h \
-	shim/base/host.c \
-	shim/base/host.h \
-	shim/base/lookup.c \
-	shim/base/lookup.h \
-	shim/base/memory.c \
-	shim/base/memory.h \
+	shim/base/cache.c shim/base/cache.h \
+	shim/base/clock.c shim/base/clock.h \
+	shim/base/glibc.c shim/base/glibc.h \
+	shim/base/host.c shim/base/host.h \
+	shim/base/lookup.c shim/base/lookup.h \
+	shim/base/memory.c shim/base/memory.h \
 	shim/base/pool.h \
-	shim/base/proc.c \
-	shim/base/proc.h \
-	shim/base/rebind.c \
-	shim/base/rebind.h \
+	shim/base/proc.c shim/base/proc.h \
+	shim/base/rebind.c shim/base/rebind.h \
 	shim/base/sys.h \
 	shim/base/text.h \
-	shim/hooks/api.c \
-	shim/hooks/api.h \
-	shim/hooks/audit.c \
-	shim/hooks/audit.h \
-	shim/hooks/children.c \
-	shim/hooks/children.h \
-	shim/hooks/entry.c \
-	shim/hooks/entry.h \
+	shim/hooks/api.c shim/hooks/api.h \
+	shim/hooks/audit.c shim/hooks/audit.h \
+	shim/hooks/children.c shim/hooks/children.h \
+	shim/hooks/entry.c shim/hooks/entry.h \
 	shim/hooks/entry_points.h \
 	shim/hooks/exec.c \
-	shim/hooks/exit.c \
-	shim/hooks/exit.h \
+	shim/hooks/exit.c shim/hooks/exit.h \
 	shim/hooks/extras.c \
 	shim/hooks/fork.c \
-	shim/hooks/heap.c \
-	shim/hooks/heap.h \
-	shim/hooks/checkpoint_request.c \
-	shim/hooks/checkpoint_request.h \
+	shim/hooks/heap.c shim/hooks/heap.h \
+	shim/hooks/checkpoint_request.c shim/hooks/checkpoint_request.h \
 	shim/hooks/mappings.c \
 	shim/hooks/new.c \
-	shim/hooks/real.c \
-	shim/hooks/real.h \
-	shim/hooks/startup.c \
-	shim/hooks/startup.h \
+	shim/hooks/real.c shim/hooks/real.h \
+	shim/hooks/startup.c shim/hooks/startup.h \
 	shim/hooks/syscalls.c \
 	shim/hooks/threads.c \
-	shim/scan/checkpoint.c \
-	shim/scan/checkpoint.h \
-	shim/scan/kernel.c \
-	shim/scan/kernel.h \
-	shim/scan/pages.c \
-	shim/scan/pages.h \
-	shim/scan/parking.c \
-	shim/scan/parking.h \
-	shim/scan/read_only.c \
-	shim/scan/read_only.h \
-	shim/scan/regions.c \
-	shim/scan/regions.h \
-	shim/scan/search.c \
-	shim/scan/search.h \
-	shim/scan/sentinels.c \
-	shim/scan/sentinels.h \
-	shim/scan/classify.c \
-	shim/scan/classify.h \
-	shim/scan/sweep.c \
-	shim/scan/sweep.h \
-	shim/scan/waits.c \
-	shim/scan/waits.h \
-	shim/scan/world.c \
-	shim/scan/world.h \
-	shim/scan/zero.c \
-	shim/scan/zero.h \
-	shim/unwind/cfi.c \
-	shim/unwind/cfi.h \
-	shim/unwind/cursor.c \
-	shim/unwind/cursor.h \
+	shim/scan/checkpoint.c shim/scan/checkpoint.h \
+	shim/scan/kernel.c shim/scan/kernel.h \
+	shim/scan/pages.c shim/scan/pages.h \
+	shim/scan/parking.c shim/scan/parking.h \
+	shim/scan/read_only.c shim/scan/read_only.h \
+	shim/scan/regions.c shim/scan/regions.h \
+	shim/scan/search.c shim/scan/search.h \
+	shim/scan/sentinels.c shim/scan/sentinels.h \
+	shim/scan/classify.c shim/scan/classify.h \
+	shim/scan/sweep.c shim/scan/sweep.h \
+	shim/scan/waits.c shim/scan/waits.h \
+	shim/scan/world.c shim/scan/world.h \
+	shim/scan/zero.c shim/scan/zero.h \
+	shim/unwind/cfi.c shim/unwind/cfi.h \
+	shim/unwind/cursor.c shim/unwind/cursor.h \
 	shim/unwind/dwarf.h \
-	shim/unwind/expression.c \
-	shim/unwind/expression.h \
-	shim/unwind/frame.c \
-	shim/unwind/frame.h \
+	shim/unwind/expression.c shim/unwind/expression.h \
+	shim/unwind/frame.c shim/unwind/frame.h \
 	shim/unwind/reader.h \
-	shim/unwind/stack_cache.c \
-	shim/unwind/stack_cache.h \
-	shim/unwind/rule.c \
-	shim/unwind/rule.h \
-	shim/unwind/walker.c \
-	shim/unwind/walker.h \
-	shim/writer/chunks.c \
-	shim/writer/chunks.h \
-	shim/writer/image.c \
-	shim/writer/image.h \
-	shim/writer/lane.c \
-	shim/writer/lane.h \
-	shim/writer/modules.c \
-	shim/writer/modules.h \
-	shim/writer/notes.c \
-	shim/writer/notes.h \
-	shim/writer/sampler.c \
-	shim/writer/sampler.h \
-	shim/writer/stacks.c \
-	shim/writer/stacks.h \
-	shim/writer/thread.c \
-	shim/writer/thread.h \
-	shim/writer/thread_stacks.c \
-	shim/writer/thread_stacks.h
+	shim/unwind/stack_cache.c shim/unwind/stack_cache.h \
+	shim/unwind/rule.c shim/unwind/rule.h \
+	shim/unwind/walker.c shim/unwind/walker.h \
+	shim/writer/chunks.c shim/writer/chunks.h \
+	shim/writer/image.c shim/writer/image.h \
+	shim/writer/lane.c shim/writer/lane.h \
+	shim/writer/modules.c shim/writer/modules.h \
+	shim/writer/notes.c shim/writer/notes.h \
+	shim/writer/sampler.c shim/writer/sampler.h \
+	shim/writer/stacks.c shim/writer/stacks.h \
+	shim/writer/thread.c shim/writer/thread.h \
+	shim/writer/thread_stacks.c shim/writer/thread_stacks.h

@@ -1,5 +1,5 @@
 libanalyzer_a_SOURCES += \
-	%D%/array.c %D%/array.h \
+	%D%/array.h \
 	%D%/error.c %D%/error.h \
 	%D%/json.c %D%/json.h \
 	%D%/json_input.c %D%/json_input.h \
@@ -7,7 +7,7 @@ libanalyzer_a_SOURCES += \
 	%D%/memory.c %D%/memory.h \
 	%D%/names.c %D%/names.h \
 	%D%/now.h \
-	%D%/queue.c %D%/queue.h \
+	%D%/queue.h \
 	%D%/relay.c %D%/relay.h \
 	%D%/sink.h \
 	%D%/spelling.c %D%/spelling.h \

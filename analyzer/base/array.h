@@ -121,9 +121,6 @@
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-void *array_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size)
-    __attribute__((returns_nonnull));
-
 static inline __attribute__((always_inline)) void *
 array_grow(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
 {

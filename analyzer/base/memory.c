@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 void *must_exist(void *allocated)
@@ -66,4 +67,10 @@ char *format_string(const char *format, ...)
     char *text = vformat_string(format, arguments);
     va_end(arguments);
     return text;
+}
+
+void *array_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    *capacity = MAX(wanted, *capacity + *capacity / 2 + 4);
+    return reallocate(items, *capacity, item_size);
 }

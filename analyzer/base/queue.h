@@ -12,9 +12,6 @@ struct queue_item {
 
 typedef ARRAY(struct queue_item) queue;
 
-void queue_push(queue *items, uint64_t key, void *value);
-void queue_pop(queue *items);
-
 /* Gives the first item a new key, which may move it back. */
 static inline void queue_rekey(queue *items, uint64_t key)
 {
@@ -38,4 +35,20 @@ static inline uint64_t queue_second_key(const queue *items)
 {
     uint64_t left = items->count > 1 ? items->items[1].key : UINT64_MAX;
     return items->count > 2 ? MIN(left, items->items[2].key) : left;
+}
+
+static inline void queue_push(queue *items, uint64_t key, void *value)
+{
+    size_t at = items->count;
+    array_extend(items, at + 1);
+    for (; at && items->items[(at - 1) / 2].key > key; at = (at - 1) / 2)
+        items->items[at] = items->items[(at - 1) / 2];
+    items->items[at] = (struct queue_item){key, value};
+}
+
+static inline void queue_pop(queue *items)
+{
+    items->items[0] = items->items[--items->count];
+    if (items->count)
+        queue_rekey(items, items->items[0].key);
 }

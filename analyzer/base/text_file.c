@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 char *text_file_read(const char *path, size_t limit, struct error *error)
 {
     struct stat status;

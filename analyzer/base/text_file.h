@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Its text, without a byte-order mark and with a newline at the end; the caller frees it. Null if
  * it cannot be read, is not text, or is larger than `limit`. */
 char *text_file_read(const char *path, size_t limit, struct error *error);

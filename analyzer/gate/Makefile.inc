@@ -6,8 +6,6 @@ libanalyzer_a_SOURCES += \
 	%D%/leaks.c \
 	%D%/policy.c %D%/policy.h \
 	%D%/policy_file.c \
-	%D%/policy_options.c \
 	%D%/rule_check.h \
 	%D%/scans.c \
-	%D%/starter.c %D%/starter.h \
-	%D%/suppression_file.c
+	%D%/starter.c %D%/starter.h

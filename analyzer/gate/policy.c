@@ -80,3 +80,72 @@ char *suppression_describe(const struct suppression *suppression)
     fclose(out);
     return text;
 }
+
+static const char *keep_part(struct policy *policy, const char *start, const char *end)
+{
+    return names_from(&policy->texts, start, end - start);
+}
+
+/* [PHASE=]SIZE */
+static bool parse_bound(struct policy *policy, struct rule *rule, const char *figure,
+                        const char *text)
+{
+    const char *equals = strrchr(text, '=');
+    rule->phase = equals ? keep_part(policy, text, equals) : NULL;
+    rule->figure = figure_named(rule_figures(rule), figure);
+    return equals != text && rule->figure && parse_size(equals ? equals + 1 : text, &rule->limit);
+}
+
+/* The last colon that is not part of a C++ name. */
+static const char *find_root(const char *text)
+{
+    for (const char *colon = text + strlen(text); --colon > text;)
+        if (*colon == ':' && colon[-1] != ':' && colon[1] != ':')
+            return colon;
+    return NULL;
+}
+
+/* SENTINEL[@CHECKPOINT[:ROOT]] */
+static bool parse_sentinel(struct policy *policy, struct rule *rule, const char *text)
+{
+    const char *at = strchrnul(text, '@'), *colon = *at ? find_root(at) : NULL;
+    const char *end = colon ?: at + strlen(at);
+    rule->sentinel = keep_part(policy, text, at);
+    rule->checkpoint = *at ? keep_part(policy, at + 1, end) : EXIT_CHECKPOINT;
+    rule->root = colon ? names_keep(&policy->texts, colon + 1) : NULL;
+    return *rule->sentinel && *rule->checkpoint &&
+           (!colon || (colon[1] && rule->places != PLACES_ALL));
+}
+
+#define SIZES ", with a SIZE such as 4096, 64KiB or 1.5MB"
+
+static const struct form {
+    const char *option, *syntax, *figure;
+    struct rule rule;
+} forms[] = {
+    {"no-leaks", .rule = {RULE_LEAKS, .checkpoint = EXIT_CHECKPOINT}},
+    {"max-peak", "[PHASE=]SIZE" SIZES, "peak_bytes", .rule.kind = RULE_AT_MOST},
+    {"max-retained", "PHASE=SIZE" SIZES, "retained_bytes", .rule.kind = RULE_AT_MOST},
+    {"absent", "SENTINEL[@CHECKPOINT[:ROOT]]", .rule = {RULE_ABSENT, .places = PLACES_HELD}},
+    {"present", "SENTINEL[@CHECKPOINT[:ROOT]]", .rule = {RULE_PRESENT, .places = PLACES_HELD}},
+    {"wiped", "SENTINEL[@CHECKPOINT]", .rule = {RULE_ABSENT, .places = PLACES_ALL}},
+    {"require-phase", "PHASE", .rule = {RULE_OCCURS, .limit = 1}},
+};
+
+int policy_add_option(struct policy *policy, const char *option, const char *argument,
+                      struct error *error)
+{
+    for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
+        if (strcmp(form->option, option) != 0)
+            continue;
+        struct rule rule = form->rule;
+        if (rule.kind == RULE_OCCURS)
+            rule.phase = names_keep(&policy->texts, argument);
+        if ((form->figure && !parse_bound(policy, &rule, form->figure, argument)) ||
+            (rule.places && !parse_sentinel(policy, &rule, argument)))
+            return fail(error, "--%s takes %s, not \"%s\"", option, form->syntax, argument);
+        array_push(&policy->rules, rule);
+        return 0;
+    }
+    return fail(error, "there is no rule --%s", option);
+}

@@ -1,10 +1,9 @@
 libanalyzer_a_SOURCES += \
 	%D%/child.c %D%/child.h \
 	%D%/control.c %D%/control.h \
-	%D%/descriptors.c %D%/descriptors.h \
 	%D%/environment.c %D%/environment.h \
 	%D%/monitor.c %D%/monitor.h \
 	%D%/options.h \
 	%D%/recorder.c %D%/recorder.h \
 	%D%/remote.c %D%/remote.h \
-	%D%/sentinels.c %D%/sentinels.h
+	%D%/sentinels.c

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "record/environment.h"
@@ -29,3 +30,17 @@ void child_wait(struct child *child, long nanoseconds);
 
 /* Restores this process's signal mask and handlers. */
 void child_finish(struct child *child);
+
+/* The program must get just the descriptors that it would have untraced, so every one of our own is
+ * close-on-exec. */
+
+/* Keeps our files off descriptors 0 to 2. If one of those was closed, the program still finds it
+ * closed. */
+void descriptors_fill_standard(void);
+
+/* Closes our copy of every descriptor that the program inherited, but stderr. Then the other end of
+ * a pipe notices when the program closes it. */
+void descriptors_release_inherited(void);
+
+/* Raises the limit on open files to its maximum, and returns the old limit. */
+struct rlimit descriptors_allow_more(void);

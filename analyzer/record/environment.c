@@ -9,7 +9,6 @@
 #include "base/text_file.h"
 #include "config.h"
 #include "format/spool.h"
-#include "record/sentinels.h"
 
 #define SHIM_NAME "libheapsake.so"
 
@@ -30,13 +29,8 @@ enum stamp_clock environment_clock(void)
     const char *choice = getenv(VARIABLE_CLOCK);
     if (choice && *choice)
         return strcmp(choice, "cycles") == 0 ? STAMP_CYCLES : STAMP_MONOTONIC;
-    char source[32] = "";
-    FILE *file = fopen(CLOCK_SOURCE_FILE, "re");
-    bool cycles =
-        file && fgets(source, sizeof source, file) && !strcmp(source, CLOCK_SOURCE_CYCLES);
-    if (file)
-        fclose(file);
-    return cycles ? STAMP_CYCLES : STAMP_MONOTONIC;
+    AUTO_FREE char *source = find_line(CLOCK_SOURCE_FILE, "");
+    return source && !strcmp(source, CLOCK_SOURCE_CYCLES) ? STAMP_CYCLES : STAMP_MONOTONIC;
 }
 
 /* Beside the command in a build tree; else where `make install` put it, wherever that was moved. */

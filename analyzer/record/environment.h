@@ -14,3 +14,6 @@ enum stamp_clock environment_clock(void);
 int environment_build(const struct record_options *options, const char *spool,
                       environment *variables, struct error *error);
 void environment_free(environment *variables);
+
+/* The NAME=VALUE that passes the sentinel options to the shim, or null. The caller frees it. */
+char *sentinels_variable(const struct record_options *options, struct error *error);

@@ -1,20 +1,16 @@
 #include "record/monitor.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/now.h"
+#include "base/text_file.h"
 #include "record/control.h"
 
 static uint64_t read_rss(const char *path)
 {
-    char text[64] = "";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    const char *resident = read(fd, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
-    close(fd);
+    AUTO_FREE char *line = find_line(path, " ");
+    const char *resident = line ? strchr(line, ' ') : NULL;
     return resident ? strtoull(resident, NULL, 10) * getpagesize() : 0;
 }
 

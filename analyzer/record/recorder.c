@@ -10,7 +10,6 @@
 #include "base/now.h"
 #include "base/text.h"
 #include "record/child.h"
-#include "record/descriptors.h"
 #include "record/monitor.h"
 #include "symbols/symbolizer.h"
 #include "trace/reader.h"

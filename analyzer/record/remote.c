@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/now.h"
+#include "base/text_file.h"
 #include "record/control.h"
 #include "record/monitor.h"
 #include "trace/spool.h"
@@ -61,13 +62,10 @@ static int open_spool(struct remote *remote, struct error *error)
 static bool is_named_in(uint32_t pid, const char *entry, const char *program)
 {
     AUTO_FREE char *path = format_string("/proc/%u/%s", pid, entry);
-    char name[PATH_MAX] = "";
-    FILE *file = fopen(path, "re");
-    bool found = file && fgets(name, sizeof name, file);
-    if (file)
-        fclose(file);
-    name[strcspn(name, "\n")] = '\0';
-    return found && (!strcmp(name, program) || !strcmp(basename(name), program));
+    AUTO_FREE char *name = find_line(path, "");
+    if (name)
+        name[strcspn(name, "\n")] = '\0';
+    return name && (!strcmp(name, program) || !strcmp(basename(name), program));
 }
 
 /* Tries three names: redis-server is a link to another file, and overwrites its arguments. */

@@ -1,12 +1,11 @@
-#include "record/sentinels.h"
-
+/* Reads the sentinels that are given as options, in each of their forms. */
 #include <iconv.h>
 #include <openssl/crypto.h>
 #include <stdio.h>
 
+#include "base/text_file.h"
 #include "format/spool.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "record/environment.h"
 
 struct pattern {
     char bytes[SENTINEL_BYTES_MAX + sizeof BYTE_ORDER_MARK "\r\n"];

@@ -8,7 +8,6 @@ libanalyzer_a_SOURCES += \
 	%D%/line_table.c %D%/line_table.h \
 	%D%/locate.c %D%/locate.h \
 	%D%/ranges.c %D%/ranges.h \
-	%D%/source_path.c %D%/source_path.h \
 	%D%/symbol_file.c %D%/symbol_file.h \
 	%D%/symbol_table.c %D%/symbol_table.h \
 	%D%/symbolizer.c %D%/symbolizer.h

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "symbols/demangle.h"
-#include "symbols/source_path.h"
+#include "symbols/line_table.h"
 #include "symbols_fixture.h"
 #include "unit.h"
 
