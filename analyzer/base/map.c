@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 #include "format/hash.h"
 
@@ -11,6 +13,7 @@ struct map_slot {
 static struct map_slot *find(const struct map *map, uint64_t key)
 {
     size_t mask = map->capacity - 1;
+    assert(map->count < map->capacity && !(map->capacity & mask));
     size_t index = hash_number(key) & mask;
     while (map->slots[index].value && map->slots[index].key != key)
         index = (index + 1) & mask;

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <assert.h>
 #include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -39,6 +40,7 @@ void *allocate(size_t count, size_t size)
 
 void *allocate_aligned(size_t count, size_t size)
 {
+    assert(size && !(size & (size - 1)));
     return memset(with_huge_pages(aligned_alloc(size, count * size), count * size), 0,
                   count * size);
 }

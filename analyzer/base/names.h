@@ -2,6 +2,7 @@
  * pointers. Every one is valid UTF-8, whatever bytes it came from. A zeroed pool is empty. */
 #pragma once
 
+#include <assert.h>
 #include <stdarg.h>
 
 #include "base/array.h"
@@ -25,6 +26,7 @@ const char *names_vformat(struct names *names, const char *format, va_list argum
 
 static inline const char *names_text(const struct names *names, uint32_t number)
 {
+    assert(number >= 1 && number <= names->texts.count);
     return names->texts.items[number - 1];
 }
 

@@ -1,6 +1,7 @@
 /* A priority queue of pointers, the lowest key first. A zeroed one is empty. */
 #pragma once
 
+#include <assert.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -15,6 +16,7 @@ typedef ARRAY(struct queue_item) queue;
 /* Gives the first item a new key, which may move it back. */
 static inline void queue_rekey(queue *items, uint64_t key)
 {
+    assert(items->count);
     struct queue_item *heap = items->items, moved = {key, heap[0].value};
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < items->count; at = child) {
@@ -48,6 +50,7 @@ static inline void queue_push(queue *items, uint64_t key, void *value)
 
 static inline void queue_pop(queue *items)
 {
+    assert(items->count);
     items->items[0] = items->items[--items->count];
     if (items->count)
         queue_rekey(items, items->items[0].key);

@@ -1,5 +1,7 @@
 #include "base/relay.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 static void wait_for(sem_t *semaphore)
@@ -24,6 +26,7 @@ static void *consume_all(void *argument)
 
 void relay_start(struct relay *relay)
 {
+    assert(relay->item_size && relay->consume);
     relay->items = allocate((size_t)RELAY_BATCHES * RELAY_BATCH_ITEMS, relay->item_size);
     sem_init(&relay->empty, 0, RELAY_BATCHES - 1);
     sem_init(&relay->filled, 0, 0);
@@ -32,6 +35,7 @@ void relay_start(struct relay *relay)
 
 void relay_pass_on(struct relay *relay)
 {
+    assert(relay->count <= RELAY_BATCH_ITEMS);
     relay->counts[relay->batch] = relay->count;
     sem_post(&relay->filled);
     wait_for(&relay->empty);

@@ -1,4 +1,5 @@
 /* Two results files are compared only if they measured the same things, equally often. */
+#include <assert.h>
 #include <ctype.h>
 
 #include "bench/roles.h"
@@ -138,6 +139,7 @@ int compare_results(struct comparison *comparison, const struct results files[SI
 
     ARRAY_EACH (fixture, &baseline->fixtures) {
         const struct fixture *pair[SIDES] = {fixture, results_counterpart(candidate, fixture)};
+        assert(pair[CANDIDATE]);
         json_object *hashes = distinct_hashes(pair);
         comparison_add_fixture(comparison, pair, hashes);
         AUTO_FREE char *conflict = find_role_conflict(pair);

@@ -1,4 +1,5 @@
 /* Summarizes the runs of one fixture in a results file, and lists the metrics of two summaries. */
+#include <assert.h>
 #include <math.h>
 
 #include "compare/comparison.h"
@@ -50,6 +51,7 @@ static json_object *truths_of(const value_list *values)
 /* Null unless the values are all numbers, all booleans or all objects. */
 static json_object *summary_of(value_list *values)
 {
+    assert(values->count);
     json_type type = json_object_get_type(values->items[0]);
     bool numbers = true, alike = true;
     ARRAY_EACH (value, values) {
@@ -174,6 +176,7 @@ static void add_changes(struct comparison *comparison, json_object *outline,
                         json_object *const summaries[SIDES], struct change at)
 {
     if (!outline) {
+        assert(at.metric && !at.section == !at.name);
         for (enum side side = 0; side < SIDES; side++)
             at.sides[side] = value_of(summaries[side]);
         array_push(&comparison->changes, at);

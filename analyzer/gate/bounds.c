@@ -1,4 +1,6 @@
 /* The rules about the figures of a run, its owners and its phases. */
+#include <assert.h>
+
 #include "gate/rule_check.h"
 #include "model/stack_filter.h"
 
@@ -101,6 +103,7 @@ static void count_occurrences(const struct rule_check *check)
 void check_bounds(const struct rule_check *check)
 {
     const struct rule *rule = check->rule;
+    assert(!rule->checkpoint && (rule->kind == RULE_OCCURS ? !!rule->phase : !!rule->figure));
     const struct owner *owner = rule->owner ? owner_named(check->process, rule->owner) : NULL;
     if (rule->owner && !owner)
         return;

@@ -1,5 +1,7 @@
 #include "gate/judgement.h"
 
+#include <assert.h>
+
 #include "gate/rule_check.h"
 
 const char *const verdict_names[] = {"pass", "no verdict", "fail"};
@@ -94,6 +96,10 @@ static void check_rule(struct judgement *judgement, const struct rule *rule, con
         worst->doubt = judgement->missing.items[0];
     if (worst->doubt)
         worst->verdict = VERDICT_NONE;
+    assert((worst->verdict == VERDICT_NONE) == (worst->doubt != NULL));
+    /* A rule never passes for lack of evidence. */
+    assert(worst->verdict != VERDICT_HOLDS ||
+           (finding->observations && !finding->unscanned && !judgement->missing.count));
     raise_to(&judgement->verdict, worst->verdict);
 }
 

@@ -1,5 +1,7 @@
 /* The rule against leaks, and its suppressions. As in LeakSanitizer, a suppression that covers a
  * direct leak also covers what is lost through it. One that is over its cap covers nothing. */
+#include <assert.h>
+
 #include "gate/rule_check.h"
 #include "model/stack_filter.h"
 
@@ -123,6 +125,7 @@ static const char *doubt_of_pass(const struct rule_check *check, const struct ch
 void check_leaks(const struct rule_check *check, struct observation seen)
 {
     const struct checkpoint *exit = seen.checkpoint;
+    assert(exit->at_exit && !exit->error);
     const leak_routes *routes = &exit->lost.routes, *inherited = &exit->lost.inherited;
     AUTO_FREE bool *covered = allocate(routes->count + inherited->count, sizeof *covered);
     struct amount left =

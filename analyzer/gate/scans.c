@@ -1,4 +1,6 @@
 /* The rules about what a checkpoint found. */
+#include <assert.h>
+
 #include "gate/rule_check.h"
 
 static const char *unread_doubt(const struct rule_check *check, const struct checkpoint *checkpoint)
@@ -104,6 +106,7 @@ static void check_figure(const struct rule_check *check, struct observation seen
 {
     static const struct root_share no_share;
     const struct rule *rule = check->rule;
+    assert(rule->figure && !rule->root == !root);
     const struct owner *owner = rule->owner ? owner_named(check->process, rule->owner) : NULL;
     if (rule->owner && !owner)
         return;

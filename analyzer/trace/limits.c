@@ -1,5 +1,7 @@
 #include "trace/limits.h"
 
+#include <assert.h>
+
 #include "base/units.h"
 
 static const struct {
@@ -29,6 +31,7 @@ bool limit_allows(enum limit *passed, enum limit limit, uint64_t amount)
 
 int limit_explain(enum limit limit, const char *path, struct error *error)
 {
+    assert(limit != WITHIN_LIMITS);
     return fail(error,
                 "%s has more than %s %s, the most that heapsake reads: it is damaged, or else "
                 "record less of the run",

@@ -1,5 +1,7 @@
 #include "trace/merge.h"
 
+#include <assert.h>
+
 #include "base/map.h"
 #include "base/queue.h"
 #include "format/hash.h"
@@ -96,6 +98,7 @@ static bool next_slice(struct lane *lane, bool skip_chunk)
 
 static void finish_image(struct merge *merge, struct image *image)
 {
+    assert(!image->finished);
     switch_to(merge, image);
     image->end.fate = image->damaged ? FATE_DAMAGED : image->end.fate;
     merge->consumer.end(image->consumer, image->end);
@@ -113,6 +116,7 @@ static void finish_image(struct merge *merge, struct image *image)
 static inline void deliver(struct merge *merge, const struct lane *lane, struct event *event,
                            const struct note *note)
 {
+    assert(event == &merge->batch[merge->batch_count] && lane->image == merge->batch_image);
     event->lane = lane->index;
     if (event->record.kind == RECORD_NOTE) {
         flush_batch(merge);
@@ -152,6 +156,7 @@ static void deliver_until(struct merge *merge, uint64_t last_stamp)
     while (lanes->count && queue_first_key(lanes) <= last_stamp && !merge->passed) {
         struct lane *lane = lanes->items[0].value;
         struct image *image = lane->image;
+        assert(lane->first && image->lanes_waiting && !image->finished);
         if (image != merge->batch_image)
             switch_to(merge, image);
         uint64_t next_stamp;

@@ -1,5 +1,6 @@
 #include "trace/reader.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -56,6 +57,7 @@ static size_t fill(struct file_reader *reader)
 
 static void advance(struct file_reader *reader, size_t size)
 {
+    assert(size <= (size_t)(reader->end - reader->next));
     reader->next += size;
     reader->position += size;
 }

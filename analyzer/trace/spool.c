@@ -1,5 +1,6 @@
 #include "trace/spool.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -180,6 +181,7 @@ int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, st
     /* If a record is older than `start`, all that happened before it is committed by now, so this
      * pass sees it. A folder that is read once gets no bound: it may be from another boot. */
     struct pass pass = {spool, sink, last, .start = UINT64_MAX};
+    assert(clock || last);
     if (clock)
         pass.start = stamp_now(*clock, clock_gettime);
     /* Make a solo lane stamp its next record, which puts that after this pass's watermark. */
@@ -236,6 +238,7 @@ bool spool_has_ended(struct spool *spool)
 
 void spool_acknowledge(struct spool *spool)
 {
+    assert(spool->draining);
     ARRAY_EACH (spent, &spool->spent)
         spool_chunk_release(spent);
     spool->spent.count = 0;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A file's name is PID-STAMP and this suffix, with the stamp in hexadecimal. */
@@ -134,6 +135,10 @@ struct spool_chunk {
 
     uint8_t records[];
 };
+
+_Static_assert(sizeof(struct spool_control) <= SPOOL_PAGE, "the control page is one page");
+_Static_assert(offsetof(struct spool_control, signalled_syscall) == 1188, "a released layout");
+_Static_assert(offsetof(struct spool_chunk, records) == 64, "a released layout");
 
 static inline void spool_announce_lane(struct spool_control *control, struct spool_chunk *first,
                                        uint64_t offset)

@@ -43,6 +43,9 @@ static struct {
     _Alignas(64) uint8_t carry[SENTINEL_BYTES_MAX];
     uint8_t window[WINDOW_BYTES + SEARCH_PADDING];
 } sweep;
+_Static_assert(offsetof(__typeof__(sweep), window) ==
+                   offsetof(__typeof__(sweep), carry) + sizeof sweep.carry,
+               "the carried bytes must lie just before the window");
 
 static void flush(struct batch *batch)
 {

@@ -9,6 +9,8 @@ enum {
     CHECKS_MAX = STACK_CACHE_BYTES / sizeof(struct walk_check) / 32
 };
 
+_Static_assert(STACK_CACHE_BYTES <= UINT16_MAX + 1, "a slot must be able to hold any offset");
+
 void stack_cache_reset(struct stack_cache *cache)
 {
     if (cache->store && cache->used)
