@@ -11,7 +11,7 @@ enum {
 
 typedef ARRAY(uint8_t) bytes;
 
-/* An entry, or a record of a piece. */
+/* An entry, or a record of a slice. */
 struct item {
     struct record record;
     uint64_t stamp;
@@ -133,12 +133,12 @@ static void put_note(bytes *out, const struct note *note)
     array_append(out, note->bytes, note->size);
 }
 
-/* A piece is read as if it began its chunk, which gives the same steps when it is written. */
-static item_list records_of(struct mutation *mutation, const struct note *piece)
+/* A slice is read as if it began its chunk, which gives the same steps when it is written. */
+static item_list records_of(struct mutation *mutation, const struct note *slice)
 {
     item_list records = {0};
     struct record_state state = {0};
-    const uint8_t *cursor = piece->bytes, *end = cursor + piece->size;
+    const uint8_t *cursor = slice->bytes, *end = cursor + slice->size;
     for (struct item item = {0}; cursor < end; item = (struct item){0}) {
         if (!record_get(&cursor, end, &state, &item.record, &item.note))
             break;
@@ -149,9 +149,9 @@ static item_list records_of(struct mutation *mutation, const struct note *piece)
     return records;
 }
 
-static void change_piece(struct mutation *mutation, struct note *piece)
+static void change_slice(struct mutation *mutation, struct note *slice)
 {
-    item_list records = records_of(mutation, piece);
+    item_list records = records_of(mutation, slice);
     for (size_t count = 1 + below(mutation, 3); count && records.count; count--)
         change_list(mutation, &records, true);
     bytes out = {0};
@@ -163,7 +163,7 @@ static void change_piece(struct mutation *mutation, struct note *piece)
         if (is_note(item))
             put_note(&out, &item->note);
     }
-    piece->bytes = copy_of(mutation, out.items, piece->size = out.count);
+    slice->bytes = copy_of(mutation, out.items, slice->size = out.count);
     array_free(&out);
     array_free(&records);
 }
@@ -236,7 +236,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     item_list entries = entries_of(&mutation, data, size);
     struct note *lane = below(&mutation, 4) ? choose_lane_entry(&mutation, &entries) : NULL;
     if (lane && lane->type == ENTRY_SLICE && below(&mutation, 8)) {
-        change_piece(&mutation, lane);
+        change_slice(&mutation, lane);
     } else if (lane) {
         change_bytes(&mutation, lane);
     } else if (entries.count) {

@@ -3,7 +3,7 @@ import ctypes
 import struct
 
 HEADER = bytes.fromhex("5e2a4d180c000000") + b"heapsake" + struct.pack("<I", 1)
-IMAGE, PIECE, IMAGE_END, WATERMARK, SYMBOL, END = 1, 2, 3, 4, 5, 9
+IMAGE, SLICE, IMAGE_END, WATERMARK, SYMBOL, END = 1, 2, 3, 4, 5, 9
 CONTEXT, NAME, FRAME, STACK, COMMAND, FORK_BEGIN, FORK_END = 1, 3, 5, 6, 7, 13, 14
 PHASE_BEGIN, PHASE_END, COUNTER, LABEL, ROOT, DESTROYED = 20, 21, 25, 26, 27, 36
 CHECKPOINT_BEGIN = 41
@@ -45,10 +45,10 @@ def parts(items):
 
 
 def lane(records, number=1, image=1):
-    """The pieces of a lane of one chunk."""
+    """The slices of a lane of one chunk."""
     offset = 0
     for part in parts(records):
-        yield entry(PIECE, image, number, 0, offset, 0 if offset else 1000, data=part)
+        yield entry(SLICE, image, number, 0, offset, 0 if offset else 1000, data=part)
         offset += len(part)
 
 

@@ -65,5 +65,5 @@ def test_a_held_block_is_no_leak(case, trace):
 
 
 def test_a_checkpoint_from_outside():
-    _, (process,) = recorded(build("aarch64/knocker.c"))
-    assert_has(checkpoint(process, "knocked"), error=None, unreachable_bytes=0)
+    _, (process,) = recorded(build("aarch64/checkpoint_request.c"))
+    assert_has(checkpoint(process, "requested"), error=None, unreachable_bytes=0)

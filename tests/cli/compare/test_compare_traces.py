@@ -48,6 +48,28 @@ def test_text_across_a_rebuild(rebuilt):
     assert "steady" not in text and "phase setup" not in text
 
 
+def test_json_has_only_the_figures_of_a_results_file(rebuilt):
+    side = json.loads(heapsake("compare", *rebuilt, "--json").stdout)["baseline"]
+    assert list(side) == """
+        allocations allocated_bytes frees peak_bytes unfreed_blocks unfreed_bytes inherited_bytes
+        unknown_frees missed_frees mapped_bytes peak_mapped_bytes peak_allocator_mapped_bytes
+        peak_rss_bytes end_rss_bytes tracer_bytes stack_table_bytes wall_us cpu_us phases
+        owners""".split()
+    assert not {"phase", "sampled_peak"} & side["phases"]["load"].keys()
+
+
+@pytest.mark.parametrize("debug", ["-g", "-g0"])
+def test_openmp_regions_stay_apart_and_clones_match(tmp_path, debug):
+    before, after = (program("results/regions.c", "-O2", "-fopenmp", debug, *flags, compiler="gcc")
+                     for flags in ([], ["-DLATER"]))
+    assert [b"make.constprop" in path.read_bytes() for path in (before, after)] == [False, True]
+    traces = recorded(tmp_path, [before], [after])
+    sites = json.loads(heapsake("compare", *traces, "--json").stdout)["sites"]
+    assert sorted((site["frames"][0]["function"], site["baseline"]["allocated_bytes"],
+                   site["candidate"]["allocated_bytes"]) for site in sites) == [
+        ("main._omp_fn.0", 1000, 1500), ("main._omp_fn.1", 2000, 1500)]
+
+
 def test_stripped_programs_match_whatever_their_names(tmp_path):
     traces = recorded(tmp_path, *([program("results/rebuilt.c", "-s", output=name)]
                                   for name in ("app.sock-1", "renamed")))

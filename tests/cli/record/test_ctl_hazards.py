@@ -102,7 +102,7 @@ def test_a_program_that_blocks_libcs_signals_too(trace):
     assert [names(process) for process in report(trace)["processes"]] == [[], ["later", "exit"]]
 
 
-def await_knock(pid):
+def await_request_signal(pid):
     wait_until(lambda: int(status_of(pid, "SigPnd"), 16))
 
 
@@ -110,7 +110,7 @@ def test_the_request_of_a_killed_ctl_is_dropped(trace):
     with server(trace) as talk:
         stop(talk.pid)
         with started(HEAPSAKE, "ctl", trace, "checkpoint", "abandoned"):
-            await_knock(talk.pid)
+            await_request_signal(talk.pid)
         ctl(trace, "checkpoint", "never", "--timeout", "10ms", status=2)
         os.kill(talk.pid, signal.SIGCONT)
         ctl(trace, "checkpoint", "later")
@@ -122,7 +122,7 @@ def test_a_program_that_is_killed_while_ctl_waits(trace):
         pid = int(recorder.stdout.readline())
         stop(pid)
         with started(HEAPSAKE, "ctl", trace, "checkpoint", "never") as waiting:
-            await_knock(pid)
+            await_request_signal(pid)
             os.kill(pid, signal.SIGKILL)
             assert f"process {pid} ended first" in waiting.communicate()[1]
             assert waiting.returncode == 2

@@ -7,7 +7,7 @@ import pytest
 from support import SHIM, SOURCE, heapsake, program, record, report, run
 from trace_reader import Input, frames
 
-PIECE, END, PACKED = 2, 9, 10
+SLICE, END, PACKED = 2, 9, 10
 ALLOC, FREE, RESIZE_BEGIN, RESIZED, RESIZE_FREED, RESIZE_FAILED, NOTE = range(1, 8)
 
 
@@ -27,7 +27,7 @@ def entries(path, wanted):
 def chunks_of_trace(path):
     """The lane, the sequence number, the base stamp and the records of each chunk."""
     stamps, records = {}, collections.defaultdict(bytes)
-    for (_, lane, sequence, offset, stamp, *_), payload in entries(path, PIECE):
+    for (_, lane, sequence, offset, stamp, *_), payload in entries(path, SLICE):
         assert offset == len(records[lane, sequence])
         stamps.setdefault((lane, sequence), stamp)
         records[lane, sequence] += payload

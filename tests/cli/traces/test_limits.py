@@ -36,7 +36,7 @@ def long_paths(count):
 # The most that is allowed, the words for it, and the entries of a trace with this many.
 TRACE_LIMITS = {
     "lanes": (1 << 17, "131,072 lanes", lambda count: (
-        piece for number in range(count) for piece in lane([b"\x06"], number))),
+        part for number in range(count) for part in lane([b"\x06"], number))),
     "note": (1 << 14, "16,384 bytes in a note", lambda count: lane(
         [note(PHASE_BEGIN, data=b"x" * count)])),
     "stack": (1 << 14, "16,384 frames in a stack", lambda count: lane(stack(count))),

@@ -40,7 +40,7 @@ def test_figures_stay_exact_while_history_is_dropped(trace):
 
 def memory_of_watch(trace, rounds):
     """Its bytes at the peak: in the records that await their turn, and in all the rest."""
-    # A folder, since how a file is cut into pieces depends on when `record` gets to run.
+    # A folder, since how a file is cut into slices depends on when `record` gets to run.
     run(program("export/marathon.c"), rounds, env={"LD_PRELOAD": SHIM, "HEAPSAKE_OUTPUT": trace})
     process = only(traced(HEAPSAKE, "watch", trace)["processes"])
     queued = sum(site["bytes_at_peak"] for site in process["sites"]

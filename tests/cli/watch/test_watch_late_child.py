@@ -2,7 +2,7 @@
 import pytest
 
 import otlp
-from forge import (COMMAND, END, FORK_BEGIN, HEADER, IMAGE, IMAGE_END, PHASE_BEGIN, PIECE,
+from forge import (COMMAND, END, FORK_BEGIN, HEADER, IMAGE, IMAGE_END, PHASE_BEGIN, SLICE,
                    WATERMARK, alloc, compressed, entry, note, stamped_note, varint)
 from watching import lines_of, of_type
 
@@ -19,9 +19,9 @@ def write_family(trace, child_stamp):
     child = stamped_note(MILLISECOND, COMMAND) + stamped_note(40 * MILLISECOND, COMMAND)
     trace.write_bytes(HEADER + compressed(
         varint(0) + entry(IMAGE, 1, PARENT, 1, START, START, 0, 0, MONOTONIC, 0)
-        + entry(PIECE, 1, 1, 0, 0, START, data=parent) + entry(WATERMARK, FORK + 1)
+        + entry(SLICE, 1, 1, 0, 0, START, data=parent) + entry(WATERMARK, FORK + 1)
         + entry(IMAGE, 2, CHILD, PARENT, child_stamp, CHILD_START, FORK, FORK, MONOTONIC, FORKED)
-        + entry(PIECE, 2, 1, 0, 0, child_stamp, data=child)
+        + entry(SLICE, 2, 1, 0, 0, child_stamp, data=child)
         + entry(IMAGE_END, 2, 1) + entry(IMAGE_END, 1, 1) + entry(END)))
 
 

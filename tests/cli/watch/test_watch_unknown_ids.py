@@ -5,7 +5,7 @@ import pytest
 
 from export_readers import Profile
 from exports import FORMATS
-from forge import (COMMAND, CONTEXT, END, HEADER, IMAGE, IMAGE_END, PIECE, STACK, compressed, entry,
+from forge import (COMMAND, CONTEXT, END, HEADER, IMAGE, IMAGE_END, SLICE, STACK, compressed, entry,
                    stamped_note, varint)
 from support import heapsake, only
 from watching import of_type
@@ -33,7 +33,7 @@ def write_strange_trace(trace):
         stamped_note(MILLISECOND, CONTEXT, 7, 0), stamped_note(MILLISECOND, CONTEXT, 7, 0)])
     trace.write_bytes(HEADER + compressed(
         varint(0) + entry(IMAGE, 0, 7, 1, START, START, 0, 0, 1, 0, data=b"system")
-        + entry(PIECE, 0, 1, 0, 0, START, 0, data=records) + entry(IMAGE_END, 0, 1) + entry(END)))
+        + entry(SLICE, 0, 1, 0, 0, START, 0, data=records) + entry(IMAGE_END, 0, 1) + entry(END)))
     return trace
 
 

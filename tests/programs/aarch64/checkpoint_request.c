@@ -17,7 +17,7 @@ int main(void)
     struct spool_control *control = mmap(NULL, SPOOL_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED,
                                          open(files.gl_pathv[0], O_RDWR), 0);
     EXPECT(control != MAP_FAILED);
-    memcpy(control->checkpoint_name, "knocked", sizeof "knocked");
+    memcpy(control->checkpoint_name, "requested", sizeof "requested");
     control->asked++;
     EXPECT(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), CHECKPOINT_REQUEST_SIGNAL,
                    &(siginfo_t){.si_code = SI_QUEUE}) == 0);
