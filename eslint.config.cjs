@@ -21,12 +21,12 @@ module.exports = [
         },
     },
     {
-        files: ["analyzer/viewer/page/*.js"],
+        files: ["analyzer/viewer/page/**/*.js"],
         languageOptions: { globals: globals.browser },
         rules: {
             "no-console": "error",
             "no-restricted-imports": ["error", { patterns: [
-                { regex: "^(?!heapsake/)", message: "The import map knows only heapsake/NAME.js." },
+                { regex: "^(?!heapsake/)", message: "The import map knows only heapsake/FOLDER/NAME.js." },
             ] }],
             "no-restricted-properties": ["error", ...PARSES_MARKUP.map(
                 (property) => ({ property, message: "Names from a trace must stay text." }))],

@@ -5,9 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "base/memory.h"
 
 struct words human_count(uint64_t count)
 {
@@ -22,29 +21,31 @@ struct words human_count(uint64_t count)
     return grouped;
 }
 
-/* Three significant digits, except in the smallest unit. */
-static struct words scaled(uint64_t number, double base, const char *const *units, size_t count)
+const struct scale byte_scale = {1, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}};
+const struct scale time_scale = {1000, 1000, {"µs", "ms", "s"}};
+const double decimal_limits[] = {99.95, 9.995};
+
+static struct words scaled(uint64_t number, const struct scale *scale)
 {
-    double value = (double)number;
+    uint64_t whole = number / scale->smallest;
+    double value = (double)whole, base = (double)scale->base;
     size_t unit = 0;
-    for (; value >= base - 0.5 && unit + 1 < count; unit++)
+    for (; value >= base - 0.5 && scale->units[unit + 1]; unit++)
         value /= base;
     struct words words;
-    int decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    snprintf(words.text, sizeof words.text, "%.*f %s", decimals, value, units[unit]);
+    int decimals = unit ? (value < decimal_limits[0]) + (value < decimal_limits[1]) : 0;
+    snprintf(words.text, sizeof words.text, "%.*f %s", decimals, value, scale->units[unit]);
     return words;
 }
 
 struct words human_bytes(uint64_t bytes)
 {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    return scaled(bytes, 1024, units, COUNT_OF(units));
+    return scaled(bytes, &byte_scale);
 }
 
 struct words human_time(uint64_t nanoseconds)
 {
-    static const char *const units[] = {"µs", "ms", "s"};
-    return scaled(nanoseconds / 1000, 1000, units, COUNT_OF(units));
+    return scaled(nanoseconds, &time_scale);
 }
 
 struct words human_many(uint64_t count, const char *noun)
@@ -72,7 +73,7 @@ static uint64_t unit_bytes(const char *unit)
     return bytes;
 }
 
-/* In whole numbers throughout: 0.3MB is 300,000 bytes, and no binary fraction of it. */
+/* Integer arithmetic keeps 0.3MB at exactly 300,000 bytes, which floating point might not. */
 bool parse_size(const char *text, uint64_t *bytes)
 {
     enum {
@@ -99,19 +100,17 @@ bool parse_size(const char *text, uint64_t *bytes)
     return number <= UINT64_MAX;
 }
 
+const struct time_unit time_units[] = {{"", 1e9},     {"ns", 1},  {"us", 1e3}, {"µs", 1e3},
+                                       {"ms", 1e6},   {"s", 1e9}, {"m", 60e9}, {"min", 60e9},
+                                       {"h", 3600e9}, {0}};
+
 bool parse_time(const char *text, uint64_t *nanoseconds)
 {
-    static const struct {
-        const char *name;
-        double nanoseconds;
-    } units[] = {{"", 1e9},  {"ns", 1},   {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
-                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
-    char *unit;
-    double number = strtod(text, &unit);
-    for (size_t i = 0; unit != text && i < COUNT_OF(units); i++) {
-        double time = number * units[i].nanoseconds;
-        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0 && time >= 0 &&
-            time <= 0x1p62) {
+    char *end;
+    double number = strtod(text, &end);
+    for (const struct time_unit *unit = time_units; end != text && unit->name; unit++) {
+        double time = number * (double)unit->nanoseconds;
+        if (strcasecmp(end + strspn(end, " "), unit->name) == 0 && time >= 0 && time <= 0x1p62) {
             *nanoseconds = llround(time);
             return true;
         }

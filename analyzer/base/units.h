@@ -1,4 +1,5 @@
-/* Numbers as people read and write them. A result is a value, so `.text` can be an argument. */
+/* Formats and parses sizes, times and counts. A result is returned by value, so there is nothing to
+ * free, and `human_bytes(n).text` can be passed straight to printf. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +8,25 @@
 struct words {
     char text[64];
 };
+
+/* How a quantity is rounded. The viewer's page gets these tables for the sums that it makes itself,
+ * and `scaled` in its base/format.js must round as `scaled` in units.c does. */
+struct scale {
+    uint64_t smallest;    /* the first unit, in bytes or nanoseconds; it has no decimals */
+    uint64_t base;        /* from each unit to the next */
+    const char *units[8]; /* null ends them */
+};
+
+extern const struct scale byte_scale, time_scale;
+
+/* A value gets a decimal for each of these that it is below, which makes three digits. */
+extern const double decimal_limits[2];
+
+/* The units that parse_time reads. A null name ends them. */
+extern const struct time_unit {
+    const char *name;
+    uint64_t nanoseconds;
+} time_units[];
 
 struct words human_count(uint64_t count); /* 1,234,567 */
 struct words human_bytes(uint64_t bytes); /* 1.18 MiB */

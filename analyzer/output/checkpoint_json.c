@@ -1,5 +1,7 @@
 #include "output/checkpoint_json.h"
 
+#include "output/words.h"
+
 void json_add_blind_spots(json_object *object, const struct checkpoint *checkpoint)
 {
     json_put_bool(object, "doubtful", checkpoint_in_doubt(checkpoint));
@@ -27,7 +29,7 @@ static void add_hit_group(struct json_writer *writer, json_object *object,
         json_put_bool(object, "unreachable", group->unreachable);
         json_add_origin(writer, object, &group->origin);
     } else if (group->place != PLACE_RESIDUE) {
-        json_put(object, "holder", json_holder(writer, &group->holder));
+        json_put_holder(writer, object, "holder", &group->holder);
     }
 }
 
@@ -94,7 +96,7 @@ static void add_set(struct json_writer *writer, json_object *object, const struc
     ARRAY_EACH (share, &set->holders) {
         json_object *item = json_put_object(holders, NULL);
         json_add_amount(item, "", share->amount);
-        json_put(item, "holder", json_holder(writer, &share->holder));
+        json_put_holder(writer, item, "holder", &share->holder);
     }
 }
 
@@ -128,7 +130,11 @@ static void add_dominator(struct json_writer *writer, json_object *object,
     json_put_number(object, "depth", entry->depth);
     json_add_amount(object, "dominated_", entry->dominated);
     json_add_amount(object, "", entry->own);
-    json_put(object, "holder", json_holder(writer, &entry->holder));
+    /* Lost blocks at the top of the tree are shared by no root, so they get the plain holder. */
+    if (writer->for_page && (entry->depth || entry->holder.kind != HOLDER_NOTHING))
+        json_put_owned(object, "holder", describe_dominator_holder(writer->run, entry));
+    else
+        json_put_holder(writer, object, "holder", &entry->holder);
     if (entry->own.blocks)
         json_add_origin(writer, object, &entry->origin);
 }

@@ -1,5 +1,7 @@
 #include "output/heap_json.h"
 
+#include "output/words.h"
+
 static const char *const holder_kinds[] = {
     [HOLDER_NAMED] = "root",
     [HOLDER_GLOBAL] = "global",
@@ -65,6 +67,11 @@ static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
 void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack)
 {
     const struct stacks *stacks = &writer->run->stacks;
+    if (writer->for_page) {
+        json_put_number(object, "stack", stack);
+        json_put_number(object, "user_frame", user_frame(stacks, stack, NULL));
+        return;
+    }
     json_object *frames = json_put_array(object, "frames");
     for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent) {
         json_object **functions = array_at(&writer->frames, stacks->nodes.items[stack].frame);
@@ -92,9 +99,20 @@ void json_add_amount(json_object *object, const char *prefix, struct amount amou
     json_put_number(object, bytes, amount.bytes);
 }
 
-json_object *json_holder(struct json_writer *writer, const struct holder *holder)
+void json_put_owned(json_object *parent, const char *key, char *text)
 {
-    json_object *object = json_new_object();
+    json_put_text(parent, key, text);
+    free(text);
+}
+
+void json_put_holder(struct json_writer *writer, json_object *parent, const char *key,
+                     const struct holder *holder)
+{
+    if (writer->for_page) {
+        json_put_owned(parent, key, describe_holder(writer->run, holder));
+        return;
+    }
+    json_object *object = json_put_object(parent, key);
     json_put_text(object, "kind", holder_kinds[holder->kind]);
     json_put_text(object, "name", holder->name);
     if (holder->module)
@@ -103,7 +121,6 @@ json_object *json_holder(struct json_writer *writer, const struct holder *holder
         json_put_number(object, "tid", holder->tid);
     if (holder->kind == HOLDER_MAPPING)
         json_add_stack(writer, object, holder->stack);
-    return object;
 }
 
 static void add_chain(struct json_writer *writer, json_object *object, const struct chain *chain)
@@ -113,10 +130,10 @@ static void add_chain(struct json_writer *writer, json_object *object, const str
     json_put_number(object, "hits", chain->hits);
     json_put_number(object, "shortest", chain->shortest);
     json_put_number(object, "longest", chain->longest);
-    json_put(object, "root", json_holder(writer, &chain->root));
+    json_put_holder(writer, object, "root", &chain->root);
     json_object *others = json_put_array(object, "other_roots");
     ARRAY_EACH (holder, &chain->other_roots)
-        json_put(others, NULL, json_holder(writer, holder));
+        json_put_holder(writer, others, NULL, holder);
 
     json_object *steps = json_put_array(object, "steps");
     ARRAY_EACH (step, &chain->steps) {
@@ -127,7 +144,13 @@ static void add_chain(struct json_writer *writer, json_object *object, const str
         json_put_number(item, "repeats", step->repeats);
         json_put_number(item, "skipped_before", step->skipped);
         json_add_origin(writer, item, &step->origin);
+        if (writer->for_page) {
+            json_put_owned(item, "title", describe_step(step));
+            json_put_bool(item, "shows_offset", step_shows_offset(chain, step));
+        }
     }
+    if (writer->for_page)
+        json_put_owned(object, "title", describe_chain(chain));
 }
 
 void json_add_chains(struct json_writer *writer, json_object *object, const struct chains *chains)
@@ -136,4 +159,6 @@ void json_add_chains(struct json_writer *writer, json_object *object, const stru
     json_object *list = json_put_array(object, "chains");
     ARRAY_EACH (chain, &chains->list)
         add_chain(writer, json_put_object(list, NULL), chain);
+    if (writer->for_page)
+        json_put_owned(object, "left_out", describe_chains_left_out(chains));
 }

@@ -10,6 +10,8 @@ enum {
 
 struct json_writer {
     const struct run *run;
+    /* For the viewer: a stack is its number, a holder is its words, and chains gain theirs. */
+    bool for_page;
     ARRAY(json_object *) frames; /* by frame: an array of its functions, shared by every stack */
 };
 
@@ -28,4 +30,8 @@ void json_add_chains(struct json_writer *writer, json_object *object, const stru
 /* PREFIXblocks and PREFIXbytes. */
 void json_add_amount(json_object *object, const char *prefix, struct amount amount);
 
-json_object *json_holder(struct json_writer *writer, const struct holder *holder);
+void json_put_holder(struct json_writer *writer, json_object *parent, const char *key,
+                     const struct holder *holder);
+
+/* Like json_put_text, but frees the text. */
+void json_put_owned(json_object *parent, const char *key, char *text);

@@ -30,7 +30,7 @@ static const char *file_text(const char *name)
     return file->text;
 }
 
-/* With no "<" in it, no name can end the element. */
+/* Escapes every "<", so that a name such as "</script>" cannot end the element. */
 static void put_json_script(FILE *out, const char *attributes, json_object *value)
 {
     fprintf(out, "<script %s>", attributes);
@@ -45,7 +45,8 @@ static void put_json_script(FILE *out, const char *attributes, json_object *valu
     json_object_put(value);
 }
 
-/* The modules stay as they were written, though they are in one file. */
+/* Maps heapsake/PATH to a data: URL for each module, so that one file holds them with no bundler.
+ */
 static json_object *import_map(void)
 {
     json_object *map = json_new_object(), *imports = json_put_object(map, "imports");

@@ -5,7 +5,8 @@
 
 #include "query/history.h"
 
-/* Unless it is `served`, it has a view of each phase, owner and process too. */
+/* A page that is not `served` cannot ask for views, so it has one of each phase, owner and process.
+ */
 void page_write(FILE *out, const struct history *history, size_t top, bool served);
 
 /* 128 random bits, in hexadecimal. */
@@ -15,7 +16,7 @@ struct secret {
 
 struct secret secret_new(void);
 
-/* The files of page/, which the build puts in the program. A null name ends them. */
+/* The files of page/, by their paths in it, which `embed` compiles in. A null name ends them. */
 extern const struct page_file {
     const char *name, *text;
 } page_files[];

@@ -1,5 +1,6 @@
 #include "model/figures.h"
 #include "output/checkpoint_json.h"
+#include "output/words.h"
 #include "viewer/documents.h"
 
 static void add_phases(json_object *list, const struct process *process)
@@ -20,21 +21,40 @@ static void add_phases(json_object *list, const struct process *process)
     map_free(&index);
 }
 
+static void add_sentinel(struct json_writer *writer, json_object *object,
+                         const struct sentinel *sentinel)
+{
+    json_put_bool(object, "held", sentinel_held(sentinel));
+    json_put_owned(object, "summary", describe_sentinel(sentinel, sentinel->chains.ends, NULL));
+    json_object *hits = json_put_array(object, "hits_outside_heap");
+    ARRAY_EACH (group, &sentinel->groups)
+        if (group->place != PLACE_LIVE)
+            json_put_owned(hits, NULL, describe_hits_outside_heap(writer->run, group));
+    json_add_chains(writer, object, &sentinel->chains);
+}
+
 static json_object *checkpoint_json(struct json_writer *writer, const struct process *process,
                                     const struct checkpoint *checkpoint, size_t top)
 {
     json_object *object = json_new_object();
     json_add_checkpoint(writer, object, process, checkpoint);
-    json_put_number(object, "occurrence", checkpoint->occurrence);
+    json_put_owned(object, "label", describe_checkpoint(process, checkpoint));
     json_put_bool(object, "at_exit", checkpoint->at_exit);
     json_put_number(object, "time_ns", run_time(writer->run, checkpoint->stamp));
+    json_object *list = json_put_array(object, "warnings");
+    owned_texts warnings = describe_blind_spots(process, checkpoint);
+    ARRAY_EACH (warning, &warnings)
+        json_put_owned(list, NULL, *warning);
+    array_free(&warnings);
     if (checkpoint->error)
         return object;
+    ARRAY_EACH (root, &checkpoint->roots)
+        json_put_bool(json_child(json_child(object, "roots"), root->total.name), "lapsed",
+                      root->lapsed);
     ARRAY_EACH (sentinel, &checkpoint->sentinels)
-        json_add_chains(writer, json_child(json_child(object, "sentinels"), sentinel->name),
-                        &sentinel->chains);
+        add_sentinel(writer, json_child(json_child(object, "sentinels"), sentinel->name), sentinel);
     json_object *lost = json_put_object(object, "lost");
-    json_put_bool(lost, "doubtful", checkpoint_in_doubt(checkpoint));
+    json_put_owned(lost, "summary", describe_leaks(checkpoint));
     json_add_leaks(writer, lost, checkpoint, top);
     json_add_chains(writer, lost, &checkpoint->lost.chains);
     return object;
@@ -46,9 +66,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     json_object *object = json_new_object();
     json_add_identity(object, process);
     json_put_text(object, "name", process_name(process));
-    json_put_number(object, "start_ns", run_time(writer->run, process->facts.start_stamp));
-    json_put_number(object, "end_ns", run_time(writer->run, process->last_stamp));
-    json_put_bool(object, "estimated", process->sample_bytes);
+    json_put_owned(object, "sampling", describe_sampling(process));
     json_put_bool(object, "stacks", !process->no_stacks);
     json_put_texts(object, "warnings", &process->warnings);
     json_add_figures(json_put_object(object, "totals"), run_figures, process, &process->totals);
@@ -76,11 +94,12 @@ static void add_frames(json_object *document, const struct stacks *stacks)
         json_object *numbers = json_put_array(frames, NULL);
         for (uint32_t i = 0; i < frame_function_count(frame); i++) {
             struct source_frame source = frame_function(stacks, frame, i);
-            AUTO_FREE char *name = frame_name(&source);
             json_object *object = json_new_object();
-            json_put_text(object, "function", name);
+            json_put_owned(object, "function", frame_name(&source));
+            if (!source.location.function)
+                json_put_bool(object, "nameless", true);
             json_put_text(object, "file", source.location.file ?: "");
-            json_put_number(object, "line", source.location.line);
+            json_put_owned(object, "place", describe_frame_place(&source));
             json_put_text(object, "module", source.module->name ?: "");
             json_put_number(numbers, NULL, json_object_array_length(locations));
             json_put(locations, NULL, json_sealed(object));
@@ -88,12 +107,35 @@ static void add_frames(json_object *document, const struct stacks *stacks)
     }
 }
 
+static void add_scale(json_object *object, const struct scale *scale)
+{
+    json_put_number(object, "smallest", scale->smallest);
+    json_put_number(object, "base", scale->base);
+    json_object *units = json_put_array(object, "units");
+    for (const char *const *unit = scale->units; *unit; unit++)
+        json_put_text(units, NULL, *unit);
+}
+
+static void add_format(json_object *object)
+{
+    add_scale(json_put_object(object, "bytes"), &byte_scale);
+    add_scale(json_put_object(object, "time"), &time_scale);
+    json_object *limits = json_put_array(object, "decimal_limits");
+    for (size_t i = 0; i < COUNT_OF(decimal_limits); i++)
+        json_put(limits, NULL, must_exist(json_object_new_double(decimal_limits[i])));
+    json_object *units = json_put_object(object, "time_units");
+    for (const struct time_unit *unit = time_units; unit->name; unit++)
+        json_put_number(units, unit->name, unit->nanoseconds);
+}
+
 json_object *run_document(const struct run *run, size_t top)
 {
-    CLEANUP(json_writer_free) struct json_writer writer = {.run = run};
+    CLEANUP(json_writer_free) struct json_writer writer = {.run = run, .for_page = true};
     const struct process *main_process = run_main_process(run, NULL);
     json_object *document = json_document(run);
     json_put_text(document, "title", main_process ? process_name(main_process) : "an empty trace");
+    add_format(json_put_object(document, "format"));
+    json_put_text(document, "truncated_stack", TRUNCATED_STACK);
     json_put_number(document, "duration_ns", run_duration(run));
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes)

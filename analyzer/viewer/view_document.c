@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "output/report.h"
+#include "output/words.h"
 #include "query/series.h"
 #include "viewer/documents.h"
 
@@ -74,14 +75,24 @@ static void add_sizes(json_object *list, const struct breakdown *breakdown)
     }
 }
 
-static void add_hidden(json_object *list, const struct stacks *stacks, const filter *terms)
+/* Lists the functions that --hide takes out, and the frame that names each site without them. */
+static void add_hidden(json_object *document, const struct stacks *stacks, const filter *terms,
+                       const struct breakdown *breakdown)
 {
     CLEANUP(hiding_free) struct hiding hiding = choice_hiding(terms);
+    CLEANUP(map_free) struct map hidden = {0};
+    json_object *list = json_put_array(document, "hidden");
     size_t number = 0;
-    ARRAY_EACH (frame, &stacks->frames)
-        for (uint32_t i = 0; i < frame_function_count(frame); i++, number++)
-            if (hiding_covers(&hiding, stacks, frame, i))
+    ARRAY_EACH (frame, &stacks->frames) {
+        for (uint32_t i = 0; i < frame_function_count(frame); i++, number++) {
+            if (hiding_covers(&hiding, stacks, frame, i)) {
                 json_put_number(list, NULL, number);
+                *map_slot(&hidden, map_pair(frame - stacks->frames.items, i)) = 1;
+            }
+        }
+    }
+    json_put_column(json_child(document, "sites"), "user_frame", i, breakdown->sites.list.count,
+                    user_frame(stacks, breakdown->sites.list.items[i].key, &hidden));
 }
 
 static void add_timeline(json_object *object, const struct series *series)
@@ -127,7 +138,7 @@ json_object *view_document(const struct history *history, const filter *terms, s
     add_shares(json_put_object(document, "totals"), &breakdown.total);
     add_groups(document, history, &breakdown);
     add_sizes(json_put_array(document, "sizes"), &breakdown);
-    add_hidden(json_put_array(document, "hidden"), &history->run->stacks, terms);
+    add_hidden(document, &history->run->stacks, terms, &breakdown);
     add_timeline(json_put_object(document, "timeline"), series);
     return document;
 }

@@ -1,19 +1,23 @@
-/* The page's arithmetic against the brute force of model.js. It needs no browser. */
+/* The page's arithmetic against the brute force of model.js. It needs no browser.
+ *
+ * The first argument is a JSON file with the page's tables of units, and numbers as the analyzer words them. */
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 
-import { Analysis } from "heapsake/analysis.js";
-import { butterfly, pathTo } from "heapsake/butterfly.js";
-import { weighAny } from "heapsake/call-tree.js";
-import { bytes, percent, shortName } from "heapsake/format.js";
-import { firstRows } from "heapsake/ranking.js";
-import { parseSpan, spellSpan } from "heapsake/scales.js";
-import { Stacks } from "heapsake/stacks.js";
-import { State } from "heapsake/state.js";
+import { bytes, duration, many, parseSpan, percent, setFormat, shortName, spellSpan } from "heapsake/base/format.js";
+import { Analysis } from "heapsake/calls/analysis.js";
+import { butterfly, pathTo } from "heapsake/calls/butterfly.js";
+import { weighAny } from "heapsake/calls/call-tree.js";
+import { Stacks } from "heapsake/calls/stacks.js";
+import { State } from "heapsake/state/url-state.js";
+import { firstRows } from "heapsake/widgets/table.js";
 
 import { runCases, test } from "./cases.js";
 import * as model from "./model.js";
 
 const KEY = "allocated_bytes";
+const { format, worded } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+setFormat(format);
 
 function eachRun(check) {
     for (let seed = 1; seed <= 400; seed++) {
@@ -55,7 +59,7 @@ function oneChain(depth, names) {
     const nodes = Array.from({ length: depth + 2 }, (_, node) => node);
     const stack = nodes.slice(2);
     return new Analysis(new Stacks({
-        locations: names.map((name) => ({ function: name, file: "", line: 0, module: "m" })),
+        locations: names.map((name) => ({ function: name, file: "", place: "m", module: "m" })),
         frames: names.map((_, location) => [location]),
         stacks: { parent: nodes.map((node) => (node > 2 ? node - 1 : 0)), frame: nodes.map((n) => n % names.length) },
     }), { sites: { stack, [KEY]: stack.map((node) => (node === depth + 1 ? 1000 : 0)) }, hidden: [] });
@@ -108,7 +112,7 @@ test("hot paths are the longest runs that carry the share", () => eachRun(({ ana
 }));
 
 test("sites are spelled, and merged by line, without hidden frames", () => eachRun(({ analysis, stacks, sites }) => {
-    const spell = (stack) => stacks.spell(stack, analysis.hidden).frames;
+    const spell = (stack) => stacks.expand(stack, analysis.hidden).frames;
     assert.deepEqual(analysis.sites.stack.map((stack) => spell(stack).reverse()), sites.map(({ shown }) => shown));
     const expected = new Map();
     for (const { shown, value } of sites) {
@@ -125,7 +129,7 @@ test("a stack of 100,000 frames overflows nothing", () => {
     assert.deepEqual([...analysis.functions(KEY).total], [0, 0, 1000, 1000]);
     const { value, callees } = butterfly(analysis.tree, analysis.weights(KEY), [3, 2, 3], Infinity);
     assert.deepEqual([value, callees.rows.length], [1000, 100_000 - 4]);
-    assert.equal(analysis.stacks.spell(100_001, analysis.hidden).frames.length, 100_000);
+    assert.equal(analysis.stacks.expand(100_001, analysis.hidden).frames.length, 100_000);
 });
 
 test("a recursion 8,000 deep is one hot path", () => {
@@ -152,8 +156,9 @@ test("a range of time survives spelling to a thousandth of its length", () => {
         assert.ok([start, end].every((time, i) => Math.abs(parsed[i] - time) <= (end - start) / 1000),
             `${start}..${end} came back as ${parsed}`);
     }
-    assert.deepEqual(["2ms..", "..1.5us", "1m", "0..1s", "", "5", "2s..1s", "1s..2s..3s"].map((t) => parseSpan(t, 9e9)),
-        [[2e6, 9e9], [0, 1500], [6e10, 6e10], [0, 1e9], null, null, null, null]);
+    assert.deepEqual(["2ms..", "..1.5us", "1m", "0..1s", "5", "1µs..1MIN"].map((text) => parseSpan(text, 9e9)),
+        [[2e6, 9e9], [0, 1500], [6e10, 6e10], [0, 1e9], [5e9, 5e9], [1e3, 6e10]]);
+    for (const text of ["", "5x", "1constructor", "2s..1s", "1s..2s..3s"]) assert.equal(parseSpan(text, 9e9), null);
 });
 
 test("any name survives the URL", () => {
@@ -162,9 +167,16 @@ test("any name survives the URL", () => {
     assert.deepEqual([state.all("focus"), state.filters], [names, [["owner", names[0]]]]);
 });
 
-test("figures are rounded as in the terminal, and a share never to all or nothing", () => {
-    assert.deepEqual([0, 1023, 1024, 10235, 102349, 4096000].map(bytes),
-        ["0 B", "1023 B", "1.00 KiB", "10.0 KiB", "100 KiB", "3.91 MiB"]);
+test("sizes, times and counts are worded as in the terminal", () => {
+    assert.ok(worded.length > 10_000);
+    for (const [number, ...texts] of worded) {
+        assert.deepEqual([number, bytes(number)], [number, texts[0]]);
+        if (Number.isSafeInteger(number))
+            assert.deepEqual([number, duration(number), many(number, "process")], [number, ...texts.slice(1)]);
+    }
+});
+
+test("a share is never rounded to all or nothing", () => {
     assert.deepEqual([0, 1, 5000, 9999, 10000].map((part) => percent(part, 10000)),
         ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]);
 });

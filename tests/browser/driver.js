@@ -6,11 +6,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
+import { setFormat } from "heapsake/base/format.js";
+
 import { test } from "./cases.js";
 
 // Only `require` looks in NODE_PATH, and the package is in the build folder.
 const { chromium } = createRequire(import.meta.url)("playwright-core");
 const given = JSON.parse(readFileSync(process.argv[2], "utf8"));
+setFormat(given.format);
 
 export const browser = await chromium.launch({
     executablePath: given.chromium,

@@ -16,7 +16,7 @@ export function randomRun(seed) {
     const list = (length, item) => Array.from({ length }, (_, index) => item(index));
     const names = ["a", "__proto__", "constructor", "d", "e", "f", "g"].slice(0, 1 + pick(7));
     const locations = list(1 + pick(12),
-        () => ({ function: names[pick(names.length)], file: "f.c", line: pick(2), module: "m" }));
+        () => ({ function: names[pick(names.length)], file: "f.c", place: `f.c:${pick(2)}`, module: "m" }));
     const frames = list(1 + pick(10), () => list(pick(4) ? 1 : 2 + pick(2), () => pick(locations.length)));
     const parent = [0, 0];
     const frame = [0, 0];

@@ -79,6 +79,26 @@ both("a sentinel leads to its holder", "snapshot", async (viewer) => {
         sumOf(viewer.process, "bytes_at_peak", (names) => names.includes("make_render_context"))]]);
 });
 
+file("a sentinel's chain is worded as `why` words it", "wrapped", async (viewer) => {
+    await viewer.open({ tab: "holders", checkpoint: "0" });
+    const [title, ...others] = await viewer.texts("[aria-label=Chains] :is(h3, .note, .holder strong, .size)");
+    assert.equal(title, 'Sentinel "name" is held by 1.12 KiB in 1 block');
+    assert.match(others.join("\n"), /^1 hit in .*\nmemory mapped by main at wrapped_calls.cpp:\d+\n1,152 B \(at/ms);
+    for (const text of [title.slice(1), ...others])
+        assert.ok(viewer.trace.why.includes(text.replace(/\.$/, "")), `${text} is not in ${viewer.trace.why}`);
+});
+
+served("a site is named past wrappers, containers and hidden frames", "wrapped", async (viewer) => {
+    const nameOf = async (size, filters) => {
+        await viewer.open({ tab: "sites", ...filters });
+        return (await viewer.rows("Call sites")).find((row) => row.allocated_bytes === size).site;
+    };
+    assert.match(await nameOf(1152), /^copy_name(\(\))?wrapped_calls.cpp:\d+← main/);
+    assert.match(await nameOf(1152, { hide: "xmalloc" }), /^copy_name/);
+    assert.match(await nameOf(1152, { hide: "copy_name" }), /^main/);
+    assert.match(await nameOf(777), /^std::vector::reserve.*← main/);
+});
+
 both("a row of a table becomes a filter, and a chip removes it", "snapshot", async (viewer) => {
     const { owners, phases, totals } = viewer.process;
     await viewer.tab("Owners");

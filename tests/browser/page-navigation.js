@@ -1,7 +1,7 @@
 /* Zooming, the keyboard, and the state in the URL. */
 import assert from "node:assert/strict";
 
-import { parseSpan } from "heapsake/scales.js";
+import { parseSpan } from "heapsake/base/format.js";
 
 import { TABS, both, served, sumOf } from "./driver.js";
 

@@ -1,14 +1,20 @@
 /* Puts the page together, and redraws it whenever the state changes. */
-import { readEmbedded } from "heapsake/data.js";
-import { hideTip, keepingFocus, part } from "heapsake/dom.js";
-import { Filters } from "heapsake/filters.js";
-import { Page } from "heapsake/page.js";
-import { drawFigures, drawHeader } from "heapsake/summary.js";
-import { Tabs } from "heapsake/tabs.js";
-import { TimelineView } from "heapsake/timeline.js";
+import { hideTip, keepingFocus, part } from "heapsake/base/dom.js";
+import { Filters } from "heapsake/overview/filters.js";
+import { drawFigures, drawHeader } from "heapsake/overview/summary.js";
+import { TimelineView } from "heapsake/overview/timeline.js";
+import { Page } from "heapsake/state/page.js";
+import { Tabs } from "heapsake/tabs/tabs.js";
 
-const { run, views } = readEmbedded();
-const page = new Page(run, views);
+/** @param {string} id */
+function readEmbedded(id) {
+    const script = part(id);
+    // The text can be tens of megabytes, and is needed once.
+    script.remove();
+    return JSON.parse(script.textContent);
+}
+
+const page = new Page(readEmbedded("run"), readEmbedded("views"));
 const filters = new Filters(page);
 const timeline = new TimelineView(page);
 const tabs = new Tabs(page);
@@ -16,7 +22,7 @@ const tabs = new Tabs(page);
 function draw() {
     hideTip();
     filters.draw();
-    // The last view's figures would pass for those of the filters that failed.
+    // If the filters failed, hide the previous view, or it would look like their result.
     part("results").hidden = page.error !== null;
     if (page.error !== null) return;
     timeline.draw();

@@ -39,6 +39,7 @@ def record_traces(folder):
     record(folder / "killed", "sh", "-c", "kill -9 $$", status=None)
     record(folder / "idle", "true")
     record(folder / "long", program("long_lists.c"), options=["--scan"])
+    record(folder / "wrapped", program("wrapped_calls.cpp"))
     for key, name in NAMES.items():
         record(folder / key, named_program(folder.parent, name), os.fsdecode(name))
 
@@ -63,8 +64,11 @@ def run_browser(tmp_path_factory):
         traces = {trace.name: describe(trace, servers) for trace in sorted(folder.iterdir())}
         traces["snapshot"]["why"] = json.loads(
             heapsake("why", folder / "snapshot", "--sentinel", "replay", "--json").stdout)
+        traces["wrapped"]["why"] = heapsake(
+            "why", folder / "wrapped", "--sentinel", "name", "--checkpoint", "full").stdout
+        tables = embedded((folder / "idle.html").read_text(), "run")["format"]
         given = folder.parent / "given.json"
-        given.write_text(json.dumps({"chromium": chromium, "traces": traces}))
+        given.write_text(json.dumps({"chromium": chromium, "traces": traces, "format": tables}))
         return run_cases("page.js", CASES, given)
 
 

@@ -1,11 +1,11 @@
-/* The run's stacks, and a number for each function name. Functions of one name are one, as they are
- * to a filter's pattern. */
-/** @import {Code, Frame, Stack} from "heapsake/data.js" */
+/* The run's stacks, and a number for each function name. Functions with the same name get the same
+ * number, since no filter could tell them apart. */
+/** @import {Code, Frame} from "heapsake/data/documents.js" */
 
-/** Nodes of the trie that have no frame. */
-export const EMPTY = 0, TRUNCATED = 1;
+/** The trie's root for stacks whose outer frames are unknown. Node 0 is the root for all others. */
+export const TRUNCATED = 1;
 
-/** The numbers of two names that stand in for frames, so that every block is under something. */
+/** Two placeholder functions, so that every block has a place in the call tree. */
 export const NO_STACK = 0, UNKNOWN_CALLERS = 1;
 
 export class Stacks {
@@ -16,7 +16,7 @@ export class Stacks {
         this.parent = Int32Array.from(stacks.parent);
         this.frame = Int32Array.from(stacks.frame);
         this.names = ["(no stack)", "(unknown callers)"];
-        /** @type {(Frame | null)[]} One location of each function. */
+        /** @type {(Frame | null)[]} A location of each function, for its file and module. */
         this.homes = [null, null];
         this.numbers = new Map(this.names.map((name, number) => [name, number]));
         this.functionAt = Int32Array.from(locations, (location) => {
@@ -42,15 +42,15 @@ export class Stacks {
 
     /**
      * @param {number} stack
-     * @param {Uint8Array} hidden
-     * @returns {Stack}
+     * @param {Uint8Array} [hidden]
+     * @returns {{frames: Frame[], truncated: boolean}} The innermost frame is first.
      */
-    spell(stack, hidden) {
+    expand(stack, hidden) {
         const frames = [];
         let node = stack;
         for (; node > TRUNCATED; node = this.parent[node])
             for (const location of this.frames[this.frame[node]])
-                if (!hidden[location]) frames.push(this.locations[location]);
+                if (!hidden?.[location]) frames.push(this.locations[location]);
         return { frames, truncated: node === TRUNCATED };
     }
 

@@ -1,11 +1,11 @@
-/* The tabs, and the panel of the chosen one. A new panel is a row here. */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Page} from "heapsake/page.js" */
-import { functionsPanel, pathsPanel, shortLivedPanel, sitesPanel } from "heapsake/code-tables.js";
-import { button, fill, part } from "heapsake/dom.js";
-import { drawFlame } from "heapsake/flame.js";
-import { ownersPanel, phasesPanel, sizesPanel, threadsPanel } from "heapsake/group-tables.js";
-import { holdersPanel } from "heapsake/holders.js";
+/* The tabs, and the panel of the chosen one. A new tab is a row of TABS. */
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button, fill, part } from "heapsake/base/dom.js";
+import { functionsPanel, pathsPanel, shortLivedPanel, sitesPanel } from "heapsake/tabs/code-tables.js";
+import { drawFlame } from "heapsake/tabs/flame-panel.js";
+import { ownersPanel, phasesPanel, sizesPanel, threadsPanel } from "heapsake/tabs/group-tables.js";
+import { holdersPanel } from "heapsake/tabs/holders-panel.js";
 
 /** @typedef {(page: Page, host: HTMLElement) => void} Draw */
 
@@ -27,7 +27,7 @@ const TABS = [
 ];
 
 /**
- * A shorter panel must not pull the page from under the pointer.
+ * Keeps the panel tall enough that the page does not scroll when its content gets shorter.
  * @param {HTMLElement} panel
  */
 function holdScroll(panel) {
@@ -39,7 +39,7 @@ function holdScroll(panel) {
 }
 
 /**
- * A click far down a long panel must not leave the user below what it leads to.
+ * After a click far down a long panel, scrolls back up if the new content would be out of sight.
  * @param {HTMLElement} panel
  * @param {boolean} switched To another tab.
  */

@@ -1,16 +1,14 @@
 /* Draws the timeline. What the user does with it is in timeline.js. */
-/** @import {Listed} from "heapsake/checkpoints.js" */
-/** @import {Band, Timeline} from "heapsake/data.js" */
-/** @import {Page} from "heapsake/page.js" */
-/** @import {Span} from "heapsake/scales.js" */
-import { svg } from "heapsake/dom.js";
-import { bytes, roundBytes } from "heapsake/format.js";
-import { byteTicks, parseSpan, showTime, timeTicks } from "heapsake/scales.js";
-import { ownerClass } from "heapsake/widgets.js";
+/** @import {Span} from "heapsake/base/format.js" */
+/** @import {Band, Timeline} from "heapsake/data/documents.js" */
+/** @import {Listed, Page} from "heapsake/state/page.js" */
+import { svg } from "heapsake/base/dom.js";
+import { bytes, parseSpan, roundBytes, showTime } from "heapsake/base/format.js";
+import { ownerClass } from "heapsake/widgets/elements.js";
 
 const LEFT = 62, RIGHT = 10, TOP = 20, HEIGHT = 150, AXIS = 20;
 const LANE = 18, LANES_MAX = 6;
-/** An estimate for the labels' font, since measuring each would lay the page out again. */
+/** The estimated width of a letter in pixels, since measuring each label would lay the page out again. */
 const LETTER = 6.6;
 
 /**
@@ -30,6 +28,35 @@ function lanesOf(bands) {
     const keys = [...new Set([...bands].sort((a, b) => a.depth - b.depth).map(key))].slice(0, LANES_MAX);
     keys.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
     return keys.map((lane) => bands.filter((band) => key(band) === lane));
+}
+
+/**
+ * The least of 1, 2 and 5 times a power of ten that is at least `least`.
+ * @param {number} least
+ */
+function roundStep(least) {
+    const power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
+    return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
+
+/**
+ * @param {Span} span
+ * @param {number} most
+ */
+function timeTicks([start, end], most) {
+    const step = roundStep((end - start) / most);
+    const ticks = [];
+    for (let tick = Math.ceil(start / step) * step; tick <= end; tick += step) ticks.push(tick);
+    return { step, ticks };
+}
+
+/**
+ * Up to five multiples of a power of two, from 0.
+ * @param {number} top
+ */
+function byteTicks(top) {
+    const step = 2 ** Math.max(0, Math.ceil(Math.log2(top / 4.9)));
+    return Array.from({ length: Math.floor(top / step) + 1 }, (_, i) => i * step);
 }
 
 export class Plot {
@@ -127,7 +154,7 @@ export class Plot {
     }
 
     /**
-     * Steps and not slopes: a point is the most of its whole interval.
+     * Draws steps, not slopes, since each point is the maximum over its whole interval.
      * @param {number[]} series
      * @param {"area" | "line"} shape A line has gaps where the series is 0.
      */

@@ -1,17 +1,15 @@
 /* The flame graph's panel: its tools and search, the graph, and the lists of callers and callees. */
-/** @import {Wing} from "heapsake/butterfly.js" */
-/** @import {Page} from "heapsake/page.js" */
-import { butterfly } from "heapsake/butterfly.js";
-import { weighAny } from "heapsake/call-tree.js";
-import { button, emptyState, fill, html, note } from "heapsake/dom.js";
-import { Boxes } from "heapsake/flame-boxes.js";
-import { FlameGraph, ROW_PIXELS } from "heapsake/flame-graph.js";
-import { many, percent } from "heapsake/format.js";
-import { firstRows, indexesWhere } from "heapsake/ranking.js";
-import { figureColumn, quantity, table } from "heapsake/table.js";
-import { figureChoice, functionFilters, functionLink, nothingToShow } from "heapsake/widgets.js";
+/** @import {Wing} from "heapsake/calls/butterfly.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button, emptyState, fill, html, note } from "heapsake/base/dom.js";
+import { many, percent } from "heapsake/base/format.js";
+import { butterfly } from "heapsake/calls/butterfly.js";
+import { weighAny } from "heapsake/calls/call-tree.js";
+import { Boxes, FlameGraph, ROW_PIXELS } from "heapsake/tabs/flame-graph.js";
+import { figureChoice, functionFilters, functionLink, nothingToShow } from "heapsake/widgets/elements.js";
+import { figureColumn, firstRows, indexesWhere, quantity, table } from "heapsake/widgets/table.js";
 
-/** Of each wing. With at most 200 boxes a row, this bounds the elements. */
+/** Rows of callers, and of callees. A row has at most 200 boxes, so this limits the size of the DOM. */
 const ROWS_MAX = 128;
 const MATCHES_LISTED = 5;
 
@@ -140,7 +138,8 @@ export function drawFlame(page, host) {
             (names.length > 0 || callees.rows[0].some((cell) => cell.folded)) && calleeList),
     ]);
 
-    // Opens at the run or, with none, where the trunk first branches. Thin towers above give way.
+    // Scroll to the zoomed run or, with no zoom, to where the graph first branches. Narrow rows at the
+    // top are scrolled out of sight.
     const trunk = names.length ? 0 : callees.rows.findIndex(([first]) => first.value < 0.9 * value);
     const rowsInSight = graph.element.clientHeight / ROW_PIXELS;
     const rowsBelow = Math.min(middle.length + below.length, rowsInSight / 2) - Math.max(0, trunk - 3);

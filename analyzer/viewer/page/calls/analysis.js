@@ -1,9 +1,9 @@
-/* What the page works out from one view's call sites, each part when it is first asked for. */
-/** @import {Key, Sites, View} from "heapsake/data.js" */
-/** @import {Stacks} from "heapsake/stacks.js" */
-import { buildCallTree, weigh, weighFunctions } from "heapsake/call-tree.js";
-import { FIGURES } from "heapsake/format.js";
-import { hotPaths } from "heapsake/hot-paths.js";
+/* Computes the call tree, functions and hot paths from one view's call sites, and caches each. */
+/** @import {Stacks} from "heapsake/calls/stacks.js" */
+/** @import {Key, Sites, View} from "heapsake/data/documents.js" */
+import { buildCallTree, weigh, weighFunctions } from "heapsake/calls/call-tree.js";
+import { hotPaths } from "heapsake/calls/hot-paths.js";
+import { FIGURES } from "heapsake/data/figures.js";
 
 export class Analysis {
     /** @type {Map<string, unknown>} */
@@ -53,23 +53,18 @@ export class Analysis {
         return this.#once(`paths ${key} ${percent}`, () => hotPaths(this.tree, weights, least));
     }
 
-    /** For each stack, the location that calls the allocator, or -1. */
-    get innermost() {
-        return this.#once("innermost", () => this.stacks.innermost(this.hidden));
-    }
-
     /** The sites, merged by the line that calls the allocator. Each keeps one of its stacks. */
     get lines() {
         return this.#once("lines", () => {
-            const { sites, innermost } = this;
-            /** @type {Sites} */
-            const lines = { stack: [], bytes_at_peak: [], allocated_bytes: [], allocations: [],
-                unfreed_bytes: [], temporary: [] };
+            const { sites } = this;
+            const innermost = this.stacks.innermost(this.hidden);
+            const lines = /** @type {Sites} */ ({});
+            lines.stack = [];
             /** @type {Map<string | number, number>} */
             const rows = new Map();
             // One line can have several calls, and so several locations.
             const lineOf = this.stacks.locations.map(
-                (at) => JSON.stringify([at.function, at.file, at.line, at.module]));
+                (at) => JSON.stringify([at.function, at.file, at.place, at.module]));
             const rowOfSite = sites.stack.map((stack) => {
                 const line = innermost[stack] < 0 ? -1 : lineOf[innermost[stack]];
                 const row = rows.get(line) ?? lines.stack.push(stack) - 1;

@@ -1,51 +1,45 @@
-/* The shapes of what the analyzer gives the page. docs/json.md explains the parts that are also in
- * `report --json`. */
+/* The types of the JSON that the analyzer gives the page; see analyzer/viewer/documents.h.
+ * docs/json.md explains the keys that `report --json` has too. */
+/** @import {Format} from "heapsake/base/format.js" */
 
 /**
  * @typedef {"bytes_at_peak" | "allocated_bytes" | "allocations" | "unfreed_bytes" | "temporary"} Key
  * @typedef {Record<Key, number>} Figures
  * @typedef {Figures & {name: string}} Group
  * @typedef {[key: string, value: string]} Filter
- * @typedef {{function: string, file: string, line: number, module: string}} Frame
- * @typedef {{frames: Frame[], truncated: boolean}} Stack The innermost frame is first.
+ * @typedef {{function: string, nameless?: true, place: string | null, file: string, module: string}} Frame
+ * @typedef {{stack: number, user_frame: number}} Stack A node of the trie, and the frame that names it.
  * @typedef {Stack & {owner: string, phase: string | null, inherited?: boolean}} Origin
- * @typedef {Partial<Stack> & {kind: string, name: string | null, module?: string, tid?: number}} Holder
  */
 
 /**
- * @typedef {Origin & {size: number, pointer_offset: number, target_offset: number, repeats: number,
+ * @typedef {Origin & {title: string, size: number, pointer_offset: number, shows_offset: boolean,
  *     skipped_before: number}} Step
- * @typedef {{count: number, bytes: number, hits: number, shortest: number, longest: number,
- *     root: Holder, other_roots: Holder[], steps: Step[]}} Chain
- * @typedef {{shapes: number, chains: Chain[]}} Chains
+ * @typedef {{title: string, root: string, other_roots: string[], steps: Step[]}} Chain
+ * @typedef {{chains: Chain[], left_out: string | null}} Chains
  * @typedef {"live" | "stack" | "static" | "mapping" | "residue"} Place
- * @typedef {Chains & Record<Place, number> & {live_bytes: number, unreachable: number,
- *     roots: Record<string, number>, advice: string | null,
- *     hits: {place: Place, count: number, holder?: Holder}[]}} Sentinel
+ * @typedef {Chains & Record<Place, number> & {summary: string, held: boolean, live_bytes: number,
+ *     roots: Record<string, number>, advice: string | null, hits_outside_heap: string[]}} Sentinel
  * @typedef {{reachable_blocks: number, reachable_bytes: number, exclusive_blocks: number,
  *     exclusive_bytes: number}} Reach
- * @typedef {Reach & {owners: Record<string, Reach>, phases: Record<string, Reach>}} Root
+ * @typedef {Reach & {lapsed: boolean, owners: Record<string, Reach>, phases: Record<string, Reach>}} Root
  * @typedef {Origin & {depth: number, dominated_blocks: number, dominated_bytes: number,
- *     blocks: number, bytes: number, holder: Holder}} Dominator No origin if `blocks` is 0.
+ *     blocks: number, bytes: number, holder: string | null}} Dominator No origin if `blocks` is 0.
  * @typedef {{direct_blocks: number, direct_bytes: number, indirect_blocks: number,
  *     indirect_bytes: number}} Lost
- * @typedef {Chains & Lost & {blocks: number, bytes: number, sites: (Lost & Stack)[]}} Leaks
+ * @typedef {Chains & Lost & {summary: string, blocks: number, bytes: number, sites: (Lost & Stack)[]}} Leaks
  */
 
 /**
  * @typedef {object} Checkpoint
- * @property {string} name
- * @property {number} occurrence
+ * @property {string} label Its name, with #N if the name repeats.
  * @property {boolean} at_exit
  * @property {number} time_ns
  * @property {number} live_blocks
  * @property {number} live_bytes
  * @property {number} unreachable_bytes
- * @property {boolean} doubtful
  * @property {string | null} error
- * @property {number} unread_bytes
- * @property {number} unread_live_bytes
- * @property {{tid: number, name: string | null, stopped: boolean}[]} threads
+ * @property {string[]} warnings
  * @property {Record<string, Root>} roots
  * @property {Record<string, Sentinel>} sentinels
  * @property {Dominator[]} dominators
@@ -57,7 +51,7 @@
  * @property {number} pid
  * @property {string[]} command
  * @property {string} name
- * @property {boolean} estimated
+ * @property {string | null} sampling
  * @property {boolean} stacks
  * @property {string[]} warnings
  * @property {{peak_bytes: number, peak_rss_bytes: number}} totals
@@ -77,12 +71,12 @@
 
 /**
  * @typedef {Code & {complete: boolean, incomplete_reasons: string[], title: string,
- *     duration_ns: number, processes: Process[]}} Run
+ *     format: Format, truncated_stack: string, duration_ns: number, processes: Process[]}} Run
  * @typedef {{path: string | null, depth: number, pid: number, start_ns: number, end_ns: number,
  *     count: number}} Band
  * @typedef {{start_ns: number, end_ns: number, total_bytes: number[], selected_bytes: number[],
  *     rss_bytes: number[], owners: {name: string | null, bytes: number[]}[], phases: Band[]}} Timeline
- * @typedef {Record<Key | "stack", number[]>} Sites
+ * @typedef {Record<Key | "stack" | "user_frame", number[]>} Sites
  */
 
 /**
@@ -104,14 +98,4 @@
 
 /** @typedef {{served: boolean, views: View[], left_out: number}} Views */
 
-/** @returns {{run: Run, views: Views}} */
-export function readEmbedded() {
-    /** @param {string} id */
-    const take = (id) => {
-        const script = document.getElementById(id);
-        // The text can be tens of megabytes, and is needed once.
-        script?.remove();
-        return JSON.parse(script?.textContent ?? "");
-    };
-    return { run: take("run"), views: take("views") };
-}
+export {};

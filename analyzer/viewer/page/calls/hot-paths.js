@@ -1,6 +1,6 @@
-/* Hot paths: the runs of frames that carry some least weight, and that would carry less than that
- * with one more frame at either end. A run carries each stack that has it, once. */
-/** @import {CallTree, Weights} from "heapsake/call-tree.js" */
+/* Finds the hot paths: the runs of frames that weigh at least a threshold, and would weigh less than
+ * it with one more frame at either end. A run's weight is that of the stacks that contain it. */
+/** @import {CallTree, Weights} from "heapsake/calls/call-tree.js" */
 
 /**
  * Every occurrence of one run: the nodes at which it ends, in preorder, and those at which it starts.

@@ -1,5 +1,5 @@
 /* Where views come from: the server, or those that are built into the file. */
-/** @import {Filter, View, Views} from "heapsake/data.js" */
+/** @import {Filter, View, Views} from "heapsake/data/documents.js" */
 
 /** A view of a large trace takes tens of megabytes. These are enough for the back button. */
 const VIEWS_KEPT = 4;
@@ -41,7 +41,7 @@ export class Source {
     }
 
     /**
-     * Rejects with words for the user.
+     * If it fails, the error's message is meant for the user.
      * @param {Filter[]} filters
      * @param {string | null} zoom A file has no finer timeline to give, and ignores it.
      * @returns {Promise<View>}

@@ -1,13 +1,17 @@
 /* What every part of the page shares: the run, the state, the view that it selects, and the ways to
  * change them. */
-/** @import {Run, View, Views} from "heapsake/data.js" */
-import { Analysis } from "heapsake/analysis.js";
-import { listCheckpoints } from "heapsake/checkpoints.js";
-import { figureOf } from "heapsake/format.js";
-import { NO_THREAD } from "heapsake/labels.js";
-import { Source, queryOf } from "heapsake/source.js";
-import { Stacks } from "heapsake/stacks.js";
-import { State } from "heapsake/state.js";
+/** @import {Checkpoint, Run, View, Views} from "heapsake/data/documents.js" */
+import { setFormat } from "heapsake/base/format.js";
+import { Analysis } from "heapsake/calls/analysis.js";
+import { Stacks } from "heapsake/calls/stacks.js";
+import { figureOf } from "heapsake/data/figures.js";
+import { State } from "heapsake/state/url-state.js";
+import { Source, queryOf } from "heapsake/state/view-source.js";
+
+/** @typedef {Checkpoint & {index: number}} Listed A checkpoint, with its place in the whole run. */
+
+/** The thread number of the blocks that a forked child inherits. No filter accepts it. */
+const NO_THREAD = "0";
 
 export class Page {
     state = new State(location.hash);
@@ -23,9 +27,21 @@ export class Page {
      * @param {Views} views
      */
     constructor(run, views) {
+        setFormat(run.format);
         this.run = run;
         this.stacks = new Stacks(run);
-        this.checkpoints = listCheckpoints(run);
+        /** @type {Listed[]} Those of all processes, in order of time. */
+        this.checkpoints = run.processes.flatMap(({ pid, checkpoints }) => checkpoints.map(
+            (one) => ({ ...one, label: run.processes.length > 1 ? `${one.label} (${pid})` : one.label })))
+            .sort((a, b) => a.time_ns - b.time_ns).map((one, index) => ({ ...one, index }));
+        /** @type {(id: number, name: string | null) => [string, string]} */
+        const label = (id, name) => [`${id}`, name ? `${name} (${id})` : `${id}`];
+        /** A view knows threads and processes only by number. */
+        this.labels = {
+            thread: new Map(run.processes.flatMap(({ threads }) => threads.map(({ tid, name }) => label(tid, name))))
+                .set(NO_THREAD, "(inherited)"),
+            process: new Map(run.processes.map(({ pid, name }) => label(pid, name))),
+        };
         this.source = new Source(views);
         /** @type {View} */
         this.view = this.source.whole;
@@ -40,7 +56,7 @@ export class Page {
         return figureOf(this.state.get("figure"));
     }
 
-    /** One request at a time; a state that is left while it waits is never asked for. */
+    /** Makes one request at a time. If the state changes meanwhile, only the latest one is loaded next. */
     async load() {
         if (this.#loading) return;
         this.#loading = true;
@@ -78,7 +94,7 @@ export class Page {
     }
 
     /**
-     * Notes in the URL what a part of the page has already shown by itself.
+     * Updates the URL with no redraw and no history entry, for a change that is already on screen.
      * @param {Record<string, string | null>} changes
      */
     remember(changes) {

@@ -1,11 +1,10 @@
 /* The form that sets filters, and a chip for each that is set. */
-/** @import {Group} from "heapsake/data.js" */
-/** @import {Page} from "heapsake/page.js" */
-import { button, fill, html, note, part } from "heapsake/dom.js";
-import { many } from "heapsake/format.js";
-import { processLabeller, threadLabeller } from "heapsake/labels.js";
-import { queryOf } from "heapsake/source.js";
-import { FILTER_TITLES, REPEATING } from "heapsake/state.js";
+/** @import {Group} from "heapsake/data/documents.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button, fill, html, note, part } from "heapsake/base/dom.js";
+import { many } from "heapsake/base/format.js";
+import { FILTER_TITLES, REPEATING } from "heapsake/state/url-state.js";
+import { queryOf } from "heapsake/state/view-source.js";
 
 /** @type {[legend: string, keys: string[], help: string][]} */
 const SECTIONS = [
@@ -25,18 +24,18 @@ const EXAMPLES = new Map([
  * @param {string} key
  * @returns {[value: string, text: string][] | null} Null if the filter takes any text.
  */
-function optionsOf({ run, source: { whole } }, key) {
-    /** @type {(groups: Group[], label?: (name: string) => string) => [string, string][]} */
-    const list = (groups, label) => groups.map(({ name }) => [name, label?.(name) ?? name]);
+function optionsOf({ labels, source: { whole } }, key) {
+    /** @type {(groups: Group[], texts?: Map<string, string>) => [string, string][]} */
+    const list = (groups, texts) => groups.map(({ name }) => [name, texts?.get(name) ?? name]);
     switch (key) {
     case "in-phase":
         return list(whole.phases);
     case "owner":
         return list(whole.owners);
     case "thread":
-        return list(whole.threads, threadLabeller(run));
+        return list(whole.threads, labels.thread);
     case "process":
-        return list(whole.processes, processLabeller(run));
+        return list(whole.processes, labels.process);
     default:
         return null;
     }
@@ -116,7 +115,7 @@ export class Filters {
         this.#page.go(state);
     }
 
-    /** Leaves what is being typed alone, unless the filters have changed under it. */
+    /** Overwrites the fields only when the filters change, so that a redraw keeps what is being typed. */
     #fillForm() {
         const { state } = this.#page;
         const query = queryOf(state.filters);

@@ -1,14 +1,14 @@
 /* The tables that divide the selection: by phase, owner, thread, process and size. */
-/** @import {Group, Process} from "heapsake/data.js" */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Figure} from "heapsake/format.js" */
-/** @import {Page} from "heapsake/page.js" */
-/** @import {Column} from "heapsake/table.js" */
-import { html, note } from "heapsake/dom.js";
-import { FIGURES, IN_BYTES, count, duration, figureOf, roundBytes } from "heapsake/format.js";
-import { processLabeller, threadLabeller } from "heapsake/labels.js";
-import { figureColumn, table } from "heapsake/table.js";
-import { filterLink, nothingToShow, ownerSwatch } from "heapsake/widgets.js";
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Group, Process} from "heapsake/data/documents.js" */
+/** @import {Figure} from "heapsake/data/figures.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+/** @import {Column} from "heapsake/widgets/table.js" */
+import { html, note } from "heapsake/base/dom.js";
+import { count, duration, roundBytes } from "heapsake/base/format.js";
+import { FIGURES, IN_BYTES, figureOf } from "heapsake/data/figures.js";
+import { filterLink, nothingToShow, ownerSwatch } from "heapsake/widgets/elements.js";
+import { figureColumn, table } from "heapsake/widgets/table.js";
 
 /**
  * A column with a figure of the whole run, which no filter changes.
@@ -52,14 +52,14 @@ function groupTable(page, { name, title, filter, rows, label = (text) => text, m
 }
 
 /**
- * A phase that allocates nothing is in no view, yet it has a peak and takes time.
+ * Adds the phases that allocate nothing. No view lists them, but they have a peak and a duration.
  * @param {Page} page
  */
 function everyPhase({ view, run }) {
+    const zeros = Object.fromEntries(FIGURES.map(({ key }) => [key, 0]));
     const groups = new Map(view.phases.map((group) => [group.name, group]));
     for (const { path: name } of run.processes.flatMap(({ phases }) => phases))
-        groups.set(name, groups.get(name)
-            ?? { name, allocations: 0, allocated_bytes: 0, bytes_at_peak: 0, unfreed_bytes: 0, temporary: 0 });
+        groups.set(name, groups.get(name) ?? /** @type {Group} */ ({ name, ...zeros }));
     return [...groups.values()];
 }
 
@@ -127,11 +127,13 @@ export function threadsPanel(page) {
     if (!view.threads.length && !view.processes.length) return [nothingToShow(page)];
     return [
         groupTable(page, {
-            name: "Threads", title: "Thread", filter: "thread", rows: view.threads, label: threadLabeller(run),
+            name: "Threads", title: "Thread", filter: "thread", rows: view.threads,
+            label: (tid) => page.labels.thread.get(tid) ?? tid,
         }),
         run.processes.length > 1 && html("h2", {}, "Processes"),
         run.processes.length > 1 && groupTable(page, {
-            name: "Processes", title: "Process", filter: "process", rows: view.processes, label: processLabeller(run),
+            name: "Processes", title: "Process", filter: "process", rows: view.processes,
+            label: (pid) => page.labels.process.get(pid) ?? pid,
         }),
     ];
 }

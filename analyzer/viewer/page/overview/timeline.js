@@ -1,12 +1,11 @@
 /* The timeline's legend, readout, selection and zoom, by pointer and by keyboard. */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Page} from "heapsake/page.js" */
-/** @import {Span} from "heapsake/scales.js" */
-import { button, fill, hideTip, html, keepingFocus, part, showTip, svg } from "heapsake/dom.js";
-import { bytes, duration } from "heapsake/format.js";
-import { Plot } from "heapsake/plot.js";
-import { showTime, spellSpan, spellTime } from "heapsake/scales.js";
-import { filterLink, ownerSwatch } from "heapsake/widgets.js";
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Span} from "heapsake/base/format.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button, fill, hideTip, html, keepingFocus, part, showTip, svg } from "heapsake/base/dom.js";
+import { bytes, duration, showTime, spellSpan, spellTime } from "heapsake/base/format.js";
+import { Plot } from "heapsake/overview/plot.js";
+import { filterLink, ownerSwatch } from "heapsake/widgets/elements.js";
 
 const DRAG_PIXELS = 4;
 /** A selection that is lower than this is hard to see beside the total and the RSS. */

@@ -1,29 +1,26 @@
-/* The top of the page: what was run, what to beware of, and the selection's five figures. */
-/** @import {Process, Run} from "heapsake/data.js" */
-/** @import {Page} from "heapsake/page.js" */
-import { fill, html, part } from "heapsake/dom.js";
-import { FIGURES, bytes, duration, many, percent } from "heapsake/format.js";
+/* The top of the page: the command, the warnings, and the selection's five figures. */
+/** @import {Run} from "heapsake/data/documents.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { fill, html, part } from "heapsake/base/dom.js";
+import { bytes, duration, many, percent } from "heapsake/base/format.js";
+import { FIGURES } from "heapsake/data/figures.js";
 
 const NOTICES_OPEN = 3;
 
 /** @param {Run} run */
 function notices({ incomplete_reasons, processes }) {
-    /** @param {(process: Process) => boolean} test */
-    const subject = (test) => {
-        const some = processes.filter(test).length;
-        return some && (some === processes.length ? "The run" : "Part of the run");
-    };
-    const sampled = subject((process) => process.estimated);
-    const stackless = subject((process) => !process.stacks);
+    const sampled = processes.flatMap(({ sampling }) => sampling ?? []);
+    const stackless = processes.filter(({ stacks }) => !stacks);
+    /** @param {unknown[]} some */
+    const scope = (some) => (some.length === processes.length ? "" : " for part of the run");
     /** @type {(kind: string, title: string, text: string) => HTMLElement} */
     const notice = (kind, title, text) =>
         html("p", { class: `notice ${kind}` }, html("strong", {}, title), ` ${text}.`);
     return [
-        ...sampled ? [notice("warning", "Estimates.",
-            `${sampled} was recorded with --sample, so its figures are not exact`)] : [],
+        ...[...new Set(sampled)].map((text) => notice("warning", `Estimates${scope(sampled)}.`, text)),
         ...incomplete_reasons.map((reason) => notice("bad", "The trace is incomplete:", reason)),
-        ...stackless ? [notice("warning", "No stacks.",
-            `${stackless} was recorded with --no-stacks, so its blocks have no call sites`)] : [],
+        ...stackless.length ? [notice("warning", `No stacks${scope(stackless)}.`,
+            "It was recorded with --no-stacks, so its blocks have no call sites")] : [],
         ...processes.flatMap(({ pid, warnings }) => warnings.map((warning) =>
             notice("warning", processes.length > 1 ? `Warning, process ${pid}:` : "Warning:", warning))),
     ];
@@ -34,7 +31,7 @@ export function drawHeader({ run, source }) {
     document.title = `${run.title} · heapsake`;
     const first = run.processes.find(({ name }) => name === run.title);
     const command = first ? [first.name, ...first.command.slice(1)].join(" ") : run.title;
-    // An exec begins a new entry with the same numbers.
+    // A process that execs has several entries, all with the same pid and tid.
     const pids = new Set(run.processes.map(({ pid }) => pid));
     const tids = new Set(run.processes.flatMap(({ threads }) => threads.map(({ tid }) => tid)));
     fill(part("command"), [command]).title = first?.command.join(" ") ?? "";

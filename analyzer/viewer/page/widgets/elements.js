@@ -1,16 +1,18 @@
-/* The small pieces that several panels show: names that lead somewhere, stacks, and empty states. */
-/** @import {Frame, Stack, View} from "heapsake/data.js" */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Page} from "heapsake/page.js" */
-import { button, choice, emptyState, html } from "heapsake/dom.js";
-import { FIGURES, frameName, framePlace, isNameless, many, shortName, tellingFrame } from "heapsake/format.js";
-import { FILTER_TITLES } from "heapsake/state.js";
+/* The small elements that several tabs show: links, colour swatches, stacks and empty states. */
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Frame, Stack, View} from "heapsake/data/documents.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button, choice, emptyState, html } from "heapsake/base/dom.js";
+import { many, shortName } from "heapsake/base/format.js";
+import { NO_STACK } from "heapsake/calls/stacks.js";
+import { FIGURES } from "heapsake/data/figures.js";
+import { FILTER_TITLES } from "heapsake/state/url-state.js";
 
 const COLORS = 8;
 const CALLERS_NAMED = 8;
 
 /**
- * The class that colours an owner. One that the unfiltered timeline shows always has the same.
+ * The CSS class for an owner's colour. The owners in the unfiltered timeline keep theirs under any filter.
  * @param {Page} page
  * @param {string | null} name
  */
@@ -62,7 +64,7 @@ export function functionLink(page, name) {
 export function functionFilters(page, fn) {
     const home = page.stacks.homes[fn];
     // No pattern matches an offset, so the filter would find nothing under such a function.
-    if (!page.source.served || !home || isNameless(home)) return [];
+    if (!page.source.served || !home || home.nameless) return [];
     const pattern = `^${page.stacks.names[fn]}$`;
     return [["under", "Only under"], ["not-under", "Not under"], ["hide", "Hide"]].map(
         ([key, label]) => filterLink(page, key, pattern, label));
@@ -73,15 +75,15 @@ export function functionFilters(page, fn) {
  * @param {Frame} frame
  */
 export function frameLine(page, frame) {
-    return html("span", { class: "frame" }, functionLink(page, frameName(frame)),
-        html("span", { class: "faint", title: frame.file || frame.module }, framePlace(frame)));
+    return html("span", { class: "frame" }, functionLink(page, frame.function),
+        html("span", { class: "faint", title: frame.file || frame.module }, frame.place));
 }
 
 /**
  * A function and its nearest callers on one line. The body is built when the line is first opened:
  * a table may have thousands, each of thousands of frames.
  * @param {string[]} names The innermost first.
- * @param {string} place
+ * @param {string | null} place
  * @param {() => Child[]} body
  */
 export function disclosure(names, place, body) {
@@ -98,15 +100,16 @@ export function disclosure(names, place, body) {
  * One line for a stack, which opens into all of it.
  * @param {Page} page
  * @param {Stack} stack
+ * @param {Uint8Array} [hidden]
  */
-export function stackView(page, { frames, truncated }) {
-    if (!frames.length) return html("span", { class: "faint" }, "(no stack)");
-    const at = tellingFrame(frames);
-    return disclosure(frames.slice(at).map(frameName), framePlace(frames[at]), () => [
+export function stackView(page, { stack, user_frame }, hidden) {
+    const { frames, truncated } = page.stacks.expand(stack, hidden);
+    if (!frames.length) return html("span", { class: "faint" }, page.stacks.names[NO_STACK]);
+    const names = frames.map((frame) => frame.function);
+    return disclosure(names.slice(user_frame), frames[user_frame].place, () => [
         html("ol", {}, frames.map((frame) => html("li", {}, frameLine(page, frame))),
-            truncated && html("li", { class: "faint" }, "(no more of the stack is known)")),
-        button(`Show ${many(frames.length, "frame")} in the flame graph`,
-            () => page.showRun(frames.map(frameName).reverse())),
+            truncated && html("li", { class: "faint" }, page.run.truncated_stack)),
+        button(`Show ${many(frames.length, "frame")} in the flame graph`, () => page.showRun([...names].reverse())),
     ]);
 }
 
@@ -117,7 +120,7 @@ export function figureChoice(page) {
 }
 
 /**
- * What to show in place of a panel that has nothing of the chosen figure, with the ways out.
+ * Replaces a panel when the chosen figure is 0, with buttons for another figure or to clear the filters.
  * @param {Page} page
  */
 export function nothingToShow(page) {

@@ -1,5 +1,5 @@
-/* All that the user has chosen, as it is kept in the URL's hash. A State never changes. */
-/** @import {Filter} from "heapsake/data.js" */
+/* Everything that the user has chosen, as it is kept in the URL's hash. A State is immutable. */
+/** @import {Filter} from "heapsake/data/documents.js" */
 
 /** Each filter's key, and the words that go before its value. */
 export const FILTER_TITLES = new Map([

@@ -1,10 +1,9 @@
 /* A sortable table that shows its first rows, and more on request. */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Figure} from "heapsake/format.js" */
-/** @import {Page} from "heapsake/page.js" */
-import { button, fill, html, keepingFocus } from "heapsake/dom.js";
-import { count, percent } from "heapsake/format.js";
-import { firstRows } from "heapsake/ranking.js";
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Figure} from "heapsake/data/figures.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button, fill, html, keepingFocus } from "heapsake/base/dom.js";
+import { count, percent } from "heapsake/base/format.js";
 
 /**
  * @template Row
@@ -12,10 +11,48 @@ import { firstRows } from "heapsake/ranking.js";
  * @property {string} key
  * @property {string} title
  * @property {string} [meaning]
- * @property {"name" | "text" | "number" | "share" | "actions"} kind A name takes the spare width.
+ * @property {"name" | "text" | "number" | "share" | "actions"} kind A name column takes the spare width.
  * @property {(row: Row) => number | string} [value] What it sorts by.
  * @property {(row: Row) => Child | Child[]} cell
  */
+
+/**
+ * The first rows in some order, without sorting the rest. Rows that tie keep their order.
+ * @template Row
+ * @param {Iterable<Row>} rows
+ * @param {number} limit
+ * @param {(row: Row) => number | string} valueOf
+ * @param {boolean} descending
+ * @returns {Row[]}
+ */
+export function firstRows(rows, limit, valueOf, descending) {
+    const sign = descending ? -1 : 1;
+    /** @type {(a: number | string, b: number | string) => number} */
+    const compare = (a, b) => (a < b ? -sign : a > b ? sign : 0);
+    /** @type {{row: Row, value: number | string}[]} */
+    let best = [];
+    const trim = () => best.sort((a, b) => compare(a.value, b.value)).slice(0, limit);
+
+    let bar = null;
+    for (const row of rows) {
+        const value = valueOf(row);
+        if (bar !== null && compare(value, bar) >= 0) continue;
+        if (best.push({ row, value }) < 2 * limit) continue;
+        best = trim();
+        bar = best[limit - 1].value;
+    }
+    return trim().map(({ row }) => row);
+}
+
+/**
+ * @param {number} length
+ * @param {(index: number) => unknown} wanted
+ */
+export function indexesWhere(length, wanted) {
+    const indexes = [];
+    for (let index = 0; index < length; index++) if (wanted(index)) indexes.push(index);
+    return indexes;
+}
 
 /**
  * @param {number} value

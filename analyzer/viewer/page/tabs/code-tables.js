@@ -1,15 +1,15 @@
 /* The tables about code: functions, call sites, hot paths and short-lived allocations. */
-/** @import {Sites} from "heapsake/data.js" */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Page} from "heapsake/page.js" */
-/** @import {Column} from "heapsake/table.js" */
-import { button, choice, emptyState, html, note } from "heapsake/dom.js";
-import { FIGURES, IN_BYTES, basename, count, figureOf, percent } from "heapsake/format.js";
-import { indexesWhere } from "heapsake/ranking.js";
-import { figureColumn, table } from "heapsake/table.js";
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Sites} from "heapsake/data/documents.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+/** @import {Column} from "heapsake/widgets/table.js" */
+import { button, choice, emptyState, html, note } from "heapsake/base/dom.js";
+import { basename, count, percent } from "heapsake/base/format.js";
+import { FIGURES, IN_BYTES, figureOf } from "heapsake/data/figures.js";
 import {
     disclosure, figureChoice, frameLine, functionFilters, functionLink, nothingToShow, stackView,
-} from "heapsake/widgets.js";
+} from "heapsake/widgets/elements.js";
+import { figureColumn, indexesWhere, table } from "heapsake/widgets/table.js";
 
 const SHARES = ["1", "2", "5", "10", "25"];
 
@@ -52,8 +52,10 @@ function siteRows(page) {
     const sites = byLine ? analysis.lines : analysis.sites;
     /** @param {number} site */
     const cell = (site) => {
-        const stack = stacks.spell(sites.stack[site], analysis.hidden);
-        return byLine && stack.frames.length ? frameLine(page, stack.frames[0]) : stackView(page, stack);
+        const stack = sites.stack[site];
+        const line = byLine && stacks.expand(stack, analysis.hidden).frames[0];
+        return line ? frameLine(page, line)
+            : stackView(page, { stack, user_frame: byLine ? 0 : sites.user_frame[site] }, analysis.hidden);
     };
     return {
         sites,

@@ -1,7 +1,7 @@
 /* The selected stacks as a tree of functions, and the sums over it. A tree can have millions of
  * nodes and be thousands deep, so it is typed arrays, and nothing here recurses. */
-/** @import {Stacks} from "heapsake/stacks.js" */
-import { NO_STACK, TRUNCATED, UNKNOWN_CALLERS } from "heapsake/stacks.js";
+/** @import {Stacks} from "heapsake/calls/stacks.js" */
+import { NO_STACK, TRUNCATED, UNKNOWN_CALLERS } from "heapsake/calls/stacks.js";
 
 /**
  * The nodes are in preorder: node 0 is the root, and the subtree of n is from n up to end[n].
@@ -82,7 +82,7 @@ export function buildCallTree(stacks, siteStacks, hidden) {
     const { parent, frame, frames, functionAt } = stacks;
     const needed = new Uint8Array(parent.length);
     for (const stack of siteStacks) needed[stack] = 1;
-    let capacity = 3; // the root and the two stand-ins
+    let capacity = 3; // the root and the two placeholder functions
     for (let stack = parent.length - 1; stack > TRUNCATED; stack--) {
         if (!needed[stack]) continue;
         needed[parent[stack]] = 1;

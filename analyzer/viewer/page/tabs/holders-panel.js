@@ -1,16 +1,14 @@
 /* What holds the heap at each checkpoint: sentinels, named roots, dominators and leaks. */
-/** @import {Listed} from "heapsake/checkpoints.js" */
-/** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data.js" */
-/** @import {Child} from "heapsake/dom.js" */
-/** @import {Page} from "heapsake/page.js" */
-/** @import {Column} from "heapsake/table.js" */
-import { drawChains } from "heapsake/chains.js";
-import { heldSentinels, isHeld, mostTelling } from "heapsake/checkpoints.js";
-import { button, emptyState, html, note } from "heapsake/dom.js";
-import { drawDominators } from "heapsake/dominators.js";
-import { IN_BYTES, amount, bytes, count, duration, holderName, many } from "heapsake/format.js";
-import { figureColumn, table } from "heapsake/table.js";
-import { ownerSwatch, stackView } from "heapsake/widgets.js";
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data/documents.js" */
+/** @import {Listed, Page} from "heapsake/state/page.js" */
+/** @import {Column} from "heapsake/widgets/table.js" */
+import { button, emptyState, html, note } from "heapsake/base/dom.js";
+import { amount, bytes, capitalized, count, duration } from "heapsake/base/format.js";
+import { IN_BYTES } from "heapsake/data/figures.js";
+import { drawChains, drawDominators } from "heapsake/tabs/holder-trees.js";
+import { ownerSwatch, stackView } from "heapsake/widgets/elements.js";
+import { figureColumn, table } from "heapsake/widgets/table.js";
 
 /** @type {[Place, string, string][]} */
 const PLACES = [
@@ -27,6 +25,21 @@ const bytesColumn = (key, title, value, whole) =>
 /** @type {<Row>(key: string, title: string, value: (row: Row) => number, meaning?: string) => Column<Row>} */
 const countColumn = (key, title, value, meaning) =>
     figureColumn({ key, title, meaning, brief: count, exact: count }, value);
+
+/** @param {Checkpoint} checkpoint */
+function heldSentinels({ sentinels }) {
+    return Object.keys(sentinels).filter((name) => sentinels[name].held);
+}
+
+/**
+ * The last that holds a sentinel, or else the last with leaks, or else the one with the most live bytes.
+ * @param {Listed[]} checkpoints Not empty.
+ */
+function defaultCheckpoint(checkpoints) {
+    return checkpoints.findLast((checkpoint) => heldSentinels(checkpoint).length)
+        ?? checkpoints.findLast((checkpoint) => checkpoint.at_exit && checkpoint.lost?.blocks)
+        ?? checkpoints.reduce((best, next) => (next.live_bytes >= best.live_bytes ? next : best));
+}
 
 /** @param {string} text */
 function warning(text) {
@@ -56,30 +69,14 @@ function checkpointTable(page, chosen) {
     });
 }
 
-/** @param {Checkpoint} checkpoint */
-function blindSpots({ error, threads, unread_bytes, unread_live_bytes }) {
-    const running = threads.filter((thread) => !thread.stopped);
-    return [
-        error && warning(`The checkpoint failed: ${error}.`),
-        running.length > 0 && warning(`It could not stop ${many(running.length, "thread")}, whose registers are `
-            + `unknown: ${running.slice(0, 8).map(({ name, tid }) => `"${name}" (${tid})`).join(", ")}.`),
-        unread_bytes > 0 && warning(
-            `It could not read ${bytes(unread_bytes)}, of which ${bytes(unread_live_bytes)} is in live blocks.`),
-    ];
-}
-
 /**
  * @param {Page} page
  * @param {string} name
  * @param {Sentinel} sentinel
  */
 function sentinelDetail(page, name, sentinel) {
-    const verdict = sentinel.live ? `is held by ${bytes(sentinel.live_bytes)} of live blocks`
-        : isHeld(sentinel) ? "is held outside the heap" : "is not held";
-    return html("section", { "aria-label": "Chains" }, html("h3", {}, `Sentinel "${name}" ${verdict}`),
-        sentinel.hits.filter(({ place }) => place !== "live").map(({ count: hits, holder }) =>
-            note(`${many(hits, "hit")} in `,
-                holder ? holderName(holder) : "residue: memory that was given up, but not overwritten", ".")),
+    return html("section", { "aria-label": "Chains" }, html("h3", {}, capitalized(sentinel.summary)),
+        sentinel.hits_outside_heap.map((hits) => note(`${hits}.`)),
         sentinel.advice && warning(`Note: ${sentinel.advice}.`),
         drawChains(page, sentinel, name));
 }
@@ -127,7 +124,7 @@ function roots(page, checkpoint) {
         columns: [
             { key: "name", title: "Root", kind: "text", value: ([name]) => name, cell: ([name]) => name },
             { key: "shares", title: "Reaches, by owner and by phase", kind: "name",
-              cell: ([, root]) => (!root.reachable_blocks ? html("span", { class: "faint" }, "freed or withdrawn")
+              cell: ([, root]) => (root.lapsed ? html("span", { class: "faint" }, "freed or withdrawn")
                   : [html("div", { class: "shares" }, shares(root, "owners")),
                       html("div", { class: "shares" }, shares(root, "phases"))]) },
             countColumn("reachable_blocks", "Blocks", ([, root]) => root.reachable_blocks),
@@ -138,7 +135,7 @@ function roots(page, checkpoint) {
 }
 
 /**
- * The analyzer gives only the largest sites.
+ * Adds up the leaks of the sites that --top has cut from the list.
  * @param {Leaks} lost
  */
 function unlistedLeaks({ sites, bytes: size, blocks }) {
@@ -153,14 +150,12 @@ function unlistedLeaks({ sites, bytes: size, blocks }) {
  * @param {Checkpoint} checkpoint
  * @returns {Child[]}
  */
-function leaks(page, { lost, at_exit, doubtful }) {
+function leaks(page, { lost, at_exit }) {
     const heading = html("h3", {}, at_exit ? "Leaks" : "Lost blocks");
-    const verb = at_exit ? "leaked" : "lost";
-    if (!lost?.blocks) return [heading, note(at_exit ? "There is no leak." : "No block is lost.")];
+    const summary = lost && html("p", { class: !lost.blocks && "note" }, `${capitalized(lost.summary)}.`);
+    if (!lost?.blocks) return [heading, summary];
     return [
-        heading,
-        html("p", {}, `${amount(lost.bytes, lost.blocks)} ${verb}${doubtful ? " (doubtful)" : ""}: `
-            + `${bytes(lost.direct_bytes)} directly, and ${bytes(lost.indirect_bytes)} through those.`),
+        heading, summary,
         table(page, {
             name: "Leaks", rows: lost.sites, sort: "-bytes", limit: 10,
             columns: [
@@ -172,7 +167,7 @@ function leaks(page, { lost, at_exit, doubtful }) {
             ],
         }),
         unlistedLeaks(lost),
-        ...drawChains(page, lost, verb),
+        ...drawChains(page, lost, at_exit ? "leaked" : "lost"),
     ];
 }
 
@@ -186,13 +181,14 @@ export function holdersPanel(page) {
         return [emptyState(html("p", {}, "The trace has no checkpoint, so nothing is known of what holds its blocks."),
             note("Record with ", html("code", {}, "--scan"), " for one at exit, or call ",
                 html("code", {}, "heapsake_checkpoint"), "."))];
-    const chosen = checkpoints.find(({ index }) => `${index}` === state.get("checkpoint")) ?? mostTelling(checkpoints);
+    const chosen = checkpoints.find(({ index }) => `${index}` === state.get("checkpoint"))
+        ?? defaultCheckpoint(checkpoints);
     return [
         state.filters.length > 0 && note("A checkpoint shows the whole heap, whatever the filters."),
         checkpointTable(page, chosen),
         html("h2", {}, `At ${chosen.label}`,
             html("span", { class: "faint" }, ` ${amount(chosen.live_bytes, chosen.live_blocks)}`)),
-        ...blindSpots(chosen),
+        ...chosen.warnings.map((text) => warning(`Warning: ${text}.`)),
         ...chosen.error ? [] : [
             ...sentinels(page, chosen), ...roots(page, chosen),
             html("h3", {}, "Dominator tree"),

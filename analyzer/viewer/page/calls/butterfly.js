@@ -1,15 +1,15 @@
-/* The two wings of a flame graph around a run of frames: its callers and its callees.
+/* The callers and callees of a run of frames: the two "wings" of the zoomed flame graph.
  *
- * A stack that has the run more than once counts at the outermost, so that each wing divides the
- * same total, and no recursion is counted twice. */
-/** @import {CallTree, Weights} from "heapsake/call-tree.js" */
+ * A stack that contains the run more than once counts only at the outermost occurrence, so both
+ * wings add up to the same total, and recursion is not counted twice. */
+/** @import {CallTree, Weights} from "heapsake/calls/call-tree.js" */
 
 export const FOLD_SHARE = 0.005;
 
 /**
  * @typedef {object} Cell
- * @property {number} fn -1 if it stands for folded functions.
- * @property {number} folded How many.
+ * @property {number} fn -1 if it is several small functions, folded into one cell.
+ * @property {number} folded How many functions are folded into it.
  * @property {number} value
  * @property {number} start Its distance from the left edge, in the unit of `value`.
  * @property {Cell | null} inner Its neighbour towards the run.
