@@ -28,22 +28,22 @@ HEAPSAKE_PACKAGE([JSON], [json-c >= 0.15], [libjson-c-dev])
 HEAPSAKE_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
 HEAPSAKE_PACKAGE([DW], [libdw libelf zlib], [libdw-dev])
 HEAPSAKE_PACKAGE([ZSTD], [libzstd >= 1.4], [libzstd-dev])
-HEAPSAKE_PACKAGE([CURL], [libcurl >= 7.66], [libcurl4-openssl-dev])
-HEAPSAKE_PACKAGE([HTTPD], [libmicrohttpd >= 0.9.71], [libmicrohttpd-dev])
-HEAPSAKE_PACKAGE([PROTOBUF], [libprotobuf-c >= 1.3], [libprotobuf-c-dev])
-AC_PATH_PROG([PROTOC_C], [protoc-c])
-AS_IF([test -z "$PROTOC_C"], [HEAPSAKE_MISSING([protoc-c], [protobuf-c-compiler])])
-HEAPSAKE_PACKAGE([CHECK], [check >= 0.13], [check])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLE_LIBS], [-liberty])],
              [HEAPSAKE_MISSING([libiberty], [libiberty-dev])])
-
-HEAPSAKE_ALLOCATOR([mimalloc], [HEAPSAKE_MISSING([mimalloc], [libmimalloc-dev])])
-AC_ARG_WITH([jemalloc], [AS_HELP_STRING([--without-jemalloc], [leave out --allocator jemalloc])])
-AS_IF([test "$with_jemalloc" != no],
-      [HEAPSAKE_ALLOCATOR([jemalloc],
-          [AS_IF([test "$with_jemalloc" = yes],
-                 [HEAPSAKE_MISSING([jemalloc], [libjemalloc-dev])])])])
 ])
+
+HEAPSAKE_OPTIONAL([curl], [watch --otlp], [libcurl4-openssl-dev],
+    [HEAPSAKE_LIBRARY([CURL], [libcurl >= 7.66])])
+HEAPSAKE_OPTIONAL([microhttpd], [the view command], [libmicrohttpd-dev],
+    [HEAPSAKE_LIBRARY([HTTPD], [libmicrohttpd >= 0.9.71])])
+HEAPSAKE_OPTIONAL([protobuf-c], [export --format pprof], [libprotobuf-c-dev protobuf-c-compiler],
+    [HEAPSAKE_PROGRAM([PROTOC_C], [protoc-c])
+     AS_IF([test -n "$PROTOC_C"], [HEAPSAKE_LIBRARY([PROTOBUF], [libprotobuf-c >= 1.3])])])
+HEAPSAKE_OPTIONAL([mimalloc], [--allocator mimalloc], [libmimalloc-dev],
+    [HEAPSAKE_ALLOCATOR([mimalloc])])
+HEAPSAKE_OPTIONAL([jemalloc], [--allocator jemalloc], [libjemalloc-dev],
+    [HEAPSAKE_ALLOCATOR([jemalloc])])
+HEAPSAKE_OPTIONAL([check], [the unit tests], [check], [HEAPSAKE_LIBRARY([CHECK], [check >= 0.13])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"
@@ -63,3 +63,7 @@ AM_CONDITIONAL([NATIVE_COMMAND], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+dnl Not AC_MSG_NOTICE, which --quiet hides.
+AS_IF([test -n "$heapsake_left_out" && test "$enable_analyzer" != no],
+      [AS_ECHO(["Left out of this build, each with its Debian or Ubuntu package:$heapsake_left_out"])])

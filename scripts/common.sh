@@ -117,10 +117,11 @@ install_node_packages() {
 }
 
 # configure_build [--enable-debug | --disable-debug] [CONFIGURE-OPTION]...
-# With no CONFIGURE-OPTION, a configured folder keeps its other options.
+# Insists on the optional libraries. With no CONFIGURE-OPTION, a folder that is configured already
+# keeps its other options, and is configured again only if it lacks one of these.
 # shellcheck disable=SC2120 # the options are optional
 configure_build() {
-    local required=(--enable-analyzer) kept=()
+    local required=(--with-{curl,microhttpd,protobuf-c,mimalloc,check}) kept=()
     if [[ ${1:-} == --*able-debug ]]; then
         required+=("$1")
         shift

@@ -67,6 +67,8 @@ static void parse(int argc, char **argv, struct request *request)
             take_option(request, option);
     if (!request->format)
         wrong_usage("export needs --format pprof, folded, massif, trace-event, csv or otlp");
+    if (request->format->missing)
+        give_up("%s", request->format->missing);
     unsigned idle = request->options & ~request->format->options;
     if (idle)
         wrong_usage("the format %s has no use for %s", request->format->name,

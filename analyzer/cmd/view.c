@@ -19,6 +19,8 @@ static int run(int argc, char **argv)
     if (port > UINT16_MAX)
         wrong_usage("--port takes a number up to %d, not %zu", UINT16_MAX, port);
     const char *path = trace_operand(argc, argv);
+    if (server_missing)
+        give_up("%s", server_missing);
 
     CLEANUP(run_free) struct run replayed;
     CLEANUP(history_free) struct history history;

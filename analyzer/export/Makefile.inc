@@ -5,13 +5,18 @@ libanalyzer_a_SOURCES += \
 	%D%/massif.c \
 	%D%/otlp.c \
 	%D%/otlp_request.c %D%/otlp_request.h \
-	%D%/pprof.c \
 	%D%/profile.c %D%/profile.h \
 	%D%/trace_event.c \
 	%D%/tracks.c %D%/tracks.h
 
-nodist_libanalyzer_a_SOURCES += analyzer/export/pprof.pb-c.c analyzer/export/pprof.pb-c.h
-BUILT_SOURCES = analyzer/export/pprof.pb-c.h
+if WITH_PROTOBUF_C
+libanalyzer_a_SOURCES += %D%/pprof.c
+nodist_libanalyzer_a_SOURCES += %D%/pprof.pb-c.c %D%/pprof.pb-c.h
+BUILT_SOURCES = %D%/pprof.pb-c.h
+else
+libanalyzer_a_SOURCES += %D%/pprof_missing.c
+endif
+
 CLEANFILES = $(nodist_libanalyzer_a_SOURCES)
 EXTRA_DIST += analyzer/export/pprof.proto
 

@@ -55,6 +55,7 @@ struct export_format {
     void (*on_event)(void *export, const struct replay_event *event);
     /* After the replay. It frees what was collected. False if the output failed. */
     bool (*finish)(struct export *export);
+    const char *missing; /* why this build cannot write the format, or null */
 };
 
 extern const struct export_format pprof_format, folded_format, massif_format, trace_event_format,

@@ -61,4 +61,4 @@ static bool finish(struct export *export)
 }
 
 const struct export_format folded_format = {"folded", TAKES_MOMENT | TAKES_METRIC, false,
-                                            profile_on_event, finish};
+                                            profile_on_event, .finish = finish};

@@ -59,4 +59,5 @@ static bool finish(struct export *export)
     return true;
 }
 
-const struct export_format otlp_format = {"otlp", TAKES_SIGNAL, false, tracks_on_event, finish};
+const struct export_format otlp_format = {"otlp", TAKES_SIGNAL, false, tracks_on_event,
+                                          .finish = finish};

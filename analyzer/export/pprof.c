@@ -192,4 +192,4 @@ static bool finish(struct export *export)
 }
 
 const struct export_format pprof_format = {"pprof", TAKES_MOMENT | TAKES_METRIC, true,
-                                           profile_on_event, finish};
+                                           profile_on_event, .finish = finish};

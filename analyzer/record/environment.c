@@ -12,6 +12,9 @@
 
 #define SHIM_NAME "libheapsake.so"
 
+#ifndef MIMALLOC_LIBRARY
+#define MIMALLOC_LIBRARY NULL
+#endif
 #ifndef JEMALLOC_LIBRARY
 #define JEMALLOC_LIBRARY NULL
 #endif

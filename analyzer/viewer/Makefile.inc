@@ -2,8 +2,14 @@ libanalyzer_a_SOURCES += \
 	%D%/documents.h \
 	%D%/page.c %D%/page.h \
 	%D%/run_document.c \
-	%D%/server.c %D%/server.h \
+	%D%/server.h \
 	%D%/view_document.c
+
+if WITH_MICROHTTPD
+libanalyzer_a_SOURCES += %D%/server.c
+else
+libanalyzer_a_SOURCES += %D%/server_missing.c
+endif
 
 VIEWER_FILES = \
 	analyzer/viewer/page/body.html \

@@ -12,6 +12,8 @@ enum {
     IDLE_SECONDS = 60
 };
 
+const char *const server_missing = NULL;
+
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
                                const char *body, size_t size)
 {

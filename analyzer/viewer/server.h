@@ -15,6 +15,9 @@ struct server {
     struct MHD_Daemon *daemon;
 };
 
-/* Port 0 is any that is free. */
+/* Why this build has no server, or null if it has one. */
+extern const char *const server_missing;
+
+/* Port 0 picks a free port. */
 int server_start(struct server *server, uint16_t port, struct error *error);
 void server_stop(struct server *server);

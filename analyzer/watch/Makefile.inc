@@ -1,8 +1,12 @@
 libanalyzer_a_SOURCES += \
-	%D%/collector.c %D%/collector.h \
-	%D%/headers.c %D%/headers.h \
-	%D%/libcurl.c %D%/libcurl.h \
+	%D%/collector.h \
 	%D%/view.h \
 	%D%/view_json.c \
 	%D%/view_text.c \
 	%D%/watch.c %D%/watch.h
+
+if WITH_CURL
+libanalyzer_a_SOURCES += %D%/collector.c %D%/headers.c %D%/headers.h %D%/libcurl.c %D%/libcurl.h
+else
+libanalyzer_a_SOURCES += %D%/collector_missing.c
+endif
