@@ -44,6 +44,10 @@ HEAPSAKE_OPTIONAL([mimalloc], [--allocator mimalloc], [libmimalloc-dev],
 HEAPSAKE_OPTIONAL([jemalloc], [--allocator jemalloc], [libjemalloc-dev],
     [HEAPSAKE_ALLOCATOR([jemalloc])])
 HEAPSAKE_OPTIONAL([check], [the unit tests], [check], [HEAPSAKE_LIBRARY([CHECK], [check >= 0.13])])
+dnl The pages are made by running the command.
+AS_IF([test "$cross_compiling" = yes], [with_manual=no])
+HEAPSAKE_OPTIONAL([manual], [the man pages (never in a cross build)], [lowdown],
+    [HEAPSAKE_PROGRAM([LOWDOWN], [lowdown])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2"
@@ -58,8 +62,6 @@ AS_IF([test "$enable_debug" = yes],
 dnl The distribution's Python is the one that sees the distribution's pytest.
 AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
-
-AM_CONDITIONAL([NATIVE_COMMAND], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

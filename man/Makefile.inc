@@ -1,11 +1,10 @@
-MANUAL_TOOLS = man/generate man/header.awk man/help.awk man/markdown.awk man/roff.awk
-EXTRA_DIST += $(MANUAL_TOOLS)
+EXTRA_DIST += man/generate
 
 # The pages are made by running the command, which also says what pages there are.
-if NATIVE_COMMAND
+if WITH_MANUAL
 noinst_DATA = man/pages.stamp
-man/pages.stamp: heapsake$(EXEEXT) include/heapsake.h docs/api.md docs/commands.md $(MANUAL_TOOLS)
-	$(AM_V_GEN)rm -rf man/pages && \
+man/pages.stamp: heapsake$(EXEEXT) include/heapsake.h docs/api.md docs/commands.md man/generate
+	$(AM_V_GEN)rm -rf man/pages && LOWDOWN='$(LOWDOWN)' \
 	$(SHELL) '$(srcdir)/man/generate' ./heapsake$(EXEEXT) '$(VERSION)' man/pages && touch $@
 
 INSTALL_TARGETS += install-manual

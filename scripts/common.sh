@@ -7,7 +7,8 @@ BUILD_DIR=$(realpath -m "${HEAPSAKE_BUILD_DIR:-$SOURCE_DIR/build}")
 declare -A PACKAGES=(
     [build]="gcc libc6-dev make autoconf automake pkg-config check libdw-dev libelf-dev
              libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
-             libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev"
+             libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
+             lowdown"
     [demo]="jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
@@ -121,7 +122,7 @@ install_node_packages() {
 # keeps its other options, and is configured again only if it lacks one of these.
 # shellcheck disable=SC2120 # the options are optional
 configure_build() {
-    local required=(--with-{curl,microhttpd,protobuf-c,mimalloc,check}) kept=()
+    local required=(--with-{curl,microhttpd,protobuf-c,mimalloc,check,manual}) kept=()
     if [[ ${1:-} == --*able-debug ]]; then
         required+=("$1")
         shift
