@@ -20,7 +20,7 @@ struct bench {
 
 static volatile sig_atomic_t interrupted;
 
-/* Between two runs an interrupt would end the bench at once, and leave its trace in TMPDIR. */
+/* Between two runs an interrupt would end the bench at once, and lose the results so far. */
 static void note_interrupt(int signal)
 {
     (void)signal;
@@ -237,7 +237,7 @@ static int run(int argc, char **argv)
 
     bench.results_path = bench.recording.output;
     bool replaces = !names_stdout(bench.results_path) && access(bench.results_path, F_OK) == 0;
-    bench.results = output_file_open(bench.results_path, false);
+    bench.results = output_file_open_visible(bench.results_path);
     catch_interrupts();
     bench.recording.output = scratch_path("trace");
     bench.output_path = scratch_path("stdout");

@@ -1,5 +1,7 @@
 #include "cmd/output_file.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +10,7 @@
 #include "cmd/command.h"
 
 static char *unfinished_path, *final_path;
+static bool is_unnamed; /* the file gets unfinished_path only when it is whole */
 static int appended_fd = -1;
 static off_t appended_at;
 
@@ -16,7 +19,7 @@ static void remove_unfinished(void)
     if (unfinished_path)
         unlink(unfinished_path);
     if (appended_fd >= 0 && ftruncate(appended_fd, appended_at) != 0)
-        return; /* A pipe or a device has nothing to take back. */
+        return; /* A pipe or a device cannot be truncated. */
 }
 
 /* Past a limit on file size, a write must fail and not kill. Unlike SIG_IGN, a handler is not
@@ -26,7 +29,7 @@ static void let_write_fail(int number)
     (void)number;
 }
 
-static void die_tidily(int number)
+static void remove_and_die(int number)
 {
     remove_unfinished();
     signal(number, SIG_DFL);
@@ -40,11 +43,12 @@ static void remove_unfinished_at_end(void)
     if (signal(SIGXFSZ, let_write_fail) == SIG_IGN)
         signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (signal(signals[i], die_tidily) == SIG_IGN)
+        if (signal(signals[i], remove_and_die) == SIG_IGN)
             signal(signals[i], SIG_IGN);
 }
 
-/* The file behind such a name is open already, and whoever opened it would not see a new one. */
+/* A path such as /dev/stdout is written in place: whoever has that file open would not see a
+ * replacement. */
 static bool names_descriptor(const char *path)
 {
     static const char *const prefixes[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
@@ -54,12 +58,29 @@ static bool names_descriptor(const char *path)
     return false;
 }
 
+/* A file with no name, which not even SIGKILL can leave behind, and which can later be linked at
+ * `path`. Null if that path is unusable, if its file system has no such files, or without /proc. */
+static FILE *open_unnamed(const char *path)
+{
+    if (access(path, F_OK) == 0 || errno != ENOENT || access("/proc/self/fd", X_OK) != 0)
+        return NULL;
+    AUTO_FREE char *folder = format_string("%.*s.", (int)(basename(path) - path), path);
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    return fd < 0 ? NULL : must_exist(fdopen(fd, "w"));
+}
+
+static int give_name(FILE *file, const char *path)
+{
+    AUTO_FREE char *link = format_string("/proc/self/fd/%d", fileno(file));
+    return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
 bool names_stdout(const char *path)
 {
     return path && strcmp(path, "-") == 0;
 }
 
-FILE *output_file_open(const char *path, bool binary)
+static FILE *open_replacement(const char *path, bool binary, bool visible)
 {
     struct stat status;
     if (!path || names_stdout(path)) {
@@ -73,12 +94,24 @@ FILE *output_file_open(const char *path, bool binary)
         unfinished_path = format_string("%s.%d.part", final_path, getpid());
         remove_unfinished_at_end();
     }
-    FILE *out = fopen(unfinished_path ?: path, "we");
+    FILE *out = final_path && !visible ? open_unnamed(unfinished_path) : NULL;
+    is_unnamed = out;
+    out = out ?: fopen(unfinished_path ?: path, "we");
     if (!out)
         give_up("cannot write %s: %m", path);
     if (exists && unfinished_path)
         fchmod(fileno(out), status.st_mode & ACCESSPERMS);
     return out;
+}
+
+FILE *output_file_open(const char *path, bool binary)
+{
+    return open_replacement(path, binary, false);
+}
+
+FILE *output_file_open_visible(const char *path)
+{
+    return open_replacement(path, false, true);
 }
 
 FILE *output_file_create(const char *path)
@@ -101,7 +134,7 @@ FILE *output_file_append(const char *path)
     FILE *out = fopen(path, "ae");
     if (!out)
         give_up("cannot write %s: %m", path);
-    /* Or else `exit` would write what is buffered, after the file has been cut back. */
+    /* Unbuffered, or after a failure `exit` would flush into the file that was just truncated. */
     setvbuf(out, NULL, _IONBF, 0);
     appended_at = lseek(fileno(out), 0, SEEK_END);
     appended_fd = fileno(out);
@@ -110,11 +143,13 @@ FILE *output_file_append(const char *path)
 
 void output_file_close(FILE *out, const char *path)
 {
-    if (fflush(out) != 0 || ferror(out) || (out != stdout && fclose(out) != 0) ||
+    if (fflush(out) != 0 || ferror(out) || (is_unnamed && give_name(out, unfinished_path) != 0) ||
+        (out != stdout && fclose(out) != 0) ||
         (final_path && rename(unfinished_path, final_path) != 0))
         give_up("cannot write %s: %m", path ?: "the output");
     char *unfinished = unfinished_path;
-    unfinished_path = NULL; /* first, for the signal handler */
+    unfinished_path = NULL; /* before it is freed, since the signal handler reads it */
+    is_unnamed = false;
     appended_fd = -1;
     free(unfinished);
     free(final_path);

@@ -1,5 +1,5 @@
-/* A command's outputs, one at a time. A file is written beside its place and then moved there, so
- * that a failure leaves an earlier one as it was. Each call gives up if it fails. */
+/* A command's output files, one at a time. Each is written as a temporary file and then renamed, so
+ * that a failure leaves an earlier one as it was. Each call exits with a message if it fails. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,11 +12,16 @@ bool names_stdout(const char *path);
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
 
-/* The same for a file that must be new. */
+/* The same for text that is of use before it is whole. It grows as PATH.PID.part, which stays if
+ * the command is killed. */
+FILE *output_file_open_visible(const char *path);
+
+/* Opens a file that must not exist yet. A failure removes it again. */
 FILE *output_file_create(const char *path);
 
-/* The same for a file that is added to. */
+/* Opens a file to append to. A failure truncates it to the size that it had. */
 FILE *output_file_append(const char *path);
 
-/* Gives up if the output is a file that the command reads. Either may be null. */
+/* Exits if the output `path` is the input `source`, which the message calls `what`. Either path may
+ * be null. */
 void spare_input(const char *path, const char *source, const char *what);

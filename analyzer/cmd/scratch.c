@@ -1,32 +1,70 @@
 #include "cmd/scratch.h"
 
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "trace/spool.h"
+#include "record/descriptors.h"
 
 static char *scratch_folder;
 static ARRAY(char *) scratch_paths;
+static int cleaner_socket = -1;
+
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
 
 static void remove_scratch(void)
 {
-    ARRAY_EACH (path, &scratch_paths) {
-        AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, *path);
-        spool_remove(spool);
-        unlink(*path);
+    nftw(scratch_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    send(cleaner_socket, "", 1, MSG_NOSIGNAL);
+}
+
+/* No handler runs after SIGKILL, so another process removes the folder if the socket closes with no
+ * byte sent. It has its own session, which Ctrl-C does not reach. It is also no child of ours,
+ * since a recording waits for every child. Process 1 would adopt it, and so does without. */
+static void start_cleaner(void)
+{
+    int ends[2];
+    descriptors_fill_standard();
+    if (getpid() == 1 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    pid_t child = fork();
+    if (child == 0) {
+        setsid();
+        if (fork() != 0 || dup2(ends[1], STDIN_FILENO) < 0)
+            _exit(0);
+        closefrom(STDIN_FILENO + 1);
+        if (read(STDIN_FILENO, &(char){0}, 1) == 0)
+            remove_scratch();
+        _exit(0);
     }
-    rmdir(scratch_folder);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    close(ends[1]);
+    cleaner_socket = ends[0];
 }
 
 const char *scratch_path(const char *name)
 {
     if (!scratch_folder) {
-        const char *parent = getenv("TMPDIR");
-        parent = parent && *parent ? parent : P_tmpdir;
-        scratch_folder = format_string("%s/heapsake-XXXXXX", parent);
+        scratch_folder = format_string("%s/heapsake-XXXXXX", temporary_folder());
         if (!mkdtemp(scratch_folder))
-            give_up("cannot make a folder in %s: %m; set TMPDIR to another", parent);
+            give_up("cannot make a folder in %s: %m; set TMPDIR to another", temporary_folder());
+        start_cleaner();
         atexit(remove_scratch);
     }
     array_push(&scratch_paths, format_string("%s/%s", scratch_folder, name));
@@ -39,12 +77,19 @@ const char *readable_twice(const char *path)
     bool is_input = strcmp(path, STANDARD_INPUT) == 0;
     if (is_input ? isatty(STDIN_FILENO) : stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
         return path;
-    const char *kept = scratch_path("input");
+    /* The copy loses its name at once, and stays open until the command ends. */
+    AUTO_FREE char *name = format_string("%s/heapsake-XXXXXX", temporary_folder());
+    int created = mkostemp(name, O_CLOEXEC);
+    if (created < 0 || unlink(name) != 0)
+        give_up("cannot make a file in %s: %m; set TMPDIR to another", temporary_folder());
+    int kept = fcntl(created, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     char buffer[1 << 16];
-    FILE *from = is_input ? stdin : fopen(path, "re"), *to = from ? fopen(kept, "we") : NULL;
-    for (size_t size; to && (size = fread(buffer, 1, sizeof buffer, from));)
+    FILE *from = is_input ? stdin : fopen(path, "re"), *to = from ? fdopen(created, "w") : NULL;
+    for (size_t size; to && !ferror(to) && (size = fread(buffer, 1, sizeof buffer, from));)
         fwrite(buffer, 1, size, to);
     if (!to || ferror(from) || ferror(to) || fclose(to) != 0 || (!is_input && fclose(from) != 0))
-        give_up("cannot copy %s to %s: %m", is_input ? "the standard input" : path, kept);
-    return kept;
+        give_up("cannot copy %s to %s: %m", is_input ? "the standard input" : path,
+                temporary_folder());
+    array_push(&scratch_paths, format_string("/proc/self/fd/%d", kept));
+    return *array_last(&scratch_paths);
 }

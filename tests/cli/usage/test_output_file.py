@@ -1,14 +1,18 @@
 """A command's output takes the place of an earlier file, and only once it is whole."""
+import os
+import re
 import resource
 import signal
 import subprocess
 
 import pytest
-from support import HEAPSAKE, SOURCE, heapsake, report, started
+from support import HEAPSAKE, SOURCE, heapsake, report, started, wait_until
 
 pytestmark = pytest.mark.sanitized
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
+# SIGABRT stands for a crash: the sanitizers would report SIGSEGV as a fault.
+ENDINGS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL, signal.SIGABRT]
 REPLACING = {
     "export": ["export", TRACE, "--format", "otlp", "-o"],
     "pack": ["pack", TRACE, "-o"],
@@ -47,14 +51,48 @@ def test_a_full_standard_output_is_an_error(command):
         assert "cannot write" in heapsake(*command.split(), TRACE, stdout=full, status=2).stderr
 
 
-def test_an_interrupted_export_leaves_nothing(tmp_path):
-    with started(HEAPSAKE, "export", "-", "--format", "csv", "-o", tmp_path / "output",
-                 stdin=subprocess.PIPE, text=False) as process:
+def end_by(ending, process):
+    """Signals the whole process group, as a terminal does."""
+    resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
+    os.killpg(process.pid, ending)
+    return process.wait()
+
+
+@pytest.mark.parametrize("ending", ENDINGS, ids=lambda ending: ending.name)
+@pytest.mark.parametrize("arguments", [
+    "export - --format csv -o output", "export - --format csv --size 1.. -o output",
+    "report - --size 1..", "check --no-leaks /dev/stdin"])
+def test_a_command_that_dies_reading_a_pipe_leaves_nothing(arguments, ending, tmp_path):
+    with started(HEAPSAKE, *arguments.split(), stdin=subprocess.PIPE, text=False, cwd=tmp_path,
+                 env={"TMPDIR": tmp_path}) as process:
         # More than a pipe holds, so it has begun to read once this returns.
         process.stdin.write(bytes(200000))
-        process.terminate()
-        assert process.wait() == -signal.SIGTERM
+        assert end_by(ending, process) == -ending
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("ending", ENDINGS, ids=lambda ending: ending.name)
+@pytest.mark.parametrize("arguments", ["check --no-leaks", "bench -o -"])
+def test_a_command_that_dies_recording_leaves_nothing(arguments, ending, tmp_path):
+    with started(HEAPSAKE, *arguments.split(), "--", "sh", "-c", "echo started >&2; exec sleep 600",
+                 env={"TMPDIR": tmp_path}) as process:
+        assert process.stderr.readline() == "started\n" and list(tmp_path.iterdir())
+        assert end_by(ending, process) != 0
+    wait_until(lambda: not list(tmp_path.iterdir()))
+
+
+@pytest.mark.parametrize("arguments, status", [("report --size 64..", 0), ("check --max-peak 1", 1)])
+def test_a_pipe_is_read_twice_as_a_file_is(arguments, status, tmp_path):
+    piped = heapsake(*arguments.split(), "-", input=TRACE.read_bytes(), text=False, status=status,
+                     env={"TMPDIR": tmp_path}).stdout.decode()
+    assert piped == heapsake(*arguments.split(), TRACE, status=status).stdout
+    assert re.search(r" at \w+\.c:\d+", piped) and list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_temporary_folder_is_named(tmp_path):
+    for arguments in "report - --size 1..", "check --no-leaks -- true":
+        said = heapsake(*arguments.split(), env={"TMPDIR": tmp_path / "none"}, status=2).stderr
+        assert f"in {tmp_path}/none: No such file or directory; set TMPDIR to another" in said
 
 
 @pytest.mark.parametrize("option", ["--junit", "--markdown"])
