@@ -26,7 +26,7 @@ static int run(int argc, char **argv)
     CLEANUP(history_free) struct history history;
     load_history(&history, &replayed, path, top);
 
-    /* Before the server's thread starts, so that it inherits the mask. */
+    /* Block these before the server's thread starts, so that only sigwait receives them. */
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);

@@ -77,7 +77,7 @@ static enum MHD_Result answer_view(const struct server *server, struct MHD_Conne
     return respond(connection, status, "application/json", text, strlen(text));
 }
 
-/* Any port will do, since a tunnel may have changed it; but no site's name may. */
+/* Refusing other host names stops DNS rebinding. The port is ignored: a tunnel may change it. */
 static bool is_this_machine(const char *host)
 {
     AUTO_FREE char *name = format_string("%.*s", (int)strcspn(host, ":"), host);
@@ -110,7 +110,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
                    server->page_size);
 }
 
-/* Not left to libmicrohttpd, whose later versions overwrite errno when the port is refused. */
+/* libmicrohttpd could open the socket, but its later versions lose errno if bind fails. */
 static int listen_on(struct sockaddr_in *address, struct error *error)
 {
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

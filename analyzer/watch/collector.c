@@ -17,18 +17,19 @@ enum {
     RETRIES_MAX = 5,
     FIRST_BACKOFF_MS = 250,
     RETRY_AFTER_SECONDS_MAX = 24 * 60 * 60,
-    /* The most that a signal's pauses add up to once the run has ended. */
+    /* After the run has ended, a channel waits at most this long in all between retries. */
     CLOSING_PAUSES_MS = 30000,
 };
 
+/* The requests of one OTLP signal: traces or metrics. */
 struct channel {
     struct otlp_request request;
     char *url;
     struct headers headers;
     CURL *transfer;
-    ARRAY(char *) backlog; /* of bodies, the oldest first */
+    ARRAY(char *) backlog; /* request bodies still to send, the oldest first */
     size_t backlog_bytes;
-    bool busy; /* with the first of them */
+    bool busy; /* the first of them is being sent */
     ARRAY(char) answer;
 
     unsigned retries; /* of the first body */
@@ -56,7 +57,7 @@ static uint64_t now_ms(void)
     return now_ns() / 1000000;
 }
 
-/* Taking less than is offered fails the transfer. */
+/* libcurl's write callback. Returning 0 fails the transfer. */
 static size_t keep_answer(char *bytes, size_t size, size_t count, void *context)
 {
     struct channel *channel = context;
@@ -66,7 +67,8 @@ static size_t keep_answer(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-/* A signal's own path, as other exporters' settings often have it, is taken for the base. */
+/* The URL's length without a final slash, /v1/traces or /v1/metrics: users often copy those from
+ * another exporter's settings. */
 static int base_length(const char *url)
 {
     const char *path = strstr(url, "/v1/");
@@ -95,7 +97,7 @@ static void collector_free(struct collector *collector)
     free(collector);
 }
 
-static void seal(void *context, struct otlp_request *request);
+static void queue_request(void *context, struct otlp_request *request);
 
 struct collector *collector_open(const char *url, const struct run *run,
                                  void (*warn)(const char *text), struct error *error)
@@ -113,7 +115,7 @@ struct collector *collector_open(const char *url, const struct run *run,
     for (enum otlp_signal signal = 0; signal < OTLP_SIGNALS; signal++) {
         struct channel *channel = &collector->channels[signal];
         *channel = (struct channel){
-            {run, signal, seal, .context = collector},
+            {run, signal, queue_request, .context = collector},
             format_string("%.*s/v1/%s", base_length(url), url, otlp_signal_names[signal]),
             .transfer = must_exist(curl.easy_init())};
         if (headers_read(&channel->headers, signal, error) < 0) {
@@ -157,7 +159,7 @@ static void drop_all(struct channel *channel)
         drop_oldest(channel);
 }
 
-/* The first rejection is told at once, and so is the first remark that comes with none. */
+/* Warns of the first answer that rejects items, and of the first that only has a message. */
 static void note_partial_success(struct collector *collector, struct channel *channel)
 {
     enum otlp_signal signal = channel->request.signal;
@@ -216,7 +218,8 @@ static uint64_t pause_ms(const struct channel *channel)
     return backoff + hash_number(now_ns()) % (backoff / 2);
 }
 
-/* For each pause once the run has ended, so that no collector can keep `watch` waiting. */
+/* Drops the backlog once the pauses after the run's end exceed their limit, so that `watch` ends.
+ */
 static void limit_closing_pause(struct collector *collector, struct channel *channel)
 {
     uint64_t now = now_ms();
@@ -243,7 +246,7 @@ static void end_transfer(struct collector *collector, struct channel *channel, C
         return;
     }
     if (result == CURLE_OK && is_retryable(channel->status)) {
-        /* If this body is given up, the pause holds for the next. */
+        /* If this body has run out of retries, the next one waits instead. */
         channel->paused_until_ms = now_ms() + pause_ms(channel);
         if (channel->retries++ < RETRIES_MAX) {
             if (collector->closing)
@@ -256,7 +259,7 @@ static void end_transfer(struct collector *collector, struct channel *channel, C
     (collector->closing ? drop_all : drop_oldest)(channel);
 }
 
-static void seal(void *context, struct otlp_request *request)
+static void queue_request(void *context, struct otlp_request *request)
 {
     struct collector *collector = context;
     struct channel *channel = &collector->channels[request->signal];
@@ -275,7 +278,7 @@ static void seal(void *context, struct otlp_request *request)
 }
 
 /* True if anything is still to be sent, or is under way. */
-static bool move_on(struct collector *collector)
+static bool advance_transfers(struct collector *collector)
 {
     int count;
     bool busy = false;
@@ -303,31 +306,31 @@ void collector_send(struct collector *collector)
     for (struct channel *channel = collector->channels; channel < channels_end(collector);
          channel++)
         if (!channel->backlog.count)
-            seal(collector, &channel->request);
-    move_on(collector);
+            queue_request(collector, &channel->request);
+    advance_transfers(collector);
 }
 
 struct otlp_request *collector_request(struct collector *collector, enum otlp_signal signal)
 {
     struct channel *channel = &collector->channels[signal];
     if (channel->request.count >= ITEMS_MAX)
-        seal(collector, &channel->request);
-    /* A replay that is catching up is never idle. */
+        queue_request(collector, &channel->request);
+    /* collector_send is called only when the replay is idle, and one that is behind never is. */
     if (++collector->items % ITEMS_BETWEEN_POLLS == 0)
-        move_on(collector);
+        advance_transfers(collector);
     return &channel->request;
 }
 
 void collector_close(struct collector *collector)
 {
-    move_on(collector);
+    advance_transfers(collector);
     collector->closing = true;
     for (struct channel *channel = collector->channels; channel < channels_end(collector);
          channel++) {
-        seal(collector, &channel->request);
+        queue_request(collector, &channel->request);
         limit_closing_pause(collector, channel);
     }
-    while (move_on(collector))
+    while (advance_transfers(collector))
         curl.multi_poll(collector->transfers, NULL, 0, POLL_MS, NULL);
     for (struct channel *channel = collector->channels; channel < channels_end(collector);
          channel++)

@@ -11,11 +11,12 @@ struct collector;
 struct collector *collector_open(const char *url, const struct run *run,
                                  void (*warn)(const char *text), struct error *error);
 
-/* The request to add to, which the next call may send. */
+/* The request to add spans or points to. The next call to this module may send it. */
 struct otlp_request *collector_request(struct collector *collector, enum otlp_signal signal);
 
-/* Starts what can be started, and moves on what is under way. */
+/* Sends what has been added and advances the transfers, without blocking. */
 void collector_send(struct collector *collector);
 
-/* Waits for the rest, as long as the collector takes it and asks for no long pause. */
+/* Sends the rest and waits for it. It stops early if a request fails, or if the collector asks for
+ * too long a pause. */
 void collector_close(struct collector *collector);

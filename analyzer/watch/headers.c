@@ -24,7 +24,8 @@ static bool is_header_name(const char *name)
     return *name;
 }
 
-/* The variables are shared with other exporters, whose bodies may be protobuf or gzip. */
+/* Such headers are ignored: they may be meant for another exporter, which sends protobuf or gzip.
+ */
 static bool describes_body(const char *name)
 {
     static const char *const names[] = {"Content-Type", "Content-Length", "Content-Encoding",
@@ -35,10 +36,10 @@ static bool describes_body(const char *name)
     return false;
 }
 
-/* In place. Returns what is wrong with the value, or null. */
+/* Undoes percent-encoding in place. Returns what is wrong with the value, or null. */
 static const char *decode(char *value)
 {
-    /* libcurl would let these pass as they are. */
+    /* libcurl would accept a malformed escape and leave it undecoded. */
     for (const char *at = value; (at = strchr(at, '%')); at++)
         if (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
             return "has a % without two hex digits (a % itself is %25)";
@@ -70,7 +71,7 @@ static const char *add_item(struct headers *headers, char *item)
     if (problem || describes_body(name))
         return problem;
     char *value = trim(item);
-    /* To libcurl, a colon with nothing after it means no such header. */
+    /* libcurl spells an empty header "Name;", since "Name:" removes the header. */
     AUTO_FREE char *line = format_string("%s%s%s", name, *value ? ": " : ";", value);
     add_line(headers, line);
     for (const char *word; (word = strsep(&value, BLANKS));)

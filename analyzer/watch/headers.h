@@ -14,5 +14,5 @@ struct headers {
 int headers_read(struct headers *headers, enum otlp_signal signal, struct error *error);
 void headers_free(struct headers *headers);
 
-/* A copy of text from the collector, which may quote a header, with asterisks for the values. */
+/* Copies a collector's message, with asterisks in place of any header value that it quotes. */
 char *headers_hidden_in(const struct headers *headers, const char *text);
