@@ -31,7 +31,7 @@ uninstall-local: $(UNINSTALL_TARGETS)
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)
 
-# What the scripts download or cache is slow to get again, so it outlasts `make clean`.
+# The scripts' downloads and caches are slow to get again, so `make clean` keeps them.
 distclean-local:
 	rm -rf fuzz mypy-cache node sanitized
 

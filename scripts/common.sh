@@ -23,6 +23,9 @@ declare -A PACKAGES=(
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"
 )
 
+# The optional parts of the build that the scripts insist on.
+EXTRAS=(--with-{curl,microhttpd,protobuf-c,mimalloc,check,manual})
+
 say() {
     printf '%s\n' "$*" >&2
 }
@@ -64,7 +67,7 @@ debian_mirror() {
     echo "$mirror"
 }
 
-# The name is compared, since apt takes one that it does not know for a pattern.
+# apt treats an unknown name as a pattern, so only the entry with exactly this name counts.
 is_offered() {
     LC_ALL=C apt-cache policy "$1" | awk -v heading="$1:" '
         /^[^ ]/ { ours = ($0 == heading) }
@@ -72,8 +75,8 @@ is_offered() {
         END { exit !found }'
 }
 
-# install_packages PURPOSE...: installs what is missing of those lists in PACKAGES. A name that the
-# distribution lacks is reported and left out, or apt would install nothing. What needs it fails later.
+# install_packages PURPOSE...: installs the missing packages of those lists in PACKAGES. One that the
+# distribution lacks is reported and skipped, because apt would otherwise install nothing at all.
 install_packages() {
     local purpose package wanted=() missing=() offered=() lacking=()
     for purpose in "$@"; do
@@ -118,11 +121,11 @@ install_node_packages() {
 }
 
 # configure_build [--enable-debug | --disable-debug] [CONFIGURE-OPTION]...
-# Insists on the optional libraries. With no CONFIGURE-OPTION, a folder that is configured already
-# keeps its other options, and is configured again only if it lacks one of these.
+# With no CONFIGURE-OPTION, a folder that is configured already keeps its options. It is configured
+# again only if they lack EXTRAS or the given choice of debugging.
 # shellcheck disable=SC2120 # the options are optional
 configure_build() {
-    local required=(--with-{curl,microhttpd,protobuf-c,mimalloc,check,manual}) kept=()
+    local required=("${EXTRAS[@]}") kept=()
     if [[ ${1:-} == --*able-debug ]]; then
         required+=("$1")
         shift

@@ -11,7 +11,7 @@ TEST_RESULTS = $(abs_builddir)/test-results
 check-local: all $(check_PROGRAMS)
 	@rm -rf '$(TEST_RESULTS)' && mkdir '$(TEST_RESULTS)'
 	@status=0; \
-	CK_TAP_LOG_FILE_NAME='$(TEST_RESULTS)/unit.tap' tests/unit-tests || status=1; \
+	CK_TAP_LOG_FILE_NAME='$(TEST_RESULTS)/unit.tap' $(RUN_UNIT_TESTS) || status=1; \
 	HEAPSAKE_BUILD_DIR='$(abs_builddir)' $(PYTHON) -B -m pytest -q -p no:cacheprovider \
 		--numprocesses=auto --dist=loadfile \
 		--junitxml='$(TEST_RESULTS)/cli.xml' $(PYTEST_FLAGS) '$(abs_srcdir)/tests/cli' || status=1; \

@@ -1,15 +1,35 @@
 """Runs make on the build, and installs it once for the tests of what is installed."""
 import functools
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
-from support import BUILD, run
+from support import BUILD, SOURCE, run
 
 
-def make(*arguments):
+def configure(folder, *arguments, hiding=(), **options):
+    """Configures a new build in `folder`, as on a machine that lacks what is in `hiding`: the
+    compiler and pkg-config fail on any argument that contains one of those."""
+    tools = {"CC": folder / "cc", "PKG_CONFIG": folder / "pkg-config"}
+    for path in tools.values():
+        cases = "".join(f"*{word}*) exit 1 ;; " for word in hiding)
+        path.write_text(f'#!/bin/sh\ncase "$*" in {cases}esac\nexec {path.name} "$@"\n')
+        path.chmod(0o700)
+    # configure refuses a source folder that is itself configured, as a user's may be.
+    source = folder / "source"
+    source.mkdir()
+    for path in SOURCE.iterdir():
+        if path.name not in ("config.status", "config.h", "configure", "Makefile"):
+            (source / path.name).symlink_to(path)
+    return run(shutil.copy2(SOURCE / "configure", source), *arguments, cwd=folder, env=tools,
+               **options)
+
+
+def make(*arguments, folder=BUILD, **options):
     # Those of the make that runs the tests would lend this one its options.
-    return run("make", "--silent", "-C", BUILD, *arguments, env={"MAKEFLAGS": "", "MAKELEVEL": ""})
+    return run("make", "--silent", "-C", folder, *arguments,
+               env={"MAKEFLAGS": "", "MAKELEVEL": ""}, **options)
 
 
 class Installation:

@@ -46,11 +46,11 @@ def newest_flags():
 
 
 def allocators():
-    """The allocators to test. CI tests them all, so a build without jemalloc fails there."""
+    """The allocators to test. CI tests them all, so a build without one fails there."""
     if ON_NEWEST:
         return ["system", "mimalloc", "jemalloc", "tcmalloc_minimal"]
-    with_jemalloc = "CI" in os.environ or configured("JEMALLOC_LIBRARY")
-    return ["system", "mimalloc"] + (["jemalloc"] if with_jemalloc else [])
+    return ["system"] + [name for name in ("mimalloc", "jemalloc")
+                         if "CI" in os.environ or configured(f"{name.upper()}_LIBRARY")]
 
 
 def allocators_with_own_api():

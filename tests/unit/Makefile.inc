@@ -1,4 +1,11 @@
+if WITH_CHECK
 check_PROGRAMS += tests/unit-tests
+check_LIBRARIES = tests/libshim-tests.a
+RUN_UNIT_TESTS = tests/unit-tests
+else
+RUN_UNIT_TESTS = sh -c 'echo "FAIL: the unit tests did not run: install check, and configure again" >&2; exit 1'
+endif
+
 tests_unit_tests_CPPFLAGS = $(ANALYZER_CPPFLAGS) $(CHECK_CFLAGS)
 tests_unit_tests_LDADD = $(ANALYZER_LIBS) $(CHECK_LIBS)
 tests_unit_tests_SOURCES = \
@@ -13,7 +20,6 @@ tests_unit_tests_SOURCES = \
 	tests/unit/units_test.c
 
 # The shim's headers share names with the analyzer's, so its tests are compiled apart.
-check_LIBRARIES = tests/libshim-tests.a
 tests_libshim_tests_a_CPPFLAGS = $(SHIM_CPPFLAGS) $(CHECK_CFLAGS)
 tests_libshim_tests_a_SOURCES = tests/unit/search_test.c shim/scan/search.c $(ARCH_SEARCH)
 # Nothing refers to a suite: it registers itself.

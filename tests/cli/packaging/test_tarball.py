@@ -1,11 +1,9 @@
 """What `make dist` packs is the whole project, and its configure says what to install."""
 import re
-import shlex
-import shutil
 
 import pytest
 
-from installed import make
+from installed import configure, make
 from support import SOURCE, configured, run
 
 
@@ -30,26 +28,19 @@ def test_it_has_the_projects_files_and_no_others(tmp_path):
 def test_the_debian_package_has_the_version_and_the_libraries():
     first = (SOURCE / "debian" / "changelog").read_text().splitlines()[0]
     assert first.startswith(f"heapsake ({configured('PACKAGE_VERSION')}) ")
-    named = set(re.findall(r"HEAPSAKE_(?:PACKAGE|MISSING)\(.*?\[([\w.+-]+)\]\)",
-                           (SOURCE / "configure.ac").read_text()))
+    text = (SOURCE / "configure.ac").read_text()
+    named = set(re.findall(r"HEAPSAKE_(?:PACKAGE|MISSING)\(.*?\[([\w.+-]+)\]\)", text))
+    optional = dict(re.findall(r"HEAPSAKE_OPTIONAL\(\[(.*?)\], \[.*?\], \[(.*?)\]", text))
+    named.update(*map(str.split, optional.values()))
+    rules = (SOURCE / "debian" / "rules").read_text()
+    assert set(re.findall(r"--with-(\S+)", rules)) == set(optional)
     control = (SOURCE / "debian" / "control").read_text()
-    assert len(named) >= 12 and named <= set(re.findall(r"^ (\S+),$", control, re.MULTILINE))
+    assert len(named) >= 14 and named <= set(re.findall(r"^ (\S+),$", control, re.MULTILINE))
 
 
-@pytest.mark.parametrize("variable, tool, argument, package", [
-    ("PKG_CONFIG", "pkg-config", "libzstd", "libzstd-dev"),
-    ("CC", "cc", "-lmimalloc", "libmimalloc-dev")])
-def test_configure_names_the_package_of_a_missing_library(tmp_path, variable, tool, argument,
-                                                          package):
-    wrapper = tmp_path / tool
-    wrapper.write_text(f'#!/bin/sh\ncase "$*" in *{argument}*) exit 1 ;; esac\n'
-                       f'exec {shlex.quote(shutil.which(tool))} "$@"\n')
-    wrapper.chmod(0o700)
-    # configure refuses a source folder that is itself configured, as a user's may be.
-    source = tmp_path / "source"
-    source.mkdir()
-    for name in "build-aux", "include", "Makefile.in":
-        (source / name).symlink_to(SOURCE / name)
-    result = run(shutil.copy(SOURCE / "configure", source), cwd=tmp_path,
-                 env={variable: wrapper}, status=1)
+@pytest.mark.parametrize("hidden, options, package", [
+    ("libzstd", [], "libzstd-dev"),
+    ("-lmimalloc", ["--with-mimalloc"], "libmimalloc-dev")])
+def test_configure_names_the_package_of_a_missing_library(tmp_path, hidden, options, package):
+    result = configure(tmp_path, *options, hiding=[hidden], status=1)
     assert result.stderr.endswith(f"is missing: on Debian or Ubuntu, install {package}\n")
