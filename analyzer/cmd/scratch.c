@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "record/descriptors.h"
+#include "record/child.h"
 
 static char *scratch_folder;
 static ARRAY(char *) scratch_paths;
