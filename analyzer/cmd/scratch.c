@@ -34,8 +34,8 @@ static void remove_scratch(void)
 }
 
 /* No handler runs after SIGKILL, so another process removes the folder if the socket closes with no
- * byte sent. It has its own session, which Ctrl-C does not reach. It is also no child of ours,
- * since a recording waits for every child. Process 1 would adopt it, and so does without. */
+ * byte sent. It has its own session, which Ctrl-C does not reach. It is orphaned by a second fork,
+ * since a recording waits for every child. As process 1 we would adopt it, so we start none. */
 static void start_cleaner(void)
 {
     int ends[2];

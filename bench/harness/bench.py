@@ -18,7 +18,7 @@ class Bench:
     misses: list[str] = field(default_factory=list)
 
     def compile(self, name: str, *flags: str | Path) -> Path:
-        """A program of bench/workloads. Each set of flags gives a file of its own."""
+        """Compiles a program of bench/workloads, to a separate file for each set of flags."""
         target = self.folder / (f"{name}-{hash(flags):x}" if flags else name)
         if not target.exists():
             subprocess.run(["cc", "-O2", "-g", "-pthread", "-I", SOURCE / "include",
@@ -35,13 +35,13 @@ class Bench:
 
 
 def added_fraction(ours: float, theirs: float) -> float:
-    """Of two multiples of the native run. If the peer added nothing, noise hides the answer."""
+    """Our added time over the peer's, from two slowdowns. Infinite if the peer added none."""
     # Rounding keeps an exact fifth from going over its limit by a floating-point error.
     return round(max(ours - 1, 0) / (theirs - 1), 9) if theirs > 1 else math.inf
 
 
 def geometric_mean(figures: Iterable[float]) -> float:
-    """One figure that is lost in the noise must not stand for all of them."""
+    """Each figure has a floor, so that one near zero, from noise, cannot decide the mean."""
     return statistics.geometric_mean(max(figure, 0.01) for figure in figures)
 
 

@@ -34,7 +34,7 @@ def analyzer(bench: Bench) -> None:
     heap, churn = bench.compile("big_heap"), bench.compile("churn")
     floor = report_peak(bench, [heap, "list", "1", "unseen"])
     headings("live blocks", "peak RSS MiB", "bytes a block, over an empty run")
-    # Steps of a tenth, so that one of them falls just after the table has grown.
+    # Sizes a tenth apart, so that one comes just after the table of blocks has grown.
     for blocks in (round(5_000_000 * 1.1**step, -4) for step in range(8)):
         peak = report_peak(bench, [heap, "list", f"{blocks:.0f}", "unseen"])
         row(int(blocks), round(peak / MIB),

@@ -6,7 +6,7 @@ from harness.timing import best_of
 from harness.workloads import record
 
 BLOCKS = 20_000_000
-# Shared out among the threads, so that more of them do not also mean a larger heap to miss in.
+# Divided among the threads, so that more threads do not also mean more cache misses.
 LIVE_BLOCKS = 16384
 
 
@@ -23,7 +23,7 @@ def table(bench: Bench) -> None:
     headings("workload", "CPU ns an event, 2 threads", "64 threads", "ratio")
     for workload in "churn", "handoff":
         few, many = (event_ns(bench, workload, threads) for threads in (2, 64))
-        # A cost of less than nothing is noise, and meets no target.
+        # A negative cost is noise, and counts as a missed target.
         ratio = many / few if min(few, many) > 0 else math.inf
         row(workload, round(few), round(many),
             bench.at_most(1.3, ratio, f"the cost of 64 threads on {workload}"))

@@ -50,6 +50,6 @@ def best_of(rounds: int, commands: Mapping[str, Command], folder: Path) -> dict[
 
 
 def peak_rss(command: Command, folder: Path, prefix: Command = ()) -> int:
-    """By GNU time, since a child of Python starts out with Python's peak."""
+    """Measured by GNU time, since a child of Python would inherit Python's peak RSS."""
     measure([*prefix, "time", "--format", "%M", "--output", folder / "peak", *command], folder)
     return int((folder / "peak").read_text()) * 1024

@@ -27,7 +27,7 @@ def command_of(bench: Bench, name: str) -> Command:
 
 
 def trace_of(bench: Bench, name: str, tool: str) -> Path:
-    """The one that an earlier table left, or else a new one."""
+    """The workload's trace: recorded now, unless an earlier table did so."""
     folder = bench.folder / "traces" / name / tool
     if not folder.exists():
         measure([*TOOLS[tool], *command_of(bench, name)], folder)

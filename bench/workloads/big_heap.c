@@ -1,5 +1,5 @@
-/* Builds a heap in which every block is reachable, and prints how many seconds one look at it stops
- * the program: a checkpoint or, if built with -DWITH_LSAN, LeakSanitizer's check.
+/* Builds a heap in which every block is reachable, and prints for how many seconds one scan of it
+ * stops the program: a checkpoint or, if built with -DWITH_LSAN, LeakSanitizer's check.
  * With `unseen` it only builds it.
  * Usage: big_heap list|tree|graph BLOCKS [unseen] */
 #include <stdint.h>

@@ -34,7 +34,7 @@ static void capture(struct actor *actor)
     actor->snapshot = snapshot_capture(actor->variant, actor->history);
 }
 
-/* Only the page's length is told: its text would stay in stdout's buffer, and count as a hit. */
+/* Prints only the page's length: its text would stay in stdout's buffer, and count as a hit. */
 static void read_page(struct actor *actor)
 {
     const char *error;

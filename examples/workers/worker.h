@@ -15,13 +15,13 @@ struct worker {
     pthread_t thread;
 };
 
-/* The worker gets ready and holds. Each release lets it go on: to do its job and hold, then to end.
+/* The worker gets ready and pauses. After one release it works and pauses; after two it ends.
  * Start them in the phase `start`, and release them first in the phase `work`. */
 void worker_start(struct worker *worker);
 void worker_release(const struct worker *worker);
 
-/* Waits until it holds. False if it has ended instead. */
+/* Waits until the worker pauses. False if it has ended instead. */
 bool worker_await(const struct worker *worker);
 
-/* Waits for its end. True if it got there by the last release. */
+/* Waits for its end. True if it ended normally, after the second release. */
 bool worker_join(const struct worker *worker);

@@ -81,7 +81,8 @@ def test_a_command_that_dies_recording_leaves_nothing(arguments, ending, tmp_pat
     wait_until(lambda: not list(tmp_path.iterdir()))
 
 
-@pytest.mark.parametrize("arguments, status", [("report --size 64..", 0), ("check --max-peak 1", 1)])
+@pytest.mark.parametrize("arguments, status", [
+    ("report --size 64..", 0), ("check --max-peak 1", 1)])
 def test_a_pipe_is_read_twice_as_a_file_is(arguments, status, tmp_path):
     piped = heapsake(*arguments.split(), "-", input=TRACE.read_bytes(), text=False, status=status,
                      env={"TMPDIR": tmp_path}).stdout.decode()
