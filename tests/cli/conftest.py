@@ -8,6 +8,7 @@ import pytest
 
 LIBRARY = Path(__file__).resolve().parents[1] / "lib"
 MARKERS = {
+    "quick": "scripts/test --quick runs it",
     "newest": "scripts/test-newest repeats it on Debian unstable's glibc and allocators",
     "sanitized": "scripts/test-sanitized repeats it with the analyzer under ASan and UBSan",
 }

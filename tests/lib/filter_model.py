@@ -7,6 +7,8 @@ from random import Random
 OWNERS = ["red", "green", "blue"]
 STACKS = {"a": ("wrapper", "site_a"), "b": ("site_b",), "c": ("wrapper", "site_a", "site_c")}
 FIGURES = ["allocations", "allocated_bytes", "bytes_at_peak", "unfreed_bytes"]
+# A checkpoint's dominators group the blocks that share an owner, a phase and this many frames.
+GROUP_FRAMES = 4
 
 
 @dataclasses.dataclass
@@ -32,7 +34,7 @@ class Model:
     def __init__(self, seed, steps=400):
         self.random = Random(seed)
         self.lines, self.blocks, self.rests, self.path, self.live = [], [], [], [], {}
-        self.newest = {}
+        self.newest, self.checkpoints = {}, []
         for _ in range(steps):
             self.step()
         self.rest(long=True)
@@ -61,7 +63,7 @@ class Model:
         if luck < 0.04:
             self.rest()
         elif luck < 0.05:
-            self.say("checkpoint", name="look")
+            self.checkpoints.append(self.say("checkpoint", name="look"))
         elif luck < 0.09 and len(self.path) < 2:
             self.path.append(random.choice(["load", "loader"]))
             self.say("begin", name=self.path[-1])
@@ -124,6 +126,20 @@ class Selection:
 
     def stack(self, block):
         return tuple(name for name in block.stack if not (self.hides and name == "wrapper"))
+
+    def largest_groups(self, time):
+        """The groups of live blocks that have a tenth of the bytes, as a checkpoint lists them.
+
+        Each is its owner, phase, innermost functions, blocks and bytes.
+        """
+        sizes = collections.defaultdict(list)
+        for block in self.blocks:
+            if block.is_live(time):
+                stack = *self.stack(block), "allocate", "helper" if block.helper else "main"
+                sizes[block.owner(time), block.phase, stack[:GROUP_FRAMES]].append(block.size)
+        least = max(self.live_bytes(time) // 10, 1)
+        return sorted((*key, len(each), sum(each)) for key, each in sizes.items()
+                      if sum(each) >= least)
 
     def figures(self, group):
         """By what `group` gives for a block at a time. Groups with nothing are left out."""

@@ -18,7 +18,8 @@ def assert_tree_adds_up(text, peak_bytes):
         indent, children, size = nodes.pop(0)
         assert indent == depth
         sizes = [take(depth + 1) for _ in range(children)]
-        assert sum(sizes) == size or (depth and sum(sizes) < size)
+        if sizes or not depth:  # a leaf has no parts to add up
+            assert sum(sizes) == size
         return size
 
     assert take(0) == peak_bytes and not nodes

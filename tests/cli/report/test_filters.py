@@ -4,13 +4,14 @@ import types
 
 import outside
 import pytest
-from filter_model import FIGURES, Model, Selection
+from filter_model import FIGURES, GROUP_FRAMES, Model, Selection
 from support import heapsake, only, program, record, report
 from viewer import embedded, fetch, serving, view
 
 pytestmark = pytest.mark.sanitized
 
 SCRIPTED = ("under", "^site_", lambda block: True)
+HIDE_WRAPPER = "--hide=^wrapper"
 
 
 @pytest.fixture(scope="module", params=range(3))
@@ -97,8 +98,12 @@ def test_a_timeline_keeps_every_maximum(played):
                    in zip(points, line["total_bytes"], line["rss_bytes"]))
 
 
+def checkpoints_of(trace, *options):
+    return only(report(trace, "--top", "0", *options)["processes"])["checkpoints"]
+
+
 def test_reports(played):
-    whole = only(report(played.trace, "--top", "0")["processes"])
+    whole, hidden = checkpoints_of(played.trace), checkpoints_of(played.trace, HIDE_WRAPPER)
     for terms in played.filters:
         chosen = Selection(played.model, terms)
         document = report(played.trace, "--top", "0", *options(terms))
@@ -112,7 +117,39 @@ def test_reports(played):
         rests = [phase for phase in process["phases"] if phase["path"].endswith("rest")]
         assert [phase["start_bytes"] for phase in rests] == [
             chosen.live_bytes(time) for time in played.model.rests]
-        assert process["checkpoints"] == whole["checkpoints"] or chosen.hides
+        assert process["checkpoints"] == (hidden if chosen.hides else whole)
+
+
+def without_wrapper(value):
+    """A part of a report, with that function taken out of every stack."""
+    if isinstance(value, list):
+        return [without_wrapper(item) for item in value if item.get("function") != "wrapper"]
+    if isinstance(value, dict):
+        return {key: without_wrapper(item) for key, item in value.items()}
+    return value
+
+
+def own_functions(entry):
+    return tuple(frame["function"] for frame in entry["frames"] if frame["module"] == "lifetimes"
+                 and frame["function"] != "_start")
+
+
+def test_hiding_takes_a_function_out_of_the_stacks_of_checkpoints(played):
+    """Dominators are grouped by their innermost frames, so hiding one can split a group."""
+    whole, hidden = checkpoints_of(played.trace), checkpoints_of(played.trace, HIDE_WRAPPER)
+    model, chosen = played.model, Selection(played.model, [("hide", "^wrapper", lambda b: True)])
+    assert without_wrapper(whole) != whole
+    for time, before, after in zip([*model.checkpoints, model.end], whole, hidden, strict=True):
+        dominators = after.pop("dominators")
+        assert [entry for entry in dominators if entry["depth"] == 0] == [
+            entry for entry in before.pop("dominators") if entry["depth"] == 0]
+        assert after == without_wrapper(before)
+        assert sorted(
+            (entry["owner"], entry["phase"] or "(none)",
+             own_functions(entry)[:GROUP_FRAMES],
+             entry["blocks"], entry["bytes"])
+            for entry in dominators if entry["depth"] and entry["holder"]["name"] == "slots"
+        ) == chosen.largest_groups(time)
 
 
 @pytest.mark.parametrize("figure, choice", [

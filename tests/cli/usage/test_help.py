@@ -2,14 +2,20 @@
 import re
 import shlex
 import shutil
+import socket
+import urllib.parse
 
+import outside
 import pytest
 
 from help_text import COMMANDS, examples_of, help_of, options_of
-from support import SOURCE, heapsake, program, record
+from support import SOURCE, heapsake, phase, program, record, report
+from viewer import serving, view
 
-# They need a program that is still running, or run until they are interrupted.
-NOT_RUN = {"ctl", "view"}
+pytestmark = pytest.mark.quick
+
+# Their examples need a program that is still running, or run until they are interrupted.
+TESTED_APART = ["ctl", "view"]
 
 
 def test_the_overview_has_every_command():
@@ -45,13 +51,45 @@ def named_files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("asked", [[], *([command] for command in COMMANDS)], ids=str)
-def test_the_examples_work(asked, named_files, tmp_path):
-    folder = shutil.copytree(named_files, tmp_path / "copy")
-    examples = [shlex.split(line) for line in examples_of(*asked)]
-    assert examples[0][:1 + len(asked)] == ["heapsake", *asked]
-    for _, command, *words in examples:
+def examples(*asked):
+    """The arguments of each example in the help of a command, or in the overview."""
+    lines = [shlex.split(line) for line in examples_of(*asked)]
+    assert lines[0][:1 + len(asked)] == ["heapsake", *asked]
+    for _, command, *words in lines:
         own = words[:words.index("--")] if "--" in words else words
         assert {word for word in own if word.startswith("--")} <= set(options_of(command))
-        # Options are judged in order, so a --help at the end is reached only past good ones.
-        heapsake(command, *words, *["--help"] * (command in NOT_RUN), cwd=folder)
+    return [line[1:] for line in lines]
+
+
+@pytest.mark.parametrize(
+    "asked", [[], *([command] for command in COMMANDS if command not in TESTED_APART)], ids=str)
+def test_the_examples_work(asked, named_files, tmp_path):
+    folder = shutil.copytree(named_files, tmp_path / "copy")
+    for arguments in examples(*asked):
+        heapsake(*arguments, cwd=folder)
+
+
+def test_the_examples_of_ctl_mark_a_phase_and_take_a_checkpoint(tmp_path):
+    trace = tmp_path / "run.trace"
+    with outside.server(trace) as server:
+        for arguments in examples("ctl"):
+            heapsake(*arguments, cwd=tmp_path)
+            server.say("a")  # which allocates 1000 bytes
+    process = outside.the_process(trace)
+    assert phase(process, "load")["finished"] and phase(process, "load")["retained_bytes"] == 1000
+    assert outside.hits(process, "loaded")["live"] == 2
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def test_the_examples_of_view_serve_the_trace(named_files, monkeypatch):
+    monkeypatch.chdir(named_files)
+    for _, *arguments in examples("view"):
+        # The example's own port may be in use on this machine.
+        port = arguments[arguments.index("--port") + 1] = free_port()
+        with serving(*arguments) as url:
+            assert urllib.parse.urlsplit(url).port == port
+            assert view(url)["peak"]["bytes"] == report("run.trace")["combined_peak_bytes"] > 0

@@ -1,4 +1,4 @@
-/* Each frees a payload without wiping it, with the marker in another place. */
+/* Frees a payload without wiping it. The marker is OFFSET bytes into it, or all over it. */
 #include "cases.h"
 
 #define SHORT_MARKER "16-bytes-marker!"
@@ -16,19 +16,10 @@ static void free_with_markers(size_t first, size_t end)
     free(after);
 }
 
-static void at_the_start(void)
+static void once(void)
 {
-    free_with_markers(0, 16);
-}
-
-static void just_inside(void)
-{
-    free_with_markers(16, 32);
-}
-
-static void further_in(void)
-{
-    free_with_markers(32, 48);
+    size_t offset = strtoul(setting("OFFSET"), NULL, 10);
+    free_with_markers(offset, offset + 16);
 }
 
 static void repeated(void)
@@ -36,4 +27,4 @@ static void repeated(void)
     free_with_markers(0, 2000);
 }
 
-MAIN(CASE(at_the_start), CASE(just_inside), CASE(further_in), CASE(repeated))
+MAIN(CASE(once), CASE(repeated))
