@@ -14,7 +14,13 @@ check-local: all $(check_PROGRAMS)
 	CK_TAP_LOG_FILE_NAME='$(TEST_RESULTS)/unit.tap' $(RUN_UNIT_TESTS) || status=1; \
 	HEAPSAKE_BUILD_DIR='$(abs_builddir)' $(PYTHON) -B -m pytest -q -p no:cacheprovider \
 		--numprocesses=auto --dist=loadfile \
-		--junitxml='$(TEST_RESULTS)/cli.xml' $(PYTEST_FLAGS) '$(abs_srcdir)/tests/cli' || status=1; \
+		--junitxml='$(TEST_RESULTS)/cli.xml' $(TEST_TIER) $(PYTEST_FLAGS) \
+		'$(abs_srcdir)/tests/cli' || status=1; \
 	exit $$status
+
+# The unit tests, and the end-to-end tests that are marked `quick`.
+.PHONY: check-quick
+check-quick:
+	@$(MAKE) $(AM_MAKEFLAGS) check TEST_TIER='-m quick'
 
 CLEAN_FOLDERS += aarch64 test-results

@@ -17,6 +17,7 @@ HELD = {
 }
 
 
+@pytest.mark.quick
 def test_the_neon_search_agrees_with_the_portable_one():
     shim, machine = SOURCE / "shim", SOURCE / "shim" / "arch" / "aarch64"
     path = build("aarch64/searches.c", "-O2", "-I", shim, "-I", machine, machine / "search.c",

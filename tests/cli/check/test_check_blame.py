@@ -3,7 +3,7 @@ import pytest
 from gate import FAIL, blamed, build, check, leaks_program, mishap, policy, service, trace_of
 from support import heapsake, only
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 START = [("make_secret", 64), ("start", 40), ("start", 16)]
 

@@ -8,7 +8,7 @@ import pytest
 from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, build, check, mishap, policy, service, trace_of
 from support import heapsake, only, program, run
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 MIXED = ["--max-peak", "1MiB", "--max-retained", "round=899", "--absent", "nothing"]
 

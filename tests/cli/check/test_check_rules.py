@@ -3,7 +3,7 @@ import pytest
 from gate import (FAIL, PASS, build, check, mishap, policy, refusal, service, trace_of, warnings)
 from support import only, report
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 PLACES = ["live", "stack", "static", "mapping", "residue"]
 

@@ -25,6 +25,7 @@ def broken(*arguments):
     return {rule["rule"] for rule in check(FAIL, *arguments)["rules"] if rule["verdict"] == "fail"}
 
 
+@pytest.mark.quick
 def test_with_no_headroom_the_limits_are_the_figures():
     rules = contents(written(service(), "--headroom", "0"))
     assert (rules["no_leaks"], rules["max"]) == (True, {"peak_bytes": 6120})

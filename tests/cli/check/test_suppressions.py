@@ -42,6 +42,7 @@ def test_what_a_pattern_hides(suppression, hidden, level):
     assert (use["bytes"], use["used"]) == (hidden, hidden > 0)
 
 
+@pytest.mark.quick
 def test_a_cap_at_its_boundary():
     check(PASS, *suppressing({"function": "main", "max_bytes": TOTAL}), leaky())
     over = suppressing({"function": "main", "max_bytes": TOTAL - 1})

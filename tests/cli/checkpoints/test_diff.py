@@ -6,7 +6,7 @@ import pytest
 from heaps import Heap, ask, assert_has
 from support import heapsake, program, record
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 from hazards import functions
 from support import checkpoint, heapsake, only, program, record, report
 
-pytestmark = [pytest.mark.newest, pytest.mark.sanitized]
+pytestmark = [pytest.mark.quick, pytest.mark.newest, pytest.mark.sanitized]
 
 PLACES = ("live", "static", "mapping", "stack", "residue")
 SOURCES = pytest.mark.parametrize("source", ["block", "mapping", "array"])

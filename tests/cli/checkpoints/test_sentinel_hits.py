@@ -24,6 +24,7 @@ def test_a_dead_stack_is_told_from_the_mapping_beside_it(case, allocator):
     assert_found_only(seen["sentinels"]["marker"], residue=1, mapping=1)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("case, holder, words", [
     ("global", {"kind": "global", "name": "static_bytes"}, "global static_bytes in hits"),
     ("other_stack", {"kind": "stack", "name": "other"}, 'stack of thread "other"'),

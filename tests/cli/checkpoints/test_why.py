@@ -47,6 +47,7 @@ def cache(tmp_path_factory):
     return heap.record(tmp_path_factory.mktemp("why") / "trace")
 
 
+@pytest.mark.quick
 def test_a_chain_in_json(cache):
     answer = ask("why", cache, "--sentinel", "marker", "--checkpoint", "step#1")
     assert_has(answer, checkpoint="step", occurrence=1, blocks=1, bytes=500, shapes=1)
@@ -60,6 +61,7 @@ def test_a_chain_in_json(cache):
     assert_has(payload["frames"][0], function="make_leaf", line=line_of("return calloc"))
 
 
+@pytest.mark.quick
 def test_a_chain_in_text(cache):
     text = text_of(cache, "--sentinel", "marker", "--checkpoint", "step#1", "--depth", "1")
     assert [line.strip() for line in text.splitlines() if line] == [
@@ -187,6 +189,7 @@ def test_a_long_chain_of_unlike_blocks_keeps_its_ends(trace):
     assert "… 68 more blocks" in text_of(trace, "--owner", "99")
 
 
+@pytest.mark.quick
 def test_leaks_start_at_the_head_of_each_lost_structure(trace):
     heap = Heap()
     payload, head = heap.new(300, "payloads", site="make_leaf"), heap.new(24, "head")

@@ -5,7 +5,7 @@ import pytest
 from gate import FAIL, PASS, check, warnings
 from support import SOURCE, only, program
 
-pytestmark = pytest.mark.newest
+pytestmark = [pytest.mark.quick, pytest.mark.newest]
 
 MARKER_BYTES, PAYLOAD_BYTES = 16, 2000  # as in unwiped.c
 

@@ -4,6 +4,8 @@ import pytest
 from results_files import read_lines
 from support import BUILD, SOURCE, heapsake, run
 
+pytestmark = pytest.mark.quick
+
 FIXTURES = [("text", 10, 256), ("text", 1000, 256), ("text", 10000, 256), ("replay", 10, 4096),
             ("replay", 1000, 4096), ("replay", 10000, 4096), ("replay", 1000, 65536),
             ("mixed", 1000, 4096)]

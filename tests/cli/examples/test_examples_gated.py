@@ -3,6 +3,8 @@ import pytest
 from gate import FAIL, PASS, check
 from support import BUILD, SOURCE
 
+pytestmark = pytest.mark.quick
+
 POLICY = ["--policy", SOURCE / "examples" / "snapshot" / "policy.json"]
 SNAPSHOT = BUILD / "examples" / "snapshot" / "snapshot"
 

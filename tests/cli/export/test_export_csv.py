@@ -4,7 +4,7 @@ import pytest
 from export_readers import sqlite
 from exports import RUNS, export, recorded, selections
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 
 def grouped(output, column):

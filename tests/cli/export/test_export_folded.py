@@ -25,6 +25,7 @@ def test_totals(name, tmp_path):
                 assert output.read_text() == ""
 
 
+@pytest.mark.quick
 def test_stacks_run_from_the_outermost_frame(tmp_path):
     trace, result = recorded("tour")
     output = export(trace, "folded", tmp_path, "--process", result["processes"][0]["pid"])

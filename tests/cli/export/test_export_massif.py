@@ -7,7 +7,7 @@ from export_readers import ms_print
 from exports import RUNS, export, recorded, selections
 from support import record
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 
 def assert_tree_adds_up(text, peak_bytes):

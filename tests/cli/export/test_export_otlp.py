@@ -26,6 +26,7 @@ def assert_one_tree_a_process(found):
             assert parent.message.start_time_unix_nano <= span.message.start_time_unix_nano
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", RUNS[:2])
 def test_the_whole_run(name, tmp_path):
     trace, result = recorded(name)

@@ -29,6 +29,7 @@ def test_totals_at_the_peak_and_the_end(name, tmp_path):
             assert at_end.total("inuse_objects") == wanted.process["totals"]["unfreed_blocks"]
 
 
+@pytest.mark.quick
 def test_blocks_at_the_peak(tmp_path):
     trace, result = recorded("tour")
     found = profile(trace, tmp_path, "--process", result["processes"][0]["pid"])

@@ -5,7 +5,7 @@ from export_readers import trace_events, tracks
 from exports import RUNS, export, process_selections, recorded
 from support import only, program, record, report
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 
 def events_of(trace, folder, *options):

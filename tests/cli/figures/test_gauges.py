@@ -7,7 +7,7 @@ import pytest
 
 from support import heapsake, only, phase, program, record, report
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 MIB = 1 << 20
 

@@ -4,7 +4,7 @@ import pytest
 import ledger_figures
 from support import only, phase, pick, program, traced
 
-pytestmark = pytest.mark.newest
+pytestmark = [pytest.mark.quick, pytest.mark.newest]
 
 
 @pytest.fixture(scope="session")

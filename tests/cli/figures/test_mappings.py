@@ -24,6 +24,7 @@ def test_brk_counts_as_sbrk_does():
     assert (totals["peak_mapped_bytes"], totals["mapped_bytes"]) == (5000, 3000)
 
 
+@pytest.mark.quick
 def test_one_mremap_moves_what_several_calls_mapped():
     model = Model()
     model.map("map_here", 0, 4)

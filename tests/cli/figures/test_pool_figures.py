@@ -45,6 +45,7 @@ def test_random_programs_agree_with_the_model(seed):
     compare(random_model(Random(seed), step, 600))
 
 
+@pytest.mark.quick
 def test_a_piece_moves_bytes_from_its_blocks_owner():
     model = Model()
     model.push(0)

@@ -23,6 +23,7 @@ def test_forks_while_other_threads_allocate(allocator):
         assert inherited["unfreed_bytes"] <= 3 * 1000
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("way", ["fork", "Fork"])
 def test_a_forked_child_knows_what_it_inherited(way, allocator):
     _, (parent, child) = undisturbed(build("children.c"), way, allocator=allocator)

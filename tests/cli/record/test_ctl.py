@@ -32,6 +32,7 @@ def expect_exact_marks(talk, trace):
     assert (taken["live_bytes"], taken["unreachable_bytes"], taken["doubtful"]) == (3000, 0, False)
 
 
+@pytest.mark.quick
 def test_marks_are_in_the_trace_when_ctl_returns(trace):
     with server(trace) as talk:
         expect_exact_marks(talk, trace)

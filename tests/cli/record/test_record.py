@@ -18,6 +18,7 @@ def recording(trace, *command, **options):
                    **options)
 
 
+@pytest.mark.quick
 def test_streams_are_untouched_and_one_file_is_left(trace):
     data = bytes(range(256)) * 1000
     finished = record(trace, "sh", "-c", "cat | cat; printf warning >&2", input=data, text=False)

@@ -6,7 +6,7 @@ from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, build, check, policy, why_no_
 from hazards import build as hazard, library_of, preloaded
 from support import heapsake, only, record, report, run
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 SAMPLE = ["--sample", "64"]
 

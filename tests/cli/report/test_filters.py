@@ -166,6 +166,7 @@ def test_exports(played, figure, choice):
             lambda block, _: chosen.stack(block)).items()})
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("command", [
     lambda: [program("every_api_call.c")],
     lambda: ["sh", "-c", '"$0" turns; true', outside.build("family.c")]])

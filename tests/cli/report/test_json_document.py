@@ -2,7 +2,11 @@
 import json
 import re
 
+import pytest
+
 from support import SOURCE, heapsake, program, record
+
+pytestmark = pytest.mark.quick
 
 # Their keys are names that the program chose.
 BY_NAME = {"labels", "owners", "counters", "roots", "sentinels", "phases"}

@@ -54,6 +54,7 @@ def on_terminal(*arguments, env):
     return output.replace("\r\n", "\n")
 
 
+@pytest.mark.quick
 def test_the_figures_of_the_ledger(ledger):
     text = text_of(ledger)
     totals = dict(section(text, str(program("ledger.c"))))

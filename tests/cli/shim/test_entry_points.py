@@ -3,7 +3,7 @@ import pytest
 from hazards import build, figures, functions, made_by, recorded, strays, undisturbed
 from support import ON_NEWEST, allocators_with_own_api, library_of, only, run
 
-pytestmark = pytest.mark.newest
+pytestmark = [pytest.mark.quick, pytest.mark.newest]
 
 
 def test_blocks_from_before_the_shims_constructor(allocator):

@@ -76,6 +76,7 @@ def test_the_shim_needs_only_libc():
     assert "__tls_get_addr" not in dynamic
 
 
+@pytest.mark.quick
 def test_the_shim_exports_the_pinned_names():
     """Programs are linked against these, and each hook changes what every traced program calls."""
     pinned = (SOURCE / "tests" / "shim-exports.txt").read_text().split()

@@ -7,6 +7,7 @@ from hazards import build, figures, functions, made_by, recorded, sites_of, undi
 pytestmark = pytest.mark.newest
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
 def test_stacks_are_right_after_throw_and_longjmp(optimisation):
     _, (process,) = undisturbed(build("nonlocal_exits.cpp", optimisation))

@@ -7,6 +7,8 @@ import pytest
 from support import SHIM, SOURCE, heapsake, program, record, report, run
 from trace_reader import Input, frames
 
+pytestmark = pytest.mark.quick
+
 SLICE, END, PACKED = 2, 9, 10
 ALLOC, FREE, RESIZE_BEGIN, RESIZED, RESIZE_FREED, RESIZE_FAILED, NOTE = range(1, 8)
 

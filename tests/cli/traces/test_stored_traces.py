@@ -10,7 +10,7 @@ import pytest
 
 from support import SOURCE, checkpoint, heapsake, only, phase, pick, report
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 THREAD_BYTES = 288  # what that machine's libc allocated for the thread

@@ -4,6 +4,8 @@ import pytest
 from help_text import COMMANDS, options_of
 from support import SOURCE, heapsake
 
+pytestmark = pytest.mark.quick
+
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 
 

@@ -11,6 +11,7 @@ ROUNDS = 2000
 CHUNK_BYTES = 128 << 10
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", RUNS)
 def test_a_finished_trace(name):
     trace, result = recorded(name)

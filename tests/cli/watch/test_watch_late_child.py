@@ -6,6 +6,8 @@ from forge import (COMMAND, END, FORK_BEGIN, HEADER, IMAGE, IMAGE_END, PHASE_BEG
                    WATERMARK, alloc, compressed, entry, note, stamped_note, varint)
 from watching import lines_of, of_type
 
+pytestmark = pytest.mark.quick
+
 MILLISECOND = 10**6
 START = 1000 * MILLISECOND
 FORK, CHILD_START = START + 5 * MILLISECOND, START + 35 * MILLISECOND

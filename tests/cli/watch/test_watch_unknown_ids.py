@@ -10,7 +10,7 @@ from forge import (COMMAND, CONTEXT, END, HEADER, IMAGE, IMAGE_END, SLICE, STACK
 from support import heapsake, only
 from watching import of_type
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 START, MILLISECOND = 10**9, 10**6
 ALLOC, STAMPED, WITH_STACK = 1, 0x08, 0x20
