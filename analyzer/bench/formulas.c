@@ -1,8 +1,8 @@
-#include "bench/formulas.h"
-
+/* A suite's own figures: each is the sum, or the "any", of numbers that paths pick out of JSON. */
 #include <string.h>
 
 #include "base/memory.h"
+#include "bench/suite.h"
 #include "model/figures.h"
 
 /* What follows `name` and a dot at the start of a path, or null. A name may have dots in it. */

@@ -25,8 +25,7 @@ void merged_phases_free(merged_phases *phases);
 void json_add_merged_phases(json_object *by_path, const struct process *process);
 
 /* Fails if the program under test failed, which a shell around it can hide. That program is one
- * that uses the API or was asked for by name. Any other, such as grep, may fail as part of its job.
- */
+ * that uses the API or was asked for by name. Another, such as grep, may fail by design. */
 int check_exit_status(const struct process *process, const char *wanted, struct error *error);
 
 struct measurement {
@@ -45,3 +44,15 @@ json_object *results_line(const struct suite *suite, const struct measurement *m
 /* The program's label "output_sha256", or else the hash of the file. The caller frees it. */
 char *output_sha256(const struct run *run, const struct process *process, const char *path,
                     struct error *error);
+
+/* Says which of a run's processes was measured, by a role such as "a fork of server", which unlike
+ * a pid is the same in each run. The process with the highest peak is chosen, so a change to the
+ * program can move the choice to another process, and then the two sides cannot be compared. */
+#define ROLES_KEY "process_ranking"
+
+/* The distinct roles: the chosen process's first, then those of the others that match `wanted`. */
+json_object *roles_of(const struct run *run, const struct process *chosen, const char *wanted);
+
+/* Says why two lists of roles show different chosen processes; the caller frees the text. Null if
+ * the process may be the same, perhaps renamed, or if either argument is not a list of roles. */
+char *roles_conflict(json_object *one, json_object *other);

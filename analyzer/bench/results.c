@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "bench/line.h"
-#include "bench/roles.h"
 
 enum {
     FILE_BYTES_MAX = 256 << 20

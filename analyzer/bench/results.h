@@ -29,8 +29,7 @@ void results_free(struct results *results);
 
 bool results_are_ours(const struct results *results);
 
-/* Whether a run's line or `compare --json` uses this key, so that no parameter may have the name.
- */
+/* Whether a run's line or `compare --json` uses this key, which no parameter may then have. */
 bool results_key_is_reserved(const char *key);
 
 /* A new reference. A harness may write 10 as 10.0 or 1e1, and this gives 10 for each. */

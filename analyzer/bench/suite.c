@@ -73,7 +73,7 @@ static json_object *read_texts(const struct suite *suite, struct json_at texts, 
     return texts.value;
 }
 
-/* Both reach the program as NAME=TEXT. */
+/* Variables and sentinels both reach the program as NAME=TEXT. */
 static void check_names(struct json_at texts)
 {
     JSON_EACH (text, texts, json_type_object)
@@ -110,7 +110,7 @@ static void read_parameter_set(const struct json_at *set, json_object *first)
         json_wrong(set, "this lacks a parameter of the first set, and all must have the same");
 }
 
-/* In the first set's order, and as `compare` sees them, for which 1 and 1.0 are one. */
+/* A set's values in the first set's order. As in `compare`, 1 and 1.0 come out the same. */
 static json_object *plain_values(json_object *set, json_object *first)
 {
     json_object *values = json_new_array();
@@ -257,7 +257,7 @@ word_list suite_command(const struct suite *suite, char **given, json_object *fi
     return words;
 }
 
-/* The text "10" is not the number 10, so it must not read the same. */
+/* Quotes a text that looks like a number or has a space, since "10" differs from 10. */
 static const char *spelled_value(json_object *value)
 {
     char *end;

@@ -37,3 +37,8 @@ void word_list_free(word_list *words);
 
 /* "fixture=text count=10", or "". It is the caller's to free. */
 char *describe_fixture(json_object *fixture);
+
+/* Adds each of a suite's own figures to `out`. Paths start at `source`, which is the process's
+ * `report` or one of the phases of its results. Fails if a number is missing or in doubt. */
+int formulas_evaluate(json_object *out, json_object *formulas, json_object *source,
+                      json_object *report, struct error *error);

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "bench/line.h"
-#include "bench/roles.h"
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"

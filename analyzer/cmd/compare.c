@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 
 #include "bench/line.h"
-#include "bench/roles.h"
 #include "cmd/command.h"
 #include "gate/judgement.h"
 #include "output/comparison.h"
@@ -74,18 +73,14 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
     CLEANUP(judgement_free) struct judgement judgement;
     judge(&judgement, run, &no_rules, compare->view.process);
     ARRAY_EACH (missing, &judgement.missing)
-        array_push(&comparison->doubts,
-                   names_format(&comparison->texts, "in %s, %s", path, *missing));
+        comparison_add_doubt(comparison, "in %s, %s", path, *missing);
     if (process->sample_bytes && compare->limits.count)
-        array_push(&comparison->doubts,
-                   names_format(&comparison->texts, "the figures of %s are estimates from a sample",
-                                path));
+        comparison_add_doubt(comparison, "the figures of %s are estimates from a sample", path);
     else if (process->sample_bytes)
         complain("the figures of %s are estimates from a sample", path);
     struct error error;
     if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
-        array_push(&comparison->doubts,
-                   names_format(&comparison->texts, "in %s, %s", path, error.message));
+        comparison_add_doubt(comparison, "in %s, %s", path, error.message);
 }
 
 static void note_role_conflict(struct compare *compare, const struct run runs[SIDES],
@@ -98,8 +93,7 @@ static void note_role_conflict(struct compare *compare, const struct run runs[SI
     for (enum side side = 0; side < SIDES; side++)
         json_object_put(roles[side]);
     if (conflict)
-        array_push(&compare->comparison.doubts,
-                   names_format(&compare->comparison.texts, "%s", conflict));
+        comparison_add_doubt(&compare->comparison, "%s", conflict);
 }
 
 static void compare_as_traces(struct compare *compare)

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <ctype.h>
 
-#include "bench/roles.h"
+#include "bench/line.h"
 #include "compare/comparison.h"
 
 static bool is_ignored(const struct results *file, const char *key, const key_list *ignored)
@@ -144,15 +144,12 @@ int compare_results(struct comparison *comparison, const struct results files[SI
         comparison_add_fixture(comparison, pair, hashes);
         AUTO_FREE char *conflict = find_role_conflict(pair);
         if (conflict)
-            array_push(&comparison->doubts,
-                       names_format(&comparison->texts, "%s%s%s%s", *fixture->label ? "with " : "",
-                                    fixture->label, *fixture->label ? ", " : "", conflict));
+            comparison_add_doubt(comparison, "%s%s%s%s", *fixture->label ? "with " : "",
+                                 fixture->label, *fixture->label ? ", " : "", conflict);
         if (json_object_array_length(hashes) > 1)
-            array_push(&comparison->failures,
-                       names_format(&comparison->texts,
-                                    "the outputs differ%s%s: there are %zu distinct hashes",
-                                    *fixture->label ? " with " : "", fixture->label,
-                                    json_object_array_length(hashes)));
+            comparison_add_failure(
+                comparison, "the outputs differ%s%s: there are %zu distinct hashes",
+                *fixture->label ? " with " : "", fixture->label, json_object_array_length(hashes));
     }
     return 0;
 }

@@ -62,8 +62,7 @@ static size_t library_length(const char *module)
 }
 
 /* Hashes the stack's function names, which demangle() has stripped of suffixes such as ".isra.0".
- * A frame with no name counts as its library, but not as the program, which may have been renamed.
- */
+ * A frame with no name counts as its library. The program's name is left out: it may change. */
 static uint64_t site_key(const struct run *run, uint32_t stack)
 {
     uint64_t key = 0;

@@ -50,19 +50,17 @@ static void judge_change(struct comparison *comparison, struct change *change,
     AUTO_FREE char *what = format_string("%s%s%s%s%s", change->metric, change->name ? " of " : "",
                                          change->name ?: "", *label ? ", with " : "", label);
     if (!change_is_numeric(change)) {
-        array_push(&comparison->doubts,
-                   names_format(&comparison->texts, "%s%s is %s %s", what, *label ? "," : "",
-                                fixture ? "not a number in every run of" : "missing from",
-                                change->sides[BASELINE].kind == VALUE_NUMBER    ? "the candidate"
-                                : change->sides[CANDIDATE].kind == VALUE_NUMBER ? "the baseline"
-                                                                                : "either side"));
+        comparison_add_doubt(comparison, "%s%s is %s %s", what, *label ? "," : "",
+                             fixture ? "not a number in every run of" : "missing from",
+                             change->sides[BASELINE].kind == VALUE_NUMBER    ? "the candidate"
+                             : change->sides[CANDIDATE].kind == VALUE_NUMBER ? "the baseline"
+                                                                             : "either side");
     } else if (exceeds(change, limit->percent)) {
         change->broken = limit;
-        array_push(&comparison->failures,
-                   names_format(&comparison->texts,
-                                "%s%s went from %.15Lg to %.15Lg, which is more than %g%% up", what,
-                                *label ? "," : "", change->sides[BASELINE].median,
-                                change->sides[CANDIDATE].median, limit->percent));
+        comparison_add_failure(comparison,
+                               "%s%s went from %.15Lg to %.15Lg, which is more than %g%% up", what,
+                               *label ? "," : "", change->sides[BASELINE].median,
+                               change->sides[CANDIDATE].median, limit->percent);
     }
 }
 
@@ -79,10 +77,8 @@ void comparison_apply_limit(struct comparison *comparison, const struct increase
         }
     }
     if (!found)
-        array_push(&comparison->doubts,
-                   names_format(&comparison->texts,
-                                "there is no metric \"%s\"; the nearest is \"%s\"", limit->metric,
-                                spelling.nearest ?: ""));
+        comparison_add_doubt(comparison, "there is no metric \"%s\"; the nearest is \"%s\"",
+                             limit->metric, spelling.nearest ?: "");
 }
 
 void comparison_free(struct comparison *comparison)

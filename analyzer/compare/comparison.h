@@ -60,6 +60,11 @@ struct comparison {
     ARRAY(const char *) doubts;      /* the reasons why there is no verdict */
 };
 
+#define comparison_add_failure(comparison, ...) \
+    array_push(&(comparison)->failures, names_format(&(comparison)->texts, __VA_ARGS__))
+#define comparison_add_doubt(comparison, ...) \
+    array_push(&(comparison)->doubts, names_format(&(comparison)->texts, __VA_ARGS__))
+
 typedef ARRAY(const char *) key_list;
 
 /* Refuses files that do not match. The `ignored` keys of their metadata may differ. */
@@ -70,8 +75,7 @@ void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
                     const struct process *const processes[SIDES]);
 
 /* Adds a fixture, with a summary of each side's runs. It takes over `hashes`. Every metric that any
- * run has becomes a change, even if neither summary has it, so that a limit on it gives no verdict.
- */
+ * run has becomes a change, even if neither summary has it: a limit on it gives no verdict. */
 void comparison_add_fixture(struct comparison *comparison, const struct fixture *const pair[SIDES],
                             json_object *hashes);
 

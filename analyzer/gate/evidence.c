@@ -50,7 +50,7 @@ static void examine_status(struct judgement *judgement, const char *wanted,
         (!(facts->flags & IMAGE_FORKED) && is_singled_out(judgement, wanted, process)))
         array_push(&judgement->missing, failure);
     else if (process_uses_api(process))
-        judgement_warn(judgement, failure);
+        judgement_warn(judgement, "%s", failure);
 }
 
 void evidence_examine(struct judgement *judgement, const char *process)

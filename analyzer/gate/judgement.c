@@ -15,11 +15,15 @@ const char *judgement_text(struct judgement *judgement, const char *format, ...)
     return text;
 }
 
-void judgement_warn(struct judgement *judgement, const char *warning)
+void judgement_warn(struct judgement *judgement, const char *format, ...)
 {
     enum {
         WARNINGS_MAX = 50
     };
+    va_list arguments;
+    va_start(arguments, format);
+    const char *warning = names_vformat(&judgement->texts, format, arguments);
+    va_end(arguments);
     size_t count = judgement->warnings.count;
     for (size_t i = 0; i < count; i++)
         if (judgement->warnings.items[i] == warning)
@@ -116,8 +120,7 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
     ARRAY_EACH (each, &run->processes)
         ARRAY_EACH (warning, &(*each)->warnings)
             if (process_matches(*each, process))
-                judgement_warn(judgement,
-                               judgement_text(judgement, "%s: %s", process_name(*each), *warning));
+                judgement_warn(judgement, "%s: %s", process_name(*each), *warning);
 }
 
 void judgement_free(struct judgement *judgement)

@@ -94,10 +94,9 @@ static struct amount suppress(const struct rule_check *check, const leak_routes 
     if (known && routes->count)
         apply(check, &built_in, routes, covered);
     if (known && built_in.matched.blocks)
-        judgement_warn(check->judgement,
-                       judgement_text(check->judgement, "%s that %s lost is not counted: %s",
-                                      human_bytes(built_in.matched.bytes).text,
-                                      process_name(check->process), known->reason));
+        judgement_warn(check->judgement, "%s that %s lost is not counted: %s",
+                       human_bytes(built_in.matched.bytes).text, process_name(check->process),
+                       known->reason);
     struct amount left = {0};
     for (size_t i = 0; i < routes->count; i++)
         if (!covered[i])

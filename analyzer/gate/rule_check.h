@@ -14,7 +14,8 @@ struct rule_check {
 void check_observe(const struct rule_check *check, struct observation observation);
 const char *judgement_text(struct judgement *judgement, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-void judgement_warn(struct judgement *judgement, const char *warning);
+void judgement_warn(struct judgement *judgement, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* bounds.c: the rules about the run, its phases and its owners. */
 void check_bounds(const struct rule_check *check);

@@ -79,19 +79,15 @@ static void check_sentinel(const struct rule_check *check, struct observation se
 
     if (rule->kind == RULE_ABSENT && !check->finding->observations &&
         !was_ever_seen(judgement->run, rule->sentinel))
-        judgement_warn(
-            judgement,
-            judgement_text(judgement,
-                           "no checkpoint ever saw the sentinel %s, so its bytes may be wrong; "
-                           "a rule that it is present somewhere would prove them",
-                           rule->sentinel));
+        judgement_warn(judgement,
+                       "no checkpoint ever saw the sentinel %s, so its bytes may be wrong; "
+                       "a rule that it is present somewhere would prove them",
+                       rule->sentinel);
     if (rule->kind == RULE_ABSENT && root && seen.sentinel->hits[PLACE_MAPPING])
-        judgement_warn(
-            judgement,
-            judgement_text(judgement,
-                           "at checkpoint %s the sentinel %s is in a mapping, and a root "
-                           "leads only to blocks",
-                           seen.checkpoint->name, rule->sentinel));
+        judgement_warn(judgement,
+                       "at checkpoint %s the sentinel %s is in a mapping, and a root "
+                       "leads only to blocks",
+                       seen.checkpoint->name, rule->sentinel);
     check_observe(check, seen);
 }
 
@@ -131,15 +127,12 @@ static void warn_of_blind_spots(const struct rule_check *check, const struct che
     ARRAY_EACH (thread, &checkpoint->threads)
         if (!thread->stopped)
             judgement_warn(judgement,
-                           judgement_text(judgement,
-                                          "checkpoint %s could not stop thread \"%s\" (%u), so its "
-                                          "registers are unknown",
-                                          checkpoint->name, thread->name, thread->tid));
+                           "checkpoint %s could not stop thread \"%s\" (%u), so its "
+                           "registers are unknown",
+                           checkpoint->name, thread->name, thread->tid);
     if (check->rule->kind == RULE_ABSENT && checkpoint->unread_bytes)
-        judgement_warn(judgement,
-                       judgement_text(judgement, "checkpoint %s could not read %s of memory",
-                                      checkpoint->name,
-                                      human_bytes(checkpoint->unread_bytes).text));
+        judgement_warn(judgement, "checkpoint %s could not read %s of memory", checkpoint->name,
+                       human_bytes(checkpoint->unread_bytes).text);
 }
 
 /* Warns of a root whose block was freed, unless a limit of 0 shows that this is expected. */
@@ -148,10 +141,9 @@ static void warn_of_lapse(const struct rule_check *check, const struct checkpoin
     const struct rule *rule = check->rule;
     if (rule->kind != RULE_AT_MOST || rule->limit)
         judgement_warn(check->judgement,
-                       judgement_text(check->judgement,
-                                      "at checkpoint %s the root %s names no live block, so it "
-                                      "reaches nothing",
-                                      checkpoint->name, rule->root));
+                       "at checkpoint %s the root %s names no live block, so it "
+                       "reaches nothing",
+                       checkpoint->name, rule->root);
 }
 
 /* False if the checkpoint lacks the rule's root or sentinel. */
@@ -236,11 +228,9 @@ static void skip_image(const struct rule_check *check, bool at_exit)
             : process->scanning   ? ""
                                   : "; record it with --scan, or leave it out with --process");
     else if (at_exit)
-        judgement_warn(
-            check->judgement,
-            judgement_text(check->judgement,
-                           "rules about exit skip an image of %s, which has no such checkpoint: %s",
-                           name, reason));
+        judgement_warn(check->judgement,
+                       "rules about exit skip an image of %s, which has no such checkpoint: %s",
+                       name, reason);
 }
 
 void check_scans(const struct rule_check *check)
@@ -253,10 +243,9 @@ void check_scans(const struct rule_check *check)
     if (checked && skipped) {
         AUTO_FREE char *rule = rule_describe(check->rule);
         judgement_warn(check->judgement,
-                       judgement_text(check->judgement,
-                                      "the rule \"%s\" skips %s of the checkpoint, from before its "
-                                      "sentinel or root was named",
-                                      rule, human_many(skipped, "occurrence").text));
+                       "the rule \"%s\" skips %s of the checkpoint, from before its "
+                       "sentinel or root was named",
+                       rule, human_many(skipped, "occurrence").text);
     }
     if (!checked && !skipped)
         skip_image(check, strcmp(check->rule->checkpoint, EXIT_CHECKPOINT) == 0);

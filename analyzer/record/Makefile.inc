@@ -3,7 +3,6 @@ libanalyzer_a_SOURCES += \
 	%D%/control.c %D%/control.h \
 	%D%/environment.c %D%/environment.h \
 	%D%/monitor.c %D%/monitor.h \
-	%D%/options.h \
 	%D%/recorder.c %D%/recorder.h \
 	%D%/remote.c %D%/remote.h \
 	%D%/sentinels.c

@@ -1,9 +1,33 @@
-/* The variables that put a program under the shim. */
+/* What to record and how, and the variables that pass this to the shim. */
 #pragma once
 
+#include <stdbool.h>
+
+#include "base/array.h"
 #include "base/error.h"
 #include "format/clock.h"
-#include "record/options.h"
+
+enum sentinel_form {
+    SENTINEL_TEXT,
+    SENTINEL_HEX,
+    SENTINEL_FILE,
+    SENTINEL_UTF16
+};
+
+struct sentinel_option {
+    const char *text; /* NAME=... */
+    enum sentinel_form form;
+};
+
+struct record_options {
+    const char *output;
+    const char *allocator; /* a name or a library's path; null is the program's own */
+    bool scan, no_stacks, unaligned_pointers;
+    uint64_t sample_bytes; /* or 0 */
+    ARRAY(struct sentinel_option) sentinels;
+    uint64_t checkpoint_interval_ns; /* or 0 */
+    char **command;
+};
 
 typedef ARRAY(char *) environment;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "record/options.h"
+#include "record/environment.h"
 
 enum trace_fate {
     TRACE_IN_PLACE,

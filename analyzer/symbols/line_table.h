@@ -22,6 +22,5 @@ void line_table_find(struct line_table *table, uint64_t address, struct source_l
 const char *line_table_file(struct line_table *table, uint64_t number);
 
 /* Joins a relative name to the compiler's folder, which may be null, and takes out each "./" and
- * "x/../". The caller frees it. The disk is not consulted: the sources may be on another machine.
- */
+ * "x/../". The caller frees it. It ignores the disk: the sources may be on another machine. */
 char *source_path(const char *folder, const char *name);

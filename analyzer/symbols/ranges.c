@@ -9,18 +9,15 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
 static int by_start(const void *left, const void *right)
 {
     const struct range *a = left, *b = right;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
+    return COMPARE(a->start, b->start) ?: COMPARE(a->value, b->value);
 }
 
 void ranges_sort(struct ranges *ranges)
 {
     array_sort(&ranges->all, by_start);
     uint64_t reach = 0;
-    ARRAY_EACH (range, &ranges->all) {
-        if (range->end > reach)
-            reach = range->end;
-        range->reach = reach;
-    }
+    ARRAY_EACH (range, &ranges->all)
+        range->reach = reach = MAX(reach, range->end);
 }
 
 void ranges_free(struct ranges *ranges)

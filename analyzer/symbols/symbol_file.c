@@ -29,11 +29,7 @@ struct symbol_file *symbol_file_open_under(const struct module_identity *module,
     if (!files.binary && !files.debug)
         return NULL;
     struct symbol_file *file = allocate(1, sizeof *file);
-    file->symbols = symbol_table_read(files.debug, ".symtab");
-    if (!file->symbols)
-        file->symbols = symbol_table_read(files.binary, ".symtab");
-    if (!file->symbols)
-        file->symbols = symbol_table_read(files.binary, ".dynsym");
+    file->symbols = symbol_table_read(files.debug, ".symtab") ?: symbol_table_read(files.binary, ".symtab") ?: symbol_table_read(files.binary, ".dynsym");
     file->debug_root = format_string("%s", debug_root);
     file->unread_dwarf = files.debug ?: files.binary;
     elf_file_suspend(file->unread_dwarf);

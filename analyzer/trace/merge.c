@@ -189,8 +189,7 @@ static void on_image(struct merge *merge, const struct note *entry)
         *facts = (struct image_facts){n[START_PID],   n[START_PARENT_PID], n[START_STAMP],
                                       n[START_NS],    n[START_FORK_STAMP], n[START_CUT_STAMP],
                                       n[START_CLOCK], n[START_FLAGS],      ""};
-        memcpy(facts->allocator, entry->bytes,
-               entry->size < sizeof facts->allocator ? entry->size : sizeof facts->allocator - 1);
+        memcpy(facts->allocator, entry->bytes, MIN(entry->size, sizeof facts->allocator - 1));
     }
     *map_slot(&merge->by_number, n[START_IMAGE]) = *index;
 }
@@ -231,7 +230,7 @@ static size_t admit(struct lane *lane, const struct note *entry)
         lane->image->damaged = true;
         return entry->size;
     }
-    return lane->received - offset < entry->size ? lane->received - offset : entry->size;
+    return MIN(lane->received - offset, entry->size);
 }
 
 static void on_slice(struct merge *merge, const struct note *entry)

@@ -117,17 +117,16 @@ static int read_header(struct file_reader *reader, const char *path, struct erro
     return 0;
 }
 
-static void report_gap(const struct trace_reading *reading, bool events_lost, char *reason)
-{
-    reading->on_gap(reading->context, reason, events_lost);
-    free(reason);
-}
+#define report_gap(reading, events_lost, ...) \
+    ({ \
+        AUTO_FREE char *reason_ = format_string(__VA_ARGS__); \
+        (reading)->on_gap((reading)->context, reason_, events_lost); \
+    })
 
 static void report_damage(const struct file_reader *reader, uint64_t position)
 {
     report_gap(reader->reading, true,
-               format_string("the file is damaged at byte %" PRIu64 ", and some events are lost",
-                             position));
+               "the file is damaged at byte %" PRIu64 ", and some events are lost", position);
 }
 
 static const uint32_t frame_magic = ZSTD_MAGICNUMBER;
@@ -240,19 +239,16 @@ static void explain_missing_end(const struct file_reader *reader, const char *sp
 {
     const struct trace_reading *reading = reader->reading;
     if (reader->error)
-        report_gap(
-            reading, true,
-            format_string("the file cannot be read to its end: %s", strerror(reader->error)));
+        report_gap(reading, true, "the file cannot be read to its end: %s",
+                   strerror(reader->error));
     else if (is_being_recorded(fd))
-        report_gap(reading, false, format_string("it is still being recorded"));
+        report_gap(reading, false, "it is still being recorded");
     else if (read_folder(spool, reading, &(struct error){0}) >= 0)
-        report_gap(reading, false,
-                   format_string("`record` did not finish it; the rest was read from %s", spool));
+        report_gap(reading, false, "`record` did not finish it; the rest was read from %s", spool);
     else
         report_gap(reading, false,
-                   format_string("the file is cut short or damaged after byte %" PRIu64
-                                 ": it has no end marker",
-                                 sound_until));
+                   "the file is cut short or damaged after byte %" PRIu64 ": it has no end marker",
+                   sound_until);
 }
 
 static int read_file(const char *path, int fd, uint64_t size, const struct trace_reading *reading,
@@ -274,8 +270,7 @@ static int read_file(const char *path, int fd, uint64_t size, const struct trace
         explain_missing_end(&reader, spool, fd, sound_until);
     else if (sound_until != reader.position)
         report_gap(reading, false,
-                   format_string("the file is damaged: something follows its end, at byte %" PRIu64,
-                                 sound_until));
+                   "the file is damaged: something follows its end, at byte %" PRIu64, sound_until);
     return 0;
 }
 

@@ -143,7 +143,7 @@ static void join_pass(struct pass *pass, struct spool_file *file)
 
 static void put_watermark(struct pass *pass, uint64_t stamp)
 {
-    stamp = stamp < pass->start ? stamp : pass->start;
+    stamp = MIN(stamp, pass->start);
     if (stamp > pass->watermark)
         SINK_PUT(pass->sink, ENTRY_WATERMARK, .numbers = {pass->watermark = stamp});
 }
@@ -160,7 +160,7 @@ static void read_before(struct pass *pass, uint64_t limit)
             array_push(&pass->spool->spent, spent);
         if (moved && (!lane->file->running || lane->chunk->base_stamp <= pass->start)) {
             queue_rekey(lanes, lane->chunk->base_stamp);
-            put_watermark(pass, queue_first_key(lanes) < limit ? queue_first_key(lanes) : limit);
+            put_watermark(pass, MIN(queue_first_key(lanes), limit));
         } else {
             queue_pop(lanes);
             leave_pass(pass, lane->file);
@@ -197,9 +197,7 @@ int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, st
         if (file->finished)
             continue;
         read_before(&pass, file->start_stamp);
-        put_watermark(&pass, file->start_stamp < queue_first_key(&spool->lanes)
-                                 ? file->start_stamp
-                                 : queue_first_key(&spool->lanes));
+        put_watermark(&pass, MIN(file->start_stamp, queue_first_key(&spool->lanes)));
         if (!file->control && open_image(spool, file, last, sink, error) < 0)
             return -1;
         if (file->control)

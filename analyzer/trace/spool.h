@@ -16,8 +16,7 @@ int spool_open(const char *path, bool draining, struct spool **spool, struct err
 void spool_close(struct spool *spool);
 
 /* Passes on all that was committed when the call began. The last pass also ends every image.
- * Returns how many images are still running, or a negative number. `clock` is null if no pass
- * follows.
+ * Returns how many images are still running, or a negative number. `clock` may be null if `last`.
  */
 int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, struct sink sink,
                struct error *error);

@@ -52,8 +52,7 @@ static bool scan_for_run(struct pages *pages, struct span span, uint64_t any_of,
     return !pages->no_scans;
 }
 
-/* A byte for each page, with its low bit set if the page is in use, or if the kernel will not say.
- */
+/* A byte for each page, whose low bit is set if the page is in use or the kernel will not say. */
 static const uint8_t *read_residency(const struct pages *pages, uintptr_t start, size_t count,
                                      enum backing backing)
 {
