@@ -1,4 +1,5 @@
 """Helpers for the tests that run the programs of tests/programs/hazards."""
+import collections
 import tempfile
 from pathlib import Path
 
@@ -66,3 +67,34 @@ def reasons(report):
     """Why a trace is incomplete, which it must be, as one text."""
     assert not report["complete"]
     return "\n".join(report["incomplete_reasons"])
+
+
+def assert_busy_forks(parent, children):
+    """Asserts the figures of busy_forks.c, which forks while three threads allocate."""
+    assert figures(parent["owners"]["worker"]) == (120000, 120000 * 1000, 0)
+    assert made_by(parent, "in_child") == (0, 0, 0)
+    assert strays(parent) == (0, 0)
+    assert len(children) == 20
+    for child in children:
+        assert figures(*child["sites"]) == made_by(child, "in_child") == (1, 55, 55)
+        assert strays(child) == (0, 0)
+        # Beyond the 48 blocks in the slots, each of three threads may have had one in hand.
+        inherited = child["owners"]["worker"]
+        assert inherited["peak_bytes"] - inherited["unfreed_bytes"] == 48 * 1000
+        assert inherited["unfreed_bytes"] <= 3 * 1000
+
+
+def totals_by_stack(output, as_stack=tuple):
+    """How many blocks and bytes each stack would allocate, from `call_paths.c unwind`."""
+    sizes = collections.defaultdict(list)
+    for line in output.splitlines():
+        size, *frames = line.split()
+        sizes[as_stack(frames)].append(int(size))
+    return {stack: (len(each), sum(each)) for stack, each in sizes.items()}
+
+
+def assert_same_stacks(found, expected):
+    """A failure shows only the shortest stack that differs on each side, to be readable."""
+    assert len(expected) > 500
+    assert [min(difference, key=lambda item: len(item[0]), default=None) for difference in
+            (found.items() - expected.items(), expected.items() - found.items())] == [None, None]

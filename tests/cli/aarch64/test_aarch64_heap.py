@@ -5,7 +5,7 @@ import struct
 import ledger_figures
 import pytest
 from aarch64 import OLDEST_PROCESSOR, build, emulated, record, recorded, shim
-from hazards import figures, made_by, strays
+from hazards import assert_busy_forks, figures, made_by, strays
 from support import SHIM, checkpoint, exported_symbols, only, report, run
 
 PAGE_SIZES = [4 << 10, 16 << 10, 64 << 10]
@@ -39,13 +39,7 @@ def test_addresses_that_change_hands_leave_the_exact_live_set(clock, page_size):
 def test_forks_while_other_threads_allocate():
     _, (parent, *children) = recorded(build("hazards/busy_forks.c"),
                                       env={"HEAPSAKE_CLOCK": "cycles"})
-    assert figures(parent["owners"]["worker"]) == (120000, 120000 * 1000, 0)
-    assert len(children) == 20
-    for child in children:
-        assert figures(*child["sites"]) == made_by(child, "in_child") == (1, 55, 55)
-        assert strays(child) == (0, 0)
-        inherited = child["owners"]["worker"]
-        assert inherited["peak_bytes"] - inherited["unfreed_bytes"] == 48 * 1000
+    assert_busy_forks(parent, children)
 
 
 @pytest.mark.parametrize("page_size", PAGE_SIZES)

@@ -1,10 +1,9 @@
 """On aarch64, recorded stacks equal those of libgcc's unwinder, frame for frame."""
-import collections
 import re
 
 import pytest
 from aarch64 import NEWEST_PROCESSOR, OLDEST_PROCESSOR, build, emulated, recorded, shim
-from hazards import functions, made_by, sites_of
+from hazards import assert_same_stacks, functions, made_by, sites_of, totals_by_stack
 from support import SOURCE, only, run
 
 BUILDS = [
@@ -26,15 +25,6 @@ def comparable(frames):
                  if frame != "?")
 
 
-def unwound(path, seed, processor):
-    """How many blocks and bytes each stack would allocate."""
-    sizes = collections.defaultdict(list)
-    for line in run(*emulated(path, "unwind", seed, processor=processor)).stdout.splitlines():
-        size, *frames = line.split()
-        sizes[comparable(frames)].append(int(size))
-    return {stack: (len(each), sum(each)) for stack, each in sizes.items()}
-
-
 def traced(path, seed, processor):
     _, (process,) = recorded(path, "allocate", seed, processor=processor)
     sites = sites_of(process, "leaf")
@@ -48,11 +38,8 @@ def traced(path, seed, processor):
 def test_stacks_equal_those_of_libgcc(seed):
     compiler, flags, processor = BUILDS[seed]
     path = build("call_paths.c", *flags.split(), "-g0", "-DWITH_LIBGCC", compiler=compiler)
-    expected, found = unwound(path, seed, processor), traced(path, seed, processor)
-    assert len(expected) > 500
-    # The shortest of the differences says more than all of them.
-    assert [min(difference, key=lambda item: len(item[0]), default=None) for difference in
-            (found.items() - expected.items(), expected.items() - found.items())] == [None, None]
+    unwound = run(*emulated(path, "unwind", seed, processor=processor)).stdout
+    assert_same_stacks(traced(path, seed, processor), totals_by_stack(unwound, comparable))
 
 
 def test_the_smallest_stacks_are_enough():

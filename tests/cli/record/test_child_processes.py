@@ -1,6 +1,7 @@
 """Forks, spawns, execs and daemons: all are in one trace, or the trace says which is not."""
 import pytest
-from hazards import build, figures, made_by, reasons, recorded, strays, undisturbed
+from hazards import (assert_busy_forks, build, figures, made_by, reasons, recorded, strays,
+                     undisturbed)
 from support import ON_NEWEST, only, record, report, traced
 
 pytestmark = pytest.mark.newest
@@ -10,17 +11,7 @@ PARENT = (3, 1000 + 200 + 30, 200 + 30)
 
 def test_forks_while_other_threads_allocate(allocator):
     _, (parent, *children) = undisturbed(build("busy_forks.c"), allocator=allocator)
-    assert figures(parent["owners"]["worker"]) == (120000, 120000 * 1000, 0)
-    assert made_by(parent, "in_child") == (0, 0, 0)
-    assert strays(parent) == (0, 0)
-    assert len(children) == 20
-    for child in children:
-        assert figures(*child["sites"]) == made_by(child, "in_child") == (1, 55, 55)
-        assert strays(child) == (0, 0)
-        # Beyond the 48 blocks in the slots, each of three threads may have had one in hand.
-        inherited = child["owners"]["worker"]
-        assert inherited["peak_bytes"] - inherited["unfreed_bytes"] == 48 * 1000
-        assert inherited["unfreed_bytes"] <= 3 * 1000
+    assert_busy_forks(parent, children)
 
 
 @pytest.mark.quick

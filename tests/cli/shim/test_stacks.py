@@ -1,23 +1,13 @@
 """Recorded stacks equal libunwind's, frame for frame."""
-import collections
-
 import pytest
 
+from hazards import assert_same_stacks, totals_by_stack
 from support import only, program, run, traced
 
 pytestmark = pytest.mark.newest
 
 BUILDS = ["-O0", "-O0 -fomit-frame-pointer", "-O2 -fomit-frame-pointer",
           "-O2 -fno-omit-frame-pointer", "-Os -no-pie -fno-pie"]
-
-
-def unwound(path, seed):
-    """How many blocks and bytes each stack would allocate."""
-    sizes = collections.defaultdict(list)
-    for line in run(path, "unwind", seed).stdout.splitlines():
-        size, *frames = line.split()
-        sizes[tuple(frames)].append(int(size))
-    return {stack: (len(each), sum(each)) for stack, each in sizes.items()}
 
 
 def recorded(path, seed):
@@ -39,9 +29,4 @@ def test_stacks_equal_those_of_libunwind(compiler, flags):
     # With line numbers, two calls on one line would be reported as one frame.
     path = program("call_paths.c", *flags.split(), "-g0", "-lunwind", compiler=compiler)
     seed = BUILDS.index(flags) + 10 * len(compiler)
-    expected, found = unwound(path, seed), recorded(path, seed)
-    assert len(expected) > 500
-    # The shortest of the differences says more than all of them.
-    assert (min(found.items() - expected.items(), key=lambda item: len(item[0]), default=None),
-            min(expected.items() - found.items(), key=lambda item: len(item[0]), default=None)) == (
-        None, None)
+    assert_same_stacks(recorded(path, seed), totals_by_stack(run(path, "unwind", seed).stdout))
