@@ -52,7 +52,7 @@ def _root(page_size):
     libc = Path(run(f"{TRIPLET}-gcc", "-print-file-name=libc.so.6").stdout.strip())
     (root / "lib").symlink_to(libc.parent.resolve())
     if page_size != os.sysconf("SC_PAGESIZE"):
-        # The kernel's counts its own pages. Given none, a checkpoint reads them all.
+        # The real pagemap counts the host's pages. With an empty one, a checkpoint reads all pages.
         (root / "proc" / "thread-self").mkdir(parents=True)
         (root / "proc" / "thread-self" / "pagemap").touch()
     return folder

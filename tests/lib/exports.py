@@ -68,7 +68,7 @@ def _selection(process, phase=None, owner=None):
 
 
 def process_selections(result):
-    """Of the first and the last process: all, its busiest phase, its top owner, and both."""
+    """For the first and last process: all of it, its busiest phase, its top owner, and both."""
     selections = []
     for process in result["processes"][0], result["processes"][-1]:
         phase = max(process["phases"], key=lambda each: each["allocations"])

@@ -83,7 +83,7 @@ class Model:
             self.live[slot] = self.newest[helper] = self.blocks[-1]
 
     def terms(self, rest_ns, long_rest_ns):
-        """One of each kind of term, as its key, its text and what it asks of a block."""
+        """A random filter of each kind: its option, its value, and a predicate on blocks."""
         random = self.random
         (early, first), (late, second) = sorted(random.sample(list(zip(self.rests, rest_ns)), 2))
         span, long_rest = f"{first}ns..{second}ns", self.rests[-1]
@@ -142,7 +142,7 @@ class Selection:
                       if sum(each) >= least)
 
     def figures(self, group):
-        """By what `group` gives for a block at a time. Groups with nothing are left out."""
+        """The figures of each group, keyed by `group(block, time)`. Empty groups are left out."""
         sums = collections.defaultdict(lambda: dict.fromkeys(FIGURES, 0))
         for block in self.blocks:
             if self.counts(block, block.born):

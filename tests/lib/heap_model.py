@@ -8,7 +8,7 @@ import dataclasses
 
 NO_OWNER = "(none)"
 
-# `born` is the first moment that has it, and so identifies it. `maker` is its first owner.
+# `born` is the moment of its allocation, which identifies a block. `maker` is its first owner.
 Block = collections.namedtuple("Block", "born size site maker owner")
 
 
@@ -38,7 +38,7 @@ class Image:
         self.made, self.phases, self.open = [], [], []
         for each in phases:
             self.begin(each.name)
-        self.paths = [self._path()]  # of the innermost phase, at each moment
+        self.paths = [self._path()]  # the path of the innermost phase at each moment
 
     def _path(self):
         return self.open[-1].path if self.open else None
@@ -129,5 +129,5 @@ class Image:
 
 
 def without_zeros(owners):
-    """Whether an owner that never had anything is listed is no part of the definitions."""
+    """Drops owners whose figures are all 0: the definitions leave open whether they are listed."""
     return {name: figures for name, figures in owners.items() if any(figures.values())}

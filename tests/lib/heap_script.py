@@ -22,17 +22,17 @@ Site = collections.namedtuple("Site", "action path on_main")
 
 @dataclasses.dataclass
 class Runtime:
-    """What a script cannot choose."""
+    """What libc and the allocator do by themselves, which the model must include."""
     startup_blocks: list  # (size, site) of what libraries allocate before main
     thread_bytes: int  # of the block that libc allocates for a thread
     realloc_to_zero_frees: bool
-    passing_blocks: list = ()  # as the first, but freed again
+    passing_blocks: list = ()  # like startup_blocks, but freed again
 
 
 @dataclasses.dataclass
 class Process:
     image: heap_model.Image
-    owners: dict  # each running thread's stack of them
+    owners: dict  # a stack of owners for each running thread
     forms: dict  # the function that made each slot's block
     first_thread: int = 0
     thread: int = 0
@@ -79,7 +79,7 @@ class Script:
         return size - size % SIZE_STEPS.get(form, 1) + (form == "strdup")
 
     def slot_among(self, process, forms):
-        """A slot whose block was made by one of the forms, where None stands for an empty one."""
+        """A random slot whose block one of these functions made. None selects empty slots."""
         slots = [slot for slot in range(SLOTS) if process.forms.get(slot) in forms]
         return self.random.choice(slots) if slots else None
 

@@ -65,7 +65,7 @@ class Heap:
         self.blocks[number].owner = owner
 
     def free(self, number):
-        """Clears the pointers to it first: they would point at whatever takes its place."""
+        """Frees a block, and clears the pointers to it, which a later block could inherit."""
         for source, block in self.blocks.items():
             for offset in [at for at, (target, _) in block.pointers.items() if target == number]:
                 self.say("link", "-", source, offset, -1)

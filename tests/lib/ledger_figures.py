@@ -3,7 +3,7 @@ from support import checkpoint, pick
 
 
 def runtime_bytes(ledger):
-    """What the comments call B."""
+    """The bytes that libraries allocate outside main and keep. ledger.c calls them B."""
     return sum(site["unfreed_bytes"] for site in ledger["sites"]
                if all(frame["function"] != "main" for frame in site["frames"]))
 

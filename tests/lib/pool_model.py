@@ -19,7 +19,7 @@ class Item:
     size: int
     owner: str
     site: str
-    phases: tuple  # the numbers of those that were open
+    phases: tuple  # the numbers of the phases that were open when it was made
 
 
 def total(items, **wanted):
@@ -147,7 +147,7 @@ class Model:
         self.owner_stack.pop()
 
     def backing(self, region, size):
-        """A realloc: of no block if the region has none, and a free if the size is 0."""
+        """Calls realloc on the region's block. That allocates if it has none, and frees at 0."""
         self.say("backing", region, size)
         for key in self.pieces(region):
             self.release(key)

@@ -54,7 +54,7 @@ def allocators():
 
 
 def allocators_with_own_api():
-    """Those whose headers the tests' programs are written for."""
+    """The allocators whose own functions, such as mallocx, the test programs call."""
     return [name for name in allocators() if name in ("jemalloc", "mimalloc")]
 
 
@@ -99,7 +99,7 @@ def run(*command, status=0, timeout=TIMEOUT_SECONDS, input=None, **options):
 def read_terminal(ours):
     """All that is written to a pseudo-terminal until its other side is closed. Closes this one."""
     shown = b""
-    with contextlib.suppress(OSError):  # how a terminal says that it is at its end
+    with contextlib.suppress(OSError):  # a pseudo-terminal gives EIO at its end
         while chunk := os.read(ours, 65536):
             shown += chunk
     os.close(ours)
@@ -107,7 +107,7 @@ def read_terminal(ours):
 
 
 def wait_until(condition):
-    """Asks until the answer is true, and fails if that takes as long as a command may."""
+    """Calls `condition` until it is true, and fails after TIMEOUT_SECONDS."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "the condition never came to hold"
@@ -115,7 +115,7 @@ def wait_until(condition):
 
 
 def command_line(*arguments):
-    """Of the heapsake of the build tree."""
+    """The command line that runs the heapsake of the build tree with these arguments."""
     by_path = allocators()[1:] if ON_NEWEST else []
     return [HEAPSAKE, *(library_of(word) if before == "--allocator" and word in by_path else word
                         for before, word in zip((None, *arguments), arguments))]

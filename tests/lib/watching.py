@@ -25,7 +25,7 @@ def step(process):
 
 @contextlib.contextmanager
 def watching(trace, *options, env=None, **popen_options):
-    """A `watch` that is killed in the end, so that a test which waits for it in vain fails."""
+    """Starts `watch` and kills it after TIMEOUT_SECONDS, so that a test cannot hang."""
     with started(HEAPSAKE, "watch", trace, "--interval", "20ms", "--wait", "100s", *options,
                  env={**NO_PROXY, **(env or {})}, **popen_options) as process:
         process.lines = []

@@ -5,7 +5,7 @@ from heaps import ask, assert_has
 from scan_cases import LOST, PLACES, assert_found_only, subjects
 from support import SOURCE, checkpoint, only, run
 
-# The first is about AVX. In the second, the emulator's own thread could be the program's first.
+# The first case needs AVX. In the second, qemu's own thread could pass for the main thread.
 NOT_EMULATED = {"stale_in_sleeping_threads_register", "stale_in_ended_main_thread"}
 HELD = {
     "in_scratch_register": "registers", "in_saved_register": "registers",

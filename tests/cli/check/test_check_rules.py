@@ -33,7 +33,7 @@ def nest(keys, innermost):
     return innermost
 
 
-# The least and the most that a figure is, over every occurrence.
+# A scope, a figure, and its lowest and highest value over the scope's occurrences.
 FIGURES = [
     ("", "peak_bytes", 6120, 6120),
     ("", "allocations", 11, 11),

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.sanitized
 
 
 def written(trace, *options):
-    """The options that check by the policy of a trace, which that trace passes."""
+    """Writes a trace's policy, asserts that the trace passes it, and returns `check`'s options."""
     rules = policy(heapsake("policy", trace, *options).stdout)
     assert all(use["used"] for use in check(PASS, *rules, trace)["suppressions"])
     return rules

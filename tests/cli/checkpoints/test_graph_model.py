@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.newest, pytest.mark.sanitized]
 
 HOLDERS = ["first_global", "second_global", "thread_local", "mapping"]
 PHASES = ["all", "all/load", "all/serve", "all/serve/retry"]
-# What the list of dominators leaves out: what is deeper, or under a tenth of the entry at the top.
+# The list of dominators has this many levels, and no entry under a tenth of its topmost ancestor.
 DOMINATOR_LEVELS, DOMINATOR_SHARE = 5, 10
 
 

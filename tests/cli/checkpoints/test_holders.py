@@ -146,5 +146,5 @@ def test_lost_glib_slices_are_found():
 def test_glib_slices_give_no_pass_where_scanning_began_late(trace):
     record(trace, slices(), 30000, "late")
     result = heapsake("check", "--no-leaks", trace, status=None)
-    # From GLib 2.76 each is a block.
+    # From GLib 2.76 on, each slice comes from malloc, so the leaks are found and the check fails.
     assert (result.returncode, "G_SLICE" in result.stdout) in ((NO_VERDICT, True), (FAIL, False))

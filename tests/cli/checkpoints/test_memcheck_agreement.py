@@ -16,7 +16,7 @@ LEAKY = {"leaky.c": ["lost_strings", "lost_list_and_tree", "lost_rings", "lost_s
 
 
 def memcheck(*command):
-    """Its "possibly lost" blocks, which only interior pointers hold, are reachable here.
+    """Memcheck's leaks, less those "possibly lost": heapsake lets an interior pointer hold a block.
 
     Its heap is moved above 8 GiB. By default the heap starts near 75 MiB, where an ordinary number,
     such as the loader's count of start-up cycles, can pass for a pointer into a large block.

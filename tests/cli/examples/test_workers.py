@@ -100,7 +100,7 @@ def test_one_worker_fails(mode, text, records, tmp_path):
 def test_one_worker_is_killed(records, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with started(WORKERS, "--processes", records, records, tmp_path / "pipe") as workers:
-        # This opens once the third worker is at work, and keeps it there.
+        # open() returns once the third worker has opened the pipe, which then blocks reading it.
         with open(tmp_path / "pipe", "w"):
             children = Path(f"/proc/{workers.pid}/task/{workers.pid}/children").read_text()
             os.kill(int(children.split()[2]), signal.SIGKILL)

@@ -9,7 +9,7 @@ from forge import PHASE_BEGIN, PHASE_END, lane, note, write_trace
 from support import heapsake, only, program, record, report
 from watching import NO_PROXY, lines_of
 
-# Of 1,024 bytes each, or nearly. Every kind grows by another factor as JSON.
+# Names of about 1,024 bytes. Escaping for JSON makes each longer by a different factor.
 NAMES = {"plain": b"n" * 1024, "quotes": b'"' * 1024, "controls": b"\1" * 1024,
          "bytes": b"\xff" * 1024, "c1": "\x85".encode() * 512, "bidi": "\u202e".encode() * 341}
 

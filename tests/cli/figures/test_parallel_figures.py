@@ -28,5 +28,6 @@ def test_calls_under_a_lock_give_the_exact_peak(trace, allocator):
 
 def test_racing_calls_are_each_counted_once(trace, allocator):
     counted, reported = figures(trace, "racing", allocator)
-    del counted["peak_bytes"], reported["peak_bytes"]  # The program's is not in step with the heap.
+    # Without a lock the program's own count is not in step with the heap, so its peak is not exact.
+    del counted["peak_bytes"], reported["peak_bytes"]
     assert reported == counted

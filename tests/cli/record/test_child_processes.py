@@ -41,7 +41,7 @@ SPAWNS = ["vfork", "posix_spawn", "posix_spawnp", "system", "popen"]
 @pytest.mark.parametrize("way", SPAWNS)
 def test_a_spawned_child_is_traced_apart(way, allocator):
     if ON_NEWEST and way in ("system", "popen"):
-        allocator = "system"  # The machine's shell cannot load the newest ones.
+        allocator = "system"  # The machine's shell cannot load the newest allocators.
     _, (parent, *shell, child) = undisturbed(build("children.c"), way, allocator=allocator)
     assert len(shell) == (way in ("system", "popen"))
     assert figures(parent["owners"]["parent"]) == PARENT

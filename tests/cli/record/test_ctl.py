@@ -127,7 +127,8 @@ def test_a_recorded_script_need_not_name_the_trace(trace):
 
 
 def test_ctl_waits_for_a_run_that_is_just_starting(trace):
-    path = build("server.c")  # First, since `ctl` would not wait as long as a compiler may take.
+    # Compiled first, since `ctl` would give up before a slow compiler is done.
+    path = build("server.c")
     with ThreadPoolExecutor() as pool:
         early = pool.submit(ctl, trace, "checkpoint", "early")
         with dialogue(*recording(trace), path) as talk:
@@ -152,7 +153,7 @@ def test_another_user_is_refused():
         trace = Path(folder) / "trace"
         stranger = ({"user": pwd.getpwnam("nobody").pw_uid} if os.geteuid() == 0 else
                     {"env": {"LD_PRELOAD": build("stranger.c", "-shared", "-fPIC")}})
-        # Even where the files' modes would let anyone write.
+        # With umask 0 the files' modes let anyone write, and `ctl` must still refuse.
         with dialogue(*recording(trace), build("server.c"), umask=0) as talk:
             talk.hear()
             command = shutil.copy(HEAPSAKE, folder)

@@ -30,7 +30,7 @@ def test_a_program_with_a_habit(habit, trace):
     assert process["complete"]
     for entry in process["checkpoints"]:
         assert entry["unreachable_blocks"] == 0
-        # No signal is left with which to stop its second thread.
+        # A program that handles every signal leaves the shim none to stop its second thread.
         assert entry["doubtful"] == (habit == "handling")
 
 

@@ -136,7 +136,7 @@ def waiting_for_orphan(trace, **options):
 
 def test_it_waits_for_a_traced_orphan(trace):
     with waiting_for_orphan(trace) as recorder:
-        # Longer than it would wait for a descendant that is not traced.
+        # This is longer than `record` waits for a descendant that is not traced.
         with pytest.raises(subprocess.TimeoutExpired):
             recorder.wait(1.5)
         recorder.stdin.close()

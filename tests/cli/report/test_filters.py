@@ -171,7 +171,7 @@ def test_exports(played, figure, choice):
     lambda: [program("every_api_call.c")],
     lambda: ["sh", "-c", '"$0" turns; true', outside.build("family.c")]])
 def test_a_filter_that_passes_all_changes_nothing(command, trace):
-    """These have pools, retags, checkpoints, forks and execs."""
+    """Between them, the programs have pools, retags, checkpoints, forks and execs."""
     record(trace, *command(), options=["--scan"])
     whole = report(trace, "--top", "0")
     assert {**report(trace, "--top", "0", "--size", "0.."), "filter": []} == whole
@@ -187,7 +187,7 @@ def test_a_filter_that_passes_all_changes_nothing(command, trace):
 
 
 def test_a_phase_is_exported_at_its_own_peak(played):
-    """The run's may lie outside it."""
+    """The peak of the whole run may lie outside the phase."""
     command = "export", played.trace, "--format=folded", "--phase=rest"
     assert heapsake(*command, "--size=0..").stdout == heapsake(*command).stdout != ""
 

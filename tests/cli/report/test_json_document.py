@@ -8,7 +8,7 @@ from support import SOURCE, heapsake, program, record
 
 pytestmark = pytest.mark.quick
 
-# Their keys are names that the program chose.
+# The keys of these objects are names that the program chose, so the docs cannot list them.
 BY_NAME = {"labels", "owners", "counters", "roots", "sentinels", "phases"}
 VALUES = {"root", "global", "thread_local", "mapping", "stack", "registers", "kernel", "loader",
           "pieces", "nothing", "fork", "exec", "exit", "signal"}

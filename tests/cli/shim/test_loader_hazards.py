@@ -14,7 +14,7 @@ def plugin(*flags):
 
 
 def test_a_plugin_is_found_through_the_programs_own_run_path(allocator):
-    # Both are in folders side by side.
+    # The host and the plugin are compiled into sibling folders.
     run_path = f"$ORIGIN/../{plugin().parent.name}"
     host = build("loader_host.c", f"-Wl,--enable-new-dtags,-rpath,{run_path}")
     assert os.path.samefile(host.parent.parent, plugin().parent.parent)

@@ -49,7 +49,7 @@ def test_the_programs_mappings_are_told_from_the_allocators(allocator):
     totals = process["totals"]
     assert (totals["peak_mapped_bytes"], totals["mapped_bytes"]) == (10 * MIB, 3 * MIB)
     assert made_by(process, "main") == (1, 64 * MIB, 0)
-    # glibc's allocator maps past every hook.
+    # glibc's allocator calls mmap internally, where no hook sees it.
     assert (totals["peak_allocator_mapped_bytes"] >= 64 * MIB) == (allocator != "system")
 
 

@@ -167,7 +167,7 @@ def test_the_audit_under_a_filter_that_record_has_too():
     confine = hazards.build("confine.c"), "refuse", syscall_numbers()["ptrace"], "--"
     check_unseen = HEAPSAKE, "check", "--max-peak", "1GiB"
     run(*confine, *check_unseen, *books("unseen_blocks"), status=NO_VERDICT)
-    # This one could have killed the program for a fork.
+    # A filter that only the program has might kill it for the audit's fork, so there is no audit.
     run(*check_unseen, "--", *confine, build("books.c"), "unseen_blocks")
 
 

@@ -10,7 +10,7 @@ from support import SOURCE, heapsake, only, report
 pytestmark = pytest.mark.sanitized
 
 STORED = SOURCE / "tests" / "traces" / "version-1.trace"
-SECONDS = 30  # most take a tenth of one
+SECONDS = 30  # a generous timeout: most cases take a tenth of a second
 
 
 def named(kind, count, *numbers):
@@ -19,7 +19,7 @@ def named(kind, count, *numbers):
 
 
 def owners(count):
-    """With the one of blocks that have none. A key can be given a new name each time."""
+    """Records that make `count` owners, "(none)" included, by renaming one key again and again."""
     return [name + note(CONTEXT, 100, 1) for name in named(NAME, count - 1, 1)]
 
 
@@ -46,7 +46,7 @@ TRACE_LIMITS = {
     "forks": (1 << 12, "4,096 forks under way", lambda count: lane([note(FORK_BEGIN)] * count)),
 }
 
-# To replay one that is just within these takes long, or gigabytes.
+# A trace just within one of these limits takes too long, or gigabytes, to replay in a test.
 COSTLY_LIMITS = {
     "owners": (1 << 18, "262,144 owners", lambda count: lane(owners(count))),
     "roots": (1 << 16, "65,536 named roots", lambda count: lane(

@@ -41,7 +41,7 @@ def assert_packs(trace, questions=QUESTIONS):
 
 
 class Unforked(Script):
-    """A process that forks keeps its addresses, so only this kind is packed by ordinals."""
+    """A script with no fork: `pack` replaces addresses by ordinals only in such a process."""
 
     def fork(self, process):
         pass

@@ -52,7 +52,7 @@ def memory_of_watch(trace, rounds):
 def test_ten_times_the_run_takes_no_more_memory(tmp_path):
     _, short = memory_of_watch(tmp_path / "short", ROUNDS)
     queued, long = memory_of_watch(tmp_path / "long", 10 * ROUNDS)
-    # That is less than the extra threads alone would take.
+    # Keeping a record of each extra thread would alone take more than this.
     assert long - short <= 100 << 10
     # Two lanes are in use, and each has up to two chunks there, in an array with room to grow.
     assert queued <= 2 * 2 * 2 * CHUNK_BYTES

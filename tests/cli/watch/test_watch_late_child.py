@@ -15,7 +15,7 @@ PARENT, CHILD, MONOTONIC, FORKED = 100, 101, 1, 1
 
 
 def write_family(trace, child_stamp):
-    """The child inherits a phase, so there is news of it before its first record."""
+    """The child inherits a phase, so the replay has an event for it before its first record."""
     parent = (note(COMMAND, data=b"parent\0") + note(PHASE_BEGIN, START, data=b"work")
               + alloc(100, 64) + stamped_note(FORK - START, FORK_BEGIN))
     child = stamped_note(MILLISECOND, COMMAND) + stamped_note(40 * MILLISECOND, COMMAND)
