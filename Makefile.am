@@ -26,7 +26,7 @@ endif
 
 install-data-local: $(INSTALL_TARGETS)
 uninstall-local: $(UNINSTALL_TARGETS)
-.PHONY: $(INSTALL_TARGETS) $(UNINSTALL_TARGETS)
+.PHONY: check-quick $(INSTALL_TARGETS) $(UNINSTALL_TARGETS)
 
 clean-local:
 	rm -rf $(CLEAN_FOLDERS)

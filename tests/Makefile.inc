@@ -19,7 +19,6 @@ check-local: all $(check_PROGRAMS)
 	exit $$status
 
 # The unit tests, and the end-to-end tests that are marked `quick`.
-.PHONY: check-quick
 check-quick:
 	@$(MAKE) $(AM_MAKEFLAGS) check TEST_TIER='-m quick'
 
