@@ -48,6 +48,25 @@ uint32_t *map_slot(struct map *map, uint64_t key)
     return &slot->value;
 }
 
+/* A search stops at an empty slot, so later keys that had to pass the new hole move back into it.
+ */
+uint32_t map_remove(struct map *map, uint64_t key)
+{
+    struct map_slot *slots = map->slots;
+    size_t mask = map->capacity - 1, hole = find(map, key) - slots;
+    uint32_t value = slots[hole].value;
+    assert(value);
+    for (size_t next = (hole + 1) & mask; slots[next].value; next = (next + 1) & mask) {
+        if (((next - hash_number(slots[next].key)) & mask) >= ((next - hole) & mask)) {
+            slots[hole] = slots[next];
+            hole = next;
+        }
+    }
+    slots[hole].value = 0;
+    map->count--;
+    return value;
+}
+
 void map_free(struct map *map)
 {
     free(map->slots);

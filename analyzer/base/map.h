@@ -17,6 +17,9 @@ uint32_t map_get(const struct map *map, uint64_t key);
  * pointer lasts until the next call. */
 uint32_t *map_slot(struct map *map, uint64_t key);
 
+/* Returns the value that the key had. It must have one. */
+uint32_t map_remove(struct map *map, uint64_t key);
+
 void map_free(struct map *map);
 
 static inline uint64_t map_pair(uint32_t high, uint32_t low)

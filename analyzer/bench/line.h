@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/suite.h"
+#include "model/figures.h"
 #include "model/run.h"
 
 #define RESULTS_HARNESS "heapsake"

@@ -116,18 +116,18 @@ static void write_files(const struct check *check, const struct judgement *judge
 static int check_trace(const struct check *check, const char *path)
 {
     static const int statuses[] = {STATUS_FINE, STATUS_NO_VERDICT, STATUS_BROKEN};
-    struct replay_options wanted = {progress_of_reading, .question.top = CHAINS_KEPT};
+    CLEANUP(blame_free)
+    struct blame blame = {.options = {progress_of_reading, .question.top = CHAINS_KEPT}};
     CLEANUP(run_free) struct run run;
     CLEANUP(judgement_free) struct judgement judgement;
-    replay_and_judge(check, path, &wanted, &run, &judgement);
+    replay_and_judge(check, path, &blame.options, &run, &judgement);
 
-    if (is_rereadable(path) && judgement_ask(&judgement, &wanted)) {
+    if (is_rereadable(path) && judgement_ask(&judgement, &blame)) {
         judgement_free(&judgement);
         run_free(&run);
-        replay_and_judge(check, path, &wanted, &run, &judgement);
+        replay_and_judge(check, path, &blame.options, &run, &judgement);
     }
-    judgement_take_answers(&judgement, &wanted);
-    probes_free(&wanted.probes);
+    judgement_take_answers(&judgement, &blame);
 
     struct terminal terminal = view_terminal(&check->view);
     if (check->view.json)

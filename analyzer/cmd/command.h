@@ -3,8 +3,9 @@
 
 #include <getopt.h>
 
-#include "model/run.h"
+#include "base/units.h"
 #include "output/terminal.h"
+#include "replay/replay.h"
 
 enum status {
     STATUS_FINE,

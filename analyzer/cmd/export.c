@@ -24,11 +24,6 @@ static void take_option(struct request *request, int option)
     const char *names[COUNT_OF(formats)];
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         names[i] = formats[i]->name;
-    const char **const texts[] = {['o'] = &request->output,
-                                  ['p'] = &export->selection.process,
-                                  ['w'] = &export->selection.owner,
-                                  ['P'] = &export->selection.phase,
-                                  ['c'] = &export->checkpoint};
     if (option == 'f')
         request->format = formats[choice_argument("--format", names, COUNT_OF(names))];
     else if (option == 'a')
@@ -38,8 +33,14 @@ static void take_option(struct request *request, int option)
     else if (option == 's')
         export->signal =
             otlp_signal_names[choice_argument("--signal", otlp_signal_names, OTLP_SIGNALS)];
+    else if (option == 'o' || option == 'c')
+        *(option == 'o' ? &request->output : &export->checkpoint) = optarg;
     else
-        *texts[option] = optarg;
+        filter_set(&export->scope,
+                   option == 'p'   ? FILTER_PROCESS
+                   : option == 'w' ? FILTER_OWNER
+                                   : FILTER_DURING,
+                   optarg);
     request->options |= option == 'a' || option == 'c' ? TAKES_MOMENT
                         : option == 'm'                ? TAKES_METRIC
                         : option == 's'                ? TAKES_SIGNAL
@@ -80,7 +81,8 @@ static void parse(int argc, char **argv, struct request *request)
     if (request->export.checkpoint)
         request->export.moment = MOMENT_CHECKPOINT;
     else if (request->terms.count && request->export.moment == MOMENT_PEAK &&
-             !request->export.selection.phase && request->format->options & TAKES_MOMENT)
+             !filter_text(&request->export.scope, FILTER_DURING) &&
+             request->format->options & TAKES_MOMENT)
         request->export.moment = MOMENT_UNFILTERED_PEAK;
 }
 
@@ -91,8 +93,8 @@ static bool has_selection(const struct export *export)
         bool found = !export->checkpoint;
         ARRAY_EACH (checkpoint, &(*process)->checkpoints)
             found = found || (checkpoint_matches(checkpoint, export->checkpoint) &&
-                              path_is_within(checkpoint->phase, export->selection.phase));
-        if (found && selection_covers(&export->selection, *process))
+                              filter_takes_moment(&export->scope, checkpoint->phase));
+        if (found && filter_fits(&export->scope, *process))
             return true;
     }
     return false;
@@ -100,9 +102,9 @@ static bool has_selection(const struct export *export)
 
 static void complain_of_selection(const char *trace, const struct export *export)
 {
-    const char *const names[][2] = {{"process", export->selection.process},
-                                    {"phase", export->selection.phase},
-                                    {"owner", export->selection.owner},
+    const char *const names[][2] = {{"process", filter_text(&export->scope, FILTER_PROCESS)},
+                                    {"phase", filter_text(&export->scope, FILTER_DURING)},
+                                    {"owner", filter_text(&export->scope, FILTER_OWNER)},
                                     {"checkpoint", export->checkpoint}};
     char *list = format_string("%s", "");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -111,10 +113,10 @@ static void complain_of_selection(const char *trace, const struct export *export
                                            names[i][0], names[i][1])
                            : format_string("%s", before);
     }
-    const struct selection *selection = &export->selection;
-    struct hint hint = HINT_FROM_RUN(
-        export->run, [NAME_OF_PROCESS] = selection->process, [NAME_OF_PHASE] = selection->phase,
-        [NAME_OF_OWNER] = selection->owner, [NAME_OF_CHECKPOINT] = export->checkpoint);
+
+    struct hint hint =
+        HINT_FROM_RUN(export->run, [NAME_OF_PROCESS] = names[0][1], [NAME_OF_PHASE] = names[1][1],
+                      [NAME_OF_OWNER] = names[2][1], [NAME_OF_CHECKPOINT] = export->checkpoint);
     complain("%s has no %s; `heapsake report` lists what it has%s", trace, *list ? list : "process",
              hint.text);
     free(list);
@@ -133,7 +135,8 @@ static int run(int argc, char **argv)
     struct replay_options wanted = {
         export->out == stdout ? NULL : progress_of_reading, .question.top = 1,
         .observer = &(struct observer){request.format->on_event, export, .wants_blocks = true}};
-    load_filtered(&replayed, trace, wanted, &request.terms, export->selection.process);
+    load_filtered(&replayed, trace, wanted, &request.terms,
+                  filter_text(&export->scope, FILTER_PROCESS));
     ARRAY_EACH (gap, &replayed.gaps)
         complain("the trace is incomplete: %s", *gap);
     bool sampled = false;
@@ -151,7 +154,8 @@ static int run(int argc, char **argv)
     if (export->warning)
         complain("warning: %s", export->warning);
     run_free(&replayed);
-    array_free(&request.terms);
+    filter_free(&request.terms);
+    filter_free(&export->scope);
     return STATUS_FINE;
 }
 

@@ -46,18 +46,18 @@ static struct block_mask make_mask(const char *path, const struct replay_options
 {
     struct run run;
     struct history history;
-    struct choice choice;
+    struct selection selection;
     struct error error;
     load_history_with(&history, &run, path,
                       (struct replay_options){options->on_progress, .question.top = 1});
     require_process(&run, path, filter_text(terms, FILTER_PROCESS));
-    if (choice_make(&choice, &history, terms, &error) < 0) {
+    if (selection_make(&selection, &history, terms, &error) < 0) {
         complain("%s %s; `heapsake report` lists what it has%s", path, error.message,
                  hint_of_filter(&run, terms).text);
         exit(STATUS_NO_VERDICT);
     }
-    struct block_mask mask = selection_mask(&choice);
-    choice_free(&choice);
+    struct block_mask mask = selection_mask(&selection);
+    selection_free(&selection);
     history_free(&history);
     run_free(&run);
     return mask;
@@ -66,17 +66,16 @@ static struct block_mask make_mask(const char *path, const struct replay_options
 void load_filtered(struct run *run, const char *path, struct replay_options options,
                    const filter *terms, const char *process)
 {
-    CLEANUP(block_mask_free) struct block_mask mask = {0};
+    CLEANUP(filter_free) filter scoped = {0};
+    struct block_mask mask = {0};
     if (terms->count) {
         path = readable_twice(path);
-        filter scoped = {0};
         array_append(&scoped, terms->items, terms->count);
-        if (process)
-            array_push(&scoped, {FILTER_PROCESS, .text = process});
+        filter_set(&scoped, FILTER_PROCESS, process);
         mask = make_mask(path, &options, &scoped);
         options.mask = &mask;
-        array_free(&scoped);
     }
     replay_trace(run, path, &options);
+    array_free(&mask.taken);
     require_process(run, path, process);
 }

@@ -15,9 +15,13 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
                                             HELP_OPTION,
                                             {0}};
     struct question *question = &inquiry->question;
-    const char **const texts[] = {
-        ['s'] = &inquiry->sentinel, ['i'] = &question->site, ['o'] = &question->owner,
-        ['f'] = &question->phase,   ['r'] = &question->root, ['c'] = &inquiry->checkpoint};
+    const char *site = NULL, *owner = NULL, *phase = NULL;
+    const char **const texts[] = {['s'] = &inquiry->sentinel,
+                                  ['i'] = &site,
+                                  ['o'] = &owner,
+                                  ['f'] = &phase,
+                                  ['r'] = &question->root,
+                                  ['c'] = &inquiry->checkpoint};
     for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
         if (option == 'l')
             inquiry->leaks = true;
@@ -26,7 +30,10 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
         else
             take_view_option(view, option);
     }
-    bool by_origin = question->site || question->owner || question->phase;
+    filter_set(&question->blocks, FILTER_PHASE, phase);
+    filter_set(&question->blocks, FILTER_OWNER, owner);
+    filter_set(&question->blocks, FILTER_UNDER, site);
+    bool by_origin = question->blocks.count;
     if ((inquiry->sentinel != NULL) + inquiry->leaks + by_origin != 1)
         wrong_usage("why takes one of --sentinel NAME, --leaks, or --site, --owner and --phase");
     if (inquiry->leaks && question->root)
@@ -47,7 +54,7 @@ static bool is_only_in_freed_memory(const answer_list *answers)
 static int run(int argc, char **argv)
 {
     struct view_options view = {.top = 10, .depth = 2};
-    struct inquiry inquiry = {0};
+    CLEANUP(inquiry_free) struct inquiry inquiry = {0};
     parse(argc, argv, &view, &inquiry);
     const char *path = trace_operand(argc, argv);
     CLEANUP(run_free) struct run replayed;
@@ -58,10 +65,11 @@ static int run(int argc, char **argv)
     struct terminal terminal = view_terminal(&view);
     if (inquiry_answer(&inquiry, &replayed, view.process, &answers, &error) < 0) {
         const struct question *question = &inquiry.question;
-        struct hint hint = HINT_FROM_RUN(
-            &replayed, [NAME_OF_PHASE] = question->phase, [NAME_OF_OWNER] = question->owner,
-            [NAME_OF_CHECKPOINT] = inquiry.checkpoint, [NAME_OF_SENTINEL] = inquiry.sentinel,
-            [NAME_OF_ROOT] = question->root);
+        struct hint hint =
+            HINT_FROM_RUN(&replayed, [NAME_OF_PHASE] = filter_text(&question->blocks, FILTER_PHASE),
+                          [NAME_OF_OWNER] = filter_text(&question->blocks, FILTER_OWNER),
+                          [NAME_OF_CHECKPOINT] = inquiry.checkpoint,
+                          [NAME_OF_SENTINEL] = inquiry.sentinel, [NAME_OF_ROOT] = question->root);
         complain("%s %s%s", path, error.message, hint.text);
         ARRAY_EACH (gap, &replayed.gaps)
             complain("the trace is incomplete: %s", *gap);

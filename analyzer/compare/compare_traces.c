@@ -83,10 +83,10 @@ static uint64_t distance(uint64_t a, uint64_t b)
 
 static int by_difference(const void *first, const void *second)
 {
-    const struct site *a = ((const struct site_change *)first)->sides;
-    const struct site *b = ((const struct site_change *)second)->sides;
+    const struct tally *a = ((const struct site_change *)first)->sides;
+    const struct tally *b = ((const struct site_change *)second)->sides;
 #define BY(field) COMPARE(distance(b[0].field, b[1].field), distance(a[0].field, a[1].field))
-    return BY(bytes_at_peak) ?: BY(live_bytes) ?: BY(allocated_bytes) ?: BY(allocations);
+    return BY(at_peak.bytes) ?: BY(live.bytes) ?: BY(allocated.bytes) ?: BY(allocated.blocks);
 #undef BY
 }
 
@@ -98,15 +98,12 @@ static void compare_sites(struct comparison *comparison, const struct run runs[S
         ARRAY_EACH (site, &processes[side]->sites) {
             struct site_change *change =
                 array_keyed(&comparison->sites, &index, site_key(&runs[side], site->stack));
-            struct site *sum = &change->sides[side];
-            if (site->allocated_bytes >= sum->allocated_bytes) {
+            struct tally *sum = &change->sides[side];
+            if (site->tally.allocated.bytes >= sum->allocated.bytes) {
                 change->run = &runs[side];
                 change->stack = site->stack;
             }
-            sum->allocations += site->allocations;
-            sum->allocated_bytes += site->allocated_bytes;
-            sum->bytes_at_peak += site->bytes_at_peak;
-            sum->live_bytes += site->live_bytes;
+            tally_add(sum, &site->tally);
         }
     }
     map_free(&index);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/results.h"
+#include "model/figures.h"
 #include "model/run.h"
 
 enum side {
@@ -47,7 +48,7 @@ struct increase_limit {
 struct site_change {
     const struct run *run; /* the candidate, if it has the site */
     uint32_t stack;
-    struct site sides[SIDES];
+    struct tally sides[SIDES];
 };
 
 struct comparison {

@@ -5,7 +5,6 @@ libanalyzer_a_SOURCES += \
 	%D%/massif.c \
 	%D%/otlp.c \
 	%D%/otlp_request.c %D%/otlp_request.h \
-	%D%/profile.c %D%/profile.h \
 	%D%/trace_event.c \
 	%D%/tracks.c %D%/tracks.h
 

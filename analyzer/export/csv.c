@@ -3,24 +3,23 @@
 
 #include "base/text.h"
 #include "export/export.h"
-#include "heap/blocks.h"
+#include "heap/address_table.h"
 
 #define HEADER \
     "pid,process,thread,size,phase,owner,last_owner,site,function,file,line,allocated_ns,freed_" \
     "ns\n"
 
-struct birth {
-    uint64_t time_ns, size;
+/* What is kept of a live block until its row is written. */
+struct row {
+    uint64_t address, time_ns, size;
     struct origin origin;
     const char *last_owner;
     uint32_t tid;
 };
 
-struct ledger {
+struct process_rows {
     bool wanted;
-    struct block_table index; /* a block's `size` is where its birth is */
-    ARRAY(struct birth) births;
-    ARRAY(size_t) vacant;
+    ADDRESS_TABLE(struct row) live;
 };
 
 /* Cells as they are written, since the same few fill millions of rows. */
@@ -77,68 +76,55 @@ static struct cells *start(struct export *export)
     return export->collected;
 }
 
-static void put_row(struct export *export, const struct replay_event *event,
-                    const struct birth *birth)
+static void put_row(struct export *export, const struct replay_event *event, const struct row *row)
 {
     struct cells *cells = start(export);
     fprintf(export->out, "%u,%s,%u,%" PRIu64 ",%s,%s,%s,%s,%" PRIu64, event->process->facts.pid,
-            name_cell(cells, process_name(event->process)), birth->tid, birth->size,
-            name_cell(cells, birth->origin.phase ?: NO_PHASE),
-            name_cell(cells, birth->origin.owner), name_cell(cells, birth->last_owner),
-            site_cells(cells, &export->run->stacks, birth->origin.stack), birth->time_ns);
+            name_cell(cells, process_name(event->process)), row->tid, row->size,
+            name_cell(cells, row->origin.phase ?: NO_PHASE), name_cell(cells, row->origin.owner),
+            name_cell(cells, row->last_owner),
+            site_cells(cells, &export->run->stacks, row->origin.stack), row->time_ns);
     if (event->kind == EVENT_FREED)
         fprintf(export->out, ",%" PRIu64 "\n", event->time_ns);
     else
         fputs(",\n", export->out);
 }
 
-static void note_birth(struct ledger *ledger, const struct replay_event *event)
+static void end_process(struct export *export, const struct replay_event *event,
+                        struct process_rows *rows)
 {
-    size_t place =
-        ledger->vacant.count ? ledger->vacant.items[--ledger->vacant.count] : ledger->births.count;
-    *array_at(&ledger->births, place) = (struct birth){
-        event->time_ns, event->amount.bytes, event->origin, event->origin.owner, event->tid};
-    blocks_put(&ledger->index, &(struct block){event->address, .size = place});
-}
-
-static void close_ledger(struct export *export, const struct replay_event *event,
-                         struct ledger *ledger)
-{
-    ARRAY_EACH (birth, &ledger->births)
-        if (birth->last_owner)
-            put_row(export, event, birth);
-    blocks_free(&ledger->index);
-    array_free(&ledger->births);
-    array_free(&ledger->vacant);
-    free(ledger);
+    ARRAY_EACH (row, &rows->live.list)
+        if (row->address)
+            put_row(export, event, row);
+    address_table_free(&rows->live);
+    free(rows);
 }
 
 static void on_event(void *context, const struct replay_event *event)
 {
     struct export *export = context;
-    const struct selection *selection = &export->selection;
-    struct ledger *ledger = *event->state;
-    if (event->kind == EVENT_ALLOCATED && !ledger) {
-        ledger = *event->state = allocate(1, sizeof *ledger);
-        ledger->wanted = process_matches(event->process, selection->process);
+    const filter *scope = &export->scope;
+    struct process_rows *rows = *event->state;
+    if (event->kind == EVENT_ALLOCATED && !rows) {
+        rows = *event->state = allocate(1, sizeof *rows);
+        rows->wanted = filter_takes_process(scope, event->process);
     }
-    if (!ledger)
+    if (!rows)
         return;
     bool changes = event->kind == EVENT_FREED || event->kind == EVENT_GAINED;
-    struct block *entry = changes ? blocks_find(&ledger->index, event->address) : NULL;
-    if (entry)
-        ledger->births.items[entry->size].last_owner = event->origin.owner;
+    struct row *row = changes ? address_table_find(&rows->live, event->address) : NULL;
+    if (row)
+        row->last_owner = event->origin.owner;
     if (event->kind == EVENT_ENDED) {
-        close_ledger(export, event, ledger);
-    } else if (event->kind == EVENT_ALLOCATED && ledger->wanted &&
-               selection_has_owner(selection, event->origin.owner) &&
-               selection_is_open(selection, event->process)) {
-        note_birth(ledger, event);
-    } else if (event->kind == EVENT_FREED && entry) {
-        put_row(export, event, &ledger->births.items[entry->size]);
-        ledger->births.items[entry->size].last_owner = NULL;
-        array_push(&ledger->vacant, entry->size);
-        blocks_remove(&ledger->index, entry);
+        end_process(export, event, rows);
+    } else if (event->kind == EVENT_ALLOCATED && rows->wanted &&
+               filter_takes_owner(scope, event->origin.owner) &&
+               filter_takes_moment(scope, event->origin.phase)) {
+        address_table_put(&rows->live, {event->address, event->time_ns, event->amount.bytes,
+                                        event->origin, event->origin.owner, event->tid});
+    } else if (event->kind == EVENT_FREED && row) {
+        put_row(export, event, row);
+        address_table_remove(&rows->live, row);
     }
 }
 

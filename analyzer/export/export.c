@@ -5,21 +5,29 @@
 const char *const metric_names[METRICS] = {"alloc_objects", "alloc_space", "inuse_objects",
                                            "inuse_space"};
 
-bool selection_is_open(const struct selection *selection, const struct process *process)
+static struct profile *profile_of(struct export *export)
 {
-    const struct phase *phase = process_phase(process, process->current_phase);
-    return path_is_within(phase ? phase->path : NULL, selection->phase);
+    return export->collected =
+               export->collected ?: profile_new(&export->scope, export->moment, export->checkpoint);
 }
 
-bool selection_has_owner(const struct selection *selection, const char *owner)
+void export_observe_profile(void *export, const struct replay_event *event)
 {
-    return !selection->owner || strcmp(selection->owner, owner) == 0;
+    profile_observe(profile_of(export), event);
 }
 
-bool selection_covers(const struct selection *selection, const struct process *process)
+struct profile *export_finish_profile(struct export *export)
 {
-    return process_matches(process, selection->process) &&
-           process_has(process, selection->owner, selection->phase);
+    profile_finish(profile_of(export));
+    return export->collected;
+}
+
+uint64_t metric_value(const struct profile_entry *entry, enum metric metric)
+{
+    const struct amount *amount =
+        metric < METRIC_INUSE_OBJECTS ? &entry->tally.allocated : &entry->in_use;
+    return metric == METRIC_ALLOC_SPACE || metric == METRIC_INUSE_SPACE ? amount->bytes
+                                                                        : amount->blocks;
 }
 
 void put_escaped_text(FILE *out, const char *text, const char *special)

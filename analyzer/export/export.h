@@ -3,20 +3,8 @@
 
 #include <stdio.h>
 
-#include "model/run.h"
-
-/* What to export. What is null narrows nothing. */
-struct selection {
-    const char *process, *owner;
-    const char *phase; /* a path: the time in which it is open */
-};
-
-enum moment {
-    MOMENT_PEAK,
-    MOMENT_END,
-    MOMENT_CHECKPOINT,
-    MOMENT_UNFILTERED_PEAK
-};
+#include "model/figures.h"
+#include "query/profile.h"
 
 /* The values of a profile, in pprof's order. */
 enum metric {
@@ -32,9 +20,9 @@ extern const char *const metric_names[METRICS];
 struct export
 {
     FILE *out;
-    const struct run *run; /* which grows while it is heard */
-    struct selection selection;
-    enum moment moment; /* of what is in use */
+    const struct run *run; /* which grows during the replay */
+    filter scope;          /* --process, --owner, and --phase as FILTER_DURING */
+    enum profile_moment moment;
     const char *checkpoint;
     enum metric metric;
     const char *signal;  /* "traces", "metrics", or null for both */
@@ -61,13 +49,10 @@ struct export_format {
 extern const struct export_format pprof_format, folded_format, massif_format, trace_event_format,
     csv_format, otlp_format;
 
-/* Whether the process is in the selected phase just now. */
-bool selection_is_open(const struct selection *selection, const struct process *process);
-
-/* Whether a process has all that is selected. */
-bool selection_covers(const struct selection *selection, const struct process *process);
-
-bool selection_has_owner(const struct selection *selection, const char *owner);
+/* For the formats that are made from a profile, which they must then free. */
+void export_observe_profile(void *export, const struct replay_event *event);
+struct profile *export_finish_profile(struct export *export);
+uint64_t metric_value(const struct profile_entry *entry, enum metric metric);
 
 /* Text that is safe on a terminal, with these bytes spelled \xNN too. */
 void put_escaped_text(FILE *out, const char *text, const char *special);

@@ -1,7 +1,7 @@
 /* Folded stacks: a line for each, with its frames from the outermost, and then its value. */
 #include <inttypes.h>
 
-#include "export/profile.h"
+#include "export/export.h"
 
 /* A name that ends in a space and a number would be read as having a value of its own. */
 static void put_name(FILE *out, const char *name)
@@ -29,29 +29,31 @@ static void put_stack(FILE *out, const struct stacks *stacks, uint32_t stack, ui
 
 static void put_process(const struct export *export, const struct process_profile *part, bool named)
 {
-    ARRAY(struct site_share) totals = {0};
+    ARRAY(struct profile_entry) sites = {0};
     struct map index = {0};
-    ARRAY_EACH (sample, &part->samples) {
-        struct site_share *total = array_keyed(&totals, &index, sample->origin.stack);
-        total->stack = sample->origin.stack;
-        total->amount.bytes += sample_value(export, sample, export->metric);
+    ARRAY_EACH (entry, &part->entries) {
+        struct profile_entry *site = array_keyed(&sites, &index, entry->origin.stack);
+        site->origin = entry->origin;
+        tally_add(&site->tally, &entry->tally);
+        amount_add(&site->in_use, entry->in_use);
     }
-    ARRAY_EACH (total, &totals) {
-        if (!total->amount.bytes)
+    ARRAY_EACH (site, &sites) {
+        uint64_t value = metric_value(site, export->metric);
+        if (!value)
             continue;
         if (named) {
             put_name(export->out, process_name(part->process));
             fputc(';', export->out);
         }
-        put_stack(export->out, &export->run->stacks, total->stack, total->amount.bytes);
+        put_stack(export->out, &export->run->stacks, site->origin.stack, value);
     }
-    array_free(&totals);
+    array_free(&sites);
     map_free(&index);
 }
 
 static bool finish(struct export *export)
 {
-    CLEANUP(profile_free) struct profile *profile = profile_finish(export);
+    CLEANUP(profile_free) struct profile *profile = export_finish_profile(export);
     size_t wanted = 0;
     ARRAY_EACH (part, &profile->processes)
         wanted += (*part)->wanted;
@@ -61,4 +63,4 @@ static bool finish(struct export *export)
 }
 
 const struct export_format folded_format = {"folded", TAKES_MOMENT | TAKES_METRIC, false,
-                                            profile_on_event, .finish = finish};
+                                            export_observe_profile, .finish = finish};

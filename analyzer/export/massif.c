@@ -2,7 +2,7 @@
  * its stretch of the run, and the peak's has the tree of call sites. Any `#` starts a comment. */
 #include <inttypes.h>
 
-#include "export/profile.h"
+#include "export/export.h"
 #include "output/words.h"
 
 enum {
@@ -100,12 +100,12 @@ static void put_peak_tree(const struct export *export, const struct profile *pro
     const struct stacks *stacks = &export->run->stacks;
     ARRAY(struct branch) branches = {0};
     ARRAY_EACH (part, &profile->processes)
-        ARRAY_EACH (sample, &(*part)->samples)
-            if (sample->at_peak.bytes)
-                array_push(&branches, {{stacks, .stack = stack_or_unknown(sample->origin.stack)},
-                                       .bytes = sample->at_peak.bytes});
-    put_tree(export->out, (struct fork){branches.items, branches.count, profile->peak_bytes},
-             profile->peak_bytes / THRESHOLD_DIVISOR, 0);
+        ARRAY_EACH (entry, &(*part)->entries)
+            if (entry->tally.at_peak.bytes)
+                array_push(&branches, {{stacks, .stack = stack_or_unknown(entry->origin.stack)},
+                                       .bytes = entry->tally.at_peak.bytes});
+    put_tree(export->out, (struct fork){branches.items, branches.count, profile->peak.bytes},
+             profile->peak.bytes / THRESHOLD_DIVISOR, 0);
     array_free(&branches);
 }
 
@@ -140,8 +140,9 @@ static void put_snapshots(const struct export *export, const struct profile *pro
 
 static bool finish(struct export *export)
 {
-    CLEANUP(profile_free) struct profile *profile = profile_finish(export);
-    const struct process *main = run_main_process(export->run, export->selection.process);
+    CLEANUP(profile_free) struct profile *profile = export_finish_profile(export);
+    const struct process *main =
+        run_main_process(export->run, filter_text(&export->scope, FILTER_PROCESS));
     AUTO_FREE char *command = main ? describe_command(main) : NULL;
     enum axis axis = profile->last_at[AXIS_TIME] >= TIMED_RUN_NS ? AXIS_TIME : AXIS_TURNOVER;
     fprintf(export->out, "desc: exported by heapsake%s\ncmd: ",
@@ -152,5 +153,5 @@ static bool finish(struct export *export)
     return true;
 }
 
-const struct export_format massif_format = {"massif", .on_event = profile_on_event,
+const struct export_format massif_format = {"massif", .on_event = export_observe_profile,
                                             .finish = finish};

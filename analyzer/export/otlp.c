@@ -14,12 +14,12 @@ static void put_spans(const struct export *export, struct otlp_request *request,
     otlp_add_process(request, process);
     ARRAY_EACH (phase, &process->phases) {
         /* Those around a selected one are kept, as its parents. */
-        const char *selected = export->selection.phase;
+        const char *selected = filter_text(&export->scope, FILTER_DURING);
         if (path_is_within(phase->path, selected) || path_is_within(selected, phase->path))
             otlp_add_phase(request, process, phase, true);
     }
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (path_is_within(checkpoint->phase, export->selection.phase))
+        if (filter_takes_moment(&export->scope, checkpoint->phase))
             otlp_add_checkpoint(request, process, checkpoint,
                                 monotonic_ns(process, checkpoint->stamp));
 }
@@ -36,7 +36,7 @@ static void put_metrics(const struct export *export, struct otlp_request *reques
             otlp_add_point(request, process, track->kind, track->name, time, point->value);
         }
     }
-    if (!export->selection.phase && !export->selection.owner)
+    if (!filter_text(&export->scope, FILTER_DURING) && !filter_text(&export->scope, FILTER_OWNER))
         otlp_add_totals(request, process, monotonic_ns(process, process->last_stamp));
 }
 

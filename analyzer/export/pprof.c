@@ -4,8 +4,8 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "export/export.h"
 #include "export/pprof.pb-c.h"
-#include "export/profile.h"
 
 /* A module's addresses are its own, from a start that keeps them apart from every other's. */
 enum {
@@ -104,23 +104,23 @@ static void put_frame(struct writer *writer, uint32_t stack)
 #define LABEL(writer, name, value) \
     MESSAGE(Label, label, .key = string_index(writer, name), .text = string_index(writer, value))
 
-static void put_sample(struct writer *writer, const struct export *export,
-                       const struct process *process, const struct sample *sample)
+static void put_sample(struct writer *writer, const struct process *process,
+                       const struct profile_entry *entry)
 {
     const struct stacks *stacks = writer->stacks;
     int64_t values[METRICS], any = 0;
     for (enum metric metric = 0; metric < METRICS; metric++)
-        any |= values[metric] = (int64_t)sample_value(export, sample, metric);
+        any |= values[metric] = (int64_t)metric_value(entry, metric);
     if (!any)
         return;
     writer->path.count = 0;
-    for (uint32_t stack = stack_or_unknown(sample->origin.stack); stack >= STACK_FIRST;
+    for (uint32_t stack = stack_or_unknown(entry->origin.stack); stack >= STACK_FIRST;
          stack = stacks->nodes.items[stack].parent) {
         put_frame(writer, stack);
         array_push(&writer->path, (uint64_t)stacks->nodes.items[stack].frame + 1);
     }
-    Pprof__Label *labels[] = {LABEL(writer, "phase", sample->origin.phase ?: NO_PHASE),
-                              LABEL(writer, "owner", sample->origin.owner),
+    Pprof__Label *labels[] = {LABEL(writer, "phase", entry->origin.phase ?: NO_PHASE),
+                              LABEL(writer, "owner", entry->origin.owner),
                               LABEL(writer, "process", process_name(process))};
     Pprof__Sample *message = MESSAGE(
         Sample, sample, .n_frame_ids = writer->path.count, .frame_ids = writer->path.items,
@@ -161,14 +161,15 @@ static void put_header(struct writer *writer, const struct export *export, uint6
         AUTO_FREE char *comment = format_string("The trace is incomplete: %s.", *gap);
         PUT(writer, .n_comments = 1, .comments = &(int64_t){string_index(writer, comment)});
     }
-    const struct process *main = run_main_process(export->run, export->selection.process);
+    const struct process *main =
+        run_main_process(export->run, filter_text(&export->scope, FILTER_PROCESS));
     if (main)
         put_program(writer, main);
 }
 
 static bool finish(struct export *export)
 {
-    CLEANUP(profile_free) struct profile *profile = profile_finish(export);
+    CLEANUP(profile_free) struct profile *profile = export_finish_profile(export);
     const struct stacks *stacks = &export->run->stacks;
     AUTO_FREE bool *modules_written = allocate(stacks->modules.count, sizeof(bool));
     AUTO_FREE bool *frames_written = allocate(stacks->frames.count, sizeof(bool));
@@ -181,8 +182,8 @@ static bool finish(struct export *export)
         return false;
     put_header(&writer, export, profile->now[AXIS_TIME]);
     ARRAY_EACH (part, &profile->processes)
-        ARRAY_EACH (sample, &(*part)->samples)
-            put_sample(&writer, export, (*part)->process, sample);
+        ARRAY_EACH (entry, &(*part)->entries)
+            put_sample(&writer, (*part)->process, entry);
     names_free(&writer.strings);
     map_free(&writer.functions);
     array_free(&writer.path);
@@ -192,4 +193,4 @@ static bool finish(struct export *export)
 }
 
 const struct export_format pprof_format = {"pprof", TAKES_MOMENT | TAKES_METRIC, true,
-                                           profile_on_event, .finish = finish};
+                                           export_observe_profile, .finish = finish};

@@ -97,10 +97,10 @@ static bool finish(struct export *export)
         put_name(&writer, "process_name", command);
         put_name(&writer, "thread_name", "phases");
         ARRAY_EACH (phase, &process->phases)
-            if (path_is_within(phase->path, export->selection.phase))
+            if (filter_takes_moment(&export->scope, phase->path))
                 put_phase(&writer, phase);
         ARRAY_EACH (checkpoint, &process->checkpoints)
-            if (path_is_within(checkpoint->phase, export->selection.phase))
+            if (filter_takes_moment(&export->scope, checkpoint->phase))
                 put_checkpoint(&writer, checkpoint);
         ARRAY_EACH (track, &(*part)->tracks)
             put_track(&writer, track);

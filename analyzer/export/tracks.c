@@ -58,18 +58,17 @@ static void change(struct process_tracks *part, const struct replay_event *event
 void tracks_on_event(void *context, const struct replay_event *event)
 {
     struct export *export = context;
-    const struct selection *selection = &export->selection;
+    const filter *scope = &export->scope;
     if (event->kind == EVENT_TIME)
         return;
     struct process_tracks *part = *event->state;
     if (!part) {
         part = *event->state = allocate(1, sizeof *part);
-        *part = (struct process_tracks){event->process, .open = !selection->phase};
+        *part = (struct process_tracks){event->process, .open = filter_takes_moment(scope, NULL)};
         array_push(list_of(export), part);
     }
-    if (event->kind <= EVENT_GAVE_UP && selection_has_owner(selection, event->origin.owner)) {
-        bool gained = event->kind == EVENT_ALLOCATED || event->kind == EVENT_GAINED;
-        int64_t bytes = (int64_t)(gained ? event->amount.bytes : -event->amount.bytes);
+    if (is_block_event(event) && filter_takes_owner(scope, event->origin.owner)) {
+        int64_t bytes = (int64_t)event_change(event).bytes;
         change(part, event, TRACK_HEAP, NULL, bytes);
         change(part, event, TRACK_OWNER, event->origin.owner, bytes);
     } else if (event->kind == EVENT_RSS && event->rss_bytes) {
@@ -77,10 +76,10 @@ void tracks_on_event(void *context, const struct replay_event *event)
     } else if (event->kind == EVENT_COUNTER) {
         change(part, event, TRACK_COUNTER, event->counter->name, event->counter->value);
     } else if (event->kind == EVENT_ENDED ||
-               part->open != selection_is_open(selection, event->process)) {
+               part->open != filter_takes_moment(scope, process_current_path(event->process))) {
         /* Each track is drawn up to the edge of what is selected. */
         bool was_open = part->open;
-        part->open = selection_is_open(selection, event->process);
+        part->open = filter_takes_moment(scope, process_current_path(event->process));
         ARRAY_EACH (track, &part->tracks)
             if (was_open || part->open)
                 add_point(track, event);
@@ -109,7 +108,7 @@ track_list *tracks_finish(struct export *export)
     ARRAY_EACH (part, list) {
         ARRAY_EACH (track, &(*part)->tracks)
             close_stretch(track);
-        if (selection_covers(&export->selection, (*part)->process))
+        if (filter_fits(&export->scope, (*part)->process))
             list->items[kept++] = *part;
         else
             free_process(*part);

@@ -28,7 +28,7 @@ static struct probe probe_for(const struct finding *finding)
     const struct rule *rule = finding->rule;
     struct probe probe = {process->facts.pid,
                           process->facts.start_stamp,
-                          worst->phase ? worst->phase - process->phases.items + 1 : 0,
+                          phase_numbers(process, worst->phase),
                           worst->checkpoint ? worst->checkpoint - process->checkpoints.items + 1
                                             : 0,
                           rule->owner,
@@ -40,26 +40,36 @@ static struct probe probe_for(const struct finding *finding)
     return probe;
 }
 
-bool judgement_ask(const struct judgement *judgement, struct replay_options *options)
+bool judgement_ask(const struct judgement *judgement, struct blame *blame)
 {
-    struct question *question = &options->question;
+    struct question *question = &blame->options.question;
     ARRAY_EACH (finding, &judgement->findings) {
         if (needs_probe(finding))
-            array_push(&options->probes, probe_for(finding));
+            probes_add(&blame->probes, probe_for(finding));
         /* A replay can follow only one root, so only the first such rule gets its chains. */
-        if (needs_chains(finding) && !question->root)
-            *question = (struct question){question->top, "*", finding->rule->owner,
-                                          .root = finding->rule->root};
+        if (needs_chains(finding) && !question->root) {
+            question->root = finding->rule->root;
+            filter_set(&question->blocks, FILTER_UNDER, "*");
+            filter_set(&question->blocks, FILTER_OWNER, finding->rule->owner);
+        }
     }
     ARRAY_EACH (finding, &judgement->findings)
         question->freed_sites |= needs_freed_sites(finding);
-    return options->probes.count || question->root || question->freed_sites;
+    blame->observer = (struct observer){probes_on_event, &blame->probes, .wants_blocks = true};
+    blame->options.observer = blame->probes.count ? &blame->observer : NULL;
+    return blame->probes.count || question->root || question->freed_sites;
 }
 
 static bool is_same_probe(const struct probe *a, const struct probe *b)
 {
-    return a->pid == b->pid && a->start_stamp == b->start_stamp && a->phase == b->phase &&
+    return a->pid == b->pid && a->start_stamp == b->start_stamp && a->phases.low == b->phases.low &&
            a->checkpoint == b->checkpoint && a->owner == b->owner && a->counted == b->counted;
+}
+
+static int by_bytes(const void *first, const void *second)
+{
+    const struct site_share *a = first, *b = second;
+    return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(b->amount.blocks, a->amount.blocks);
 }
 
 static void take_sites(struct finding *finding, const probe_list *probes)
@@ -67,7 +77,10 @@ static void take_sites(struct finding *finding, const probe_list *probes)
     struct probe wanted = probe_for(finding);
     ARRAY_EACH (probe, probes)
         if (is_same_probe(probe, &wanted) && !finding->sites.count)
-            array_append(&finding->sites, probe->sites.items, probe->sites.count);
+            ARRAY_EACH (site, &probe->sites.list)
+                array_push(&finding->sites,
+                           {site->key, .amount = probe_amount(probe, &site->tally)});
+    array_sort(&finding->sites, by_bytes);
 }
 
 static const struct chains *chains_of(const struct finding *finding,
@@ -76,7 +89,8 @@ static const struct chains *chains_of(const struct finding *finding,
     const struct rule *rule = finding->rule;
     const struct observation *worst = &finding->worst;
     if (needs_chains(finding))
-        return question->root == rule->root && question->owner == rule->owner
+        return question->root == rule->root &&
+                       filter_text(&question->blocks, FILTER_OWNER) == rule->owner
                    ? &worst->checkpoint->answer
                    : NULL;
     if (worst->verdict != VERDICT_BROKEN)
@@ -92,11 +106,17 @@ static const struct chains *chains_of(const struct finding *finding,
     return about_lost ? &worst->checkpoint->lost.chains : NULL;
 }
 
-void judgement_take_answers(struct judgement *judgement, const struct replay_options *options)
+void judgement_take_answers(struct judgement *judgement, const struct blame *blame)
 {
     ARRAY_EACH (finding, &judgement->findings) {
         if (needs_probe(finding))
-            take_sites(finding, &options->probes);
-        finding->chains = chains_of(finding, &options->question);
+            take_sites(finding, &blame->probes);
+        finding->chains = chains_of(finding, &blame->options.question);
     }
+}
+
+void blame_free(struct blame *blame)
+{
+    filter_free(&blame->options.question.blocks);
+    probes_free(&blame->probes);
 }

@@ -2,15 +2,7 @@
 #include <assert.h>
 
 #include "gate/rule_check.h"
-#include "model/stack_filter.h"
-
-const struct owner *owner_named(const struct process *process, const char *name)
-{
-    ARRAY_EACH (owner, &process->owners)
-        if (strcmp(owner->name, name) == 0)
-            return owner;
-    return NULL;
-}
+#include "model/stack_pattern.h"
 
 bool rule_names_phase(const struct rule *rule, const struct phase *phase)
 {
@@ -104,7 +96,7 @@ void check_bounds(const struct rule_check *check)
 {
     const struct rule *rule = check->rule;
     assert(!rule->checkpoint && (rule->kind == RULE_OCCURS ? !!rule->phase : !!rule->figure));
-    const struct owner *owner = rule->owner ? owner_named(check->process, rule->owner) : NULL;
+    const struct owner *owner = rule->owner ? process_owner(check->process, rule->owner) : NULL;
     if (rule->owner && !owner)
         return;
     if (rule->kind == RULE_OCCURS)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gate/policy.h"
-#include "model/run.h"
+#include "query/probe.h"
 
 /* From best to worst, so that the worst of several is their maximum. */
 enum verdict {
@@ -61,11 +61,19 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
            const char *process);
 void judgement_free(struct judgement *judgement);
 
-/* Tells a second replay to find the sites and chains to blame. False if none is needed. */
-bool judgement_ask(const struct judgement *judgement, struct replay_options *options);
+/* What a second replay looks for, to say which sites or chains are to blame for broken rules. */
+struct blame {
+    struct replay_options options; /* which refer to the next two */
+    struct observer observer;
+    probe_list probes;
+};
+
+/* Adds to the options what to look for. False if there is nothing. */
+bool judgement_ask(const struct judgement *judgement, struct blame *blame);
 
 /* Takes the results of that second replay. The judgement must have been made from it. */
-void judgement_take_answers(struct judgement *judgement, const struct replay_options *options);
+void judgement_take_answers(struct judgement *judgement, const struct blame *blame);
+void blame_free(struct blame *blame);
 
 static inline bool suppression_over_cap(const struct suppression_use *use)
 {

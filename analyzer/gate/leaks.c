@@ -3,21 +3,21 @@
 #include <assert.h>
 
 #include "gate/rule_check.h"
-#include "model/stack_filter.h"
+#include "model/stack_pattern.h"
 
 enum {
     PATTERNS = 4
 };
 
 struct matcher {
-    struct stack_filter filters[PATTERNS];
+    struct stack_pattern patterns[PATTERNS];
 };
 
 static bool matches(struct matcher *matcher, uint32_t stack)
 {
-    for (struct stack_filter *filter = matcher->filters; filter < matcher->filters + PATTERNS;
-         filter++)
-        if (filter->pattern && !stack_filter_passes(filter, stack))
+    for (struct stack_pattern *pattern = matcher->patterns; pattern < matcher->patterns + PATTERNS;
+         pattern++)
+        if (pattern->text && !stack_matches(pattern, stack))
             return false;
     return true;
 }
@@ -28,7 +28,7 @@ static void apply(const struct rule_check *check, struct suppression_use *use,
 {
     const struct suppression *suppression = use->suppression;
     const struct stacks *stacks = &check->judgement->run->stacks;
-    struct matcher matcher = {{{stacks, .pattern = suppression->anywhere},
+    struct matcher matcher = {{{stacks, .text = suppression->anywhere},
                                {stacks, suppression->function, .fields = FIELD_FUNCTION},
                                {stacks, suppression->file, .fields = FIELD_FILE},
                                {stacks, suppression->module, .fields = FIELD_MODULE}}};
@@ -48,7 +48,7 @@ static void apply(const struct rule_check *check, struct suppression_use *use,
         use->matched = amount;
     array_free(&matched);
     for (size_t i = 0; i < PATTERNS; i++)
-        stack_filter_free(&matcher.filters[i]);
+        stack_pattern_free(&matcher.patterns[i]);
 }
 
 static int by_bytes(const void *first, const void *second)

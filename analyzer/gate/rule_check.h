@@ -20,7 +20,6 @@ void judgement_warn(struct judgement *judgement, const char *format, ...)
 /* bounds.c: the rules about the run, its phases and its owners. */
 void check_bounds(const struct rule_check *check);
 bool rule_names_phase(const struct rule *rule, const struct phase *phase);
-const struct owner *owner_named(const struct process *process, const char *name);
 enum verdict compare_with_limit(const struct rule *rule, int64_t value);
 
 /* scans.c: the rules about checkpoints. */

@@ -103,7 +103,7 @@ static void check_figure(const struct rule_check *check, struct observation seen
     static const struct root_share no_share;
     const struct rule *rule = check->rule;
     assert(rule->figure && !rule->root == !root);
-    const struct owner *owner = rule->owner ? owner_named(check->process, rule->owner) : NULL;
+    const struct owner *owner = rule->owner ? process_owner(check->process, rule->owner) : NULL;
     if (rule->owner && !owner)
         return;
     const void *subject = seen.checkpoint;

@@ -57,7 +57,8 @@ static struct memo shape_of(struct shaper *shaper, uint32_t node)
     struct memo memo = shaper->memos[node];
     while (shaper->path.count) {
         node = shaper->path.items[--shaper->path.count];
-        memo = (struct memo){extend_shape(shaper, memo.shape, graph->kinds[node]), memo.length + 1};
+        memo = (struct memo){extend_shape(shaper, memo.shape, graph_kind(graph, node)),
+                             memo.length + 1};
         shaper->memos[node] = memo;
     }
     return memo;
@@ -90,9 +91,9 @@ static struct step step_to(const struct paths *paths, uint32_t block)
 static void add_steps(struct chain *chain, const struct paths *paths, const uint32_t *path,
                       size_t length)
 {
-    const uint32_t *kinds = paths->graph->kinds;
+    const struct graph *graph = paths->graph;
     for (size_t i = length; i--;) {
-        if (i && i + 1 < length && kinds[path[i]] == kinds[path[i + 1]]) {
+        if (i && i + 1 < length && graph_kind(graph, path[i]) == graph_kind(graph, path[i + 1])) {
             array_last(&chain->steps)->repeats++;
             continue;
         }

@@ -1,20 +1,9 @@
 /* Splits the live blocks into those that an earlier checkpoint also had, and those that are new. */
 #include "graph/findings.h"
-#include "replay/image.h"
 
 struct set_index {
     struct map sites, holders;
 };
-
-static uint32_t find_earlier(const struct image *image)
-{
-    const char *wanted = image->replay->question->since;
-    uint32_t number = image->process->checkpoints.count - 1;
-    while (number && wanted &&
-           !checkpoint_matches(&image->process->checkpoints.items[number - 1], wanted))
-        number--;
-    return number;
-}
 
 static void add_block(struct findings *findings, struct block_set *set, struct set_index *index,
                       uint32_t block)
@@ -49,14 +38,13 @@ void difference_find(struct findings *findings)
 {
     const struct graph *graph = findings->graph;
     struct difference *difference = &findings->checkpoint->difference;
-    difference->since = find_earlier(graph->image);
+
     if (!difference->since)
         return;
     struct block_set *sets[] = {&difference->survivors, &difference->added};
     struct set_index indices[2] = {0};
     for (uint32_t block = 0; block < graph->block_count; block++) {
-        const struct era *era = &graph->image->eras.items[graph->blocks[block].era];
-        bool added = era->checkpoints_before >= difference->since;
+        bool added = graph_class(graph, block)->is_new;
         add_block(findings, sets[added], &indices[added], block);
     }
     for (size_t i = 0; i < COUNT_OF(sets); i++) {

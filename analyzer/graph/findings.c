@@ -1,31 +1,16 @@
 #include "graph/findings.h"
 
-#include "replay/image.h"
-
-static bool is_wanted(const char *wanted, const char *name)
-{
-    return !wanted || (name && strcmp(wanted, name) == 0);
-}
-
 static void answer(struct findings *findings, const struct paths *paths)
 {
     const struct graph *graph = findings->graph;
-    const struct replay *replay = graph->image->replay;
-    const struct question *question = replay->question;
-    if (!question->site && !question->owner && !question->phase)
+    if (!array_find(&graph->classes, is_asked, true))
         return;
-    struct stack_filter filter = {&replay->run->stacks, .pattern = question->site};
     chain_ends ends = {0};
-    for (uint32_t block = 0; block < graph->block_count; block++) {
-        struct origin origin = graph_origin(graph, block);
-        if (is_wanted(question->owner, origin.owner) &&
-            path_is_within(origin.phase, question->phase) &&
-            (!question->site || stack_filter_passes(&filter, origin.stack)))
+    for (uint32_t block = 0; block < graph->block_count; block++)
+        if (graph_class(graph, block)->is_asked)
             array_push(&ends, {.block = block});
-    }
     chains_build(&findings->checkpoint->answer, paths, &ends);
     array_free(&ends);
-    stack_filter_free(&filter);
 }
 
 static void search_under_root(struct findings *findings, size_t root, const struct paths *paths)
@@ -38,8 +23,8 @@ static void search_under_root(struct findings *findings, size_t root, const stru
         if (under->hits)
             chains_build(&under->chains, paths, &findings->hit_blocks.items[i]);
     }
-    const char *wanted = findings->graph->image->replay->question->root;
-    if (wanted && is_wanted(wanted, checkpoint->roots.items[root].total.name))
+    if (findings->asked_root &&
+        strcmp(findings->asked_root, checkpoint->roots.items[root].total.name) == 0)
         answer(findings, paths);
 }
 
@@ -54,12 +39,13 @@ void findings_make(struct findings *findings)
     paths_search(paths, graph_apex(graph));
     findings->reachable_count = paths->count;
     paths_search_lost(paths);
+    assert(tree.count == findings->reachable_count && paths->count == graph_apex(graph) + 1);
     for (size_t i = findings->reachable_count; i < paths->count; i++)
         if (!graph->blocks[paths->order[i]].inherited)
             amount_add(&findings->checkpoint->unreachable, graph_amount(graph, paths->order[i]));
 
     hits_count(findings);
-    if (!graph->image->replay->question->root)
+    if (!findings->asked_root)
         answer(findings, paths);
     roots_measure_reach(findings, search_under_root);
     roots_measure_exclusive(findings, &tree);

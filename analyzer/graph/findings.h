@@ -13,6 +13,7 @@ struct hit {
 struct findings {
     struct checkpoint *checkpoint;
     const struct graph *graph;
+    const char *asked_root; /* the named root at which the asked chains start; null is any root */
     struct paths paths;     /* to every block */
     size_t reachable_count; /* of the nodes in those */
     ARRAY(struct hit) hits;

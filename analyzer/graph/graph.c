@@ -2,7 +2,6 @@
 
 #include "format/hash.h"
 #include "graph/paths.h"
-#include "replay/image.h"
 
 /* Enough to see past a wrapper of malloc, and too few for recursion to split a structure much. */
 enum {
@@ -11,11 +10,6 @@ enum {
 
 #define FAR UINT32_MAX
 #define EDGES_MAX (UINT32_MAX / 2)
-
-struct origin graph_origin(const struct graph *graph, uint32_t block)
-{
-    return image_origin(graph->image, &graph->blocks[block]);
-}
 
 static uint64_t hash_kind(const struct stacks *stacks, struct origin origin)
 {
@@ -28,50 +22,38 @@ static uint64_t hash_kind(const struct stacks *stacks, struct origin origin)
     return hash;
 }
 
-static bool have_one_origin(const struct block *a, const struct block *b)
+static void find_kinds(struct graph *graph, const struct stacks *stacks)
 {
-    return a->site == b->site && a->era == b->era && a->owner == b->owner;
-}
-
-static void classify(struct graph *graph)
-{
-    const struct stacks *stacks = &graph->image->replay->run->stacks;
-    struct map index = {0};
-    graph->kinds = allocate(graph->block_count, sizeof *graph->kinds);
-    for (uint32_t i = 0; i < graph->block_count; i++) {
-        if (i && have_one_origin(&graph->blocks[i], &graph->blocks[i - 1])) {
-            graph->kinds[i] = graph->kinds[i - 1];
-            continue;
-        }
-        struct origin origin = graph_origin(graph, i);
-        struct origin *kind = array_keyed(&graph->kind_origins, &index, hash_kind(stacks, origin));
-        if (!kind->owner)
-            *kind = origin;
-        graph->kinds[i] = kind - graph->kind_origins.items;
+    struct map kinds = {0};
+    ARRAY_EACH (class, &graph->classes) {
+        uint32_t *number = map_slot(&kinds, hash_kind(stacks, class->origin));
+        *number = *number ?: ++graph->kind_count;
+        class->kind = *number - 1;
+        class->made_by_loader = stack_caller(stacks, class->origin.stack)->flags & MODULE_LOADER;
     }
-    map_free(&index);
+    map_free(&kinds);
 }
 
-void graph_start(struct graph *graph, const struct image *image, struct block *blocks, size_t count)
+void graph_start(struct graph *graph, struct graph_input input, const struct stacks *stacks)
 {
-    *graph = (struct graph){image, blocks, count, .first_piece = count};
-    while (graph->first_piece && blocks[graph->first_piece - 1].address & PIECE_TAG)
+    *graph = (struct graph){input.blocks,  input.block_count, .class_of = input.class_of,
+                            input.classes, input.top,         .first_piece = input.block_count};
+    while (graph->first_piece && graph->blocks[graph->first_piece - 1].address & PIECE_TAG)
         graph->first_piece--;
-    block_index_build(&graph->index, blocks, count);
+    block_index_build(&graph->index, graph->blocks, graph->block_count);
     graph_holder(graph, (struct holder){.kind = HOLDER_NOTHING});
-    classify(graph);
+    find_kinds(graph, stacks);
 }
 
 void graph_free(struct graph *graph)
 {
-    free(graph->blocks);
-    free(graph->kinds);
+    free(graph->class_of);
     block_index_free(&graph->index);
     array_free(&graph->holders);
     array_free(&graph->first_edge);
     array_free(&graph->edges);
     array_free(&graph->far);
-    array_free(&graph->kind_origins);
+    array_free(&graph->classes);
     array_free(&graph->late_edges);
     map_free(&graph->holder_index);
 }
@@ -109,6 +91,7 @@ static void move_to_node(struct graph *graph, uint32_t node)
 
 static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
 {
+    assert(source + 1 >= graph->first_edge.count);
     move_to_node(graph, source);
     bool has_edges = graph->edges.count > graph->first_edge.items[source];
     if (!has_edges || array_last(&graph->edges)->target != edge.target)
@@ -117,6 +100,7 @@ static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
 
 void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets)
 {
+    assert(source < graph_apex(graph) && target < graph->block_count);
     graph->overflowed |= graph->edges.count + graph->late_edges.count >= EDGES_MAX;
     if (source == target || graph->overflowed)
         return;
@@ -129,13 +113,8 @@ void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struc
 
 static void add_loader_edges(struct graph *graph)
 {
-    const struct stacks *stacks = &graph->image->replay->run->stacks;
-    AUTO_FREE bool *loaders = allocate(graph->kind_origins.count, sizeof *loaders);
-    for (size_t kind = 0; kind < graph->kind_origins.count; kind++)
-        loaders[kind] =
-            stack_caller(stacks, graph->kind_origins.items[kind].stack)->flags & MODULE_LOADER;
     for (uint32_t block = 0; block < graph->block_count; block++)
-        if (loaders[graph->kinds[block]])
+        if (graph_class(graph, block)->made_by_loader)
             graph_add_edge(graph, graph_holder(graph, (struct holder){.kind = HOLDER_LOADER}),
                            block, (struct offsets){0});
 }
@@ -208,10 +187,4 @@ uint32_t graph_block_at(const struct graph *graph, uint64_t address)
     bool found = index != NO_NODE && (index >= graph->first_piece) == !!(address & PIECE_TAG) &&
                  block_covers(&graph->blocks[index], address & ~PIECE_TAG);
     return found ? index : NO_NODE;
-}
-
-size_t graph_top(const struct graph *graph, size_t count)
-{
-    size_t top = graph->image->replay->question->top;
-    return top ? MIN(top, count) : count;
 }

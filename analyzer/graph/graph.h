@@ -1,12 +1,13 @@
 /* The heap at a checkpoint, as a graph. Its nodes are the blocks in order of address, then the
- * holders, then one node above all the holders. Nothing that walks it recurses. */
+ * holders, then the apex: one node that points at every holder. Nothing that walks it recurses.
+ *
+ * Once graph_start has returned, a graph reads nothing but its own input. It knows no replay. */
 #pragma once
 
 #include "base/map.h"
 #include "heap/block_index.h"
 #include "model/checkpoint.h"
-
-struct image;
+#include "model/stacks.h"
 
 /* Where a pointer is in its holder or its block, and how far into its target it points. */
 struct offsets {
@@ -23,10 +24,34 @@ struct late_edge {
     struct edge edge;
 };
 
-struct graph {
-    const struct image *image;
-    struct block *blocks;
+/* What is the same for many blocks. */
+struct block_class {
+    struct origin origin;
+    bool is_new;   /* they were allocated after the checkpoint that this one is compared with */
+    bool is_asked; /* a command wants the chains to them */
+
+    /* The graph sets these. Classes of one kind have the same owner, phase and innermost frames,
+     * and a report does not tell them apart. */
+    bool made_by_loader;
+    uint32_t kind;
+};
+
+typedef ARRAY(struct block_class) block_classes;
+
+struct graph_input {
+    const struct block *blocks; /* in order of address; they must outlast the graph */
     uint32_t block_count;
+    uint32_t *class_of; /* by block; the graph takes over this and the next */
+    block_classes classes;
+    size_t top; /* where the lists of findings are cut; 0 is nowhere */
+};
+
+struct graph {
+    const struct block *blocks;
+    uint32_t block_count, kind_count;
+    uint32_t *class_of;
+    block_classes classes;
+    size_t top;
     uint32_t first_piece; /* the pieces of pools come after the other blocks */
     struct block_index index;
     ARRAY(struct holder) holders;
@@ -35,17 +60,11 @@ struct graph {
     ARRAY(struct offsets) far;
     bool overflowed; /* it has more edges than can be numbered */
 
-    /* Blocks of one kind have the same owner, the same phase and the same innermost frames. */
-    uint32_t *kinds;
-    ARRAY(struct origin) kind_origins; /* of the first block of each */
-
     struct map holder_index;
     ARRAY(struct late_edge) late_edges; /* from pieces and holders, until it is finished */
 };
 
-/* Takes over the blocks, which are in order of address. */
-void graph_start(struct graph *graph, const struct image *image, struct block *blocks,
-                 size_t count);
+void graph_start(struct graph *graph, struct graph_input input, const struct stacks *stacks);
 void graph_free(struct graph *graph);
 
 /* The holder's node, which is made if it is new. */
@@ -59,10 +78,23 @@ void graph_finish(struct graph *graph);
 uint32_t graph_block_at(const struct graph *graph, uint64_t address);
 
 struct offsets graph_offsets(const struct graph *graph, const struct edge *edge);
-struct origin graph_origin(const struct graph *graph, uint32_t block);
 
-/* How many of a list's entries the question wants. */
-size_t graph_top(const struct graph *graph, size_t count);
+static inline const struct block_class *graph_class(const struct graph *graph, uint32_t block)
+{
+    assert(block < graph->block_count);
+    return &graph->classes.items[graph->class_of[block]];
+}
+
+static inline struct origin graph_origin(const struct graph *graph, uint32_t block)
+{
+    return graph_class(graph, block)->origin;
+}
+
+/* How many of a list's entries are wanted. */
+static inline size_t graph_top(const struct graph *graph, size_t count)
+{
+    return graph->top ? MIN(graph->top, count) : count;
+}
 
 static inline uint32_t graph_apex(const struct graph *graph)
 {
@@ -71,6 +103,7 @@ static inline uint32_t graph_apex(const struct graph *graph)
 
 static inline const struct holder *graph_holder_at(const struct graph *graph, uint32_t node)
 {
+    assert(node >= graph->block_count && node < graph_apex(graph));
     return &graph->holders.items[node - graph->block_count];
 }
 
@@ -89,8 +122,8 @@ static inline struct amount graph_amount(const struct graph *graph, uint32_t nod
 /* A number that is the same for nodes that a report need not tell apart. */
 static inline uint32_t graph_kind(const struct graph *graph, uint32_t node)
 {
-    return node < graph->block_count ? graph->kinds[node]
-                                     : graph->kind_origins.count + node - graph->block_count;
+    return node < graph->block_count ? graph_class(graph, node)->kind
+                                     : graph->kind_count + node - graph->block_count;
 }
 
 #define EDGES_EACH(item, graph, node) \

@@ -33,7 +33,8 @@ static void count_in_block(struct findings *findings, struct map *groups, struct
     sentinel->live_bytes += size;
     array_push(&findings->hit_blocks.items[hit.sentinel], {hit.node, count});
 
-    uint64_t key[] = {hit.sentinel, origin.stack, findings->graph->kinds[hit.node], size, lost};
+    uint64_t key[] = {hit.sentinel, origin.stack, graph_kind(findings->graph, hit.node), size,
+                      lost};
     struct hit_group *group =
         array_keyed(&sentinel->groups, groups, hash_bytes(0, key, sizeof key));
     *group = (struct hit_group){PLACE_LIVE,       group->hits + count,

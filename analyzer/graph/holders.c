@@ -41,6 +41,7 @@ static void make_groups(group_list *groups, const struct graph *graph,
     AUTO_FREE uint32_t *group_of = allocate(tree->count, sizeof *group_of);
     array_add(groups);
     for (uint32_t rank = 1; rank < tree->count; rank++) {
+        assert(tree->dominators[rank] < rank);
         uint32_t node = tree->nodes[rank], kind = graph_kind(graph, node);
         group_of[rank] = group_under(groups, &index, group_of[tree->dominators[rank]], kind, node);
         struct group *group = &groups->items[group_of[rank]];

@@ -104,6 +104,7 @@ void leaks_find(struct findings *findings, const struct block_table *live)
         add_route(&leaks->routes, &routes, graph, head, block);
         array_push(&ends, {.block = block});
     }
+    assert(leaks_total(leaks).blocks <= findings->checkpoint->unreachable.blocks);
     array_sort(&leaks->sites, by_blame);
     chains_build(&leaks->chains, paths, &ends);
     array_free(&ends);

@@ -30,6 +30,7 @@ void paths_rewind(struct paths *paths, size_t count)
 
 static void reach(struct paths *paths, uint32_t node, struct visit visit)
 {
+    assert(!paths_reached(paths, node));
     paths->visits[node] = visit;
     paths->order[paths->count++] = node;
 }

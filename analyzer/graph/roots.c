@@ -21,7 +21,7 @@ static void count_block(const struct graph *graph, struct root *root, struct sha
                         uint32_t block, bool exclusive)
 {
     static const char no_phase[] = NO_PHASE;
-    const struct origin *origin = &graph->kind_origins.items[graph->kinds[block]];
+    const struct origin *origin = &graph_class(graph, block)->origin;
     struct root_share *shares[] = {
         &root->total, share_named(&root->owners, &index->by_name[0], origin->owner),
         share_named(&root->phases, &index->by_name[1], origin->phase ?: no_phase)};

@@ -1,4 +1,5 @@
 libanalyzer_a_SOURCES += \
+	%D%/address_table.h \
 	%D%/block_index.c %D%/block_index.h \
 	%D%/blocks.c %D%/blocks.h \
 	%D%/extents.c %D%/extents.h \

@@ -30,6 +30,7 @@ void block_index_build(struct block_index *index, const struct block *blocks, si
 {
     *index = (struct block_index){.blocks = blocks};
     for (size_t first = 0, end = 1; end <= count; end++) {
+        assert(end == count || blocks[end - 1].address < blocks[end].address);
         if (end == count || blocks[end].address - blocks[end - 1].address > GAP_MAX) {
             add_page(index, first, end);
             first = end;

@@ -9,10 +9,10 @@ enum {
     ALIGNMENT = 8
 };
 
-static void index_slots(struct block_table *table, size_t first)
+static void index_slots(struct block_table *table)
 {
     const struct block *slots = table->slots;
-    for (size_t place = first; place < table->used; place++) {
+    for (size_t place = 0; place < table->used; place++) {
         if (place + PREFETCH_DISTANCE < table->used)
             blocks_prefetch_bucket(table, slots[place + PREFETCH_DISTANCE].address);
         if (slots[place].address)
@@ -26,7 +26,7 @@ static void make_buckets(struct block_table *table, size_t count)
     table->buckets = allocate_aligned(count, sizeof *table->buckets);
     table->bucket_count = count;
     table->count = 0;
-    index_slots(table, 0);
+    index_slots(table);
 }
 
 static void make_slots(struct block_table *table, size_t count)
@@ -47,6 +47,7 @@ static void make_slots(struct block_table *table, size_t count)
  * were never used take no memory. */
 void blocks_reserve(struct block_table *table, size_t more)
 {
+    assert(!table->sorted);
     size_t wanted = table->count + more;
     if (table->used + more > table->capacity)
         make_slots(table, 2 * (table->used + more));
@@ -100,16 +101,6 @@ void blocks_put(struct block_table *table, const struct block *block)
     *(blocks_find(table, block->address) ?: blocks_add(table, block->address)) = *block;
 }
 
-void blocks_put_all(struct block_table *table, const struct block *blocks, size_t count)
-{
-    if (!count)
-        return;
-    blocks_reserve(table, count);
-    memcpy(table->slots + table->used, blocks, count * sizeof *blocks);
-    table->used += count;
-    index_slots(table, table->used - count);
-}
-
 struct block_table blocks_copy(const struct block_table *table)
 {
     struct block_table copy = {0};
@@ -117,7 +108,7 @@ struct block_table blocks_copy(const struct block_table *table)
     make_buckets(&copy, table->count * 2 / 3 + 1);
     BLOCKS_EACH (block, table)
         copy.slots[copy.used++] = *block;
-    index_slots(&copy, 0);
+    index_slots(&copy);
     return copy;
 }
 
@@ -129,8 +120,10 @@ void blocks_free(struct block_table *table)
     *table = (struct block_table){0};
 }
 
-struct block *blocks_take_sorted(struct block_table *table)
+void blocks_sort(struct block_table *table)
 {
+    if (table->sorted)
+        return;
     size_t count = 0;
     uint64_t ones = 0, zeros = 0;
     BLOCKS_EACH (block, table) {
@@ -163,5 +156,18 @@ struct block *blocks_take_sorted(struct block_table *table)
         from = sorted;
     }
     free(to);
-    return from;
+    *table = (struct block_table){from, (char *)from, count, count, .sorted = true};
+}
+
+struct block *blocks_unsort(struct block_table *table)
+{
+    assert(table->sorted);
+    struct block_table sorted = *table;
+    *table = (struct block_table){0};
+    blocks_reserve(table, sorted.count);
+    if (sorted.count)
+        memcpy(table->slots, sorted.slots, sorted.count * sizeof *sorted.slots);
+    table->used = sorted.count;
+    index_slots(table);
+    return sorted.slots;
 }

@@ -1,6 +1,7 @@
 /* The live blocks of one process image, by address. A zeroed table is empty. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -69,6 +70,7 @@ struct block_table {
     uint32_t *vacant; /* a stack of the `used - count` empty slots */
     struct block_bucket *buckets;
     size_t bucket_count;
+    bool sorted; /* by blocks_sort: it can be walked and copied, but not searched or changed */
 };
 
 struct block_key {
@@ -107,6 +109,7 @@ static inline struct block_bucket *bucket_after(const struct block_table *table,
 
 static inline struct block *blocks_find(const struct block_table *table, uint64_t address)
 {
+    assert(!table->sorted);
     if (!table->count)
         return NULL;
     struct block_key key = blocks_key(table, address);
@@ -153,6 +156,8 @@ static inline struct block *blocks_add(struct block_table *table, uint64_t addre
     enum {
         AHEAD = 8
     };
+    assert(address && table->count < table->capacity &&
+           table->count < table->bucket_count * BUCKET_ENTRIES);
     size_t vacancies = table->used - table->count;
     size_t place = vacancies ? table->vacant[vacancies - 1] : table->used++;
     if (vacancies > AHEAD)
@@ -164,6 +169,7 @@ static inline struct block *blocks_add(struct block_table *table, uint64_t addre
 static inline void blocks_remove(struct block_table *table, struct block *block)
 {
     size_t place = block - table->slots;
+    assert(place < table->used && block->address);
     struct block_key key = blocks_key(table, block->address);
     block->address = 0;
     table->vacant[table->used - table->count--] = place;
@@ -190,14 +196,14 @@ void blocks_reserve(struct block_table *table, size_t more);
 /* Adds a block, in place of any at its address. */
 void blocks_put(struct block_table *table, const struct block *block);
 
-/* Adds blocks whose addresses are not in the table. */
-void blocks_put_all(struct block_table *table, const struct block *blocks, size_t count);
-
 struct block_table blocks_copy(const struct block_table *table);
 void blocks_free(struct block_table *table);
 
-/* Empties the table into an array in order of address, which is the caller's to free. */
-struct block *blocks_take_sorted(struct block_table *table);
+/* Puts the slots in order of address, with no empty one, and drops the index to save memory. */
+void blocks_sort(struct block_table *table);
+
+/* Makes a sorted table usable again, in new memory. The sorted slots are the caller's to free. */
+struct block *blocks_unsort(struct block_table *table);
 
 #define BLOCKS_EACH(block, table) \
     for (__typeof__(*(table)->slots) *block = (table)->slots; /* NOLINT: a declaration */ \

@@ -1,5 +1,7 @@
 #include "heap/extents.h"
 
+#include <assert.h>
+
 enum {
     RUN_MAX = 128
 };
@@ -44,6 +46,8 @@ static void insert(extent_set *set, struct extent extent)
 {
     struct extent_run *run = set->count ? run_for(set, extent.start) : array_add(set);
     size_t index = index_after(run, extent.start);
+    assert(extent.start < extent.end);
+    assert(index == run->list.count || extent.end <= run->list.items[index].start);
     OPEN_GAP(&run->list, index);
     run->list.items[index] = extent;
     run->start = run->list.items[0].start;

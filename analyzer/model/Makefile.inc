@@ -5,6 +5,7 @@ libanalyzer_a_SOURCES += \
 	%D%/hiding.c %D%/hiding.h \
 	%D%/process.c %D%/process.h \
 	%D%/run.c %D%/run.h \
-	%D%/stack_filter.c %D%/stack_filter.h \
+	%D%/stack_pattern.c %D%/stack_pattern.h \
 	%D%/stacks.c %D%/stacks.h \
+	%D%/tally.h \
 	%D%/timeline.c %D%/timeline.h

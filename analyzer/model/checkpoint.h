@@ -2,33 +2,26 @@
  * always whole; a list that could be long has its largest entries first, and is cut at `top`. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <assert.h>
 
-#include "base/array.h"
-#include "base/map.h"
-
-/* What a command wants of each checkpoint. The heap is gone by the time that the replay ends. */
-struct question {
-    size_t top; /* 0 is no limit */
-    /* Find the chains to the blocks that match all of these that are given. */
-    const char *site, *owner, *phase;
-    const char *root;  /* and start them here, and at no other root */
-    const char *since; /* the checkpoint to compare with, in place of the one before */
-    bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */
-};
-
-struct amount {
-    uint64_t blocks, bytes;
-};
+#include "format/hash.h"
+#include "model/tally.h"
 
 /* Where a block came from. */
 struct origin {
     uint32_t stack;
-    bool inherited;
+    uint32_t phase_number : 31; /* which occurrence of a phase, or 0 */
+    uint32_t inherited : 1;
     const char *owner;
-    const char *phase; /* a path, or null */
+    const char *phase; /* its path, or null */
 };
+
+/* A key for a map, which is the same for origins with one stack, owner and path. */
+static inline uint64_t origin_key(const struct origin *origin)
+{
+    return hash_number(hash_number((uintptr_t)origin->owner) + (uintptr_t)origin->phase) +
+           origin->stack;
+}
 
 /* Where two chains are equally short, the one from the earlier kind is shown. */
 enum holder_kind {
@@ -244,17 +237,6 @@ static inline uint64_t sentinel_held(const struct sentinel *sentinel)
 static inline uint64_t sentinel_left_behind(const struct sentinel *sentinel)
 {
     return sentinel->hits[PLACE_RESIDUE] + sentinel->erased;
-}
-
-static inline void amount_add(struct amount *sum, struct amount more)
-{
-    sum->blocks += more.blocks;
-    sum->bytes += more.bytes;
-}
-
-static inline struct amount amount_less(struct amount whole, struct amount part)
-{
-    return (struct amount){whole.blocks - part.blocks, whole.bytes - part.bytes};
 }
 
 static inline struct amount leaks_total(const struct leaks *leaks)

@@ -72,13 +72,78 @@ int filter_add(filter *terms, enum filter_key key, const char *text, struct erro
     return 0;
 }
 
-const struct term *filter_find(const filter *terms, enum filter_key key)
+void filter_set(filter *terms, enum filter_key key, const char *text)
 {
-    return array_find(terms, key, key);
+    if (text)
+        array_named(terms, key, key)->text = text;
 }
 
-const char *filter_text(const filter *terms, enum filter_key key)
+void filter_free(filter *terms)
 {
-    const struct term *term = filter_find(terms, key);
-    return term ? term->text : NULL;
+    array_free(terms);
+}
+
+static bool term_takes_origin(struct origin_matcher *matcher, const struct term *term,
+                              const struct origin *origin)
+{
+    if (term->key == FILTER_PHASE)
+        return path_is_within(origin->phase ?: NO_PHASE, term->text);
+    if (term->key == FILTER_OCCURRENCE)
+        return range_has(term->range, origin->phase_number);
+    if (term->key != FILTER_UNDER && term->key != FILTER_NOT_UNDER)
+        return true;
+    struct stack_pattern *pattern = array_at(&matcher->patterns, term - matcher->terms->items);
+    pattern->stacks = matcher->stacks;
+    pattern->text = term->text;
+    return stack_matches(pattern, origin->stack) == (term->key == FILTER_UNDER);
+}
+
+bool filter_takes_origin(struct origin_matcher *matcher, const struct origin *origin)
+{
+    ARRAY_EACH (term, matcher->terms)
+        if (!term_takes_origin(matcher, term, origin))
+            return false;
+    return true;
+}
+
+void origin_matcher_free(struct origin_matcher *matcher)
+{
+    ARRAY_EACH (pattern, &matcher->patterns)
+        stack_pattern_free(pattern);
+    array_free(&matcher->patterns);
+}
+
+bool term_takes_thread(const struct term *term, const struct thread *thread)
+{
+    uint64_t tid;
+    return (parse_count(term->text, &tid) && tid == thread->tid) ||
+           (thread->name && strcmp(thread->name, term->text) == 0);
+}
+
+bool term_fits(const struct term *term, const struct process *process)
+{
+    bool found = false;
+    switch (term->key) {
+    case FILTER_PHASE:
+    case FILTER_DURING:
+        ARRAY_EACH (phase, &process->phases)
+            found = found || strcmp(phase->path, term->text) == 0;
+        return found;
+    case FILTER_THREAD:
+        ARRAY_EACH (thread, &process->threads)
+            found = found || term_takes_thread(term, thread);
+        return found;
+    case FILTER_OWNER:
+        return process_owner(process, term->text);
+    default:
+        return true;
+    }
+}
+
+bool filter_fits(const filter *terms, const struct process *process)
+{
+    ARRAY_EACH (term, terms)
+        if (!term_fits(term, process))
+            return false;
+    return filter_takes_process(terms, process);
 }

@@ -1,7 +1,6 @@
 #include "model/hiding.h"
 
 #include "format/hash.h"
-#include "model/stack_filter.h"
 
 #define FRAME_GONE (UINT32_MAX - 1)
 
@@ -11,7 +10,7 @@ bool hiding_covers(const struct hiding *hiding, const struct stacks *stacks,
     struct frame one = {frame->module, frame->first_location + function,
                         .location_count = frame->location_count > 0};
     ARRAY_EACH (pattern, &hiding->patterns)
-        if (frame_matches(&(struct stack_filter){stacks, .pattern = *pattern}, &one))
+        if (frame_matches(&(struct stack_pattern){stacks, .text = *pattern}, &one))
             return true;
     return false;
 }
@@ -68,6 +67,15 @@ uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t sta
     }
     array_free(&unknown);
     return left;
+}
+
+struct hiding hiding_of(const filter *terms)
+{
+    struct hiding hiding = {0};
+    ARRAY_EACH (term, terms)
+        if (term->key == FILTER_HIDE)
+            array_push(&hiding.patterns, term->text);
+    return hiding;
 }
 
 void hiding_free(struct hiding *hiding)

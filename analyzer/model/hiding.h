@@ -1,10 +1,10 @@
 /* Takes functions out of stacks, so that their callers stand for them. Zeroed, it hides none. */
 #pragma once
 
-#include "model/stacks.h"
+#include "model/filter.h"
 
 struct hiding {
-    ARRAY(const char *) patterns;   /* as for a stack_filter */
+    ARRAY(const char *) patterns;   /* as for a stack_pattern */
     ARRAY(uint32_t) frames, stacks; /* what each has become, plus one */
 };
 
@@ -15,4 +15,6 @@ bool hiding_covers(const struct hiding *hiding, const struct stacks *stacks,
 /* The stack that is left, which may be a new one. */
 uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t stack);
 
+/* What the terms of a filter hide. */
+struct hiding hiding_of(const filter *terms);
 void hiding_free(struct hiding *hiding);

@@ -29,14 +29,12 @@ bool path_is_within(const char *path, const char *outer)
            (path && strncmp(outer, path, length) == 0 && (!path[length] || path[length] == '/'));
 }
 
-bool process_has(const struct process *process, const char *owner, const char *phase)
+const struct owner *process_owner(const struct process *process, const char *name)
 {
-    bool has_owner = !owner, has_phase = !phase;
-    ARRAY_EACH (each, &process->owners)
-        has_owner = has_owner || strcmp(each->name, owner) == 0;
-    ARRAY_EACH (each, &process->phases)
-        has_phase = has_phase || strcmp(each->path, phase) == 0;
-    return has_owner && has_phase;
+    ARRAY_EACH (owner, &process->owners)
+        if (strcmp(owner->name, name) == 0)
+            return owner;
+    return NULL;
 }
 
 bool process_uses_api(const struct process *process)

@@ -10,7 +10,7 @@
 #define NO_PHASE "(none)"
 
 struct totals {
-    uint64_t allocations, allocated_bytes, frees;
+    uint64_t allocations, allocated_bytes, frees, short_lived;
     uint64_t live_bytes, live_blocks; /* at the end: what is unfreed */
     uint64_t peak_bytes, inherited_bytes;
     uint64_t unknown_frees; /* of addresses that were not live */
@@ -32,15 +32,8 @@ struct owner {
 
 struct site {
     uint32_t stack;
-    uint64_t allocations, allocated_bytes, live_bytes, bytes_at_peak;
-    uint64_t peak_count; /* the number of peaks that `bytes_at_peak` is up to date with */
+    struct tally tally; /* empty if a filter takes none of its blocks */
 };
-
-/* A filter can leave it so. */
-static inline bool site_is_empty(const struct site *site)
-{
-    return !site->allocations && !site->bytes_at_peak && !site->live_bytes;
-}
 
 struct mapping_site {
     uint32_t stack;
@@ -145,6 +138,18 @@ static inline const struct phase *process_phase(const struct process *process, u
     return number ? &process->phases.items[number - 1] : NULL;
 }
 
+/* The path of the innermost phase that is open, or null. */
+static inline const char *process_current_path(const struct process *process)
+{
+    return process->current_phase ? process_phase(process, process->current_phase)->path : NULL;
+}
+
+/* A sample cannot tell whether a thread allocated another block in between. */
+static inline bool process_knows_short_lived(const struct process *process)
+{
+    return !process->sample_bytes;
+}
+
 static inline uint64_t time_between(uint64_t start, uint64_t stamp, double ns_per_stamp)
 {
     double time = stamp > start ? (double)(stamp - start) * ns_per_stamp : 0;
@@ -173,8 +178,8 @@ const struct checkpoint *process_exit_checkpoint(const struct process *process);
 /* Whether a phase's path is `outer` or is nested in it. A null `outer` takes any, even null. */
 bool path_is_within(const char *path, const char *outer);
 
-/* Whether it has this owner and a phase with this path. Null asks for nothing. */
-bool process_has(const struct process *process, const char *owner, const char *phase);
+/* Null if it has no owner of this name. */
+const struct owner *process_owner(const struct process *process, const char *name);
 
 bool process_uses_api(const struct process *process);
 

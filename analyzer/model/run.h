@@ -1,11 +1,8 @@
 /* A whole trace, replayed. Outputs read this, and never the trace. */
 #pragma once
 
-#include "base/error.h"
-#include "query/probe.h"
-#include "replay/block_mask.h"
-#include "replay/observer.h"
-#include "trace/reader.h"
+#include "model/process.h"
+#include "model/stacks.h"
 
 #define WHY_SHIM_IS_NOT_LOADED \
     "a program that is static or setuid does not load the shim, nor does one that fails to start"
@@ -24,19 +21,6 @@ struct run {
     uint32_t launched_pid;   /* of the program that `record` started, or 0 */
 };
 
-struct replay_options {
-    void (*on_progress)(uint64_t done, uint64_t total); /* or null */
-    struct question question;
-    probe_list probes;               /* which the replay fills in */
-    const struct observer *observer; /* or null */
-    struct block_mask *mask;         /* or null */
-    /* Unless it is null, the replay waits for the run to end, and keeps only what is still live. */
-    const struct following *following;
-};
-
-/* Fails only if there is nothing to read or a limit is passed; then there is nothing to free. */
-int run_load(struct run *run, const char *path, const struct replay_options *options,
-             struct error *error);
 void run_free(struct run *run);
 
 /* Of the processes that a user's --process means, the one most likely to be the program under test.

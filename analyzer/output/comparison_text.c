@@ -161,12 +161,12 @@ static void print_sites(struct terminal *terminal, const struct comparison *comp
         TABLE_ROW(&table, STYLE_FAINT, "at peak", "allocated", "count", "unfreed", "allocated by");
     for (size_t i = 0; i < shown; i++) {
         const struct site_change *change = &comparison->sites.items[i];
-        const struct site *before = &change->sides[BASELINE], *after = &change->sides[CANDIDATE];
+        const struct tally *before = &change->sides[BASELINE], *after = &change->sides[CANDIDATE];
         TABLE_ROW(&table, STYLE_PLAIN, NULL);
-        add_difference(&table, human_bytes, before->bytes_at_peak, after->bytes_at_peak);
-        add_difference(&table, human_bytes, before->allocated_bytes, after->allocated_bytes);
-        add_difference(&table, human_count, before->allocations, after->allocations);
-        add_difference(&table, human_bytes, before->live_bytes, after->live_bytes);
+        add_difference(&table, human_bytes, before->at_peak.bytes, after->at_peak.bytes);
+        add_difference(&table, human_bytes, before->allocated.bytes, after->allocated.bytes);
+        add_difference(&table, human_count, before->allocated.blocks, after->allocated.blocks);
+        add_difference(&table, human_bytes, before->live.bytes, after->live.bytes);
         table_stack(&table, change->run, change->stack, terminal->depth);
     }
     table_print(&table, terminal);

@@ -37,12 +37,12 @@ void json_add_identity(json_object *object, const struct process *process)
     json_put_texts(object, "command", &process->command);
 }
 
-void json_add_site_figures(json_object *object, const struct site *site)
+void json_add_site_figures(json_object *object, const struct tally *site)
 {
-    json_put_number(object, "allocations", site->allocations);
-    json_put_number(object, "allocated_bytes", site->allocated_bytes);
-    json_put_number(object, "bytes_at_peak", site->bytes_at_peak);
-    json_put_number(object, "unfreed_bytes", site->live_bytes);
+    json_put_number(object, "allocations", site->allocated.blocks);
+    json_put_number(object, "allocated_bytes", site->allocated.bytes);
+    json_put_number(object, "bytes_at_peak", site->at_peak.bytes);
+    json_put_number(object, "unfreed_bytes", site->live.bytes);
 }
 
 /* The functions of a stack's innermost frame. */

@@ -22,7 +22,7 @@ json_object *json_document(const struct run *run);
 
 /* Each of these adds its keys to an object. */
 void json_add_identity(json_object *object, const struct process *process);
-void json_add_site_figures(json_object *object, const struct site *site);
+void json_add_site_figures(json_object *object, const struct tally *site);
 void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack);
 void json_add_origin(struct json_writer *writer, json_object *object, const struct origin *origin);
 void json_add_chains(struct json_writer *writer, json_object *object, const struct chains *chains);

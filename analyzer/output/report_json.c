@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "model/figures.h"
 #include "output/checkpoint_json.h"
 #include "output/report.h"
 #include "query/ranking.h"
@@ -20,10 +21,19 @@ static uint64_t microseconds(const struct process *process, uint64_t stamp)
     return process_time(process, stamp) / 1000;
 }
 
+static void add_short_lived(json_object *object, const struct process *process, uint64_t count)
+{
+    if (process_knows_short_lived(process))
+        json_put_number(object, "short_lived", count);
+    else
+        json_put(object, "short_lived", NULL);
+}
+
 static void add_totals(json_object *object, const struct process *process)
 {
     const struct phase *peak_phase = process_phase(process, process->peak_phase);
     json_add_figures(object, run_figures, process, &process->totals);
+    add_short_lived(object, process, process->totals.short_lived);
     json_put_number(object, "peak_time_us", microseconds(process, process->peak_stamp));
     json_put_text(object, "peak_phase", peak_phase ? peak_phase->path : NULL);
 }
@@ -82,7 +92,8 @@ static void add_sites(struct reporter *reporter, json_object *list)
     site_list sites = sites_rank(reporter->process, reporter->options->top);
     ARRAY_EACH (site, &sites) {
         json_object *object = json_put_object(list, NULL);
-        json_add_site_figures(object, site);
+        json_add_site_figures(object, &site->tally);
+        add_short_lived(object, reporter->process, site->tally.short_lived);
         json_add_stack(&reporter->writer, object, site->stack);
     }
     array_free(&sites);

@@ -56,6 +56,12 @@ static void print_totals(struct terminal *terminal, const struct process *proces
                phase ? phase->path : "");
     TABLE_ROW(&table, STYLE_PLAIN, "allocated",
               describe_amount((struct amount){totals->allocations, totals->allocated_bytes}).text);
+    TABLE_ROW(&table, STYLE_PLAIN, "short-lived");
+    if (process_knows_short_lived(process))
+        table_cell(&table, "%s, freed before the thread's next allocation",
+                   human_many(totals->short_lived, "block").text);
+    else
+        table_cell(&table, "unknown: the blocks were sampled");
     if (totals->inherited_bytes)
         TABLE_ROW(&table, STYLE_PLAIN, "inherited", human_bytes(totals->inherited_bytes).text);
     TABLE_ROW(&table, STYLE_PLAIN, "unfreed",
@@ -110,18 +116,27 @@ static void print_sites(struct terminal *terminal, const struct run *run,
         return;
     size_t all = 0;
     ARRAY_EACH (site, &process->sites)
-        all += !site_is_empty(site);
+        all += !tally_is_empty(&site->tally);
     if (sites.count < all)
         terminal_heading(terminal, "Call sites: the top %zu by each figure, of %s", top,
                          human_count(all).text);
     else
         terminal_heading(terminal, "Call sites");
-    struct table table = {.alignments = "rrrrl"};
-    TABLE_ROW(&table, STYLE_FAINT, "at peak", "allocated", "count", "unfreed", "allocated by");
+    bool short_lived = false;
+    ARRAY_EACH (site, &sites)
+        short_lived |= site->tally.short_lived && process_knows_short_lived(process);
+    struct table table = {.alignments = short_lived ? "rrrrrl" : "rrrrl"};
+    TABLE_ROW(&table, STYLE_FAINT, "at peak", "allocated", "count", "unfreed");
+    if (short_lived)
+        table_cell(&table, "short-lived");
+    table_cell(&table, "allocated by");
     ARRAY_EACH (site, &sites) {
-        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->bytes_at_peak).text,
-                  human_bytes(site->allocated_bytes).text, human_count(site->allocations).text,
-                  human_bytes(site->live_bytes).text);
+        const struct tally *tally = &site->tally;
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(tally->at_peak.bytes).text,
+                  human_bytes(tally->allocated.bytes).text,
+                  human_count(tally->allocated.blocks).text, human_bytes(tally->live.bytes).text);
+        if (short_lived)
+            table_cell(&table, "%s", human_count(tally->short_lived).text);
         table_stack(&table, run, site->stack, terminal->depth);
     }
     table_print(&table, terminal);

@@ -1,6 +1,7 @@
 #include "output/words.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/text.h"
 

@@ -2,8 +2,9 @@
 
 #include "format/hash.h"
 #include "format/packed.h"
-#include "heap/blocks.h"
+#include "heap/address_table.h"
 #include "symbols/symbolizer.h"
+#include "trace/reader.h"
 #include "trace/writer.h"
 
 enum {
@@ -30,12 +31,18 @@ struct packer {
     uint8_t *bytes, *cursor;
 };
 
+/* A live block is named by its ordinal, which is smaller than its address. */
+struct packed_block {
+    uint64_t address, ordinal;
+    uint32_t slot; /* of its stack, in the state's `series` */
+};
+
 struct packed_image {
     struct packer *packer;
     uint64_t number;
     const struct process *process;
-    struct block_table ordinals; /* a block's `size` is its ordinal, and `site` its slot */
-    ARRAY(uint64_t) resizing;    /* by lane: the address that is being resized, until reused */
+    ADDRESS_TABLE(struct packed_block) ordinals;
+    ARRAY(uint64_t) resizing; /* by lane: the address that is being resized, until reused */
     uint64_t kept_stamp;
 };
 
@@ -92,7 +99,7 @@ static void end_image(void *context, struct image_end end)
         put_other(image->packer, &(struct note){ENTRY_IMAGE_END,
                                                 .numbers = {image->number, end.ending,
                                                             end.exit_status, end.lost, end.fate}});
-    blocks_free(&image->ordinals);
+    address_table_free(&image->ordinals);
     array_free(&image->resizing);
     free(image);
 }
@@ -146,17 +153,17 @@ static bool keeps_addresses(const struct packed_image *image)
 /* Picks the encoding that repeats most, for zstd. A young block is given by its age, and one near
  * the last by that distance. Otherwise it is a step from the last block freed of the same stack's
  * series, which repeats when a program walks a structure to free it. */
-static void put_ordinal(struct packer *packer, uint8_t *tag, const struct block *block,
+static void put_ordinal(struct packer *packer, uint8_t *tag, const struct packed_block *block,
                         bool allocates)
 {
     struct packed_state *state = &packer->state;
-    uint64_t ordinal = block->size, *series = &state->series[block->site];
+    uint64_t ordinal = block->ordinal, *series = &state->series[block->slot];
     uint64_t age = state->ordinal - ordinal, step = zigzag((int64_t)(ordinal - state->nearby));
     bool by_age = !allocates && (age < ORDINALS_NEAR || age <= step);
     uint64_t number = by_age ? age : step;
     if (!allocates && number >= ORDINALS_FAR) {
         *tag |= PACKED_NEARBY | PACKED_IN_SERIES;
-        packer->cursor = varint_put(packer->cursor, block->site);
+        packer->cursor = varint_put(packer->cursor, block->slot);
         number = zigzag((int64_t)(ordinal - *series));
         *series = ordinal;
     } else {
@@ -170,15 +177,14 @@ static void put_new_block(struct packed_image *image, uint8_t *tag, const struct
 {
     uint64_t address = record->address;
     /* A block at a live block's address takes its ordinal, so that the replay replaces it too. */
-    const struct block *displaced = blocks_find(&image->ordinals, address);
+    const struct packed_block *displaced = address_table_find(&image->ordinals, address);
     if (displaced) {
         put_ordinal(image->packer, tag, displaced, true);
         ARRAY_EACH (resizing, &image->resizing)
             *resizing = *resizing == address ? 0 : *resizing;
     } else if (address) {
-        blocks_put(&image->ordinals,
-                   &(struct block){address, .size = ++image->packer->state.ordinal,
-                                   .site = record->stack % PACKED_SIZE_SLOTS});
+        address_table_put(&image->ordinals, {address, ++image->packer->state.ordinal,
+                                             record->stack % PACKED_SIZE_SLOTS});
     } else {
         *tag |= PACKED_NOTHING;
     }
@@ -189,9 +195,10 @@ static void put_block(struct packed_image *image, uint8_t *tag, const struct eve
     const struct record *record = &event->record;
     uint64_t *resizing = array_at(&image->resizing, event->lane);
     bool names_old = record->kind == RECORD_FREE || record->kind == RECORD_RESIZE_BEGIN;
-    struct block *old = blocks_find(&image->ordinals, names_old ? record->address
-                                                      : record->kind == RECORD_ALLOC ? 0
-                                                                                     : *resizing);
+    struct packed_block *old =
+        address_table_find(&image->ordinals, names_old                      ? record->address
+                                             : record->kind == RECORD_ALLOC ? 0
+                                                                            : *resizing);
     if (names_old && old)
         put_ordinal(image->packer, tag, old, false);
     else if (names_old)
@@ -199,7 +206,7 @@ static void put_block(struct packed_image *image, uint8_t *tag, const struct eve
     if (record->kind >= RECORD_RESIZE_BEGIN)
         *resizing = old && names_old ? record->address : 0;
     if (old && record->kind != RECORD_RESIZE_BEGIN && record->kind != RECORD_RESIZE_FAILED)
-        blocks_remove(&image->ordinals, old);
+        address_table_remove(&image->ordinals, old);
     if (record->kind == RECORD_ALLOC || record->kind == RECORD_RESIZED)
         put_new_block(image, tag, record);
 }
@@ -253,8 +260,8 @@ static void put_note(void *context, const struct event *event, const struct note
     if (note.type == NOTE_AUDIT && !keeps_addresses(image))
         return;
     if (note.type == NOTE_RETAG && note.numbers[0] && !keeps_addresses(image)) {
-        const struct block *block = blocks_find(&image->ordinals, note.numbers[0]);
-        note.numbers[0] = block ? packed_address(block->size) : 1; /* no block has 1 */
+        const struct packed_block *block = address_table_find(&image->ordinals, note.numbers[0]);
+        note.numbers[0] = block ? packed_address(block->ordinal) : 1; /* no block has 1 */
     }
     start_record(image, event);
     packer->cursor = mempcpy(note_put_head(packer->cursor, &note), note.bytes, note.size);

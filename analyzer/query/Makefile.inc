@@ -3,6 +3,7 @@ libanalyzer_a_SOURCES += \
 	%D%/history.c %D%/history.h \
 	%D%/inquiry.c %D%/inquiry.h \
 	%D%/probe.c %D%/probe.h \
+	%D%/profile.c %D%/profile.h \
 	%D%/ranking.c %D%/ranking.h \
 	%D%/selection.c %D%/selection.h \
 	%D%/series.c %D%/series.h \

@@ -4,18 +4,19 @@
 #include "format/hash.h"
 #include "query/span_writer.h"
 
-struct listener {
+struct builder {
     struct history *history;
     struct relay relay;
-    struct map lineage_index;
-    ARRAY(struct recent_lineage) recent; /* by stack */
+    struct map group_index;
+    ARRAY(struct recent_group) recent; /* by stack */
     size_t span_count;
 };
 
-struct recent_lineage {
+/* The group of the last block with some stack. The next is likely to be in the same one. */
+struct recent_group {
     const char *owner, *phase;
     uint32_t process, thread_number, sample_size;
-    uint32_t lineage, thread;
+    uint32_t group;
 };
 
 static uint32_t name_index(struct history_names *names, const char *name)
@@ -35,96 +36,93 @@ static uint32_t thread_index(struct history *history, uint32_t process,
     return thread - history->threads.items;
 }
 
-static uint32_t lineage_index(struct listener *listener, struct lineage lineage)
+static uint32_t group_index(struct builder *builder, struct span_group group)
 {
-    struct history *history = listener->history;
-    struct lineage *known = array_keyed(&history->lineages, &listener->lineage_index,
-                                        hash_bytes(0, &lineage, sizeof lineage));
-    *known = lineage;
-    return known - history->lineages.items;
+    struct history *history = builder->history;
+    struct span_group *known =
+        array_keyed(&history->groups, &builder->group_index, hash_bytes(0, &group, sizeof group));
+    *known = group;
+    return known - history->groups.items;
 }
 
-static const struct recent_lineage *lineage_of_new(struct listener *listener, uint32_t process,
-                                                   const struct replay_event *event)
+static uint32_t group_of_new(struct builder *builder, uint32_t process,
+                             const struct replay_event *event)
 {
-    struct history *history = listener->history;
+    struct history *history = builder->history;
     const struct origin *origin = &event->origin;
-    struct recent_lineage *recent = array_at(&listener->recent, origin->stack);
+    struct recent_group *recent = array_at(&builder->recent, origin->stack);
     uint32_t sample_size = event->sample_size <= UINT32_MAX ? event->sample_size : 0;
     if (recent->owner == origin->owner && recent->phase == origin->phase &&
         recent->process == process && recent->thread_number == event->thread &&
         recent->sample_size == sample_size)
-        return recent;
+        return recent->group;
     static const char no_phase[] = NO_PHASE;
-    struct lineage lineage = {origin->stack,
-                              process,
-                              thread_index(history, process, event),
-                              name_index(&history->owners, origin->owner),
-                              name_index(&history->phases, origin->phase ?: no_phase),
-                              sample_size};
-    *recent =
-        (struct recent_lineage){origin->owner, origin->phase, process,
-                                event->thread, sample_size,   lineage_index(listener, lineage),
-                                lineage.thread};
-    return recent;
+    struct span_group group = {origin->stack,
+                               process,
+                               thread_index(history, process, event),
+                               name_index(&history->owners, origin->owner),
+                               name_index(&history->phases, origin->phase ?: no_phase),
+                               sample_size};
+    *recent = (struct recent_group){origin->owner, origin->phase, process,
+                                    event->thread, sample_size,   group_index(builder, group)};
+    return recent->group;
 }
 
-static void on_block_event(struct listener *listener, uint32_t process,
+static void on_block_event(struct builder *builder, uint32_t process,
                            const struct replay_event *event)
 {
-    struct entry *entry = relay_next(&listener->relay);
-    *entry = (struct entry){event->address,
-                            event->stamp,
-                            event->amount.bytes,
-                            event->slot,
-                            .blocks = event->amount.blocks,
-                            .process = process,
-                            .happening = BLOCK_FREED};
+    struct span_change *change = relay_next(&builder->relay);
+    *change = (struct span_change){event->address,
+                                   event->stamp,
+                                   event->amount.bytes,
+                                   event->slot,
+                                   .blocks = event->amount.blocks,
+                                   .process = process,
+                                   .kind = BLOCK_FREED,
+                                   .short_lived = event->short_lived};
     if (event->kind == EVENT_FREED)
         return;
-    listener->span_count++;
+    builder->span_count++;
     if (event->kind == EVENT_ALLOCATED || event->inheriting) {
-        const struct recent_lineage *recent = lineage_of_new(listener, process, event);
-        entry->happening = event->inheriting ? BLOCK_INHERITED : BLOCK_BORN;
-        entry->lineage = recent->lineage;
-        entry->thread = recent->thread;
+
+        change->kind = event->inheriting ? BLOCK_INHERITED : BLOCK_BORN;
+        change->group = group_of_new(builder, process, event);
+
     } else {
-        entry->happening = BLOCK_CHANGED;
-        entry->lineage = name_index(&listener->history->owners, event->origin.owner);
-        entry->bytes = event->amount.blocks          ? 0
-                       : event->kind == EVENT_GAINED ? entry->bytes
-                                                     : -entry->bytes;
+        change->kind = BLOCK_CHANGED;
+        change->group = name_index(&builder->history->owners, event->origin.owner);
+        change->bytes = event->amount.blocks ? 0 : event_change(event).bytes;
     }
 }
 
 static void on_event(void *context, const struct replay_event *event)
 {
-    struct listener *listener = context;
-    struct history *history = listener->history;
+    struct builder *builder = context;
+    struct history *history = builder->history;
     if (!*event->state) {
         array_push(&history->processes, event->process);
         *event->state = (void *)history->processes.count;
     }
     uint32_t process = (uintptr_t)*event->state - 1;
-    /* A change of owner is told twice, as a going and a coming. */
+    /* A retag is two events, of which the second says enough. */
     bool repeats = event->kind == EVENT_GAVE_UP && event->amount.blocks;
-    if (event->kind <= EVENT_GAVE_UP && !repeats && listener->span_count <= HISTORY_SPANS_MAX)
-        on_block_event(listener, process, event);
+    if (is_block_event(event) && !repeats && builder->span_count <= HISTORY_SPANS_MAX)
+        on_block_event(builder, process, event);
     if (event->kind == EVENT_RSS || event->kind == EVENT_ENDED)
         array_push(&history->rss, {event->stamp, event->rss_bytes, process});
     if (event->kind == EVENT_ENDED)
-        *(struct entry *)relay_next(&listener->relay) =
-            (struct entry){.stamp = event->stamp, .process = process, .happening = PROCESS_ENDED};
+        *(struct span_change *)relay_next(&builder->relay) =
+            (struct span_change){.stamp = event->stamp, .process = process, .kind = PROCESS_ENDED};
 }
 
-static void complete_lineages(struct listener *listener, const struct span_writer *writer)
+static void complete_groups(struct builder *builder, const struct span_writer *writer)
 {
-    struct history *history = listener->history;
+    struct history *history = builder->history;
     ARRAY_EACH (index, &writer->continuing) {
         struct span *span = &history->spans.items[*index];
-        struct lineage lineage = history->lineages.items[span_first(history, span)->lineage];
-        lineage.owner = span->lineage;
-        span->lineage = lineage_index(listener, lineage);
+        struct span_group group = history->groups.items[span_first(history, span)->group];
+        group.owner = span->group;
+        span->group = group_index(builder, group);
     }
 }
 
@@ -133,16 +131,16 @@ int history_load(struct history *history, struct run *run, const char *path,
 {
     *history = (struct history){.run = run};
     CLEANUP(span_writer_free) struct span_writer writer = {.history = history};
-    struct listener listener = {
-        history, .relay = {sizeof(struct entry), span_writer_write, .context = &writer}};
-    options.observer = &(struct observer){on_event, &listener, .wants_blocks = true};
-    relay_start(&listener.relay);
+    struct builder builder = {
+        history, .relay = {sizeof(struct span_change), span_writer_write, .context = &writer}};
+    options.observer = &(struct observer){on_event, &builder, .wants_blocks = true};
+    relay_start(&builder.relay);
     int result = run_load(run, path, &options, error);
-    relay_finish(&listener.relay);
-    complete_lineages(&listener, &writer);
-    map_free(&listener.lineage_index);
-    array_free(&listener.recent);
-    if (result == 0 && listener.span_count > HISTORY_SPANS_MAX) {
+    relay_finish(&builder.relay);
+    complete_groups(&builder, &writer);
+    map_free(&builder.group_index);
+    array_free(&builder.recent);
+    if (result == 0 && builder.span_count > HISTORY_SPANS_MAX) {
         run_free(run);
         result = fail(error,
                       "%s has over %d million blocks, the most that filters and the viewer take: "
@@ -165,7 +163,7 @@ void history_free(struct history *history)
     array_free(&history->spans);
     array_free(&history->ticks);
     array_free(&history->moments);
-    array_free(&history->lineages);
+    array_free(&history->groups);
     array_free(&history->processes);
     array_free(&history->threads);
     free_names(&history->owners);
@@ -189,6 +187,6 @@ uint32_t history_ticks_before(const struct history *history, uint64_t time_ns)
 
 uint64_t history_time_after(const struct history *history, uint32_t ticks)
 {
-    const struct moment_of_tick *moment = array_last_at_most(&history->moments, tick, ticks - 1);
+    const struct moment *moment = array_last_at_most(&history->moments, tick, ticks - 1);
     return ticks && moment ? run_time(history->run, moment->stamp) : 0;
 }

@@ -1,9 +1,11 @@
-/* Every block of a run, with when it came and went. A filter needs this, since what it asks of a
- * block is known only at the block's end, or the run's. It alone grows with the number of events:
- * by 40 bytes a block. */
+/* Every block of a run, with when it was allocated and freed. Filters and the viewer need this,
+ * since what they ask of a block may be known only at its end, or the run's. It is the one thing
+ * that grows with the number of events: docs/filters.md says by how much.
+ *
+ * Its clock is the tick, which is one change to the live heap: a span that begins or ends. */
 #pragma once
 
-#include "model/run.h"
+#include "replay/replay.h"
 
 enum {
     HISTORY_SPANS_MAX = 250000000
@@ -11,12 +13,11 @@ enum {
 
 /* A part of a block's life in which its owner and its bytes stay the same. Most have just one. */
 struct span {
-    uint32_t start,
-        end; /* ticks: it is live once more than `start` and at most `end` have passed */
-    uint32_t lineage;
+    uint32_t start, end; /* the ticks at which it begins and ends */
+    uint32_t group;
     union {
-        uint32_t blocks; /* that it stands for, if it is its block's first */
-        uint32_t first;  /* or else which one is */
+        uint32_t blocks; /* in a block's first span: 1, or how many a sample stands for */
+        uint32_t first;  /* in a later span: the index of the first */
     };
     uint64_t bytes : 56;
     uint64_t continues : 1; /* it is not the first */
@@ -24,23 +25,23 @@ struct span {
 
     /* Of the whole block, in its first span. */
     uint64_t inherited : 1, unfreed : 1;
-    uint64_t temporary : 1; /* it was freed before its thread allocated another */
+    uint64_t short_lived : 1; /* it was freed before its thread allocated another */
     uint32_t last_tick;
     float lifetime; /* in stamps */
 };
 
-/* All that spans share. Each field but the stack is an index in the history. */
-struct lineage {
+/* What is the same for many spans. After the stack come indices in the history's lists. */
+struct span_group {
     uint32_t stack, process, thread, owner, phase;
-    uint32_t sample_size; /* no index: what each block of a sample asked for, or 0 if unknown */
+    uint32_t sample_size; /* what each block of a sample asked for, or 0 if unknown */
 };
 
 struct history_thread {
     uint32_t process, tid;
 };
 
-/* The first tick with a later stamp than the moment before. */
-struct moment_of_tick {
+/* Ties ticks to time. There is one for each run of ticks that are less than a microsecond apart. */
+struct moment {
     uint64_t stamp;
     uint32_t tick;
 };
@@ -59,7 +60,7 @@ struct history_names {
 
 struct history {
     const struct run *run;
-    ARRAY(struct lineage) lineages;
+    ARRAY(struct span_group) groups;
     ARRAY(const struct process *) processes;
     ARRAY(struct history_thread) threads;
     struct map thread_index;             /* by the pair of a process and a thread's number */
@@ -68,13 +69,13 @@ struct history {
 
     /* Another thread writes these, so they have cache lines of their own. */
     _Alignas(128) ARRAY(struct span) spans;
-    ARRAY(uint32_t) ticks; /* the span that begins at each, or with TICK_ENDS that ends */
-    ARRAY(struct moment_of_tick) moments;
-    uint64_t peak_bytes;
+    ARRAY(uint32_t) ticks; /* the index of its span, with TICK_ENDS if that ends */
+    ARRAY(struct moment) moments;
+    struct peak peak;
     uint32_t peak_tick;
 };
 
-/* Replays a trace into both. Only the options' progress and question count. */
+/* Replays a trace into the run and its history. Of the options, it uses progress and question. */
 int history_load(struct history *history, struct run *run, const char *path,
                  struct replay_options options, struct error *error);
 void history_free(struct history *history);
@@ -88,7 +89,7 @@ uint64_t history_time_after(const struct history *history, uint32_t ticks);
 /* The size of each block that a first span stands for. */
 static inline uint64_t span_block_size(const struct history *history, const struct span *first)
 {
-    return history->lineages.items[first->lineage].sample_size
+    return history->groups.items[first->group].sample_size
                ?: (first->blocks > 1 ? first->bytes / first->blocks : first->bytes);
 }
 

@@ -46,8 +46,7 @@ static enum lack try_process(const struct inquiry *inquiry, const struct process
 {
     enum lack lack = LACKS_SCAN;
     struct answer chosen = {0};
-    if (process->checkpoints.count &&
-        !process_has(process, inquiry->question.owner, inquiry->question.phase))
+    if (process->checkpoints.count && !filter_fits(&inquiry->question.blocks, process))
         return LACKS_SUBJECT;
     ARRAY_EACH (checkpoint, &process->checkpoints) {
         struct answer answer = {process, .checkpoint = checkpoint};
@@ -73,6 +72,8 @@ int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const c
         if (process_matches(*each, process))
             raise_to(&lack, try_process(inquiry, *each, answers));
 
+    const char *owner = filter_text(&question->blocks, FILTER_OWNER);
+    const char *phase = filter_text(&question->blocks, FILTER_PHASE);
     const char *hint = "; `heapsake report` lists what it has";
     switch (lack) {
     case LACKS_SCAN:
@@ -85,10 +86,9 @@ int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const c
         return inquiry->sentinel
                    ? fail(error, "has no sentinel \"%s\"%s%s", inquiry->sentinel,
                           inquiry->checkpoint ? " at that checkpoint" : "", hint)
-                   : fail(error, "has no process with %s%s%s%s%s%s",
-                          question->owner ? "the owner " : "", question->owner ?: "",
-                          question->owner && question->phase ? " and " : "",
-                          question->phase ? "the phase " : "", question->phase ?: "", hint);
+                   : fail(error, "has no process with %s%s%s%s%s%s", owner ? "the owner " : "",
+                          owner ?: "", owner && phase ? " and " : "", phase ? "the phase " : "",
+                          phase ?: "", hint);
     case LACKS_ROOT:
         return fail(error, "has no root \"%s\"%s", question->root, hint);
     default:

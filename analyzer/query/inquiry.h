@@ -1,7 +1,7 @@
 /* What `why` is asked, and the checkpoint of each process that answers it. */
 #pragma once
 
-#include "model/run.h"
+#include "replay/replay.h"
 
 struct inquiry {
     const char *sentinel;
@@ -23,3 +23,8 @@ typedef ARRAY(struct answer) answer_list;
 /* Fails if no process has what was named. The message follows the trace's name. */
 int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const char *process,
                    answer_list *answers, struct error *error);
+
+static inline void inquiry_free(struct inquiry *inquiry)
+{
+    filter_free(&inquiry->question.blocks);
+}

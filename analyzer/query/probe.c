@@ -1,122 +1,76 @@
 #include "query/probe.h"
 
-#include "replay/image.h"
-
-static bool is_waiting_on(const struct probe *probe, const struct image *image)
+struct range phase_numbers(const struct process *process, const struct phase *phase)
 {
-    const struct image_facts *facts = &image->process->facts;
-    return !probe->done && probe->pid == facts->pid && probe->start_stamp == facts->start_stamp;
+    if (!phase)
+        return (struct range){0, UINT64_MAX};
+    const struct phase *first = process->phases.items, *last = phase;
+    while (last < array_last(&process->phases) && last[1].depth > phase->depth)
+        last++;
+    return (struct range){phase - first + 1, last - first + 1};
 }
 
-static bool is_open(const struct image *image, uint32_t phase)
+void probes_add(probe_list *probes, struct probe probe)
 {
-    return !phase || array_find(&image->open_phases, number, phase);
+    filter_set(&probe.terms, FILTER_OWNER, probe.owner);
+    if (probe.counted == COUNTS_ALLOCATED || probe.counted == COUNTS_RETAINED ||
+        probe.counted == COUNTS_UNFREED)
+        array_push(&probe.terms, {FILTER_OCCURRENCE, .range = probe.phases});
+    array_push(probes, probe);
 }
 
-static bool was_born_in(const struct image *image, const struct block *block, uint32_t phase)
+static void count_block(void *context, const struct origin *origin, struct amount amount)
 {
-    uint32_t number = image->eras.items[block->era].phase;
-    while (number > phase)
-        number = process_phase(image->process, number)->parent;
-    return number == phase;
-}
-
-static void count_block(struct probe *probe, const struct image *image, const struct block *block)
-{
-    struct origin origin = image_origin(image, block);
-    if (probe->owner && strcmp(probe->owner, origin.owner) != 0)
+    struct probe *probe = context;
+    if (!filter_takes_owner(&probe->terms, origin->owner) ||
+        !filter_takes_origin(&(struct origin_matcher){.terms = &probe->terms}, origin))
         return;
-    struct site_share *site = array_keyed(&probe->sites, &probe->site_index, origin.stack);
-    site->stack = origin.stack;
-    amount_add(&site->amount, (struct amount){1, block->size});
+    struct tally *site = tallies_at(&probe->sites, origin->stack);
+    amount_add(probe->counted == COUNTS_ALLOCATED ? &site->allocated : &site->live, amount);
 }
 
-static int by_bytes(const void *first, const void *second)
+/* The first replay found how high the peak is, so it is the first moment with that many bytes. */
+static bool is_at_peak(const struct probe *probe, const struct process *process)
 {
-    const struct site_share *a = first, *b = second;
-    return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(b->amount.blocks, a->amount.blocks);
+    const struct owner *owner = probe->owner ? process_owner(process, probe->owner) : NULL;
+    return probe->value == (owner          ? owner->live_bytes
+                            : probe->owner ? 0
+                                           : process->totals.live_bytes);
 }
 
-static void finish(struct probe *probe, struct image *image)
+/* Whether the moment has come that the figure is about. */
+static bool is_due(const struct probe *probe, const struct process *process)
 {
-    bool own_only = probe->counted == COUNTS_RETAINED || probe->counted == COUNTS_UNFREED;
-    if (probe->counted != COUNTS_ALLOCATED) {
-        const struct block_table *blocks = image_blocks(image);
-        BLOCKS_EACH (block, blocks)
-            if (!own_only || was_born_in(image, block, probe->phase))
-                count_block(probe, image, block);
-    }
-    array_sort(&probe->sites, by_bytes);
-    probe->done = true;
-}
-
-static uint64_t live_bytes(const struct probe *probe, const struct process *process)
-{
-    if (!probe->owner)
-        return process->totals.live_bytes;
-    ARRAY_EACH (owner, &process->owners)
-        if (strcmp(owner->name, probe->owner) == 0)
-            return owner->live_bytes;
-    return 0;
-}
-
-static bool is_due(const struct probe *probe, const struct image *image)
-{
-    const struct process *process = image->process;
     if (probe->checkpoint)
         return process->checkpoints.count == probe->checkpoint;
-    if (process->phases.count < probe->phase || probe->counted == COUNTS_UNFREED)
+    if (process->phases.count < probe->phases.low || probe->counted == COUNTS_UNFREED)
         return false;
-    return probe->counted == COUNTS_LIVE_AT_START || !is_open(image, probe->phase) ||
-           (probe->counted == COUNTS_LIVE_AT_PEAK && live_bytes(probe, process) == probe->value);
+    return probe->counted == COUNTS_LIVE_AT_START ||
+           !range_has(probe->phases, process->current_phase) ||
+           (probe->counted == COUNTS_LIVE_AT_PEAK && is_at_peak(probe, process));
 }
 
-/* `allocated` is the address of a block that has just been made, or 0. */
-static void poll(struct image *image, uint64_t allocated)
+void probes_on_event(void *probes, const struct replay_event *event)
 {
-    ARRAY_EACH (probe, image->replay->probes) {
-        if (!is_waiting_on(probe, image))
+    const struct image_facts *facts = &event->process->facts;
+    if (event->kind == EVENT_FREED || event->kind == EVENT_GAVE_UP)
+        return;
+    ARRAY_EACH (probe, (probe_list *)probes) {
+        if (probe->done || probe->pid != facts->pid || probe->start_stamp != facts->start_stamp)
             continue;
-        bool counts =
-            allocated && probe->counted == COUNTS_ALLOCATED && is_open(image, probe->phase);
-        const struct block *block = counts ? blocks_find(image_blocks(image), allocated) : NULL;
-        if (block)
-            count_block(probe, image, block);
-        if (is_due(probe, image))
-            finish(probe, image);
+        probe->done = event->kind == EVENT_ENDED || is_due(probe, event->process);
+        if (probe->counted == COUNTS_ALLOCATED && event->kind == EVENT_ALLOCATED)
+            count_block(probe, &event->origin, event->amount);
+        else if (probe->counted != COUNTS_ALLOCATED && probe->done)
+            replay_each_block(event, count_block, probe);
     }
-}
-
-void probed_events(void *image, const struct event *events, size_t count)
-{
-    poll(image, 0);
-    for (const struct event *event = events; event < events + count; event++) {
-        enum record_kind kind = event->record.kind;
-        heap_apply(image, event, 1);
-        poll(image, kind == RECORD_ALLOC || kind == RECORD_RESIZED ? event->record.address : 0);
-    }
-}
-
-void probed_note(void *image, const struct event *event, const struct note *note)
-{
-    image_note(image, event, note);
-    poll(image, 0);
-}
-
-void probed_end(void *context, struct image_end end)
-{
-    struct image *image = context;
-    ARRAY_EACH (probe, image->replay->probes)
-        if (is_waiting_on(probe, image))
-            finish(probe, image);
-    image_end(image, end);
 }
 
 void probes_free(probe_list *probes)
 {
     ARRAY_EACH (probe, probes) {
-        map_free(&probe->site_index);
-        array_free(&probe->sites);
+        filter_free(&probe->terms);
+        tallies_free(&probe->sites);
     }
     array_free(probes);
 }

@@ -1,28 +1,37 @@
-/* Finds the call sites behind one figure. Keeping them for every phase and owner would cost memory
- * for each occurrence; instead a second replay is told which few figures are wanted. */
+/* Finds the call sites behind one figure, such as the peak of the third `load` phase. Keeping sites
+ * for every phase and owner would take too much memory. So a first replay finds the few figures
+ * that break a rule, and probes observe a second. */
 #pragma once
 
-#include "base/map.h"
 #include "model/figures.h"
+#include "replay/replay.h"
 
 struct probe {
     uint32_t pid; /* with the next, which process image */
     uint64_t start_stamp;
-    uint32_t phase, checkpoint; /* numbers from 1, or 0 */
-    const char *owner;          /* or null */
+    struct range phases; /* the numbers of one occurrence and of those nested in it */
+    uint32_t checkpoint; /* its number from 1, or 0 */
+    const char *owner;   /* or null */
     enum counted counted;
-    uint64_t value; /* as the first replay found it */
+    uint64_t value; /* of the figure, as the first replay found it */
 
+    filter terms;
     bool done;
-    struct map site_index;
-    ARRAY(struct site_share) sites; /* the largest first, once it is done */
+    struct tallies sites; /* by stack */
 };
 
 typedef ARRAY(struct probe) probe_list;
 
-/* In place of the model's own functions for a merge, when there are probes. */
-void probed_events(void *image, const struct event *events, size_t count);
-void probed_note(void *image, const struct event *event, const struct note *note);
-void probed_end(void *image, struct image_end end);
+/* The numbers of a phase and of those nested in it. A null phase stands for the whole run. */
+struct range phase_numbers(const struct process *process, const struct phase *phase);
 
+/* The caller has set the fields up to `value`. */
+void probes_add(probe_list *probes, struct probe probe);
+void probes_on_event(void *probes, const struct replay_event *event);
 void probes_free(probe_list *probes);
+
+/* What a site adds to the probe's figure. */
+static inline struct amount probe_amount(const struct probe *probe, const struct tally *site)
+{
+    return probe->counted == COUNTS_ALLOCATED ? site->allocated : site->live;
+}

@@ -9,8 +9,9 @@ enum {
 
 static uint64_t figure(const struct site *site, size_t ranking)
 {
-    const uint64_t figures[RANKINGS] = {site->bytes_at_peak, site->allocated_bytes,
-                                        site->allocations, site->live_bytes};
+    const struct tally *tally = &site->tally;
+    const uint64_t figures[RANKINGS] = {tally->at_peak.bytes, tally->allocated.bytes,
+                                        tally->allocated.blocks, tally->live.bytes};
     return figures[ranking % RANKINGS];
 }
 
@@ -55,7 +56,7 @@ site_list sites_rank(const struct process *process, size_t top)
     site_list chosen = {0};
     if (!top || top >= process->sites.count) {
         ARRAY_EACH (site, &process->sites)
-            if (!site_is_empty(site))
+            if (!tally_is_empty(&site->tally))
                 array_push(&chosen, *site);
     } else {
         struct map index = {0};

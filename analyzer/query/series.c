@@ -15,22 +15,22 @@ static uint64_t point_time(const struct series *series, size_t point)
 
 static int by_weight(const void *first, const void *second)
 {
-    const struct group *a = first, *b = second;
-    return COMPARE(b->shares.bytes_at_peak, a->shares.bytes_at_peak)
-               ?: COMPARE(b->shares.allocated_bytes, a->shares.allocated_bytes)
+    const struct keyed_tally *a = first, *b = second;
+    return COMPARE(b->tally.at_peak.bytes, a->tally.at_peak.bytes)
+               ?: COMPARE(b->tally.allocated.bytes, a->tally.allocated.bytes)
                ?: COMPARE(a->key, b->key);
 }
 
-/* Returns the layer of each lineage. An owner with no figure may still have held bytes. */
+/* Returns the layer of each group. An owner with no figure may still have held bytes. */
 static uint8_t *choose_layers(struct series *series, const struct history *history,
                               const struct breakdown *breakdown)
 {
     size_t count = history->owners.list.count;
-    AUTO_FREE struct group *owners = allocate(count, sizeof *owners);
+    AUTO_FREE struct keyed_tally *owners = allocate(count, sizeof *owners);
     for (size_t i = 0; i < count; i++)
         owners[i].key = i;
-    ARRAY_EACH (group, &breakdown->owners.list)
-        owners[group->key] = *group;
+    ARRAY_EACH (owner, &breakdown->owners.list)
+        owners[owner->key] = *owner;
     qsort(owners, count, sizeof *owners, by_weight);
 
     AUTO_FREE uint8_t *by_owner = allocate(count, 1);
@@ -40,27 +40,27 @@ static uint8_t *choose_layers(struct series *series, const struct history *histo
         series->layers[layer].owner =
             rank == layer ? history->owners.list.items[owners[rank].key] : NULL;
     }
-    uint8_t *by_lineage = allocate(history->lineages.count, 1);
-    for (size_t i = 0; i < history->lineages.count; i++)
-        by_lineage[i] = by_owner[history->lineages.items[i].owner];
-    return by_lineage;
+    uint8_t *by_group = allocate(history->groups.count, 1);
+    for (size_t i = 0; i < history->groups.count; i++)
+        by_group[i] = by_owner[history->groups.items[i].owner];
+    return by_group;
 }
 
 struct heights {
-    uint64_t total, chosen, layers[SERIES_LAYERS];
+    uint64_t total, selected, layers[SERIES_LAYERS];
 };
 
 struct sweep {
-    const struct choice *choice;
-    const uint8_t *layer_by_lineage;
+    const struct selection *selection;
+    const uint8_t *layer_by_group;
     size_t tick;
     struct heights now;
 };
 
-/* Returns the most of each until then, with the layers as they were at the most chosen. */
+/* Returns the most of each until then, with the layers as they were at the most selected. */
 static struct heights sweep_until(struct sweep *sweep, size_t end)
 {
-    const struct history *history = sweep->choice->history;
+    const struct history *history = sweep->selection->history;
     const uint32_t *ticks = history->ticks.items;
     struct heights now = sweep->now, most = now;
     for (size_t tick = sweep->tick; tick < end; tick++) {
@@ -68,15 +68,15 @@ static struct heights sweep_until(struct sweep *sweep, size_t end)
             __builtin_prefetch(&history->spans.items[ticks[tick + PREFETCH_DISTANCE] & ~TICK_ENDS]);
         uint32_t index = ticks[tick] & ~TICK_ENDS;
         const struct span *span = &history->spans.items[index];
-        uint8_t verdict = sweep->choice->verdicts[index];
+        uint8_t verdict = sweep->selection->verdicts[index];
         uint64_t change = ticks[tick] & TICK_ENDS ? -(uint64_t)span->bytes : span->bytes;
-        uint64_t chosen = verdict == SPAN_CHOSEN ? change : 0;
+        uint64_t selected = verdict == SPAN_SELECTED ? change : 0;
         now.total += verdict & PROCESS_PASSES ? change : 0;
-        now.chosen += chosen;
-        now.layers[sweep->layer_by_lineage[span->lineage]] += chosen;
+        now.selected += selected;
+        now.layers[sweep->layer_by_group[span->group]] += selected;
         most.total = MAX(most.total, now.total);
-        if (now.chosen > most.chosen) {
-            most.chosen = now.chosen;
+        if (now.selected > most.selected) {
+            most.selected = now.selected;
             memcpy(most.layers, now.layers, sizeof most.layers);
         }
     }
@@ -85,18 +85,18 @@ static struct heights sweep_until(struct sweep *sweep, size_t end)
     return most;
 }
 
-static void draw_heap(struct series *series, const struct choice *choice,
+static void draw_heap(struct series *series, const struct selection *selection,
                       const struct breakdown *breakdown)
 {
-    const struct history *history = choice->history;
-    AUTO_FREE uint8_t *layer_by_lineage = choose_layers(series, history, breakdown);
-    struct sweep sweep = {choice, .layer_by_lineage = layer_by_lineage};
+    const struct history *history = selection->history;
+    AUTO_FREE uint8_t *layer_by_group = choose_layers(series, history, breakdown);
+    struct sweep sweep = {selection, .layer_by_group = layer_by_group};
     sweep_until(&sweep, history_ticks_before(history, series->window.low));
     for (size_t point = 0; point < SERIES_POINTS; point++) {
         struct heights most =
             sweep_until(&sweep, history_ticks_before(history, point_time(series, point + 1)));
         series->total_bytes[point] = most.total;
-        series->chosen_bytes[point] = most.chosen;
+        series->selected_bytes[point] = most.selected;
         for (size_t layer = 0; layer < SERIES_LAYERS; layer++)
             series->layers[layer].bytes[point] = most.layers[layer];
     }
@@ -109,9 +109,9 @@ static void draw_heap(struct series *series, const struct choice *choice,
     series->layer_count = kept;
 }
 
-static void draw_rss(struct series *series, const struct choice *choice)
+static void draw_rss(struct series *series, const struct selection *selection)
 {
-    const struct history *history = choice->history;
+    const struct history *history = selection->history;
     AUTO_FREE uint64_t *latest = allocate(history->processes.count, sizeof *latest);
     uint64_t sum = 0;
     size_t next = 0;
@@ -121,7 +121,7 @@ static void draw_rss(struct series *series, const struct choice *choice)
             const struct rss_reading *reading = &history->rss.items[next];
             if (run_time(history->run, reading->stamp) >= until)
                 break;
-            if (choice->processes[reading->process])
+            if (selection->processes[reading->process])
                 raise_to(&most, sum += reading->bytes - latest[reading->process]);
             latest[reading->process] = reading->bytes;
         }
@@ -158,17 +158,17 @@ static void draw_phases(struct series *series, const struct run *run, const stru
     array_free(&mergeable);
 }
 
-struct series *series_new(const struct choice *choice, const struct breakdown *breakdown,
+struct series *series_new(const struct selection *selection, const struct breakdown *breakdown,
                           struct range window)
 {
-    const struct history *history = choice->history;
+    const struct history *history = selection->history;
     struct series *series = allocate(1, sizeof *series);
     series->window.high = MIN(window.high, run_duration(history->run));
     series->window.low = MIN(window.low, series->window.high);
-    draw_heap(series, choice, breakdown);
-    draw_rss(series, choice);
+    draw_heap(series, selection, breakdown);
+    draw_rss(series, selection);
     for (size_t i = 0; i < history->processes.count; i++)
-        if (choice->processes[i])
+        if (selection->processes[i])
             draw_phases(series, history->run, history->processes.items[i]);
     return series;
 }

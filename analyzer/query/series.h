@@ -1,4 +1,4 @@
-/* The chosen blocks over a window of time. Each point is the most that was live at any moment of
+/* The selected blocks over a window of time. Each point is the most that was live at any moment of
  * its interval, so that a spike of one event is never lost. */
 #pragma once
 
@@ -9,7 +9,7 @@ enum {
     SERIES_LAYERS = 8
 };
 
-/* One owner's part of the chosen bytes, at the moment when those were at their most. */
+/* One owner's part of the selected bytes, at the moment when those were at their most. */
 struct layer {
     const char *owner; /* or null for all that have no layer of their own */
     uint64_t bytes[SERIES_POINTS];
@@ -24,13 +24,13 @@ struct band {
 
 struct series {
     struct range window;
-    uint64_t total_bytes[SERIES_POINTS], chosen_bytes[SERIES_POINTS], rss_bytes[SERIES_POINTS];
+    uint64_t total_bytes[SERIES_POINTS], selected_bytes[SERIES_POINTS], rss_bytes[SERIES_POINTS];
     struct layer layers[SERIES_LAYERS];
     size_t layer_count;
     ARRAY(struct band) bands;
 };
 
 /* The window is cut to the run. */
-struct series *series_new(const struct choice *choice, const struct breakdown *breakdown,
+struct series *series_new(const struct selection *selection, const struct breakdown *breakdown,
                           struct range window);
 void series_free(struct series **series);

@@ -1,48 +1,58 @@
 #include "query/span_writer.h"
 
+#include "heap/address_table.h"
+
 enum {
     /* Less than a microsecond, by either clock. */
     MOMENT_STAMPS = 1000,
     PREFETCH_DISTANCE = 12
 };
 
-static struct live_block live_of(const struct block *block)
-{
-    return (struct live_block){block->address, block->size, block->site, block->era};
-}
+struct live_block {
+    uint64_t address, stamp;
+    uint32_t span;
+};
 
-static void set_aside(struct living *living, struct live_block *live)
+/* A block is found by its slot in the replay's table, which spares a second search for each event.
+ * A checkpoint moves blocks to other slots; those are then found by address. */
+struct live_blocks {
+    ARRAY(struct live_block) by_slot;
+    ADDRESS_TABLE(struct live_block) moved;
+};
+
+static void set_aside(struct live_blocks *blocks, struct live_block *live)
 {
     if (live->address)
-        blocks_put(&living->moved, &(struct block){live->address, live->stamp, .site = live->span,
-                                                   .era = live->thread});
+        address_table_put(&blocks->moved, *live);
     live->address = 0;
 }
 
-static void put_live(struct living *living, const struct entry *entry, struct live_block live)
+static void put_live(struct live_blocks *blocks, const struct span_change *change,
+                     struct live_block live)
 {
-    struct live_block *slot = array_at(&living->by_slot, entry->slot);
-    set_aside(living, slot);
+    struct live_block *slot = array_at(&blocks->by_slot, change->slot);
+    set_aside(blocks, slot);
     *slot = live;
 }
 
-static __attribute__((noinline)) struct live_block take_moved(struct living *living,
+static __attribute__((noinline)) struct live_block take_moved(struct live_blocks *blocks,
                                                               uint64_t address)
 {
-    if (!blocks_find(&living->moved, address))
-        ARRAY_EACH (each, &living->by_slot)
-            set_aside(living, each);
-    struct block *block = blocks_find(&living->moved, address);
-    struct live_block live = live_of(block);
-    blocks_remove(&living->moved, block);
+    if (!address_table_find(&blocks->moved, address))
+        ARRAY_EACH (each, &blocks->by_slot)
+            set_aside(blocks, each);
+    struct live_block *block = address_table_find(&blocks->moved, address);
+    assert(block);
+    struct live_block live = *block;
+    address_table_remove(&blocks->moved, block);
     return live;
 }
 
-static struct live_block take_live(struct living *living, const struct entry *entry)
+static struct live_block take_live(struct live_blocks *blocks, const struct span_change *change)
 {
-    struct live_block *slot = array_at(&living->by_slot, entry->slot), live = *slot;
-    if (live.address != entry->address)
-        return take_moved(living, entry->address);
+    struct live_block *slot = array_at(&blocks->by_slot, change->slot), live = *slot;
+    if (live.address != change->address)
+        return take_moved(blocks, change->address);
     slot->address = 0;
     return live;
 }
@@ -62,10 +72,8 @@ static uint32_t begin_span(struct span_writer *writer, uint64_t stamp, struct sp
     span.start = tick(history, stamp, index);
     array_push(&history->spans, span);
     writer->live_bytes += span.bytes;
-    if (writer->live_bytes > history->peak_bytes) {
-        history->peak_bytes = writer->live_bytes;
+    if (peak_update(&history->peak, writer->live_bytes))
         history->peak_tick = history->ticks.count;
-    }
     return index;
 }
 
@@ -77,91 +85,96 @@ static struct span *end_span(struct span_writer *writer, uint64_t stamp, uint32_
     return span;
 }
 
-static void begin_block(struct span_writer *writer, struct living *living,
-                        const struct entry *entry)
+static void begin_block(struct span_writer *writer, struct live_blocks *blocks,
+                        const struct span_change *change)
 {
-    uint32_t span = begin_span(writer, entry->stamp,
-                               (struct span){.lineage = entry->lineage,
-                                             .blocks = entry->blocks,
-                                             .bytes = entry->bytes,
-                                             .inherited = entry->happening == BLOCK_INHERITED});
-    *array_at(&writer->newest, entry->thread) = span;
-    put_live(living, entry, (struct live_block){entry->address, entry->stamp, span, entry->thread});
+    uint32_t span = begin_span(writer, change->stamp,
+                               (struct span){.group = change->group,
+                                             .blocks = change->blocks,
+                                             .bytes = change->bytes,
+                                             .inherited = change->kind == BLOCK_INHERITED});
+
+    put_live(blocks, change, (struct live_block){change->address, change->stamp, span});
 }
 
-static void end_block(struct span_writer *writer, struct live_block live, uint64_t stamp,
-                      bool freed)
+/* Returns its first span. */
+static struct span *end_block(struct span_writer *writer, struct live_block live, uint64_t stamp,
+                              bool freed)
 {
     struct span *last = end_span(writer, stamp, live.span);
-    uint32_t index = last->continues ? last->first : live.span;
-    struct span *first = &writer->history->spans.items[index];
+    struct span *first = last->continues ? &writer->history->spans.items[last->first] : last;
     last->outlives = !freed;
     first->unfreed = !freed;
-    first->temporary = freed && writer->newest.items[live.thread] == index;
+
     first->last_tick = last->end;
     first->lifetime = (float)(int64_t)(stamp - MIN(live.stamp, stamp));
+    return first;
 }
 
-static void change_block(struct span_writer *writer, struct living *living,
-                         const struct entry *entry)
+static void change_block(struct span_writer *writer, struct live_blocks *blocks,
+                         const struct span_change *change)
 {
-    struct live_block live = take_live(living, entry);
-    const struct span *last = end_span(writer, entry->stamp, live.span);
-    live.span = begin_span(writer, entry->stamp,
-                           (struct span){.lineage = entry->lineage,
+    struct live_block live = take_live(blocks, change);
+    const struct span *last = end_span(writer, change->stamp, live.span);
+    live.span = begin_span(writer, change->stamp,
+                           (struct span){.group = change->group,
                                          .first = last->continues ? last->first : live.span,
-                                         .bytes = last->bytes + entry->bytes,
+                                         .bytes = last->bytes + change->bytes,
                                          .continues = true});
     array_push(&writer->continuing, live.span);
-    put_live(living, entry, live);
+    put_live(blocks, change, live);
 }
 
-static void end_process(struct span_writer *writer, struct living *living, uint64_t stamp)
+static void end_process(struct span_writer *writer, struct live_blocks *blocks, uint64_t stamp)
 {
-    ARRAY_EACH (live, &living->by_slot)
+    ARRAY_EACH (live, &blocks->by_slot)
         if (live->address)
             end_block(writer, *live, stamp, false);
-    BLOCKS_EACH (block, &living->moved)
-        end_block(writer, live_of(block), stamp, false);
-    array_free(&living->by_slot);
-    blocks_free(&living->moved);
+    ARRAY_EACH (live, &blocks->moved.list)
+        if (live->address)
+            end_block(writer, *live, stamp, false);
+    array_free(&blocks->by_slot);
+    address_table_free(&blocks->moved);
 }
 
-/* The entries ahead are most likely of the same process. */
-static ALWAYS_INLINE void look_ahead(const struct history *history, const struct living *living,
-                                     const struct entry *next)
+/* The changes ahead are most likely of the same process. */
+static ALWAYS_INLINE void look_ahead(const struct history *history,
+                                     const struct live_blocks *blocks,
+                                     const struct span_change *next)
 {
     uint32_t slot = next[PREFETCH_DISTANCE].slot;
-    if (slot < living->by_slot.count)
-        __builtin_prefetch(&living->by_slot.items[slot].stamp);
-    if (next->happening == BLOCK_FREED && next->slot < living->by_slot.count) {
-        const struct span *span = &history->spans.items[living->by_slot.items[next->slot].span];
+    if (slot < blocks->by_slot.count)
+        __builtin_prefetch(&blocks->by_slot.items[slot].stamp);
+    if (next->kind == BLOCK_FREED && next->slot < blocks->by_slot.count) {
+        const struct span *span = &history->spans.items[blocks->by_slot.items[next->slot].span];
         __builtin_prefetch(&span->end);
         __builtin_prefetch(&span->lifetime);
     }
 }
 
-__attribute__((flatten)) void span_writer_write(void *context, const void *entries, size_t count)
+__attribute__((flatten)) void span_writer_write(void *context, const void *changes, size_t count)
 {
     struct span_writer *writer = context;
-    for (const struct entry *entry = entries, *end = entry + count; entry < end; entry++) {
-        struct living *living = array_at(&writer->processes, entry->process);
-        if (end - entry > 2 * (ptrdiff_t)PREFETCH_DISTANCE)
-            look_ahead(writer->history, living, entry + PREFETCH_DISTANCE);
-        if (entry->happening == BLOCK_FREED)
-            end_block(writer, take_live(living, entry), entry->stamp, true);
-        else if (entry->happening == BLOCK_CHANGED)
-            change_block(writer, living, entry);
-        else if (entry->happening == PROCESS_ENDED)
-            end_process(writer, living, entry->stamp);
+    for (const struct span_change *change = changes, *end = change + count; change < end;
+         change++) {
+        struct live_blocks *blocks = array_at(&writer->processes, change->process);
+        if (end - change > 2 * (ptrdiff_t)PREFETCH_DISTANCE)
+            look_ahead(writer->history, blocks, change + PREFETCH_DISTANCE);
+        if (change->kind == BLOCK_FREED)
+            end_block(writer, take_live(blocks, change), change->stamp, true)->short_lived =
+                change->short_lived;
+        else if (change->kind == BLOCK_CHANGED)
+            change_block(writer, blocks, change);
+        else if (change->kind == PROCESS_ENDED)
+            end_process(writer, blocks, change->stamp);
         else
-            begin_block(writer, living, entry);
+            begin_block(writer, blocks, change);
     }
 }
 
 void span_writer_free(struct span_writer *writer)
 {
     array_free(&writer->processes);
-    array_free(&writer->newest);
+
     array_free(&writer->continuing);
 }

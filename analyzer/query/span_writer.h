@@ -1,11 +1,10 @@
-/* The half of a history that is a block's comings and goings: spans, ticks and moments. It is
- * written by a thread of its own while the replay goes on, and so reads nothing of the replay's. */
+/* Writes a history's spans, ticks and moments. It runs on a thread of its own while the replay goes
+ * on, so it reads nothing but the changes that it is sent. */
 #pragma once
 
-#include "heap/blocks.h"
 #include "query/history.h"
 
-enum happening {
+enum change_kind {
     BLOCK_BORN,
     BLOCK_INHERITED,
     BLOCK_FREED,
@@ -13,36 +12,23 @@ enum happening {
     PROCESS_ENDED,
 };
 
-struct entry {
+struct span_change {
     uint64_t address, stamp;
-    uint64_t bytes; /* of a change: what to add */
+    uint64_t bytes; /* for BLOCK_CHANGED, what to add */
     uint32_t slot;
-    uint32_t lineage; /* of a change: the owner */
-    uint32_t blocks, thread;
-    uint32_t process;
-    enum happening happening;
-};
-
-struct live_block {
-    uint64_t address, stamp;
-    uint32_t span, thread;
-};
-
-/* A block is found by its slot in the replay's table, which spares a second search for each event.
- * A checkpoint moves blocks to other slots; those then go by their address. */
-struct living {
-    ARRAY(struct live_block) by_slot;
-    struct block_table moved; /* a block's `size` is its stamp, `site` its span, `era` its thread */
+    uint32_t group; /* for BLOCK_CHANGED, the index of the owner instead */
+    uint32_t blocks, process;
+    enum change_kind kind;
+    bool short_lived;
 };
 
 struct span_writer {
     _Alignas(128) struct history *history;
-    ARRAY(struct living) processes;
-    ARRAY(uint32_t) newest;     /* by thread: the span that it began last */
-    ARRAY(uint32_t) continuing; /* spans that are left with an owner in place of a lineage */
+    ARRAY(struct live_blocks) processes;
+    ARRAY(uint32_t) continuing; /* later spans, which still have an owner in place of a group */
     uint64_t live_bytes;
 };
 
-/* For a relay of entries. */
-void span_writer_write(void *writer, const void *entries, size_t count);
+/* Consumes a batch of a relay. */
+void span_writer_write(void *writer, const void *changes, size_t count);
 void span_writer_free(struct span_writer *writer);

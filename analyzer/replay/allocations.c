@@ -1,6 +1,8 @@
 /* Replays allocations and frees. This is the analyzer's inner loop. */
+#include <math.h>
+
+#include "format/hash.h"
 #include "replay/accounts.h"
-#include "replay/estimate.h"
 
 enum {
     BUCKET_DISTANCE = 24,
@@ -9,12 +11,23 @@ enum {
     PREFETCH_BLOCKS_MIN = 1 << 11
 };
 
+/* What a sample stands for: one block, divided by its chance of being sampled. Both figures are
+ * rounded up or down by a draw from `serial`, so that sums of them have no bias. */
+static __attribute__((noinline)) struct amount
+estimate_from_sample(uint64_t size, uint64_t sample_bytes, uint64_t serial)
+{
+    double weight = -1 / expm1(-((double)size + 1) / (double)sample_bytes);
+    double draw = (double)(hash_number(hash_number(serial)) >> 11) * 0x1p-53;
+    return (struct amount){(uint64_t)MIN(weight + draw, UINT32_MAX),
+                           size + (uint64_t)MIN((weight - 1) * (double)size + draw, 0x1p62)};
+}
+
 static __attribute__((noinline)) uint32_t new_site(struct image *image, uint64_t local)
 {
     struct process *process = image->process;
     struct replay *replay = image->replay;
-    uint32_t stack = dictionary_stack(image, local);
-    stack = replay->mask ? hiding_apply(&replay->mask->hiding, &replay->run->stacks, stack) : stack;
+    uint32_t stack =
+        hiding_apply(&replay->hiding, &replay->run->stacks, dictionary_stack(image, local));
     struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
     site->stack = stack;
     uint32_t index = site - process->sites.items;
@@ -41,17 +54,54 @@ static __attribute__((noinline)) void remember_freed(struct image *image, const 
                       image_origin(image, block).stack);
 }
 
-static inline void discount(struct image *image, const struct block *block, uint64_t stamp)
+/* The first thread is left out of `thread_by_slot`, so a program with one thread needs no table. */
+static inline void note_thread(struct image *image, const struct block *block, uint32_t thread)
 {
-    count_live(image, block, -block->size);
-    image->process->totals.frees += block->excluded ? 0 : image_amount(image, block).blocks;
+    if (thread != 1)
+        *array_at(&image->thread_by_slot, block - image->blocks.slots) = thread;
+}
+
+void heap_find_newest(struct image *image)
+{
+    ARRAY_EACH (newest, &image->newest_by_thread) {
+        const struct block *block =
+            newest->address ? blocks_find(&image->blocks, newest->address) : NULL;
+        if (block)
+            note_thread(image, block, newest - image->newest_by_thread.items);
+    }
+}
+
+/* Counts a block that is being freed as short-lived, if it is. `thread_by_slot` may be out of date
+ * for other blocks, but that is harmless: no thread has their address as its newest. */
+static inline bool count_short_lived(struct image *image, const struct block *block)
+{
+    struct newest_block *newest = &image->newest_by_thread.items[1];
+    if (newest->address != block->address) {
+        size_t slot = block - image->blocks.slots;
+        if (slot >= image->thread_by_slot.count)
+            return false;
+        newest = &image->newest_by_thread.items[image->thread_by_slot.items[slot]];
+        if (newest->address != block->address)
+            return false;
+    }
+    newest->address = 0;
+    image->process->sites.items[block->site].tally.short_lived += newest->counts;
+    return true;
+}
+
+static inline void count_freed(struct image *image, const struct block *block, uint64_t stamp)
+{
+    struct amount amount = image_amount(image, block);
+    bool short_lived = count_short_lived(image, block);
+    count_live(image, block, amount_negated(amount));
+    image->process->totals.frees += block->excluded ? 0 : amount.blocks;
     if (image->replay->question->freed_sites)
         remember_freed(image, block);
     if (block->named)
         lapse_roots(image, block->address);
     if (image->forks.count)
         forks_log(image, stamp, block, false);
-    emit_block(image, EVENT_FREED, block, stamp, (struct detail){0});
+    emit_block(image, EVENT_FREED, block, stamp, (struct detail){.short_lived = short_lived});
 }
 
 /* Returns where the block is afterwards. */
@@ -67,7 +117,7 @@ static inline void release(struct image *image, struct block *block, uint64_t st
 {
     if (block) {
         block = block->pooled ? release_pieces(image, block, stamp) : block;
-        discount(image, block, stamp);
+        count_freed(image, block, stamp);
         blocks_remove(&image->blocks, block);
     } else {
         image->process->totals.unknown_frees += !image->process->sample_bytes;
@@ -108,19 +158,21 @@ static inline void allocate_block(struct image *image, const struct event *event
     if (!process->sample_bytes)
         heap_pages_add(&image->heap_pages, block, process->facts.flags & IMAGE_GLIBC);
 
-    admit(image, block, event->stamp,
-          (struct detail){.sample_size = process->sample_bytes ? record->size : 0,
-                          .tid = lane->tid,
-                          .thread = lane->thread});
+    struct amount amount = {count, size};
+    count_new(image, block, amount, event->stamp,
+              (struct detail){.sample_size = process->sample_bytes ? record->size : 0,
+                              .tid = lane->tid,
+                              .thread = lane->thread});
+    image->newest_by_thread.items[lane->thread] =
+        (struct newest_block){record->address, !block->excluded};
+    note_thread(image, block, lane->thread);
     if (image->forks.count)
         forks_log(image, event->stamp, block, true);
     if (block->excluded)
         return;
 
-    struct site *site = &process->sites.items[block->site];
     struct owner *owner = &process->owners.items[owner_index];
-    site->allocations += count;
-    site->allocated_bytes += size;
+    amount_add(&process->sites.items[block->site].tally.allocated, amount);
     owner->allocations += count;
     owner->allocated_bytes += size;
     process->totals.allocations += count;
@@ -159,7 +211,8 @@ static void end_resize(struct image *image, struct lane_context *lane, const str
 __attribute__((flatten)) void heap_apply(void *context, const struct event *events, size_t count)
 {
     struct image *image = context;
-    struct block_table *blocks = image_blocks(image);
+    struct block_table *blocks = &image->blocks;
+    image_unsort_blocks(image);
     blocks_reserve(blocks, count);
     emit(image, (struct replay_event){EVENT_TIME, .stamp = events->stamp});
     size_t prefetched = blocks->count < PREFETCH_BLOCKS_MIN ? 0 : count;
@@ -195,7 +248,7 @@ void heap_release(struct image *image, struct block *block, uint64_t stamp)
 
 void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp)
 {
-    struct block *block = blocks_starting_in(image_blocks(image), address, size);
+    struct block *block = blocks_starting_in(&image->blocks, address, size);
     if (block)
         heap_release(image, block, stamp);
 }
@@ -204,11 +257,11 @@ void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t
 {
     block->size -= bytes;
     block->slack += bytes;
+    count_live(image, block, (struct amount){0, -bytes});
+    update_peaks(image, stamp);
     if (bytes)
         emit_block(image, bytes > 0 ? EVENT_GAVE_UP : EVENT_GAINED, block, stamp,
                    (struct detail){.lent_bytes = llabs(bytes)});
-    count_live(image, block, -bytes);
-    watch_peaks(image, stamp);
     forks_log(image, stamp, block, true);
     update_combined_peak(image, image->process->totals.live_bytes);
 }
@@ -216,19 +269,19 @@ void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t
 void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
 {
     struct process *process = image->process;
-    struct block_table *blocks = image_blocks(image);
+    struct block_table *blocks = &image->blocks;
     struct block *block = blocks_find(blocks, address | PIECE_TAG) ?: blocks_find(blocks, address);
     if (!block) {
         process->totals.unknown_retags += address && !process->sample_bytes;
         return;
     }
-    count_live(image, block, -block->size);
+    count_live(image, block, amount_negated(image_amount(image, block)));
     emit_block(image, EVENT_GAVE_UP, block, stamp, (struct detail){0});
     block->owner = owner;
     block->excluded = is_excluded(image, block);
-    count_live(image, block, block->size);
+    count_live(image, block, image_amount(image, block));
     emit_block(image, EVENT_GAINED, block, stamp, (struct detail){0});
-    watch_peaks(image, stamp);
+    update_peaks(image, stamp);
     update_combined_peak(image, process->totals.live_bytes);
     if (image->forks.count)
         forks_log(image, stamp, block, true);
@@ -236,7 +289,7 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
 
 void heap_name_root(struct image *image, const char *name, uint64_t address)
 {
-    struct block_table *blocks = image_blocks(image);
+    struct block_table *blocks = &image->blocks;
     struct block *block = pools_piece_around(image, address) ?: blocks_around(blocks, address);
     if (block)
         block->named = true;
@@ -251,18 +304,39 @@ void heap_inherit(struct image *image)
 {
     struct process *process = image->process;
     BLOCKS_EACH (block, &image->blocks)
-        admit(image, block, process->facts.start_stamp, (struct detail){.inheriting = true});
+        count_new(image, block, image_amount(image, block), process->facts.start_stamp,
+                  (struct detail){.inheriting = true});
     process->totals.inherited_bytes = process->totals.live_bytes;
     update_combined_peak(image, process->totals.live_bytes);
+}
+
+/* The totals are kept by adding and subtracting, so they must agree with the blocks that are left.
+ */
+static __attribute__((unused)) bool totals_match_blocks(const struct image *image)
+{
+    const struct process *process = image->process;
+    uint64_t counted = 0, excluded = 0, inherited = 0, of_owners = 0, of_sites = 0;
+    BLOCKS_EACH (block, &image->blocks) {
+        *(block->excluded ? &excluded : &counted) += block->size;
+        inherited += block->inherited && !block->excluded ? block->size : 0;
+    }
+    ARRAY_EACH (owner, &process->owners)
+        of_owners += owner->live_bytes;
+    ARRAY_EACH (site, &process->sites)
+        of_sites += site->tally.live.bytes;
+    return counted == process->totals.live_bytes && excluded == image->excluded_bytes &&
+           of_owners == counted && of_sites + inherited == counted;
 }
 
 void heap_finish(struct image *image)
 {
     struct process *process = image->process;
-    const struct block_table *blocks = image_blocks(image);
-    BLOCKS_EACH (block, blocks)
+    assert(totals_match_blocks(image));
+    BLOCKS_EACH (block, &image->blocks)
         process->totals.live_blocks += block->excluded ? 0 : image_amount(image, block).blocks;
-    ARRAY_EACH (site, &process->sites)
-        settle(site, image->peak_count);
+    ARRAY_EACH (site, &process->sites) {
+        tally_catch_up(&site->tally, image->whole_peak.count);
+        process->totals.short_lived += site->tally.short_lived;
+    }
     update_combined_peak(image, 0);
 }

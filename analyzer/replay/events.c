@@ -20,7 +20,7 @@ static void deliver(struct image *image, struct replay_event *event)
 {
     struct replay *replay = image->replay;
     event->stamp = MAX(event->stamp, image->process->last_stamp);
-    if (event->stamp != replay->event_stamp || event->kind > EVENT_GAVE_UP) {
+    if (event->stamp != replay->event_stamp || !is_block_event(event)) {
         double rate = image->process->facts.clock == STAMP_CYCLES ? replay->run->ns_per_stamp : 1;
         double time =
             (double)replay->clock_ns + (double)(int64_t)(event->stamp - replay->clock_stamp) * rate;
@@ -30,6 +30,7 @@ static void deliver(struct image *image, struct replay_event *event)
         replay->event_stamp = event->stamp;
     }
     event->process = image->process;
+    event->image = image;
     event->state = &image->observer_state;
     event->time_ns = replay->event_ns;
     replay->observer->on_event(replay->observer->context, event);
@@ -52,4 +53,15 @@ void emit_block_event(struct image *image, enum event_kind kind, const struct bl
     event->slot = block - image->blocks.slots;
     event->origin = image_origin(image, block);
     deliver(image, event);
+}
+
+void replay_each_block(const struct replay_event *event,
+                       void (*visit)(void *context, const struct origin *origin,
+                                     struct amount amount),
+                       void *context)
+{
+    BLOCKS_EACH (block, &event->image->blocks) {
+        struct origin origin = image_origin(event->image, block);
+        visit(context, &origin, image_amount(event->image, block));
+    }
 }

@@ -52,6 +52,7 @@ static void forget_threads(struct image *image)
     process->threads.count = kept;
     ARRAY_EACH (lane, &image->lanes)
         lane->thread = numbers[lane->thread];
+    /* `newest_by_thread` is not renumbered: nothing that follows a run shows short-lived blocks. */
 }
 
 void image_forget(struct image *image)
@@ -59,10 +60,8 @@ void image_forget(struct image *image)
     struct process *process = image->process;
     /* It takes a pass over the blocks, so it waits until there is about as much to drop. */
     size_t history = image->eras.count + process->threads.count + 64 * process->checkpoints.count;
-    if (history < image->history_kept + HISTORY_MIN + image->blocks.count / 8 ||
-        snapshot_is_open(image))
+    if (history < image->history_kept + HISTORY_MIN + image->blocks.count / 8 || image->snapshot)
         return;
-    image_blocks(image);
     ARRAY_EACH (checkpoint, &process->checkpoints)
         checkpoint_free(checkpoint);
     process->checkpoints.count = 0;

@@ -52,13 +52,13 @@ void fork_begin(struct image *image, uint64_t stamp)
     struct replay *replay = image->replay;
     /* The first copy costs no more than the heap itself. */
     if (!replay_allows(replay, LIMIT_FORKS, image->forks.count + 1) ||
-        !replay_allows(replay, LIMIT_FORK_COPIES, replay->forks.count * image_blocks(image)->count))
+        !replay_allows(replay, LIMIT_FORK_COPIES, replay->forks.count * image->blocks.count))
         return;
     struct fork *fork = allocate(1, sizeof *fork);
     *fork = (struct fork){image->process,
                           stamp,
                           .under_way = true,
-                          .blocks = blocks_copy(image_blocks(image)),
+                          .blocks = blocks_copy(&image->blocks),
                           .pieces = extents_copy(&image->pools.pieces),
                           .heap_pages = extents_copy(&image->heap_pages.extents),
                           .residue = residue_copy(&image->residue)};

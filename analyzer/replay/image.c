@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "replay/runtimes.h"
-
 /* A program that errs in a loop, or a file that is damaged throughout, has said enough by then. */
 enum {
     MESSAGES_MAX = 50
@@ -69,6 +67,7 @@ void *image_begin(void *context, const struct image_facts *facts)
     image_owner(image, names_keep(names, NO_OWNER));
     replay_keep_time(replay, facts->start_stamp, facts->start_ns);
     array_extend(&image->eras, 2);
+    array_extend(&image->newest_by_thread, 2);
     array_extend(&image->stacks, STACK_FIRST);
     timeline_start(&process->timeline, facts->start_stamp, 0);
 
@@ -113,7 +112,10 @@ static void free_image(struct image *image)
 {
     blocks_free(&image->blocks);
     array_free(&image->mappings.list);
-    pools_free(&image->pools);
+    extents_free(&image->pools.pieces);
+    extents_free(&image->pools.backings);
+    array_free(&image->newest_by_thread);
+    array_free(&image->thread_by_slot);
     map_free(&image->mapping_site_by_stack);
     array_free(&image->lanes);
     array_free(&image->frames);
@@ -147,12 +149,8 @@ void image_end(void *context, struct image_end end)
                                 : 1;
     process->totals.cpu_ns = image->usage.cpu_ns;
     forks_end_all(image);
-    snapshot_finish_image(image);
-    ARRAY_EACH (checkpoint, &process->checkpoints)
-        ARRAY_EACH (sentinel, &checkpoint->sentinels)
-            sentinel->advice = runtime_advice(image->replay->run, process, sentinel);
-    process->hidden_leaks =
-        process->scanning ? runtime_hiding_leaks(image->replay->run, process) : NULL;
+    snapshot_close(image);
+    runtimes_advise(image->replay->run, process);
     phases_finish(image);
     heap_finish(image);
     mapped_finish(image);

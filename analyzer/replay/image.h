@@ -1,22 +1,19 @@
-/* The state of the replay, which only the model's own files see: a process image while it lasts,
- * and what the images share. */
+/* The replay's private state: a process image while it lasts, and what all images share. */
 #pragma once
 
 #include "format/clock.h"
-#include "heap/blocks.h"
 #include "heap/heap_pages.h"
 #include "heap/mappings.h"
-#include "model/run.h"
-#include "model/stack_filter.h"
-#include "replay/pools.h"
+#include "replay/replay.h"
 #include "replay/residue.h"
 
 struct replay {
     struct run *run;
     const struct question *question;
-    const probe_list *probes;
     const struct observer *observer;
-    struct block_mask *mask;
+    const struct block_mask *mask;
+    size_t masked_blocks_seen;
+    struct hiding hiding;
     bool forgets, emits_blocks;
     struct merge *merge;
     struct map name_by_key;
@@ -68,49 +65,70 @@ struct named_root {
 
 typedef ARRAY(struct named_root) named_roots;
 
+/* The pieces of a program's own pools. A piece is a block like any other, under its address with
+ * PIECE_TAG added, since the first piece often has the address of the block that it is cut from.
+ * Its bytes are taken from that block while it lives, so the total counts them once. */
+struct pools {
+    extent_set pieces;   /* the live ones, and what is left of those that were freed */
+    extent_set backings; /* a cache: blocks that pieces were cut from, and pages that are in none */
+};
+
+/* A stack by the image's own number for it. */
+struct local_stack {
+    uint32_t stack; /* the run's number */
+    uint32_t site;  /* plus one, or 0 if it has not allocated */
+};
+
+/* The block that a thread allocated last. If it is freed, it was short-lived. */
+struct newest_block {
+    uint64_t address; /* 0 once it is freed */
+    bool counts;      /* no mask excluded it when it was allocated */
+};
+
 struct image {
     struct replay *replay;
     struct process *process;
-    /* Empty while a checkpoint has them sorted: go through image_blocks. */
+    void *observer_state;
+
+    /* Its memory. A checkpoint leaves the blocks sorted: see image_unsort_blocks. */
     struct block_table blocks;
-    struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
     struct mappings mappings;
     struct pools pools;
     struct heap_pages heap_pages;
-    uint64_t resized_alignment; /* the most that a block had which was then resized */
     struct residue residue;
+    named_roots roots;
+    uint64_t resized_alignment; /* the largest alignment of a block that was then resized */
 
+    /* What is under way. */
     ARRAY(struct lane_context) lanes;
-    ARRAY(uint32_t) frames; /* by the image's own numbers, as is the next */
+    ARRAY(struct open_phase) open_phases;
+    ARRAY(struct fork *) forks;
+    struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
+    ARRAY(struct newest_block) newest_by_thread;
+    ARRAY(uint32_t) thread_by_slot; /* who allocated each block; the first thread is left out */
+
+    /* From the trace's numbers and names to the model's. */
+    ARRAY(uint32_t) frames;
     ARRAY(struct local_stack) stacks;
     ARRAY(uint16_t) stack_depths; /* apart, to keep the inner loop's table small */
-    struct map site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
-    struct map mapping_site_by_stack;
+    struct map site_by_stack, mapping_site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
     struct map checkpoint_counts; /* by name */
     ARRAY(char) command;
-    size_t command_split; /* how much of that is in the process's words */
-    void *observer_state;
+    size_t command_split; /* how much of that has been split into the process's words */
 
+    /* Time. */
     ARRAY(struct era) eras;
-    ARRAY(struct open_phase) open_phases;
     size_t phases_too_deep, history_kept;
     uint64_t phases_begun, samples_seen;
-    uint64_t recent_peak, recent_rss; /* since the last phase edge */
-    uint64_t peak_count;
-    uint64_t excluded_bytes,
-        whole_peak; /* what a mask holds back, and the peak with that included */
-    uint64_t combined_bytes,
-        uncombined_peak;            /* what the replay's total has of it, and its most since */
     struct usage usage;             /* the latest of each reading */
     uint64_t clock_stamp, clock_ns; /* the latest pair */
 
-    named_roots roots;
-    ARRAY(struct fork *) forks; /* that are under way */
-};
-
-struct local_stack {
-    uint32_t stack;
-    uint32_t site; /* plus one, or 0 if it has not allocated */
+    /* Peaks. */
+    uint64_t recent_peak, recent_rss; /* since a phase last began or ended */
+    uint64_t excluded_bytes;          /* live, in blocks that the mask leaves out */
+    struct peak whole_peak;           /* with those included */
+    uint64_t combined_bytes;          /* its part of the replay's `live_bytes` */
+    uint64_t uncombined_peak;         /* its own peak since that was last updated */
 };
 
 /* The blocks and bytes that one block stands for. */
@@ -122,10 +140,10 @@ static inline struct amount image_amount(const struct image *image, const struct
 static inline struct origin image_origin(const struct image *image, const struct block *block)
 {
     const struct process *process = image->process;
-    const struct phase *phase = process_phase(process, image->eras.items[block->era].phase);
+    uint32_t number = image->eras.items[block->era].phase;
     return (struct origin){block->inherited ? block->site : process->sites.items[block->site].stack,
-                           block->inherited, process->owners.items[block->owner].name,
-                           phase ? phase->path : NULL};
+                           number, block->inherited, process->owners.items[block->owner].name,
+                           number ? process_phase(process, number)->path : NULL};
 }
 
 /* How many of the open phases a block or a mapping was made in. One that began no later than its
@@ -149,7 +167,8 @@ void image_add_command(struct image *image, const char *bytes, size_t size);
 void image_new_era(struct image *image);
 void image_reach(struct image *image, uint64_t stamp);
 
-/* audit.c */
+/* completeness.c */
+void completeness_judge(struct replay *replay);
 void audit_compare(struct image *image, uint64_t in_use, uint64_t allowance, uint64_t header_bytes);
 
 /* dictionary.c */
@@ -158,13 +177,7 @@ void dictionary_add_stacks(struct image *image, const struct note *note);
 uint32_t dictionary_stack(struct image *image, uint64_t id);
 const char *dictionary_name(struct image *image, uint64_t key);
 
-/* threads.c: a thread that is not known yet begins at the event. */
-struct thread *thread_with(struct image *image, const struct event *event, uint32_t tid);
-void thread_enter(struct image *image, const struct event *event, uint32_t tid);
-void thread_start(struct image *image, const struct event *event, uint32_t tid);
-void thread_end(struct image *image, const struct event *event, uint32_t tid);
-
-/* event.c */
+/* events.c */
 void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns);
 void emit(struct image *image, struct replay_event event);
 /* The amount, the thread and `inheriting` are set in the replay's `block_event`. */
@@ -177,7 +190,7 @@ void image_forget(struct image *image);
 /* notes.c */
 void image_note(void *image, const struct event *event, const struct note *note);
 
-/* heap.c */
+/* allocations.c */
 void heap_apply(void *image, const struct event *events, size_t count);
 void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp);
 void heap_name_root(struct image *image, const char *name, uint64_t address);
@@ -187,6 +200,17 @@ void heap_release_within(struct image *image, uint64_t address, uint64_t size, u
 void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
 void heap_inherit(struct image *image);
 void heap_finish(struct image *image);
+void heap_find_newest(struct image *image);
+
+/* pools.c */
+void pools_allocate(struct image *image, const struct event *event, struct record piece);
+void pools_free_piece(struct image *image, uint64_t address, uint64_t stamp);
+/* Frees the pieces in memory that is given up, or in a block that is about to be. Blocks may move.
+ */
+void pools_release(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
+void pools_release_block(struct image *image, const struct block *block, uint64_t stamp);
+/* The live piece that an address is in, or null. */
+struct block *pools_piece_around(struct image *image, uint64_t address);
 
 /* mapped.c */
 void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp);
@@ -219,6 +243,12 @@ void forks_end_all(struct image *image);
 
 /* snapshot.c */
 void snapshot_note(struct image *image, const struct event *event, const struct note *note);
-bool snapshot_is_open(const struct image *image);
-void snapshot_finish_image(struct image *image);
-struct block_table *image_blocks(struct image *image);
+/* Works out the leaks of the open checkpoint, if there is one, and frees its graph. */
+void snapshot_close(struct image *image);
+/* Whatever searches or changes the blocks calls this first, or has it called. It is put off until
+ * then because a table beside the graph would double the memory, and often nothing needs one. */
+void image_unsort_blocks(struct image *image);
+
+/* runtimes.c: what is known of interpreters and libraries that keep objects in arenas. It sets the
+ * process's `hidden_leaks`, and the `advice` of each sentinel with hits in mappings. */
+void runtimes_advise(const struct run *run, struct process *process);

@@ -65,27 +65,57 @@ static void on_problem(struct incoming at)
     image_warn(at.image, "%s", text_of(at));
 }
 
+/* The thread that a note is about. One that is not known yet begins at the note. */
+static struct thread *thread_of(struct incoming at)
+{
+    struct image *image = at.image;
+    uint32_t tid = at.numbers[0];
+    struct thread *thread = array_keyed(&image->process->threads, &image->thread_by_tid, tid);
+    if (!thread->start_stamp)
+        *thread = (struct thread){tid, .start_stamp = at.event->stamp};
+    return thread;
+}
+
+/* The lane's records are this thread's from now on. */
+static void enter_thread(struct incoming at)
+{
+    const struct thread *thread = thread_of(at);
+    struct lane_context *lane = lane_of(at);
+    lane->thread = thread - at.image->process->threads.items + 1;
+    lane->tid = thread->tid;
+    array_extend(&at.image->newest_by_thread, lane->thread + 1);
+}
+
 static void on_context(struct incoming at)
 {
-    thread_enter(at.image, at.event, at.numbers[0]);
+    enter_thread(at);
     lane_of(at)->owner = owner_keyed(at, at.numbers[1]);
 }
 
 static void on_thread_start(struct incoming at)
 {
-    thread_start(at.image, at.event, at.numbers[0]);
+    /* The kernel reuses ids. */
+    if (thread_of(at)->ended) {
+        array_add(&at.image->process->threads);
+        *map_slot(&at.image->thread_by_tid, (uint32_t)at.numbers[0]) =
+            at.image->process->threads.count;
+    }
+    thread_of(at)->start_stamp = at.event->stamp;
+    enter_thread(at);
 }
 
 static void on_thread_name(struct incoming at)
 {
     if (at.note->size)
-        thread_with(at.image, at.event, at.numbers[0])->name = text_of(at);
+        thread_of(at)->name = text_of(at);
 }
 
 static void on_thread_end(struct incoming at)
 {
     on_thread_name(at);
-    thread_end(at.image, at.event, at.numbers[0]);
+    struct thread *thread = thread_of(at);
+    thread->ended = true;
+    thread->end_stamp = at.event->stamp;
 }
 
 static void on_fork_begin(struct incoming at)
@@ -227,7 +257,7 @@ static void on_erased(struct incoming at)
 
 static void on_empty_array(struct incoming at)
 {
-    struct block *block = blocks_find(image_blocks(at.image), at.numbers[0]);
+    struct block *block = blocks_find(&at.image->blocks, at.numbers[0]);
     if (block)
         block->empty_array = true;
 }
@@ -308,56 +338,66 @@ static void on_checkpoint(struct incoming at)
     snapshot_note(at.image, at.event, at.note);
 }
 
-static void (*const handlers[])(struct incoming) = {
-    [NOTE_CONTEXT] = on_context,
-    [NOTE_CLOCK] = on_clock,
-    [NOTE_NAME] = on_name,
-    [NOTE_MODULE] = on_module,
-    [NOTE_FRAME] = on_frame,
-    [NOTE_STACK] = on_stack,
-    [NOTE_COMMAND] = on_command,
-    [NOTE_PROBLEM] = on_problem,
-    [NOTE_MODE] = on_mode,
-    [NOTE_THREAD_START] = on_thread_start,
-    [NOTE_THREAD_NAME] = on_thread_name,
-    [NOTE_THREAD_END] = on_thread_end,
-    [NOTE_FORK_BEGIN] = on_fork_begin,
-    [NOTE_FORK_END] = on_fork_end,
-    [NOTE_FORK_RESULT] = on_fork_result,
-    [NOTE_SPAWN] = on_spawn,
-    [NOTE_SPAWN_FAILED] = on_spawn_failed,
-    [NOTE_EXEC] = on_exec,
-    [NOTE_UNSEEN_CHILD] = on_unseen_child,
-    [NOTE_PHASE_BEGIN] = on_phase_begin,
-    [NOTE_PHASE_END] = on_phase_end,
-    [NOTE_USAGE] = on_usage,
-    [NOTE_RSS] = on_usage,
-    [NOTE_RETAG] = on_retag,
-    [NOTE_COUNTER] = on_counter,
-    [NOTE_LABEL] = on_label,
-    [NOTE_ROOT] = on_root,
-    [NOTE_SENTINEL] = on_sentinel,
-    [NOTE_MAP] = on_map,
-    [NOTE_UNMAP] = on_unmap,
-    [NOTE_REMAP_BEGIN] = on_remap_begin,
-    [NOTE_REMAP_END] = on_remap_end,
-    [NOTE_POOL_ALLOC] = on_pool_alloc,
-    [NOTE_POOL_FREE] = on_pool_free,
-    [NOTE_DESTROYED] = on_destroyed,
-    [NOTE_SCAN_ON] = on_scan_on,
-    [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = on_checkpoint,
-    [NOTE_UNALIGNED_POINTERS] = on_checkpoint,
-    [NOTE_KERNEL_POINTERS] = on_checkpoint,
-    [NOTE_ERASED] = on_erased,
-    [NOTE_EMPTY_ARRAY] = on_empty_array,
-    [NOTE_AUDIT] = on_audit,
-    [NOTE_NAMESPACE] = on_namespace,
+static const struct handler {
+    void (*handle)(struct incoming);
+    bool changes_blocks; /* or searches them, so they cannot stay sorted */
+} handlers[] = {
+    [NOTE_CONTEXT] = {on_context, false},
+    [NOTE_CLOCK] = {on_clock, false},
+    [NOTE_NAME] = {on_name, false},
+    [NOTE_MODULE] = {on_module, false},
+    [NOTE_FRAME] = {on_frame, false},
+    [NOTE_STACK] = {on_stack, false},
+    [NOTE_COMMAND] = {on_command, false},
+    [NOTE_PROBLEM] = {on_problem, false},
+    [NOTE_MODE] = {on_mode, false},
+    [NOTE_THREAD_START] = {on_thread_start, false},
+    [NOTE_THREAD_NAME] = {on_thread_name, false},
+    [NOTE_THREAD_END] = {on_thread_end, false},
+    [NOTE_FORK_BEGIN] = {on_fork_begin, false},
+    [NOTE_FORK_END] = {on_fork_end, false},
+    [NOTE_FORK_RESULT] = {on_fork_result, false},
+    [NOTE_SPAWN] = {on_spawn, false},
+    [NOTE_SPAWN_FAILED] = {on_spawn_failed, false},
+    [NOTE_EXEC] = {on_exec, false},
+    [NOTE_UNSEEN_CHILD] = {on_unseen_child, false},
+    [NOTE_PHASE_BEGIN] = {on_phase_begin, false},
+    [NOTE_PHASE_END] = {on_phase_end, false},
+    [NOTE_USAGE] = {on_usage, false},
+    [NOTE_RSS] = {on_usage, false},
+    [NOTE_RETAG] = {on_retag, true},
+    [NOTE_COUNTER] = {on_counter, false},
+    [NOTE_LABEL] = {on_label, false},
+    [NOTE_ROOT] = {on_root, true},
+    [NOTE_SENTINEL] = {on_sentinel, false},
+    [NOTE_MAP] = {on_map, true},
+    [NOTE_UNMAP] = {on_unmap, true},
+    [NOTE_REMAP_BEGIN] = {on_remap_begin, false},
+    [NOTE_REMAP_END] = {on_remap_end, true},
+    [NOTE_POOL_ALLOC] = {on_pool_alloc, true},
+    [NOTE_POOL_FREE] = {on_pool_free, true},
+    [NOTE_DESTROYED] = {on_destroyed, true},
+    [NOTE_SCAN_ON] = {on_scan_on, false},
+    [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = {on_checkpoint, false},
+    [NOTE_UNALIGNED_POINTERS] = {on_checkpoint, false},
+    [NOTE_KERNEL_POINTERS] = {on_checkpoint, false},
+    [NOTE_ERASED] = {on_erased, false},
+    [NOTE_EMPTY_ARRAY] = {on_empty_array, true},
+    [NOTE_AUDIT] = {on_audit, false},
+    [NOTE_NAMESPACE] = {on_namespace, false},
 };
+
+static void handle(const struct handler *handler, struct incoming at)
+{
+    if (handler->changes_blocks)
+        image_unsort_blocks(at.image);
+    handler->handle(at);
+}
 
 void image_note(void *context, const struct event *event, const struct note *note)
 {
     struct image *image = context;
-    bool known = note->type < COUNT_OF(handlers) && handlers[note->type];
+    bool known = note->type < COUNT_OF(handlers) && handlers[note->type].handle;
     if (!replay_allows(image->replay, LIMIT_NOTE_BYTES, known ? note->size : 0))
         return;
     image_reach(image, event->stamp);
@@ -369,7 +409,7 @@ void image_note(void *context, const struct event *event, const struct note *not
         image_warn(image,
                    "its pools, roots and checkpoints are left out, since its blocks were sampled");
     else if (known)
-        handlers[note->type]((struct incoming){image, event, note, note->numbers});
+        handle(&handlers[note->type], (struct incoming){image, event, note, note->numbers});
     if (image->replay->forgets)
         image_forget(image);
 }

@@ -164,7 +164,7 @@ void phases_finish(struct image *image)
         return;
 
     struct phase *phases = process->phases.items;
-    BLOCKS_EACH (block, image_blocks(image)) {
+    BLOCKS_EACH (block, &image->blocks) {
         uint32_t number = image->eras.items[block->era].phase;
         if (number && !block->excluded)
             phases[number - 1].unfreed_bytes += block->size;

@@ -19,44 +19,48 @@ static uint32_t target_of(const struct graph *graph, const uint32_t *bucket, uin
 
 /* glibc's arena points at the header of a free chunk, whose first word is also the last usable one
  * of the block before. */
-static bool is_chunk_header(const struct graph *graph, const struct block *block, uint64_t interior)
+static bool is_chunk_header(const struct image *image, const struct block *block, uint64_t interior)
 {
-    return graph->image->process->facts.flags & IMAGE_GLIBC &&
+    return image->process->facts.flags & IMAGE_GLIBC &&
            interior == block_usable(block) - sizeof(uint64_t);
 }
 
 /* An allocator's tables point at the program's blocks too, and hold only those that it made for
  * itself. */
-static bool is_allocators_own(const struct graph *graph, uint32_t block)
+static bool is_allocators_own(const struct image *image, uint32_t stack)
 {
-    const struct stacks *stacks = &graph->image->replay->run->stacks;
-    for (uint32_t stack = graph_origin(graph, block).stack; stack >= STACK_FIRST;
-         stack = stacks->nodes.items[stack].parent)
+    const struct stacks *stacks = &image->replay->run->stacks;
+    for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent)
         if (stack_caller(stacks, stack)->flags & MODULE_ALLOCATOR)
             return true;
     return false;
 }
 
-static void add_edge(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
+static void add_edge(const struct memory_map *memory, struct spot from, uint32_t target,
+                     uint64_t value)
 {
+    struct graph *graph = memory->graph;
     uint64_t interior = value - block_start(&graph->blocks[target]);
-    if (!(from.may_be_arena && is_chunk_header(graph, &graph->blocks[target], interior)) &&
-        !(from.in_allocator && !is_allocators_own(graph, target)))
+    if (!(from.may_be_arena && is_chunk_header(memory->image, &graph->blocks[target], interior)) &&
+        !(from.in_allocator &&
+          !is_allocators_own(memory->image, graph_origin(graph, target).stack)))
         graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
 }
 
 /* A pointer to a piece is not one to the block that it is cut from, unless both start there. */
-static void add_edges(struct graph *graph, struct spot from, uint32_t target, uint64_t value)
+static void add_edges(const struct memory_map *memory, struct spot from, uint32_t target,
+                      uint64_t value)
 {
+    const struct graph *graph = memory->graph;
     uint32_t piece = graph->first_piece < graph->block_count
                          ? graph_block_at(graph, value | PIECE_TAG)
                          : NO_NODE;
     if (from.node == graph_nothing(graph))
         return;
     if (piece != NO_NODE)
-        add_edge(graph, from, piece, value);
+        add_edge(memory, from, piece, value);
     if (target != NO_NODE && (piece == NO_NODE || graph->blocks[target].address == value))
-        add_edge(graph, from, target, value);
+        add_edge(memory, from, target, value);
 }
 
 void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct note *note)
@@ -65,8 +69,8 @@ void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct 
     struct spot from = {.node = holder};
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
         uint64_t value = varint_get(&cursor) & ~PIECE_TAG;
-        add_edges(graph, from, target_of(graph, block_index_bucket(&graph->index, value), value),
-                  value);
+        add_edges(pointers->memory, from,
+                  target_of(graph, block_index_bucket(&graph->index, value), value), value);
     }
 }
 
@@ -108,7 +112,8 @@ static void add_pointer(struct pointers *pointers, const struct pointer *pointer
             return;
         piece = NO_NODE;
     }
-    add_edges(graph, locate_pointer(pointers, pointer->address, piece), target, pointer->value);
+    add_edges(pointers->memory, locate_pointer(pointers, pointer->address, piece), target,
+              pointer->value);
 }
 
 /* In three passes, so that the cache misses of each overlap. */

@@ -1,5 +1,4 @@
-#include "replay/pools.h"
-
+/* Replays the pieces of a program's own pools, as struct pools describes them. */
 #include "replay/image.h"
 
 enum {
@@ -10,7 +9,7 @@ enum {
 
 static struct block *live_piece(struct image *image, const struct extent *extent)
 {
-    return extent ? blocks_find(image_blocks(image), extent->start | PIECE_TAG) : NULL;
+    return extent ? blocks_find(&image->blocks, extent->start | PIECE_TAG) : NULL;
 }
 
 struct block *pools_piece_around(struct image *image, uint64_t address)
@@ -23,7 +22,7 @@ static struct block *search_page(struct image *image, uint64_t address)
 {
     uint64_t page = address / PAGE * PAGE;
     bool in_heap = false;
-    BLOCKS_EACH (block, image_blocks(image)) {
+    BLOCKS_EACH (block, &image->blocks) {
         if (block->address & PIECE_TAG)
             continue;
         if (block_covers(block, address))
@@ -40,18 +39,18 @@ static struct block *find_backing(struct image *image, uint64_t address)
 {
     const struct extent *known = extents_find(&image->pools.backings, address);
     if (known)
-        return blocks_find(image_blocks(image), known->block ?: address);
+        return blocks_find(&image->blocks, known->block ?: address);
     const struct mapping *mapping = mappings_find(&image->mappings, address);
     if (mapping && !mapping->allocators)
         return NULL;
-    return blocks_around(image_blocks(image), address) ?: search_page(image, address);
+    return blocks_around(&image->blocks, address) ?: search_page(image, address);
 }
 
 static void free_piece(struct image *image, struct block *piece, uint64_t lender, uint64_t stamp)
 {
     uint64_t size = piece->size;
     heap_release(image, piece, stamp);
-    struct block *backing = blocks_find(image_blocks(image), lender);
+    struct block *backing = blocks_find(&image->blocks, lender);
     if (backing && backing->pooled)
         heap_lend(image, backing, -(int64_t)MIN(size, backing->slack), stamp);
 }
@@ -76,7 +75,7 @@ static void ignore_piece(struct image *image, const char *reason)
 /* False if it cannot. */
 static bool borrow(struct image *image, uint64_t lender, uint64_t size, uint64_t stamp)
 {
-    struct block *backing = blocks_find(image_blocks(image), lender);
+    struct block *backing = blocks_find(&image->blocks, lender);
     if (!backing || size > backing->size || size > UINT32_MAX - backing->slack)
         return false;
     const struct extent *known = extents_find(&image->pools.backings, lender);
@@ -147,10 +146,4 @@ void pools_release_block(struct image *image, const struct block *block, uint64_
 {
     uint64_t start = block->address;
     release(image, (struct extent){start, start + MAX(block_usable(block), 1), start}, stamp);
-}
-
-void pools_free(struct pools *pools)
-{
-    extents_free(&pools->pieces);
-    extents_free(&pools->backings);
 }

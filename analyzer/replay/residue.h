@@ -2,7 +2,6 @@
  * hits the shim has erased by zeroing a new block. Zeroed, it knows of none. */
 #pragma once
 
-#include "base/map.h"
 #include "heap/extents.h"
 #include "model/checkpoint.h"
 

@@ -1,6 +1,4 @@
-#include "replay/runtimes.h"
-
-#include "model/stack_filter.h"
+#include "replay/image.h"
 
 #define UNKNOWN "whether the hits in mappings are live is unknown: "
 
@@ -32,8 +30,8 @@ static const struct runtime *runtime_named(const char *name)
 }
 
 /* The code that mapped the memory tells best, since a runtime can be embedded or renamed. */
-const char *runtime_advice(const struct run *run, const struct process *process,
-                           const struct sentinel *sentinel)
+static const char *runtime_advice(const struct run *run, const struct process *process,
+                                  const struct sentinel *sentinel)
 {
     if (!sentinel->hits[PLACE_MAPPING])
         return NULL;
@@ -55,24 +53,31 @@ static bool makes_glib_slabs(const struct stacks *stacks, const struct site *sit
         SLAB_BYTES_MIN = 128,
         SLAB_SHORTFALL = 16
     };
-    if ((site->allocated_bytes + SLAB_SHORTFALL * site->allocations) % SLAB_BYTES_MIN ||
+    if ((site->tally.allocated.bytes + SLAB_SHORTFALL * site->tally.allocated.blocks) %
+            SLAB_BYTES_MIN ||
         !pattern_matches("^libglib-2", stack_caller(stacks, site->stack)->name ?: ""))
         return false;
-    struct stack_filter slices = {stacks, "^g_slice_alloc", .fields = FIELD_FUNCTION};
-    struct stack_filter plain = {stacks, "^g_malloc", .fields = FIELD_FUNCTION};
-    bool slabs =
-        stack_filter_passes(&slices, site->stack) && !stack_filter_passes(&plain, site->stack);
-    stack_filter_free(&slices);
-    stack_filter_free(&plain);
+    struct stack_pattern slices = {stacks, "^g_slice_alloc", .fields = FIELD_FUNCTION};
+    struct stack_pattern plain = {stacks, "^g_malloc", .fields = FIELD_FUNCTION};
+    bool slabs = stack_matches(&slices, site->stack) && !stack_matches(&plain, site->stack);
+    stack_pattern_free(&slices);
+    stack_pattern_free(&plain);
     return slabs;
 }
 
-const char *runtime_hiding_leaks(const struct run *run, const struct process *process)
+static const char *runtime_hiding_leaks(const struct run *run, const struct process *process)
 {
     ARRAY_EACH (site, &process->sites)
-        if (site->live_bytes && makes_glib_slabs(&run->stacks, site))
+        if (site->tally.live.bytes && makes_glib_slabs(&run->stacks, site))
             return "GLib keeps small objects in slabs, where a lost one looks held: run the "
-                   "program "
-                   "with G_SLICE=always-malloc, as --scan does";
+                   "program with G_SLICE=always-malloc, as --scan does";
     return NULL;
+}
+
+void runtimes_advise(const struct run *run, struct process *process)
+{
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        ARRAY_EACH (sentinel, &checkpoint->sentinels)
+            sentinel->advice = runtime_advice(run, process, sentinel);
+    process->hidden_leaks = process->scanning ? runtime_hiding_leaks(run, process) : NULL;
 }

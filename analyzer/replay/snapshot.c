@@ -1,5 +1,4 @@
-/* Replays a checkpoint's notes into a graph of the blocks that were live when it began. The graph
- * borrows the image's blocks, and a table is made of them again only when an event needs one. */
+/* Replays the notes of a checkpoint into a graph of the blocks that were live when it began. */
 #include <errno.h>
 
 #include "graph/findings.h"
@@ -11,96 +10,93 @@ struct snapshot {
     struct memory_map memory;
     struct pointers pointers;
     struct findings findings;
-    struct checkpoint of_fork; /* which is not among the process's */
+    struct checkpoint of_fork; /* the scan before a fork, which the process does not list */
+    uint32_t since;            /* as in a struct difference */
     bool ended;
-    bool table_rebuilt;
-
+    struct block *own_blocks; /* the graph's, once the image has stopped sharing its own */
     uint32_t sentinel_by_index[SENTINELS_MAX]; /* plus one */
 };
 
-static void rebuild_table(struct image *image)
+void image_unsort_blocks(struct image *image)
 {
-    struct snapshot *snapshot = image->snapshot;
-    if (!snapshot->table_rebuilt)
-        blocks_put_all(&image->blocks, snapshot->graph.blocks, snapshot->graph.block_count);
-    snapshot->table_rebuilt = true;
+    if (!image->blocks.sorted)
+        return;
+    struct block *sorted = blocks_unsort(&image->blocks);
+    if (image->snapshot)
+        image->snapshot->own_blocks = sorted;
+    else
+        free(sorted);
+    heap_find_newest(image);
 }
 
-static void free_analysis(struct snapshot *snapshot)
+void snapshot_close(struct image *image)
 {
-    struct graph *graph = &snapshot->graph;
-    struct graph blocks_only = {.blocks = graph->blocks, .block_count = graph->block_count};
-    graph->blocks = NULL;
-    graph_free(graph);
-    *graph = blocks_only;
+    struct snapshot *snapshot = image->snapshot;
+    if (!snapshot)
+        return;
+    struct checkpoint *checkpoint = snapshot->findings.checkpoint;
+    if (!snapshot->ended)
+        checkpoint->error = ECANCELED;
+    if (checkpoint == &snapshot->of_fork)
+        checkpoint_free(checkpoint);
+    else if (!checkpoint->error)
+        leaks_find(&snapshot->findings,
+                   checkpoint->at_exit && snapshot->own_blocks ? &image->blocks : NULL);
+    graph_free(&snapshot->graph);
     findings_free(&snapshot->findings);
-    snapshot->findings.checkpoint = NULL;
     array_free(&snapshot->memory.ranges);
     array_free(&snapshot->memory.unread);
     array_free(&snapshot->memory.sealed);
     array_free(&snapshot->pointers.batch);
-}
-
-static void free_snapshot(struct image *image)
-{
-    free(image->snapshot->graph.blocks);
-    free(image->snapshot);
+    free(snapshot->own_blocks);
+    free(snapshot);
     image->snapshot = NULL;
 }
 
-/* Ends a checkpoint that was cut short, or the wait to see what is freed after `exit`. */
-static void conclude(struct image *image)
+/* The number of the checkpoint that the newest is compared with, or 0 if there is none. */
+static uint32_t find_earlier(const struct image *image)
 {
-    struct snapshot *snapshot = image->snapshot;
-    struct checkpoint *checkpoint = snapshot->findings.checkpoint;
-    if (checkpoint && !snapshot->ended)
-        checkpoint->error = ECANCELED;
-    if (checkpoint == &snapshot->of_fork)
-        checkpoint_free(checkpoint);
-    else if (checkpoint && !checkpoint->error)
-        leaks_find(&snapshot->findings,
-                   checkpoint->at_exit && snapshot->table_rebuilt ? &image->blocks : NULL);
-    free_analysis(snapshot);
+    const char *wanted = image->replay->question->since;
+    uint32_t number = image->process->checkpoints.count - 1;
+    while (number && wanted &&
+           !checkpoint_matches(&image->process->checkpoints.items[number - 1], wanted))
+        number--;
+    return number;
 }
 
-struct block_table *image_blocks(struct image *image)
+/* Looks up all that the graph needs to know of the sorted blocks, so that it needs no image. */
+static struct graph_input describe_blocks(const struct image *image, uint32_t since)
 {
-    if (image->snapshot) {
-        rebuild_table(image);
-        if (!image->snapshot->findings.checkpoint)
-            free_snapshot(image);
-    }
-    return &image->blocks;
-}
-
-bool snapshot_is_open(const struct image *image)
-{
-    return image->snapshot && image->snapshot->findings.checkpoint;
-}
-
-void snapshot_finish_image(struct image *image)
-{
-    if (image->snapshot)
-        conclude(image);
-}
-
-static struct block *take_blocks(struct image *image, size_t *count)
-{
-    struct block *blocks = NULL;
-    struct snapshot *earlier = image->snapshot;
-    if (earlier) {
-        conclude(image);
-        if (!earlier->table_rebuilt) {
-            blocks = earlier->graph.blocks;
-            *count = earlier->graph.block_count;
-            earlier->graph.blocks = NULL;
+    const struct question *question = image->replay->question;
+    const struct block *blocks = image->blocks.slots;
+    struct graph_input input = {blocks, image->blocks.count,
+                                allocate(image->blocks.count, sizeof *input.class_of),
+                                .top = question->top};
+    struct map index = {0};
+    for (uint32_t i = 0; i < input.block_count; i++) {
+        const struct block *block = &blocks[i];
+        if (i && block->site == block[-1].site && block->era == block[-1].era &&
+            block->owner == block[-1].owner) {
+            input.class_of[i] = input.class_of[i - 1];
+            continue;
         }
-        free_snapshot(image);
+        struct block_class class = {image_origin(image, block),
+                                    .is_new =
+                                        image->eras.items[block->era].checkpoints_before >= since};
+        uint64_t key = origin_key(&class.origin) + map_pair(block->inherited * 2 + class.is_new, 0);
+        struct block_class *known = array_keyed(&input.classes, &index, key);
+        *known = class;
+        input.class_of[i] = known - input.classes.items;
     }
-    if (blocks)
-        return blocks;
-    *count = image->blocks.count;
-    return blocks_take_sorted(&image->blocks);
+    map_free(&index);
+
+    CLEANUP(origin_matcher_free)
+    struct origin_matcher matcher = {&question->blocks, .stacks = &image->replay->run->stacks};
+    ARRAY_EACH (class, &input.classes)
+        class->is_asked = question->blocks.count &&
+                          filter_takes_owner(&question->blocks, class->origin.owner) &&
+                          filter_takes_origin(&matcher, &class->origin);
+    return input;
 }
 
 static void add_named_roots(struct image *image, struct snapshot *snapshot)
@@ -130,16 +126,16 @@ static void add_sentinels(struct image *image, struct snapshot *snapshot)
 }
 
 static struct checkpoint *add_checkpoint(struct image *image, const struct event *event,
-                                         const struct note *note, size_t blocks)
+                                         const struct note *note)
 {
     struct process *process = image->process;
-    const struct phase *phase = process_phase(process, array_last(&image->eras)->phase);
+
     const char *name = names_from(&image->replay->run->names, note->bytes, note->size);
     array_push(&process->checkpoints,
-               {name, phase ? phase->path : NULL,
+               {name, process_current_path(process),
                 ++*map_slot(&image->checkpoint_counts, (uintptr_t)name), note->numbers[0],
                 note->numbers[1] == CAUSE_ABRUPT_EXIT, event->stamp,
-                .live = {blocks, process->totals.live_bytes + image->excluded_bytes}});
+                .live = {image->blocks.count, process->totals.live_bytes + image->excluded_bytes}});
     image_new_era(image);
     replay_allows(image->replay, LIMIT_ROOT_SHARES,
                   process->checkpoints.count * image->roots.count);
@@ -148,16 +144,18 @@ static struct checkpoint *add_checkpoint(struct image *image, const struct event
 
 static void begin(struct image *image, const struct event *event, const struct note *note)
 {
-    size_t count;
-    struct block *blocks = take_blocks(image, &count);
+    snapshot_close(image);
+    blocks_sort(&image->blocks);
     struct snapshot *snapshot = image->snapshot = allocate(1, sizeof *snapshot);
-    struct checkpoint *checkpoint = note->numbers[1] == CAUSE_FORK
-                                        ? &snapshot->of_fork
-                                        : add_checkpoint(image, event, note, count);
-    graph_start(&snapshot->graph, image, blocks, count);
+    struct checkpoint *checkpoint =
+        note->numbers[1] == CAUSE_FORK ? &snapshot->of_fork : add_checkpoint(image, event, note);
+    snapshot->since = checkpoint == &snapshot->of_fork ? 0 : find_earlier(image);
+    graph_start(&snapshot->graph, describe_blocks(image, snapshot->since),
+                &image->replay->run->stacks);
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
     snapshot->pointers = (struct pointers){&snapshot->graph, .memory = &snapshot->memory};
-    snapshot->findings = (struct findings){checkpoint, .graph = &snapshot->graph};
+    snapshot->findings = (struct findings){checkpoint, &snapshot->graph,
+                                           .asked_root = image->replay->question->root};
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }
@@ -197,13 +195,17 @@ static uint32_t kernel_holder(struct snapshot *snapshot, uint64_t kind)
         (struct holder){HOLDER_KERNEL, .name = kind < COUNT_OF(names) ? names[kind] : NULL});
 }
 
-static void mark_stranded(struct graph *graph)
+/* What is lost before a fork is no leak of the child's. */
+static void mark_stranded(struct image *image)
 {
+    const struct graph *graph = &image->snapshot->graph;
+    if (!image->blocks.sorted)
+        return;
     CLEANUP(paths_free) struct paths paths;
     paths_start(&paths, graph);
     paths_search(&paths, graph_apex(graph));
     for (uint32_t block = 0; block < graph->block_count; block++)
-        graph->blocks[block].stranded |= !paths_reached(&paths, block);
+        image->blocks.slots[block].stranded |= !paths_reached(&paths, block);
 }
 
 static void publish(struct image *image, struct checkpoint *checkpoint)
@@ -217,6 +219,7 @@ static void publish(struct image *image, struct checkpoint *checkpoint)
     }
     if (!checkpoint->error) {
         memory_map_count_unread(&snapshot->memory, checkpoint);
+        checkpoint->difference.since = snapshot->since;
         findings_make(&snapshot->findings);
     }
     emit(image, (struct replay_event){EVENT_CHECKPOINT, .checkpoint = checkpoint});
@@ -235,9 +238,11 @@ static void end(struct image *image, const struct note *note)
     if (checkpoint != &snapshot->of_fork)
         publish(image, checkpoint);
     else if (!checkpoint->error)
-        mark_stranded(&snapshot->graph);
+        mark_stranded(image);
+    /* Blocks that look lost at `exit` may yet be freed, so then the graph stays until the image
+     * ends. */
     if (!checkpoint->at_exit || findings->paths.count == findings->reachable_count)
-        conclude(image);
+        snapshot_close(image);
 }
 
 void snapshot_note(struct image *image, const struct event *event, const struct note *note)

@@ -9,41 +9,41 @@ static const struct share {
     const char *name;
     size_t offset;
 } shares[] = {
-    {"allocations", offsetof(struct shares, allocations)},
-    {"allocated_bytes", offsetof(struct shares, allocated_bytes)},
-    {"bytes_at_peak", offsetof(struct shares, bytes_at_peak)},
-    {"unfreed_bytes", offsetof(struct shares, unfreed_bytes)},
-    {"temporary", offsetof(struct shares, temporary)},
+    {"allocations", offsetof(struct tally, allocated.blocks)},
+    {"allocated_bytes", offsetof(struct tally, allocated.bytes)},
+    {"bytes_at_peak", offsetof(struct tally, at_peak.bytes)},
+    {"unfreed_bytes", offsetof(struct tally, live.bytes)},
+    {"temporary", offsetof(struct tally, short_lived)},
 };
 
-static uint64_t share_value(const struct shares *values, size_t which)
+static uint64_t share_value(const struct tally *values, size_t which)
 {
     return *(const uint64_t *)((const char *)values + shares[which].offset);
 }
 
-static void add_shares(json_object *object, const struct shares *values)
+static void add_shares(json_object *object, const struct tally *values)
 {
     for (size_t which = 0; which < COUNT_OF(shares); which++)
         json_put_number(object, shares[which].name, share_value(values, which));
 }
 
-static void add_group(json_object *list, const char *name, const struct group *group)
+static void add_group(json_object *list, const char *name, const struct keyed_tally *group)
 {
     AUTO_FREE char *number = format_string("%" PRIu64, group->key);
     json_object *object = json_put_object(list, NULL);
     json_put_text(object, "name", name ?: number);
-    add_shares(object, &group->shares);
+    add_shares(object, &group->tally);
 }
 
 static void add_groups(json_object *document, const struct history *history,
                        const struct breakdown *breakdown)
 {
     json_object *sites = json_put_object(document, "sites");
-    const struct group *site = breakdown->sites.list.items;
+    const struct keyed_tally *site = breakdown->sites.list.items;
     json_put_column(sites, "stack", i, breakdown->sites.list.count, site[i].key);
     for (size_t which = 0; which < COUNT_OF(shares); which++)
         json_put_column(sites, shares[which].name, i, breakdown->sites.list.count,
-                        share_value(&site[i].shares, which));
+                        share_value(&site[i].tally, which));
 
     json_object *phases = json_put_array(document, "phases"),
                 *owners = json_put_array(document, "owners"),
@@ -79,7 +79,7 @@ static void add_sizes(json_object *list, const struct breakdown *breakdown)
 static void add_hidden(json_object *document, const struct stacks *stacks, const filter *terms,
                        const struct breakdown *breakdown)
 {
-    CLEANUP(hiding_free) struct hiding hiding = choice_hiding(terms);
+    CLEANUP(hiding_free) struct hiding hiding = hiding_of(terms);
     CLEANUP(map_free) struct map hidden = {0};
     json_object *list = json_put_array(document, "hidden");
     size_t number = 0;
@@ -100,7 +100,7 @@ static void add_timeline(json_object *object, const struct series *series)
     json_put_number(object, "start_ns", series->window.low);
     json_put_number(object, "end_ns", series->window.high);
     json_put_column(object, "total_bytes", i, SERIES_POINTS, series->total_bytes[i]);
-    json_put_column(object, "selected_bytes", i, SERIES_POINTS, series->chosen_bytes[i]);
+    json_put_column(object, "selected_bytes", i, SERIES_POINTS, series->selected_bytes[i]);
     json_put_column(object, "rss_bytes", i, SERIES_POINTS, series->rss_bytes[i]);
     json_object *owners = json_put_array(object, "owners"),
                 *phases = json_put_array(object, "phases");
@@ -124,17 +124,17 @@ static void add_timeline(json_object *object, const struct series *series)
 json_object *view_document(const struct history *history, const filter *terms, struct range window,
                            struct error *error)
 {
-    CLEANUP(choice_free) struct choice choice;
-    if (choice_make(&choice, history, terms, error) < 0)
+    CLEANUP(selection_free) struct selection selection;
+    if (selection_make(&selection, history, terms, error) < 0)
         return NULL;
     CLEANUP(breakdown_free) struct breakdown breakdown;
-    breakdown_make(&breakdown, &choice);
-    CLEANUP(series_free) struct series *series = series_new(&choice, &breakdown, window);
+    breakdown_make(&breakdown, &selection);
+    CLEANUP(series_free) struct series *series = series_new(&selection, &breakdown, window);
 
     json_object *document = json_new_object(), *peak = json_put_object(document, "peak");
     json_add_filter(document, terms);
-    json_put_number(peak, "time_ns", history_time_after(history, choice.peak_tick));
-    json_put_number(peak, "bytes", choice.peak_bytes);
+    json_put_number(peak, "time_ns", history_time_after(history, selection.peak_tick));
+    json_put_number(peak, "bytes", selection.peak.bytes);
     add_shares(json_put_object(document, "totals"), &breakdown.total);
     add_groups(document, history, &breakdown);
     add_sizes(json_put_array(document, "sizes"), &breakdown);

@@ -1,9 +1,10 @@
 /* The state of a run at one moment of its replay, and the forms that `watch` gives it. */
 #pragma once
 
-#include "model/run.h"
+#include "model/figures.h"
 #include "output/terminal.h"
 #include "query/ranking.h"
+#include "replay/replay.h"
 
 typedef ARRAY(const struct process *) running_list;
 

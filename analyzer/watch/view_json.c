@@ -34,9 +34,9 @@ static void add_process(struct json_writer *writer, json_object *object, const s
     json_object *list = json_put_array(object, "sites");
     ARRAY_EACH (site, &sites) {
         json_object *item = json_put_object(list, NULL);
-        json_put_number(item, "live_bytes", site->live_bytes);
-        json_put_number(item, "allocations", site->allocations);
-        json_put_number(item, "allocated_bytes", site->allocated_bytes);
+        json_put_number(item, "live_bytes", site->tally.live.bytes);
+        json_put_number(item, "allocations", site->tally.allocated.blocks);
+        json_put_number(item, "allocated_bytes", site->tally.allocated.bytes);
         json_add_stack(writer, item, site->stack);
     }
     array_free(&sites);

@@ -78,8 +78,8 @@ void view_text(struct terminal *terminal, const struct view *view)
     terminal_heading(terminal, "Call sites in %s", process_name(process));
     TABLE_ROW(&table, STYLE_FAINT, "live", "allocations", "allocated by");
     ARRAY_EACH (site, &sites) {
-        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->live_bytes).text,
-                  human_count(site->allocations).text);
+        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->tally.live.bytes).text,
+                  human_count(site->tally.allocated.blocks).text);
         table_stack(&table, view->run, site->stack, terminal->depth);
     }
     table_print(&table, terminal);

@@ -104,15 +104,14 @@ static void check(struct fuzz_case *test)
 
     CLEANUP(run_free) struct run run = {0};
     CLEANUP(judgement_free) struct judgement judgement;
-    struct replay_options options = {.question.top = TOP};
+    CLEANUP(blame_free) struct blame blame = {.options.question.top = TOP};
     judge(&judgement, &test->run, &policy, NULL);
-    if (judgement_ask(&judgement, &options) &&
-        run_load(&run, test->path, &options, &test->error) == 0) {
+    if (judgement_ask(&judgement, &blame) &&
+        run_load(&run, test->path, &blame.options, &test->error) == 0) {
         judgement_free(&judgement);
         judge(&judgement, &run, &policy, NULL);
     }
-    judgement_take_answers(&judgement, &options);
-    probes_free(&options.probes);
+    judgement_take_answers(&judgement, &blame);
     print_verdict(&judgement);
     json_print(nowhere(), starter_policy(&test->run, NULL, 20, &test->error), false);
 }
@@ -135,10 +134,12 @@ static void pack(struct fuzz_case *test)
     const char *path = scratch_file("packed", "", 0);
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     CLEANUP(run_free) struct run run = {0};
-    struct replay_options options = {.question = {TOP, .site = "main"}};
+    struct replay_options options = {.question.top = TOP};
+    filter_set(&options.question.blocks, FILTER_UNDER, "main");
     if (pack_trace(test->path, &test->run, fd, NULL, &test->error) == 0 &&
         run_load(&run, path, &options, &test->error) == 0)
         compare(test, &run);
+    filter_free(&options.question.blocks);
     close(fd);
 }
 
@@ -168,15 +169,16 @@ static void filter_and_report(struct fuzz_case *test)
     assert(terms.count == 2);
     view(test, &terms);
 
-    CLEANUP(choice_free) struct choice choice;
-    int result = choice_make(&choice, &test->history, &terms, &test->error);
+    CLEANUP(selection_free) struct selection selection;
+    int result = selection_make(&selection, &test->history, &terms, &test->error);
     assert(result == 0);
-    CLEANUP(block_mask_free) struct block_mask mask = selection_mask(&choice);
+    struct block_mask mask = selection_mask(&selection);
     CLEANUP(run_free) struct run run;
     struct replay_options options = {.question.top = 1, .mask = &mask};
     result = run_load(&run, test->path, &options, &test->error);
     assert(result == 0);
     report(test, &run, &terms);
+    array_free(&mask.taken);
     array_free(&terms);
 }
 

@@ -13,9 +13,11 @@ tests_unit_tests_SOURCES = \
 	tests/unit/base_test.c \
 	tests/unit/blocks_test.c \
 	tests/unit/format_test.c \
+	tests/unit/graph_test.c \
 	tests/unit/mappings_test.c \
 	tests/unit/pattern_test.c \
 	tests/unit/replay_test.c \
+	tests/unit/tally_test.c \
 	tests/unit/trace_test.c \
 	tests/unit/units_test.c
 

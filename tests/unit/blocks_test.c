@@ -1,5 +1,6 @@
-/* The table of live blocks, against an array with a place for each possible address. */
+/* The tables of blocks by address, against an array with a place for each possible address. */
 #include "base/array.h"
+#include "heap/address_table.h"
 #include "heap/blocks.h"
 #include "unit.h"
 
@@ -30,7 +31,8 @@ static void check_and_empty(struct block_table *table, const struct layout *layo
     ck_assert_uint_eq(table->count, count);
     ck_assert_uint_eq(visited, count);
 
-    AUTO_FREE struct block *sorted = blocks_take_sorted(table);
+    blocks_sort(table);
+    AUTO_FREE struct block *sorted = blocks_unsort(table);
     for (size_t i = 0, next = 0; i < layout->addresses; i++) {
         if (sizes[i]) {
             wrong += sorted[next].address != layout->base + i * layout->stride;
@@ -38,7 +40,11 @@ static void check_and_empty(struct block_table *table, const struct layout *layo
         }
     }
     ck_assert_uint_eq(wrong, 0);
-    ck_assert_uint_eq(table->count, 0);
+    ck_assert_uint_eq(table->count, count);
+    for (size_t i = 0; i < count; i++)
+        wrong += blocks_find(table, sorted[i].address)->size != sorted[i].size;
+    ck_assert_uint_eq(wrong, 0);
+    blocks_free(table);
 }
 
 START_TEST(the_table_matches_an_array)
@@ -67,10 +73,41 @@ START_TEST(the_table_matches_an_array)
     }
 
     /* As a checkpoint does. */
-    size_t count = table.count;
-    AUTO_FREE struct block *sorted = blocks_take_sorted(&table);
-    blocks_put_all(&table, sorted, count);
+    blocks_sort(&table);
+    struct block_table copy = blocks_copy(&table);
+    check_and_empty(&copy, layout, sizes);
+    free(blocks_unsort(&table));
     check_and_empty(&table, layout, sizes);
+}
+
+struct item {
+    uint64_t address, value;
+};
+
+START_TEST(an_address_table_matches_an_array)
+{
+    const struct layout *layout = &layouts[_i];
+    AUTO_FREE uint64_t *values = allocate(layout->addresses, sizeof *values);
+    ADDRESS_TABLE(struct item) table = {0};
+    uint64_t seed = _i, wrong = 0, sum = 0;
+    for (uint64_t step = 1; step <= 200000; step++) {
+        size_t index = unit_random(&seed) % layout->addresses;
+        uint64_t address = layout->base + index * layout->stride;
+        struct item *item = address_table_find(&table, address);
+        wrong += (item ? item->value : 0) != values[index];
+        sum -= values[index];
+        sum += values[index] = unit_random(&seed) % 2 ? step : 0;
+        if (values[index])
+            address_table_put(&table, {address, step});
+        else if (item)
+            address_table_remove(&table, item);
+    }
+    ARRAY_EACH (item, &table.list)
+        sum -= item->address ? item->value : 0;
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert_uint_eq(sum, 0);
+    ck_assert_uint_le(table.list.count, layout->addresses);
+    address_table_free(&table);
 }
 
 START_TEST(a_zeroed_table_is_empty)
@@ -82,5 +119,6 @@ START_TEST(a_zeroed_table_is_empty)
 SUITE(blocks)
 {
     tcase_add_loop_test(tests, the_table_matches_an_array, 0, COUNT_OF(layouts));
+    tcase_add_loop_test(tests, an_address_table_matches_an_array, 0, COUNT_OF(layouts));
     tcase_add_test(tests, a_zeroed_table_is_empty);
 }

@@ -1,5 +1,5 @@
 /* The patterns that pick stacks. */
-#include "model/stack_filter.h"
+#include "model/stack_pattern.h"
 #include "unit.h"
 
 static const struct {

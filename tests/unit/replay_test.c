@@ -76,11 +76,11 @@ START_TEST(threads_that_had_one_id_are_filtered_apart)
     CLEANUP(history_free) struct history history;
     ck_assert_int_eq(history_load(&history, &run, path, (struct replay_options){0}, &error), 0);
     const filter terms = {&(struct term){FILTER_THREAD, .text = names[_i]}, .count = 1};
-    CLEANUP(choice_free) struct choice choice;
-    ck_assert_int_eq(choice_make(&choice, &history, &terms, &error), 0);
+    CLEANUP(selection_free) struct selection selection;
+    ck_assert_int_eq(selection_make(&selection, &history, &terms, &error), 0);
     CLEANUP(breakdown_free) struct breakdown breakdown;
-    breakdown_make(&breakdown, &choice);
-    ck_assert_uint_eq(breakdown.total.allocated_bytes, _i + 1);
+    breakdown_make(&breakdown, &selection);
+    ck_assert_uint_eq(breakdown.total.allocated.bytes, _i + 1);
     close(fd);
 }
 

@@ -1,4 +1,4 @@
-#include "model/stack_filter.h"
+#include "model/stack_pattern.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -37,36 +37,36 @@ static bool file_matches(const char *pattern, const struct source_location *loca
     return location->line == line && pattern_matches(file, location->file);
 }
 
-bool frame_matches(const struct stack_filter *filter, const struct frame *frame)
+bool frame_matches(const struct stack_pattern *pattern, const struct frame *frame)
 {
-    const struct stacks *stacks = filter->stacks;
-    unsigned fields = filter->fields ?: FIELD_FUNCTION | FIELD_FILE | FIELD_MODULE;
+    const struct stacks *stacks = pattern->stacks;
+    unsigned fields = pattern->fields ?: FIELD_FUNCTION | FIELD_FILE | FIELD_MODULE;
     for (uint32_t i = 0; i < frame->location_count; i++) {
         const struct source_location *location =
             &stacks->locations.items[frame->first_location + i];
-        if ((fields & FIELD_FUNCTION && pattern_matches(filter->pattern, location->function)) ||
-            (fields & FIELD_FILE && file_matches(filter->pattern, location)))
+        if ((fields & FIELD_FUNCTION && pattern_matches(pattern->text, location->function)) ||
+            (fields & FIELD_FILE && file_matches(pattern->text, location)))
             return true;
     }
     return fields & FIELD_MODULE &&
-           pattern_matches(filter->pattern, stacks->modules.items[frame->module].path);
+           pattern_matches(pattern->text, stacks->modules.items[frame->module].path);
 }
 
-bool stack_filter_passes(struct stack_filter *filter, uint32_t stack)
+bool stack_matches(struct stack_pattern *pattern, uint32_t stack)
 {
-    const struct stacks *stacks = filter->stacks;
+    const struct stacks *stacks = pattern->stacks;
     for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent) {
         uint32_t frame = stacks->nodes.items[stack].frame;
-        uint8_t *verdict = array_at(&filter->verdicts, frame);
+        uint8_t *verdict = array_at(&pattern->verdicts, frame);
         if (*verdict == UNTRIED)
-            *verdict = frame_matches(filter, &stacks->frames.items[frame]) ? PASSES : FAILS;
+            *verdict = frame_matches(pattern, &stacks->frames.items[frame]) ? PASSES : FAILS;
         if (*verdict == PASSES)
             return true;
     }
     return false;
 }
 
-void stack_filter_free(struct stack_filter *filter)
+void stack_pattern_free(struct stack_pattern *pattern)
 {
-    array_free(&filter->verdicts);
+    array_free(&pattern->verdicts);
 }

@@ -11,15 +11,15 @@ enum frame_fields {
     FIELD_MODULE = 4
 };
 
-struct stack_filter {
+struct stack_pattern {
     const struct stacks *stacks;
-    const char *pattern;
+    const char *text;
     unsigned fields;         /* 0 is all of them */
     ARRAY(uint8_t) verdicts; /* by frame */
 };
 
-bool frame_matches(const struct stack_filter *filter, const struct frame *frame);
-bool stack_filter_passes(struct stack_filter *filter, uint32_t stack);
-void stack_filter_free(struct stack_filter *filter);
+bool frame_matches(const struct stack_pattern *pattern, const struct frame *frame);
+bool stack_matches(struct stack_pattern *pattern, uint32_t stack);
+void stack_pattern_free(struct stack_pattern *pattern);
 
 bool pattern_matches(const char *pattern, const char *text);

@@ -1,0 +1,131 @@
+#include "query/profile.h"
+
+struct profile *profile_new(const filter *terms, enum profile_moment moment, const char *checkpoint)
+{
+    struct profile *profile = allocate(1, sizeof *profile);
+    *profile = (struct profile){terms, moment, .checkpoint = checkpoint};
+    for (enum axis axis = 0; axis < AXES; axis++)
+        timeline_start(&profile->timelines[axis], 0, 0);
+    return profile;
+}
+
+static void change_total(struct profile *profile, uint64_t bytes)
+{
+    for (enum axis axis = 0; axis < AXES; axis++) {
+        struct timeline *timeline = &profile->timelines[axis];
+        timeline_advance(timeline, profile->now[axis], profile->live_bytes);
+        raise_to(&array_last(&timeline->intervals)->peak_bytes, profile->live_bytes + bytes);
+    }
+    if (peak_update(&profile->peak, profile->live_bytes += bytes))
+        memcpy(profile->peak_at, profile->now, sizeof profile->now);
+}
+
+static bool is_counting(const struct process_profile *part)
+{
+    return part->presence.live.blocks;
+}
+
+static void set_counting(struct profile *profile, struct process_profile *part, bool counting)
+{
+    if (is_counting(part) == counting)
+        return;
+    tally_change(&part->presence, (struct amount){.blocks = counting ? 1 : -1},
+                 profile->peak.count);
+    profile->last_live_bytes = profile->live_bytes;
+    memcpy(profile->last_at, profile->now, sizeof profile->now);
+    change_total(profile, counting ? part->live_bytes : -part->live_bytes);
+}
+
+static void take_in_use(struct process_profile *part)
+{
+    ARRAY_EACH (entry, &part->entries)
+        entry->in_use = entry->tally.live;
+}
+
+static void count_block(struct profile *profile, struct process_profile *part,
+                        const struct replay_event *event)
+{
+    struct amount change = event_change(event);
+    struct profile_entry *entry =
+        array_keyed(&part->entries, &part->index, origin_key(&event->origin));
+    entry->origin = event->origin;
+    tally_change(&entry->tally, change, profile->peak.count);
+    part->live_bytes += change.bytes;
+    if (!is_counting(part))
+        return;
+    if (event->kind == EVENT_ALLOCATED)
+        amount_add(&entry->tally.allocated, change);
+    profile->now[AXIS_TURNOVER] += event->amount.bytes;
+    change_total(profile, change.bytes);
+}
+
+static struct process_profile *add_process(struct profile *profile, const struct process *process)
+{
+    struct process_profile *part = allocate(1, sizeof *part);
+    *part =
+        (struct process_profile){process, .wanted = filter_takes_process(profile->terms, process)};
+    array_push(&profile->processes, part);
+    set_counting(profile, part, part->wanted && filter_takes_moment(profile->terms, NULL));
+    return part;
+}
+
+void profile_observe(struct profile *profile, const struct replay_event *event)
+{
+    if (event->kind == EVENT_TIME || event->kind == EVENT_RSS)
+        return;
+    struct process_profile *part = *event->state =
+        *event->state ?: add_process(profile, event->process);
+    if (event->kind == EVENT_PEAK && profile->moment == MOMENT_UNFILTERED_PEAK)
+        ARRAY_EACH (each, &profile->processes)
+            if (is_counting(*each))
+                take_in_use(*each);
+    if (!part->wanted)
+        return;
+    profile->now[AXIS_TIME] = event->time_ns;
+    if (is_block_event(event)) {
+        if (filter_takes_owner(profile->terms, event->origin.owner))
+            count_block(profile, part, event);
+    } else if (event->kind == EVENT_CHECKPOINT) {
+        if (profile->checkpoint && is_counting(part) &&
+            checkpoint_matches(event->checkpoint, profile->checkpoint))
+            take_in_use(part);
+    } else if (event->phase || event->kind == EVENT_ENDED) {
+        bool counting = event->kind != EVENT_ENDED &&
+                        filter_takes_moment(profile->terms, process_current_path(event->process));
+        /* Only if it is asked for: a pass over the entries is slow where a phase repeats often. */
+        if (is_counting(part) && !counting && profile->moment == MOMENT_END)
+            take_in_use(part);
+        set_counting(profile, part, counting);
+    }
+}
+
+void profile_finish(struct profile *profile)
+{
+    uint64_t bytes_at_peak = 0;
+    ARRAY_EACH (part, &profile->processes) {
+        tally_catch_up(&(*part)->presence, profile->peak.count);
+        ARRAY_EACH (entry, &(*part)->entries) {
+            tally_catch_up(&entry->tally, profile->peak.count);
+            if (!(*part)->presence.at_peak.blocks)
+                entry->tally.at_peak = (struct amount){0};
+            if (profile->moment == MOMENT_PEAK)
+                entry->in_use = entry->tally.at_peak;
+            bytes_at_peak += entry->tally.at_peak.bytes;
+        }
+    }
+    assert(bytes_at_peak == profile->peak.bytes);
+    (void)bytes_at_peak;
+}
+
+void profile_free(struct profile **profile)
+{
+    ARRAY_EACH (part, &(*profile)->processes) {
+        array_free(&(*part)->entries);
+        map_free(&(*part)->index);
+        free(*part);
+    }
+    array_free(&(*profile)->processes);
+    for (enum axis axis = 0; axis < AXES; axis++)
+        array_free(&(*profile)->timelines[axis].intervals);
+    free(*profile);
+}

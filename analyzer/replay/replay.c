@@ -1,0 +1,77 @@
+#include "replay/replay.h"
+
+#include "replay/image.h"
+#include "symbols/symbolizer.h"
+
+static void take_status(struct replay *replay, const struct note *entry)
+{
+    replay->wait_status = (int)entry->numbers[1];
+    replay->child_faults = entry->numbers[2];
+    replay->last_name =
+        entry->size ? names_from(&replay->run->names, entry->bytes, entry->size) : NULL;
+}
+
+static void on_entry(void *context, const struct note *entry)
+{
+    struct replay *replay = context;
+    struct run *run = replay->run;
+    if (entry->type == ENTRY_SYMBOL)
+        replay_allows(replay, LIMIT_INLINE_DEPTH, stacks_add_symbol(&run->stacks, entry));
+    else if (entry->type == ENTRY_GLOBAL)
+        stacks_add_global(&run->stacks, entry);
+    else if (entry->type == ENTRY_LAUNCH)
+        replay->launch = (struct launch){
+            entry->numbers[0], .program = names_from(&run->names, entry->bytes, entry->size)};
+    else if (entry->type == ENTRY_STATUS)
+        take_status(replay, entry);
+}
+
+static void on_gap(void *context, const char *reason, bool events_lost)
+{
+    struct replay *replay = context;
+    replay_gap(replay, "%s", reason);
+    if (events_lost)
+        merge_damage(replay->merge);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE((*(struct process *const *)a)->facts.start_stamp,
+                   (*(struct process *const *)b)->facts.start_stamp);
+}
+
+int run_load(struct run *run, const char *path, const struct replay_options *options,
+             struct error *error)
+{
+    *run = (struct run){0};
+    stacks_init(&run->stacks, &run->names);
+    struct replay replay = {run,
+                            &options->question,
+                            options->observer,
+                            options->mask,
+                            .forgets = options->following,
+                            .emits_blocks = options->observer && options->observer->wants_blocks};
+    if (options->mask)
+        replay.hiding = hiding_of(options->mask->terms);
+    replay.merge = merge_new((struct merge_consumer){&replay, image_begin, heap_apply, image_note,
+                                                     image_end, .others = {on_entry, &replay}});
+    struct symbolizer *symbolizer = symbolizer_new(merge_sink(replay.merge));
+    int result = trace_read(path,
+                            &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, &replay,
+                                                    options->on_progress, options->following,
+                                                    merge_limit(replay.merge)},
+                            error);
+    symbolizer_free(symbolizer);
+    enum limit passed = merge_finish(replay.merge);
+    result = passed ? limit_explain(passed, path, error) : result;
+
+    array_sort(&run->processes, by_start);
+    completeness_judge(&replay);
+    run->ns_per_stamp = run->ns_per_stamp ?: 1;
+    run->launched_pid = replay.launch.pid;
+    map_free(&replay.name_by_key);
+    hiding_free(&replay.hiding);
+    if (result < 0)
+        run_free(run);
+    return result;
+}
