@@ -60,8 +60,8 @@ def test_json_has_only_the_figures_of_a_results_file(rebuilt):
 
 @pytest.mark.parametrize("debug", ["-g", "-g0"])
 def test_openmp_regions_stay_apart_and_clones_match(tmp_path, debug):
-    before, after = (program("results/regions.c", "-O2", "-fopenmp", debug, *flags, compiler="gcc")
-                     for flags in ([], ["-DLATER"]))
+    before, after = (program("results/regions.c", "-O2", "-fopenmp", debug, flag, compiler="gcc")
+                     for flag in ("-fno-ipa-cp", "-DLATER"))
     assert [b"make.constprop" in path.read_bytes() for path in (before, after)] == [False, True]
     traces = recorded(tmp_path, [before], [after])
     sites = json.loads(heapsake("compare", *traces, "--json").stdout)["sites"]

@@ -1,18 +1,16 @@
 /* Two OpenMP regions in one function. In the later version, 500 bytes move from the second to the
- * first, and `make` is called with a constant, for which gcc clones it as make.constprop.0. */
+ * first. `make` is called with constants, so gcc may clone it as make.constprop.0. */
 #include <stdlib.h>
 
 #ifdef LATER
 #define MOVED_BYTES 500
-#define CLONED noinline
 #else
 #define MOVED_BYTES 0
-#define CLONED noipa
 #endif
 
 void *volatile kept[3];
 
-static __attribute__((CLONED)) void make(int index, size_t size)
+static __attribute__((noinline)) void make(int index, size_t size)
 {
     kept[index] = malloc(size);
 }
