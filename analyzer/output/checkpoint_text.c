@@ -32,18 +32,16 @@ static void print_overview(const struct view *view)
     ARRAY_EACH (item, &view->shown) {
         const struct checkpoint *checkpoint = *item;
         start_row(&table, view, checkpoint);
-        table_cell(&table, "%s", human_bytes(checkpoint->live.bytes).text);
-        table_cell(&table, "%s", human_count(checkpoint->live.blocks).text);
+        TABLE_CELLS(&table, human_bytes(checkpoint->live.bytes).text,
+                    human_count(checkpoint->live.blocks).text);
         if (checkpoint->error)
             continue;
-        table_cell(&table, "%s",
-                   checkpoint->difference.since
-                       ? human_bytes(checkpoint->difference.added.amount.bytes).text
-                       : "");
+        bool doubtful = checkpoint->unreachable.blocks && checkpoint_in_doubt(checkpoint);
+        const struct difference *change = &checkpoint->difference;
+        TABLE_CELLS(&table, change->since ? human_bytes(change->added.amount.bytes).text : "");
         table_cell(&table, "%s%s", human_bytes(checkpoint->unreachable.bytes).text,
-                   checkpoint->unreachable.blocks && checkpoint_in_doubt(checkpoint) ? " (doubtful)"
-                                                                                     : "");
-        table_cell(&table, "%s", human_time(checkpoint->pause_ns).text);
+                   doubtful ? " (doubtful)" : "");
+        TABLE_CELLS(&table, human_time(checkpoint->pause_ns).text);
     }
     table_print(&table, view->terminal);
     terminal_left_out(view->terminal, view->process->checkpoints.count - view->shown.count,
@@ -52,14 +50,18 @@ static void print_overview(const struct view *view)
         print_blind_spots(view->terminal, view->process, *checkpoint);
 }
 
+/* Appends "NAME VALUE" to a list that has commas between its entries. */
+static void append_entry(char **list, const char *name, struct words value)
+{
+    AUTO_FREE char *before = *list;
+    *list = format_string("%s%s%s %s", before ?: "", before ? ", " : "", name, value.text);
+}
+
 static char *describe_shares(const root_shares *shares)
 {
-    char *text = format_string("%s", "");
-    for (size_t i = 0; i < MIN(shares->count, SHARES_MAX); i++) {
-        AUTO_FREE char *before = text;
-        text = format_string("%s%s%s %s", before, i ? ", " : "", shares->items[i].name,
-                             human_bytes(shares->items[i].reachable.bytes).text);
-    }
+    char *text = NULL;
+    for (size_t i = 0; i < MIN(shares->count, SHARES_MAX); i++)
+        append_entry(&text, shares->items[i].name, human_bytes(shares->items[i].reachable.bytes));
     return text;
 }
 
@@ -95,13 +97,12 @@ static void print_roots(const struct view *view)
             AUTO_FREE char *owners = describe_shares(&root->owners);
             AUTO_FREE char *phases = describe_shares(&root->phases);
             start_row(&table, view, *checkpoint);
-            table_cell(&table, "%s", root->total.name);
-            table_cell(&table, "%s", human_bytes(root->total.reachable.bytes).text);
-            table_cell(&table, "%s", human_bytes(root->total.exclusive.bytes).text);
+            TABLE_CELLS(&table, root->total.name, human_bytes(root->total.reachable.bytes).text,
+                        human_bytes(root->total.exclusive.bytes).text);
             if (root->lapsed)
                 table_cell(&table, "(freed or withdrawn)");
             else
-                table_cell(&table, "%s; %s", owners, phases);
+                table_cell(&table, "%s; %s", owners ?: "", phases ?: "");
         }
     }
     terminal_heading(view->terminal, "Roots");
@@ -113,23 +114,16 @@ static void add_sentinel_row(struct table *table, const struct view *view,
                              const struct checkpoint *checkpoint, const struct sentinel *sentinel)
 {
     start_row(table, view, checkpoint);
-    table_cell(table, "%s", sentinel->name);
+    TABLE_CELLS(table, sentinel->name);
     for (enum place place = 0; place < PLACES; place++)
-        table_cell(table, "%s",
-                   sentinel->hits[place] ? human_count(sentinel->hits[place]).text : "-");
-    table_cell(table, "%s",
-               sentinel->hits[PLACE_LIVE] ? human_bytes(sentinel->live_bytes).text : "");
-    char *under = format_string("%s", "");
-    for (size_t i = 0; i < sentinel->roots.count; i++) {
-        if (!sentinel->roots.items[i].hits)
-            continue;
-        AUTO_FREE char *before = under;
-        under = format_string("%s%s%s %s", before, *before ? ", " : "",
-                              checkpoint->roots.items[i].total.name,
-                              human_count(sentinel->roots.items[i].hits).text);
-    }
-    table_cell(table, "%s", under);
-    free(under);
+        TABLE_CELLS(table, sentinel->hits[place] ? human_count(sentinel->hits[place]).text : "-");
+    TABLE_CELLS(table, sentinel->hits[PLACE_LIVE] ? human_bytes(sentinel->live_bytes).text : "");
+    AUTO_FREE char *under = NULL;
+    for (size_t i = 0; i < sentinel->roots.count; i++)
+        if (sentinel->roots.items[i].hits)
+            append_entry(&under, checkpoint->roots.items[i].total.name,
+                         human_count(sentinel->roots.items[i].hits));
+    TABLE_CELLS(table, under ?: "");
 }
 
 /* Prints each sentinel's largest group of live hits, at the last checkpoint where it had any. */
@@ -148,11 +142,10 @@ static void print_hit_origins(const struct view *view)
                 TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "sentinel", "blocks", "owner", "phase",
                           "allocated by");
             start_row(&table, view, view->shown.items[i]);
-            table_cell(&table, "%s", sentinel->name);
+            TABLE_CELLS(&table, sentinel->name);
             table_cell(&table, "%s × %s", human_count(group->blocks).text,
                        human_bytes(group->size).text);
-            table_cell(&table, "%s", group->origin.owner);
-            table_cell(&table, "%s", group->origin.phase ?: NO_PHASE);
+            TABLE_CELLS(&table, group->origin.owner, group->origin.phase ?: NO_PHASE);
             table_stack(&table, view->run, group->origin.stack, MIN(view->terminal->depth, 2));
         }
     }
@@ -180,9 +173,8 @@ static void print_sentinels(const struct view *view, bool has_roots)
     struct table table = {.alignments = "llrrrrrrl"};
     TABLE_ROW(&table, STYLE_FAINT, "checkpoint", "sentinel");
     for (enum place place = 0; place < PLACES; place++)
-        table_cell(&table, "%s", place_names[place]);
-    table_cell(&table, "live bytes");
-    table_cell(&table, "%s", has_roots ? "under roots" : "");
+        TABLE_CELLS(&table, place_names[place]);
+    TABLE_CELLS(&table, "live bytes", has_roots ? "under roots" : "");
     size_t hidden = 0;
     ARRAY_EACH (checkpoint, &view->shown)
         ARRAY_EACH (sentinel, &(*checkpoint)->sentinels)
@@ -214,7 +206,7 @@ static void print_dominators(const struct view *view)
         TABLE_ROW(&table, STYLE_PLAIN, human_bytes(entry->dominated.bytes).text,
                   human_count(entry->dominated.blocks).text);
         if (!entry->own.blocks)
-            table_cell(&table, "%s", holder);
+            TABLE_CELLS(&table, holder);
         else
             table_cell(&table, "%*s%s from %s%s%s", 2 * (int)entry->depth, "",
                        describe_amount(entry->own).text, site, holder ? ", " : "", holder ?: "");
@@ -264,21 +256,15 @@ void print_blind_spots(struct terminal *terminal, const struct process *process,
 }
 
 void print_hits_outside_heap(struct terminal *terminal, const struct run *run,
-                             const struct sentinel *sentinel)
+                             const struct sentinel *sentinel, unsigned places)
 {
     ARRAY_EACH (group, &sentinel->groups) {
-        if (group->place == PLACE_LIVE)
+        if (group->place == PLACE_LIVE || !(places >> group->place & 1))
             continue;
         AUTO_FREE char *hits = describe_hits_outside_heap(run, group);
         terminal_line(terminal, group->place == PLACE_RESIDUE ? STYLE_FAINT : STYLE_PLAIN, "  %s",
                       hits);
     }
-    if (sentinel->erased)
-        terminal_line(terminal, STYLE_FAINT,
-                      "  %s in residue earlier, until the shim zeroed a new block there",
-                      human_many(sentinel->erased, "hit").text);
-    if (sentinel->advice)
-        terminal_line(terminal, STYLE_WARNING, "  Note: %s.", sentinel->advice);
 }
 
 void print_freed_sites(struct terminal *terminal, const struct run *run,

@@ -10,7 +10,7 @@ void print_checkpoints(struct terminal *terminal, const struct run *run,
 void print_blind_spots(struct terminal *terminal, const struct process *process,
                        const struct checkpoint *checkpoint);
 void print_hits_outside_heap(struct terminal *terminal, const struct run *run,
-                             const struct sentinel *sentinel);
+                             const struct sentinel *sentinel, unsigned places); /* a bit for each */
 void print_leak_sites(struct terminal *terminal, const struct run *run, const struct leaks *leaks,
                       size_t top);
 void print_difference(struct terminal *terminal, const struct run *run,

@@ -16,7 +16,7 @@ void table_stack(struct table *table, const struct run *run, uint32_t stack, siz
         if (shown) {
             TABLE_ROW(table, STYLE_FAINT, NULL);
             for (size_t i = 0; i < column; i++)
-                table_cell(table, "%s", "");
+                TABLE_CELLS(table, "");
         }
         AUTO_FREE char *text = more ? describe_frame(&frame) : NULL;
         table_cell(table, "%s%s", shown ? "  " : "", text ?: TRUNCATED_STACK);
@@ -33,8 +33,8 @@ static void add_step(struct table *table, const struct terminal *terminal, const
     AUTO_FREE char *offset = format_string("+%" PRIu64 " →", step->offset);
     AUTO_FREE char *block = describe_step(step);
     TABLE_ROW(table, STYLE_PLAIN, step_shows_offset(chain, step) ? offset : "→", block);
-    table_cell(table, "%s", step->origin.owner);
-    table_cell(table, "%s", step->origin.inherited ? "(inherited)" : step->origin.phase ?: NO_PHASE);
+    const char *phase = step->origin.phase ? step->origin.phase : NO_PHASE;
+    TABLE_CELLS(table, step->origin.owner, step->origin.inherited ? "(inherited)" : phase);
     table_stack(table, run, step->origin.stack, terminal->depth);
 }
 

@@ -188,13 +188,13 @@ static void print_owners_by_phase(struct terminal *terminal, const struct summar
         terminal_heading(terminal, "Peak of each owner, by phase");
     TABLE_ROW(&table, STYLE_FAINT, "");
     for (size_t i = 0; i < columns; i++)
-        table_cell(&table, "%s", summary->owners.items[i].name);
+        TABLE_CELLS(&table, summary->owners.items[i].name);
     ARRAY_EACH (row, &summary->rows) {
         if (!is_shown(summary, row, CROSSED_ROWS_MAX))
             continue;
         TABLE_ROW(&table, STYLE_PLAIN, row->path);
         for (size_t i = 0; i < columns; i++)
-            table_cell(&table, "%s", human_bytes(row->owner_peaks[i]).text);
+            TABLE_CELLS(&table, human_bytes(row->owner_peaks[i]).text);
     }
     table_print(&table, terminal);
     print_hidden(terminal, summary, CROSSED_ROWS_MAX);

@@ -9,9 +9,8 @@ enum {
     LAST_COLUMNS_IN_FILE = 240
 };
 
-void table_row(struct table *table, enum style style, const char *const *cells)
+void table_cells(struct table *table, const char *const *cells)
 {
-    array_add(&table->rows)->style = style;
     for (; *cells; cells++)
         table_cell(table, "%s", *cells);
 }

@@ -15,10 +15,13 @@ struct table {
 };
 
 /* Starts a row, with the cells that are given. */
-#define TABLE_ROW(table, style, ...) \
-    table_row(table, style, (const char *const[]){__VA_ARGS__, NULL})
+#define TABLE_ROW(table, row_style, ...) \
+    (array_add(&(table)->rows)->style = (row_style), TABLE_CELLS(table, __VA_ARGS__))
 
-void table_row(struct table *table, enum style style, const char *const *cells);
+/* Adds cells to the last row. */
+#define TABLE_CELLS(table, ...) table_cells(table, (const char *const[]){__VA_ARGS__, NULL})
+
+void table_cells(struct table *table, const char *const *cells);
 void table_cell(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Prints it and frees it. */

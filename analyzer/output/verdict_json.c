@@ -14,8 +14,7 @@ static void add_rule(json_object *object, const struct rule *rule)
                                     {"checkpoint", rule->checkpoint},
                                     {"root", rule->root},
                                     {"sentinel", rule->sentinel}};
-    AUTO_FREE char *text = rule_describe(rule);
-    json_put_text(object, "rule", text);
+    json_put_owned(object, "rule", rule_describe(rule));
     json_put_text(object, "kind", kinds[rule->kind]);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i][1])
@@ -63,8 +62,7 @@ static void add_finding(struct json_writer *writer, json_object *object,
 
 static void add_suppression(json_object *object, const struct suppression_use *use)
 {
-    AUTO_FREE char *pattern = suppression_describe(use->suppression);
-    json_put_text(object, "pattern", pattern);
+    json_put_owned(object, "pattern", suppression_describe(use->suppression));
     json_put_text(object, "source", use->suppression->source);
     json_put_text(object, "reason", use->suppression->reason);
     json_put_bool(object, "used", use->matched.blocks);

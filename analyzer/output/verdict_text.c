@@ -84,17 +84,6 @@ static void print_sites(struct terminal *terminal, const struct run *run,
     terminal_more(terminal, finding->sites.count - shown, "more site");
 }
 
-static void print_hits_that_count(struct terminal *terminal, const struct run *run,
-                                  const struct finding *finding)
-{
-    struct sentinel counted = {0};
-    ARRAY_EACH (group, &finding->worst.sentinel->groups)
-        if (finding->rule->places >> group->place & 1)
-            array_push(&counted.groups, *group);
-    print_hits_outside_heap(terminal, run, &counted);
-    array_free(&counted.groups);
-}
-
 static void print_details(struct terminal *terminal, const struct run *run,
                           const struct finding *finding)
 {
@@ -105,11 +94,9 @@ static void print_details(struct terminal *terminal, const struct run *run,
         print_where(terminal, worst);
     if (finding->sites.count)
         print_sites(terminal, run, finding);
-    if (worst->verdict == VERDICT_BROKEN && finding->rule->kind == RULE_ABSENT &&
-        !finding->rule->root)
-        print_hits_that_count(terminal, run, finding);
-
     const struct rule *rule = finding->rule;
+    if (worst->verdict == VERDICT_BROKEN && rule->kind == RULE_ABSENT && !rule->root)
+        print_hits_outside_heap(terminal, run, worst->sentinel, rule->places);
     if (worst->sentinel && rule->places & 1 << PLACE_RESIDUE)
         print_freed_sites(terminal, run, worst->sentinel);
     if (worst->verdict == VERDICT_BROKEN && rule->root && rule->kind == RULE_AT_MOST &&

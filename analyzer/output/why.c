@@ -53,9 +53,16 @@ void why_text(struct terminal *terminal, const struct run *run, const struct inq
             terminal_line(terminal, STYLE_PLAIN,
                           "That is the last checkpoint at which this is so.");
         print_blind_spots(terminal, answer->process, answer->checkpoint);
-        if (answer->sentinel && !inquiry->question.root) {
-            print_hits_outside_heap(terminal, run, answer->sentinel);
-            print_freed_sites(terminal, run, answer->sentinel);
+        const struct sentinel *sentinel = answer->sentinel;
+        if (sentinel && !inquiry->question.root) {
+            print_hits_outside_heap(terminal, run, sentinel, ~0U);
+            if (sentinel->erased)
+                terminal_line(terminal, STYLE_FAINT,
+                              "  %s in residue earlier, until the shim zeroed a new block there",
+                              human_many(sentinel->erased, "hit").text);
+            if (sentinel->advice)
+                terminal_line(terminal, STYLE_WARNING, "  Note: %s.", sentinel->advice);
+            print_freed_sites(terminal, run, sentinel);
         }
         print_chains(terminal, run, answer->chains);
     }

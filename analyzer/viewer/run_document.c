@@ -69,7 +69,6 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     json_put_owned(object, "sampling", describe_sampling(process));
     json_put_bool(object, "stacks", !process->no_stacks);
     json_put_texts(object, "warnings", &process->warnings);
-    json_add_figures(json_put_object(object, "totals"), run_figures, process, &process->totals);
     json_object *owners = json_put_object(object, "owners");
     ARRAY_EACH (owner, &process->owners)
         json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);

@@ -1,4 +1,4 @@
-/* Blocks and a mapping that are reached through wrappers and containers, which do not name a site. */
+/* Blocks and a mapping that are made through wrappers and containers. */
 #include <cstdlib>
 #include <cstring>
 #include <sys/mman.h>

@@ -4,7 +4,7 @@
  * wings add up to the same total, and recursion is not counted twice. */
 /** @import {CallTree, Weights} from "heapsake/calls/call-tree.js" */
 
-export const FOLD_SHARE = 0.005;
+const FOLD_SHARE = 0.005;
 
 /**
  * @typedef {object} Cell

@@ -54,7 +54,6 @@
  * @property {string | null} sampling
  * @property {boolean} stacks
  * @property {string[]} warnings
- * @property {{peak_bytes: number, peak_rss_bytes: number}} totals
  * @property {Record<string, {peak_bytes: number}>} owners
  * @property {{tid: number, name: string | null}[]} threads
  * @property {{path: string, occurrences: number, peak_bytes: number, retained_bytes: number,

@@ -1,5 +1,4 @@
 /* The form that sets filters, and a chip for each that is set. */
-/** @import {Group} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, fill, html, note, part } from "heapsake/base/dom.js";
 import { many } from "heapsake/base/format.js";
@@ -22,23 +21,11 @@ const EXAMPLES = new Map([
 /**
  * @param {Page} page
  * @param {string} key
- * @returns {[value: string, text: string][] | null} Null if the filter takes any text.
+ * @returns {[value: string, text: string][] | undefined} Undefined if the filter takes any text.
  */
 function optionsOf({ labels, source: { whole } }, key) {
-    /** @type {(groups: Group[], texts?: Map<string, string>) => [string, string][]} */
-    const list = (groups, texts) => groups.map(({ name }) => [name, texts?.get(name) ?? name]);
-    switch (key) {
-    case "in-phase":
-        return list(whole.phases);
-    case "owner":
-        return list(whole.owners);
-    case "thread":
-        return list(whole.threads, labels.thread);
-    case "process":
-        return list(whole.processes, labels.process);
-    default:
-        return null;
-    }
+    const groups = { "in-phase": whole.phases, owner: whole.owners, thread: whole.threads, process: whole.processes };
+    return new Map(Object.entries(groups)).get(key)?.map(({ name }) => [name, labels.get(`${key} ${name}`) ?? name]);
 }
 
 export class Filters {

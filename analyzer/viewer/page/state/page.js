@@ -34,14 +34,12 @@ export class Page {
         this.checkpoints = run.processes.flatMap(({ pid, checkpoints }) => checkpoints.map(
             (one) => ({ ...one, label: run.processes.length > 1 ? `${one.label} (${pid})` : one.label })))
             .sort((a, b) => a.time_ns - b.time_ns).map((one, index) => ({ ...one, index }));
-        /** @type {(id: number, name: string | null) => [string, string]} */
-        const label = (id, name) => [`${id}`, name ? `${name} (${id})` : `${id}`];
-        /** A view knows threads and processes only by number. */
-        this.labels = {
-            thread: new Map(run.processes.flatMap(({ threads }) => threads.map(({ tid, name }) => label(tid, name))))
-                .set(NO_THREAD, "(inherited)"),
-            process: new Map(run.processes.map(({ pid, name }) => label(pid, name))),
-        };
+        /** Names by "thread TID" and "process PID", since a view knows those only by number. */
+        this.labels = new Map([[`thread ${NO_THREAD}`, "(inherited)"]]);
+        for (const { pid, name, threads } of run.processes) {
+            this.labels.set(`process ${pid}`, `${name} (${pid})`);
+            for (const one of threads) if (one.name) this.labels.set(`thread ${one.tid}`, `${one.name} (${one.tid})`);
+        }
         this.source = new Source(views);
         /** @type {View} */
         this.view = this.source.whole;

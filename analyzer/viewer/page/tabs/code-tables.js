@@ -1,5 +1,4 @@
 /* The tables about code: functions, call sites, hot paths and short-lived allocations. */
-/** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Sites} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 /** @import {Column} from "heapsake/widgets/table.js" */
@@ -13,10 +12,7 @@ import { figureColumn, indexesWhere, table } from "heapsake/widgets/table.js";
 
 const SHARES = ["1", "2", "5", "10", "25"];
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function functionsPanel(page) {
     const { figure, stacks: { names, homes } } = page;
     const whole = page.view.totals[figure.key];
@@ -65,10 +61,7 @@ function siteRows(page) {
     };
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function sitesPanel(page) {
     const { sites, grouping, where } = siteRows(page);
     if (!sites.stack.length) return [nothingToShow(page)];
@@ -83,10 +76,7 @@ export function sitesPanel(page) {
     ];
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function shortLivedPanel(page) {
     const { totals } = page.view;
     if (!totals.temporary)
@@ -122,10 +112,7 @@ function pathView(page, names) {
         () => [html("ol", {}, outwards.map((name) => html("li", {}, functionLink(page, name))))]);
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function pathsPanel(page) {
     const { figure } = page;
     const whole = page.view.totals[figure.key];

@@ -1,5 +1,4 @@
 /* The tables that divide the selection: by phase, owner, thread, process and size. */
-/** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Group, Process} from "heapsake/data/documents.js" */
 /** @import {Figure} from "heapsake/data/figures.js" */
 /** @import {Page} from "heapsake/state/page.js" */
@@ -35,15 +34,15 @@ function runColumn(page, heading, entriesOf, combine) {
  * @param {string} options.title Of the first column.
  * @param {string} options.filter
  * @param {Group[]} options.rows
- * @param {(name: string) => Child | Child[]} [options.label]
  * @param {Column<Group>[]} [options.more]
  */
-function groupTable(page, { name, title, filter, rows, label = (text) => text, more = [] }) {
+function groupTable(page, { name, title, filter, rows, more = [] }) {
     return table(page, {
         name, rows, sort: `-${page.figure.key}`, isCurrent: (row) => row.name === page.state.get(filter),
         columns: [
             { key: "name", title, kind: "name", value: (row) => row.name,
-              cell: (row) => filterLink(page, filter, row.name, label(row.name)) },
+              cell: (row) => filterLink(page, filter, row.name, [filter === "owner" && ownerSwatch(page, row.name),
+                  page.labels.get(`${filter} ${row.name}`) ?? row.name]) },
             ...FIGURES.map((figure) => figureColumn(figure, (/** @type {Group} */ row) => row[figure.key],
                 figure === page.figure ? page.view.totals[figure.key] : undefined)),
             ...more,
@@ -63,10 +62,7 @@ function everyPhase({ view, run }) {
     return [...groups.values()];
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function phasesPanel(page) {
     const rows = page.view.filter.length ? page.view.phases : everyPhase(page);
     if (!rows.length) return [nothingToShow(page)];
@@ -98,17 +94,13 @@ export function phasesPanel(page) {
     ];
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function ownersPanel(page) {
     if (!page.view.owners.length) return [nothingToShow(page)];
     const named = page.source.whole.owners.some(({ name }) => name !== "(none)");
     return [
         groupTable(page, {
             name: "Owners", title: "Owner", filter: "owner", rows: page.view.owners,
-            label: (name) => [ownerSwatch(page, name), name],
             more: [runColumn(page,
                 { key: "peak_bytes", title: "Own peak", ...IN_BYTES, meaning: "The most that it had live" },
                 ({ owners }) => Object.entries(owners).map(([name, owner]) => [name, owner.peak_bytes]), Math.max)],
@@ -118,30 +110,18 @@ export function ownersPanel(page) {
     ];
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function threadsPanel(page) {
     const { view, run } = page;
     if (!view.threads.length && !view.processes.length) return [nothingToShow(page)];
     return [
-        groupTable(page, {
-            name: "Threads", title: "Thread", filter: "thread", rows: view.threads,
-            label: (tid) => page.labels.thread.get(tid) ?? tid,
-        }),
-        run.processes.length > 1 && html("h2", {}, "Processes"),
-        run.processes.length > 1 && groupTable(page, {
-            name: "Processes", title: "Process", filter: "process", rows: view.processes,
-            label: (pid) => page.labels.process.get(pid) ?? pid,
-        }),
+        groupTable(page, { name: "Threads", title: "Thread", filter: "thread", rows: view.threads }),
+        ...run.processes.length > 1 ? [html("h2", {}, "Processes"),
+            groupTable(page, { name: "Processes", title: "Process", filter: "process", rows: view.processes })] : [],
     ];
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function sizesPanel(page) {
     const { sizes, totals } = page.view;
     if (!sizes.length) return [nothingToShow(page)];

@@ -171,10 +171,7 @@ function leaks(page, { lost, at_exit }) {
     ];
 }
 
-/**
- * @param {Page} page
- * @returns {Child[]}
- */
+/** @param {Page} page */
 export function holdersPanel(page) {
     const { checkpoints, state } = page;
     if (!checkpoints.length)
