@@ -13,7 +13,8 @@ static bool has_spool(const char *path)
     return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) || stat(spool, &status) == 0;
 }
 
-/* It would change between the two readings, and its writer would go on with the replaced file. */
+/* A trace that is still being recorded would change between the two readings, and its writer would
+ * go on with the replaced file. */
 static void refuse_unfinished(const char *path, const struct run *replayed)
 {
     if (!has_spool(path))

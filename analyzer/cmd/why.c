@@ -41,7 +41,7 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
     question->top = view->top;
 }
 
-/* Then the only thing to say is whose blocks had it, and that takes a slower replay. */
+/* If so, there is no chain to show. A second, slower replay finds which freed blocks had it. */
 static bool is_only_in_freed_memory(const answer_list *answers)
 {
     ARRAY_EACH (answer, answers)

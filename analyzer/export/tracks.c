@@ -26,8 +26,8 @@ static void close_stretch(struct track *track)
     track->stretch_end = 0;
 }
 
-/* Bytes that change owner go and then come, under one stamp. So the first and the last point wait
- * for their stamp's final value, and the dip between the two is never drawn. */
+/* A retag takes bytes away and adds them back under one stamp. The first and last points keep only
+ * their stamp's final value, so that dip is never drawn. */
 static void add_point(struct track *track, const struct replay_event *event)
 {
     struct point point = {event->stamp, track->value};

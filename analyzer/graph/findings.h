@@ -1,4 +1,4 @@
-/* The figures that are worked out from a checkpoint's graph: one file for each. */
+/* Fills in a checkpoint from its graph. Each kind of finding has a file. */
 #pragma once
 
 #include "graph/chains.h"
@@ -15,13 +15,13 @@ struct findings {
     const struct graph *graph;
     const char *asked_root; /* the named root at which the asked chains start; null is any root */
     struct paths paths;     /* to every block */
-    size_t reachable_count; /* of the nodes in those */
+    size_t reachable_count; /* how many of the nodes in `paths` a holder leads to */
     ARRAY(struct hit) hits;
     ARRAY(chain_ends) hit_blocks; /* by sentinel */
     ARRAY(uint32_t) root_holders; /* by the checkpoint's roots */
 };
 
-/* findings.c: fills in all of the checkpoint but what is lost. The paths stay, for that. */
+/* findings.c: fills in all but the leaks, which may be found later from the same paths. */
 void findings_make(struct findings *findings);
 void findings_free(struct findings *findings);
 
@@ -39,5 +39,6 @@ void holders_rank(struct findings *findings, const struct dominator_tree *tree);
 /* difference.c */
 void difference_find(struct findings *findings);
 
-/* leaks.c: `live` has the blocks that were never freed, or is null if none has been since. */
+/* leaks.c: a lost block that is not in `live` was freed after the checkpoint. Null means none was.
+ */
 void leaks_find(struct findings *findings, const struct block_table *live);

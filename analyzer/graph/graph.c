@@ -3,7 +3,8 @@
 #include "format/hash.h"
 #include "graph/paths.h"
 
-/* Enough to see past a wrapper of malloc, and too few for recursion to split a structure much. */
+/* The frames that make a kind: enough to see past a wrapper of malloc, yet few enough that
+ * recursion does not split one structure into many kinds. */
 enum {
     KIND_FRAMES = 4
 };
@@ -82,7 +83,7 @@ struct offsets graph_offsets(const struct graph *graph, const struct edge *edge)
                                : (struct offsets){edge->offset, edge->interior};
 }
 
-/* Ends the edges of every node before this one. */
+/* Starts this node's edges, so earlier nodes can get no more. */
 static void move_to_node(struct graph *graph, uint32_t node)
 {
     while (graph->first_edge.count <= node)
@@ -148,7 +149,7 @@ static void place_late_edges(struct graph *graph)
     array_free(&graph->late_edges);
 }
 
-/* Pieces hold their block only if nothing else does, or else no root could have it to itself. */
+/* Pieces hold their block only if nothing else does. Otherwise no root would ever dominate it. */
 static void drop_spare_backing_edges(struct graph *graph)
 {
     CLEANUP(paths_free) struct paths paths;

@@ -51,7 +51,7 @@ static void count_in_holder(struct findings *findings, struct hit hit, uint64_t 
     array_push(&sentinel->groups, {place, count, .holder = *holder});
 }
 
-/* Each place keeps its own largest, so that a cut never hides a place. */
+/* The list is cut for each place apart, so that no place with hits is left out. */
 static void rank_groups(const struct graph *graph, struct sentinel *sentinel)
 {
     size_t kept = 0, in_place[PLACES] = {0};

@@ -1,10 +1,10 @@
-/* The top of the dominator tree, with siblings of one kind as one entry, and so too a block that is
- * dominated by another of its kind: a list or a tree is one line. */
+/* Lists the top of the dominator tree. Siblings of one kind are one entry, which also takes the
+ * blocks of that kind below them. So a whole list or tree is one line. */
 #include "graph/findings.h"
 
 enum {
     DEPTH_MAX = 5,
-    /* An entry below the top is shown if it has this part of what the one at the top has. */
+    /* A nested entry is shown if it dominates at least a tenth of what its top entry does. */
     SHARE_DIVISOR = 10,
 };
 

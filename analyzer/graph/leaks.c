@@ -1,4 +1,5 @@
-/* Groups the lost blocks by site, and tells the heads of structures from what hangs on them. */
+/* Groups the lost blocks by site. The head of a lost structure is a direct leak, and the blocks
+ * that it leads to are indirect ones. */
 #include "graph/findings.h"
 
 static bool is_unfreed(const struct block *block, const struct block_table *live)
@@ -12,8 +13,7 @@ static bool is_own_and_unfreed(const struct block *block, const struct block_tab
     return !block->inherited && is_unfreed(block, live);
 }
 
-/* For the lost blocks in the order of their paths. Returns the stack of the head of this one's
- * structure. */
+/* Returns the stack of the head of a lost block's structure. Call it in the order of the paths. */
 static uint32_t follow_head(const struct findings *findings, uint32_t *head_stacks, uint32_t block)
 {
     uint32_t parent = findings->paths.visits[block].parent;

@@ -73,7 +73,7 @@ static void reach_head(struct paths *paths, uint32_t block)
 
 typedef ARRAY(uint32_t) node_list;
 
-/* Spreads from each candidate that the earlier ones do not lead to, and keeps only those. */
+/* Keeps only the candidates that no earlier candidate leads to. */
 static void drop_followers(struct paths *paths, node_list *candidates)
 {
     size_t start = paths->count, kept = 0;
@@ -95,7 +95,7 @@ void paths_search_lost(struct paths *paths)
         if (!paths_reached(paths, block))
             array_push(&heads, block);
 
-    /* After one round no head leads to a later one; after a second, backwards, none to any. */
+    /* The first round drops heads that an earlier one leads to. The second does so backwards. */
     drop_followers(paths, &heads);
     for (size_t low = 0, high = heads.count; low + 1 < high; low++, high--) {
         uint32_t swapped = heads.items[low];

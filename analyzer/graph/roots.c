@@ -1,15 +1,15 @@
-/* What each named root leads to, and what only it does, by owner and by phase. */
+/* Measures what each named root reaches, and what only that root reaches, by owner and by phase. */
 #include "graph/findings.h"
 #include "model/process.h"
 
-/* Shares are found by root, by which of its two lists they are in, and by name. */
+/* Finds a root's shares by name: its owners, then its phases. */
 struct share_index {
     struct map by_name[2];
 };
 
 static struct root_share *share_named(root_shares *shares, struct map *index, const char *name)
 {
-    /* The second measurement finds the list as the first left it. */
+    /* The list may have entries from an earlier pass, which this index lacks. */
     for (size_t i = index->count; i < shares->count; i++)
         *map_slot(index, (uintptr_t)shares->items[i].name) = i + 1;
     struct root_share *share = array_keyed(shares, index, (uintptr_t)name);

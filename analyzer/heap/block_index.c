@@ -5,21 +5,22 @@ enum {
     BLOCKS_PER_BUCKET = 2
 };
 
-static void add_page(struct block_index *index, size_t first, size_t end)
+static void add_cluster(struct block_index *index, size_t first, size_t end)
 {
     const struct block *blocks = index->blocks;
-    struct block_cluster page = {blocks[first].address, blocks[end - 1].address,
-                                 .first_bucket = index->buckets.count};
-    uint64_t span = page.last_start - page.start;
-    while (span >> page.shift > (end - first) / BLOCKS_PER_BUCKET)
-        page.shift++;
-    array_push(&index->pages, page);
+    struct block_cluster cluster = {blocks[first].address, blocks[end - 1].address,
+                                    .first_bucket = index->buckets.count};
+    uint64_t span = cluster.last_start - cluster.start;
+    while (span >> cluster.shift > (end - first) / BLOCKS_PER_BUCKET)
+        cluster.shift++;
+    array_push(&index->clusters, cluster);
 
-    size_t count = (span >> page.shift) + 1;
-    array_extend(&index->buckets, page.first_bucket + count + 1);
-    uint32_t *buckets = index->buckets.items + page.first_bucket;
+    size_t count = (span >> cluster.shift) + 1;
+    array_extend(&index->buckets, cluster.first_bucket + count + 1);
+    uint32_t *buckets = index->buckets.items + cluster.first_bucket;
     for (size_t bucket = 0, block = first; bucket < count; bucket++) {
-        while (block + 1 < end && blocks[block + 1].address - page.start <= bucket << page.shift)
+        while (block + 1 < end && blocks[block + 1].address - cluster.start <= bucket
+                                                                                   << cluster.shift)
             block++;
         buckets[bucket] = block;
     }
@@ -32,7 +33,7 @@ void block_index_build(struct block_index *index, const struct block *blocks, si
     for (size_t first = 0, end = 1; end <= count; end++) {
         assert(end == count || blocks[end - 1].address < blocks[end].address);
         if (end == count || blocks[end].address - blocks[end - 1].address > GAP_MAX) {
-            add_page(index, first, end);
+            add_cluster(index, first, end);
             first = end;
         }
     }
@@ -40,17 +41,17 @@ void block_index_build(struct block_index *index, const struct block *blocks, si
 
 void block_index_free(struct block_index *index)
 {
-    array_free(&index->pages);
+    array_free(&index->clusters);
     array_free(&index->buckets);
 }
 
 const uint32_t *block_index_bucket(const struct block_index *index, uint64_t address)
 {
-    const struct block_cluster *page = array_last_at_most(&index->pages, start, address);
-    if (!page)
+    const struct block_cluster *cluster = array_last_at_most(&index->clusters, start, address);
+    if (!cluster)
         return NULL;
-    uint64_t distance = MIN(address, page->last_start) - page->start;
-    return &index->buckets.items[page->first_bucket + (distance >> page->shift)];
+    uint64_t distance = MIN(address, cluster->last_start) - cluster->start;
+    return &index->buckets.items[cluster->first_bucket + (distance >> cluster->shift)];
 }
 
 uint32_t block_index_search(const struct block_index *index, const uint32_t *bucket,

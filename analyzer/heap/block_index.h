@@ -1,4 +1,4 @@
-/* Finds the block at any address, in about two cache misses however many blocks there are. */
+/* Finds the block around any address in a sorted array, in about two cache misses. */
 #pragma once
 
 #include "base/array.h"
@@ -6,7 +6,7 @@
 
 #define NO_NODE UINT32_MAX
 
-/* Blocks that lie close together, with equal stretches of their addresses as buckets. */
+/* Blocks that lie close together. Their addresses are divided into buckets of 2^shift bytes. */
 struct block_cluster {
     uint64_t start, last_start;
     size_t first_bucket;
@@ -15,7 +15,7 @@ struct block_cluster {
 
 struct block_index {
     const struct block *blocks; /* in order of address */
-    ARRAY(struct block_cluster) pages;
+    ARRAY(struct block_cluster) clusters;
     ARRAY(uint32_t) buckets; /* the last block that starts no later than the bucket does */
 };
 

@@ -55,7 +55,8 @@ void blocks_reserve(struct block_table *table, size_t more)
         make_buckets(table, wanted * 2 / 3 + 1);
 }
 
-/* It looks down from the address, for as long as that is cheaper than looking at every block. */
+/* Tries each aligned address downwards, for as long as that is cheaper than visiting every block.
+ */
 struct block *blocks_around(const struct block_table *table, uint64_t address)
 {
     struct block *block = blocks_find(table, address);
@@ -72,7 +73,7 @@ struct block *blocks_around(const struct block_table *table, uint64_t address)
     return NULL;
 }
 
-/* It too looks up addresses only for as long as that is cheaper than looking at every block. */
+/* This too tries addresses only for as long as that is cheaper than visiting every block. */
 struct block *blocks_starting_in(const struct block_table *table, uint64_t start, uint64_t size)
 {
     struct block *first = NULL;

@@ -8,22 +8,22 @@
 
 #include "base/memory.h"
 
-/* In the address of a piece of a pool. */
+/* Is set in the address of a piece of a pool. */
 #define PIECE_TAG (UINT64_C(1) << 63)
 
 struct block {
     uint64_t address; /* 0 in an empty slot */
     uint64_t size;
-    uint32_t slack; /* usable bytes past the size; of a sample, how many blocks it stands for */
-    uint32_t site;  /* of its process; an inherited block has its stack here instead */
+    uint32_t slack; /* usable bytes past the size; in a sample, how many blocks it stands for */
+    uint32_t site;  /* its index in the process; an inherited block has its stack instead */
     uint32_t era;   /* when it was allocated */
     uint32_t owner : 24;
-    uint32_t empty_array : 1; /* it may be just the count of one */
-    uint32_t stranded : 1;    /* it was out of reach already when it was inherited */
-    uint32_t masked : 1;      /* a mask has turned it away, whatever its owner */
+    uint32_t empty_array : 1; /* it may hold just the length of a `new T[0]` */
+    uint32_t stranded : 1;    /* it was already lost when it was inherited */
+    uint32_t masked : 1;      /* the replay's block mask leaves it out */
     uint32_t excluded : 1;    /* for that, or for its owner, it counts in no figure */
     uint32_t pooled : 1;      /* pieces have been cut from it; their bytes have moved to `slack` */
-    uint32_t named : 1;       /* a root has had its address */
+    uint32_t named : 1;       /* a named root has pointed at it */
     uint32_t inherited : 1;
     uint32_t resizing : 1; /* a realloc of it is under way */
 };
@@ -61,8 +61,8 @@ struct block_bucket {
     uint32_t places[BUCKET_ENTRIES];
 };
 
-/* A new block takes the slot that was last given up, so slots stay as near to each other as the
- * program's own blocks do. Only the index is met at random, and it is a fraction of their size. */
+/* A new block takes the slot that was freed last, so the slots are used with the same locality as
+ * the program's blocks. Only the index is read at random, and it is much smaller. */
 struct block_table {
     struct block *slots; /* within `memory`, so that none straddles two cache lines */
     char *memory;
@@ -86,7 +86,7 @@ static inline struct block_key blocks_key(const struct block_table *table, uint6
                               hash >> 24 | 0x80};
 }
 
-/* The top bit of each byte of the tags that may be this one. The lowest of them is. */
+/* Sets the top bit of each byte that may equal the tag. Only the lowest is sure to. */
 static inline uint64_t bucket_matches(const struct block_bucket *bucket, uint8_t tag)
 {
     const uint64_t ones = UINT64_MAX / 0xff >> 8 * (8 - BUCKET_ENTRIES);
@@ -124,8 +124,8 @@ static inline struct block *blocks_find(const struct block_table *table, uint64_
     return NULL;
 }
 
-/* The two cache misses of a search, each to be started well before the next. There is an index.
- * Unless they are inlined at once, gcc finds that they have no effect, and drops them. */
+/* Prefetch the two cache misses of a search, the first well before the second. The table must have
+ * an index. They are always inlined, or gcc finds that they have no effect and drops them. */
 static ALWAYS_INLINE void blocks_prefetch_bucket(const struct block_table *table, uint64_t address)
 {
     __builtin_prefetch(blocks_key(table, address).bucket);
@@ -150,7 +150,7 @@ static inline void blocks_index(struct block_table *table, uint64_t address, siz
     table->count++;
 }
 
-/* A slot for the caller to fill, for an address that has none. Room has been reserved. */
+/* Returns a slot for the caller to fill. The address must be new, and room must be reserved. */
 static inline struct block *blocks_add(struct block_table *table, uint64_t address)
 {
     enum {
@@ -187,7 +187,7 @@ static inline void blocks_remove(struct block_table *table, struct block *block)
 /* The block that an address is in, or null. With PIECE_TAG in the address, it is a piece. */
 struct block *blocks_around(const struct block_table *table, uint64_t address);
 
-/* The first block that starts in a range, or null. One at a multiple of 8 bytes into it wins. */
+/* The first block that starts in a range, or null. Offsets that are multiples of 8 come first. */
 struct block *blocks_starting_in(const struct block_table *table, uint64_t start, uint64_t size);
 
 /* Makes room for this many more. Blocks may move. */

@@ -13,7 +13,7 @@ enum {
     ((array)->count--, memmove((array)->items + (index), (array)->items + (index) + 1, \
                                ((array)->count - (index)) * sizeof *(array)->items))
 
-/* The set has runs. */
+/* The set must not be empty. */
 static struct extent_run *run_for(const extent_set *set, uint64_t address)
 {
     return array_last_at_most(set, start, address) ?: set->items;

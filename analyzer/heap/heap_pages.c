@@ -7,7 +7,7 @@ bool block_may_be_mapped_alone(const struct block *block)
     return (offset & (offset - 1)) == 0 && spare <= sizeof(uint64_t);
 }
 
-/* One in an arena can lie so by chance, but then it follows another. */
+/* A block in an arena can look like that by chance, but then the page before it is heap too. */
 static bool is_mapped_alone(const struct heap_pages *pages, const struct block *block)
 {
     enum {

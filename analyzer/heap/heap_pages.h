@@ -1,6 +1,5 @@
-/* The pages on which a block has lived, since they were last mapped. That is the allocator's
- * memory, however it came by it, so what is left there outside the live blocks holds nothing. A
- * zeroed set is empty. */
+/* The pages that have held a block since they were last mapped. They are the allocator's, however
+ * it got them, so a pointer there that is in no live block is no root. A zeroed set is empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +9,7 @@
 
 enum {
     HEAP_PAGE_BYTES = 4096,
-    /* One for each arena, which are at least this far apart. */
+    /* The cache has an entry for each arena, since arenas are at least this far apart. */
     HEAP_RECENT_SHIFT = 26,
     HEAP_RECENT_COUNT = 64
 };
@@ -37,6 +36,6 @@ static inline void heap_pages_add(struct heap_pages *pages, const struct block *
 
 void heap_pages_remove(struct heap_pages *pages, uint64_t start, uint64_t end);
 
-/* Whether a block of glibc's lies as one does that has a mapping to itself. glibc unmaps that by a
- * call that no hook sees. Tested on 2.36 to 2.43. */
+/* Whether a glibc block starts and ends where it would if it had a mapping to itself. glibc unmaps
+ * such a block by a call that no hook sees. Tested on 2.36 to 2.43. */
 bool block_may_be_mapped_alone(const struct block *block);

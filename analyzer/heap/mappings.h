@@ -14,7 +14,7 @@ struct mapping {
 
 struct mappings {
     ARRAY(struct mapping) list; /* in order of address */
-    uint64_t bytes[2];          /* by `allocators` */
+    uint64_t bytes[2];          /* of the program's, and of the allocator's */
 };
 
 /* Each replaces whatever was in its range. */

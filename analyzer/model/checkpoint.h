@@ -55,7 +55,7 @@ struct step {
     uint64_t skipped;  /* blocks before this one that are left out of a very long chain */
 };
 
-/* The chains of one shape, by the shortest of them. */
+/* All the chains of one shape, shown by the shortest of them. */
 struct chain {
     struct holder root;
     ARRAY(struct holder) other_roots; /* that also point at the first block */
@@ -107,7 +107,7 @@ struct sentinel {
     const char *name;
     uint64_t hits[PLACES], unreachable, live_bytes;
     uint64_t erased; /* hits in residue that the shim has zeroed, in all the time before */
-    ARRAY(struct freed_site) freed_sites; /* of those and of the residue, if the question asks */
+    ARRAY(struct freed_site) freed_sites; /* of residue and erased hits, if asked for */
     struct map freed_index;
     const char *advice; /* on its hits in mappings, or null */
     ARRAY(struct hit_group) groups;
@@ -195,7 +195,7 @@ struct checkpoint {
     bool abrupt; /* the exit was one that runs no handler or destructor, such as _exit */
     uint64_t stamp, pause_ns;
 
-    /* What it could not see. With an error, only `live` is known. */
+    /* What it could not see. After an error, only `live` is known. */
     int error;
     ARRAY(struct checkpoint_thread) threads;
     size_t unstopped_threads;
@@ -208,10 +208,10 @@ struct checkpoint {
     ARRAY(struct root) roots;
     ARRAY(struct sentinel) sentinels;
     ARRAY(struct dominator) dominators; /* in preorder */
-    /* What is unreachable, and at `exit` is also never freed. */
+    /* The unreachable blocks. At `exit`, those that are freed afterwards are left out. */
     struct leaks lost;
     struct difference difference;
-    struct chains answer; /* to the question */
+    struct chains answer; /* the chains that the command asked for */
 };
 
 static inline bool checkpoint_left_data_unread(const struct checkpoint *checkpoint)
@@ -233,7 +233,7 @@ static inline uint64_t sentinel_held(const struct sentinel *sentinel)
     return hits[PLACE_LIVE] + hits[PLACE_STACK] + hits[PLACE_STATIC] + hits[PLACE_MAPPING];
 }
 
-/* The hits that are, or were until the shim erased them. */
+/* The hits that are residue, or were until the shim erased them. */
 static inline uint64_t sentinel_left_behind(const struct sentinel *sentinel)
 {
     return sentinel->hits[PLACE_RESIDUE] + sentinel->erased;

@@ -30,7 +30,7 @@ struct figure {
     size_t offset;    /* of a uint64_t in the subject, unless there is a function */
     enum counted counted;
     enum merging merging;
-    bool can_fall; /* before its subject ends, though neither of the two above says so */
+    bool can_fall; /* before its subject ends, for a reason that the last two fields do not show */
     uint64_t (*compute)(const struct process *process, const void *subject);
 };
 
@@ -50,7 +50,7 @@ void json_add_figures(json_object *object, const struct figure *table,
 /* Null if the table has none of this name. */
 const struct figure *figure_named(const struct figure *table, const char *name);
 
-/* A name tells its unit: it has "bytes" in it, ends in "_us", or is a count. */
+/* A figure's unit is in its name: "bytes" anywhere, "_us" at the end, or else it is a count. */
 bool is_bytes_figure(const char *name);
 
 /* Whether it is counted from blocks, and so is an estimate where those were sampled. */

@@ -32,7 +32,7 @@ static uint32_t frame_left(const struct hiding *hiding, struct stacks *stacks, u
         return left.location_count ? index : FRAME_GONE;
     }
 
-    /* Two calls that differed only inside what was inlined are now one. */
+    /* Two frames that differed only in hidden inlined functions are merged. */
     uint64_t key = whole.module;
     for (uint32_t i = left.first_location; i < stacks->locations.count; i++) {
         const struct source_location *at = &stacks->locations.items[i];

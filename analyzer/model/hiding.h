@@ -5,7 +5,7 @@
 
 struct hiding {
     ARRAY(const char *) patterns;   /* as for a stack_pattern */
-    ARRAY(uint32_t) frames, stacks; /* what each has become, plus one */
+    ARRAY(uint32_t) frames, stacks; /* by index: what is left of each, plus one */
 };
 
 /* Whether it hides a function of a frame, counted as for frame_function. */

@@ -39,14 +39,14 @@ const struct owner *process_owner(const struct process *process, const char *nam
 
 bool process_uses_api(const struct process *process)
 {
-    /* `record` takes the others in every process. */
+    /* `record` takes exit and periodic checkpoints in every process. */
     ARRAY_EACH (checkpoint, &process->checkpoints)
         if (!checkpoint->at_exit && strcmp(checkpoint->name, PERIODIC_CHECKPOINT) != 0)
             return true;
     return process->phases.count || process->owners.count > 1 || process->labels.count;
 }
 
-/* What a child has inherited is its parent's doing. */
+/* What a child inherited was allocated by its parent. */
 static uint64_t own_peak(const struct process *process)
 {
     return process->totals.peak_bytes - process->totals.inherited_bytes;

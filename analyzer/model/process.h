@@ -64,7 +64,7 @@ struct usage {
 struct phase {
     const char *path, *name;
     uint32_t parent, depth;
-    uint64_t serial; /* its number, which stays the same though earlier phases are forgotten */
+    uint64_t serial; /* like its number, but unchanged when `watch` forgets earlier phases */
     bool unfinished; /* the image ended first */
     uint64_t start_bytes, peak_bytes, end_bytes;
     uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
@@ -183,7 +183,8 @@ const struct owner *process_owner(const struct process *process, const char *nam
 
 bool process_uses_api(const struct process *process);
 
-/* Those that use the API come first, as the others may be the shells around them; then by peak. */
+/* Orders processes by how likely each is the program under test, and not a shell around it: those
+ * that use the API first, then by peak. */
 int process_compare_interest(const struct process *a, const struct process *b);
 
 /* The same, for sorting an array of pointers. */
@@ -220,6 +221,6 @@ struct phase_summary {
 
 void phase_summary_add(struct phase_summary *summary, const struct phase *phase);
 
-/* Frees all but what says who it was and how it ended. */
+/* Frees its figures, and keeps its command, its children and how it ended. */
 void process_shed(struct process *process);
 void process_free(struct process *process);

@@ -1,5 +1,5 @@
-/* The modules, frames and stacks of a whole run. Each process image numbers its own; here the equal
- * ones are one, and so are two calls on the same source line. */
+/* The modules, frames and stacks of a whole run. Each process image numbers its own. Here equal
+ * ones are merged, and so are two calls on the same source line. */
 #pragma once
 
 #include "base/names.h"
@@ -57,7 +57,7 @@ void stacks_add_global(struct stacks *stacks, const struct note *entry);
 /* The variable that covers one of a module's own addresses, or null. */
 const struct global_symbol *module_global_at(const struct module *module, uint64_t address);
 
-/* For a format in which every stack has a frame. */
+/* For export formats that cannot hold an empty stack. */
 static inline uint32_t stack_or_unknown(uint32_t stack)
 {
     return stack < STACK_FIRST ? STACK_UNKNOWN : stack;

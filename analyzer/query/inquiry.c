@@ -1,6 +1,6 @@
 #include "query/inquiry.h"
 
-/* What a checkpoint lacks for an answer. The later it is in this list, the nearer it came. */
+/* Why a checkpoint cannot answer. The error is about the one that got furthest in this list. */
 enum lack {
     LACKS_SCAN,
     LACKS_CHECKPOINT,

@@ -18,7 +18,7 @@ static bool process_knows(const struct process *process, const struct term *term
            (term->key == FILTER_PHASE && strcmp(term->text, NO_PHASE) == 0);
 }
 
-/* An empty answer to a mistyped name would pass for a true one. */
+/* A mistyped name is an error, since an empty result would look like a true answer. */
 static int check_names(const struct selection *selection, struct error *error)
 {
     const struct history *history = selection->history;

@@ -57,7 +57,7 @@ struct sweep {
     struct heights now;
 };
 
-/* Returns the most of each until then, with the layers as they were at the most selected. */
+/* Returns the peaks up to that tick, and the layers as they were at the selected bytes' peak. */
 static struct heights sweep_until(struct sweep *sweep, size_t end)
 {
     const struct history *history = sweep->selection->history;

@@ -104,7 +104,7 @@ static inline void count_freed(struct image *image, const struct block *block, u
     emit_block(image, EVENT_FREED, block, stamp, (struct detail){.short_lived = short_lived});
 }
 
-/* Returns where the block is afterwards. */
+/* Freeing its pieces can move the block, so this returns where it is afterwards. */
 static __attribute__((noinline)) struct block *
 release_pieces(struct image *image, const struct block *block, uint64_t stamp)
 {
@@ -124,7 +124,8 @@ static inline void release(struct image *image, struct block *block, uint64_t st
     }
 }
 
-/* Its address has been handed out again: by a realloc that is under way, or past the shim. */
+/* Frees a block whose address has been handed out again: either a realloc of it is under way, or it
+ * was freed in a way that the shim did not see. */
 static __attribute__((noinline)) void displace(struct image *image, struct block *block,
                                                uint64_t stamp)
 {
@@ -295,7 +296,7 @@ void heap_name_root(struct image *image, const char *name, uint64_t address)
         block->named = true;
     else if (address)
         image_warn(image, "the root \"%s\" was given an address that is in no live block", name);
-    /* A name that never had a block is no evidence that its block holds nothing. */
+    /* A name that never had a block is not listed: a rule would pass because it reaches nothing. */
     if (block || array_find(&image->roots, name, name))
         array_named(&image->roots, name, name)->address = block ? block->address : 0;
 }

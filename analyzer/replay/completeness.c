@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "replay/image.h"
 
-/* What glibc counts of a mapped chunk before the block: its header, and what aligning it skipped.
- * A resize moves all of that by whole pages, after which the address no longer tells. */
+/* The most bytes that glibc may count in front of a block that has a mapping to itself: a header
+ * and alignment padding. A resize moves it by whole pages, which hides a larger alignment. */
 static uint64_t most_before(const struct image *image, const struct block *block)
 {
     enum {
@@ -51,7 +51,7 @@ struct family {
     struct process **processes;
     struct map first_with_pid;
     uint32_t *next_with_pid;
-    bool *explained; /* it is known who started it */
+    bool *explained; /* whether it is known who started each */
 };
 
 /* The image that an exec in process `pid` led to, if it began after image `after`. */
@@ -117,8 +117,8 @@ static char *describe_gap(const struct family *family, uint32_t number)
     return NULL;
 }
 
-/* As Go's programs end. It might also have become an untraced program by a bare exec, but that
- * would have changed its name. */
+/* Recognises an exit by a bare system call, as Go's programs make. A bare exec of an untraced
+ * program would look the same, except that it changes the process's name. */
 static void notice_bare_exit(const struct replay *replay, struct process *process)
 {
     const struct thread *first = array_find(&process->threads, tid, process->facts.pid);

@@ -2,7 +2,8 @@
  * trace has not defined is shown as unknown, with a warning. */
 #include "replay/image.h"
 
-/* Ids are dense, but threads write them down out of order, and damage leaves holes. */
+/* Ids are consecutive, but threads record them out of order and damage leaves holes. This bounds
+ * the memory that the holes can take. */
 enum {
     SKIPPED_IDS_MAX = 1 << 22
 };
@@ -33,7 +34,7 @@ uint32_t dictionary_stack(struct image *image, uint64_t id)
 }
 
 /* Whether a table of `count` may grow to hold an id that is being defined. */
-static bool admit_id(struct replay *replay, uint64_t id, size_t count)
+static bool allows_id(struct replay *replay, uint64_t id, size_t count)
 {
     int64_t *skipped = &replay->skipped_ids;
     if (id > count && id - count > (uint64_t)(SKIPPED_IDS_MAX - *skipped))
@@ -45,7 +46,7 @@ static bool admit_id(struct replay *replay, uint64_t id, size_t count)
 void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address)
 {
     bool known = id < image->frames.count && image->frames.items[id];
-    if (known || admit_id(image->replay, id, MAX(image->frames.count, 1)))
+    if (known || allows_id(image->replay, id, MAX(image->frames.count, 1)))
         *array_at(&image->frames, id) =
             stacks_frame(&image->replay->run->stacks, module_key, address);
 }
@@ -60,7 +61,7 @@ void dictionary_add_stacks(struct image *image, const struct note *note)
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end; id++) {
         bool known = id < image->stacks.count && image->stacks.items[id].stack;
         if (!known && id != image->stacks.count &&
-            !admit_id(image->replay, id, image->stacks.count))
+            !allows_id(image->replay, id, image->stacks.count))
             return;
         uint64_t frame = varint_get(&cursor);
         frame = frame < image->frames.count ? image->frames.items[frame] : 0;

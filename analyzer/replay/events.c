@@ -1,4 +1,4 @@
-/* Tells the observer, if there is one, and keeps the time for it. */
+/* Delivers events to the observer, if there is one, with the time since the run began. */
 #include "replay/image.h"
 
 void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns)
@@ -24,7 +24,7 @@ static void deliver(struct image *image, struct replay_event *event)
         double rate = image->process->facts.clock == STAMP_CYCLES ? replay->run->ns_per_stamp : 1;
         double time =
             (double)replay->clock_ns + (double)(int64_t)(event->stamp - replay->clock_stamp) * rate;
-        /* The estimate may fall short of the image's own first reading. */
+        /* An event cannot be earlier than the start of its image, though this estimate can. */
         time = MAX(time, (double)(int64_t)(image->process->facts.start_ns - replay->run->start_ns));
         raise_to(&replay->event_ns, time > 0 && time < 0x1p63 ? (uint64_t)time : 0);
         replay->event_stamp = event->stamp;
@@ -42,7 +42,7 @@ void emit(struct image *image, struct replay_event event)
         deliver(image, &event);
 }
 
-/* There are so many of these that clearing a whole new one each time would show. */
+/* Block events reuse one struct, since zeroing a new one for each would slow the replay. */
 void emit_block_event(struct image *image, enum event_kind kind, const struct block *block,
                       uint64_t stamp)
 {

@@ -1,5 +1,5 @@
 /* Drops what has ended, so that a replay which follows a run for days needs no more memory at the
- * end than at the start. The observer has heard of all of it. */
+ * end than at the start. The observer has already had its events. */
 #include "replay/image.h"
 
 enum {
@@ -58,7 +58,7 @@ static void forget_threads(struct image *image)
 void image_forget(struct image *image)
 {
     struct process *process = image->process;
-    /* It takes a pass over the blocks, so it waits until there is about as much to drop. */
+    /* Forgetting takes a pass over the blocks, so wait until there is enough to be worth that. */
     size_t history = image->eras.count + process->threads.count + 64 * process->checkpoints.count;
     if (history < image->history_kept + HISTORY_MIN + image->blocks.count / 8 || image->snapshot)
         return;

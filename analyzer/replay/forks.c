@@ -1,6 +1,6 @@
-/* What a child inherits. The parent's state is copied where it marks the start of the fork. Its
- * other threads run on until the kernel copies its memory, so what they do is logged; the child
- * says which of that it has, by the last stamp in its own copy of the shim. */
+/* Works out what a forked child inherits. The parent's state is copied at its "fork begin" note.
+ * Its other threads run on until the kernel copies its memory, so their changes are logged. The
+ * child records the last stamp that it inherited, and gets the changes up to that. */
 #include "replay/image.h"
 
 struct change {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* A program that errs in a loop, or a file that is damaged throughout, has said enough by then. */
+/* Caps the warnings of a program that errs in a loop, or of a file that is damaged throughout. */
 enum {
     MESSAGES_MAX = 50
 };

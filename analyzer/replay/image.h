@@ -17,17 +17,17 @@ struct replay {
     bool forgets, emits_blocks;
     struct merge *merge;
     struct map name_by_key;
-    ARRAY(struct fork *) forks; /* whose child has not appeared */
+    ARRAY(struct fork *) forks; /* forks whose child has not appeared yet */
     struct launch launch;       /* what `record` started */
     int wait_status;
-    const char *last_name; /* of its process, or null */
+    const char *last_name; /* that the launched process had last, or null */
     uint64_t child_faults; /* of the children that it waited for */
-    uint64_t live_bytes;   /* of all the images that have not ended, as each last told */
+    uint64_t live_bytes;   /* summed over the images that have not ended */
 
     uint64_t clock_stamp, clock_ns, event_stamp, event_ns; /* times are since the start */
     struct replay_event block_event;
 
-    int64_t skipped_ids; /* of frames and stacks: those that no image has defined yet */
+    int64_t skipped_ids; /* how many frame and stack ids are skipped and still undefined */
     uint64_t path_bytes;
 };
 
@@ -36,13 +36,13 @@ static inline bool replay_allows(struct replay *replay, enum limit limit, uint64
     return limit_allows(merge_limit(replay->merge), limit, amount);
 }
 
-/* What a lane's records are said of. */
+/* The thread and the owner that a lane's records belong to, and its calls that are under way. */
 struct lane_context {
     uint32_t thread, tid, owner;
     /* The block of a realloc that is under way, or 0 once its address has gone to another. */
     uint64_t resizing;
     uint32_t resizing_owner;
-    /* What an mremap under way has given up, unless it is a file's: the kernel joins neighbours. */
+    /* The anonymous mappings that an mremap is moving. The kernel may have joined several. */
     ARRAY(struct mapping) remapping;
     uint64_t remapping_start, remapping_end;
 };
@@ -54,13 +54,13 @@ struct era {
 
 struct open_phase {
     uint32_t number;
-    ARRAY(struct phase_owner) owners; /* by index; until the end, counts are those at the start */
+    ARRAY(struct phase_owner) owners; /* by index; the counts are those at its start */
     ARRAY(int64_t) counter_peaks;
 };
 
 struct named_root {
     const char *name;
-    uint64_t address; /* of its block; 0 once the name has lapsed */
+    uint64_t address; /* of its block; 0 once that is freed */
 };
 
 typedef ARRAY(struct named_root) named_roots;
@@ -146,8 +146,8 @@ static inline struct origin image_origin(const struct image *image, const struct
                            number ? process_phase(process, number)->path : NULL};
 }
 
-/* How many of the open phases a block or a mapping was made in. One that began no later than its
- * own is that one, or around it. */
+/* How many of the open phases contain the phase with this number. An open phase with a number no
+ * higher is that phase, or one around it. */
 static inline uint32_t image_depth_of(const struct image *image, uint32_t born_in)
 {
     uint32_t depth = image->open_phases.count;
@@ -196,7 +196,7 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
 void heap_name_root(struct image *image, const char *name, uint64_t address);
 void heap_release(struct image *image, struct block *block, uint64_t stamp);
 void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp);
-/* Takes bytes from a block for a piece, or with a negative number gives them back. */
+/* Moves bytes from a block to a piece that is cut from it. A negative number moves them back. */
 void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
 void heap_inherit(struct image *image);
 void heap_finish(struct image *image);
@@ -217,7 +217,7 @@ void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp);
 void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
 void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
                        uint64_t stamp);
-/* An empty range says that the call failed. */
+/* An empty range means that the mremap failed. */
 void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
                      uint64_t stamp);
 void mapped_count_call(struct image *image, uint32_t stack);

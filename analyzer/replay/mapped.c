@@ -58,7 +58,7 @@ void mapped_begin_move(struct image *image, struct lane_context *lane, struct ma
     lane->remapping.count = 0;
     lane->remapping_start = range.start;
     lane->remapping_end = range.end;
-    /* A call that gives nothing up still has a mapping that it copies. */
+    /* An mremap with an old size of 0 copies the mapping at that address. */
     uint64_t end = MAX(range.end, range.start + 1);
     for (size_t i = mappings_first_after(mappings, range.start);
          i < mappings->list.count && mappings->list.items[i].start < end; i++) {
@@ -70,8 +70,8 @@ void mapped_begin_move(struct image *image, struct lane_context *lane, struct ma
     mapped_remove(image, range.start, range.end, stamp);
 }
 
-/* As with realloc, what comes back is new in this phase, and keeps its owner unless the thread has
- * one. */
+/* As with realloc, the result counts as mapped in the current phase. It keeps its owner unless the
+ * thread has set one. */
 void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
                      uint64_t stamp)
 {

@@ -10,7 +10,7 @@ uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kin
     return graph_holder(memory->graph, (struct holder){kind, tid, .name = name});
 }
 
-/* Where no symbol covers it, the offset is the module's own address. */
+/* If no symbol covers the address, the offset is from the start of the module. */
 static struct spot in_module(const struct memory_map *memory, const struct region *range,
                              uint64_t address)
 {
@@ -47,8 +47,8 @@ static bool is_still_heap(const struct memory_map *memory, const struct region *
            first->start - range->start <= HEAP_PAGE_BYTES;
 }
 
-/* The program can map memory and give it to the allocator. But a part of the break can share a page
- * with blocks. */
+/* Whether an address is in the allocator's memory. That includes what the program mapped and gave
+ * to the allocator, but not a part of the break that only shares a page with blocks. */
 static bool is_allocators(const struct memory_map *memory, const struct region *range,
                           const struct mapping *mapping, uint64_t address)
 {

@@ -1,4 +1,5 @@
-/* Whose each part of memory outside the blocks is at a checkpoint, and which parts were read. */
+/* The memory outside the blocks at a checkpoint: which holder each address belongs to, and which
+ * parts could not be read. */
 #pragma once
 
 #include "format/record.h"
@@ -16,15 +17,15 @@ struct memory_map {
     struct graph *graph;
     ARRAY(struct region) ranges; /* in order of address, as are the next */
     ARRAY(struct region) unread;
-    ARRAY(struct region) sealed; /* the unread that the program has written to, and still holds */
+    ARRAY(struct region) sealed; /* unread, though the program has data there */
     uint64_t on_disk_bytes;
 };
 
 struct spot {
     uint32_t node; /* HOLDER_NOTHING's for memory that is given up, or is the allocator's */
     uint64_t offset;
-    bool may_be_arena; /* of glibc's */
-    bool in_allocator; /* in its static data */
+    bool may_be_arena; /* it may be glibc's own record of an arena */
+    bool in_allocator; /* it is in the allocator's static data */
 };
 
 /* The live piece at an address; else HOLDER_NOTHING's node if one was freed there; else NO_NODE. */
@@ -32,13 +33,13 @@ uint32_t memory_map_piece_at(const struct memory_map *memory, uint64_t address);
 
 struct spot memory_map_locate(const struct memory_map *memory, uint64_t address);
 
-/* The same for what lies there, which in the allocator's static data is not the program's. */
+/* The holder of a sentinel at an address. In the allocator's static data it is residue. */
 uint32_t memory_map_holder_of_data(const struct memory_map *memory, uint64_t address);
 
 /* The node of a thread's stack, registers or thread-local data. */
 uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kind, uint32_t tid);
 
-/* Before the graph is finished. */
+/* Call this before graph_finish, since it may add a holder. */
 void memory_map_add_unread(struct memory_map *memory, struct region region, enum unread_kind kind);
 
 /* Sets the checkpoint's figures of unread bytes. */

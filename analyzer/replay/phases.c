@@ -1,8 +1,10 @@
-/* Phases. Peaks are watched only since the last edge of any phase; each edge folds them into the
- * innermost open one, and a phase that ends folds its own into its parent. */
+/* Begins and ends phases. The inner loop tracks only the peaks since a phase last began or ended.
+ * Each begin or end adds those to the innermost open phase, and a phase that ends adds its own to
+ * its parent. */
 #include "replay/image.h"
 
-/* Past this, a missing end is likelier than a design, and paths would grow without bound. */
+/* Deeper nesting is most likely a missing heapsake_phase_end, and paths would grow without bound.
+ */
 enum {
     DEPTH_MAX = 128
 };

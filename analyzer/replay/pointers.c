@@ -2,8 +2,8 @@
 
 #include "replay/image.h"
 
-/* A pointer to just past a block's requested bytes does not hold it, unless it has none, or they
- * may be the count of an empty array: `new T[0]` returns the address after that. */
+/* How far into a block a pointer may point and still hold it. One just past the end counts only if
+ * the block is empty, or may be just the length that `new T[0]` puts before its result. */
 static uint64_t reach_of(const struct block *block)
 {
     return block_extent(block) +
@@ -25,8 +25,8 @@ static bool is_chunk_header(const struct image *image, const struct block *block
            interior == block_usable(block) - sizeof(uint64_t);
 }
 
-/* An allocator's tables point at the program's blocks too, and hold only those that it made for
- * itself. */
+/* An allocator's tables point at the program's blocks, which must not count. They hold only the
+ * blocks that the allocator made for itself. */
 static bool is_allocators_own(const struct image *image, uint32_t stack)
 {
     const struct stacks *stacks = &image->replay->run->stacks;
@@ -47,7 +47,7 @@ static void add_edge(const struct memory_map *memory, struct spot from, uint32_t
         graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
 }
 
-/* A pointer to a piece is not one to the block that it is cut from, unless both start there. */
+/* A pointer into a piece does not hold the block that it is cut from, unless that starts there. */
 static void add_edges(const struct memory_map *memory, struct spot from, uint32_t target,
                       uint64_t value)
 {
@@ -89,8 +89,8 @@ static struct spot locate_pointer(struct pointers *pointers, uint64_t address, u
                : (struct spot){node, .offset = address - block_start(&graph->blocks[node])};
 }
 
-/* What is left in a freed piece holds nothing, but its link in a list of free pieces may be all
- * that leads to another of the pool's blocks. */
+/* Stale pointers in a freed piece hold nothing. The exception is a free list's link, which may be
+ * the only way to another of the pool's blocks. */
 static bool is_free_list_link(const struct pointers *pointers, uint32_t target, uint64_t value)
 {
     const struct graph *graph = pointers->graph;

@@ -13,11 +13,11 @@ struct pointers {
     struct graph *graph;
     struct memory_map *memory;
     uint64_t last_address;
-    uint32_t source; /* the first block that does not end before that */
+    uint32_t source; /* the last block that starts at or before that */
     ARRAY(struct pointer) batch;
 };
 
 void pointers_add(struct pointers *pointers, const struct note *note);
 
-/* Those that are in no memory: in registers, or in the kernel. */
+/* Adds pointers that have no address: those in registers, or in the kernel. */
 void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct note *note);

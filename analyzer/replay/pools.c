@@ -17,7 +17,8 @@ struct block *pools_piece_around(struct image *image, uint64_t address)
     return live_piece(image, extents_find(&image->pools.pieces, address));
 }
 
-/* Also finds one whose slack holds the address. A page with no block in it is remembered. */
+/* Searches every block for one whose usable bytes hold the address. If the page has no block at
+ * all, that is cached. */
 static struct block *search_page(struct image *image, uint64_t address)
 {
     uint64_t page = address / PAGE * PAGE;
@@ -55,7 +56,8 @@ static void free_piece(struct image *image, struct block *piece, uint64_t lender
         heap_lend(image, backing, -(int64_t)MIN(size, backing->slack), stamp);
 }
 
-/* Frees each piece that overlaps a range. Nothing goes back to the block that the range names. */
+/* Frees each piece that overlaps a range. `range.block` is being freed, so it gets no bytes back.
+ */
 static void free_pieces(struct image *image, struct extent range, uint64_t stamp)
 {
     const extent_set *pieces = &image->pools.pieces;
@@ -72,7 +74,7 @@ static void ignore_piece(struct image *image, const char *reason)
     image_warn(image, "a call to heapsake_pool_alloc was ignored: %s", reason);
 }
 
-/* False if it cannot. */
+/* Moves a piece's bytes out of the block at `lender`. False if that has too few. */
 static bool borrow(struct image *image, uint64_t lender, uint64_t size, uint64_t stamp)
 {
     struct block *backing = blocks_find(&image->blocks, lender);

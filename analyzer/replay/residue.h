@@ -1,5 +1,5 @@
-/* Where a sentinel was left behind: which site's block was freed with it inside, and how many such
- * hits the shim has erased by zeroing a new block. Zeroed, it knows of none. */
+/* Finds which call site's block was freed with a sentinel still in it. It also counts the hits that
+ * the shim has since erased, by zeroing a new block. A zeroed struct is empty. */
 #pragma once
 
 #include "heap/extents.h"
@@ -21,7 +21,7 @@ void residue_add_freed(struct residue *residue, uint64_t start, uint64_t size, u
 void residue_add_erased(struct residue *residue, const char *sentinel, uint64_t address,
                         uint64_t count);
 
-/* Adds a hit that is residue now, or every erased one, to what a checkpoint says of a sentinel. */
+/* Adds to a sentinel's `freed_sites`: one hit that is residue now, or all the erased ones. */
 void residue_blame(const struct residue *residue, struct sentinel *sentinel, uint64_t address);
 void residue_blame_erased(const struct residue *residue, struct sentinel *sentinel);
 

@@ -29,7 +29,8 @@ static const struct runtime *runtime_named(const char *name)
     return NULL;
 }
 
-/* The code that mapped the memory tells best, since a runtime can be embedded or renamed. */
+/* The module that mapped the memory comes before the program's name, since a runtime can be
+ * embedded or renamed. */
 static const char *runtime_advice(const struct run *run, const struct process *process,
                                   const struct sentinel *sentinel)
 {

@@ -69,7 +69,7 @@ json_object *event_json(const struct run *run, const struct replay_event *event)
     json_put_bool(line, "estimated", process->sample_bytes);
     if (event->phase) {
         json_add_phase(line, process, event->phase);
-        /* Only the end tells what is unfreed, and how fast the stamps ran. */
+        /* These are known only when the process ends. */
         json_object_object_del(line, "unfreed_bytes");
         uint64_t start_ns = event->phase->start.time_ns;
         json_put_number(line, "start_us", (start_ns - MIN(start_ns, run->start_ns)) / 1000);

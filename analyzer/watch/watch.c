@@ -122,7 +122,7 @@ static void announce(struct watch *watch, const struct replay_event *event)
         post_span(watch, event);
 }
 
-static void see_off(struct watch *watch, const struct process *process, bool watched)
+static void end_process(struct watch *watch, const struct process *process, bool watched)
 {
     const struct totals *totals = &process->totals;
     if (watched && watch->form == FORM_SCREEN && watch->running.count == 1) {
@@ -155,7 +155,7 @@ void watch_on_event(void *context, const struct replay_event *event)
     if (watched)
         announce(watch, event);
     if (event->kind == EVENT_ENDED)
-        see_off(watch, event->process, watched);
+        end_process(watch, event->process, watched);
 }
 
 /* The run is on this machine, so its clock is ours. */
