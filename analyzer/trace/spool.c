@@ -198,8 +198,10 @@ int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, st
             continue;
         read_before(&pass, file->start_stamp);
         put_watermark(&pass, MIN(file->start_stamp, queue_first_key(&spool->lanes)));
-        if (!file->control && open_image(spool, file, last, sink, error) < 0)
+        if (!file->control && open_image(spool, file, last, sink, error) < 0) {
+            read_before(&pass, UINT64_MAX); /* The next pass must start with no lane queued. */
             return -1;
+        }
         if (file->control)
             join_pass(&pass, file);
         running += file->running;

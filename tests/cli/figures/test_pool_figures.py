@@ -2,9 +2,10 @@
 from random import Random
 
 import pytest
+from gate import FAIL, check, policy
 from hazards import recorded, strays
 from pool_model import AREA, ARRAY, PAGE, Model, change_mappings, compare, random_model
-from support import only, program
+from support import only, program, record
 
 pytestmark = pytest.mark.sanitized
 
@@ -56,6 +57,18 @@ def test_a_piece_moves_bytes_from_its_blocks_owner():
     process = only(compare(model)["processes"])
     assert process["totals"]["peak_bytes"] == process["totals"]["unfreed_bytes"] == 1000
     assert [process["owners"][name]["unfreed_bytes"] for name in ("n0", "n1")] == [700, 300]
+
+
+def test_check_blames_pieces_for_their_allocations(trace):
+    model = Model()
+    model.push(0)
+    model.backing(2, 1000)
+    model.piece(2, 0, 100)
+    model.piece(2, 100, 200)
+    record(trace, program("beyond_malloc/scripted.c"), input="".join(model.script))
+    limit = policy({"owners": {"n0": {"max": {"allocated_bytes": 0}}}})
+    rule = only(check(FAIL, *limit, trace)["rules"])
+    assert [(site["blocks"], site["bytes"]) for site in rule["sites"]] == [(1, 1000), (2, 300)]
 
 
 @pytest.mark.parametrize("region", [ARRAY, 2], ids=["array", "block"])

@@ -150,7 +150,11 @@ def test_a_missed_target_is_marked_and_kept(harness, tmp_path, figure, cell, mis
 
 @pytest.mark.parametrize("path, included, allowed", [
     ("analyzer/model/a.c", '"trace/b.h"', True),
-    ("analyzer/model/graph/a.c", '"model/b.h"', True),
+    ("analyzer/graph/part/a.c", '"model/b.h"', True),
+    ("analyzer/query/a.c", '"replay/replay.h"', True),
+    ("analyzer/query/a.c", '"replay/image.h"', False),
+    ("analyzer/graph/a.c", '"replay/replay.h"', False),
+    ("analyzer/model/a.c", '"heap/b.h"', False),
     ("shim/base/a.c", '"format/b.h"', True),
     ("shim/base/a.c", "<sys/mman.h>", True),
     ("tests/unit/a.c", '"cmd/b.h"', True),
@@ -168,3 +172,22 @@ def test_layers(tmp_path, path, included, allowed):
     result = run(sys.executable, SOURCE / "scripts" / "layers", path, cwd=tmp_path,
                  status=0 if allowed else 1)
     assert result.stdout.startswith(f"{path}:") != allowed
+
+
+@pytest.mark.parametrize("uses, cycle", [
+    ({"gate/a/x.c": "gate/b/y.h", "gate/b/y.h": "gate/c/z.h", "gate/x.c": "gate/a/x.h"}, None),
+    ({"gate/a/x.c": "gate/b/y.h", "gate/b/y.c": "gate/a/x.h"}, "gate/b"),
+    ({"gate/x.c": "gate/a/y.h", "gate/a/y.c": "gate/x.h"}, "gate/a"),
+    ({"gate/a/p/x.c": "gate/b/q/y.h", "gate/b/r/y.c": "gate/a/s/x.h"}, "gate/b"),
+    ({"gate/a/b/x.c": "gate/a/c/y.h", "gate/a/c/y.c": "gate/a/b/x.h"}, "gate/a/c"),
+    ({"viewer/page/a/x.js": "b/y.js", "viewer/page/b/y.js": "a/x.js"}, "viewer/page/b"),
+])
+def test_a_cycle_of_folders_is_refused_at_any_depth(tmp_path, uses, cycle):
+    for name, used in uses.items():
+        path = tmp_path / "analyzer" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'import {{ y }} from "heapsake/{used}";\n' if path.suffix == ".js"
+                        else f'#include "{used}"\n')
+    result = run(sys.executable, SOURCE / "scripts" / "layers", path.relative_to(tmp_path),
+                 cwd=tmp_path, status=1 if cycle else 0)
+    assert f"analyzer/{cycle}" in result.stdout.split() if cycle else not result.stdout

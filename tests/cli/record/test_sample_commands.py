@@ -31,6 +31,12 @@ def test_the_report_says_so(sampled, trace):
     assert "estimate" not in heapsake("report", trace).stdout
 
 
+def test_a_sample_does_not_know_what_is_short_lived(sampled):
+    process = only(report(sampled)["processes"])
+    assert {part["short_lived"] for part in [process["totals"], *process["sites"]]} == {None}
+    assert "short-lived  unknown: the blocks were sampled" in heapsake("report", sampled).stdout
+
+
 def test_compare_says_so(sampled):
     assert "estimates" in heapsake("compare", sampled, sampled).stderr
     assert "estimates" in heapsake("compare", sampled, sampled, "--max-increase", "peak_bytes=5",

@@ -112,6 +112,13 @@ def test_reports(played):
         assert summed(process["sites"], lambda site: scripted_part(
             frame["function"] for frame in site["frames"])) == chosen.figures(
                 lambda block, _: chosen.stack(block))
+        short_lived = collections.Counter(
+            chosen.stack(block) for block in chosen.blocks
+            if block.temporary and chosen.counts(block, block.born))
+        assert process["totals"]["short_lived"] == short_lived.total()
+        for site in process["sites"]:
+            short_lived[scripted_part(f["function"] for f in site["frames"])] -= site["short_lived"]
+        assert not any(short_lived.values())
         assert process["totals"]["peak_bytes"] == max(
             map(chosen.live_bytes, range(played.model.end)))
         rests = [phase for phase in process["phases"] if phase["path"].endswith("rest")]

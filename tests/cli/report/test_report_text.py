@@ -61,6 +61,7 @@ def test_the_figures_of_the_ledger(ledger):
     assert re.fullmatch(r"14\.6 KiB \(15,000 bytes\), at .* in capture/decode", totals["peak heap"])
     assert (totals["allocated"], totals["unfreed"], totals["leaked"]) == (
         "17.9 KiB in 6 blocks", "0 B in 0 blocks", "nothing")
+    assert totals["short-lived"] == "3 blocks, freed before the thread's next allocation"
     assert [row[:-1] for row in section(text, "Phases")] == [
         ["times", "peak", "retained", "unfreed", "allocations", "allocated"],
         ["a", "capture", "1", "14.6 KiB", "10.0 KiB", "0 B", "6", "17.9 KiB"],
