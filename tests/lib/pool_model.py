@@ -46,7 +46,7 @@ class Model:
         self.totals = collections.Counter()
         self.owners, self.sites, self.mapping_sites = (
             collections.defaultdict(collections.Counter) for _ in range(3))
-        self.phases, self.open = [], []
+        self.phases, self.open, self.newest = [], [], None
 
     def say(self, word, a=0, b=0, c=0):
         self.script.append(f"{word} {a} {b} {c}\n")
@@ -75,13 +75,16 @@ class Model:
             figures[key] += amount
 
     def allocate(self, key, block):
-        self.blocks[key] = block
+        self.blocks[key] = self.newest = block
         self.count("allocations", 1, self.owners[block.owner], self.sites[block.site])
         self.count("allocated_bytes", block.size, self.owners[block.owner], self.sites[block.site])
         self.observe()
 
     def release(self, key):
         self.count("frees", 1)
+        if self.blocks[key] is self.newest:
+            for figures in self.totals, self.sites[self.newest.site]:
+                figures["short_lived"] += 1
         return self.blocks.pop(key)
 
     def pieces(self, region, start=0, end=1 << 40):

@@ -79,7 +79,7 @@ def test_every_figure_that_the_report_has_can_be_bounded():
 
     trace = trace_of(build("mishaps"), "work")
     process = only(report(trace)["processes"])
-    rules = {**exactly(numbers(process["totals"], "peak_time_us")),
+    rules = {**exactly(numbers(process["totals"], "peak_time_us", "short_lived")),
              "owners": {"(none)": exactly(process["owners"]["(none)"])},
              "phases": {"work": exactly(numbers(only(process["phases"]), "start_us"))}}
     judged = check(PASS, *policy(rules), trace)["rules"]
