@@ -22,11 +22,4 @@ endif
 CLEANFILES += man/pages.stamp
 CLEAN_FOLDERS += man/pages
 
-INSTALL_TARGETS += install-guides
-install-guides:
-	$(MKDIR_P) '$(DESTDIR)$(docdir)'
-	$(INSTALL_DATA) '$(srcdir)'/docs/*.md '$(DESTDIR)$(docdir)'
-
-UNINSTALL_TARGETS += uninstall-guides
-uninstall-guides:
-	for page in '$(srcdir)'/docs/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
+doc_DATA = $(wildcard $(srcdir)/docs/*.md)

@@ -236,7 +236,8 @@ static int run(int argc, char **argv)
 
     bench.results_path = bench.recording.output;
     bool replaces = !names_stdout(bench.results_path) && access(bench.results_path, F_OK) == 0;
-    bench.results = output_file_open_visible(bench.results_path);
+    bench.results = output_file_open(bench.results_path, false);
+    output_file_show(bench.results);
     catch_interrupts();
     bench.recording.output = scratch_path("trace");
     bench.output_path = scratch_path("stdout");

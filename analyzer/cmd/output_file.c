@@ -10,7 +10,7 @@
 #include "cmd/command.h"
 
 static char *unfinished_path, *final_path;
-static bool is_unnamed; /* the file gets unfinished_path only when it is whole */
+static bool is_unnamed; /* the file is not linked at unfinished_path yet */
 static int appended_fd = -1;
 static off_t appended_at;
 
@@ -69,18 +69,12 @@ static FILE *open_unnamed(const char *path)
     return fd < 0 ? NULL : must_exist(fdopen(fd, "w"));
 }
 
-static int give_name(FILE *file, const char *path)
-{
-    AUTO_FREE char *link = format_string("/proc/self/fd/%d", fileno(file));
-    return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
-}
-
 bool names_stdout(const char *path)
 {
     return path && strcmp(path, "-") == 0;
 }
 
-static FILE *open_replacement(const char *path, bool binary, bool visible)
+FILE *output_file_open(const char *path, bool binary)
 {
     struct stat status;
     if (!path || names_stdout(path)) {
@@ -94,7 +88,7 @@ static FILE *open_replacement(const char *path, bool binary, bool visible)
         unfinished_path = format_string("%s.%d.part", final_path, getpid());
         remove_unfinished_at_end();
     }
-    FILE *out = final_path && !visible ? open_unnamed(unfinished_path) : NULL;
+    FILE *out = final_path ? open_unnamed(unfinished_path) : NULL;
     is_unnamed = out;
     out = out ?: fopen(unfinished_path ?: path, "we");
     if (!out)
@@ -104,14 +98,12 @@ static FILE *open_replacement(const char *path, bool binary, bool visible)
     return out;
 }
 
-FILE *output_file_open(const char *path, bool binary)
+void output_file_show(FILE *out)
 {
-    return open_replacement(path, binary, false);
-}
-
-FILE *output_file_open_visible(const char *path)
-{
-    return open_replacement(path, false, true);
+    AUTO_FREE char *link = format_string("/proc/self/fd/%d", fileno(out));
+    if (is_unnamed && linkat(AT_FDCWD, link, AT_FDCWD, unfinished_path, AT_SYMLINK_FOLLOW) != 0)
+        give_up("cannot write %s: %m", final_path);
+    is_unnamed = false;
 }
 
 FILE *output_file_create(const char *path)
@@ -143,13 +135,12 @@ FILE *output_file_append(const char *path)
 
 void output_file_close(FILE *out, const char *path)
 {
-    if (fflush(out) != 0 || ferror(out) || (is_unnamed && give_name(out, unfinished_path) != 0) ||
-        (out != stdout && fclose(out) != 0) ||
+    output_file_show(out);
+    if (fflush(out) != 0 || ferror(out) || (out != stdout && fclose(out) != 0) ||
         (final_path && rename(unfinished_path, final_path) != 0))
         give_up("cannot write %s: %m", path ?: "the output");
     char *unfinished = unfinished_path;
     unfinished_path = NULL; /* before it is freed, since the signal handler reads it */
-    is_unnamed = false;
     appended_fd = -1;
     free(unfinished);
     free(final_path);

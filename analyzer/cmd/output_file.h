@@ -12,9 +12,8 @@ bool names_stdout(const char *path);
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
 
-/* The same for text that is of use before it is whole. It grows as PATH.PID.part, which stays if
- * the command is killed. */
-FILE *output_file_open_visible(const char *path);
+/* Lets users read an open file as it grows, at PATH.PID.part. That stays after a SIGKILL. */
+void output_file_show(FILE *out);
 
 /* Opens a file that must not exist yet. A failure removes it again. */
 FILE *output_file_create(const char *path);

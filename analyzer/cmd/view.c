@@ -7,6 +7,15 @@ enum {
     HOLDERS_SHOWN = 20
 };
 
+static sigset_t endings;
+
+static void wait_for_ending(const char *url)
+{
+    printf("Until you interrupt it, the trace is at %s\n", url);
+    if (fflush(stdout) == 0)
+        sigwait(&endings, &(int){0});
+}
+
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"port", required_argument, NULL, 'p'},
@@ -27,20 +36,14 @@ static int run(int argc, char **argv)
     load_history(&history, &replayed, path, top);
 
     /* Block these before the server's thread starts, so that only sigwait receives them. */
-    sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
-    struct server server = {&history, .top = top};
     struct error error;
-    if (server_start(&server, port, &error) < 0)
+    if (serve(&history, top, port, wait_for_ending, &error) < 0)
         give_up("%s", error.message);
-    printf("Until you interrupt it, the trace is at %s\n", server.url);
-    if (fflush(stdout) == 0)
-        sigwait(&endings, &(int){0});
-    server_stop(&server);
     return STATUS_FINE;
 }
 

@@ -12,6 +12,13 @@ enum {
     IDLE_SECONDS = 60
 };
 
+struct server {
+    const struct history *history;
+    struct secret token;
+    const char *page;
+    size_t page_size;
+};
+
 const char *const server_missing = NULL;
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
@@ -127,30 +134,27 @@ static int listen_on(struct sockaddr_in *address, struct error *error)
     return -1;
 }
 
-int server_start(struct server *server, uint16_t port, struct error *error)
+int serve(const struct history *history, size_t top, uint16_t port, void (*wait)(const char *url),
+          struct error *error)
 {
-    FILE *page = must_exist(open_memstream(&server->page, &server->page_size));
-    page_write(page, server->history, server->top, true);
-    must_exist(fclose(page) == 0 ? server->page : NULL);
-
-    server->token = secret_new();
     struct sockaddr_in address = {AF_INET, htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int listener = listen_on(&address, error);
     if (listener < 0)
         return -1;
-    server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, server,
-                                      MHD_OPTION_LISTEN_SOCKET, listener,
-                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
-    if (!server->daemon)
-        return fail(error, "cannot start the server");
-    server->url =
-        format_string("http://127.0.0.1:%u/%s/", ntohs(address.sin_port), server->token.text);
-    return 0;
-}
+    struct server server = {history, .token = secret_new()};
+    AUTO_FREE char *text = NULL;
+    FILE *page = must_exist(open_memstream(&text, &server.page_size));
+    page_write(page, history, top, true);
+    server.page = must_exist(fclose(page) == 0 ? text : NULL);
 
-void server_stop(struct server *server)
-{
-    MHD_stop_daemon(server->daemon);
-    free(server->url);
-    free(server->page);
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, &server, MHD_OPTION_LISTEN_SOCKET,
+        listener, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    if (!daemon)
+        return fail(error, "cannot start the server");
+    AUTO_FREE char *url =
+        format_string("http://127.0.0.1:%u/%s/", ntohs(address.sin_port), server.token.text);
+    wait(url);
+    MHD_stop_daemon(daemon);
+    return 0;
 }

@@ -4,20 +4,9 @@
 
 #include "viewer/page.h"
 
-struct server {
-    const struct history *history;
-    size_t top;
-
-    char *url;
-    struct secret token;
-    char *page;
-    size_t page_size;
-    struct MHD_Daemon *daemon;
-};
-
 /* Why this build has no server, or null if it has one. */
 extern const char *const server_missing;
 
-/* Port 0 picks a free port. */
-int server_start(struct server *server, uint16_t port, struct error *error);
-void server_stop(struct server *server);
+/* Listens on `port`, or for 0 on any free one, and serves until `wait` returns. */
+int serve(const struct history *history, size_t top, uint16_t port, void (*wait)(const char *url),
+          struct error *error);

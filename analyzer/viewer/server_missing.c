@@ -4,13 +4,9 @@
 const char *const server_missing =
     BUILT_WITHOUT("view", "libmicrohttpd", "libmicrohttpd-dev") ", or use `report --html FILE`";
 
-int server_start(struct server *server, uint16_t port, struct error *error)
+int serve(const struct history *history, size_t top, uint16_t port, void (*wait)(const char *url),
+          struct error *error)
 {
-    (void)server, (void)port;
+    (void)history, (void)top, (void)port, (void)wait;
     return fail(error, "%s", server_missing);
-}
-
-void server_stop(struct server *server)
-{
-    (void)server;
 }

@@ -6,7 +6,7 @@ libanalyzer_a_SOURCES += \
 	%D%/watch.c %D%/watch.h
 
 if WITH_CURL
-libanalyzer_a_SOURCES += %D%/collector.c %D%/headers.c %D%/headers.h %D%/libcurl.c %D%/libcurl.h
+libanalyzer_a_SOURCES += %D%/collector.c %D%/headers.c %D%/headers.h %D%/libcurl.h
 else
 libanalyzer_a_SOURCES += %D%/collector_missing.c
 endif

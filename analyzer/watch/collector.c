@@ -1,5 +1,7 @@
 #include "watch/collector.h"
 
+#include <dlfcn.h>
+
 #include "base/now.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -41,7 +43,7 @@ struct channel {
 };
 
 struct collector {
-    struct channel channels[OTLP_SIGNALS];
+    struct channel channels[OTLP_SIGNALS], *end;
     CURLM *transfers;
     void (*warn)(const char *text);
     bool warned, warned_of_cut, closing;
@@ -51,6 +53,17 @@ struct collector {
 static const struct {
     const char *noun, *rejected_key;
 } item_kinds[OTLP_SIGNALS] = {{"span", "rejectedSpans"}, {"data point", "rejectedDataPoints"}};
+
+struct libcurl curl;
+
+static int libcurl_load(struct error *error)
+{
+    void *library = dlopen("libcurl.so.4", RTLD_NOW);
+    bool whole = library;
+#define LOAD(name) whole = whole && (curl.name = dlsym(library, "curl_" #name));
+    CURL_FUNCTIONS(LOAD)
+    return whole ? 0 : fail(error, "--otlp needs libcurl: %s", dlerror());
+}
 
 static uint64_t now_ms(void)
 {
@@ -78,15 +91,9 @@ static int base_length(const char *url)
     return (int)(length - (url[length - 1] == '/'));
 }
 
-static const struct channel *channels_end(const struct collector *collector)
-{
-    return collector->channels + OTLP_SIGNALS;
-}
-
 static void collector_free(struct collector *collector)
 {
-    for (struct channel *channel = collector->channels; channel < channels_end(collector);
-         channel++) {
+    for (struct channel *channel = collector->channels; channel < collector->end; channel++) {
         curl.easy_cleanup(channel->transfer);
         headers_free(&channel->headers);
         array_free(&channel->backlog);
@@ -112,6 +119,7 @@ struct collector *collector_open(const char *url, const struct run *run,
         return NULL;
     struct collector *collector = allocate(1, sizeof *collector);
     collector->warn = warn;
+    collector->end = collector->channels + OTLP_SIGNALS;
     for (enum otlp_signal signal = 0; signal < OTLP_SIGNALS; signal++) {
         struct channel *channel = &collector->channels[signal];
         *channel = (struct channel){
@@ -288,8 +296,7 @@ static bool advance_transfers(struct collector *collector)
                      &collector->channels[message->easy_handle ==
                                           collector->channels[OTLP_METRICS].transfer],
                      message->data.result);
-    for (struct channel *channel = collector->channels; channel < channels_end(collector);
-         channel++) {
+    for (struct channel *channel = collector->channels; channel < collector->end; channel++) {
         if (!channel->busy && channel->backlog.count && now_ms() >= channel->paused_until_ms) {
             channel->answer.count = 0;
             curl.easy_setopt(channel->transfer, CURLOPT_POSTFIELDS, channel->backlog.items[0]);
@@ -303,8 +310,7 @@ static bool advance_transfers(struct collector *collector)
 
 void collector_send(struct collector *collector)
 {
-    for (struct channel *channel = collector->channels; channel < channels_end(collector);
-         channel++)
+    for (struct channel *channel = collector->channels; channel < collector->end; channel++)
         if (!channel->backlog.count)
             queue_request(collector, &channel->request);
     advance_transfers(collector);
@@ -325,15 +331,13 @@ void collector_close(struct collector *collector)
 {
     advance_transfers(collector);
     collector->closing = true;
-    for (struct channel *channel = collector->channels; channel < channels_end(collector);
-         channel++) {
+    for (struct channel *channel = collector->channels; channel < collector->end; channel++) {
         queue_request(collector, &channel->request);
         limit_closing_pause(collector, channel);
     }
     while (advance_transfers(collector))
         curl.multi_poll(collector->transfers, NULL, 0, POLL_MS, NULL);
-    for (struct channel *channel = collector->channels; channel < channels_end(collector);
-         channel++)
+    for (struct channel *channel = collector->channels; channel < collector->end; channel++)
         warn_of_later_rejections(collector, channel);
     collector_free(collector);
 }

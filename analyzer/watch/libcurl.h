@@ -4,8 +4,6 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
-#include "base/error.h"
-
 /* clang-format off */
 #define CURL_FUNCTIONS(X) \
     X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(easy_unescape) X(easy_cleanup) \
@@ -16,7 +14,4 @@
 #define CURL_DECLARE(name) __typeof__(curl_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 extern struct libcurl {
     CURL_FUNCTIONS(CURL_DECLARE)
-} curl;
-
-/* Fills in `curl`. */
-int libcurl_load(struct error *error);
+} curl; /* filled in by collector_open */
