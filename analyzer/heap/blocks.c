@@ -16,7 +16,7 @@ static void index_slots(struct block_table *table)
         if (place + PREFETCH_DISTANCE < table->used)
             blocks_prefetch_bucket(table, slots[place + PREFETCH_DISTANCE].address);
         if (slots[place].address)
-            blocks_index(table, slots[place].address, place);
+            blocks_index(table, blocks_key(table, slots[place].address), place);
     }
 }
 
@@ -99,7 +99,8 @@ struct block *blocks_starting_in(const struct block_table *table, uint64_t start
 void blocks_put(struct block_table *table, const struct block *block)
 {
     blocks_reserve(table, 1);
-    *(blocks_find(table, block->address) ?: blocks_add(table, block->address)) = *block;
+    struct block_key key = blocks_key(table, block->address);
+    *(blocks_search(table, key) ?: blocks_add(table, key)) = *block;
 }
 
 struct block_table blocks_copy(const struct block_table *table)

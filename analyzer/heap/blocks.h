@@ -73,7 +73,9 @@ struct block_table {
     bool sorted; /* by blocks_sort: it can be walked and copied, but not searched or changed */
 };
 
+/* Where the search for an address starts. It is valid until room is next reserved. */
 struct block_key {
+    uint64_t address;
     struct block_bucket *bucket;
     uint8_t tag;
 };
@@ -82,7 +84,7 @@ static inline struct block_key blocks_key(const struct block_table *table, uint6
 {
     uint64_t hash = address * 0x9e3779b97f4a7c15U;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
-    return (struct block_key){&table->buckets[(hash >> 32) * table->bucket_count >> 32],
+    return (struct block_key){address, &table->buckets[(hash >> 32) * table->bucket_count >> 32],
                               hash >> 24 | 0x80};
 }
 
@@ -107,21 +109,23 @@ static inline struct block_bucket *bucket_after(const struct block_table *table,
     return bucket + 1 == table->buckets + table->bucket_count ? table->buckets : bucket + 1;
 }
 
-static inline struct block *blocks_find(const struct block_table *table, uint64_t address)
+static inline struct block *blocks_search(const struct block_table *table, struct block_key key)
 {
-    assert(!table->sorted);
-    if (!table->count)
-        return NULL;
-    struct block_key key = blocks_key(table, address);
     struct block_bucket *bucket = key.bucket;
     do {
         for (uint64_t matches = bucket_matches(bucket, key.tag); matches; matches &= matches - 1) {
             struct block *block = &table->slots[bucket->places[first_match(matches)]];
-            if (block->address == address)
+            if (block->address == key.address)
                 return block;
         }
     } while (bucket->passed && (bucket = bucket_after(table, bucket)) != key.bucket);
     return NULL;
+}
+
+static inline struct block *blocks_find(const struct block_table *table, uint64_t address)
+{
+    assert(!table->sorted);
+    return table->count ? blocks_search(table, blocks_key(table, address)) : NULL;
 }
 
 /* Prefetch the two cache misses of a search, the first well before the second. The table must have
@@ -139,9 +143,8 @@ static ALWAYS_INLINE void blocks_prefetch_slot(const struct block_table *table, 
     __builtin_prefetch(&table->slots[key.bucket->places[first_match(matches)]]);
 }
 
-static inline void blocks_index(struct block_table *table, uint64_t address, size_t place)
+static inline void blocks_index(struct block_table *table, struct block_key key, size_t place)
 {
-    struct block_key key = blocks_key(table, address);
     uint64_t unused;
     for (; !(unused = bucket_matches(key.bucket, 0)); key.bucket = bucket_after(table, key.bucket))
         key.bucket->passed += key.bucket->passed != UINT16_MAX;
@@ -151,26 +154,27 @@ static inline void blocks_index(struct block_table *table, uint64_t address, siz
 }
 
 /* Returns a slot for the caller to fill. The address must be new, and room must be reserved. */
-static inline struct block *blocks_add(struct block_table *table, uint64_t address)
+static inline struct block *blocks_add(struct block_table *table, struct block_key key)
 {
     enum {
         AHEAD = 8
     };
-    assert(address && table->count < table->capacity &&
+    assert(key.address && table->count < table->capacity &&
            table->count < table->bucket_count * BUCKET_ENTRIES);
     size_t vacancies = table->used - table->count;
     size_t place = vacancies ? table->vacant[vacancies - 1] : table->used++;
     if (vacancies > AHEAD)
         __builtin_prefetch(&table->slots[table->vacant[vacancies - AHEAD]], 1);
-    blocks_index(table, address, place);
+    blocks_index(table, key, place);
     return &table->slots[place];
 }
 
-static inline void blocks_remove(struct block_table *table, struct block *block)
+static inline void blocks_remove(struct block_table *table, struct block_key key,
+                                 struct block *block)
 {
     size_t place = block - table->slots;
-    assert(place < table->used && block->address);
-    struct block_key key = blocks_key(table, block->address);
+    assert(place < table->used && block->address == key.address &&
+           key.bucket == blocks_key(table, key.address).bucket);
     block->address = 0;
     table->vacant[table->used - table->count--] = place;
     for (struct block_bucket *bucket = key.bucket;; bucket = bucket_after(table, bucket)) {

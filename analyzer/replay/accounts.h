@@ -4,9 +4,12 @@
 
 #include "replay/image.h"
 
-static inline void update_peaks(struct image *image, uint64_t stamp)
+/* After a block's bytes have been added. */
+static inline void update_peaks(struct image *image, const struct block *block, uint64_t stamp)
 {
     struct process *process = image->process;
+    struct owner *owner = &process->owners.items[block->owner];
+    raise_to(&owner->recent_peak, owner->live_bytes);
     uint64_t live = process->totals.live_bytes;
     raise_to(&array_last(&process->timeline.intervals)->peak_bytes, live);
     raise_to(&image->recent_peak, live);
@@ -34,10 +37,15 @@ static inline void update_combined_peak(struct image *image, uint64_t live_bytes
  * retained bytes, which are added to its parent's when it ends. */
 static inline struct phase *phase_holding(const struct image *image, const struct block *block)
 {
-    uint32_t depth =
-        image->open_phases.count ? image_depth_of(image, image->eras.items[block->era].phase) : 0;
-    return depth ? &image->process->phases.items[image->open_phases.items[depth - 1].number - 1]
-                 : NULL;
+    uint32_t number = image->process->current_phase;
+    if (!number)
+        return NULL;
+    uint32_t born_in = image->eras.items[block->era].phase;
+    if (born_in < number) {
+        uint32_t depth = image_depth_of(image, born_in);
+        number = depth ? image->open_phases.items[depth - 1].number : 0;
+    }
+    return number ? &image->process->phases.items[number - 1] : NULL;
 }
 
 /* Extra fields of a block event. */
@@ -72,9 +80,8 @@ static inline void count_live(struct image *image, const struct block *block, st
         image->excluded_bytes += change.bytes;
         return;
     }
-    struct owner *owner = &process->owners.items[block->owner];
     process->totals.live_bytes += change.bytes;
-    raise_to(&owner->recent_peak, owner->live_bytes += change.bytes);
+    process->owners.items[block->owner].live_bytes += change.bytes;
     if (!block->inherited)
         tally_change(&process->sites.items[block->site].tally, change, image->whole_peak.count);
     struct phase *phase = phase_holding(image, block);
@@ -103,7 +110,7 @@ static inline void count_new(struct image *image, struct block *block, struct am
         block->excluded = is_excluded(image, block);
     }
     count_live(image, block, amount);
-    update_peaks(image, stamp);
+    update_peaks(image, block, stamp);
     emit_block(image, detail.inheriting ? EVENT_GAINED : EVENT_ALLOCATED, block, stamp, detail);
     if (mask && replay->masked_blocks_seen == mask->blocks_by_peak)
         emit(image, (struct replay_event){EVENT_PEAK, .stamp = stamp});

@@ -104,24 +104,17 @@ static inline void count_freed(struct image *image, const struct block *block, u
     emit_block(image, EVENT_FREED, block, stamp, (struct detail){.short_lived = short_lived});
 }
 
-/* Freeing its pieces can move the block, so this returns where it is afterwards. */
-static __attribute__((noinline)) struct block *
-release_pieces(struct image *image, const struct block *block, uint64_t stamp)
+static inline void release(struct image *image, struct block_key key, uint64_t stamp)
 {
-    uint64_t address = block->address;
-    pools_release_block(image, block, stamp);
-    return blocks_find(&image->blocks, address);
-}
-
-static inline void release(struct image *image, struct block *block, uint64_t stamp)
-{
-    if (block) {
-        block = block->pooled ? release_pieces(image, block, stamp) : block;
-        count_freed(image, block, stamp);
-        blocks_remove(&image->blocks, block);
-    } else {
+    struct block *block = blocks_search(&image->blocks, key);
+    if (!block) {
         image->process->totals.unknown_frees += !image->process->sample_bytes;
+        return;
     }
+    if (block->pooled)
+        pools_release_block(image, block, stamp);
+    count_freed(image, block, stamp);
+    blocks_remove(&image->blocks, key, block);
 }
 
 /* Frees a block whose address has been handed out again: either a realloc of it is under way, or it
@@ -132,7 +125,7 @@ static __attribute__((noinline)) void displace(struct image *image, struct block
     image->process->totals.missed_frees += !block->resizing;
     ARRAY_EACH (lane, &image->lanes)
         lane->resizing = lane->resizing == block->address ? 0 : lane->resizing;
-    release(image, block, stamp);
+    release(image, blocks_key(&image->blocks, block->address), stamp);
 }
 
 static inline void allocate_block(struct image *image, const struct event *event,
@@ -140,6 +133,7 @@ static inline void allocate_block(struct image *image, const struct event *event
 {
     struct process *process = image->process;
     const struct record *record = &event->record;
+    const uint64_t address = record->address;
     uint64_t size = record->size, count = 1, slack = MIN(record->slack, UINT32_MAX);
     if (process->sample_bytes) {
         struct amount estimate = estimate_from_sample(
@@ -147,15 +141,19 @@ static inline void allocate_block(struct image *image, const struct event *event
         size = estimate.bytes;
         slack = count = estimate.blocks;
     }
-    if (!record->address)
+    if (!address)
         return;
-    struct block *block = blocks_find(&image->blocks, record->address);
+    struct block_key key = blocks_key(&image->blocks, address);
+    struct block *block = blocks_search(&image->blocks, key);
     if (block)
         displace(image, block, event->stamp);
-    block = blocks_add(&image->blocks, record->address);
-    *block = (struct block){
-        record->address,     size, slack, site_of(image, record->stack), image->eras.count - 1,
-        .owner = owner_index};
+    block = blocks_add(&image->blocks, key);
+    *block = (struct block){address,
+                            size,
+                            slack,
+                            site_of(image, record->stack),
+                            image->eras.count - 1,
+                            .owner = owner_index};
     if (!process->sample_bytes)
         heap_pages_add(&image->heap_pages, block, process->facts.flags & IMAGE_GLIBC);
 
@@ -164,8 +162,7 @@ static inline void allocate_block(struct image *image, const struct event *event
               (struct detail){.sample_size = process->sample_bytes ? record->size : 0,
                               .tid = lane->tid,
                               .thread = lane->thread});
-    image->newest_by_thread.items[lane->thread] =
-        (struct newest_block){record->address, !block->excluded};
+    image->newest_by_thread.items[lane->thread] = (struct newest_block){address, !block->excluded};
     note_thread(image, block, lane->thread);
     if (image->forks.count)
         forks_log(image, event->stamp, block, true);
@@ -204,7 +201,7 @@ static void end_resize(struct image *image, struct lane_context *lane, const str
     if (old && event->record.kind == RECORD_RESIZE_FAILED)
         old->resizing = false;
     else if (old)
-        release(image, old, event->stamp);
+        release(image, blocks_key(&image->blocks, old->address), event->stamp);
     if (event->record.kind == RECORD_RESIZED)
         allocate_block(image, event, lane, lane->owner ? lane->owner : lane->resizing_owner);
 }
@@ -227,11 +224,13 @@ __attribute__((flatten)) void heap_apply(void *context, const struct event *even
             blocks_prefetch_slot(blocks, event[SLOT_DISTANCE].record.address);
         if (event->stamp >= image->process->timeline.end)
             image_reach(image, event->stamp);
+        if (event->record.kind == RECORD_FREE) {
+            release(image, blocks_key(blocks, event->record.address), event->stamp);
+            continue;
+        }
         struct lane_context *lane = array_at(&image->lanes, event->lane);
         if (event->record.kind == RECORD_ALLOC)
             allocate_block(image, event, lane, lane->owner);
-        else if (event->record.kind == RECORD_FREE)
-            release(image, blocks_find(blocks, event->record.address), event->stamp);
         else if (event->record.kind == RECORD_RESIZE_BEGIN)
             begin_resize(image, lane, event->record.address);
         else
@@ -243,7 +242,7 @@ __attribute__((flatten)) void heap_apply(void *context, const struct event *even
 
 void heap_release(struct image *image, struct block *block, uint64_t stamp)
 {
-    release(image, block, stamp);
+    release(image, blocks_key(&image->blocks, block->address), stamp);
     update_combined_peak(image, image->process->totals.live_bytes);
 }
 
@@ -259,7 +258,7 @@ void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t
     block->size -= bytes;
     block->slack += bytes;
     count_live(image, block, (struct amount){0, -bytes});
-    update_peaks(image, stamp);
+    update_peaks(image, block, stamp);
     if (bytes)
         emit_block(image, bytes > 0 ? EVENT_GAVE_UP : EVENT_GAINED, block, stamp,
                    (struct detail){.lent_bytes = llabs(bytes)});
@@ -282,7 +281,7 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
     block->excluded = is_excluded(image, block);
     count_live(image, block, image_amount(image, block));
     emit_block(image, EVENT_GAINED, block, stamp, (struct detail){0});
-    update_peaks(image, stamp);
+    update_peaks(image, block, stamp);
     update_combined_peak(image, process->totals.live_bytes);
     if (image->forks.count)
         forks_log(image, stamp, block, true);

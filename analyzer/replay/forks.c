@@ -166,7 +166,7 @@ static void apply_change(struct fork *fork, const struct change *change)
     else if (change->live)
         blocks_put(&fork->blocks, &change->block);
     else if (old)
-        blocks_remove(&fork->blocks, old);
+        blocks_remove(&fork->blocks, blocks_key(&fork->blocks, old->address), old);
 }
 
 static void hand_over(struct fork *fork, struct image *child)

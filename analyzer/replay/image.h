@@ -205,8 +205,7 @@ void heap_find_newest(struct image *image);
 /* pools.c */
 void pools_allocate(struct image *image, const struct event *event, struct record piece);
 void pools_free_piece(struct image *image, uint64_t address, uint64_t stamp);
-/* Frees the pieces in memory that is given up, or in a block that is about to be. Blocks may move.
- */
+/* Frees the pieces in memory that is given up, or in a block that is about to be. */
 void pools_release(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
 void pools_release_block(struct image *image, const struct block *block, uint64_t stamp);
 /* The live piece that an address is in, or null. */

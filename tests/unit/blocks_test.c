@@ -65,7 +65,7 @@ START_TEST(the_table_matches_an_array)
             if (sizes[index])
                 blocks_put(&table, &(struct block){address, .size = step});
             else if (block)
-                blocks_remove(&table, block);
+                blocks_remove(&table, blocks_key(&table, address), block);
         }
         ck_assert_uint_eq(wrong, 0);
         struct block_table copy = blocks_copy(&table);
