@@ -9,7 +9,7 @@ def table(bench: Bench) -> None:
     shim = SOURCE / "shim"
     machine = shim / "arch" / platform.machine()
     program = bench.compile("search_rate", "-D_GNU_SOURCE", "-I", shim, "-I", machine,
-                            shim / "scan/search.c", machine / "search.c")
+                            shim / "scan/search.c", shim / "scan" / machine.name / "search.c")
     headings("memory", "patterns", "memcpy GB/s", "search GB/s", "time, of memcpy's",
              "portable GB/s")
     for kind in "text", "random":

@@ -20,8 +20,8 @@ HELD = {
 @pytest.mark.quick
 def test_the_neon_search_agrees_with_the_portable_one():
     shim, machine = SOURCE / "shim", SOURCE / "shim" / "arch" / "aarch64"
-    path = build("aarch64/searches.c", "-O2", "-I", shim, "-I", machine, machine / "search.c",
-                 shim / "scan" / "search.c")
+    path = build("aarch64/searches.c", "-O2", "-I", shim, "-I", machine,
+                 shim / "scan" / "aarch64" / "search.c", shim / "scan" / "search.c")
     assert int(run(*emulated(path)).stdout) > 10000
 
 
