@@ -14,10 +14,10 @@ libheapsake_so_LDFLAGS = -shared -Wl,-soname,libheapsake.so -Wl,-z,now -Wl,-z,de
 	-Wl,-z,initfirst -Wl,-z,nodelete -Wl,--as-needed -Wl,-Bsymbolic-functions
 if AARCH64
 ARCH_SOURCES = shim/arch/common.h shim/arch/aarch64/arch.h shim/arch/aarch64/registers.S
-ARCH_SEARCH = shim/arch/aarch64/search.c
+ARCH_SEARCH = shim/scan/aarch64/search.c
 else
 ARCH_SOURCES = shim/arch/common.h shim/arch/x86_64/arch.h shim/arch/x86_64/registers.S
-ARCH_SEARCH = shim/arch/x86_64/search.c
+ARCH_SEARCH = shim/scan/x86_64/search.c
 endif
 libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	include/format/clock.h \
