@@ -1,7 +1,7 @@
 libanalyzer_a_SOURCES += \
-	%D%/chains.c %D%/chains.h \
+	%D%/chains.c \
 	%D%/difference.c \
-	%D%/dominators.c %D%/dominators.h \
+	%D%/dominators.c \
 	%D%/findings.c %D%/findings.h \
 	%D%/graph.c %D%/graph.h \
 	%D%/hits.c \

@@ -1,4 +1,7 @@
-#include "graph/chains.h"
+/* Turns the paths to some blocks into chains, one for all the paths of a shape. A path's shape is
+ * its root and the kinds of its blocks, without repeats: the tenth node of a list has the shape of
+ * the first. */
+#include "graph/findings.h"
 
 enum {
     /* A kind that comes again within this many steps closes a loop, as in a tree of maps. */

@@ -1,4 +1,6 @@
-#include "graph/dominators.h"
+/* The dominator tree of what is reachable, by Lengauer and Tarjan's algorithm with path
+ * compression. A node dominates another if every path from a root to that one passes through it. */
+#include "graph/findings.h"
 
 enum {
     PREFETCH_DISTANCE = 12,

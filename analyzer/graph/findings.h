@@ -1,8 +1,21 @@
 /* Fills in a checkpoint from its graph. Each kind of finding has a file. */
 #pragma once
 
-#include "graph/chains.h"
-#include "graph/dominators.h"
+#include "graph/paths.h"
+
+/* Both arrays are by rank. The apex has rank 0, and a node ranks after all that dominate it. */
+struct dominator_tree {
+    uint32_t count;
+    uint32_t *nodes;
+    uint32_t *dominators; /* the rank of the immediate one */
+};
+
+struct chain_end {
+    uint32_t block;
+    uint64_t hits;
+};
+
+typedef ARRAY(struct chain_end) chain_ends;
 
 /* One occurrence of a sentinel's bytes. */
 struct hit {
@@ -24,6 +37,13 @@ struct findings {
 /* findings.c: fills in all but the leaks, which may be found later from the same paths. */
 void findings_make(struct findings *findings);
 void findings_free(struct findings *findings);
+
+/* chains.c: ends that the paths do not reach are left out. */
+void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends);
+
+/* dominators.c */
+struct dominator_tree dominators_find(const struct graph *graph);
+void dominators_free(struct dominator_tree *tree);
 
 /* hits.c */
 void hits_count(struct findings *findings);

@@ -246,13 +246,6 @@ void heap_release(struct image *image, struct block *block, uint64_t stamp)
     update_combined_peak(image, image->process->totals.live_bytes);
 }
 
-void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp)
-{
-    struct block *block = blocks_starting_in(&image->blocks, address, size);
-    if (block)
-        heap_release(image, block, stamp);
-}
-
 void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp)
 {
     block->size -= bytes;
@@ -266,7 +259,7 @@ void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t
     update_combined_peak(image, image->process->totals.live_bytes);
 }
 
-void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
+static void retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
 {
     struct process *process = image->process;
     struct block_table *blocks = &image->blocks;
@@ -287,7 +280,7 @@ void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t 
         forks_log(image, stamp, block, true);
 }
 
-void heap_name_root(struct image *image, const char *name, uint64_t address)
+static void name_root(struct image *image, const char *name, uint64_t address)
 {
     struct block_table *blocks = &image->blocks;
     struct block *block = pools_piece_around(image, address) ?: blocks_around(blocks, address);
@@ -298,6 +291,23 @@ void heap_name_root(struct image *image, const char *name, uint64_t address)
     /* A name that never had a block is not listed: a rule would pass because it reaches nothing. */
     if (block || array_find(&image->roots, name, name))
         array_named(&image->roots, name, name)->address = block ? block->address : 0;
+    replay_allows(image->replay, LIMIT_ROOTS, image->roots.count);
+}
+
+void block_note(struct image *image, const struct event *event, const struct note *note)
+{
+    const uint64_t *n = note->numbers;
+    struct block *block;
+    image_unsort_blocks(image);
+    if (note->type == NOTE_RETAG)
+        retag(image, n[0], dictionary_owner(image, n[1]), event->stamp);
+    else if (note->type == NOTE_ROOT)
+        name_root(image, note_text(image, note), n[0]);
+    else if (note->type == NOTE_DESTROYED &&
+             (block = blocks_starting_in(&image->blocks, n[0], n[1])))
+        heap_release(image, block, event->stamp);
+    else if (note->type == NOTE_EMPTY_ARRAY && (block = blocks_find(&image->blocks, n[0])))
+        block->empty_array = true;
 }
 
 void heap_inherit(struct image *image)

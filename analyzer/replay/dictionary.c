@@ -23,6 +23,11 @@ const char *dictionary_name(struct image *image, uint64_t key)
     return number ? names_text(names, number) : names_keep(names, UNKNOWN_NAME);
 }
 
+uint32_t dictionary_owner(struct image *image, uint64_t key)
+{
+    return key ? image_owner(image, dictionary_name(image, key)) : 0;
+}
+
 uint32_t dictionary_stack(struct image *image, uint64_t id)
 {
     if (id < STACK_FIRST)
@@ -43,7 +48,7 @@ static bool allows_id(struct replay *replay, uint64_t id, size_t count)
     return true;
 }
 
-void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address)
+static void add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address)
 {
     bool known = id < image->frames.count && image->frames.items[id];
     if (known || allows_id(image->replay, id, MAX(image->frames.count, 1)))
@@ -51,7 +56,7 @@ void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key,
             stacks_frame(&image->replay->run->stacks, module_key, address);
 }
 
-void dictionary_add_stacks(struct image *image, const struct note *note)
+static void add_stacks(struct image *image, const struct note *note)
 {
     uint64_t id = note->numbers[0], parent = note->numbers[1];
     if (id < STACK_FIRST)
@@ -72,4 +77,20 @@ void dictionary_add_stacks(struct image *image, const struct note *note)
         *array_at(&image->stack_depths, id) = ++depth;
     }
     replay_allows(image->replay, LIMIT_STACK_DEPTH, depth);
+}
+
+void dictionary_note(struct image *image, const struct event *event, const struct note *note)
+{
+    (void)event;
+    struct replay *replay = image->replay;
+    const uint64_t *n = note->numbers;
+    if (note->type == NOTE_NAME)
+        *map_slot(&replay->name_by_key, n[0]) =
+            names_intern(&replay->run->names, note->bytes, note->size);
+    else if (note->type == NOTE_MODULE)
+        stacks_add_module(&replay->run->stacks, note);
+    else if (note->type == NOTE_FRAME)
+        add_frame(image, n[0], n[1], n[2]);
+    else
+        add_stacks(image, note);
 }

@@ -47,7 +47,7 @@ static void free_fork(struct fork *fork)
     free(fork);
 }
 
-void fork_begin(struct image *image, uint64_t stamp)
+static void fork_begin(struct image *image, uint64_t stamp)
 {
     struct replay *replay = image->replay;
     /* The first copy costs no more than the heap itself. */
@@ -99,7 +99,7 @@ static void end_in_parent(struct image *image, struct fork **item)
         free_fork(fork);
 }
 
-void fork_end(struct image *image, uint64_t fork_stamp)
+static void fork_end(struct image *image, uint64_t fork_stamp)
 {
     ARRAY_EACH (item, &image->forks) {
         if ((*item)->stamp == fork_stamp) {
@@ -140,13 +140,23 @@ static void stop_expecting(struct replay *replay, struct fork **item)
         free_fork(fork);
 }
 
-void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid)
+static void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid)
 {
     struct fork **item = find_fork(image->replay, image->process->facts.pid, fork_stamp);
     if (item && pid)
         (*item)->child_pid = pid;
     else if (item)
         stop_expecting(image->replay, item);
+}
+
+void fork_note(struct image *image, const struct event *event, const struct note *note)
+{
+    if (note->type == NOTE_FORK_BEGIN)
+        fork_begin(image, event->stamp);
+    else if (note->type == NOTE_FORK_END)
+        fork_end(image, note->numbers[0]);
+    else
+        fork_result(image, note->numbers[0], note->numbers[1]);
 }
 
 static void apply_change(struct fork *fork, const struct change *change)

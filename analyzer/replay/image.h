@@ -156,6 +156,15 @@ static inline uint32_t image_depth_of(const struct image *image, uint32_t born_i
     return depth;
 }
 
+static inline const char *note_text(const struct image *image, const struct note *note)
+{
+    return names_from(&image->replay->run->names, note->bytes, note->size);
+}
+
+/* Each is in the file of its subject, and in the table of notes.c. */
+typedef void note_handler(struct image *image, const struct event *event, const struct note *note);
+note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note;
+
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
 void image_end(void *image, struct image_end end);
@@ -172,15 +181,14 @@ void completeness_judge(struct replay *replay);
 void audit_compare(struct image *image, uint64_t in_use, uint64_t allowance, uint64_t header_bytes);
 
 /* dictionary.c */
-void dictionary_add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address);
-void dictionary_add_stacks(struct image *image, const struct note *note);
 uint32_t dictionary_stack(struct image *image, uint64_t id);
 const char *dictionary_name(struct image *image, uint64_t key);
+uint32_t dictionary_owner(struct image *image, uint64_t key);
 
 /* events.c */
 void replay_keep_time(struct replay *replay, uint64_t stamp, uint64_t time_ns);
 void emit(struct image *image, struct replay_event event);
-/* The amount, the thread and `inheriting` are set in the replay's `block_event`. */
+/* The caller has set the other fields of the replay's `block_event`. */
 void emit_block_event(struct image *image, enum event_kind kind, const struct block *block,
                       uint64_t stamp);
 
@@ -192,10 +200,7 @@ void image_note(void *image, const struct event *event, const struct note *note)
 
 /* allocations.c */
 void heap_apply(void *image, const struct event *events, size_t count);
-void heap_retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp);
-void heap_name_root(struct image *image, const char *name, uint64_t address);
 void heap_release(struct image *image, struct block *block, uint64_t stamp);
-void heap_release_within(struct image *image, uint64_t address, uint64_t size, uint64_t stamp);
 /* Moves bytes from a block to a piece that is cut from it. A negative number moves them back. */
 void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
 void heap_inherit(struct image *image);
@@ -203,8 +208,6 @@ void heap_finish(struct image *image);
 void heap_find_newest(struct image *image);
 
 /* pools.c */
-void pools_allocate(struct image *image, const struct event *event, struct record piece);
-void pools_free_piece(struct image *image, uint64_t address, uint64_t stamp);
 /* Frees the pieces in memory that is given up, or in a block that is about to be. */
 void pools_release(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
 void pools_release_block(struct image *image, const struct block *block, uint64_t stamp);
@@ -212,14 +215,6 @@ void pools_release_block(struct image *image, const struct block *block, uint64_
 struct block *pools_piece_around(struct image *image, uint64_t address);
 
 /* mapped.c */
-void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp);
-void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp);
-void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
-                       uint64_t stamp);
-/* An empty range means that the mremap failed. */
-void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
-                     uint64_t stamp);
-void mapped_count_call(struct image *image, uint32_t stack);
 void mapped_inherit(struct image *image);
 void mapped_finish(struct image *image);
 
@@ -229,9 +224,6 @@ void phase_end(struct image *image, struct usage usage);
 void phases_finish(struct image *image);
 
 /* forks.c */
-void fork_begin(struct image *image, uint64_t stamp);
-void fork_end(struct image *image, uint64_t fork_stamp);
-void fork_result(struct image *image, uint64_t fork_stamp, uint32_t pid);
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live);
 void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live);
 void forks_log_piece(struct image *image, uint64_t stamp, struct extent piece, bool live);
@@ -241,7 +233,6 @@ bool forks_await_child_of(const struct replay *replay, const struct process *par
 void forks_end_all(struct image *image);
 
 /* snapshot.c */
-void snapshot_note(struct image *image, const struct event *event, const struct note *note);
 /* Works out the leaks of the open checkpoint, if there is one, and frees its graph. */
 void snapshot_close(struct image *image);
 /* Whatever searches or changes the blocks calls this first, or has it called. It is put off until

@@ -25,7 +25,7 @@ static void count(struct image *image, const struct mapping *mapping, uint64_t b
     }
 }
 
-void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t stamp)
+static void remove_mappings(struct image *image, uint64_t start, uint64_t end, uint64_t stamp)
 {
     struct mappings *mappings = &image->mappings;
     for (size_t i = mappings_first_after(mappings, start);
@@ -39,11 +39,11 @@ void mapped_remove(struct image *image, uint64_t start, uint64_t end, uint64_t s
     forks_log_mapping(image, stamp, (struct mapping){.start = start, .end = end}, false);
 }
 
-void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp)
+static void add_mapping(struct image *image, struct mapping mapping, uint64_t stamp)
 {
     if (mapping.start >= mapping.end)
         return;
-    mapped_remove(image, mapping.start, mapping.end, stamp);
+    remove_mappings(image, mapping.start, mapping.end, stamp);
     mappings_add(&image->mappings, mapping);
     forks_log_mapping(image, stamp, mapping, true);
     if (!mapping.allocators)
@@ -51,8 +51,8 @@ void mapped_add(struct image *image, struct mapping mapping, uint64_t stamp)
     raise_to(&image->process->totals.peak_allocator_mapped_bytes, image->mappings.bytes[true]);
 }
 
-void mapped_begin_move(struct image *image, struct lane_context *lane, struct mapping range,
-                       uint64_t stamp)
+static void begin_remap(struct image *image, struct lane_context *lane, struct mapping range,
+                        uint64_t stamp)
 {
     const struct mappings *mappings = &image->mappings;
     lane->remapping.count = 0;
@@ -67,17 +67,17 @@ void mapped_begin_move(struct image *image, struct lane_context *lane, struct ma
         part.end = MIN(part.end, range.end);
         array_push(&lane->remapping, part);
     }
-    mapped_remove(image, range.start, range.end, stamp);
+    remove_mappings(image, range.start, range.end, stamp);
 }
 
 /* As with realloc, the result counts as mapped in the current phase. It keeps its owner unless the
  * thread has set one. */
-void mapped_end_move(struct image *image, struct lane_context *lane, struct mapping range,
-                     uint64_t stamp)
+static void end_remap(struct image *image, struct lane_context *lane, struct mapping range,
+                      uint64_t stamp)
 {
-    if (range.start >= range.end) {
+    if (range.start >= range.end) { /* The mremap failed. */
         ARRAY_EACH (part, &lane->remapping)
-            mapped_add(image, *part, stamp);
+            add_mapping(image, *part, stamp);
         return;
     }
     bool moved = range.start != lane->remapping_start;
@@ -85,19 +85,38 @@ void mapped_end_move(struct image *image, struct lane_context *lane, struct mapp
     if (moved)
         pools_release(image, range.start, range.end, stamp);
     if (!lane->remapping.count) {
-        mapped_remove(image, range.start, range.end, stamp);
+        remove_mappings(image, range.start, range.end, stamp);
         return;
     }
     const struct mapping *old = lane->remapping.items;
-    mapped_add(image,
-               (struct mapping){range.start, range.end, old->stack, lane->owner ?: old->owner,
-                                range.phase, old->allocators},
-               stamp);
+    add_mapping(image,
+                (struct mapping){range.start, range.end, old->stack, lane->owner ?: old->owner,
+                                 range.phase, old->allocators},
+                stamp);
 }
 
-void mapped_count_call(struct image *image, uint32_t stack)
+void mapping_note(struct image *image, const struct event *event, const struct note *note)
 {
-    site_of(image, stack)->calls++;
+    const uint64_t *n = note->numbers;
+    struct lane_context *lane = array_at(&image->lanes, event->lane);
+    struct mapping range = {n[0], n[0] + n[1], .phase = image->process->current_phase};
+    image_unsort_blocks(image); /* The range may have pieces in it. */
+    if (note->type == NOTE_REMAP_BEGIN) {
+        begin_remap(image, lane, range, event->stamp);
+    } else if (note->type == NOTE_REMAP_END) {
+        end_remap(image, lane, range, event->stamp);
+    } else if (note->type == NOTE_UNMAP) {
+        pools_release(image, range.start, range.end, event->stamp);
+        remove_mappings(image, range.start, range.end, event->stamp);
+    } else {
+        range.stack = dictionary_stack(image, n[2]);
+        range.owner = lane->owner;
+        range.allocators = n[3];
+        pools_release(image, range.start, range.end, event->stamp);
+        add_mapping(image, range, event->stamp);
+        if (!range.allocators)
+            site_of(image, range.stack)->calls++;
+    }
 }
 
 void mapped_inherit(struct image *image)

@@ -1,162 +1,45 @@
-/* Replays everything but the heap's own events: one handler for each type of note. */
+/* Replays notes: every record but allocations, frees and resizes. Those about blocks, mappings,
+ * forks, stacks and checkpoints go to their own files. docs/trace-format.md lists their numbers. */
 #include "replay/image.h"
 
-struct incoming {
-    struct image *image;
-    const struct event *event;
-    const struct note *note;
-    const uint64_t *numbers;
-};
-
-static struct run *run_of(struct incoming at)
-{
-    return at.image->replay->run;
-}
-
-static const char *text_of(struct incoming at)
-{
-    return names_from(&run_of(at)->names, at.note->bytes, at.note->size);
-}
-
-static struct lane_context *lane_of(struct incoming at)
-{
-    return array_at(&at.image->lanes, at.event->lane);
-}
-
-static uint32_t owner_keyed(struct incoming at, uint64_t key)
-{
-    return key ? image_owner(at.image, dictionary_name(at.image, key)) : 0;
-}
-
-static void on_name(struct incoming at)
-{
-    *map_slot(&at.image->replay->name_by_key, at.numbers[0]) =
-        names_intern(&run_of(at)->names, at.note->bytes, at.note->size);
-}
-
-static void on_module(struct incoming at)
-{
-    stacks_add_module(&run_of(at)->stacks, at.note);
-}
-
-static void on_frame(struct incoming at)
-{
-    dictionary_add_frame(at.image, at.numbers[0], at.numbers[1], at.numbers[2]);
-}
-
-static void on_stack(struct incoming at)
-{
-    dictionary_add_stacks(at.image, at.note);
-}
-
-static void on_command(struct incoming at)
-{
-    image_add_command(at.image, at.note->bytes, at.note->size);
-}
-
-static void on_mode(struct incoming at)
-{
-    at.image->process->sample_bytes = at.numbers[0];
-    at.image->process->no_stacks = at.numbers[1];
-}
-
-static void on_problem(struct incoming at)
-{
-    image_warn(at.image, "%s", text_of(at));
-}
-
 /* The thread that a note is about. One that is not known yet begins at the note. */
-static struct thread *thread_of(struct incoming at)
+static struct thread *thread_of(struct image *image, const struct event *event, uint32_t tid)
 {
-    struct image *image = at.image;
-    uint32_t tid = at.numbers[0];
     struct thread *thread = array_keyed(&image->process->threads, &image->thread_by_tid, tid);
     if (!thread->start_stamp)
-        *thread = (struct thread){tid, .start_stamp = at.event->stamp};
+        *thread = (struct thread){tid, .start_stamp = event->stamp};
     return thread;
 }
 
-/* The lane's records are this thread's from now on. */
-static void enter_thread(struct incoming at)
+static void thread_note(struct image *image, const struct event *event, const struct note *note)
 {
-    const struct thread *thread = thread_of(at);
-    struct lane_context *lane = lane_of(at);
-    lane->thread = thread - at.image->process->threads.items + 1;
-    lane->tid = thread->tid;
-    array_extend(&at.image->newest_by_thread, lane->thread + 1);
-}
-
-static void on_context(struct incoming at)
-{
-    enter_thread(at);
-    lane_of(at)->owner = owner_keyed(at, at.numbers[1]);
-}
-
-static void on_thread_start(struct incoming at)
-{
-    /* The kernel reuses ids. */
-    if (thread_of(at)->ended) {
-        array_add(&at.image->process->threads);
-        *map_slot(&at.image->thread_by_tid, (uint32_t)at.numbers[0]) =
-            at.image->process->threads.count;
+    struct process *process = image->process;
+    uint32_t tid = note->numbers[0];
+    if (note->type == NOTE_THREAD_NAME || note->type == NOTE_CHECKPOINT_THREAD) {
+        if (note->size)
+            thread_of(image, event, tid)->name = note_text(image, note);
+        return;
     }
-    thread_of(at)->start_stamp = at.event->stamp;
-    enter_thread(at);
-}
-
-static void on_thread_name(struct incoming at)
-{
-    if (at.note->size)
-        thread_of(at)->name = text_of(at);
-}
-
-static void on_thread_end(struct incoming at)
-{
-    on_thread_name(at);
-    struct thread *thread = thread_of(at);
-    thread->ended = true;
-    thread->end_stamp = at.event->stamp;
-}
-
-static void on_fork_begin(struct incoming at)
-{
-    fork_begin(at.image, at.event->stamp);
-}
-
-static void on_fork_end(struct incoming at)
-{
-    fork_end(at.image, at.numbers[0]);
-}
-
-static void on_fork_result(struct incoming at)
-{
-    fork_result(at.image, at.numbers[0], at.numbers[1]);
-}
-
-static void on_spawn(struct incoming at)
-{
-    array_push(&at.image->process->children, {at.numbers[0], text_of(at), at.numbers[1]});
-}
-
-static void on_spawn_failed(struct incoming at)
-{
-    struct process *process = at.image->process;
-    for (size_t i = process->children.count; i--;) {
-        if (process->children.items[i].pid == at.numbers[0]) {
-            process->children.items[i] = process->children.items[--process->children.count];
-            return;
+    struct thread *thread = thread_of(image, event, tid);
+    if (note->type == NOTE_THREAD_END) {
+        thread->name = note->size ? note_text(image, note) : thread->name;
+        thread->ended = true;
+        thread->end_stamp = event->stamp;
+        return;
+    }
+    if (note->type == NOTE_THREAD_START) {
+        if (thread->ended) { /* The kernel has reused its id. */
+            *map_slot(&image->thread_by_tid, tid) = process->threads.count + 1;
+            thread = thread_of(image, event, tid);
         }
+        thread->start_stamp = event->stamp;
     }
-}
-
-static void on_unseen_child(struct incoming at)
-{
-    at.image->process->had_unseen_child = true;
-}
-
-static void on_exec(struct incoming at)
-{
-    at.image->process->exec = (struct launch){0, text_of(at), at.numbers[1]};
+    struct lane_context *lane = array_at(&image->lanes, event->lane);
+    lane->thread = thread - process->threads.items + 1;
+    lane->tid = tid;
+    array_extend(&image->newest_by_thread, lane->thread + 1);
+    if (note->type == NOTE_CONTEXT)
+        lane->owner = dictionary_owner(image, note->numbers[1]);
 }
 
 static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
@@ -168,237 +51,141 @@ static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
     }
 }
 
-static void on_clock(struct incoming at)
+/* A reading of the clocks and the RSS, which a phase's begin and end also have. */
+static void usage_note(struct image *image, const struct event *event, const struct note *note)
 {
-    keep_time(at.image, at.numbers[0], at.numbers[1]);
-    if (at.numbers[2] && !run_of(at)->unix_offset_ns)
-        run_of(at)->unix_offset_ns = at.numbers[2] - at.numbers[1];
-}
-
-static void on_usage(struct incoming at)
-{
-    struct image *image = at.image;
     struct process *process = image->process;
-    uint64_t rss = at.numbers[2];
-    image->usage = (struct usage){at.event->stamp, at.numbers[0],
-                                  MAX(at.numbers[1], image->usage.cpu_ns), rss};
-    if (at.note->type == NOTE_RSS || at.note->type == NOTE_PHASE_BEGIN)
-        keep_time(image, at.event->stamp, at.numbers[0]);
+    const uint64_t *n = note->numbers, rss = n[2];
+    image->usage = (struct usage){event->stamp, n[0], MAX(n[1], image->usage.cpu_ns), rss};
+    if (note->type == NOTE_RSS || note->type == NOTE_PHASE_BEGIN)
+        keep_time(image, event->stamp, n[0]);
     raise_to(&image->recent_rss, rss);
     raise_to(&array_last(&process->timeline.intervals)->rss_bytes, rss);
-    raise_to(&process->totals.peak_rss_bytes, MAX(rss, at.numbers[3]));
-    raise_to(&process->totals.tracer_bytes, at.numbers[4]);
-    raise_to(&process->totals.stack_table_bytes, at.numbers[5]);
-    raise_to(&process->last_time_ns, at.numbers[0]);
+    raise_to(&process->totals.peak_rss_bytes, MAX(rss, n[3]));
+    raise_to(&process->totals.tracer_bytes, n[4]);
+    raise_to(&process->totals.stack_table_bytes, n[5]);
+    raise_to(&process->last_time_ns, n[0]);
     process->timeline.last_rss = process->totals.end_rss_bytes = rss;
     emit(image, (struct replay_event){EVENT_RSS, .rss_bytes = rss});
+    if (note->type == NOTE_PHASE_BEGIN)
+        phase_begin(image, note_text(image, note), image->usage);
+    else if (note->type == NOTE_PHASE_END)
+        phase_end(image, image->usage);
 }
 
-static void on_phase_begin(struct incoming at)
+static void set_counter(struct image *image, const char *name, int64_t value)
 {
-    on_usage(at);
-    phase_begin(at.image, text_of(at), at.image->usage);
-}
-
-static void on_phase_end(struct incoming at)
-{
-    on_usage(at);
-    phase_end(at.image, at.image->usage);
-}
-
-static void on_retag(struct incoming at)
-{
-    heap_retag(at.image, at.numbers[0], owner_keyed(at, at.numbers[1]), at.event->stamp);
-}
-
-static void on_counter(struct incoming at)
-{
-    const char *name = text_of(at);
-    int64_t value = unzigzag(at.numbers[0]);
     struct counter *counter =
-        array_keyed(&at.image->process->counters, &at.image->counter_by_name, (uintptr_t)name);
+        array_keyed(&image->process->counters, &image->counter_by_name, (uintptr_t)name);
     if (!counter->name)
         *counter = (struct counter){name, value, value, value, value};
     *counter = (struct counter){name, value, MIN(counter->min, value), MAX(counter->max, value),
                                 MAX(counter->recent_max, value)};
-    emit(at.image, (struct replay_event){EVENT_COUNTER, .counter = counter});
+    emit(image, (struct replay_event){EVENT_COUNTER, .counter = counter});
 }
 
-static void on_label(struct incoming at)
+static void set_label(struct image *image, const struct note *note)
 {
-    struct names *names = &run_of(at)->names;
-    size_t key_size = MIN(at.numbers[0], at.note->size);
-    const char *bytes = at.note->bytes, *key = names_from(names, bytes, key_size);
-    *array_named(&at.image->process->labels, key, key) =
-        (struct label){key, names_from(names, bytes + key_size, at.note->size - key_size)};
-    replay_allows(at.image->replay, LIMIT_LABELS, at.image->process->labels.count);
+    struct names *names = &image->replay->run->names;
+    size_t key_size = MIN(note->numbers[0], note->size);
+    const char *bytes = note->bytes, *key = names_from(names, bytes, key_size);
+    *array_named(&image->process->labels, key, key) =
+        (struct label){key, names_from(names, bytes + key_size, note->size - key_size)};
+    replay_allows(image->replay, LIMIT_LABELS, image->process->labels.count);
 }
 
-static void on_root(struct incoming at)
+static void drop_child(struct process *process, uint64_t pid)
 {
-    heap_name_root(at.image, text_of(at), at.numbers[0]);
-    replay_allows(at.image->replay, LIMIT_ROOTS, at.image->roots.count);
+    for (size_t i = process->children.count; i--;) {
+        if (process->children.items[i].pid == pid) {
+            process->children.items[i] = process->children.items[--process->children.count];
+            return;
+        }
+    }
 }
 
-static void on_sentinel(struct incoming at)
+/* The notes that each state one fact about the process. */
+static void process_note(struct image *image, const struct event *event, const struct note *note)
 {
-    if (at.numbers[0] < SENTINELS_MAX)
-        *array_at(&at.image->process->sentinels, at.numbers[0]) =
-            dictionary_name(at.image, at.numbers[1]);
+    (void)event;
+    struct process *process = image->process;
+    struct run *run = image->replay->run;
+    const uint64_t *n = note->numbers;
+    if (note->type == NOTE_CLOCK) {
+        keep_time(image, n[0], n[1]);
+        if (n[2] && !run->unix_offset_ns)
+            run->unix_offset_ns = n[2] - n[1];
+    } else if (note->type == NOTE_COMMAND) {
+        image_add_command(image, note->bytes, note->size);
+    } else if (note->type == NOTE_PROBLEM) {
+        image_warn(image, "%s", note_text(image, note));
+    } else if (note->type == NOTE_MODE) {
+        process->sample_bytes = n[0];
+        process->no_stacks = n[1];
+    } else if (note->type == NOTE_SPAWN) {
+        array_push(&process->children, {n[0], note_text(image, note), n[1]});
+    } else if (note->type == NOTE_SPAWN_FAILED) {
+        drop_child(process, n[0]);
+    } else if (note->type == NOTE_EXEC) {
+        process->exec = (struct launch){0, note_text(image, note), n[1]};
+    } else if (note->type == NOTE_UNSEEN_CHILD) {
+        process->had_unseen_child = true;
+    } else if (note->type == NOTE_COUNTER) {
+        set_counter(image, note_text(image, note), unzigzag(n[0]));
+    } else if (note->type == NOTE_LABEL) {
+        set_label(image, note);
+    } else if (note->type == NOTE_SENTINEL && n[0] < SENTINELS_MAX) {
+        *array_at(&process->sentinels, n[0]) = dictionary_name(image, n[1]);
+    } else if (note->type == NOTE_ERASED && n[0] < process->sentinels.count) {
+        residue_add_erased(&image->residue, process->sentinels.items[n[0]], n[1], n[2]);
+    } else if (note->type == NOTE_SCAN_ON) {
+        process->scanning = true;
+    } else if (note->type == NOTE_AUDIT) {
+        process->audit_faults += n[3];
+        if (!process->sample_bytes)
+            audit_compare(image, n[0], n[1], n[2]);
+    } else if (note->type == NOTE_NAMESPACE) {
+        process->had_other_namespace = true;
+    }
 }
 
-static void on_erased(struct incoming at)
+static void checkpoint_note(struct image *image, const struct event *event, const struct note *note)
 {
-    const struct process *process = at.image->process;
-    if (at.numbers[0] < process->sentinels.count)
-        residue_add_erased(&at.image->residue, process->sentinels.items[at.numbers[0]],
-                           at.numbers[1], at.numbers[2]);
+    if (note->type == NOTE_CHECKPOINT_THREAD)
+        thread_note(image, event, note);
+    snapshot_note(image, event, note);
 }
 
-static void on_empty_array(struct incoming at)
-{
-    struct block *block = blocks_find(&at.image->blocks, at.numbers[0]);
-    if (block)
-        block->empty_array = true;
-}
-
-static void on_audit(struct incoming at)
-{
-    at.image->process->audit_faults += at.numbers[3];
-    if (!at.image->process->sample_bytes)
-        audit_compare(at.image, at.numbers[0], at.numbers[1], at.numbers[2]);
-}
-
-static void on_namespace(struct incoming at)
-{
-    at.image->process->had_other_namespace = true;
-}
-
-static struct mapping range_of(struct incoming at)
-{
-    return (struct mapping){at.numbers[0], at.numbers[0] + at.numbers[1],
-                            .phase = array_last(&at.image->eras)->phase};
-}
-
-static void on_map(struct incoming at)
-{
-    struct mapping mapping = range_of(at);
-    mapping.stack = dictionary_stack(at.image, at.numbers[2]);
-    mapping.owner = lane_of(at)->owner;
-    mapping.allocators = at.numbers[3];
-    pools_release(at.image, mapping.start, mapping.end, at.event->stamp);
-    mapped_add(at.image, mapping, at.event->stamp);
-    if (!mapping.allocators)
-        mapped_count_call(at.image, mapping.stack);
-}
-
-static void on_unmap(struct incoming at)
-{
-    struct mapping range = range_of(at);
-    pools_release(at.image, range.start, range.end, at.event->stamp);
-    mapped_remove(at.image, range.start, range.end, at.event->stamp);
-}
-
-static void on_remap_begin(struct incoming at)
-{
-    mapped_begin_move(at.image, lane_of(at), range_of(at), at.event->stamp);
-}
-
-static void on_remap_end(struct incoming at)
-{
-    mapped_end_move(at.image, lane_of(at), range_of(at), at.event->stamp);
-}
-
-static void on_pool_alloc(struct incoming at)
-{
-    pools_allocate(
-        at.image, at.event,
-        (struct record){RECORD_ALLOC, at.numbers[0], at.numbers[1], .stack = at.numbers[2]});
-}
-
-static void on_pool_free(struct incoming at)
-{
-    pools_free_piece(at.image, at.numbers[0], at.event->stamp);
-}
-
-static void on_destroyed(struct incoming at)
-{
-    heap_release_within(at.image, at.numbers[0], at.numbers[1], at.event->stamp);
-}
-
-static void on_scan_on(struct incoming at)
-{
-    at.image->process->scanning = true;
-}
-
-static void on_checkpoint(struct incoming at)
-{
-    if (at.note->type == NOTE_CHECKPOINT_THREAD)
-        on_thread_name(at);
-    snapshot_note(at.image, at.event, at.note);
-}
-
-static const struct handler {
-    void (*handle)(struct incoming);
-    bool changes_blocks; /* or searches them, so they cannot stay sorted */
-} handlers[] = {
-    [NOTE_CONTEXT] = {on_context, false},
-    [NOTE_CLOCK] = {on_clock, false},
-    [NOTE_NAME] = {on_name, false},
-    [NOTE_MODULE] = {on_module, false},
-    [NOTE_FRAME] = {on_frame, false},
-    [NOTE_STACK] = {on_stack, false},
-    [NOTE_COMMAND] = {on_command, false},
-    [NOTE_PROBLEM] = {on_problem, false},
-    [NOTE_MODE] = {on_mode, false},
-    [NOTE_THREAD_START] = {on_thread_start, false},
-    [NOTE_THREAD_NAME] = {on_thread_name, false},
-    [NOTE_THREAD_END] = {on_thread_end, false},
-    [NOTE_FORK_BEGIN] = {on_fork_begin, false},
-    [NOTE_FORK_END] = {on_fork_end, false},
-    [NOTE_FORK_RESULT] = {on_fork_result, false},
-    [NOTE_SPAWN] = {on_spawn, false},
-    [NOTE_SPAWN_FAILED] = {on_spawn_failed, false},
-    [NOTE_EXEC] = {on_exec, false},
-    [NOTE_UNSEEN_CHILD] = {on_unseen_child, false},
-    [NOTE_PHASE_BEGIN] = {on_phase_begin, false},
-    [NOTE_PHASE_END] = {on_phase_end, false},
-    [NOTE_USAGE] = {on_usage, false},
-    [NOTE_RSS] = {on_usage, false},
-    [NOTE_RETAG] = {on_retag, true},
-    [NOTE_COUNTER] = {on_counter, false},
-    [NOTE_LABEL] = {on_label, false},
-    [NOTE_ROOT] = {on_root, true},
-    [NOTE_SENTINEL] = {on_sentinel, false},
-    [NOTE_MAP] = {on_map, true},
-    [NOTE_UNMAP] = {on_unmap, true},
-    [NOTE_REMAP_BEGIN] = {on_remap_begin, false},
-    [NOTE_REMAP_END] = {on_remap_end, true},
-    [NOTE_POOL_ALLOC] = {on_pool_alloc, true},
-    [NOTE_POOL_FREE] = {on_pool_free, true},
-    [NOTE_DESTROYED] = {on_destroyed, true},
-    [NOTE_SCAN_ON] = {on_scan_on, false},
-    [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = {on_checkpoint, false},
-    [NOTE_UNALIGNED_POINTERS] = {on_checkpoint, false},
-    [NOTE_KERNEL_POINTERS] = {on_checkpoint, false},
-    [NOTE_ERASED] = {on_erased, false},
-    [NOTE_EMPTY_ARRAY] = {on_empty_array, true},
-    [NOTE_AUDIT] = {on_audit, false},
-    [NOTE_NAMESPACE] = {on_namespace, false},
+/* A type with no handler is from a later version, and is skipped. */
+static note_handler *const handlers[] = {
+    [NOTE_CONTEXT] = thread_note,
+    [NOTE_CLOCK] = process_note,
+    [NOTE_NAME... NOTE_STACK] = dictionary_note,
+    [NOTE_COMMAND... NOTE_MODE] = process_note,
+    [NOTE_THREAD_START... NOTE_THREAD_END] = thread_note,
+    [NOTE_FORK_BEGIN... NOTE_FORK_RESULT] = fork_note,
+    [NOTE_SPAWN... NOTE_UNSEEN_CHILD] = process_note,
+    [NOTE_PHASE_BEGIN... NOTE_RSS] = usage_note,
+    [NOTE_RETAG] = block_note,
+    [NOTE_COUNTER... NOTE_LABEL] = process_note,
+    [NOTE_ROOT] = block_note,
+    [NOTE_SENTINEL] = process_note,
+    [NOTE_MAP... NOTE_REMAP_END] = mapping_note,
+    [NOTE_POOL_ALLOC... NOTE_POOL_FREE] = pool_note,
+    [NOTE_DESTROYED] = block_note,
+    [NOTE_SCAN_ON] = process_note,
+    [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = checkpoint_note,
+    [NOTE_UNALIGNED_POINTERS... NOTE_KERNEL_POINTERS] = checkpoint_note,
+    [NOTE_ERASED] = process_note,
+    [NOTE_EMPTY_ARRAY] = block_note,
+    [NOTE_AUDIT... NOTE_NAMESPACE] = process_note,
 };
-
-static void handle(const struct handler *handler, struct incoming at)
-{
-    if (handler->changes_blocks)
-        image_unsort_blocks(at.image);
-    handler->handle(at);
-}
 
 void image_note(void *context, const struct event *event, const struct note *note)
 {
     struct image *image = context;
-    bool known = note->type < COUNT_OF(handlers) && handlers[note->type].handle;
-    if (!replay_allows(image->replay, LIMIT_NOTE_BYTES, known ? note->size : 0))
+    note_handler *handler = note->type < COUNT_OF(handlers) ? handlers[note->type] : NULL;
+    if (!replay_allows(image->replay, LIMIT_NOTE_BYTES, handler ? note->size : 0))
         return;
     image_reach(image, event->stamp);
     emit(image, (struct replay_event){.kind = EVENT_TIME});
@@ -408,8 +195,8 @@ void image_note(void *context, const struct event *event, const struct note *not
     if (by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED)
         image_warn(image,
                    "its pools, roots and checkpoints are left out, since its blocks were sampled");
-    else if (known)
-        handle(&handlers[note->type], (struct incoming){image, event, note, note->numbers});
+    else if (handler)
+        handler(image, event, note);
     if (image->replay->forgets)
         image_forget(image);
 }

@@ -89,7 +89,7 @@ static bool borrow(struct image *image, uint64_t lender, uint64_t size, uint64_t
     return true;
 }
 
-void pools_allocate(struct image *image, const struct event *event, struct record piece)
+static void allocate_piece(struct image *image, const struct event *event, struct record piece)
 {
     uint64_t start = piece.address, stamp = event->stamp;
     if (!start)
@@ -119,7 +119,7 @@ void pools_allocate(struct image *image, const struct event *event, struct recor
     heap_apply(image, &(struct event){piece, stamp, event->lane}, 1);
 }
 
-void pools_free_piece(struct image *image, uint64_t address, uint64_t stamp)
+static void free_piece_at(struct image *image, uint64_t address, uint64_t stamp)
 {
     const struct extent *extent = extents_find(&image->pools.pieces, address);
     struct block *piece = extent && extent->start == address ? live_piece(image, extent) : NULL;
@@ -127,6 +127,16 @@ void pools_free_piece(struct image *image, uint64_t address, uint64_t stamp)
         free_piece(image, piece, extent->block, stamp);
     else if (address)
         image_warn(image, "heapsake_pool_free was given an address that is not a live piece's");
+}
+
+void pool_note(struct image *image, const struct event *event, const struct note *note)
+{
+    const uint64_t *n = note->numbers;
+    image_unsort_blocks(image);
+    if (note->type == NOTE_POOL_ALLOC)
+        allocate_piece(image, event, (struct record){RECORD_ALLOC, n[0], n[1], .stack = n[2]});
+    else
+        free_piece_at(image, n[0], event->stamp);
 }
 
 static void release(struct image *image, struct extent range, uint64_t stamp)

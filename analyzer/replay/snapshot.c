@@ -130,7 +130,7 @@ static struct checkpoint *add_checkpoint(struct image *image, const struct event
 {
     struct process *process = image->process;
 
-    const char *name = names_from(&image->replay->run->names, note->bytes, note->size);
+    const char *name = note_text(image, note);
     array_push(&process->checkpoints,
                {name, process_current_path(process),
                 ++*map_slot(&image->checkpoint_counts, (uintptr_t)name), note->numbers[0],
@@ -181,9 +181,7 @@ static void add_hits(struct snapshot *snapshot, const struct note *note)
 
 static void add_thread(struct image *image, struct checkpoint *checkpoint, const struct note *note)
 {
-    array_push(&checkpoint->threads,
-               {note->numbers[0], names_from(&image->replay->run->names, note->bytes, note->size),
-                note->numbers[1]});
+    array_push(&checkpoint->threads, {note->numbers[0], note_text(image, note), note->numbers[1]});
     checkpoint->unstopped_threads += !note->numbers[1];
 }
 
