@@ -91,14 +91,6 @@ static const char *record_for_check(struct check *check)
     return recording->output;
 }
 
-static void replay_and_judge(const struct check *check, const char *path,
-                             struct replay_options *wanted, struct run *run,
-                             struct judgement *judgement)
-{
-    replay_trace(run, path, wanted);
-    judge(judgement, run, &check->policy, check->view.process);
-}
-
 static void write_files(const struct check *check, const struct judgement *judgement)
 {
     if (check->junit) {
@@ -117,15 +109,18 @@ static int check_trace(const struct check *check, const char *path)
 {
     static const int statuses[] = {STATUS_FINE, STATUS_NO_VERDICT, STATUS_BROKEN};
     CLEANUP(blame_free)
-    struct blame blame = {.options = {progress_of_reading, .question.top = CHAINS_KEPT}};
+    struct blame blame = {
+        .options = {progress_of_reading, .question.top = CHAINS_KEPT, .copy = copy_of_pipe(path)}};
     CLEANUP(run_free) struct run run;
     CLEANUP(judgement_free) struct judgement judgement;
-    replay_and_judge(check, path, &blame.options, &run, &judgement);
+    replay_trace(&run, path, &blame.options);
+    judge(&judgement, &run, &check->policy, check->view.process);
 
-    if (is_rereadable(path) && judgement_ask(&judgement, &blame)) {
+    if ((blame.options.copy || is_rereadable(path)) && judgement_ask(&judgement, &blame)) {
         judgement_free(&judgement);
         run_free(&run);
-        replay_and_judge(check, path, &blame.options, &run, &judgement);
+        replay_trace(&run, path, &blame.options);
+        judge(&judgement, &run, &check->policy, check->view.process);
     }
     judgement_take_answers(&judgement, &blame);
 
@@ -161,7 +156,7 @@ static int run(int argc, char **argv)
         check.recording.command ? record_for_check(&check) : trace_operand(argc, argv);
     spare_input(check.junit, trace, "trace");
     spare_input(check.markdown, trace, "trace");
-    int status = check_trace(&check, readable_twice(trace));
+    int status = check_trace(&check, trace);
     policy_free(&check.policy);
     array_free(&check.recording.sentinels);
     return status;

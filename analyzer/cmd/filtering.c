@@ -19,19 +19,13 @@ bool take_filter_option(filter *terms, int option)
     return true;
 }
 
-static void load_history_with(struct history *history, struct run *run, const char *path,
-                              struct replay_options options)
+void load_history(struct history *history, struct run *run, const char *path,
+                  struct replay_options options)
 {
     struct error error;
     if (history_load(history, run, path, options, &error) < 0)
         give_up("%s", error.message);
     progress_show(NULL);
-}
-
-void load_history(struct history *history, struct run *run, const char *path, size_t top)
-{
-    load_history_with(history, run, path,
-                      (struct replay_options){progress_of_reading, .question.top = top});
 }
 
 static struct hint hint_of_filter(const struct run *run, const filter *terms)
@@ -48,8 +42,9 @@ static struct block_mask make_mask(const char *path, const struct replay_options
     struct history history;
     struct selection selection;
     struct error error;
-    load_history_with(&history, &run, path,
-                      (struct replay_options){options->on_progress, .question.top = 1});
+    load_history(
+        &history, &run, path,
+        (struct replay_options){options->on_progress, .question.top = 1, .copy = options->copy});
     require_process(&run, path, filter_text(terms, FILTER_PROCESS));
     if (selection_make(&selection, &history, terms, &error) < 0) {
         complain("%s %s; `heapsake report` lists what it has%s", path, error.message,
@@ -69,7 +64,7 @@ void load_filtered(struct run *run, const char *path, struct replay_options opti
     CLEANUP(filter_free) filter scoped = {0};
     struct block_mask mask = {0};
     if (terms->count) {
-        path = readable_twice(path);
+        options.copy = copy_of_pipe(path);
         array_append(&scoped, terms->items, terms->count);
         filter_set(&scoped, FILTER_PROCESS, process);
         mask = make_mask(path, &options, &scoped);

@@ -42,4 +42,5 @@ bool take_filter_option(filter *terms, int option);
  * lacks; its `process` may be null, and says whose peak is meant. */
 void load_filtered(struct run *run, const char *path, struct replay_options options,
                    const filter *terms, const char *process);
-void load_history(struct history *history, struct run *run, const char *path, size_t top);
+void load_history(struct history *history, struct run *run, const char *path,
+                  struct replay_options options);

@@ -37,7 +37,8 @@ static void write_page(struct run *run, const char *trace, const char *path, siz
     spare_input(path, trace, "trace");
     FILE *out = output_file_open(path, false);
     CLEANUP(history_free) struct history history;
-    load_history(&history, run, trace, top);
+    load_history(&history, run, trace,
+                 (struct replay_options){progress_of_reading, .question.top = top});
     page_write(out, &history, top, false);
     output_file_close(out, path);
 }

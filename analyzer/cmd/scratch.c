@@ -71,12 +71,12 @@ const char *scratch_path(const char *name)
     return *array_last(&scratch_paths);
 }
 
-const char *readable_twice(const char *path)
+const char *copy_of_pipe(const char *path)
 {
     struct stat status;
     bool is_input = strcmp(path, STANDARD_INPUT) == 0;
     if (is_input ? isatty(STDIN_FILENO) : stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
-        return path;
+        return NULL;
     /* The copy loses its name at once, and stays open until the command ends. */
     AUTO_FREE char *name = format_string("%s/heapsake-XXXXXX", temporary_folder());
     int created = mkostemp(name, O_CLOEXEC);

@@ -5,6 +5,6 @@
 /* A path in a private folder. The first call forks, so it must come before any thread starts. */
 const char *scratch_path(const char *name);
 
-/* Returns `path`, unless that is a pipe or "-": then it copies the input to a temporary file, and
- * returns a path to the copy. */
-const char *readable_twice(const char *path);
+/* If `path` is a pipe or "-", copies it to a file that can be read twice, and returns a path to
+ * that. Otherwise it returns null. */
+const char *copy_of_pipe(const char *path);

@@ -59,7 +59,7 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
     int result = trace_read(path,
                             &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, &replay,
                                                     options->on_progress, options->following,
-                                                    merge_limit(replay.merge)},
+                                                    merge_limit(replay.merge), options->copy},
                             error);
     symbolizer_free(symbolizer);
     enum limit passed = merge_finish(replay.merge);

@@ -93,6 +93,7 @@ struct replay_options {
     const struct block_mask *mask;   /* or null */
     /* Unless it is null, the replay waits for the run to end, and keeps only what is still live. */
     const struct following *following;
+    const char *copy; /* or null; see struct trace_reading */
 };
 
 /* Fails only if there is nothing to read or a limit is passed; then there is nothing to free. */

@@ -308,7 +308,8 @@ int trace_read(const char *path, const struct trace_reading *reading, struct err
         return fail(error, "the standard input is a terminal, not a trace");
     if (reading->following && !piped)
         await_start(path, reading->following);
-    int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = piped && !reading->copy ? dup(STDIN_FILENO)
+                                     : open(reading->copy ?: path, O_RDONLY | O_CLOEXEC);
     path = piped ? "the standard input" : path;
     if (fd < 0)
         return fail(error, "cannot open %s: %m", path);

@@ -23,6 +23,7 @@ struct trace_reading {
     void (*on_progress)(uint64_t done, uint64_t total); /* or null */
     const struct following *following;                  /* or null */
     const enum limit *passed;                           /* or null; once it is set, reading stops */
+    const char *copy; /* or null: a file to read in place of the path, which messages still name */
 };
 
 #define STANDARD_INPUT "-"

@@ -90,6 +90,22 @@ def test_a_pipe_is_read_twice_as_a_file_is(arguments, status, tmp_path):
     assert re.search(r" at \w+\.c:\d+", piped) and list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("path, name", [("-", "the standard input"), ("/dev/stdin", "/dev/stdin")])
+@pytest.mark.parametrize("arguments", [
+    "report --size 1..", "export --format csv --size 1..", "check --no-leaks"])
+def test_a_pipe_that_is_no_trace_is_named_and_not_its_copy(arguments, path, name):
+    said = heapsake(*arguments.split(), path, input="words " * 100, status=2).stderr
+    assert said.startswith(f"heapsake: {name} is not a heapsake trace")
+
+
+@pytest.mark.parametrize("path", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("option, status", [("--process", 2), ("--owner", 3)])
+def test_a_pipe_that_lacks_a_name_is_named_and_not_its_copy(option, status, path):
+    said = heapsake("report", path, "--size", "1..", option, "nobody", input=TRACE.read_bytes(),
+                    text=False, status=status).stderr.decode()
+    assert said.startswith(f"heapsake: {path} has no ")
+
+
 def test_a_missing_temporary_folder_is_named(tmp_path):
     for arguments in "report - --size 1..", "check --no-leaks -- true":
         said = heapsake(*arguments.split(), env={"TMPDIR": tmp_path / "none"}, status=2).stderr
