@@ -100,7 +100,8 @@ void mapping_note(struct image *image, const struct event *event, const struct n
     const uint64_t *n = note->numbers;
     struct lane_context *lane = array_at(&image->lanes, event->lane);
     struct mapping range = {n[0], n[0] + n[1], .phase = image->process->current_phase};
-    image_unsort_blocks(image); /* The range may have pieces in it. */
+    if (image->pools.pieces.count) /* The range may have some, which it then frees. */
+        image_unsort_blocks(image);
     if (note->type == NOTE_REMAP_BEGIN) {
         begin_remap(image, lane, range, event->stamp);
     } else if (note->type == NOTE_REMAP_END) {
