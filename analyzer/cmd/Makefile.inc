@@ -7,7 +7,6 @@ heapsake_SOURCES += \
 	%D%/diff.c \
 	%D%/export.c \
 	%D%/filtering.c %D%/filtering.h \
-	%D%/hints.c %D%/hints.h \
 	%D%/main.c \
 	%D%/output_file.c %D%/output_file.h \
 	%D%/pack.c \

@@ -159,25 +159,15 @@ static void parse(int argc, char **argv, struct bench *bench)
     enum {
         RUNS_MAX = 1000000
     };
-    static const struct option options[] = {{"suite", required_argument, NULL, 's'},
-                                            {"warmup", required_argument, NULL, 'w'},
-                                            {"runs", required_argument, NULL, 'r'},
-                                            {"process", required_argument, NULL, 'p'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            RECORD_OPTIONS,
-                                            HELP_OPTION,
-                                            {0}};
     struct suite *suite = &bench->suite;
     struct record_options *recording = &bench->recording;
     const char *path = NULL, *process = NULL;
     size_t warmup = SIZE_MAX, runs = SIZE_MAX;
-    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;) {
-        if (option == 'w' || option == 'r')
-            *(option == 'w' ? &warmup : &runs) =
-                count_argument(option == 'w' ? "--warmup" : "--runs");
-        else if (!take_record_option(recording, option))
-            *(option == 's' ? &path : &process) = optarg;
-    }
+    const struct command_option options[] = {
+        {"suite", .text = &path},      {"warmup", .count = &warmup},    {"runs", .count = &runs},
+        {"process", .text = &process}, RECORD_OPTIONS(recording, NULL), {0},
+    };
+    parse_options(argc, argv, options, false);
     if (optind < argc)
         wrong_usage("put -- before the command \"%s\"", argv[optind]);
     if (recording->sample_bytes)

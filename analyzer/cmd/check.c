@@ -9,31 +9,6 @@ enum {
     CHAINS_KEPT = 5
 };
 
-/* A rule's option has this plus its index in the table. */
-enum {
-    FIRST_RULE = 256
-};
-
-static const struct option options[] = {{"no-leaks", no_argument, NULL, FIRST_RULE},
-                                        {"max-peak", required_argument, NULL, FIRST_RULE + 1},
-                                        {"max-retained", required_argument, NULL, FIRST_RULE + 2},
-                                        {"absent", required_argument, NULL, FIRST_RULE + 3},
-                                        {"present", required_argument, NULL, FIRST_RULE + 4},
-                                        {"wiped", required_argument, NULL, FIRST_RULE + 5},
-                                        {"require-phase", required_argument, NULL, FIRST_RULE + 6},
-                                        {"policy", required_argument, NULL, 'P'},
-                                        {"suppressions", required_argument, NULL, 's'},
-                                        {"allow-unread", no_argument, NULL, 'u'},
-                                        {"junit", required_argument, NULL, 'x'},
-                                        {"markdown", required_argument, NULL, 'm'},
-                                        {"json", no_argument, NULL, 'j'},
-                                        {"depth", required_argument, NULL, 'd'},
-                                        {"process", required_argument, NULL, 'p'},
-                                        {"output", required_argument, NULL, 'o'},
-                                        RECORD_OPTIONS,
-                                        HELP_OPTION,
-                                        {0}};
-
 struct check {
     struct policy policy;
     struct record_options recording;
@@ -43,28 +18,29 @@ struct check {
     ARRAY(const char *) rule_files;
 };
 
-static void take_option(struct check *check, int option)
+static void take_rule(const struct command_option *option)
 {
     struct error error;
-    struct policy *policy = &check->policy;
-    if (option >= FIRST_RULE) {
-        if (policy_add_option(policy, options[option - FIRST_RULE].name, optarg, &error) < 0)
-            wrong_usage("%s", error.message);
-    } else if (option == 'P' || option == 's') {
-        if ((option == 'P' ? policy_read : policy_read_suppressions)(policy, optarg, &error) < 0)
-            give_up("%s", error.message);
-        array_push(&check->rule_files, optarg);
-    } else if (option == 'u') {
-        policy->allow_unread = true;
-    } else if (option == 'x' || option == 'm') {
-        *(option == 'x' ? &check->junit : &check->markdown) = optarg;
-    } else if (option == 'p' && check->view.process) {
+    if (policy_add_option(option->into, option->name, optarg, &error) < 0)
+        wrong_usage("%s", error.message);
+}
+
+static void take_rule_file(const struct command_option *option)
+{
+    struct check *check = option->into;
+    struct error error;
+    bool is_policy = strcmp(option->name, "policy") == 0;
+    if ((is_policy ? policy_read : policy_read_suppressions)(&check->policy, optarg, &error) < 0)
+        give_up("%s", error.message);
+    array_push(&check->rule_files, optarg);
+}
+
+static void take_process(const struct command_option *option)
+{
+    struct view_options *view = option->into;
+    if (view->process)
         wrong_usage("--process takes one program; a policy's \"processes\" can name several");
-    } else if (take_record_option(&check->recording, option)) {
-        check->has_record_options = true;
-    } else {
-        take_view_option(&check->view, option);
-    }
+    view->process = optarg;
 }
 
 static void spare_rule_files(struct check *check)
@@ -138,8 +114,26 @@ static int run(int argc, char **argv)
 {
     struct check check = {.view.depth = 4};
     check.recording.command = split_off_command(&argc, argv);
-    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;)
-        take_option(&check, option);
+    const struct command_option options[] = {
+        {"no-leaks", .take = take_rule, .into = &check.policy, .no_value = true},
+        {"max-peak", .take = take_rule, .into = &check.policy},
+        {"max-retained", .take = take_rule, .into = &check.policy},
+        {"absent", .take = take_rule, .into = &check.policy},
+        {"present", .take = take_rule, .into = &check.policy},
+        {"wiped", .take = take_rule, .into = &check.policy},
+        {"require-phase", .take = take_rule, .into = &check.policy},
+        {"policy", .take = take_rule_file, .into = &check},
+        {"suppressions", .take = take_rule_file, .into = &check},
+        {"allow-unread", .flag = &check.policy.allow_unread},
+        {"junit", .text = &check.junit},
+        {"markdown", .text = &check.markdown},
+        {"json", .flag = &check.view.json},
+        {"depth", .count = &check.view.depth},
+        {"process", .take = take_process, .into = &check.view},
+        RECORD_OPTIONS(&check.recording, &check.has_record_options),
+        {0},
+    };
+    parse_options(argc, argv, options, false);
     if (!check.policy.rules.count)
         wrong_usage("check needs at least one rule, such as --no-leaks, or a policy that has one");
     if (check.recording.command && optind < argc)

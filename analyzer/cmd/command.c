@@ -3,8 +3,10 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "base/units.h"
-#include "cmd/hints.h"
+
+enum {
+    OPTIONS_MAX = 40 /* of one command */
+};
 
 const struct command *current_command;
 
@@ -72,42 +74,18 @@ static _Noreturn void refuse_option(char **word, const struct option *options)
                 hint_of_option(*word, options).text);
 }
 
-int next_option(int argc, char **argv, const char *letters, const struct option *options)
-{
-    bool in_order = *letters == '+';
-    AUTO_FREE char *spelled = format_string("%s:h%s", in_order ? "+" : "", letters + in_order);
-    char **start = argv + optind;
-    int option = getopt_long(argc, argv, spelled, options, NULL);
-    if (option == 'h') {
-        print_help(current_command);
-        exit(STATUS_FINE);
-    }
-    if (option == ':')
-        wrong_usage("%s needs a value", argv[optind - 1]);
-    if (option == '?')
-        refuse_option(start, options);
-    return option;
-}
-
-size_t count_argument(const char *option)
+size_t count_argument(const struct command_option *option)
 {
     uint64_t count;
     if (!parse_count(optarg, &count))
-        wrong_usage("%s takes a whole number, not \"%s\"", option, optarg);
+        wrong_usage("--%s takes a whole number, not \"%s\"", option->name, optarg);
     return count;
 }
 
-uint64_t duration_argument(const char *option)
+static size_t choice_argument(const struct command_option *option)
 {
-    uint64_t nanoseconds;
-    if (!parse_duration(optarg, &nanoseconds))
-        wrong_usage("%s takes a time from 1ms to 1000h, such as 2s, 500ms or 5m, not \"%s\"",
-                    option, optarg);
-    return nanoseconds;
-}
-
-size_t choice_argument(const char *option, const char *const *names, size_t count)
-{
+    const char *const *names = option->choices;
+    size_t count = option->choice_count;
     for (size_t i = 0; i < count; i++)
         if (strcasecmp(names[i], optarg) == 0)
             return i;
@@ -116,8 +94,57 @@ size_t choice_argument(const char *option, const char *const *names, size_t coun
         AUTO_FREE char *before = list;
         list = format_string("%s%s%s", before, i + 1 < count ? ", " : " or ", names[i]);
     }
-    wrong_usage("%s takes %s, not \"%s\"%s", option, list, optarg,
+    wrong_usage("--%s takes %s, not \"%s\"%s", option->name, list, optarg,
                 spelling_hint_among(optarg, names, count).text);
+}
+
+static void take_option(const struct command_option *option)
+{
+    if (option->flag)
+        *option->flag = true;
+    else if (option->text)
+        *option->text = optarg;
+    else if (option->count)
+        *option->count = option->choices ? choice_argument(option) : count_argument(option);
+    else if (option->take)
+        option->take(option);
+    else if (!parse_duration(optarg, option->duration_ns))
+        wrong_usage("--%s takes a time from 1ms to 1000h, such as 2s, 500ms or 5m, not \"%s\"",
+                    option->name, optarg);
+    if (option->given)
+        *option->given = true;
+}
+
+void parse_options(int argc, char **argv, const struct command_option *options, bool options_first)
+{
+    /* getopt_long gives an option's letter, or for one that has none, a code above any letter. */
+    struct option known[OPTIONS_MAX + 2] = {0};
+    char letters[2 * OPTIONS_MAX + sizeof "+:h"],
+        *end = stpcpy(letters, options_first ? "+:h" : ":h");
+    int count = 0;
+    for (const struct command_option *row = options; row->name; row++, count++) {
+        assert(count < OPTIONS_MAX);
+        int value = row->flag || row->no_value ? no_argument : required_argument;
+        known[count] = (struct option){row->name, value, .val = row->letter ?: 0x100 + count};
+        if (row->letter)
+            end += sprintf(end, "%c%s", row->letter, value ? ":" : "");
+    }
+    known[count] = (struct option){"help", no_argument, .val = 'h'};
+
+    for (int start = optind, code; (code = getopt_long(argc, argv, letters, known, NULL)) >= 0;
+         start = optind) {
+        if (code == 'h') {
+            print_help(current_command);
+            exit(STATUS_FINE);
+        }
+        if (code == ':')
+            wrong_usage("%s needs a value", argv[optind - 1]);
+        if (code == '?')
+            refuse_option(argv + start, known);
+        for (int i = 0; i < count; i++)
+            if (known[i].val == code)
+                take_option(&options[i]);
+    }
 }
 
 const char *trace_operand(int argc, char **argv)
@@ -150,6 +177,28 @@ void load_run(struct run *run, const char *path, struct question question, const
     require_process(run, path, process);
 }
 
+static void offer(void *spellings, enum name_kind kind, const char *name, const void *named)
+{
+    (void)named;
+    struct spelling *spelling = (struct spelling *)spellings + kind;
+    if (spelling->word)
+        spelling_offer(spelling, name);
+}
+
+struct hint hint_from_run(const struct run *run, const char *const given[NAME_KINDS])
+{
+    struct spelling spellings[NAME_KINDS];
+    for (size_t kind = 0; kind < NAME_KINDS; kind++)
+        spellings[kind] = (struct spelling){.word = given[kind]};
+    ARRAY_EACH (process, &run->processes)
+        process_each_name(*process, offer, spellings);
+
+    struct hint hint = {""};
+    for (size_t kind = 0; kind < NAME_KINDS && !*hint.text; kind++)
+        hint = spelling_hint(&spellings[kind], "");
+    return hint;
+}
+
 void require_process(const struct run *run, const char *path, const char *process)
 {
     ARRAY_EACH (each, &run->processes)
@@ -158,19 +207,6 @@ void require_process(const struct run *run, const char *path, const char *proces
     if (process)
         give_up("%s has no process \"%s\"; `heapsake report` lists them%s", path, process,
                 HINT_FROM_RUN(run, [NAME_OF_PROCESS] = process).text);
-}
-
-void take_view_option(struct view_options *view, int option)
-{
-    if (option == 'j')
-        view->json = true;
-    else if (option == 'p')
-        view->process = optarg;
-    else if (option == 'd')
-        view->depth = count_argument("--depth");
-    else
-        view->top = count_argument("--top");
-    view->top_given |= option == 't';
 }
 
 struct terminal view_terminal(const struct view_options *view)

@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 
+#include "base/spelling.h"
 #include "base/units.h"
 #include "output/terminal.h"
 #include "replay/replay.h"
@@ -35,18 +36,34 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void wrong_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-#define HELP_OPTION \
-    { \
-        "help", no_argument, NULL, 'h' \
-    }
+/* A row in a command's table of options. A row with no name ends the table. */
+struct command_option {
+    const char *name;
+    char letter; /* of its short form, or 0 */
 
-/* getopt_long, which here deals with -h and with wrong options itself. */
-int next_option(int argc, char **argv, const char *letters, const struct option *options);
+    /* One of these says what is done with it. */
+    bool *flag; /* it has no value */
+    const char **text;
+    size_t *count; /* or with `choices`, the index of the chosen one */
+    uint64_t *duration_ns;
+    void (*take)(const struct command_option *option); /* reads optarg, `into` and `which` */
 
-/* The current option's argument. */
-size_t count_argument(const char *option);
-uint64_t duration_argument(const char *option); /* in nanoseconds */
-size_t choice_argument(const char *option, const char *const *names, size_t count); /* its index */
+    const char *const *choices;
+    size_t choice_count;
+    void *into;
+    int which;
+    bool no_value; /* for `take` */
+    bool *given;   /* or null; it is set if the option occurs */
+};
+
+#define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
+
+/* Also deals with -h and with wrong options. The operands then start at argv[optind]. With
+ * `options_first`, the first operand ends the options. */
+void parse_options(int argc, char **argv, const struct command_option *options, bool options_first);
+
+/* For a `take` function. */
+size_t count_argument(const struct command_option *option);
 
 /* The one operand that is left. */
 const char *trace_operand(int argc, char **argv);
@@ -60,6 +77,12 @@ bool is_rereadable(const char *path);
 /* As replay_trace, with progress on a terminal, and then require_process. */
 void load_run(struct run *run, const char *path, struct question question, const char *process);
 
+/* Suggests what a mistyped value was meant to be: for the first of the names that the run lacks and
+ * has a near one for. A name may be null. */
+struct hint hint_from_run(const struct run *run, const char *const given[NAME_KINDS]);
+
+#define HINT_FROM_RUN(run, ...) hint_from_run(run, (const char *const[NAME_KINDS]){__VA_ARGS__})
+
 /* Gives up if the run has no process that `process` means, unless that is null. */
 void require_process(const struct run *run, const char *path, const char *process);
 
@@ -71,12 +94,12 @@ struct view_options {
     bool top_given;
 };
 
-#define VIEW_OPTIONS \
-    {"json", no_argument, NULL, 'j'}, {"top", required_argument, NULL, 't'}, \
-        {"depth", required_argument, NULL, 'd'}, \
-    { \
-        "process", required_argument, NULL, 'p' \
-    }
+/* clang-format off */
+#define VIEW_OPTIONS(view) \
+    {"json", .flag = &(view)->json}, \
+    {"top", .count = &(view)->top, .given = &(view)->top_given}, \
+    {"depth", .count = &(view)->depth}, \
+    {"process", .text = &(view)->process}
+/* clang-format on */
 
-void take_view_option(struct view_options *view, int option);
 struct terminal view_terminal(const struct view_options *view);

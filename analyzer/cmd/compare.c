@@ -14,15 +14,21 @@ struct compare {
     struct comparison comparison;
 };
 
-static struct increase_limit parse_limit(char *text)
+static void take_limit(const struct command_option *option)
 {
-    char *equals = strrchr(text, '='), *end = NULL;
+    struct compare *compare = option->into;
+    char *text = optarg, *equals = strrchr(text, '='), *end = NULL;
     double percent = equals ? strtod(equals + 1, &end) : 0;
     if (!end || equals == text || end == equals + 1 || strcmp(end + (*end == '%'), "") != 0 ||
         !isfinite(percent))
         wrong_usage("--max-increase takes METRIC=PERCENT, such as peak_bytes=5, not \"%s\"", text);
     *equals = '\0';
-    return (struct increase_limit){text, percent};
+    array_push(&compare->limits, {text, percent});
+}
+
+static void take_ignored(const struct command_option *option)
+{
+    array_push((key_list *)option->into, optarg);
 }
 
 static void apply_limits(struct compare *compare)
@@ -139,20 +145,14 @@ static bool looks_like_trace(const char *path)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"max-increase", required_argument, NULL, 'm'},
-                                            {"ignore", required_argument, NULL, 'i'},
-                                            VIEW_OPTIONS,
-                                            HELP_OPTION,
-                                            {0}};
     struct compare compare = {.view = {.top = 10, .depth = 3}};
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-        if (option == 'm')
-            array_push(&compare.limits, parse_limit(optarg));
-        else if (option == 'i')
-            array_push(&compare.ignored, optarg);
-        else
-            take_view_option(&compare.view, option);
-    }
+    const struct command_option options[] = {
+        {"max-increase", .take = take_limit, .into = &compare},
+        {"ignore", .take = take_ignored, .into = &compare.ignored},
+        VIEW_OPTIONS(&compare.view),
+        {0},
+    };
+    parse_options(argc, argv, options, false);
     if (argc - optind != SIDES)
         wrong_usage("compare takes two files: the baseline and the candidate");
     compare.paths = argv + optind;

@@ -1,4 +1,3 @@
-#include "base/spelling.h"
 #include "cmd/command.h"
 #include "record/remote.h"
 
@@ -43,22 +42,24 @@ static char *own_trace(void)
     return format_string("%.*s", (int)(recorded ? length - suffix : length), spool);
 }
 
+static void take_pid(const struct command_option *option)
+{
+    struct remote_request *request = option->into;
+    request->pid = MIN(count_argument(option), INT32_MAX);
+    if (!request->pid)
+        wrong_usage("--pid takes a process's id, not 0");
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"pid", required_argument, NULL, 'i'},
-                                            {"process", required_argument, NULL, 'p'},
-                                            {"timeout", required_argument, NULL, 't'},
-                                            HELP_OPTION,
-                                            {0}};
     struct remote_request request = {.timeout_ns = UINT64_C(10000000000)};
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-        if (option == 'p')
-            request.program = optarg;
-        else if (option == 't')
-            request.timeout_ns = duration_argument("--timeout");
-        else if (!(request.pid = MIN(count_argument("--pid"), INT32_MAX)))
-            wrong_usage("--pid takes a process's id, not 0");
-    }
+    const struct command_option options[] = {
+        {"pid", .take = take_pid, .into = &request},
+        {"process", .text = &request.program},
+        {"timeout", .duration_ns = &request.timeout_ns},
+        {0},
+    };
+    parse_options(argc, argv, options, false);
     if (request.pid && request.program)
         wrong_usage("ctl takes --pid or --process, not both");
     const struct action *action = find_action(argv + optind, argc - optind);

@@ -1,5 +1,4 @@
 #include "cmd/command.h"
-#include "cmd/hints.h"
 #include "output/checkpoint_json.h"
 #include "output/checkpoint_text.h"
 
@@ -46,21 +45,11 @@ static size_t show(const struct run *run, const struct view_options *view, const
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"from", required_argument, NULL, 'F'},
-                                            {"to", required_argument, NULL, 'T'},
-                                            VIEW_OPTIONS,
-                                            HELP_OPTION,
-                                            {0}};
     struct view_options view = {.top = 5, .depth = 3};
     const char *from = NULL, *to = NULL;
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-        if (option == 'F')
-            from = optarg;
-        else if (option == 'T')
-            to = optarg;
-        else
-            take_view_option(&view, option);
-    }
+    const struct command_option options[] = {
+        {"from", .text = &from}, {"to", .text = &to}, VIEW_OPTIONS(&view), {0}};
+    parse_options(argc, argv, options, false);
     const char *path = trace_operand(argc, argv);
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, (struct question){view.top, .since = from}, view.process);

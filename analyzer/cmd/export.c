@@ -2,7 +2,6 @@
 
 #include "cmd/command.h"
 #include "cmd/filtering.h"
-#include "cmd/hints.h"
 #include "cmd/output_file.h"
 #include "export/otlp_request.h"
 
@@ -14,76 +13,55 @@ struct request {
     const struct export_format *format;
     const char *output;
     filter terms;
-    unsigned options; /* that were given */
 };
-
-static void take_option(struct request *request, int option)
-{
-    static const char *const moments[] = {[MOMENT_PEAK] = "peak", [MOMENT_END] = "end"};
-    struct export *export = &request->export;
-    const char *names[COUNT_OF(formats)];
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        names[i] = formats[i]->name;
-    if (option == 'f')
-        request->format = formats[choice_argument("--format", names, COUNT_OF(names))];
-    else if (option == 'a')
-        export->moment = choice_argument("--at", moments, COUNT_OF(moments));
-    else if (option == 'm')
-        export->metric = choice_argument("--metric", metric_names, METRICS);
-    else if (option == 's')
-        export->signal =
-            otlp_signal_names[choice_argument("--signal", otlp_signal_names, OTLP_SIGNALS)];
-    else if (option == 'o' || option == 'c')
-        *(option == 'o' ? &request->output : &export->checkpoint) = optarg;
-    else
-        filter_set(&export->scope,
-                   option == 'p'   ? FILTER_PROCESS
-                   : option == 'w' ? FILTER_OWNER
-                                   : FILTER_DURING,
-                   optarg);
-    request->options |= option == 'a' || option == 'c' ? TAKES_MOMENT
-                        : option == 'm'                ? TAKES_METRIC
-                        : option == 's'                ? TAKES_SIGNAL
-                                                       : 0;
-}
 
 static void parse(int argc, char **argv, struct request *request)
 {
-    const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                     {"output", required_argument, NULL, 'o'},
-                                     {"process", required_argument, NULL, 'p'},
-                                     {"owner", required_argument, NULL, 'w'},
-                                     {"phase", required_argument, NULL, 'P'},
-                                     {"at", required_argument, NULL, 'a'},
-                                     {"checkpoint", required_argument, NULL, 'c'},
-                                     {"metric", required_argument, NULL, 'm'},
-                                     {"signal", required_argument, NULL, 's'},
-                                     FILTER_OPTIONS,
-                                     HELP_OPTION,
-                                     {0}};
-    bool moment_given = false;
-    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;
-         moment_given |= option == 'a')
-        if (!take_filter_option(&request->terms, option))
-            take_option(request, option);
-    if (!request->format)
+    static const char *const moments[] = {[MOMENT_PEAK] = "peak", [MOMENT_END] = "end"};
+    const char *names[COUNT_OF(formats)];
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i]->name;
+    struct export *export = &request->export;
+    const char *process = NULL, *owner = NULL, *phase = NULL;
+    size_t format = 0, moment = MOMENT_PEAK, metric = METRIC_INUSE_SPACE, signal = 0;
+    bool has_format = false, has_moment = false, has_metric = false, has_signal = false;
+    const struct command_option options[] = {
+        {"format", .count = &format, CHOICES(names), .given = &has_format},
+        {"output", 'o', .text = &request->output},
+        {"process", .text = &process},
+        {"owner", .text = &owner},
+        {"phase", .text = &phase},
+        {"at", .count = &moment, CHOICES(moments), .given = &has_moment},
+        {"checkpoint", .text = &export->checkpoint},
+        {"metric", .count = &metric, CHOICES(metric_names), .given = &has_metric},
+        {"signal", .count = &signal, CHOICES(otlp_signal_names), .given = &has_signal},
+        FILTER_OPTIONS(&request->terms),
+        {0},
+    };
+    parse_options(argc, argv, options, false);
+    if (!has_format)
         wrong_usage("export needs --format pprof, folded, massif, trace-event, csv or otlp");
+    request->format = formats[format];
     if (request->format->missing)
         give_up("%s", request->format->missing);
-    unsigned idle = request->options & ~request->format->options;
-    if (idle)
-        wrong_usage("the format %s has no use for %s", request->format->name,
-                    idle & TAKES_MOMENT   ? "--at or --checkpoint"
-                    : idle & TAKES_METRIC ? "--metric"
-                                          : "--signal");
-    if (request->export.checkpoint && moment_given)
+    unsigned takes = request->format->options;
+    if ((has_moment || export->checkpoint) && !(takes & TAKES_MOMENT))
+        wrong_usage("the format %s has no use for --at or --checkpoint", names[format]);
+    if (has_metric && !(takes & TAKES_METRIC))
+        wrong_usage("the format %s has no use for --metric", names[format]);
+    if (has_signal && !(takes & TAKES_SIGNAL))
+        wrong_usage("the format %s has no use for --signal", names[format]);
+    if (export->checkpoint && has_moment)
         wrong_usage("export takes --at or --checkpoint, not both");
-    if (request->export.checkpoint)
-        request->export.moment = MOMENT_CHECKPOINT;
-    else if (request->terms.count && request->export.moment == MOMENT_PEAK &&
-             !filter_text(&request->export.scope, FILTER_DURING) &&
-             request->format->options & TAKES_MOMENT)
-        request->export.moment = MOMENT_UNFILTERED_PEAK;
+
+    filter_set(&export->scope, FILTER_PROCESS, process);
+    filter_set(&export->scope, FILTER_OWNER, owner);
+    filter_set(&export->scope, FILTER_DURING, phase);
+    export->metric = metric;
+    export->signal = has_signal ? otlp_signal_names[signal] : NULL;
+    export->moment = export->checkpoint ? MOMENT_CHECKPOINT : moment;
+    if (request->terms.count && export->moment == MOMENT_PEAK && !phase && takes & TAKES_MOMENT)
+        export->moment = MOMENT_UNFILTERED_PEAK;
 }
 
 /* An empty export would pass for a program that allocates nothing. */
@@ -106,26 +84,26 @@ static void complain_of_selection(const char *trace, const struct export *export
                                     {"phase", filter_text(&export->scope, FILTER_DURING)},
                                     {"owner", filter_text(&export->scope, FILTER_OWNER)},
                                     {"checkpoint", export->checkpoint}};
-    char *list = format_string("%s", "");
+    AUTO_FREE char *list = NULL;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!names[i][1])
+            continue;
         AUTO_FREE char *before = list;
-        list = names[i][1] ? format_string("%s%s%s \"%s\"", before, *before ? " with the " : "",
-                                           names[i][0], names[i][1])
-                           : format_string("%s", before);
+        list = format_string("%s%s%s \"%s\"", before ?: "", before ? " with the " : "", names[i][0],
+                             names[i][1]);
     }
 
     struct hint hint =
         HINT_FROM_RUN(export->run, [NAME_OF_PROCESS] = names[0][1], [NAME_OF_PHASE] = names[1][1],
                       [NAME_OF_OWNER] = names[2][1], [NAME_OF_CHECKPOINT] = export->checkpoint);
-    complain("%s has no %s; `heapsake report` lists what it has%s", trace, *list ? list : "process",
+    complain("%s has no %s; `heapsake report` lists what it has%s", trace, list ?: "process",
              hint.text);
-    free(list);
 }
 
 static int run(int argc, char **argv)
 {
     struct run replayed;
-    struct request request = {.export = {.run = &replayed, .metric = METRIC_INUSE_SPACE}};
+    struct request request = {.export.run = &replayed};
     struct export *export = &request.export;
     parse(argc, argv, &request);
     const char *trace = trace_operand(argc, argv);

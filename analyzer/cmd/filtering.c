@@ -1,22 +1,17 @@
 #include "cmd/filtering.h"
 
-#include "cmd/hints.h"
 #include "cmd/scratch.h"
 #include "query/selection.h"
 
-bool take_filter_option(filter *terms, int option)
+void take_filter(const struct command_option *option)
 {
     static const char *const landmarks[] = {"peak", "end"};
     struct error error;
-    if (option < FIRST_FILTER_OPTION)
-        return false;
-    enum filter_key key = option - FIRST_FILTER_OPTION;
-    if (filter_add(terms, key, optarg, &error) < 0)
-        wrong_usage("--%s %s%s", filter_key_names[key], error.message,
-                    key == FILTER_LIVE
+    if (filter_add(option->into, option->which, optarg, &error) < 0)
+        wrong_usage("--%s %s%s", option->name, error.message,
+                    option->which == FILTER_LIVE
                         ? spelling_hint_among(optarg, landmarks, COUNT_OF(landmarks)).text
                         : "");
-    return true;
 }
 
 void load_history(struct history *history, struct run *run, const char *path,

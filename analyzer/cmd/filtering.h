@@ -5,21 +5,18 @@
 #include "model/filter.h"
 #include "query/history.h"
 
-enum {
-    FIRST_FILTER_OPTION = 0x100
-};
-
-#define FILTER_OPTION(key) \
-    { \
-        filter_key_names[key], required_argument, NULL, FIRST_FILTER_OPTION + (key) \
-    }
+/* clang-format off */
+#define FILTER_OPTION(terms, key) \
+    {filter_key_names[key], .take = take_filter, .into = (terms), .which = (key)}
+/* clang-format on */
 
 /* All but --process and --owner, which a command may have a use of its own for. */
-#define FILTER_OPTIONS \
-    FILTER_OPTION(FILTER_ALLOCATED), FILTER_OPTION(FILTER_FREED), FILTER_OPTION(FILTER_LIVE), \
-        FILTER_OPTION(FILTER_SIZE), FILTER_OPTION(FILTER_LIFETIME), FILTER_OPTION(FILTER_PHASE), \
-        FILTER_OPTION(FILTER_THREAD), FILTER_OPTION(FILTER_UNDER), \
-        FILTER_OPTION(FILTER_NOT_UNDER), FILTER_OPTION(FILTER_HIDE)
+#define FILTER_OPTIONS(terms) \
+    FILTER_OPTION(terms, FILTER_ALLOCATED), FILTER_OPTION(terms, FILTER_FREED), \
+        FILTER_OPTION(terms, FILTER_LIVE), FILTER_OPTION(terms, FILTER_SIZE), \
+        FILTER_OPTION(terms, FILTER_LIFETIME), FILTER_OPTION(terms, FILTER_PHASE), \
+        FILTER_OPTION(terms, FILTER_THREAD), FILTER_OPTION(terms, FILTER_UNDER), \
+        FILTER_OPTION(terms, FILTER_NOT_UNDER), FILTER_OPTION(terms, FILTER_HIDE)
 
 #define FILTER_HELP \
     "\n" \
@@ -35,8 +32,7 @@ enum {
     "  --not-under PATTERN   or not under it\n" \
     "  --hide PATTERN        leave these frames out of stacks\n"
 
-/* False if the option is no filter. */
-bool take_filter_option(filter *terms, int option);
+void take_filter(const struct command_option *option);
 
 /* Each gives up if the trace cannot be read. The first also does if the filter names what the trace
  * lacks; its `process` may be null, and says whose peak is meant. */

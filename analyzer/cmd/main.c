@@ -1,6 +1,5 @@
 #include <malloc.h>
 
-#include "base/spelling.h"
 #include "cmd/command.h"
 #include "config.h"
 

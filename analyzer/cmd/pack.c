@@ -26,11 +26,9 @@ static void refuse_unfinished(const char *path, const struct run *replayed)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, HELP_OPTION, {0}};
     const char *output = NULL;
-    while (next_option(argc, argv, "o:", options) >= 0)
-        output = optarg;
+    const struct command_option options[] = {{"output", 'o', .text = &output}, {0}};
+    parse_options(argc, argv, options, false);
     const char *path = trace_operand(argc, argv);
     struct stat status;
     if (!output)

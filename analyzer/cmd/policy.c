@@ -21,19 +21,15 @@ static void write_policy(const char *path, json_object *policy, size_t headroom)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"headroom", required_argument, NULL, 'H'},
-                                            {"process", required_argument, NULL, 'p'},
-                                            HELP_OPTION,
-                                            {0}};
     const char *output = NULL, *process = NULL;
     size_t headroom = 20;
-    for (int option; (option = next_option(argc, argv, "o:", options)) >= 0;) {
-        if (option == 'H')
-            headroom = count_argument("--headroom");
-        else
-            *(option == 'o' ? &output : &process) = optarg;
-    }
+    const struct command_option options[] = {
+        {"output", 'o', .text = &output},
+        {"headroom", .count = &headroom},
+        {"process", .text = &process},
+        {0},
+    };
+    parse_options(argc, argv, options, false);
     if (headroom > HEADROOM_MAX)
         wrong_usage("--headroom is in percent, and at most %d", HEADROOM_MAX);
     const char *path = trace_operand(argc, argv);

@@ -1,12 +1,53 @@
 #include "cmd/recording.h"
 
+/* Reads the trace, which is the only record of which programs were not traced. */
+static void name_untraced(const char *trace)
+{
+    struct run run;
+    if (run_load(&run, trace, &(struct replay_options){progress_of_reading, .question.top = 1},
+                 &(struct error){0}) < 0)
+        return;
+    ARRAY_EACH (gap, &run.gaps)
+        if (strstr(*gap, "not traced"))
+            complain("%s is incomplete: %s", trace, *gap);
+    progress_show(NULL);
+    run_free(&run);
+}
+
+/* Says on stderr why the trace is incomplete, if that is known without reading it. */
+static void warn_of_recording(const struct record_options *options,
+                              const struct recording *recording)
+{
+    const char *trace = options->output;
+    if (recording->fate != TRACE_IN_PLACE)
+        complain("%s", recording->what_happened.message);
+    if (recording->fate >= TRACE_LOST)
+        return;
+    if (recording->not_loaded)
+        complain("%s was not traced: " WHY_SHIM_IS_NOT_LOADED, options->command[0]);
+    else if (recording->untraced > 0 && recording->fate == TRACE_MOVED)
+        complain("the trace is incomplete: a program was not traced");
+    else if (recording->untraced > 0)
+        name_untraced(trace);
+    if (recording->bypassed)
+        complain("%s is incomplete: a program has a malloc of its own, ahead of the shim's, or "
+                 "runs under valgrind",
+                 trace);
+    if (recording->shim_error)
+        complain("%s is incomplete: a process could not go on recording: %s", trace,
+                 strerror(recording->shim_error));
+    if (recording->write_error)
+        complain("cannot finish %s: %s; the rest of it stays in %s" TRACE_SPOOL_SUFFIX, trace,
+                 strerror(recording->write_error), trace);
+    if (recording->interrupted)
+        complain("%s is incomplete: a traced process is still running", trace);
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, RECORD_OPTIONS, HELP_OPTION, {0}};
     struct record_options wanted = {.output = "heapsake.trace"};
-    for (int option; (option = next_option(argc, argv, "+o:", options)) >= 0;)
-        take_record_option(&wanted, option);
+    const struct command_option options[] = {RECORD_OPTIONS(&wanted, NULL), {0}};
+    parse_options(argc, argv, options, true);
     if (optind == argc)
         wrong_usage("record needs a command to run, after --");
     wanted.command = argv + optind;

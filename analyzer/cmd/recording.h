@@ -1,21 +1,27 @@
-/* Shared by the commands that run a program: the recording options, and warnings about the run. */
+/* Shared by the commands that run a program: the recording options, and starting it. */
 #pragma once
 
 #include "cmd/command.h"
 #include "record/recorder.h"
 
+/* `seen` may be null. It is set if any of these options is given. */
 /* clang-format off */
-#define RECORD_OPTIONS \
-    {"allocator", required_argument, NULL, 'A'}, \
-    {"no-stacks", no_argument, NULL, 'N'}, \
-    {"sample", required_argument, NULL, 'B'}, \
-    {"scan", no_argument, NULL, 'S'}, \
-    {"unaligned-pointers", no_argument, NULL, 'U'}, \
-    {"checkpoint-every", required_argument, NULL, 'E'}, \
-    {"sentinel", required_argument, NULL, 'M'}, \
-    {"sentinel-hex", required_argument, NULL, 'X'}, \
-    {"sentinel-file", required_argument, NULL, 'F'}, \
-    {"sentinel-utf16", required_argument, NULL, 'W'}
+#define RECORD_OPTIONS(wanted, seen) \
+    {"output", 'o', .text = &(wanted)->output, .given = (seen)}, \
+    {"allocator", .text = &(wanted)->allocator, .given = (seen)}, \
+    {"no-stacks", .flag = &(wanted)->no_stacks, .given = (seen)}, \
+    {"sample", .take = take_sample, .into = &(wanted)->sample_bytes, .given = (seen)}, \
+    {"scan", .flag = &(wanted)->scan, .given = (seen)}, \
+    {"unaligned-pointers", .take = take_unaligned, .into = (wanted), .no_value = true, \
+     .given = (seen)}, \
+    {"checkpoint-every", .duration_ns = &(wanted)->checkpoint_interval_ns, .given = (seen)}, \
+    SENTINEL_OPTION("sentinel", SENTINEL_TEXT, wanted, seen), \
+    SENTINEL_OPTION("sentinel-hex", SENTINEL_HEX, wanted, seen), \
+    SENTINEL_OPTION("sentinel-file", SENTINEL_FILE, wanted, seen), \
+    SENTINEL_OPTION("sentinel-utf16", SENTINEL_UTF16, wanted, seen)
+
+#define SENTINEL_OPTION(name, form, wanted, seen) \
+    {name, .take = take_sentinel, .into = (wanted), .which = (form), .given = (seen)}
 /* clang-format on */
 
 #define RECORD_OPTIONS_HELP \
@@ -35,8 +41,9 @@
     "  --sentinel-file NAME=FILE   for the bytes in a file\n" \
     "  --sentinel-utf16 NAME=TEXT  for this text, both as UTF-8 and as UTF-16\n"
 
-/* Handles one of RECORD_OPTIONS, or -o. False for any other option. */
-bool take_record_option(struct record_options *options, int option);
+void take_sample(const struct command_option *option);
+void take_unaligned(const struct command_option *option);
+void take_sentinel(const struct command_option *option);
 
 /* What follows the first --, or null. `*argc` then counts only what comes before. */
 char **split_off_command(int *argc, char **argv);
@@ -44,6 +51,3 @@ char **split_off_command(int *argc, char **argv);
 /* Records a command whose stdout is `output`. Also fails if the trace is no longer at its path. */
 int record_with_output(const struct record_options *options, int output,
                        struct recording *recording, struct error *error);
-
-/* Says on stderr why the trace is incomplete, if that is known without reading it. */
-void warn_of_recording(const struct record_options *options, const struct recording *recording);

@@ -9,64 +9,48 @@ enum {
     TOP_IN_JSON = 20
 };
 
-struct request {
-    struct view_options view;
-    filter terms;
-    const char *html;
-};
-
-static void parse(int argc, char **argv, struct request *request)
-{
-    const struct option options[] = {VIEW_OPTIONS,   {"html", required_argument, NULL, 'H'},
-                                     FILTER_OPTIONS, FILTER_OPTION(FILTER_OWNER),
-                                     HELP_OPTION,    {0}};
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-        if (option == 'H')
-            request->html = optarg;
-        else if (!take_filter_option(&request->terms, option))
-            take_view_option(&request->view, option);
-    }
-    if (request->html && (request->terms.count || request->view.process))
-        wrong_usage("--html takes no filter: the page has its own");
-    if (request->view.json && names_stdout(request->html))
-        wrong_usage("--html and --json cannot both write to stdout");
-}
-
-static void write_page(struct run *run, const char *trace, const char *path, size_t top)
+static void write_page(struct run *run, const char *trace, const char *path,
+                       struct replay_options options)
 {
     spare_input(path, trace, "trace");
     FILE *out = output_file_open(path, false);
     CLEANUP(history_free) struct history history;
-    load_history(&history, run, trace,
-                 (struct replay_options){progress_of_reading, .question.top = top});
-    page_write(out, &history, top, false);
+    load_history(&history, run, trace, options);
+    page_write(out, &history, options.question.top, false);
     output_file_close(out, path);
 }
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.view.depth = 4};
-    const struct view_options *view = &request.view;
-    parse(argc, argv, &request);
+    struct view_options view = {.depth = 4};
+    CLEANUP(filter_free) filter terms = {0};
+    const char *html = NULL;
+    const struct command_option options[] = {VIEW_OPTIONS(&view),
+                                             {"html", .text = &html},
+                                             FILTER_OPTIONS(&terms),
+                                             FILTER_OPTION(&terms, FILTER_OWNER),
+                                             {0}};
+    parse_options(argc, argv, options, false);
+    if (html && (terms.count || view.process))
+        wrong_usage("--html takes no filter: the page has its own");
+    if (view.json && names_stdout(html))
+        wrong_usage("--html and --json cannot both write to stdout");
     const char *path = trace_operand(argc, argv);
-    size_t top = view->top_given              ? view->top
-                 : view->json || request.html ? TOP_IN_JSON
-                                              : TOP_IN_TEXT;
+    if (!view.top_given)
+        view.top = view.json || html ? TOP_IN_JSON : TOP_IN_TEXT;
 
     CLEANUP(run_free) struct run replayed;
-    if (request.html)
-        write_page(&replayed, path, request.html, top);
+    struct replay_options replaying = {progress_of_reading, .question.top = view.top};
+    if (html)
+        write_page(&replayed, path, html, replaying);
     else
-        load_filtered(&replayed, path,
-                      (struct replay_options){progress_of_reading, .question.top = top},
-                      &request.terms, view->process);
-    struct report_options wanted = {view->process, top, &request.terms};
-    struct terminal terminal = view_terminal(view);
-    if (view->json)
+        load_filtered(&replayed, path, replaying, &terms, view.process);
+    struct report_options wanted = {view.process, view.top, &terms};
+    struct terminal terminal = view_terminal(&view);
+    if (view.json)
         json_print(stdout, report_json(&replayed, &wanted), true);
-    else if (!request.html)
+    else if (!html)
         report_text(&terminal, &replayed, &wanted);
-    array_free(&request.terms);
     return STATUS_FINE;
 }
 

@@ -18,13 +18,9 @@ static void wait_for_ending(const char *url)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"port", required_argument, NULL, 'p'},
-                                            {"top", required_argument, NULL, 't'},
-                                            HELP_OPTION,
-                                            {0}};
     size_t port = 0, top = HOLDERS_SHOWN;
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;)
-        *(option == 'p' ? &port : &top) = count_argument(option == 'p' ? "--port" : "--top");
+    const struct command_option options[] = {{"port", .count = &port}, {"top", .count = &top}, {0}};
+    parse_options(argc, argv, options, false);
     if (port > UINT16_MAX)
         wrong_usage("--port takes a number up to %d, not %zu", UINT16_MAX, port);
     const char *path = trace_operand(argc, argv);

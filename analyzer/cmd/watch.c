@@ -13,25 +13,17 @@ static void warn(const char *text)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"interval", required_argument, NULL, 'i'},
-                                            {"otlp", required_argument, NULL, 'o'},
-                                            {"wait", required_argument, NULL, 'w'},
-                                            VIEW_OPTIONS,
-                                            HELP_OPTION,
-                                            {0}};
     struct view_options view = {.top = 5, .depth = 2};
     uint64_t interval_ns = 1000000000, timeout_ns = 10 * interval_ns;
     const char *url = NULL;
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-        if (option == 'i')
-            interval_ns = duration_argument("--interval");
-        else if (option == 'w')
-            timeout_ns = duration_argument("--wait");
-        else if (option == 'o')
-            url = optarg;
-        else
-            take_view_option(&view, option);
-    }
+    const struct command_option options[] = {
+        {"interval", .duration_ns = &interval_ns},
+        {"otlp", .text = &url},
+        {"wait", .duration_ns = &timeout_ns},
+        VIEW_OPTIONS(&view),
+        {0},
+    };
+    parse_options(argc, argv, options, false);
     const char *path = trace_operand(argc, argv);
 
     struct run replayed;

@@ -1,35 +1,22 @@
 #include "output/why.h"
 #include "cmd/command.h"
-#include "cmd/hints.h"
 
 static void parse(int argc, char **argv, struct view_options *view, struct inquiry *inquiry)
 {
-    static const struct option options[] = {{"sentinel", required_argument, NULL, 's'},
-                                            {"leaks", no_argument, NULL, 'l'},
-                                            {"site", required_argument, NULL, 'i'},
-                                            {"owner", required_argument, NULL, 'o'},
-                                            {"phase", required_argument, NULL, 'f'},
-                                            {"root", required_argument, NULL, 'r'},
-                                            {"checkpoint", required_argument, NULL, 'c'},
-                                            VIEW_OPTIONS,
-                                            HELP_OPTION,
-                                            {0}};
     struct question *question = &inquiry->question;
     const char *site = NULL, *owner = NULL, *phase = NULL;
-    const char **const texts[] = {['s'] = &inquiry->sentinel,
-                                  ['i'] = &site,
-                                  ['o'] = &owner,
-                                  ['f'] = &phase,
-                                  ['r'] = &question->root,
-                                  ['c'] = &inquiry->checkpoint};
-    for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-        if (option == 'l')
-            inquiry->leaks = true;
-        else if ((size_t)option < COUNT_OF(texts) && texts[option])
-            *texts[option] = optarg;
-        else
-            take_view_option(view, option);
-    }
+    const struct command_option options[] = {
+        {"sentinel", .text = &inquiry->sentinel},
+        {"leaks", .flag = &inquiry->leaks},
+        {"site", .text = &site},
+        {"owner", .text = &owner},
+        {"phase", .text = &phase},
+        {"root", .text = &question->root},
+        {"checkpoint", .text = &inquiry->checkpoint},
+        VIEW_OPTIONS(view),
+        {0},
+    };
+    parse_options(argc, argv, options, false);
     filter_set(&question->blocks, FILTER_PHASE, phase);
     filter_set(&question->blocks, FILTER_OWNER, owner);
     filter_set(&question->blocks, FILTER_UNDER, site);

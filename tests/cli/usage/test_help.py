@@ -34,7 +34,9 @@ def test_the_ways_to_ask(command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_rows_are_the_options(command):
     source = (SOURCE / "analyzer" / "cmd" / f"{command}.c").read_text()
-    own = set(re.findall(r'\{"([\w-]+)", (?:no|required)_argument', source))
+    if "RECORD_OPTIONS(" in source:
+        source += (SOURCE / "analyzer" / "cmd" / "recording.h").read_text()
+    own = set(re.findall(r'(?:\{|_OPTION\()"([\w-]+)", (?:\.|\'\w\'|SENTINEL_)', source))
     assert own and {f"--{name}" for name in own} <= set(options_of(command))
     for option, value in options_of(command).items():
         complaint = heapsake(command, option if value else f"{option}=1", status=2).stderr
