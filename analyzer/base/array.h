@@ -110,6 +110,16 @@
 
 #define array_free(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))
 
+/* Strings that the list owns. Any of them may be null. */
+typedef ARRAY(char *) word_list;
+
+static inline void word_list_free(word_list *words)
+{
+    ARRAY_EACH (word, words)
+        free(*word);
+    array_free(words);
+}
+
 /* Makes `*peak` at least `value`. */
 #define raise_to(peak, value) \
     ({ \

@@ -50,12 +50,6 @@ void *reallocate(void *items, size_t count, size_t size)
     return with_huge_pages(reallocarray(items, count ? count : 1, size), count * size);
 }
 
-void *duplicate(const void *items, size_t count, size_t size)
-{
-    void *copy = reallocate(NULL, count, size);
-    return count ? memcpy(copy, items, count * size) : copy;
-}
-
 char *vformat_string(const char *format, va_list arguments)
 {
     char *text;

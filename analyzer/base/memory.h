@@ -19,7 +19,6 @@ void *reallocate(void *items, size_t count, size_t size) __attribute__((returns_
 /* Reallocates for at least `wanted` items, with room to grow, and updates `*capacity`. */
 void *array_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size)
     __attribute__((returns_nonnull));
-void *duplicate(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *vformat_string(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));

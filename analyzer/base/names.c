@@ -46,8 +46,6 @@ const char *names_format(struct names *names, const char *format, ...)
 
 void names_free(struct names *names)
 {
-    ARRAY_EACH (text, &names->texts)
-        free(*text);
-    array_free(&names->texts);
+    word_list_free(&names->texts);
     map_free(&names->by_hash);
 }

@@ -9,7 +9,7 @@
 #include "base/map.h"
 
 struct names {
-    ARRAY(char *) texts;
+    word_list texts;
     struct map by_hash;
 };
 

@@ -92,3 +92,11 @@ char *text_for_terminal(const char *text, size_t columns)
     free(safe);
     return cut;
 }
+
+bool is_among(const char *text, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (texts[i] && strcmp(texts[i], text) == 0)
+            return true;
+    return false;
+}

@@ -21,6 +21,9 @@ static inline bool text_reorders(unsigned code)
     return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/* Whether one of the texts, of which some may be null, equals `text`. */
+bool is_among(const char *text, const char *const *texts, size_t count);
+
 /* A null text starts with nothing. */
 static inline bool starts_with(const char *text, const char *prefix)
 {

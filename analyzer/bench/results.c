@@ -23,10 +23,7 @@ bool results_key_is_reserved(const char *key)
 {
     static const char *const reserved[] = {"iteration", "output_sha256", "phases", "outputs_equal",
                                            "baseline",  "candidate",     ROLES_KEY};
-    for (size_t i = 0; i < COUNT_OF(reserved); i++)
-        if (strcmp(reserved[i], key) == 0)
-            return true;
-    return false;
+    return is_among(key, reserved, COUNT_OF(reserved));
 }
 
 json_object *results_plain_copy(json_object *value)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/json_input.h"
+#include "base/text.h"
 #include "bench/results.h"
 #include "model/figures.h"
 
@@ -84,10 +85,8 @@ static void check_names(struct json_at texts)
 static void check_key_is_free(const struct json_at *at, const struct figure *figures)
 {
     static const char *const taken[] = {"phase", "occurrences", "sampled_peak"};
-    bool clashes = figure_named(figures, at->key) || results_key_is_reserved(at->key);
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        clashes |= strcmp(taken[i], at->key) == 0;
-    if (clashes)
+    if (figure_named(figures, at->key) || results_key_is_reserved(at->key) ||
+        is_among(at->key, taken, COUNT_OF(taken)))
         json_wrong(at, "the results already have this key: choose another name");
 }
 
@@ -165,7 +164,7 @@ static void read_formula(struct suite *suite, const struct json_at *at)
                 read_formula(suite, &term);
     } else {
         const char *path = json_text(*at) ?: "";
-        suite->scan |= strstr(path, "leaks.") == path || strstr(path, "checkpoints.exit.") == path;
+        suite->scan |= starts_with(path, "leaks.") || starts_with(path, "checkpoints.exit.");
     }
 }
 
@@ -212,13 +211,6 @@ int suite_read(struct suite *suite, const char *path, struct error *error)
     suite->figures = read_figures(suite, json_member(&file, "figures"), run_figures);
     suite->phase_figures = read_figures(suite, json_member(&file, "phase_figures"), phase_figures);
     return input.failed ? -1 : 0;
-}
-
-void word_list_free(word_list *words)
-{
-    ARRAY_EACH (word, words)
-        free(*word);
-    array_free(words);
 }
 
 void suite_free(struct suite *suite)

@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "base/json.h"
 
-typedef ARRAY(char *) word_list;
-
 /* The values belong to `file`. Those it lacks are null. A zeroed suite runs a command as it is. */
 struct suite {
     json_object *file;
@@ -33,7 +31,6 @@ char *suite_fill_in(const char *text, json_object *fixture);
 
 /* `given` takes the place of the suite's command. The list ends with a null. */
 word_list suite_command(const struct suite *suite, char **given, json_object *fixture);
-void word_list_free(word_list *words);
 
 /* "fixture=text count=10", or "". It is the caller's to free. */
 char *describe_fixture(json_object *fixture);

@@ -2,15 +2,14 @@
 #include <assert.h>
 #include <ctype.h>
 
+#include "base/text.h"
 #include "bench/line.h"
 #include "compare/comparison.h"
 
 static bool is_ignored(const struct results *file, const char *key, const key_list *ignored)
 {
-    ARRAY_EACH (each, ignored)
-        if (strcmp(*each, key) == 0)
-            return true;
-    return results_are_ours(file) && strcmp(key, "about") == 0;
+    return is_among(key, ignored->items, ignored->count) ||
+           (results_are_ours(file) && strcmp(key, "about") == 0);
 }
 
 static const char *spelled(json_object *object, const char *key)

@@ -1,6 +1,7 @@
 /* The rules about what a checkpoint found. */
 #include <assert.h>
 
+#include "base/text.h"
 #include "gate/rule_check.h"
 
 static const char *unread_doubt(const struct rule_check *check, const struct checkpoint *checkpoint)
@@ -196,14 +197,6 @@ static bool rule_uses(const struct rule_check *check, const struct checkpoint *c
             (rule->sentinel && is_commands_own(check->judgement, check->process)));
 }
 
-static bool has_sentinel(const struct process *process, const char *name)
-{
-    ARRAY_EACH (each, &process->sentinels)
-        if (*each && strcmp(*each, name) == 0)
-            return true;
-    return false;
-}
-
 /* For an image that lacks the rule's checkpoint: whether the rule can still pass on the others. */
 static bool may_be_skipped(const struct rule_check *check, bool at_exit)
 {
@@ -213,8 +206,10 @@ static bool may_be_skipped(const struct rule_check *check, bool at_exit)
         return true;
     if (process->sample_bytes)
         return false;
+    bool has_sentinel = rule->sentinel && is_among(rule->sentinel, process->sentinels.items,
+                                                   process->sentinels.count);
     return !at_exit || !is_commands_own(check->judgement, process) ||
-           !(rule->kind == RULE_LEAKS || (rule->sentinel && has_sentinel(process, rule->sentinel)));
+           !(rule->kind == RULE_LEAKS || has_sentinel);
 }
 
 static void skip_image(const struct rule_check *check, bool at_exit)

@@ -40,7 +40,7 @@ void child_finish(struct child *child)
 }
 
 static _Noreturn void exec_command(const struct child *child, char **command,
-                                   const environment *variables, int report)
+                                   const word_list *variables, int report)
 {
     restore_signals(child);
     ARRAY_EACH (variable, variables)
@@ -51,7 +51,7 @@ static _Noreturn void exec_command(const struct child *child, char **command,
                                                                      : STATUS_NOT_FOUND);
 }
 
-int child_start(struct child *child, char **command, const environment *variables,
+int child_start(struct child *child, char **command, const word_list *variables,
                 struct error *error)
 {
     *child = (struct child){.wait_status = W_EXITCODE(STATUS_NOT_RUNNABLE, 0), .descendants = true};

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/resource.h>
-#include <sys/types.h>
 
-#include "record/environment.h"
+#include "base/array.h"
+#include "base/error.h"
 
 struct child {
     pid_t pid;
@@ -22,7 +24,7 @@ struct child {
 };
 
 /* On failure `wait_status` is what a shell would report. */
-int child_start(struct child *child, char **command, const environment *variables,
+int child_start(struct child *child, char **command, const word_list *variables,
                 struct error *error);
 
 /* Sleeps until a signal comes or the time is up, and collects whoever has ended. */

@@ -96,14 +96,14 @@ static char *find_allocator(const char *name, struct error *error)
     return NULL;
 }
 
-static void prepend(environment *variables, const char *name, const char *value)
+static void prepend(word_list *variables, const char *name, const char *value)
 {
     const char *old = getenv(name);
     array_push(variables,
                format_string("%s=%s%s%s", name, value, old && *old ? ":" : "", old ? old : ""));
 }
 
-static int add_preload(environment *variables, const char *allocator, struct error *error)
+static int add_preload(word_list *variables, const char *allocator, struct error *error)
 {
     AUTO_FREE char *library = find_allocator(allocator, error);
     AUTO_FREE char *shim = library ? find_shim(error) : NULL;
@@ -122,7 +122,7 @@ static int add_preload(environment *variables, const char *allocator, struct err
 }
 
 /* Passes on our number of seccomp filters. The shim's audit forks only if there are no more. */
-static void add_filter_count(environment *variables)
+static void add_filter_count(word_list *variables)
 {
     static const char key[] = "Seccomp_filters:";
     AUTO_FREE char *line = find_line("/proc/self/status", key);
@@ -131,8 +131,8 @@ static void add_filter_count(environment *variables)
         array_push(variables, format_string(VARIABLE_FILTERS "=%lu", count));
 }
 
-int environment_build(const struct record_options *options, const char *spool,
-                      environment *variables, struct error *error)
+int environment_build(const struct record_options *options, const char *spool, word_list *variables,
+                      struct error *error)
 {
     array_push(variables, format_string(VARIABLE_OUTPUT "=%s", spool));
     array_push(variables, format_string(VARIABLE_RECORDER "=1"));
@@ -157,11 +157,4 @@ int environment_build(const struct record_options *options, const char *spool,
     if (options->sentinels.count && !(*array_add(variables) = sentinels_variable(options, error)))
         return -1;
     return add_preload(variables, options->allocator, error);
-}
-
-void environment_free(environment *variables)
-{
-    ARRAY_EACH (variable, variables)
-        free(*variable);
-    array_free(variables);
 }

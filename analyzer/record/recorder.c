@@ -174,7 +174,7 @@ static char *spool_path(const char *output)
                          output);
 }
 
-static int start(struct recorder *recorder, char **command, const environment *variables,
+static int start(struct recorder *recorder, char **command, const word_list *variables,
                  const char *spool, struct error *error)
 {
     if (mkdir(spool, 0777) != 0 || stat(spool, &recorder->spool_status) != 0)
@@ -228,7 +228,7 @@ int record_command(const struct record_options *options, bool release_streams,
     *recording = (struct recording){.not_loaded = true, .untraced = 1};
     descriptors_fill_standard();
     AUTO_FREE char *spool = spool_path(options->output);
-    CLEANUP(environment_free) environment variables = {0};
+    CLEANUP(word_list_free) word_list variables = {0};
     bool created = false;
     int fd = environment_build(options, spool, &variables, error) < 0
                  ? -1

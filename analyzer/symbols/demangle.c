@@ -15,10 +15,8 @@ static bool is_compiler_suffix(const char *suffix)
     static const char *const known[] = {
         "isra", "constprop", "part",        "cold",      "lto_priv",         "localalias",
         "llvm", "__uniq",    "specialized", "simdclone", "artificial_thunk", "Tgm"};
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strcmp(suffix, known[i]) == 0)
-            return true;
-    return suffix[0] && !suffix[strspn(suffix, "0123456789")];
+    return is_among(suffix, known, COUNT_OF(known)) ||
+           (suffix[0] && !suffix[strspn(suffix, "0123456789")]);
 }
 
 /* Whether the name ends in a parallel region's number, as gcc's "main._omp_fn.1" and clang's
@@ -67,18 +65,14 @@ char *demangle(const char *symbol)
 
 const char *demangler_name(struct demangler *demangler, const char *symbol)
 {
-    uint32_t *number = map_slot(&demangler->by_pointer, (uintptr_t)symbol);
-    if (!*number) {
-        array_push(&demangler->names, demangle(symbol));
-        *number = (uint32_t)demangler->names.count;
-    }
-    return demangler->names.items[*number - 1];
+    char **name = array_keyed(&demangler->names, &demangler->by_pointer, (uintptr_t)symbol);
+    if (!*name)
+        *name = demangle(symbol);
+    return *name;
 }
 
 void demangler_free(struct demangler *demangler)
 {
-    ARRAY_EACH (name, &demangler->names)
-        free(*name);
-    array_free(&demangler->names);
+    word_list_free(&demangler->names);
     map_free(&demangler->by_pointer);
 }

@@ -10,7 +10,7 @@ char *demangle(const char *symbol);
 
 /* Demangles each name once, and recognizes a name by its pointer. A zeroed one is empty. */
 struct demangler {
-    ARRAY(char *) names;
+    word_list names;
     struct map by_pointer;
 };
 

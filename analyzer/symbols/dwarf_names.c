@@ -16,7 +16,7 @@ struct dwarf_names {
     /* The key of both maps is an entry's address in memory. */
     struct map parent_by_entry, composed_by_entry;
     ARRAY(Dwarf_Die) parents;
-    ARRAY(char *) composed;
+    word_list composed;
     ARRAY(char) text;
     unsigned parts_left;
 };
@@ -36,9 +36,7 @@ struct dwarf_names *dwarf_names_new(struct dwarf_copy *copy)
 
 void dwarf_names_free(struct dwarf_names *names)
 {
-    ARRAY_EACH (name, &names->composed)
-        free(*name);
-    array_free(&names->composed);
+    word_list_free(&names->composed);
     array_free(&names->parents);
     array_free(&names->text);
     map_free(&names->parent_by_entry);
@@ -270,16 +268,16 @@ const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
     if (!declaration.name || !is_cplusplus(language_of(&declaration.die) ?: language_of(function)))
         return declaration.name;
 
-    uint32_t *number = map_slot(&names->composed_by_entry, (uintptr_t)declaration.die.addr);
-    if (!*number) {
+    char **name =
+        array_keyed(&names->composed, &names->composed_by_entry, (uintptr_t)declaration.die.addr);
+    if (!*name) {
         names->text.count = 0;
         names->parts_left = MOST_PARTS_OF_A_NAME;
         put_scoped(names, function);
         array_push(&names->text, '\0');
-        array_push(&names->composed, duplicate(names->text.items, names->text.count, 1));
-        *number = (uint32_t)names->composed.count;
+        *name = must_exist(strdup(names->text.items));
     }
-    return names->composed.items[*number - 1];
+    return *name;
 }
 
 const char *dwarf_names_symbol(struct dwarf_names *names, Dwarf_Die *function)

@@ -15,7 +15,7 @@ struct line_table {
     const char *folder;
     Dwarf_Files *files;
     size_t file_count, first_file;
-    ARRAY(char *) paths;
+    word_list paths;
 };
 
 struct program {
@@ -138,9 +138,7 @@ void line_table_free(struct line_table *table)
 {
     if (!table)
         return;
-    ARRAY_EACH (path, &table->paths)
-        free(*path);
-    array_free(&table->paths);
+    word_list_free(&table->paths);
     array_free(&table->rows);
     ranges_free(&table->sequences);
     free(table);
