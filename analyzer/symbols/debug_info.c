@@ -18,16 +18,16 @@ struct scope {
 struct unit {
     struct line_table *lines;
     ARRAY(struct scope) scopes; /* A caller comes before what is inlined into it. */
-    struct ranges scope_ranges; /* To indexes of scopes. */
+    range_list scope_ranges;    /* To indexes of scopes. */
 };
 
 struct debug_info {
     struct dwarf_copy *copy, *shared;
-    struct dwarf_names *names;
+    struct dwarf_names names;
     /* The executable sections. A function that the linker dropped has DWARF, but lies outside. */
-    struct ranges code;
+    range_list code;
     /* To offsets of units: from .debug_aranges, and from each unit's own ranges. */
-    struct ranges listed_units, all_units;
+    range_list listed_units, all_units;
     bool has_all_units;
     struct map unit_by_offset;
     ARRAY(struct unit) units;
@@ -73,8 +73,7 @@ struct debug_info *debug_info_read(const struct elf_file *file, const struct elf
     if (!copy)
         return NULL;
     struct debug_info *info = allocate(1, sizeof *info);
-    info->copy = copy;
-    info->names = dwarf_names_new(copy);
+    info->copy = info->names.copy = copy;
     info->shared = shared ? dwarf_copy_read(shared) : NULL;
     if (info->shared) {
         dwarf_copy_section(info->shared, SECTION_INFO);
@@ -92,21 +91,21 @@ void debug_info_free(struct debug_info *info)
     ARRAY_EACH (unit, &info->units) {
         line_table_free(unit->lines);
         array_free(&unit->scopes);
-        ranges_free(&unit->scope_ranges);
+        array_free(&unit->scope_ranges);
     }
     array_free(&info->units);
     map_free(&info->unit_by_offset);
-    ranges_free(&info->all_units);
-    ranges_free(&info->listed_units);
-    ranges_free(&info->code);
-    dwarf_names_free(info->names);
+    array_free(&info->all_units);
+    array_free(&info->listed_units);
+    array_free(&info->code);
+    dwarf_names_free(&info->names);
     dwarf_copy_free(info->copy);
     dwarf_copy_free(info->shared);
     free(info);
 }
 
 /* Adds the entry's ranges that are real code. Returns where the first starts, or 0 for none. */
-static uint64_t add_ranges(const struct debug_info *info, Dwarf_Die *die, struct ranges *ranges,
+static uint64_t add_ranges(const struct debug_info *info, Dwarf_Die *die, range_list *ranges,
                            uint64_t value)
 {
     uint64_t first = 0;
@@ -217,14 +216,14 @@ void debug_info_resolve(struct debug_info *info, uint64_t address, struct debug_
     line_table_find(unit->lines, address, &location);
     struct scope *scope = innermost_scope(unit, address);
     for (; scope && scope->caller; scope = &unit->scopes.items[scope->caller - 1]) {
-        location.function = dwarf_names_function(info->names, &scope->die);
+        location.function = dwarf_names_function(&info->names, &scope->die);
         array_push(&frames->locations, location);
         location = call_site(unit, &scope->die);
     }
     if (scope) {
-        location.function = dwarf_names_function(info->names, &scope->die);
+        location.function = dwarf_names_function(&info->names, &scope->die);
         frames->entry = scope->entry;
-        frames->symbol = dwarf_names_symbol(info->names, &scope->die);
+        frames->symbol = dwarf_names_symbol(&info->names, &scope->die);
     }
     if (scope || location.file)
         array_push(&frames->locations, location);

@@ -3,36 +3,17 @@
 #include <dwarf.h>
 
 #include "base/text.h"
-#include "symbols/demangle.h"
 
 /* Damaged DWARF may refer in circles, or nest without end. */
 #define MOST_REFERENCES 16
 #define MOST_NESTING 256
 #define MOST_PARTS_OF_A_NAME 256
 
-struct dwarf_names {
-    struct dwarf_copy *copy;
-    struct demangler demangler;
-    /* The key of both maps is an entry's address in memory. */
-    struct map parent_by_entry, composed_by_entry;
-    ARRAY(Dwarf_Die) parents;
-    word_list composed;
-    ARRAY(char) text;
-    unsigned parts_left;
-};
-
 struct declaration {
     Dwarf_Die die;        /* The end of the chain of references, which is in the right scope. */
     Dwarf_Die parameters; /* The last in the chain to have children. */
     const char *name, *linkage_name;
 };
-
-struct dwarf_names *dwarf_names_new(struct dwarf_copy *copy)
-{
-    struct dwarf_names *names = allocate(1, sizeof *names);
-    names->copy = copy;
-    return names;
-}
 
 void dwarf_names_free(struct dwarf_names *names)
 {
@@ -42,7 +23,6 @@ void dwarf_names_free(struct dwarf_names *names)
     map_free(&names->parent_by_entry);
     map_free(&names->composed_by_entry);
     demangler_free(&names->demangler);
-    free(names);
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned name)
@@ -128,9 +108,7 @@ static void put_type_of(struct dwarf_names *names, Dwarf_Die *die)
 static void put_parameter_list(struct dwarf_names *names, Dwarf_Die *list, size_t start)
 {
     Dwarf_Die child;
-    if (dwarf_child(list, &child) != 0)
-        return;
-    do {
+    for (int end = dwarf_child(list, &child); !end; end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_GNU_formal_parameter_pack && names->parts_left) {
             names->parts_left--;
@@ -141,7 +119,7 @@ static void put_parameter_list(struct dwarf_names *names, Dwarf_Die *list, size_
             put(names, names->text.count > start ? ", " : "");
             put_type_of(names, &child);
         }
-    } while (dwarf_siblingof(&child, &child) == 0);
+    }
 }
 
 static void put_parameters(struct dwarf_names *names, Dwarf_Die *function)
@@ -159,11 +137,9 @@ static const char *unnamed(Dwarf_Die *die)
     if (dwarf_tag(die) == DW_TAG_namespace)
         return "(anonymous namespace)";
     Dwarf_Die child;
-    for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        const char *name = string_of(&child, DW_AT_name);
-        if (starts_with(name, "operator()"))
+    for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child))
+        if (starts_with(string_of(&child, DW_AT_name), "operator()"))
             return "{lambda}";
-    }
     return "{unnamed type}";
 }
 

@@ -89,7 +89,7 @@ bool elf_file_has_crc(const struct elf_file *file, uint32_t crc)
     uint64_t size = (uint64_t)file->status.st_size;
     uLong sum = 0;
     for (uint64_t offset = 0; offset < size; offset += sizeof block) {
-        size_t length = size - offset < sizeof block ? size - offset : sizeof block;
+        size_t length = MIN(size - offset, sizeof block);
         if (!elf_file_read(file, offset, block, length))
             return false;
         sum = crc32_z(sum, block, length);

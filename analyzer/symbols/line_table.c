@@ -11,7 +11,7 @@ struct row {
 
 struct line_table {
     ARRAY(struct row) rows;
-    struct ranges sequences; /* To the indexes of the first row and the last, as a pair. */
+    range_list sequences; /* To the indexes of the first row and the last, as a pair. */
     const char *folder;
     Dwarf_Files *files;
     size_t file_count, first_file;
@@ -85,14 +85,14 @@ static bool step(struct program *program, uint64_t opcode, struct row *row)
 }
 
 static void end_sequence(struct line_table *table, size_t first, uint64_t end,
-                         const struct ranges *code)
+                         const range_list *code)
 {
     if (first < table->rows.count && ranges_find(code, table->rows.items[first].address))
         ranges_add(&table->sequences, table->rows.items[first].address, end,
                    map_pair((uint32_t)first, (uint32_t)table->rows.count - 1));
 }
 
-static void run(struct line_table *table, struct program *program, const struct ranges *code)
+static void run(struct line_table *table, struct program *program, const range_list *code)
 {
     struct cursor *opcodes = &program->opcodes;
     struct row row = first_row;
@@ -117,8 +117,7 @@ static void run(struct line_table *table, struct program *program, const struct 
     ranges_sort(&table->sequences);
 }
 
-struct line_table *line_table_read(struct dwarf_copy *copy, Dwarf_Die *unit,
-                                   const struct ranges *code)
+struct line_table *line_table_read(struct dwarf_copy *copy, Dwarf_Die *unit, const range_list *code)
 {
     struct line_table *table = allocate(1, sizeof *table);
     Dwarf_Attribute attribute;
@@ -136,11 +135,9 @@ struct line_table *line_table_read(struct dwarf_copy *copy, Dwarf_Die *unit,
 
 void line_table_free(struct line_table *table)
 {
-    if (!table)
-        return;
     word_list_free(&table->paths);
     array_free(&table->rows);
-    ranges_free(&table->sequences);
+    array_free(&table->sequences);
     free(table);
 }
 
@@ -149,16 +146,11 @@ void line_table_find(struct line_table *table, uint64_t address, struct source_l
     const struct range *sequence = ranges_find(&table->sequences, address);
     if (!sequence)
         return;
-    size_t low = sequence->value >> 32, high = (uint32_t)sequence->value;
-    while (low < high) {
-        size_t middle = high - (high - low) / 2;
-        if (table->rows.items[middle].address <= address)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    location->file = line_table_file(table, table->rows.items[low].file);
-    location->line = location->file ? table->rows.items[low].line : 0;
+    size_t first = sequence->value >> 32, last = (uint32_t)sequence->value;
+    ARRAY(struct row) rows = {table->rows.items + first, .count = last - first + 1};
+    const struct row *row = array_last_at_most(&rows, address, address);
+    location->file = row ? line_table_file(table, row->file) : NULL;
+    location->line = location->file ? row->line : 0;
 }
 
 const char *line_table_file(struct line_table *table, uint64_t number)

@@ -12,7 +12,7 @@ struct line_table;
 
 /* Keeps only the sequences that start within `code`. A unit with no lines gives an empty table. */
 struct line_table *line_table_read(struct dwarf_copy *copy, Dwarf_Die *unit,
-                                   const struct ranges *code);
+                                   const range_list *code);
 void line_table_free(struct line_table *table);
 
 /* Sets the location's file and line, if the address has them. */

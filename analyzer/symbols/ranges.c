@@ -1,9 +1,9 @@
 #include "symbols/ranges.h"
 
-void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+void ranges_add(range_list *ranges, uint64_t start, uint64_t end, uint64_t value)
 {
     if (start < end)
-        array_push(&ranges->all, {.start = start, .end = end, .value = value});
+        array_push(ranges, {.start = start, .end = end, .value = value});
 }
 
 static int by_start(const void *left, const void *right)
@@ -12,29 +12,24 @@ static int by_start(const void *left, const void *right)
     return COMPARE(a->start, b->start) ?: COMPARE(a->value, b->value);
 }
 
-void ranges_sort(struct ranges *ranges)
+void ranges_sort(range_list *ranges)
 {
-    array_sort(&ranges->all, by_start);
+    array_sort(ranges, by_start);
     uint64_t reach = 0;
-    ARRAY_EACH (range, &ranges->all)
+    ARRAY_EACH (range, ranges)
         range->reach = reach = MAX(reach, range->end);
 }
 
-void ranges_free(struct ranges *ranges)
+const struct range *ranges_find(const range_list *ranges, uint64_t address)
 {
-    array_free(&ranges->all);
-}
-
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
-{
-    const struct range *last = array_last_at_most(&ranges->all, start, address);
+    const struct range *last = array_last_at_most(ranges, start, address);
     return last ? ranges_next(ranges, address, last + 1) : NULL;
 }
 
-const struct range *ranges_next(const struct ranges *ranges, uint64_t address,
+const struct range *ranges_next(const range_list *ranges, uint64_t address,
                                 const struct range *previous)
 {
-    while (previous != ranges->all.items && (--previous)->reach > address)
+    while (previous != ranges->items && (--previous)->reach > address)
         if (previous->end > address)
             return previous;
     return NULL;

@@ -12,18 +12,15 @@ struct range {
     uint64_t value;
 };
 
-struct ranges {
-    ARRAY(struct range) all;
-};
+typedef ARRAY(struct range) range_list;
 
 /* Ignores an empty range. */
-void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value);
-void ranges_sort(struct ranges *ranges);
-void ranges_free(struct ranges *ranges);
+void ranges_add(range_list *ranges, uint64_t start, uint64_t end, uint64_t value);
+void ranges_sort(range_list *ranges);
 
 /* Of the ranges that hold the address, the one that starts last, or null. */
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+const struct range *ranges_find(const range_list *ranges, uint64_t address);
 
 /* The next one that holds it, which starts no later than `previous`, or null. */
-const struct range *ranges_next(const struct ranges *ranges, uint64_t address,
+const struct range *ranges_next(const range_list *ranges, uint64_t address,
                                 const struct range *previous);

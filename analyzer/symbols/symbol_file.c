@@ -17,13 +17,7 @@ struct symbol_file {
     struct debug_frames frames;
 };
 
-struct symbol_file *symbol_file_open(const struct module_identity *module)
-{
-    return symbol_file_open_under(module, "/usr/lib/debug");
-}
-
-struct symbol_file *symbol_file_open_under(const struct module_identity *module,
-                                           const char *debug_root)
+struct symbol_file *symbol_file_open(const struct module_identity *module, const char *debug_root)
 {
     struct module_files files = locate_module(module, debug_root);
     if (!files.binary && !files.debug)

@@ -30,8 +30,10 @@ struct global_symbol {
 
 struct symbol_file;
 
+#define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
+
 /* Null if neither the module nor a debug file for it is on this machine. */
-struct symbol_file *symbol_file_open(const struct module_identity *module);
+struct symbol_file *symbol_file_open(const struct module_identity *module, const char *debug_root);
 void symbol_file_close(struct symbol_file *file);
 
 /* The functions that the instruction at `address` is in: the innermost inlined one first, the one
@@ -41,7 +43,3 @@ size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
 
 /* The module's writable variables, in order of address. They last until the file is closed. */
 size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals);
-
-/* symbol_file_open, with another folder in place of /usr/lib/debug. */
-struct symbol_file *symbol_file_open_under(const struct module_identity *module,
-                                           const char *debug_root);

@@ -11,7 +11,7 @@ struct symbol_table {
     ARRAY(bool) section_has_variables;
 
     bool functions_sorted, globals_sorted;
-    struct ranges functions; /* To indexes of symbols. */
+    range_list functions; /* To indexes of symbols. */
     ARRAY(struct global_symbol) globals;
 };
 
@@ -45,7 +45,7 @@ void symbol_table_free(struct symbol_table *table)
     ARRAY_EACH (global, &table->globals)
         free((char *)global->name);
     array_free(&table->globals);
-    ranges_free(&table->functions);
+    array_free(&table->functions);
     array_free(&table->section_has_variables);
     free(table->strings);
     free(table->symbols);
@@ -66,10 +66,10 @@ static bool is_variable(const struct symbol_table *table, const Elf64_Sym *symbo
            table->section_has_variables.items[symbol->st_shndx];
 }
 
-static struct ranges sort_symbols(const struct symbol_table *table,
-                                  bool (*is_wanted)(const struct symbol_table *, const Elf64_Sym *))
+static range_list sort_symbols(const struct symbol_table *table,
+                               bool (*is_wanted)(const struct symbol_table *, const Elf64_Sym *))
 {
-    struct ranges ranges = {0};
+    range_list ranges = {0};
     for (size_t i = 0; i < table->count; i++) {
         const Elf64_Sym *symbol = &table->symbols[i];
         if (symbol->st_name && symbol->st_name < table->strings_size && is_wanted(table, symbol))
@@ -124,12 +124,12 @@ const char *symbol_table_function(struct symbol_table *table, uint64_t address,
 
 static void sort_globals(struct symbol_table *table)
 {
-    struct ranges variables = sort_symbols(table, is_variable);
+    range_list variables = sort_symbols(table, is_variable);
     uint64_t covered = 0;
-    for (size_t i = 0; i < variables.all.count;) {
-        const struct range *best = &variables.all.items[i];
-        while (++i < variables.all.count && variables.all.items[i].start == best->start) {
-            const struct range *alias = &variables.all.items[i];
+    for (size_t i = 0; i < variables.count;) {
+        const struct range *best = &variables.items[i];
+        while (++i < variables.count && variables.items[i].start == best->start) {
+            const struct range *alias = &variables.items[i];
             if (alias->end != best->end ? alias->end > best->end
                                         : is_better(table, alias, best, NULL))
                 best = alias;
@@ -138,12 +138,10 @@ static void sort_globals(struct symbol_table *table)
         if (best->end <= covered)
             continue;
         covered = best->end;
-        struct global_symbol *global = array_add(&table->globals);
-        global->name = demangle(name_of(table, best));
-        global->address = best->start;
-        global->size = best->end - best->start;
+        array_push(&table->globals,
+                   {demangle(name_of(table, best)), best->start, best->end - best->start});
     }
-    ranges_free(&variables);
+    array_free(&variables);
 }
 
 size_t symbol_table_globals(struct symbol_table *table, const struct global_symbol **globals)

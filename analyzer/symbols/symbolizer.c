@@ -41,8 +41,7 @@ struct symbolizer *symbolizer_new(struct sink next)
 void symbolizer_free(struct symbolizer *symbolizer)
 {
     ARRAY_EACH (module, &symbolizer->modules) {
-        if (module->file)
-            symbol_file_close(module->file);
+        symbol_file_close(module->file);
         free(module->description);
         array_free(&module->waiting);
     }
@@ -63,10 +62,7 @@ static struct module *module_of(struct symbolizer *symbolizer, uint64_t key)
 /* True the first time. */
 static bool mark_named(struct symbolizer *symbolizer, uint64_t key, uint64_t address)
 {
-    uint32_t *named = map_slot(&symbolizer->named, key ^ hash_number(address));
-    bool first = !*named;
-    *named = 1;
-    return first;
+    return !(*map_slot(&symbolizer->named, key ^ hash_number(address)))++;
 }
 
 static void add_text(struct symbolizer *symbolizer, const char *text)
@@ -113,7 +109,7 @@ static void name(struct symbolizer *symbolizer, struct module *module, uint64_t 
     if (!mark_named(symbolizer, module->key, address))
         return;
     if (!module->opened)
-        module->file = symbol_file_open(&module->identity);
+        module->file = symbol_file_open(&module->identity, SYSTEM_DEBUG_ROOT);
     module->opened = true;
     if (address == GLOBALS)
         put_globals(symbolizer, module);

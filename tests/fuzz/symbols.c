@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (stat(module.path, &status) == 0)
         module.file_mtime_ns =
             status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
-    struct symbol_file *file = symbol_file_open_under(&module, module.path);
+    struct symbol_file *file = symbol_file_open(&module, module.path);
     if (!file)
         return 0;
     const struct source_location *locations;

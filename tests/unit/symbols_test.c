@@ -345,7 +345,8 @@ START_TEST(libc_functions_have_their_public_names)
     struct link_map *map;
     ck_assert_int_eq(dlinfo(libc, RTLD_DI_LINKMAP, &map), 0);
     identify(map->l_name);
-    AUTO_CLOSE struct symbol_file *file = _i ? symbol_file_open(module_identity()) : open_module();
+    AUTO_CLOSE struct symbol_file *file =
+        _i ? symbol_file_open(module_identity(), SYSTEM_DEBUG_ROOT) : open_module();
     static const char *const names[] = {"strdup", "fopen", "malloc", "free", "getdelim"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct source_location *frames;
