@@ -1,21 +1,17 @@
 #include "base/relay.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <unistd.h>
 
 #include "base/memory.h"
-
-static void wait_for(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0) {
-    }
-}
 
 static void *consume_all(void *argument)
 {
     struct relay *relay = argument;
     size_t count = RELAY_BATCH_ITEMS;
     for (size_t batch = 0; count == RELAY_BATCH_ITEMS; batch = (batch + 1) % RELAY_BATCHES) {
-        wait_for(&relay->filled);
+        TEMP_FAILURE_RETRY(sem_wait(&relay->filled));
         count = relay->counts[batch];
         relay->consume(relay->context, relay->items + batch * RELAY_BATCH_ITEMS * relay->item_size,
                        count);
@@ -38,7 +34,7 @@ void relay_pass_on(struct relay *relay)
     assert(relay->count <= RELAY_BATCH_ITEMS);
     relay->counts[relay->batch] = relay->count;
     sem_post(&relay->filled);
-    wait_for(&relay->empty);
+    TEMP_FAILURE_RETRY(sem_wait(&relay->empty));
     relay->batch = (relay->batch + 1) % RELAY_BATCHES;
     relay->count = 0;
 }

@@ -52,7 +52,7 @@ static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_i
         control_send_signal(file);
 }
 
-static void poll_image(void *context, const struct spool_file *file)
+void monitor_poll(void *context, const struct spool_file *file)
 {
     struct monitor *monitor = context;
     uint32_t number = file->number;
@@ -71,9 +71,4 @@ static void poll_image(void *context, const struct spool_file *file)
     SINK_PUT(monitor->sink, ENTRY_SLICE,
              .numbers = {number, LANE_OBSERVER, image->count++, 0, state.stamp}, .bytes = bytes,
              .size = note_put_head(end, &note) - bytes);
-}
-
-void monitor_poll(struct monitor *monitor, const struct spool *spool)
-{
-    spool_each_running(spool, poll_image, monitor);
 }

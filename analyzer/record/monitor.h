@@ -21,4 +21,5 @@ struct monitor {
 /* 0 for a process that is gone. */
 uint64_t process_rss(uint32_t pid);
 
-void monitor_poll(struct monitor *monitor, const struct spool *spool);
+/* For spool_each_running, with a monitor as the context. */
+void monitor_poll(void *context, const struct spool_file *file);

@@ -108,7 +108,7 @@ static void follow(struct recorder *recorder, struct sink sink)
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
-        monitor_poll(&monitor, recorder->spool);
+        spool_each_running(recorder->spool, monitor_poll, &monitor);
         bool awaited = shared && wanted != shared->flushes_done;
         if ((recorder->has_entries || recorder->owes_watermark) &&
             (awaited || now_ns() - recorder->flushed_at >= FLUSH_INTERVAL))

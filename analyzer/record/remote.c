@@ -23,7 +23,7 @@ struct remote {
     char *spool;
     int trace; /* or -1 for a folder */
     DIR *folder;
-    struct spool_file file;
+    struct spool_file *file; /* of the chosen image, or null */
 };
 
 static bool pause_within(const struct remote *remote, uint64_t timeout_ns)
@@ -77,13 +77,6 @@ static bool runs_program(uint32_t pid, const char *program)
            (executable && strcmp(basename(executable), program) == 0);
 }
 
-static void close_file(struct spool_file *file)
-{
-    spool_file_close(file);
-    free(file->name);
-    *file = (struct spool_file){.fd = -1};
-}
-
 /* What one listing of the spool folder finds. */
 struct listing {
     bool foreign;
@@ -93,24 +86,23 @@ struct listing {
 
 static void consider(struct remote *remote, struct listing *listing, const char *name, uint32_t pid)
 {
-    struct spool_file file = {must_exist(strdup(name)), .fd = -1};
+    struct spool_file *file = spool_file_new(name);
     struct stat status;
-    spool_file_parse_name(&file);
     if (fstatat(dirfd(remote->folder), name, &status, 0) == 0 && status.st_uid != geteuid()) {
         listing->foreign = true;
-    } else if (spool_file_open(&file, dirfd(remote->folder), true) == SPOOL_OPENED &&
-               is_locked(file.fd) && !file.control->ending && file.pid != (uint32_t)getpid()) {
+    } else if (spool_file_open(file, dirfd(remote->folder), true) == SPOOL_OPENED &&
+               is_locked(file->fd) && !file->control->ending && file->pid != (uint32_t)getpid()) {
         const char *program = remote->request->program;
         listing->running++;
-        listing->other_pid = file.pid;
-        bool wanted = program ? runs_program(file.pid, program) : file.pid == pid;
-        if (wanted && (!remote->file.control || file.start_stamp < remote->file.start_stamp)) {
-            struct spool_file later = remote->file;
+        listing->other_pid = file->pid;
+        bool wanted = program ? runs_program(file->pid, program) : file->pid == pid;
+        if (wanted && (!remote->file || file->start_stamp < remote->file->start_stamp)) {
+            spool_file_free(remote->file);
             remote->file = file;
-            file = later;
+            return;
         }
     }
-    close_file(&file);
+    spool_file_free(file);
 }
 
 static struct listing look_for(struct remote *remote, uint32_t pid)
@@ -127,7 +119,7 @@ static uint32_t first_pid(const struct remote *remote)
 {
     struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
     uint32_t pid = shared ? shared->first_pid : 0;
-    spool_unmap_shared(shared);
+    spool_unmap_page(shared);
     return pid;
 }
 
@@ -144,7 +136,7 @@ static int find_image(struct remote *remote, struct error *error)
     struct listing listing;
     do {
         listing = look_for(remote, pid);
-        if (remote->file.control)
+        if (remote->file)
             return 0;
         if (request->pid && is_gone(pid))
             return fail(error, "no process with pid %u is running", pid);
@@ -178,7 +170,7 @@ enum {
 /* The timeout ends once the checkpoint has begun, since a scan of much memory may take long. */
 static int await_checkpoint(struct remote *remote, struct error *error)
 {
-    const struct spool_file *file = &remote->file;
+    const struct spool_file *file = remote->file;
     while (control_request_pending(file)) {
         control_send_signal(file);
         bool in_time = pause_within(remote, remote->request->timeout_ns);
@@ -196,7 +188,7 @@ static int await_checkpoint(struct remote *remote, struct error *error)
 /* Time spent waiting for someone else's checkpoint does not count towards the timeout. */
 static int take_turn(struct remote *remote, struct error *error)
 {
-    const struct spool_file *file = &remote->file;
+    const struct spool_file *file = remote->file;
     uint64_t arrival = now_ns();
     if (!control_lock(file, true))
         return fail(error, "cannot lock %s/%s: %m", remote->spool, file->name);
@@ -213,7 +205,7 @@ static int take_turn(struct remote *remote, struct error *error)
 static int act(struct remote *remote, struct error *error)
 {
     const struct remote_request *request = remote->request;
-    const struct spool_file *file = &remote->file;
+    const struct spool_file *file = remote->file;
     if (request->type == NOTE_CHECKPOINT_BEGIN) {
         control_request_checkpoint(file, request->name);
         return await_checkpoint(remote, error);
@@ -221,7 +213,7 @@ static int act(struct remote *remote, struct error *error)
     struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
     int result =
         control_mark_phase(file, shared ? &shared->solo : NULL, request->type, request->name);
-    spool_unmap_shared(shared);
+    spool_unmap_page(shared);
     if (result < 0)
         return fail(error, "cannot write in %s: %s", remote->spool, strerror(-result));
     /* If the image has ended, `record` may have finished reading it before the note was written. */
@@ -234,11 +226,11 @@ static int act_across_execs(struct remote *remote, struct error *error)
     int result;
     do {
         result = find_image(remote, error);
-        const struct spool_control *control = remote->file.control;
-        if (!control)
+        if (!remote->file)
             return result;
+        const struct spool_control *control = remote->file->control;
         result = take_turn(remote, error) ?: act(remote, error);
-        uint32_t pid = remote->file.pid;
+        uint32_t pid = remote->file->pid;
         if (control->lost)
             result = fail(error, "process %u has stopped recording: %s", pid,
                           strerror((int)control->lost));
@@ -246,7 +238,8 @@ static int act_across_execs(struct remote *remote, struct error *error)
             result = fail(error, "process %u ended first", pid);
         else if (result == IMAGE_GONE && !pause_within(remote, remote->request->timeout_ns))
             result = fail(error, "process %u keeps becoming another program", pid);
-        close_file(&remote->file);
+        spool_file_free(remote->file);
+        remote->file = NULL;
     } while (result == IMAGE_GONE);
     return result;
 }
@@ -258,12 +251,12 @@ static void await_storing(const struct remote *remote)
     uint32_t wanted = shared ? ++shared->flushes_wanted : 0;
     while (shared && (int32_t)(shared->flushes_done - wanted) < 0 && is_locked(remote->trace))
         pause_within(remote, 0);
-    spool_unmap_shared(shared);
+    spool_unmap_page(shared);
 }
 
 int remote_act(const struct remote_request *request, struct error *error)
 {
-    struct remote remote = {request, now_ns(), .trace = -1, .file.fd = -1};
+    struct remote remote = {request, now_ns(), .trace = -1};
     int result = open_spool(&remote, error) ?: act_across_execs(&remote, error);
     if (result == 0)
         await_storing(&remote);

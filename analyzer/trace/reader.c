@@ -97,7 +97,7 @@ static int read_header(struct file_reader *reader, const char *path, struct erro
         return fail(error, "cannot read %s: %s", path, strerror(reader->error));
     if (!size)
         return fail(error, "%s is empty: nothing was recorded in it", path);
-    if (memcmp(reader->next, TRACE_MAGIC, size < TRACE_MAGIC_SIZE ? size : TRACE_MAGIC_SIZE) != 0)
+    if (memcmp(reader->next, TRACE_MAGIC, MIN(size, TRACE_MAGIC_SIZE)) != 0)
         return size >= sizeof(uint64_t) && memcmp(reader->next, &(uint64_t){SPOOL_MAGIC}, 8) == 0
                    ? fail(error, "%s is one file of a spool: give its folder instead", path)
                    : fail(error, "%s is not a heapsake trace; `heapsake record` makes one", path);
@@ -234,14 +234,14 @@ static int read_folder(const char *path, const struct trace_reading *reading, st
 }
 
 /* A `record` that was killed leaves its spool, with all that it had not yet stored. */
-static void explain_missing_end(const struct file_reader *reader, const char *spool, int fd,
+static void explain_missing_end(const struct file_reader *reader, const char *spool,
                                 uint64_t sound_until)
 {
     const struct trace_reading *reading = reader->reading;
     if (reader->error)
         report_gap(reading, true, "the file cannot be read to its end: %s",
                    strerror(reader->error));
-    else if (is_being_recorded(fd))
+    else if (is_being_recorded(reader->fd))
         report_gap(reading, false, "it is still being recorded");
     else if (read_folder(spool, reading, &(struct error){0}) >= 0)
         report_gap(reading, false, "`record` did not finish it; the rest was read from %s", spool);
@@ -267,24 +267,11 @@ static int read_file(const char *path, int fd, uint64_t size, const struct trace
     uint64_t sound_until = read_frames(&reader);
     ZSTD_freeDCtx(reader.decompressor);
     if (!reader.ended)
-        explain_missing_end(&reader, spool, fd, sound_until);
+        explain_missing_end(&reader, spool, sound_until);
     else if (sound_until != reader.position)
         report_gap(reading, false,
                    "the file is damaged: something follows its end, at byte %" PRIu64, sound_until);
     return 0;
-}
-
-static int read_path(const char *path, int fd, const struct trace_reading *reading,
-                     struct error *error)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return fail(error, "cannot read %s: %m", path);
-    if (!S_ISDIR(status.st_mode))
-        return read_file(path, fd, status.st_size, reading, error);
-    int images = read_folder(path, reading, error);
-    return images ? images
-                  : fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
 }
 
 static bool has_begun(const char *path)
@@ -313,7 +300,16 @@ int trace_read(const char *path, const struct trace_reading *reading, struct err
     path = piped ? "the standard input" : path;
     if (fd < 0)
         return fail(error, "cannot open %s: %m", path);
-    int result = read_path(path, fd, reading, error);
+    struct stat status;
+    int result;
+    if (fstat(fd, &status) != 0)
+        result = fail(error, "cannot read %s: %m", path);
+    else if (S_ISDIR(status.st_mode))
+        result =
+            read_folder(path, reading, error)
+                ?: fail(error, "%s is a folder with no trace in it: was the shim loaded?", path);
+    else
+        result = read_file(path, fd, status.st_size, reading, error);
     close(fd);
     return result < 0 ? -1 : 0;
 }

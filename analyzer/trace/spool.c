@@ -37,22 +37,15 @@ int spool_open(const char *path, bool draining, struct spool **spool, struct err
     return 0;
 }
 
-static void free_file(struct spool_file *file)
-{
-    spool_file_close(file);
-    free(file->name);
-    free(file);
-}
-
 void spool_close(struct spool *spool)
 {
     ARRAY_EACH (file, &spool->files)
-        free_file(*file);
+        spool_file_free(*file);
     array_free(&spool->files);
     array_free(&spool->spent);
     array_free(&spool->lanes);
     map_free(&spool->seen);
-    spool_unmap_shared(spool->shared);
+    spool_unmap_page(spool->shared);
     closedir(spool->folder);
     free(spool->path);
     free(spool);
@@ -74,10 +67,8 @@ static void find_new_files(struct spool *spool)
         uint32_t *seen = map_slot(&spool->seen, hash_bytes(0, name, strlen(name)));
         if (*seen)
             continue;
-        struct spool_file *file = allocate(1, sizeof *file);
-        *file = (struct spool_file){.name = must_exist(strdup(name)), .fd = -1};
+        struct spool_file *file = spool_file_new(name);
         *seen = file->number = ++spool->file_count;
-        spool_file_parse_name(file);
         array_push(&spool->files, file);
     }
     array_sort(&spool->files, by_start);
@@ -212,7 +203,7 @@ int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, st
     size_t kept = 0;
     ARRAY_EACH (item, &spool->files) {
         if ((*item)->deleted)
-            free_file(*item);
+            spool_file_free(*item);
         else
             spool->files.items[kept++] = *item;
     }

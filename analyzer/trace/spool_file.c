@@ -7,20 +7,20 @@
 #include <unistd.h>
 
 /* Only headers are mapped, for their atomic fields. Records are read, to keep the RSS low. */
-static void *map_page(const struct spool_file *file, uint64_t offset, int protection)
+static void *map_page(int fd, uint64_t offset, int protection)
 {
     struct stat status;
-    if (fstat(file->fd, &status) != 0 || !S_ISREG(status.st_mode) || offset % SPOOL_PAGE ||
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || offset % SPOOL_PAGE ||
         status.st_size < SPOOL_PAGE || offset > (uint64_t)status.st_size - SPOOL_PAGE)
         return NULL;
     /* The spool may be from a machine with smaller pages. */
     size_t before = offset % getpagesize();
     char *page =
-        mmap(NULL, before + SPOOL_PAGE, protection, MAP_SHARED, file->fd, (off_t)(offset - before));
+        mmap(NULL, before + SPOOL_PAGE, protection, MAP_SHARED, fd, (off_t)(offset - before));
     return page == MAP_FAILED ? NULL : page + before;
 }
 
-static void unmap_page(const void *page)
+void spool_unmap_page(const void *page)
 {
     size_t before = (uintptr_t)page % getpagesize();
     if (page)
@@ -33,26 +33,33 @@ bool spool_file_is_named(const char *name)
     return length > suffix && strcmp(name + length - suffix, SPOOL_SUFFIX) == 0;
 }
 
-void spool_file_parse_name(struct spool_file *file)
+struct spool_file *spool_file_new(const char *name)
 {
+    struct spool_file *file = allocate(1, sizeof *file);
     char *stamp;
-    file->pid = strtoul(file->name, &stamp, 10);
+    *file =
+        (struct spool_file){must_exist(strdup(name)), .pid = strtoul(name, &stamp, 10), .fd = -1};
     file->start_stamp = strtoull(stamp + 1, NULL, 16);
+    return file;
+}
+
+void spool_file_free(struct spool_file *file)
+{
+    if (!file)
+        return;
+    spool_file_close(file);
+    free(file->name);
+    free(file);
 }
 
 struct spool_shared *spool_map_shared(int folder)
 {
-    struct spool_file file = {.fd = openat(folder, SPOOL_SHARED_NAME, O_RDWR | O_CLOEXEC)};
-    if (file.fd < 0)
+    int fd = openat(folder, SPOOL_SHARED_NAME, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
         return NULL;
-    struct spool_shared *shared = map_page(&file, 0, PROT_READ | PROT_WRITE);
-    close(file.fd);
+    struct spool_shared *shared = map_page(fd, 0, PROT_READ | PROT_WRITE);
+    close(fd);
     return shared;
-}
-
-void spool_unmap_shared(struct spool_shared *shared)
-{
-    unmap_page(shared);
 }
 
 enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable)
@@ -60,7 +67,7 @@ enum spool_open spool_file_open(struct spool_file *file, int folder, bool writab
     file->fd = openat(folder, file->name, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
     if (file->fd < 0)
         return SPOOL_NOT_READY;
-    file->control = map_page(file, 0, writable ? PROT_READ | PROT_WRITE : PROT_READ);
+    file->control = map_page(file->fd, 0, writable ? PROT_READ | PROT_WRITE : PROT_READ);
     uint64_t magic = file->control ? file->control->magic : 0;
     enum spool_open result = !magic                                    ? SPOOL_NOT_READY
                              : magic != SPOOL_MAGIC                    ? SPOOL_DAMAGED
@@ -74,11 +81,11 @@ enum spool_open spool_file_open(struct spool_file *file, int folder, bool writab
 void spool_file_close(struct spool_file *file)
 {
     ARRAY_EACH (lane, &file->lanes) {
-        unmap_page((*lane)->chunk);
+        spool_unmap_page((*lane)->chunk);
         free(*lane);
     }
     array_free(&file->lanes);
-    unmap_page(file->control);
+    spool_unmap_page(file->control);
     file->control = NULL;
     if (file->fd >= 0)
         close(file->fd);
@@ -87,11 +94,11 @@ void spool_file_close(struct spool_file *file)
 
 static const struct spool_chunk *map_chunk(struct spool_file *file, uint64_t offset)
 {
-    const struct spool_chunk *chunk = map_page(file, offset, PROT_READ);
+    const struct spool_chunk *chunk = map_page(file->fd, offset, PROT_READ);
     if (chunk && chunk->magic == CHUNK_MAGIC && chunk->size >= CHUNK_SIZE_MIN &&
         chunk->size <= CHUNK_SIZE_MAX)
         return chunk;
-    unmap_page(chunk);
+    spool_unmap_page(chunk);
     file->damaged = true;
     return NULL;
 }
@@ -116,7 +123,7 @@ void spool_file_refresh(struct spool_file *file)
         lane->chunk = map_chunk(file, lane->offset);
         array_push(&file->lanes, lane);
         first = anchor->older_lane;
-        unmap_page(anchor);
+        spool_unmap_page(anchor);
     }
 }
 
@@ -154,10 +161,10 @@ bool spool_lane_read(struct spool_lane *lane, struct sink sink, struct spent_chu
     lane->consumed = 0;
     if (lane->chunk && lane->chunk->sequence != chunk->sequence + 1) {
         lane->file->damaged = true;
-        unmap_page(lane->chunk);
+        spool_unmap_page(lane->chunk);
         lane->chunk = NULL;
     }
-    unmap_page(chunk);
+    spool_unmap_page(chunk);
     return lane->chunk;
 }
 

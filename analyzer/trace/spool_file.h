@@ -44,12 +44,13 @@ enum spool_open {
 
 bool spool_file_is_named(const char *name);
 
-/* Sets the pid and the start stamp. */
-void spool_file_parse_name(struct spool_file *file);
+/* A file that is not open yet. Its pid and its start stamp come from the name. */
+struct spool_file *spool_file_new(const char *name);
+void spool_file_free(struct spool_file *file);
 
 /* The page that a run's processes share. Null if there is none yet. */
 struct spool_shared *spool_map_shared(int folder);
-void spool_unmap_shared(struct spool_shared *shared);
+void spool_unmap_page(const void *page);
 
 enum spool_open spool_file_open(struct spool_file *file, int folder, bool writable);
 void spool_file_close(struct spool_file *file);
