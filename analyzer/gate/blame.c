@@ -52,9 +52,8 @@ bool judgement_ask(const struct judgement *judgement, struct blame *blame)
             filter_set(&question->blocks, FILTER_UNDER, "*");
             filter_set(&question->blocks, FILTER_OWNER, finding->rule->owner);
         }
-    }
-    ARRAY_EACH (finding, &judgement->findings)
         question->freed_sites |= needs_freed_sites(finding);
+    }
     blame->observer = (struct observer){probes_on_event, &blame->probes, .wants_blocks = true};
     blame->options.observer = blame->probes.count ? &blame->observer : NULL;
     return blame->probes.count || question->root || question->freed_sites;

@@ -18,10 +18,10 @@ static bool is_settled(const struct rule *rule, const struct process *process,
                        const struct phase *phase)
 {
     const struct figure *figure = rule->figure;
+    if (process->complete || rule->kind == RULE_OCCURS || figure->counted == COUNTS_UNFREED)
+        return process->complete;
     bool can_fall =
         figure->can_fall || figure->counted == COUNTS_RETAINED || figure->merging == MERGE_LAST;
-    if (process->complete || figure->counted == COUNTS_UNFREED)
-        return process->complete;
     return (phase && !phase->unfinished) || (rule->kind != RULE_AT_LEAST && !can_fall);
 }
 
@@ -83,13 +83,8 @@ static void count_occurrences(const struct rule_check *check)
     ARRAY_EACH (phase, &process->phases)
         count += rule_names_phase(check->rule, phase) &&
                  phase->start.stamp != process->facts.start_stamp;
-    enum verdict verdict = compare_with_limit(check->rule, count);
     if (count)
-        check_observe(
-            check, (struct observation){count, verdict,
-                                        .doubt = verdict == VERDICT_BROKEN && !process->complete
-                                                     ? "the trace ends before this figure is final"
-                                                     : NULL});
+        observe(check, (struct observation){.value = count});
 }
 
 void check_bounds(const struct rule_check *check)
@@ -103,8 +98,8 @@ void check_bounds(const struct rule_check *check)
         count_occurrences(check);
     else if (rule->phase)
         check_phases(check, owner);
+    else if (owner)
+        observe(check, (struct observation){.value = measure(check, owner)});
     else
-        observe(check,
-                (struct observation){.value = owner ? measure(check, owner)
-                                                    : measure(check, &check->process->totals)});
+        observe(check, (struct observation){.value = measure(check, &check->process->totals)});
 }

@@ -99,13 +99,6 @@ static void offer_name(void *context, enum name_kind kind, const char *name, con
                checkpoint_matches(named, rule->checkpoint)));
 }
 
-static const char *describe_missing(struct judgement *judgement, const char *whole,
-                                    const struct sought *sought)
-{
-    return judgement_text(judgement, "%s has no %s \"%s\"%s", whole, sought->what,
-                          sought->spelling.word, spelling_hint(&sought->spelling, "").text);
-}
-
 const char *evidence_explain_absence(struct judgement *judgement, const struct rule *rule,
                                      const char *process)
 {
@@ -138,7 +131,10 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
         return "the trace has no scan: record it with --scan";
     for (size_t i = 0; i < NAME_KINDS; i++)
         if (sought[i].spelling.word && !sought[i].found)
-            return describe_missing(judgement, any && named ? named : "the trace", &sought[i]);
+            return judgement_text(judgement, "%s has no %s \"%s\"%s",
+                                  any && named ? named : "the trace", sought[i].what,
+                                  sought[i].spelling.word,
+                                  spelling_hint(&sought[i].spelling, "").text);
     if (rule->checkpoint && abrupt && strcmp(rule->checkpoint, EXIT_CHECKPOINT) == 0)
         return "the rule skips the checkpoint of a process if it ended in _exit, and has no other";
     if (rule->kind == RULE_GROWTH || rule->warmup)

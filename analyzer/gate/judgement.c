@@ -2,18 +2,10 @@
 
 #include <assert.h>
 
+#include "base/text.h"
 #include "gate/rule_check.h"
 
 const char *const verdict_names[] = {"pass", "no verdict", "fail"};
-
-const char *judgement_text(struct judgement *judgement, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = names_vformat(&judgement->texts, format, arguments);
-    va_end(arguments);
-    return text;
-}
 
 void judgement_warn(struct judgement *judgement, const char *format, ...)
 {
@@ -25,10 +17,7 @@ void judgement_warn(struct judgement *judgement, const char *format, ...)
     const char *warning = names_vformat(&judgement->texts, format, arguments);
     va_end(arguments);
     size_t count = judgement->warnings.count;
-    for (size_t i = 0; i < count; i++)
-        if (judgement->warnings.items[i] == warning)
-            return;
-    if (count <= WARNINGS_MAX)
+    if (count <= WARNINGS_MAX && !is_among(warning, judgement->warnings.items, count))
         array_push(&judgement->warnings,
                    count < WARNINGS_MAX ? warning : "there are more warnings than these");
 }

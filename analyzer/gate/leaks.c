@@ -9,15 +9,10 @@ enum {
     PATTERNS = 4
 };
 
-struct matcher {
-    struct stack_pattern patterns[PATTERNS];
-};
-
-static bool matches(struct matcher *matcher, uint32_t stack)
+static bool matches(struct stack_pattern patterns[PATTERNS], uint32_t stack)
 {
-    for (struct stack_pattern *pattern = matcher->patterns; pattern < matcher->patterns + PATTERNS;
-         pattern++)
-        if (pattern->text && !stack_matches(pattern, stack))
+    for (size_t i = 0; i < PATTERNS; i++)
+        if (patterns[i].text && !stack_matches(&patterns[i], stack))
             return false;
     return true;
 }
@@ -28,16 +23,17 @@ static void apply(const struct rule_check *check, struct suppression_use *use,
 {
     const struct suppression *suppression = use->suppression;
     const struct stacks *stacks = &check->judgement->run->stacks;
-    struct matcher matcher = {{{stacks, .text = suppression->anywhere},
-                               {stacks, suppression->function, .fields = FIELD_FUNCTION},
-                               {stacks, suppression->file, .fields = FIELD_FILE},
-                               {stacks, suppression->module, .fields = FIELD_MODULE}}};
+    struct stack_pattern patterns[PATTERNS] = {
+        {stacks, .text = suppression->anywhere},
+        {stacks, suppression->function, .fields = FIELD_FUNCTION},
+        {stacks, suppression->file, .fields = FIELD_FILE},
+        {stacks, suppression->module, .fields = FIELD_MODULE}};
     ARRAY(size_t) matched = {0};
     struct amount amount = {0};
     for (size_t i = 0; i < routes->count; i++) {
         const struct leak_route *route = &routes->items[i];
         if (!covered[i] &&
-            (matches(&matcher, route->head_stack) || matches(&matcher, route->stack))) {
+            (matches(patterns, route->head_stack) || matches(patterns, route->stack))) {
             array_push(&matched, i);
             amount_add(&amount, route->amount);
         }
@@ -48,7 +44,7 @@ static void apply(const struct rule_check *check, struct suppression_use *use,
         use->matched = amount;
     array_free(&matched);
     for (size_t i = 0; i < PATTERNS; i++)
-        stack_pattern_free(&matcher.patterns[i]);
+        stack_pattern_free(&patterns[i]);
 }
 
 static int by_bytes(const void *first, const void *second)

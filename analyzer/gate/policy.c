@@ -81,17 +81,12 @@ char *suppression_describe(const struct suppression *suppression)
     return text;
 }
 
-static const char *keep_part(struct policy *policy, const char *start, const char *end)
-{
-    return names_from(&policy->texts, start, end - start);
-}
-
 /* [PHASE=]SIZE */
 static bool parse_bound(struct policy *policy, struct rule *rule, const char *figure,
                         const char *text)
 {
     const char *equals = strrchr(text, '=');
-    rule->phase = equals ? keep_part(policy, text, equals) : NULL;
+    rule->phase = equals ? names_from(&policy->texts, text, equals - text) : NULL;
     rule->figure = figure_named(rule_figures(rule), figure);
     return equals != text && rule->figure && parse_size(equals ? equals + 1 : text, &rule->limit);
 }
@@ -110,8 +105,8 @@ static bool parse_sentinel(struct policy *policy, struct rule *rule, const char 
 {
     const char *at = strchrnul(text, '@'), *colon = *at ? find_root(at) : NULL;
     const char *end = colon ?: at + strlen(at);
-    rule->sentinel = keep_part(policy, text, at);
-    rule->checkpoint = *at ? keep_part(policy, at + 1, end) : EXIT_CHECKPOINT;
+    rule->sentinel = names_from(&policy->texts, text, at - text);
+    rule->checkpoint = *at ? names_from(&policy->texts, at + 1, end - at - 1) : EXIT_CHECKPOINT;
     rule->root = colon ? names_keep(&policy->texts, colon + 1) : NULL;
     return *rule->sentinel && *rule->checkpoint &&
            (!colon || (colon[1] && rule->places != PLACES_ALL));

@@ -11,16 +11,15 @@ struct rule_check {
 };
 
 /* judgement.c */
+enum verdict compare_with_limit(const struct rule *rule, int64_t value);
 void check_observe(const struct rule_check *check, struct observation observation);
-const char *judgement_text(struct judgement *judgement, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define judgement_text(judgement, ...) names_format(&(judgement)->texts, __VA_ARGS__)
 void judgement_warn(struct judgement *judgement, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* bounds.c: the rules about the run, its phases and its owners. */
 void check_bounds(const struct rule_check *check);
 bool rule_names_phase(const struct rule *rule, const struct phase *phase);
-enum verdict compare_with_limit(const struct rule *rule, int64_t value);
 
 /* scans.c: the rules about checkpoints. */
 void check_scans(const struct rule_check *check);

@@ -136,17 +136,6 @@ static void warn_of_blind_spots(const struct rule_check *check, const struct che
                        human_bytes(checkpoint->unread_bytes).text);
 }
 
-/* Warns of a root whose block was freed, unless a limit of 0 shows that this is expected. */
-static void warn_of_lapse(const struct rule_check *check, const struct checkpoint *checkpoint)
-{
-    const struct rule *rule = check->rule;
-    if (rule->kind != RULE_AT_MOST || rule->limit)
-        judgement_warn(check->judgement,
-                       "at checkpoint %s the root %s names no live block, so it "
-                       "reaches nothing",
-                       checkpoint->name, rule->root);
-}
-
 /* False if the checkpoint lacks the rule's root or sentinel. */
 static bool check_checkpoint(const struct rule_check *check, const struct checkpoint *checkpoint)
 {
@@ -158,8 +147,11 @@ static bool check_checkpoint(const struct rule_check *check, const struct checkp
     if ((rule->root && !root) || (rule->sentinel && !seen.sentinel))
         return false;
     warn_of_blind_spots(check, checkpoint);
-    if (root && root->lapsed)
-        warn_of_lapse(check, checkpoint);
+    /* The root's block was freed. A limit of 0 shows that this is expected. */
+    if (root && root->lapsed && (rule->kind != RULE_AT_MOST || rule->limit))
+        judgement_warn(check->judgement,
+                       "at checkpoint %s the root %s names no live block, so it reaches nothing",
+                       checkpoint->name, rule->root);
     if (checkpoint->error) {
         seen.doubt = judgement_text(check->judgement, "the checkpoint failed: %s",
                                     checkpoint_error(checkpoint));
