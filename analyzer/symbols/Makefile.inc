@@ -9,5 +9,4 @@ libanalyzer_a_SOURCES += \
 	%D%/locate.c %D%/locate.h \
 	%D%/ranges.c %D%/ranges.h \
 	%D%/symbol_file.c %D%/symbol_file.h \
-	%D%/symbol_table.c %D%/symbol_table.h \
 	%D%/symbolizer.c %D%/symbolizer.h
