@@ -4,5 +4,4 @@ libanalyzer_a_SOURCES += \
 	%D%/environment.c %D%/environment.h \
 	%D%/monitor.c %D%/monitor.h \
 	%D%/recorder.c %D%/recorder.h \
-	%D%/remote.c %D%/remote.h \
-	%D%/sentinels.c
+	%D%/remote.c %D%/remote.h

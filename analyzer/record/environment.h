@@ -35,6 +35,3 @@ enum stamp_clock environment_clock(void);
 /* NAME=VALUE strings to set over our own. `spool` is an absolute path. */
 int environment_build(const struct record_options *options, const char *spool, word_list *variables,
                       struct error *error);
-
-/* The NAME=VALUE that passes the sentinel options to the shim, or null. The caller frees it. */
-char *sentinels_variable(const struct record_options *options, struct error *error);
