@@ -1,7 +1,6 @@
 /* Growable arrays of any type. A zeroed ARRAY is empty. Growing one moves its items. */
 #pragma once
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <locale.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <wchar.h>
 

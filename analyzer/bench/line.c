@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "bench/suite.h"
 #include "config.h"
 
 static void add_about(json_object *about, char **command)
@@ -121,14 +120,14 @@ json_object *results_line(const struct suite *suite, const struct measurement *m
                           struct error *error)
 {
     const struct process *process = measurement->process;
+    json_object *report = measurement->report;
     CLEANUP(json_release) json_object *line = json_new_object();
     CLEANUP(json_release) json_object *phases = phases_of_line(process);
     JSON_MEMBERS (parameter, measurement->fixture)
         json_put(line, parameter->k, json_object_get(lh_entry_v(parameter)));
     json_put_number(line, "iteration", measurement->iteration);
     json_put_text(line, "output_sha256", measurement->output_sha256);
-    if (formulas_evaluate(line, suite->figures, measurement->report, measurement->report, error) <
-        0)
+    if (formulas_evaluate(line, suite->figures, report, report, error) < 0)
         return NULL;
     json_add_figures(line, run_figures, process, &process->totals);
     json_put(line, ROLES_KEY, json_object_get(measurement->roles));
@@ -136,7 +135,7 @@ json_object *results_line(const struct suite *suite, const struct measurement *m
     json_object *list = json_put_array(line, "phases");
     JSON_MEMBERS (entry, phases) {
         json_object *phase = json_put(list, NULL, json_object_get(lh_entry_v(entry)));
-        if (formulas_evaluate(phase, suite->phase_figures, phase, measurement->report, error) < 0)
+        if (formulas_evaluate(phase, suite->phase_figures, phase, report, error) < 0)
             return NULL;
     }
     return json_object_get(line);

@@ -47,7 +47,6 @@ static const char *const default_parameters[] = {"fixture", "count", "payload_by
 
 static json_object *parameters_of(const struct results *results, json_object *run)
 {
-
     json_object *parameters = json_new_object();
     json_object *names = json_object_object_get(results->metadata, "parameters");
     size_t count =

@@ -155,10 +155,9 @@ static void read_formula(struct suite *suite, const struct json_at *at)
         if (JSON_HAS_KEYS(at, "any") && !json_is(&any, json_type_array))
             json_wrong(at, "this needs \"any\"");
         read_formula(suite, &any);
-    } else if (json_object_is_type(at->value, json_type_array) &&
-               !json_object_array_length(at->value)) {
-        json_wrong(at, "this must list at least one figure");
     } else if (json_object_is_type(at->value, json_type_array)) {
+        if (!json_object_array_length(at->value))
+            json_wrong(at, "this must list at least one figure");
         JSON_EACH (term, *at, json_type_array)
             if (json_text(term))
                 read_formula(suite, &term);
@@ -256,7 +255,7 @@ static const char *spelled_value(json_object *value)
     const char *text = json_object_get_string(value) ?: "null";
     (void)strtod(text, &end);
     return json_object_is_type(value, json_type_string) && (!*end || strchr(text, ' '))
-               ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE)
+               ? json_spelled(value, false)
                : text;
 }
 

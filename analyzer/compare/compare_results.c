@@ -15,9 +15,7 @@ static bool is_ignored(const struct results *file, const char *key, const key_li
 static const char *spelled(json_object *object, const char *key)
 {
     json_object *value;
-    return json_object_object_get_ex(object, key, &value)
-               ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE)
-               : "missing";
+    return json_object_object_get_ex(object, key, &value) ? json_spelled(value, false) : "missing";
 }
 
 /* Goes down into objects, so that the message names the very key that differs. */

@@ -1,7 +1,6 @@
 /* Two traces are matched by names alone, as addresses and lines do not survive a rebuild. */
 #include "bench/line.h"
 #include "compare/comparison.h"
-
 #include "format/hash.h"
 
 /* Fills in one side of the changes. `index` finds the change that the other side has made. */

@@ -104,12 +104,17 @@ static void end_image(void *context, struct image_end end)
     free(image);
 }
 
+static bool keeps_addresses(const struct packed_image *image)
+{
+    return !image->process || image->process->needs_addresses;
+}
+
 /* A report shows the time of the peak, of the end, and of each interval of the timeline. */
 static bool stamp_matters(const struct packed_image *image, uint64_t stamp)
 {
     const struct process *process = image->process;
-    return !process || process->needs_addresses || stamp == process->peak_stamp ||
-           stamp == process->last_stamp || stamp - image->kept_stamp >= STAMP_RESOLUTION ||
+    return keeps_addresses(image) || stamp == process->peak_stamp || stamp == process->last_stamp ||
+           stamp - image->kept_stamp >= STAMP_RESOLUTION ||
            (stamp - process->timeline.start) / process->timeline.length !=
                (image->kept_stamp - process->timeline.start) / process->timeline.length;
 }
@@ -143,11 +148,6 @@ static uint8_t *start_record(struct packed_image *image, const struct event *eve
         state->stamp = image->kept_stamp;
     }
     return tag;
-}
-
-static bool keeps_addresses(const struct packed_image *image)
-{
-    return !image->process || image->process->needs_addresses;
 }
 
 /* Picks the encoding that repeats most, for zstd. A young block is given by its age, and one near

@@ -1,7 +1,6 @@
 /* Runs a command under the shim, and drains its spool into one trace file while it runs. */
 #pragma once
 
-#include "base/error.h"
 #include "record/environment.h"
 
 enum trace_fate {

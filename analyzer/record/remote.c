@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,7 +11,6 @@
 #include "base/text_file.h"
 #include "record/control.h"
 #include "record/monitor.h"
-#include "trace/spool.h"
 
 /* `record` may have been started just now, in the background. */
 #define START_TIMEOUT_NS UINT64_C(2000000000)

@@ -282,19 +282,14 @@ static bool has_begun(const char *path)
     return S_ISDIR(status.st_mode) ? spool_size(path) : !S_ISREG(status.st_mode) || status.st_size;
 }
 
-static void await_start(const char *path, const struct following *following)
-{
-    for (uint64_t waited = 0; waited < following->timeout_ns && !has_begun(path); waited += IDLE_NS)
-        idle(following);
-}
-
 int trace_read(const char *path, const struct trace_reading *reading, struct error *error)
 {
     bool piped = strcmp(path, STANDARD_INPUT) == 0;
     if (piped && isatty(STDIN_FILENO))
         return fail(error, "the standard input is a terminal, not a trace");
-    if (reading->following && !piped)
-        await_start(path, reading->following);
+    uint64_t timeout_ns = reading->following && !piped ? reading->following->timeout_ns : 0;
+    for (uint64_t waited = 0; waited < timeout_ns && !has_begun(path); waited += IDLE_NS)
+        idle(reading->following);
     int fd = piped && !reading->copy ? dup(STDIN_FILENO)
                                      : open(reading->copy ?: path, O_RDONLY | O_CLOEXEC);
     path = piped ? "the standard input" : path;

@@ -3,11 +3,9 @@
 void unpack_start(struct unpacking *unpacking, const struct note *entry)
 {
     const uint64_t *n = entry->numbers;
-    *unpacking = (struct unpacking){{n[2], .ordinal = n[3]},
-                                    entry->bytes,
-                                    (const uint8_t *)entry->bytes + entry->size,
-                                    n[0],
-                                    n[1]};
+    *unpacking = (struct unpacking){.image = n[0], .lane = n[1], .state = {n[2], .ordinal = n[3]}};
+    unpacking->cursor = entry->bytes;
+    unpacking->end = unpacking->cursor + entry->size;
 }
 
 static uint64_t read_block(struct packed_state *state, const uint8_t **in, uint8_t tag,
