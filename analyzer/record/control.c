@@ -12,7 +12,6 @@
 
 #include "base/now.h"
 #include "base/text_file.h"
-#include "record/monitor.h"
 
 /* It uses fcntl, because the flock on the file already means that the image is alive. */
 static bool set_lock(const struct spool_file *file, int command, short type)
@@ -94,6 +93,29 @@ static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
     chunk->committed = out - chunk->records;
     munmap(chunk, chunk_size());
     return 0;
+}
+
+static uint64_t read_rss(const char *path)
+{
+    AUTO_FREE char *line = find_line(path, " ");
+    const char *resident = line ? strchr(line, ' ') : NULL;
+    return resident ? strtoull(resident, NULL, 10) * getpagesize() : 0;
+}
+
+/* The process's own entry is empty once its first thread has ended. */
+uint64_t process_rss(uint32_t pid)
+{
+    AUTO_FREE char *own = format_string("/proc/%u/statm", pid);
+    AUTO_FREE char *threads = format_string("/proc/%u/task", pid);
+    uint64_t rss = read_rss(own);
+    DIR *folder = rss ? NULL : opendir(threads);
+    for (const struct dirent *entry; folder && !rss && (entry = readdir(folder));) {
+        AUTO_FREE char *path = format_string("%s/%s/statm", threads, entry->d_name);
+        rss = read_rss(path);
+    }
+    if (folder)
+        closedir(folder);
+    return rss;
 }
 
 int control_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, enum note_type type,

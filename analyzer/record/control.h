@@ -4,6 +4,9 @@
 
 #include "trace/spool_file.h"
 
+/* 0 for a process that is gone. */
+uint64_t process_rss(uint32_t pid);
+
 /* Hold this lock to write a note or make a request. False if it is taken, unless `waits` is set. */
 bool control_lock(const struct spool_file *file, bool waits);
 void control_unlock(const struct spool_file *file);

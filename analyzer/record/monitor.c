@@ -1,34 +1,7 @@
 #include "record/monitor.h"
 
-#include <dirent.h>
-#include <unistd.h>
-
 #include "base/now.h"
-#include "base/text_file.h"
 #include "record/control.h"
-
-static uint64_t read_rss(const char *path)
-{
-    AUTO_FREE char *line = find_line(path, " ");
-    const char *resident = line ? strchr(line, ' ') : NULL;
-    return resident ? strtoull(resident, NULL, 10) * getpagesize() : 0;
-}
-
-/* The process's own entry is empty once its first thread has ended. */
-uint64_t process_rss(uint32_t pid)
-{
-    AUTO_FREE char *own = format_string("/proc/%u/statm", pid);
-    AUTO_FREE char *threads = format_string("/proc/%u/task", pid);
-    uint64_t rss = read_rss(own);
-    DIR *folder = rss ? NULL : opendir(threads);
-    for (const struct dirent *entry; folder && !rss && (entry = readdir(folder));) {
-        AUTO_FREE char *path = format_string("%s/%s/statm", threads, entry->d_name);
-        rss = read_rss(path);
-    }
-    if (folder)
-        closedir(folder);
-    return rss;
-}
 
 /* The interval runs from the end of one checkpoint, so that the program always gets time to run. */
 static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_image *image,

@@ -18,8 +18,5 @@ struct monitor {
     ARRAY(struct monitored_image) images; /* by number */
 };
 
-/* 0 for a process that is gone. */
-uint64_t process_rss(uint32_t pid);
-
 /* For spool_each_running, with a monitor as the context. */
 void monitor_poll(void *context, const struct spool_file *file);

@@ -10,7 +10,6 @@
 #include "base/now.h"
 #include "base/text_file.h"
 #include "record/control.h"
-#include "record/monitor.h"
 
 /* `record` may have been started just now, in the background. */
 #define START_TIMEOUT_NS UINT64_C(2000000000)
