@@ -1,6 +1,6 @@
 #include "cmd/command.h"
-#include "output/checkpoint_json.h"
-#include "output/checkpoint_text.h"
+#include "output/heap_json.h"
+#include "output/heap_text.h"
 
 /* The last that can be compared. By default that is not `exit`, if there is another. */
 static const struct checkpoint *choose(const struct process *process, const char *wanted)

@@ -6,19 +6,6 @@ enum {
     HEADROOM_MAX = 10000
 };
 
-static void write_policy(const char *path, json_object *policy, size_t headroom)
-{
-    /* One that exists may have been edited by hand. */
-    FILE *out = output_file_create(path);
-    fprintf(
-        out,
-        "// A policy for `heapsake check --policy`: what held in one run, with %zu%% of headroom.\n"
-        "// Delete the rules that do not matter to you.\n",
-        headroom);
-    json_print(out, policy, true);
-    output_file_close(out, path);
-}
-
 static int run(int argc, char **argv)
 {
     const char *output = NULL, *process = NULL;
@@ -50,7 +37,15 @@ static int run(int argc, char **argv)
         complain("%s is not of a good run: %s", path, error.message);
         return STATUS_NO_VERDICT;
     }
-    write_policy(output, policy, headroom);
+    /* One that exists may have been edited by hand. */
+    FILE *out = output_file_create(output);
+    fprintf(
+        out,
+        "// A policy for `heapsake check --policy`: what held in one run, with %zu%% of headroom.\n"
+        "// Delete the rules that do not matter to you.\n",
+        headroom);
+    json_print(out, policy, true);
+    output_file_close(out, output);
     return STATUS_FINE;
 }
 

@@ -90,16 +90,6 @@ static void put_row(struct export *export, const struct replay_event *event, con
         fputs(",\n", export->out);
 }
 
-static void end_process(struct export *export, const struct replay_event *event,
-                        struct process_rows *rows)
-{
-    ARRAY_EACH (row, &rows->live.list)
-        if (row->address)
-            put_row(export, event, row);
-    address_table_free(&rows->live);
-    free(rows);
-}
-
 static void on_event(void *context, const struct replay_event *event)
 {
     struct export *export = context;
@@ -116,7 +106,11 @@ static void on_event(void *context, const struct replay_event *event)
     if (row)
         row->last_owner = event->origin.owner;
     if (event->kind == EVENT_ENDED) {
-        end_process(export, event, rows);
+        ARRAY_EACH (unfreed, &rows->live.list)
+            if (unfreed->address)
+                put_row(export, event, unfreed);
+        address_table_free(&rows->live);
+        free(rows);
     } else if (event->kind == EVENT_ALLOCATED && rows->wanted &&
                filter_takes_owner(scope, event->origin.owner) &&
                filter_takes_moment(scope, event->origin.phase)) {

@@ -254,8 +254,8 @@ static json_object *points_of(struct otlp_request *request, const struct process
     return *points = json_put_array(data, "dataPoints");
 }
 
-static void add_point(struct otlp_request *request, const struct process *process, size_t which,
-                      const char *name, uint64_t time_ns, int64_t value)
+void otlp_add_point(struct otlp_request *request, const struct process *process, size_t which,
+                    const char *name, uint64_t time_ns, int64_t value)
 {
     json_object *point = json_new_object();
     if (instruments[which].attribute && name)
@@ -269,16 +269,10 @@ static void add_point(struct otlp_request *request, const struct process *proces
     json_put(points_of(request, process, which), NULL, point);
 }
 
-void otlp_add_point(struct otlp_request *request, const struct process *process,
-                    enum track_kind kind, const char *name, uint64_t time_ns, int64_t value)
-{
-    add_point(request, process, kind, name, time_ns, value);
-}
-
 void otlp_add_totals(struct otlp_request *request, const struct process *process, uint64_t time_ns)
 {
-    add_point(request, process, INSTRUMENT_ALLOCATIONS, NULL, time_ns,
-              (int64_t)process->totals.allocations);
-    add_point(request, process, INSTRUMENT_ALLOCATED, NULL, time_ns,
-              (int64_t)process->totals.allocated_bytes);
+    otlp_add_point(request, process, INSTRUMENT_ALLOCATIONS, NULL, time_ns,
+                   (int64_t)process->totals.allocations);
+    otlp_add_point(request, process, INSTRUMENT_ALLOCATED, NULL, time_ns,
+                   (int64_t)process->totals.allocated_bytes);
 }

@@ -38,8 +38,9 @@ void otlp_add_phase(struct otlp_request *request, const struct process *process,
                     const struct phase *phase, bool settled);
 void otlp_add_checkpoint(struct otlp_request *request, const struct process *process,
                          const struct checkpoint *checkpoint, uint64_t time_ns);
-void otlp_add_point(struct otlp_request *request, const struct process *process,
-                    enum track_kind kind, const char *name, uint64_t time_ns, int64_t value);
+/* `which` is a track_kind. */
+void otlp_add_point(struct otlp_request *request, const struct process *process, size_t which,
+                    const char *name, uint64_t time_ns, int64_t value);
 
 /* The counts of allocations and of their bytes so far. */
 void otlp_add_totals(struct otlp_request *request, const struct process *process, uint64_t time_ns);

@@ -1,13 +1,13 @@
 libanalyzer_a_SOURCES += \
-	%D%/chart.c %D%/chart.h \
-	%D%/checkpoint_json.c %D%/checkpoint_json.h \
-	%D%/checkpoint_text.c %D%/checkpoint_text.h \
+	%D%/chart.c \
+	%D%/checkpoint_json.c \
+	%D%/checkpoint_text.c \
 	%D%/comparison.h \
 	%D%/comparison_json.c \
 	%D%/comparison_text.c \
 	%D%/heap_json.c %D%/heap_json.h \
 	%D%/heap_text.c %D%/heap_text.h \
-	%D%/phases_text.c %D%/phases_text.h \
+	%D%/phases_text.c \
 	%D%/report.h \
 	%D%/report_json.c \
 	%D%/report_text.c \

@@ -1,7 +1,7 @@
-#include "output/chart.h"
-
+/* The heap over time, in block characters, with the phases and checkpoints marked underneath. */
 #include "base/text.h"
 #include "base/units.h"
+#include "output/report.h"
 
 enum {
     ROWS = 6,

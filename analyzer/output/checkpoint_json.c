@@ -1,5 +1,4 @@
-#include "output/checkpoint_json.h"
-
+#include "output/heap_json.h"
 #include "output/words.h"
 
 void json_add_blind_spots(json_object *object, const struct checkpoint *checkpoint)
@@ -71,7 +70,7 @@ void json_add_leaks(struct json_writer *writer, json_object *object,
     json_add_amount(object, "direct_", leaks->direct);
     json_add_amount(object, "indirect_", leaks->indirect);
     json_object *sites = json_put_array(object, "sites");
-    for (size_t i = 0; i < leaks->sites.count && (!top || i < top); i++) {
+    for (size_t i = 0; i < shown_of(leaks->sites.count, top); i++) {
         const struct leak *leak = &leaks->sites.items[i];
         json_object *site = json_put_object(sites, NULL);
         json_add_amount(site, "direct_", leak->direct);

@@ -1,4 +1,4 @@
-#include "output/checkpoint_text.h"
+#include "output/heap_text.h"
 
 enum {
     CHECKPOINTS_MAX = 12,
@@ -291,7 +291,7 @@ void print_leak_sites(struct terminal *terminal, const struct run *run, const st
                       size_t top)
 {
     struct table table = {.alignments = "rrl"};
-    size_t shown = top ? MIN(top, leaks->sites.count) : leaks->sites.count;
+    size_t shown = shown_of(leaks->sites.count, top);
     TABLE_ROW(&table, STYLE_FAINT, "direct", "indirect", "allocated by");
     for (const struct leak *leak = leaks->sites.items; leak < leaks->sites.items + shown; leak++) {
         TABLE_ROW(&table, STYLE_PLAIN, blank_or(leak->direct).text, blank_or(leak->indirect).text);

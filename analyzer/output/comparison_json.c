@@ -4,12 +4,6 @@
 
 static const char *const side_names[SIDES] = {"baseline", "candidate"};
 
-static void add_outcome(json_object *document, const struct comparison *comparison)
-{
-    json_put_texts(document, "failures", &comparison->failures);
-    json_put_texts(document, "missing_evidence", &comparison->doubts);
-}
-
 json_object *results_comparison_json(const struct comparison *comparison,
                                      const struct results files[SIDES])
 {
@@ -30,37 +24,29 @@ json_object *results_comparison_json(const struct comparison *comparison,
     return document;
 }
 
-static void add_site(struct json_writer *writer, json_object *object,
-                     const struct site_change *change)
-{
-    for (enum side side = 0; side < SIDES; side++)
-        json_add_site_figures(json_put_object(object, side_names[side]), &change->sides[side]);
-    json_add_stack(writer, object, change->stack);
-}
-
-static void add_process(json_object *object, const struct process *process)
-{
-    json_add_figures(object, run_figures, process, &process->totals);
-    json_add_merged_phases(json_put_object(object, "phases"), process);
-    json_object *owners = json_put_object(object, "owners");
-    ARRAY_EACH (owner, &process->owners)
-        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
-}
-
 json_object *trace_comparison_json(const struct comparison *comparison,
                                    const struct run runs[SIDES], size_t top)
 {
     json_object *document = json_new_object();
     struct json_writer writers[SIDES] = {{.run = &runs[BASELINE]}, {.run = &runs[CANDIDATE]}};
     json_put_number(document, "schema", JSON_SCHEMA);
-    for (enum side side = 0; side < SIDES; side++)
-        add_process(json_put_object(document, side_names[side]), comparison->processes[side]);
-    json_object *sites = json_put_array(document, "sites");
-    for (size_t i = 0; i < comparison->sites.count && (!top || i < top); i++) {
-        const struct site_change *change = &comparison->sites.items[i];
-        add_site(&writers[change->run - runs], json_put_object(sites, NULL), change);
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct process *process = comparison->processes[side];
+        json_object *object = json_put_object(document, side_names[side]);
+        json_add_figures(object, run_figures, process, &process->totals);
+        json_add_merged_phases(json_put_object(object, "phases"), process);
+        json_add_owners(object, process);
     }
-    add_outcome(document, comparison);
+    json_object *sites = json_put_array(document, "sites");
+    for (size_t i = 0; i < shown_of(comparison->sites.count, top); i++) {
+        const struct site_change *change = &comparison->sites.items[i];
+        json_object *site = json_put_object(sites, NULL);
+        for (enum side side = 0; side < SIDES; side++)
+            json_add_site_figures(json_put_object(site, side_names[side]), &change->sides[side]);
+        json_add_stack(&writers[change->run - runs], site, change->stack);
+    }
+    json_put_texts(document, "failures", &comparison->failures);
+    json_put_texts(document, "missing_evidence", &comparison->doubts);
     json_writer_free(&writers[BASELINE]);
     json_writer_free(&writers[CANDIDATE]);
     return document;

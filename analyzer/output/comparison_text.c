@@ -97,7 +97,7 @@ static void print_changes(struct terminal *terminal, change_list *changes, size_
     }
     size_t count = changes->count;
     array_sort(changes, by_importance);
-    changes->count = top ? MIN(top, count) : count;
+    changes->count = shown_of(count, top);
     array_sort(changes, by_position);
     struct table table = {.alignments = "llrrrl"};
     TABLE_ROW(&table, STYLE_FAINT, "", "metric", "baseline", "candidate", "change");
@@ -154,7 +154,7 @@ static void add_difference(struct table *table, struct words (*human)(uint64_t),
 
 static void print_sites(struct terminal *terminal, const struct comparison *comparison, size_t top)
 {
-    size_t count = comparison->sites.count, shown = top ? MIN(top, count) : count;
+    size_t count = comparison->sites.count, shown = shown_of(count, top);
     struct table table = {.alignments = "rrrrl"};
     terminal_heading(terminal, "Call sites");
     if (count)

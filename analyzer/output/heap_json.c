@@ -37,6 +37,13 @@ void json_add_identity(json_object *object, const struct process *process)
     json_put_texts(object, "command", &process->command);
 }
 
+void json_add_owners(json_object *object, const struct process *process)
+{
+    json_object *owners = json_put_object(object, "owners");
+    ARRAY_EACH (owner, &process->owners)
+        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
+}
+
 void json_add_site_figures(json_object *object, const struct tally *site)
 {
     json_put_number(object, "allocations", site->allocated.blocks);

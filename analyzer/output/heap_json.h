@@ -1,8 +1,10 @@
-/* Stacks, holders and chains, in the form that every command's JSON gives them. */
+/* Stacks, holders, chains and checkpoints, in the form that every command's JSON gives them. */
 #pragma once
 
 #include "base/json.h"
+#include "model/figures.h"
 #include "model/run.h"
+#include "output/terminal.h"
 
 enum {
     JSON_SCHEMA = 1
@@ -22,6 +24,7 @@ json_object *json_document(const struct run *run);
 
 /* Each of these adds its keys to an object. */
 void json_add_identity(json_object *object, const struct process *process);
+void json_add_owners(json_object *object, const struct process *process);
 void json_add_site_figures(json_object *object, const struct tally *site);
 void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack);
 void json_add_origin(struct json_writer *writer, json_object *object, const struct origin *origin);
@@ -35,3 +38,19 @@ void json_put_holder(struct json_writer *writer, json_object *parent, const char
 
 /* Like json_put_text, but frees the text. */
 void json_put_owned(json_object *parent, const char *key, char *text);
+
+/* A checkpoint, whole or in parts. Each adds its keys to an object. */
+void json_add_checkpoint(struct json_writer *writer, json_object *object,
+                         const struct process *process, const struct checkpoint *checkpoint);
+
+/* What the checkpoint could not see: its error, running threads and unread memory. */
+void json_add_blind_spots(json_object *object, const struct checkpoint *checkpoint);
+
+void json_add_left_behind(struct json_writer *writer, json_object *object,
+                          const struct sentinel *sentinel);
+void json_add_sentinel(struct json_writer *writer, json_object *object,
+                       const struct checkpoint *checkpoint, const struct sentinel *sentinel);
+void json_add_leaks(struct json_writer *writer, json_object *object,
+                    const struct checkpoint *checkpoint, size_t top);
+void json_add_difference(struct json_writer *writer, json_object *object,
+                         const struct process *process, const struct checkpoint *checkpoint);

@@ -1,4 +1,4 @@
-/* Prints stacks, chains of pointers and processes, the same way for every command. */
+/* Prints stacks, chains of pointers, processes and checkpoints, the same way for every command. */
 #pragma once
 
 #include "output/table.h"
@@ -16,3 +16,21 @@ void print_gaps(struct terminal *terminal, const struct run *run);
 /* Prints the process's command as a heading, if the run has several processes. */
 void print_process_title(struct terminal *terminal, const struct run *run,
                          const struct process *process);
+
+/* The report's tables of checkpoints. If a name repeats, only its last checkpoint is shown, unless
+ * `all`. */
+void print_checkpoints(struct terminal *terminal, const struct run *run,
+                       const struct process *process, bool all);
+
+void print_blind_spots(struct terminal *terminal, const struct process *process,
+                       const struct checkpoint *checkpoint);
+void print_hits_outside_heap(struct terminal *terminal, const struct run *run,
+                             const struct sentinel *sentinel, unsigned places); /* a bit for each */
+void print_leak_sites(struct terminal *terminal, const struct run *run, const struct leaks *leaks,
+                      size_t top);
+void print_difference(struct terminal *terminal, const struct run *run,
+                      const struct process *process, const struct checkpoint *checkpoint);
+
+/* The sites whose blocks were freed with the sentinel in them; see question.freed_sites. */
+void print_freed_sites(struct terminal *terminal, const struct run *run,
+                       const struct sentinel *sentinel);

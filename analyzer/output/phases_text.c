@@ -1,8 +1,6 @@
-#include "output/phases_text.h"
-
-#include "base/map.h"
+/* The report's phases and owners. */
 #include "base/units.h"
-#include "output/chart.h"
+#include "output/report.h"
 #include "output/table.h"
 
 enum {

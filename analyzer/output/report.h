@@ -24,3 +24,13 @@ void json_add_filter(json_object *object, const filter *terms);
 
 void report_text(struct terminal *terminal, const struct run *run,
                  const struct report_options *options);
+
+/* Parts of the text. The occurrences of a phase are one row. With `all`, no row is left out for the
+ * sake of the screen. */
+void print_phases_and_owners(struct terminal *terminal, const struct process *process, bool all);
+
+/* `letters` has the mark of each phase in order, or 0 for one that is not to be marked. */
+void print_chart(struct terminal *terminal, const struct process *process, const char *letters);
+
+/* Whether the program's own mappings are large enough, beside its heap, to be reported. */
+bool has_notable_mappings(const struct process *process);

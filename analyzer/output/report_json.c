@@ -1,19 +1,11 @@
 #include "base/text.h"
-#include "model/figures.h"
-#include "output/checkpoint_json.h"
+#include "output/heap_json.h"
 #include "output/report.h"
 #include "query/ranking.h"
 
-struct reporter {
-    struct json_writer writer;
-    const struct report_options *options;
-    const struct process *process;
-    bool sealed;
-};
-
-static void append(const struct reporter *reporter, json_object *list, json_object *item)
+static json_object *sealed_if(bool sealed, json_object *value)
 {
-    json_put(list, NULL, reporter->sealed ? json_sealed(item) : item);
+    return sealed ? json_sealed(value) : value;
 }
 
 static uint64_t microseconds(const struct process *process, uint64_t stamp)
@@ -36,12 +28,6 @@ static void add_totals(json_object *object, const struct process *process)
     add_short_lived(object, process, process->totals.short_lived);
     json_put_number(object, "peak_time_us", microseconds(process, process->peak_stamp));
     json_put_text(object, "peak_phase", peak_phase ? peak_phase->path : NULL);
-}
-
-static void add_owners(json_object *owners, const struct process *process)
-{
-    ARRAY_EACH (owner, &process->owners)
-        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
 }
 
 void json_add_phase(json_object *object, const struct process *process, const struct phase *phase)
@@ -87,35 +73,34 @@ static json_object *thread_json(const struct process *process, const struct thre
     return object;
 }
 
-static void add_sites(struct reporter *reporter, json_object *list)
+static void add_sites(struct json_writer *writer, json_object *list, const struct process *process,
+                      size_t top)
 {
-    site_list sites = sites_rank(reporter->process, reporter->options->top);
+    site_list sites = sites_rank(process, top);
     ARRAY_EACH (site, &sites) {
         json_object *object = json_put_object(list, NULL);
         json_add_site_figures(object, &site->tally);
-        add_short_lived(object, reporter->process, site->tally.short_lived);
-        json_add_stack(&reporter->writer, object, site->stack);
+        add_short_lived(object, process, site->tally.short_lived);
+        json_add_stack(writer, object, site->stack);
     }
     array_free(&sites);
 }
 
-static void add_mapping_sites(struct reporter *reporter, json_object *list)
+static void add_mapping_sites(struct json_writer *writer, json_object *list,
+                              const struct process *process, size_t top)
 {
-    const struct process *process = reporter->process;
-    size_t top = reporter->options->top;
-    for (size_t i = 0; i < process->mapping_sites.count && (!top || i < top); i++) {
+    for (size_t i = 0; i < shown_of(process->mapping_sites.count, top); i++) {
         const struct mapping_site *site = &process->mapping_sites.items[i];
         json_object *object = json_put_object(list, NULL);
         json_put_number(object, "calls", site->calls);
         json_put_number(object, "peak_mapped_bytes", site->peak_bytes);
         json_put_number(object, "mapped_bytes", site->bytes);
-        json_add_stack(&reporter->writer, object, site->stack);
+        json_add_stack(writer, object, site->stack);
     }
 }
 
-static void add_timeline(const struct reporter *reporter, json_object *parent)
+static json_object *timeline_json(const struct process *process)
 {
-    const struct process *process = reporter->process;
     json_object *timeline = json_new_object();
     json_put_number(timeline, "interval_ns",
                     process_time(process, process->timeline.start + process->timeline.length));
@@ -125,7 +110,7 @@ static void add_timeline(const struct reporter *reporter, json_object *parent)
         json_put_number(heap, NULL, interval->peak_bytes);
         json_put_number(rss, NULL, interval->rss_bytes);
     }
-    json_put(parent, "timeline", reporter->sealed ? json_sealed(timeline) : timeline);
+    return timeline;
 }
 
 static void add_ending(json_object *object, const struct process *process)
@@ -143,9 +128,10 @@ static void add_ending(json_object *object, const struct process *process)
         json_put_number(object, "exit_status", process->end.exit_status);
 }
 
-static void add_process(struct reporter *reporter, json_object *object)
+static json_object *process_json(struct json_writer *writer, const struct process *process,
+                                 size_t top, bool sealed)
 {
-    const struct process *process = reporter->process;
+    json_object *object = json_new_object();
     json_add_identity(object, process);
     json_put_number(object, "parent_pid", process->facts.parent_pid);
     json_put_bool(object, "complete", process->complete);
@@ -160,41 +146,37 @@ static void add_process(struct reporter *reporter, json_object *object)
         json_put_text(labels, label->key, label->value);
 
     add_totals(json_put_object(object, "totals"), process);
-    add_owners(json_put_object(object, "owners"), process);
+    json_add_owners(object, process);
     add_counters(json_put_object(object, "counters"), process);
     json_object *threads = json_put_array(object, "threads");
     ARRAY_EACH (thread, &process->threads)
-        append(reporter, threads, thread_json(process, thread));
+        json_put(threads, NULL, sealed_if(sealed, thread_json(process, thread)));
     json_object *phases = json_put_array(object, "phases");
     ARRAY_EACH (phase, &process->phases) {
         json_object *item = json_new_object();
         json_add_phase(item, process, phase);
-        append(reporter, phases, item);
+        json_put(phases, NULL, sealed_if(sealed, item));
     }
-    add_sites(reporter, json_put_array(object, "sites"));
-    add_mapping_sites(reporter, json_put_array(object, "mapping_sites"));
-    add_timeline(reporter, object);
+    add_sites(writer, json_put_array(object, "sites"), process, top);
+    add_mapping_sites(writer, json_put_array(object, "mapping_sites"), process, top);
+    json_put(object, "timeline", sealed_if(sealed, timeline_json(process)));
 
     json_object *checkpoints = json_put_array(object, "checkpoints");
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        json_add_checkpoint(&reporter->writer, json_put_object(checkpoints, NULL), process,
-                            checkpoint);
+        json_add_checkpoint(writer, json_put_object(checkpoints, NULL), process, checkpoint);
     const struct checkpoint *exit = process_exit_checkpoint(process);
     if (exit && !exit->error) {
         json_object *leaks = json_put_object(object, "leaks");
         json_put_bool(leaks, "doubtful", checkpoint_in_doubt(exit));
-        json_add_leaks(&reporter->writer, leaks, exit, reporter->options->top);
+        json_add_leaks(writer, leaks, exit, top);
     }
+    return object;
 }
 
 json_object *report_process_json(const struct run *run, const struct process *process)
 {
-    struct reporter reporter = {
-        {.run = run}, &(struct report_options){.top = 1}, .process = process};
-    json_object *object = json_new_object();
-    add_process(&reporter, object);
-    json_writer_free(&reporter.writer);
-    return object;
+    CLEANUP(json_writer_free) struct json_writer writer = {.run = run};
+    return process_json(&writer, process, 1, false);
 }
 
 void json_add_filter(json_object *object, const filter *terms)
@@ -210,16 +192,13 @@ void json_add_filter(json_object *object, const filter *terms)
 
 json_object *report_json(const struct run *run, const struct report_options *options)
 {
-    struct reporter reporter = {{.run = run}, .options = options, .sealed = true};
+    CLEANUP(json_writer_free) struct json_writer writer = {.run = run};
     json_object *document = json_document(run);
     json_add_filter(document, options->terms);
     json_put_number(document, "combined_peak_bytes", run->combined_peak_bytes);
     json_object *processes = json_put_array(document, "processes");
-    ARRAY_EACH (process, &run->processes) {
-        reporter.process = *process;
+    ARRAY_EACH (process, &run->processes)
         if (process_matches(*process, options->process))
-            add_process(&reporter, json_put_object(processes, NULL));
-    }
-    json_writer_free(&reporter.writer);
+            json_put(processes, NULL, process_json(&writer, *process, options->top, true));
     return document;
 }

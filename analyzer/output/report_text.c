@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
-#include "output/checkpoint_text.h"
-#include "output/phases_text.h"
+#include "output/heap_text.h"
 #include "output/report.h"
 #include "query/ranking.h"
 
@@ -168,7 +167,7 @@ static void add_mapping_owners(struct table *table, const struct process *proces
 static void print_mappings(struct terminal *terminal, const struct run *run,
                            const struct process *process, size_t top)
 {
-    size_t count = process->mapping_sites.count, shown = top ? MIN(top, count) : count;
+    size_t count = process->mapping_sites.count, shown = shown_of(count, top);
     if (!count || (top && !has_notable_mappings(process)))
         return;
     struct table table = {.alignments = "rrrl"};

@@ -1,4 +1,4 @@
-#include "output/checkpoint_json.h"
+#include "output/heap_json.h"
 #include "output/verdict.h"
 
 static void add_rule(json_object *object, const struct rule *rule)

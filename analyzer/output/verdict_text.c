@@ -1,4 +1,4 @@
-#include "output/checkpoint_text.h"
+#include "output/heap_text.h"
 #include "output/verdict.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "output/why.h"
 
-#include "output/checkpoint_json.h"
-#include "output/checkpoint_text.h"
+#include "output/heap_json.h"
+#include "output/heap_text.h"
 
 json_object *why_json(const struct run *run, const struct inquiry *inquiry,
                       const answer_list *answers)

@@ -98,9 +98,9 @@ static void add_offline_views(struct built_in *built_in, const struct run *run)
     if (built_in->seen.texts.count)
         offer_view(built_in, FILTER_PHASE, NO_PHASE);
     names_free(&built_in->seen);
-    for (size_t i = 0;
-         built_in->history->owners.list.count > 1 && i < built_in->history->owners.list.count; i++)
-        offer_view(built_in, FILTER_OWNER, built_in->history->owners.list.items[i]);
+    if (built_in->history->owners.list.count > 1)
+        ARRAY_EACH (owner, &built_in->history->owners.list)
+            offer_view(built_in, FILTER_OWNER, *owner);
     names_free(&built_in->seen);
     for (size_t i = 0; run->processes.count > 1 && i < run->processes.count; i++) {
         AUTO_FREE char *pid = format_string("%u", run->processes.items[i]->facts.pid);

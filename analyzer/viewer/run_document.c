@@ -1,5 +1,4 @@
-#include "model/figures.h"
-#include "output/checkpoint_json.h"
+#include "output/heap_json.h"
 #include "output/words.h"
 #include "viewer/documents.h"
 
@@ -69,9 +68,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     json_put_owned(object, "sampling", describe_sampling(process));
     json_put_bool(object, "stacks", !process->no_stacks);
     json_put_texts(object, "warnings", &process->warnings);
-    json_object *owners = json_put_object(object, "owners");
-    ARRAY_EACH (owner, &process->owners)
-        json_add_figures(json_put_object(owners, owner->name), owner_figures, process, owner);
+    json_add_owners(object, process);
     json_object *threads = json_put_array(object, "threads");
     ARRAY_EACH (thread, &process->threads) {
         json_object *item = json_put_object(threads, NULL);

@@ -1,30 +1,15 @@
 #include <inttypes.h>
 
+#include "output/heap_json.h"
 #include "output/report.h"
 #include "output/words.h"
 #include "query/series.h"
 #include "viewer/documents.h"
 
-static const struct share {
-    const char *name;
-    size_t offset;
-} shares[] = {
-    {"allocations", offsetof(struct tally, allocated.blocks)},
-    {"allocated_bytes", offsetof(struct tally, allocated.bytes)},
-    {"bytes_at_peak", offsetof(struct tally, at_peak.bytes)},
-    {"unfreed_bytes", offsetof(struct tally, live.bytes)},
-    {"temporary", offsetof(struct tally, short_lived)},
-};
-
-static uint64_t share_value(const struct tally *values, size_t which)
+static void add_shares(json_object *object, const struct tally *tally)
 {
-    return *(const uint64_t *)((const char *)values + shares[which].offset);
-}
-
-static void add_shares(json_object *object, const struct tally *values)
-{
-    for (size_t which = 0; which < COUNT_OF(shares); which++)
-        json_put_number(object, shares[which].name, share_value(values, which));
+    json_add_site_figures(object, tally);
+    json_put_number(object, "temporary", tally->short_lived);
 }
 
 static void add_group(json_object *list, const char *name, const struct keyed_tally *group)
@@ -40,10 +25,13 @@ static void add_groups(json_object *document, const struct history *history,
 {
     json_object *sites = json_put_object(document, "sites");
     const struct keyed_tally *site = breakdown->sites.list.items;
-    json_put_column(sites, "stack", i, breakdown->sites.list.count, site[i].key);
-    for (size_t which = 0; which < COUNT_OF(shares); which++)
-        json_put_column(sites, shares[which].name, i, breakdown->sites.list.count,
-                        share_value(&site[i].tally, which));
+    size_t count = breakdown->sites.list.count;
+    json_put_column(sites, "stack", i, count, site[i].key);
+    json_put_column(sites, "allocations", i, count, site[i].tally.allocated.blocks);
+    json_put_column(sites, "allocated_bytes", i, count, site[i].tally.allocated.bytes);
+    json_put_column(sites, "bytes_at_peak", i, count, site[i].tally.at_peak.bytes);
+    json_put_column(sites, "unfreed_bytes", i, count, site[i].tally.live.bytes);
+    json_put_column(sites, "temporary", i, count, site[i].tally.short_lived);
 
     json_object *phases = json_put_array(document, "phases"),
                 *owners = json_put_array(document, "owners"),

@@ -1,8 +1,6 @@
 libanalyzer_a_SOURCES += \
 	%D%/collector.h \
-	%D%/view.h \
-	%D%/view_json.c \
-	%D%/view_text.c \
+	%D%/view.c %D%/view.h \
 	%D%/watch.c %D%/watch.h
 
 if WITH_CURL

@@ -3,24 +3,16 @@
 
 #include "model/figures.h"
 #include "output/terminal.h"
-#include "query/ranking.h"
 #include "replay/replay.h"
-
-typedef ARRAY(const struct process *) running_list;
 
 struct view {
     const struct run *run;
     size_t top;
     uint64_t time_ns;
-    running_list running;                /* the most interesting first */
-    struct amount allocated, per_second; /* by all that are watched, those that have ended too */
+    ARRAY(const struct process *) running; /* the most interesting first */
+    struct amount allocated, per_second;   /* by all that are watched, those that have ended too */
     uint64_t live_bytes;
 };
-
-typedef ARRAY(struct owner) owner_list;
-
-/* The largest by live bytes. The list is the caller's to free. */
-owner_list view_owners(const struct view *view, const struct process *process);
 
 void view_text(struct terminal *terminal, const struct view *view);
 
