@@ -10,37 +10,42 @@ enum {
 
 const struct command *current_command;
 
-static __attribute__((format(printf, 1, 0))) void print_complaint(const char *format,
-                                                                  va_list arguments)
+static __attribute__((format(printf, 2, 0))) void
+print_complaint(const char *prefix, const char *format, va_list arguments)
 {
     AUTO_FREE char *message = vformat_string(format, arguments);
     AUTO_FREE char *safe = text_for_terminal(message, 0);
     progress_show(NULL);
-    fprintf(stderr, "heapsake: %s\n", safe);
+    fprintf(stderr, "heapsake: %s%s\n", prefix, safe);
 }
 
-#define PRINT_COMPLAINT(format) \
+#define PRINT_COMPLAINT(prefix, format) \
     do { \
         va_list arguments; \
         va_start(arguments, format); \
-        print_complaint(format, arguments); \
+        print_complaint(prefix, format, arguments); \
         va_end(arguments); \
     } while (0)
 
 void complain(const char *format, ...)
 {
-    PRINT_COMPLAINT(format);
+    PRINT_COMPLAINT("", format);
+}
+
+void warn_of(const char *format, ...)
+{
+    PRINT_COMPLAINT("warning: ", format);
 }
 
 void give_up(const char *format, ...)
 {
-    PRINT_COMPLAINT(format);
+    PRINT_COMPLAINT("", format);
     exit(STATUS_UNUSABLE);
 }
 
 void wrong_usage(const char *format, ...)
 {
-    PRINT_COMPLAINT(format);
+    PRINT_COMPLAINT("", format);
     fprintf(stderr, "See `heapsake %s%s--help`.\n", current_command ? current_command->name : "",
             current_command ? " " : "");
     exit(STATUS_UNUSABLE);

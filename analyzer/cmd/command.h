@@ -33,6 +33,7 @@ void print_help(const struct command *command);
 
 /* Each prints a line on stderr. The last two then exit with STATUS_UNUSABLE. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void warn_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void wrong_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

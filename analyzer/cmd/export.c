@@ -1,6 +1,5 @@
 #include "export/export.h"
 
-#include "cmd/command.h"
 #include "cmd/filtering.h"
 #include "cmd/output_file.h"
 #include "export/otlp_request.h"
@@ -130,7 +129,7 @@ static int run(int argc, char **argv)
         give_up("cannot write %s: %m", request.output ?: "the output");
     output_file_close(export->out, request.output);
     if (export->warning)
-        complain("warning: %s", export->warning);
+        warn_of("%s", export->warning);
     run_free(&replayed);
     filter_free(&request.terms);
     filter_free(&export->scope);

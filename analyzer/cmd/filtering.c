@@ -23,13 +23,6 @@ void load_history(struct history *history, struct run *run, const char *path,
     progress_show(NULL);
 }
 
-static struct hint hint_of_filter(const struct run *run, const filter *terms)
-{
-    return HINT_FROM_RUN(run, [NAME_OF_PROCESS] = filter_text(terms, FILTER_PROCESS),
-                         [NAME_OF_PHASE] = filter_text(terms, FILTER_PHASE),
-                         [NAME_OF_OWNER] = filter_text(terms, FILTER_OWNER));
-}
-
 static struct block_mask make_mask(const char *path, const struct replay_options *options,
                                    const filter *terms)
 {
@@ -42,8 +35,11 @@ static struct block_mask make_mask(const char *path, const struct replay_options
         (struct replay_options){options->on_progress, .question.top = 1, .copy = options->copy});
     require_process(&run, path, filter_text(terms, FILTER_PROCESS));
     if (selection_make(&selection, &history, terms, &error) < 0) {
-        complain("%s %s; `heapsake report` lists what it has%s", path, error.message,
-                 hint_of_filter(&run, terms).text);
+        struct hint hint =
+            HINT_FROM_RUN(&run, [NAME_OF_PROCESS] = filter_text(terms, FILTER_PROCESS),
+                          [NAME_OF_PHASE] = filter_text(terms, FILTER_PHASE),
+                          [NAME_OF_OWNER] = filter_text(terms, FILTER_OWNER));
+        complain("%s %s; `heapsake report` lists what it has%s", path, error.message, hint.text);
         exit(STATUS_NO_VERDICT);
     }
     struct block_mask mask = selection_mask(&selection);

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "format/trace.h"
-
 void take_sample(const struct command_option *option)
 {
     uint64_t *bytes = option->into;

@@ -6,11 +6,6 @@
 #include "cmd/command.h"
 #include "record/environment.h"
 
-static void warn(const char *text)
-{
-    complain("warning: %s", text);
-}
-
 static int run(int argc, char **argv)
 {
     struct view_options view = {.top = 5, .depth = 2};
@@ -35,8 +30,8 @@ static int run(int argc, char **argv)
                                                         : FORM_LINES,
                           view.process,
                           interval_ns,
-                          .warn = warn};
-    if (url && !(watch.collector = collector_open(url, &replayed, warn, &error)))
+                          .warn = warn_of};
+    if (url && !(watch.collector = collector_open(url, &replayed, warn_of, &error)))
         give_up("%s", error.message);
     struct replay_options wanted = {
         .question.top = view.top,

@@ -11,7 +11,6 @@ libanalyzer_a_SOURCES += \
 	%D%/report.h \
 	%D%/report_json.c \
 	%D%/report_text.c \
-	%D%/table.c %D%/table.h \
 	%D%/terminal.c %D%/terminal.h \
 	%D%/verdict.h \
 	%D%/verdict_json.c \

@@ -1,7 +1,7 @@
 /* Prints stacks, chains of pointers, processes and checkpoints, the same way for every command. */
 #pragma once
 
-#include "output/table.h"
+#include "output/terminal.h"
 #include "output/words.h"
 
 /* Fills the last row's next cell with a stack's first frame, and puts the others in rows below. */

@@ -1,7 +1,6 @@
 /* The report's phases and owners. */
 #include "base/units.h"
 #include "output/report.h"
-#include "output/table.h"
 
 enum {
     PHASE_ROWS_MAX = 20, /* each has a letter in the chart */

@@ -1,9 +1,12 @@
-/* Prints lines for a person. Control characters are escaped, so any text is safe to pass. */
+/* Prints lines and tables for a person. Control characters are escaped, so any text is safe to
+ * pass. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#include "base/array.h"
 
 enum style {
     STYLE_PLAIN,
@@ -47,6 +50,30 @@ void terminal_left_out(struct terminal *terminal, size_t count, const char *noun
 /* For a line with several styles: begin it, put each part, and then write the newline. */
 void terminal_begin_line(struct terminal *terminal);
 void terminal_put(struct terminal *terminal, enum style style, const char *text);
+
+struct table_row {
+    enum style style;
+    ARRAY(char *) cells;
+};
+
+/* Aligned columns. A very long cell is cut. */
+struct table {
+    const char *alignments; /* 'l' or 'r' for each column; the last letter repeats */
+    ARRAY(struct table_row) rows;
+};
+
+/* Starts a row, with the cells that are given. */
+#define TABLE_ROW(table, row_style, ...) \
+    (array_add(&(table)->rows)->style = (row_style), TABLE_CELLS(table, __VA_ARGS__))
+
+/* Adds cells to the last row. */
+#define TABLE_CELLS(table, ...) table_cells(table, (const char *const[]){__VA_ARGS__, NULL})
+
+void table_cells(struct table *table, const char *const *cells);
+void table_cell(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints it and frees it. */
+void table_print(struct table *table, struct terminal *terminal);
 
 /* Rewrites a status line on stderr, if that is a terminal. A null text clears the line. */
 void progress_show(const char *text);

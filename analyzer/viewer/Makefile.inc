@@ -1,5 +1,4 @@
 libanalyzer_a_SOURCES += \
-	%D%/documents.h \
 	%D%/page.c %D%/page.h \
 	%D%/run_document.c \
 	%D%/server.h \

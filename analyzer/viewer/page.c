@@ -4,8 +4,6 @@
 #include <openssl/evp.h>
 #include <sys/random.h>
 
-#include "viewer/documents.h"
-
 enum {
     VIEWS_OF_A_KIND_MAX = 200
 };

@@ -1,6 +1,6 @@
 #include "output/heap_json.h"
 #include "output/words.h"
-#include "viewer/documents.h"
+#include "viewer/page.h"
 
 static void add_phases(json_object *list, const struct process *process)
 {

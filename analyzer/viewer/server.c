@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "viewer/documents.h"
 
 enum {
     IDLE_SECONDS = 60

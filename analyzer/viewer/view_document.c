@@ -4,7 +4,7 @@
 #include "output/report.h"
 #include "output/words.h"
 #include "query/series.h"
-#include "viewer/documents.h"
+#include "viewer/page.h"
 
 static void add_shares(json_object *object, const struct tally *tally)
 {

@@ -45,7 +45,7 @@ struct channel {
 struct collector {
     struct channel channels[OTLP_SIGNALS], *end;
     CURLM *transfers;
-    void (*warn)(const char *text);
+    warn_function *warn;
     bool warned, warned_of_cut, closing;
     unsigned items;
 };
@@ -106,8 +106,8 @@ static void collector_free(struct collector *collector)
 
 static void queue_request(void *context, struct otlp_request *request);
 
-struct collector *collector_open(const char *url, const struct run *run,
-                                 void (*warn)(const char *text), struct error *error)
+struct collector *collector_open(const char *url, const struct run *run, warn_function *warn,
+                                 struct error *error)
 {
     if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
         strncasecmp(url, "https://", strlen("https://")) != 0) {
@@ -145,10 +145,8 @@ static void warn_of_loss(struct collector *collector, const struct channel *chan
 {
     if (collector->warned)
         return;
-    AUTO_FREE char *text =
-        format_string("the collector did not take some %s (%s); what it does not take is dropped",
-                      otlp_signal_names[channel->request.signal], cause);
-    collector->warn(text);
+    collector->warn("the collector did not take some %s (%s); what it does not take is dropped",
+                    otlp_signal_names[channel->request.signal], cause);
     collector->warned = true;
 }
 
@@ -185,27 +183,16 @@ static void note_partial_success(struct collector *collector, struct channel *ch
         return;
     AUTO_FREE char *hidden = headers_hidden_in(&channel->headers, message);
     AUTO_FREE char *shown = text_for_terminal(hidden, MESSAGE_COLUMNS);
-    AUTO_FREE char *text = rejected > 0
-                               ? format_string("the collector rejected %s%s%s",
-                                               human_many(rejected, item_kinds[signal].noun).text,
-                                               *shown ? ": " : "", shown)
-                               : format_string("the collector took the %s, and says: %s",
-                                               otlp_signal_names[signal], shown);
-    collector->warn(text);
-    if (rejected > 0)
+    if (rejected > 0) {
+        collector->warn("the collector rejected %s%s%s",
+                        human_many(rejected, item_kinds[signal].noun).text, *shown ? ": " : "",
+                        shown);
         channel->rejected_at_warning = rejected;
-    else
+    } else {
+        collector->warn("the collector took the %s, and says: %s", otlp_signal_names[signal],
+                        shown);
         channel->warned_of_remark = true;
-}
-
-static void warn_of_later_rejections(struct collector *collector, const struct channel *channel)
-{
-    if (channel->rejected == channel->rejected_at_warning)
-        return;
-    const char *noun = item_kinds[channel->request.signal].noun;
-    AUTO_FREE char *text =
-        format_string("the collector rejected %s in all", human_many(channel->rejected, noun).text);
-    collector->warn(text);
+    }
 }
 
 /* OTLP forbids a retry after any other status. */
@@ -272,7 +259,7 @@ static void queue_request(void *context, struct otlp_request *request)
     struct collector *collector = context;
     struct channel *channel = &collector->channels[request->signal];
     if (request->warning && !collector->warned_of_cut) {
-        collector->warn(request->warning);
+        collector->warn("%s", request->warning);
         collector->warned_of_cut = true;
     }
     CLEANUP(json_release) json_object *body = otlp_take(request);
@@ -337,7 +324,11 @@ void collector_close(struct collector *collector)
     }
     while (advance_transfers(collector))
         curl.multi_poll(collector->transfers, NULL, 0, POLL_MS, NULL);
-    for (struct channel *channel = collector->channels; channel < collector->end; channel++)
-        warn_of_later_rejections(collector, channel);
+    for (struct channel *channel = collector->channels; channel < collector->end; channel++) {
+        const char *noun = item_kinds[channel->request.signal].noun;
+        if (channel->rejected != channel->rejected_at_warning)
+            collector->warn("the collector rejected %s in all",
+                            human_many(channel->rejected, noun).text);
+    }
     collector_free(collector);
 }

@@ -7,9 +7,11 @@
 
 struct collector;
 
+typedef void warn_function(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* `url` is its base, such as http://localhost:4318. Null on failure. */
-struct collector *collector_open(const char *url, const struct run *run,
-                                 void (*warn)(const char *text), struct error *error);
+struct collector *collector_open(const char *url, const struct run *run, warn_function *warn,
+                                 struct error *error);
 
 /* The request to add spans or points to. The next call to this module may send it. */
 struct otlp_request *collector_request(struct collector *collector, enum otlp_signal signal);

@@ -2,8 +2,8 @@
  * other functions are never called. */
 #include "watch/collector.h"
 
-struct collector *collector_open(const char *url, const struct run *run,
-                                 void (*warn)(const char *text), struct error *error)
+struct collector *collector_open(const char *url, const struct run *run, warn_function *warn,
+                                 struct error *error)
 {
     (void)url, (void)run, (void)warn;
     fail(error, BUILT_WITHOUT("--otlp", "libcurl", "libcurl4-openssl-dev"));

@@ -56,7 +56,7 @@ static void pass_on_warnings(struct watch *watch, const struct process *process)
 {
     ARRAY_EACH (warning, &process->warnings)
         if (!(*map_slot(&watch->warned, (uintptr_t)*warning))++)
-            watch->warn(*warning);
+            watch->warn("%s", *warning);
 }
 
 static void draw(struct watch *watch)

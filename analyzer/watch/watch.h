@@ -17,7 +17,7 @@ struct watch {
     const char *process; /* or null for all */
     uint64_t interval_ns;
     struct collector *collector; /* or null */
-    void (*warn)(const char *text);
+    warn_function *warn;
 
     uint64_t last_event_ns; /* the time of the latest event */
     uint64_t drawn_at;      /* by our own clock */

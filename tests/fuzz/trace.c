@@ -14,7 +14,7 @@
 #include "output/why.h"
 #include "pack/packer.h"
 #include "trace/writer.h"
-#include "viewer/documents.h"
+#include "viewer/page.h"
 
 enum {
     TOP = 3

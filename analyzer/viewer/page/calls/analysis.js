@@ -16,7 +16,9 @@ export class Analysis {
     constructor(stacks, { sites, hidden }) {
         this.stacks = stacks;
         this.sites = sites;
-        this.hidden = stacks.mask(hidden);
+        /** 1 for each location that is hidden. */
+        this.hidden = new Uint8Array(stacks.locations.length);
+        for (const location of hidden) this.hidden[location] = 1;
     }
 
     /**

@@ -31,16 +31,6 @@ export class Stacks {
     }
 
     /**
-     * @param {number[]} locations
-     * @returns {Uint8Array} 1 for each of them.
-     */
-    mask(locations) {
-        const mask = new Uint8Array(this.locations.length);
-        for (const location of locations) mask[location] = 1;
-        return mask;
-    }
-
-    /**
      * @param {number} stack
      * @param {Uint8Array} [hidden]
      * @returns {{frames: Frame[], truncated: boolean}} The innermost frame is first.

@@ -1,4 +1,4 @@
-/* The types of the JSON that the analyzer gives the page; see analyzer/viewer/documents.h.
+/* The types of the JSON that the analyzer gives the page; see analyzer/viewer/page.h.
  * docs/json.md explains the keys that `report --json` has too. */
 /** @import {Format} from "heapsake/base/format.js" */
 
