@@ -42,6 +42,6 @@ void monitor_poll(void *context, const struct spool_file *file)
     struct note note = {NOTE_RSS, .numbers = {now_ns(), 0, rss}};
     uint8_t *end = record_put(bytes, &state, 0, (struct record){.kind = RECORD_NOTE});
     SINK_PUT(monitor->sink, ENTRY_SLICE,
-             .numbers = {number, LANE_OBSERVER, image->count++, 0, state.stamp}, .bytes = bytes,
+             .numbers = {number, LANE_MONITOR, image->count++, 0, state.stamp}, .bytes = bytes,
              .size = note_put_head(end, &note) - bytes);
 }

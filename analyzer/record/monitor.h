@@ -1,5 +1,5 @@
 /* What `record` does for the running images at each poll: it reads their RSS, which it writes to
- * each image's LANE_OBSERVER, and requests the periodic checkpoints that are due. */
+ * each image's LANE_MONITOR, and requests the periodic checkpoints that are due. */
 #pragma once
 
 #include "base/array.h"

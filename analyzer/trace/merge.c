@@ -21,7 +21,7 @@ struct slice {
 };
 
 struct lane {
-    struct image *image;
+    struct merged_image *image;
     uint32_t index;
     struct slice *first, *last;
     const uint8_t *cursor, *end; /* in the first slice */
@@ -29,7 +29,7 @@ struct lane {
     uint64_t sequence, received; /* the chunk that is arriving, and its bytes so far */
 };
 
-struct image {
+struct merged_image {
     struct image_facts facts;
     void *consumer; /* null until it has begun */
     ARRAY(struct lane *) lanes;
@@ -41,11 +41,11 @@ struct image {
 
 struct merge {
     struct merge_consumer consumer;
-    ARRAY(struct image *) images;
+    ARRAY(struct merged_image *) images;
     struct map by_number, by_identity;
     queue lanes; /* those that have a record, by its stamp */
     enum limit passed;
-    struct image *batch_image;
+    struct merged_image *batch_image;
     size_t batch_count;
     struct event batch[BATCH_EVENTS];
 };
@@ -65,7 +65,7 @@ static void flush_batch(struct merge *merge)
 }
 
 /* An image begins at its first record. For a child, that comes after all that it inherited. */
-static void switch_to(struct merge *merge, struct image *image)
+static void switch_to(struct merge *merge, struct merged_image *image)
 {
     flush_batch(merge);
     merge->batch_image = image;
@@ -96,7 +96,7 @@ static bool next_slice(struct lane *lane, bool skip_chunk)
     return lane->first;
 }
 
-static void finish_image(struct merge *merge, struct image *image)
+static void finish_image(struct merge *merge, struct merged_image *image)
 {
     assert(!image->finished);
     switch_to(merge, image);
@@ -155,7 +155,7 @@ static void deliver_until(struct merge *merge, uint64_t last_stamp)
     queue *lanes = &merge->lanes;
     while (lanes->count && queue_first_key(lanes) <= last_stamp && !merge->passed) {
         struct lane *lane = lanes->items[0].value;
-        struct image *image = lane->image;
+        struct merged_image *image = lane->image;
         assert(lane->first && image->lanes_waiting && !image->finished);
         if (image != merge->batch_image)
             switch_to(merge, image);
@@ -171,9 +171,9 @@ static void deliver_until(struct merge *merge, uint64_t last_stamp)
     flush_batch(merge);
 }
 
-static struct image *add_image(struct merge *merge, uint32_t *index)
+static struct merged_image *add_image(struct merge *merge, uint32_t *index)
 {
-    struct image *image = allocate(1, sizeof *image);
+    struct merged_image *image = allocate(1, sizeof *image);
     array_push(&merge->images, image);
     *index = merge->images.count;
     return image;
@@ -194,7 +194,7 @@ static void on_image(struct merge *merge, const struct note *entry)
     *map_slot(&merge->by_number, n[START_IMAGE]) = *index;
 }
 
-static struct image *image_numbered(struct merge *merge, uint64_t number)
+static struct merged_image *image_numbered(struct merge *merge, uint64_t number)
 {
     uint32_t *index = map_slot(&merge->by_number, number);
     if (!*index)
@@ -202,7 +202,7 @@ static struct image *image_numbered(struct merge *merge, uint64_t number)
     return merge->images.items[*index - 1];
 }
 
-static struct lane *lane_numbered(struct merge *merge, struct image *image, uint64_t number)
+static struct lane *lane_numbered(struct merge *merge, struct merged_image *image, uint64_t number)
 {
     uint32_t *index = map_slot(&image->lane_index, number);
     if (!*index) {
@@ -235,7 +235,7 @@ static size_t admit(struct lane *lane, const struct note *entry)
 
 static void on_slice(struct merge *merge, const struct note *entry)
 {
-    struct image *image = image_numbered(merge, entry->numbers[SLICE_IMAGE]);
+    struct merged_image *image = image_numbered(merge, entry->numbers[SLICE_IMAGE]);
     if (image->end.recorded)
         return;
     struct lane *lane = lane_numbered(merge, image, entry->numbers[SLICE_LANE]);
@@ -271,7 +271,7 @@ static void on_packed(struct merge *merge, const struct note *entry)
             break;
         }
         if (!lane || unpacking->image != image_number || unpacking->lane != lane_number) {
-            struct image *image = image_numbered(merge, image_number = unpacking->image);
+            struct merged_image *image = image_numbered(merge, image_number = unpacking->image);
             lane = image->end.recorded ? NULL
                                        : lane_numbered(merge, image, lane_number = unpacking->lane);
             if (lane && image != merge->batch_image)
@@ -287,7 +287,7 @@ static void on_packed(struct merge *merge, const struct note *entry)
 static void on_image_end(struct merge *merge, const struct note *entry)
 {
     const uint64_t *n = entry->numbers;
-    struct image *image = image_numbered(merge, n[END_IMAGE]);
+    struct merged_image *image = image_numbered(merge, n[END_IMAGE]);
     if (image->end.recorded)
         return;
     image->end = (struct image_end){n[END_ENDING], n[END_FATE], (int)n[END_EXIT_STATUS],

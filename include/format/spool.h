@@ -39,7 +39,7 @@ enum {
     SENTINELS_MAX = 256,
     SAMPLE_BYTES_MAX = 1 << 30,
     /* The lane in which `record` writes the RSS that it reads from outside. */
-    LANE_OBSERVER = 0,
+    LANE_MONITOR = 0,
     /* Makes a process look for a checkpoint request in its control page. glibc keeps this signal
      * for cancelling threads, and lets no program handle it, block it or wait for it. */
     CHECKPOINT_REQUEST_SIGNAL = 32,
