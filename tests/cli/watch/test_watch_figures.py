@@ -45,7 +45,7 @@ def memory_of_watch(trace, rounds):
     run(program("export/marathon.c"), rounds, env={"LD_PRELOAD": SHIM, "HEAPSAKE_OUTPUT": trace})
     process = only(traced(HEAPSAKE, "watch", trace)["processes"])
     queued = sum(site["bytes_at_peak"] for site in process["sites"]
-                 if any(frame["function"] == "on_piece" for frame in site["frames"]))
+                 if any(frame["function"] == "on_slice" for frame in site["frames"]))
     return queued, process["totals"]["peak_bytes"] - queued
 
 
@@ -55,7 +55,7 @@ def test_ten_times_the_run_takes_no_more_memory(tmp_path):
     # Keeping a record of each extra thread would alone take more than this.
     assert long - short <= 100 << 10
     # Two lanes are in use, and each has up to two chunks there, in an array with room to grow.
-    assert queued <= 2 * 2 * 2 * CHUNK_BYTES
+    assert 0 < queued <= 2 * 2 * 2 * CHUNK_BYTES
 
 
 @pytest.mark.parametrize("options, words", [
