@@ -1,5 +1,6 @@
 """Fixtures that every end-to-end test can ask for. The plain helpers are in tests/lib."""
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -25,6 +26,11 @@ def pytest_configure(config):
     if not (support.BUILD / "config.h").is_file():
         raise pytest.UsageError(
             f"{support.BUILD} is not a build folder: set HEAPSAKE_BUILD_DIR, or run `make check`")
+    # Under nohup or in the background these are ignored, and the programs that tests start would
+    # inherit that. A handler is not inherited.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_generate_tests(metafunc):

@@ -55,7 +55,7 @@ def end_by(ending, process):
     """Signals the whole process group, as a terminal does."""
     resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
     os.killpg(process.pid, ending)
-    return process.wait()
+    return process.wait(TIMEOUT_SECONDS)
 
 
 @pytest.mark.parametrize("ending", ENDINGS, ids=lambda ending: ending.name)
