@@ -65,7 +65,8 @@ static bool next_visible(struct stack_cursor *cursor, const struct map *hidden,
     return stack_next(cursor, frame);
 }
 
-size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden)
+static size_t choose_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden,
+                           bool keeps_library_call)
 {
     struct stack_cursor cursor = {stacks, .stack = stack};
     struct source_frame frame, caller;
@@ -75,17 +76,27 @@ size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map 
     for (bool in_container = is_container_code(&frame); next_visible(&cursor, hidden, &caller);
          frame = caller, index++) {
         in_container = in_container && is_container_code(&caller);
-        if (!in_container && !(caller.location.function && is_allocation_wrapper(&frame)))
+        bool in_library =
+            keeps_library_call
+                ? in_container
+                : is_container_code(&frame) || starts_with(frame.location.function, "operator new");
+        if (!in_library && !(caller.location.function && is_allocation_wrapper(&frame)))
             break;
     }
     return index;
+}
+
+size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden)
+{
+    return choose_frame(stacks, stack, hidden, false);
 }
 
 char *describe_site(const struct run *run, uint32_t stack)
 {
     struct stack_cursor cursor = {&run->stacks, .stack = stack};
     struct source_frame frame;
-    for (size_t left = user_frame(&run->stacks, stack, NULL); stack_next(&cursor, &frame); left--)
+    for (size_t left = choose_frame(&run->stacks, stack, NULL, true); stack_next(&cursor, &frame);
+         left--)
         if (!left)
             return describe_frame(&frame);
     return format_string("unknown code");

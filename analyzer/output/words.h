@@ -17,12 +17,13 @@ char *describe_frame_place(const struct source_frame *frame); /* "json.c:12", a 
  * outermost of them, which is the one that the program called. */
 struct stack_cursor skip_container_code(struct stack_cursor cursor);
 
-/* The index of the frame that names a call site, from the innermost. It skips container code as
- * above, and then wrappers such as xmalloc. A function is neither chosen nor counted if `hidden`,
- * which may be null, has the map_pair of its frame and its index in that frame. */
+/* The index of the first frame, from the innermost, that is neither container code nor a wrapper
+ * such as xmalloc. A function is neither chosen nor counted if `hidden`, which may be null, has the
+ * map_pair of its frame and its index in that frame. */
 size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden);
 
-char *describe_site(const struct run *run, uint32_t stack); /* by its user_frame */
+/* Describes the user's frame or, if that calls a container, the function that it calls. */
+char *describe_site(const struct run *run, uint32_t stack);
 char *describe_holder(const struct run *run, const struct holder *holder);
 
 /* Null for blocks below the top of the tree, since the entry above holds those. */

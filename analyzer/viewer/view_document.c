@@ -9,7 +9,7 @@
 static void add_shares(json_object *object, const struct tally *tally)
 {
     json_add_site_figures(object, tally);
-    json_put_number(object, "temporary", tally->short_lived);
+    json_put_number(object, "temporary", tally->short_lived); /* this key is in saved URLs */
 }
 
 static void add_group(json_object *list, const char *name, const struct keyed_tally *group)

@@ -96,7 +96,7 @@ served("a site is named past wrappers, containers and hidden frames", "wrapped",
     assert.match(await nameOf(1152), /^copy_name(\(\))?wrapped_calls.cpp:\d+← main/);
     assert.match(await nameOf(1152, { hide: "xmalloc" }), /^copy_name/);
     assert.match(await nameOf(1152, { hide: "copy_name" }), /^main/);
-    assert.match(await nameOf(777), /^std::vector::reserve.*← main/);
+    assert.match(await nameOf(777), /^mainwrapped_calls.cpp:\d+/);
 });
 
 both("a row of a table becomes a filter, and a chip removes it", "snapshot", async (viewer) => {

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from support import HEAPSAKE, SOURCE, heapsake, report, started, wait_until
+from support import HEAPSAKE, SOURCE, TIMEOUT_SECONDS, heapsake, report, started, wait_until
 
 pytestmark = pytest.mark.sanitized
 
