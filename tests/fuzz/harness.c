@@ -67,6 +67,6 @@ void judge_stored_run(const struct policy *policy)
 {
     CLEANUP(judgement_free) struct judgement judgement;
     judge(&judgement, stored_run(), policy, NULL);
-    judgement_take_answers(&judgement, &(struct replay_options){0});
+    judgement_take_answers(&judgement, &(struct blame){0});
     print_verdict(&judgement);
 }

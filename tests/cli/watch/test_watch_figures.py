@@ -2,7 +2,7 @@
 import pytest
 
 from exports import RUNS, recorded
-from support import HEAPSAKE, SHIM, heapsake, only, program, record, report, run, traced
+from support import BUILD, SHIM, heapsake, only, program, record, report, run, traced
 from watching import assert_lines_match, in_order_of_ending, lines_of, of_type
 
 pytestmark = pytest.mark.sanitized
@@ -43,7 +43,8 @@ def memory_of_watch(trace, rounds):
     """Its bytes at the peak: in the records that await their turn, and in all the rest."""
     # A folder, since how a file is cut into slices depends on when `record` gets to run.
     run(program("export/marathon.c"), rounds, env={"LD_PRELOAD": SHIM, "HEAPSAKE_OUTPUT": trace})
-    process = only(traced(HEAPSAKE, "watch", trace)["processes"])
+    # Always the plain build: under ASan, the command has a malloc that cannot be traced.
+    process = only(traced(BUILD / "heapsake", "watch", trace)["processes"])
     queued = sum(site["bytes_at_peak"] for site in process["sites"]
                  if any(frame["function"] == "on_slice" for frame in site["frames"]))
     return queued, process["totals"]["peak_bytes"] - queued
