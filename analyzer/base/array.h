@@ -119,6 +119,12 @@ static inline void word_list_free(word_list *words)
     array_free(words);
 }
 
+/* How many of `count` entries to show under --top, for which 0 is all. */
+static inline size_t shown_of(size_t count, size_t top)
+{
+    return top && top < count ? top : count;
+}
+
 /* Makes `*peak` at least `value`. */
 #define raise_to(peak, value) \
     ({ \

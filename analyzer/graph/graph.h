@@ -93,7 +93,7 @@ static inline struct origin graph_origin(const struct graph *graph, uint32_t blo
 /* How many of a list's entries are wanted. */
 static inline size_t graph_top(const struct graph *graph, size_t count)
 {
-    return graph->top ? MIN(graph->top, count) : count;
+    return shown_of(count, graph->top);
 }
 
 static inline uint32_t graph_apex(const struct graph *graph)

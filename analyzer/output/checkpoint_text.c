@@ -247,12 +247,10 @@ void print_checkpoints(struct terminal *terminal, const struct run *run,
 void print_blind_spots(struct terminal *terminal, const struct process *process,
                        const struct checkpoint *checkpoint)
 {
-    owned_texts warnings = describe_blind_spots(process, checkpoint);
-    ARRAY_EACH (warning, &warnings) {
+    word_list warnings = describe_blind_spots(process, checkpoint);
+    ARRAY_EACH (warning, &warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
-        free(*warning);
-    }
-    array_free(&warnings);
+    word_list_free(&warnings);
 }
 
 void print_hits_outside_heap(struct terminal *terminal, const struct run *run,

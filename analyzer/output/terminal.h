@@ -27,12 +27,6 @@ struct terminal {
     bool started;
 };
 
-/* How many of `count` entries to show under --top, for which 0 is all. */
-static inline size_t shown_of(size_t count, size_t top)
-{
-    return top && top < count ? top : count;
-}
-
 struct terminal terminal_open(FILE *out);
 bool terminal_can_redraw(FILE *out);
 

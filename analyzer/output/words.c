@@ -215,9 +215,9 @@ char *describe_leaks(const struct checkpoint *checkpoint)
         human_bytes(leaks->indirect.bytes).text);
 }
 
-owned_texts describe_blind_spots(const struct process *process, const struct checkpoint *checkpoint)
+word_list describe_blind_spots(const struct process *process, const struct checkpoint *checkpoint)
 {
-    owned_texts texts = {0};
+    word_list texts = {0};
     AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
     if (checkpoint->error)
         array_push(&texts,

@@ -8,8 +8,6 @@
 
 #define TRUNCATED_STACK "(no more of the stack is known)"
 
-typedef ARRAY(char *) owned_texts;
-
 char *describe_frame(const struct source_frame *frame);       /* "parse at json.c:12" */
 char *describe_frame_place(const struct source_frame *frame); /* "json.c:12", a module, or null */
 
@@ -43,8 +41,7 @@ char *describe_sentinel(const struct sentinel *sentinel, struct amount holding, 
 char *describe_leaks(const struct checkpoint *checkpoint);
 
 /* A warning for each thing that the checkpoint could not see. */
-owned_texts describe_blind_spots(const struct process *process,
-                                 const struct checkpoint *checkpoint);
+word_list describe_blind_spots(const struct process *process, const struct checkpoint *checkpoint);
 
 char *describe_sampling(const struct process *process); /* null if its figures are exact */
 char *describe_command(const struct process *process);

@@ -75,7 +75,7 @@ void *image_begin(void *context, const struct image_facts *facts)
         image_warn(image,
                    "the blocks that it inherited are unknown: its parent did not record the fork");
     /* A child's first peak is what it inherited, in the phases that it inherited. */
-    process->peak_phase = array_last(&image->eras)->phase;
+    process->peak_phase = process->current_phase;
     return image;
 }
 

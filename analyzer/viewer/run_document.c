@@ -41,7 +41,7 @@ static json_object *checkpoint_json(struct json_writer *writer, const struct pro
     json_put_bool(object, "at_exit", checkpoint->at_exit);
     json_put_number(object, "time_ns", run_time(writer->run, checkpoint->stamp));
     json_object *list = json_put_array(object, "warnings");
-    owned_texts warnings = describe_blind_spots(process, checkpoint);
+    word_list warnings = describe_blind_spots(process, checkpoint);
     ARRAY_EACH (warning, &warnings)
         json_put_owned(list, NULL, *warning);
     array_free(&warnings);
