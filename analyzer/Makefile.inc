@@ -35,7 +35,9 @@ include analyzer/pack/Makefile.inc
 include analyzer/query/Makefile.inc
 include analyzer/record/Makefile.inc
 include analyzer/replay/Makefile.inc
+include analyzer/symbolizer/Makefile.inc
 include analyzer/symbols/Makefile.inc
 include analyzer/trace/Makefile.inc
+include analyzer/types/Makefile.inc
 include analyzer/viewer/Makefile.inc
 include analyzer/watch/Makefile.inc

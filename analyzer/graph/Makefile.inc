@@ -8,4 +8,5 @@ libanalyzer_a_SOURCES += \
 	%D%/holders.c \
 	%D%/leaks.c \
 	%D%/paths.c %D%/paths.h \
-	%D%/roots.c
+	%D%/roots.c \
+	%D%/typing.c %D%/typing.h

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/paths.h"
+#include "graph/typing.h"
 
 /* Both arrays are by rank. The apex has rank 0, and a node ranks after all that dominate it. */
 struct dominator_tree {

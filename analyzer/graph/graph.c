@@ -61,8 +61,13 @@ void graph_free(struct graph *graph)
 
 uint32_t graph_holder(struct graph *graph, struct holder holder)
 {
-    uint64_t fields[] = {holder.kind, holder.tid, holder.stack, (uintptr_t)holder.name,
-                         (uintptr_t)holder.module};
+    uint64_t fields[] = {holder.kind,
+                         holder.tid,
+                         holder.stack,
+                         (uintptr_t)holder.name,
+                         (uintptr_t)holder.module,
+                         (uintptr_t)holder.function,
+                         (uintptr_t)holder.type};
     struct holder *known =
         array_keyed(&graph->holders, &graph->holder_index, hash_bytes(0, fields, sizeof fields));
     *known = holder;

@@ -58,7 +58,8 @@ struct graph {
     ARRAY(uint32_t) first_edge; /* by node, and one more */
     ARRAY(struct edge) edges;
     ARRAY(struct offsets) far;
-    bool overflowed; /* it has more edges than can be numbered */
+    bool overflowed;       /* it has more edges than can be numbered */
+    struct typing *typing; /* see typing.h */
 
     struct map holder_index;
     ARRAY(struct late_edge) late_edges; /* from pieces and holders, until it is finished */

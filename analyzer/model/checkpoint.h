@@ -6,6 +6,7 @@
 
 #include "format/hash.h"
 #include "model/tally.h"
+#include "types/type.h"
 
 /* Where a block came from. */
 struct origin {
@@ -44,6 +45,8 @@ struct holder {
     uint32_t stack;     /* that made the mapping */
     const char *name;   /* of the root, the variable, the thread, or what the kernel keeps it in */
     const char *module; /* that has the variable */
+    const char *function;    /* whose frame or registers it is in */
+    const struct type *type; /* of the variable; the offsets of its pointers are from its start */
 };
 
 struct step {

@@ -3,7 +3,7 @@
 #include "format/hash.h"
 #include "format/packed.h"
 #include "heap/address_table.h"
-#include "symbols/symbolizer.h"
+#include "symbolizer/symbolizer.h"
 #include "trace/reader.h"
 #include "trace/writer.h"
 

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "record/child.h"
 #include "record/monitor.h"
-#include "symbols/symbolizer.h"
+#include "symbolizer/symbolizer.h"
 #include "trace/reader.h"
 #include "trace/writer.h"
 

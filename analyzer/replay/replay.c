@@ -1,7 +1,7 @@
 #include "replay/replay.h"
 
 #include "replay/image.h"
-#include "symbols/symbolizer.h"
+#include "symbolizer/symbolizer.h"
 
 static void take_status(struct replay *replay, const struct note *entry)
 {

@@ -8,5 +8,4 @@ libanalyzer_a_SOURCES += \
 	%D%/line_table.c %D%/line_table.h \
 	%D%/locate.c %D%/locate.h \
 	%D%/ranges.c %D%/ranges.h \
-	%D%/symbol_file.c %D%/symbol_file.h \
-	%D%/symbolizer.c %D%/symbolizer.h
+	%D%/symbol_file.c %D%/symbol_file.h

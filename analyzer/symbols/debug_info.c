@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "base/map.h"
-#include "symbols/dwarf_names.h"
 #include "symbols/line_table.h"
 
 #define MOST_NESTING 1024
@@ -102,6 +101,11 @@ void debug_info_free(struct debug_info *info)
     dwarf_copy_free(info->copy);
     dwarf_copy_free(info->shared);
     free(info);
+}
+
+struct dwarf_names *debug_info_names(struct debug_info *info)
+{
+    return &info->names;
 }
 
 /* Adds the entry's ranges that are real code. Returns where the first starts, or 0 for none. */
@@ -218,10 +222,12 @@ void debug_info_resolve(struct debug_info *info, uint64_t address, struct debug_
     for (; scope && scope->caller; scope = &unit->scopes.items[scope->caller - 1]) {
         location.function = dwarf_names_function(&info->names, &scope->die);
         array_push(&frames->locations, location);
+        array_push(&frames->scopes, scope->die);
         location = call_site(unit, &scope->die);
     }
     if (scope) {
         location.function = dwarf_names_function(&info->names, &scope->die);
+        array_push(&frames->scopes, scope->die);
         frames->entry = scope->entry;
         frames->symbol = dwarf_names_symbol(&info->names, &scope->die);
     }

@@ -6,13 +6,16 @@
 #pragma once
 
 #include "base/array.h"
-#include "symbols/elf_file.h"
+#include "symbols/dwarf_names.h"
 #include "symbols/symbol_file.h"
 
 struct debug_info;
 
 struct debug_frames {
     ARRAY(struct source_location) locations; /* The innermost first. */
+    /* The entry of each location's function: an inlined subroutine, or for the last a subprogram.
+     * It is empty if DWARF describes none. */
+    ARRAY(Dwarf_Die) scopes;
     /* The last location's function, if DWARF knows it: where it starts, and its symbol's name. */
     uint64_t entry;
     const char *symbol;
@@ -22,6 +25,8 @@ struct debug_frames {
  * no reference to either. */
 struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared);
 void debug_info_free(struct debug_info *info);
+
+struct dwarf_names *debug_info_names(struct debug_info *info);
 
 /* Adds to `frames`, which must be empty. Its strings last as long as `info`. */
 void debug_info_resolve(struct debug_info *info, uint64_t address, struct debug_frames *frames);

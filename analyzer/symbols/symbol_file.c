@@ -180,6 +180,7 @@ void symbol_file_close(struct symbol_file *file)
     if (!file)
         return;
     array_free(&file->frames.locations);
+    array_free(&file->frames.scopes);
     debug_info_free(file->debug_info);
     free(file->debug_root);
     elf_file_close(file->unread_dwarf);
@@ -209,16 +210,20 @@ static const char *symbol_at(struct symbol_file *file, uint64_t address)
     return symbol;
 }
 
-size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
-                           const struct source_location **locations)
+struct debug_info *symbol_file_debug_info(struct symbol_file *file)
 {
     if (file->unread_dwarf)
         read_dwarf(file);
+    return file->debug_info;
+}
+
+const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t address)
+{
     struct debug_frames *frames = &file->frames;
-    frames->locations.count = 0;
+    frames->locations.count = frames->scopes.count = 0;
     frames->entry = 0;
     frames->symbol = NULL;
-    if (file->debug_info)
+    if (symbol_file_debug_info(file))
         debug_info_resolve(file->debug_info, address, frames);
 
     /* The symbol table names the real frame: it knows the aliases, and DWARF does not. */
@@ -228,6 +233,13 @@ size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
             array_push(&frames->locations, {0});
         array_last(&frames->locations)->function = demangler_name(&file->demangler, symbol);
     }
+    return frames;
+}
+
+size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
+                           const struct source_location **locations)
+{
+    const struct debug_frames *frames = symbol_file_frames(file, address);
     /* Drop the inlined heapsake_pool_alloc, so that a piece's stack starts at its caller, as a
      * block's does at the caller of malloc. */
     const char *innermost = frames->locations.count > 1 ? frames->locations.items->function : NULL;

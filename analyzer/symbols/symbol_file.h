@@ -29,6 +29,8 @@ struct global_symbol {
 };
 
 struct symbol_file;
+struct debug_frames;
+struct debug_info;
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
@@ -40,6 +42,12 @@ void symbol_file_close(struct symbol_file *file);
  * with a real frame last. Returns how many, or 0 if unknown. They last until the next call. */
 size_t symbol_file_resolve(struct symbol_file *file, uint64_t address,
                            const struct source_location **locations);
+
+/* The same, with DWARF's entries for them. They too last until the next call. */
+const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t address);
+
+/* Null if the module has no DWARF. */
+struct debug_info *symbol_file_debug_info(struct symbol_file *file);
 
 /* The module's writable variables, in order of address. They last until the file is closed. */
 size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals);

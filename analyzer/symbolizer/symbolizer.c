@@ -1,4 +1,4 @@
-#include "symbols/symbolizer.h"
+#include "symbolizer/symbolizer.h"
 
 #include "base/array.h"
 #include "base/map.h"

@@ -1,0 +1,41 @@
+/* The types of a graph's blocks, and the members that its pointers are in. Types only name things:
+ * they never decide what is reachable. Every name is interned, so equal names are equal pointers.
+ */
+#pragma once
+
+#include "graph/graph.h"
+
+/* Gives each block its type. Call it after graph_finish, and before any of the rest. */
+void typing_find(struct graph *graph);
+
+/* A small number for a block's type, below typing_count. It is 0 for the unknown type. */
+uint32_t typing_number(const struct graph *graph, uint32_t block);
+uint32_t typing_count(const struct graph *graph);
+
+struct block_type {
+    /* "Session", "array of char", "starts with struct header", "std::map node of ..."; or null */
+    const char *name;
+    const char *subject; /* the T of "array of T" or "starts with T"; else the same as `name` */
+    bool is_part;        /* of a container: a node, a control block or a table */
+    bool is_single;      /* such a part of a smart pointer, with one element */
+};
+
+/* Two numbers may have one name, as two closures can. */
+struct block_type typing_describe(const struct graph *graph, uint32_t number);
+
+/* Where an edge's pointer is, in the block or the holder that it comes from. */
+struct edge_place {
+    /* Its member, as "in.next" or "slots[·]". It is empty if the pointer or the container is the
+     * whole variable or element, and null if unknown. It ends at a container. */
+    const char *member;
+    const char *container; /* the type of the container whose own pointer it is, or null */
+    bool is_single;        /* that container is a smart pointer or the like */
+    bool is_link;          /* it leads from one part of a container to another */
+    bool is_typed;         /* it is a pointer to the very type that its target has */
+};
+
+/* It is cached by type and offset, so it may be asked of every edge. */
+struct edge_place typing_place(const struct graph *graph, uint32_t source, const struct edge *edge);
+
+/* The same member with its indexes, as "slots[3]". It is not cached: ask it of few edges. */
+const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge);

@@ -1,0 +1,2 @@
+libanalyzer_a_SOURCES += \
+	%D%/symbolizer.c %D%/symbolizer.h

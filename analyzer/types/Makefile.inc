@@ -1,0 +1,10 @@
+libanalyzer_a_SOURCES += \
+	%D%/call.h \
+	%D%/cxx_calls.c \
+	%D%/cxx_types.c \
+	%D%/library.h \
+	%D%/result_flow.c %D%/result_flow.h \
+	%D%/rust_calls.c \
+	%D%/rust_types.c \
+	%D%/type.h \
+	%D%/type_reader.h

@@ -1,0 +1,33 @@
+/* What one call in a stack says about the type of the block that was allocated beneath it. */
+#pragma once
+
+#include "types/type.h"
+
+enum {
+    CALL_TYPES_MAX = 4
+};
+
+/* Traces store these flags. */
+enum call_flags {
+    /* The function hands the block on to its caller, so the caller's call is evidence too: it
+     * returns the result unchanged, or is a library's allocating code that knows no type. */
+    CALL_PASSES_ON = 1,
+    /* The one type is certain, since a library's allocating function was instantiated for it. */
+    CALL_CERTAIN = 2,
+    /* With CALL_CERTAIN: the compiler may have merged this function with another instance of it.
+     * So if the next call outwards has CALL_CERTAIN too, that one is believed instead. */
+    CALL_MAY_BE_MERGED = 4,
+    /* The size was computed as a count times the size of an element. */
+    CALL_COUNTED = 8,
+    /* It is a library's allocating code, so calls further in were on its behalf. What their results
+     * reach says nothing. */
+    CALL_OF_LIBRARY = 16,
+};
+
+struct call_evidence {
+    unsigned flags;
+    /* With CALL_CERTAIN, the block's type; an array of unknown length for a buffer. Otherwise the
+     * targets of the typed pointers that the call's result provably reaches. Unused ones are null.
+     */
+    struct type *types[CALL_TYPES_MAX];
+};
