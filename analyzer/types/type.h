@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/names.h"
 
 /* Traces store these numbers, and the flags. */
