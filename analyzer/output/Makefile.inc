@@ -1,4 +1,7 @@
 libanalyzer_a_SOURCES += \
+	%D%/chain_json.c %D%/chain_json.h \
+	%D%/chain_text.c %D%/chain_text.h \
+	%D%/chain_words.c %D%/chain_words.h \
 	%D%/chart.c \
 	%D%/checkpoint_json.c \
 	%D%/checkpoint_text.c \

@@ -1,3 +1,4 @@
+#include "output/chain_words.h"
 #include "output/heap_text.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* Stacks, holders, chains and checkpoints, in the form that every command's JSON gives them. */
+/* Stacks and checkpoints, in the form that every command's JSON gives them. */
 #pragma once
 
 #include "base/json.h"
@@ -28,13 +28,9 @@ void json_add_owners(json_object *object, const struct process *process);
 void json_add_site_figures(json_object *object, const struct tally *site);
 void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack);
 void json_add_origin(struct json_writer *writer, json_object *object, const struct origin *origin);
-void json_add_chains(struct json_writer *writer, json_object *object, const struct chains *chains);
 
 /* PREFIXblocks and PREFIXbytes. */
 void json_add_amount(json_object *object, const char *prefix, struct amount amount);
-
-void json_put_holder(struct json_writer *writer, json_object *parent, const char *key,
-                     const struct holder *holder);
 
 /* Like json_put_text, but frees the text. */
 void json_put_owned(json_object *parent, const char *key, char *text);

@@ -1,3 +1,4 @@
+#include "output/chain_json.h"
 #include "output/heap_json.h"
 #include "output/verdict.h"
 

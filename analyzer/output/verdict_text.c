@@ -1,3 +1,4 @@
+#include "output/chain_text.h"
 #include "output/heap_text.h"
 #include "output/verdict.h"
 

@@ -1,4 +1,6 @@
 #include "output/why.h"
+#include "output/chain_json.h"
+#include "output/chain_text.h"
 
 #include "output/heap_json.h"
 #include "output/heap_text.h"

@@ -22,17 +22,9 @@ size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map 
 
 /* Describes the user's frame or, if that calls a container, the function that it calls. */
 char *describe_site(const struct run *run, uint32_t stack);
-char *describe_holder(const struct run *run, const struct holder *holder);
 
 /* Null for blocks below the top of the tree, since the entry above holds those. */
 char *describe_dominator_holder(const struct run *run, const struct dominator *entry);
-
-char *describe_chain(const struct chain *chain); /* "3 chains of this shape to 1.50 KiB" */
-char *describe_chains_left_out(const struct chains *chains); /* null if none is */
-char *describe_step(const struct step *step);                /* "1,024 B (at +16) × 3" */
-
-/* False where the pointer's offset would mean nothing to a reader, as in a stack or a register. */
-bool step_shows_offset(const struct chain *chain, const struct step *step);
 
 char *describe_hits_outside_heap(const struct run *run, const struct hit_group *group);
 

@@ -1,0 +1,8 @@
+/* Holders and chains, in the form that every command's JSON gives them. */
+#pragma once
+
+#include "output/heap_json.h"
+
+void json_put_holder(struct json_writer *writer, json_object *parent, const char *key,
+                     const struct holder *holder);
+void json_add_chains(struct json_writer *writer, json_object *object, const struct chains *chains);
