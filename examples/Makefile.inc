@@ -25,4 +25,5 @@ examples_workers_workers_LDADD = $(JSON_LIBS)
 examples_workers_workers_SOURCES = %D%/workers/main.c %D%/workers/job.c %D%/workers/worker.c
 
 EXTRA_DIST += $(srcdir)/%D%/*/*.h $(srcdir)/%D%/snapshot/model/*.h %D%/snapshot/policy.json \
-	%D%/snapshot/suite.json %D%/workers/costs.jq %D%/workers/measure %D%/recipes
+	%D%/snapshot/suite.json %D%/workers/costs.jq %D%/workers/measure %D%/recipes \
+	$(srcdir)/%D%/search/*.cpp
