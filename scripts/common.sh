@@ -19,6 +19,8 @@ declare -A PACKAGES=(
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
     [npm]="npm"
+    [rust]="rustc rustfmt rust-clippy"
+    [rust_web]="rustc-web rustfmt-web rust-web-clippy"
     [chroot]="debian-archive-keyring debootstrap git"
     [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"
 )
@@ -118,6 +120,22 @@ install_node_packages() {
     cp "$SOURCE_DIR/package.json" "$SOURCE_DIR/package-lock.json" "$folder"
     (cd "$folder" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error) >&2
     cp "$SOURCE_DIR/package-lock.json" "$folder/installed.json"
+}
+
+# install_rust PROGRAM...: installs Rust, unless those of its programs work already, as rustup's may.
+install_rust() {
+    local program all_work=true
+    for program in "$@"; do
+        "$program" --version &>/dev/null || all_work=false
+    done
+    ! $all_work || return 0
+    # Debian's stable releases have a much newer Rust under other names. The two conflict.
+    if command -v apt-get >/dev/null && ! is_installed rustc && update_package_lists &&
+        is_offered rustc-web; then
+        install_packages rust_web
+    else
+        install_packages rust
+    fi
 }
 
 # configure_build [--enable-debug | --disable-debug] [CONFIGURE-OPTION]...

@@ -192,6 +192,22 @@ def program(source, *flags, compiler=None, output=None):
 
 
 @functools.cache
+def rust_program(source, *flags):
+    """Compiles the Rust program whose root is tests/programs/SOURCE, as `program` does for C.
+
+    SOURCE may be an absolute path. A main.rs is named after its folder. To optimize, pass
+    "-Copt-level=2".
+    """
+    path = PROGRAMS / source
+    name = path.parent.name if path.stem == "main" else path.stem
+    target = Path(tempfile.mkdtemp(dir=_compiled_programs_folder().name)) / name
+    if ON_NEWEST:
+        flags = *flags, *(f"-Clink-arg={flag}" for flag in newest_flags())
+    run("rustc", "--edition=2021", "-g", "--crate-name", name, path, "-o", target, *flags)
+    return target
+
+
+@functools.cache
 def syscall_numbers():
     """The number of each system call, by its name."""
     macros = run("cc", "-E", "-dM", "-include", "sys/syscall.h", "-x", "c", "/dev/null").stdout
