@@ -7,5 +7,7 @@ libanalyzer_a_SOURCES += \
 	%D%/elf_file.c %D%/elf_file.h \
 	%D%/line_table.c %D%/line_table.h \
 	%D%/locate.c %D%/locate.h \
+	%D%/module_code.c %D%/module_code.h \
 	%D%/ranges.c %D%/ranges.h \
-	%D%/symbol_file.c %D%/symbol_file.h
+	%D%/symbol_file.c %D%/symbol_file.h \
+	%D%/variables.c %D%/variables.h

@@ -30,6 +30,8 @@ struct debug_info {
     bool has_all_units;
     struct map unit_by_offset;
     ARRAY(struct unit) units;
+    struct map variables_by_entry; /* The key is a function's entry's address in memory. */
+    ARRAY(struct function_variables *) variables;
 };
 
 static void find_code(struct debug_info *info, const struct elf_file *file)
@@ -93,6 +95,12 @@ void debug_info_free(struct debug_info *info)
         array_free(&unit->scope_ranges);
     }
     array_free(&info->units);
+    ARRAY_EACH (variables, &info->variables) {
+        variables_free(*variables);
+        free(*variables);
+    }
+    array_free(&info->variables);
+    map_free(&info->variables_by_entry);
     map_free(&info->unit_by_offset);
     array_free(&info->all_units);
     array_free(&info->listed_units);
@@ -197,6 +205,31 @@ static struct scope *innermost_scope(const struct unit *unit, uint64_t address)
         if (!innermost || &unit->scopes.items[range->value] > innermost)
             innermost = &unit->scopes.items[range->value];
     return innermost;
+}
+
+bool debug_info_function(struct debug_info *info, uint64_t address, Dwarf_Die *function,
+                         uint64_t *entry)
+{
+    struct unit *unit = ranges_find(&info->code, address) ? unit_at(info, address) : NULL;
+    struct scope *scope = unit ? innermost_scope(unit, address) : NULL;
+    if (!scope)
+        return false;
+    while (scope->caller)
+        scope = &unit->scopes.items[scope->caller - 1];
+    *function = scope->die;
+    *entry = scope->entry;
+    return true;
+}
+
+const struct function_variables *debug_info_variables(struct debug_info *info, Dwarf_Die *function)
+{
+    struct function_variables **variables =
+        array_keyed(&info->variables, &info->variables_by_entry, (uintptr_t)function->addr);
+    if (!*variables) {
+        *variables = allocate(1, sizeof **variables);
+        **variables = variables_read(info->copy, function);
+    }
+    return *variables;
 }
 
 static struct source_location call_site(struct unit *unit, Dwarf_Die *inlined)

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/symbol_file.h"
+#include "symbols/variables.h"
 
 struct debug_info;
 
@@ -27,6 +28,14 @@ struct debug_info *debug_info_read(const struct elf_file *file, const struct elf
 void debug_info_free(struct debug_info *info);
 
 struct dwarf_names *debug_info_names(struct debug_info *info);
+
+/* Finds the real function that an address is in, and where it starts. */
+bool debug_info_function(struct debug_info *info, uint64_t address, Dwarf_Die *function,
+                         uint64_t *entry);
+
+/* `function` is a real one, as the last of a frame's scopes is. The result lasts as long as `info`.
+ */
+const struct function_variables *debug_info_variables(struct debug_info *info, Dwarf_Die *function);
 
 /* Adds to `frames`, which must be empty. Its strings last as long as `info`. */
 void debug_info_resolve(struct debug_info *info, uint64_t address, struct debug_frames *frames);

@@ -24,6 +24,7 @@ static const char section_names[SECTION_COUNT][24] = {
     [SECTION_ADDR] = ".debug_addr",         [SECTION_RANGES] = ".debug_ranges",
     [SECTION_RNGLISTS] = ".debug_rnglists", [SECTION_STR] = ".debug_str",
     [SECTION_LINE_STR] = ".debug_line_str", [SECTION_STR_OFFSETS] = ".debug_str_offsets",
+    [SECTION_LOC] = ".debug_loc",           [SECTION_LOCLISTS] = ".debug_loclists",
 };
 
 /* The start of the copy. The sections' contents follow. */
@@ -49,6 +50,7 @@ struct dwarf_copy {
     struct section sections[SECTION_COUNT];
     Elf *elf;
     Dwarf *dwarf;
+    struct elf_file *unread_locations; /* Suspended; null once they are read. */
 };
 
 static void measure(struct section *section, const struct elf_file *file, const char *name)
@@ -178,11 +180,14 @@ static bool build(struct dwarf_copy *copy, const struct elf_file *file)
         return false;
     write_headers(copy);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
+        if (i == SECTION_LOC || i == SECTION_LOCLISTS)
+            continue;
         if (!load(&copy->sections[i], file))
             return false;
         if (i != SECTION_INFO && i != SECTION_LINE)
             make_ready(&copy->sections[i], UINT64_MAX);
     }
+    copy->unread_locations = elf_file_remember(file);
     copy->elf = elf_memory((char *)copy->headers, size);
     copy->dwarf = copy->elf ? dwarf_begin_elf(copy->elf, DWARF_C_READ, NULL) : NULL;
     return copy->dwarf && elf_file_unchanged(file);
@@ -205,6 +210,7 @@ void dwarf_copy_free(struct dwarf_copy *copy)
     elf_end(copy->elf);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         stop_inflating(&copy->sections[i]);
+    elf_file_close(copy->unread_locations);
     free(copy->headers);
     free(copy);
 }
@@ -212,6 +218,22 @@ void dwarf_copy_free(struct dwarf_copy *copy)
 Dwarf *dwarf_copy_dwarf(const struct dwarf_copy *copy)
 {
     return copy->dwarf;
+}
+
+void dwarf_copy_locations(struct dwarf_copy *copy)
+{
+    struct elf_file *file = copy->unread_locations;
+    if (file && elf_file_resume(file)) {
+        for (size_t i = SECTION_LOC; i <= SECTION_LOCLISTS; i++) {
+            struct section *section = &copy->sections[i];
+            if (load(section, file) && elf_file_unchanged(file))
+                make_ready(section, UINT64_MAX);
+            else
+                memset(section->bytes, 0, section->size);
+        }
+    }
+    elf_file_close(file);
+    copy->unread_locations = NULL;
 }
 
 struct cursor dwarf_copy_section(struct dwarf_copy *copy, enum dwarf_section which)

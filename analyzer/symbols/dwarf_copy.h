@@ -1,4 +1,4 @@
-/* A private copy of the DWARF sections that naming an address needs, as an ELF file in memory.
+/* A private copy of the DWARF sections that heapsake needs, as an ELF file in memory.
  *
  * Given the file itself, libdw would inflate every section, hold a descriptor, and open other files
  * unchecked. Here the two largest sections are inflated only as far as they are used, so call
@@ -13,6 +13,9 @@
 enum dwarf_section {
     SECTION_INFO,
     SECTION_LINE,
+    /* These are not read at all before dwarf_copy_locations. */
+    SECTION_LOC,
+    SECTION_LOCLISTS,
     /* The rest are always inflated in full. */
     SECTION_ABBREV,
     SECTION_ARANGES,
@@ -32,6 +35,9 @@ struct dwarf_copy *dwarf_copy_read(const struct elf_file *file);
 void dwarf_copy_free(struct dwarf_copy *copy);
 
 Dwarf *dwarf_copy_dwarf(const struct dwarf_copy *copy);
+
+/* Reads the location lists, which only variables need. They stay empty if the file has changed. */
+void dwarf_copy_locations(struct dwarf_copy *copy);
 
 /* Inflates a whole section. */
 struct cursor dwarf_copy_section(struct dwarf_copy *copy, enum dwarf_section which);

@@ -66,6 +66,13 @@ bool elf_file_resume(struct elf_file *file)
     return false;
 }
 
+struct elf_file *elf_file_remember(const struct elf_file *file)
+{
+    struct elf_file *copy = allocate(1, sizeof *copy);
+    *copy = (struct elf_file){format_string("%s", file->path), file->status, .descriptor = -1};
+    return copy;
+}
+
 bool elf_file_unchanged(const struct elf_file *file)
 {
     const struct stat *then = &file->status;

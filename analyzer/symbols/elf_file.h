@@ -20,6 +20,9 @@ void elf_file_close(struct elf_file *file);
 void elf_file_suspend(struct elf_file *file);
 bool elf_file_resume(struct elf_file *file);
 
+/* A suspended copy, for the caller to close. */
+struct elf_file *elf_file_remember(const struct elf_file *file);
+
 /* Whether nothing has written to the open file, so that what was read from it can be trusted. */
 bool elf_file_unchanged(const struct elf_file *file);
 

@@ -3,6 +3,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/locate.h"
+#include "symbols/module_code.h"
 #include "symbols/ranges.h"
 
 /* Functions and variables, from .symtab or .dynsym. Each list is sorted when it is first used. */
@@ -26,6 +27,7 @@ struct symbol_file {
     char *debug_root;
     struct debug_info *debug_info;
     struct debug_frames frames;
+    struct module_code *code;
 };
 
 static void table_clear(struct symbol_table *table)
@@ -168,6 +170,7 @@ struct symbol_file *symbol_file_open(const struct module_identity *module, const
         !table_read(&file->table, files.binary, ".symtab"))
         table_read(&file->table, files.binary, ".dynsym");
     file->debug_root = format_string("%s", debug_root);
+    file->code = files.binary ? module_code_new(files.binary) : NULL;
     file->unread_dwarf = files.debug ?: files.binary;
     elf_file_suspend(file->unread_dwarf);
     if (files.debug)
@@ -182,6 +185,7 @@ void symbol_file_close(struct symbol_file *file)
     array_free(&file->frames.locations);
     array_free(&file->frames.scopes);
     debug_info_free(file->debug_info);
+    module_code_free(file->code);
     free(file->debug_root);
     elf_file_close(file->unread_dwarf);
     demangler_free(&file->demangler);
@@ -215,6 +219,20 @@ struct debug_info *symbol_file_debug_info(struct symbol_file *file)
     if (file->unread_dwarf)
         read_dwarf(file);
     return file->debug_info;
+}
+
+struct module_code *symbol_file_code(struct symbol_file *file)
+{
+    return file->code;
+}
+
+struct function_symbol symbol_file_function(struct symbol_file *file, uint64_t address)
+{
+    const char *name = function_at(&file->table, address, NULL);
+    if (!name)
+        return (struct function_symbol){0};
+    const struct range *range = ranges_find(&file->table.functions, address);
+    return (struct function_symbol){name, range->start, range->end};
 }
 
 const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t address)

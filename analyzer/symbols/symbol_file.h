@@ -31,6 +31,7 @@ struct global_symbol {
 struct symbol_file;
 struct debug_frames;
 struct debug_info;
+struct module_code;
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
@@ -48,6 +49,17 @@ const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t
 
 /* Null if the module has no DWARF. */
 struct debug_info *symbol_file_debug_info(struct symbol_file *file);
+
+/* Null if only the module's debug file is on this machine. */
+struct module_code *symbol_file_code(struct symbol_file *file);
+
+struct function_symbol {
+    const char *name; /* mangled; null if there is no such function */
+    uint64_t start, end;
+};
+
+/* The function in the symbol table that holds the address. A cold part is one of its own. */
+struct function_symbol symbol_file_function(struct symbol_file *file, uint64_t address);
 
 /* The module's writable variables, in order of address. They last until the file is closed. */
 size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals);
