@@ -8,5 +8,6 @@ libanalyzer_a_SOURCES += \
 	%D%/holders.c \
 	%D%/leaks.c \
 	%D%/paths.c %D%/paths.h \
+	%D%/retention.c \
 	%D%/roots.c \
 	%D%/typing.c %D%/typing.h

@@ -168,6 +168,21 @@ struct dominator_tree dominators_find(const struct graph *graph)
     return search.tree;
 }
 
+void dominators_add_lost(struct dominator_tree *tree, const struct paths *paths)
+{
+    if (tree->count == paths->count)
+        return;
+    uint32_t nothing = graph_nothing(paths->graph);
+    AUTO_FREE uint32_t *ranks = allocate(nothing + 1, sizeof *ranks);
+    while (tree->nodes[ranks[nothing]] != nothing)
+        ranks[nothing]++;
+    for (; tree->count < paths->count; tree->count++) {
+        uint32_t block = tree->nodes[tree->count] = paths->order[tree->count];
+        tree->dominators[tree->count] = ranks[paths->visits[block].parent];
+        ranks[block] = tree->count;
+    }
+}
+
 void dominators_free(struct dominator_tree *tree)
 {
     free(tree->nodes);

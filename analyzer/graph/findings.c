@@ -50,6 +50,8 @@ void findings_make(struct findings *findings)
     roots_measure_reach(findings, search_under_root);
     roots_measure_exclusive(findings, &tree);
     holders_rank(findings, &tree);
+    dominators_add_lost(&tree, paths);
+    retention_by_type(findings, &tree, graph->top);
     difference_find(findings);
 }
 

@@ -44,6 +44,8 @@ void chains_build(struct chains *chains, const struct paths *paths, const chain_
 
 /* dominators.c */
 struct dominator_tree dominators_find(const struct graph *graph);
+/* Adds the lost blocks, each below the block through which the paths reach it. */
+void dominators_add_lost(struct dominator_tree *tree, const struct paths *paths);
 void dominators_free(struct dominator_tree *tree);
 
 /* hits.c */
@@ -56,6 +58,10 @@ void roots_measure_exclusive(struct findings *findings, const struct dominator_t
 
 /* holders.c */
 void holders_rank(struct findings *findings, const struct dominator_tree *tree);
+
+/* retention.c: the tree has the lost blocks too. Without one, nothing is retained. */
+void retention_by_type(struct findings *findings, const struct dominator_tree *tree, size_t top);
+int types_by_bytes(const void *first, const void *second);
 
 /* difference.c */
 void difference_find(struct findings *findings);

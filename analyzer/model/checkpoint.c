@@ -80,6 +80,7 @@ void checkpoint_free(struct checkpoint *checkpoint)
     array_free(&checkpoint->roots);
     array_free(&checkpoint->sentinels);
     array_free(&checkpoint->dominators);
+    array_free(&checkpoint->types);
     array_free(&checkpoint->lost.sites);
     array_free(&checkpoint->lost.routes);
     array_free(&checkpoint->lost.inherited);

@@ -139,6 +139,16 @@ struct dominator {
     struct amount own, dominated; /* a root has no blocks of its own */
 };
 
+/* The blocks of one type. */
+struct type_share {
+    const char *name; /* null for the unknown */
+    struct amount amount;
+    uint64_t retained_bytes;
+    bool is_listed; /* it is among the first by one of its figures */
+};
+
+typedef ARRAY(struct type_share) type_shares;
+
 struct leak {
     uint32_t stack;
     struct amount direct, indirect;
@@ -211,6 +221,9 @@ struct checkpoint {
     ARRAY(struct root) roots;
     ARRAY(struct sentinel) sentinels;
     ARRAY(struct dominator) dominators; /* in preorder */
+    type_shares types;                  /* the unknown, and the first `top` by each figure */
+    size_t type_count;                  /* of known types, before the list was cut */
+    struct amount typed;
     /* The unreachable blocks. At `exit`, those that are freed afterwards are left out. */
     struct leaks lost;
     struct difference difference;

@@ -153,8 +153,16 @@ void json_add_checkpoint(struct json_writer *writer, json_object *object,
     json_object *roots = json_put_object(object, "roots");
     json_object *sentinels = json_put_object(object, "sentinels");
     json_object *dominators = json_put_array(object, "dominators");
+    json_object *types = json_put_array(object, "types");
     if (checkpoint->error)
         return;
+    ARRAY_EACH (share, &checkpoint->types) {
+        json_object *item = json_new_object();
+        json_put_text(item, "type", share->name);
+        json_add_amount(item, "", share->amount);
+        json_put_number(item, "retained_bytes", share->retained_bytes);
+        json_put(types, NULL, json_sealed(item));
+    }
     ARRAY_EACH (root, &checkpoint->roots) {
         json_object *item = json_put_object(roots, root->total.name);
         add_share(item, &root->total);
