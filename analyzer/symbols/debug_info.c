@@ -23,6 +23,7 @@ struct unit {
 struct debug_info {
     struct dwarf_copy *copy, *shared;
     struct dwarf_names names;
+    struct dwarf_index index;
     /* The executable sections. A function that the linker dropped has DWARF, but lies outside. */
     range_list code;
     /* To offsets of units: from .debug_aranges, and from each unit's own ranges. */
@@ -74,7 +75,7 @@ struct debug_info *debug_info_read(const struct elf_file *file, const struct elf
     if (!copy)
         return NULL;
     struct debug_info *info = allocate(1, sizeof *info);
-    info->copy = info->names.copy = copy;
+    info->copy = info->names.copy = info->index.copy = copy;
     info->shared = shared ? dwarf_copy_read(shared) : NULL;
     if (info->shared) {
         dwarf_copy_section(info->shared, SECTION_INFO);
@@ -106,6 +107,7 @@ void debug_info_free(struct debug_info *info)
     array_free(&info->listed_units);
     array_free(&info->code);
     dwarf_names_free(&info->names);
+    dwarf_index_free(&info->index);
     dwarf_copy_free(info->copy);
     dwarf_copy_free(info->shared);
     free(info);
@@ -114,6 +116,11 @@ void debug_info_free(struct debug_info *info)
 struct dwarf_names *debug_info_names(struct debug_info *info)
 {
     return &info->names;
+}
+
+struct dwarf_index *debug_info_index(struct debug_info *info)
+{
+    return &info->index;
 }
 
 /* Adds the entry's ranges that are real code. Returns where the first starts, or 0 for none. */

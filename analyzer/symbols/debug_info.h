@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "symbols/dwarf_index.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/symbol_file.h"
 #include "symbols/variables.h"
@@ -28,6 +29,7 @@ struct debug_info *debug_info_read(const struct elf_file *file, const struct elf
 void debug_info_free(struct debug_info *info);
 
 struct dwarf_names *debug_info_names(struct debug_info *info);
+struct dwarf_index *debug_info_index(struct debug_info *info);
 
 /* Finds the real function that an address is in, and where it starts. */
 bool debug_info_function(struct debug_info *info, uint64_t address, Dwarf_Die *function,

@@ -21,6 +21,7 @@ void dwarf_names_free(struct dwarf_names *names)
     array_free(&names->parents);
     array_free(&names->text);
     map_free(&names->parent_by_entry);
+    map_free(&names->typedef_by_entry);
     map_free(&names->composed_by_entry);
     demangler_free(&names->demangler);
 }
@@ -48,10 +49,52 @@ static struct declaration declaration_of(struct dwarf_names *names, Dwarf_Die *d
     return found;
 }
 
+const char *dwarf_own_name(Dwarf_Die *die)
+{
+    return string_of(die, DW_AT_name);
+}
+
+enum language dwarf_language(Dwarf_Die *die)
+{
+    /* DWARF 6's numbers for C++17, C++20, C17 and C++23, which older headers lack. */
+    enum { CXX_17 = 0x2a, CXX_20 = 0x2b, C_17 = 0x2c, CXX_23 = 0x3a, C_23 = 0x3e };
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    Dwarf_Word language = 0;
+    dwarf_formudata(dwarf_attr(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_language, &attribute),
+                    &language);
+    switch (language) {
+    case 0:
+        return LANGUAGE_UNKNOWN;
+    case DW_LANG_C89: case DW_LANG_C: case DW_LANG_C99: case DW_LANG_C11: case C_17: case C_23:
+        return LANGUAGE_C;
+    case DW_LANG_C_plus_plus: case DW_LANG_C_plus_plus_03: case DW_LANG_C_plus_plus_11:
+    case DW_LANG_C_plus_plus_14: case CXX_17: case CXX_20: case CXX_23:
+        return LANGUAGE_CXX;
+    case DW_LANG_Rust:
+        return LANGUAGE_RUST;
+    default:
+        return LANGUAGE_OTHER;
+    }
+}
+
 static bool is_scope(int tag)
 {
     return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
            tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram;
+}
+
+/* An unnamed struct, union or enum is known by the first typedef of it. */
+static void index_typedef(struct dwarf_names *names, Dwarf_Die *alias, uint32_t parent)
+{
+    Dwarf_Die type;
+    if (!dwarf_copy_follow(names->copy, alias, DW_AT_type, &type) || !is_scope(dwarf_tag(&type)) ||
+        dwarf_hasattr(&type, DW_AT_name) || map_get(&names->typedef_by_entry, (uintptr_t)type.addr))
+        return;
+    array_push(&names->parents, *alias);
+    *map_slot(&names->typedef_by_entry, (uintptr_t)type.addr) = (uint32_t)names->parents.count;
+    if (parent)
+        *map_slot(&names->parent_by_entry, (uintptr_t)alias->addr) = parent;
 }
 
 static void index_parents(struct dwarf_names *names, Dwarf_Die *die, uint32_t parent, int depth)
@@ -63,8 +106,10 @@ static void index_parents(struct dwarf_names *names, Dwarf_Die *die, uint32_t pa
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_lexical_block)
             index_parents(names, &child, parent, depth + 1);
-        if (!is_scope(tag))
-            continue;
+        if (tag == DW_TAG_typedef)
+ index_typedef(names, &child, parent);
+ if (!is_scope(tag))
+ continue;
         if (parent)
             *map_slot(&names->parent_by_entry, (uintptr_t)child.addr) = parent;
         array_push(&names->parents, child);
@@ -72,8 +117,8 @@ static void index_parents(struct dwarf_names *names, Dwarf_Die *die, uint32_t pa
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 
-/* DWARF has no links to parents, so a unit is walked for them, once. False at the top level. */
-static bool parent_of(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *parent)
+
+bool dwarf_names_parent(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *parent)
 {
     Dwarf_Die unit;
     if (!dwarf_diecu(die, &unit, NULL, NULL) || unit.addr == die->addr)
@@ -143,6 +188,13 @@ static const char *unnamed(Dwarf_Die *die)
     return "{unnamed type}";
 }
 
+/* Ask for the type's parent first, which indexes its unit. */
+static const char *typedef_name(const struct dwarf_names *names, Dwarf_Die *type)
+{
+    uint32_t number = map_get(&names->typedef_by_entry, (uintptr_t)type->addr);
+    return number ? dwarf_own_name(&names->parents.items[number - 1]) : NULL;
+}
+
 static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
 {
     struct declaration declaration = declaration_of(names, die);
@@ -152,12 +204,12 @@ static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
         return;
     }
     Dwarf_Die parent;
-    bool has_parent = parent_of(names, &declaration.die, &parent);
+    bool has_parent = dwarf_names_parent(names, &declaration.die, &parent);
     if (has_parent) {
         put_entry(names, &parent);
         put(names, "::");
     }
-    put(names, declaration.name ?: unnamed(&declaration.die));
+    put(names, declaration.name ?: typedef_name(names, &declaration.die) ?: unnamed(&declaration.die));
     bool has_c_linkage = !has_parent && dwarf_hasattr(&declaration.die, DW_AT_external);
     if (is_function && !has_c_linkage)
         put_parameters(names, &declaration.parameters);
@@ -219,21 +271,39 @@ static void put_entry(struct dwarf_names *names, Dwarf_Die *die)
     }
 }
 
-/* 0 if the unit does not say, as with those that dwz makes. */
-static Dwarf_Word language_of(Dwarf_Die *die)
+/* C has no scopes, and says what kind of type a tag names. */
+static void put_c_type(struct dwarf_names *names, Dwarf_Die *type)
 {
-    Dwarf_Die unit;
-    Dwarf_Attribute attribute;
-    Dwarf_Word language = 0;
-    dwarf_formudata(dwarf_attr(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_language, &attribute),
-                    &language);
-    return language;
+    int tag = dwarf_tag(type);
+    const char *name = dwarf_own_name(type);
+    if (name) {
+        put(names, tag == DW_TAG_union_type ? "union " : tag == DW_TAG_enumeration_type ? "enum " : "struct ");
+    } else {
+        dwarf_names_parent(names, type, &(Dwarf_Die){0});
+        name = typedef_name(names, type) ?: unnamed(type);
+    }
+    put(names, name);
 }
 
-static bool is_cplusplus(Dwarf_Word language)
+/* The name that `put_name` gives an entry. It is put together once, and known by `identity`. */
+static const char *compose(struct dwarf_names *names, Dwarf_Die *die, const Dwarf_Die *identity,
+                           void (*put_name)(struct dwarf_names *, Dwarf_Die *))
 {
-    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+    char **name = array_keyed(&names->composed, &names->composed_by_entry, (uintptr_t)identity->addr);
+    if (!*name) {
+        names->text.count = 0;
+        names->parts_left = MOST_PARTS_OF_A_NAME;
+        put_name(names, die);
+        array_push(&names->text, '\0');
+        *name = must_exist(strdup(names->text.items));
+    }
+    return *name;
+}
+
+const char *dwarf_names_type(struct dwarf_names *names, Dwarf_Die *type)
+{
+    bool is_c = is_scope(dwarf_tag(type)) && dwarf_language(type) == LANGUAGE_C;
+    return compose(names, type, type, is_c ? put_c_type : put_entry);
 }
 
 const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
@@ -241,19 +311,9 @@ const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
     struct declaration declaration = declaration_of(names, function);
     if (declaration.linkage_name)
         return demangler_name(&names->demangler, declaration.linkage_name);
-    if (!declaration.name || !is_cplusplus(language_of(&declaration.die) ?: language_of(function)))
+    if (!declaration.name || (dwarf_language(&declaration.die) ?: dwarf_language(function)) != LANGUAGE_CXX)
         return declaration.name;
-
-    char **name =
-        array_keyed(&names->composed, &names->composed_by_entry, (uintptr_t)declaration.die.addr);
-    if (!*name) {
-        names->text.count = 0;
-        names->parts_left = MOST_PARTS_OF_A_NAME;
-        put_scoped(names, function);
-        array_push(&names->text, '\0');
-        *name = must_exist(strdup(names->text.items));
-    }
-    return *name;
+    return compose(names, function, &declaration.die, put_scoped);
 }
 
 const char *dwarf_names_symbol(struct dwarf_names *names, Dwarf_Die *function)

@@ -1,4 +1,4 @@
-/* Names the functions that DWARF describes. gcc gives no linkage name to a C++ function that is
+/* Names the functions and types that DWARF describes. gcc gives no linkage name to a C++ function that is
  * local to its unit, so such a name is put together from the scopes and the parameters' types. */
 #pragma once
 
@@ -9,9 +9,9 @@
 struct dwarf_names {
     struct dwarf_copy *copy;
     struct demangler demangler;
-    /* The key of both maps is an entry's address in memory. */
-    struct map parent_by_entry, composed_by_entry;
-    ARRAY(Dwarf_Die) parents;
+    /* The key of these maps is an entry's address in memory. */
+    struct map parent_by_entry, typedef_by_entry, composed_by_entry;
+    ARRAY(Dwarf_Die) parents; /* and typedefs */
     word_list composed;
     ARRAY(char) text;
     unsigned parts_left;
@@ -24,3 +24,40 @@ const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
 
 /* The name that the function's symbol should have, or null. */
 const char *dwarf_names_symbol(struct dwarf_names *names, Dwarf_Die *function);
+
+/* A type's full name, which lasts as long as `names`. An unnamed one takes its typedef's. */
+const char *dwarf_names_type(struct dwarf_names *names, Dwarf_Die *type);
+
+/* The namespace, class or function that a class or a function is declared in; false at the top
+ * level. DWARF has no links to parents, so a unit is walked for them, once. */
+bool dwarf_names_parent(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *parent);
+
+/* The entry's own DW_AT_name, or null. */
+const char *dwarf_own_name(Dwarf_Die *die);
+
+enum language {
+    LANGUAGE_UNKNOWN, /* its unit does not say, as with those that dwz makes */
+    LANGUAGE_C,
+    LANGUAGE_CXX,
+    LANGUAGE_RUST,
+    LANGUAGE_OTHER
+};
+
+enum language dwarf_language(Dwarf_Die *die);
+
+/* For DWARF_CHILDREN_EACH: makes a child that was not found, by libdw's `status`, an empty one. */
+static inline void dwarf_clear_unless_found(Dwarf_Die *child, int status)
+{
+    child->addr = status ? NULL : child->addr;
+}
+
+static inline Dwarf_Die dwarf_first_child(Dwarf_Die *parent)
+{
+    Dwarf_Die child = {0};
+    dwarf_clear_unless_found(&child, dwarf_child(parent, &child));
+    return child;
+}
+
+#define DWARF_CHILDREN_EACH(child, parent) \
+    for (Dwarf_Die child = dwarf_first_child(parent); /* NOLINT: a declaration */ \
+         (child).addr; dwarf_clear_unless_found(&(child), dwarf_siblingof(&(child), &(child))))

@@ -67,9 +67,12 @@ struct type_table {
 struct type *type_table_slot(struct type_table *table, uint64_t key);
 void type_table_free(struct type_table *table);
 
-/* Whether a block of this type can be larger than its size: it is, or ends in, an array of unknown
- * length. */
-bool type_is_flexible(const struct type *type);
+/* Two compilers describe one type a little differently, so this goes by name and size. The names
+ * must be from one pool. */
+bool type_same(const struct type *a, const struct type *b);
+
+/* The array of unknown length that a type is or ends in, with its offset; or null. */
+const struct type *type_tail(const struct type *type, uint64_t *offset);
 
 /* Whether `inner` lies at the very start of `outer`, or is `outer`. */
 bool type_starts_with(const struct type *outer, const struct type *inner);
@@ -81,6 +84,7 @@ struct field {
     const struct type *container; /* the outermost one whose own pointer it is, or null */
     bool is_link;                 /* it is a part's own pointer, outside any payload */
     bool is_scalar;               /* no pointer can start there */
+    uint64_t path_key; /* equal for paths that differ only in their indexes; 0 for an empty one */
 };
 
 struct field type_field(const struct type *type, uint64_t offset);

@@ -36,6 +36,8 @@ enum entry_type {
     ENTRY_STATUS, /* pid, wait status, page faults of the children it waited for; its last name */
     ENTRY_END,
     ENTRY_PACKED, /* image, lane, stamp, last ordinal; records, as packed.h has them */
+    ENTRY_TYPE, /* key, type_kind, size, its target's key, type_flags; its name, then its members */
+    ENTRY_CALL, /* module's key, address, call_flags, the keys of up to four types */
 };
 
 /* After the image's number, the fields of image_facts. */

@@ -1,0 +1,54 @@
+/* Writes and reads the varints and NUL-terminated texts in the bytes of a trace's entry. */
+#pragma once
+
+#include "base/names.h"
+#include "format/note.h"
+
+/* Template instances can have names of any length, but an entry must fit in a zstd frame. */
+enum {
+    ENTRY_TEXT_BYTES_MAX = 4000
+};
+
+typedef ARRAY(uint8_t) entry_buffer;
+
+static inline void entry_add_number(entry_buffer *buffer, uint64_t number)
+{
+    uint8_t bytes[VARINT_MAX];
+    array_append(buffer, bytes, varint_put(bytes, number) - bytes);
+}
+
+/* Null is written as the empty text. */
+static inline void entry_add_text(entry_buffer *buffer, const char *text)
+{
+    array_append(buffer, text, text ? strnlen(text, ENTRY_TEXT_BYTES_MAX) : 0);
+    array_push(buffer, 0);
+}
+
+/* What is left to read. It may be damaged, and has no padding. */
+struct entry_bytes {
+    const uint8_t *at, *end;
+};
+
+static inline struct entry_bytes entry_bytes_of(const struct note *entry)
+{
+    const uint8_t *start = entry->bytes ?: "";
+    return (struct entry_bytes){start, start + entry->size};
+}
+
+static inline uint64_t entry_take_number(struct entry_bytes *bytes)
+{
+    uint8_t padded[VARINT_MAX] = {0};
+    const uint8_t *after = memcpy(padded, bytes->at, MIN(bytes->end - bytes->at, VARINT_MAX));
+    uint64_t number = varint_get(&after);
+    bytes->at += MIN(after - padded, bytes->end - bytes->at);
+    return number;
+}
+
+/* The pool's copy, or null for the empty text. */
+static inline const char *entry_take_text(struct entry_bytes *bytes, struct names *names)
+{
+    const char *text = (const char *)bytes->at;
+    size_t left = bytes->end - bytes->at, size = strnlen(text, left);
+    bytes->at += MIN(size + 1, left);
+    return size ? names_from(names, text, size) : NULL;
+}

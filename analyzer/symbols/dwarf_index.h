@@ -1,0 +1,37 @@
+/* Finds entries that no address of code leads to: a struct's definition, and a global variable.
+ * DWARF has no dependable index, so the units are walked, each once, and only until one has it. */
+#pragma once
+
+#include "symbols/dwarf_copy.h"
+#include "base/array.h"
+#include "base/map.h"
+
+/* How far the walk for one kind of entry has come, and what it has found. */
+struct dwarf_walk {
+    Dwarf_Off next_unit;
+    bool in_shared_file, ended;
+    struct map last_by_key; /* to an entry's index plus one */
+    ARRAY(struct indexed_entry {
+        Dwarf_Die die;
+        uint32_t earlier; /* with the same key: its index plus one */
+    }) entries;
+};
+
+/* Set `copy`, and zero the rest. */
+struct dwarf_index {
+    struct dwarf_copy *copy;
+    struct dwarf_walk definitions, variables;
+};
+
+void dwarf_index_free(struct dwarf_index *index);
+
+typedef ARRAY(Dwarf_Die) dwarf_entries;
+
+/* The definitions of the structs, classes or unions with this qualified name, as DWARF or the
+ * demangler spells it. Without `all`, at least one if there is any. The caller frees the array. */
+dwarf_entries dwarf_index_definitions(struct dwarf_index *index, const char *name, bool all);
+
+/* The variable that starts at one of the module's addresses or, if it is `thread_local`, at that
+ * offset in the module's thread-local data. */
+bool dwarf_index_variable(struct dwarf_index *index, uint64_t address, bool thread_local,
+                          Dwarf_Die *variable);
