@@ -10,4 +10,7 @@ libanalyzer_a_SOURCES += \
 	%D%/paths.c %D%/paths.h \
 	%D%/retention.c \
 	%D%/roots.c \
-	%D%/typing.c %D%/typing.h
+	%D%/typing.c %D%/typing.h \
+	%D%/typing_pointers.c \
+	%D%/typing_sites.c \
+	%D%/typing_state.h

@@ -2,6 +2,7 @@
 
 #include "format/hash.h"
 #include "graph/paths.h"
+#include "graph/typing.h"
 
 /* The frames that make a kind: enough to see past a wrapper of malloc, yet few enough that
  * recursion does not split one structure into many kinds. */
@@ -39,6 +40,8 @@ void graph_start(struct graph *graph, struct graph_input input, const struct sta
 {
     *graph = (struct graph){input.blocks,  input.block_count, .class_of = input.class_of,
                             input.classes, input.top,         .first_piece = input.block_count};
+    graph->evidence = input.evidence;
+    graph->typing = typing_new(stacks->names);
     while (graph->first_piece && graph->blocks[graph->first_piece - 1].address & PIECE_TAG)
         graph->first_piece--;
     block_index_build(&graph->index, graph->blocks, graph->block_count);
@@ -48,6 +51,8 @@ void graph_start(struct graph *graph, struct graph_input input, const struct sta
 
 void graph_free(struct graph *graph)
 {
+    typing_free(graph->typing);
+    array_free(&graph->evidence);
     free(graph->class_of);
     block_index_free(&graph->index);
     array_free(&graph->holders);

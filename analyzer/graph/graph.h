@@ -8,6 +8,7 @@
 #include "heap/block_index.h"
 #include "model/checkpoint.h"
 #include "model/stacks.h"
+#include "model/type_evidence.h"
 
 /* Where a pointer is in its holder or its block, and how far into its target it points. */
 struct offsets {
@@ -27,8 +28,9 @@ struct late_edge {
 /* What is the same for many blocks. */
 struct block_class {
     struct origin origin;
-    bool is_new;   /* they were allocated after the checkpoint that this one is compared with */
-    bool is_asked; /* a command wants the chains to them */
+    bool is_new;       /* they were allocated after the checkpoint that this one is compared with */
+    bool is_asked;     /* a command wants the chains to them */
+    uint32_t evidence; /* of their type: its index plus one, or 0 if the trace has none */
 
     /* The graph sets these. Classes of one kind have the same owner, phase and innermost frames,
      * and a report does not tell them apart. */
@@ -37,13 +39,15 @@ struct block_class {
 };
 
 typedef ARRAY(struct block_class) block_classes;
+typedef ARRAY(struct stack_evidence) evidence_list;
 
 struct graph_input {
     const struct block *blocks; /* in order of address; they must outlast the graph */
     uint32_t block_count;
     uint32_t *class_of; /* by block; the graph takes over this and the next */
     block_classes classes;
-    size_t top; /* where the lists of findings are cut; 0 is nowhere */
+    size_t top;             /* where the lists of findings are cut; 0 is nowhere */
+    evidence_list evidence; /* the graph takes it over */
 };
 
 struct graph {
@@ -58,7 +62,8 @@ struct graph {
     ARRAY(uint32_t) first_edge; /* by node, and one more */
     ARRAY(struct edge) edges;
     ARRAY(struct offsets) far;
-    bool overflowed;       /* it has more edges than can be numbered */
+    bool overflowed; /* it has more edges than can be numbered */
+    evidence_list evidence;
     struct typing *typing; /* see typing.h */
 
     struct map holder_index;
@@ -84,6 +89,13 @@ static inline const struct block_class *graph_class(const struct graph *graph, u
 {
     assert(block < graph->block_count);
     return &graph->classes.items[graph->class_of[block]];
+}
+
+static inline const struct stack_evidence *graph_evidence(const struct graph *graph,
+                                                          const struct block_class *class)
+{
+    static const struct stack_evidence none;
+    return class->evidence ? &graph->evidence.items[class->evidence - 1] : &none;
 }
 
 static inline struct origin graph_origin(const struct graph *graph, uint32_t block)

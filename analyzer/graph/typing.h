@@ -5,6 +5,13 @@
 
 #include "graph/graph.h"
 
+/* The graph makes and frees its own. */
+struct typing *typing_new(struct names *names);
+void typing_free(struct typing *typing);
+
+/* Says that a block begins with a pointer to this class's vtable. Call it before typing_find. */
+void typing_add_vtable(struct graph *graph, uint32_t block, const struct type *type);
+
 /* Gives each block its type. Call it after graph_finish, and before any of the rest. */
 void typing_find(struct graph *graph);
 

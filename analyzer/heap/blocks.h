@@ -14,9 +14,9 @@
 struct block {
     uint64_t address; /* 0 in an empty slot */
     uint64_t size;
-    uint32_t slack; /* usable bytes past the size; in a sample, how many blocks it stands for */
-    uint32_t site;  /* its index in the process; an inherited block has its stack instead */
-    uint32_t era;   /* when it was allocated */
+    uint32_t slack;  /* usable bytes past the size; in a sample, how many blocks it stands for */
+    uint32_t source; /* the stack that made it, by its index in the image */
+    uint32_t era;    /* when it was allocated */
     uint32_t owner : 24;
     uint32_t empty_array : 1; /* it may hold just the length of a `new T[0]` */
     uint32_t stranded : 1;    /* it was already lost when it was inherited */

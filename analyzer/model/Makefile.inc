@@ -8,4 +8,5 @@ libanalyzer_a_SOURCES += \
 	%D%/stack_pattern.c %D%/stack_pattern.h \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/tally.h \
-	%D%/timeline.c %D%/timeline.h
+	%D%/timeline.c %D%/timeline.h \
+	%D%/type_evidence.c %D%/type_evidence.h

@@ -25,5 +25,6 @@ void run_free(struct run *run)
     array_free(&run->processes);
     array_free(&run->gaps);
     stacks_free(&run->stacks);
+    type_evidence_free(&run->type_evidence);
     names_free(&run->names);
 }

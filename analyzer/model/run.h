@@ -3,6 +3,7 @@
 
 #include "model/process.h"
 #include "model/stacks.h"
+#include "model/type_evidence.h"
 
 #define WHY_SHIM_IS_NOT_LOADED \
     "a program that is static or setuid does not load the shim, nor does one that fails to start"
@@ -10,6 +11,7 @@
 struct run {
     struct names names;
     struct stacks stacks;
+    struct type_evidence type_evidence;
     ARRAY(struct process *) processes; /* in order of start */
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;

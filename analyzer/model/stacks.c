@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/entry_bytes.h"
 #include "format/hash.h"
 
 void stacks_init(struct stacks *stacks, struct names *names)
@@ -88,14 +89,6 @@ void stacks_add_module(struct stacks *stacks, const struct note *note)
     module->build_id = names_keep(stacks->names, hex);
 }
 
-static const char *take_text(struct stacks *stacks, const uint8_t **cursor, const uint8_t *end)
-{
-    const char *text = (const char *)*cursor;
-    size_t size = *cursor < end ? strnlen(text, end - *cursor) : 0;
-    *cursor += size + 1;
-    return size ? names_from(stacks->names, text, size) : NULL;
-}
-
 uint32_t stacks_add_symbol(struct stacks *stacks, const struct note *entry)
 {
     uint64_t key = entry->numbers[0], address = entry->numbers[1];
@@ -104,15 +97,10 @@ uint32_t stacks_add_symbol(struct stacks *stacks, const struct note *entry)
         return 0;
     struct frame frame = {stacks_module(stacks, key), stacks->locations.count, 0, address};
     bool has_lines = entry->size > 0;
-    const uint8_t *cursor = entry->bytes ?: "";
-    for (const uint8_t *end = cursor + entry->size; cursor < end;) {
-        uint8_t padded[VARINT_MAX] = {0};
-        const uint8_t *after =
-            memcpy(padded, cursor, end - cursor < VARINT_MAX ? end - cursor : VARINT_MAX);
-        struct source_location location = {.line = varint_get(&after)};
-        cursor += after - padded;
-        location.function = take_text(stacks, &cursor, end);
-        location.file = take_text(stacks, &cursor, end);
+    for (struct entry_bytes bytes = entry_bytes_of(entry); bytes.at < bytes.end;) {
+        struct source_location location = {.line = entry_take_number(&bytes)};
+        location.function = entry_take_text(&bytes, stacks->names);
+        location.file = entry_take_text(&bytes, stacks->names);
         has_lines &= location.line != 0;
         array_push(&stacks->locations, location);
         frame.location_count++;

@@ -83,7 +83,7 @@ static inline void count_live(struct image *image, const struct block *block, st
     process->totals.live_bytes += change.bytes;
     process->owners.items[block->owner].live_bytes += change.bytes;
     if (!block->inherited)
-        tally_change(&process->sites.items[block->site].tally, change, image->whole_peak.count);
+        tally_change(&image_site(image, block)->tally, change, image->whole_peak.count);
     struct phase *phase = phase_holding(image, block);
     if (phase)
         phase->retained_bytes += change.bytes;

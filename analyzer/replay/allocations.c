@@ -22,7 +22,7 @@ estimate_from_sample(uint64_t size, uint64_t sample_bytes, uint64_t serial)
                            size + (uint64_t)MIN((weight - 1) * (double)size + draw, 0x1p62)};
 }
 
-static __attribute__((noinline)) uint32_t new_site(struct image *image, uint64_t local)
+static __attribute__((noinline)) uint32_t new_source(struct image *image, uint64_t local)
 {
     struct process *process = image->process;
     struct replay *replay = image->replay;
@@ -30,16 +30,23 @@ static __attribute__((noinline)) uint32_t new_site(struct image *image, uint64_t
         hiding_apply(&replay->hiding, &replay->run->stacks, dictionary_stack(image, local));
     struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
     site->stack = stack;
-    uint32_t index = site - process->sites.items;
-    if (local < image->stacks.count)
-        image->stacks.items[local].site = index + 1;
-    return index;
+    struct source source = {
+        site - process->sites.items,
+        local < image->paths_by_stack.count ? image->paths_by_stack.items[local].path : 0};
+    /* Undefined stacks all count in one site, and need only one source. */
+    uint32_t *known =
+        local < image->stacks.count ? &image->stacks.items[local].source : &image->undefined_source;
+    if (!*known) {
+        array_push(&image->sources, source);
+        *known = image->sources.count;
+    }
+    return *known - 1;
 }
 
-static inline uint32_t site_of(struct image *image, uint64_t local)
+static inline uint32_t source_of(struct image *image, uint64_t local)
 {
-    uint32_t known = local < image->stacks.count ? image->stacks.items[local].site : 0;
-    return known ? known - 1 : new_site(image, local);
+    uint32_t known = local < image->stacks.count ? image->stacks.items[local].source : 0;
+    return known ? known - 1 : new_source(image, local);
 }
 
 static void lapse_roots(struct image *image, uint64_t address)
@@ -51,7 +58,7 @@ static void lapse_roots(struct image *image, uint64_t address)
 static __attribute__((noinline)) void remember_freed(struct image *image, const struct block *block)
 {
     residue_add_freed(&image->residue, block_start(block), block_usable(block),
-                      image_origin(image, block).stack);
+                      image_stack(image, block));
 }
 
 /* The first thread is left out of `thread_by_slot`, so a program with one thread needs no table. */
@@ -85,7 +92,7 @@ static inline bool count_short_lived(struct image *image, const struct block *bl
             return false;
     }
     newest->address = 0;
-    image->process->sites.items[block->site].tally.short_lived += newest->counts;
+    image_site(image, block)->tally.short_lived += newest->counts;
     return true;
 }
 
@@ -151,7 +158,7 @@ static inline void allocate_block(struct image *image, const struct event *event
     *block = (struct block){address,
                             size,
                             slack,
-                            site_of(image, record->stack),
+                            source_of(image, record->stack),
                             image->eras.count - 1,
                             .owner = owner_index};
     if (!process->sample_bytes)
@@ -170,7 +177,7 @@ static inline void allocate_block(struct image *image, const struct event *event
         return;
 
     struct owner *owner = &process->owners.items[owner_index];
-    amount_add(&process->sites.items[block->site].tally.allocated, amount);
+    amount_add(&image_site(image, block)->tally.allocated, amount);
     owner->allocations += count;
     owner->allocated_bytes += size;
     process->totals.allocations += count;

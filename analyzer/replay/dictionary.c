@@ -50,10 +50,12 @@ static bool allows_id(struct replay *replay, uint64_t id, size_t count)
 
 static void add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address)
 {
-    bool known = id < image->frames.count && image->frames.items[id];
+    struct run *run = image->replay->run;
+    bool known = id < image->frames.count && image->frames.items[id].frame;
     if (known || allows_id(image->replay, id, MAX(image->frames.count, 1)))
         *array_at(&image->frames, id) =
-            stacks_frame(&image->replay->run->stacks, module_key, address);
+            (struct local_frame){stacks_frame(&run->stacks, module_key, address),
+                                 type_evidence_call(&run->type_evidence, module_key, address)};
 }
 
 static void add_stacks(struct image *image, const struct note *note)
@@ -62,21 +64,26 @@ static void add_stacks(struct image *image, const struct note *note)
     if (id < STACK_FIRST)
         return;
     uint32_t stack = dictionary_stack(image, parent);
-    size_t depth = parent < image->stack_depths.count ? image->stack_depths.items[parent] : 0;
+    struct local_path path = parent < image->paths_by_stack.count
+                                 ? image->paths_by_stack.items[parent]
+                                 : (struct local_path){0};
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end; id++) {
         bool known = id < image->stacks.count && image->stacks.items[id].stack;
         if (!known && id != image->stacks.count &&
             !allows_id(image->replay, id, image->stacks.count))
             return;
-        uint64_t frame = varint_get(&cursor);
-        frame = frame < image->frames.count ? image->frames.items[frame] : 0;
-        if (!frame)
+        uint64_t frame_id = varint_get(&cursor);
+        struct local_frame frame = frame_id < image->frames.count ? image->frames.items[frame_id]
+                                                                  : (struct local_frame){0};
+        if (!frame.frame)
             warn_of_undefined(image);
-        stack = stacks_push(&image->replay->run->stacks, stack, frame);
+        stack = stacks_push(&image->replay->run->stacks, stack, frame.frame);
         *array_at(&image->stacks, id) = (struct local_stack){.stack = stack};
-        *array_at(&image->stack_depths, id) = ++depth;
+        path = (struct local_path){call_paths_add(&image->call_paths, path.path, frame.call),
+                                   path.depth + 1};
+        *array_at(&image->paths_by_stack, id) = path;
     }
-    replay_allows(image->replay, LIMIT_STACK_DEPTH, depth);
+    replay_allows(image->replay, LIMIT_STACK_DEPTH, path.depth);
 }
 
 void dictionary_note(struct image *image, const struct event *event, const struct note *note)

@@ -24,6 +24,10 @@ struct fork {
     uint32_t child_pid; /* if known */
     bool under_way, claimed;
     struct block_table blocks;
+    /* Those of its blocks, copied since the parent's image may end before the child's begins. */
+    source_list sources;
+    call_paths call_paths;
+    struct map source_by_parents, path_by_parents;
     struct mappings mappings;
     extent_set pieces, heap_pages;
     struct residue residue;
@@ -36,6 +40,10 @@ struct fork {
 static void free_fork(struct fork *fork)
 {
     blocks_free(&fork->blocks);
+    array_free(&fork->sources);
+    array_free(&fork->call_paths);
+    map_free(&fork->source_by_parents);
+    map_free(&fork->path_by_parents);
     array_free(&fork->mappings.list);
     extents_free(&fork->pieces);
     extents_free(&fork->heap_pages);
@@ -45,6 +53,37 @@ static void free_fork(struct fork *fork)
     array_free(&fork->roots);
     array_free(&fork->command);
     free(fork);
+}
+
+static uint32_t copy_path(struct fork *fork, const call_paths *paths, uint32_t path)
+{
+    ARRAY(uint32_t) missing = {0};
+    for (; path && !map_get(&fork->path_by_parents, path); path = paths->items[path].parent)
+        array_push(&missing, path);
+    uint32_t copy = map_get(&fork->path_by_parents, path);
+    while (missing.count) {
+        path = missing.items[--missing.count];
+        copy = call_paths_add(&fork->call_paths, copy, paths->items[path].call);
+        *map_slot(&fork->path_by_parents, path) = copy;
+    }
+    array_free(&missing);
+    return copy;
+}
+
+/* Makes a copy of the parent's block into the child's. */
+static void bequeath(struct fork *fork, const struct image *parent, struct block *block)
+{
+    uint32_t *number = map_slot(&fork->source_by_parents, block->source);
+    if (!*number) {
+        uint32_t path = parent->sources.items[block->source].path;
+        array_push(&fork->sources,
+                   {image_stack(parent, block), copy_path(fork, &parent->call_paths, path)});
+        *number = fork->sources.count;
+    }
+    block->source = *number - 1;
+    block->inherited = true;
+    block->resizing = false;
+    block->era = 0;
 }
 
 static void fork_begin(struct image *image, uint64_t stamp)
@@ -62,6 +101,8 @@ static void fork_begin(struct image *image, uint64_t stamp)
                           .pieces = extents_copy(&image->pools.pieces),
                           .heap_pages = extents_copy(&image->heap_pages.extents),
                           .residue = residue_copy(&image->residue)};
+    BLOCKS_EACH (block, &fork->blocks)
+        bequeath(fork, image, block);
     ARRAY_EACH (mapping, &image->mappings.list)
         mappings_add(&fork->mappings, *mapping);
     ARRAY_EACH (open, &image->open_phases)
@@ -74,8 +115,10 @@ static void fork_begin(struct image *image, uint64_t stamp)
 
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live)
 {
-    ARRAY_EACH (fork, &image->forks)
+    ARRAY_EACH (fork, &image->forks) {
         array_push(&(*fork)->changes, {stamp, live, OF_BLOCK, .block = *block});
+        bequeath(*fork, image, &array_last(&(*fork)->changes)->block);
+    }
 }
 
 void forks_log_mapping(struct image *image, uint64_t stamp, struct mapping mapping, bool live)
@@ -187,7 +230,11 @@ static void hand_over(struct fork *fork, struct image *child)
     child->process->needs_addresses = true;
     child->blocks = fork->blocks;
     child->mappings = fork->mappings;
+    child->sources = fork->sources;
+    child->call_paths = fork->call_paths;
     fork->blocks = (struct block_table){0};
+    fork->sources = (source_list){0};
+    fork->call_paths = (call_paths){0};
     fork->mappings = (struct mappings){0};
     child->pools.pieces = fork->pieces;
     child->heap_pages.extents = fork->heap_pages;
@@ -197,12 +244,6 @@ static void hand_over(struct fork *fork, struct image *child)
 
     ARRAY_EACH (owner, &parent->owners)
         image_owner(child, owner->name); /* so the indices are the same */
-    BLOCKS_EACH (block, &child->blocks) {
-        block->site = block->inherited ? block->site : parent->sites.items[block->site].stack;
-        block->inherited = true;
-        block->resizing = false;
-        block->era = 0;
-    }
     heap_inherit(child);
     mapped_inherit(child);
     ARRAY_EACH (root, &fork->roots) {

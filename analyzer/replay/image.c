@@ -120,7 +120,9 @@ static void free_image(struct image *image)
     array_free(&image->lanes);
     array_free(&image->frames);
     array_free(&image->stacks);
-    array_free(&image->stack_depths);
+    array_free(&image->paths_by_stack);
+    array_free(&image->call_paths);
+    array_free(&image->sources);
     map_free(&image->site_by_stack);
     map_free(&image->owner_by_name);
     map_free(&image->counter_by_name);

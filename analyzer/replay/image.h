@@ -75,9 +75,27 @@ struct pools {
 
 /* A stack by the image's own number for it. */
 struct local_stack {
-    uint32_t stack; /* the run's number */
-    uint32_t site;  /* plus one, or 0 if it has not allocated */
+    uint32_t stack;  /* the run's number */
+    uint32_t source; /* plus one, or 0 if it has not allocated */
 };
+
+/* The rest of what is known of it, apart so that the inner loop's table stays small. */
+struct local_path {
+    uint32_t path; /* in the image's call paths */
+    uint32_t depth;
+};
+
+struct local_frame {
+    uint32_t frame, call; /* the run's numbers */
+};
+
+/* A stack that has made blocks. Several may count in one site. */
+struct source {
+    uint32_t site; /* its index in the process; an inherited source has its stack instead */
+    uint32_t path;
+};
+
+typedef ARRAY(struct source) source_list;
 
 /* The block that a thread allocated last. If it is freed, it was short-lived. */
 struct newest_block {
@@ -108,9 +126,12 @@ struct image {
     ARRAY(uint32_t) thread_by_slot; /* who allocated each block; the first thread is left out */
 
     /* From the trace's numbers and names to the model's. */
-    ARRAY(uint32_t) frames;
+    ARRAY(struct local_frame) frames;
     ARRAY(struct local_stack) stacks;
-    ARRAY(uint16_t) stack_depths; /* apart, to keep the inner loop's table small */
+    ARRAY(struct local_path) paths_by_stack;
+    call_paths call_paths;
+    source_list sources;
+    uint32_t undefined_source; /* plus one */
     struct map site_by_stack, mapping_site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
     struct map checkpoint_counts; /* by name */
     ARRAY(char) command;
@@ -137,12 +158,24 @@ static inline struct amount image_amount(const struct image *image, const struct
     return (struct amount){image->process->sample_bytes ? block->slack : 1, block->size};
 }
 
+/* The site that a block counts in. It must not be inherited. */
+static inline struct site *image_site(const struct image *image, const struct block *block)
+{
+    return &image->process->sites.items[image->sources.items[block->source].site];
+}
+
+static inline uint32_t image_stack(const struct image *image, const struct block *block)
+{
+    return block->inherited ? image->sources.items[block->source].site
+                            : image_site(image, block)->stack;
+}
+
 static inline struct origin image_origin(const struct image *image, const struct block *block)
 {
     const struct process *process = image->process;
     uint32_t number = image->eras.items[block->era].phase;
-    return (struct origin){block->inherited ? block->site : process->sites.items[block->site].stack,
-                           number, block->inherited, process->owners.items[block->owner].name,
+    return (struct origin){image_stack(image, block), number, block->inherited,
+                           process->owners.items[block->owner].name,
                            number ? process_phase(process, number)->path : NULL};
 }
 

@@ -19,6 +19,8 @@ static void on_entry(void *context, const struct note *entry)
         replay_allows(replay, LIMIT_INLINE_DEPTH, stacks_add_symbol(&run->stacks, entry));
     else if (entry->type == ENTRY_GLOBAL)
         stacks_add_global(&run->stacks, entry);
+    else if (entry->type == ENTRY_TYPE || entry->type == ENTRY_CALL)
+        type_evidence_add(&run->type_evidence, entry);
     else if (entry->type == ENTRY_LAUNCH)
         replay->launch = (struct launch){
             entry->numbers[0], .program = names_from(&run->names, entry->bytes, entry->size)};
@@ -45,6 +47,7 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
 {
     *run = (struct run){0};
     stacks_init(&run->stacks, &run->names);
+    run->type_evidence.types.names = &run->names;
     struct replay replay = {run,
                             &options->question,
                             options->observer,

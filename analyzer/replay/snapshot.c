@@ -64,6 +64,27 @@ static uint32_t find_earlier(const struct image *image)
     return number;
 }
 
+struct evidence_finder {
+    const struct image *image;
+    evidence_list *found;
+    uint32_t *by_source;
+    struct map by_site;
+};
+
+/* As in a block_class. */
+static uint32_t evidence_number(struct evidence_finder *finder, uint32_t source)
+{
+    const struct image *image = finder->image;
+    const struct type_evidence *all = &image->replay->run->type_evidence;
+    if (finder->by_source[source] || !all->types.types.count)
+        return finder->by_source[source];
+    struct stack_evidence evidence =
+        type_evidence_of(all, &image->call_paths, image->sources.items[source].path);
+    struct stack_evidence *known = array_keyed(finder->found, &finder->by_site, evidence.site_key);
+    *known = evidence;
+    return finder->by_source[source] = known - finder->found->items + 1;
+}
+
 /* Looks up all that the graph needs to know of the sorted blocks, so that it needs no image. */
 static struct graph_input describe_blocks(const struct image *image, uint32_t since)
 {
@@ -73,9 +94,11 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
                                 allocate(image->blocks.count, sizeof *input.class_of),
                                 .top = question->top};
     struct map index = {0};
+    AUTO_FREE uint32_t *by_source = allocate(image->sources.count, sizeof *by_source);
+    struct evidence_finder finder = {image, &input.evidence, .by_source = by_source};
     for (uint32_t i = 0; i < input.block_count; i++) {
         const struct block *block = &blocks[i];
-        if (i && block->site == block[-1].site && block->era == block[-1].era &&
+        if (i && block->source == block[-1].source && block->era == block[-1].era &&
             block->owner == block[-1].owner) {
             input.class_of[i] = input.class_of[i - 1];
             continue;
@@ -83,12 +106,15 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
         struct block_class class = {image_origin(image, block),
                                     .is_new =
                                         image->eras.items[block->era].checkpoints_before >= since};
-        uint64_t key = origin_key(&class.origin) + map_pair(block->inherited * 2 + class.is_new, 0);
+        class.evidence = evidence_number(&finder, block->source);
+        uint64_t key = origin_key(&class.origin) +
+                       map_pair(class.evidence * 4 + block->inherited * 2 + class.is_new, 0);
         struct block_class *known = array_keyed(&input.classes, &index, key);
         *known = class;
         input.class_of[i] = known - input.classes.items;
     }
     map_free(&index);
+    map_free(&finder.by_site);
 
     CLEANUP(origin_matcher_free)
     struct origin_matcher matcher = {&question->blocks, .stacks = &image->replay->run->stacks};

@@ -4,11 +4,9 @@
 #include "base/map.h"
 #include "format/hash.h"
 #include "format/spool.h"
-#include "symbols/symbol_file.h"
+#include "symbolizer/module_types.h"
 
-/* Template instances can have names of any length, but an entry must fit in a zstd frame. */
 enum {
-    TEXT_BYTES_MAX = 4000,
     INLINE_DEPTH_MAX = 32
 };
 
@@ -22,31 +20,39 @@ struct module {
     struct symbol_file *file;
     bool opened;
     ARRAY(uint64_t) waiting; /* addresses that arrived before the module's note */
+    struct module_types types;
+    ARRAY(uint64_t) untyped; /* addresses that were named before types were wanted */
 };
 
 struct symbolizer {
     struct sink next;
     ARRAY(struct module) modules;
     struct map module_index, named;
-    ARRAY(uint8_t) text;
+    entry_buffer text;
+    /* Types serve only checkpoints, so none is read until a run has taken one. */
+    bool wants_types;
+    struct type_writer type_writer;
 };
 
 struct symbolizer *symbolizer_new(struct sink next)
 {
     struct symbolizer *symbolizer = allocate(1, sizeof *symbolizer);
-    symbolizer->next = next;
+    symbolizer->next = symbolizer->type_writer.sink = next;
     return symbolizer;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
     ARRAY_EACH (module, &symbolizer->modules) {
+        module_types_close(&module->types);
+        array_free(&module->untyped);
         symbol_file_close(module->file);
         free(module->description);
         array_free(&module->waiting);
     }
     array_free(&symbolizer->modules);
     array_free(&symbolizer->text);
+    type_writer_free(&symbolizer->type_writer);
     map_free(&symbolizer->module_index);
     map_free(&symbolizer->named);
     free(symbolizer);
@@ -65,12 +71,6 @@ static bool mark_named(struct symbolizer *symbolizer, uint64_t key, uint64_t add
     return !(*map_slot(&symbolizer->named, key ^ hash_number(address)))++;
 }
 
-static void add_text(struct symbolizer *symbolizer, const char *text)
-{
-    array_append(&symbolizer->text, text, text ? strnlen(text, TEXT_BYTES_MAX) : 0);
-    array_push(&symbolizer->text, 0);
-}
-
 static void put_symbol(struct symbolizer *symbolizer, const struct module *module, uint64_t address)
 {
     const struct source_location *locations = NULL;
@@ -79,10 +79,9 @@ static void put_symbol(struct symbolizer *symbolizer, const struct module *modul
     for (size_t i = 0; i < count; i++) {
         if (i >= INLINE_DEPTH_MAX && i + 1 < count)
             continue;
-        uint8_t line[VARINT_MAX];
-        array_append(&symbolizer->text, line, varint_put(line, locations[i].line) - line);
-        add_text(symbolizer, locations[i].function);
-        add_text(symbolizer, locations[i].file);
+        entry_add_number(&symbolizer->text, locations[i].line);
+        entry_add_text(&symbolizer->text, locations[i].function);
+        entry_add_text(&symbolizer->text, locations[i].file);
     }
     SINK_PUT(symbolizer->next, ENTRY_SYMBOL, .numbers = {module->key, address},
              .bytes = symbolizer->text.items, .size = symbolizer->text.count);
@@ -97,7 +96,31 @@ static void put_globals(const struct symbolizer *symbolizer, const struct module
     for (size_t i = 0; i < count; i++)
         SINK_PUT(symbolizer->next, ENTRY_GLOBAL,
                  .numbers = {module->key, globals[i].address, globals[i].size},
-                 .bytes = globals[i].name, .size = strnlen(globals[i].name, TEXT_BYTES_MAX));
+                 .bytes = globals[i].name, .size = strnlen(globals[i].name, ENTRY_TEXT_BYTES_MAX));
+}
+
+static void put_call(struct symbolizer *symbolizer, struct module *module, uint64_t address)
+{
+    if (!module->file)
+        return;
+    if (!symbolizer->wants_types) {
+        array_push(&module->untyped, address);
+        return;
+    }
+    module_types_open(&module->types, module->file);
+    struct call_evidence evidence = module_types_of_call(&module->types, address);
+    type_writer_put_call(&symbolizer->type_writer, module->types.reader, module->key, address,
+                         &evidence);
+}
+
+static void want_types(struct symbolizer *symbolizer)
+{
+    symbolizer->wants_types = true;
+    ARRAY_EACH (module, &symbolizer->modules) {
+        ARRAY_EACH (address, &module->untyped)
+            put_call(symbolizer, module, *address);
+        array_free(&module->untyped);
+    }
 }
 
 static void name(struct symbolizer *symbolizer, struct module *module, uint64_t address)
@@ -111,10 +134,13 @@ static void name(struct symbolizer *symbolizer, struct module *module, uint64_t 
     if (!module->opened)
         module->file = symbol_file_open(&module->identity, SYSTEM_DEBUG_ROOT);
     module->opened = true;
-    if (address == GLOBALS)
+    if (address == GLOBALS) {
         put_globals(symbolizer, module);
-    else
+        want_types(symbolizer);
+    } else {
         put_symbol(symbolizer, module, address);
+        put_call(symbolizer, module, address);
+    }
 }
 
 static void describe(struct symbolizer *symbolizer, const struct note *note)

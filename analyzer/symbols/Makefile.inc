@@ -3,6 +3,7 @@ libanalyzer_a_SOURCES += \
 	%D%/debug_info.c %D%/debug_info.h \
 	%D%/demangle.c %D%/demangle.h \
 	%D%/dwarf_copy.c %D%/dwarf_copy.h \
+	%D%/dwarf_index.c %D%/dwarf_index.h \
 	%D%/dwarf_names.c %D%/dwarf_names.h \
 	%D%/elf_file.c %D%/elf_file.h \
 	%D%/line_table.c %D%/line_table.h \

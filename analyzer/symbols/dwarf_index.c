@@ -63,7 +63,8 @@ static uint64_t hash_name(uint64_t hash, const char *name)
     for (const char *next; *name; name = next) {
         for (next = name; isalnum((unsigned char)*next) || *next == '_';)
             next++;
-        size_t size = isdigit((unsigned char)*name) ? strspn(name, "0123456789") : (size_t)(next - name);
+        size_t size =
+            isdigit((unsigned char)*name) ? strspn(name, "0123456789") : (size_t)(next - name);
         if (!size) {
             next++;
             if (*name != ' ' && *name != ':')
@@ -108,7 +109,8 @@ dwarf_entries dwarf_index_definitions(struct dwarf_index *index, const char *nam
 {
     struct dwarf_walk *walk = &index->definitions;
     uint64_t key = hash_name(0, name);
-    for (Dwarf_Die unit; (all || !map_get(&walk->last_by_key, key)) && next_unit(index, walk, &unit);)
+    for (Dwarf_Die unit;
+         (all || !map_get(&walk->last_by_key, key)) && next_unit(index, walk, &unit);)
         index_definitions(walk, &unit, 0, 0);
     dwarf_entries found = {0};
     for (uint32_t n = map_get(&walk->last_by_key, key); n; n = walk->entries.items[n - 1].earlier)

@@ -2,9 +2,9 @@
  * DWARF has no dependable index, so the units are walked, each once, and only until one has it. */
 #pragma once
 
-#include "symbols/dwarf_copy.h"
 #include "base/array.h"
 #include "base/map.h"
+#include "symbols/dwarf_copy.h"
 
 /* How far the walk for one kind of entry has come, and what it has found. */
 struct dwarf_walk {

@@ -57,7 +57,13 @@ const char *dwarf_own_name(Dwarf_Die *die)
 enum language dwarf_language(Dwarf_Die *die)
 {
     /* DWARF 6's numbers for C++17, C++20, C17 and C++23, which older headers lack. */
-    enum { CXX_17 = 0x2a, CXX_20 = 0x2b, C_17 = 0x2c, CXX_23 = 0x3a, C_23 = 0x3e };
+    enum {
+        CXX_17 = 0x2a,
+        CXX_20 = 0x2b,
+        C_17 = 0x2c,
+        CXX_23 = 0x3a,
+        C_23 = 0x3e
+    };
     Dwarf_Die unit;
     Dwarf_Attribute attribute;
     Dwarf_Word language = 0;
@@ -66,10 +72,20 @@ enum language dwarf_language(Dwarf_Die *die)
     switch (language) {
     case 0:
         return LANGUAGE_UNKNOWN;
-    case DW_LANG_C89: case DW_LANG_C: case DW_LANG_C99: case DW_LANG_C11: case C_17: case C_23:
+    case DW_LANG_C89:
+    case DW_LANG_C:
+    case DW_LANG_C99:
+    case DW_LANG_C11:
+    case C_17:
+    case C_23:
         return LANGUAGE_C;
-    case DW_LANG_C_plus_plus: case DW_LANG_C_plus_plus_03: case DW_LANG_C_plus_plus_11:
-    case DW_LANG_C_plus_plus_14: case CXX_17: case CXX_20: case CXX_23:
+    case DW_LANG_C_plus_plus:
+    case DW_LANG_C_plus_plus_03:
+    case DW_LANG_C_plus_plus_11:
+    case DW_LANG_C_plus_plus_14:
+    case CXX_17:
+    case CXX_20:
+    case CXX_23:
         return LANGUAGE_CXX;
     case DW_LANG_Rust:
         return LANGUAGE_RUST;
@@ -107,16 +123,15 @@ static void index_parents(struct dwarf_names *names, Dwarf_Die *die, uint32_t pa
         if (tag == DW_TAG_lexical_block)
             index_parents(names, &child, parent, depth + 1);
         if (tag == DW_TAG_typedef)
- index_typedef(names, &child, parent);
- if (!is_scope(tag))
- continue;
+            index_typedef(names, &child, parent);
+        if (!is_scope(tag))
+            continue;
         if (parent)
             *map_slot(&names->parent_by_entry, (uintptr_t)child.addr) = parent;
         array_push(&names->parents, child);
         index_parents(names, &child, (uint32_t)names->parents.count, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
-
 
 bool dwarf_names_parent(struct dwarf_names *names, Dwarf_Die *die, Dwarf_Die *parent)
 {
@@ -277,7 +292,9 @@ static void put_c_type(struct dwarf_names *names, Dwarf_Die *type)
     int tag = dwarf_tag(type);
     const char *name = dwarf_own_name(type);
     if (name) {
-        put(names, tag == DW_TAG_union_type ? "union " : tag == DW_TAG_enumeration_type ? "enum " : "struct ");
+        put(names, tag == DW_TAG_union_type         ? "union "
+                   : tag == DW_TAG_enumeration_type ? "enum "
+                                                    : "struct ");
     } else {
         dwarf_names_parent(names, type, &(Dwarf_Die){0});
         name = typedef_name(names, type) ?: unnamed(type);
@@ -289,7 +306,8 @@ static void put_c_type(struct dwarf_names *names, Dwarf_Die *type)
 static const char *compose(struct dwarf_names *names, Dwarf_Die *die, const Dwarf_Die *identity,
                            void (*put_name)(struct dwarf_names *, Dwarf_Die *))
 {
-    char **name = array_keyed(&names->composed, &names->composed_by_entry, (uintptr_t)identity->addr);
+    char **name =
+        array_keyed(&names->composed, &names->composed_by_entry, (uintptr_t)identity->addr);
     if (!*name) {
         names->text.count = 0;
         names->parts_left = MOST_PARTS_OF_A_NAME;
@@ -311,7 +329,8 @@ const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
     struct declaration declaration = declaration_of(names, function);
     if (declaration.linkage_name)
         return demangler_name(&names->demangler, declaration.linkage_name);
-    if (!declaration.name || (dwarf_language(&declaration.die) ?: dwarf_language(function)) != LANGUAGE_CXX)
+    if (!declaration.name ||
+        (dwarf_language(&declaration.die) ?: dwarf_language(function)) != LANGUAGE_CXX)
         return declaration.name;
     return compose(names, function, &declaration.die, put_scoped);
 }

@@ -1,5 +1,6 @@
-/* Names the functions and types that DWARF describes. gcc gives no linkage name to a C++ function that is
- * local to its unit, so such a name is put together from the scopes and the parameters' types. */
+/* Names the functions and types that DWARF describes. gcc gives no linkage name to a C++ function
+ * that is local to its unit, so such a name is put together from the scopes and the parameters'
+ * types. */
 #pragma once
 
 #include "symbols/demangle.h"

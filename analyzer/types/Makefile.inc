@@ -6,5 +6,6 @@ libanalyzer_a_SOURCES += \
 	%D%/result_flow.c %D%/result_flow.h \
 	%D%/rust_calls.c \
 	%D%/rust_types.c \
-	%D%/type.h \
-	%D%/type_reader.h
+	%D%/type.c %D%/type.h \
+	%D%/type_entry.c %D%/type_entry.h \
+	%D%/type_reader.c %D%/type_reader.h

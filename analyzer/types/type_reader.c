@@ -122,14 +122,13 @@ struct type *type_make_array(struct type_reader *reader, struct type *element, u
         innermost = innermost->target;
     int length = starts_with(element->name, innermost->name) ? (int)strlen(innermost->name)
                                                              : (int)strlen(element->name);
-    AUTO_FREE char *name =
-        format_string("%.*s[%.0" PRIu64 "]%s", length, element->name, count, element->name + length);
-    return intern(reader,
-                  (struct type){.kind = TYPE_ARRAY,
-                                .name = name,
-                                .size = count * element->size,
-                                .target = element},
-                  NULL);
+    AUTO_FREE char *name = format_string("%.*s[%.0" PRIu64 "]%s", length, element->name, count,
+                                         element->name + length);
+    return intern(
+        reader,
+        (struct type){
+            .kind = TYPE_ARRAY, .name = name, .size = count * element->size, .target = element},
+        NULL);
 }
 
 /* By insertion, which keeps members with one offset in their order. Most are in order already. */
@@ -150,9 +149,11 @@ struct type *type_make_struct(struct type_reader *reader, const char *name, uint
 {
     uint64_t key = 0;
     for (const struct member *member = members; member < members + count; member++)
-        key = hash_text(key + member->offset + (member->type ? member->type->key : 0), member->name);
+        key =
+            hash_text(key + member->offset + (member->type ? member->type->key : 0), member->name);
     bool is_new;
-    struct type *type = intern(reader, (struct type){key, TYPE_STRUCT, flags, name, .size = size}, &is_new);
+    struct type *type =
+        intern(reader, (struct type){key, TYPE_STRUCT, flags, name, .size = size}, &is_new);
     if (is_new) {
         array_append(&type->members, members, count);
         ARRAY_EACH (member, &type->members)
@@ -162,7 +163,8 @@ struct type *type_make_struct(struct type_reader *reader, const char *name, uint
     return type;
 }
 
-static bool follow(struct type_reader *reader, Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
+static bool follow(struct type_reader *reader, Dwarf_Die *die, unsigned attribute,
+                   Dwarf_Die *target)
 {
     return dwarf_copy_follow(reader->dwarf->copy, die, attribute, target);
 }
@@ -397,8 +399,9 @@ static void read_body(struct type_reader *reader, struct type *type)
     if (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION)
         read_members(reader, type, die);
     enum language language = die ? dwarf_language(die) : LANGUAGE_UNKNOWN;
-    bool adapted = language == LANGUAGE_RUST ? rust_adapt_type(reader, die, type)
-                                             : language != LANGUAGE_C && cxx_adapt_type(reader, die, type);
+    bool adapted = language == LANGUAGE_RUST
+                       ? rust_adapt_type(reader, die, type)
+                       : language != LANGUAGE_C && cxx_adapt_type(reader, die, type);
     if (adapted)
         sort_members(type);
     reader->depth--;
@@ -410,8 +413,9 @@ static struct type *find_definition(struct type_reader *reader, struct type *opa
 {
     const char *name = opaque->name;
     bool is_c = starts_with(name, "struct ") || starts_with(name, "union ");
-    dwarf_entries found = dwarf_index_definitions(reader->index, is_c ? strchr(name, ' ') + 1 : name,
-                                                  is_c || strstr(name, "(anonymous namespace)"));
+    dwarf_entries found =
+        dwarf_index_definitions(reader->index, is_c ? strchr(name, ' ') + 1 : name,
+                                is_c || strstr(name, "(anonymous namespace)"));
     struct type *definition = NULL;
     ARRAY_EACH (die, &found) {
         struct type *other = read_head(reader, die);
@@ -428,7 +432,8 @@ static struct type *complete(struct type_reader *reader, struct type *type)
     if (!type)
         return NULL;
     if (type->kind == TYPE_OPAQUE && reader->index) {
-        struct type *definition = progress_of(reader, type)->definition ?: find_definition(reader, type);
+        struct type *definition =
+            progress_of(reader, type)->definition ?: find_definition(reader, type);
         type = progress_of(reader, type)->definition = definition;
     }
     read_body(reader, type);

@@ -1,0 +1,90 @@
+/* What the files of typing share. typing_sites.c types blocks by the calls that made them,
+ * typing_pointers.c by what points at them, and typing.c answers questions about the result. */
+#pragma once
+
+#include "graph/typing.h"
+
+/* How a block is made of a type. */
+enum form {
+    FORM_WHOLE,
+    FORM_ARRAY,
+    FORM_START, /* the rest of the block is unknown */
+};
+
+/* How good the evidence for a block's type is. Better evidence replaces it. */
+enum certainty {
+    UNTYPED,
+    /* Programs point at bytes, numbers and pointers within any struct, so those types say little.
+     */
+    GUESSED,
+    PARTIAL, /* the type is known to be its start */
+    POINTED, /* the type of a pointer to it fits it */
+    MERGED,  /* its allocating function names it, but may stand for others of that size */
+    SETTLED, /* by its call or its vtable, which a dangling pointer cannot overrule */
+    DISPUTED /* so it has no type */
+};
+
+struct shaped_type {
+    const struct type *type; /* null if unknown; an array's element */
+    enum form form;
+};
+
+struct vtable_use {
+    uint32_t block;
+    const struct type *type;
+};
+
+struct typing {
+    struct names *names;
+    ARRAY(struct vtable_use) vtables;
+    /* By block. Both are null if the trace has no types. */
+    uint32_t *numbers;
+    uint8_t *certainties;
+    ARRAY(struct shaped_type) shaped; /* by number */
+    struct map number_by_shape;
+    /* The keys of types that stand for the first members of several others without being a member
+     * of them, as lua's GCObject does. No block has such a type. */
+    struct map headers;
+    ARRAY(const char *) members;
+    struct map member_by_path;
+};
+
+uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped);
+
+static inline void typing_set(struct typing *typing, uint32_t block, uint32_t number,
+                              enum certainty certainty)
+{
+    typing->numbers[block] = number;
+    typing->certainties[block] = certainty;
+}
+
+/* The type of a block or of a holder's variable. */
+struct shaped_type typing_of_node(const struct graph *graph, uint32_t node);
+
+/* The field at an offset in a block. Past the known part, nothing is known of it. */
+struct field shaped_field(struct shaped_type shaped, uint64_t offset);
+
+/* Bytes, a number or a pointer. */
+static inline bool is_plain(const struct type *type)
+{
+    return type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
+}
+
+/* A type that is an array becomes its element, as an array. Any other is whole. */
+struct shaped_type shaped_from(const struct type *type);
+
+/* Whether a block of this size can be the whole of a type, which may have a flexible tail. */
+bool size_fits(const struct type *type, uint64_t size);
+
+/* What a block's pointers past its first element say of its being an array of that element. */
+enum array_sign {
+    NO_SIGN = 0,
+    SIGN_FOR = 1,
+    SIGN_AGAINST = 2,
+};
+
+unsigned typing_array_signs(const struct graph *graph, uint32_t block, const struct type *element);
+
+void typing_by_sites(const struct graph *graph);
+void typing_by_vtables(const struct graph *graph);
+void typing_by_pointers(const struct graph *graph);

@@ -1,0 +1,80 @@
+#include "model/type_evidence.h"
+
+#include "format/hash.h"
+#include "types/type_entry.h"
+
+enum {
+    /* Recursion can pass a block on through any number of calls. */
+    ASKED_CALLS_MAX = 64,
+    /* Enough to see past a wrapper whose result could not be followed. */
+    SITE_CALLS = 3,
+};
+
+void type_evidence_free(struct type_evidence *evidence)
+{
+    type_table_free(&evidence->types);
+    array_free(&evidence->calls);
+    map_free(&evidence->call_by_address);
+}
+
+uint32_t type_evidence_call(struct type_evidence *evidence, uint64_t module_key, uint64_t address)
+{
+    uint32_t *number = map_slot(&evidence->call_by_address, module_key ^ hash_number(address));
+    return *number = *number ?: evidence->call_by_address.count;
+}
+
+void type_evidence_add(struct type_evidence *evidence, const struct note *entry)
+{
+    if (entry->type == ENTRY_TYPE) {
+        type_entry_read(&evidence->types, entry);
+        return;
+    }
+    uint32_t call = type_evidence_call(evidence, entry->numbers[0], entry->numbers[1]);
+    *array_at(&evidence->calls, call) = type_entry_read_call(&evidence->types, entry);
+}
+
+static const struct call_evidence *call_of(const struct type_evidence *evidence,
+                                           const call_paths *paths, uint32_t path)
+{
+    static const struct call_evidence none;
+    uint32_t call = path ? paths->items[path].call : 0;
+    return call < evidence->calls.count ? &evidence->calls.items[call] : &none;
+}
+
+static void add_types(struct stack_evidence *found, const struct call_evidence *call)
+{
+    for (size_t i = 0; i < CALL_TYPES_MAX; i++) {
+        const struct type *type = call->types[i];
+        bool is_new = type && type->name;
+        for (size_t known = 0; known < found->count && is_new; known++)
+            is_new = !type_same(found->types[known], type);
+        if (is_new && found->count < STACK_TYPES_MAX)
+            found->types[found->count++] = type;
+    }
+}
+
+struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
+                                       const call_paths *paths, uint32_t path)
+{
+    struct stack_evidence found = {0};
+    bool goes_on = true;
+    for (int i = 0; i < ASKED_CALLS_MAX && path && goes_on; i++) {
+        const struct call_evidence *call = call_of(evidence, paths, path);
+        found.call_key = hash_number(found.call_key + paths->items[path].call) | 1;
+        path = paths->items[path].parent;
+        if (call->flags & (CALL_CERTAIN | CALL_OF_LIBRARY))
+            found.count = found.flags = 0;
+        add_types(&found, call);
+        found.flags |= call->flags & (CALL_CERTAIN | CALL_MAY_BE_MERGED | CALL_COUNTED);
+        goes_on = call->flags & CALL_CERTAIN
+                      ? call->flags & CALL_MAY_BE_MERGED &&
+                            call_of(evidence, paths, path)->flags & CALL_CERTAIN
+                      : call->flags & CALL_PASSES_ON;
+    }
+    found.site_key = found.call_key;
+    for (int i = 0; i < SITE_CALLS && path && !(found.flags & CALL_CERTAIN); i++) {
+        found.site_key = hash_number(found.site_key + paths->items[path].call) | 1;
+        path = paths->items[path].parent;
+    }
+    return found;
+}

@@ -1,0 +1,29 @@
+#include "symbolizer/module_types.h"
+
+#include "types/library.h"
+
+void module_types_open(struct module_types *types, struct symbol_file *file)
+{
+    if (types->reader)
+        return;
+    types->file = file;
+    types->reader = type_reader_new(symbol_file_debug_info(file));
+    types->flow = result_flow_new(file, types->reader);
+}
+
+void module_types_close(struct module_types *types)
+{
+    if (types->flow)
+        result_flow_free(types->flow);
+    type_reader_free(types->reader);
+}
+
+struct call_evidence module_types_of_call(struct module_types *types, uint64_t address)
+{
+    const struct debug_frames *frames = symbol_file_frames(types->file, address);
+    struct call_evidence evidence = {0};
+    if (rust_call_evidence(types->reader, frames, &evidence) ||
+        cxx_call_evidence(types->reader, frames, &evidence))
+        return evidence;
+    return result_flow_follow(types->flow, address);
+}
