@@ -22,7 +22,7 @@ declare -A PACKAGES=(
     [rust]="rustc rustfmt rust-clippy"
     [rust_web]="rustc-web rustfmt-web rust-web-clippy"
     [chroot]="debian-archive-keyring debootstrap git"
-    [bench]="clang g++ heaptrack jq perl python3 sqlite3 time zstd"
+    [bench]="binutils clang g++ heaptrack jq perl python3 python3-dbg sqlite3 time zstd"
 )
 
 # The optional parts of the build that the scripts insist on.

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import analysis, checkpoint, memory, overhead, scan, threads, viewer
+from harness import analysis, checkpoint, memory, overhead, scan, threads, typing_cost, viewer
 from harness.bench import Bench
 from harness.workloads import NAMES
 
@@ -21,6 +21,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "analyzer-memory": memory.analyzer,
     "scan": scan.table,
     "checkpoint": checkpoint.table,
+    "types": typing_cost.table,
     "viewer": viewer.table,
 }
 

@@ -19,6 +19,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/replay_test.c \
 	tests/unit/tally_test.c \
 	tests/unit/trace_test.c \
+	tests/unit/typing_test.c \
 	tests/unit/units_test.c
 
 # The shim's headers share names with the analyzer's, so its tests are compiled apart.
