@@ -72,6 +72,7 @@ uint32_t graph_holder(struct graph *graph, struct holder holder)
                          (uintptr_t)holder.name,
                          (uintptr_t)holder.module,
                          (uintptr_t)holder.function,
+                         (uintptr_t)holder.variable,
                          (uintptr_t)holder.type};
     struct holder *known =
         array_keyed(&graph->holders, &graph->holder_index, hash_bytes(0, fields, sizeof fields));
