@@ -6,10 +6,13 @@ libanalyzer_a_SOURCES += \
 	%D%/json_input.c %D%/json_input.h \
 	%D%/map.c %D%/map.h \
 	%D%/memory.c %D%/memory.h \
+	%D%/name_simplify.c %D%/name_simplify.h \
+	%D%/name_tree.c %D%/name_tree.h \
 	%D%/names.c %D%/names.h \
 	%D%/now.h \
 	%D%/queue.h \
 	%D%/relay.c %D%/relay.h \
+	%D%/short_name.c %D%/short_name.h \
 	%D%/sink.h \
 	%D%/spelling.c %D%/spelling.h \
 	%D%/text.c %D%/text.h \

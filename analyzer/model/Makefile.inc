@@ -1,5 +1,6 @@
 libanalyzer_a_SOURCES += \
 	%D%/checkpoint.c %D%/checkpoint.h \
+	%D%/code_role.c %D%/code_role.h \
 	%D%/figures.c %D%/figures.h \
 	%D%/filter.c %D%/filter.h \
 	%D%/hiding.c %D%/hiding.h \
@@ -9,4 +10,6 @@ libanalyzer_a_SOURCES += \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/tally.h \
 	%D%/timeline.c %D%/timeline.h \
+	%D%/user_frame.c %D%/user_frame.h \
+	%D%/wrapper_name.c %D%/wrapper_name.h \
 	%D%/type_evidence.c %D%/type_evidence.h

@@ -9,6 +9,7 @@
 void stacks_init(struct stacks *stacks, struct names *names)
 {
     *stacks = (struct stacks){.names = names};
+    stacks->roles = allocate(1, sizeof *stacks->roles);
     array_extend(&stacks->modules, 1);
     array_push(&stacks->locations, {.function = UNKNOWN_NAME});
     array_push(&stacks->frames, {.location_count = 1});
@@ -28,6 +29,11 @@ void stacks_free(struct stacks *stacks)
     map_free(&stacks->frame_by_address);
     map_free(&stacks->frame_by_source);
     map_free(&stacks->node_by_pair);
+    if (stacks->roles) {
+        array_free(&stacks->roles->by_location);
+        array_free(&stacks->roles->by_module);
+    }
+    free(stacks->roles);
 }
 
 uint32_t stacks_module(struct stacks *stacks, uint64_t key)

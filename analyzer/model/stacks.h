@@ -33,6 +33,11 @@ struct stack_node {
     uint32_t first_child; /* most have no other; only the others are in `node_by_pair` */
 };
 
+/* What user_frame.c has found out: an enum code_role, or 0. */
+struct known_roles {
+    ARRAY(uint8_t) by_location, by_module;
+};
+
 struct stacks {
     struct names *names;
     ARRAY(struct module) modules; /* the first stands for an unknown one, as does the first frame */
@@ -40,6 +45,7 @@ struct stacks {
     ARRAY(struct source_location) locations;
     ARRAY(struct stack_node) nodes; /* STACK_EMPTY and STACK_TRUNCATED come first */
     struct map module_by_key, frame_by_address, frame_by_source, node_by_pair;
+    struct known_roles *roles; /* a cache, so it may change while the stacks are const */
 };
 
 void stacks_init(struct stacks *stacks, struct names *names);

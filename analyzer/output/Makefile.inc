@@ -8,12 +8,15 @@ libanalyzer_a_SOURCES += \
 	%D%/comparison.h \
 	%D%/comparison_json.c \
 	%D%/comparison_text.c \
+	%D%/frame_words.c %D%/frame_words.h \
 	%D%/heap_json.c %D%/heap_json.h \
 	%D%/heap_text.c %D%/heap_text.h \
 	%D%/phases_text.c \
 	%D%/report.h \
 	%D%/report_json.c \
 	%D%/report_text.c \
+	%D%/stack_text.c %D%/stack_text.h \
+	%D%/table.c \
 	%D%/terminal.c %D%/terminal.h \
 	%D%/verdict.h \
 	%D%/verdict_json.c \

@@ -1,5 +1,7 @@
 #include "output/heap_json.h"
 
+#include "base/short_name.h"
+#include "model/user_frame.h"
 #include "output/words.h"
 
 void json_writer_free(struct json_writer *writer)
@@ -48,6 +50,7 @@ static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
          frame.inlined && stack_next(&cursor, &frame);) {
         json_object *object = json_new_object();
         json_put_text(object, "function", frame.location.function ?: "");
+        json_put_owned(object, "short_name", short_function_name(frame.location.function ?: ""));
         json_put_text(object, "file", frame.location.file ?: "");
         json_put_number(object, "line", frame.location.line);
         json_put_text(object, "module", frame.module->name ?: "");
@@ -61,11 +64,16 @@ static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
 void json_add_stack(struct json_writer *writer, json_object *object, uint32_t stack)
 {
     const struct stacks *stacks = &writer->run->stacks;
+    struct user_frame user = user_frame(stacks, stack);
     if (writer->for_page) {
         json_put_number(object, "stack", stack);
-        json_put_number(object, "user_frame", user_frame(stacks, stack, NULL));
+        json_put_number(object, "user_frame", user.index);
         return;
     }
+    if (user.found)
+        json_put_number(object, "user_frame", user.index);
+    else
+        json_put_text(object, "user_frame", NULL);
     json_object *frames = json_put_array(object, "frames");
     for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent) {
         json_object **functions = array_at(&writer->frames, stacks->nodes.items[stack].frame);

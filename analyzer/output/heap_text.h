@@ -1,11 +1,8 @@
 /* Prints stacks, processes and checkpoints, the same way for every command. */
 #pragma once
 
-#include "output/terminal.h"
+#include "output/stack_text.h"
 #include "output/words.h"
-
-/* Fills the last row's next cell with a stack's first frame, and puts the others in rows below. */
-void table_stack(struct table *table, const struct run *run, uint32_t stack, size_t depth);
 
 /* Prints the reasons why the trace is incomplete, if it is. */
 void print_gaps(struct terminal *terminal, const struct run *run);

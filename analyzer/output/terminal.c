@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 #include "base/now.h"
+#include "base/short_name.h"
 #include "base/text.h"
 #include "base/units.h"
 
 enum {
-    MARGIN = 2,
-    CELL_COLUMNS_MAX = 60,
-    LAST_COLUMNS_MIN = 40,
-    LAST_COLUMNS_IN_FILE = 240
+    LINE_COLUMNS_MIN = 80, /* a narrower terminal wraps lines by itself */
+    HANGING_INDENT = 2,
+    WORD_COLUMNS_MAX = 240
 };
 
 static const char *const style_codes[] = {
@@ -50,12 +50,54 @@ void terminal_begin_line(struct terminal *terminal)
     terminal->started = true;
 }
 
+size_t terminal_width(const struct terminal *terminal)
+{
+    return terminal->columns ? MAX(MIN(terminal->columns, LINE_COLUMNS), LINE_COLUMNS_MIN)
+                             : LINE_COLUMNS;
+}
+
+/* How many bytes of whole words fit in `columns`, or else the length of the first word. */
+static size_t words_that_fit(const char *text, size_t columns)
+{
+    size_t length = 0;
+    for (size_t width = 0; text[length];) {
+        size_t spaces = strspn(text + length, " ");
+        AUTO_FREE char *word =
+            must_exist(strndup(text + length, spaces + strcspn(text + length + spaces, " ")));
+        width += text_width(word);
+        if (length && width > columns)
+            break;
+        length += strlen(word);
+    }
+    return length;
+}
+
+void terminal_put_fitted(struct terminal *terminal, enum style style, const char *text,
+                         size_t column)
+{
+    size_t width = terminal_width(terminal), room = width - MIN(width, column);
+    AUTO_FREE char *safe = text_for_terminal(text, 0);
+    AUTO_FREE char *fitted = fit_names(safe, room);
+    size_t hanging = column + strspn(fitted, " ") + HANGING_INDENT;
+    for (const char *rest = fitted; *rest; room = width - MIN(width, hanging)) {
+        size_t length = words_that_fit(rest, room);
+        AUTO_FREE char *whole = must_exist(strndup(rest, length));
+        AUTO_FREE char *part = text_for_terminal(whole, WORD_COLUMNS_MAX);
+        /* A word that is too long for its column starts further left, on a line of its own. */
+        size_t leftmost = width - MIN(width, text_width(part));
+        if (rest > fitted || (leftmost && leftmost < column))
+            fprintf(terminal->out, "\n%*s", (int)MIN(hanging, leftmost ?: HANGING_INDENT), "");
+        terminal_put(terminal, style, part);
+        rest += length + strspn(rest + length, " ");
+    }
+}
+
 static __attribute__((format(printf, 3, 0))) void
 put_line(struct terminal *terminal, enum style style, const char *format, va_list arguments)
 {
     AUTO_FREE char *text = vformat_string(format, arguments);
     terminal_begin_line(terminal);
-    terminal_put(terminal, style, text);
+    terminal_put_fitted(terminal, style, text, terminal->indent);
     fputc('\n', terminal->out);
 }
 
@@ -88,65 +130,6 @@ void terminal_left_out(struct terminal *terminal, size_t count, const char *noun
     if (count)
         terminal_line(terminal, STYLE_FAINT, "  and %s; --top 0 shows all",
                       human_many(count, noun).text);
-}
-
-void table_cells(struct table *table, const char *const *cells)
-{
-    for (; *cells; cells++)
-        table_cell(table, "%s", *cells);
-}
-
-void table_cell(struct table *table, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = vformat_string(format, arguments);
-    va_end(arguments);
-    array_push(&array_last(&table->rows)->cells, text_for_terminal(text, 0));
-}
-
-static void print_row(const struct table *table, const struct table_row *row, const size_t *widths,
-                      size_t columns, struct terminal *terminal)
-{
-    size_t owed = 0, used = terminal->indent; /* spaces are printed only if text follows */
-    terminal_begin_line(terminal);
-    for (size_t i = 0; i < row->cells.count; i++) {
-        bool right = table->alignments[MIN(i, strlen(table->alignments) - 1)] == 'r';
-        owed += MARGIN;
-        used += MARGIN;
-        size_t room = i + 1 < columns || right ? CELL_COLUMNS_MAX
-                      : terminal->columns ? MAX(terminal->columns, used + LAST_COLUMNS_MIN) - used
-                                          : LAST_COLUMNS_IN_FILE;
-        AUTO_FREE char *text = text_for_terminal(row->cells.items[i], room);
-        size_t padding = widths[i] - MIN(widths[i], text_width(text));
-        owed += right ? padding : 0;
-        if (*text) {
-            fprintf(terminal->out, "%*s", (int)owed, "");
-            terminal_put(terminal, row->style, text);
-            owed = 0;
-        }
-        owed += right ? 0 : padding;
-        used += widths[i];
-    }
-    fputc('\n', terminal->out);
-}
-
-void table_print(struct table *table, struct terminal *terminal)
-{
-    size_t columns = 0;
-    ARRAY_EACH (row, &table->rows)
-        raise_to(&columns, row->cells.count);
-    AUTO_FREE size_t *widths = allocate(columns, sizeof *widths);
-    ARRAY_EACH (row, &table->rows)
-        for (size_t i = 0; i < row->cells.count; i++)
-            raise_to(&widths[i], MIN(text_width(row->cells.items[i]), CELL_COLUMNS_MAX));
-    ARRAY_EACH (row, &table->rows) {
-        print_row(table, row, widths, columns, terminal);
-        ARRAY_EACH (cell, &row->cells)
-            free(*cell);
-        array_free(&row->cells);
-    }
-    array_free(&table->rows);
 }
 
 void progress_show(const char *text)

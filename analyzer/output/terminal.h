@@ -1,5 +1,6 @@
 /* Prints lines and tables for a person. Control characters are escaped, so any text is safe to
- * pass. */
+ * pass. Lines fit LINE_COLUMNS, or a narrower terminal: the names in them are shortened by
+ * fit_names, and what is still too long goes on in the next line. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +8,10 @@
 #include <stdio.h>
 
 #include "base/array.h"
+
+enum {
+    LINE_COLUMNS = 120
+};
 
 enum style {
     STYLE_PLAIN,
@@ -29,6 +34,7 @@ struct terminal {
 
 struct terminal terminal_open(FILE *out);
 bool terminal_can_redraw(FILE *out);
+size_t terminal_width(const struct terminal *terminal); /* the most columns that a line may take */
 
 void terminal_line(struct terminal *terminal, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -45,12 +51,17 @@ void terminal_left_out(struct terminal *terminal, size_t count, const char *noun
 void terminal_begin_line(struct terminal *terminal);
 void terminal_put(struct terminal *terminal, enum style style, const char *text);
 
+/* Puts the last part of a line, which starts at `column`, so that it fits. */
+void terminal_put_fitted(struct terminal *terminal, enum style style, const char *text,
+                         size_t column);
+
 struct table_row {
     enum style style;
     ARRAY(char *) cells;
 };
 
-/* Aligned columns. A very long cell is cut. */
+/* Aligned columns. If they are too wide, the widest shorten their names. Then the last column goes
+ * on in further lines, and a very long cell of another is cut. */
 struct table {
     const char *alignments; /* 'l' or 'r' for each column; the last letter repeats */
     ARRAY(struct table_row) rows;

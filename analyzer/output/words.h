@@ -2,26 +2,9 @@
  * caller's to free, has no full stop, and may contain names from the trace as they are. */
 #pragma once
 
-#include "base/map.h"
 #include "base/units.h"
 #include "model/run.h"
-
-#define TRUNCATED_STACK "(no more of the stack is known)"
-
-char *describe_frame(const struct source_frame *frame);       /* "parse at json.c:12" */
-char *describe_frame_place(const struct source_frame *frame); /* "json.c:12", a module, or null */
-
-/* A container such as std::vector takes many frames to reach the allocator. This skips all but the
- * outermost of them, which is the one that the program called. */
-struct stack_cursor skip_container_code(struct stack_cursor cursor);
-
-/* The index of the first frame, from the innermost, that is neither container code nor a wrapper
- * such as xmalloc. A function is neither chosen nor counted if `hidden`, which may be null, has the
- * map_pair of its frame and its index in that frame. */
-size_t user_frame(const struct stacks *stacks, uint32_t stack, const struct map *hidden);
-
-/* Describes the user's frame or, if that calls a container, the function that it calls. */
-char *describe_site(const struct run *run, uint32_t stack);
+#include "output/frame_words.h"
 
 /* Null for blocks below the top of the tree, since the entry above holds those. */
 char *describe_dominator_holder(const struct run *run, const struct dominator *entry);

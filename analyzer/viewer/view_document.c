@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "model/user_frame.h"
 #include "output/heap_json.h"
 #include "output/report.h"
 #include "output/words.h"
@@ -80,7 +81,7 @@ static void add_hidden(json_object *document, const struct stacks *stacks, const
         }
     }
     json_put_column(json_child(document, "sites"), "user_frame", i, breakdown->sites.list.count,
-                    user_frame(stacks, breakdown->sites.list.items[i].key, &hidden));
+                    user_frame_among(stacks, breakdown->sites.list.items[i].key, &hidden).index);
 }
 
 static void add_timeline(json_object *object, const struct series *series)

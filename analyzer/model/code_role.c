@@ -1,0 +1,151 @@
+#include "model/code_role.h"
+
+#include <fnmatch.h>
+
+#include "base/name_tree.h"
+#include "base/text.h"
+#include "model/wrapper_name.h"
+
+struct place {
+    const char *glob;
+    enum code_role role;
+};
+
+/* The first row that matches a source file counts. */
+static const struct place source_places[] = {
+    {"*/include/c++/*", ROLE_RUNTIME},
+    {"*/include/*-linux-*/c++/*", ROLE_RUNTIME},
+    {"*/libstdc++-v3/*", ROLE_RUNTIME},
+    {"*/libcxx/include/*", ROLE_RUNTIME},
+    {"*/libcxx/src/*", ROLE_RUNTIME},
+    {"*/libcxxabi/src/*", ROLE_RUNTIME},
+    {"*/lib/gcc/*/include/*", ROLE_RUNTIME},
+    {"*/lib/clang/*/include/*", ROLE_RUNTIME},
+    {"/usr/include/bits/*", ROLE_RUNTIME},
+    {"/usr/include/*-linux-*/bits/*", ROLE_RUNTIME},
+    {"/rustc/*", ROLE_RUNTIME},
+    {"/rust/deps/*", ROLE_RUNTIME},
+    {"/usr/src/rustc-*", ROLE_RUNTIME},
+    {"*/lib/rustlib/src/*", ROLE_RUNTIME},
+    {"library/alloc/src/*", ROLE_RUNTIME},
+    {"library/core/src/*", ROLE_RUNTIME},
+    {"library/std/src/*", ROLE_RUNTIME},
+    {"/cargo/registry/*", ROLE_RUNTIME}, /* what Rust's library itself was built with, until 1.73 */
+    {"*cargo/registry/*", ROLE_DEPENDENCY},
+    {"*cargo/git/checkouts/*", ROLE_DEPENDENCY},
+    {"/usr/include/*", ROLE_DEPENDENCY},
+    {"/usr/local/include/*", ROLE_DEPENDENCY},
+    {"*/vcpkg_installed/*", ROLE_DEPENDENCY},
+    {"*/.conan/*", ROLE_DEPENDENCY},
+    {"*/.conan2/*", ROLE_DEPENDENCY},
+    {"*/_deps/*-src/*", ROLE_DEPENDENCY}, /* CMake's FetchContent */
+};
+
+static const struct place module_places[] = {
+    {"*/libstdc++.so*", ROLE_RUNTIME}, {"*/libc++.so*", ROLE_RUNTIME},
+    {"*/libc++abi.so*", ROLE_RUNTIME}, {"*/libgcc_s.so*", ROLE_RUNTIME},
+    {"*/libpthread[.-]*", ROLE_RUNTIME}, {"*/libdl[.-]*", ROLE_RUNTIME},
+    {"*/libstd-*.so", ROLE_RUNTIME},   {"/lib/*", ROLE_INSTALLED},
+    {"/lib64/*", ROLE_INSTALLED},      {"/usr/lib/*", ROLE_INSTALLED},
+    {"/usr/lib64/*", ROLE_INSTALLED},  {"/usr/libexec/*", ROLE_INSTALLED},
+    {"/bin/*", ROLE_INSTALLED},        {"/sbin/*", ROLE_INSTALLED},
+    {"/usr/bin/*", ROLE_INSTALLED},    {"/usr/sbin/*", ROLE_INSTALLED},
+};
+
+static const char *const cxx_namespaces[] = {"std", "__gnu_cxx", "__cxxabiv1", "__gnu_pbds"};
+static const char *const rust_crates[] = {"std", "core", "alloc", "hashbrown", "__rustc"};
+
+/* What a program may specialize in namespace std. */
+static const char *const customization_points[] = {"hash",      "less", "equal_to",
+                                                   "formatter", "swap", "default_delete"};
+
+/* The runtime's functions that are linked into the program and have no namespace. */
+static const char *const runtime_prefixes[] = {"__rust_", "__rdl_", "__rg_", "__cxa_", "__libc_"};
+static const char *const runtime_functions[] = {"_start", "execute_native_thread_routine"};
+
+static enum code_role role_by_place(const struct place *places, size_t count, const char *path)
+{
+    for (size_t i = 0; path && i < count; i++)
+        if (fnmatch(places[i].glob, path, 0) == 0)
+            return places[i].role;
+    return ROLE_USER;
+}
+
+/* Whether a phrase has a path, outside any template arguments, into a crate that is not Rust's. */
+static bool names_other_crate(const struct name_node *phrase)
+{
+    for (const struct name_node *term = phrase ? phrase->first : NULL; term; term = term->next)
+        if (term->kind == NAME_PATH && term->first->next && !term->first->self &&
+            !name_is_among(term->first, rust_crates, COUNT_OF(rust_crates)))
+            return true;
+    return false;
+}
+
+/* Only the crate of the type, of the trait or of the trait's argument can implement a trait. */
+static bool is_rust_library(const struct name_node *function)
+{
+    const struct name_node *self = function->first->self;
+    if (!self)
+        return function->first->next &&
+               name_is_among(function->first, rust_crates, COUNT_OF(rust_crates));
+    const struct name_node *trait = self->first ? name_last(self->first) : NULL;
+    if (name_path_is(trait, "core::convert::From") && name_last(trait)->arguments &&
+        names_other_crate(name_last(trait)->arguments->first))
+        return false;
+    return !names_other_crate(self->first);
+}
+
+/* The functions through which std::function and std::thread call the program. Its own code is
+ * usually inlined into them, and only debug info could tell the two apart. */
+static bool calls_closure(const struct name_node *function)
+{
+    static const struct {
+        const char *class, *method;
+    } callers[] = {
+        {"_Function_handler", "_M_invoke"},
+        {"_State_impl", "_M_run"},
+        {"__func", "operator()"},
+        {"__1", "__thread_proxy"},
+    };
+    for (const struct name_node *scope = function->first; scope->next; scope = scope->next)
+        for (size_t i = 0; i < COUNT_OF(callers); i++)
+            if (name_is(scope, callers[i].class) && name_is(scope->next, callers[i].method))
+                return true;
+    return false;
+}
+
+static bool is_runtime_name(const struct name_node *function, bool has_source)
+{
+    const struct name_node *first = function->first;
+    for (size_t i = 0; i < COUNT_OF(runtime_prefixes); i++)
+        if (name_starts_with(name_last(function), runtime_prefixes[i]))
+            return true;
+    if (name_is_among(first, runtime_functions, COUNT_OF(runtime_functions)))
+        return true;
+    /* Only C++ has parameters in its names. */
+    if (!name_last(function)->parameters)
+        return !has_source && is_rust_library(function);
+    if (!first->next || !name_is_among(first, cxx_namespaces, COUNT_OF(cxx_namespaces)))
+        return false;
+    const struct name_node *second = name_is(first->next, "__1") ? first->next->next : first->next;
+    return has_source ? !name_is_among(second, customization_points, COUNT_OF(customization_points))
+                      : !calls_closure(function);
+}
+
+enum code_role code_role_of(const struct source_frame *frame)
+{
+    const struct source_location *at = &frame->location;
+    enum code_role of_module =
+        frame->module->flags & (MODULE_LOADER | MODULE_LIBC | MODULE_ALLOCATOR)
+            ? ROLE_RUNTIME
+            : role_by_place(module_places, COUNT_OF(module_places), frame->module->path);
+    enum code_role role =
+        MIN(of_module, role_by_place(source_places, COUNT_OF(source_places), at->file));
+    if (role == ROLE_RUNTIME || !at->function)
+        return role;
+    CLEANUP(name_tree_free) struct name_tree tree = name_parse(at->function);
+    const struct name_node *function = name_function(&tree);
+    if (function && is_runtime_name(function, at->file))
+        return ROLE_RUNTIME;
+    return function && is_wrapper_name(function) ? ROLE_WRAPPER : role;
+}

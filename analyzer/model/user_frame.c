@@ -1,0 +1,70 @@
+#include "model/user_frame.h"
+
+#include "format/hash.h"
+
+/* An installed library that is this many calls deep is not serving one call of the user's. It is an
+ * interpreter or an event loop, and the call that started it would name all of its sites alike. */
+#define MOST_INSTALLED_CALLS 16
+
+enum code_role role_at(struct stack_cursor cursor)
+{
+    const struct stacks *stacks = cursor.stacks;
+    const struct stack_node *node = &stacks->nodes.items[cursor.stack];
+    const struct frame *frame = &stacks->frames.items[node->frame];
+    struct source_frame source = frame_function(stacks, frame, cursor.location);
+    if (!source.module->path)
+        return code_role_of(&source);
+    uint8_t *role = frame->location_count ? array_at(&stacks->roles->by_location,
+                                                     frame->first_location + cursor.location)
+                                          : array_at(&stacks->roles->by_module, frame->module);
+    return *role = *role ?: code_role_of(&source);
+}
+
+static bool is_hidden(struct stack_cursor cursor, const struct map *hidden)
+{
+    return hidden && map_get(hidden, map_pair(cursor.stacks->nodes.items[cursor.stack].frame,
+                                              cursor.location));
+}
+
+struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
+                                   const struct map *hidden)
+{
+    struct stack_cursor next = {stacks, .stack = stack};
+    struct user_frame best = {.cursor = next};
+    struct source_frame frame;
+    size_t index = 0, installed_calls = 0;
+    for (struct stack_cursor at = next; best.role != ROLE_USER && stack_next(&next, &frame);
+         at = next) {
+        if (is_hidden(at, hidden))
+            continue;
+        enum code_role role = role_at(at);
+        /* A stripped program's outermost frame is _start. */
+        if (index && next.stack == STACK_EMPTY && !frame.location.function)
+            break;
+        if (role > best.role)
+            best = (struct user_frame){role > ROLE_RUNTIME, index, at, role};
+        installed_calls += role == ROLE_INSTALLED && !frame.inlined;
+        if (installed_calls > MOST_INSTALLED_CALLS)
+            break;
+        index++;
+    }
+    return best;
+}
+
+struct user_frame user_frame(const struct stacks *stacks, uint32_t stack)
+{
+    return user_frame_among(stacks, stack, NULL);
+}
+
+uint64_t user_frame_key(const struct stacks *stacks, uint32_t stack)
+{
+    struct stack_cursor cursor = user_frame(stacks, stack).cursor;
+    struct source_frame frame;
+    if (!stack_next(&cursor, &frame))
+        return 0;
+    const struct source_location *at = &frame.location;
+    if (!at->line)
+        return hash_number(hash_number(frame.module - stacks->modules.items) + frame.address);
+    return hash_number(hash_number(hash_number((uintptr_t)at->function) + (uintptr_t)at->file) +
+                       at->line);
+}

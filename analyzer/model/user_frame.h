@@ -1,0 +1,28 @@
+/* Chooses the frame that names a site: the innermost one of the user's own code. Every command and
+ * the page go by this one rule. Each function's role is worked out once, and kept in the stacks. */
+#pragma once
+
+#include "model/code_role.h"
+
+struct user_frame {
+    /* False if the stack is empty, or is all in the language's runtime. Then the rest describes its
+     * innermost frame. */
+    bool found;
+    size_t index;               /* counted from the innermost function, inlined or not */
+    struct stack_cursor cursor; /* stack_next gives this frame, and then its callers */
+    enum code_role role;
+};
+
+struct user_frame user_frame(const struct stacks *stacks, uint32_t stack);
+
+/* The same, but a function is neither chosen nor counted if `hidden` has the map_pair of its frame
+ * and its index in that frame. */
+struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
+                                   const struct map *hidden);
+
+/* Equal for stacks whose user's frame is the same line of the same function or, with no debug info,
+ * the same call. */
+uint64_t user_frame_key(const struct stacks *stacks, uint32_t stack);
+
+/* The role of the function that stack_next would give. There must be one. */
+enum code_role role_at(struct stack_cursor cursor);
