@@ -5,6 +5,8 @@ libanalyzer_a_SOURCES += \
 	%D%/library.h \
 	%D%/result_flow.c %D%/result_flow.h \
 	%D%/rust_calls.c \
+	%D%/rust_names.c %D%/rust_names.h \
+	%D%/rust_parts.c %D%/rust_parts.h \
 	%D%/rust_types.c \
 	%D%/type.c %D%/type.h \
 	%D%/type_entry.c %D%/type_entry.h \

@@ -34,6 +34,8 @@ enum type_flags {
     TYPE_INTERIOR = 8,
     /* A class with virtual functions, so a pointer to it may lead to a derived class. */
     TYPE_POLYMORPHIC = 16,
+    /* A container that does not own what it points to, such as std::weak_ptr. */
+    TYPE_WEAK = 32,
 };
 
 struct member {
