@@ -6,7 +6,9 @@ libanalyzer_a_SOURCES += \
 	%D%/graph.c %D%/graph.h \
 	%D%/hits.c \
 	%D%/holders.c \
+	%D%/kinds.c %D%/kinds.h \
 	%D%/leaks.c \
+	%D%/ownership.c %D%/ownership.h \
 	%D%/paths.c %D%/paths.h \
 	%D%/retention.c \
 	%D%/roots.c \

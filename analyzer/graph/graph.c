@@ -1,40 +1,18 @@
 #include "graph/graph.h"
 
 #include "format/hash.h"
+#include "graph/kinds.h"
+#include "graph/ownership.h"
 #include "graph/paths.h"
 #include "graph/typing.h"
 
-/* The frames that make a kind: enough to see past a wrapper of malloc, yet few enough that
- * recursion does not split one structure into many kinds. */
+/* How many pointers in a row to one block's start are kept. Only one of them may be the owner's. */
 enum {
-    KIND_FRAMES = 4
+    TWINS_MAX = 3
 };
 
 #define FAR UINT32_MAX
 #define EDGES_MAX (UINT32_MAX / 2)
-
-static uint64_t hash_kind(const struct stacks *stacks, struct origin origin)
-{
-    uint64_t hash = hash_number((uintptr_t)origin.owner) + (uintptr_t)origin.phase;
-    uint32_t stack = origin.stack;
-    for (int i = 0; i < KIND_FRAMES && stack >= STACK_FIRST; i++) {
-        hash = hash_number(hash) + stacks->nodes.items[stack].frame;
-        stack = stacks->nodes.items[stack].parent;
-    }
-    return hash;
-}
-
-static void find_kinds(struct graph *graph, const struct stacks *stacks)
-{
-    struct map kinds = {0};
-    ARRAY_EACH (class, &graph->classes) {
-        uint32_t *number = map_slot(&kinds, hash_kind(stacks, class->origin));
-        *number = *number ?: ++graph->kind_count;
-        class->kind = *number - 1;
-        class->made_by_loader = stack_caller(stacks, class->origin.stack)->flags & MODULE_LOADER;
-    }
-    map_free(&kinds);
-}
 
 void graph_start(struct graph *graph, struct graph_input input, const struct stacks *stacks)
 {
@@ -46,7 +24,10 @@ void graph_start(struct graph *graph, struct graph_input input, const struct sta
         graph->first_piece--;
     block_index_build(&graph->index, graph->blocks, graph->block_count);
     graph_holder(graph, (struct holder){.kind = HOLDER_NOTHING});
-    find_kinds(graph, stacks);
+    ARRAY_EACH (class, &graph->classes) {
+        class->made_by_loader = stack_caller(stacks, class->origin.stack)->flags & MODULE_LOADER;
+        kinds_hash_frames(class, stacks);
+    }
 }
 
 void graph_free(struct graph *graph)
@@ -54,6 +35,10 @@ void graph_free(struct graph *graph)
     typing_free(graph->typing);
     array_free(&graph->evidence);
     free(graph->class_of);
+    free(graph->kind_of);
+    free(graph->flaws);
+    free(graph->is_part);
+    free(graph->owned);
     block_index_free(&graph->index);
     array_free(&graph->holders);
     array_free(&graph->first_edge);
@@ -101,26 +86,51 @@ static void move_to_node(struct graph *graph, uint32_t node)
         array_push(&graph->first_edge, graph->edges.count);
 }
 
+/* Of pointers in a row to one block, as a vector or make_shared has, those to its start are kept,
+ * or else the first. `last` is the same source's edge before. Returns whether this one is added. */
+static bool merge_edge(struct graph *graph, struct edge *last, struct edge edge)
+{
+    if (!last || last->target != edge.target) {
+        graph->twins = 1;
+        return true;
+    }
+    if (edge.interior)
+        return false;
+    if (!last->interior)
+        return graph->twins++ < TWINS_MAX;
+    *last = edge;
+    return false;
+}
+
 static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
 {
     assert(source + 1 >= graph->first_edge.count);
     move_to_node(graph, source);
     bool has_edges = graph->edges.count > graph->first_edge.items[source];
-    if (!has_edges || array_last(&graph->edges)->target != edge.target)
+    if (merge_edge(graph, has_edges ? array_last(&graph->edges) : NULL, edge))
         array_push(&graph->edges, edge);
+}
+
+static void append_late_edge(struct graph *graph, uint32_t source, struct edge edge)
+{
+    struct late_edge *last = graph->late_edges.count ? array_last(&graph->late_edges) : NULL;
+    if (merge_edge(graph, last && last->source == source ? &last->edge : NULL, edge))
+        array_push(&graph->late_edges, {source, edge});
 }
 
 void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets)
 {
     assert(source < graph_apex(graph) && target < graph->block_count);
     graph->overflowed |= graph->edges.count + graph->late_edges.count >= EDGES_MAX;
-    if (source == target || graph->overflowed)
+    /* A pointer to a block's own start is a cycle. One further in, as a short string has, is not.
+     */
+    if ((source == target && offsets.interior) || graph->overflowed)
         return;
     struct edge edge = pack_edge(graph, target, offsets);
     if (source < graph->first_piece)
         append_edge(graph, source, edge);
     else
-        array_push(&graph->late_edges, {source, edge});
+        append_late_edge(graph, source, edge);
 }
 
 static void add_loader_edges(struct graph *graph)
@@ -190,6 +200,12 @@ void graph_finish(struct graph *graph)
     move_to_node(graph, graph_apex(graph) + 1);
     if (graph->first_piece < graph->block_count)
         drop_spare_backing_edges(graph);
+}
+
+void graph_classify(struct graph *graph)
+{
+    kinds_find(graph);
+    ownership_find(graph);
 }
 
 uint32_t graph_block_at(const struct graph *graph, uint64_t address)

@@ -32,10 +32,9 @@ struct block_class {
     bool is_asked;     /* a command wants the chains to them */
     uint32_t evidence; /* of their type: its index plus one, or 0 if the trace has none */
 
-    /* The graph sets these. Classes of one kind have the same owner, phase and innermost frames,
-     * and a report does not tell them apart. */
+    /* The graph sets these. The hashes are of the user's frame, and of the innermost frames. */
     bool made_by_loader;
-    uint32_t kind;
+    uint64_t user_hash, inner_hash;
 };
 
 typedef ARRAY(struct block_class) block_classes;
@@ -66,8 +65,15 @@ struct graph {
     evidence_list evidence;
     struct typing *typing; /* see typing.h */
 
+    /* graph_classify sets these. */
+    uint32_t *kind_of; /* by block */
+    uint8_t *flaws;    /* by edge; see ownership.h */
+    bool *is_part;     /* by type's number: a node or a table of a container of many elements */
+    bool *owned;       /* by block: a container or a smart pointer has it */
+
     struct map holder_index;
     ARRAY(struct late_edge) late_edges; /* from pieces and holders, until it is finished */
+    uint64_t twins; /* how many of the last pointers were to one block's start */
 };
 
 void graph_start(struct graph *graph, struct graph_input input, const struct stacks *stacks);
@@ -79,6 +85,9 @@ uint32_t graph_holder(struct graph *graph, struct holder holder);
 /* Edges from blocks are added in order of source; those from pieces and holders, at any time. */
 void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets);
 void graph_finish(struct graph *graph);
+
+/* Finds the blocks' kinds, and which pointers are their owners'. Call it after typing_find. */
+void graph_classify(struct graph *graph);
 
 /* The block whose usable bytes hold an address, or NO_NODE. With PIECE_TAG, the piece. */
 uint32_t graph_block_at(const struct graph *graph, uint64_t address);
@@ -132,10 +141,10 @@ static inline struct amount graph_amount(const struct graph *graph, uint32_t nod
                                      : (struct amount){0};
 }
 
-/* A number that is the same for nodes that a report need not tell apart. */
+/* A number that is the same for nodes that a report need not tell apart; see kinds.h. */
 static inline uint32_t graph_kind(const struct graph *graph, uint32_t node)
 {
-    return node < graph->block_count ? graph_class(graph, node)->kind
+    return node < graph->block_count ? graph->kind_of[node]
                                      : graph->kind_count + node - graph->block_count;
 }
 

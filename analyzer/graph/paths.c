@@ -1,5 +1,7 @@
 #include "graph/paths.h"
 
+#include "graph/ownership.h"
+
 enum {
     PREFETCH_DISTANCE = 8
 };
@@ -10,6 +12,7 @@ void paths_start(struct paths *paths, const struct graph *graph)
 {
     size_t nodes = graph_apex(graph) + 1;
     *paths = (struct paths){graph, allocate(nodes, sizeof *paths->visits),
+                            allocate(nodes, sizeof *paths->weaknesses),
                             .order = allocate(nodes, sizeof *paths->order)};
     for (size_t node = 0; node < nodes; node++)
         paths->visits[node] = unreached;
@@ -18,6 +21,7 @@ void paths_start(struct paths *paths, const struct graph *graph)
 void paths_free(struct paths *paths)
 {
     free(paths->visits);
+    free(paths->weaknesses);
     free(paths->order);
     *paths = (struct paths){0};
 }
@@ -28,36 +32,102 @@ void paths_rewind(struct paths *paths, size_t count)
         paths->visits[paths->order[--paths->count]] = unreached;
 }
 
-static void reach(struct paths *paths, uint32_t node, struct visit visit)
+/* A step that waits for its turn. */
+struct seed {
+    uint32_t node, length; /* of the path, in blocks */
+    struct visit visit;
+};
+
+typedef ARRAY(struct seed) seed_list;
+
+struct search {
+    struct paths *paths;
+    const uint8_t *flaws;          /* null to ignore them */
+    seed_list waiting[WEAKNESSES]; /* each in order of length, or nearly so */
+};
+
+static void reach(struct paths *paths, uint32_t node, struct visit visit, unsigned weakness)
 {
     assert(!paths_reached(paths, node));
     paths->visits[node] = visit;
+    paths->weaknesses[node] = weakness;
     paths->order[paths->count++] = node;
 }
 
-static void spread(struct paths *paths, size_t next)
+/* Follows the edges of the node at one place in the order. `length` is that of the new paths. */
+static ALWAYS_INLINE void follow_edges(struct search *search, size_t place, unsigned weakness,
+                                       uint32_t length)
 {
+    struct paths *paths = search->paths;
     const struct graph *graph = paths->graph;
-    for (; next < paths->count; next++) {
-        if (next + 2 * (size_t)PREFETCH_DISTANCE < paths->count) {
-            const uint32_t *ahead = &paths->order[next + PREFETCH_DISTANCE];
-            __builtin_prefetch(&graph->first_edge.items[ahead[PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&graph->edges.items[graph->first_edge.items[*ahead]]);
-            __builtin_prefetch(&paths->visits[*ahead]);
-        }
-        uint32_t node = paths->order[next], root = paths->visits[node].root;
-        EDGES_EACH (edge, graph, node)
-            if (!paths_reached(paths, edge->target))
-                reach(paths, edge->target,
-                      (struct visit){node, edge - graph->edges.items,
-                                     root == graph_apex(graph) ? edge->target : root});
+    if (place + 2 * (size_t)PREFETCH_DISTANCE < paths->count) {
+        const uint32_t *ahead = &paths->order[place + PREFETCH_DISTANCE];
+        __builtin_prefetch(&graph->first_edge.items[ahead[PREFETCH_DISTANCE]]);
+        __builtin_prefetch(&graph->edges.items[graph->first_edge.items[*ahead]]);
+        __builtin_prefetch(&paths->visits[*ahead]);
+        if (search->flaws)
+            __builtin_prefetch(&search->flaws[graph->first_edge.items[*ahead]]);
     }
+    uint32_t node = paths->order[place], root = paths->visits[node].root;
+    EDGES_EACH (edge, graph, node) {
+        if (paths_reached(paths, edge->target))
+            continue;
+        struct visit visit = {node, edge - graph->edges.items, root};
+        unsigned flaws = search->flaws ? search->flaws[visit.edge] : 0;
+        if (flaws)
+            array_push(&search->waiting[weakness | flaws], {edge->target, length, visit});
+        else
+            reach(paths, edge->target, visit, weakness);
+    }
+}
+
+/* Goes breadth-first as far as flawless edges lead. Each seed joins in at its own length. */
+static void spread(struct search *search, const seed_list *seeds, unsigned weakness)
+{
+    struct paths *paths = search->paths;
+    const struct seed *seed = seeds->items, *end = seed + seeds->count;
+    uint32_t length = 0;
+    for (size_t place = paths->count; place < paths->count || seed < end; length++) {
+        if (place == paths->count)
+            length = seed->length;
+        for (; seed < end && seed->length <= length; seed++)
+            if (!paths_reached(paths, seed->node))
+                reach(paths, seed->node, seed->visit, weakness);
+        for (size_t level_end = paths->count; place < level_end; place++)
+            follow_edges(search, place, weakness, length + 1);
+    }
+}
+
+/* Takes all that is waiting, and frees the search. */
+static void finish(struct search *search)
+{
+    seed_list seeds = {0};
+    for (unsigned weakness = 0; weakness < WEAKNESSES; weakness++) {
+        while (search->waiting[weakness].count) {
+            seed_list emptied = {seeds.items, .capacity = seeds.capacity};
+            seeds = search->waiting[weakness];
+            search->waiting[weakness] = emptied;
+            spread(search, &seeds, weakness);
+        }
+        array_free(&search->waiting[weakness]);
+    }
+    array_free(&seeds);
 }
 
 void paths_search(struct paths *paths, uint32_t start)
 {
-    reach(paths, start, (struct visit){graph_apex(paths->graph), NO_NODE, start});
-    spread(paths, paths->count - 1);
+    const struct graph *graph = paths->graph;
+    struct search search = {paths, .flaws = graph->flaws};
+    uint32_t apex = graph_apex(graph);
+    if (start == apex) {
+        reach(paths, apex, (struct visit){apex, NO_NODE, apex}, 0);
+        EDGES_EACH (edge, graph, apex)
+            array_push(&search.waiting[holder_weakness(graph_holder_at(graph, edge->target))],
+                       {edge->target, .visit = {apex, edge - graph->edges.items, edge->target}});
+    } else {
+        array_push(&search.waiting[0], {start, .visit = {apex, NO_NODE, start}});
+    }
+    finish(&search);
 }
 
 void paths_exclude(struct paths *paths, uint32_t block)
@@ -65,23 +135,42 @@ void paths_exclude(struct paths *paths, uint32_t block)
     paths->visits[block].parent = block;
 }
 
-static void reach_head(struct paths *paths, uint32_t block)
+static struct seed head_seed(const struct graph *graph, uint32_t block)
 {
-    uint32_t nothing = graph_nothing(paths->graph);
-    reach(paths, block, (struct visit){nothing, NO_NODE, nothing});
+    return (struct seed){block, 1, {graph_nothing(graph), NO_NODE, graph_nothing(graph)}};
 }
 
 typedef ARRAY(uint32_t) node_list;
 
+/* The blocks that are not reached, by head_rank. It is a counting sort. */
+static node_list list_candidates(const struct paths *paths)
+{
+    const struct graph *graph = paths->graph;
+    AUTO_FREE uint32_t *starts = allocate(head_ranks(graph) + 1, sizeof *starts);
+    for (uint32_t block = 0; block < graph->block_count; block++)
+        if (!paths_reached(paths, block))
+            starts[head_rank(graph, block) + 1]++;
+    for (size_t rank = 0; rank < head_ranks(graph); rank++)
+        starts[rank + 1] += starts[rank];
+
+    node_list candidates = {0};
+    array_extend(&candidates, starts[head_ranks(graph)]);
+    for (uint32_t block = 0; candidates.count && block < graph->block_count; block++)
+        if (!paths_reached(paths, block))
+            candidates.items[starts[head_rank(graph, block)]++] = block;
+    return candidates;
+}
+
 /* Keeps only the candidates that no earlier candidate leads to. */
 static void drop_followers(struct paths *paths, node_list *candidates)
 {
+    struct search search = {.paths = paths};
     size_t start = paths->count, kept = 0;
     ARRAY_EACH (block, candidates) {
         if (!paths_reached(paths, *block)) {
+            struct seed seed = head_seed(paths->graph, *block);
             candidates->items[kept++] = *block;
-            reach_head(paths, *block);
-            spread(paths, paths->count - 1);
+            spread(&search, &(seed_list){&seed, .count = 1}, 0);
         }
     }
     candidates->count = kept;
@@ -90,10 +179,7 @@ static void drop_followers(struct paths *paths, node_list *candidates)
 
 void paths_search_lost(struct paths *paths)
 {
-    node_list heads = {0};
-    for (uint32_t block = 0; block < paths->graph->block_count; block++)
-        if (!paths_reached(paths, block))
-            array_push(&heads, block);
+    node_list heads = list_candidates(paths);
 
     /* The first round drops heads that an earlier one leads to. The second does so backwards. */
     drop_followers(paths, &heads);
@@ -104,9 +190,9 @@ void paths_search_lost(struct paths *paths)
     }
     drop_followers(paths, &heads);
 
-    size_t start = paths->count;
+    struct search search = {paths, .flaws = paths->graph->flaws};
     while (heads.count)
-        reach_head(paths, heads.items[--heads.count]);
-    spread(paths, start);
+        array_push(&search.waiting[0], head_seed(paths->graph, heads.items[--heads.count]));
     array_free(&heads);
+    finish(&search);
 }

@@ -1,4 +1,8 @@
-/* Shortest paths through the graph, by breadth-first search. */
+/* One path to each block: the shortest of those that say the most about who owns it.
+ *
+ * A path's weakness is the bitwise or of its root's and of its pointers' flaws (ownership.h). The
+ * search is breadth-first, and takes all the paths of one weakness before any weaker one. Among
+ * those of one weakness, it takes first the ones that repeat a flaw least often. */
 #pragma once
 
 #include "graph/graph.h"
@@ -12,7 +16,8 @@ struct visit {
 struct paths {
     const struct graph *graph;
     struct visit *visits; /* by node */
-    uint32_t *order;      /* the nodes that were reached, the nearest first */
+    uint8_t *weaknesses;  /* by node */
+    uint32_t *order;      /* the nodes that were reached, each after its parent */
     size_t count;
 };
 
@@ -29,7 +34,8 @@ void paths_search(struct paths *paths, uint32_t start);
 void paths_exclude(struct paths *paths, uint32_t block);
 
 /* Reaches all other blocks from HOLDER_NOTHING, through as few of them as will do: those that no
- * other points to, and one of each cycle that nothing outside it points to. */
+ * other points to, and one of each cycle that nothing outside it points to. Cycles of the
+ * same kinds of blocks are entered at the same kind. */
 void paths_search_lost(struct paths *paths);
 
 static inline bool paths_reached(const struct paths *paths, uint32_t node)
@@ -40,4 +46,13 @@ static inline bool paths_reached(const struct paths *paths, uint32_t node)
 static inline bool paths_lost(const struct paths *paths, uint32_t node)
 {
     return paths->visits[node].root == graph_nothing(paths->graph);
+}
+
+/* Whether an edge from a reached node ends a path that is no weaker than its target's own. */
+static inline bool paths_prefers(const struct paths *paths, uint32_t source,
+                                 const struct edge *edge)
+{
+    const struct graph *graph = paths->graph;
+    return (paths->weaknesses[source] | graph->flaws[edge - graph->edges.items]) <=
+           paths->weaknesses[edge->target];
 }

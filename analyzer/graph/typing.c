@@ -75,6 +75,17 @@ uint32_t typing_count(const struct graph *graph)
     return graph->typing->shaped.count;
 }
 
+static const char *only_payload(const struct type *part)
+{
+    const struct type *payload = NULL;
+    size_t count = 0;
+    ARRAY_EACH (member, &part->members) {
+        payload = member->is_payload ? member->type : payload;
+        count += member->is_payload;
+    }
+    return count == 1 && payload && payload->kind != TYPE_ARRAY ? payload->name : NULL;
+}
+
 struct block_type typing_describe(const struct graph *graph, uint32_t number)
 {
     static const char *const prefixes[] = {
@@ -89,7 +100,8 @@ struct block_type typing_describe(const struct graph *graph, uint32_t number)
         is_part && shaped->form == FORM_ARRAY && is_plain(type) ? "" : prefixes[shaped->form];
     return (struct block_type){
         *prefix ? names_format(graph->typing->names, "%s%s", prefix, type->name) : type->name,
-        type->name, is_part, is_part && type->flags & TYPE_SINGLE};
+        type->name, is_part && shaped->form == FORM_WHOLE ? only_payload(type) : NULL, is_part,
+        is_part && type->flags & TYPE_SINGLE};
 }
 
 struct shaped_type typing_of_node(const struct graph *graph, uint32_t node)
@@ -167,9 +179,13 @@ struct edge_place typing_place(const struct graph *graph, uint32_t source, const
         return (struct edge_place){0};
     const char **member = array_keyed(&typing->members, &typing->member_by_path, field.path_key);
     *member = *member ?: path_at(graph, source, offset, false);
-    return (struct edge_place){*member, field.container ? field.container->name : NULL,
-                               field.container && field.container->flags & TYPE_SINGLE,
-                               field.is_link, points_at_its_type(graph, field.pointer, edge)};
+    unsigned flags = field.container ? field.container->flags : 0;
+    return (struct edge_place){*member,
+                               field.container ? field.container->name : NULL,
+                               flags & TYPE_SINGLE,
+                               flags & TYPE_WEAK,
+                               field.is_link,
+                               points_at_its_type(graph, field.pointer, edge)};
 }
 
 const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge)

@@ -23,6 +23,7 @@ struct block_type {
     /* "Session", "array of char", "starts with struct header", "std::map node of ..."; or null */
     const char *name;
     const char *subject; /* the T of "array of T" or "starts with T"; else the same as `name` */
+    const char *element; /* the T of a part that holds just one T, as a list's node does; or null */
     bool is_part;        /* of a container: a node, a control block or a table */
     bool is_single;      /* such a part of a smart pointer, with one element */
 };
@@ -37,6 +38,7 @@ struct edge_place {
     const char *member;
     const char *container; /* the type of the container whose own pointer it is, or null */
     bool is_single;        /* that container is a smart pointer or the like */
+    bool is_weak;          /* that container does not own what it points to */
     bool is_link;          /* it leads from one part of a container to another */
     bool is_typed;         /* it is a pointer to the very type that its target has */
 };

@@ -24,7 +24,7 @@ static inline uint64_t origin_key(const struct origin *origin)
            origin->stack;
 }
 
-/* Where two chains are equally short, the one from the earlier kind is shown. */
+/* Where two chains are equally good, the one from the earlier kind is shown. */
 enum holder_kind {
     HOLDER_NAMED,
     HOLDER_GLOBAL,

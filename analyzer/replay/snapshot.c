@@ -244,6 +244,7 @@ static void publish(struct image *image, struct checkpoint *checkpoint)
     if (!checkpoint->error) {
         memory_map_count_unread(&snapshot->memory, checkpoint);
         typing_find(&snapshot->graph);
+        graph_classify(&snapshot->graph);
         checkpoint->difference.since = snapshot->since;
         findings_make(&snapshot->findings);
     }

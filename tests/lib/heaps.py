@@ -1,5 +1,6 @@
 """Heaps made to order by programs/scan/builder.c, and a slow, plain model of their graphs."""
 import copy
+import heapq
 import json
 from dataclasses import dataclass, field
 
@@ -106,6 +107,27 @@ class Heap:
                      for target, _ in self.blocks[number].pointers.values()}
             level -= {without, *found}
             length += 1
+        return found
+
+    def best_chains(self, root=None):
+        """For each block that is reached, the cost of its best chain: whether it has a pointer into
+        a block's middle, whether its root is no global or named one, how many more such pointers it
+        has, and its length."""
+        def follow(cost, pointers):
+            for target, interior in pointers:
+                flawed, lesser, more, length = cost
+                heapq.heappush(waiting, ((flawed or interior > 0, lesser,
+                                          more + (flawed and interior > 0), length + 1), target))
+
+        found, waiting = {}, []
+        for name in [root] if root else self.roots:
+            follow((False, False, 0, 0), [(number, 0) for number in self.held_by(name)])
+        for name, pointers in ({} if root else self.holders).items():
+            follow((False, not name.endswith("global"), 0, 0), pointers.values())
+        while waiting:
+            cost, number = heapq.heappop(waiting)
+            if found.setdefault(number, cost) is cost:
+                follow(cost, self.blocks[number].pointers.values())
         return found
 
     def reachable(self):

@@ -26,6 +26,8 @@ START_TEST(a_graph_works_from_its_input_alone)
     graph_add_edge(&graph, 2, 3, (struct offsets){0});
     graph_add_edge(&graph, 3, 2, (struct offsets){0});
     graph_finish(&graph);
+    typing_find(&graph);
+    graph_classify(&graph);
 
     CLEANUP(checkpoint_free) struct checkpoint checkpoint = {0};
     CLEANUP(findings_free) struct findings findings = {&checkpoint, .graph = &graph};

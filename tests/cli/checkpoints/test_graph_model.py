@@ -177,12 +177,12 @@ def assert_is_a_path(heap, chain):
 
 
 @pytest.mark.parametrize("root", [None, "alpha"])
-def test_chains_are_the_shortest(run, root):
+def test_chains_are_the_shortest_of_the_best(run, root):
     heap = run.second
     answer = ask("why", run.trace, "--phase", "all", "--checkpoint", "second", "--top", "0",
                  *(["--root", root] if root else []))
     lengths = defaultdict(list)
-    for number, length in heap.distances(heap.held_by(root) if root else heap.held()).items():
+    for number, (*_, length) in heap.best_chains(root).items():
         block = heap.blocks[number]
         lengths[block.owner, block.phase, block.site].append(length)
 

@@ -37,7 +37,7 @@ def cache(tmp_path_factory):
     heap.mark(payload, 200)
     heap.root("session", session)
     heap.link(session, 8, context)
-    heap.link(context, 16, payload)
+    heap.link(context, 16, payload, 50)
     heap.root("idle", heap.new(10))
     heap.checkpoint("step")
     heap.free(table)

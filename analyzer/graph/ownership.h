@@ -1,0 +1,34 @@
+/* Judges how likely a root or a pointer is to be a block's real owner, and not an iterator, a back
+ * pointer or a stale word. This chooses among paths; it never decides what is reachable. */
+#pragma once
+
+#include "graph/typing.h"
+
+/* The bits of a path's weakness, of which less is better. The lowest two rank the roots. */
+enum weakness {
+    /* A pointer's flaw: it leads into a block's middle, and no type says that it should. */
+    WEAK_INTERIOR = 4,
+    /* A root's: nothing says what it is, or whether the program will read it again. */
+    WEAK_ANONYMOUS = 8,
+    /* A pointer's flaw: it is a weak one, or a plain one to a block that a container owns. */
+    WEAK_BORROWED = 16,
+    WEAKNESSES = 32
+};
+
+/* Sets the graph's `flaws`, `is_part` and `owned`. */
+void ownership_find(struct graph *graph);
+
+unsigned holder_weakness(const struct holder *holder);
+
+/* Whether a block is a node or a table of a container that can have many elements. */
+bool is_container_part(const struct graph *graph, uint32_t block);
+
+/* Whether a pointer leads from a container's part back to the container itself, as the one in the
+ * last node of a std::list does. */
+bool is_link_back(const struct graph *graph, const struct edge *edge,
+                  const struct edge_place *place);
+
+/* Of the blocks of a lost cycle, the one with the lowest rank stands for it: one that no container
+ * owns if possible, and then the kind that the program allocated first. */
+size_t head_rank(const struct graph *graph, uint32_t block);
+size_t head_ranks(const struct graph *graph);
