@@ -32,6 +32,8 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLE_LIBS], [-liberty])]
              [HEAPSAKE_MISSING([libiberty], [libiberty-dev])])
 ])
 
+HEAPSAKE_OPTIONAL([capstone], [the types of blocks from malloc and new], [libcapstone-dev],
+    [HEAPSAKE_LIBRARY([CAPSTONE], [capstone >= 4 capstone < 6])])
 HEAPSAKE_OPTIONAL([curl], [watch --otlp], [libcurl4-openssl-dev],
     [HEAPSAKE_LIBRARY([CURL], [libcurl >= 7.66])])
 HEAPSAKE_OPTIONAL([microhttpd], [the view command], [libmicrohttpd-dev],

@@ -1,6 +1,6 @@
 ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) \
-	$(CRYPTO_CFLAGS) $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS) -I$(builddir)/analyzer \
-	-DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
+	$(CRYPTO_CFLAGS) $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS) $(CAPSTONE_CFLAGS) \
+	-I$(builddir)/analyzer -DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
 ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) \
 	$(CRYPTO_LIBS) $(PROTOBUF_LIBS) $(HTTPD_LIBS) -lm
 
@@ -29,6 +29,7 @@ include analyzer/export/Makefile.inc
 include analyzer/gate/Makefile.inc
 include analyzer/graph/Makefile.inc
 include analyzer/heap/Makefile.inc
+include analyzer/machine/Makefile.inc
 include analyzer/model/Makefile.inc
 include analyzer/output/Makefile.inc
 include analyzer/pack/Makefile.inc

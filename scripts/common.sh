@@ -8,7 +8,7 @@ declare -A PACKAGES=(
     [build]="gcc libc6-dev make autoconf automake pkg-config check libdw-dev libelf-dev
              libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
              libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
-             lowdown"
+             libcapstone-dev lowdown"
     [demo]="jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
@@ -26,7 +26,7 @@ declare -A PACKAGES=(
 )
 
 # The optional parts of the build that the scripts insist on.
-EXTRAS=(--with-{curl,microhttpd,protobuf-c,mimalloc,check,manual})
+EXTRAS=(--with-{capstone,curl,microhttpd,protobuf-c,mimalloc,check,manual})
 
 say() {
     printf '%s\n' "$*" >&2

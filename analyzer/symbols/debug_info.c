@@ -228,6 +228,12 @@ bool debug_info_function(struct debug_info *info, uint64_t address, Dwarf_Die *f
     return true;
 }
 
+uint64_t debug_info_line_start(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = ranges_find(&info->code, address) ? unit_at(info, address) : NULL;
+    return unit ? line_table_row_start(unit->lines, address) : 0;
+}
+
 const struct function_variables *debug_info_variables(struct debug_info *info, Dwarf_Die *function)
 {
     struct function_variables **variables =

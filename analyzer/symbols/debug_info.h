@@ -35,6 +35,9 @@ struct dwarf_index *debug_info_index(struct debug_info *info);
 bool debug_info_function(struct debug_info *info, uint64_t address, Dwarf_Die *function,
                          uint64_t *entry);
 
+/* The start of some instruction at or shortly before the address, by the line table; or 0. */
+uint64_t debug_info_line_start(struct debug_info *info, uint64_t address);
+
 /* `function` is a real one, as the last of a frame's scopes is. The result lasts as long as `info`.
  */
 const struct function_variables *debug_info_variables(struct debug_info *info, Dwarf_Die *function);

@@ -141,14 +141,25 @@ void line_table_free(struct line_table *table)
     free(table);
 }
 
-void line_table_find(struct line_table *table, uint64_t address, struct source_location *location)
+static const struct row *row_at(const struct line_table *table, uint64_t address)
 {
     const struct range *sequence = ranges_find(&table->sequences, address);
     if (!sequence)
-        return;
+        return NULL;
     size_t first = sequence->value >> 32, last = (uint32_t)sequence->value;
     ARRAY(struct row) rows = {table->rows.items + first, .count = last - first + 1};
-    const struct row *row = array_last_at_most(&rows, address, address);
+    return array_last_at_most(&rows, address, address);
+}
+
+uint64_t line_table_row_start(const struct line_table *table, uint64_t address)
+{
+    const struct row *row = row_at(table, address);
+    return row ? row->address : 0;
+}
+
+void line_table_find(struct line_table *table, uint64_t address, struct source_location *location)
+{
+    const struct row *row = row_at(table, address);
     location->file = row ? line_table_file(table, row->file) : NULL;
     location->line = location->file ? row->line : 0;
 }

@@ -18,6 +18,9 @@ void line_table_free(struct line_table *table);
 /* Sets the location's file and line, if the address has them. */
 void line_table_find(struct line_table *table, uint64_t address, struct source_location *location);
 
+/* Where the row that holds the address starts, which is where an instruction does; or 0. */
+uint64_t line_table_row_start(const struct line_table *table, uint64_t address);
+
 /* The tidied path of a file, by its number in the unit, or null. */
 const char *line_table_file(struct line_table *table, uint64_t number);
 

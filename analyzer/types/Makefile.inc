@@ -2,6 +2,8 @@ libanalyzer_a_SOURCES += \
 	%D%/call.h \
 	%D%/cxx_calls.c \
 	%D%/cxx_types.c \
+	%D%/flow_functions.c %D%/flow_paths.c %D%/flow_places.c %D%/flow_sizes.c %D%/flow_state.h \
+	%D%/libc_calls.c %D%/libc_calls.h \
 	%D%/library.h \
 	%D%/result_flow.c %D%/result_flow.h \
 	%D%/rust_calls.c \

@@ -20,19 +20,21 @@ EXTRAS = [
 
 def test_a_build_without_them(tmp_path):
     # Some are turned off and some are not found. Without their headers, no other file may use them.
-    for header in "curl/curl.h", "microhttpd.h", "protobuf-c/protobuf-c.h", "mimalloc.h", "check.h":
+    for header in ("curl/curl.h", "microhttpd.h", "protobuf-c/protobuf-c.h", "mimalloc.h", "check.h",
+                   "capstone.h", "capstone/capstone.h"):
         (tmp_path / "poison" / header).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "poison" / header).write_text("#error this library is left out\n")
     said = configure(tmp_path, "--quiet", "--enable-werror", "--disable-dependency-tracking",
                      "CFLAGS=-O0", "CPPFLAGS=-Ipoison", "--without-protobuf-c", "--without-check",
-                     hiding=["libcurl", "libmicrohttpd", "-lmimalloc"]).stdout
+                     hiding=["libcurl", "libmicrohttpd", "-lmimalloc", "capstone"]).stdout
     assert "the unit tests: needs check\n" in said.partition("Left out")[2]
+    assert "from malloc and new: needs libcapstone-dev\n" in said
     make("-j2", folder=tmp_path)
     command, work = tmp_path / "heapsake", tmp_path / "work"
     work.mkdir()
 
     assert not re.search("curl|microhttpd|protobuf|mimalloc|libcheck", run("ldd", command).stdout)
-    assert b"libcurl.so" not in command.read_bytes()
+    assert not re.search(b"libcurl.so|libcapstone.so", command.read_bytes())
     for feature, arguments, library, packages in EXTRAS:
         assert f"  {feature}: needs {packages}\n" in said
         result = run(command, *arguments.split(), cwd=work, status=2)
