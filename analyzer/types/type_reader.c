@@ -112,6 +112,17 @@ struct type *type_make_pointer(struct type_reader *reader, struct type *target, 
     return make_pointer(reader, target, flags, name, NULL);
 }
 
+struct type *type_make_named_pointer(struct type_reader *reader, const char *name,
+                                     struct type *target, unsigned flags)
+{
+    return make_pointer(reader, target, flags, name, NULL);
+}
+
+struct type *type_make_opaque(struct type_reader *reader, const char *name)
+{
+    return intern(reader, (struct type){.name = name}, NULL);
+}
+
 struct type *type_make_array(struct type_reader *reader, struct type *element, uint64_t count)
 {
     if (!element)

@@ -39,6 +39,9 @@ struct type *type_target(struct type_reader *reader, struct type *type);
 /* These make types that DWARF does not describe. Equal arguments give the same type. */
 struct type *type_make_scalar(struct type_reader *reader, const char *name, uint64_t size);
 struct type *type_make_pointer(struct type_reader *reader, struct type *target, unsigned flags);
+struct type *type_make_named_pointer(struct type_reader *reader, const char *name,
+                                     struct type *target, unsigned flags);
+struct type *type_make_opaque(struct type_reader *reader, const char *name);
 /* A count of 0 is an unknown length. */
 struct type *type_make_array(struct type_reader *reader, struct type *element, uint64_t count);
 /* A struct with a copy of the name and the members. */
