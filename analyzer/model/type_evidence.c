@@ -73,8 +73,15 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
     }
     found.site_key = found.call_key;
     for (int i = 0; i < SITE_CALLS && path && !(found.flags & CALL_CERTAIN); i++) {
+        const struct call_evidence *call = call_of(evidence, paths, path);
         found.site_key = hash_number(found.site_key + paths->items[path].call) | 1;
         path = paths->items[path].parent;
+        /* asprintf's inner functions hand the block on in memory, and may have no names. */
+        if (!found.count && call->flags == CALL_OF_LIBRARY && call->types[0] &&
+            call->types[0]->kind == TYPE_SCALAR) {
+            add_types(&found, call);
+            found.call_key = found.site_key;
+        }
     }
     return found;
 }
