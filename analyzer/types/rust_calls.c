@@ -163,7 +163,7 @@ static struct type *counted(struct type_reader *reader, const struct function *f
 /* A method of Rc<[T]> or Rc<str>. An Rc<str> is made as an Rc<[u8]>. */
 static struct type *counted_slice(struct type_reader *reader, const struct function *function)
 {
-    AUTO_FREE char *own = rust_argument(function->name + (*function->name == '<'), 0);
+    AUTO_FREE char *own = rust_argument(function->name, 0);
     AUTO_FREE char *element = rust_argument(function->generic, 0);
     if (own && strcmp(own, "str") == 0)
         return counted_block(reader, function, own);

@@ -3,35 +3,36 @@
 #include <fnmatch.h>
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/name_tree.h"
 
-/* The ">" of "fn() -> T" closes nothing. `at` must not be the start of its text. */
-static bool closes(const char *at)
-{
-    return *at == ')' || *at == ']' || (*at == '>' && at[-1] != '-');
-}
+typedef ARRAY(char) text_buffer;
 
-/* The comma or bracket that ends the argument after `before`, or else the end of the text. */
-static const char *argument_end(const char *before)
+static void put_plain(text_buffer *text, const struct name_node *phrase)
 {
-    const char *at = before + 1;
-    for (size_t depth = 0; *at && (depth || (*at != ',' && !closes(at))); at++)
-        depth += (strchr("<([", *at) != NULL) - closes(at);
-    return at;
+    for (const struct name_node *part = phrase ? phrase->first : NULL; part; part = part->next) {
+        array_append(text, " ", part->spaces > 0);
+        if (part->kind != NAME_PATH) {
+            array_append(text, part->source.start, part->source.length);
+            continue;
+        }
+        for (const struct name_node *segment = part->first; segment; segment = segment->next) {
+            /* Further on, a segment in brackets is <impl T>, which only the older mangling has. */
+            if (segment == part->first && segment->self)
+                put_plain(text, segment->self->first);
+            else if (segment != part->first && !segment->self)
+                array_append(text, "::", 2);
+            array_append(text, segment->text.start, segment->text.length);
+        }
+    }
 }
 
 char *rust_plain_path(const char *name)
 {
-    ARRAY(char) path = {0};
-    for (const char *at = name + (*name == '<'); *at; at += *at != '\0') {
-        if (starts_with(at, "::<") || *at == '<') {
-            for (at = strchr(at, '<'); *(at = argument_end(at)) == ',';)
-                continue;
-        } else if (*at != '>') {
-            array_push(&path, *at);
-        }
-    }
+    struct name_tree tree = name_parse(name);
+    text_buffer path = {0};
+    put_plain(&path, tree.root);
     array_push(&path, '\0');
+    name_tree_free(&tree);
     return path.items;
 }
 
@@ -40,13 +41,28 @@ bool rust_path_matches(const char *path, const char *pattern)
     return fnmatch(pattern, path, FNM_EXTMATCH) == 0;
 }
 
-char *rust_argument(const char *name, unsigned index)
+static const struct name_node *first_arguments(const struct name_node *phrase)
 {
-    for (const char *before = strchr(name, '<'); before; index--) {
-        const char *start = before + 1 + (before[1] == ' '), *end = argument_end(before);
-        if (!index)
-            return *end && end > start ? must_exist(strndup(start, end - start)) : NULL;
-        before = *end == ',' ? end : NULL;
+    const struct name_node *path = phrase ? phrase->first : NULL;
+    if (!path || path->kind != NAME_PATH)
+        return NULL;
+    for (const struct name_node *segment = path->first; segment; segment = segment->next) {
+        if (segment->self || segment->arguments)
+            return segment->self ? first_arguments(segment->self->first) : segment->arguments;
     }
     return NULL;
+}
+
+char *rust_argument(const char *name, unsigned index)
+{
+    struct name_tree tree = name_parse(name);
+    const struct name_node *list = first_arguments(tree.root);
+    const struct name_node *argument = list ? list->first : NULL;
+    for (; argument && index; index--)
+        argument = argument->next;
+    char *text = argument && argument->source.length
+                     ? must_exist(strndup(argument->source.start, argument->source.length))
+                     : NULL;
+    name_tree_free(&tree);
+    return text;
 }

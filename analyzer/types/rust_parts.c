@@ -80,30 +80,33 @@ static bool make_payload(struct member *member)
     return member != NULL;
 }
 
-/* Two counts and a value. Of a slice, DWARF describes one element. */
-static bool lay_out_counted(struct type_reader *reader, struct type *type)
+/* Two counts and a value. A slice is not part of the size, and starts where the rest ends. */
+static bool lay_out_counted(struct type_reader *reader, Dwarf_Die *die, struct type *type)
 {
-    struct member *value = rust_member(type, "value") ?: rust_member(type, "data");
     AUTO_FREE char *held = rust_argument(type->name, 0);
-    if (!held || !make_payload(value))
+    struct member *found = rust_member(type, "value") ?: rust_member(type, "data");
+    struct member value = found ? *found : (struct member){0};
+    if (held && rust_is_slice(held)) {
+        struct type *element =
+            is_text(held) ? rust_type_named(reader, "u8") : rust_argument_type(reader, die, 0);
+        value = (struct member){.offset = type->size, .type = type_make_array(reader, element, 0)};
+    }
+    if (!value.type)
         return false;
-    if (rust_is_slice(held))
-        value->type =
-            type_make_array(reader, is_text(held) ? rust_type_named(reader, "u8") : value->type, 0);
-    type->members.items[0] = *value;
-    type->members.count = 1;
-    return true;
+    type->members.count = 0;
+    array_push(&type->members, value);
+    return make_payload(type->members.items);
 }
 
-static bool lay_out_list_node(struct type_reader *reader, struct type *type)
+static bool lay_out_list_node(struct type_reader *reader, Dwarf_Die *die, struct type *type)
 {
-    (void)reader;
+    (void)reader, (void)die;
     return make_payload(rust_member(type, "element"));
 }
 
-static bool lay_out_channel_block(struct type_reader *reader, struct type *type)
+static bool lay_out_channel_block(struct type_reader *reader, Dwarf_Die *die, struct type *type)
 {
-    (void)reader;
+    (void)reader, (void)die;
     return make_payload(rust_member(type, "slots"));
 }
 
@@ -121,8 +124,9 @@ static struct member node_column(struct type_reader *reader, const struct member
 
 /* An internal node is a leaf followed by pointers to its children, and all are pointed to as
  * leaves. So one type with a flexible tail stands for both. */
-static bool lay_out_tree_node(struct type_reader *reader, struct type *type)
+static bool lay_out_tree_node(struct type_reader *reader, Dwarf_Die *die, struct type *type)
 {
+    (void)die;
     struct member *keys = rust_member(type, "keys"), *values = rust_member(type, "vals"),
                   *parent = rust_member(type, "parent");
     if (!keys || !values || !parent || keys->type->kind != TYPE_ARRAY ||
@@ -144,7 +148,7 @@ static bool lay_out_tree_node(struct type_reader *reader, struct type *type)
 static const struct part {
     const char *pattern, *title;
     char *(*holds)(const char *name);
-    bool (*lay_out)(struct type_reader *reader, struct type *type);
+    bool (*lay_out)(struct type_reader *reader, Dwarf_Die *die, struct type *type);
     unsigned flags;
     const char *set_title; /* if it has no values */
 } parts[] = {
@@ -178,11 +182,12 @@ static const char *part_name(struct type_reader *reader, const struct part *part
     return type_reader_keep(reader, text);
 }
 
-bool rust_adapt_part(struct type_reader *reader, struct type *type, const char *path)
+bool rust_adapt_part(struct type_reader *reader, Dwarf_Die *die, struct type *type,
+                     const char *path)
 {
     const struct part *part = type->kind == TYPE_STRUCT ? find_part(path) : NULL;
     const char *name = part ? part_name(reader, part, type->name) : NULL;
-    if (!name || (part->lay_out && !part->lay_out(reader, type)))
+    if (!name || (part->lay_out && !part->lay_out(reader, die, type)))
         return false;
     type->name = name;
     type->flags |= TYPE_PART | part->flags;

@@ -6,7 +6,8 @@
 
 /* If a struct that has just been read is such a block, rewrites it and returns true. `path` is its
  * rust_plain_path. */
-bool rust_adapt_part(struct type_reader *reader, struct type *type, const char *path);
+bool rust_adapt_part(struct type_reader *reader, Dwarf_Die *die, struct type *type,
+                     const char *path);
 
 /* The table of a HashMap or a HashSet, or null. `die` is hashbrown's RawTable<T> or a method of it.
  */

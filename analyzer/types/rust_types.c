@@ -3,6 +3,8 @@
  *
  * Most containers are built on RawVec, RawTable or a pointer to a part. Those are given their real
  * types here, and the containers around them need only be marked. */
+#include <dwarf.h>
+
 #include "base/text.h"
 #include "types/library.h"
 #include "types/rust_names.h"
@@ -108,6 +110,40 @@ static bool adapt_reference(struct type_reader *reader, Dwarf_Die *die, struct t
     return true;
 }
 
+/* The function that a closure or an async block is written in; the caller's to free. A type's name
+ * has only the number of an impl, as in "{impl#1}::new", but the code's symbol has its type. */
+static char *enclosing_function(struct type_reader *reader, Dwarf_Die *die, const char *type_name)
+{
+    struct dwarf_names *names = type_reader_names(reader);
+    const char *name = type_name;
+    Dwarf_Die scope;
+    if (dwarf_names_parent(names, die, &scope))
+        DWARF_CHILDREN_EACH (sibling, &scope)
+            if (dwarf_tag(&sibling) == DW_TAG_subprogram &&
+                starts_with(dwarf_own_name(&sibling), "{"))
+                name = dwarf_names_function(names, &sibling) ?: name;
+    const char *at = strstr(name, "::{");
+    while (starts_with(at, "::{impl#"))
+        at = strstr(at + 1, "::{");
+    return must_exist(strndup(name, at ? (size_t)(at - name) : strlen(name)));
+}
+
+/* A future is an enum, with a numbered variant for each place where it waits. */
+static bool adapt_closure(struct type_reader *reader, Dwarf_Die *die, struct type *type)
+{
+    bool is_future = type->kind == TYPE_VARIANTS;
+    AUTO_FREE char *function = enclosing_function(reader, die, type->name);
+    AUTO_FREE char *name = format_string("%s from %s", is_future ? "future" : "closure", function);
+    type->name = type_reader_keep(reader, name);
+    ARRAY_EACH (member, &type->members) {
+        if (is_future)
+            member->name = NULL;
+        else if (starts_with(member->name, "_ref__"))
+            member->name = type_reader_keep(reader, member->name + strlen("_ref__"));
+    }
+    return true;
+}
+
 enum {
     WRAPPER = 0,
     CONTAINER = TYPE_CONTAINER,
@@ -151,6 +187,8 @@ static const struct known_type {
     {"core::ptr::*::@(NonNull|Unique)", WRAPPER, unwrap},
     {"core::sync::atomic::Atomic?(Ptr)", WRAPPER, unwrap},
     {"core::pin::Pin", WRAPPER, unwrap},
+
+    {"*::{@(closure|async_fn|async_block|async_closure)_env#+([0-9])}", 0, adapt_closure},
 };
 
 bool rust_adapt_type(struct type_reader *reader, Dwarf_Die *die, struct type *type)
@@ -167,5 +205,5 @@ bool rust_adapt_type(struct type_reader *reader, Dwarf_Die *die, struct type *ty
         type->flags |= row->flags;
         return true;
     }
-    return rust_adapt_part(reader, type, path);
+    return rust_adapt_part(reader, die, type, path);
 }
