@@ -8,6 +8,7 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
     const struct command_option options[] = {
         {"sentinel", .text = &inquiry->sentinel},
         {"leaks", .flag = &inquiry->leaks},
+        {"type", .text = &question->type},
         {"site", .text = &site},
         {"owner", .text = &owner},
         {"phase", .text = &phase},
@@ -20,9 +21,10 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
     filter_set(&question->blocks, FILTER_PHASE, phase);
     filter_set(&question->blocks, FILTER_OWNER, owner);
     filter_set(&question->blocks, FILTER_UNDER, site);
-    bool by_origin = question->blocks.count;
-    if ((inquiry->sentinel != NULL) + inquiry->leaks + by_origin != 1)
-        wrong_usage("why takes one of --sentinel NAME, --leaks, or --site, --owner and --phase");
+    bool picks_blocks = question->blocks.count || question->type;
+    if ((inquiry->sentinel != NULL) + inquiry->leaks + picks_blocks != 1)
+        wrong_usage(
+            "why takes one of --sentinel NAME, --leaks, or --type, --site, --owner and --phase");
     if (inquiry->leaks && question->root)
         wrong_usage("no root leads to a leak: leave out --root");
     question->top = view->top;
@@ -81,13 +83,16 @@ const struct command why_cmd = {
     "why", "show the chain of pointers that holds a payload, or the structures that are lost",
     "usage: heapsake why TRACE --sentinel NAME [OPTION]...\n"
     "       heapsake why TRACE --leaks [OPTION]...\n"
-    "       heapsake why TRACE [--site PATTERN] [--owner NAME] [--phase PATH] [OPTION]...\n"
+    "       heapsake why TRACE [--type TYPE] [--site PATTERN] [--owner NAME] [--phase PATH]\n"
+    "                          [OPTION]...\n"
     "\n"
     "Prints the shortest chain from a root to each of some blocks, at a checkpoint. Chains of one\n"
     "shape are printed once, with a count. Exits with 3 if the trace lacks what was asked about.\n"
     "\n"
     "  --sentinel NAME    the blocks that hold this sentinel\n"
     "  --leaks            the blocks that nothing holds, from the head of each lost structure\n"
+    "  --type TYPE        those of this type, such as Session or std::string, and the arrays,\n"
+    "                     nodes and control blocks of it; scopes may be left out\n"
     "  --site PATTERN     those allocated under this function, file, FILE:LINE or module\n"
     "  --owner NAME       those that this owner has\n"
     "  --phase PATH       those allocated in this phase\n"

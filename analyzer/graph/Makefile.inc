@@ -1,4 +1,5 @@
 libanalyzer_a_SOURCES += \
+	%D%/asked.c \
 	%D%/chains.c \
 	%D%/difference.c \
 	%D%/dominators.c \

@@ -1,18 +1,5 @@
 #include "graph/findings.h"
 
-static void answer(struct findings *findings, const struct paths *paths)
-{
-    const struct graph *graph = findings->graph;
-    if (!array_find(&graph->classes, is_asked, true))
-        return;
-    chain_ends ends = {0};
-    for (uint32_t block = 0; block < graph->block_count; block++)
-        if (graph_class(graph, block)->is_asked)
-            array_push(&ends, {.block = block});
-    chains_build(&findings->checkpoint->answer, paths, &ends);
-    array_free(&ends);
-}
-
 static void search_under_root(struct findings *findings, size_t root, const struct paths *paths)
 {
     struct checkpoint *checkpoint = findings->checkpoint;
@@ -23,9 +10,9 @@ static void search_under_root(struct findings *findings, size_t root, const stru
         if (under->hits)
             chains_build(&under->chains, paths, &findings->hit_blocks.items[i]);
     }
-    if (findings->asked_root &&
-        strcmp(findings->asked_root, checkpoint->roots.items[root].total.name) == 0)
-        answer(findings, paths);
+    if (findings->wishes.root &&
+        strcmp(findings->wishes.root, checkpoint->roots.items[root].total.name) == 0)
+        chains_build(&checkpoint->answer, paths, &findings->asked);
 }
 
 void findings_make(struct findings *findings)
@@ -45,13 +32,16 @@ void findings_make(struct findings *findings)
             amount_add(&findings->checkpoint->unreachable, graph_amount(graph, paths->order[i]));
 
     hits_count(findings);
-    if (!findings->asked_root)
-        answer(findings, paths);
+    findings->asked = asked_find(findings);
+    if (!findings->wishes.root)
+        chains_build(&findings->checkpoint->answer, paths, &findings->asked);
     roots_measure_reach(findings, search_under_root);
+    array_free(&findings->asked);
     roots_measure_exclusive(findings, &tree);
     holders_rank(findings, &tree);
     dominators_add_lost(&tree, paths);
-    retention_by_type(findings, &tree, graph->top);
+    /* If the asked type is not there, the nearest of all the names is suggested. */
+    retention_by_type(findings, &tree, findings->wishes.type ? 0 : graph->top);
     difference_find(findings);
 }
 

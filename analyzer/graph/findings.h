@@ -24,10 +24,17 @@ struct hit {
     uint32_t node;     /* a block or a holder; HOLDER_NOTHING for residue */
 };
 
+/* What a command wants to know, beyond what is always found. */
+struct wishes {
+    const char *root; /* the named root at which the asked chains start; null is any root */
+    const char *type; /* of the asked blocks, as a user wrote it; null is any type */
+};
+
 struct findings {
     struct checkpoint *checkpoint;
     const struct graph *graph;
-    const char *asked_root; /* the named root at which the asked chains start; null is any root */
+    struct wishes wishes;
+    chain_ends asked;
     struct paths paths;     /* to every block */
     size_t reachable_count; /* how many of the nodes in `paths` a holder leads to */
     ARRAY(struct hit) hits;
@@ -38,6 +45,9 @@ struct findings {
 /* findings.c: fills in all but the leaks, which may be found later from the same paths. */
 void findings_make(struct findings *findings);
 void findings_free(struct findings *findings);
+
+/* asked.c */
+chain_ends asked_find(const struct findings *findings);
 
 /* chains.c: ends that the paths do not reach are left out. */
 void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends);

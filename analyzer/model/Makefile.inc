@@ -10,6 +10,7 @@ libanalyzer_a_SOURCES += \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/tally.h \
 	%D%/timeline.c %D%/timeline.h \
+	%D%/type_evidence.c %D%/type_evidence.h \
+	%D%/type_pattern.c %D%/type_pattern.h \
 	%D%/user_frame.c %D%/user_frame.h \
-	%D%/wrapper_name.c %D%/wrapper_name.h \
-	%D%/type_evidence.c %D%/type_evidence.h
+	%D%/wrapper_name.c %D%/wrapper_name.h

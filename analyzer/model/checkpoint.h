@@ -229,6 +229,7 @@ struct checkpoint {
     struct leaks lost;
     struct difference difference;
     struct chains answer; /* the chains that the command asked for */
+    bool has_asked_type;  /* some block has the type that it asked for, whatever its origin */
 };
 
 static inline bool checkpoint_left_data_unread(const struct checkpoint *checkpoint)

@@ -1,11 +1,14 @@
 #include "query/inquiry.h"
 
+#include "model/type_pattern.h"
+
 /* Why a checkpoint cannot answer. The error is about the one that got furthest in this list. */
 enum lack {
     LACKS_SCAN,
     LACKS_CHECKPOINT,
     LACKS_SUCCESS,
     LACKS_SUBJECT,
+    LACKS_TYPE,
     LACKS_ROOT,
     LACKS_NOTHING
 };
@@ -58,9 +61,29 @@ static enum lack try_process(const struct inquiry *inquiry, const struct process
                             !finds_something(inquiry, &answer);
         chosen = chosen.gone_later ? chosen : answer;
     }
+    if (chosen.process && inquiry->question.type &&
+        !array_find(&process->checkpoints, has_asked_type, true))
+        return LACKS_TYPE;
     if (chosen.process)
         array_push(answers, chosen);
     return lack;
+}
+
+static int fail_for_type(const struct run *run, const char *type, struct error *error)
+{
+    struct type_speller speller = {.spelling.word = type};
+    ARRAY_EACH (process, &run->processes)
+        ARRAY_EACH (checkpoint, &(*process)->checkpoints)
+            ARRAY_EACH (share, &checkpoint->types)
+                if (share->name)
+                    type_speller_offer(&speller, share->name);
+    if (speller.spelling.nearest)
+        fail(error, "has no block of type \"%s\" at a checkpoint; `heapsake report` lists types%s",
+             type, spelling_hint(&speller.spelling, "").text);
+    else
+        fail(error, "has no block whose type is known; build the program with -g");
+    type_speller_free(&speller);
+    return -1;
 }
 
 int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const char *process,
@@ -89,6 +112,8 @@ int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const c
                    : fail(error, "has no process with %s%s%s%s%s%s", owner ? "the owner " : "",
                           owner ?: "", owner && phase ? " and " : "", phase ? "the phase " : "",
                           phase ?: "", hint);
+    case LACKS_TYPE:
+        return fail_for_type(run, question->type, error);
     case LACKS_ROOT:
         return fail(error, "has no root \"%s\"%s", question->root, hint);
     default:

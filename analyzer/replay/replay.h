@@ -11,6 +11,7 @@
 struct question {
     size_t top;        /* where lists are cut; 0 is nowhere */
     filter blocks;     /* if it has terms, find the chains to the blocks that it takes */
+    const char *type;  /* or to those of this type, or with both, to those that pass both */
     const char *root;  /* and start them at this named root alone */
     const char *since; /* the checkpoint to compare with, in place of the one before */
     bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */

@@ -119,7 +119,7 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
     CLEANUP(origin_matcher_free)
     struct origin_matcher matcher = {&question->blocks, .stacks = &image->replay->run->stacks};
     ARRAY_EACH (class, &input.classes)
-        class->is_asked = question->blocks.count &&
+        class->is_asked = (question->blocks.count || question->type) &&
                           filter_takes_owner(&question->blocks, class->origin.owner) &&
                           filter_takes_origin(&matcher, &class->origin);
     return input;
@@ -180,8 +180,9 @@ static void begin(struct image *image, const struct event *event, const struct n
                 &image->replay->run->stacks);
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
     snapshot->pointers = (struct pointers){&snapshot->graph, .memory = &snapshot->memory};
-    snapshot->findings = (struct findings){checkpoint, &snapshot->graph,
-                                           .asked_root = image->replay->question->root};
+    const struct question *question = image->replay->question;
+    snapshot->findings =
+        (struct findings){checkpoint, &snapshot->graph, .wishes = {question->root, question->type}};
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }

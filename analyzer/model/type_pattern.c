@@ -1,0 +1,198 @@
+#include "model/type_pattern.h"
+
+#include <ctype.h>
+
+#include "base/short_name.h"
+#include "base/text.h"
+
+#define ELLIPSIS "…"
+
+static bool is_letter(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
+}
+
+/* Without keywords, and with a space only between two words. */
+static char *normalize(const char *text)
+{
+    static const char *const keywords[] = {"struct", "class", "union", "enum", "const", "volatile"};
+    char *result = allocate(strlen(text) + 1, 1), *out = result;
+    while (*text) {
+        size_t length = 0;
+        while (is_letter(text[length]))
+            length++;
+        bool dropped = *text == ' ';
+        for (size_t i = 0; i < COUNT_OF(keywords); i++)
+            dropped |= strlen(keywords[i]) == length && starts_with(text, keywords[i]);
+        if (!dropped && length && out > result && is_letter(out[-1]))
+            *out++ = ' ';
+        length = length ?: 1;
+        out = dropped ? out : mempcpy(out, text, length);
+        text += length;
+    }
+    return result;
+}
+
+/* The first of `stops` that is in no brackets, or the bracket that closes this part, or the end. */
+static const char *find_outside_brackets(const char *text, const char *stops)
+{
+    for (size_t depth = 0; *text && (depth || !strchr(stops, *text)); text++) {
+        if (text[0] == '-' && text[1] == '>')
+            text++;
+        else if (strchr("<([{", *text))
+            depth++;
+        else if (strchr(">)]}", *text) && !depth--)
+            break;
+    }
+    return text;
+}
+
+/* What follows the first scope of the name that starts here, or null if it has no scope. */
+static const char *after_scope(const char *name)
+{
+    const char *end = find_outside_brackets(name, ":, *&;+");
+    return starts_with(end, "::") ? end + 2 : NULL;
+}
+
+static size_t count_scopes(const char *name)
+{
+    size_t count = 0;
+    while ((name = after_scope(name)))
+        count++;
+    return count;
+}
+
+/* Skips the scopes that the pattern leaves out, outer ones as well as inner ones like __cxx11. */
+static const char *skip_scopes(const char *pattern, const char *name)
+{
+    size_t wanted = count_scopes(pattern);
+    size_t length = find_outside_brackets(pattern, ":<") - pattern;
+    for (size_t left = count_scopes(name); left > wanted; left--) {
+        if (wanted && strncmp(pattern, name, length) == 0 && !is_letter(name[length]))
+            break;
+        name = after_scope(name);
+    }
+    return name;
+}
+
+static bool spells(const char *pattern, const char *name)
+{
+    for (bool starts_name = true;; starts_name = !is_letter(*name), pattern++, name++) {
+        if (starts_name && *name != ':')
+            name = skip_scopes(pattern, name);
+        if (*name == '<' && *pattern != '<') {
+            name = find_outside_brackets(name + 1, "");
+            name += *name != '\0';
+        }
+        if (*name == ',' && *pattern == '>')
+            name = find_outside_brackets(name, "");
+        if (*pattern != *name || !*name)
+            return *pattern == *name;
+    }
+}
+
+/* Whether the pattern's parts come in this order in the name, from its start to its end. */
+static bool abbreviates(const char *pattern, const char *name)
+{
+    const char *gap = strstr(pattern, ELLIPSIS);
+    if (!gap || strncmp(pattern, name, gap - pattern) != 0)
+        return false;
+    for (name += gap - pattern; name;) {
+        pattern = gap + strlen(ELLIPSIS);
+        gap = strstr(pattern, ELLIPSIS);
+        if (!gap)
+            return strlen(name) >= strlen(pattern) &&
+                   strcmp(name + strlen(name) - strlen(pattern), pattern) == 0;
+        name = memmem(name, strlen(name), pattern, gap - pattern);
+        name = name ? name + (gap - pattern) : NULL;
+    }
+    return false;
+}
+
+static bool matches_as_spelled(const char *pattern, const char *name)
+{
+    AUTO_FREE char *wanted = normalize(pattern);
+    AUTO_FREE char *given = normalize(name);
+    return *wanted && (spells(wanted, given) || abbreviates(pattern, name));
+}
+
+bool type_pattern_names(const char *pattern, const char *name)
+{
+    AUTO_FREE char *short_name = short_type_name(name);
+    return matches_as_spelled(pattern, name) || matches_as_spelled(pattern, short_name);
+}
+
+/* The T of "array of T", "starts with T" or "std::list node of T"; or else the name itself. */
+static const char *subject_of(const char *name)
+{
+    static const char *const joints[] = {" of ", " with "};
+    for (const char *at = name; *(at = find_outside_brackets(at, " ")) == ' '; at++)
+        for (size_t i = 0; i < COUNT_OF(joints); i++)
+            if (starts_with(at, joints[i]))
+                return at + strlen(joints[i]);
+    return name;
+}
+
+/* Where the key is in a map's entry, "std::pair<K, V>" or "(K, V)". Else the text itself. */
+static const char *open_entry(const char *subject)
+{
+    const char *bracket = find_outside_brackets(subject, "<( ");
+    bool is_pair =
+        starts_with(subject, "std::") && starts_with(bracket - strlen("::pair"), "::pair<");
+    bool is_tuple = *subject == '(' && strlen(find_outside_brackets(subject + 1, "")) == 1;
+    return is_pair || is_tuple ? bracket + 1 : subject;
+}
+
+/* The name, and each type that its block is made of. */
+static word_list list_readings(const char *name)
+{
+    enum {
+        NESTING_MAX = 4 /* as in "control block of array of T" */
+    };
+    word_list readings = {0};
+    array_push(&readings, format_string("%s", name));
+    for (int depth = 0; depth < NESTING_MAX && subject_of(name) != name; depth++) {
+        name = subject_of(name);
+        array_push(&readings, format_string("%s", name));
+        for (const char *start = open_entry(name), *end; start;
+             start = *end == ',' ? end + 1 : NULL) {
+            start += *start == ' ';
+            end = find_outside_brackets(start, ",");
+            if (start != name || *end)
+                array_push(&readings, format_string("%.*s", (int)(end - start), start));
+        }
+    }
+    return readings;
+}
+
+bool type_pattern_takes(const char *pattern, const char *name)
+{
+    CLEANUP(word_list_free) word_list readings = list_readings(name);
+    ARRAY_EACH (reading, &readings)
+        if (type_pattern_names(pattern, *reading))
+            return true;
+    return false;
+}
+
+void type_speller_offer(struct type_speller *speller, const char *name)
+{
+    if ((*map_slot(&speller->seen, (uintptr_t)name))++)
+        return;
+    CLEANUP(word_list_free) word_list readings = list_readings(name);
+    /* Of names that are equally near the first is suggested, so the simplest go first. */
+    for (size_t i = readings.count; i--;) {
+        AUTO_FREE char *short_name = short_type_name(readings.items[i]);
+        const char *reading = names_keep(&speller->offered, short_name);
+        const char *unscoped = reading;
+        while (after_scope(unscoped))
+            unscoped = after_scope(unscoped);
+        spelling_offer(&speller->spelling, unscoped);
+        spelling_offer(&speller->spelling, reading);
+    }
+}
+
+void type_speller_free(struct type_speller *speller)
+{
+    names_free(&speller->offered);
+    map_free(&speller->seen);
+}
