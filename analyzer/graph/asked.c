@@ -10,7 +10,7 @@ struct container_matcher {
 static bool is_asked_container(struct container_matcher *matcher, const char *name)
 {
     uint32_t *answer = map_slot(&matcher->answers, (uintptr_t)name);
-    *answer = *answer ?: 1 + type_pattern_names(matcher->pattern, name);
+    *answer = *answer ?: 1U + type_pattern_names(matcher->pattern, name);
     return *answer == 2;
 }
 

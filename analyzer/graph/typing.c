@@ -100,8 +100,11 @@ struct block_type typing_describe(const struct graph *graph, uint32_t number)
         is_part && shaped->form == FORM_ARRAY && is_plain(type) ? "" : prefixes[shaped->form];
     return (struct block_type){
         *prefix ? names_format(graph->typing->names, "%s%s", prefix, type->name) : type->name,
-        type->name, is_part && shaped->form == FORM_WHOLE ? only_payload(type) : NULL, is_part,
-        is_part && type->flags & TYPE_SINGLE};
+        type->name,
+        is_part && shaped->form == FORM_WHOLE ? only_payload(type) : NULL,
+        is_part,
+        is_part && type->flags & TYPE_SINGLE,
+        shaped->form == FORM_ARRAY};
 }
 
 struct shaped_type typing_of_node(const struct graph *graph, uint32_t node)
@@ -167,6 +170,17 @@ static bool points_at_its_type(const struct graph *graph, const struct type *poi
            type_starts_with(actual, declared);
 }
 
+static const char *own_member(struct typing *typing, const struct field *field)
+{
+    const char **member = array_keyed(&typing->members, &typing->member_by_path,
+                                      field->path_key + (uintptr_t)field->owner);
+    if (!*member) {
+        AUTO_FREE char *path = type_field_path(field->owner, field->owner_offset, false);
+        *member = names_keep(typing->names, path);
+    }
+    return *member;
+}
+
 struct edge_place typing_place(const struct graph *graph, uint32_t source, const struct edge *edge)
 {
     struct typing *typing = graph->typing;
@@ -180,12 +194,15 @@ struct edge_place typing_place(const struct graph *graph, uint32_t source, const
     const char **member = array_keyed(&typing->members, &typing->member_by_path, field.path_key);
     *member = *member ?: path_at(graph, source, offset, false);
     unsigned flags = field.container ? field.container->flags : 0;
-    return (struct edge_place){*member,
+    const char *path = *member;
+    return (struct edge_place){path,
                                field.container ? field.container->name : NULL,
                                flags & TYPE_SINGLE,
                                flags & TYPE_WEAK,
                                field.is_link,
-                               points_at_its_type(graph, field.pointer, edge)};
+                               points_at_its_type(graph, field.pointer, edge),
+                               field.owner ? field.owner->name : NULL,
+                               field.owner ? own_member(typing, &field) : NULL};
 }
 
 const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge)

@@ -26,6 +26,7 @@ struct block_type {
     const char *element; /* the T of a part that holds just one T, as a list's node does; or null */
     bool is_part;        /* of a container: a node, a control block or a table */
     bool is_single;      /* such a part of a smart pointer, with one element */
+    bool is_array;
 };
 
 /* Two numbers may have one name, as two closures can. */
@@ -41,6 +42,9 @@ struct edge_place {
     bool is_weak;          /* that container does not own what it points to */
     bool is_link;          /* it leads from one part of a container to another */
     bool is_typed;         /* it is a pointer to the very type that its target has */
+    /* The outermost type around it that is the program's own, and the member of that: "Session"
+     * and "user" for a map node's "second.user". Both are null if there is no such type. */
+    const char *owner, *own_member;
 };
 
 /* It is cached by type and offset, so it may be asked of every edge. */

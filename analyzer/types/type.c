@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "format/hash.h"
 
 enum {
@@ -52,23 +53,23 @@ const struct type *type_tail(const struct type *type, uint64_t *offset)
     return NULL;
 }
 
-static bool starts_with(const struct type *outer, const struct type *inner, unsigned *steps)
+static bool lies_first(const struct type *outer, const struct type *inner, unsigned *steps)
 {
     if (!outer || ++*steps > NESTING_MAX)
         return false;
     if (type_same(outer, inner))
         return true;
     if (outer->kind == TYPE_ARRAY)
-        return starts_with(outer->target, inner, steps);
+        return lies_first(outer->target, inner, steps);
     for (size_t i = 0; i < outer->members.count && !outer->members.items[i].offset; i++)
-        if (starts_with(outer->members.items[i].type, inner, steps))
+        if (lies_first(outer->members.items[i].type, inner, steps))
             return true;
     return false;
 }
 
 bool type_starts_with(const struct type *outer, const struct type *inner)
 {
-    return starts_with(outer, inner, &(unsigned){0});
+    return lies_first(outer, inner, &(unsigned){0});
 }
 
 typedef ARRAY(char) text_buffer;
@@ -167,6 +168,19 @@ static void enter_library(struct descent *descent, const struct type *type)
     descent->field.container = type->flags & TYPE_PART ? NULL : type;
 }
 
+/* A pair, a tuple or a mutex is no container, yet its members mean little to the user. */
+static bool is_programs_own(const struct type *type)
+{
+    static const char *const others[] = {
+        "std::", "core::", "alloc::", "__gnu_cxx::", "(", "&", "*"};
+    if (!type->members.count || !type->name || type->flags & (TYPE_CONTAINER | TYPE_PART))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (*type->name == *others[i] && starts_with(type->name, others[i]))
+            return false;
+    return true;
+}
+
 static void descend(struct descent *descent, const struct type *type, uint64_t offset)
 {
     if (!type || ++descent->depth > NESTING_MAX || ++*descent->steps > STEPS_MAX)
@@ -175,6 +189,10 @@ static void descend(struct descent *descent, const struct type *type, uint64_t o
     const struct member *member = has_alternatives ? NULL : member_at(type, offset);
     if (type->flags & (TYPE_CONTAINER | TYPE_PART) && !(member && member->is_payload))
         enter_library(descent, type);
+    if (!descent->field.owner && !descent->path_ended && is_programs_own(type)) {
+        descent->field.owner = type;
+        descent->field.owner_offset = offset;
+    }
 
     if (member) {
         enter_member(descent, member, offset);

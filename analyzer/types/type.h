@@ -87,6 +87,9 @@ struct field {
     bool is_link;                 /* it is a part's own pointer, outside any payload */
     bool is_scalar;               /* no pointer can start there */
     uint64_t path_key; /* equal for paths that differ only in their indexes; 0 for an empty one */
+    /* The outermost type around it that is the program's own, or null; and its offset in that. */
+    const struct type *owner;
+    uint64_t owner_offset;
 };
 
 struct field type_field(const struct type *type, uint64_t offset);
