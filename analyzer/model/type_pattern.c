@@ -12,12 +12,13 @@ static bool is_letter(char c)
     return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
 }
 
-/* Without keywords, and with a space only between two words. */
+/* Without keywords and elided scopes, and with a space only between two words. */
 static char *normalize(const char *text)
 {
     static const char *const keywords[] = {"struct", "class", "union", "enum", "const", "volatile"};
     char *result = allocate(strlen(text) + 1, 1), *out = result;
     while (*text) {
+        text += starts_with(text, ELLIPSIS "::") ? strlen(ELLIPSIS "::") : 0;
         size_t length = 0;
         while (is_letter(text[length]))
             length++;
@@ -26,7 +27,7 @@ static char *normalize(const char *text)
             dropped |= strlen(keywords[i]) == length && starts_with(text, keywords[i]);
         if (!dropped && length && out > result && is_letter(out[-1]))
             *out++ = ' ';
-        length = length ?: 1;
+        length = length ?: *text != '\0';
         out = dropped ? out : mempcpy(out, text, length);
         text += length;
     }
@@ -84,36 +85,20 @@ static bool spells(const char *pattern, const char *name)
             name = find_outside_brackets(name + 1, "");
             name += *name != '\0';
         }
-        if (*name == ',' && *pattern == '>')
+        bool is_elided = starts_with(pattern, ELLIPSIS);
+        pattern += is_elided ? strlen(ELLIPSIS) : 0;
+        if (is_elided || (*name == ',' && *pattern == '>'))
             name = find_outside_brackets(name, "");
         if (*pattern != *name || !*name)
             return *pattern == *name;
     }
 }
 
-/* Whether the pattern's parts come in this order in the name, from its start to its end. */
-static bool abbreviates(const char *pattern, const char *name)
-{
-    const char *gap = strstr(pattern, ELLIPSIS);
-    if (!gap || strncmp(pattern, name, gap - pattern) != 0)
-        return false;
-    for (name += gap - pattern; name;) {
-        pattern = gap + strlen(ELLIPSIS);
-        gap = strstr(pattern, ELLIPSIS);
-        if (!gap)
-            return strlen(name) >= strlen(pattern) &&
-                   strcmp(name + strlen(name) - strlen(pattern), pattern) == 0;
-        name = memmem(name, strlen(name), pattern, gap - pattern);
-        name = name ? name + (gap - pattern) : NULL;
-    }
-    return false;
-}
-
 static bool matches_as_spelled(const char *pattern, const char *name)
 {
     AUTO_FREE char *wanted = normalize(pattern);
     AUTO_FREE char *given = normalize(name);
-    return *wanted && (spells(wanted, given) || abbreviates(pattern, name));
+    return *wanted && spells(wanted, given);
 }
 
 bool type_pattern_names(const char *pattern, const char *name)

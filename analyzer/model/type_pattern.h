@@ -2,7 +2,7 @@
  *
  * The user may leave out scopes (`Session` for `app::Session`), template arguments from the last
  * backwards (`std::vector<Hit>`, `Vec`), spaces, and keywords such as `struct` and `const`. Short
- * names match too, and an ellipsis stands for what a table has cut out of one. */
+ * names match too, with the ellipses that fit_names puts in them. */
 #pragma once
 
 #include <stdbool.h>
