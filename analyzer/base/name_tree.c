@@ -152,7 +152,7 @@ static struct name_slice taken_since(const struct parser *parser, const char *st
     return (struct name_slice){start, end > start ? end - start : 0};
 }
 
-static struct name_node *begin_node(struct parser *parser, enum name_kind kind)
+static struct name_node *begin_node(struct parser *parser, enum name_node_kind kind)
 {
     const struct token *token = peek(parser, 0);
     *parser->unused = (struct name_node){kind, token->spaces, token->text, .source = token->text};

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum name_kind {
+enum name_node_kind {
     NAME_PHRASE,  /* the whole text, or an item of a list; it has paths, lists and symbols */
     NAME_PATH,    /* segments, with :: between them */
     NAME_SEGMENT, /* "vector<int>", "f(int) const", "operator<<", "{lambda(int)#1}", "<T as Tr>" */
@@ -20,7 +20,7 @@ struct name_slice {
 };
 
 struct name_node {
-    enum name_kind kind;
+    enum name_node_kind kind;
     size_t spaces; /* before it; for a list, also see `closing_spaces` */
     /* A symbol, a list's opening bracket, or a segment's own name. */
     struct name_slice text;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "export/export.h"
+#include "model/user_frame.h"
 #include "heap/address_table.h"
 
 #define HEADER \
@@ -56,7 +57,8 @@ static const char *site_cells(struct cells *cells, const struct stacks *stacks, 
     uint32_t *number = map_slot(&cells->by_stack, stack);
     if (!*number) {
         struct source_frame frame;
-        stack_next(&(struct stack_cursor){stacks, .stack = stack_or_unknown(stack)}, &frame);
+        struct stack_cursor cursor = user_frame(stacks, stack_or_unknown(stack)).cursor;
+        stack_next(&cursor, &frame);
         AUTO_FREE char *name = frame_name(&frame);
         AUTO_FREE char *function = quote(name);
         AUTO_FREE char *file = quote(frame.location.file ?: "");

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/hash.h"
 #include "gate/judgement.h"
+#include "model/code_role.h"
 
 /* The pattern of a suppression for a leak that the run already has. */
 struct known_leak {
@@ -58,22 +59,19 @@ static void propose_for_checkpoint(struct draft *draft, const struct checkpoint 
     }
 }
 
-static bool is_runtime_code(const struct source_frame *frame)
-{
-    const char *function = frame->location.function ?: "";
-    return frame->module->flags & MODULE_LIBC || starts_with(function, "std::");
-}
-
-/* Matches the innermost function outside libc and std::, or its module if it has no name. */
+/* Matches the innermost function that is neither the runtime's nor a wrapper, or its module if it
+ * has no name. For a leak in a library, the user's frame could be main, which would match all. */
 static void add_known_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack)
 {
     struct source_frame frame, chosen = {0};
+    enum code_role best = 0;
     size_t depth = 0;
-    for (struct stack_cursor cursor = {stacks, .stack = stack}; stack_next(&cursor, &frame);
-         depth++) {
-        if (frame.module->name &&
-            (!chosen.module || (is_runtime_code(&chosen) && !is_runtime_code(&frame)))) {
+    for (struct stack_cursor next = {stacks, .stack = stack}, at = next; stack_next(&next, &frame);
+         at = next, depth++) {
+        enum code_role role = MAX(MIN(role_at(at), ROLE_INSTALLED), ROLE_RUNTIME);
+        if (frame.module->name && role > best) {
             chosen = frame;
+            best = role;
             depth = 0;
         }
     }

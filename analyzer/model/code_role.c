@@ -61,7 +61,11 @@ static const char *const customization_points[] = {"hash",      "less", "equal_t
 
 /* The runtime's functions that are linked into the program and have no namespace. */
 static const char *const runtime_prefixes[] = {"__rust_", "__rdl_", "__rg_", "__cxa_", "__libc_"};
-static const char *const runtime_functions[] = {"_start", "execute_native_thread_routine"};
+static const char *const runtime_functions[] = {"execute_native_thread_routine"};
+
+/* Their callers are code that the toolchain adds to the program: _start, and Rust's C `main`. */
+static const char *const startup_functions[] = {"__libc_start_main", "__libc_start_main_impl",
+                                                "std::rt::lang_start_internal", "_start"};
 
 static enum code_role role_by_place(const struct place *places, size_t count, const char *path)
 {
@@ -95,8 +99,8 @@ static bool is_rust_library(const struct name_node *function)
     return !names_other_crate(self->first);
 }
 
-/* The functions through which std::function and std::thread call the program. Its own code is
- * usually inlined into them, and only debug info could tell the two apart. */
+/* The functions through which std::function and threads call the program. Its own code is usually
+ * inlined into them, and only debug info could tell the two apart. */
 static bool calls_closure(const struct name_node *function)
 {
     static const struct {
@@ -106,6 +110,7 @@ static bool calls_closure(const struct name_node *function)
         {"_State_impl", "_M_run"},
         {"__func", "operator()"},
         {"__1", "__thread_proxy"},
+        {"backtrace", "__rust_begin_short_backtrace"},
     };
     for (const struct name_node *scope = function->first; scope->next; scope = scope->next)
         for (size_t i = 0; i < COUNT_OF(callers); i++)
@@ -117,6 +122,8 @@ static bool calls_closure(const struct name_node *function)
 static bool is_runtime_name(const struct name_node *function, bool has_source)
 {
     const struct name_node *first = function->first;
+    if (!has_source && calls_closure(function))
+        return false;
     for (size_t i = 0; i < COUNT_OF(runtime_prefixes); i++)
         if (name_starts_with(name_last(function), runtime_prefixes[i]))
             return true;
@@ -128,13 +135,15 @@ static bool is_runtime_name(const struct name_node *function, bool has_source)
     if (!first->next || !name_is_among(first, cxx_namespaces, COUNT_OF(cxx_namespaces)))
         return false;
     const struct name_node *second = name_is(first->next, "__1") ? first->next->next : first->next;
-    return has_source ? !name_is_among(second, customization_points, COUNT_OF(customization_points))
-                      : !calls_closure(function);
+    return !has_source ||
+           !name_is_among(second, customization_points, COUNT_OF(customization_points));
 }
 
-enum code_role code_role_of(const struct source_frame *frame)
+static enum code_role find_role(const struct source_frame *frame)
 {
     const struct source_location *at = &frame->location;
+    if (at->function && is_among(at->function, startup_functions, COUNT_OF(startup_functions)))
+        return ROLE_STARTUP;
     enum code_role of_module =
         frame->module->flags & (MODULE_LOADER | MODULE_LIBC | MODULE_ALLOCATOR)
             ? ROLE_RUNTIME
@@ -148,4 +157,26 @@ enum code_role code_role_of(const struct source_frame *frame)
     if (function && is_runtime_name(function, at->file))
         return ROLE_RUNTIME;
     return function && is_wrapper_name(function) ? ROLE_WRAPPER : role;
+}
+
+enum code_role frame_role(const struct stacks *stacks, const struct frame *frame, uint32_t index)
+{
+    struct name_cache *cache = stacks->name_cache;
+    uint8_t *known = frame->location_count
+                         ? array_at(&cache->role_by_location, frame->first_location + index)
+                         : array_at(&cache->role_by_module, frame->module);
+    if (*known)
+        return *known;
+    struct source_frame source = frame_function(stacks, frame, index);
+    enum code_role role = find_role(&source);
+    /* A run that is being watched may yet describe the module. */
+    *known = source.module->path ? role : 0;
+    return role;
+}
+
+enum code_role role_at(struct stack_cursor cursor)
+{
+    const struct stacks *stacks = cursor.stacks;
+    uint32_t frame = stacks->nodes.items[cursor.stack].frame;
+    return frame_role(stacks, &stacks->frames.items[frame], cursor.location);
 }

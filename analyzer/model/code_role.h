@@ -5,12 +5,16 @@
 
 /* In order of how well such a function names a site. */
 enum code_role {
-    ROLE_RUNTIME = 1, /* the language's own library: libc, libstdc++, libc++, Rust's std */
+    ROLE_STARTUP = 1, /* it starts the program, so nothing further out is the user's */
+    ROLE_RUNTIME, /* the language's own library: libc, libstdc++, libc++, Rust's std */
     ROLE_WRAPPER,     /* it only stands in for the allocator, as xmalloc does */
     ROLE_INSTALLED,   /* in a library or a program that the system has installed */
     ROLE_DEPENDENCY,  /* compiled in from an installed header, or from a crate that cargo fetched */
     ROLE_USER,
 };
 
-/* It parses the name, so user_frame.h keeps the answers. */
-enum code_role code_role_of(const struct source_frame *frame);
+/* Of a function of a frame, counted as for frame_function. It is worked out once, and kept. */
+enum code_role frame_role(const struct stacks *stacks, const struct frame *frame, uint32_t index);
+
+/* Of the function that stack_next would give. There must be one. */
+enum code_role role_at(struct stack_cursor cursor);

@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "base/name_tree.h"
+#include "base/short_name.h"
+
 enum verdict {
     UNTRIED,
     FAILS,
@@ -37,6 +40,36 @@ static bool file_matches(const char *pattern, const struct source_location *loca
     return location->line == line && pattern_matches(file, location->file);
 }
 
+static struct function_spellings spellings_of(const struct stacks *stacks, const char *function)
+{
+    struct name_cache *cache = stacks->name_cache;
+    struct function_spellings *known =
+        array_keyed(&cache->spellings, &cache->spellings_by_name, (uintptr_t)function);
+    if (!known->own) {
+        CLEANUP(name_tree_free) struct name_tree tree = name_parse(function);
+        const struct name_node *path = name_function(&tree);
+        AUTO_FREE char *shorter = short_function_name(function);
+        *known = (struct function_spellings){path ? path->source.start : function,
+                                             names_keep(stacks->names, shorter)};
+    }
+    return *known;
+}
+
+static bool function_matches(const struct stack_pattern *pattern, const char *function)
+{
+    if (!function || !strpbrk(function, "<(:"))
+        return pattern_matches(pattern->text, function);
+    struct function_spellings name = spellings_of(pattern->stacks, function);
+    /* Rust puts a method's type in brackets: <alloc::vec::Vec<T>>::push is in alloc::. */
+    if (pattern_matches(pattern->text, name.own) || pattern_matches(pattern->text, name.shorter) ||
+        (*name.own == '<' && pattern_matches(pattern->text, name.own + strspn(name.own, "<"))))
+        return true;
+    if (name.own == function || !pattern_matches(pattern->text, function))
+        return false;
+    AUTO_FREE char *return_type = must_exist(strndup(function, name.own - function));
+    return !(pattern->spares_return_types && pattern_matches(pattern->text, return_type));
+}
+
 bool frame_matches(const struct stack_pattern *pattern, const struct frame *frame)
 {
     const struct stacks *stacks = pattern->stacks;
@@ -44,7 +77,7 @@ bool frame_matches(const struct stack_pattern *pattern, const struct frame *fram
     for (uint32_t i = 0; i < frame->location_count; i++) {
         const struct source_location *location =
             &stacks->locations.items[frame->first_location + i];
-        if ((fields & FIELD_FUNCTION && pattern_matches(pattern->text, location->function)) ||
+        if ((fields & FIELD_FUNCTION && function_matches(pattern, location->function)) ||
             (fields & FIELD_FILE && file_matches(pattern->text, location)))
             return true;
     }

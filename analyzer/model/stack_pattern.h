@@ -1,6 +1,7 @@
 /* Picks stacks by a pattern, as LeakSanitizer's suppressions do: it matches any part of a function,
  * a source file or a module, at any frame. `*` is any text, and `^` and `$` anchor an end.
- * FILE:LINE matches the calls on that line. */
+ * FILE:LINE matches the calls on that line. A function matches by its full name, by that without
+ * its return type, or by its short name. */
 #pragma once
 
 #include "model/stacks.h"
@@ -15,6 +16,8 @@ struct stack_pattern {
     const struct stacks *stacks;
     const char *text;
     unsigned fields;         /* 0 is all of them */
+    /* A match that lies wholly in a return type does not count. */
+    bool spares_return_types;
     ARRAY(uint8_t) verdicts; /* by frame */
 };
 

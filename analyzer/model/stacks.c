@@ -9,7 +9,7 @@
 void stacks_init(struct stacks *stacks, struct names *names)
 {
     *stacks = (struct stacks){.names = names};
-    stacks->roles = allocate(1, sizeof *stacks->roles);
+    stacks->name_cache = allocate(1, sizeof *stacks->name_cache);
     array_extend(&stacks->modules, 1);
     array_push(&stacks->locations, {.function = UNKNOWN_NAME});
     array_push(&stacks->frames, {.location_count = 1});
@@ -29,11 +29,14 @@ void stacks_free(struct stacks *stacks)
     map_free(&stacks->frame_by_address);
     map_free(&stacks->frame_by_source);
     map_free(&stacks->node_by_pair);
-    if (stacks->roles) {
-        array_free(&stacks->roles->by_location);
-        array_free(&stacks->roles->by_module);
+    struct name_cache *cache = stacks->name_cache;
+    if (cache) {
+        array_free(&cache->role_by_location);
+        array_free(&cache->role_by_module);
+        array_free(&cache->spellings);
+        map_free(&cache->spellings_by_name);
+        free(cache);
     }
-    free(stacks->roles);
 }
 
 uint32_t stacks_module(struct stacks *stacks, uint64_t key)

@@ -33,9 +33,17 @@ struct stack_node {
     uint32_t first_child; /* most have no other; only the others are in `node_by_pair` */
 };
 
-/* What user_frame.c has found out: an enum code_role, or 0. */
-struct known_roles {
-    ARRAY(uint8_t) by_location, by_module;
+/* Other ways to write a function's name, for stack_pattern.h. */
+struct function_spellings {
+    const char *own;     /* the full name, from the end of its return type */
+    const char *shorter; /* as short_function_name has it */
+};
+
+/* What has been worked out by parsing names. It may grow while the stacks are const. */
+struct name_cache {
+    ARRAY(uint8_t) role_by_location, role_by_module; /* an enum code_role, or 0 */
+    ARRAY(struct function_spellings) spellings;
+    struct map spellings_by_name;
 };
 
 struct stacks {
@@ -45,7 +53,7 @@ struct stacks {
     ARRAY(struct source_location) locations;
     ARRAY(struct stack_node) nodes; /* STACK_EMPTY and STACK_TRUNCATED come first */
     struct map module_by_key, frame_by_address, frame_by_source, node_by_pair;
-    struct known_roles *roles; /* a cache, so it may change while the stacks are const */
+    struct name_cache *name_cache;
 };
 
 void stacks_init(struct stacks *stacks, struct names *names);

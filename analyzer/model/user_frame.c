@@ -6,20 +6,6 @@
  * interpreter or an event loop, and the call that started it would name all of its sites alike. */
 #define MOST_INSTALLED_CALLS 16
 
-enum code_role role_at(struct stack_cursor cursor)
-{
-    const struct stacks *stacks = cursor.stacks;
-    const struct stack_node *node = &stacks->nodes.items[cursor.stack];
-    const struct frame *frame = &stacks->frames.items[node->frame];
-    struct source_frame source = frame_function(stacks, frame, cursor.location);
-    if (!source.module->path)
-        return code_role_of(&source);
-    uint8_t *role = frame->location_count ? array_at(&stacks->roles->by_location,
-                                                     frame->first_location + cursor.location)
-                                          : array_at(&stacks->roles->by_module, frame->module);
-    return *role = *role ?: code_role_of(&source);
-}
-
 static bool is_hidden(struct stack_cursor cursor, const struct map *hidden)
 {
     return hidden && map_get(hidden, map_pair(cursor.stacks->nodes.items[cursor.stack].frame,
@@ -38,13 +24,10 @@ struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
         if (is_hidden(at, hidden))
             continue;
         enum code_role role = role_at(at);
-        /* A stripped program's outermost frame is _start. */
-        if (index && next.stack == STACK_EMPTY && !frame.location.function)
-            break;
         if (role > best.role)
             best = (struct user_frame){role > ROLE_RUNTIME, index, at, role};
         installed_calls += role == ROLE_INSTALLED && !frame.inlined;
-        if (installed_calls > MOST_INSTALLED_CALLS)
+        if (role == ROLE_STARTUP || installed_calls > MOST_INSTALLED_CALLS)
             break;
         index++;
     }

@@ -1,5 +1,5 @@
 /* Chooses the frame that names a site: the innermost one of the user's own code. Every command and
- * the page go by this one rule. Each function's role is worked out once, and kept in the stacks. */
+ * the page go by this one rule. */
 #pragma once
 
 #include "model/code_role.h"
@@ -23,6 +23,3 @@ struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
 /* Equal for stacks whose user's frame is the same line of the same function or, with no debug info,
  * the same call. */
 uint64_t user_frame_key(const struct stacks *stacks, uint32_t stack);
-
-/* The role of the function that stack_next would give. There must be one. */
-enum code_role role_at(struct stack_cursor cursor);

@@ -129,6 +129,9 @@ static void print_sites(struct terminal *terminal, const struct run *run,
     if (short_lived)
         table_cell(&table, "short-lived");
     table_cell(&table, "allocated by");
+    CLEANUP(site_lines_free) struct site_lines lines = {0};
+    ARRAY_EACH (site, &sites)
+        site_lines_add(&lines, run, site->stack);
     ARRAY_EACH (site, &sites) {
         const struct tally *tally = &site->tally;
         TABLE_ROW(&table, STYLE_PLAIN, human_bytes(tally->at_peak.bytes).text,
@@ -136,7 +139,7 @@ static void print_sites(struct terminal *terminal, const struct run *run,
                   human_count(tally->allocated.blocks).text, human_bytes(tally->live.bytes).text);
         if (short_lived)
             table_cell(&table, "%s", human_count(tally->short_lived).text);
-        table_stack(&table, run, site->stack, terminal->depth);
+        table_site(&table, run, site->stack, terminal->depth, &lines);
     }
     table_print(&table, terminal);
     array_free(&sites);

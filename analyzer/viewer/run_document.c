@@ -1,3 +1,5 @@
+#include "base/short_name.h"
+#include "model/user_frame.h"
 #include "output/chain_json.h"
 #include "output/heap_json.h"
 #include "output/words.h"
@@ -83,6 +85,16 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     return object;
 }
 
+/* Each is left out if it equals the one before. */
+static void add_shorter_names(json_object *object, const char *function)
+{
+    AUTO_FREE char *shorter = short_function_name(function), *bare = bare_function_name(function);
+    if (strcmp(shorter, function) != 0)
+        json_put_text(object, "short_name", shorter);
+    if (strcmp(bare, shorter) != 0)
+        json_put_text(object, "bare_name", bare);
+}
+
 static void add_frames(json_object *document, const struct stacks *stacks)
 {
     json_object *locations = json_put_array(document, "locations"),
@@ -93,8 +105,11 @@ static void add_frames(json_object *document, const struct stacks *stacks)
             struct source_frame source = frame_function(stacks, frame, i);
             json_object *object = json_new_object();
             json_put_owned(object, "function", frame_name(&source));
-            if (!source.location.function)
+            if (source.location.function)
+                add_shorter_names(object, source.location.function);
+            else
                 json_put_bool(object, "nameless", true);
+            json_put_number(object, "role", frame_role(stacks, frame, i));
             json_put_text(object, "file", source.location.file ?: "");
             json_put_owned(object, "place", describe_frame_place(&source));
             json_put_text(object, "module", source.module->name ?: "");

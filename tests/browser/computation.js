@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-import { bytes, duration, many, parseSpan, percent, setFormat, shortName, spellSpan } from "heapsake/base/format.js";
+import { bytes, duration, many, parseSpan, percent, setFormat, spellSpan } from "heapsake/base/format.js";
 import { Analysis } from "heapsake/calls/analysis.js";
 import { butterfly, pathTo } from "heapsake/calls/butterfly.js";
 import { weighAny } from "heapsake/calls/call-tree.js";
@@ -115,13 +115,13 @@ test("sites are spelled, and merged by line, without hidden frames", () => eachR
     const spell = (stack) => stacks.expand(stack, analysis.hidden).frames;
     assert.deepEqual(analysis.sites.stack.map((stack) => spell(stack).reverse()), sites.map(({ shown }) => shown));
     const expected = new Map();
-    for (const { shown, value } of sites) {
-        const line = JSON.stringify(shown.at(-1));
+    sites.forEach(({ shown, value }, site) => {
+        const line = JSON.stringify(shown.at(-1 - analysis.sites.user_frame[site]));
         expected.set(line, (expected.get(line) ?? 0) + value);
-    }
+    });
     const { lines } = analysis;
-    assert.deepEqual(lines.stack.map((stack, row) => [JSON.stringify(spell(stack)[0]), lines[KEY][row]]),
-        [...expected]);
+    assert.deepEqual(lines.stack.map((stack, row) =>
+        [JSON.stringify(spell(stack)[lines.user_frame[row]]), lines[KEY][row]]), [...expected]);
 }));
 
 test("a stack of 100,000 frames overflows nothing", () => {
@@ -179,16 +179,6 @@ test("sizes, times and counts are worded as in the terminal", () => {
 test("a share is never rounded to all or nothing", () => {
     assert.deepEqual([0, 1, 5000, 9999, 10000].map((part) => percent(part, 10000)),
         ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]);
-});
-
-test("a short name drops arguments and parameters, and keeps operators", () => {
-    for (const [name, short] of [
-        ["a::Tree<b::Node, (c)1>::grow(std::pair<int, int>&) const", "a::Tree::grow"],
-        ["(anonymous namespace)::Less::operator()(int)", "(anonymous namespace)::Less::operator()"],
-        ["std::operator<< <char>(std::ostream&)", "std::operator<< "],
-        ["Box::operator->() const", "Box::operator->"],
-        ...["main", "(no stack)", "<T as Clone>::clone", "cut<short"].map((name) => [name, name]),
-    ]) assert.equal(shortName(name), short);
 });
 
 await runCases();

@@ -29,7 +29,9 @@ export function randomRun(seed) {
     const sites = { stack, allocations: weights(), allocated_bytes: weights(), bytes_at_peak: weights(),
         unfreed_bytes: weights(), temporary: weights() };
     const hidden = seed % 3 ? [] : [...locations.keys()].filter(() => !pick(3));
-    return { code: { locations, frames, stacks: { parent, frame } }, view: { sites, hidden }, pick };
+    const code = { locations, frames, stacks: { parent, frame } };
+    sites.user_frame = spellOut(code, { sites, hidden }, "allocations").map(({ shown }) => pick(shown.length || 1));
+    return { code, view: { sites, hidden }, pick };
 }
 
 /** Each site with its locations and its names, the outermost first. */

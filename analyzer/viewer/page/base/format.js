@@ -137,18 +137,3 @@ export function capitalized(text) {
 export function basename(path) {
     return path.slice(path.lastIndexOf("/") + 1);
 }
-
-/**
- * A C++ or Rust name without its template arguments and parameters, which crowd out the rest.
- * @param {string} name
- */
-export function shortName(name) {
-    let short = "";
-    let depth = 0;
-    for (const [token] of name.matchAll(/operator(?:\(\)|[-<>=]+)|\(anonymous namespace\)|[<>()]|[^<>()o]+|o/g)) {
-        if (token === "<" || token === "(") depth++;
-        else if (token === ">" || token === ")") depth--;
-        else if (!depth) short += token;
-    }
-    return depth || !/^[\w(]/.test(name) || !short ? name : short.replace(/ const(?=::|$)/g, "");
-}

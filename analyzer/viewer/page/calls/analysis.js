@@ -55,21 +55,21 @@ export class Analysis {
         return this.#once(`paths ${key} ${percent}`, () => hotPaths(this.tree, weights, least));
     }
 
-    /** The sites, merged by the line that calls the allocator. Each keeps one of its stacks. */
+    /** The sites, merged by the line of their user's frame. Each keeps one of its stacks. */
     get lines() {
         return this.#once("lines", () => {
             const { sites } = this;
-            const innermost = this.stacks.innermost(this.hidden);
             const lines = /** @type {Sites} */ ({});
             lines.stack = [];
-            /** @type {Map<string | number, number>} */
+            lines.user_frame = [];
+            /** @type {Map<string, number>} */
             const rows = new Map();
-            // One line can have several calls, and so several locations.
-            const lineOf = this.stacks.locations.map(
-                (at) => JSON.stringify([at.function, at.file, at.place, at.module]));
-            const rowOfSite = sites.stack.map((stack) => {
-                const line = innermost[stack] < 0 ? -1 : lineOf[innermost[stack]];
+            const rowOfSite = sites.stack.map((stack, site) => {
+                const at = this.stacks.frameAt(stack, sites.user_frame[site], this.hidden);
+                // One line can have several calls, and so several locations.
+                const line = JSON.stringify([at?.function, at?.file, at?.place, at?.module]);
                 const row = rows.get(line) ?? lines.stack.push(stack) - 1;
+                lines.user_frame[row] ??= sites.user_frame[site];
                 rows.set(line, row);
                 return row;
             });

@@ -45,14 +45,25 @@ export class Stacks {
     }
 
     /**
+     * @param {number} stack
+     * @param {number} index As in the frames that `expand` gives.
      * @param {Uint8Array} hidden
-     * @returns {Int32Array} For each stack, its innermost location that is not hidden, or -1.
+     * @returns {Frame | undefined}
      */
-    innermost(hidden) {
-        const ofFrame = this.frames.map((frame) => frame.find((location) => !hidden[location]));
-        const ofStack = new Int32Array(this.parent.length).fill(-1);
-        for (let node = TRUNCATED + 1; node < ofStack.length; node++)
-            ofStack[node] = ofFrame[this.frame[node]] ?? ofStack[this.parent[node]];
-        return ofStack;
+    frameAt(stack, index, hidden) {
+        for (let node = stack; node > TRUNCATED; node = this.parent[node])
+            for (const location of this.frames[this.frame[node]])
+                if (!hidden[location] && !index--) return this.locations[location];
+        return undefined;
+    }
+
+    /** @param {string} name A function's, which the analyzer has shortened: see base/short_name.h. */
+    shortName(name) {
+        return this.homes[this.numbers.get(name) ?? NO_STACK]?.short_name ?? name;
+    }
+
+    /** @param {string} name The same, without template arguments and parameters. */
+    bareName(name) {
+        return this.homes[this.numbers.get(name) ?? NO_STACK]?.bare_name ?? this.shortName(name);
     }
 }

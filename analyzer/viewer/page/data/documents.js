@@ -7,7 +7,8 @@
  * @typedef {Record<Key, number>} Figures
  * @typedef {Figures & {name: string}} Group
  * @typedef {[key: string, value: string]} Filter
- * @typedef {{function: string, nameless?: true, place: string | null, file: string, module: string}} Frame
+ * @typedef {{function: string, short_name?: string, bare_name?: string, nameless?: true, role: number,
+ *     place: string | null, file: string, module: string}} Frame Its role is an enum code_role.
  * @typedef {{stack: number, user_frame: number}} Stack A node of the trie, and the frame that names it.
  * @typedef {Stack & {owner: string, phase: string | null, inherited?: boolean}} Origin
  */

@@ -22,7 +22,7 @@ export function functionsPanel(page) {
     const moduleOf = (fn) => basename(homes[fn]?.module ?? "");
     /** @type {Column<number>[]} */
     const columns = [
-        { key: "name", title: "Function", kind: "name", value: (fn) => names[fn],
+        { key: "name", title: "Function", kind: "name", value: (fn) => page.stacks.shortName(names[fn]),
           cell: (fn) => functionLink(page, names[fn]) },
         { key: "module", title: "Module", kind: "text", value: moduleOf, cell: moduleOf },
         figureColumn({ ...figure, key: "self", title: "Self" }, (fn) => self[fn], whole),
@@ -48,10 +48,9 @@ function siteRows(page) {
     const sites = byLine ? analysis.lines : analysis.sites;
     /** @param {number} site */
     const cell = (site) => {
-        const stack = sites.stack[site];
-        const line = byLine && stacks.expand(stack, analysis.hidden).frames[0];
-        return line ? frameLine(page, line)
-            : stackView(page, { stack, user_frame: byLine ? 0 : sites.user_frame[site] }, analysis.hidden);
+        const [stack, user_frame] = [sites.stack[site], sites.user_frame[site]];
+        const line = byLine && stacks.frameAt(stack, user_frame, analysis.hidden);
+        return line ? frameLine(page, line) : stackView(page, { stack, user_frame }, analysis.hidden);
     };
     return {
         sites,
@@ -108,7 +107,7 @@ export function shortLivedPanel(page) {
  */
 function pathView(page, names) {
     const outwards = [...names].reverse();
-    return disclosure(outwards, "",
+    return disclosure(page, outwards, "",
         () => [html("ol", {}, outwards.map((name) => html("li", {}, functionLink(page, name))))]);
 }
 

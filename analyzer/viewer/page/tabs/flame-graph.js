@@ -4,7 +4,7 @@
 /** @import {Cell, Wing} from "heapsake/calls/butterfly.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { hideTip, html, showTip } from "heapsake/base/dom.js";
-import { basename, count, many, percent, shortName } from "heapsake/base/format.js";
+import { basename, count, many, percent } from "heapsake/base/format.js";
 import { pathTo } from "heapsake/calls/butterfly.js";
 
 export const ROW_PIXELS = 20;
@@ -14,6 +14,7 @@ export const ROW_PIXELS = 20;
  * @property {number} left A share of the width.
  * @property {number} width
  * @property {string} label
+ * @property {string} caption What the box shows: for a function, a shorter name.
  * @property {string} figure Shown after the label if there is room.
  * @property {number} value
  * @property {number} fn -1 if it is no function.
@@ -40,9 +41,8 @@ function mostOverlapping(row, box) {
  * @param {number} y
  */
 function drawBox(box, y) {
-    const short = box.fn < 0 || box.width > 0.6 ? box.label : shortName(box.label);
     // In a narrow box, the scopes would be all that shows.
-    const label = box.fn < 0 ? short : short.split("::").slice(box.width < 0.1 ? -1 : 0).join("::");
+    const label = box.fn < 0 ? box.label : box.caption.split("::").slice(box.width < 0.1 ? -1 : 0).join("::");
     const element = html("div", {
         class: `box ${box.kind}`, role: "button", tabindex: -1, "data-value": box.value,
         "aria-label": `${box.label}, ${box.figure}`,
@@ -190,7 +190,9 @@ export class Boxes {
         const page = this.#page;
         const { key, brief, exact, noun } = page.figure;
         const home = page.stacks.homes[fn];
+        const isWide = box.value > 0.6 * this.#value;
         return {
+            caption: isWide ? page.stacks.shortName(box.label) : page.stacks.bareName(box.label),
             ...box, fn, hue: this.#hue(fn), figure: brief(box.value),
             left: start / this.#value, width: box.value / this.#value,
             isolate: fn < 0 ? undefined : () => page.showRun([box.label]),

@@ -89,7 +89,7 @@ function neighbours(page, name, { nearest }, whole, extended) {
         name, rows: nearest, sort: "-value", limit: 10,
         columns: [
             { key: "name", title: "Function", kind: "name", value: ({ fn }) => names[fn],
-              cell: ({ fn }) => button(names[fn], () => page.showRun(extended(names[fn])),
+              cell: ({ fn }) => button(page.stacks.shortName(names[fn]), () => page.showRun(extended(names[fn])),
                   { class: "link code", title: names[fn] }) },
             figureColumn({ ...page.figure, key: "value" }, ({ value }) => value, whole),
         ],

@@ -3,7 +3,7 @@
 /** @import {Frame, Stack, View} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, choice, emptyState, html } from "heapsake/base/dom.js";
-import { many, shortName } from "heapsake/base/format.js";
+import { many } from "heapsake/base/format.js";
 import { NO_STACK } from "heapsake/calls/stacks.js";
 import { FIGURES } from "heapsake/data/figures.js";
 import { FILTER_TITLES } from "heapsake/state/url-state.js";
@@ -54,7 +54,7 @@ export function filterLink(page, key, value, label = value) {
  */
 export function functionLink(page, name) {
     if (!page.stacks.numbers.has(name)) return html("span", { class: "code", title: name }, name);
-    return button(name, () => page.showRun([name]), { class: "link code", title: name });
+    return button(page.stacks.shortName(name), () => page.showRun([name]), { class: "link code", title: name });
 }
 
 /**
@@ -82,14 +82,15 @@ export function frameLine(page, frame) {
 /**
  * A function and its nearest callers on one line. The body is built when the line is first opened:
  * a table may have thousands, each of thousands of frames.
+ * @param {Page} page
  * @param {string[]} names The innermost first.
  * @param {string | null} place
  * @param {() => Child[]} body
  */
-export function disclosure(names, place, body) {
-    const callers = names.slice(1, 1 + CALLERS_NAMED).map((name) => `← ${shortName(name)}`).join(" ");
+export function disclosure(page, names, place, body) {
+    const callers = names.slice(1, 1 + CALLERS_NAMED).map((name) => `← ${page.stacks.bareName(name)}`).join(" ");
     const details = html("details", { class: "stack" }, html("summary", {}, html("span", { class: "frame" },
-        html("span", { class: "code", title: names[0] }, shortName(names[0])),
+        html("span", { class: "code", title: names[0] }, page.stacks.bareName(names[0])),
         place && html("span", { class: "faint" }, place),
         html("span", { class: "faint code callers" }, callers))));
     details.addEventListener("toggle", () => details.append(html("div", {}, body())), { once: true });
@@ -106,7 +107,9 @@ export function stackView(page, { stack, user_frame }, hidden) {
     const { frames, truncated } = page.stacks.expand(stack, hidden);
     if (!frames.length) return html("span", { class: "faint" }, page.stacks.names[NO_STACK]);
     const names = frames.map((frame) => frame.function);
-    return disclosure(names.slice(user_frame), frames[user_frame].place, () => [
+    const { role, place } = frames[user_frame];
+    const own = frames.slice(user_frame).filter((frame) => frame.role >= role);
+    return disclosure(page, own.map((frame) => frame.function), place, () => [
         html("ol", {}, frames.map((frame) => html("li", {}, frameLine(page, frame))),
             truncated && html("li", { class: "faint" }, page.run.truncated_stack)),
         button(`Show ${many(frames.length, "frame")} in the flame graph`, () => page.showRun([...names].reverse())),
