@@ -230,6 +230,14 @@ static const struct known_function *find_function(const char *name)
     return NULL;
 }
 
+/* Only the outermost of Rc's functions can tell an Rc<str> from an Rc<[u8]>. */
+static bool may_know_better(const struct known_function *outer, const struct type *type)
+{
+    uint64_t offset;
+    return (outer->allocates == counted || outer->allocates == counted_slice) &&
+           type_tail(type, &offset);
+}
+
 bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *frames,
                         struct call_evidence *evidence)
 {
@@ -248,7 +256,7 @@ bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *f
     for (; at < count; at++) {
         struct function function = function_at(reader, frames, at);
         const struct known_function *known = find_function(function.name);
-        if (!known || (type && known->allocates != counted_slice))
+        if (!known || (type && !may_know_better(known, type)))
             break;
         if (known->allocates)
             type = known->allocates(reader, &function) ?: type;

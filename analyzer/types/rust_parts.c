@@ -116,9 +116,10 @@ static struct member node_column(struct type_reader *reader, const struct member
 {
     struct type *cell = array->type->target;
     uint64_t count = array->type->size / cell->size;
+    AUTO_FREE char *as_tuple = format_string("(%s,)", cell->name);
     if (name)
-        cell =
-            type_make_struct(reader, name, cell->size, 0, &(struct member){name, .type = cell}, 1);
+        cell = type_make_struct(reader, as_tuple, cell->size, 0,
+                                &(struct member){name, .type = cell}, 1);
     return (struct member){NULL, array->offset, type_make_array(reader, cell, count), true};
 }
 
