@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cmd/filtering.h"
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
@@ -14,6 +15,7 @@ struct check {
     struct record_options recording;
     bool has_record_options;
     struct view_options view;
+    filter hidden;
     const char *junit, *markdown;
     ARRAY(const char *) rule_files;
 };
@@ -99,6 +101,7 @@ static int check_trace(const struct check *check, const char *path)
         judge(&judgement, &run, &check->policy, check->view.process);
     }
     judgement_take_answers(&judgement, &blame);
+    judgement_hide(&judgement, &run.stacks, &check->hidden);
 
     struct terminal terminal = view_terminal(&check->view);
     if (check->view.json)
@@ -129,6 +132,7 @@ static int run(int argc, char **argv)
         {"markdown", .text = &check.markdown},
         {"json", .flag = &check.view.json},
         {"depth", .count = &check.view.depth},
+        FILTER_OPTION(&check.hidden, FILTER_HIDE),
         {"process", .take = take_process, .into = &check.view},
         RECORD_OPTIONS(&check.recording, &check.has_record_options),
         {0},
@@ -152,6 +156,7 @@ static int run(int argc, char **argv)
     spare_input(check.markdown, trace, "trace");
     int status = check_trace(&check, trace);
     policy_free(&check.policy);
+    filter_free(&check.hidden);
     array_free(&check.recording.sentinels);
     return status;
 }
@@ -181,6 +186,7 @@ const struct command check_cmd = {
     "  --junit FILE          also write JUnit XML\n"
     "  --markdown FILE       also append Markdown, as for $GITHUB_STEP_SUMMARY\n"
     "  --depth N             how many frames of each stack in the text (4); 0 shows all\n"
+    "  --hide PATTERN        leave these frames out of stacks; no verdict depends on it\n"
     "\n"
     "With a command, scanning is turned on if a rule needs it:\n"
     "  -o, --output TRACE    keep the trace\n" RECORD_OPTIONS_HELP,

@@ -1,4 +1,4 @@
-#include "cmd/command.h"
+#include "cmd/filtering.h"
 #include "output/heap_json.h"
 #include "output/heap_text.h"
 
@@ -47,12 +47,19 @@ static int run(int argc, char **argv)
 {
     struct view_options view = {.top = 5, .depth = 3};
     const char *from = NULL, *to = NULL;
+    CLEANUP(filter_free) filter hidden = {0};
     const struct command_option options[] = {
-        {"from", .text = &from}, {"to", .text = &to}, VIEW_OPTIONS(&view), {0}};
+        {"from", .text = &from},
+        {"to", .text = &to},
+        FILTER_OPTION(&hidden, FILTER_HIDE),
+        VIEW_OPTIONS(&view),
+        {0},
+    };
     parse_options(argc, argv, options, false);
     const char *path = trace_operand(argc, argv);
     CLEANUP(run_free) struct run replayed;
-    load_run(&replayed, path, (struct question){view.top, .since = from}, view.process);
+    load_run(&replayed, path, (struct question){view.top, .since = from, .hidden = hidden},
+             view.process);
     if (show(&replayed, &view, to))
         return STATUS_FINE;
     struct hint hint = HINT_FROM_RUN(&replayed, [NAME_OF_CHECKPOINT] = to);
@@ -74,5 +81,6 @@ const struct command diff_cmd = {
     "  --json          print JSON\n"
     "  --top N         how many holders and sites (5); 0 shows all\n"
     "  --depth N       how many frames of each stack in the text (3); 0 shows all\n"
+    "  --hide PATTERN  leave these frames out of stacks\n"
     "  --process NAME  only the processes with this program name or pid\n",
     "  heapsake diff run.trace --from loaded --to exit\n", run};

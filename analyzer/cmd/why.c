@@ -1,5 +1,5 @@
 #include "output/why.h"
-#include "cmd/command.h"
+#include "cmd/filtering.h"
 
 static void parse(int argc, char **argv, struct view_options *view, struct inquiry *inquiry)
 {
@@ -14,6 +14,7 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
         {"phase", .text = &phase},
         {"root", .text = &question->root},
         {"checkpoint", .text = &inquiry->checkpoint},
+        FILTER_OPTION(&question->hidden, FILTER_HIDE),
         VIEW_OPTIONS(view),
         {0},
     };
@@ -103,6 +104,7 @@ const struct command why_cmd = {
     "  --json             print JSON\n"
     "  --top N            how many shapes (10); 0 shows all\n"
     "  --depth N          how many frames of each stack in the text (2); 0 shows all\n"
+    "  --hide PATTERN     leave these frames out of stacks\n"
     "  --process NAME     only the processes with this program name or pid\n",
     "  heapsake why run.trace --sentinel secret --checkpoint loaded\n"
     "  heapsake why run.trace --leaks --depth 0\n",

@@ -114,6 +114,43 @@ void judgement_take_answers(struct judgement *judgement, const struct blame *bla
     }
 }
 
+static void hide_in_sites(struct finding *finding, struct hiding *hiding, struct stacks *stacks)
+{
+    CLEANUP(map_free) struct map index = {0};
+    __typeof__(finding->sites) merged = {0};
+    ARRAY_EACH (site, &finding->sites) {
+        uint32_t stack = hiding_apply(hiding, stacks, site->stack);
+        struct site_share *sum = array_keyed(&merged, &index, stack);
+        sum->stack = stack;
+        amount_add(&sum->amount, site->amount);
+    }
+    if (merged.count < finding->sites.count)
+        array_sort(&merged, by_bytes);
+    array_free(&finding->sites);
+    finding->sites = merged;
+}
+
+static void hide_in_chains(const struct chains *chains, struct hiding *hiding,
+                           struct stacks *stacks)
+{
+    ARRAY_EACH (chain, &chains->list)
+        ARRAY_EACH (step, &chain->steps)
+            step->origin.stack = hiding_apply(hiding, stacks, step->origin.stack);
+}
+
+void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms)
+{
+    CLEANUP(hiding_free) struct hiding hiding = hiding_of(terms);
+    ARRAY_EACH (finding, &judgement->findings) {
+        hide_in_sites(finding, &hiding, stacks);
+        if (finding->chains)
+            hide_in_chains(finding->chains, &hiding, stacks);
+        if (finding->worst.sentinel)
+            ARRAY_EACH (site, &finding->worst.sentinel->freed_sites)
+                site->stack = hiding_apply(&hiding, stacks, site->stack);
+    }
+}
+
 void blame_free(struct blame *blame)
 {
     filter_free(&blame->options.question.blocks);

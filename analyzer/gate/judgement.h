@@ -75,6 +75,10 @@ bool judgement_ask(const struct judgement *judgement, struct blame *blame);
 void judgement_take_answers(struct judgement *judgement, const struct blame *blame);
 void blame_free(struct blame *blame);
 
+/* Takes frames out of the stacks that are blamed. A replay could do so too, but then suppressions
+ * would not see them: done after the judgement, it cannot change a verdict. */
+void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms);
+
 static inline bool suppression_over_cap(const struct suppression_use *use)
 {
     return use->matched.bytes > use->suppression->max_bytes;

@@ -25,7 +25,7 @@ void graph_start(struct graph *graph, struct graph_input input, const struct sta
     block_index_build(&graph->index, graph->blocks, graph->block_count);
     graph_holder(graph, (struct holder){.kind = HOLDER_NOTHING});
     ARRAY_EACH (class, &graph->classes) {
-        class->made_by_loader = stack_caller(stacks, class->origin.stack)->flags & MODULE_LOADER;
+        class->made_by_loader = stack_caller(stacks, class->whole_stack)->flags & MODULE_LOADER;
         kinds_hash_frames(class, stacks);
     }
 }

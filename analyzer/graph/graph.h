@@ -28,6 +28,8 @@ struct late_edge {
 /* What is the same for many blocks. */
 struct block_class {
     struct origin origin;
+    /* With the frames that --hide takes out. Whatever decides a fact must go by this one. */
+    uint32_t whole_stack;
     bool is_new;       /* they were allocated after the checkpoint that this one is compared with */
     bool is_asked;     /* a command wants the chains to them */
     uint32_t evidence; /* of their type: its index plus one, or 0 if the trace has none */

@@ -27,4 +27,5 @@ int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const c
 static inline void inquiry_free(struct inquiry *inquiry)
 {
     filter_free(&inquiry->question.blocks);
+    filter_free(&inquiry->question.hidden);
 }

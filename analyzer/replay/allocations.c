@@ -26,13 +26,14 @@ static __attribute__((noinline)) uint32_t new_source(struct image *image, uint64
 {
     struct process *process = image->process;
     struct replay *replay = image->replay;
-    uint32_t stack =
-        hiding_apply(&replay->hiding, &replay->run->stacks, dictionary_stack(image, local));
+    uint32_t whole_stack = dictionary_stack(image, local);
+    uint32_t stack = hiding_apply(&replay->hiding, &replay->run->stacks, whole_stack);
     struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
     site->stack = stack;
     struct source source = {
         site - process->sites.items,
-        local < image->paths_by_stack.count ? image->paths_by_stack.items[local].path : 0};
+        local < image->paths_by_stack.count ? image->paths_by_stack.items[local].path : 0,
+        whole_stack};
     /* Undefined stacks all count in one site, and need only one source. */
     uint32_t *known =
         local < image->stacks.count ? &image->stacks.items[local].source : &image->undefined_source;

@@ -75,9 +75,10 @@ static void bequeath(struct fork *fork, const struct image *parent, struct block
 {
     uint32_t *number = map_slot(&fork->source_by_parents, block->source);
     if (!*number) {
-        uint32_t path = parent->sources.items[block->source].path;
-        array_push(&fork->sources,
-                   {image_stack(parent, block), copy_path(fork, &parent->call_paths, path)});
+        struct source source = parent->sources.items[block->source];
+        source.site = image_stack(parent, block);
+        source.path = copy_path(fork, &parent->call_paths, source.path);
+        array_push(&fork->sources, source);
         *number = fork->sources.count;
     }
     block->source = *number - 1;

@@ -93,6 +93,7 @@ struct local_frame {
 struct source {
     uint32_t site; /* its index in the process; an inherited source has its stack instead */
     uint32_t path;
+    uint32_t whole_stack; /* with the frames that --hide takes out */
 };
 
 typedef ARRAY(struct source) source_list;

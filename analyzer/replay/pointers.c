@@ -43,7 +43,7 @@ static void add_edge(const struct memory_map *memory, struct spot from, uint32_t
     uint64_t interior = value - block_start(&graph->blocks[target]);
     if (!(from.may_be_arena && is_chunk_header(memory->image, &graph->blocks[target], interior)) &&
         !(from.in_allocator &&
-          !is_allocators_own(memory->image, graph_origin(graph, target).stack)))
+          !is_allocators_own(memory->image, graph_class(graph, target)->whole_stack)))
         graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
 }
 

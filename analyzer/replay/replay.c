@@ -54,8 +54,7 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
                             options->mask,
                             .forgets = options->following,
                             .emits_blocks = options->observer && options->observer->wants_blocks};
-    if (options->mask)
-        replay.hiding = hiding_of(options->mask->terms);
+    replay.hiding = hiding_of(options->mask ? options->mask->terms : &options->question.hidden);
     replay.merge = merge_new((struct merge_consumer){&replay, image_begin, heap_apply, image_note,
                                                      image_end, .others = {on_entry, &replay}});
     struct symbolizer *symbolizer = symbolizer_new(merge_sink(replay.merge));

@@ -15,6 +15,7 @@ struct question {
     const char *root;  /* and start them at this named root alone */
     const char *since; /* the checkpoint to compare with, in place of the one before */
     bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */
+    filter hidden;     /* the frames to take out of blocks' stacks, unless a mask says which */
 };
 
 enum event_kind {

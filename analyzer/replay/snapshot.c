@@ -107,7 +107,8 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
                                     .is_new =
                                         image->eras.items[block->era].checkpoints_before >= since};
         class.evidence = evidence_number(&finder, block->source);
-        uint64_t key = origin_key(&class.origin) +
+        class.whole_stack = image->sources.items[block->source].whole_stack;
+        uint64_t key = origin_key(&class.origin) + hash_number(class.whole_stack) +
                        map_pair(class.evidence * 4 + block->inherited * 2 + class.is_new, 0);
         struct block_class *known = array_keyed(&input.classes, &index, key);
         *known = class;
@@ -118,10 +119,13 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
 
     CLEANUP(origin_matcher_free)
     struct origin_matcher matcher = {&question->blocks, .stacks = &image->replay->run->stacks};
-    ARRAY_EACH (class, &input.classes)
+    ARRAY_EACH (class, &input.classes) {
+        struct origin whole = class->origin;
+        whole.stack = class->whole_stack;
         class->is_asked = (question->blocks.count || question->type) &&
-                          filter_takes_owner(&question->blocks, class->origin.owner) &&
-                          filter_takes_origin(&matcher, &class->origin);
+                          filter_takes_owner(&question->blocks, whole.owner) &&
+                          filter_takes_origin(&matcher, &whole);
+    }
     return input;
 }
 
