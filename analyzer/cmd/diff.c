@@ -58,7 +58,8 @@ static int run(int argc, char **argv)
     parse_options(argc, argv, options, false);
     const char *path = trace_operand(argc, argv);
     CLEANUP(run_free) struct run replayed;
-    load_run(&replayed, path, (struct question){view.top, .since = from, .hidden = hidden},
+    load_run(&replayed, path,
+             (struct question){view.top, .since = from, .hidden = hidden, .extras = EXTRA_GROWTH},
              view.process);
     if (show(&replayed, &view, to))
         return STATUS_FINE;
@@ -74,12 +75,12 @@ const struct command diff_cmd = {
     "usage: heapsake diff TRACE [--from NAME] [--to NAME] [OPTION]...\n"
     "\n"
     "Shows what was allocated between two checkpoints and is still live, and which blocks of the\n"
-    "first survive in the second, each by holder and by call site.\n"
+    "first survive in the second, each by the member that holds them, type, root and call site.\n"
     "\n"
     "  --from NAME     the earlier checkpoint (the one just before); NAME#2 is an occurrence\n"
     "  --to NAME       the later checkpoint (the last that the program took itself, or else exit)\n"
     "  --json          print JSON\n"
-    "  --top N         how many holders and sites (5); 0 shows all\n"
+    "  --top N         how many rows of each table (5); 0 shows all\n"
     "  --depth N       how many frames of each stack in the text (3); 0 shows all\n"
     "  --hide PATTERN  leave these frames out of stacks\n"
     "  --process NAME  only the processes with this program name or pid\n",

@@ -6,17 +6,37 @@
 
 enum {
     TOP_IN_TEXT = 3,
-    TOP_IN_JSON = 20
+    TOP_IN_JSON = 20,
+    TYPES_IN_TEXT = 5
 };
 
+/* Returns whether a process has the wanted checkpoint, and complains if none does. */
+static bool has_checkpoint(const struct run *run, const char *path,
+                           const struct report_options *wanted)
+{
+    if (!wanted->checkpoint)
+        return true;
+    ARRAY_EACH (process, &run->processes)
+        ARRAY_EACH (checkpoint, &(*process)->checkpoints)
+            if (process_matches(*process, wanted->process) &&
+                checkpoint_matches(checkpoint, wanted->checkpoint))
+                return true;
+    complain("%s has no checkpoint \"%s\"; `heapsake report --top 0` lists what it has%s", path,
+             wanted->checkpoint,
+             HINT_FROM_RUN(run, [NAME_OF_CHECKPOINT] = wanted->checkpoint).text);
+    return false;
+}
+
 static void write_page(struct run *run, const char *trace, const char *path,
-                       struct replay_options options)
+                       struct replay_options options, const struct report_options *wanted)
 {
     spare_input(path, trace, "trace");
     FILE *out = output_file_open(path, false);
     CLEANUP(history_free) struct history history;
     load_history(&history, run, trace, options);
-    page_write(out, &history, options.question.top, false);
+    if (!has_checkpoint(run, trace, wanted))
+        exit(STATUS_NO_VERDICT);
+    page_write(out, &history, wanted->top, wanted->checkpoint, false);
     output_file_close(out, path);
 }
 
@@ -24,9 +44,10 @@ static int run(int argc, char **argv)
 {
     struct view_options view = {.depth = 4};
     CLEANUP(filter_free) filter terms = {0};
-    const char *html = NULL;
+    const char *html = NULL, *checkpoint = NULL;
     const struct command_option options[] = {VIEW_OPTIONS(&view),
                                              {"html", .text = &html},
+                                             {"checkpoint", .text = &checkpoint},
                                              FILTER_OPTIONS(&terms),
                                              FILTER_OPTION(&terms, FILTER_OWNER),
                                              {0}};
@@ -41,11 +62,17 @@ static int run(int argc, char **argv)
 
     CLEANUP(run_free) struct run replayed;
     struct replay_options replaying = {progress_of_reading, .question.top = view.top};
+    replaying.question.extras = view.json ? EXTRA_ALL
+                                : html    ? EXTRA_HOLDERS | EXTRA_GROWTH
+                                          : EXTRA_HOLDERS;
+    replaying.question.types_min = view.top_given ? 0 : TYPES_IN_TEXT;
+    struct report_options wanted = {view.process, view.top, &terms, checkpoint};
     if (html)
-        write_page(&replayed, path, html, replaying);
+        write_page(&replayed, path, html, replaying, &wanted);
     else
         load_filtered(&replayed, path, replaying, &terms, view.process);
-    struct report_options wanted = {view.process, view.top, &terms};
+    if (!has_checkpoint(&replayed, path, &wanted))
+        return STATUS_NO_VERDICT;
     struct terminal terminal = view_terminal(&view);
     if (view.json)
         json_print(stdout, report_json(&replayed, &wanted), true);
@@ -55,7 +82,7 @@ static int run(int argc, char **argv)
 }
 
 const struct command report_cmd = {
-    "report", "show a trace's peaks, phases, owners, sentinels, leaks and call sites",
+    "report", "show a trace's peaks, phases, owners, types, leaks and call sites",
     "usage: heapsake report TRACE [OPTION]...\n"
     "\n"
     "Shows what is in a trace, or in the folder that a preloaded shim wrote. Of a trace that is\n"
@@ -63,6 +90,9 @@ const struct command report_cmd = {
     "\n"
     "  --json                print JSON\n"
     "  --html FILE           write the viewer's page, as one file that works offline\n"
+    "  --checkpoint NAME     show the types and holders at this one, not at the fullest; NAME#2 "
+    "is\n"
+    "                        an occurrence. JSON then lists no other, and the page opens at it.\n"
     "  --top N               how many call sites by each figure (3, or 20 in JSON); 0 shows all\n"
     "  --depth N             how many frames of each stack in the text (4); 0 shows all\n"
     "  --process NAME        only the processes with this program name or pid\n"

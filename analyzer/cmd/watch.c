@@ -34,7 +34,7 @@ static int run(int argc, char **argv)
     if (url && !(watch.collector = collector_open(url, &replayed, warn_of, &error)))
         give_up("%s", error.message);
     struct replay_options wanted = {
-        .question.top = view.top,
+        .question = {view.top, .extras = view.json ? EXTRA_HOLDERS | EXTRA_DOMINATORS : 0},
         .observer = &(struct observer){watch_on_event, .context = &watch},
         .following = &(struct following){watch_idle, &watch, environment_clock(), timeout_ns}};
     if (strcmp(path, STANDARD_INPUT) != 0 && access(path, F_OK) != 0 && errno == ENOENT)

@@ -5,10 +5,12 @@ libanalyzer_a_SOURCES += \
 	%D%/dominators.c \
 	%D%/findings.c %D%/findings.h \
 	%D%/graph.c %D%/graph.h \
+	%D%/growth.c \
 	%D%/hits.c \
 	%D%/holders.c \
 	%D%/kinds.c %D%/kinds.h \
 	%D%/leaks.c \
+	%D%/members.c %D%/members.h \
 	%D%/ownership.c %D%/ownership.h \
 	%D%/paths.c %D%/paths.h \
 	%D%/retention.c \

@@ -24,6 +24,7 @@ typedef ARRAY(struct arc) arc_list;
 
 struct search {
     const struct graph *graph;
+    const struct paths *paths; /* or null to take every edge */
     struct dominator_tree tree;
     struct vertex *vertices;
     uint32_t *scratch; /* by rank */
@@ -57,7 +58,12 @@ static arc_list rank_nodes(struct search *search)
                 __builtin_prefetch(&edges[next_edge[at - PREFETCH_DISTANCE]]);
             continue;
         }
-        uint32_t target = edges[next_edge[at]++].target;
+        const struct edge *taken = &edges[next_edge[at]++];
+        if (search->paths && !paths_prefers(search->paths, nodes[at], taken)) {
+            search->tree.is_exact = false;
+            continue;
+        }
+        uint32_t target = taken->target;
         struct stop *stop = &stops[target];
         if (stop->rank) {
             array_push(&arcs, {at, stop->rank});
@@ -120,15 +126,18 @@ static ALWAYS_INLINE void look_ahead(const struct vertex *vertices, const uint32
         &vertices[vertices[vertices[sources[next - PREFETCH_DISTANCE]].ancestor].ancestor]);
 }
 
-struct dominator_tree dominators_find(const struct graph *graph)
+struct dominator_tree dominators_find(const struct graph *graph, const struct paths *paths)
 {
     size_t nodes = graph_apex(graph) + 1;
     AUTO_FREE struct vertex *vertices = allocate(nodes, sizeof *vertices);
     AUTO_FREE uint32_t *scratch = allocate(nodes, sizeof *scratch);
     /* A vertex's entry is in turn its first source, the next in its bucket, and its dominator. */
     uint32_t *shared = allocate(nodes, sizeof *shared);
-    struct search search = {
-        graph, {0, allocate(nodes, sizeof(uint32_t)), shared}, vertices, scratch};
+    struct search search = {graph,
+                            paths,
+                            {0, allocate(nodes, sizeof(uint32_t)), shared, .is_exact = true},
+                            vertices,
+                            scratch};
     arc_list arcs = rank_nodes(&search);
     AUTO_FREE uint32_t *sources = sort_arcs(&arcs, shared, search.tree.count);
     size_t next_source = arcs.count;

@@ -15,34 +15,64 @@ static void search_under_root(struct findings *findings, size_t root, const stru
         chains_build(&checkpoint->answer, paths, &findings->asked);
 }
 
+/* One tree serves for everything, unless the owners' pointers are not all the pointers. */
+static void measure_dominance(struct findings *findings)
+{
+    const struct graph *graph = findings->graph;
+    struct wishes *wishes = &findings->wishes;
+    bool wants_dominators = wishes->extras & EXTRA_DOMINATORS;
+    bool wants_exclusive = findings->checkpoint->roots.count;
+    if (wishes->extras & EXTRA_HOLDERS) {
+        CLEANUP(dominators_free)
+        struct dominator_tree tree = dominators_find(graph, &findings->paths);
+        assert(tree.count == findings->reachable_count);
+        if (tree.is_exact)
+            roots_measure_exclusive(findings, &tree);
+        dominators_add_lost(&tree, &findings->paths);
+        holders_rank(findings, &tree, tree.is_exact ? wishes->extras : EXTRA_HOLDERS);
+        retention_by_type(findings, &tree, graph->top ? MAX(graph->top, wishes->types_min) : 0);
+        if (tree.is_exact)
+            return;
+    }
+    if (wants_dominators || wants_exclusive) {
+        CLEANUP(dominators_free) struct dominator_tree tree = dominators_find(graph, NULL);
+        roots_measure_exclusive(findings, &tree);
+        holders_rank(findings, &tree, wishes->extras & EXTRA_DOMINATORS);
+    }
+}
+
 void findings_make(struct findings *findings)
 {
     const struct graph *graph = findings->graph;
+    struct checkpoint *checkpoint = findings->checkpoint;
     struct paths *paths = &findings->paths;
-    /* First, while the other tables are not yet taking memory. */
-    CLEANUP(dominators_free) struct dominator_tree tree = dominators_find(graph);
-
     paths_start(paths, graph);
     paths_search(paths, graph_apex(graph));
     findings->reachable_count = paths->count;
     paths_search_lost(paths);
-    assert(tree.count == findings->reachable_count && paths->count == graph_apex(graph) + 1);
+    assert(paths->count == graph_apex(graph) + 1);
     for (size_t i = findings->reachable_count; i < paths->count; i++)
         if (!graph->blocks[paths->order[i]].inherited)
-            amount_add(&findings->checkpoint->unreachable, graph_amount(graph, paths->order[i]));
+            amount_add(&checkpoint->unreachable, graph_amount(graph, paths->order[i]));
 
     hits_count(findings);
     findings->asked = asked_find(findings);
     if (!findings->wishes.root)
-        chains_build(&findings->checkpoint->answer, paths, &findings->asked);
+        chains_build(&checkpoint->answer, paths, &findings->asked);
     roots_measure_reach(findings, search_under_root);
     array_free(&findings->asked);
-    roots_measure_exclusive(findings, &tree);
-    holders_rank(findings, &tree);
-    dominators_add_lost(&tree, paths);
-    /* If the asked type is not there, the nearest of all the names is suggested. */
-    retention_by_type(findings, &tree, findings->wishes.type ? 0 : graph->top);
+    /* If no block has the asked type, the nearest of all the names is suggested. */
+    if (findings->wishes.type && !(findings->wishes.extras & EXTRA_HOLDERS))
+        retention_by_type(findings, NULL, 0);
+
+    bool wants_growth = findings->wishes.extras & EXTRA_GROWTH && checkpoint->difference.since;
+    if (wants_growth || findings->wishes.extras & EXTRA_HOLDERS)
+        findings->members = members_find(paths);
+    measure_dominance(findings);
     difference_find(findings);
+    if (wants_growth)
+        growth_find(findings);
+    members_free(&findings->members);
 }
 
 void findings_free(struct findings *findings)

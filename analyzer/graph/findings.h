@@ -1,6 +1,7 @@
 /* Fills in a checkpoint from its graph. Each kind of finding has a file. */
 #pragma once
 
+#include "graph/members.h"
 #include "graph/paths.h"
 #include "graph/typing.h"
 
@@ -9,6 +10,7 @@ struct dominator_tree {
     uint32_t count;
     uint32_t *nodes;
     uint32_t *dominators; /* the rank of the immediate one */
+    bool is_exact;        /* no edge was left out */
 };
 
 struct chain_end {
@@ -28,13 +30,16 @@ struct hit {
 struct wishes {
     const char *root; /* the named root at which the asked chains start; null is any root */
     const char *type; /* of the asked blocks, as a user wrote it; null is any type */
+    unsigned extras;
+    size_t types_min; /* how many types to list by each figure, if that is more than `top` */
 };
 
 struct findings {
     struct checkpoint *checkpoint;
     const struct graph *graph;
     struct wishes wishes;
-    chain_ends asked;
+    chain_ends asked; /* this and the next last only while findings_make runs */
+    struct members members;
     struct paths paths;     /* to every block */
     size_t reachable_count; /* how many of the nodes in `paths` a holder leads to */
     ARRAY(struct hit) hits;
@@ -52,8 +57,8 @@ chain_ends asked_find(const struct findings *findings);
 /* chains.c: ends that the paths do not reach are left out. */
 void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends);
 
-/* dominators.c */
-struct dominator_tree dominators_find(const struct graph *graph);
+/* dominators.c: with `paths`, only the edges that they prefer count. */
+struct dominator_tree dominators_find(const struct graph *graph, const struct paths *paths);
 /* Adds the lost blocks, each below the block through which the paths reach it. */
 void dominators_add_lost(struct dominator_tree *tree, const struct paths *paths);
 void dominators_free(struct dominator_tree *tree);
@@ -66,8 +71,8 @@ void roots_measure_reach(struct findings *findings,
                          void (*visit)(struct findings *, size_t root, const struct paths *));
 void roots_measure_exclusive(struct findings *findings, const struct dominator_tree *tree);
 
-/* holders.c */
-void holders_rank(struct findings *findings, const struct dominator_tree *tree);
+/* holders.c: fills in the lists that `extras` names. `dominators` needs an exact tree. */
+void holders_rank(struct findings *findings, const struct dominator_tree *tree, unsigned extras);
 
 /* retention.c: the tree has the lost blocks too. Without one, nothing is retained. */
 void retention_by_type(struct findings *findings, const struct dominator_tree *tree, size_t top);
@@ -75,6 +80,9 @@ int types_by_bytes(const void *first, const void *second);
 
 /* difference.c */
 void difference_find(struct findings *findings);
+
+/* growth.c */
+void growth_find(struct findings *findings);
 
 /* leaks.c: a lost block that is not in `live` was freed after the checkpoint. Null means none was.
  */

@@ -97,6 +97,9 @@ void leaks_find(struct findings *findings, const struct block_table *live)
         uint32_t head = follow_head(findings, head_stacks, block);
 
         struct leak *leak = leak_at(leaks, &sites, stack);
+        const char *type = typing_describe(graph, typing_number(graph, block)).name;
+        bool is_first = !leak->direct.blocks && !leak->indirect.blocks;
+        leak->type = is_first || leak->type == type ? type : NULL;
         amount_add(direct ? &leak->direct : &leak->indirect, amount);
         amount_add(direct ? &leaks->direct : &leaks->indirect, amount);
         if (!direct)

@@ -104,14 +104,36 @@ static void rank_rows(struct checkpoint *checkpoint, size_t top)
     array_trim(rows, kept);
 }
 
+static struct site_share find_largest_site(const struct graph *graph, const struct amount *by_class)
+{
+    ARRAY(struct site_share) sites = {0};
+    struct map index = {0};
+    struct site_share largest = {0};
+    for (size_t i = 0; i < graph->classes.count; i++) {
+        const struct block_class *class = &graph->classes.items[i];
+        struct site_share *site = array_keyed(&sites, &index, class->user_hash);
+        site->stack = class->origin.stack;
+        amount_add(&site->amount, by_class[i]);
+        largest = site->amount.bytes > largest.amount.bytes ? *site : largest;
+    }
+    array_free(&sites);
+    map_free(&index);
+    return largest;
+}
+
 void retention_by_type(struct findings *findings, const struct dominator_tree *tree, size_t top)
 {
     const struct graph *graph = findings->graph;
     type_shares *rows = &findings->checkpoint->types;
     AUTO_FREE uint32_t *row_of = make_rows(graph, rows);
-    for (uint32_t block = 0; block < graph->block_count; block++)
-        amount_add(&rows->items[row_of[typing_number(graph, block)]].amount,
-                   graph_amount(graph, block));
+    AUTO_FREE struct amount *untyped = allocate(graph->classes.count, sizeof *untyped);
+    for (uint32_t block = 0; block < graph->block_count; block++) {
+        uint32_t number = typing_number(graph, block);
+        amount_add(&rows->items[row_of[number]].amount, graph_amount(graph, block));
+        if (!number)
+            amount_add(&untyped[graph->class_of[block]], graph_amount(graph, block));
+    }
+    findings->checkpoint->untyped_site = find_largest_site(graph, untyped);
     if (rows->count == 1)
         rows->items->retained_bytes = rows->items->amount.bytes;
     else if (tree)

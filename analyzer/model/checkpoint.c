@@ -59,6 +59,10 @@ static void free_set(struct block_set *set)
 {
     array_free(&set->sites);
     array_free(&set->holders);
+    ARRAY_EACH (share, &set->members)
+        array_free(&share->inner);
+    array_free(&set->members);
+    array_free(&set->types);
 }
 
 void checkpoint_free(struct checkpoint *checkpoint)
@@ -80,6 +84,7 @@ void checkpoint_free(struct checkpoint *checkpoint)
     array_free(&checkpoint->roots);
     array_free(&checkpoint->sentinels);
     array_free(&checkpoint->dominators);
+    array_free(&checkpoint->holders);
     array_free(&checkpoint->types);
     array_free(&checkpoint->lost.sites);
     array_free(&checkpoint->lost.routes);

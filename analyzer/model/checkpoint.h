@@ -132,20 +132,37 @@ struct root {
     root_shares owners, phases;
 };
 
-/* A root, or the blocks of one origin, in the tree of what dominates what. */
+/* What holds some blocks: a member of one of the program's types, or a root or a member of it. */
+struct member_name {
+    const char *owner;     /* the type, or null if it is `holder` */
+    const char *path;      /* in that; null if it is unknown, and empty for a whole variable */
+    uint64_t offset;       /* in the owner, if the path is unknown */
+    const char *container; /* the member's type, if that is a library's container */
+    struct holder holder;
+};
+
+/* A root, or some blocks that are alike, in the tree of what dominates what. */
 struct dominator {
     unsigned depth;
-    struct holder holder; /* the nearest, if these are blocks */
-    struct origin origin;
+    struct holder holder;         /* the nearest, if these are blocks */
     struct amount own, dominated; /* a root has no blocks of its own */
+
+    struct member_name member; /* zeroed unless it tells more than the entry above does */
+    bool is_in_parent;         /* the member is in the root or the type of the entry above */
+    bool is_inside;            /* they are a container's buffers and nodes, of whatever type */
+    const char *type;          /* null if it is unknown, or for such insides */
+    bool has_origin;           /* they were grouped by origin, and not only by member and type */
+    struct origin origin;
 };
+
+typedef ARRAY(struct dominator) dominator_list; /* in preorder */
 
 /* The blocks of one type. */
 struct type_share {
     const char *name; /* null for the unknown */
     struct amount amount;
-    uint64_t retained_bytes;
-    bool is_listed; /* it is among the first by one of its figures */
+    uint64_t retained_bytes; /* not known in a difference */
+    bool is_listed;          /* it is among the first by one of its figures */
 };
 
 typedef ARRAY(struct type_share) type_shares;
@@ -153,6 +170,7 @@ typedef ARRAY(struct type_share) type_shares;
 struct leak {
     uint32_t stack;
     struct amount direct, indirect;
+    const char *type;     /* null unless all its lost blocks are known to have one type */
     struct amount behind; /* the indirect leaks, of any site, that its direct ones lead to */
 };
 
@@ -183,16 +201,32 @@ struct holder_share {
     struct amount amount;
 };
 
+struct member_share {
+    struct member_name member;
+    struct amount amount;
+    ARRAY(struct member_share) inner; /* the nearer members that hold much of it */
+};
+
 struct block_set {
     struct amount amount;
     uint64_t largest;
     ARRAY(struct site_share) sites;
     ARRAY(struct holder_share) holders;
+    ARRAY(struct member_share) members; /* this and the next are empty if nothing has a type */
+    type_shares types;
 };
 
 struct difference {
     uint32_t since; /* the earlier checkpoint's index plus one, or 0 if there is none */
     struct block_set added, survivors;
+};
+
+/* The findings that take time and that few commands show. A command says which it wants. */
+enum extras {
+    EXTRA_HOLDERS = 1,    /* `holders`, and the types with what they retain */
+    EXTRA_DOMINATORS = 2, /* `dominators` */
+    EXTRA_GROWTH = 4,     /* the members and types of a difference */
+    EXTRA_ALL = EXTRA_HOLDERS | EXTRA_DOMINATORS | EXTRA_GROWTH,
 };
 
 struct checkpoint_thread {
@@ -221,10 +255,12 @@ struct checkpoint {
     struct amount live, unreachable;
     ARRAY(struct root) roots;
     ARRAY(struct sentinel) sentinels;
-    ARRAY(struct dominator) dominators; /* in preorder */
-    type_shares types;                  /* the unknown, and the first `top` by each figure */
-    size_t type_count;                  /* of known types, before the list was cut */
+    dominator_list dominators; /* by every pointer */
+    dominator_list holders;    /* by the owners' pointers alone, with the lost blocks */
+    type_shares types;         /* the unknown, and the first `top` by each figure */
+    size_t type_count;         /* of known types, before the list was cut */
     struct amount typed;
+    struct site_share untyped_site; /* the one with the most bytes of unknown type */
     /* The unreachable blocks. At `exit`, those that are freed afterwards are left out. */
     struct leaks lost;
     struct difference difference;

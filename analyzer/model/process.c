@@ -74,6 +74,17 @@ int processes_by_interest(const void *first, const void *second)
                                     *(const struct process *const *)second);
 }
 
+const struct checkpoint *process_fullest_checkpoint(const struct process *process,
+                                                    const char *wanted)
+{
+    const struct checkpoint *fullest = NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        if (!checkpoint->error && (!wanted || checkpoint_matches(checkpoint, wanted)) &&
+            (!fullest || checkpoint->live.bytes >= fullest->live.bytes))
+            fullest = checkpoint;
+    return fullest;
+}
+
 void process_each_name(const struct process *process, name_callback *visit, void *context)
 {
     visit(context, NAME_OF_PROCESS, process_name(process), process);

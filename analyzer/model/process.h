@@ -175,6 +175,11 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
 /* The one that `exit` took, or null. */
 const struct checkpoint *process_exit_checkpoint(const struct process *process);
 
+/* The one with the most live bytes, of those that did not fail and, unless `wanted` is null, have
+ * that NAME or NAME#N. Null if there is none. */
+const struct checkpoint *process_fullest_checkpoint(const struct process *process,
+                                                    const char *wanted);
+
 /* Whether a phase's path is `outer` or is nested in it. A null `outer` takes any, even null. */
 bool path_is_within(const char *path, const char *outer);
 

@@ -118,33 +118,42 @@ static const char *subject_of(const char *name)
     return name;
 }
 
-/* Where the key is in a map's entry, "std::pair<K, V>" or "(K, V)". Else the text itself. */
-static const char *open_entry(const char *subject)
+static const char *without_scopes(const char *name)
 {
-    const char *bracket = find_outside_brackets(subject, "<( ");
-    bool is_pair =
-        starts_with(subject, "std::") && starts_with(bracket - strlen("::pair"), "::pair<");
-    bool is_tuple = *subject == '(' && strlen(find_outside_brackets(subject + 1, "")) == 1;
-    return is_pair || is_tuple ? bracket + 1 : subject;
+    for (const char *rest; (rest = after_scope(name));)
+        name = rest;
+    return name;
 }
 
-/* The name, and each type that its block is made of. */
+/* If a type only wraps the values that are its arguments, where those start. Else null. */
+static const char *open_wrapper(const char *name)
+{
+    static const char *const wrappers[] = {
+        "pair<",  "tuple<",  "optional<", "array<",      "Option<",      "Cell<",    "RefCell<",
+        "Mutex<", "RwLock<", "OnceCell<", "UnsafeCell<", "MaybeUninit<", "OnceLock<"};
+    bool is_standard = starts_with(name, "std::") || starts_with(name, "core::");
+    const char *own = without_scopes(name), *inside = *name == '(' && own == name ? name + 1 : NULL;
+    for (size_t i = 0; i < COUNT_OF(wrappers) && is_standard; i++)
+        inside = starts_with(own, wrappers[i]) ? own + strlen(wrappers[i]) : inside;
+    return inside && strlen(find_outside_brackets(inside, "")) == 1 ? inside : NULL;
+}
+
+/* The name, and each type that its block is made of, from the outermost. */
 static word_list list_readings(const char *name)
 {
     enum {
-        NESTING_MAX = 4 /* as in "control block of array of T" */
+        READINGS_MAX = 32
     };
     word_list readings = {0};
     array_push(&readings, format_string("%s", name));
-    for (int depth = 0; depth < NESTING_MAX && subject_of(name) != name; depth++) {
-        name = subject_of(name);
-        array_push(&readings, format_string("%s", name));
-        for (const char *start = open_entry(name), *end; start;
-             start = *end == ',' ? end + 1 : NULL) {
-            start += *start == ' ';
-            end = find_outside_brackets(start, ",");
-            if (start != name || *end)
-                array_push(&readings, format_string("%.*s", (int)(end - start), start));
+    for (size_t i = 0; i < readings.count && readings.count < READINGS_MAX; i++) {
+        const char *whole = readings.items[i], *start = open_wrapper(whole);
+        if (subject_of(whole) != whole)
+            array_push(&readings, format_string("%s", subject_of(whole)));
+        while (start && readings.count < READINGS_MAX) {
+            const char *end = find_outside_brackets(start, ",");
+            array_push(&readings, format_string("%.*s", (int)(end - start), start));
+            start = *end == ',' ? end + 1 + (end[1] == ' ') : NULL;
         }
     }
     return readings;
@@ -168,10 +177,7 @@ void type_speller_offer(struct type_speller *speller, const char *name)
     for (size_t i = readings.count; i--;) {
         AUTO_FREE char *short_name = short_type_name(readings.items[i]);
         const char *reading = names_keep(&speller->offered, short_name);
-        const char *unscoped = reading;
-        while (after_scope(unscoped))
-            unscoped = after_scope(unscoped);
-        spelling_offer(&speller->spelling, unscoped);
+        spelling_offer(&speller->spelling, without_scopes(reading));
         spelling_offer(&speller->spelling, reading);
     }
 }

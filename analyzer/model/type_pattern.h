@@ -14,7 +14,7 @@
 bool type_pattern_names(const char *pattern, const char *name);
 
 /* Whether a block is of that type, starts with it, or is an array, a node or a control block of it.
- * A map's node is of both its key and its value. */
+ * A map's node is of both its key and its value, and a Mutex<T> or the like is of T. */
 bool type_pattern_takes(const char *pattern, const char *name);
 
 /* Finds what a mistyped pattern was meant to be. */

@@ -8,9 +8,14 @@ libanalyzer_a_SOURCES += \
 	%D%/comparison.h \
 	%D%/comparison_json.c \
 	%D%/comparison_text.c \
+	%D%/difference_json.c \
+	%D%/difference_text.c \
 	%D%/frame_words.c %D%/frame_words.h \
 	%D%/heap_json.c %D%/heap_json.h \
 	%D%/heap_text.c %D%/heap_text.h \
+	%D%/holder_json.c \
+	%D%/holder_text.c \
+	%D%/holder_words.c %D%/holder_words.h \
 	%D%/phases_text.c \
 	%D%/report.h \
 	%D%/report_json.c \

@@ -77,39 +77,9 @@ void json_add_leaks(struct json_writer *writer, json_object *object,
         json_add_amount(site, "direct_", leak->direct);
         json_add_amount(site, "indirect_", leak->indirect);
         json_add_amount(site, "behind_", leak->behind);
+        json_put_type(writer, site, leak->type);
         json_add_stack(writer, site, leak->stack);
     }
-}
-
-static void add_set(struct json_writer *writer, json_object *object, const struct block_set *set)
-{
-    json_add_amount(object, "", set->amount);
-    json_put_number(object, "largest_bytes", set->largest);
-    json_object *sites = json_put_array(object, "sites");
-    ARRAY_EACH (share, &set->sites) {
-        json_object *site = json_put_object(sites, NULL);
-        json_add_amount(site, "", share->amount);
-        json_put_number(site, "largest_bytes", share->largest);
-        json_add_stack(writer, site, share->stack);
-    }
-    json_object *holders = json_put_array(object, "holders");
-    ARRAY_EACH (share, &set->holders) {
-        json_object *item = json_put_object(holders, NULL);
-        json_add_amount(item, "", share->amount);
-        json_put_holder(writer, item, "holder", &share->holder);
-    }
-}
-
-void json_add_difference(struct json_writer *writer, json_object *object,
-                         const struct process *process, const struct checkpoint *checkpoint)
-{
-    const struct difference *difference = &checkpoint->difference;
-    const struct checkpoint *earlier = &process->checkpoints.items[difference->since - 1];
-    json_put_text(object, "from", earlier->name);
-    json_put_text(object, "to", checkpoint->name);
-    json_add_amount(object, "freed_", amount_less(earlier->live, difference->survivors.amount));
-    add_set(writer, json_put_object(object, "added"), &difference->added);
-    add_set(writer, json_put_object(object, "survivors"), &difference->survivors);
 }
 
 static void add_share(json_object *object, const struct root_share *share)
@@ -124,25 +94,11 @@ static void add_shares(json_object *object, const root_shares *shares)
         add_share(json_put_object(object, share->name), share);
 }
 
-static void add_dominator(struct json_writer *writer, json_object *object,
-                          const struct dominator *entry)
-{
-    json_put_number(object, "depth", entry->depth);
-    json_add_amount(object, "dominated_", entry->dominated);
-    json_add_amount(object, "", entry->own);
-    /* Lost blocks at the top of the tree are shared by no root, so they get the plain holder. */
-    if (writer->for_page && (entry->depth || entry->holder.kind != HOLDER_NOTHING))
-        json_put_owned(object, "holder", describe_dominator_holder(writer->run, entry));
-    else
-        json_put_holder(writer, object, "holder", &entry->holder);
-    if (entry->own.blocks)
-        json_add_origin(writer, object, &entry->origin);
-}
-
 void json_add_checkpoint(struct json_writer *writer, json_object *object,
                          const struct process *process, const struct checkpoint *checkpoint)
 {
     json_put_text(object, "name", checkpoint->name);
+    json_put_number(object, "occurrence", checkpoint->occurrence);
     json_put_text(object, "phase", checkpoint->phase);
     json_put_number(object, "time_us", process_time(process, checkpoint->stamp) / 1000);
     json_put_number(object, "pause_us", checkpoint->pause_ns / 1000);
@@ -152,17 +108,9 @@ void json_add_checkpoint(struct json_writer *writer, json_object *object,
 
     json_object *roots = json_put_object(object, "roots");
     json_object *sentinels = json_put_object(object, "sentinels");
-    json_object *dominators = json_put_array(object, "dominators");
-    json_object *types = json_put_array(object, "types");
+    json_add_holders(writer, object, checkpoint);
     if (checkpoint->error)
         return;
-    ARRAY_EACH (share, &checkpoint->types) {
-        json_object *item = json_new_object();
-        json_put_text(item, "type", share->name);
-        json_add_amount(item, "", share->amount);
-        json_put_number(item, "retained_bytes", share->retained_bytes);
-        json_put(types, NULL, json_sealed(item));
-    }
     ARRAY_EACH (root, &checkpoint->roots) {
         json_object *item = json_put_object(roots, root->total.name);
         add_share(item, &root->total);
@@ -171,8 +119,6 @@ void json_add_checkpoint(struct json_writer *writer, json_object *object,
     }
     ARRAY_EACH (sentinel, &checkpoint->sentinels)
         json_add_sentinel(writer, json_put_object(sentinels, sentinel->name), checkpoint, sentinel);
-    ARRAY_EACH (entry, &checkpoint->dominators)
-        add_dominator(writer, json_put_object(dominators, NULL), entry);
     if (checkpoint->difference.since)
         json_add_difference(writer, json_put_object(object, "difference"), process, checkpoint);
 }

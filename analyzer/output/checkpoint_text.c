@@ -1,5 +1,6 @@
 #include "output/chain_words.h"
 #include "output/heap_text.h"
+#include "output/holder_words.h"
 
 enum {
     CHECKPOINTS_MAX = 12,
@@ -189,35 +190,10 @@ static void print_sentinels(const struct view *view, bool has_roots)
     print_hit_origins(view);
 }
 
-static void print_dominators(const struct view *view)
-{
-    const struct checkpoint *fullest = view->shown.items[0];
-    ARRAY_EACH (checkpoint, &view->shown)
-        if ((*checkpoint)->dominators.count && (*checkpoint)->live.bytes >= fullest->live.bytes)
-            fullest = *checkpoint;
-    if (!fullest->dominators.count)
-        return;
-    AUTO_FREE char *name = describe_checkpoint(view->process, fullest);
-    terminal_heading(view->terminal, "What holds the most at %s", name);
-    struct table table = {.alignments = "rrl"};
-    TABLE_ROW(&table, STYLE_FAINT, "dominates", "blocks", "holder");
-    ARRAY_EACH (entry, &fullest->dominators) {
-        AUTO_FREE char *holder = describe_dominator_holder(view->run, entry);
-        AUTO_FREE char *site = describe_site(view->run, entry->origin.stack);
-        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(entry->dominated.bytes).text,
-                  human_count(entry->dominated.blocks).text);
-        if (!entry->own.blocks)
-            TABLE_CELLS(&table, holder);
-        else
-            table_cell(&table, "%*s%s from %s%s%s", 2 * (int)entry->depth, "",
-                       describe_amount(entry->own).text, site, holder ? ", " : "", holder ?: "");
-    }
-    table_print(&table, view->terminal);
-}
-
 void print_checkpoints(struct terminal *terminal, const struct run *run,
-                       const struct process *process, bool all)
+                       const struct process *process, const char *wanted, bool all)
 {
+    const struct checkpoint *fullest = process_fullest_checkpoint(process, wanted);
     struct view view = {terminal, run, .process = process, .all = all};
     struct map occurrences = {0};
     bool has_roots = false, has_sentinels = false;
@@ -226,7 +202,7 @@ void print_checkpoints(struct terminal *terminal, const struct run *run,
     size_t left = occurrences.count;
     ARRAY_EACH (checkpoint, &process->checkpoints) {
         bool last = checkpoint->occurrence == map_get(&occurrences, (uintptr_t)checkpoint->name);
-        if (all || (last && left-- <= CHECKPOINTS_MAX))
+        if (all || (last && left-- <= CHECKPOINTS_MAX) || checkpoint == fullest)
             array_push(&view.shown, checkpoint);
         has_roots |= checkpoint->roots.count > 0;
         has_sentinels |= checkpoint->sentinels.count > 0;
@@ -238,8 +214,8 @@ void print_checkpoints(struct terminal *terminal, const struct run *run,
     print_overview(&view);
     if (has_roots)
         print_roots(&view);
-    else
-        print_dominators(&view);
+    if (fullest)
+        print_holders(terminal, run, process, fullest, all || wanted);
     if (has_sentinels)
         print_sentinels(&view, has_roots);
     array_free(&view.shown);
@@ -295,54 +271,12 @@ void print_leak_sites(struct terminal *terminal, const struct run *run, const st
     for (const struct leak *leak = leaks->sites.items; leak < leaks->sites.items + shown; leak++) {
         TABLE_ROW(&table, STYLE_PLAIN, blank_or(leak->direct).text, blank_or(leak->indirect).text);
         table_stack(&table, run, leak->stack, terminal->depth);
+        if (leak->type) {
+            AUTO_FREE char *type = describe_type(leak->type);
+            TABLE_ROW(&table, STYLE_PLAIN, "", "");
+            table_cell(&table, "  type: %s", type);
+        }
     }
     table_print(&table, terminal);
     terminal_more(terminal, leaks->sites.count - shown, "more site");
-}
-
-static void print_set(struct terminal *terminal, const struct run *run, const char *title,
-                      const struct block_set *set)
-{
-    if (!set->amount.blocks)
-        return;
-    struct table table = {.alignments = "rrl"};
-    terminal_heading(terminal, "%s, by holder", title);
-    ARRAY_EACH (share, &set->holders) {
-        AUTO_FREE char *holder = describe_holder(run, &share->holder);
-        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(share->amount.bytes).text,
-                  human_many(share->amount.blocks, "block").text, holder);
-    }
-    table_print(&table, terminal);
-
-    table.alignments = "rrrl";
-    terminal_heading(terminal, "%s, by call site", title);
-    TABLE_ROW(&table, STYLE_FAINT, "bytes", "blocks", "largest", "allocated by");
-    ARRAY_EACH (share, &set->sites) {
-        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(share->amount.bytes).text,
-                  human_count(share->amount.blocks).text, human_bytes(share->largest).text);
-        table_stack(&table, run, share->stack, terminal->depth);
-    }
-    table_print(&table, terminal);
-}
-
-void print_difference(struct terminal *terminal, const struct run *run,
-                      const struct process *process, const struct checkpoint *checkpoint)
-{
-    const struct difference *difference = &checkpoint->difference;
-    const struct checkpoint *earlier = &process->checkpoints.items[difference->since - 1];
-    AUTO_FREE char *from = describe_checkpoint(process, earlier);
-    AUTO_FREE char *to = describe_checkpoint(process, checkpoint);
-    terminal_heading(terminal, "From %s to %s, the heap went from %s to %s.", from, to,
-                     human_bytes(earlier->live.bytes).text,
-                     human_bytes(checkpoint->live.bytes).text);
-    struct table table = {.alignments = "l"};
-    TABLE_ROW(&table, STYLE_PLAIN, "new, and still live",
-              describe_amount(difference->added.amount).text);
-    TABLE_ROW(&table, STYLE_PLAIN, "survived", describe_amount(difference->survivors.amount).text);
-    TABLE_ROW(&table, STYLE_PLAIN, "freed",
-              describe_amount(amount_less(earlier->live, difference->survivors.amount)).text);
-    table_print(&table, terminal);
-    print_blind_spots(terminal, process, checkpoint);
-    print_set(terminal, run, "New", &difference->added);
-    print_set(terminal, run, "Survivors", &difference->survivors);
 }

@@ -39,6 +39,12 @@ void json_put_owned(json_object *parent, const char *key, char *text);
 void json_add_checkpoint(struct json_writer *writer, json_object *object,
                          const struct process *process, const struct checkpoint *checkpoint);
 
+/* Its dominators, holders and types. */
+void json_add_holders(struct json_writer *writer, json_object *object,
+                      const struct checkpoint *checkpoint);
+void json_add_member(json_object *object, const struct member_name *member);
+void json_put_type(struct json_writer *writer, json_object *object, const char *name);
+
 /* What the checkpoint could not see: its error, running threads and unread memory. */
 void json_add_blind_spots(json_object *object, const struct checkpoint *checkpoint);
 

@@ -12,9 +12,13 @@ void print_process_title(struct terminal *terminal, const struct run *run,
                          const struct process *process);
 
 /* The report's tables of checkpoints. If a name repeats, only its last checkpoint is shown, unless
- * `all`. */
+ * `all`. Types and holders are those of the fullest, or of the fullest that is `wanted`. */
 void print_checkpoints(struct terminal *terminal, const struct run *run,
-                       const struct process *process, bool all);
+                       const struct process *process, const char *wanted, bool all);
+
+/* Unless it `was_asked`, a table that would add nothing to the named roots' is left out. */
+void print_holders(struct terminal *terminal, const struct run *run, const struct process *process,
+                   const struct checkpoint *checkpoint, bool was_asked);
 
 void print_blind_spots(struct terminal *terminal, const struct process *process,
                        const struct checkpoint *checkpoint);

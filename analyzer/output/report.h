@@ -7,9 +7,10 @@
 #include "output/terminal.h"
 
 struct report_options {
-    const char *process; /* or null for all */
-    size_t top;          /* sites for each ranking; 0 is every site */
-    const filter *terms; /* that the run was replayed with */
+    const char *process;    /* or null for all */
+    size_t top;             /* sites for each ranking; 0 is every site */
+    const filter *terms;    /* that the run was replayed with */
+    const char *checkpoint; /* NAME or NAME#N; null is the fullest in the text, and all in JSON */
 };
 
 /* The result can be printed but not read back, since its long lists are sealed (json_sealed). */

@@ -129,8 +129,9 @@ static void add_ending(json_object *object, const struct process *process)
 }
 
 static json_object *process_json(struct json_writer *writer, const struct process *process,
-                                 size_t top, bool sealed)
+                                 const struct report_options *options, bool sealed)
 {
+    size_t top = options->top;
     json_object *object = json_new_object();
     json_add_identity(object, process);
     json_put_number(object, "parent_pid", process->facts.parent_pid);
@@ -163,7 +164,8 @@ static json_object *process_json(struct json_writer *writer, const struct proces
 
     json_object *checkpoints = json_put_array(object, "checkpoints");
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        json_add_checkpoint(writer, json_put_object(checkpoints, NULL), process, checkpoint);
+        if (!options->checkpoint || checkpoint_matches(checkpoint, options->checkpoint))
+            json_add_checkpoint(writer, json_put_object(checkpoints, NULL), process, checkpoint);
     const struct checkpoint *exit = process_exit_checkpoint(process);
     if (exit && !exit->error) {
         json_object *leaks = json_put_object(object, "leaks");
@@ -176,7 +178,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
 json_object *report_process_json(const struct run *run, const struct process *process)
 {
     CLEANUP(json_writer_free) struct json_writer writer = {.run = run};
-    return process_json(&writer, process, 1, false);
+    return process_json(&writer, process, &(struct report_options){.top = 1}, false);
 }
 
 void json_add_filter(json_object *object, const filter *terms)
@@ -199,6 +201,6 @@ json_object *report_json(const struct run *run, const struct report_options *opt
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes)
         if (process_matches(*process, options->process))
-            json_put(processes, NULL, process_json(&writer, *process, options->top, true));
+            json_put(processes, NULL, process_json(&writer, *process, options, true));
     return document;
 }

@@ -188,8 +188,9 @@ static void print_mappings(struct terminal *terminal, const struct run *run,
 }
 
 static void print_process(struct terminal *terminal, const struct run *run,
-                          const struct process *process, size_t top)
+                          const struct process *process, const struct report_options *options)
 {
+    size_t top = options->top;
     AUTO_FREE char *command = describe_command(process);
     AUTO_FREE char *ending = describe_ending(process);
     terminal_heading(terminal, "%s  (pid %u, %s allocator, %s)", command, process->facts.pid,
@@ -202,7 +203,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
     print_labels_and_counters(terminal, process, !top);
     print_phases_and_owners(terminal, process, !top);
-    print_checkpoints(terminal, run, process, !top);
+    print_checkpoints(terminal, run, process, options->checkpoint, !top);
 
     const struct checkpoint *exit = process_exit_checkpoint(process);
     if (exit && exit->lost.sites.count) {
@@ -279,6 +280,6 @@ void report_text(struct terminal *terminal, const struct run *run,
     for (size_t i = 0; i < count; i++)
         if (!options->top || !i ||
             (i < PROCESSES_DETAILED && matters_beside(processes.items[i], processes.items[0])))
-            print_process(terminal, run, processes.items[i], options->top);
+            print_process(terminal, run, processes.items[i], options);
     array_free(&processes);
 }

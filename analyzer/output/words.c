@@ -11,14 +11,6 @@ enum {
     THREADS_MAX = 8
 };
 
-char *describe_dominator_holder(const struct run *run, const struct dominator *entry)
-{
-    AUTO_FREE char *holder = describe_holder(run, &entry->holder);
-    if (!entry->own.blocks)
-        return format_string("%s", holder);
-    return entry->depth ? NULL : format_string("shared by several roots, first %s", holder);
-}
-
 char *describe_hits_outside_heap(const struct run *run, const struct hit_group *group)
 {
     AUTO_FREE char *holder = describe_holder(run, &group->holder);

@@ -6,9 +6,6 @@
 #include "model/run.h"
 #include "output/frame_words.h"
 
-/* Null for blocks below the top of the tree, since the entry above holds those. */
-char *describe_dominator_holder(const struct run *run, const struct dominator *entry);
-
 char *describe_hits_outside_heap(const struct run *run, const struct hit_group *group);
 
 /* `holding` is the blocks that contain it: all, or with a `root`, those that the root reaches. */

@@ -16,6 +16,8 @@ struct question {
     const char *since; /* the checkpoint to compare with, in place of the one before */
     bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */
     filter hidden;     /* the frames to take out of blocks' stacks, unless a mask says which */
+    unsigned extras;   /* see model/checkpoint.h */
+    size_t types_min;  /* how many types to list, if that is more than `top` */
 };
 
 enum event_kind {

@@ -185,8 +185,9 @@ static void begin(struct image *image, const struct event *event, const struct n
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
     snapshot->pointers = (struct pointers){&snapshot->graph, .memory = &snapshot->memory};
     const struct question *question = image->replay->question;
-    snapshot->findings =
-        (struct findings){checkpoint, &snapshot->graph, .wishes = {question->root, question->type}};
+    snapshot->findings = (struct findings){
+        checkpoint, &snapshot->graph,
+        .wishes = {question->root, question->type, question->extras, question->types_min}};
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }

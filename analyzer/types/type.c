@@ -172,7 +172,7 @@ static void enter_library(struct descent *descent, const struct type *type)
 static bool is_programs_own(const struct type *type)
 {
     static const char *const others[] = {
-        "std::", "core::", "alloc::", "__gnu_cxx::", "(", "&", "*"};
+        "std::", "core::", "alloc::", "__gnu_cxx::", "(", "closure from std::", "&", "*"};
     if (!type->members.count || !type->name || type->flags & (TYPE_CONTAINER | TYPE_PART))
         return false;
     for (size_t i = 0; i < COUNT_OF(others); i++)

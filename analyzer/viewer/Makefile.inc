@@ -36,6 +36,7 @@ VIEWER_FILES = \
 	analyzer/viewer/page/tabs/group-tables.js \
 	analyzer/viewer/page/tabs/holder-trees.js \
 	analyzer/viewer/page/tabs/holders-panel.js \
+	analyzer/viewer/page/tabs/retention.js \
 	analyzer/viewer/page/tabs/tabs.js \
 	analyzer/viewer/page/widgets/elements.js \
 	analyzer/viewer/page/widgets/table.js

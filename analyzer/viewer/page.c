@@ -119,7 +119,8 @@ static json_object *views_document(const struct history *history, bool served)
     return document;
 }
 
-void page_write(FILE *out, const struct history *history, size_t top, bool served)
+void page_write(FILE *out, const struct history *history, size_t top, const char *checkpoint,
+                bool served)
 {
     struct secret nonce = secret_new();
     fprintf(out,
@@ -134,7 +135,8 @@ void page_write(FILE *out, const struct history *history, size_t top, bool serve
             nonce.text, file_text("style.css"), file_text("body.html"));
     AUTO_FREE char *attributes = format_string("type=\"importmap\" nonce=\"%s\"", nonce.text);
     put_json_script(out, attributes, import_map());
-    put_json_script(out, "type=\"application/json\" id=\"run\"", run_document(history->run, top));
+    put_json_script(out, "type=\"application/json\" id=\"run\"",
+                    run_document(history->run, top, checkpoint));
     put_json_script(out, "type=\"application/json\" id=\"views\"", views_document(history, served));
     fprintf(out,
             "<script type=\"module\" nonce=\"%s\">import \"heapsake/main.js\";</script>\n"

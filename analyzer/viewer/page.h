@@ -7,14 +7,15 @@
 #include "query/selection.h"
 
 /* A page that is not `served` cannot ask for views, so it has one of each phase, owner and process.
- */
-void page_write(FILE *out, const struct history *history, size_t top, bool served);
+ * It opens at the holders of `checkpoint`, unless that is null. */
+void page_write(FILE *out, const struct history *history, size_t top, const char *checkpoint,
+                bool served);
 
 /* The next two make the JSON that the page is drawn from, with the wording of output/words.h. Its
  * types are in page/data/documents.js. It is not a stable interface. */
 
 /* The parts that no filter changes: processes, checkpoints and stacks. */
-json_object *run_document(const struct run *run, size_t top);
+json_object *run_document(const struct run *run, size_t top, const char *checkpoint);
 
 /* The figures of the blocks that a filter selects, and their timeline within `window`. Null if the
  * filter names something that the run does not have, such as an owner. */

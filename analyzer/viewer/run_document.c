@@ -63,7 +63,7 @@ static json_object *checkpoint_json(struct json_writer *writer, const struct pro
 }
 
 static json_object *process_json(struct json_writer *writer, const struct process *process,
-                                 size_t top)
+                                 size_t top, const char *wanted)
 {
     json_object *object = json_new_object();
     json_add_identity(object, process);
@@ -80,8 +80,12 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     }
     add_phases(json_put_array(object, "phases"), process);
     json_object *checkpoints = json_put_array(object, "checkpoints");
-    ARRAY_EACH (checkpoint, &process->checkpoints)
-        json_put(checkpoints, NULL, json_sealed(checkpoint_json(writer, process, checkpoint, top)));
+    const struct checkpoint *asked = wanted ? process_fullest_checkpoint(process, wanted) : NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        json_object *item = checkpoint_json(writer, process, checkpoint, top);
+        json_put_bool(item, "asked", checkpoint == asked);
+        json_put(checkpoints, NULL, json_sealed(item));
+    }
     return object;
 }
 
@@ -140,7 +144,7 @@ static void add_format(json_object *object)
         json_put_number(units, unit->name, unit->nanoseconds);
 }
 
-json_object *run_document(const struct run *run, size_t top)
+json_object *run_document(const struct run *run, size_t top, const char *checkpoint)
 {
     CLEANUP(json_writer_free) struct json_writer writer = {.run = run, .for_page = true};
     const struct process *main_process = run_main_process(run, NULL);
@@ -151,7 +155,7 @@ json_object *run_document(const struct run *run, size_t top)
     json_put_number(document, "duration_ns", run_duration(run));
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes)
-        json_put(processes, NULL, json_sealed(process_json(&writer, *process, top)));
+        json_put(processes, NULL, json_sealed(process_json(&writer, *process, top, checkpoint)));
     add_frames(document, &run->stacks);
     json_object *stacks = json_put_object(document, "stacks");
     const struct stack_node *nodes = run->stacks.nodes.items;

@@ -143,7 +143,7 @@ int serve(const struct history *history, size_t top, uint16_t port, void (*wait)
     struct server server = {history, .token = secret_new()};
     AUTO_FREE char *text = NULL;
     FILE *page = must_exist(open_memstream(&text, &server.page_size));
-    page_write(page, history, top, true);
+    page_write(page, history, top, NULL, true);
     server.page = must_exist(fclose(page) == 0 ? text : NULL);
 
     struct MHD_Daemon *daemon = MHD_start_daemon(

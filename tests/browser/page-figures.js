@@ -62,8 +62,8 @@ both("a sentinel leads to its holder", "snapshot", async (viewer) => {
         sorted(Object.entries(evicted.sentinels).map(([name, sentinel]) => ({ ...sentinel, name })), places));
     const reach = ["reachable_blocks", "reachable_bytes", "exclusive_bytes"];
     assert.deepEqual(sorted(await viewer.rows("Named roots"), reach), sorted([evicted.roots.snapshot], reach));
-    assert.deepEqual((await viewer.rows("Dominator tree")).map((row) => row.dominated_bytes),
-        evicted.dominators.map((entry) => entry.dominated_bytes));
+    assert.deepEqual((await viewer.rows("What holds the most")).map((row) => row.retained_bytes),
+        evicted.holders.map((entry) => entry.retained_bytes));
 
     const [{ steps }] = viewer.trace.why.processes[0].chains;
     assert.deepEqual(await viewer.texts(".chain .holder strong"), ['root "snapshot"']);

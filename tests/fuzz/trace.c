@@ -134,7 +134,7 @@ static void pack(struct fuzz_case *test)
     const char *path = scratch_file("packed", "", 0);
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     CLEANUP(run_free) struct run run = {0};
-    struct replay_options options = {.question.top = TOP};
+    struct replay_options options = {.question = {TOP, .type = "std::map<a::b, c>"}};
     filter_set(&options.question.blocks, FILTER_UNDER, "main");
     if (pack_trace(test->path, &test->run, fd, NULL, &test->error) == 0 &&
         run_load(&run, path, &options, &test->error) == 0)
@@ -157,7 +157,7 @@ static void explain(struct fuzz_case *test)
 
 static void view_all(struct fuzz_case *test)
 {
-    json_print(nowhere(), run_document(&test->run, TOP), false);
+    json_print(nowhere(), run_document(&test->run, TOP, NULL), false);
     view(test, &(filter){0});
 }
 
@@ -192,7 +192,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                           &csv_format,    &otlp_format};
     const size_t count = COUNT_OF(actions) + COUNT_OF(formats);
     struct fuzz_case test = {write_trace(data, size), .terminal = narrow_terminal()};
-    struct replay_options options = {.question.top = TOP};
+    struct replay_options options = {.question = {TOP, .extras = EXTRA_ALL}};
     if (history_load(&test.history, &test.run, test.path, options, &test.error) < 0)
         return 0;
     for (size_t i = 0; i < count; i++) {

@@ -36,4 +36,5 @@ page.onChange = (busy) => {
     part("main").setAttribute("aria-busy", `${busy}`);
 };
 drawHeader(page);
+if (!location.hash && page.checkpoints.some(({ asked }) => asked)) history.replaceState(null, "", "#tab=holders");
 page.load();

@@ -24,11 +24,14 @@
  * @typedef {{reachable_blocks: number, reachable_bytes: number, exclusive_blocks: number,
  *     exclusive_bytes: number}} Reach
  * @typedef {Reach & {lapsed: boolean, owners: Record<string, Reach>, phases: Record<string, Reach>}} Root
- * @typedef {Origin & {depth: number, dominated_blocks: number, dominated_bytes: number,
- *     blocks: number, bytes: number, holder: string | null}} Dominator No origin if `blocks` is 0.
+ * @typedef {{blocks: number, bytes: number}} Amount
+ * @typedef {{type: string | null, short_type: string}} Typed
+ * @typedef {Amount & (Origin | {}) & {depth: number, retained_blocks: number, retained_bytes: number,
+ *     holder: string | null, member: string | null, title: string | null}} Holder
+ * @typedef {Amount & {members: (Amount & {member: string, container: string | null})[]}} Growth
  * @typedef {{direct_blocks: number, direct_bytes: number, indirect_blocks: number,
  *     indirect_bytes: number}} Lost
- * @typedef {Chains & Lost & {summary: string, blocks: number, bytes: number, sites: (Lost & Stack)[]}} Leaks
+ * @typedef {Chains & Lost & {summary: string, blocks: number, bytes: number, sites: (Lost & Stack & Typed)[]}} Leaks
  */
 
 /**
@@ -43,7 +46,13 @@
  * @property {string[]} warnings
  * @property {Record<string, Root>} roots
  * @property {Record<string, Sentinel>} sentinels
- * @property {Dominator[]} dominators
+ * @property {boolean} asked By `report --checkpoint`.
+ * @property {Holder[]} holders
+ * @property {(Amount & Typed & {retained_bytes: number})[]} types
+ * @property {number} typed_blocks
+ * @property {string} typed_share
+ * @property {string | null} untyped_note
+ * @property {{from: string, added: Growth}} [difference]
  * @property {Leaks} [lost]
  */
 

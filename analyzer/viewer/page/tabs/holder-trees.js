@@ -1,22 +1,18 @@
-/* Draws who holds what at a checkpoint: chains of pointers from a root, and the dominator tree. */
+/* Draws chains of pointers from a root. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {Chain, Chains, Checkpoint, Dominator, Origin} from "heapsake/data/documents.js" */
+/** @import {Chain, Chains, Origin} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
-import { button, html, note } from "heapsake/base/dom.js";
-import { amount, count, many } from "heapsake/base/format.js";
-import { IN_BYTES } from "heapsake/data/figures.js";
+import { html, note } from "heapsake/base/dom.js";
+import { many } from "heapsake/base/format.js";
 import { ownerClass, ownerSwatch, stackView } from "heapsake/widgets/elements.js";
-import { quantity, shareBar } from "heapsake/widgets/table.js";
 
 const CHAINS_OPEN = 3;
-/** A branch of the dominator tree with less of the live bytes than this starts closed. */
-const OPEN_SHARE = 0.02;
 
 /**
  * @param {Page} page
  * @param {Origin} origin
  */
-function ownerAndPhase(page, { owner, phase, inherited }) {
+export function ownerAndPhase(page, { owner, phase, inherited }) {
     return html("span", { class: "origin" }, ownerSwatch(page, owner), owner,
         html("span", { class: "faint" }, inherited ? " inherited" : phase !== null && ` in ${phase}`));
 }
@@ -54,49 +50,4 @@ export function drawChains(page, { chains, left_out }, ending) {
             drawChain(page, chain, ending))),
         left_out && note(`${left_out}. `, html("code", {}, "heapsake why --top 0"), " has them all."),
     ];
-}
-
-/**
- * @param {Page} page
- * @param {Checkpoint} checkpoint
- */
-export function drawDominators(page, { dominators, live_bytes }) {
-    const closed = new Set(dominators.filter((entry) => entry.dominated_bytes < live_bytes * OPEN_SHARE));
-
-    function hideClosed() {
-        let closedDepth = Infinity;
-        dominators.forEach((entry, i) => {
-            rows[i].hidden = entry.depth > closedDepth;
-            if (!rows[i].hidden) closedDepth = closed.has(entry) ? entry.depth : Infinity;
-        });
-    }
-
-    /** @param {Dominator} entry */
-    function twisty(entry) {
-        const element = button("", () => {
-            if (!closed.delete(entry)) closed.add(entry);
-            element.setAttribute("aria-expanded", `${!closed.has(entry)}`);
-            hideClosed();
-        }, { class: "twisty", "aria-expanded": `${!closed.has(entry)}`, "aria-label": "What it dominates" });
-        return element;
-    }
-
-    const rows = dominators.map((entry, i) => {
-        const line = html("div", { class: "branch" },
-            dominators[i + 1]?.depth > entry.depth ? twisty(entry) : html("span", { class: "twisty" }),
-            entry.holder && html("strong", {}, entry.holder),
-            entry.blocks > 0 && [html("span", { class: "own" }, amount(entry.bytes, entry.blocks)),
-                ownerAndPhase(page, entry), stackView(page, entry)]);
-        line.style.setProperty("--depth", `${entry.depth}`);
-        return html("tr", {}, html("td", { class: "is-name" }, line),
-            html("td", { class: "is-number" }, count(entry.dominated_blocks)),
-            html("td", { class: "is-share", "data-column": "dominated_bytes" },
-                quantity(entry.dominated_bytes, IN_BYTES),
-                shareBar(entry.dominated_bytes, live_bytes)));
-    });
-    hideClosed();
-    return html("div", { class: "table" }, html("table", { "aria-label": "Dominator tree" },
-        html("thead", {}, html("tr", {}, [["name", "Holder"], ["number", "Blocks"], ["share", "Dominates"]].map(
-            ([kind, title]) => html("th", { scope: "col", class: `is-${kind}` }, title)))),
-        html("tbody", {}, rows)));
 }

@@ -1,14 +1,13 @@
-/* What holds the heap at each checkpoint: sentinels, named roots, dominators and leaks. */
+/* What holds the heap at each checkpoint: sentinels, named roots, types, holders and leaks. */
 /** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data/documents.js" */
 /** @import {Listed, Page} from "heapsake/state/page.js" */
-/** @import {Column} from "heapsake/widgets/table.js" */
 import { button, emptyState, html, note } from "heapsake/base/dom.js";
 import { amount, bytes, capitalized, count, duration } from "heapsake/base/format.js";
-import { IN_BYTES } from "heapsake/data/figures.js";
-import { drawChains, drawDominators } from "heapsake/tabs/holder-trees.js";
+import { drawChains } from "heapsake/tabs/holder-trees.js";
+import { bytesColumn, countColumn, drawGrowth, drawHolders, drawTypes, typeName } from "heapsake/tabs/retention.js";
 import { ownerSwatch, stackView } from "heapsake/widgets/elements.js";
-import { figureColumn, table } from "heapsake/widgets/table.js";
+import { table } from "heapsake/widgets/table.js";
 
 /** @type {[Place, string, string][]} */
 const PLACES = [
@@ -18,25 +17,18 @@ const PLACES = [
     ["residue", "Residue", "Hits in memory that was given up, but not overwritten"],
 ];
 
-/** @type {<Row>(key: string, title: string, value: (row: Row) => number, whole?: number) => Column<Row>} */
-const bytesColumn = (key, title, value, whole) =>
-    figureColumn({ key, title, ...IN_BYTES }, value, whole);
-
-/** @type {<Row>(key: string, title: string, value: (row: Row) => number, meaning?: string) => Column<Row>} */
-const countColumn = (key, title, value, meaning) =>
-    figureColumn({ key, title, meaning, brief: count, exact: count }, value);
-
 /** @param {Checkpoint} checkpoint */
 function heldSentinels({ sentinels }) {
     return Object.keys(sentinels).filter((name) => sentinels[name].held);
 }
 
 /**
- * The last that holds a sentinel, or else the last with leaks, or else the one with the most live bytes.
+ * The one that --checkpoint asked for; the last that holds a sentinel; the last with leaks; or the fullest.
  * @param {Listed[]} checkpoints Not empty.
  */
 function defaultCheckpoint(checkpoints) {
-    return checkpoints.findLast((checkpoint) => heldSentinels(checkpoint).length)
+    return checkpoints.find((checkpoint) => checkpoint.asked)
+        ?? checkpoints.findLast((checkpoint) => heldSentinels(checkpoint).length)
         ?? checkpoints.findLast((checkpoint) => checkpoint.at_exit && checkpoint.lost?.blocks)
         ?? checkpoints.reduce((best, next) => (next.live_bytes >= best.live_bytes ? next : best));
 }
@@ -160,6 +152,7 @@ function leaks(page, { lost, at_exit }) {
             name: "Leaks", rows: lost.sites, sort: "-bytes", limit: 10,
             columns: [
                 { key: "site", title: "Allocated by", kind: "name", cell: (site) => stackView(page, site) },
+                { key: "type", title: "Type", kind: "text", value: (site) => site.short_type, cell: typeName },
                 countColumn("blocks", "Blocks", (site) => site.direct_blocks + site.indirect_blocks),
                 bytesColumn("direct_bytes", "Direct", (site) => site.direct_bytes),
                 bytesColumn("indirect_bytes", "Indirect", (site) => site.indirect_bytes),
@@ -188,10 +181,7 @@ export function holdersPanel(page) {
         ...chosen.warnings.map((text) => warning(`Warning: ${text}.`)),
         ...chosen.error ? [] : [
             ...sentinels(page, chosen), ...roots(page, chosen),
-            html("h3", {}, "Dominator tree"),
-            note(chosen.dominators.length ? "What would be lost with each holder. Blocks of one kind are one row."
-                : "Nothing holds a block."),
-            chosen.dominators.length > 0 && drawDominators(page, chosen),
+            ...drawTypes(page, chosen), ...drawHolders(page, chosen), ...drawGrowth(page, chosen),
             ...leaks(page, chosen),
         ],
     ];

@@ -1,0 +1,100 @@
+#include "graph/members.h"
+
+#include "graph/typing.h"
+
+struct finder {
+    const struct graph *graph;
+    struct members members;
+    struct map index;
+    struct block_type *types; /* by number */
+};
+
+static uint32_t number_of(struct finder *finder, uint32_t root, struct member_name name)
+{
+    /* The path and the owner decide the container. */
+    uint64_t key = hash_number(hash_number((uintptr_t)name.owner + root) + (uintptr_t)name.path);
+    struct member_name *known =
+        array_keyed(&finder->members.names, &finder->index, key + name.offset);
+    if (!name.owner)
+        name.holder = *graph_holder_at(finder->graph, root);
+    *known = name;
+    return known - finder->members.names.items;
+}
+
+static enum holding holding_of(const struct edge_place *place, const struct block_type *source,
+                               const struct block_type *target)
+{
+    if (target->is_part && !target->is_single)
+        return HELD_INSIDE;
+    if (place->container)
+        return place->is_single ? HELD_AS_VALUE : HELD_INSIDE;
+    if (place->is_link)
+        return source->is_single ? HELD_AS_VALUE : HELD_INSIDE;
+    return place->member ? HELD_AS_VALUE : HELD_UNKNOWN;
+}
+
+static struct held follow(struct finder *finder, uint32_t block, const struct visit *visit)
+{
+    const struct graph *graph = finder->graph;
+    struct held held = {.member = finder->members.held[visit->parent].member};
+    if (visit->edge == NO_NODE)
+        return held;
+    const struct edge *edge = &graph->edges.items[visit->edge];
+    bool from_root = visit->parent >= graph->block_count;
+    const struct block_type *source =
+        &finder->types[from_root ? 0 : typing_number(graph, visit->parent)];
+    const struct block_type *target = &finder->types[typing_number(graph, block)];
+    struct edge_place place = typing_place(graph, visit->parent, edge);
+    held.how = holding_of(&place, source, target);
+
+    struct member_name name = {.container = place.container};
+    if (from_root && place.member)
+        name.path = place.member;
+    else if (from_root || source->name == target->name)
+        return held;
+    else if (place.owner)
+        name = (struct member_name){place.owner, place.own_member, .container = place.container};
+    else if (!place.member && source->name && source->name == source->subject && !source->is_part)
+        name = (struct member_name){source->name, .offset = graph_offsets(graph, edge).offset};
+    else
+        return held;
+    held.member = number_of(finder, from_root ? visit->parent : 0, name);
+    held.is_direct = true;
+    return held;
+}
+
+static bool has_types(const struct graph *graph)
+{
+    ARRAY_EACH (holder, &graph->holders)
+        if (holder->type)
+            return true;
+    return typing_count(graph) > 1;
+}
+
+struct members members_find(const struct paths *paths)
+{
+    const struct graph *graph = paths->graph;
+    if (!has_types(graph))
+        return (struct members){0};
+    AUTO_FREE struct block_type *types = allocate(typing_count(graph), sizeof *types);
+    for (uint32_t number = 0; number < typing_count(graph); number++)
+        types[number] = typing_describe(graph, number);
+    struct finder finder = {graph, .types = types};
+    struct held *held = finder.members.held = allocate(graph_apex(graph), sizeof *held);
+    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
+        held[node].member = number_of(&finder, node, (struct member_name){0});
+    for (size_t i = 0; i < paths->count; i++) {
+        uint32_t node = paths->order[i];
+        if (node < graph->block_count)
+            held[node] = follow(&finder, node, &paths->visits[node]);
+    }
+    map_free(&finder.index);
+    return finder.members;
+}
+
+void members_free(struct members *members)
+{
+    free(members->held);
+    array_free(&members->names);
+    members->held = NULL;
+}
