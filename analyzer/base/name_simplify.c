@@ -251,7 +251,7 @@ static void respace_item(struct name_node *item, bool is_first)
     for (struct name_node *term = item->first; term && term->next; term = term->next) {
         struct name_node *next = term->next;
         bool is_declarator = name_is(next, "*") || name_is(next, "&") ||
-                             (name_is(next, "(") && !next->next && term->kind == NAME_PATH);
+                             (next->kind == NAME_LIST && !next->next && term->kind == NAME_PATH);
         if (is_declarator && !name_is_among(term, rust_keywords, COUNT_OF(rust_keywords)))
             next->spaces = 0;
     }

@@ -7,6 +7,8 @@
 
 /* Brackets that nest deeper than this are symbols, which bounds every recursion over a tree. */
 #define MOST_NESTING 100
+/* Spares a search to the end of the text at each "operator". */
+#define LONGEST_CONVERSION 4096
 
 struct token {
     struct name_slice text;
@@ -38,6 +40,22 @@ static size_t bracketed_length(const char *text, char closing)
     return 0;
 }
 
+/* The name of a conversion or a literal operator goes on until its ABI tags or parameters. */
+static size_t conversion_length(const char *text)
+{
+    size_t length = 0;
+    for (int depth = 0; text[length] && depth >= 0 && length < LONGEST_CONVERSION; length++) {
+        const char *at = text + length;
+        /* These brackets are part of the type: "void (*)(int)", "(anonymous namespace)::T". */
+        bool in_type = length && (at[-1] == ' ' || at[-1] == ':' ||
+                                  (at[-1] == ')' && length > 1 && strchr("*&", at[-2])));
+        if (!depth && ((*at == '(' && !in_type) || starts_with(at, "[abi:")))
+            return length;
+        depth += (*at == '<') - (*at == '>');
+    }
+    return 0;
+}
+
 /* The length of what follows the word "operator". */
 static size_t operator_length(const char *text)
 {
@@ -55,17 +73,7 @@ static size_t operator_length(const char *text)
     }
     if (*text && strchr("<>+-*/%&|^~!=,", *text))
         return 1;
-    if (*text != ' ' && *text != '"')
-        return 0;
-
-    /* A conversion or a literal, whose name goes on until its parameters. */
-    size_t length = 0;
-    for (int depth = 0; text[length] && depth >= 0; length++) {
-        if (text[length] == '(' && !depth && !starts_with(text + length, "(anonymous"))
-            return length;
-        depth += (text[length] == '<') - (text[length] == '>');
-    }
-    return 0;
+    return *text == ' ' || *text == '"' ? conversion_length(text) : 0;
 }
 
 /* The length of the name that the text starts with, or 0. */
@@ -86,6 +94,8 @@ static size_t word_length(const char *text)
     size_t length = text[0] == '~' && is_word_byte(text[1]);
     while (is_word_byte(text[length]))
         length++;
+    if (length && starts_with(text + length, "{{")) /* call_once{{vtable.shim}} */
+        return length + bracketed_length(text + length, '}');
     bool is_operator = length == strlen("operator") && starts_with(text, "operator");
     return is_operator ? length + operator_length(text + length) : length;
 }
@@ -206,18 +216,19 @@ static struct name_node *parse_segment(struct parser *parser)
     segment->abi_tags = taken_since(parser, start);
 
     /* Rust writes f::<T>, and a demangler "operator<< <T>". */
-    bool has_colons = slice_is(peek(parser, 0)->text, "::") && !peek(parser, 0)->spaces;
+    bool has_colons = slice_is(peek(parser, 0)->text, "::") && !peek(parser, 0)->spaces &&
+                      !peek(parser, 1)->spaces;
     const struct token *bracket = peek(parser, has_colons);
     if (opens(bracket, '<') && !(has_colons && slice_is(peek(parser, 2)->text, "impl")) &&
         (!bracket->spaces || name_starts_with(segment, "operator"))) {
         parser->at += has_colons;
         segment->arguments = parse_list(parser);
-        segment->arguments->text.start -= 2 * (has_colons && !bracket->spaces);
-        segment->arguments->text.length += 2 * (has_colons && !bracket->spaces);
+        if (has_colons)
+            segment->arguments->text = (struct name_slice){bracket[-1].text.start, strlen("::<")};
     }
     if (opens(peek(parser, 0), '(') && !peek(parser, 0)->spaces) {
         segment->parameters = parse_list(parser);
-        start = taken_since(parser, start).start + taken_since(parser, start).length;
+        start = segment->parameters->source.start + segment->parameters->source.length;
         while (at_qualifier(parser))
             parser->at++;
         segment->qualifiers = taken_since(parser, start);

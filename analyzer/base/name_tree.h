@@ -21,12 +21,12 @@ struct name_slice {
 
 struct name_node {
     enum name_node_kind kind;
-    size_t spaces; /* before it; for a list, also see `closing_spaces` */
+    size_t spaces; /* before it */
     /* A symbol, a list's opening bracket, or a segment's own name. */
     struct name_slice text;
     struct name_slice source; /* all that it was parsed from */
     struct name_node *first, *next;
-    size_t closing_spaces;
+    size_t closing_spaces; /* before the bracket or the comma that ends a list or a phrase */
 
     /* The parts of a segment, each of which may be absent. */
     struct name_node *self;       /* the list that stands for its name: <T as Trait> or <impl T> */

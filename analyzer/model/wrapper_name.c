@@ -7,7 +7,8 @@
 
 /* A wrapper's name is its library's name, one of these, and perhaps qualifiers. */
 static const char *const allocators[] = {"malloc", "calloc",  "realloc",  "zalloc", "reallocarray",
-                                         "strdup", "strndup", "memalign", "memdup", "palloc"};
+                                         "strdup", "strndup", "memalign", "memdup", "palloc",
+                                         "pcalloc", "pstrdup"};
 
 /* What may be joined to the front of one, as in xmalloc. Not "p", which would make prealloc one. */
 static const char *const prefixes[] = {"",   "x",  "z",   "e",    "s",    "k",  "v",  "g",
@@ -16,13 +17,15 @@ static const char *const prefixes[] = {"",   "x",  "z",   "e",    "s",    "k",  
 
 static const char *const qualifiers[] = {
     "aligned", "array",  "atomic", "base",   "checked", "debug", "default", "die",  "do",
-    "ex",      "extended", "fail", "flags",  "heap",    "impl",  "internal", "mem", "memory",
+    "ex",      "extended", "fail", "fast", "flags",  "heap",    "impl",  "internal", "mem", "memory",
     "nofail",  "nothrow", "or",    "raw",    "safe",    "tcache", "try",    "usable", "with",
     "wrap",    "wrapper", "zero",  "zeroed"};
 
-/* After these, an allocator's name tells how the function does its work: leak_with_malloc. */
-static const char *const prepositions[] = {"after", "and",  "before", "by",  "for",  "from", "in",
-                                           "of",    "test", "then",   "via", "with", "using"};
+/* After one of these, an allocator's name is what the function is about, or how it does its work:
+ * test_malloc, leak_with_malloc. */
+static const char *const verbs_and_prepositions[] = {
+    "after", "and",  "before", "bench", "by",   "call", "check", "emit",  "for", "from", "grow",
+    "in",    "leak", "lose",   "of",    "test", "then", "use",   "using", "via", "with"};
 
 /* What the program's own allocator has for its library to call. */
 static const struct {
@@ -62,7 +65,7 @@ static bool names_allocator(const char *word)
         if (starts_with(word, prefixes[i]) &&
             is_among(word + strlen(prefixes[i]), allocators, COUNT_OF(allocators)))
             return true;
-    return strcmp(word, "pcalloc") == 0 || strcmp(word, "pstrdup") == 0;
+    return false;
 }
 
 static bool is_qualifier(const char *word)
@@ -78,14 +81,17 @@ static bool are_wrapper_words(const word_list *words, bool has_scope)
     if (!end)
         return false;
     for (size_t i = 0; i + 1 < end; i++) {
-        if (is_among(words->items[i], prepositions, COUNT_OF(prepositions)))
+        if (is_among(words->items[i], verbs_and_prepositions, COUNT_OF(verbs_and_prepositions)))
             return false;
         qualified += is_qualifier(words->items[i]);
     }
     /* l_alloc and mem_alloc allocate anything, but node_alloc and Node::alloc make a node. */
     const char *last = words->items[end - 1];
-    bool is_plain = strcmp(last, "alloc") == 0 || strcmp(last, "xalloc") == 0;
-    return is_plain ? qualified + 1 == end && !has_scope : names_allocator(last);
+    bool has_prefix = qualified + 1 < end;
+    if (strcmp(last, "alloc") == 0 || strcmp(last, "xalloc") == 0)
+        return !has_prefix && !has_scope;
+    /* A name that has a scope needs no prefix for its library: Builder::CreateMalloc is a verb. */
+    return names_allocator(last) && !(has_prefix && has_scope);
 }
 
 static bool is_allocator_method(const struct name_node *class, const struct name_node *method)
@@ -105,11 +111,12 @@ static bool is_allocator_method(const struct name_node *class, const struct name
 
 bool is_wrapper_name(const struct name_node *function)
 {
+    static const char *const operators[] = {"operator new", "operator new[]", "operator new []"};
     const struct name_node *scope = NULL, *own = function->first;
     for (; own->next; own = own->next)
-        scope = own;
-    if (name_is(own, "operator new") || name_starts_with(own, "operator new[") ||
-        name_is(own, "operator new []") || (scope && is_allocator_method(scope, own)))
+        scope = name_is(own, "(anonymous namespace)") ? scope : own;
+    if (name_is_among(own, operators, COUNT_OF(operators)) ||
+        (scope && is_allocator_method(scope, own)))
         return true;
     CLEANUP(word_list_free) word_list words = split_words(own->text);
     return are_wrapper_words(&words, scope);

@@ -99,8 +99,7 @@ static void print_row(const struct table_row *row, const column_list *columns,
         owed += MARGIN;
         used += MARGIN;
         if (wraps(columns, column)) {
-            fprintf(terminal->out, "%*s", *row->cells.items[i] ? (int)owed : 0, "");
-            terminal_put_fitted(terminal, row->style, row->cells.items[i], used);
+            terminal_put_padded(terminal, row->style, row->cells.items[i], used, owed);
             break;
         }
         AUTO_FREE char *fitted = fit_names(row->cells.items[i], column->width);

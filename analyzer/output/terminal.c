@@ -12,6 +12,7 @@
 enum {
     LINE_COLUMNS_MIN = 80, /* a narrower terminal wraps lines by itself */
     HANGING_INDENT = 2,
+    WRAPPING_LOSS = 20, /* about what the indent and a ragged edge take */
     WORD_COLUMNS_MAX = 240
 };
 
@@ -72,21 +73,34 @@ static size_t words_that_fit(const char *text, size_t columns)
     return length;
 }
 
-void terminal_put_fitted(struct terminal *terminal, enum style style, const char *text,
-                         size_t column)
+/* Names give way if that saves the second line. If it is needed anyway, they may use it. */
+static char *fit_to_lines(const char *text, size_t columns)
+{
+    AUTO_FREE char *safe = text_for_terminal(text, 0);
+    char *fitted = fit_names(safe, columns);
+    if (text_width(fitted) <= columns)
+        return fitted;
+    free(fitted);
+    return fit_names(safe, 2 * columns - MIN(columns, WRAPPING_LOSS));
+}
+
+void terminal_put_padded(struct terminal *terminal, enum style style, const char *text,
+                         size_t column, size_t padding)
 {
     size_t width = terminal_width(terminal), room = width - MIN(width, column);
-    AUTO_FREE char *safe = text_for_terminal(text, 0);
-    AUTO_FREE char *fitted = fit_names(safe, room);
+    AUTO_FREE char *fitted = fit_to_lines(text, room);
     size_t hanging = column + strspn(fitted, " ") + HANGING_INDENT;
     for (const char *rest = fitted; *rest; room = width - MIN(width, hanging)) {
         size_t length = words_that_fit(rest, room);
         AUTO_FREE char *whole = must_exist(strndup(rest, length));
-        AUTO_FREE char *part = text_for_terminal(whole, WORD_COLUMNS_MAX);
+        AUTO_FREE char *narrowed = fit_names(whole, room);
+        AUTO_FREE char *part = text_for_terminal(narrowed, WORD_COLUMNS_MAX);
         /* A word that is too long for its column starts further left, on a line of its own. */
         size_t leftmost = width - MIN(width, text_width(part));
-        if (rest > fitted || (leftmost && leftmost < column))
-            fprintf(terminal->out, "\n%*s", (int)MIN(hanging, leftmost ?: HANGING_INDENT), "");
+        if (rest > fitted || (leftmost && leftmost < column && column > terminal->indent))
+            fprintf(terminal->out, "\n%*s", (int)MIN(hanging, leftmost), "");
+        else
+            fprintf(terminal->out, "%*s", (int)padding, "");
         terminal_put(terminal, style, part);
         rest += length + strspn(rest + length, " ");
     }

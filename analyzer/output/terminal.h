@@ -51,9 +51,16 @@ void terminal_left_out(struct terminal *terminal, size_t count, const char *noun
 void terminal_begin_line(struct terminal *terminal);
 void terminal_put(struct terminal *terminal, enum style style, const char *text);
 
-/* Puts the last part of a line, which starts at `column`, so that it fits. */
-void terminal_put_fitted(struct terminal *terminal, enum style style, const char *text,
-                         size_t column);
+/* Each puts the last part of a line, which starts at `column`, so that it fits. `padding` is the
+ * spaces that are still owed before it. */
+void terminal_put_padded(struct terminal *terminal, enum style style, const char *text,
+                         size_t column, size_t padding);
+
+static inline void terminal_put_fitted(struct terminal *terminal, enum style style,
+                                       const char *text, size_t column)
+{
+    terminal_put_padded(terminal, style, text, column, 0);
+}
 
 struct table_row {
     enum style style;

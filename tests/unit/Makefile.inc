@@ -15,12 +15,14 @@ tests_unit_tests_SOURCES = \
 	tests/unit/format_test.c \
 	tests/unit/graph_test.c \
 	tests/unit/mappings_test.c \
+	tests/unit/names_test.c \
 	tests/unit/pattern_test.c \
 	tests/unit/replay_test.c \
 	tests/unit/tally_test.c \
 	tests/unit/trace_test.c \
 	tests/unit/typing_test.c \
-	tests/unit/units_test.c
+	tests/unit/units_test.c \
+	tests/unit/user_frame_test.c
 
 # The shim's headers share names with the analyzer's, so its tests are compiled apart.
 tests_libshim_tests_a_CPPFLAGS = $(SHIM_CPPFLAGS) $(CHECK_CFLAGS)
