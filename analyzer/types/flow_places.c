@@ -268,12 +268,11 @@ static struct word without_index(const struct machine *machine, struct value add
     return (struct word){value_plus(base, (int64_t)address.offset), (uint64_t)index.scale};
 }
 
-static struct type *target_at(struct moment moment, struct value address, int loads)
+static struct type *target_at(struct moment moment, struct value address, int loads);
+
+static struct type *declared_target(struct moment moment, struct word word, int loads)
 {
     struct agreement agreement = {0};
-    struct word word = without_index(&moment.flow->machine, address);
-    if (word.stride)
-        hear_pointers(moment, (struct word){address, 0}, &agreement);
     hear_pointers(moment, word, &agreement);
     hear(&agreement, target_in_local(moment, word, 0));
     hear(&agreement, target_in_global(moment, word));
@@ -288,6 +287,18 @@ static struct type *target_at(struct moment moment, struct value address, int lo
                                         is_array ? WORD_BYTES : word.stride));
     }
     return agreement.is_disputed ? NULL : agreement.type;
+}
+
+static struct type *target_at(struct moment moment, struct value address, int loads)
+{
+    struct type *target = declared_target(moment, (struct word){address, 0}, loads);
+    struct word word = without_index(&moment.flow->machine, address);
+    /* The second try is for `items[count - 1]`, whose constant part lies before the array. */
+    for (int i = 0; i < 2 && word.stride && !target; i++) {
+        target = declared_target(moment, word, loads);
+        word.address = value_plus(word.address, (int64_t)word.stride);
+    }
+    return target;
 }
 
 struct type *flow_target_at(struct moment moment, struct value address, unsigned choices)

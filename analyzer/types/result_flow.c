@@ -137,6 +137,16 @@ static void drop_types(struct reach *reach, unsigned enough,
     }
 }
 
+/* A wrapper that returns `void *` may see the memory as bytes, whatever it is for. */
+static void drop_bytes(struct reach *reach)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < reach->count; i++)
+        if (reach->types[i].type->kind != TYPE_SCALAR || reach->types[i].type->size != 1)
+            reach->types[kept++] = reach->types[i];
+    reach->count = kept;
+}
+
 static struct call_evidence evidence_of_text(struct result_flow *flow)
 {
     return (struct call_evidence){CALL_OF_LIBRARY | CALL_COUNTED,
@@ -167,6 +177,8 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
     flow_find_cfa(flow, &state);
 
     struct reach reach = follow_block(before, &call, callee);
+    if (reach.is_returned && !before.function->returned)
+        drop_bytes(&reach);
     drop_types(&reach, 1, is_inside_of);
     drop_types(&reach, CALL_TYPES_MAX, is_start_of);
     /* Leaving out any other type could hide a conflict. */
