@@ -218,8 +218,7 @@ static bool run(struct search *search, struct path *path, const struct instructi
         machine_clobber(&flow->machine, &path->state, instruction->clobbers);
         break;
     case CONTROL_CALL: {
-        struct callee *callee =
-            flow_callee(flow, machine_read(&flow->machine, &path->state, instruction->target));
+        struct callee *callee = flow_called(flow, &path->state, instruction);
         bool is_last =
             !(callee && callee->known) && flow_variables_end(moment_of(search, path), instruction);
         if (!make_call(search, path, callee) || is_last)

@@ -61,7 +61,7 @@ static enum answer ask_callee(struct result_flow *flow, struct machine_state sta
             instruction.control == CONTROL_RETURN || instruction.control == CONTROL_TRAP)
             break;
         if (instruction.control == CONTROL_CALL || instruction.control == CONTROL_JUMP) {
-            callee = flow_callee(flow, machine_read(&flow->machine, &state, instruction.target));
+            callee = flow_called(flow, &state, &instruction);
             return ask_callee(flow, state, callee, element_size, depth + 1);
         }
         machine_step(&flow->machine, &state, &instruction);

@@ -80,6 +80,12 @@ bool flow_never_returns(struct result_flow *flow, struct callee *callee);
 void flow_find_cfa(struct result_flow *flow, struct machine_state *state);
 void flow_functions_free(struct result_flow *flow);
 
+static inline struct callee *flow_called(struct result_flow *flow, struct machine_state *state,
+                                         const struct instruction *call)
+{
+    return flow_callee(flow, machine_read(&flow->machine, state, call->target));
+}
+
 static inline bool has_effect(const struct callee *callee, enum known_effect effect)
 {
     return callee && callee->known && callee->known->effect == effect;

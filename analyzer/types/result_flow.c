@@ -40,8 +40,7 @@ static bool run_to_call(struct result_flow *flow, uint64_t start, uint64_t end,
                        instruction->control != CONTROL_RETURN &&
                        instruction->control != CONTROL_TRAP;
         if (instruction->control == CONTROL_CALL)
-            goes_on = !flow_never_returns(
-                flow, flow_callee(flow, machine_read(&flow->machine, state, instruction->target)));
+            goes_on = !has_effect(flow_called(flow, state, instruction), EFFECT_NEVER_RETURNS);
         if (goes_on)
             machine_step(&flow->machine, state, instruction);
         else
@@ -72,9 +71,9 @@ static bool find_call(struct result_flow *flow, const struct function *function,
     return false;
 }
 
-/* Follows the block of a call that `before` is about to make. */
+/* Follows the block of a call that `before` is about to make. `called` is null if it is unknown. */
 static struct reach follow_block(struct moment before, const struct instruction *call,
-                                 const struct callee *callee)
+                                 const struct callee *callee, const struct function *called)
 {
     struct result_flow *flow = before.flow;
     const struct calling_convention *convention = flow->machine.convention;
@@ -94,11 +93,8 @@ static struct reach follow_block(struct moment before, const struct instruction 
     if (reach.is_returned && before.function->must_return_result)
         reach_add(&reach, before.function->returned, 0);
     /* A callee that ends in a tail call has no frame of its own to tell this. */
-    if (callee && callee->address && !callee->known) {
-        const struct function *called = flow_function(flow, callee->address);
-        if (called->must_return_result || reach.is_used || reach.count)
-            reach_add(&reach, called->returned, 0);
-    }
+    if (called && (called->must_return_result || reach.is_used || reach.count))
+        reach_add(&reach, called->returned, 0);
     return reach;
 }
 
@@ -169,14 +165,16 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
     flow->machine.origins.count = 0;
     if (!find_call(flow, before.function, address, &state, &call))
         return evidence;
-    struct callee *callee = flow_callee(flow, machine_read(&flow->machine, &state, call.target));
+    struct callee *callee = flow_called(flow, &state, &call);
     if (has_effect(callee, EFFECT_ALLOCATES_TEXT))
         return evidence_of_text(flow);
-    if (flow_never_returns(flow, callee))
+    const struct function *called =
+        callee && callee->address && !callee->known ? flow_function(flow, callee->address) : NULL;
+    if (called && !called->may_return_pointer)
         return evidence;
     flow_find_cfa(flow, &state);
 
-    struct reach reach = follow_block(before, &call, callee);
+    struct reach reach = follow_block(before, &call, callee, called);
     if (reach.is_returned && !before.function->returned)
         drop_bytes(&reach);
     drop_types(&reach, 1, is_inside_of);
