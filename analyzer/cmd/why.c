@@ -43,7 +43,7 @@ static bool is_only_in_freed_memory(const answer_list *answers)
 
 static int run(int argc, char **argv)
 {
-    struct view_options view = {.top = 10, .depth = 2};
+    struct view_options view = {.top = 10, .depth = 1};
     CLEANUP(inquiry_free) struct inquiry inquiry = {0};
     parse(argc, argv, &view, &inquiry);
     const char *path = trace_operand(argc, argv);

@@ -14,7 +14,7 @@ enum {
 };
 
 /* The rest of a stack, on its way down the tree. */
-struct branch {
+struct stack_branch {
     struct stack_cursor cursor;
     struct source_frame frame;
     uint64_t key; /* of that frame; 0 once the stack has run out */
@@ -23,14 +23,15 @@ struct branch {
 
 /* Those that share their next frame. */
 struct fork {
-    struct branch *branches;
+    struct stack_branch *branches;
     size_t count;
     uint64_t bytes;
 };
 
 static int by_key(const void *first, const void *second)
 {
-    return COMPARE(((const struct branch *)first)->key, ((const struct branch *)second)->key);
+    return COMPARE(((const struct stack_branch *)first)->key,
+                   ((const struct stack_branch *)second)->key);
 }
 
 static int by_bytes(const void *first, const void *second)
@@ -39,7 +40,7 @@ static int by_bytes(const void *first, const void *second)
     return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->branches, b->branches);
 }
 
-static void step(struct branch *branch)
+static void step(struct stack_branch *branch)
 {
     struct stack_cursor before = branch->cursor;
     branch->key =
@@ -67,7 +68,7 @@ static void put_tree(FILE *out, struct fork node, uint64_t threshold, int depth)
     if (node.count)
         qsort(node.branches, node.count, sizeof *node.branches, by_key);
     for (size_t i = 0; depth < DEPTH_MAX && i < node.count; i++) {
-        struct branch *branch = &node.branches[i];
+        struct stack_branch *branch = &node.branches[i];
         if (!branch->key)
             continue;
         if (!forks.count || array_last(&forks)->branches->key != branch->key)
@@ -98,7 +99,7 @@ static void put_tree(FILE *out, struct fork node, uint64_t threshold, int depth)
 static void put_peak_tree(const struct export *export, const struct profile *profile)
 {
     const struct stacks *stacks = &export->run->stacks;
-    ARRAY(struct branch) branches = {0};
+    ARRAY(struct stack_branch) branches = {0};
     ARRAY_EACH (part, &profile->processes)
         ARRAY_EACH (entry, &(*part)->entries)
             if (entry->tally.at_peak.bytes)

@@ -37,6 +37,7 @@ struct finding {
     /* What is to blame, if it is broken. */
     ARRAY(struct site_share) sites;
     const struct chains *chains;
+    cycle_list cycles; /* copies, which share their lists with the checkpoint's */
 };
 
 struct suppression_use {

@@ -57,7 +57,6 @@ static int by_bytes(const void *first, const void *second)
 static void blame(struct finding *finding, const leak_routes *routes, const bool *covered)
 {
     struct map index = {0};
-    finding->sites.count = 0;
     for (size_t i = 0; i < routes->count; i++) {
         const struct leak_route *route = &routes->items[i];
         if (covered[i])
@@ -68,6 +67,17 @@ static void blame(struct finding *finding, const leak_routes *routes, const bool
     }
     map_free(&index);
     array_sort(&finding->sites, by_bytes);
+}
+
+/* Names the shapes of cycle that are not wholly suppressed. */
+static void blame_cycles(struct finding *finding, const struct leaks *leaks, const bool *covered)
+{
+    AUTO_FREE bool *blamed = allocate(leaks->cycles.count + 1, sizeof *blamed);
+    for (size_t i = 0; i < leaks->routes.count; i++)
+        blamed[leaks->routes.items[i].cycle] |= !covered[i];
+    for (size_t i = 0; i < leaks->cycles.count; i++)
+        if (blamed[i + 1])
+            array_push(&finding->cycles, leaks->cycles.items[i]);
 }
 
 /* Built-in suppressions, for leaks by design in common programs that a user cannot fix. */
@@ -148,8 +158,11 @@ void check_leaks(const struct rule_check *check, struct observation seen)
                                human_bytes(more.bytes).text);
     }
     check_observe(check, seen);
-    if (check->finding->worst.checkpoint == exit && blames)
+    if (check->finding->worst.checkpoint != exit)
+        return;
+    check->finding->sites.count = check->finding->cycles.count = 0;
+    if (blames)
         blame(check->finding, routes, covered);
-    else if (check->finding->worst.checkpoint == exit)
-        check->finding->sites.count = 0;
+    if (blames && routes != inherited)
+        blame_cycles(check->finding, &exit->lost, covered);
 }

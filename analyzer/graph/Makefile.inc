@@ -1,6 +1,8 @@
 libanalyzer_a_SOURCES += \
 	%D%/asked.c \
+	%D%/branches.c \
 	%D%/chains.c \
+	%D%/cycles.c %D%/cycles.h \
 	%D%/difference.c \
 	%D%/dominators.c \
 	%D%/findings.c %D%/findings.h \
@@ -15,6 +17,8 @@ libanalyzer_a_SOURCES += \
 	%D%/paths.c %D%/paths.h \
 	%D%/retention.c \
 	%D%/roots.c \
+	%D%/shapes.c %D%/shapes.h \
+	%D%/steps.c %D%/steps.h \
 	%D%/typing.c %D%/typing.h \
 	%D%/typing_pointers.c \
 	%D%/typing_sites.c \

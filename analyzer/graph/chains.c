@@ -1,113 +1,10 @@
-/* Turns the paths to some blocks into chains, one for all the paths of a shape. A path's shape is
- * its root and the kinds of its blocks, without repeats: the tenth node of a list has the shape of
- * the first. */
+/* Turns the paths to some blocks into chains, one for all the paths of a shape; see shapes.h. */
 #include "graph/findings.h"
+#include "graph/shapes.h"
 
 enum {
-    /* A kind that comes again within this many steps closes a loop, as in a tree of maps. */
-    LOOP_STEPS_MAX = 8,
-    /* A longer chain keeps this many steps at each end. */
-    EDGE_STEPS = 16,
-    OTHER_ROOTS_MAX = 4,
+    OTHER_ROOTS_MAX = 4
 };
-
-struct shape {
-    uint32_t parent, kind;
-    uint32_t block; /* at the end of its shortest path */
-    uint32_t shortest, longest;
-    struct amount ends;
-    uint64_t hits;
-};
-
-struct memo {
-    uint32_t shape; /* 0 until it is known */
-    uint32_t length;
-};
-
-struct shaper {
-    const struct paths *paths;
-    struct memo *memos; /* by node */
-    ARRAY(struct shape) shapes;
-    struct map shape_index;
-    ARRAY(uint32_t) path; /* scratch: nodes from a path's end towards its root */
-};
-
-static uint32_t extend_shape(struct shaper *shaper, uint32_t parent, uint32_t kind)
-{
-    uint32_t earlier = parent;
-    for (int i = 0; i < LOOP_STEPS_MAX && earlier; i++) {
-        if (shaper->shapes.items[earlier].kind == kind)
-            return earlier;
-        earlier = shaper->shapes.items[earlier].parent;
-    }
-    uint32_t *index = map_slot(&shaper->shape_index, map_pair(parent, kind));
-    if (!*index) {
-        *index = shaper->shapes.count;
-        array_push(&shaper->shapes, {.parent = parent, .kind = kind});
-    }
-    return *index;
-}
-
-static struct memo shape_of(struct shaper *shaper, uint32_t node)
-{
-    const struct graph *graph = shaper->paths->graph;
-    for (; !shaper->memos[node].shape && node < graph->block_count;
-         node = shaper->paths->visits[node].parent)
-        array_push(&shaper->path, node);
-    if (!shaper->memos[node].shape)
-        shaper->memos[node].shape = extend_shape(shaper, 0, graph_kind(graph, node));
-
-    struct memo memo = shaper->memos[node];
-    while (shaper->path.count) {
-        node = shaper->path.items[--shaper->path.count];
-        memo = (struct memo){extend_shape(shaper, memo.shape, graph_kind(graph, node)),
-                             memo.length + 1};
-        shaper->memos[node] = memo;
-    }
-    return memo;
-}
-
-static void count_end(struct shaper *shaper, struct chain_end end)
-{
-    struct memo memo = shape_of(shaper, end.block);
-    struct shape *shape = &shaper->shapes.items[memo.shape];
-    if (!shape->ends.blocks || memo.length < shape->shortest) {
-        shape->block = end.block;
-        shape->shortest = memo.length;
-    }
-    raise_to(&shape->longest, memo.length);
-    amount_add(&shape->ends, graph_amount(shaper->paths->graph, end.block));
-    shape->hits += end.hits;
-}
-
-static struct step step_to(const struct paths *paths, uint32_t block)
-{
-    const struct graph *graph = paths->graph;
-    uint32_t edge = paths->visits[block].edge;
-    struct offsets offsets =
-        edge == NO_NODE ? (struct offsets){0} : graph_offsets(graph, &graph->edges.items[edge]);
-    return (struct step){graph_origin(graph, block), graph->blocks[block].size, offsets.offset,
-                         offsets.interior, .repeats = 1};
-}
-
-/* `path` is from the end to the first block. The end always has a step of its own. */
-static void add_steps(struct chain *chain, const struct paths *paths, const uint32_t *path,
-                      size_t length)
-{
-    const struct graph *graph = paths->graph;
-    for (size_t i = length; i--;) {
-        if (i && i + 1 < length && graph_kind(graph, path[i]) == graph_kind(graph, path[i + 1])) {
-            array_last(&chain->steps)->repeats++;
-            continue;
-        }
-        if (chain->steps.count == 2 * (size_t)EDGE_STEPS) {
-            struct step *dropped = &chain->steps.items[EDGE_STEPS];
-            dropped[1].skipped = dropped->skipped + dropped->repeats;
-            memmove(dropped, dropped + 1, (--chain->steps.count - EDGE_STEPS) * sizeof *dropped);
-        }
-        array_push(&chain->steps, step_to(paths, path[i]));
-    }
-}
 
 /* One pass over the roots' edges serves every chain. `firsts` has each one's first block. */
 static void add_other_roots(struct chains *chains, const struct paths *paths,
@@ -138,52 +35,79 @@ static void add_other_roots(struct chains *chains, const struct paths *paths,
 
 static int by_weight(const void *first, const void *second)
 {
-    const struct shape *a = first, *b = second;
-    return COMPARE(b->ends.bytes, a->ends.bytes) ?: COMPARE(b->ends.blocks, a->ends.blocks)
-                                                 ?: COMPARE(a->block, b->block);
+    const struct chain_tally *a = first, *b = second;
+    return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(b->amount.blocks, a->amount.blocks)
+                                                     ?: COMPARE(a->block, b->block);
 }
 
-static void describe_shapes(struct chains *chains, struct shaper *shaper)
+/* `hops` gets all of its path. */
+static struct chain make_chain(const struct shapes *shapes, const struct chain_tally *tally,
+                               hop_list *hops)
 {
-    const struct paths *paths = shaper->paths;
+    const struct paths *paths = shapes->paths;
     const struct graph *graph = paths->graph;
-    ARRAY_EACH (shape, &shaper->shapes) {
-        if (shape->ends.blocks) {
-            amount_add(&chains->ends, shape->ends);
-            shaper->shapes.items[chains->shapes++] = *shape;
-        }
-    }
-    shaper->shapes.count = chains->shapes;
-    graph_rank(graph, &shaper->shapes, by_weight);
+    struct chain chain = {*graph_holder_at(graph, paths->visits[tally->block].root),
+                          .ends = tally->amount, .hits = tally->hits};
+    hops->count = 0;
+    for (uint32_t node = tally->block; node < graph->block_count; node = paths->visits[node].parent)
+        array_push(hops, hop_to(paths, node));
+    hops_reverse(hops);
 
-    AUTO_FREE uint32_t *firsts = allocate(shaper->shapes.count, sizeof *firsts);
-    ARRAY_EACH (shape, &shaper->shapes) {
-        struct chain chain = {*graph_holder_at(graph, paths->visits[shape->block].root),
-                              .ends = shape->ends, .hits = shape->hits, .shortest = shape->shortest,
-                              .longest = shape->longest};
-        shaper->path.count = 0;
-        for (uint32_t node = shape->block; node < graph->block_count;
-             node = paths->visits[node].parent)
-            array_push(&shaper->path, firsts[chains->list.count] = node);
-        add_steps(&chain, paths, shaper->path.items, shaper->path.count);
-        array_push(&chains->list, chain);
+    size_t end = hops->count - 1;
+    if (shapes->cycles && shapes->cycles->component[tally->block])
+        chain.closing = cycles_go_round(shapes->cycles, hops);
+    chain.steps = steps_of(graph, hops, end);
+    chain.shortest = hops->count;
+    chain.longest = MAX(tally->longest, hops->count);
+    return chain;
+}
+
+static void list_chains(struct chains *chains, struct shapes *shapes)
+{
+    ARRAY(struct chain_tally) tallies = {0};
+    ARRAY_EACH (shape, &shapes->list) {
+        amount_add(&chains->ends, shape->chain.amount);
+        if (shape->chain.amount.blocks)
+            array_push(&tallies, shape->chain);
     }
-    if (chains->list.count)
-        add_other_roots(chains, paths, firsts);
+    chains->shapes = tallies.count;
+    graph_rank(shapes->paths->graph, &tallies, by_weight);
+
+    AUTO_FREE uint32_t *firsts = allocate(tallies.count, sizeof *firsts);
+    AUTO_FREE struct chain_tip *tips = allocate(tallies.count, sizeof *tips);
+    hop_list hops = {0};
+    for (size_t i = 0; i < tallies.count; i++) {
+        array_push(&chains->list, make_chain(shapes, &tallies.items[i], &hops));
+        firsts[i] = hops.items[0].block;
+        tips[i] = (struct chain_tip){array_last(&hops)->block, tallies.items[i].block};
+    }
+    if (tallies.count) {
+        add_other_roots(chains, shapes->paths, firsts);
+        branches_make(chains, shapes, tips);
+    }
+    array_free(&hops);
+    array_free(&tallies);
+}
+
+static void build(struct chains *chains, const struct paths *paths, const struct cycles *cycles,
+                  const chain_ends *ends)
+{
+    if (!ends->count)
+        return;
+    CLEANUP(shapes_free) struct shapes shapes;
+    shapes_start(&shapes, paths, cycles);
+    ARRAY_EACH (end, ends)
+        if (paths_reached(paths, end->block))
+            shapes_add_end(&shapes, end->block, end->hits);
+    list_chains(chains, &shapes);
 }
 
 void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends)
 {
-    if (!ends->count)
-        return;
-    AUTO_FREE struct memo *memos = allocate(graph_apex(paths->graph), sizeof *memos);
-    struct shaper shaper = {paths, .memos = memos};
-    array_add(&shaper.shapes);
-    ARRAY_EACH (end, ends)
-        if (paths_reached(paths, end->block))
-            count_end(&shaper, *end);
-    describe_shapes(chains, &shaper);
-    array_free(&shaper.shapes);
-    array_free(&shaper.path);
-    map_free(&shaper.shape_index);
+    build(chains, paths, NULL, ends);
+}
+
+void chains_build_lost(struct chains *chains, const struct cycles *cycles, const chain_ends *ends)
+{
+    build(chains, cycles->paths, cycles, ends);
 }

@@ -56,6 +56,9 @@ chain_ends asked_find(const struct findings *findings);
 
 /* chains.c: ends that the paths do not reach are left out. */
 void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends);
+/* The same, but the blocks of a cycle all count for one chain. */
+struct cycles;
+void chains_build_lost(struct chains *chains, const struct cycles *cycles, const chain_ends *ends);
 
 /* dominators.c: with `paths`, only the edges that they prefer count. */
 struct dominator_tree dominators_find(const struct graph *graph, const struct paths *paths);

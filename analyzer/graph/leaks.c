@@ -1,5 +1,6 @@
 /* Groups the lost blocks by site. The head of a lost structure is a direct leak, and the blocks
  * that it leads to are indirect ones. */
+#include "graph/cycles.h"
 #include "graph/findings.h"
 
 static bool is_unfreed(const struct block *block, const struct block_table *live)
@@ -23,11 +24,13 @@ static uint32_t follow_head(const struct findings *findings, uint32_t *head_stac
 }
 
 static void add_route(leak_routes *routes, struct map *index, const struct graph *graph,
-                      uint32_t head, uint32_t block)
+                      struct leak_route key, uint32_t block)
 {
-    uint32_t stack = graph_origin(graph, block).stack;
-    struct leak_route *route = array_keyed(routes, index, map_pair(head, stack));
-    *route = (struct leak_route){head, stack, route->amount};
+    key.stack = graph_origin(graph, block).stack;
+    struct leak_route *route =
+        array_keyed(routes, index, hash_number(map_pair(key.head_stack, key.stack)) + key.cycle);
+    key.amount = route->amount;
+    *route = key;
     amount_add(&route->amount, graph_amount(graph, block));
 }
 
@@ -40,7 +43,8 @@ static void find_inherited(struct findings *findings, const struct block_table *
         uint32_t node = findings->paths.order[i], head = follow_head(findings, head_stacks, node);
         const struct block *block = &graph->blocks[node];
         if (block->inherited && !block->stranded && is_unfreed(block, live))
-            add_route(&findings->checkpoint->lost.inherited, &index, graph, head, node);
+            add_route(&findings->checkpoint->lost.inherited, &index, graph,
+                      (struct leak_route){.head_stack = head}, node);
     }
     map_free(&index);
 }
@@ -86,6 +90,10 @@ void leaks_find(struct findings *findings, const struct block_table *live)
     if (findings->checkpoint->at_exit)
         find_inherited(findings, live, head_stacks);
     narrow(findings, live);
+    if (paths->count == findings->reachable_count)
+        return;
+    CLEANUP(cycles_free) struct cycles cycles;
+    cycles_find(&cycles, paths, findings->reachable_count, &leaks->cycles);
 
     struct map sites = {0}, routes = {0};
     chain_ends ends = {0};
@@ -104,12 +112,13 @@ void leaks_find(struct findings *findings, const struct block_table *live)
         amount_add(direct ? &leaks->direct : &leaks->indirect, amount);
         if (!direct)
             amount_add(&leak_at(leaks, &sites, head)->behind, amount);
-        add_route(&leaks->routes, &routes, graph, head, block);
+        add_route(&leaks->routes, &routes, graph,
+                  (struct leak_route){head, .cycle = cycles.nearest[block]}, block);
         array_push(&ends, {.block = block});
     }
     assert(leaks_total(leaks).blocks <= findings->checkpoint->unreachable.blocks);
     array_sort(&leaks->sites, by_blame);
-    chains_build(&leaks->chains, paths, &ends);
+    chains_build_lost(&leaks->chains, &cycles, &ends);
     array_free(&ends);
     map_free(&sites);
     map_free(&routes);

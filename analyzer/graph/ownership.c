@@ -24,6 +24,21 @@ bool is_link_back(const struct graph *graph, const struct edge *edge,
            (number ? !is_container_part(graph, edge->target) : edge->interior != 0);
 }
 
+static bool is_hollow(const struct graph *graph, uint32_t source, const struct edge *edge,
+                      const struct edge_place *place)
+{
+    bool is_empty_list = source == edge->target && place->container && !place->is_single;
+    return place->is_weak || is_empty_list || is_link_back(graph, edge, place);
+}
+
+bool edge_can_hold(const struct graph *graph, uint32_t source, const struct edge *edge)
+{
+    if (!(graph->flaws[edge - graph->edges.items] & WEAK_BORROWED))
+        return true;
+    struct edge_place place = typing_place(graph, source, edge);
+    return !is_hollow(graph, source, edge, &place);
+}
+
 /* Marks an edge that is borrowed if its target turns out to have an owner. */
 enum {
     PLAIN = 1
@@ -32,10 +47,9 @@ enum {
 static unsigned judge_edge(struct graph *graph, uint32_t source, const struct edge *edge)
 {
     struct edge_place place = typing_place(graph, source, edge);
-    if (place.is_weak || is_link_back(graph, edge, &place))
+    if (is_hollow(graph, source, edge, &place))
         return WEAK_BORROWED;
-    /* An empty list points at itself. */
-    if ((place.container || place.is_link) && source != edge->target) {
+    if (place.container || place.is_link) {
         graph->owned[edge->target] = true;
         return 0;
     }

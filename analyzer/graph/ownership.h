@@ -28,6 +28,9 @@ bool is_container_part(const struct graph *graph, uint32_t block);
 bool is_link_back(const struct graph *graph, const struct edge *edge,
                   const struct edge_place *place);
 
+/* False for such a link, and for a weak pointer. Those keep nothing alive, so make no cycle. */
+bool edge_can_hold(const struct graph *graph, uint32_t source, const struct edge *edge);
+
 /* Of the blocks of a lost cycle, the one with the lowest rank stands for it: one that no container
  * owns if possible, and then the kind that the program allocated first. */
 size_t head_rank(const struct graph *graph, uint32_t block);

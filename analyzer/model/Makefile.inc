@@ -1,4 +1,5 @@
 libanalyzer_a_SOURCES += \
+	%D%/chain.c %D%/chain.h \
 	%D%/checkpoint.c %D%/checkpoint.h \
 	%D%/code_role.c %D%/code_role.h \
 	%D%/figures.c %D%/figures.h \

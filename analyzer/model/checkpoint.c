@@ -42,19 +42,6 @@ const struct root *checkpoint_root(const struct checkpoint *checkpoint, const ch
     return NULL;
 }
 
-void chain_free(struct chain *chain)
-{
-    array_free(&chain->other_roots);
-    array_free(&chain->steps);
-}
-
-static void free_chains(struct chains *chains)
-{
-    ARRAY_EACH (chain, &chains->list)
-        chain_free(chain);
-    array_free(&chains->list);
-}
-
 static void free_set(struct block_set *set)
 {
     array_free(&set->sites);
@@ -73,12 +60,12 @@ void checkpoint_free(struct checkpoint *checkpoint)
     }
     ARRAY_EACH (sentinel, &checkpoint->sentinels) {
         ARRAY_EACH (root, &sentinel->roots)
-            free_chains(&root->chains);
+            chains_free(&root->chains);
         array_free(&sentinel->roots);
         array_free(&sentinel->groups);
         array_free(&sentinel->freed_sites);
         map_free(&sentinel->freed_index);
-        free_chains(&sentinel->chains);
+        chains_free(&sentinel->chains);
     }
     array_free(&checkpoint->threads);
     array_free(&checkpoint->roots);
@@ -87,10 +74,11 @@ void checkpoint_free(struct checkpoint *checkpoint)
     array_free(&checkpoint->holders);
     array_free(&checkpoint->types);
     array_free(&checkpoint->lost.sites);
+    cycle_list_free(&checkpoint->lost.cycles);
     array_free(&checkpoint->lost.routes);
     array_free(&checkpoint->lost.inherited);
-    free_chains(&checkpoint->lost.chains);
+    chains_free(&checkpoint->lost.chains);
     free_set(&checkpoint->difference.added);
     free_set(&checkpoint->difference.survivors);
-    free_chains(&checkpoint->answer);
+    chains_free(&checkpoint->answer);
 }

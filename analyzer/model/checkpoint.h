@@ -4,76 +4,7 @@
 
 #include <assert.h>
 
-#include "format/hash.h"
-#include "model/tally.h"
-#include "types/type.h"
-
-/* Where a block came from. */
-struct origin {
-    uint32_t stack;
-    uint32_t phase_number : 31; /* which occurrence of a phase, or 0 */
-    uint32_t inherited : 1;
-    const char *owner;
-    const char *phase; /* its path, or null */
-};
-
-/* A key for a map, which is the same for origins with one stack, owner and path. */
-static inline uint64_t origin_key(const struct origin *origin)
-{
-    return hash_number(hash_number((uintptr_t)origin->owner) + (uintptr_t)origin->phase) +
-           origin->stack;
-}
-
-/* Where two chains are equally good, the one from the earlier kind is shown. */
-enum holder_kind {
-    HOLDER_NAMED,
-    HOLDER_GLOBAL,
-    HOLDER_THREAD_LOCAL,
-    HOLDER_MAPPING,
-    HOLDER_STACK,
-    HOLDER_REGISTERS,
-    HOLDER_KERNEL,
-    HOLDER_LOADER,
-    HOLDER_PIECES,  /* a block that has live pieces is no leak, though they may be */
-    HOLDER_NOTHING, /* what "holds" a lost block */
-};
-
-/* A root of the heap's graph. What it lacks, or what is unknown, is null or 0. */
-struct holder {
-    enum holder_kind kind;
-    uint32_t tid;
-    uint32_t stack;     /* that made the mapping */
-    const char *name;   /* of the root, the variable, the thread, or what the kernel keeps it in */
-    const char *module; /* that has the variable */
-    const char *function;    /* whose frame or registers it is in */
-    const char *variable;    /* a local or thread-local one, for which `name` is the thread's */
-    const struct type *type; /* of the variable; the offsets of its pointers are from its start */
-};
-
-struct step {
-    struct origin origin;
-    uint64_t size;
-    uint64_t offset;   /* of the pointer to this block, in the block or the root before */
-    uint64_t interior; /* how far into this block it points */
-    uint64_t repeats;  /* blocks in a row of the same origin; the other figures are the first's */
-    uint64_t skipped;  /* blocks before this one that are left out of a very long chain */
-};
-
-/* All the chains of one shape, shown by the shortest of them. */
-struct chain {
-    struct holder root;
-    ARRAY(struct holder) other_roots; /* that also point at the first block */
-    ARRAY(struct step) steps;
-    struct amount ends; /* the blocks that they lead to */
-    uint64_t hits;
-    uint64_t shortest, longest; /* in blocks */
-};
-
-struct chains {
-    ARRAY(struct chain) list;
-    size_t shapes; /* before the list was cut */
-    struct amount ends;
-};
+#include "model/chain.h"
 
 enum place {
     PLACE_LIVE,
@@ -178,13 +109,15 @@ struct leak {
 struct leak_route {
     uint32_t head_stack, stack;
     struct amount amount;
+    uint32_t cycle; /* that they are in or behind: its index plus one, or 0 */
 };
 
 typedef ARRAY(struct leak_route) leak_routes;
 
 struct leaks {
     struct amount direct, indirect;
-    ARRAY(struct leak) sites; /* never cut, nor are the next two */
+    ARRAY(struct leak) sites; /* never cut, nor are the next three */
+    cycle_list cycles;
     leak_routes routes;
     leak_routes inherited; /* what a forked child has lost of its parent's, which is no leak */
     struct chains chains;
@@ -310,5 +243,4 @@ bool checkpoint_matches(const struct checkpoint *checkpoint, const char *wanted)
 const struct sentinel *checkpoint_sentinel(const struct checkpoint *checkpoint, const char *name);
 const struct root *checkpoint_root(const struct checkpoint *checkpoint, const char *name);
 
-void chain_free(struct chain *chain);
 void checkpoint_free(struct checkpoint *checkpoint);

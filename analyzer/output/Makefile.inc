@@ -1,5 +1,6 @@
 libanalyzer_a_SOURCES += \
 	%D%/chain_json.c %D%/chain_json.h \
+	%D%/chain_rows.c %D%/chain_rows.h \
 	%D%/chain_text.c %D%/chain_text.h \
 	%D%/chain_words.c %D%/chain_words.h \
 	%D%/chart.c \

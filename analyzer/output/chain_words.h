@@ -1,13 +1,16 @@
-/* The wording of holders and chains, on the terms of words.h. */
+/* The wording of holders, pointers and cycles, on the terms of words.h. */
 #pragma once
 
 #include "output/words.h"
 
+/* "global cache in server, a Cache", "main: server, a std::unique_ptr<Server>" */
 char *describe_holder(const struct run *run, const struct holder *holder);
 
-char *describe_chain(const struct chain *chain); /* "3 chains of this shape to 1.50 KiB" */
-char *describe_chains_left_out(const struct chains *chains); /* null if none is */
-char *describe_step(const struct step *step);                /* "1,024 B (at +16) × 3" */
+/* ".next", "[·].name", or an empty text, from a member's path. With `in_container`, the path is
+ * from the start of a container's element. */
+char *describe_member_path(const char *path, bool in_container);
 
-/* False where the pointer's offset would mean nothing to a reader, as in a stack or a register. */
-bool step_shows_offset(const struct chain *chain, const struct step *step);
+char *describe_chains_left_out(const struct chains *chains); /* null if none is */
+
+char *describe_cycle_loss(const struct cycle *cycle); /* "2.13 MiB lost in 500 cycles" */
+char *describe_cycle_loop(const struct cycle *cycle); /* "Tree ─.leaf→ Leaf ─.tree→ Tree" */

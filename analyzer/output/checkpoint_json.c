@@ -70,6 +70,7 @@ void json_add_leaks(struct json_writer *writer, json_object *object,
     json_add_amount(object, "", leaks_total(leaks));
     json_add_amount(object, "direct_", leaks->direct);
     json_add_amount(object, "indirect_", leaks->indirect);
+    json_add_cycles(writer, object, &leaks->cycles, top);
     json_object *sites = json_put_array(object, "sites");
     for (size_t i = 0; i < shown_of(leaks->sites.count, top); i++) {
         const struct leak *leak = &leaks->sites.items[i];

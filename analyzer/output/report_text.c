@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "output/chain_text.h"
 #include "output/heap_text.h"
 #include "output/report.h"
 #include "query/ranking.h"
@@ -208,6 +209,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     const struct checkpoint *exit = process_exit_checkpoint(process);
     if (exit && exit->lost.sites.count) {
         terminal_heading(terminal, "Leaks; `heapsake why --leaks` shows the lost structures");
+        print_cycles(terminal, run, &exit->lost.cycles, top);
         print_leak_sites(terminal, run, &exit->lost, top);
     }
     if (!process->no_stacks)

@@ -59,6 +59,7 @@ static void add_finding(struct json_writer *writer, json_object *object,
         json_add_stack(writer, site, finding->sites.items[i].stack);
     }
     json_add_chains(writer, object, finding->chains ?: &(struct chains){0});
+    json_add_cycles(writer, object, &finding->cycles, BLAMED_MAX);
 }
 
 static void add_suppression(json_object *object, const struct suppression_use *use)

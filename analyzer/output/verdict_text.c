@@ -3,9 +3,7 @@
 #include "output/verdict.h"
 
 enum {
-    DEPTH_IN_FILES = 6,
-    CHAIN_DEPTH_MAX = 2,
-    CHAINS_MAX = 3
+    DEPTH_IN_FILES = 6
 };
 
 static struct words with_words(const char *before, struct words number)
@@ -105,14 +103,12 @@ static void print_details(struct terminal *terminal, const struct run *run,
         terminal_line(terminal, STYLE_FAINT,
                       "  Check this rule alone, on a file, to see the chains from its root.");
 
+    print_cycles(terminal, run, &finding->cycles, BLAMED_MAX);
+    /* A stack for each step would bury the tree. */
     struct terminal shallow = *terminal;
-    shallow.depth = MIN(terminal->depth, CHAIN_DEPTH_MAX);
-    for (size_t i = 0; finding->chains && i < MIN(finding->chains->list.count, CHAINS_MAX); i++) {
-        const struct chain *chain = &finding->chains->list.items[i];
-        terminal_line(terminal, STYLE_PLAIN,
-                      "  %s, by this chain:", describe_amount(chain->ends).text);
-        print_chain(&shallow, run, chain);
-    }
+    shallow.depth = MIN(terminal->depth, 1);
+    if (finding->chains)
+        print_chains(&shallow, run, finding->chains);
 }
 
 static void print_suppression(struct terminal *terminal, const struct suppression_use *use)

@@ -66,6 +66,10 @@ void why_text(struct terminal *terminal, const struct run *run, const struct inq
                 terminal_line(terminal, STYLE_WARNING, "  Note: %s.", sentinel->advice);
             print_freed_sites(terminal, run, sentinel);
         }
+        if (inquiry->leaks)
+            print_cycles(terminal, run, &answer->checkpoint->lost.cycles, inquiry->question.top);
+        if (answer->chains->shapes)
+            terminal_line(terminal, STYLE_PLAIN, "%s", "");
         print_chains(terminal, run, answer->chains);
     }
 }

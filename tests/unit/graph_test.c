@@ -41,7 +41,7 @@ START_TEST(a_graph_works_from_its_input_alone)
     const struct chain *chain = checkpoint.answer.list.items;
     ck_assert_str_eq(chain->root.name, "cache");
     ck_assert_uint_eq(chain->steps.count, 2);
-    ck_assert_uint_eq(chain->steps.items[1].offset, 8);
+    ck_assert_uint_eq(chain->steps.items[1].pointer.offset, 8);
 }
 
 SUITE(graph)
