@@ -61,22 +61,27 @@ static void add_entries(struct table *table, const struct run *run, const domina
     }
 }
 
-/* With no types, the table of named roots says as much if those hold nearly everything. */
+/* The table of named roots says as much, if those hold nearly everything and no member is known. */
 static bool repeats_named_roots(const struct checkpoint *checkpoint)
 {
     uint64_t named = 0;
-    ARRAY_EACH (entry, &checkpoint->holders)
+    ARRAY_EACH (entry, &checkpoint->holders) {
+        if (entry->member.owner)
+            return false;
         if (!entry->depth && entry->holder.kind == HOLDER_NAMED)
             named += entry->dominated.bytes;
-    return !checkpoint->type_count && named > checkpoint->live.bytes - checkpoint->live.bytes / 10;
+    }
+    return named > checkpoint->live.bytes - checkpoint->live.bytes / 10;
 }
 
 void print_holders(struct terminal *terminal, const struct run *run, const struct process *process,
                    const struct checkpoint *checkpoint, bool was_asked)
 {
     AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
-    print_types(terminal, run, checkpoint, name);
-    if (!checkpoint->holders.count || (!was_asked && repeats_named_roots(checkpoint)))
+    bool repeats = !was_asked && repeats_named_roots(checkpoint);
+    if (!repeats || checkpoint->type_count != 1)
+        print_types(terminal, run, checkpoint, name);
+    if (repeats || !checkpoint->holders.count)
         return;
     terminal_heading(terminal, "What holds the most at %s", name);
     struct table table = {.alignments = "rrl"};

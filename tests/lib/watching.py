@@ -89,8 +89,8 @@ def assert_lines_match(lines, result):
             assert_same(line, phase, "retained_bytes")
         for line, checkpoint in zip(of_type(lines, "checkpoint", pid), process["checkpoints"],
                                     strict=True):
-            assert_same({**line, "dominators": None}, {**checkpoint, "dominators": None},
-                        "unreachable_bytes")
+            cut_by_top = dict.fromkeys(["dominators", "holders", "types"])
+            assert_same(line | cut_by_top, checkpoint | cut_by_top, "unreachable_bytes")
         line, = of_type(lines, "process", pid)
         assert_same(line["totals"], process["totals"], "peak_bytes")
     assert_same(lines[-1], result, "combined_peak_bytes")

@@ -147,9 +147,10 @@ def test_hiding_takes_a_function_out_of_the_stacks_of_checkpoints(played):
     model, chosen = played.model, Selection(played.model, [("hide", "^wrapper", lambda b: True)])
     assert without_wrapper(whole) != whole
     for time, before, after in zip([*model.checkpoints, model.end], whole, hidden, strict=True):
-        dominators = after.pop("dominators")
-        assert [entry for entry in dominators if entry["depth"] == 0] == [
-            entry for entry in before.pop("dominators") if entry["depth"] == 0]
+        dominators = after["dominators"]
+        for key in "dominators", "holders":
+            assert [entry for entry in after.pop(key) if entry["depth"] == 0] == [
+                entry for entry in before.pop(key) if entry["depth"] == 0]
         assert after == without_wrapper(before)
         assert sorted(
             (entry["owner"], entry["phase"] or "(none)",
