@@ -98,7 +98,8 @@ static bool matches_as_spelled(const char *pattern, const char *name)
 {
     AUTO_FREE char *wanted = normalize(pattern);
     AUTO_FREE char *given = normalize(name);
-    return *wanted && spells(wanted, given);
+    const char *start = starts_with(wanted, "::") ? wanted + strlen("::") : wanted;
+    return *wanted && (strcmp(wanted, given) == 0 || spells(start, given));
 }
 
 bool type_pattern_names(const char *pattern, const char *name)
@@ -177,7 +178,8 @@ void type_speller_offer(struct type_speller *speller, const char *name)
     for (size_t i = readings.count; i--;) {
         AUTO_FREE char *short_name = short_type_name(readings.items[i]);
         const char *reading = names_keep(&speller->offered, short_name);
-        spelling_offer(&speller->spelling, without_scopes(reading));
+        const char *tag = starts_with(reading, "struct ") ? reading + strlen("struct ") : reading;
+        spelling_offer(&speller->spelling, without_scopes(tag));
         spelling_offer(&speller->spelling, reading);
     }
 }

@@ -64,13 +64,12 @@ static void add_entries(struct table *table, const struct run *run, const domina
 /* The table of named roots says as much, if those hold nearly everything and no member is known. */
 static bool repeats_named_roots(const struct checkpoint *checkpoint)
 {
-    uint64_t named = 0;
-    ARRAY_EACH (entry, &checkpoint->holders) {
+    ARRAY_EACH (entry, &checkpoint->holders)
         if (entry->member.owner)
             return false;
-        if (!entry->depth && entry->holder.kind == HOLDER_NAMED)
-            named += entry->dominated.bytes;
-    }
+    uint64_t named = 0;
+    ARRAY_EACH (root, &checkpoint->roots)
+        named += root->total.exclusive.bytes;
     return named > checkpoint->live.bytes - checkpoint->live.bytes / 10;
 }
 

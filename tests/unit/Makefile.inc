@@ -20,6 +20,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/replay_test.c \
 	tests/unit/tally_test.c \
 	tests/unit/trace_test.c \
+	tests/unit/type_pattern_test.c \
 	tests/unit/typing_test.c \
 	tests/unit/units_test.c \
 	tests/unit/user_frame_test.c

@@ -29,6 +29,22 @@ NOINLINE static void *make_leaf(size_t size)
     return calloc(1, size);
 }
 
+/* Each is made by the site make_NAME, which ignores the size that the script asks for. */
+#define TYPED(name, size) \
+    struct name { \
+        void *a, *b, *c, *d; \
+        char rest[(size) - 4 * sizeof(void *)]; \
+    }; \
+    NOINLINE static struct name *make_##name(void) \
+    { \
+        return malloc(sizeof(struct name)); \
+    }
+
+TYPED(oak, 48)
+TYPED(elm, 72)
+TYPED(fir, 1000)
+TYPED(yew, 104)
+
 NOINLINE static void *map_slots(void)
 {
     return mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -66,7 +82,12 @@ NOINLINE static void obey(const struct line *line)
 {
     const char *verb = line->verb, *name = line->name;
     if (is(verb, "new"))
-        hidden[line->block] = hide(is(name, "make_leaf") ? make_leaf(line->a) : make_node(line->a));
+        hidden[line->block] = hide(is(name, "make_leaf")  ? make_leaf(line->a)
+                                   : is(name, "make_oak") ? (void *)make_oak()
+                                   : is(name, "make_elm") ? (void *)make_elm()
+                                   : is(name, "make_fir") ? (void *)make_fir()
+                                   : is(name, "make_yew") ? (void *)make_yew()
+                                                          : make_node(line->a));
     else if (is(verb, "free"))
         free(address(line->block, 0));
     else if (is(verb, "link"))
