@@ -57,18 +57,21 @@ size_t terminal_width(const struct terminal *terminal)
                              : LINE_COLUMNS;
 }
 
-/* How many bytes of whole words fit in `columns`, or else the length of the first word. */
+/* How many bytes of whole words fit in `columns`, or else the length of the first word. A text that
+ * must be broken is broken after a clause if it can be, so that a search finds its phrases. */
 static size_t words_that_fit(const char *text, size_t columns)
 {
-    size_t length = 0;
+    size_t length = 0, clauses = 0;
     for (size_t width = 0; text[length];) {
         size_t spaces = strspn(text + length, " ");
         AUTO_FREE char *word =
             must_exist(strndup(text + length, spaces + strcspn(text + length + spaces, " ")));
         width += text_width(word);
         if (length && width > columns)
-            break;
+            return clauses ?: length;
         length += strlen(word);
+        if (strchr(",;:.", text[length - 1]) && width >= columns / 3)
+            clauses = length;
     }
     return length;
 }

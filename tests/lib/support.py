@@ -146,6 +146,11 @@ def traced(*command, report_options=(), **record_options):
         return report(trace, "--top", "0", *report_options)
 
 
+def unwrapped(text):
+    """The words of a command's text, on one line: where a sentence wraps can depend on a path."""
+    return " ".join(text.split())
+
+
 def only(items):
     """The one item of a list, such as the process of a report."""
     items = list(items)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, build, check, mishap, policy, service, trace_of
-from support import heapsake, only, program, run
+from support import heapsake, only, program, run, unwrapped
 
 pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
@@ -131,7 +131,8 @@ def test_a_hostile_name_stays_text(name, shown, tmp_path):
         rule.format(in_json) for rule in described]
 
     text = heapsake("check", *arguments, status=FAIL).stdout
-    assert text.replace("\n", "").isprintable() and all(rule in text for rule in expected)
+    assert text.replace("\n", "").isprintable()
+    assert all(unwrapped(rule) in unwrapped(text) for rule in expected)
 
     suite = junit(tmp_path, FAIL, *arguments)
     assert [case.get("name").rpartition(": ")[0] for case in suite.findall("testcase")] == expected

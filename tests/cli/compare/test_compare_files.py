@@ -162,7 +162,7 @@ def test_hostile_names_stay_text(tmp_path):
     limit = "--max-increase", f"{name}=0"
     text = compare(tmp_path, side(1), side(2), *limit, status=1).stdout
     refusal = compare(tmp_path, side(1), results({}), status=2).stderr
-    for output, lines in (text, 7), (refusal, 1):
+    for output, lines in (text, 9), (refusal, 1):
         assert output.count("\n") == lines and output.replace("\n", "").isprintable()
         assert "%s%n" in output and "<é>" in output
     fixture = only(compared(tmp_path, side(1), side(2), *limit, status=1)["fixtures"])

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from results_files import results, rows, steps
-from support import heapsake, program, record
+from support import heapsake, program, record, unwrapped
 
 pytestmark = pytest.mark.sanitized
 
@@ -104,6 +104,7 @@ def test_a_run_that_stopped_early_is_no_improvement(tmp_path, script, status, re
     traces = recorded(tmp_path, steps("new:900000"), ["sh", "-c", script, *steps()], status=status)
     for pair in traces, traces[::-1]:
         text = heapsake("compare", *pair, "--max-increase", "totals.peak_bytes=0", status=3).stdout
+        text = unwrapped(text)
         assert text.startswith(f"No verdict: in {traces[1]}, ") and reason in text
 
 

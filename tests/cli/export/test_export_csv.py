@@ -39,9 +39,10 @@ def test_each_column_agrees_with_the_report(name, tmp_path):
         (str(thread["tid"]), thread) for thread in process["threads"])
     sites = sqlite(output, "select file, line + 0 as line, count(*), sum(size) from blocks"
                            " group by site")
+    named = [(site, site["frames"][site["user_frame"] or 0]) for site in process["sites"]]
     assert sorted(tuple(row.values()) for row in sites) == sorted(
-        (site["frames"][0]["file"], site["frames"][0]["line"], site["allocations"],
-         site["allocated_bytes"]) for site in process["sites"])
+        (frame["file"], frame["line"], site["allocations"], site["allocated_bytes"])
+        for site, frame in named)
     assert sqlite(output, "select count(*) as blocks from blocks where freed_ns = ''") == [
         {"blocks": process["totals"]["unfreed_blocks"]}]
     assert sqlite(output, "select * from blocks"
