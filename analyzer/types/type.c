@@ -136,6 +136,8 @@ static void enter_alternatives(struct descent *descent, const struct type *type,
     struct field common = {0};
     size_t count = 0;
     ARRAY_EACH (member, &type->members) {
+        if (++*descent->steps > STEPS_MAX)
+            return;
         if (!has_room_at(member, offset))
             continue;
         struct descent trial = {.depth = descent->depth, .steps = descent->steps};

@@ -2,7 +2,6 @@
 
 enum {
     /* An entry must fit in a zstd frame. Members past the limit are left out. */
-
     ENTRY_BYTES_MAX = TRACE_FRAME_MAX / 8,
 };
 
