@@ -57,6 +57,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/hooks/syscalls.c \
 	shim/hooks/threads.c \
 	shim/scan/checkpoint.c shim/scan/checkpoint.h \
+	shim/scan/frames.c shim/scan/frames.h \
 	shim/scan/kernel.c shim/scan/kernel.h \
 	shim/scan/pages.c shim/scan/pages.h \
 	shim/scan/parking.c shim/scan/parking.h \
@@ -65,7 +66,10 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/scan/search.c shim/scan/search.h \
 	shim/scan/sentinels.c shim/scan/sentinels.h \
 	shim/scan/classify.c shim/scan/classify.h \
+	shim/scan/spans.h \
 	shim/scan/sweep.c shim/scan/sweep.h \
+	shim/scan/variables.c shim/scan/variables.h \
+	shim/scan/vtables.c shim/scan/vtables.h \
 	shim/scan/waits.c shim/scan/waits.h \
 	shim/scan/world.c shim/scan/world.h \
 	shim/scan/zero.c shim/scan/zero.h \
@@ -86,4 +90,5 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/writer/sampler.c shim/writer/sampler.h \
 	shim/writer/stacks.c shim/writer/stacks.h \
 	shim/writer/thread.c shim/writer/thread.h \
-	shim/writer/thread_stacks.c shim/writer/thread_stacks.h
+	shim/writer/thread_stacks.c shim/writer/thread_stacks.h \
+	shim/writer/wanted.c shim/writer/wanted.h

@@ -88,7 +88,8 @@ enum note_type {
     NOTE_CHECKPOINT_BEGIN,  /* 1 if it is the one at exit, checkpoint_cause; name */
     NOTE_CHECKPOINT_THREAD, /* tid, 1 if it was stopped; name */
     NOTE_REGISTERS,         /* tid; values */
-    NOTE_RANGE,    /* address, size, range_kind, tid or module's key, load bias, 1 if a file's */
+    NOTE_RANGE,    /* address, size, range_kind, tid or module's key, thread pointer or load bias,
+                      1 if a file's */
     NOTE_UNREAD,   /* address, size, unread_kind */
     NOTE_HITS,     /* ; pairs of a sentinel's index and a zigzag step in address */
     NOTE_POINTERS, /* ; pairs of a step in words and a zigzag step in target */
@@ -99,10 +100,34 @@ enum note_type {
     NOTE_KERNEL_POINTERS,    /* kernel_holder; values */
     NOTE_ERASED,             /* a sentinel's index, the first address, how many hits were zeroed */
     NOTE_EMPTY_ARRAY,        /* address: the block may hold only the count of an empty C++ array */
+    NOTE_WANTED,        /* module's key, wanted_kind; zigzag steps in the module's own address */
+    NOTE_THREAD_LOCALS, /* module's key, zigzag offset from a thread's pointer, size */
+    NOTE_THREAD_FRAME,  /* frame_numbers; for each register with a pointer, twice its number and the
+                           pointer, or one more and a zigzag step from sp to where it is saved */
+    NOTE_VTABLE,        /* a number for this checkpoint, module's key, the module's own address */
+    NOTE_VTABLE_POINTERS, /* ; pairs of a step in words and a vtable's number */
 
     NOTE_AUDIT = 60, /* bytes in use by the allocator's count, how far that may be off, the size of
                         a block's header, page faults of the child that asked */
     NOTE_NAMESPACE,  /* the program has made a new loader namespace, as dlmopen does */
+};
+
+/* What a checkpoint has found at an address of a module. */
+enum wanted_kind {
+    WANTED_GLOBAL,       /* a pointer in its static data */
+    WANTED_THREAD_LOCAL, /* a pointer at this offset in its thread-local data */
+    WANTED_FRAME,        /* a stopped thread's frame */
+    WANTED_VTABLE,       /* what looks like a vtable's address point */
+};
+
+enum frame_numbers {
+    FRAME_TID,
+    FRAME_MODULE,
+    FRAME_ADDRESS,
+    FRAME_SP,
+    FRAME_SIZE,     /* from sp up to the CFA */
+    FRAME_BP,       /* one more than the frame pointer's distance from sp, or 0 if it is not one */
+    FRAME_RED_ZONE, /* how many bytes below sp it may be using */
 };
 
 enum checkpoint_cause {

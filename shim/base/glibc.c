@@ -5,7 +5,7 @@
 _Atomic int64_t glibc_size_agreements[GLIBC_CHUNK_KINDS];
 struct thread_layout glibc_thread;
 
-static intptr_t keys_offset, result_offset;
+static intptr_t keys_offset, result_offset, tls_offset_field;
 
 void glibc_check_usable_size(const void *block, size_t answer)
 {
@@ -34,6 +34,19 @@ void glibc_discover_threads(void)
         lookup_first("_thread_db_pthread_schedparam_sched_priority").address;
     result_offset =
         next_field ? glibc_thread.descriptor + next_field[2] - (intptr_t)sizeof(void *) : 0;
+    const uint32_t *tls_field = lookup_first("_thread_db_link_map_l_tls_offset").address;
+    tls_offset_field = tls_field ? tls_field[2] : 0;
+}
+
+struct span glibc_static_thread_locals(const struct link_map *module, size_t size)
+{
+    const intptr_t *offset = (const intptr_t *)((const char *)module + tls_offset_field);
+    /* The loader's marks for "none" and "dynamic" are 0 and small negative numbers. */
+    if (!size || !tls_offset_field || !sys_readable((uintptr_t)offset) || *offset <= 0)
+        return (struct span){0};
+    intptr_t start = arch_thread_locals_start(*offset), end = start + (intptr_t)size;
+    return start >= glibc_thread.start && end <= glibc_thread.end ? (struct span){start, end}
+                                                                  : (struct span){0};
 }
 
 bool glibc_is_descriptor(uintptr_t pointer)

@@ -58,6 +58,13 @@ extern struct thread_layout glibc_thread;
 
 void glibc_discover_threads(void);
 
+/* Where a module's `size` bytes of thread-local data lie, relative to a thread's pointer; empty
+ * unless they are in the static part. The offset is in the link map, at a place that glibc tells
+ * debuggers. A checkpoint checks it by libc's own errno, and uses it only for names. Tested on 2.36.
+ */
+struct link_map;
+struct span glibc_static_thread_locals(const struct link_map *module, size_t size);
+
 /* Whether a thread pointer still has a descriptor, which is recognized by its pointer to its own
  * block of pthread keys. A checkpoint checks this on its own thread. Tested on 2.36 to 2.43. */
 bool glibc_is_descriptor(uintptr_t pointer);

@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "scan/classify.h"
+#include "scan/frames.h"
 #include "scan/sweep.h"
 #include "scan/zero.h"
 #include "writer/notes.h"
+#include "writer/wanted.h"
 
 static void note_registers(struct lane *lane, const struct regions *regions,
                            const struct parked *parked)
@@ -33,6 +35,16 @@ static void note_threads(struct lane *lane, const struct world *world,
                             1);
 }
 
+static void note_frames(struct lane *lane, const struct world *world, const struct regions *regions)
+{
+    for (const struct task *task = world->tasks; task < world->tasks + world->count; task++)
+        if (task->parked)
+            frames_note(lane, regions, task->parked);
+    wanted_flush();
+    /* Another thread's pointers must not stay here, for a later checkpoint to find. */
+    arch_clear_vectors();
+}
+
 void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options)
 {
     static struct regions regions;
@@ -43,10 +55,13 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
          .bytes = options.name, .size = name_size(lane, options.name, NAME_BYTES_MAX));
 
     classify_memory(&regions, &world);
+    bool is_reported = options.cause != CAUSE_FORK;
+    if (is_reported)
+        note_frames(lane, &world, &regions);
     note_threads(lane, &world, &regions);
     int error = world.error ? world.error : regions.error;
     if (!error)
-        error = sweep_memory(lane, &regions);
+        error = sweep_memory(lane, &regions, is_reported);
     NOTE(lane, NOTE_CHECKPOINT_END,
          .numbers = {clock_time() - start, error, regions.unsure_of_stacks});
     world_resume_and_unlock(options.at_exit);

@@ -85,7 +85,8 @@ static void mark_task(const struct task *task)
     /* If a thread is on a coroutine or signal stack, all of its own stack counts as in use. */
     if (parked && span_has(stack, parked->sp))
         mark(stack.start, parked->sp, RANGE_DEAD_STACK, task->tid);
-    mark(pointer + glibc_thread.start, pointer + glibc_thread.end, RANGE_THREAD_LOCAL, task->tid);
+    struct span thread_locals = {pointer + glibc_thread.start, pointer + glibc_thread.end};
+    regions_mark_thread_locals(classified, thread_locals, task->tid, pointer);
     mark(pointer + host.allocator_tls.start, pointer + host.allocator_tls.end, RANGE_ALLOCATOR, 0);
     if (parked) {
         regions_mark(classified, parked->shim_frames, RANGE_SHIM, 0);

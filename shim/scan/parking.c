@@ -54,7 +54,7 @@ static void identify(struct parked *self, uintptr_t sp)
 
 void parking_describe(struct parked *self, const struct registers *registers)
 {
-    *self = (struct parked){0};
+    *self = (struct parked){.pc = registers->value[REGISTER_PC]};
     identify(self, registers->value[REGISTER_SP]);
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         if (register_survives_calls(number) || number == REGISTER_SP)
@@ -70,6 +70,16 @@ void parking_describe_interrupted(struct parked *self, struct wait *wait, uintpt
     bool same_stack = self->sp - handler_sp < FRESH_STACK_BYTES;
     self->shim_frames = (struct span){handler_sp, same_stack ? self->sp : (uintptr_t)context};
     arch_context_words(context, self->words);
+}
+
+struct registers parking_registers(const struct parked *parked)
+{
+    if (parked->wait)
+        return arch_context_registers(parked->wait->context);
+    struct registers registers;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        registers.value[number] = number == REGISTER_PC ? parked->pc : parked->words[number];
+    return registers;
 }
 
 static void park_interrupted(struct wait *wait)

@@ -19,6 +19,7 @@ struct parked {
     uint32_t tid;
     uintptr_t thread_pointer;
     uintptr_t sp;                         /* its stack is in use from here up */
+    uintptr_t pc;                         /* unless a signal interrupted it */
     struct span shim_frames, fresh_stack; /* stack that holds nothing of the program's */
     uintptr_t words[CONTEXT_WORDS];
     struct wait *wait; /* null unless a signal interrupted it */
@@ -29,6 +30,9 @@ void parking_describe(struct parked *self, const struct registers *registers);
 
 /* The same from a signal handler, whose frames reach down to `handler_sp`. */
 void parking_describe_interrupted(struct parked *self, struct wait *wait, uintptr_t handler_sp);
+
+/* The registers from which its stack can be unwound. */
+struct registers parking_registers(const struct parked *parked);
 
 /* Takes the lock, and parks while other threads take their checkpoints. Signals must be blocked. */
 void parking_lock(struct parked *self);

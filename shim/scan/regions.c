@@ -77,15 +77,24 @@ void regions_mark(struct regions *regions, struct span span, int kind, uint64_t 
     }
 }
 
-static void add_target(struct regions *regions, struct span span)
+void regions_mark_thread_locals(struct regions *regions, struct span span, uint32_t tid,
+                                uintptr_t thread_pointer)
 {
-    if (regions->target_count && regions->targets[regions->target_count - 1].end == span.start)
-        regions->targets[regions->target_count - 1].end = span.end;
-    else if (memory_grow(&regions->targets, &regions->target_capacity, regions->target_count + 1,
-                         sizeof span))
-        regions->targets[regions->target_count++] = span;
-    else
-        regions->error = ENOMEM;
+    regions_mark(regions, span, RANGE_THREAD_LOCAL, tid);
+    for (size_t i = first_after(regions, span.start);
+         i < regions->count && regions->items[i].span.end <= span.end; i++)
+        regions->items[i].bias = thread_pointer;
+}
+
+/* A vtable is full of addresses. So in a module that can be loaded anywhere, it lies in the part that
+ * is made read-only after relocation. Lack of memory here costs only types. */
+static void add_read_only(struct regions *regions, const struct vma *vma,
+                          const struct dl_find_object *module)
+{
+    if (vma->executable)
+        spans_append(&regions->code, vma->span);
+    if (!module->dlfo_link_map->l_addr || spans_overlap(vma->span, modules_relro(module)))
+        spans_append(&regions->constants, vma->span);
 }
 
 /* A module's zero-filled data is anonymous, and the kernel may have merged it with what follows. */
@@ -184,8 +193,11 @@ static bool add_vma(const struct vma *vma, void *context)
     if (strstr(vma->path, SPOOL_SUFFIX))
         return true;
     struct span data = data_of(vma, in_module ? &module : NULL);
-    if (data.end && (vma->anonymous || !in_module || pool_pieces_declared))
-        add_target(regions, data);
+    if (data.end && (vma->anonymous || !in_module || pool_pieces_declared) &&
+        !spans_append(&regions->targets, data))
+        regions->error = ENOMEM;
+    if (in_module && vma->readable && !vma->writable && !vma->anonymous)
+        add_read_only(regions, vma, &module);
     bool reserved = vma->anonymous && vma->untouched && !vma->readable && !vma->writable;
     if (!data.end || reserved || !make_room(regions))
         return !regions->error;
@@ -206,7 +218,7 @@ static void list_once(struct listing *listing)
 {
     static char buffer[PROC_BUFFER_BYTES];
     struct regions *regions = listing->regions;
-    regions->count = regions->target_count = 0;
+    regions->count = regions->targets.count = regions->constants.count = regions->code.count = 0;
     regions->error = 0;
     regions->unsure_of_stacks = false;
     int error = proc_each_vma(buffer, true, add_vma, listing);

@@ -4,12 +4,14 @@
 #include "base/proc.h"
 #include "scan/kernel.h"
 #include "scan/sentinels.h"
+#include "scan/variables.h"
+#include "scan/vtables.h"
+#include "writer/wanted.h"
 
 enum {
     WORD = sizeof(uintptr_t),
     WINDOW_BYTES = 64 << 10,
     BATCH_PAGES = 2048,
-    ADDRESS_BITS = 48,
     /* How much of mapped files to read if the kernel cannot say which pages are in memory. */
     BLIND_READ_BYTES = 32 << 20
 };
@@ -29,7 +31,10 @@ static struct {
     const struct regions *regions;
     struct pages pages;
     const struct search *search; /* or null */
-    struct batch hits, pointers;
+    struct batch hits, pointers, vtables;
+    bool for_types;
+    const struct region *with_variables; /* the region that is being read, if it has any */
+    uintptr_t block_alignment;           /* in that region; 0 if no block can start there */
     struct span unread;
     enum unread_kind unread_kind;
     size_t blind_bytes_left;
@@ -49,6 +54,7 @@ _Static_assert(offsetof(__typeof__(sweep), window) ==
 
 static void flush(struct batch *batch)
 {
+    wanted_flush();
     if (batch->end > batch->bytes)
         NOTE(sweep.lane, batch->type, .bytes = batch->bytes, .size = batch->end - batch->bytes);
     batch->end = batch->bytes;
@@ -103,53 +109,49 @@ static void pass_zeros(struct span span)
         find_sentinels(span.end - rest, rest);
 }
 
-static const struct span *find_target(const struct regions *regions, uintptr_t word)
-{
-    size_t low = 0, high = regions->target_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (word >= regions->targets[middle].end)
-            low = middle + 1;
-        else if (word < regions->targets[middle].start)
-            high = middle;
-        else
-            return &regions->targets[middle];
-    }
-    return NULL;
-}
-
-/* Strips the high bits, in which lock-free lists and interpreters keep tags. */
-static ALWAYS_INLINE uintptr_t untagged(uintptr_t word, struct span all)
-{
-    return likely(all.end <= UINT64_C(1) << ADDRESS_BITS) || !span_has(all, word)
-               ? word & ((UINT64_C(1) << ADDRESS_BITS) - 1)
-               : word;
-}
-
-static struct span all_targets(const struct regions *regions)
-{
-    return regions->target_count ? (struct span){regions->targets[0].start,
-                                                 regions->targets[regions->target_count - 1].end}
-                                 : (struct span){0};
-}
-
 struct targets {
-    struct span all, recent;
+    struct span all, recent; /* `all` covers the vtables too */
 };
 
-static ALWAYS_INLINE void consider(struct targets *targets, uintptr_t address, uintptr_t word,
+static struct targets start_targets(void)
+{
+    struct span all = spans_extent(&sweep.regions->targets);
+    struct span constants = spans_extent(&sweep.regions->constants);
+    if (sweep.block_alignment && constants.end) {
+        all.start = constants.start < all.start ? constants.start : all.start;
+        all.end = constants.end > all.end ? constants.end : all.end;
+    }
+    return (struct targets){.all = all};
+}
+
+static NOINLINE void consider_vtable(uintptr_t address, uintptr_t word)
+{
+    uint32_t number = vtables_number(word);
+    if (!number)
+        return;
+    uintptr_t step = address - sweep.vtables.address;
+    sweep.vtables.address = address;
+    add_pair(&sweep.vtables, step / WORD, number);
+}
+
+static ALWAYS_INLINE void consider(struct targets *targets, uintptr_t address, uintptr_t whole,
                                    size_t unit)
 {
     struct batch *batch = &sweep.pointers;
-    word = untagged(word, targets->all);
+    uintptr_t word = untagged(whole, targets->all);
     if (!span_has(targets->all, word))
         return;
     if (!span_has(targets->recent, word)) {
-        const struct span *target = find_target(sweep.regions, word);
-        if (!target)
+        const struct span *target = spans_find(&sweep.regions->targets, word);
+        if (!target) {
+            if (word == whole && sweep.block_alignment && !(address & (sweep.block_alignment - 1)))
+                consider_vtable(address, word);
             return;
+        }
         targets->recent = *target;
     }
+    if (unlikely(sweep.with_variables))
+        variables_want(sweep.with_variables, address);
     uintptr_t step = address - batch->address, distance = word - batch->target;
     batch->address = address;
     batch->target = word;
@@ -158,7 +160,7 @@ static ALWAYS_INLINE void consider(struct targets *targets, uintptr_t address, u
 
 static void find_pointers(uintptr_t address, size_t size)
 {
-    struct targets targets = {.all = all_targets(sweep.regions)};
+    struct targets targets = start_targets();
     for (size_t offset = -address % WORD; offset + WORD <= size; offset += WORD) {
         uintptr_t word;
         __builtin_memcpy(&word, sweep.window + offset, WORD);
@@ -168,7 +170,7 @@ static void find_pointers(uintptr_t address, size_t size)
 
 static void find_unaligned_pointers(uintptr_t address, size_t size)
 {
-    struct targets targets = {.all = all_targets(sweep.regions)};
+    struct targets targets = start_targets();
     uintptr_t word = sweep.last_word;
     if (address != sweep.last_word_end)
         sweep.run_start = address;
@@ -241,6 +243,15 @@ static void pass_over(const struct region *region, struct span span)
         pass_zeros(span);
 }
 
+/* glibc aligns every block to two words. Other allocators and pools may make do with one. */
+static uintptr_t block_alignment_in(const struct region *region)
+{
+    if (pool_pieces_declared)
+        return region->kind <= RANGE_STATIC ? WORD : 0;
+    bool may_be_heap = region->kind <= RANGE_ALLOCATOR && !region->whose;
+    return !may_be_heap ? 0 : host.heap_is_glibcs ? 2 * WORD : WORD;
+}
+
 static void sweep_region(const struct region *region)
 {
     struct span left = region->span;
@@ -249,6 +260,8 @@ static void sweep_region(const struct region *region)
     bool whole = of_file && !sweep.pages.may_use_mincore && size <= sweep.blind_bytes_left;
     bool sealed = region->backing == BACKING_ANONYMOUS || !region->readable;
     sweep.blind_bytes_left -= whole ? size : 0;
+    sweep.with_variables = sweep.for_types && variables_in(region) ? region : NULL;
+    sweep.block_alignment = sweep.for_types ? block_alignment_in(region) : 0;
     NOTE(sweep.lane, NOTE_RANGE,
          .numbers = {left.start, size, region->kind, region->whose,
                      region->whose ? region->bias : 0, of_file});
@@ -269,8 +282,8 @@ static void note_words(struct lane *lane, const struct regions *regions, enum no
     for (size_t i = 0; i < count;) {
         uint8_t bytes[CONTEXT_WORDS * VARINT_MAX], *end = bytes;
         for (; i < count && end + VARINT_MAX <= bytes + sizeof bytes; i++) {
-            uintptr_t word = untagged(words[i], all_targets(regions));
-            if (find_target(regions, word))
+            uintptr_t word = regions_pointer(regions, words[i]);
+            if (word)
                 end = varint_put(end, word);
         }
         if (end > bytes)
@@ -283,9 +296,10 @@ static void note_kernel_pointer(enum kernel_holder holder, uintptr_t word)
     note_words(sweep.lane, sweep.regions, NOTE_KERNEL_POINTERS, holder, &word, 1);
 }
 
-int sweep_memory(struct lane *lane, const struct regions *regions)
+int sweep_memory(struct lane *lane, const struct regions *regions, bool for_types)
 {
     sweep.lane = lane;
+    sweep.for_types = for_types;
     sweep.regions = regions;
     struct proc_status status = proc_status(0);
     kernel_each_pointer(status.descriptor_slots, note_kernel_pointer);
@@ -294,15 +308,22 @@ int sweep_memory(struct lane *lane, const struct regions *regions)
     sweep.blind_bytes_left = BLIND_READ_BYTES;
     sweep.hits.type = NOTE_HITS;
     sweep.pointers.type = host.unaligned_pointers ? NOTE_UNALIGNED_POINTERS : NOTE_POINTERS;
+    sweep.vtables.type = NOTE_VTABLE_POINTERS;
+    sweep.vtables.end = sweep.vtables.bytes;
     sweep.hits.end = sweep.hits.bytes;
     sweep.pointers.end = sweep.pointers.bytes;
     sweep.window_address = sweep.last_word_end = 0;
     sweep.read_any = false;
     sweep.search = sentinels_search();
+    if (for_types) {
+        variables_start(lane, regions);
+        vtables_start(lane, regions, &sweep.pages);
+    }
 
     for (size_t i = 0; i < regions->count; i++)
         sweep_region(&regions->items[i]);
     flush(&sweep.hits);
+    flush(&sweep.vtables);
     pages_close(&sweep.pages);
     return sweep.read_any ? 0 : EPERM;
 }

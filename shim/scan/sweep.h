@@ -5,8 +5,9 @@
 
 #include "scan/regions.h"
 
-/* Returns 0, or an errno if nothing at all could be read. */
-int sweep_memory(struct lane *lane, const struct regions *regions);
+/* `for_types` adds what names things: vtables, and requests for variables. Returns 0, or an errno
+ * if nothing at all could be read. */
+int sweep_memory(struct lane *lane, const struct regions *regions, bool for_types);
 
 /* Records those of a thread's registers that look like pointers. */
 void sweep_registers(struct lane *lane, const struct regions *regions, uint32_t tid,

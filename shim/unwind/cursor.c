@@ -23,16 +23,17 @@ static bool find_cfa(const struct cfi *cfi, const struct registers *registers,
 }
 
 static bool recover(const struct cfi *cfi, unsigned number, const struct registers *registers,
-                    uintptr_t cfa, struct stack_reader *reader, uintptr_t *value)
+                    uintptr_t cfa, struct stack_reader *reader, uintptr_t *value, uintptr_t *save)
 {
     int32_t operand = cfi->row.operand[number];
     enum cfi_how how = cfi->row.how[number];
+    *save = how == CFI_SAME ? SAVED_IN_PLACE : SAVED_ELSEWHERE;
     switch (how) {
     case CFI_SAME:
         *value = number == REGISTER_SP ? cfa : registers->value[number];
         return true;
     case CFI_AT_OFFSET:
-        return stack_read(reader, cfa + operand, value);
+        return stack_read(reader, *save = cfa + operand, value);
     case CFI_IS_OFFSET:
         *value = cfa + operand;
         return true;
@@ -42,13 +43,14 @@ static bool recover(const struct cfi *cfi, unsigned number, const struct registe
     case CFI_AT_EXPRESSION:
     case CFI_IS_EXPRESSION:
         return expression_evaluate(cfi->expressions + operand, registers, reader, &cfa, value) &&
-               (how == CFI_IS_EXPRESSION || stack_read(reader, *value, value));
+               (how == CFI_IS_EXPRESSION || stack_read(reader, *save = *value, value));
     default:
         return false;
     }
 }
 
-enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
+enum cursor_step cursor_step_with_saves(struct cursor *cursor, struct stack_reader *reader,
+                                        uintptr_t saves[REGISTER_COUNT])
 {
     uintptr_t address = cursor_address(cursor), cfa;
     struct dl_find_object object;
@@ -65,9 +67,13 @@ enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
         return CURSOR_LOST;
 
     struct registers caller;
-    for (unsigned number = 0; number < REGISTER_COUNT; number++)
-        if (!recover(&cfi, number, &cursor->registers, cfa, reader, &caller.value[number]))
+    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+        uintptr_t save;
+        if (!recover(&cfi, number, &cursor->registers, cfa, reader, &caller.value[number], &save))
             caller.value[number] = 0;
+        if (saves)
+            saves[number] = save;
+    }
     caller.value[REGISTER_PC] = arch_code_address(caller.value[cfi.return_column]);
 
     /* Only a signal or the shim switches stacks. Elsewhere sp must rise, or junk could loop. */

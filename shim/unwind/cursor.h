@@ -21,7 +21,20 @@ static inline uintptr_t cursor_address(const struct cursor *cursor)
     return cursor->registers.value[REGISTER_PC] - !cursor->interrupted;
 }
 
-enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader);
+/* Where a frame keeps its caller's value of a register, if not at some address. */
+enum {
+    SAVED_IN_PLACE,
+    SAVED_ELSEWHERE
+};
+
+/* Steps to the caller's frame. `saves` is null, or gets that place for each register. */
+enum cursor_step cursor_step_with_saves(struct cursor *cursor, struct stack_reader *reader,
+                                        uintptr_t saves[REGISTER_COUNT]);
+
+static inline enum cursor_step cursor_step(struct cursor *cursor, struct stack_reader *reader)
+{
+    return cursor_step_with_saves(cursor, reader, NULL);
+}
 
 /* Finds `function` on the current stack, and gives the registers that its caller will get back. */
 bool cursor_find_caller(struct span function, struct registers *caller);

@@ -54,16 +54,29 @@ static const Elf64_Phdr *find_headers(const struct dl_find_object *object, size_
     return (const Elf64_Phdr *)((const char *)elf + (found ? elf->e_phoff : 0));
 }
 
-struct span modules_relro(const struct dl_find_object *object)
+static const Elf64_Phdr *find_header(const struct dl_find_object *object, unsigned type)
 {
     size_t count;
     const Elf64_Phdr *headers = find_headers(object, &count);
-    for (const Elf64_Phdr *header = headers; header < headers + count; header++) {
-        uintptr_t start = object->dlfo_link_map->l_addr + header->p_vaddr;
-        if (header->p_type == PT_GNU_RELRO)
-            return (struct span){page_down(start), page_down(start + header->p_memsz)};
-    }
-    return (struct span){0};
+    for (const Elf64_Phdr *header = headers; header < headers + count; header++)
+        if (header->p_type == type)
+            return header;
+    return NULL;
+}
+
+struct span modules_relro(const struct dl_find_object *object)
+{
+    const Elf64_Phdr *header = find_header(object, PT_GNU_RELRO);
+    if (!header)
+        return (struct span){0};
+    uintptr_t start = object->dlfo_link_map->l_addr + header->p_vaddr;
+    return (struct span){page_down(start), page_down(start + header->p_memsz)};
+}
+
+size_t modules_thread_local_bytes(const struct dl_find_object *object)
+{
+    const Elf64_Phdr *header = find_header(object, PT_TLS);
+    return header ? header->p_memsz : 0;
 }
 
 static size_t copy_build_id(const struct dl_find_object *object, char *out)
@@ -125,11 +138,19 @@ static uint64_t write_module(struct lane *lane, const struct dl_find_object *obj
     return key;
 }
 
-static struct module *find_module(struct lane *lane, const struct dl_find_object *object)
+static struct module *find_known(const struct dl_find_object *object)
 {
     POOL_EACH (struct module, known, &modules)
         if (known->link_map == object->dlfo_link_map)
             return known;
+    return NULL;
+}
+
+static struct module *find_module(struct lane *lane, const struct dl_find_object *object)
+{
+    struct module *known = find_known(object);
+    if (known)
+        return known;
 
     if (!lane->scratch)
         lane->scratch = memory_take(DESCRIPTION_BYTES + PROC_BUFFER_BYTES);
@@ -156,6 +177,17 @@ static void define_frame(uint32_t frame, const struct dl_find_object *object, ui
         NOTE(lane, NOTE_FRAME,
              .numbers = {frame, module->key, address - object->dlfo_link_map->l_addr});
     lane_release(lane);
+}
+
+uint64_t modules_key(const struct dl_find_object *object)
+{
+    const struct module *module = find_known(object);
+    struct lane *lane = module ? NULL : lane_take(NULL);
+    if (lane) {
+        module = find_module(lane, object);
+        lane_release(lane);
+    }
+    return module ? module->key : 0;
 }
 
 uint64_t modules_describe_data(const struct dl_find_object *object)

@@ -156,6 +156,27 @@ static inline void arch_context_words(const ucontext_t *context, uintptr_t words
         __builtin_memcpy(words + 32, vectors->vregs, sizeof vectors->vregs);
 }
 
+static inline struct registers arch_context_registers(const ucontext_t *context)
+{
+    struct registers registers;
+    for (int i = 0; i < REGISTER_SP; i++)
+        registers.value[i] = context->uc_mcontext.regs[i];
+    registers.value[REGISTER_SP] = context->uc_mcontext.sp;
+    registers.value[REGISTER_PC] = context->uc_mcontext.pc;
+    return registers;
+}
+
+/* v8 to v15 are callee-saved, so they hold nothing of a function that has returned. */
+static inline void arch_clear_vectors(void)
+{
+    __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+                     "movi v\\n\\().16b, 0\n"
+                     ".endr" ::
+                         : "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v16", "v17", "v18",
+                           "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28",
+                           "v29", "v30", "v31", "memory");
+}
+
 enum {
     WIDE_PARTS = 1,
     SYSCALL_BYTES = 4
@@ -236,6 +257,12 @@ static inline void arch_context_repeat(ucontext_t *context, const struct system_
 static inline uintptr_t arch_thread_pointer(void)
 {
     return (uintptr_t)__builtin_thread_pointer();
+}
+
+/* Where a module's static thread-local data starts, given the offset that the loader chose. */
+static inline intptr_t arch_thread_locals_start(intptr_t offset)
+{
+    return offset;
 }
 
 /* libc's thread descriptor lies just below the thread pointer. Above the pointer are two more words

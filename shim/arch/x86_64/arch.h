@@ -116,6 +116,27 @@ static inline void arch_context_words(const ucontext_t *context, uintptr_t words
     __builtin_memcpy(words + 16, context->uc_mcontext.fpregs->_xmm, 32 * sizeof *words);
 }
 
+static inline struct registers arch_context_registers(const ucontext_t *context)
+{
+    static const int places[REGISTER_COUNT] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                               REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                               REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    struct registers registers;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers.value[i] = context->uc_mcontext.gregs[places[i]];
+    return registers;
+}
+
+/* Clears the registers through which a compiler copies structs. */
+static inline void arch_clear_vectors(void)
+{
+    __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+                     "pxor %%xmm\\n, %%xmm\\n\n"
+                     ".endr" ::
+                         : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                           "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "memory");
+}
+
 enum {
     WIDE_PARTS = 3,
     SYSCALL_BYTES = 2
@@ -215,6 +236,12 @@ static inline uintptr_t arch_thread_pointer(void)
     uintptr_t pointer;
     __asm__("mov %%fs:0, %0" : "=r"(pointer));
     return pointer;
+}
+
+/* Where a module's static thread-local data starts, given the offset that the loader chose. */
+static inline intptr_t arch_thread_locals_start(intptr_t offset)
+{
+    return -offset;
 }
 
 /* libc's thread descriptor starts at the thread pointer, and the static thread-local data lies just

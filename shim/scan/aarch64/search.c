@@ -39,22 +39,11 @@ static NOINLINE uint64_t next_candidates(const struct search *search, const uint
     return candidates & UINT64_C(0x1111111111111111);
 }
 
-/* The vector registers hold the program's data. v8 to v15 are callee-saved, so already restored. */
-static void clear_vectors(void)
-{
-    __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
-                     "movi v\\n\\().16b, 0\n"
-                     ".endr" ::
-                         : "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v16", "v17", "v18",
-                           "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28",
-                           "v29", "v30", "v31", "memory");
-}
-
 void search_with_vectors(const struct search *search, const struct haystack *haystack)
 {
     for (size_t position = 0; position < haystack->size; position += sizeof(uint8x16_t)) {
         uint64_t candidates = next_candidates(search, haystack->bytes, haystack->size, &position);
-        clear_vectors();
+        arch_clear_vectors(); /* They hold the program's data. */
         for (; candidates; candidates &= candidates - 1)
             search_confirm(search, haystack,
                            position + __builtin_ctzll(candidates) / BITS_PER_PLACE);

@@ -1,0 +1,12 @@
+/* Tells `record` which addresses of a module a checkpoint refers to, so that it reads debug info
+ * for those alone. Each is written once, in a dictionary lane. Only the thread that has stopped the
+ * others may use this. */
+#pragma once
+
+#include "format/record.h"
+
+/* `address` is the module's own. */
+void wanted_add(enum wanted_kind kind, uint64_t module_key, uint64_t address);
+
+/* Writes what was added. Call it before writing a note that refers to any of that. */
+void wanted_flush(void);
