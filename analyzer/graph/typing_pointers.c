@@ -84,16 +84,23 @@ static void weigh(struct spread *spread, struct offer offer)
     }
 }
 
+static bool may_be_stale(enum staleness staleness, const struct field *field)
+{
+    return staleness == STALE_ALL || (staleness == STALE_PLAIN_POINTERS && !field->container);
+}
+
 static void follow_pointers(struct spread *spread, uint32_t source)
 {
     const struct graph *graph = spread->graph;
+    enum staleness staleness =
+        source < graph->block_count ? STALE_NONE : graph_holder_at(graph, source)->staleness;
     EDGES_EACH (edge, graph, source) {
         if (edge->target >= graph->block_count ||
             spread->typing->certainties[edge->target] >= SETTLED)
             continue;
         struct offsets offsets = graph_offsets(graph, edge);
-        const struct type *pointer =
-            shaped_field(typing_of_node(graph, source), offsets.offset).pointer;
+        struct field field = shaped_field(typing_of_node(graph, source), offsets.offset);
+        const struct type *pointer = may_be_stale(staleness, &field) ? NULL : field.pointer;
         if (!pointer || !pointer->target || (offsets.interior && !(pointer->flags & TYPE_INTERIOR)))
             continue;
         struct offer offer = offer_of(graph, edge->target, pointer->target);

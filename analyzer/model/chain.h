@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/hash.h"
+#include "format/trace.h"
 #include "model/tally.h"
 #include "types/type.h"
 
@@ -42,9 +43,10 @@ struct holder {
     uint32_t stack;     /* that made the mapping */
     const char *name;   /* of the root, the variable, the thread, or what the kernel keeps it in */
     const char *module; /* that has the variable */
-    const char *function;    /* whose frame or registers it is in */
-    const char *variable;    /* a local or thread-local one, for which `name` is the thread's */
-    const struct type *type; /* of the variable; the offsets of its pointers are from its start */
+    const char *function;     /* whose frame or registers it is in */
+    const char *variable;     /* a local or thread-local one, for which `name` is the thread's */
+    const struct type *type;  /* of the variable; the offsets of its pointers are from its start */
+    enum staleness staleness; /* a stale pointer says nothing of its target's type */
 };
 
 /* The pointer by which a chain goes on. A name that is unknown is null. */

@@ -26,5 +26,6 @@ void run_free(struct run *run)
     array_free(&run->gaps);
     stacks_free(&run->stacks);
     type_evidence_free(&run->type_evidence);
+    root_evidence_free(&run->root_evidence);
     names_free(&run->names);
 }

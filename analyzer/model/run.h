@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/process.h"
+#include "model/root_evidence.h"
 #include "model/stacks.h"
 #include "model/type_evidence.h"
 
@@ -12,6 +13,7 @@ struct run {
     struct names names;
     struct stacks stacks;
     struct type_evidence type_evidence;
+    struct root_evidence root_evidence;
     ARRAY(struct process *) processes; /* in order of start */
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;

@@ -6,7 +6,9 @@ libanalyzer_a_SOURCES += \
 	%D%/events.c \
 	%D%/forget.c \
 	%D%/forks.c \
+	%D%/frames.c %D%/frames.h \
 	%D%/image.c %D%/image.h \
+	%D%/locals.c %D%/locals.h \
 	%D%/mapped.c \
 	%D%/memory_map.c %D%/memory_map.h \
 	%D%/notes.c \

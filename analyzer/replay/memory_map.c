@@ -2,27 +2,74 @@
 
 #include "replay/image.h"
 
-uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kind, uint32_t tid)
+enum {
+    THREAD_LOCAL_BLOCKS_MAX = 1024
+};
+
+void memory_map_free(struct memory_map *memory)
 {
-    const struct image *image = memory->image;
+    array_free(&memory->ranges);
+    array_free(&memory->unread);
+    array_free(&memory->sealed);
+    array_free(&memory->thread_locals);
+}
+
+void memory_map_add_thread_locals(struct memory_map *memory, const struct note *note)
+{
+    const uint64_t *n = note->numbers;
+    if (memory->thread_locals.count < THREAD_LOCAL_BLOCKS_MAX)
+        array_push(&memory->thread_locals, {n[0], unzigzag(n[1]), n[2]});
+}
+
+static struct holder thread_holder(const struct image *image, enum holder_kind kind, uint32_t tid)
+{
     uint32_t number = map_get(&image->thread_by_tid, tid);
     const char *name = number ? image->process->threads.items[number - 1].name : NULL;
-    return graph_holder(memory->graph, (struct holder){kind, tid, .name = name});
+    return (struct holder){kind, tid, .name = name};
+}
+
+uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kind, uint32_t tid)
+{
+    return graph_holder(memory->graph, thread_holder(memory->image, kind, tid));
 }
 
 /* If no symbol covers the address, the offset is from the start of the module. */
 static struct spot in_module(const struct memory_map *memory, const struct region *range,
-                             uint64_t address)
+                             uint64_t address, bool with_type)
 {
-    struct stacks *stacks = &memory->image->replay->run->stacks;
-    uint32_t index = stacks_module(stacks, range->whose);
-    const struct module *module = &stacks->modules.items[index];
+    struct run *run = memory->image->replay->run;
+    uint32_t index = stacks_module(&run->stacks, range->whose);
+    const struct module *module = &run->stacks.modules.items[index];
     const struct global_symbol *global = module_global_at(module, address - range->bias);
     struct holder holder = {HOLDER_GLOBAL, .name = global ? global->name : NULL,
                             .module = module->name};
+    if (global && with_type)
+        holder.type = root_evidence_global(&run->root_evidence, range->whose, global->address);
     return (struct spot){graph_holder(memory->graph, holder),
                          address - range->bias - (global ? global->address : 0),
-                         module->flags & MODULE_LIBC, range->kind == RANGE_ALLOCATOR};
+                         .may_be_arena = module->flags & MODULE_LIBC,
+                         .in_allocator = range->kind == RANGE_ALLOCATOR};
+}
+
+static struct spot in_thread_locals(const struct memory_map *memory, const struct region *range,
+                                    uint64_t address, bool with_type)
+{
+    struct root_evidence *evidence = &memory->image->replay->run->root_evidence;
+    struct holder holder = thread_holder(memory->image, HOLDER_THREAD_LOCAL, range->whose);
+    uint64_t in_variable = 0;
+    ARRAY_EACH (block, &memory->thread_locals) {
+        uint64_t offset = address - range->bias - block->offset;
+        const struct thread_local_variable *variable =
+            with_type && offset < block->size
+                ? root_evidence_thread_local(evidence, block->module_key, offset)
+                : NULL;
+        if (variable) {
+            holder.variable = variable->name;
+            holder.type = variable->type;
+            in_variable = offset - variable->offset;
+        }
+    }
+    return (struct spot){graph_holder(memory->graph, holder), .offset = in_variable};
 }
 
 static bool has_block(const struct graph *graph, uint64_t start, uint64_t end)
@@ -97,30 +144,37 @@ uint32_t memory_map_piece_at(const struct memory_map *memory, uint64_t address)
     return freed ? graph_nothing(memory->graph) : piece;
 }
 
-struct spot memory_map_locate(const struct memory_map *memory, uint64_t address)
+static struct spot locate(const struct memory_map *memory, uint64_t address, bool with_type)
 {
     const struct region *range = array_last_at_most(&memory->ranges, start, address);
     const struct region unlisted = {.start = address, .kind = RANGE_UNKNOWN};
     range = range && address < range->end ? range : &unlisted;
     switch (range->kind) {
     case RANGE_STATIC:
-        return in_module(memory, range, address);
+        return in_module(memory, range, address, with_type);
     case RANGE_THREAD_LOCAL:
-        return (struct spot){.node = memory_map_thread(memory, HOLDER_THREAD_LOCAL, range->whose)};
+        return in_thread_locals(memory, range, address, with_type);
     case RANGE_STACK:
-        return (struct spot){.node = memory_map_thread(memory, HOLDER_STACK, range->whose)};
+        return (struct spot){memory_map_thread(memory, HOLDER_STACK, range->whose),
+                             .stack_address = address};
     case RANGE_DEAD_STACK:
         return (struct spot){.node = graph_nothing(memory->graph)};
     case RANGE_ALLOCATOR:
-        return (range->whose ? in_module : in_mapping)(memory, range, address);
+        return range->whose ? in_module(memory, range, address, false)
+                            : in_mapping(memory, range, address);
     default:
         return in_mapping(memory, range, address);
     }
 }
 
+struct spot memory_map_locate(const struct memory_map *memory, uint64_t address)
+{
+    return locate(memory, address, true);
+}
+
 uint32_t memory_map_holder_of_data(const struct memory_map *memory, uint64_t address)
 {
-    struct spot spot = memory_map_locate(memory, address);
+    struct spot spot = locate(memory, address, false);
     return spot.in_allocator ? graph_nothing(memory->graph) : spot.node;
 }
 

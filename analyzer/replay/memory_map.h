@@ -12,6 +12,12 @@ struct region {
     bool of_file;
 };
 
+/* A module's part of each thread's thread-local data. */
+struct thread_local_block {
+    uint64_t module_key;
+    uint64_t offset, size; /* the offset is from a thread's pointer, and may wrap */
+};
+
 struct memory_map {
     struct image *image;
     struct graph *graph;
@@ -19,22 +25,29 @@ struct memory_map {
     ARRAY(struct region) unread;
     ARRAY(struct region) sealed; /* unread, though the program has data there */
     uint64_t on_disk_bytes;
+    ARRAY(struct thread_local_block) thread_locals;
 };
 
 struct spot {
     uint32_t node; /* HOLDER_NOTHING's for memory that is given up, or is the allocator's */
     uint64_t offset;
-    bool may_be_arena; /* it may be glibc's own record of an arena */
-    bool in_allocator; /* it is in the allocator's static data */
+    uint64_t stack_address; /* if it is on a stack */
+    bool may_be_arena;      /* it may be glibc's own record of an arena */
+    bool in_allocator;      /* it is in the allocator's static data */
 };
 
 /* The live piece at an address; else HOLDER_NOTHING's node if one was freed there; else NO_NODE. */
 uint32_t memory_map_piece_at(const struct memory_map *memory, uint64_t address);
 
+/* Where a pointer is. Its holder is a variable, with its type, if the trace has that. */
 struct spot memory_map_locate(const struct memory_map *memory, uint64_t address);
 
-/* The holder of a sentinel at an address. In the allocator's static data it is residue. */
+/* The holder of a sentinel at an address. In the allocator's static data it is residue. It has
+ * no type, since only the variables that hold pointers get theirs. */
 uint32_t memory_map_holder_of_data(const struct memory_map *memory, uint64_t address);
+
+void memory_map_add_thread_locals(struct memory_map *memory, const struct note *note);
+void memory_map_free(struct memory_map *memory);
 
 /* The node of a thread's stack, registers or thread-local data. */
 uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kind, uint32_t tid);

@@ -178,6 +178,7 @@ static note_handler *const handlers[] = {
     [NOTE_UNALIGNED_POINTERS... NOTE_KERNEL_POINTERS] = checkpoint_note,
     [NOTE_ERASED] = process_note,
     [NOTE_EMPTY_ARRAY] = block_note,
+    [NOTE_THREAD_LOCALS... NOTE_VTABLE_POINTERS] = checkpoint_note,
     [NOTE_AUDIT... NOTE_NAMESPACE] = process_note,
 };
 
@@ -190,7 +191,7 @@ void image_note(void *context, const struct event *event, const struct note *not
     image_reach(image, event->stamp);
     emit(image, (struct replay_event){.kind = EVENT_TIME});
     bool by_address = note->type == NOTE_ROOT ||
-                      (note->type >= NOTE_POOL_ALLOC && note->type <= NOTE_EMPTY_ARRAY);
+                      (note->type >= NOTE_POOL_ALLOC && note->type <= NOTE_VTABLE_POINTERS);
     image->process->needs_addresses |= by_address || note->type == NOTE_FORK_BEGIN;
     if (by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED)
         image_warn(image,

@@ -1,5 +1,6 @@
 #include "replay/pointers.h"
 
+#include "graph/typing.h"
 #include "replay/image.h"
 
 /* How far into a block a pointer may point and still hold it. One just past the end counts only if
@@ -36,31 +37,34 @@ static bool is_allocators_own(const struct image *image, uint32_t stack)
     return false;
 }
 
-static void add_edge(const struct memory_map *memory, struct spot from, uint32_t target,
-                     uint64_t value)
+static void add_edge(struct pointers *pointers, struct spot from, uint32_t target, uint64_t value)
 {
-    struct graph *graph = memory->graph;
+    struct graph *graph = pointers->graph;
+    const struct image *image = pointers->memory->image;
     uint64_t interior = value - block_start(&graph->blocks[target]);
-    if (!(from.may_be_arena && is_chunk_header(memory->image, &graph->blocks[target], interior)) &&
-        !(from.in_allocator &&
-          !is_allocators_own(memory->image, graph_class(graph, target)->whole_stack)))
-        graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
+    if ((from.may_be_arena && is_chunk_header(image, &graph->blocks[target], interior)) ||
+        (from.in_allocator && !is_allocators_own(image, graph_class(graph, target)->whole_stack)))
+        return;
+    if (from.node >= graph->block_count &&
+        locals_take(&pointers->locals,
+                    (struct thread_pointer){from.node, target, from.stack_address, value}))
+        return;
+    graph_add_edge(graph, from.node, target, (struct offsets){from.offset, interior});
 }
 
 /* A pointer into a piece does not hold the block that it is cut from, unless that starts there. */
-static void add_edges(const struct memory_map *memory, struct spot from, uint32_t target,
-                      uint64_t value)
+static void add_edges(struct pointers *pointers, struct spot from, uint32_t target, uint64_t value)
 {
-    const struct graph *graph = memory->graph;
+    const struct graph *graph = pointers->graph;
     uint32_t piece = graph->first_piece < graph->block_count
                          ? graph_block_at(graph, value | PIECE_TAG)
                          : NO_NODE;
     if (from.node == graph_nothing(graph))
         return;
     if (piece != NO_NODE)
-        add_edge(memory, from, piece, value);
+        add_edge(pointers, from, piece, value);
     if (target != NO_NODE && (piece == NO_NODE || graph->blocks[target].address == value))
-        add_edge(memory, from, target, value);
+        add_edge(pointers, from, target, value);
 }
 
 void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct note *note)
@@ -69,8 +73,8 @@ void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct 
     struct spot from = {.node = holder};
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
         uint64_t value = varint_get(&cursor) & ~PIECE_TAG;
-        add_edges(pointers->memory, from,
-                  target_of(graph, block_index_bucket(&graph->index, value), value), value);
+        add_edges(pointers, from, target_of(graph, block_index_bucket(&graph->index, value), value),
+                  value);
     }
 }
 
@@ -112,8 +116,7 @@ static void add_pointer(struct pointers *pointers, const struct pointer *pointer
             return;
         piece = NO_NODE;
     }
-    add_edges(pointers->memory, locate_pointer(pointers, pointer->address, piece), target,
-              pointer->value);
+    add_edges(pointers, locate_pointer(pointers, pointer->address, piece), target, pointer->value);
 }
 
 /* In three passes, so that the cache misses of each overlap. */
@@ -140,4 +143,41 @@ void pointers_add(struct pointers *pointers, const struct note *note)
     }
     ARRAY_EACH (pointer, &pointers->batch)
         add_pointer(pointers, pointer);
+}
+
+/* A pool's first piece starts where its block does, and is the object. */
+static void add_vtable_pointer(struct graph *graph, uint64_t address, const struct type *type)
+{
+    uint32_t block = graph->first_piece < graph->block_count
+                         ? graph_block_at(graph, address | PIECE_TAG)
+                         : NO_NODE;
+    block = block == NO_NODE ? graph_block_at(graph, address & ~PIECE_TAG) : block;
+    if (block != NO_NODE && block_start(&graph->blocks[block]) == address &&
+        !graph->blocks[block].pooled)
+        typing_add_vtable(graph, block, type);
+}
+
+void pointers_add_vtables(struct pointers *pointers, const struct note *note)
+{
+    const struct root_evidence *evidence = &pointers->memory->image->replay->run->root_evidence;
+    const uint64_t *n = note->numbers;
+    if (note->type == NOTE_VTABLE) {
+        if (n[0] == pointers->vtables.count + 1)
+            array_push(&pointers->vtables, root_evidence_vtable(evidence, n[1], n[2]));
+        return;
+    }
+    uint64_t address = 0;
+    for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
+        address += varint_get(&cursor) * sizeof(uint64_t);
+        uint64_t index = varint_get(&cursor) - 1;
+        if (index < pointers->vtables.count && pointers->vtables.items[index])
+            add_vtable_pointer(pointers->graph, address, pointers->vtables.items[index]);
+    }
+}
+
+void pointers_free(struct pointers *pointers)
+{
+    array_free(&pointers->batch);
+    array_free(&pointers->vtables);
+    locals_free(&pointers->locals);
 }

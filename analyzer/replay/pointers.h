@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/note.h"
+#include "replay/locals.h"
 #include "replay/memory_map.h"
 
 struct pointer {
@@ -15,9 +16,16 @@ struct pointers {
     uint64_t last_address;
     uint32_t source; /* the last block that starts at or before that */
     ARRAY(struct pointer) batch;
+    struct locals locals;
+    ARRAY(const struct type *) vtables; /* their classes, by the checkpoint's numbers less one */
 };
+
+void pointers_free(struct pointers *pointers);
 
 void pointers_add(struct pointers *pointers, const struct note *note);
 
 /* Adds pointers that have no address: those in registers, or in the kernel. */
 void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct note *note);
+
+/* Takes a NOTE_VTABLE or a NOTE_VTABLE_POINTERS. */
+void pointers_add_vtables(struct pointers *pointers, const struct note *note);

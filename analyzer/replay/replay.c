@@ -21,6 +21,8 @@ static void on_entry(void *context, const struct note *entry)
         stacks_add_global(&run->stacks, entry);
     else if (entry->type == ENTRY_TYPE || entry->type == ENTRY_CALL)
         type_evidence_add(&run->type_evidence, entry);
+    else if (entry->type >= ENTRY_VARIABLE && entry->type <= ENTRY_LOCALS)
+        root_evidence_add(&run->root_evidence, &run->type_evidence.types, entry);
     else if (entry->type == ENTRY_LAUNCH)
         replay->launch = (struct launch){
             entry->numbers[0], .program = names_from(&run->names, entry->bytes, entry->size)};

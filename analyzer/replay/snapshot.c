@@ -44,10 +44,8 @@ void snapshot_close(struct image *image)
                    checkpoint->at_exit && snapshot->own_blocks ? &image->blocks : NULL);
     graph_free(&snapshot->graph);
     findings_free(&snapshot->findings);
-    array_free(&snapshot->memory.ranges);
-    array_free(&snapshot->memory.unread);
-    array_free(&snapshot->memory.sealed);
-    array_free(&snapshot->pointers.batch);
+    memory_map_free(&snapshot->memory);
+    pointers_free(&snapshot->pointers);
     free(snapshot->own_blocks);
     free(snapshot);
     image->snapshot = NULL;
@@ -183,7 +181,9 @@ static void begin(struct image *image, const struct event *event, const struct n
     graph_start(&snapshot->graph, describe_blocks(image, snapshot->since),
                 &image->replay->run->stacks);
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
-    snapshot->pointers = (struct pointers){&snapshot->graph, .memory = &snapshot->memory};
+    snapshot->pointers =
+        (struct pointers){&snapshot->graph, .memory = &snapshot->memory,
+                          .locals = {&snapshot->graph, .frames.run = image->replay->run}};
     const struct question *question = image->replay->question;
     snapshot->findings = (struct findings){
         checkpoint, &snapshot->graph,
@@ -263,6 +263,7 @@ static void end(struct image *image, const struct note *note)
     const struct findings *findings = &snapshot->findings;
     struct checkpoint *checkpoint = findings->checkpoint;
     snapshot->ended = true;
+    locals_finish(&snapshot->pointers.locals);
     graph_finish(&snapshot->graph);
     checkpoint->pause_ns = note->numbers[0];
     checkpoint->error = snapshot->graph.overflowed ? EOVERFLOW : (int)note->numbers[1];
@@ -301,6 +302,12 @@ void snapshot_note(struct image *image, const struct event *event, const struct 
         add_hits(snapshot, note);
     else if (note->type == NOTE_POINTERS || note->type == NOTE_UNALIGNED_POINTERS)
         pointers_add(&snapshot->pointers, note);
+    else if (note->type == NOTE_THREAD_FRAME)
+        frames_add(&snapshot->pointers.locals.frames, note);
+    else if (note->type == NOTE_THREAD_LOCALS)
+        memory_map_add_thread_locals(&snapshot->memory, note);
+    else if (note->type == NOTE_VTABLE || note->type == NOTE_VTABLE_POINTERS)
+        pointers_add_vtables(&snapshot->pointers, note);
     else
         end(image, note);
 }

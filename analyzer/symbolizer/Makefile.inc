@@ -1,3 +1,5 @@
 libanalyzer_a_SOURCES += \
+	%D%/locals.c %D%/locals.h \
 	%D%/module_types.c %D%/module_types.h \
+	%D%/roots.c %D%/roots.h \
 	%D%/symbolizer.c %D%/symbolizer.h

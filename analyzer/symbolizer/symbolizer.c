@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "format/hash.h"
 #include "format/spool.h"
-#include "symbolizer/module_types.h"
+#include "symbolizer/roots.h"
 
 enum {
     INLINE_DEPTH_MAX = 32
@@ -13,13 +13,21 @@ enum {
 /* Stands for a module's variables where an address is expected. */
 #define GLOBALS UINT64_MAX
 
+/* What a checkpoint has asked for. */
+struct request {
+    enum wanted_kind kind;
+    uint64_t address, class_name;
+};
+
 struct module {
     uint64_t key;
     char *description; /* the build-id and the path; null until its note has come */
     struct module_identity identity;
     struct symbol_file *file;
     bool opened;
-    ARRAY(uint64_t) waiting; /* addresses that arrived before the module's note */
+    bool is_libc;                   /* or the loader */
+    ARRAY(uint64_t) waiting;        /* addresses that arrived before the module's note */
+    ARRAY(struct request) requests; /* likewise */
     struct module_types types;
     ARRAY(uint64_t) untyped; /* addresses that were named before types were wanted */
 };
@@ -32,6 +40,7 @@ struct symbolizer {
     /* Types serve only checkpoints, so none is read until a run has taken one. */
     bool wants_types;
     struct type_writer type_writer;
+    bool slice_is_answered; /* by the `record` that wrote this trace */
 };
 
 struct symbolizer *symbolizer_new(struct sink next)
@@ -49,6 +58,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
         symbol_file_close(module->file);
         free(module->description);
         array_free(&module->waiting);
+        array_free(&module->requests);
     }
     array_free(&symbolizer->modules);
     array_free(&symbolizer->text);
@@ -123,6 +133,13 @@ static void want_types(struct symbolizer *symbolizer)
     }
 }
 
+static void open_module(struct module *module)
+{
+    if (!module->opened)
+        module->file = symbol_file_open(&module->identity, SYSTEM_DEBUG_ROOT);
+    module->opened = true;
+}
+
 static void name(struct symbolizer *symbolizer, struct module *module, uint64_t address)
 {
     if (!module->description) {
@@ -131,15 +148,54 @@ static void name(struct symbolizer *symbolizer, struct module *module, uint64_t 
     }
     if (!mark_named(symbolizer, module->key, address))
         return;
-    if (!module->opened)
-        module->file = symbol_file_open(&module->identity, SYSTEM_DEBUG_ROOT);
-    module->opened = true;
+    open_module(module);
     if (address == GLOBALS) {
         put_globals(symbolizer, module);
         want_types(symbolizer);
     } else {
         put_symbol(symbolizer, module, address);
         put_call(symbolizer, module, address);
+    }
+}
+
+static void answer(struct symbolizer *symbolizer, struct module *module, struct request request)
+{
+    if (!module->description) {
+        array_push(&module->requests, request);
+        return;
+    }
+    if (request.kind == WANTED_FRAME)
+        name(symbolizer, module, request.address);
+    open_module(module);
+    if (!module->file || module->is_libc)
+        return;
+    bool is_variable = request.kind == WANTED_GLOBAL || request.kind == WANTED_THREAD_LOCAL;
+    struct global_symbol variable = is_variable
+                                        ? symbol_file_variable(module->file, request.address,
+                                                               request.kind == WANTED_THREAD_LOCAL)
+                                        : (struct global_symbol){.address = request.address};
+    if ((is_variable && !variable.name) ||
+        !mark_named(symbolizer, hash_number(module->key + request.kind), variable.address))
+        return;
+    module_types_open(&module->types, module->file);
+    struct root_writer writer = {&symbolizer->type_writer, &module->types, module->key};
+    if (is_variable)
+        roots_put_variable(&writer, request.kind, variable);
+    else if (request.kind == WANTED_FRAME)
+        roots_put_locals(&writer, request.address);
+    else
+        roots_put_vtable(&writer, request.address, request.class_name);
+}
+
+static void answer_all(struct symbolizer *symbolizer, const struct note *note)
+{
+    if (note->numbers[1] > WANTED_VTABLE)
+        return;
+    struct module *module = module_of(symbolizer, note->numbers[0]);
+    struct request request = {note->numbers[1], .class_name = note->numbers[2]};
+    for (struct entry_bytes steps = entry_bytes_of(note); steps.at < steps.end;) {
+        request.address += unzigzag(entry_take_number(&steps));
+        answer(symbolizer, module, request);
     }
 }
 
@@ -153,9 +209,13 @@ static void describe(struct symbolizer *symbolizer, const struct note *note)
     module->identity = (struct module_identity){module->description + build_id_size,
                                                 (const uint8_t *)module->description, build_id_size,
                                                 note->numbers[2], note->numbers[3]};
+    module->is_libc = note->numbers[1] & (MODULE_LIBC | MODULE_LOADER);
     ARRAY_EACH (address, &module->waiting)
         name(symbolizer, module, *address);
     array_free(&module->waiting);
+    ARRAY_EACH (request, &module->requests)
+        answer(symbolizer, module, *request);
+    array_free(&module->requests);
 }
 
 static void read_dictionary(struct symbolizer *symbolizer, const struct note *slice)
@@ -164,6 +224,7 @@ static void read_dictionary(struct symbolizer *symbolizer, const struct note *sl
     struct record_state state = {0};
     struct record record;
     struct note note;
+    bool has_answered = false;
     while (cursor < end && record_get(&cursor, end, &state, &record, &note) &&
            record.kind == RECORD_NOTE) {
         if (note.type == NOTE_MODULE)
@@ -172,7 +233,14 @@ static void read_dictionary(struct symbolizer *symbolizer, const struct note *sl
             name(symbolizer, module_of(symbolizer, note.numbers[1]), note.numbers[2]);
         else if (note.type == NOTE_GLOBALS_WANTED)
             name(symbolizer, module_of(symbolizer, note.numbers[0]), GLOBALS);
+        if (note.type == NOTE_WANTED && !symbolizer->slice_is_answered) {
+            answer_all(symbolizer, &note);
+            has_answered = true;
+        }
     }
+    /* Much that is asked for has no answer. This keeps a reader from opening files to try again. */
+    if (has_answered)
+        SINK_PUT(symbolizer->next, .type = ENTRY_ANSWERED);
 }
 
 static void put_entry(void *context, const struct note *entry)
@@ -184,6 +252,7 @@ static void put_entry(void *context, const struct note *entry)
         mark_named(symbolizer, entry->numbers[0], entry->numbers[1]);
     else if (entry->type == ENTRY_GLOBAL)
         mark_named(symbolizer, entry->numbers[0], GLOBALS);
+    symbolizer->slice_is_answered = entry->type == ENTRY_ANSWERED;
     symbolizer->next.put(symbolizer->next.context, entry);
 }
 

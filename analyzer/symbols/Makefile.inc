@@ -11,4 +11,5 @@ libanalyzer_a_SOURCES += \
 	%D%/module_code.c %D%/module_code.h \
 	%D%/ranges.c %D%/ranges.h \
 	%D%/symbol_file.c %D%/symbol_file.h \
+	%D%/symbol_table.c %D%/symbol_table.h \
 	%D%/variables.c %D%/variables.h

@@ -8,6 +8,7 @@
 
 struct segment {
     uint64_t address, offset, size;
+    bool is_code;
     uint8_t *bytes;
     ARRAY(bool) has_piece;
 };
@@ -70,11 +71,12 @@ static void read_segments(struct module_code *code)
     uint64_t file_size = (uint64_t)code->file->status.st_size;
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(code->file->elf, i, &header); i++)
-        if (header.p_type == PT_LOAD && header.p_flags & PF_X && header.p_offset <= file_size &&
-            header.p_filesz <= file_size - header.p_offset)
-            array_push(
-                &code->segments,
-                {.address = header.p_vaddr, .offset = header.p_offset, .size = header.p_filesz});
+        if (header.p_type == PT_LOAD && (header.p_flags & PF_X || !(header.p_flags & PF_W)) &&
+            header.p_offset <= file_size && header.p_filesz <= file_size - header.p_offset)
+            array_push(&code->segments, {.address = header.p_vaddr,
+                                         .offset = header.p_offset,
+                                         .size = header.p_filesz,
+                                         .is_code = header.p_flags & PF_X});
 }
 
 static bool read_piece(struct module_code *code, struct segment *segment, uint64_t piece)
@@ -92,12 +94,13 @@ static bool read_piece(struct module_code *code, struct segment *segment, uint64
     return *has_piece;
 }
 
-struct cursor module_code_bytes(struct module_code *code, uint64_t address, size_t size)
+static struct cursor read_bytes(struct module_code *code, uint64_t address, size_t size,
+                                bool only_code)
 {
     read_once(code, &code->has_segments, read_segments);
     ARRAY_EACH (segment, &code->segments) {
         uint64_t start = address - segment->address;
-        if (start >= segment->size || !size)
+        if (start >= segment->size || !size || (only_code && !segment->is_code))
             continue;
         uint64_t end = start + MIN(size, segment->size - start);
         for (uint64_t piece = start / PIECE_BYTES; piece * PIECE_BYTES < end; piece++)
@@ -106,6 +109,16 @@ struct cursor module_code_bytes(struct module_code *code, uint64_t address, size
         return (struct cursor){segment->bytes + start, segment->bytes + end};
     }
     return (struct cursor){0};
+}
+
+struct cursor module_code_bytes(struct module_code *code, uint64_t address, size_t size)
+{
+    return read_bytes(code, address, size, true);
+}
+
+struct cursor module_code_constants(struct module_code *code, uint64_t address, size_t size)
+{
+    return read_bytes(code, address, size, false);
 }
 
 static void read_cfi(struct module_code *code)

@@ -20,6 +20,9 @@ unsigned module_code_machine(const struct module_code *code);
 /* Up to `size` bytes of code; none if the address is not in any. They last as long as `code`. */
 struct cursor module_code_bytes(struct module_code *code, uint64_t address, size_t size);
 
+/* The same for any part of the file that is loaded read-only. */
+struct cursor module_code_constants(struct module_code *code, uint64_t address, size_t size);
+
 /* The rules in .eh_frame, or null. */
 Dwarf_CFI *module_code_cfi(struct module_code *code);
 

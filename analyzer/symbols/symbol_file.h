@@ -4,6 +4,7 @@
  * An address is the module's own: the run-time address less the load bias. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -63,3 +64,12 @@ struct function_symbol symbol_file_function(struct symbol_file *file, uint64_t a
 
 /* The module's writable variables, in order of address. They last until the file is closed. */
 size_t symbol_file_globals(struct symbol_file *file, const struct global_symbol **globals);
+
+/* The variable that holds an address or, if `is_thread_local`, that offset in the thread-local
+ * data. Its name is null if there is none, or if it is a copy of a library's, as `stdout` is. */
+struct global_symbol symbol_file_variable(struct symbol_file *file, uint64_t address,
+                                          bool is_thread_local);
+
+/* The class whose objects start with a pointer to `address`, for the caller to free; or null. If no
+ * symbol tells, its mangled name is read from `name_address`, unless that is 0. */
+char *symbol_file_vtable_class(struct symbol_file *file, uint64_t address, uint64_t name_address);

@@ -7,6 +7,7 @@ libanalyzer_a_SOURCES += \
 	%D%/flow_functions.c %D%/flow_paths.c %D%/flow_places.c %D%/flow_sizes.c %D%/flow_state.h \
 	%D%/libc_calls.c %D%/libc_calls.h \
 	%D%/library.h \
+	%D%/local.h \
 	%D%/result_flow.c %D%/result_flow.h \
 	%D%/rust_calls.c \
 	%D%/rust_names.c %D%/rust_names.h \

@@ -38,6 +38,26 @@ enum entry_type {
     ENTRY_PACKED, /* image, lane, stamp, last ordinal; records, as packed.h has them */
     ENTRY_TYPE, /* key, type_kind, size, its target's key, type_flags; its name, then its members */
     ENTRY_CALL, /* module's key, address, call_flags, the keys of up to four types */
+    ENTRY_ANSWERED, /* what the next slice's NOTE_WANTED ask for is stored, if it could be found */
+    ENTRY_VARIABLE, /* module's key, wanted_kind, address, size, type's key; a thread-local's name
+                     */
+    ENTRY_VTABLE,   /* module's key, address, type's key */
+    ENTRY_LOCALS,   /* module's key, a frame's address; its variables */
+};
+
+/* Where a local variable is: at an offset from one of three addresses, or in a register. */
+enum local_base {
+    LOCAL_AT_CFA,
+    LOCAL_AT_SP,
+    LOCAL_AT_BP,
+    LOCAL_IN_REGISTER, /* plus its number in DWARF */
+};
+
+/* Which of a variable's pointers may be left over from before it was set, or from a freed block. */
+enum staleness {
+    STALE_NONE,
+    STALE_PLAIN_POINTERS, /* a container's are in order, since its constructor has run */
+    STALE_ALL,
 };
 
 /* After the image's number, the fields of image_facts. */

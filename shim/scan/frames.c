@@ -61,7 +61,8 @@ static void note_frame(struct lane *lane, const struct regions *regions, uint32_
     address -= module.dlfo_link_map->l_addr;
     wanted_add(WANTED_FRAME, key, address);
 
-    /* A frame pointer that points anywhere else is just another register, with the program's data. */
+    /* A frame pointer that points anywhere else is just another register, with the program's data.
+     */
     uintptr_t bp_offset = registers[REGISTER_BP] - sp;
     uint8_t bytes[2 * REGISTER_COUNT * VARINT_MAX];
     NOTE(lane, NOTE_THREAD_FRAME,

@@ -86,8 +86,8 @@ void regions_mark_thread_locals(struct regions *regions, struct span span, uint3
         regions->items[i].bias = thread_pointer;
 }
 
-/* A vtable is full of addresses. So in a module that can be loaded anywhere, it lies in the part that
- * is made read-only after relocation. Lack of memory here costs only types. */
+/* A vtable is full of addresses. So in a module that can be loaded anywhere, it lies in the part
+ * that is made read-only after relocation. Lack of memory here costs only types. */
 static void add_read_only(struct regions *regions, const struct vma *vma,
                           const struct dl_find_object *module)
 {

@@ -22,7 +22,8 @@ struct regions {
     size_t count, capacity;
     /* Every range that could contain a block, whatever its protection is now. */
     struct spans targets;
-    struct spans constants, code; /* the modules' read-only data that could be a vtable; their code */
+    struct spans constants,
+        code; /* the modules' read-only data that could be a vtable; their code */
     int error;
     bool unsure_of_stacks; /* some dead stack may be listed as something else */
 };

@@ -1,5 +1,6 @@
 /* Works out which module's variables a region holds, so that `record` can be asked for the names
- * and types of those that hold a pointer. Only the thread that has stopped the others may use it. */
+ * and types of those that hold a pointer. Only the thread that has stopped the others may use it.
+ */
 #pragma once
 
 #include "scan/regions.h"

@@ -1,6 +1,7 @@
 #include "scan/vtables.h"
 
 #include <link.h>
+#include <string.h>
 
 #include "writer/modules.h"
 #include "writer/wanted.h"
@@ -15,6 +16,10 @@ struct vtable_head {
     uintptr_t offset_to_top; /* 0 for the pointer at the start of an object */
     uintptr_t type_info;     /* 0 with -fno-rtti */
     uintptr_t first_function;
+};
+
+struct type_info {
+    uintptr_t vtable, name;
 };
 
 static struct {
@@ -35,26 +40,55 @@ void vtables_start(struct lane *lane, const struct regions *regions, struct page
     cache_forget(&vtables.numbers, (struct span){0, UINTPTR_MAX});
 }
 
-static bool looks_like_vtable(uintptr_t address)
+static bool read_all(uintptr_t address, void *buffer, size_t size)
 {
-    struct vtable_head head;
-    uintptr_t start = address - offsetof(struct vtable_head, first_function);
-    if (pages_read(vtables.pages, start, &head, sizeof head) != sizeof head || head.offset_to_top)
-        return false;
-    return head.type_info ? spans_find(&vtables.regions->constants, head.type_info)
-                          : spans_find(&vtables.regions->code, head.first_function);
+    return pages_read(vtables.pages, address, buffer, size) == size;
 }
 
-static uint32_t define(uintptr_t address)
+static bool read_head(uintptr_t address, struct vtable_head *head)
 {
-    struct dl_find_object module;
+    return read_all(address - offsetof(struct vtable_head, first_function), head, sizeof *head) &&
+           !head->offset_to_top;
+}
+
+/* A type_info is itself an object, of one of the classes in the namespace __cxxabiv1. */
+static bool is_type_info(const struct type_info *info)
+{
+    static const char abi[] = "N10__cxxabiv1";
+    struct vtable_head head;
+    struct type_info own;
+    char name[sizeof abi - 1];
+    return read_head(info->vtable, &head) && read_all(head.type_info, &own, sizeof own) &&
+           read_all(own.name, name, sizeof name) && memcmp(name, abi, sizeof name) == 0;
+}
+
+/* Without RTTI, a C struct of function pointers can pass too. */
+static bool is_vtable(uintptr_t address, uintptr_t *name)
+{
+    struct vtable_head head;
+    struct type_info info;
+    if (!read_head(address, &head))
+        return false;
+    if (!head.type_info)
+        return spans_find(&vtables.regions->code, head.first_function);
+    if (!spans_find(&vtables.regions->constants, head.type_info) ||
+        !read_all(head.type_info, &info, sizeof info) || !is_type_info(&info))
+        return false;
+    *name = info.name;
+    return true;
+}
+
+static uint32_t define(uintptr_t address, uintptr_t name)
+{
+    struct dl_find_object module, of_name;
     uint64_t key = _dl_find_object((void *)address, &module) == 0 ? modules_key(&module) : 0;
     if (!key)
         return 0;
-    address -= module.dlfo_link_map->l_addr;
-    wanted_add(WANTED_VTABLE, key, address);
-    wanted_flush();
-    NOTE(vtables.lane, NOTE_VTABLE, .numbers = {++vtables.count, key, address});
+    uintptr_t bias = module.dlfo_link_map->l_addr;
+    bool has_name = _dl_find_object((void *)name, &of_name) == 0 &&
+                    of_name.dlfo_link_map == module.dlfo_link_map;
+    wanted_add_vtable(key, address - bias, has_name ? name - bias : 0);
+    NOTE(vtables.lane, NOTE_VTABLE, .numbers = {++vtables.count, key, address - bias});
     return vtables.count;
 }
 
@@ -68,7 +102,8 @@ uint32_t vtables_number(uintptr_t word)
     if (vtables.looks == LOOKS_MAX || !spans_find(&vtables.regions->constants, word))
         return 0;
     vtables.looks++;
-    uint32_t number = looks_like_vtable(word) ? define(word) : 0;
+    uintptr_t name = 0;
+    uint32_t number = is_vtable(word, &name) ? define(word, name) : 0;
     cache_put(&vtables.numbers, word, number + 1);
     return number;
 }

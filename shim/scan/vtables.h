@@ -1,5 +1,5 @@
 /* Recognizes the words that point at a C++ vtable, by what surrounds their target. That keeps the
- * rest of a program's pointers to constants out of the trace. `record` has the last word, from the
+ * rest of a program's pointers to constants out of the trace. `record` names each by the
  * module's symbols. Only the thread that has stopped the others may use this. */
 #pragma once
 

@@ -13,7 +13,7 @@ static struct cache written;
 
 static struct {
     enum wanted_kind kind;
-    uint64_t module_key, address;
+    uint64_t module_key, address, name;
     uint64_t group_key, group_bits; /* the last group, which is not in `written` yet */
     size_t size;
     uint8_t bytes[NOTE_BYTES_MAX];
@@ -43,11 +43,11 @@ void wanted_flush(void)
 {
     struct lane *lane = pending.size ? lane_take(NULL) : NULL;
     if (lane) {
-        NOTE(lane, NOTE_WANTED, .numbers = {pending.module_key, pending.kind},
+        NOTE(lane, NOTE_WANTED, .numbers = {pending.module_key, pending.kind, pending.name},
              .bytes = pending.bytes, .size = pending.size);
         lane_release(lane);
     }
-    pending.size = pending.address = 0;
+    pending.size = pending.address = pending.name = 0;
 }
 
 void wanted_add(enum wanted_kind kind, uint64_t module_key, uint64_t address)
@@ -63,4 +63,11 @@ void wanted_add(enum wanted_kind kind, uint64_t module_key, uint64_t address)
     pending.module_key = module_key;
     pending.address = address;
     pending.size = end - pending.bytes;
+}
+
+void wanted_add_vtable(uint64_t module_key, uint64_t address, uint64_t name)
+{
+    wanted_add(WANTED_VTABLE, module_key, address);
+    pending.name = pending.kind == WANTED_VTABLE ? name : 0;
+    wanted_flush();
 }

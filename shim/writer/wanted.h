@@ -8,5 +8,8 @@
 /* `address` is the module's own. */
 void wanted_add(enum wanted_kind kind, uint64_t module_key, uint64_t address);
 
+/* The same for a vtable, which is written at once. `name` is where its class's name is, or 0. */
+void wanted_add_vtable(uint64_t module_key, uint64_t address, uint64_t name);
+
 /* Writes what was added. Call it before writing a note that refers to any of that. */
 void wanted_flush(void);

@@ -53,7 +53,8 @@ def test_a_chain_in_json(cache):
     assert_has(answer, checkpoint="step", occurrence=1, blocks=1, bytes=500, shapes=1)
     chain = only(answer["chains"])
     assert_has(chain, count=1, hits=2, shortest=2, longest=2, other_roots=[],
-               root={"kind": "global", "name": "second_global", "module": "builder"})
+               root={"kind": "global", "name": "second_global", "module": "builder",
+                     "type": "void *[4]"})
     table, payload = chain["steps"]
     assert_has(table, size=64, pointer_offset=16, target_offset=0, owner="cache", phase="load")
     assert_has(payload, size=500, pointer_offset=24, target_offset=100, owner="payloads",

@@ -1,0 +1,203 @@
+#include "symbols/symbol_table.h"
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+
+enum {
+    ALIASES_MAX = 8
+};
+
+void symbol_table_clear(struct symbol_table *table)
+{
+    ARRAY_EACH (global, &table->globals)
+        free((char *)global->name);
+    array_free(&table->globals);
+    array_free(&table->functions);
+    array_free(&table->thread_locals);
+    array_free(&table->vtables);
+    array_free(&table->is_import);
+    array_free(&table->section_has_variables);
+    free(table->strings);
+    free(table->symbols);
+    *table = (struct symbol_table){0};
+}
+
+bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, const char *section)
+{
+    GElf_Shdr symbols, strings;
+    if (!file || !elf_file_section(file, section, &symbols) ||
+        !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings))
+        return false;
+    table->symbols = elf_file_contents(file, &symbols);
+    table->count = symbols.sh_size / sizeof(Elf64_Sym);
+    table->strings = elf_file_contents(file, &strings);
+    table->strings_size = strings.sh_size;
+    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));) {
+        GElf_Shdr header;
+        *array_at(&table->section_has_variables, elf_ndxscn(each)) =
+            gelf_getshdr(each, &header) &&
+            (header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) == (SHF_ALLOC | SHF_WRITE);
+    }
+    if (table->symbols && table->strings && elf_file_unchanged(file))
+        return true;
+    symbol_table_clear(table);
+    return false;
+}
+
+static bool is_function(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    (void)table;
+    int type = ELF64_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF;
+}
+
+static bool is_variable(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT &&
+           symbol->st_shndx < table->section_has_variables.count &&
+           table->section_has_variables.items[symbol->st_shndx];
+}
+
+static bool is_thread_local(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    (void)table;
+    return ELF64_ST_TYPE(symbol->st_info) == STT_TLS && symbol->st_shndx != SHN_UNDEF;
+}
+
+static bool is_vtable(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    return symbol->st_shndx != SHN_UNDEF && starts_with(table->strings + symbol->st_name, "_ZTV");
+}
+
+static range_list sort_symbols(const struct symbol_table *table,
+                               bool (*is_wanted)(const struct symbol_table *, const Elf64_Sym *))
+{
+    range_list ranges = {0};
+    for (size_t i = 0; i < table->count; i++) {
+        const Elf64_Sym *symbol = &table->symbols[i];
+        if (symbol->st_name && symbol->st_name < table->strings_size && is_wanted(table, symbol))
+            ranges_add(&ranges, symbol->st_value, symbol->st_value + symbol->st_size, i);
+    }
+    ranges_sort(&ranges);
+    return ranges;
+}
+
+static const char *name_of(const struct symbol_table *table, const struct range *range)
+{
+    return table->strings + table->symbols[range->value].st_name;
+}
+
+/* Ranks the aliases of one address, so that the name that a program would write wins. Lower is
+ * better, and the main test has the highest bit. */
+static uint64_t alias_rank(const struct symbol_table *table, const struct range *range,
+                           const char *expected)
+{
+    const char *name = name_of(table, range);
+    size_t length = strcspn(name, "@");
+    bool is_local = ELF64_ST_BIND(table->symbols[range->value].st_info) == STB_LOCAL;
+    bool is_obsolete = name[length] == '@' && name[length + 1] != '@';
+    bool is_reserved = name[0] == '_' && name[1] != 'Z' && name[1] != 'R';
+    bool is_unexpected = !expected || strcmp(name, expected) != 0;
+    return (uint64_t)is_local << 63 | (uint64_t)is_obsolete << 62 | (uint64_t)is_reserved << 61 |
+           (uint64_t)is_unexpected << 60 | length;
+}
+
+static bool is_better(const struct symbol_table *table, const struct range *a,
+                      const struct range *b, const char *expected)
+{
+    int order = COMPARE(alias_rank(table, a, expected), alias_rank(table, b, expected));
+    return (order ? order : strcmp(name_of(table, a), name_of(table, b))) < 0;
+}
+
+const char *symbol_table_function(struct symbol_table *table, uint64_t address,
+                                  const char *expected)
+{
+    if (!table->functions_sorted) {
+        table->functions = sort_symbols(table, is_function);
+        table->functions_sorted = true;
+    }
+    const struct range *best = ranges_find(&table->functions, address);
+    if (!best)
+        return NULL;
+    for (const struct range *alias = best;
+         (alias = ranges_next(&table->functions, address, alias)) && alias->start == best->start;)
+        if (is_better(table, alias, best, expected))
+            best = alias;
+    return name_of(table, best);
+}
+
+static void sort_globals(struct symbol_table *table)
+{
+    range_list variables = sort_symbols(table, is_variable);
+    uint64_t covered = 0;
+    for (size_t i = 0; i < variables.count;) {
+        const struct range *best = &variables.items[i];
+        while (++i < variables.count && variables.items[i].start == best->start) {
+            const struct range *alias = &variables.items[i];
+            if (alias->end != best->end ? alias->end > best->end
+                                        : is_better(table, alias, best, NULL))
+                best = alias;
+        }
+        /* A name for part of a variable is an alias too. */
+        if (best->end <= covered)
+            continue;
+        covered = best->end;
+        array_push(&table->globals,
+                   {demangle(name_of(table, best)), best->start, best->end - best->start});
+        array_push(&table->is_import,
+                   strchr(name_of(table, best), '@') && !strstr(name_of(table, best), "@@"));
+    }
+    array_free(&variables);
+    table->globals_sorted = true;
+}
+
+size_t symbol_table_globals(struct symbol_table *table, const struct global_symbol **globals)
+{
+    if (!table->globals_sorted)
+        sort_globals(table);
+    *globals = table->globals.items;
+    return table->globals.count;
+}
+
+struct global_symbol symbol_table_own_global(struct symbol_table *table, uint64_t address)
+{
+    if (!table->globals_sorted)
+        sort_globals(table);
+    const struct global_symbol *global = array_last_at_most(&table->globals, address, address);
+    if (!global || address - global->address >= global->size ||
+        table->is_import.items[global - table->globals.items])
+        return (struct global_symbol){0};
+    return *global;
+}
+
+static struct global_symbol symbol_of(const struct symbol_table *table, const struct range *range)
+{
+    return range ? (struct global_symbol){name_of(table, range), range->start,
+                                          range->end - range->start}
+                 : (struct global_symbol){0};
+}
+
+struct global_symbol symbol_table_thread_local(struct symbol_table *table, uint64_t offset)
+{
+    if (!table->thread_locals_sorted)
+        table->thread_locals = sort_symbols(table, is_thread_local);
+    table->thread_locals_sorted = true;
+    return symbol_of(table, ranges_find(&table->thread_locals, offset));
+}
+
+const char *symbol_table_vtable(struct symbol_table *table, uint64_t address)
+{
+    if (!table->vtables_sorted)
+        table->vtables = sort_symbols(table, is_vtable);
+    table->vtables_sorted = true;
+    const struct range *range = ranges_find(&table->vtables, address);
+    const struct range *alias = range ? ranges_next(&table->vtables, address, range) : NULL;
+    if (!range)
+        return NULL;
+    const char *name = name_of(table, range);
+    for (int i = 0; alias && i < ALIASES_MAX;
+         i++, alias = ranges_next(&table->vtables, address, alias))
+        if (strncmp(name, name_of(table, alias), strcspn(name, "@.")) != 0)
+            return NULL;
+    return name;
+}

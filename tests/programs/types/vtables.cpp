@@ -1,0 +1,83 @@
+// Keeps objects of polymorphic classes behind `void *`, so that only their vtables tell their
+// types.
+#include <new>
+
+#include "untyped.h"
+
+struct Shape {
+    virtual ~Shape() = default;
+    long id = 0;
+};
+
+struct Named {
+    virtual const char *name() const
+    {
+        return "named";
+    }
+};
+
+namespace geometry
+{
+template <class Number> struct Circle : Shape {
+    Number values[11] = {};
+};
+} // namespace geometry
+
+struct Label : Shape, Named {
+    char text[88] = {};
+};
+
+struct Shared : virtual Shape {
+    char text[96] = {};
+};
+
+namespace
+{
+struct Hidden : Shape {
+    char text[112] = {};
+};
+} // namespace
+
+// It has a vtable, but not at its start.
+struct Wrapper {
+    long header[2] = {};
+    Shape inner;
+    char text[104] = {};
+};
+
+// It starts with a pointer to a constant table of functions, as C's objects often do.
+struct Plain {
+    const struct Operations *operations;
+    char text[136];
+};
+
+struct Operations {
+    void (*before[2])(void *);
+    void (*release)(void *);
+};
+
+static void release(void *block)
+{
+    free(block);
+}
+
+extern const Operations operations = {{}, release};
+void *volatile objects[6];
+
+template <class Object> static NOINLINE void make(int index)
+{
+    objects[index] = untyped(sizeof(Object));
+    new (objects[index]) Object;
+}
+
+int main()
+{
+    make<geometry::Circle<unsigned long>>(0);
+    make<Label>(1);
+    make<Shared>(2);
+    make<Hidden>(3);
+    make<Wrapper>(4);
+    make<Plain>(5);
+    static_cast<Plain *>(objects[5])->operations =
+        reinterpret_cast<const Operations *>(&operations.release);
+}
