@@ -47,7 +47,7 @@ static uint32_t examine(struct finder *finder, uint32_t first_mark, uint64_t *ke
         uint32_t block = finder->open.items[i];
         EDGES_EACH (edge, graph, block) {
             uint32_t mark = marks[edge->target];
-            if (mark < first_mark || mark == DONE || !edge_can_hold(graph, block, edge))
+            if (mark < first_mark || mark == DONE || !edge_can_hold(graph, edge))
                 continue;
             struct edge_place place = typing_place(graph, block, edge);
             if (place.is_link)
@@ -112,8 +112,7 @@ static void search_from(struct finder *finder, uint32_t start)
             continue;
         }
         const struct edge *edge = &graph->edges.items[at->next_edge++];
-        if (!paths_lost(finder->cycles->paths, edge->target) ||
-            !edge_can_hold(graph, at->block, edge))
+        if (!paths_lost(finder->cycles->paths, edge->target) || !edge_can_hold(graph, edge))
             continue;
         if (!marks[edge->target])
             descend(finder, edge->target);
@@ -135,7 +134,7 @@ static struct hop walk_cycle(const struct cycles *cycles, uint32_t start, hop_li
         EDGES_EACH (edge, graph, block) {
             struct hop hop = {block, edge - graph->edges.items, edge->target};
             if (cycles->component[hop.block] != cycles->component[start] ||
-                !edge_can_hold(graph, block, edge) ||
+                !edge_can_hold(graph, edge) ||
                 (!next && is_container_part(graph, block) &&
                  typing_place(graph, block, edge).is_link))
                 continue;

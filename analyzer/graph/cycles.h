@@ -1,8 +1,9 @@
 /* Finds the cycles among the lost blocks, and groups them by shape.
  *
  * A cycle is a strongly connected component: the most blocks that all lead to each other, or one
- * that points at its own start. A container's own links make none. Cycles have one shape if the
- * same kinds of blocks point at each other by the same members, however many blocks they have. */
+ * that points at its own start. A container's own links make none, nor do weak pointers. Cycles
+ * have one shape if the same kinds of blocks point at each other by the same members, however many
+ * blocks they have. */
 #pragma once
 
 #include "graph/steps.h"

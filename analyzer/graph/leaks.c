@@ -2,6 +2,7 @@
  * that it leads to are indirect ones. */
 #include "graph/cycles.h"
 #include "graph/findings.h"
+#include "graph/ownership.h"
 
 static bool is_unfreed(const struct block *block, const struct block_table *live)
 {
@@ -61,7 +62,7 @@ static void narrow(struct findings *findings, const struct block_table *live)
         paths_rewind(paths, findings->reachable_count);
         ARRAY_EACH (block, &excluded)
             paths_exclude(paths, *block);
-        paths_search_lost(paths);
+        paths_search_lost(paths, 0);
     }
     array_free(&excluded);
 }
@@ -81,30 +82,18 @@ static int by_blame(const void *first, const void *second)
                ?: COMPARE(b->indirect.bytes, a->indirect.bytes) ?: COMPARE(a->stack, b->stack);
 }
 
-void leaks_find(struct findings *findings, const struct block_table *live)
+static void count_sites(struct findings *findings, uint32_t *head_stacks)
 {
     const struct graph *graph = findings->graph;
     const struct paths *paths = &findings->paths;
     struct leaks *leaks = &findings->checkpoint->lost;
-    AUTO_FREE uint32_t *head_stacks = allocate(graph->block_count, sizeof *head_stacks);
-    if (findings->checkpoint->at_exit)
-        find_inherited(findings, live, head_stacks);
-    narrow(findings, live);
-    if (paths->count == findings->reachable_count)
-        return;
-    CLEANUP(cycles_free) struct cycles cycles;
-    cycles_find(&cycles, paths, findings->reachable_count, &leaks->cycles);
-
-    struct map sites = {0}, routes = {0};
-    chain_ends ends = {0};
+    struct map sites = {0};
     for (size_t i = findings->reachable_count; i < paths->count; i++) {
-        uint32_t block = paths->order[i], parent = paths->visits[block].parent;
-        uint32_t stack = graph_origin(graph, block).stack;
+        uint32_t block = paths->order[i], head = follow_head(findings, head_stacks, block);
         struct amount amount = graph_amount(graph, block);
-        bool direct = parent == graph_nothing(graph);
-        uint32_t head = follow_head(findings, head_stacks, block);
+        bool direct = paths->visits[block].parent == graph_nothing(graph);
 
-        struct leak *leak = leak_at(leaks, &sites, stack);
+        struct leak *leak = leak_at(leaks, &sites, graph_origin(graph, block).stack);
         const char *type = typing_describe(graph, typing_number(graph, block)).name;
         bool is_first = !leak->direct.blocks && !leak->indirect.blocks;
         leak->type = is_first || leak->type == type ? type : NULL;
@@ -112,14 +101,55 @@ void leaks_find(struct findings *findings, const struct block_table *live)
         amount_add(direct ? &leaks->direct : &leaks->indirect, amount);
         if (!direct)
             amount_add(&leak_at(leaks, &sites, head)->behind, amount);
-        add_route(&leaks->routes, &routes, graph,
-                  (struct leak_route){head, .cycle = cycles.nearest[block]}, block);
-        array_push(&ends, {.block = block});
     }
     assert(leaks_total(leaks).blocks <= findings->checkpoint->unreachable.blocks);
     array_sort(&leaks->sites, by_blame);
+    map_free(&sites);
+}
+
+/* A stale word in one lost structure's buffer may lead into another. That makes the other an
+ * indirect leak, as types decide no figure; but the chains show each from its own head. */
+static void separate_structures(struct findings *findings)
+{
+    struct paths *paths = &findings->paths;
+    for (size_t i = findings->reachable_count; i < paths->count; i++) {
+        if (paths->weaknesses[paths->order[i]] & WEAK_IDLE) {
+            paths_rewind(paths, findings->reachable_count);
+            paths_search_lost(paths, WEAK_IDLE);
+            return;
+        }
+    }
+}
+
+static void describe_structures(struct findings *findings, const uint32_t *head_stacks)
+{
+    const struct paths *paths = &findings->paths;
+    struct leaks *leaks = &findings->checkpoint->lost;
+    CLEANUP(cycles_free) struct cycles cycles;
+    cycles_find(&cycles, paths, findings->reachable_count, &leaks->cycles);
+
+    struct map routes = {0};
+    chain_ends ends = {0};
+    for (size_t i = findings->reachable_count; i < paths->count; i++) {
+        uint32_t block = paths->order[i];
+        add_route(&leaks->routes, &routes, findings->graph,
+                  (struct leak_route){head_stacks[block], .cycle = cycles.nearest[block]}, block);
+        array_push(&ends, {.block = block});
+    }
     chains_build_lost(&leaks->chains, &cycles, &ends);
     array_free(&ends);
-    map_free(&sites);
     map_free(&routes);
+}
+
+void leaks_find(struct findings *findings, const struct block_table *live)
+{
+    AUTO_FREE uint32_t *head_stacks = allocate(findings->graph->block_count, sizeof *head_stacks);
+    if (findings->checkpoint->at_exit)
+        find_inherited(findings, live, head_stacks);
+    narrow(findings, live);
+    if (findings->paths.count == findings->reachable_count)
+        return;
+    count_sites(findings, head_stacks);
+    separate_structures(findings);
+    describe_structures(findings, head_stacks);
 }

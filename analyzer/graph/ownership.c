@@ -8,7 +8,7 @@ unsigned holder_weakness(const struct holder *holder)
         return 1;
     if (holder->kind == HOLDER_THREAD_LOCAL || holder->kind == HOLDER_MAPPING)
         return 2;
-    return WEAK_ANONYMOUS + (holder->kind != HOLDER_STACK) + (holder->kind > HOLDER_REGISTERS);
+    return WEAK_ANONYMOUS + (holder->kind == HOLDER_STACK ? 2 : 3);
 }
 
 bool is_container_part(const struct graph *graph, uint32_t block)
@@ -16,71 +16,161 @@ bool is_container_part(const struct graph *graph, uint32_t block)
     return graph->is_part[typing_number(graph, block)];
 }
 
-bool is_link_back(const struct graph *graph, const struct edge *edge,
-                  const struct edge_place *place)
+/* Whether a pointer leads from a container's part back to the container itself, as the one in the
+ * last node of a std::list does. */
+static bool is_link_back(const struct graph *graph, const struct edge *edge,
+                         const struct edge_place *place)
 {
     uint32_t number = typing_number(graph, edge->target);
     return place->is_link && !place->is_typed && !place->is_single &&
            (number ? !is_container_part(graph, edge->target) : edge->interior != 0);
 }
 
-static bool is_hollow(const struct graph *graph, uint32_t source, const struct edge *edge,
-                      const struct edge_place *place)
-{
-    bool is_empty_list = source == edge->target && place->container && !place->is_single;
-    return place->is_weak || is_empty_list || is_link_back(graph, edge, place);
-}
-
-bool edge_can_hold(const struct graph *graph, uint32_t source, const struct edge *edge)
-{
-    if (!(graph->flaws[edge - graph->edges.items] & WEAK_BORROWED))
-        return true;
-    struct edge_place place = typing_place(graph, source, edge);
-    return !is_hollow(graph, source, edge, &place);
-}
-
-/* Marks an edge that is borrowed if its target turns out to have an owner. */
-enum {
-    PLAIN = 1
+/* What a pointer is in its own block. Some have a flaw only if its target has a better one. */
+enum pointer_role {
+    POINTER_PLAIN,
+    POINTER_INTERIOR,
+    POINTER_TO_PART, /* a local variable that has been handed a member of the block, or `this` */
+    POINTER_DATA,    /* a word among bytes or small numbers */
+    POINTER_SURE,    /* a container's, and its target is what the container should have there */
+    POINTER_UNSURE,  /* a container's otherwise, such as a word in the room for a short string */
+    POINTER_IDLE,
 };
 
-static unsigned judge_edge(struct graph *graph, uint32_t source, const struct edge *edge)
+struct type_facts {
+    bool is_single_part;
+    const char *container; /* of a part: one whose own pointer surely leads to such a block */
+};
+
+struct judge {
+    struct graph *graph;
+    struct type_facts *types; /* by number */
+    bool *surely_owned;       /* by block */
+};
+
+static struct type_facts *facts_of(const struct judge *judge, uint32_t node)
 {
-    struct edge_place place = typing_place(graph, source, edge);
-    if (is_hollow(graph, source, edge, &place))
-        return WEAK_BORROWED;
-    if (place.container || place.is_link) {
-        graph->owned[edge->target] = true;
-        return 0;
-    }
-    return edge->interior && !place.is_typed ? PLAIN | WEAK_INTERIOR : PLAIN;
+    const struct graph *graph = judge->graph;
+    return &judge->types[node < graph->block_count ? typing_number(graph, node) : 0];
 }
 
-static void find_parts(struct graph *graph)
+static bool is_local_for_part(const struct graph *graph, uint32_t source, const struct edge *edge,
+                              const struct edge_place *place)
 {
-    graph->is_part = allocate(typing_count(graph), sizeof *graph->is_part);
+    const struct holder *holder =
+        source < graph->block_count ? NULL : graph_holder_at(graph, source);
+    if (!holder || !holder->type ||
+        (holder->kind != HOLDER_STACK && holder->kind != HOLDER_REGISTERS))
+        return false;
+    if (!place->is_typed)
+        return edge->interior != 0;
+    if (holder->variable &&
+        (!strcmp(holder->variable, "this") || !strcmp(holder->variable, "self")))
+        return true;
+    const struct type *declared = holder->type->kind == TYPE_POINTER ? holder->type->target : NULL;
+    return declared && declared->kind == TYPE_STRUCT && !(declared->flags & TYPE_POLYMORPHIC) &&
+           declared->name != typing_describe(graph, typing_number(graph, edge->target)).subject;
+}
+
+static enum pointer_role role_of(const struct judge *judge, uint32_t source,
+                                 const struct edge *edge, const struct edge_place *place)
+{
+    bool is_empty_list = source == edge->target && place->container && !place->is_single;
+    if (place->is_weak || is_empty_list || is_link_back(judge->graph, edge, place))
+        return POINTER_IDLE;
+    if (place->is_scalar)
+        return POINTER_DATA;
+    if (!place->container && !place->is_link) {
+        if (is_local_for_part(judge->graph, source, edge, place))
+            return POINTER_TO_PART;
+        return edge->interior && !place->is_typed ? POINTER_INTERIOR : POINTER_PLAIN;
+    }
+    bool is_to_control_block = place->is_single && facts_of(judge, edge->target)->is_single_part;
+    return place->is_typed || is_to_control_block ? POINTER_SURE : POINTER_UNSURE;
+}
+
+static enum pointer_role examine(struct judge *judge, uint32_t source, const struct edge *edge)
+{
+    struct edge_place place = typing_place(judge->graph, source, edge);
+    enum pointer_role role = role_of(judge, source, edge, &place);
+    judge->graph->owned[edge->target] |= role == POINTER_SURE || role == POINTER_UNSURE;
+    judge->surely_owned[edge->target] |= role == POINTER_SURE;
+    if (role == POINTER_SURE && place.container && is_container_part(judge->graph, edge->target))
+        facts_of(judge, edge->target)->container = place.container;
+    return role;
+}
+
+/* As a hash table's buckets and its nodes are. */
+static bool are_parts_of_one_type(const struct judge *judge, uint32_t first, uint32_t second)
+{
+    const char *container = facts_of(judge, first)->container;
+    return container && container == facts_of(judge, second)->container;
+}
+
+static unsigned flaws_of(const struct judge *judge, uint32_t source, const struct edge *edge,
+                         enum pointer_role role)
+{
+    const bool *owned = judge->graph->owned;
+    unsigned borrowed = owned[edge->target] ? WEAK_BORROWED : 0;
+    switch (role) {
+    case POINTER_PLAIN:
+        return borrowed;
+    case POINTER_INTERIOR:
+        return borrowed | WEAK_INTERIOR;
+    case POINTER_TO_PART: /* An unnamed word that points at the block's start tells more. */
+        return borrowed | WEAK_INTERIOR | WEAK_ANONYMOUS;
+    case POINTER_DATA: /* The program's own array of bytes may be storage for objects. */
+        return owned[source] ? WEAK_IDLE : borrowed | (edge->interior ? WEAK_INTERIOR : 0);
+    case POINTER_UNSURE:
+        return judge->surely_owned[edge->target] &&
+                       !are_parts_of_one_type(judge, source, edge->target)
+                   ? WEAK_IDLE
+                   : 0;
+    case POINTER_IDLE:
+        return WEAK_IDLE;
+    default:
+        return 0;
+    }
+}
+
+static void find_parts(struct judge *judge)
+{
+    struct graph *graph = judge->graph;
     for (uint32_t number = 0; number < typing_count(graph); number++) {
         struct block_type type = typing_describe(graph, number);
+        judge->types[number].is_single_part = type.is_single;
         graph->is_part[number] = type.is_part && !type.is_single;
     }
 }
 
+/* A named root's pointer is the program's word, so it has no flaw. */
+static bool is_judged(const struct graph *graph, uint32_t source, const struct edge *edge)
+{
+    return edge->target < graph->block_count &&
+           (source < graph->block_count || graph_holder_at(graph, source)->kind != HOLDER_NAMED);
+}
+
 void ownership_find(struct graph *graph)
 {
-    find_parts(graph);
+    AUTO_FREE struct type_facts *types = allocate(typing_count(graph), sizeof *types);
+    AUTO_FREE bool *surely_owned = allocate(graph->block_count, sizeof *surely_owned);
+    struct judge judge = {graph, types, surely_owned};
+    graph->is_part = allocate(typing_count(graph), sizeof *graph->is_part);
     graph->flaws = allocate(graph->edges.count, sizeof *graph->flaws);
     graph->owned = allocate(graph_apex(graph), sizeof *graph->owned);
-    for (uint32_t node = 0; node < graph_apex(graph); node++) {
-        if (node >= graph->block_count && graph_holder_at(graph, node)->kind == HOLDER_NAMED)
-            continue;
+    find_parts(&judge);
+
+    /* Until every block's owners are known, `flaws` has the roles. */
+    for (uint32_t node = 0; node < graph_apex(graph); node++)
         EDGES_EACH (edge, graph, node)
-            if (edge->target < graph->block_count)
-                graph->flaws[edge - graph->edges.items] = judge_edge(graph, node, edge);
-    }
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        uint8_t *flaws = &graph->flaws[i];
-        if (*flaws & PLAIN)
-            *flaws ^= graph->owned[graph->edges.items[i].target] ? PLAIN | WEAK_BORROWED : PLAIN;
+            if (is_judged(graph, node, edge))
+                graph->flaws[edge - graph->edges.items] = examine(&judge, node, edge);
+    for (uint32_t node = 0; node < graph_apex(graph); node++) {
+        EDGES_EACH (edge, graph, node) {
+            uint8_t *flaws = &graph->flaws[edge - graph->edges.items];
+            if (is_judged(graph, node, edge))
+                *flaws = flaws_of(&judge, node, edge, *flaws);
+        }
     }
 }
 

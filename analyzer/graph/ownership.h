@@ -10,9 +10,12 @@ enum weakness {
     WEAK_INTERIOR = 4,
     /* A root's: nothing says what it is, or whether the program will read it again. */
     WEAK_ANONYMOUS = 8,
-    /* A pointer's flaw: it is a weak one, or a plain one to a block that a container owns. */
+    /* A pointer's flaw: it is a plain one, to a block that a container owns. */
     WEAK_BORROWED = 16,
-    WEAKNESSES = 32
+    /* A pointer's flaw: the types say that it keeps nothing alive. It is a weak pointer, an
+     * iterator, a link back to a container, or a stale word in a container's spare room. */
+    WEAK_IDLE = 32,
+    WEAKNESSES = 64
 };
 
 /* Sets the graph's `flaws`, `is_part` and `owned`. */
@@ -23,13 +26,10 @@ unsigned holder_weakness(const struct holder *holder);
 /* Whether a block is a node or a table of a container that can have many elements. */
 bool is_container_part(const struct graph *graph, uint32_t block);
 
-/* Whether a pointer leads from a container's part back to the container itself, as the one in the
- * last node of a std::list does. */
-bool is_link_back(const struct graph *graph, const struct edge *edge,
-                  const struct edge_place *place);
-
-/* False for such a link, and for a weak pointer. Those keep nothing alive, so make no cycle. */
-bool edge_can_hold(const struct graph *graph, uint32_t source, const struct edge *edge);
+static inline bool edge_can_hold(const struct graph *graph, const struct edge *edge)
+{
+    return !(graph->flaws[edge - graph->edges.items] & WEAK_IDLE);
+}
 
 /* Of the blocks of a lost cycle, the one with the lowest rank stands for it: one that no container
  * owns if possible, and then the kind that the program allocated first. */

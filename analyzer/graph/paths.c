@@ -42,7 +42,8 @@ typedef ARRAY(struct seed) seed_list;
 
 struct search {
     struct paths *paths;
-    const uint8_t *flaws;          /* null to ignore them */
+    bool weighs_flaws;
+    unsigned barred;               /* the flaws of edges that it does not follow */
     seed_list waiting[WEAKNESSES]; /* each in order of length, or nearly so */
 };
 
@@ -65,16 +66,18 @@ static ALWAYS_INLINE void follow_edges(struct search *search, size_t place, unsi
         __builtin_prefetch(&graph->first_edge.items[ahead[PREFETCH_DISTANCE]]);
         __builtin_prefetch(&graph->edges.items[graph->first_edge.items[*ahead]]);
         __builtin_prefetch(&paths->visits[*ahead]);
-        if (search->flaws)
-            __builtin_prefetch(&search->flaws[graph->first_edge.items[*ahead]]);
+        if (graph->flaws)
+            __builtin_prefetch(&graph->flaws[graph->first_edge.items[*ahead]]);
     }
     uint32_t node = paths->order[place], root = paths->visits[node].root;
     EDGES_EACH (edge, graph, node) {
         if (paths_reached(paths, edge->target))
             continue;
         struct visit visit = {node, edge - graph->edges.items, root};
-        unsigned flaws = search->flaws ? search->flaws[visit.edge] : 0;
-        if (flaws)
+        unsigned flaws = graph->flaws ? graph->flaws[visit.edge] : 0; /* none before typing */
+        if (flaws & search->barred)
+            continue;
+        if (flaws && search->weighs_flaws)
             array_push(&search->waiting[weakness | flaws], {edge->target, length, visit});
         else
             reach(paths, edge->target, visit, weakness);
@@ -117,7 +120,7 @@ static void finish(struct search *search)
 void paths_search(struct paths *paths, uint32_t start)
 {
     const struct graph *graph = paths->graph;
-    struct search search = {paths, .flaws = graph->flaws};
+    struct search search = {paths, .weighs_flaws = true};
     uint32_t apex = graph_apex(graph);
     if (start == apex) {
         reach(paths, apex, (struct visit){apex, NO_NODE, apex}, 0);
@@ -162,9 +165,9 @@ static node_list list_candidates(const struct paths *paths)
 }
 
 /* Keeps only the candidates that no earlier candidate leads to. */
-static void drop_followers(struct paths *paths, node_list *candidates)
+static void drop_followers(struct paths *paths, node_list *candidates, unsigned barred)
 {
-    struct search search = {.paths = paths};
+    struct search search = {paths, .barred = barred};
     size_t start = paths->count, kept = 0;
     ARRAY_EACH (block, candidates) {
         if (!paths_reached(paths, *block)) {
@@ -177,20 +180,20 @@ static void drop_followers(struct paths *paths, node_list *candidates)
     paths_rewind(paths, start);
 }
 
-void paths_search_lost(struct paths *paths)
+void paths_search_lost(struct paths *paths, unsigned barred)
 {
     node_list heads = list_candidates(paths);
 
     /* The first round drops heads that an earlier one leads to. The second does so backwards. */
-    drop_followers(paths, &heads);
+    drop_followers(paths, &heads, barred);
     for (size_t low = 0, high = heads.count; low + 1 < high; low++, high--) {
         uint32_t swapped = heads.items[low];
         heads.items[low] = heads.items[high - 1];
         heads.items[high - 1] = swapped;
     }
-    drop_followers(paths, &heads);
+    drop_followers(paths, &heads, barred);
 
-    struct search search = {paths, .flaws = paths->graph->flaws};
+    struct search search = {paths, .weighs_flaws = true, .barred = barred};
     while (heads.count)
         array_push(&search.waiting[0], head_seed(paths->graph, heads.items[--heads.count]));
     array_free(&heads);

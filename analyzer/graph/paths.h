@@ -35,8 +35,9 @@ void paths_exclude(struct paths *paths, uint32_t block);
 
 /* Reaches all other blocks from HOLDER_NOTHING, through as few of them as will do: those that no
  * other points to, and one of each cycle that nothing outside it points to. Cycles of the
- * same kinds of blocks are entered at the same kind. */
-void paths_search_lost(struct paths *paths);
+ * same kinds of blocks are entered at the same kind. Pointers with a flaw in `barred` are not
+ * followed. */
+void paths_search_lost(struct paths *paths, unsigned barred);
 
 static inline bool paths_reached(const struct paths *paths, uint32_t node)
 {

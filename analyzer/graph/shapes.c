@@ -81,7 +81,7 @@ static struct edge_place place_of(const struct shapes *shapes, struct hop hop)
         return (struct edge_place){0};
     const struct edge *edge = &graph->edges.items[hop.edge];
     struct edge_place place = typing_place(graph, hop.source, edge);
-    return is_link_back(graph, edge, &place) ? (struct edge_place){0} : place;
+    return edge_can_hold(graph, edge) || place.is_weak ? place : (struct edge_place){0};
 }
 
 static uint32_t container_of(struct shapes *shapes, struct shape_key key, uint32_t part)

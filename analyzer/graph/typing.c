@@ -190,7 +190,7 @@ struct edge_place typing_place(const struct graph *graph, uint32_t source, const
     uint64_t offset = graph_offsets(graph, edge).offset;
     struct field field = shaped_field(shaped, offset);
     if (!has_member(&field))
-        return (struct edge_place){0};
+        return (struct edge_place){.is_scalar = field.is_scalar};
     const char **member = array_keyed(&typing->members, &typing->member_by_path, field.path_key);
     *member = *member ?: path_at(graph, source, offset, false);
     unsigned flags = field.container ? field.container->flags : 0;
@@ -202,7 +202,8 @@ struct edge_place typing_place(const struct graph *graph, uint32_t source, const
                                field.is_link,
                                points_at_its_type(graph, field.pointer, edge),
                                field.owner ? field.owner->name : NULL,
-                               field.owner ? own_member(typing, &field) : NULL};
+                               field.owner ? own_member(typing, &field) : NULL,
+                               false};
 }
 
 const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge)
