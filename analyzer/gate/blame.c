@@ -110,7 +110,8 @@ void judgement_take_answers(struct judgement *judgement, const struct blame *bla
     ARRAY_EACH (finding, &judgement->findings) {
         if (needs_probe(finding))
             take_sites(finding, &blame->probes);
-        finding->chains = chains_of(finding, &blame->options.question);
+        if (finding->rule->kind != RULE_LEAKS)
+            finding->chains = chains_of(finding, &blame->options.question);
     }
 }
 
@@ -121,6 +122,7 @@ static void hide_in_sites(struct finding *finding, struct hiding *hiding, struct
     ARRAY_EACH (site, &finding->sites) {
         uint32_t stack = hiding_apply(hiding, stacks, site->stack);
         struct site_share *sum = array_keyed(&merged, &index, stack);
+        sum->type = !sum->amount.blocks || sum->type == site->type ? site->type : NULL;
         sum->stack = stack;
         amount_add(&sum->amount, site->amount);
     }
@@ -130,12 +132,19 @@ static void hide_in_sites(struct finding *finding, struct hiding *hiding, struct
     finding->sites = merged;
 }
 
+static void hide_in_steps(const step_list *steps, struct hiding *hiding, struct stacks *stacks)
+{
+    ARRAY_EACH (step, steps)
+        step->origin.stack = hiding_apply(hiding, stacks, step->origin.stack);
+}
+
 static void hide_in_chains(const struct chains *chains, struct hiding *hiding,
                            struct stacks *stacks)
 {
     ARRAY_EACH (chain, &chains->list)
-        ARRAY_EACH (step, &chain->steps)
-            step->origin.stack = hiding_apply(hiding, stacks, step->origin.stack);
+        hide_in_steps(&chain->steps, hiding, stacks);
+    ARRAY_EACH (branch, &chains->tree)
+        branch->step.origin.stack = hiding_apply(hiding, stacks, branch->step.origin.stack);
 }
 
 void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms)
@@ -145,6 +154,8 @@ void judgement_hide(struct judgement *judgement, struct stacks *stacks, const fi
         hide_in_sites(finding, &hiding, stacks);
         if (finding->chains)
             hide_in_chains(finding->chains, &hiding, stacks);
+        ARRAY_EACH (cycle, &finding->cycles)
+            hide_in_steps(&cycle->steps, &hiding, stacks);
         if (finding->worst.sentinel)
             ARRAY_EACH (site, &finding->worst.sentinel->freed_sites)
                 site->stack = hiding_apply(&hiding, stacks, site->stack);

@@ -114,8 +114,10 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
 
 void judgement_free(struct judgement *judgement)
 {
-    ARRAY_EACH (finding, &judgement->findings)
+    ARRAY_EACH (finding, &judgement->findings) {
         array_free(&finding->sites);
+        array_free(&finding->cycles);
+    }
     array_free(&judgement->findings);
     array_free(&judgement->suppressions);
     array_free(&judgement->missing);

@@ -54,7 +54,8 @@ static int by_bytes(const void *first, const void *second)
 }
 
 /* Blames each lost structure on the site that allocated its head, the directly leaked block. */
-static void blame(struct finding *finding, const leak_routes *routes, const bool *covered)
+static void blame(struct finding *finding, const struct leaks *leaks, const leak_routes *routes,
+                  const bool *covered)
 {
     struct map index = {0};
     for (size_t i = 0; i < routes->count; i++) {
@@ -65,13 +66,22 @@ static void blame(struct finding *finding, const leak_routes *routes, const bool
         site->stack = route->head_stack;
         amount_add(&site->amount, route->amount);
     }
+    ARRAY_EACH (leak, &leaks->sites) {
+        uint32_t found = map_get(&index, leak->stack);
+        if (found && routes == &leaks->routes)
+            finding->sites.items[found - 1].type = leak->type;
+    }
     map_free(&index);
     array_sort(&finding->sites, by_bytes);
 }
 
-/* Names the shapes of cycle that are not wholly suppressed. */
-static void blame_cycles(struct finding *finding, const struct leaks *leaks, const bool *covered)
+/* Names the shapes of cycle that are not wholly suppressed. The chains lead to every lost block, so
+ * they are shown only if none is suppressed. */
+static void blame_structures(struct finding *finding, const struct leaks *leaks,
+                             const bool *covered)
 {
+    if (!memchr(covered, true, leaks->routes.count))
+        finding->chains = &leaks->chains;
     AUTO_FREE bool *blamed = allocate(leaks->cycles.count + 1, sizeof *blamed);
     for (size_t i = 0; i < leaks->routes.count; i++)
         blamed[leaks->routes.items[i].cycle] |= !covered[i];
@@ -161,8 +171,9 @@ void check_leaks(const struct rule_check *check, struct observation seen)
     if (check->finding->worst.checkpoint != exit)
         return;
     check->finding->sites.count = check->finding->cycles.count = 0;
+    check->finding->chains = NULL;
     if (blames)
-        blame(check->finding, routes, covered);
+        blame(check->finding, &exit->lost, routes, covered);
     if (blames && routes != inherited)
-        blame_cycles(check->finding, &exit->lost, covered);
+        blame_structures(check->finding, &exit->lost, covered);
 }

@@ -127,6 +127,7 @@ struct site_share {
     uint32_t stack;
     struct amount amount;
     uint64_t largest;
+    const char *type; /* only in a verdict on leaks: that of the site's lost blocks, or null */
 };
 
 struct holder_share {

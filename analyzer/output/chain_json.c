@@ -100,8 +100,12 @@ static void add_rows(struct json_writer *writer, json_object *object, const stru
         json_put_text(item, "title", row->title);
         json_put_bool(item, "is_end", row->is_end);
         json_add_amount(item, "", row->held);
-        if (row->origin)
-            json_add_origin(writer, item, row->origin);
+        if (!row->origin)
+            continue;
+        json_add_origin(writer, item, row->origin);
+        json_put_bool(item, "has_owner_or_phase",
+                      row->origin->phase || row->origin->inherited ||
+                          strcmp(row->origin->owner, NO_OWNER) != 0);
     }
     json_put_owned(object, "left_out", describe_chains_left_out(chains));
 }
@@ -123,7 +127,8 @@ static void put_cycle(struct json_writer *writer, json_object *list, const struc
     json_object *object = json_put_object(list, NULL);
     if (writer->for_page) {
         json_put_owned(object, "loss", describe_cycle_loss(cycle));
-        json_put_owned(object, "loop", describe_cycle_loop(cycle));
+        CLEANUP(word_list_free) word_list loop = describe_cycle_loop(cycle);
+        json_put_texts(object, "loop", &loop);
         json_add_origin(writer, object, &cycle->steps.items->origin);
         return;
     }

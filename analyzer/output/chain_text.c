@@ -290,16 +290,33 @@ void print_chains(struct terminal *terminal, const struct run *run, const struct
         terminal_line(terminal, STYLE_FAINT, "  %s.", left_out);
 }
 
+/* In one line if that leaves the types whole, and else a line for each block. */
+static void print_loop(struct terminal *terminal, const struct cycle *cycle)
+{
+    CLEANUP(word_list_free) word_list parts = describe_cycle_loop(cycle);
+    AUTO_FREE char *line = format_string("   ");
+    ARRAY_EACH (part, &parts) {
+        AUTO_FREE char *before = line;
+        line = format_string("%s %s", before, *part);
+    }
+    if (terminal->indent + text_width(line) <= terminal_width(terminal)) {
+        terminal_line(terminal, STYLE_PLAIN, "%s", line);
+        return;
+    }
+    ARRAY_EACH (part, &parts)
+        terminal_line(terminal, STYLE_PLAIN, "    %s%s", part > parts.items ? "  " : "", *part);
+}
+
 void print_cycles(struct terminal *terminal, const struct run *run, const cycle_list *cycles,
                   size_t top)
 {
     size_t shown = shown_of(cycles->count, top);
     for (size_t i = 0; i < shown; i++) {
         const struct cycle *cycle = &cycles->items[i];
-        AUTO_FREE char *loss = describe_cycle_loss(cycle), *loop = describe_cycle_loop(cycle);
+        AUTO_FREE char *loss = describe_cycle_loss(cycle);
         AUTO_FREE char *site = describe_site(run, cycle->steps.items->origin.stack);
         terminal_line(terminal, STYLE_WARNING, "  %s, allocated by %s:", loss, site);
-        terminal_line(terminal, STYLE_PLAIN, "    %s", loop);
+        print_loop(terminal, cycle);
     }
     terminal_more(terminal, cycles->count - shown, "more cycle shape");
 }

@@ -8,12 +8,18 @@ enum {
     LOOP_BLOCKS_MAX = 6
 };
 
-static char *describe_thread_part(const char *part, const struct holder *holder)
+static char *describe_thread(const struct holder *holder)
 {
     if (!holder->tid)
-        return format_string("%s of a thread that is not running", part);
-    return holder->name ? format_string("%s of thread \"%s\" (%u)", part, holder->name, holder->tid)
-                        : format_string("%s of thread %u", part, holder->tid);
+        return format_string("a thread that is not running");
+    return holder->name ? format_string("thread \"%s\" (%u)", holder->name, holder->tid)
+                        : format_string("thread %u", holder->tid);
+}
+
+static char *describe_thread_part(const char *part, const struct holder *holder)
+{
+    AUTO_FREE char *thread = describe_thread(holder);
+    return format_string("%s of %s", part, thread);
 }
 
 static char *describe_place(const struct run *run, const struct holder *holder)
@@ -52,19 +58,39 @@ static const char *article_of(const char *name)
     return *name && strchr("AEIOaeio", *name) ? "an" : "a";
 }
 
-char *describe_holder(const struct run *run, const struct holder *holder)
+/* ", a Server", or an empty text. */
+static char *describe_holder_type(const struct holder *holder)
 {
-    AUTO_FREE char *place = describe_place(run, holder);
-    AUTO_FREE char *function = holder->function ? bare_function_name(holder->function) : NULL;
     AUTO_FREE char *name =
         holder->type && holder->type->name ? short_type_name(holder->type->name) : NULL;
-    AUTO_FREE char *type = name ? format_string("%s %s", article_of(name), name) : NULL;
-    if (function && (holder->variable || type))
-        return format_string("%s: %s%s%s", function, holder->variable ?: "",
-                             holder->variable && type ? ", " : "", type ?: "");
-    if (function)
-        return format_string("%s: unnamed, in the %s", function, place);
-    return format_string("%s%s%s", place, type ? ", " : "", type ?: "");
+    return name ? format_string(", %s %s", article_of(name), name) : format_string("%s", "");
+}
+
+static bool is_main_thread(const struct run *run, uint32_t tid)
+{
+    ARRAY_EACH (process, &run->processes)
+        if ((*process)->facts.pid == tid)
+            return true;
+    return false;
+}
+
+char *describe_holder(const struct run *run, const struct holder *holder)
+{
+    AUTO_FREE char *type = describe_holder_type(holder);
+    if (!holder->function) {
+        AUTO_FREE char *place = describe_place(run, holder);
+        return format_string("%s%s", place, type);
+    }
+    AUTO_FREE char *function = bare_function_name(holder->function);
+    AUTO_FREE char *thread = describe_thread(holder);
+    const char *storage = holder->kind == HOLDER_GLOBAL         ? "static "
+                          : holder->kind == HOLDER_THREAD_LOCAL ? "thread-local "
+                                                                : "";
+    bool names_thread = holder->tid && !is_main_thread(run, holder->tid);
+    const char *unnamed =
+        holder->kind == HOLDER_REGISTERS ? "an unnamed local in a register" : "an unnamed local";
+    return format_string("%s: %s%s%s%s%s", function, storage, holder->variable ?: unnamed, type,
+                         names_thread ? ", in " : "", names_thread ? thread : "");
 }
 
 char *describe_member_path(const char *path, bool in_container)
@@ -117,13 +143,14 @@ static void append_pointer(char **path, const struct pointer_facts *pointer, boo
         append(path, describe_member_path(pointer->pattern, in_container));
 }
 
-char *describe_cycle_loop(const struct cycle *cycle)
+word_list describe_cycle_loop(const struct cycle *cycle)
 {
     const struct step *first = cycle->steps.items, *last = array_last(&cycle->steps);
-    char *text = describe_block(first);
+    AUTO_FREE char *start = describe_block(first);
+    word_list parts = {0};
+    array_push(&parts, format_string("%s", start));
     AUTO_FREE char *path = NULL;
     uint64_t left_out = 0;
-    size_t shown = 1;
     for (const struct step *step = first + 1; step <= last; step++) {
         append_pointer(&path, &step->pointer, step[-1].is_inside);
         /* A smart pointer's control block may come between it and its object. */
@@ -131,18 +158,17 @@ char *describe_cycle_loop(const struct cycle *cycle)
             continue;
         AUTO_FREE char *block = describe_block(step);
         AUTO_FREE char *times = format_string("%s × ", human_count(step->repeats).text);
-        if (shown++ < LOOP_BLOCKS_MAX)
-            append(&text,
-                   format_string(" ─%s→ %s%s", path ?: "", step->repeats > 1 ? times : "", block));
+        if (parts.count < LOOP_BLOCKS_MAX)
+            array_push(&parts, format_string("─%s→ %s%s", path ?: "",
+                                             step->repeats > 1 ? times : "", block));
         else
             left_out += step->skipped + step->repeats;
         free(path);
         path = NULL;
     }
     if (left_out)
-        append(&text, format_string(" → %s", human_many(left_out, "more block").text));
+        array_push(&parts, format_string("→ %s", human_many(left_out, "more block").text));
     append_pointer(&path, &cycle->closing.pointer, last->is_inside);
-    append(&text, format_string(" ─%s→ ", path ?: ""));
-    append(&text, describe_block(first));
-    return text;
+    array_push(&parts, format_string("─%s→ %s", path ?: "", start));
+    return parts;
 }

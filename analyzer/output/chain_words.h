@@ -13,4 +13,6 @@ char *describe_member_path(const char *path, bool in_container);
 char *describe_chains_left_out(const struct chains *chains); /* null if none is */
 
 char *describe_cycle_loss(const struct cycle *cycle); /* "2.13 MiB lost in 500 cycles" */
-char *describe_cycle_loop(const struct cycle *cycle); /* "Tree ─.leaf→ Leaf ─.tree→ Tree" */
+
+/* A part for each block on the way round: "Tree", "─.leaf→ Leaf", "─.tree→ Tree". */
+word_list describe_cycle_loop(const struct cycle *cycle);

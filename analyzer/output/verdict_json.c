@@ -56,6 +56,8 @@ static void add_finding(struct json_writer *writer, json_object *object,
     for (size_t i = 0; i < MIN(finding->sites.count, BLAMED_MAX); i++) {
         json_object *site = json_put_object(sites, NULL);
         json_add_amount(site, "", finding->sites.items[i].amount);
+        if (finding->rule->kind == RULE_LEAKS)
+            json_put_text(site, "type", finding->sites.items[i].type);
         json_add_stack(writer, site, finding->sites.items[i].stack);
     }
     json_add_chains(writer, object, finding->chains ?: &(struct chains){0});

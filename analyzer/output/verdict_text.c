@@ -1,3 +1,4 @@
+#include "base/short_name.h"
 #include "output/chain_text.h"
 #include "output/heap_text.h"
 #include "output/verdict.h"
@@ -78,6 +79,11 @@ static void print_sites(struct terminal *terminal, const struct run *run,
         TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->amount.bytes).text,
                   human_many(site->amount.blocks, "block").text);
         table_stack(&table, run, site->stack, terminal->depth);
+        if (site->type && !finding->chains) {
+            AUTO_FREE char *type = short_type_name(site->type);
+            TABLE_ROW(&table, STYLE_FAINT, "", "");
+            table_cell(&table, "  type: %s", type);
+        }
     }
     table_print(&table, terminal);
     terminal_more(terminal, finding->sites.count - shown, "more site");
@@ -107,6 +113,8 @@ static void print_details(struct terminal *terminal, const struct run *run,
     /* A stack for each step would bury the tree. */
     struct terminal shallow = *terminal;
     shallow.depth = MIN(terminal->depth, 1);
+    if (finding->chains && finding->chains->shapes && finding->sites.count)
+        terminal_line(terminal, STYLE_PLAIN, "%s", "");
     if (finding->chains)
         print_chains(&shallow, run, finding->chains);
 }

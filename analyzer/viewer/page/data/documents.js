@@ -14,10 +14,11 @@
  */
 
 /**
- * @typedef {Origin & {title: string, size: number, pointer_offset: number, shows_offset: boolean,
- *     skipped_before: number}} Step
- * @typedef {{title: string, root: string, other_roots: string[], steps: Step[]}} Chain
- * @typedef {{chains: Chain[], left_out: string | null}} Chains
+ * @typedef {Origin & {role: "root" | "blocks" | "closing" | "skipped" | "note", depth: number, pointer: string,
+ *     title: string, is_end: boolean, blocks: number, bytes: number, has_owner_or_phase?: boolean}} ChainRow
+ *     Only a row of blocks has an origin.
+ * @typedef {{tree: ChainRow[], left_out: string | null}} Chains
+ * @typedef {Origin & {loss: string, loop: string[]}} Cycle
  * @typedef {"live" | "stack" | "static" | "mapping" | "residue"} Place
  * @typedef {Chains & Record<Place, number> & {summary: string, held: boolean, live_bytes: number,
  *     roots: Record<string, number>, advice: string | null, hits_outside_heap: string[]}} Sentinel
@@ -31,7 +32,8 @@
  * @typedef {Amount & {members: (Amount & {member: string, container: string | null})[]}} Growth
  * @typedef {{direct_blocks: number, direct_bytes: number, indirect_blocks: number,
  *     indirect_bytes: number}} Lost
- * @typedef {Chains & Lost & {summary: string, blocks: number, bytes: number, sites: (Lost & Stack & Typed)[]}} Leaks
+ * @typedef {Chains & Lost & {summary: string, blocks: number, bytes: number, cycles: Cycle[],
+ *     sites: (Lost & Stack & Typed)[]}} Leaks
  */
 
 /**

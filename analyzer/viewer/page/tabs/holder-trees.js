@@ -1,12 +1,14 @@
-/* Draws chains of pointers from a root. */
+/* Draws the tree of chains from the roots, and the lost cycles. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {Chain, Chains, Origin} from "heapsake/data/documents.js" */
+/** @import {ChainRow, Chains, Cycle, Origin} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { html, note } from "heapsake/base/dom.js";
-import { many } from "heapsake/base/format.js";
-import { ownerClass, ownerSwatch, stackView } from "heapsake/widgets/elements.js";
+import { IN_BYTES } from "heapsake/data/figures.js";
+import { ownerSwatch, stackView } from "heapsake/widgets/elements.js";
+import { quantity } from "heapsake/widgets/table.js";
 
-const CHAINS_OPEN = 3;
+/** Deeper rows would leave no room for their text. */
+const DEPTH_MAX = 14;
 
 /**
  * @param {Page} page
@@ -18,36 +20,52 @@ export function ownerAndPhase(page, { owner, phase, inherited }) {
 }
 
 /**
- * @param {Page} page
- * @param {Chain} chain
- * @param {string} ending What the last block is.
+ * @param {ChainRow} row
+ * @param {string} ending
  */
-function drawChain(page, chain, ending) {
-    return html("ol", { class: "chain" },
-        html("li", {}, html("div", { class: "node holder" }, html("strong", {}, chain.root),
-            chain.other_roots.map((other) => html("span", { class: "faint" }, `and ${other}`)))),
-        chain.steps.map((step) => html("li", {},
-            html("div", { class: "pointer" }, [
-                step.skipped_before > 0 && `by way of ${many(step.skipped_before, "more block")}`,
-                step.shows_offset && `pointer at +${step.pointer_offset}`,
-            ].filter(Boolean).join(", ")),
-            html("div", { class: `node block ${ownerClass(page, step.owner)}` },
-                html("span", { class: "size" }, html("data", { value: step.size }, step.title)),
-                ownerAndPhase(page, step), stackView(page, step),
-                step === chain.steps.at(-1) && html("span", { class: "badge bad" }, ending)))));
+function branchLine({ role, depth, pointer, title, is_end }, ending) {
+    const line = html("div", { class: `branch is-${role}` },
+        depth > 0 && role !== "note" && html("span", { class: "elbow" }),
+        pointer && html("strong", { class: "code pointer" }, pointer),
+        html(role === "root" ? "strong" : "span", { class: "title" }, title),
+        is_end && ending && html("span", { class: "badge bad" }, ending));
+    line.style.setProperty("--depth", `${Math.min(Math.max(depth - 1, 0), DEPTH_MAX)}`);
+    return line;
 }
 
 /**
  * @param {Page} page
  * @param {Chains} chains
- * @param {string} ending
+ * @param {string} [ending] A badge for the blocks that the chains lead to.
  * @returns {Child[]}
  */
-export function drawChains(page, { chains, left_out }, ending) {
+export function drawChains(page, { tree, left_out }, ending = "") {
+    const hasOwners = tree.some((row) => row.has_owner_or_phase);
+    const headings = [["number", "Leads to"], ["name", "Root, member and blocks"],
+        ...hasOwners ? [["text", "Owner"]] : [], ["site", "Allocated by"]];
+    const rows = tree.map((row) => html("tr", {},
+        html("td", { class: "is-number", "data-column": "bytes" }, row.blocks > 0 && quantity(row.bytes, IN_BYTES)),
+        html("td", { class: "is-name", "data-column": "name" }, branchLine(row, ending)),
+        hasOwners && html("td", { class: "is-text", "data-column": "owner" },
+            row.role === "blocks" && ownerAndPhase(page, row)),
+        html("td", { class: "is-site", "data-column": "site" }, row.role === "blocks" && stackView(page, row))));
     return [
-        ...chains.map((chain, i) => html("details", { class: "shape", open: i < CHAINS_OPEN },
-            html("summary", {}, chain.title, html("span", { class: "faint" }, ` from ${chain.root}`)),
-            drawChain(page, chain, ending))),
+        tree.length > 0 && html("div", { class: "table" }, html("table", { class: "chain", "aria-label": "Chain tree" },
+            html("thead", {}, html("tr", {}, headings.map(
+                ([kind, title]) => html("th", { scope: "col", class: `is-${kind}` }, title)))),
+            html("tbody", {}, rows))),
         left_out && note(`${left_out}. `, html("code", {}, "heapsake why --top 0"), " has them all."),
     ];
+}
+
+/**
+ * @param {Page} page
+ * @param {Cycle[]} cycles
+ * @returns {Child[]}
+ */
+export function drawCycles(page, cycles) {
+    return cycles.map((cycle) => html("div", { class: "notice warning cycle" },
+        html("strong", {}, cycle.loss),
+        html("div", { class: "code loop" }, cycle.loop.map((part) => html("span", {}, `${part} `))),
+        stackView(page, cycle)));
 }

@@ -4,7 +4,7 @@
 /** @import {Listed, Page} from "heapsake/state/page.js" */
 import { button, emptyState, html, note } from "heapsake/base/dom.js";
 import { amount, bytes, capitalized, count, duration } from "heapsake/base/format.js";
-import { drawChains } from "heapsake/tabs/holder-trees.js";
+import { drawChains, drawCycles } from "heapsake/tabs/holder-trees.js";
 import { bytesColumn, countColumn, drawGrowth, drawHolders, drawTypes, typeName } from "heapsake/tabs/retention.js";
 import { ownerSwatch, stackView } from "heapsake/widgets/elements.js";
 import { table } from "heapsake/widgets/table.js";
@@ -147,7 +147,7 @@ function leaks(page, { lost, at_exit }) {
     const summary = lost && html("p", { class: !lost.blocks && "note" }, `${capitalized(lost.summary)}.`);
     if (!lost?.blocks) return [heading, summary];
     return [
-        heading, summary,
+        heading, summary, ...drawCycles(page, lost.cycles), ...drawChains(page, lost),
         table(page, {
             name: "Leaks", rows: lost.sites, sort: "-bytes", limit: 10,
             columns: [
@@ -160,7 +160,6 @@ function leaks(page, { lost, at_exit }) {
             ],
         }),
         unlistedLeaks(lost),
-        ...drawChains(page, lost, at_exit ? "leaked" : "lost"),
     ];
 }
 
