@@ -12,8 +12,11 @@ static void start_row(struct table *table, enum style style, struct amount amoun
 static void add_member(struct table *table, const struct run *run, const struct member_share *share,
                        bool is_inner)
 {
-    AUTO_FREE char *member = describe_member(run, &share->member);
-    AUTO_FREE char *type = share->member.container ? describe_type(share->member.container) : NULL;
+    const struct member_name *name = &share->member;
+    AUTO_FREE char *member = describe_member(run, name);
+    /* A variable as a whole is described with its type already. */
+    bool is_variable = !name->owner && !(name->path && *name->path) && name->holder.type;
+    AUTO_FREE char *type = name->container && !is_variable ? describe_type(name->container) : NULL;
     start_row(table, is_inner ? STYLE_FAINT : STYLE_PLAIN, share->amount);
     table_cell(table, "%s%s%s%s", is_inner ? "  of which in " : "", member, type ? "  " : "",
                type ?: "");
