@@ -123,6 +123,9 @@ struct cursor module_code_constants(struct module_code *code, uint64_t address, 
 
 static void read_cfi(struct module_code *code)
 {
+    /* Without the section, libdw would read the whole file to look for the rules. */
+    if (!elf_file_section(code->file, ".eh_frame", &(GElf_Shdr){0}))
+        return;
     code->cfi_elf = elf_begin(code->file->descriptor, ELF_C_READ, NULL);
     code->cfi = dwarf_getcfi_elf(code->cfi_elf);
     elf_cntl(code->cfi_elf, ELF_C_FDDONE);
