@@ -78,12 +78,16 @@ static bool read_place(const struct reading *reading, const struct expression *e
         const Dwarf_Op *op = &expression->ops[i];
         if (place->kind != PLACE_MEMORY)
             return false;
-        if (op->atom == DW_OP_plus_uconst)
+        /* LLVM gives the base of a frame that is larger than a page like this. */
+        bool adds_constant =
+            op->atom == DW_OP_consts && i + 1 < expression->count && op[1].atom == DW_OP_plus;
+        if (op->atom == DW_OP_plus_uconst || adds_constant)
             place->offset = (int64_t)((uint64_t)place->offset + op->number);
         else if (op->atom == DW_OP_stack_value)
             place->kind = PLACE_VALUE;
         else
             return false;
+        i += adds_constant;
     }
     return true;
 }
