@@ -20,6 +20,7 @@ libanalyzer_a_SOURCES += \
 	%D%/shapes.c %D%/shapes.h \
 	%D%/steps.c %D%/steps.h \
 	%D%/typing.c %D%/typing.h \
+	%D%/typing_owners.c \
 	%D%/typing_pointers.c \
 	%D%/typing_sites.c \
 	%D%/typing_state.h

@@ -48,6 +48,7 @@ void typing_find(struct graph *graph)
     typing->certainties = allocate(graph->block_count, sizeof *typing->certainties);
     typing_by_sites(graph);
     typing_by_vtables(graph);
+    typing_by_owners(graph);
     typing_by_pointers(graph);
     array_free(&typing->vtables);
 }

@@ -68,10 +68,6 @@ static void weigh(struct spread *spread, struct offer offer)
     enum certainty certainty = spread->typing->certainties[offer.block];
     if (certainty == UNTYPED) {
         accept(spread, offer);
-    } else if (certainty == MERGED) {
-        if (offer.certainty == POINTED && offer.shaped.form == known.form &&
-            type->size == known.type->size && !type_starts_with(known.type, type))
-            accept(spread, offer);
     } else if (certainty < SETTLED) {
         bool is_within = type_starts_with(known.type, type);
         bool is_around = type_starts_with(type, known.type);

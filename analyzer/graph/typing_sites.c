@@ -163,7 +163,7 @@ static void take_certain_type(struct call *call)
                                   : is_sized && !fits_all(type, call))
         return;
     call->shaped = shaped;
-    call->certainty = call->evidence->flags & CALL_MAY_BE_MERGED ? MERGED : SETTLED;
+    call->certainty = SETTLED;
 }
 
 void typing_by_sites(const struct graph *graph)
@@ -218,7 +218,7 @@ void typing_by_sites(const struct graph *graph)
 static bool call_knows_better(const struct graph *graph, uint32_t block, const struct type *dynamic)
 {
     struct shaped_type known = typing_of_node(graph, block);
-    if (graph->typing->certainties[block] < MERGED)
+    if (graph->typing->certainties[block] < SETTLED)
         return false;
     return graph_evidence(graph, graph_class(graph, block))->flags & CALL_CERTAIN ||
            !(known.type->flags & TYPE_POLYMORPHIC) || known.type->name == dynamic->name ||

@@ -1,5 +1,6 @@
 /* What the files of typing share. typing_sites.c types blocks by the calls that made them,
- * typing_pointers.c by what points at them, and typing.c answers questions about the result. */
+ * typing_owners.c checks those against their containers, typing_pointers.c types the rest by what
+ * points at them, and typing.c answers questions about the result. */
 #pragma once
 
 #include "graph/typing.h"
@@ -19,7 +20,6 @@ enum certainty {
     GUESSED,
     PARTIAL, /* the type is known to be its start */
     POINTED, /* the type of a pointer to it fits it */
-    MERGED,  /* its allocating function names it, but may stand for others of that size */
     SETTLED, /* by its call or its vtable, which a dangling pointer cannot overrule */
     DISPUTED /* so it has no type */
 };
@@ -87,4 +87,5 @@ unsigned typing_array_signs(const struct graph *graph, uint32_t block, const str
 
 void typing_by_sites(const struct graph *graph);
 void typing_by_vtables(const struct graph *graph);
+void typing_by_owners(const struct graph *graph);
 void typing_by_pointers(const struct graph *graph);

@@ -65,7 +65,8 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
         if (call->flags & (CALL_CERTAIN | CALL_OF_LIBRARY))
             found.count = found.flags = 0;
         add_types(&found, call);
-        found.flags |= call->flags & (CALL_CERTAIN | CALL_MAY_BE_MERGED | CALL_COUNTED);
+        found.flags |=
+            call->flags & (CALL_CERTAIN | CALL_MAY_BE_MERGED | CALL_MAY_BE_RETYPED | CALL_COUNTED);
         goes_on = call->flags & CALL_CERTAIN
                       ? call->flags & CALL_MAY_BE_MERGED &&
                             call_of(evidence, paths, path)->flags & CALL_CERTAIN

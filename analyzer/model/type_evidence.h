@@ -40,7 +40,7 @@ enum {
 
 /* What the calls of one stack say of its blocks. */
 struct stack_evidence {
-    unsigned flags; /* CALL_CERTAIN, CALL_MAY_BE_MERGED and CALL_COUNTED */
+    unsigned flags; /* CALL_CERTAIN and the flags that go with it, and CALL_COUNTED */
     size_t count;
     const struct type *types[STACK_TYPES_MAX];
     /* Hashes of the calls that were asked, and of a few more. Both are 0 for an empty stack. A type

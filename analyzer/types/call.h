@@ -22,6 +22,9 @@ enum call_flags {
     /* It is a library's allocating code, so calls further in were on its behalf. What their results
      * reach says nothing. */
     CALL_OF_LIBRARY = 16,
+    /* With CALL_CERTAIN: the block may yet be of another type, if its owner says so. Rust's collect
+     * reuses a Vec's buffer, and its compiler merges the program's own functions too. */
+    CALL_MAY_BE_RETYPED = 32,
 };
 
 struct call_evidence {

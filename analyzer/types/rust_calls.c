@@ -71,9 +71,16 @@ static struct type *bytes(struct type_reader *reader, const struct function *fun
     return type_make_array(reader, rust_type_named(reader, "u8"), 0);
 }
 
+/* A buffer may be reused for other elements. Without layouts no owner can say so, so a name is not
+ * enough. */
 static struct type *buffer(struct type_reader *reader, const struct function *function)
 {
-    return type_make_array(reader, first_argument(reader, function), 0);
+    AUTO_FREE char *name = rust_argument(function->generic, 0);
+    if (!name)
+        return NULL;
+    return strcmp(name, "u8") == 0
+               ? bytes(reader, function)
+               : type_make_array(reader, rust_argument_type(reader, function->die, 0), 0);
 }
 
 static struct type *tree_node_of(struct type_reader *reader, const char *key, const char *value)
@@ -90,6 +97,9 @@ static struct type *boxed(struct type_reader *reader, const struct function *fun
         return NULL;
     if (rust_is_slice(name))
         return name[0] == '[' ? buffer(reader, function) : bytes(reader, function);
+    /* vec! makes its buffer as a boxed array. */
+    if (name[0] == '[')
+        return rust_argument_type(reader, function->die, 0);
     if (starts_with(name, "alloc::collections::btree::node::InternalNode<")) {
         AUTO_FREE char *key = rust_argument(name, 0), *value = rust_argument(name, 1);
         return tree_node_of(reader, key, value);
@@ -233,9 +243,8 @@ static const struct known_function *find_function(const char *name)
 /* Only the outermost of Rc's functions can tell an Rc<str> from an Rc<[u8]>. */
 static bool may_know_better(const struct known_function *outer, const struct type *type)
 {
-    uint64_t offset;
     return (outer->allocates == counted || outer->allocates == counted_slice) &&
-           type_tail(type, &offset);
+           rust_path_matches(type->name, "* of \\[u8]");
 }
 
 bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *frames,
@@ -263,12 +272,15 @@ bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *f
     }
     if (!at)
         return false;
+    bool may_be_merged = strchr(function_at(reader, frames, count - 1).generic, '<');
+    /* Where the debug info has only names, no owner could correct a merged function. */
+    if (type && may_be_merged && type->kind == TYPE_OPAQUE)
+        type = NULL;
     *evidence = (struct call_evidence){CALL_OF_LIBRARY, {type}};
     if (!type)
         evidence->flags |= at == count ? CALL_PASSES_ON : 0;
-    else if (strchr(function_at(reader, frames, count - 1).generic, '<'))
-        evidence->flags |= CALL_CERTAIN | CALL_MAY_BE_MERGED;
     else
-        evidence->flags |= CALL_CERTAIN;
+        evidence->flags |=
+            CALL_CERTAIN | (may_be_merged ? CALL_MAY_BE_MERGED : CALL_MAY_BE_RETYPED);
     return true;
 }

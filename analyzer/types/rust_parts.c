@@ -130,15 +130,14 @@ static bool lay_out_tree_node(struct type_reader *reader, Dwarf_Die *die, struct
     (void)die;
     struct member *keys = rust_member(type, "keys"), *values = rust_member(type, "vals"),
                   *parent = rust_member(type, "parent");
-    if (!keys || !values || !parent || keys->type->kind != TYPE_ARRAY ||
-        values->type->kind != TYPE_ARRAY)
+    if (!keys || !values || !parent)
         return false;
     struct type *link = type_make_pointer(reader, type, 0);
     struct member members[4] = {{.offset = parent->offset, .type = link}};
     size_t count = 1;
-    if (keys->type->size && keys->type->target->size)
+    if (keys->type->kind == TYPE_ARRAY && keys->type->target->size)
         members[count++] = node_column(reader, keys, values->type->size ? "key" : NULL);
-    if (values->type->size && values->type->target->size)
+    if (values->type->kind == TYPE_ARRAY && values->type->target->size)
         members[count++] = node_column(reader, values, "value");
     members[count++] = (struct member){.offset = type->size, type_make_array(reader, link, 0)};
     type->members.count = 0;

@@ -111,7 +111,8 @@ static bool adapt_reference(struct type_reader *reader, Dwarf_Die *die, struct t
 }
 
 /* The function that a closure or an async block is written in; the caller's to free. A type's name
- * has only the number of an impl, as in "{impl#1}::new", but the code's symbol has its type. */
+ * has only the number of an impl, as in "{impl#1}::new", but the code's symbol has its type. If the
+ * code is in another unit, the impl is left out. */
 static char *enclosing_function(struct type_reader *reader, Dwarf_Die *die, const char *type_name)
 {
     struct dwarf_names *names = type_reader_names(reader);
@@ -122,10 +123,14 @@ static char *enclosing_function(struct type_reader *reader, Dwarf_Die *die, cons
             if (dwarf_tag(&sibling) == DW_TAG_subprogram &&
                 starts_with(dwarf_own_name(&sibling), "{"))
                 name = dwarf_names_function(names, &sibling) ?: name;
-    const char *at = strstr(name, "::{");
-    while (starts_with(at, "::{impl#"))
-        at = strstr(at + 1, "::{");
-    return must_exist(strndup(name, at ? (size_t)(at - name) : strlen(name)));
+    char *function = must_exist(strdup(name)), *at;
+    while ((at = strstr(function, "::{")) && starts_with(at, "::{impl#") && strchr(at, '}')) {
+        const char *rest = strchr(at, '}') + 1;
+        memmove(at, rest, strlen(rest) + 1);
+    }
+    if (at)
+        *at = '\0';
+    return function;
 }
 
 /* A future is an enum, with a numbered variant for each place where it waits. */

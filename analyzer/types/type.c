@@ -132,6 +132,8 @@ static void enter_member(struct descent *descent, const struct member *member, u
  * ends, and what they agree on is kept. */
 static void enter_alternatives(struct descent *descent, const struct type *type, uint64_t offset)
 {
+    /* An Option that is just a pointer is null when it is None. */
+    descent->field.may_be_unused |= !descent->path_ended && type->size > POINTER_BYTES;
     const struct member *chosen = NULL;
     struct field common = {0};
     size_t count = 0;
@@ -201,6 +203,7 @@ static void descend(struct descent *descent, const struct type *type, uint64_t o
     } else if (has_alternatives) {
         enter_alternatives(descent, type, offset);
     } else if (type->kind == TYPE_ARRAY && type->target && type->target->size >= POINTER_BYTES) {
+        descent->field.may_be_unused = true;
         add_index(descent, offset / type->target->size);
         descend(descent, type->target, offset % type->target->size);
     } else if (type->kind == TYPE_POINTER && !offset) {

@@ -280,6 +280,15 @@ static struct type *pointer_head(struct type_reader *reader, Dwarf_Die *die)
     return type;
 }
 
+/* Its length is always known, so one of 0 is no flexible tail. */
+static struct type *make_rust_array(struct type_reader *reader, struct type *element,
+                                    uint64_t count)
+{
+    AUTO_FREE char *name = format_string("[%s; %" PRIu64 "]", element->name, count);
+    struct type array = {.kind = TYPE_ARRAY, .name = name, count * element->size, element};
+    return array.size ? intern(reader, array, NULL) : type_make_scalar(reader, name, 0);
+}
+
 static struct type *array_head(struct type_reader *reader, Dwarf_Die *die)
 {
     uint64_t counts[DIMENSIONS_MAX], bound;
@@ -290,6 +299,8 @@ static struct type *array_head(struct type_reader *reader, Dwarf_Die *die)
                                        ? bound + 1
                                        : number_or_zero(&child, DW_AT_count);
     struct type *type = type_read_of(reader, die);
+    if (type && dimensions == 1 && dwarf_language(die) == LANGUAGE_RUST)
+        return make_rust_array(reader, type, counts[0]);
     while (dimensions)
         type = type_make_array(reader, type, counts[--dimensions]);
     return type;

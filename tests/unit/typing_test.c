@@ -231,6 +231,85 @@ START_TEST(a_container_overrules_a_function_that_may_be_merged)
     ck_assert_str_eq(place.container, "vector");
 }
 
+static struct type *box_of(struct type *target)
+{
+    struct type *box = STRUCT("box", 8, MEMBER(NULL, 0, pointer_to(target)));
+    box->flags = TYPE_CONTAINER;
+    return box;
+}
+
+START_TEST(an_owner_retypes_a_buffer_with_elements_of_another_size)
+{
+    uint32_t source = block_of(box_of(type_make_array(reader, header, 0)));
+    struct type *pairs = type_make_array(reader, pair, 0);
+    point(source, 0, block(call(CALL_CERTAIN | CALL_MAY_BE_RETYPED, pairs, NULL), 32), 0);
+    ck_assert_str_eq(types(), "box; array of header");
+}
+
+/* A slot of an array may be left over, so it takes most of a call's blocks to overrule the call. */
+START_TEST(slots_overrule_a_call_only_together)
+{
+    static const struct {
+        uint32_t blocks, contested;
+        const char *types;
+    } cases[] = {
+        {1, 1, "array of box; ?"},
+        {3, 1, "array of box; ?; pair; pair"},
+        {3, 3, "array of box; twin; twin; twin"},
+    };
+    uint32_t slots = block(call(CALL_CERTAIN, type_make_array(reader, box_of(twin), 0), NULL), 32);
+    uint32_t merged = call(CALL_CERTAIN | CALL_MAY_BE_MERGED, pair, NULL);
+    for (uint32_t i = 0; i < cases[_i].blocks; i++) {
+        uint32_t target = block(merged, 16);
+        if (i < cases[_i].contested)
+            point(slots, 8 * i, target, 0);
+    }
+    ck_assert_str_eq(types(), cases[_i].types);
+}
+
+START_TEST(a_slot_that_is_left_over_yields_to_the_owner)
+{
+    uint32_t slots = block(call(CALL_CERTAIN, type_make_array(reader, box_of(twin), 0), NULL), 8);
+    uint32_t owner = block_of(box_of(pair));
+    uint32_t reused = block(call(CALL_CERTAIN | CALL_MAY_BE_MERGED, pair, NULL), 16);
+    point(slots, 0, reused, 0);
+    point(owner, 0, reused, 0);
+    ck_assert_str_eq(types(), "array of box; box; pair");
+}
+
+START_TEST(a_correction_reaches_the_end_of_a_list)
+{
+    struct type *link = box_of(pair), *right = STRUCT("right", 16, MEMBER("next", 0, link));
+    struct type *wrong_link = box_of(twin),
+                *wrong = STRUCT("wrong", 16, MEMBER("next", 0, wrong_link));
+    link->members.items->type = pointer_to(right);
+    wrong_link->members.items->type = pointer_to(wrong);
+    uint32_t last = block_of(link), merged = call(CALL_CERTAIN | CALL_MAY_BE_MERGED, wrong, NULL);
+    for (int i = 0; i < 7; i++, last++)
+        point(last, 0, block(merged, 16), 0);
+    ck_assert_str_eq(types(), "box; right; right; right; right; right; right; right");
+}
+
+/* The value in an Rc that only a Weak leads to has been dropped, and its box freed. */
+START_TEST(a_destroyed_value_overrules_nothing)
+{
+    struct type *counted = STRUCT("counted", 8, MEMBER("value", 0, box_of(twin)));
+    struct type *handle = box_of(counted);
+    handle->flags |= _i ? TYPE_WEAK : 0;
+    uint32_t source = block_of(handle);
+    uint32_t value = block(call(CALL_CERTAIN | CALL_MAY_BE_RETYPED, counted, NULL), 8);
+    point(source, 0, value, 0);
+    point(value, 0, block(call(CALL_CERTAIN | CALL_MAY_BE_RETYPED, pair, NULL), 16), 0);
+    ck_assert_str_eq(types(), _i ? "box; counted; pair" : "box; counted; twin");
+}
+
+START_TEST(a_source_that_may_itself_be_merged_only_disputes)
+{
+    uint32_t source = block(call(CALL_CERTAIN | CALL_MAY_BE_MERGED, box_of(twin), NULL), 8);
+    point(source, 0, block(call(CALL_CERTAIN | CALL_MAY_BE_RETYPED, pair, NULL), 16), 0);
+    ck_assert_str_eq(types(), "box; ?");
+}
+
 START_TEST(a_vtable_gives_the_derived_class)
 {
     struct type *derived = STRUCT("derived", 16, MEMBER(NULL, 0, pair));
@@ -271,6 +350,12 @@ SUITE(typing)
     tcase_add_test(tests, a_lost_block_takes_the_type_of_its_peers_and_passes_it_on);
     tcase_add_test(tests, bytes_are_a_guess_that_better_evidence_replaces);
     tcase_add_test(tests, a_container_overrules_a_function_that_may_be_merged);
+    tcase_add_test(tests, an_owner_retypes_a_buffer_with_elements_of_another_size);
+    tcase_add_loop_test(tests, slots_overrule_a_call_only_together, 0, 3);
+    tcase_add_test(tests, a_slot_that_is_left_over_yields_to_the_owner);
+    tcase_add_test(tests, a_correction_reaches_the_end_of_a_list);
+    tcase_add_loop_test(tests, a_destroyed_value_overrules_nothing, 0, 2);
+    tcase_add_test(tests, a_source_that_may_itself_be_merged_only_disputes);
     tcase_add_test(tests, a_vtable_gives_the_derived_class);
     tcase_add_loop_test(tests, a_type_that_contains_itself_ends_the_search, 0, 2);
 }
