@@ -101,7 +101,8 @@ static struct branch branch_of(const struct builder *builder, uint32_t number)
 
     branch.kind = twig->main_part ? BRANCH_CONTAINER : BRANCH_BLOCKS;
     branch.step = step_of(paths->graph, hop_to(paths, shape->first));
-    branch.step.pointer.pattern = shape->key.member;
+    if (branch.step.pointer.pattern != shape->key.member)
+        branch.step.pointer.member = branch.step.pointer.pattern = shape->key.member;
     branch.step.pointer.container = shape->key.container;
     if (twig->main_part)
         branch.step.origin =

@@ -25,8 +25,13 @@ static char *describe_pointer(const struct view *view)
 {
     const struct branch *branch = view->branch, *parent = view->parent;
     const struct pointer_facts *pointer = &branch->step.pointer;
+    bool in_container = !branch->skipped && parent->step.is_inside;
+    /* A slot's number in a library's table means nothing to the program. */
+    bool has_one_index =
+        branch->kind == BRANCH_BLOCKS && branch->blocks.blocks == 1 && !in_container;
     if (pointer->pattern)
-        return describe_member_path(pointer->pattern, !branch->skipped && parent->step.is_inside);
+        return describe_member_path(has_one_index ? pointer->member : pointer->pattern,
+                                    in_container);
     /* An offset in a stack, a register or a whole variable would tell a reader nothing. */
     enum holder_kind root = view->root->kind;
     if (parent->kind == BRANCH_ROOT &&

@@ -3,6 +3,7 @@ import copy
 import heapq
 import json
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from support import heapsake, only, program, record
 
@@ -18,6 +19,22 @@ class Block:
     site: str
     pointers: dict = field(default_factory=dict)  # by offset: (block, offset into it)
     hits: int = 0
+
+
+class Cost(NamedTuple):
+    """What speaks against a chain, with the weightiest first."""
+    starts_inside: bool = False  # at a local variable that points into a block's middle
+    has_interior: bool = False
+    root_rank: int = 0
+    more_interiors: int = 0
+    length: int = 0
+
+    def after(self, interior, holder=None):
+        """With one more pointer, which is a holder's if one is named."""
+        return Cost(self.starts_inside or (holder == "stack" and interior > 0),
+                    self.has_interior or interior > 0,
+                    {"stack": 1, "thread_local": 1, "mapping": 2}.get(holder, self.root_rank),
+                    self.more_interiors + (self.has_interior and interior > 0), self.length + 1)
 
 
 class Heap:
@@ -98,32 +115,28 @@ class Heap:
         return {number for name in [*self.roots, *self.holders] if name != without
                 for number in self.held_by(name)}
 
-    def distances(self, starts, without=None):
+    def distances(self, starts, without=()):
         """How many blocks the shortest chain from one of `starts` has, for each that it reaches."""
-        found, length, level = {}, 1, set(starts) - {without}
+        found, length, level = {}, 1, set(starts) - set(without)
         while level:
             found.update(dict.fromkeys(level, length))
             level = {target for number in level
                      for target, _ in self.blocks[number].pointers.values()}
-            level -= {without, *found}
+            level -= {*without, *found}
             length += 1
         return found
 
     def best_chains(self, root=None):
-        """For each block that is reached, the cost of its best chain: whether it has a pointer into
-        a block's middle, whether its root is no global or named one, how many more such pointers it
-        has, and its length."""
-        def follow(cost, pointers):
+        """For each block that is reached, the cost of its best chain."""
+        def follow(cost, pointers, holder=None):
             for target, interior in pointers:
-                flawed, lesser, more, length = cost
-                heapq.heappush(waiting, ((flawed or interior > 0, lesser,
-                                          more + (flawed and interior > 0), length + 1), target))
+                heapq.heappush(waiting, (cost.after(interior, holder), target))
 
         found, waiting = {}, []
         for name in [root] if root else self.roots:
-            follow((False, False, 0, 0), [(number, 0) for number in self.held_by(name)])
+            follow(Cost(), [(number, 0) for number in self.held_by(name)])
         for name, pointers in ({} if root else self.holders).items():
-            follow((False, not name.endswith("global"), 0, 0), pointers.values())
+            follow(Cost(), pointers.values(), name)
         while waiting:
             cost, number = heapq.heappop(waiting)
             if found.setdefault(number, cost) is cost:
@@ -138,7 +151,16 @@ class Heap:
 
     def dominated_by(self, node):
         """What is lost if a block, or a root of any kind, is taken away."""
-        return self.reachable() - set(self.distances(self.held(node), node))
+        return self.reachable() - set(self.distances(self.held(node), [node]))
+
+    def lost_cycles(self):
+        """The largest sets of lost blocks that all lead to each other. One block is a cycle if it
+        points at its own start."""
+        reach = {number: set(self.distances([number])) for number in self.lost()}
+        groups = {frozenset(other for other in reach[number] if number in reach.get(other, ()))
+                  for number in reach}
+        return [group for group in groups if len(group) > 1
+                or (min(group), 0) in self.blocks[min(group)].pointers.values()]
 
     def lost_heads(self):
         """The lost cycles, and single blocks, that nothing else points to."""

@@ -1,16 +1,18 @@
 """Seeded random heaps give the figures that a brute-force model of their graphs does."""
+import os
 import random
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
 import pytest
 
-from heaps import MARKER, WORD, Heap, ask, assert_has
+from heaps import MARKER, WORD, Cost, Heap, ask, assert_has
 from support import checkpoint, only, report
 
 pytestmark = [pytest.mark.newest, pytest.mark.sanitized]
 
 HOLDERS = ["first_global", "second_global", "thread_local", "mapping"]
+SEEDS = range(int(os.environ.get("HEAPSAKE_TEST_SEEDS", "8")))
 PHASES = ["all", "all/load", "all/serve", "all/serve/retry"]
 # The list of dominators has this many levels, and no entry under a tenth of its topmost ancestor.
 DOMINATOR_LEVELS, DOMINATOR_SHARE = 5, 10
@@ -199,6 +201,107 @@ def test_chains_are_the_shortest_of_the_best(run, root):
             == {kind: (sum(chain["count"] for chain in each),
                        min(chain["shortest"] for chain in each),
                        max(chain["longest"] for chain in each)) for kind, each in chains.items()})
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_block_gets_the_chain_that_tells_the_most(seed, trace):
+    rng, heap = random.Random(seed), Heap()
+    blocks = [heap.new(64, f"block{number}", "all") for number in range(40)]
+
+    def anywhere():
+        return rng.choice(blocks), rng.choice([0, 0, 24])
+
+    for _ in range(rng.choice([30, 50, 80])):
+        heap.link(rng.choice(blocks), rng.randrange(8) * WORD, *anywhere())
+    for holder in [*HOLDERS, "stack", "stack"]:
+        heap.hold(holder, rng.randrange(4), *anywhere())
+    heap.root("alpha", *anywhere())
+    heap.checkpoint("now")
+
+    costs = {}
+    for chain in ask("why", heap.record(trace), "--phase", "all", "--checkpoint", "now",
+                     "--top", "0")["chains"]:
+        if chain["root"]["kind"] == "nothing":
+            continue
+        assert_is_a_path(heap, chain)
+        first, *others = chain["steps"]
+        cost = (Cost(length=1) if chain["root"]["kind"] == "root"
+                else Cost().after(first["target_offset"], chain["root"]["kind"]))
+        for step in others:
+            cost = cost.after(step["target_offset"])
+        costs[int(chain["steps"][-1]["owner"].removeprefix("block"))] = cost
+    assert costs == heap.best_chains()
+
+
+def lose_structures(rng):
+    """Copies of a few small structures, each allocated in another order. Some point to others."""
+    heap, sizes = Heap(), {"make_oak": 48, "make_elm": 72, "make_node": 40}
+
+    def link(source, offset, target, interior=0):
+        """The graph takes pointers in a row into one block for one, as a vector's are."""
+        if target not in dict(heap.blocks[source].pointers.values()):
+            heap.link(source, offset, target, interior)
+
+    for _ in range(6):
+        sites = rng.choices(list(sizes), k=rng.randint(1, 5))
+        places = range(len(sites))
+        links = [(rng.choice(places), rng.randrange(3) * WORD, rng.choice(places),
+                  rng.choice([0, 0, 8])) for _ in range(2 * len(sites))]
+        for _ in range(rng.randint(1, 4)):
+            numbers = {place: heap.new(sizes[sites[place]], site=sites[place])
+                       for place in rng.sample(places, len(places))}
+            for source, offset, target, interior in links:
+                link(numbers[source], offset, numbers[target], interior)
+    for _ in range(8):
+        link(rng.randrange(heap.made), 3 * WORD, rng.randrange(heap.made))
+    heap.hold("first_global", 0, rng.randrange(heap.made))
+    return heap
+
+
+def edges_within(heap, cycle):
+    """Each by the sites at its ends, and by its member if its block has a type."""
+    blocks = heap.blocks
+    return frozenset(
+        (blocks[number].site,
+         None if blocks[number].site == "make_node" else "abcd"[offset // WORD],
+         blocks[target].site)
+        for number in cycle for offset, (target, interior) in blocks[number].pointers.items()
+        if target in cycle and not (target == number and interior))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_cycles_are_grouped_by_their_edges(seed, trace):
+    heap = lose_structures(random.Random(seed))
+    shapes = defaultdict(list)
+    for cycle in heap.lost_cycles():
+        shapes[edges_within(heap, cycle)].append(cycle)
+    expected = defaultdict(list)
+    for edges, cycles in shapes.items():
+        types = {site.replace("make_", "struct ") for site, *_ in edges} - {"struct node"}
+        amount = heap.amount(set().union(*cycles))
+        expected[len(cycles), amount["blocks"], amount["bytes"], *sorted(types)].append(edges)
+
+    answer = ask("why", heap.record(trace), "--leaks", "--top", "0")
+    seen = answer["leaks"]["cycles"]
+    keys = [(cycle["count"], cycle["blocks"], cycle["bytes"], *sorted(cycle["types"]))
+            for cycle in seen]
+    assert Counter(keys) == {key: len(each) for key, each in expected.items()}
+    for key, cycle in zip(keys, seen):
+        steps = cycle["steps"]
+        sites = [step["frames"][0]["function"] for step in steps]
+        members = [pointer["member"] for pointer in [*steps[1:], cycle["closing_edge"]]]
+        loop = set(zip(sites, members, sites[1:] + sites))
+        assert any(loop <= edges for edges in expected[key])
+        assert cycle["closing_edge"]["loop_blocks"] == sum(step["repeats"] for step in steps)
+
+    # A block that a cycle leads to is behind it, unless its chain takes another way.
+    in_cycles = set().union(*heap.lost_cycles())
+    heads = set().union(*heap.lost_heads())
+    others = heap.lost() - in_cycles
+    around = set(heap.distances(heads - in_cycles, without=in_cycles))
+    assert (len(others - around) <= sum(cycle["behind_blocks"] for cycle in seen)
+            <= len(others & set(heap.distances(in_cycles))))
+    assert sum(chain["count"] for chain in answer["chains"]) == len(heap.lost())
 
 
 def test_difference(run):

@@ -64,14 +64,13 @@ def test_a_chain_in_json(cache):
 
 @pytest.mark.quick
 def test_a_chain_in_text(cache):
-    text = text_of(cache, "--sentinel", "marker", "--checkpoint", "step#1", "--depth", "1")
+    text = text_of(cache, "--sentinel", "marker", "--checkpoint", "step#1")
     assert [line.strip() for line in text.splitlines() if line] == [
         'At checkpoint step#1, sentinel "marker" is held by 500 B in 1 block.',
-        "1 chain to 500 B:",
-        "global second_global in builder",
-        "pointer block owner phase allocated by",
-        f"+16 → 64 B cache load make_node at builder.c:{line_of('return malloc')}",
-        "+24 → 500 B (at +100) payloads load/decode make_leaf at builder.c:"
+        "leads to owner phase allocated by",
+        "500 B global second_global in builder, a void *[4]",
+        f"500 B └ [2] 64 B cache load make_node at builder.c:{line_of('return malloc(size)')}",
+        "500 B └ +24 500 B, entered at +100 payloads load/decode make_leaf at builder.c:"
         f"{line_of('return calloc')}"]
 
 
@@ -123,9 +122,11 @@ def test_top_cuts_the_shapes_and_not_the_totals(cache):
 
 
 @pytest.mark.parametrize("holder, root, words", [
-    ("stack", {"kind": "stack", "name": "builder"}, r'stack of thread "builder" \(\d+\)'),
-    ("thread_local", {"kind": "thread_local"}, 'thread-local data of thread "builder"'),
-    ("mapping", {"kind": "mapping"}, r"memory mapped by map_slots at builder.c:\d+\n.*\n \+24 →"),
+    ("stack", {"kind": "stack", "name": "builder", "function": "main", "variable": "slots"},
+     r"main: slots, a void \*\[4\]\n 100 B └ \[3\] "),
+    ("thread_local", {"kind": "thread_local", "variable": "thread_slots"},
+     r'thread-local thread_slots of thread "builder" \(\d+\)'),
+    ("mapping", {"kind": "mapping"}, r"memory mapped by map_slots at builder.c:\d+\n 100 B └ \+24 "),
 ])
 def test_each_kind_of_root_is_named(holder, root, words, trace):
     heap = Heap()
@@ -142,8 +143,8 @@ def test_other_roots_of_the_first_block_are_named(trace):
     heap.hold("first_global", 0, block)
     heap.hold("first_global", 1, block)
     heap.root("named", block)
-    assert 'root "named"\n and global first_global in builder\n pointer' in text_of(
-        heap.record(trace), "--owner", "subject")
+    assert re.search(r'root "named"\n 100 B └ 100 B .*\n also held by global first_global.*\n$',
+                     text_of(heap.record(trace), "--owner", "subject"))
 
 
 def test_a_thousand_chains_of_a_shape_are_one(trace):
@@ -157,7 +158,8 @@ def test_a_thousand_chains_of_a_shape_are_one(trace):
         heap.mark(payload, 0)
     chain = only(ask("why", heap.record(trace), "--sentinel", "marker")["chains"])
     assert_has(chain, count=1000, bytes=100_500, hits=1000, shortest=3, longest=3)
-    assert "1,000 chains of this shape" in text_of(trace, "--sentinel", "marker")
+    assert re.search(r"└ \+0… 1,000 × 16 B entry .*\n.*└ \+8 98.1 KiB in 1,000 blocks payloads",
+                     text_of(trace, "--sentinel", "marker"))
 
 
 def make_list(heap, owners):
@@ -176,8 +178,7 @@ def test_a_long_list_is_folded(trace):
     chain = only(ask("why", heap.record(trace), "--sentinel", "marker")["chains"])
     assert_has(chain, count=2, shortest=300, longest=500)
     assert [step["repeats"] for step in chain["steps"]] == [299, 1]
-    text = text_of(trace, "--sentinel", "marker")
-    assert "40 B × 299" in text and "the longest passes 500 blocks" in text
+    assert "└ 500 × 40 B, linked, of which 2 match" in text_of(trace, "--sentinel", "marker")
 
 
 def test_a_long_chain_of_unlike_blocks_keeps_its_ends(trace):
@@ -187,7 +188,7 @@ def test_a_long_chain_of_unlike_blocks_keeps_its_ends(trace):
     steps = only(ask("why", heap.record(trace), "--owner", "99")["chains"])["steps"]
     assert [int(step["owner"]) for step in steps] == [*range(16), *range(84, 100)]
     assert [step["skipped_before"] for step in steps] == [0] * 16 + [68] + [0] * 15
-    assert "… 68 more blocks" in text_of(trace, "--owner", "99")
+    assert "… 68 more steps" in text_of(trace, "--owner", "99")
 
 
 @pytest.mark.quick

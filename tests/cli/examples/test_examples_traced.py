@@ -109,7 +109,6 @@ def test_the_demo_prints_the_chain_through_the_callbacks_context(tmp_path):
     text = run(SOURCE / "scripts" / "demo", env={
         "HEAPSAKE_BUILD_DIR": tmp_path, "PATH": f"{tmp_path}:{os.environ['PATH']}"}).stdout
     chain = text[text.index("$ heapsake why"):]
-    assert "1,000 chains of this shape" in chain
-    assert re.search(r'root "snapshot".*make_render_context at variant_ret.*4,096 B +payloads',
-                     chain, re.DOTALL)
+    assert re.search(r'root "snapshot".*\.context  struct render_context .*variant_retaining.c:'
+                     r".*\.bytes  1,000 × array of char, 4.00 KiB each +payloads", chain, re.DOTALL)
     assert "retaining still holds 1000 replay payloads; fixed holds none" in chain
