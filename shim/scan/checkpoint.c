@@ -51,10 +51,12 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
     uint64_t start = clock_time();
     scan_turn_on(lane);
     struct world world = world_stop(self, options.blocked);
+    /* This asks `record` for the modules' variables and types, which a replay needs as soon as the
+     * checkpoint begins. */
+    classify_memory(&regions, &world);
     NOTE(lane, NOTE_CHECKPOINT_BEGIN, .numbers = {options.at_exit, options.cause},
          .bytes = options.name, .size = name_size(lane, options.name, NAME_BYTES_MAX));
 
-    classify_memory(&regions, &world);
     bool is_reported = options.cause != CAUSE_FORK;
     if (is_reported)
         note_frames(lane, &world, &regions);

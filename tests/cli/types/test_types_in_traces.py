@@ -87,3 +87,9 @@ def test_a_type_that_contains_itself_many_times_is_harmless(trace, kind):
     assert found["blocks"] == blocks and found["type"].endswith(name)
     for command in ["report"], ["why", "--leaks"]:
         assert "\x1b" not in heapsake(command[0], trace, *command[1:]).stdout
+
+
+def test_types_reach_the_trace_before_a_slow_first_checkpoint_does(trace):
+    record(trace, program("types/many_mappings.c"))
+    first = only(report(trace)["processes"])["checkpoints"][0]
+    assert "struct kept" in [each["type"] for each in first["types"]]
