@@ -44,7 +44,7 @@ struct holder {
     const char *name;   /* of the root, the variable, the thread, or what the kernel keeps it in */
     const char *module; /* that has the variable */
     const char *function;     /* whose frame or registers it is in */
-    const char *variable;     /* a local or thread-local one, for which `name` is the thread's */
+    const char *variable;     /* a local, a thread-local, or a static local of C */
     const struct type *type;  /* of the variable; the offsets of its pointers are from its start */
     enum staleness staleness; /* a stale pointer says nothing of its target's type */
 };

@@ -29,7 +29,8 @@ static char *describe_place(const struct run *run, const struct holder *holder)
     case HOLDER_NAMED:
         return format_string("root \"%s\"", holder->name);
     case HOLDER_GLOBAL:
-        return holder->name ? format_string("global %s in %s", holder->name, holder->module ?: "?")
+        return holder->name ? format_string("global %s in %s", holder->variable ?: holder->name,
+                                            holder->module ?: "?")
                             : format_string("static data of %s", holder->module ?: "?");
     case HOLDER_THREAD_LOCAL: {
         AUTO_FREE char *part = format_string("thread-local %s", holder->variable ?: "data");

@@ -4,8 +4,10 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    /* More than a processor has, so this limits only a damaged trace. */
-    REGISTERS_MAX = 64,
+    /* These bound the work for one pointer: how many registers with its value are looked at, and
+     * how many variables. A real function's variables come before those of inlined ones. */
+    REGISTERS_MAX = 8,
+    CLAIMS_MAX = 32,
 };
 
 struct stopped_frame {
@@ -25,17 +27,17 @@ struct register_use {
     uint32_t earlier; /* at the same place: its index plus one */
 };
 
+struct function {
+    const char *name;
+    enum code_role role;
+};
+
 /* What is the same for all frames at one instruction. */
 struct frame_code {
     bool is_known;
     local_list locals;
     ARRAY(struct function) functions; /* by a local's depth */
     size_t main_depth;                /* of the outermost of those that are most the user's own */
-};
-
-struct function {
-    const char *name;
-    enum code_role role;
 };
 
 void frames_free(struct frames *frames)
@@ -58,6 +60,8 @@ static uint64_t place_key(uint32_t tid, uint64_t slot_or_value)
 
 void frames_add(struct frames *frames, const struct note *note)
 {
+    if (frames->starts_sorted) /* Only a damaged trace has frames after pointers. */
+        return;
     const uint64_t *n = note->numbers, sp = n[FRAME_SP];
     uint32_t tid = n[FRAME_TID], index = frames->frames.count;
     array_push(&frames->frames,
@@ -103,7 +107,7 @@ static const struct frame_code *code_of(struct frames *frames, const struct stop
 static void add_claim(claim_list *claims, const struct frame_code *code, uint32_t frame,
                       const struct local *local, uint64_t offset)
 {
-    if (!code->functions.count)
+    if (!code->functions.count || claims->count == CLAIMS_MAX)
         return;
     const struct function *function = &code->functions.items[code->main_depth];
     bool keeps_name = local && local->depth < code->functions.count &&
@@ -116,7 +120,7 @@ static void add_claim(claim_list *claims, const struct frame_code *code, uint32_
 
 static void claim_for_registers(struct frames *frames, uint32_t number, claim_list *claims)
 {
-    for (int i = 0; number && i < REGISTERS_MAX; i++) {
+    for (int i = 0; number && i < REGISTERS_MAX && claims->count < CLAIMS_MAX; i++) {
         struct register_use use = frames->registers.items[number - 1];
         const struct frame_code *code = code_of(frames, &frames->frames.items[use.frame]);
         add_claim(claims, code, use.frame, NULL, 0);

@@ -2,6 +2,7 @@
 
 #include "replay/image.h"
 
+/* Each pointer in thread-local data is compared with them all. The rest only lack names. */
 enum {
     THREAD_LOCAL_BLOCKS_MAX = 1024
 };
@@ -43,33 +44,48 @@ static struct spot in_module(const struct memory_map *memory, const struct regio
     const struct global_symbol *global = module_global_at(module, address - range->bias);
     struct holder holder = {HOLDER_GLOBAL, .name = global ? global->name : NULL,
                             .module = module->name};
-    if (global && with_type)
-        holder.type = root_evidence_global(&run->root_evidence, range->whose, global->address);
-    return (struct spot){graph_holder(memory->graph, holder),
-                         address - range->bias - (global ? global->address : 0),
+    uint64_t offset = address - range->bias - (global ? global->address : 0);
+    const struct static_variable *variable =
+        global && with_type
+            ? root_evidence_global(&run->root_evidence, range->whose, global->address)
+            : NULL;
+    if (variable) {
+        holder.variable = variable->name;
+        holder.type = variable->type;
+        offset += variable->piece_offset;
+    }
+    return (struct spot){graph_holder(memory->graph, holder), offset,
                          .may_be_arena = module->flags & MODULE_LIBC,
                          .in_allocator = range->kind == RANGE_ALLOCATOR};
+}
+
+/* The variable at an offset from a thread's pointer, or null. `*offset` becomes that in it. */
+static const struct static_variable *thread_local_at(const struct memory_map *memory,
+                                                     uint64_t *offset)
+{
+    ARRAY_EACH (block, &memory->thread_locals) {
+        uint64_t in_block = *offset - block->offset;
+        if (in_block >= block->size)
+            continue;
+        const struct static_variable *variable = root_evidence_thread_local(
+            &memory->image->replay->run->root_evidence, block->module_key, in_block);
+        *offset = variable ? in_block - variable->address + variable->piece_offset : 0;
+        return variable;
+    }
+    return NULL;
 }
 
 static struct spot in_thread_locals(const struct memory_map *memory, const struct region *range,
                                     uint64_t address, bool with_type)
 {
-    struct root_evidence *evidence = &memory->image->replay->run->root_evidence;
     struct holder holder = thread_holder(memory->image, HOLDER_THREAD_LOCAL, range->whose);
-    uint64_t in_variable = 0;
-    ARRAY_EACH (block, &memory->thread_locals) {
-        uint64_t offset = address - range->bias - block->offset;
-        const struct thread_local_variable *variable =
-            with_type && offset < block->size
-                ? root_evidence_thread_local(evidence, block->module_key, offset)
-                : NULL;
-        if (variable) {
-            holder.variable = variable->name;
-            holder.type = variable->type;
-            in_variable = offset - variable->offset;
-        }
+    uint64_t offset = address - range->bias;
+    const struct static_variable *variable = with_type ? thread_local_at(memory, &offset) : NULL;
+    if (variable) {
+        holder.variable = variable->name;
+        holder.type = variable->type;
     }
-    return (struct spot){graph_holder(memory->graph, holder), .offset = in_variable};
+    return (struct spot){graph_holder(memory->graph, holder), .offset = variable ? offset : 0};
 }
 
 static bool has_block(const struct graph *graph, uint64_t start, uint64_t end)

@@ -15,14 +15,20 @@ static void on_entry(void *context, const struct note *entry)
 {
     struct replay *replay = context;
     struct run *run = replay->run;
+    struct type_table *types = &run->type_evidence.types;
     if (entry->type == ENTRY_SYMBOL)
         replay_allows(replay, LIMIT_INLINE_DEPTH, stacks_add_symbol(&run->stacks, entry));
     else if (entry->type == ENTRY_GLOBAL)
         stacks_add_global(&run->stacks, entry);
     else if (entry->type == ENTRY_TYPE || entry->type == ENTRY_CALL)
         type_evidence_add(&run->type_evidence, entry);
-    else if (entry->type >= ENTRY_VARIABLE && entry->type <= ENTRY_LOCALS)
-        root_evidence_add(&run->root_evidence, &run->type_evidence.types, entry);
+    else if (entry->type == ENTRY_VARIABLE)
+        root_evidence_add_variable(&run->root_evidence, types, entry);
+    else if (entry->type == ENTRY_VTABLE)
+        root_evidence_add_vtable(&run->root_evidence, types, entry);
+    else if (entry->type == ENTRY_LOCALS)
+        replay_allows(replay, LIMIT_LOCALS,
+                      root_evidence_add_locals(&run->root_evidence, types, entry));
     else if (entry->type == ENTRY_LAUNCH)
         replay->launch = (struct launch){
             entry->numbers[0], .program = names_from(&run->names, entry->bytes, entry->size)};

@@ -83,6 +83,11 @@ static struct declaration declaration_of(struct dwarf_copy *copy, Dwarf_Die die)
     return found;
 }
 
+const char *locals_name_of(struct dwarf_copy *copy, Dwarf_Die variable)
+{
+    return declaration_of(copy, variable).name;
+}
+
 /* Most variables have one place for their whole scope, which holds leftovers until they are set.
  * So the current line must tell. False if the declaration has not been reached. A plain pointer is
  * never sure: it may be declared with no value, and it outlives a `free`. */

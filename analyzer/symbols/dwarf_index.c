@@ -9,23 +9,19 @@
 #define MOST_NESTING 256
 #define THREAD_LOCAL_BIT (UINT64_C(1) << 63)
 
-static void walk_free(struct dwarf_walk *walk)
-{
-    map_free(&walk->last_by_key);
-    array_free(&walk->entries);
-}
-
 void dwarf_index_free(struct dwarf_index *index)
 {
-    walk_free(&index->definitions);
-    walk_free(&index->variables);
+    map_free(&index->definitions.last_by_key);
+    map_free(&index->variables.last_by_key);
+    array_free(&index->entries);
+    array_free(&index->places);
 }
 
-static void add_entry(struct dwarf_walk *walk, uint64_t key, Dwarf_Die *die)
+static void add_entry(struct dwarf_index *index, uint64_t key, Dwarf_Die *die)
 {
-    uint32_t *last = map_slot(&walk->last_by_key, key);
-    array_push(&walk->entries, {*die, *last});
-    *last = walk->entries.count;
+    uint32_t *last = map_slot(&index->definitions.last_by_key, key);
+    array_push(&index->entries, {*die, *last});
+    *last = index->entries.count;
 }
 
 /* The walk's next unit: those of the module, and then those of dwz's shared file. */
@@ -83,7 +79,8 @@ static uint64_t hash_name(uint64_t hash, const char *name)
     return hash + unordered;
 }
 
-static void index_definitions(struct dwarf_walk *walk, Dwarf_Die *parent, uint64_t scope, int depth)
+static void index_definitions(struct dwarf_index *index, Dwarf_Die *parent, uint64_t scope,
+                              int depth)
 {
     Dwarf_Die die;
     if (depth == MOST_NESTING || dwarf_child(parent, &die) != 0)
@@ -100,8 +97,8 @@ static void index_definitions(struct dwarf_walk *walk, Dwarf_Die *parent, uint64
         uint64_t key = hash_name(scope, name ?: "(anonymous namespace)");
         if (tag != DW_TAG_namespace && dwarf_hasattr(&die, DW_AT_byte_size) &&
             !dwarf_hasattr(&die, DW_AT_declaration))
-            add_entry(walk, key, &die);
-        index_definitions(walk, &die, key, depth + 1);
+            add_entry(index, key, &die);
+        index_definitions(index, &die, key, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
@@ -111,62 +108,99 @@ dwarf_entries dwarf_index_definitions(struct dwarf_index *index, const char *nam
     uint64_t key = hash_name(0, name);
     for (Dwarf_Die unit;
          (all || !map_get(&walk->last_by_key, key)) && next_unit(index, walk, &unit);)
-        index_definitions(walk, &unit, 0, 0);
+        index_definitions(index, &unit, 0, 0);
     dwarf_entries found = {0};
-    for (uint32_t n = map_get(&walk->last_by_key, key); n; n = walk->entries.items[n - 1].earlier)
-        array_push(&found, walk->entries.items[n - 1].die);
+    for (uint32_t n = map_get(&walk->last_by_key, key); n; n = index->entries.items[n - 1].earlier)
+        array_push(&found, index->entries.items[n - 1].die);
     return found;
 }
 
-/* The key of a variable that has one fixed place, or 0. */
-static uint64_t place_of(Dwarf_Die *variable)
+/* The key of the fixed place that `count` operations describe, or 0. */
+static uint64_t key_of(Dwarf_Attribute *location, const Dwarf_Op *operations, size_t count)
 {
-    Dwarf_Attribute location, value;
-    Dwarf_Block block;
-    Dwarf_Op *operations;
-    size_t count;
-    /* Most variables are locals. The first byte tells, and spares decoding them. */
-    if (dwarf_formblock(dwarf_attr(variable, DW_AT_location, &location), &block) != 0 ||
-        !block.length || (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_piece) ||
-        dwarf_getlocation(&location, &operations, &count) != 0 || !count)
+    if (!count)
         return 0;
     uint8_t first = operations[0].atom, last = operations[count - 1].atom;
     Dwarf_Addr number = operations[0].number;
+    Dwarf_Attribute value;
     if (first == DW_OP_addrx &&
-        (dwarf_getlocation_attr(&location, operations, &value) || dwarf_formaddr(&value, &number)))
+        (dwarf_getlocation_attr(location, operations, &value) || dwarf_formaddr(&value, &number)))
         return 0;
-    if (count == 1 && (first == DW_OP_addr || first == DW_OP_addrx))
+    bool is_address = first == DW_OP_addr || first == DW_OP_addrx;
+    if (count == 1 && is_address)
         return number;
+    /* On aarch64, clang merges variables so as to reach them from one address. */
+    if (count == 2 && is_address && last == DW_OP_plus_uconst)
+        return number + operations[1].number;
     if (count == 2 && (first == DW_OP_const8u || first == DW_OP_const4u) &&
         (last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address))
         return number | THREAD_LOCAL_BIT;
     return 0;
 }
 
-static void index_variables(struct dwarf_walk *walk, Dwarf_Die *parent, int depth)
+static void add_place(struct dwarf_index *index, uint64_t key, struct static_place place)
+{
+    if (key)
+        *array_keyed(&index->places, &index->variables.last_by_key, key) = place;
+}
+
+static void add_places(struct dwarf_index *index, struct static_place place)
+{
+    Dwarf_Attribute location;
+    Dwarf_Block block;
+    Dwarf_Op *operations;
+    size_t count, first = 0;
+    /* Most variables are locals. The first byte tells, and spares decoding them. */
+    if (dwarf_formblock(dwarf_attr(&place.variable, DW_AT_location, &location), &block) != 0 ||
+        !block.length || (block.data[0] >= DW_OP_reg0 && block.data[0] <= DW_OP_bregx) ||
+        dwarf_getlocation(&location, &operations, &count) != 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (operations[i].atom == DW_OP_bit_piece)
+            return;
+        if (operations[i].atom != DW_OP_piece)
+            continue;
+        place.is_piece = true;
+        add_place(index, key_of(&location, operations + first, i - first), place);
+        place.piece_offset += operations[i].number;
+        first = i + 1;
+    }
+    if (!place.is_piece)
+        add_place(index, key_of(&location, operations, count), place);
+}
+
+static void index_variables(struct dwarf_index *index, Dwarf_Die *parent, Dwarf_Die function,
+                            int depth)
 {
     Dwarf_Die die;
     if (depth == MOST_NESTING || dwarf_child(parent, &die) != 0)
         return;
     do {
         int tag = dwarf_tag(&die);
-        uint64_t key = tag == DW_TAG_variable ? place_of(&die) : 0;
-        if (key)
-            add_entry(walk, key, &die);
+        if (tag == DW_TAG_variable)
+            add_places(index, (struct static_place){die, .function = function});
         else if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
-            index_variables(walk, &die, depth + 1);
+            index_variables(index, &die, tag == DW_TAG_subprogram ? die : function, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+const struct static_place *dwarf_index_place(struct dwarf_index *index, uint64_t address,
+                                             bool thread_local)
+{
+    struct dwarf_walk *walk = &index->variables;
+    uint64_t key = thread_local ? address | THREAD_LOCAL_BIT : address;
+    for (Dwarf_Die unit; !map_get(&walk->last_by_key, key) && next_unit(index, walk, &unit);)
+        index_variables(index, &unit, (Dwarf_Die){0}, 0);
+    uint32_t number = map_get(&walk->last_by_key, key);
+    return number ? &index->places.items[number - 1] : NULL;
 }
 
 bool dwarf_index_variable(struct dwarf_index *index, uint64_t address, bool thread_local,
                           Dwarf_Die *variable)
 {
-    struct dwarf_walk *walk = &index->variables;
-    uint64_t key = thread_local ? address | THREAD_LOCAL_BIT : address;
-    for (Dwarf_Die unit; !map_get(&walk->last_by_key, key) && next_unit(index, walk, &unit);)
-        index_variables(walk, &unit, 0);
-    uint32_t number = map_get(&walk->last_by_key, key);
-    if (number)
-        *variable = walk->entries.items[number - 1].die;
-    return number != 0;
+    const struct static_place *place = dwarf_index_place(index, address, thread_local);
+    if (!place || place->is_piece)
+        return false;
+    *variable = place->variable;
+    return true;
 }

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/units.h"
+#include "format/trace.h"
 
 static const struct {
     uint64_t most;
@@ -12,6 +13,7 @@ static const struct {
     [LIMIT_NOTE_BYTES] = {1 << 14, "bytes in a note"},
     [LIMIT_STACK_DEPTH] = {1 << 14, "frames in a stack"},
     [LIMIT_INLINE_DEPTH] = {1 << 8, "functions inlined at one address"},
+    [LIMIT_LOCALS] = {LOCALS_MAX, "variables in a frame"},
     [LIMIT_OWNERS] = {1 << 18, "owners in a process"}, /* a block has 26 bits for its owner */
     [LIMIT_LABELS] = {1 << 14, "labels in a process"},
     [LIMIT_ROOTS] = {1 << 16, "named roots in a process"},

@@ -4,12 +4,6 @@
 #include "format/trace.h"
 #include "types/type_entry.h"
 
-enum {
-    /* With names cut to LOCAL_NAME_BYTES_MAX, an entry fits in a zstd frame. */
-    LOCALS_MAX = 512,
-    LOCAL_NAME_BYTES_MAX = 256,
-};
-
 struct local {
     const char *name; /* may be null */
     const struct type *type;

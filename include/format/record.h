@@ -101,7 +101,7 @@ enum note_type {
     NOTE_ERASED,             /* a sentinel's index, the first address, how many hits were zeroed */
     NOTE_EMPTY_ARRAY,        /* address: the block may hold only the count of an empty C++ array */
     NOTE_WANTED,        /* module's key, wanted_kind, for a vtable where its class's name is; zigzag
- steps in the module's own address */
+                           steps in the module's own address */
     NOTE_THREAD_LOCALS, /* module's key, zigzag offset from a thread's pointer, size */
     NOTE_THREAD_FRAME,  /* frame_numbers; for each register with a pointer, twice its number and the
                            pointer, or one more and a zigzag step from sp to where it is saved */

@@ -39,10 +39,16 @@ enum entry_type {
     ENTRY_TYPE, /* key, type_kind, size, its target's key, type_flags; its name, then its members */
     ENTRY_CALL, /* module's key, address, call_flags, the keys of up to four types */
     ENTRY_ANSWERED, /* what the next slice's NOTE_WANTED ask for is stored, if it could be found */
-    ENTRY_VARIABLE, /* module's key, wanted_kind, address, size, type's key; a thread-local's name
-                     */
+    ENTRY_VARIABLE, /* module's key, wanted_kind, address, size, type's key, its offset if it is a
+                       piece of a variable; its name, unless its symbol's will do */
     ENTRY_VTABLE,   /* module's key, address, type's key */
     ENTRY_LOCALS,   /* module's key, a frame's address; its variables */
+};
+
+/* These let an ENTRY_LOCALS fit in a zstd frame. */
+enum {
+    LOCALS_MAX = 512,
+    LOCAL_NAME_BYTES_MAX = 256,
 };
 
 /* Where a local variable is: at an offset from one of three addresses, or in a register. */

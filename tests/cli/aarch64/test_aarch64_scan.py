@@ -68,3 +68,18 @@ def test_a_held_block_is_no_leak(case, trace):
 def test_a_checkpoint_from_outside():
     _, (process,) = recorded(build("aarch64/checkpoint_request.c"))
     assert_has(checkpoint(process, "requested"), error=None, unreachable_bytes=0)
+
+
+@pytest.mark.parametrize("compiler, level", [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O2")])
+def test_a_root_names_its_variable(compiler, level, trace):
+    record(trace, build("types/roots.c", level, compiler=compiler))
+    found = {(chain["steps"][-1]["size"], chain["root"].get("function"),
+              chain["root"].get("variable", chain["root"]["name"]), chain["steps"][-1]["member"])
+             for chain in ask("why", trace, "--checkpoint", "held", "--site", "untyped",
+                              "--top", "0")["chains"]}
+    assert found >= {
+        (112, None, "registry", "slots[3]"), (120, None, "fill_static::memo", None),
+        (136, "main", "owner", None), (144, "main", "pair", "value"),
+        (152, "descend", "level", None), (160, "sleeper", "pending", None),
+        (168, "spinner", "work", None), (176, "stop", "argument", None),
+        (192, None, "split", "last"), (128, None, "scratch", "buffer")}

@@ -1,9 +1,12 @@
-/* Holds blocks in variables of every kind, and takes the checkpoint "held". With an argument it
- * prints a line instead, and waits for a byte on its standard input. */
+/* Holds blocks in variables of every kind, and takes the checkpoint "held". With the argument
+ * "wait" it prints a line instead, and waits for a byte on its standard input. With "fork", a child
+ * takes the checkpoint. */
 #include <heapsake.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "untyped.h"
@@ -24,6 +27,12 @@ BLOCK_TYPE(of_sleeper, 160);
 BLOCK_TYPE(of_spinner, 168);
 BLOCK_TYPE(of_parameter, 176);
 BLOCK_TYPE(freed, 184);
+BLOCK_TYPE(of_split, 192);
+BLOCK_TYPE(of_named_root, 200);
+BLOCK_TYPE(of_thread_static, 208);
+
+/* The program's own data, which is in registers, on stacks and in variables. */
+#define SECRET UINT64_C(0x5ec7e75ec7e75ec7)
 
 struct registry {
     long count;
@@ -44,15 +53,26 @@ __thread struct {
     struct of_thread_local *buffer;
 } scratch;
 
+/* clang -O2 makes a variable of each member. */
+static struct {
+    long calls;
+    struct of_split *last;
+} split;
+
+struct of_named_root *named;
 void *volatile reused;
 static sem_t started;
 static volatile int spinning;
-static int waits;
+static int waits, forks;
 
 static NOINLINE void fill_static(void)
 {
     static struct of_function_static *volatile memo;
+    static __thread struct of_thread_static *volatile spare;
     memo = untyped(sizeof *memo);
+    spare = untyped(sizeof *spare);
+    KEEP(split.last);
+    split.last = untyped(sizeof *split.last + split.calls++);
 }
 
 static void *sleeper(void *unused)
@@ -72,14 +92,22 @@ static void *spinner(void *unused)
     for (;;) {
         spinning = 1;
         KEEP(work);
+        KEEP(SECRET);
     }
     return unused;
+}
+
+static NOINLINE uint64_t secret(void)
+{
+    return *(volatile uint64_t *)&(uint64_t){SECRET};
 }
 
 /* Its own values push the callers' out of the callee-saved registers. */
 static NOINLINE void stop(struct of_parameter *argument)
 {
-    long a = getpid(), b = getpid(), c = getpid(), d = getpid(), e = getpid();
+    uint64_t a = secret(), b = secret(), c = secret(), d = secret(), e = secret();
+    if (forks && fork() > 0)
+        _exit(wait(NULL) < 0);
     if (!waits)
         heapsake_checkpoint("held");
     else if (write(1, "\n", 1) != 1 || read(0, &(char){0}, 1) < 0)
@@ -99,21 +127,30 @@ static NOINLINE void dangle(void)
     KEEP(*(void *volatile *)&stale);
 }
 
+/* It has the pointer only in a form that no variable describes. */
+static NOINLINE void hoard(void)
+{
+    void *volatile *slot = __builtin_alloca(sizeof *slot + !spinning);
+    *slot = untyped(216);
+    dangle();
+    KEEP(slot);
+}
+
 static NOINLINE void descend(int depth, struct of_main *borrowed)
 {
     struct of_recursion *level = untyped(sizeof *level);
     if (depth > 1)
         descend(depth - 1, borrowed);
     else
-        dangle();
+        hoard();
     KEEP(level);
     KEEP(borrowed);
 }
 
 int main(int argc, char **argv)
 {
-    (void)argv;
-    waits = argc > 1;
+    waits = argc > 1 && strcmp(argv[1], "wait") == 0;
+    forks = argc > 1 && strcmp(argv[1], "fork") == 0;
     pthread_t thread;
     sem_init(&started, 0, 0);
     pthread_create(&thread, NULL, sleeper, NULL);
@@ -125,12 +162,18 @@ int main(int argc, char **argv)
 
     registry.inner.first = untyped(sizeof *registry.inner.first);
     registry.slots[3] = untyped(sizeof *registry.slots[3]);
+    registry.count = SECRET;
+    KEEP(&registry);
+    KEEP(&named);
     fill_static();
+    heapsake_root("settings", named = untyped(sizeof *named));
     struct of_main *owner = untyped(sizeof *owner);
     struct pair pair = {1, untyped(sizeof *pair.value)};
     KEEP(&pair);
     descend(20, owner);
     KEEP(&pair);
     KEEP(owner);
+    KEEP(split.calls);
+    KEEP(split.last);
     exit(0);
 }

@@ -1,5 +1,5 @@
 // Keeps objects of polymorphic classes behind `void *`, so that only their vtables tell their
-// types.
+// types. Built as a library, it is for vtables_host.c to open.
 #include <new>
 
 #include "untyped.h"
@@ -62,7 +62,7 @@ static void release(void *block)
 }
 
 extern const Operations operations = {{}, release};
-void *volatile objects[6];
+void *volatile objects[9];
 
 template <class Object> static NOINLINE void make(int index)
 {
@@ -70,7 +70,13 @@ template <class Object> static NOINLINE void make(int index)
     new (objects[index]) Object;
 }
 
-int main()
+static void make_with_first_word(int index, size_t size, const char *word)
+{
+    objects[index] = untyped(size);
+    *static_cast<const char **>(objects[index]) = word;
+}
+
+extern "C" void make_objects()
 {
     make<geometry::Circle<unsigned long>>(0);
     make<Label>(1);
@@ -80,4 +86,17 @@ int main()
     make<Plain>(5);
     static_cast<Plain *>(objects[5])->operations =
         reinterpret_cast<const Operations *>(&operations.release);
+
+    // These start with pointers into a module too: at a type_info, into the middle of a vtable, and
+    // at the vtable of a base class that is not the first.
+    const auto *circle = *static_cast<const char *const *>(objects[0]);
+    const auto *second_base = static_cast<Named *>(static_cast<Label *>(objects[1]));
+    make_with_first_word(6, 152, reinterpret_cast<const char *const *>(circle)[-1] ?: "text");
+    make_with_first_word(7, 160, circle + sizeof(void *));
+    make_with_first_word(8, 168, *reinterpret_cast<const char *const *>(second_base));
+}
+
+int main()
+{
+    make_objects();
 }
