@@ -63,6 +63,11 @@ char *demangle(const char *symbol)
     return demangled;
 }
 
+bool is_still_mangled(const char *name)
+{
+    return starts_with(name, "_Z");
+}
+
 const char *demangler_name(struct demangler *demangler, const char *symbol)
 {
     char **name = array_keyed(&demangler->names, &demangler->by_pointer, (uintptr_t)symbol);

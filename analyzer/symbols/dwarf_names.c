@@ -203,19 +203,33 @@ static const char *unnamed(Dwarf_Die *die)
     return "{unnamed type}";
 }
 
-/* Ask for the type's parent first, which indexes its unit. */
+/* Ask for the type's parent first, which indexes its unit. A typedef in another scope is a mere
+ * alias, as std::remove_reference<T>::type is of a closure. */
 static const char *typedef_name(const struct dwarf_names *names, Dwarf_Die *type)
 {
     uint32_t number = map_get(&names->typedef_by_entry, (uintptr_t)type->addr);
-    return number ? dwarf_own_name(&names->parents.items[number - 1]) : NULL;
+    Dwarf_Die *alias = number ? &names->parents.items[number - 1] : NULL;
+    bool is_beside = alias && map_get(&names->parent_by_entry, (uintptr_t)alias->addr) ==
+                                  map_get(&names->parent_by_entry, (uintptr_t)type->addr);
+    return is_beside ? dwarf_own_name(alias) : NULL;
+}
+
+/* Null if there is no symbol, or if DWARF's own name says more than one that stays mangled. */
+static const char *demangled_name(struct dwarf_names *names, const struct declaration *declaration)
+{
+    if (!declaration->linkage_name)
+        return NULL;
+    const char *name = demangler_name(&names->demangler, declaration->linkage_name);
+    return is_still_mangled(name) && declaration->name ? NULL : name;
 }
 
 static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
 {
     struct declaration declaration = declaration_of(names, die);
     bool is_function = dwarf_tag(&declaration.die) == DW_TAG_subprogram;
-    if (is_function && declaration.linkage_name) {
-        put(names, demangler_name(&names->demangler, declaration.linkage_name));
+    const char *demangled = is_function ? demangled_name(names, &declaration) : NULL;
+    if (demangled) {
+        put(names, demangled);
         return;
     }
     Dwarf_Die parent;
@@ -327,8 +341,9 @@ const char *dwarf_names_type(struct dwarf_names *names, Dwarf_Die *type)
 const char *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *function)
 {
     struct declaration declaration = declaration_of(names, function);
-    if (declaration.linkage_name)
-        return demangler_name(&names->demangler, declaration.linkage_name);
+    const char *demangled = demangled_name(names, &declaration);
+    if (demangled)
+        return demangled;
     if (!declaration.name ||
         (dwarf_language(&declaration.die) ?: dwarf_language(function)) != LANGUAGE_CXX)
         return declaration.name;

@@ -111,7 +111,9 @@ const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t
     if (symbol) {
         if (!frames->locations.count)
             array_push(&frames->locations, {0});
-        array_last(&frames->locations)->function = demangler_name(&file->demangler, symbol);
+        const char *name = demangler_name(&file->demangler, symbol);
+        const char **function = &array_last(&frames->locations)->function;
+        *function = *function && is_still_mangled(name) ? *function : name;
     }
     return frames;
 }
