@@ -15,7 +15,8 @@ declare -A PACKAGES=(
             bash-completion chromium-headless-shell cmake git groff-base man-db
             golang-go libclang-rt-dev libdevel-nytprof-perl llvm python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-            debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc"
+            debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc
+            libc++1"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
     [npm]="npm"
@@ -120,6 +121,25 @@ install_node_packages() {
     cp "$SOURCE_DIR/package.json" "$SOURCE_DIR/package-lock.json" "$folder"
     (cd "$folder" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error) >&2
     cp "$SOURCE_DIR/package-lock.json" "$folder/installed.json"
+}
+
+# unpack_libcxx_headers: puts libc++'s headers in the build folder, unless clang has them. Their
+# package cannot be installed: it needs LLVM's libunwind-dev, which conflicts with the tests' own.
+unpack_libcxx_headers() {
+    local folder=$BUILD_DIR/libc++ package work
+    if [[ -d $folder ]] || ! command -v apt-get >/dev/null ||
+        clang++ -stdlib=libc++ -E -x c++ -include cstddef /dev/null &>/dev/null; then
+        return
+    fi
+    package=libc++-$(clang++ -dumpversion | cut -d. -f1)-dev
+    is_offered "$package" || update_package_lists
+    say "Unpacking $package in $folder"
+    work=$(mktemp -d)
+    (cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package") >&2
+    dpkg-deb --extract "$work"/*.deb "$work/root"
+    mkdir -p "$BUILD_DIR"
+    mv "$work"/root/usr/lib/llvm-* "$folder"
+    rm -rf "$work"
 }
 
 # install_rust PROGRAM...: installs Rust, unless those of its programs work already, as rustup's may.

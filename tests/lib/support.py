@@ -19,6 +19,7 @@ BUILD = Path(os.environ.get("HEAPSAKE_BUILD_DIR", SOURCE / "build")).resolve()
 HEAPSAKE = Path(os.environ.get("HEAPSAKE_COMMAND", BUILD / "heapsake"))
 SHIM = BUILD / "libheapsake.so"
 NEWEST = BUILD / "newest"
+LIBCXX_HEADERS = BUILD / "libc++/include/c++/v1"  # from scripts/test, if clang lacks them
 TIMEOUT_SECONDS = 120
 # Set by scripts/test-newest: programs are then built for Debian unstable's glibc and allocators.
 ON_NEWEST = "HEAPSAKE_TEST_NEWEST" in os.environ
@@ -190,6 +191,9 @@ def program(source, *flags, compiler=None, output=None):
     target = Path(tempfile.mkdtemp(dir=_compiled_programs_folder().name)) / (output or path.stem)
     if ON_NEWEST and not {"-shared", "-static", "-c"}.intersection(flags):
         flags = *flags, *newest_flags()
+    if "-stdlib=libc++" in flags and LIBCXX_HEADERS.is_dir():
+        flags = (*(flag for flag in flags if flag != "-stdlib=libc++"), "-nostdinc++", "-isystem",
+                 LIBCXX_HEADERS, "-nostdlib++", "-l:libc++.so.1", "-l:libc++abi.so.1")
     run(compiler or ("cc" if is_c else "c++"), "-std=gnu11" if is_c else "-std=gnu++17",
         "-D_GNU_SOURCE", "-O0", "-g", "-pthread", "-Wall", "-Wextra", "-Werror",
         "-I", SOURCE / "include", path, "-o", target, *flags)
