@@ -57,13 +57,16 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
                                        const call_paths *paths, uint32_t path)
 {
     struct stack_evidence found = {0};
-    bool goes_on = true;
+    bool goes_on = true, may_be_cut_up = false;
     for (int i = 0; i < ASKED_CALLS_MAX && path && goes_on; i++) {
         const struct call_evidence *call = call_of(evidence, paths, path);
         found.call_key = hash_number(found.call_key + paths->items[path].call) | 1;
         path = paths->items[path].parent;
         if (call->flags & (CALL_CERTAIN | CALL_OF_LIBRARY))
             found.count = found.flags = 0;
+        if (call->flags & CALL_UNLESS_CUT_UP && may_be_cut_up)
+            break;
+        may_be_cut_up |= call->flags & CALL_MAY_CUT_UP;
         add_types(&found, call);
         found.flags |=
             call->flags & (CALL_CERTAIN | CALL_MAY_BE_MERGED | CALL_MAY_BE_RETYPED | CALL_COUNTED);

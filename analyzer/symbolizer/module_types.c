@@ -23,7 +23,18 @@ struct call_evidence module_types_of_call(struct module_types *types, uint64_t a
     const struct debug_frames *frames = symbol_file_frames(types->file, address);
     struct call_evidence evidence = {0};
     if (rust_call_evidence(types->reader, frames, &evidence) ||
-        cxx_call_evidence(types->reader, frames, &evidence))
+        cxx_call_evidence(types->reader, frames, 0, &evidence))
         return evidence;
+    size_t inlined = cxx_inlined_allocator(types->reader, frames);
+    if (inlined && cxx_call_evidence(types->reader, frames, inlined, &evidence)) {
+        bool must_fit_exactly = evidence.types[0] && evidence.types[0]->size;
+        if (must_fit_exactly ||
+            result_flow_is_handed_on(types->flow, address, frames->scopes.items[inlined - 1]))
+            return evidence;
+        /* The result would lead to the container's elements, of which an arena's chunk is no array.
+         */
+        if (evidence.flags & CALL_UNLESS_CUT_UP)
+            return (struct call_evidence){.flags = CALL_OF_LIBRARY};
+    }
     return result_flow_follow(types->flow, address);
 }

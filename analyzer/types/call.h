@@ -25,6 +25,12 @@ enum call_flags {
     /* With CALL_CERTAIN: the block may yet be of another type, if its owner says so. Rust's collect
      * reuses a Vec's buffer, and its compiler merges the program's own functions too. */
     CALL_MAY_BE_RETYPED = 32,
+    /* With CALL_PASSES_ON: the function does more with the block than hand it on. It may be an
+     * arena, which returns the start of a new chunk and keeps the rest for later. */
+    CALL_MAY_CUT_UP = 2048,
+    /* With CALL_CERTAIN: the block comes from an allocator of the program's choice. So the type
+     * holds only if no call further in has CALL_MAY_CUT_UP. */
+    CALL_UNLESS_CUT_UP = 4096,
 };
 
 struct call_evidence {

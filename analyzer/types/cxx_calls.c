@@ -36,15 +36,18 @@ static const struct function {
      * the second, the row needs DWARF: other allocations may have been inlined into the function.
      */
     const char *subject, *by_name;
-    const char *allocator; /* the way to it, if the row holds only for std::allocator */
+    const char *allocator; /* the way to it, if it may be other than std::allocator */
 } functions[] = {
     {"std::__libcpp_operator_new std::__libcpp_allocate std::__libcpp_aligned_alloc", PLUMBING,
      .subject = NULL},
+    {"std::pmr::memory_resource::allocate", PLUMBING, .subject = NULL},
 
     {"std::__new_allocator::allocate __gnu_cxx::new_allocator::allocate", ALLOCATOR, .subject = "r",
      .by_name = "c0"},
     {"std::allocator::allocate", ALLOCATOR, .subject = "r", .by_name = "c0"},
     {"std::allocator::allocate_at_least", ALLOCATOR, .subject = "c0", .by_name = "c0"},
+    {"std::pmr::polymorphic_allocator::allocate", TRAITS, .subject = "r", .by_name = "c0",
+     .allocator = "c"},
     {"std::allocator_traits::allocate", TRAITS, .subject = "r", .by_name = "c00",
      .allocator = "c0"},
     {"std::allocator_traits::allocate_at_least", TRAITS, .subject = "c00", .by_name = "c00",
@@ -82,12 +85,12 @@ static const struct function {
 
     {"std::basic_string::_Rep::_S_create std::string::_Rep::_S_create", DESCRIBED,
      .subject = "reference-counted std::string"},
-    {"std::basic_string::*", CHARACTERS, .subject = "c", .by_name = "c"},
-    {"std::operator+", CHARACTERS, .subject = "", .by_name = ""},
+    {"std::basic_string::*", CHARACTERS, .subject = "c", .by_name = "c", .allocator = "c2"},
+    {"std::operator+", CHARACTERS, .subject = "", .by_name = "", .allocator = "2"},
     {"std::basic_filebuf::_M_allocate_internal_buffer std::basic_filebuf::setbuf", ARRAY_OF,
      .subject = "c0", .by_name = "c0"},
     {"std::basic_stringbuf::overflow std::basic_stringbuf::str", CHARACTERS, .subject = "c",
-     .by_name = "c"},
+     .by_name = "c", .allocator = "c2"},
     {"__cxa_allocate_exception __cxa_allocate_dependent_exception", DESCRIBED,
      .subject = "thrown exception"},
     {"__cxa_thread_atexit __cxa_thread_atexit_impl", DESCRIBED,
@@ -130,27 +133,51 @@ static bool has_destructor(struct type_reader *reader, struct cxx_entity class, 
     return found;
 }
 
-/* `new T[n]` puts n before the elements if they have to be destroyed. DWARF only hints at that, but
- * a wrong guess does no harm: the type then does not fit the block, or its elements still line up.
- */
+/* At least a word's. DWARF gives only the alignment that the source asks for. */
+static uint64_t alignment_of(struct type_reader *reader, struct type *class)
+{
+    uint64_t largest = POINTER_BYTES;
+    cxx_subobjects subobjects = cxx_subobjects_of(class);
+    array_push(&subobjects, {.type = class});
+    ARRAY_EACH (subobject, &subobjects) {
+        const struct type *type = subobject->type;
+        Dwarf_Die die = type_definition(reader, type);
+        Dwarf_Attribute attribute;
+        uint64_t alignment = type->kind == TYPE_SCALAR ? type->size : 0;
+        if (die.addr && dwarf_attr(&die, DW_AT_alignment, &attribute))
+            dwarf_formudata(&attribute, &alignment);
+        raise_to(&largest, alignment);
+    }
+    array_free(&subobjects);
+    return largest;
+}
+
+/* DWARF only hints at whether the elements have to be destroyed. */
+struct type *cxx_array_with_length(struct type_reader *reader, struct type *element)
+{
+    struct cxx_entity class = {element->name, type_definition(reader, element)};
+    if (element->kind == TYPE_SCALAR || !has_destructor(reader, class, &(unsigned){0}))
+        return NULL;
+    AUTO_FREE char *name = format_string("array of %s", element->name);
+    struct member elements = {.offset = alignment_of(reader, element),
+                              .type = type_make_array(reader, element, 0)};
+    return type_make_struct(reader, name, elements.offset, 0, &elements, 1);
+}
+
 static struct type *new_object(struct type_reader *reader, struct cxx_entity subject)
 {
     struct type *type = cxx_read(reader, subject);
-    if (!type || type->kind != TYPE_ARRAY || !subject.die.addr ||
-        type->target->size <= POINTER_BYTES ||
-        !has_destructor(reader, cxx_type_of(reader, &subject.die), &(unsigned){0}))
+    /* Elements of one word line up whether the length is there or not. */
+    if (!type || type->kind != TYPE_ARRAY || type->target->size <= POINTER_BYTES)
         return type;
-    AUTO_FREE char *name = format_string("array of %s", type->target->name);
-    struct member elements = {.offset = POINTER_BYTES, .type = type};
-    return type_make_struct(reader, name, POINTER_BYTES, 0, &elements, 1);
+    return cxx_array_with_length(reader, type->target) ?: type;
 }
 
 /* A string's class, a stream's buffer and operator+ all take the character, its traits and the
  * allocator. */
 static struct type *characters(struct type_reader *reader, struct cxx_entity subject)
 {
-    if (!cxx_type_is(cxx_follow(reader, subject, "2").name, "std::allocator") ||
-        !cxx_type_is(cxx_follow(reader, subject, "1").name, "std::char_traits"))
+    if (!cxx_type_is(cxx_follow(reader, subject, "1").name, "std::char_traits"))
         return NULL;
     return type_make_array(reader, cxx_read(reader, cxx_follow(reader, subject, "0")), 0);
 }
@@ -159,7 +186,8 @@ static struct type *characters(struct type_reader *reader, struct cxx_entity sub
 struct finding {
     struct type *type;
     const struct function *by;
-    bool is_open; /* the caller may know more */
+    bool is_open;             /* the caller may know more */
+    bool has_other_allocator; /* than std::allocator; it may cut arrays out of a larger block */
 };
 
 static struct finding make(struct type_reader *reader, const struct function *row,
@@ -208,6 +236,13 @@ static struct finding make(struct type_reader *reader, const struct function *ro
     return found;
 }
 
+static bool has_other_allocator(struct type_reader *reader, const struct function *row,
+                                struct cxx_entity function)
+{
+    return row->allocator &&
+           !cxx_type_is(cxx_follow(reader, function, row->allocator).name, "std::allocator");
+}
+
 /* Its `by` is null if the row does not hold for this function. */
 static struct finding ask(struct type_reader *reader, const struct function *row,
                           struct cxx_entity function, const struct finding *inner)
@@ -215,31 +250,50 @@ static struct finding ask(struct type_reader *reader, const struct function *row
     if (row->product == PLUMBING)
         return (struct finding){.by = row, .is_open = true};
     if (row->product == DESCRIBED)
-        return (struct finding){type_make_opaque(reader, row->subject), row, false};
+        return (struct finding){type_make_opaque(reader, row->subject), .by = row};
 
     struct cxx_entity subject = {0};
     if (function.die.addr)
         subject = cxx_follow(reader, function, row->subject);
     if (!subject.name && row->by_name)
         subject = cxx_follow(reader, function, row->by_name);
-    /* Another allocator may carve arrays out of a larger block. A part has to fit exactly. */
-    if (!subject.name ||
-        (row->allocator && !(row->product == TRAITS && cxx_is_part(subject.name)) &&
-         !cxx_type_is(cxx_follow(reader, function, row->allocator).name, "std::allocator")))
+    if (!subject.name)
         return (struct finding){0};
     struct finding found = make(reader, row, subject, inner);
+    found.has_other_allocator =
+        inner->has_other_allocator || has_other_allocator(reader, row, function);
     return found.type ? found : (struct finding){0};
 }
 
-bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *frames,
+static struct cxx_entity function_at(const struct debug_frames *frames, size_t index)
+{
+    struct cxx_entity function = {.name = frames->locations.items[index].function};
+    if (index < frames->scopes.count)
+        function.die = frames->scopes.items[index];
+    return function;
+}
+
+size_t cxx_inlined_allocator(struct type_reader *reader, const struct debug_frames *frames)
+{
+    for (size_t i = 0; i < MIN(frames->scopes.count, frames->locations.count); i++) {
+        struct cxx_entity function = function_at(frames, i);
+        const struct function *row = function_named(function.name);
+        if (row && (row->product == PLUMBING ||
+                    (row->product == TRAITS && has_other_allocator(reader, row, function))))
+            return i;
+        if (row)
+            break;
+    }
+    return 0;
+}
+
+bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *frames, size_t first,
                        struct call_evidence *evidence)
 {
     struct finding found = {.is_open = true};
-    size_t asked = 0;
+    size_t asked = first;
     for (; asked < frames->locations.count && found.is_open; asked++) {
-        struct cxx_entity function = {.name = frames->locations.items[asked].function};
-        if (asked < frames->scopes.count)
-            function.die = frames->scopes.items[asked];
+        struct cxx_entity function = function_at(frames, asked);
         const struct function *row = function_named(function.name);
         struct finding next = row ? ask(reader, row, function, &found) : (struct finding){0};
         if (!next.by)
@@ -259,6 +313,9 @@ bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *fr
         is_open = false;
     }
     evidence->flags = CALL_CERTAIN | CALL_OF_LIBRARY | (is_open ? CALL_MAY_BE_MERGED : 0);
+    /* A node has to fit exactly, which a larger block does not. */
+    if (found.has_other_allocator && !found.type->size)
+        evidence->flags |= CALL_UNLESS_CUT_UP;
     evidence->types[0] = found.type;
     return true;
 }

@@ -219,16 +219,20 @@ struct type *cxx_read(struct type_reader *reader, struct cxx_entity entity)
     return type_read_named(reader, entity.name);
 }
 
-/* A closure's class has no name. Unlike other such classes it has operator(), unless the compiler
- * left that out; gcc's still has a constructor or destructor, and clang's a captured `this`. */
-static bool is_closure_class(Dwarf_Die *die)
+/* A closure's class has no name. gcc gives it operator(), a constructor or a destructor. clang may
+ * give it nothing but what is captured, but makes it a class, where a program would write struct. */
+static bool is_closure_class(struct cxx_entity *entity)
 {
-    int tag = dwarf_tag(die);
-    if ((tag != DW_TAG_class_type && tag != DW_TAG_structure_type) || dwarf_own_name(die))
+    if (dwarf_own_name(&entity->die) || dwarf_hasattr(&entity->die, DW_AT_export_symbols))
         return false;
-    DWARF_CHILDREN_EACH (child, die) {
+    /* One that a typedef names does not end in a brace. */
+    if (dwarf_tag(&entity->die) == DW_TAG_class_type)
+        return strcmp(strrchr(entity->name, '}') ?: "", "}") == 0;
+    if (dwarf_tag(&entity->die) != DW_TAG_structure_type)
+        return false;
+    DWARF_CHILDREN_EACH (child, &entity->die) {
         const char *name = dwarf_own_name(&child) ?: "";
-        if (starts_with(name, "operator()") || strstr(name, "<lambda") || !strcmp(name, "this"))
+        if (starts_with(name, "operator()") || strstr(name, "<lambda"))
             return true;
     }
     return false;
@@ -236,7 +240,7 @@ static bool is_closure_class(Dwarf_Die *die)
 
 const char *cxx_closure_name(struct type_reader *reader, struct cxx_entity entity)
 {
-    bool is_known = entity.die.addr && is_closure_class(&entity.die);
+    bool is_known = entity.die.addr && is_closure_class(&entity);
     if (!is_known && !(entity.name && (strstr(entity.name, "lambda") || strchr(entity.name, '$'))))
         return NULL;
     AUTO_TREE struct name_tree tree = name_parse(entity.name);

@@ -76,7 +76,8 @@ static void rewrite_vector(struct rewrite *rewrite)
     const struct member *start = pointer_to(rewrite, cxx_read(rewrite->reader, element));
     if (start && has_plain_allocator(rewrite, "1"))
         add_pointer(rewrite, start->offset, cxx_vector_buffer(rewrite->reader, element));
-    else if (start)
+    /* A pointer to numbers would make all of an arena's chunk an array of them. */
+    else if (start && start->type->target->kind == TYPE_STRUCT)
         add_member(rewrite, NULL, start->offset, start->type);
 }
 

@@ -17,6 +17,8 @@ struct path {
     struct machine_state state;
     const struct function *function;
     bool has_jumped;
+    bool is_watched; /* what its instruction does counts for `may_be_cut_up` */
+    bool has_left;   /* the watched function */
 };
 
 struct search {
@@ -130,6 +132,8 @@ static bool make_call(struct search *search, struct path *path, struct callee *c
     struct machine *machine = &search->flow->machine;
     const struct calling_convention *convention = machine->convention;
     bool comes_back = false;
+    search->reach.may_be_cut_up |=
+        path->is_watched && flow_callee_may_cut_up(moment_of(search, path), callee);
     for (unsigned i = 0; callee && i < convention->argument_count; i++) {
         if (!value_is_followed(path->state.registers[convention->arguments[i]]))
             continue;
@@ -240,6 +244,19 @@ static bool run(struct search *search, struct path *path, const struct instructi
     return true;
 }
 
+/* The compiler mixes an inlined function's instructions with its caller's. So a path has left it
+ * only at the caller's next jump or call; if it comes back, that is for another block. */
+static void watch(struct search *search, struct path *path, const struct instruction *instruction)
+{
+    Dwarf_Die *inlined = search->flow->watched;
+    path->is_watched = !search->depth && !path->has_left &&
+                       (!inlined || dwarf_haspc(inlined, instruction->address) != 0);
+    path->has_left |= !path->is_watched && instruction->control != CONTROL_NEXT &&
+                      instruction->control != CONTROL_SELECT;
+    search->reach.may_be_cut_up |=
+        path->is_watched && flow_may_cut_up(moment_of(search, path), instruction);
+}
+
 static void follow_path(struct search *search, struct path *path)
 {
     struct instruction instruction;
@@ -252,6 +269,7 @@ static void follow_path(struct search *search, struct path *path)
                            choices_of(search) | (path->has_jumped ? 0 : AFTER_PREVIOUS),
                            &search->reach);
         search->reach.is_used |= (instruction.reads & holders_of_pointer(&path->state)) != 0;
+        watch(search, path, &instruction);
         path->has_jumped = false;
     } while (run(search, path, &instruction));
 }
@@ -260,7 +278,7 @@ static struct reach follow(struct moment start, int depth)
 {
     struct search search = {start.flow, depth,
                             .budget = depth ? ARGUMENT_INSTRUCTIONS_MAX : RESULT_INSTRUCTIONS_MAX};
-    array_push(&search.waiting, {*start.state, start.function, false});
+    array_push(&search.waiting, {*start.state, start.function, .has_jumped = false});
     /* The oldest branch first: what is near the call says the most. */
     for (size_t i = 0; i < search.waiting.count; i++) {
         struct path path = search.waiting.items[i];

@@ -24,6 +24,7 @@ struct reach {
     bool is_used;           /* an instruction reads it */
     bool is_returned;       /* on some path */
     bool is_returned_moved; /* on some path, a pointer into its block is returned */
+    bool may_be_cut_up;     /* see flow_handling.c */
 };
 
 /* A function whose code is followed. Without DWARF it has only its code. */
@@ -58,6 +59,7 @@ struct result_flow {
     struct module_code *code;
     struct decoder *decoder; /* if it is null, nothing is followed */
     struct machine machine;
+    Dwarf_Die *watched; /* if not null, only this inlined function counts for `may_be_cut_up` */
     struct map function_by_key, callee_by_key;
     ARRAY(struct function *) functions;
     ARRAY(struct callee *) callees;
@@ -118,6 +120,12 @@ bool flow_variables_end(struct moment moment, const struct instruction *call);
 
 /* What the word at an address is declared to point to, or null. */
 struct type *flow_target_at(struct moment moment, struct value address, unsigned choices);
+
+/* flow_handling.c */
+
+/* Whether an instruction, or a call, that is about to run may cut up the followed block. */
+bool flow_may_cut_up(struct moment moment, const struct instruction *instruction);
+bool flow_callee_may_cut_up(struct moment moment, const struct callee *callee);
 
 /* flow_paths.c */
 

@@ -13,8 +13,16 @@ bool cxx_adapt_type(struct type_reader *reader, Dwarf_Die *die, struct type *typ
 bool rust_adapt_type(struct type_reader *reader, Dwarf_Die *die, struct type *type);
 
 /* Each is called with the functions that a call is in. If the library's tables settle what the call
- * says, they fill in `evidence` and return true. If not, the call's result is followed instead. */
-bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *frames,
+ * says, they fill in `evidence` and return true. If not, the call's result is followed instead.
+ * The functions before `first` are passed over. */
+bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *frames, size_t first,
                        struct call_evidence *evidence);
 bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *frames,
                         struct call_evidence *evidence);
+
+/* How many of the innermost functions are a program's own allocator, inlined into a container. */
+size_t cxx_inlined_allocator(struct type_reader *reader, const struct debug_frames *frames);
+
+/* `new T[n]` puts n before elements that have to be destroyed. This is the type of such a block, or
+ * null if the element needs no destructor. */
+struct type *cxx_array_with_length(struct type_reader *reader, struct type *element);

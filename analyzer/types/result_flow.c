@@ -1,10 +1,12 @@
 #include "base/text.h"
 #include "types/flow_state.h"
+#include "types/library.h"
 
 enum {
     /* How much of the code before a call is run, to learn its arguments and its destination. */
     LEAD_IN_BYTES = 64,
     LEAD_IN_BYTES_MAX = 1024,
+    ALIGNMENT_MAX = 64,
 };
 
 struct result_flow *result_flow_new(struct symbol_file *file, struct type_reader *reader)
@@ -27,6 +29,21 @@ void result_flow_free(struct result_flow *flow)
     free(flow);
 }
 
+/* For `new T[n]`, clang asks for SIZE_MAX if the size overflows. No block comes of that. */
+static void select_valid_size(struct machine *machine, struct machine_state *state,
+                              const struct instruction *selection)
+{
+    for (int side = 0; side < 2; side++) {
+        if (value_is_constant(machine_read(machine, state, selection->moves[side].from),
+                              SIZE_MAX)) {
+            machine_move(machine, state, &selection->moves[!side]);
+            state->address += selection->size;
+            return;
+        }
+    }
+    machine_step(machine, state, selection);
+}
+
 /* Runs the code from `start` in a straight line, up to the call that ends at `end`. */
 static bool run_to_call(struct result_flow *flow, uint64_t start, uint64_t end,
                         struct machine_state *state, struct instruction *instruction)
@@ -41,7 +58,9 @@ static bool run_to_call(struct result_flow *flow, uint64_t start, uint64_t end,
                        instruction->control != CONTROL_TRAP;
         if (instruction->control == CONTROL_CALL)
             goes_on = !has_effect(flow_called(flow, state, instruction), EFFECT_NEVER_RETURNS);
-        if (goes_on)
+        if (instruction->control == CONTROL_SELECT)
+            select_valid_size(&flow->machine, state, instruction);
+        else if (goes_on)
             machine_step(&flow->machine, state, instruction);
         else
             machine_start(&flow->machine, state, next);
@@ -108,7 +127,8 @@ static bool is_of_library(const struct type *type)
 static bool is_inside_of(const struct reached_type *inner, const struct reached_type *outer)
 {
     const struct type *a = inner->type, *b = outer->type;
-    if (a->kind != TYPE_STRUCT || b->kind != TYPE_STRUCT || !is_of_library(a) || a->size > b->size)
+    if (a->kind != TYPE_STRUCT || b->kind != TYPE_STRUCT || !is_of_library(a) ||
+        a->size > b->size || type_starts_with(a, b))
         return false;
     return a->size < b->size || !is_of_library(b) || outer->rank < inner->rank ||
            (outer->rank == inner->rank && outer < inner);
@@ -149,6 +169,47 @@ static struct call_evidence evidence_of_text(struct result_flow *flow)
                                   {type_make_scalar(flow->reader, "char", 1)}};
 }
 
+/* Follows the elements of a `new T[n]` that has put n before them. Null if it has not. */
+static struct type *follow_past_length(struct moment before, const struct instruction *call)
+{
+    struct result_flow *flow = before.flow;
+    /* The length takes as much room as the elements' alignment. */
+    for (uint64_t room = WORD_BYTES; room <= ALIGNMENT_MAX; room *= 2) {
+        struct machine_state state = *before.state;
+        machine_step(&flow->machine, &state, call);
+        state.registers[flow->machine.convention->result] =
+            value_plus(FOLLOWED_VALUE, -(int64_t)room);
+        struct reach reach = flow_follow((struct moment){flow, before.function, &state});
+        if (!reach.count)
+            continue;
+        drop_types(&reach, 1, is_inside_of);
+        drop_types(&reach, 1, is_start_of);
+        struct type *array = reach.count == 1 && !reach.overflows
+                                 ? cxx_array_with_length(flow->reader, reach.types[0].type)
+                                 : NULL;
+        return array && array->size == room ? array : NULL;
+    }
+    return NULL;
+}
+
+bool result_flow_is_handed_on(struct result_flow *flow, uint64_t address, Dwarf_Die inlined)
+{
+    if (!flow->decoder)
+        return false;
+    struct machine_state state;
+    struct instruction call;
+    struct moment before = {flow, flow_function(flow, address), &state};
+    flow->machine.origins.count = 0;
+    if (!find_call(flow, before.function, address, &state, &call))
+        return false;
+    const struct callee *callee = flow_called(flow, &state, &call);
+    flow_find_cfa(flow, &state);
+    flow->watched = &inlined;
+    struct reach reach = follow_block(before, &call, callee, NULL);
+    flow->watched = NULL;
+    return (reach.is_used || reach.is_returned) && !reach.may_be_cut_up;
+}
+
 struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t address)
 {
     const struct known_function *own =
@@ -175,6 +236,10 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
     flow_find_cfa(flow, &state);
 
     struct reach reach = follow_block(before, &call, callee, called);
+    if (!reach.count && !reach.is_returned && has_effect(callee, EFFECT_ALLOCATES_ARRAY)) {
+        struct type *array = follow_past_length(before, &call);
+        return (struct call_evidence){array ? CALL_CERTAIN : 0, {array}};
+    }
     if (reach.is_returned && !before.function->returned)
         drop_bytes(&reach);
     drop_types(&reach, 1, is_inside_of);
@@ -188,7 +253,7 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
         raise_to(&largest, reach.types[i].type->size);
     }
     if (reach.is_returned)
-        evidence.flags |= CALL_PASSES_ON;
+        evidence.flags |= CALL_PASSES_ON | (reach.may_be_cut_up ? CALL_MAY_CUT_UP : 0);
     if (largest > 1 && flow_is_counted(before, callee, largest))
         evidence.flags |= CALL_COUNTED;
     return evidence;

@@ -14,3 +14,6 @@ void result_flow_free(struct result_flow *flow);
 
 /* `address` is a frame's: the return address less 1. */
 struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t address);
+
+/* Whether an inlined function that the call is in does nothing with the result but hand it on. */
+bool result_flow_is_handed_on(struct result_flow *flow, uint64_t address, Dwarf_Die inlined);

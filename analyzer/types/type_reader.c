@@ -516,6 +516,11 @@ bool type_find_argument(struct type_reader *reader, Dwarf_Die *die, unsigned ind
     return false;
 }
 
+Dwarf_Die type_definition(struct type_reader *reader, const struct type *type)
+{
+    return progress_of(reader, type)->die;
+}
+
 struct type *type_target(struct type_reader *reader, struct type *type)
 {
     if (!type)

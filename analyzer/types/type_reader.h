@@ -33,6 +33,9 @@ struct type *type_read_named(struct type_reader *reader, const char *name);
 bool type_find_argument(struct type_reader *reader, Dwarf_Die *die, unsigned index,
                         Dwarf_Die *parameter);
 
+/* The entry that a struct was read from. For any other type its `addr` may be null. */
+Dwarf_Die type_definition(struct type_reader *reader, const struct type *type);
+
 /* What a pointer leads to, or an array's element. A pointer's target is read only by this. */
 struct type *type_target(struct type_reader *reader, struct type *type);
 
