@@ -19,7 +19,7 @@ struct rewrite {
     struct type_reader *reader;
     struct cxx_entity entity;
     struct type *type;
-    cxx_subobjects subobjects; /* as DWARF has them; there is at least one */
+    cxx_subobjects subobjects; /* as DWARF has them; only a string may have none */
 };
 
 static void add_member(struct rewrite *rewrite, const char *name, uint64_t offset,
@@ -79,6 +79,16 @@ static void rewrite_vector(struct rewrite *rewrite)
     /* A pointer to numbers would make all of an arena's chunk an array of them. */
     else if (start && start->type->target->kind == TYPE_STRUCT)
         add_member(rewrite, NULL, start->offset, start->type);
+}
+
+/* Only libstdc++'s string has a pointer that is always in use. clang may just declare its insides, but
+ * the ABI that "__cxx11" stands for has the pointer first. */
+static void rewrite_string(struct rewrite *rewrite)
+{
+    if (!starts_with(rewrite->entity.name, "std::__cxx11::") || !has_plain_allocator(rewrite, "2"))
+        return;
+    struct type *character = cxx_read(rewrite->reader, argument(rewrite, "0"));
+    add_pointer(rewrite, 0, type_make_array(rewrite->reader, character, 0));
 }
 
 static void rewrite_deque(struct rewrite *rewrite)
@@ -230,7 +240,7 @@ static const struct class
     {"std::queue", MANY, rewrite_wrapper},
     {"std::priority_queue", MANY, rewrite_wrapper},
     {"std::valarray", MANY, NULL},
-    {"std::basic_string std::string", MANY, NULL},
+    {"std::basic_string std::string", MANY, rewrite_string},
     {"std::basic_stringstream std::basic_istringstream std::basic_ostringstream", MANY, NULL},
     {"std::basic_fstream std::basic_ifstream std::basic_ofstream", MANY, NULL},
     {"std::basic_regex", MANY, NULL},
@@ -293,7 +303,7 @@ bool cxx_adapt_type(struct type_reader *reader, Dwarf_Die *die, struct type *typ
     struct rewrite rewrite = {reader, entity, type, cxx_subobjects_of(type)};
     type->flags = class->flags;
     type->members.count = 0;
-    if (class->rewrite && die && rewrite.subobjects.count)
+    if (class->rewrite == rewrite_string || (class->rewrite && die && rewrite.subobjects.count))
         class->rewrite(&rewrite);
     array_free(&rewrite.subobjects);
     return true;

@@ -163,7 +163,10 @@ def array(name, statement, is_copyable):
         def fill(code, place):
             owner = code.allocate(place, statement.format(T=element.name, p=place.value),
                                   f"array of {element.name}")
-            element.fill(code, Place(f"{place.value}[1]", owner, "[·]"))
+            index = code.variable()
+            code.lines.append(f"for (int {index} = 0; {index} < two; {index}++) {{")
+            element.fill(code, Place(f"{place.value}[{index}]", owner, "[·]"))
+            code.lines.append("}")
         return Type(name.format(T=element.name), fill, is_copyable)
     return make
 

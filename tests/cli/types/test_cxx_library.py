@@ -8,8 +8,6 @@ from block_types import types_by_owner
 from cxx_programs import plain_name
 from support import heapsake, only, program, record, traced
 
-pytestmark = pytest.mark.sanitized
-
 CONTAINERS = {
     "points": {"array of Point"},
     "numbers": {"array of long"},
@@ -68,6 +66,7 @@ def test_an_allocator_gives_whole_arrays_unless_it_is_an_arena(build, trace):
     assert found["monotonic.numbers"] == {None}
 
 
+@pytest.mark.sanitized
 @pytest.mark.parametrize("build", ["g++ -O2", "clang++ -O0 -stdlib=libc++"])
 def test_smart_pointers_arrays_streams_threads_and_exceptions(build, trace):
     found = types_in("library.cpp", build, trace)
