@@ -111,15 +111,17 @@ static bool could_be(const struct review *review, uint32_t block, struct shaped_
     return size_fits(said.type, size) && (!known.type->size || said.type->size == known.type->size);
 }
 
-/* Merging keeps the size of the elements. Reuse keeps their alignment and makes them no larger. */
+/* Merging keeps the size of the elements. Reuse makes them no larger and keeps their alignment,
+ * which is a number's size, and a pointer's if they hold one. */
 static bool is_likely(const struct review *review, uint32_t block, const struct type *said)
 {
     const struct type *known = type_by_call(review, block).type;
     if (!known->size || said->size == known->size)
         return true;
-    return said->size < known->size &&
-           (said->size % sizeof(uint64_t) == 0 ||
-            (known->kind != TYPE_SCALAR && known->size % sizeof(uint64_t)));
+    if (said->size > known->size || known->kind == TYPE_SCALAR)
+        return false;
+    const uint32_t *edges = &review->graph->first_edge.items[block];
+    return said->size % sizeof(uint64_t) == 0 || edges[0] == edges[1];
 }
 
 static void hear(struct review *review, uint32_t source, enum position at_best)
@@ -157,7 +159,9 @@ static void hear_all(struct review *review)
         bool is_local = holder->kind == HOLDER_STACK || holder->kind == HOLDER_REGISTERS;
         if (holder->type)
             hear(review, node,
-                 holder->staleness == STALE_ALL ? IN_SLOT : is_local ? IN_LOCAL : IN_MEMBER);
+                 holder->staleness == STALE_ALL ? IN_SLOT
+                 : is_local                     ? IN_LOCAL
+                                                : IN_MEMBER);
     }
 }
 
@@ -239,8 +243,9 @@ static enum verdict verdict_on(const struct review *review, const struct objecti
         return OWNER_IS_RIGHT;
     if (marks & SLOT_AGREES || (objection->position == IN_SLOT && votes->confirmed))
         return CALL_IS_RIGHT;
+    /* Nothing shows whether a variable has been dropped. */
     if (objection->position == IN_LOCAL)
-        return marks & LOCAL_AGREES || votes->confirmed ? UNDECIDED : OWNER_IS_RIGHT;
+        return UNDECIDED;
     /* A vector of boxes that was emptied leads to whatever was allocated next. */
     bool may_change =
         type_by_call(review, block).form == FORM_ARRAY || may_be_merged(review->graph, block);
