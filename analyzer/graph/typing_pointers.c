@@ -125,20 +125,32 @@ static void follow_all(struct spread *spread)
 struct peers {
     uint32_t number;
     enum certainty certainty;
+    uint32_t typed, untyped; /* blocks */
 };
 
 static uint64_t peers_key(const struct graph *graph, uint32_t block)
 {
-    uint64_t site = graph_evidence(graph, graph_class(graph, block))->site_key;
+    const struct stack_evidence *evidence = graph_evidence(graph, graph_class(graph, block));
+    uint64_t site = evidence->is_mixed ? 0 : evidence->site_key;
     return site ? hash_number(site) + graph->blocks[block].size : 0;
 }
 
 static void add_peer(struct peers *peers, uint32_t number, enum certainty certainty)
 {
-    if (peers->certainty == UNTYPED)
-        *peers = (struct peers){number, MIN(certainty, POINTED)};
-    if (peers->number != number || certainty == DISPUTED)
-        *peers = (struct peers){0, DISPUTED};
+    if (certainty == UNTYPED) {
+        peers->untyped++;
+    } else if (!peers->typed++ && certainty != DISPUTED) {
+        peers->number = number;
+        peers->certainty = MIN(certainty, POINTED);
+    } else if (peers->number != number || certainty == DISPUTED) {
+        peers->number = 0;
+    }
+}
+
+/* A type that only begins a block fits any block that a dangling pointer leads to. */
+static bool is_convincing(struct peers peers)
+{
+    return peers.certainty == POINTED || peers.typed >= peers.untyped;
 }
 
 static void share_among_peers(struct spread *spread)
@@ -156,7 +168,7 @@ static void share_among_peers(struct spread *spread)
         }
     }
     for (uint32_t block = 0; block < graph->block_count && untyped.count; block++)
-        if (typing->certainties[block] != UNTYPED && is_wanted[graph_class(graph, block)->evidence])
+        if (is_wanted[graph_class(graph, block)->evidence])
             add_peer(array_keyed(&groups, &index, peers_key(graph, block)), typing->numbers[block],
                      typing->certainties[block]);
 
@@ -164,7 +176,8 @@ static void share_among_peers(struct spread *spread)
         uint32_t block = untyped.items[i], found = map_get(&index, peers_key(graph, block));
         struct peers peers = found ? groups.items[found - 1] : (struct peers){0};
         struct shaped_type shaped = typing->shaped.items[peers.number];
-        if (shaped.type && !(shaped.type->kind == TYPE_SCALAR && holds_pointers(graph, block)))
+        if (shaped.type && is_convincing(peers) &&
+            !(shaped.type->kind == TYPE_SCALAR && holds_pointers(graph, block)))
             accept(spread, (struct offer){block, shaped, peers.certainty});
     }
     array_free(&groups);

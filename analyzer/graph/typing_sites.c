@@ -123,21 +123,34 @@ static bool has_rival(const struct typing *typing, const struct stack_evidence *
     return false;
 }
 
-static void choose_among_results(const struct typing *typing, struct call *call)
+/* The type that fits best, but for those in `skipped`. Null if there is none, or several. */
+static const struct type *best_of(const struct typing *typing, const struct call *call,
+                                  unsigned skipped, enum fit *best_fit)
 {
     const struct stack_evidence *evidence = call->evidence;
     const struct type *best = NULL;
-    enum fit best_fit = FITS_NOT;
+    *best_fit = FITS_NOT;
     for (size_t i = 0; i < evidence->count; i++) {
         const struct type *type = shaped_from(evidence->types[i]).type;
-        enum fit fit = fit_of(typing, type, call);
-        if (fit > best_fit)
+        enum fit fit = skipped >> i & 1 ? FITS_NOT : fit_of(typing, type, call);
+        if (fit > *best_fit)
             best = type;
-        else if (fit == best_fit && best)
+        else if (fit == *best_fit && best)
             best = outer_of(best, type);
-        best_fit = MAX(best_fit, fit);
+        *best_fit = MAX(*best_fit, fit);
     }
-    if (!best || (best_fit < FITS_WITH_TAIL && has_rival(typing, evidence, best)))
+    return best;
+}
+
+static void choose_among_results(const struct typing *typing, struct call *call)
+{
+    const struct stack_evidence *evidence = call->evidence;
+    enum fit best_fit, doubtful_fit;
+    const struct type *best = best_of(typing, call, evidence->doubtful, &best_fit);
+    /* A doubtful type types no block, but it can contradict another. */
+    bool is_unrivalled =
+        best == best_of(typing, call, 0, &doubtful_fit) && best_fit >= FITS_WITH_TAIL;
+    if (!best || (!is_unrivalled && has_rival(typing, evidence, best)))
         return;
 
     call->shaped.type = best;

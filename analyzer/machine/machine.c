@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include "format/hash.h"
+
 void machine_free(struct machine *machine)
 {
     array_free(&machine->origins);
@@ -161,15 +163,39 @@ void machine_clobber(struct machine *machine, struct machine_state *state, regis
         state->registers[__builtin_ctzll(registers)] = machine_unknown(machine);
 }
 
+register_set machine_holders(const struct machine_state *state)
+{
+    register_set holders = 0;
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        holders |= (register_set)value_is_followed(state->registers[i]) << i;
+    return holders;
+}
+
+uint64_t machine_whereabouts(const struct machine_state *state)
+{
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < GENERAL_REGISTERS; i++)
+        if (state->registers[i].symbol == SYMBOL_FOLLOWED)
+            hash += hash_number(2 * i + 1 + !state->registers[i].offset);
+    for (unsigned i = 0; i < state->cell_count; i++)
+        if (state->cells[i].value.symbol == SYMBOL_FOLLOWED)
+            hash += hash_number(~state->cells[i].address.offset);
+    return hash;
+}
+
+bool machine_is_on_stack(const struct machine *machine, const struct machine_state *state,
+                         struct value address)
+{
+    return values_are_related(address, state->registers[machine->convention->stack_pointer]) ||
+           values_are_related(address, state->cfa);
+}
+
 void machine_call(struct machine *machine, struct machine_state *state)
 {
     const struct calling_convention *convention = machine->convention;
-    struct value stack = state->registers[convention->stack_pointer];
-    for (unsigned i = state->cell_count; i--;) {
-        struct value address = state->cells[i].address;
-        if (!values_are_related(address, stack) && !values_are_related(address, state->cfa))
+    for (unsigned i = state->cell_count; i--;)
+        if (!machine_is_on_stack(machine, state, state->cells[i].address))
             remove_cell(state, i);
-    }
     /* The callee may also change a variable whose address it is given. */
     for (unsigned i = 0; i < convention->argument_count; i++)
         forget(state, state->registers[convention->arguments[i]], WORD_BYTES);

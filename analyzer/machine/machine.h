@@ -109,6 +109,15 @@ struct value machine_move(struct machine *machine, struct machine_state *state,
                           const struct move *move);
 void machine_clobber(struct machine *machine, struct machine_state *state, register_set registers);
 
+/* The registers that hold the followed value. */
+register_set machine_holders(const struct machine_state *state);
+
+/* A hash of where that value is, or 0 if nothing is left that it could be computed from. */
+uint64_t machine_whereabouts(const struct machine_state *state);
+
+bool machine_is_on_stack(const struct machine *machine, const struct machine_state *state,
+                         struct value address);
+
 /* Forgets all that a called function may change. */
 void machine_call(struct machine *machine, struct machine_state *state);
 

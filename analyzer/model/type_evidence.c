@@ -41,15 +41,23 @@ static const struct call_evidence *call_of(const struct type_evidence *evidence,
     return call < evidence->calls.count ? &evidence->calls.items[call] : &none;
 }
 
-static void add_types(struct stack_evidence *found, const struct call_evidence *call)
+/* `is_doubtful` says that only some of the stack's blocks may have got as far as this call. */
+static void add_types(struct stack_evidence *found, const struct call_evidence *call,
+                      bool is_doubtful)
 {
     for (size_t i = 0; i < CALL_TYPES_MAX; i++) {
         const struct type *type = call->types[i];
-        bool is_new = type && type->name;
-        for (size_t known = 0; known < found->count && is_new; known++)
-            is_new = !type_same(found->types[known], type);
-        if (is_new && found->count < STACK_TYPES_MAX)
+        size_t at = 0;
+        while (type && at < found->count && !type_same(found->types[at], type))
+            at++;
+        if (!type || !type->name || at == STACK_TYPES_MAX)
+            continue;
+        if (at == found->count) {
             found->types[found->count++] = type;
+            found->doubtful |= 1U << at;
+        }
+        if (!is_doubtful && !(call->flags & CALL_FIRST_IS_DOUBTFUL << i))
+            found->doubtful &= ~(1U << at);
     }
 }
 
@@ -57,17 +65,18 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
                                        const call_paths *paths, uint32_t path)
 {
     struct stack_evidence found = {0};
-    bool goes_on = true, may_be_cut_up = false;
+    bool goes_on = true, may_be_cut_up = false, may_be_kept = false;
     for (int i = 0; i < ASKED_CALLS_MAX && path && goes_on; i++) {
         const struct call_evidence *call = call_of(evidence, paths, path);
         found.call_key = hash_number(found.call_key + paths->items[path].call) | 1;
         path = paths->items[path].parent;
         if (call->flags & (CALL_CERTAIN | CALL_OF_LIBRARY))
-            found.count = found.flags = 0;
+            found.count = found.flags = found.doubtful = may_be_kept = 0;
         if (call->flags & CALL_UNLESS_CUT_UP && may_be_cut_up)
             break;
         may_be_cut_up |= call->flags & CALL_MAY_CUT_UP;
-        add_types(&found, call);
+        add_types(&found, call, may_be_kept);
+        may_be_kept |= call->flags & CALL_MAY_KEEP;
         found.flags |=
             call->flags & (CALL_CERTAIN | CALL_MAY_BE_MERGED | CALL_MAY_BE_RETYPED | CALL_COUNTED);
         goes_on = call->flags & CALL_CERTAIN
@@ -83,9 +92,12 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
         /* asprintf's inner functions hand the block on in memory, and may have no names. */
         if (!found.count && call->flags == CALL_OF_LIBRARY && call->types[0] &&
             call->types[0]->kind == TYPE_SCALAR) {
-            add_types(&found, call);
+            add_types(&found, call, false);
             found.call_key = found.site_key;
         }
     }
+    /* If a branch decides the type, then one block says nothing of the next. */
+    for (size_t i = 0; i < found.count; i++)
+        found.is_mixed |= found.doubtful >> i & 1 && found.types[i]->kind != TYPE_SCALAR;
     return found;
 }

@@ -46,6 +46,8 @@ struct stack_evidence {
     /* Hashes of the calls that were asked, and of a few more. Both are 0 for an empty stack. A type
      * must fit all blocks of the first. Blocks with the second and one size have one type. */
     uint64_t call_key, site_key;
+    unsigned doubtful; /* a bit for each type that only some of the blocks may have */
+    bool is_mixed;     /* blocks with its site_key and one size may still differ in type */
 };
 
 struct stack_evidence type_evidence_of(const struct type_evidence *evidence,

@@ -152,7 +152,7 @@ static void add_variable(struct reading *reading, Dwarf_Die *die, Dwarf_Die *fun
     }
     if (reading->found.places.count > places_before)
         array_push(&reading->found.variables,
-                   {*die, *function, dwarf_tag(die) == DW_TAG_formal_parameter});
+                   {*die, *function, *scope, dwarf_tag(die) == DW_TAG_formal_parameter});
 }
 
 /* `scope` is the innermost entry that has addresses. */

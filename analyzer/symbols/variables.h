@@ -20,6 +20,7 @@ enum place_kind {
 struct variable {
     Dwarf_Die die;
     Dwarf_Die function; /* an inlined subroutine, or the subprogram itself */
+    Dwarf_Die scope;    /* the innermost entry around it that has addresses */
     bool is_parameter;
 };
 

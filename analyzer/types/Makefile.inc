@@ -4,8 +4,8 @@ libanalyzer_a_SOURCES += \
 	%D%/cxx_names.c %D%/cxx_names.h \
 	%D%/cxx_parts.c %D%/cxx_parts.h \
 	%D%/cxx_types.c \
-	%D%/flow_functions.c \
-	%D%/flow_handling.c %D%/flow_paths.c %D%/flow_places.c %D%/flow_sizes.c %D%/flow_state.h \
+	%D%/flow_calls.c %D%/flow_functions.c %D%/flow_handling.c %D%/flow_paths.c %D%/flow_places.c \
+	%D%/flow_reach.c %D%/flow_search.h %D%/flow_sizes.c %D%/flow_state.h \
 	%D%/libc_calls.c %D%/libc_calls.h \
 	%D%/library.h \
 	%D%/local.h \

@@ -25,6 +25,11 @@ enum call_flags {
     /* With CALL_CERTAIN: the block may yet be of another type, if its owner says so. Rust's collect
      * reuses a Vec's buffer, and its compiler merges the program's own functions too. */
     CALL_MAY_BE_RETYPED = 32,
+    /* The result reaches the first type only on some paths, so some of the call's blocks may have
+     * another. The next three bits say this of the other types. */
+    CALL_FIRST_IS_DOUBTFUL = 64,
+    /* With CALL_PASSES_ON: on some other path the function keeps the block for itself. */
+    CALL_MAY_KEEP = 1024,
     /* With CALL_PASSES_ON: the function does more with the block than hand it on. It may be an
      * arena, which returns the start of a new chunk and keeps the rest for later. */
     CALL_MAY_CUT_UP = 2048,

@@ -15,9 +15,7 @@ static bool uses_block(const struct machine_state *state, struct operand operand
 static bool is_on_stack(struct moment moment, struct operand operand)
 {
     struct machine *machine = &moment.flow->machine;
-    struct value address = machine_sum(machine, moment.state, operand);
-    return values_are_related(address, moment.state->cfa) ||
-           values_are_related(address, moment.state->registers[machine->convention->stack_pointer]);
+    return machine_is_on_stack(machine, moment.state, machine_sum(machine, moment.state, operand));
 }
 
 static bool move_may_cut_up(struct moment moment, const struct move *move)

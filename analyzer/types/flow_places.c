@@ -1,4 +1,6 @@
 /* The declared types of the registers and the memory at one moment of a function. */
+#include <dwarf.h>
+
 #include "types/flow_state.h"
 
 enum {
@@ -14,22 +16,6 @@ enum {
         for (const struct variable_place *place = /* NOLINT: a declaration */ \
              &(moment).function->variables->places.items[range_->value]; \
              place; (place) = NULL)
-
-void reach_add(struct reach *reach, struct type *type, uint32_t rank)
-{
-    if (!type)
-        return;
-    for (unsigned i = 0; i < reach->count; i++) {
-        if (type_same(reach->types[i].type, type)) {
-            reach->types[i].rank = MIN(reach->types[i].rank, rank);
-            return;
-        }
-    }
-    if (reach->count < REACHED_TYPES_MAX)
-        reach->types[reach->count++] = (struct reached_type){type, rank};
-    else
-        reach->overflows = true;
-}
 
 static struct variable *variable_of(struct moment moment, const struct variable_place *place)
 {
@@ -117,15 +103,39 @@ static bool ends_scope(struct moment moment, const struct variable_place *place,
     return place->start == place->end || (!is_lost && !overwrites(instruction, place->base));
 }
 
+/* For a block of the source that begins after the call: gcc may move one of its instructions above
+ * the branch that leads to it, but hardly one that uses the pointer. */
+static bool is_in_scope(struct moment moment, const struct variable_place *place, unsigned choices,
+                        uint64_t source)
+{
+    Dwarf_Die *scope = &variable_of(moment, place)->scope;
+    if (place->is_for_scope || scope->addr == moment.function->die.addr ||
+        dwarf_haspc(scope, source) > 0)
+        return true;
+    return (choices & USES_POINTER || dwarf_tag(scope) != DW_TAG_lexical_block) &&
+           dwarf_haspc(scope, moment.state->address) != 0;
+}
+
+/* Adds what the word at an offset in a variable points to. */
+static void add_variable(struct moment moment, const struct variable_place *place, uint64_t offset,
+                         unsigned choices, struct reach *reach)
+{
+    struct type *target = target_in(moment, type_of(moment, place), offset);
+    if (target)
+        reach_add_entry(reach, (struct reached_type){target, place->variable,
+                                                     .is_out_of_scope = !is_in_scope(
+                                                         moment, place, choices, reach->source)});
+}
+
 static void add_words_in_memory(struct moment moment, const struct variable_place *place,
-                                struct reach *reach)
+                                unsigned choices, struct reach *reach)
 {
     uint64_t offset;
     for (unsigned i = 0; i < moment.state->cell_count; i++) {
         const struct cell *cell = &moment.state->cells[i];
         if (value_is_followed(cell->value) &&
             offset_in_variable(moment, place, cell->address, &offset))
-            reach_add(reach, target_in(moment, type_of(moment, place), offset), place->variable);
+            add_variable(moment, place, offset, choices, reach);
     }
 }
 
@@ -140,13 +150,12 @@ void flow_add_variables(struct moment moment, const struct instruction *instruct
             continue;
         /* A scope's slot may hold something stale, so it counts only when it is stored to. */
         if (place->kind == PLACE_MEMORY && !place->is_for_scope)
-            add_words_in_memory(moment, place, reach);
+            add_words_in_memory(moment, place, choices, reach);
         if (place->kind != PLACE_MEMORY && sum_of(moment, place, &value) &&
             value_is_followed(value) &&
             (!place->is_for_scope || choices & ONLY_PARAMETERS ||
              ends_scope(moment, place, instruction)))
-            reach_add(reach, target_in(moment, type_of(moment, place), place->piece_offset),
-                      place->variable);
+            add_variable(moment, place, place->piece_offset, choices, reach);
     }
 }
 
@@ -183,17 +192,30 @@ static void hear(struct agreement *agreement, struct type *type)
     agreement->type = agreement->type ?: type;
 }
 
+static struct type *target_within(struct moment moment, const struct type *object, uint64_t offset)
+{
+    return has_word_at(object, offset) ? target_in(moment, object, offset) : NULL;
+}
+
 static struct type *target_of_word(struct moment moment, const struct type *object, uint64_t offset,
                                    uint64_t stride)
 {
-    if (object && stride && object->size == stride)
-        return target_in(moment, object, (offset + stride) % stride);
-    struct type *target = has_word_at(object, offset) ? target_in(moment, object, offset) : NULL;
-    /* The constant part of an index may lead out of its array, into another member. */
-    if (stride && (!has_word_at(object, offset + stride) ||
-                   target_in(moment, object, offset + stride) != target))
+    struct type *target = target_within(moment, object, offset);
+    /* The constant part of an index may lead out of its array, into the member or the variable
+     * before it. So it is believed only near the start of an array. */
+    if (stride && (target_within(moment, object, offset + stride) != target ||
+                   target_within(moment, object, offset - 2 * stride) == target))
         return NULL;
     return target;
+}
+
+/* The same for what a pointer leads to, which may be any element of an array. */
+static struct type *target_of_pointee(struct moment moment, const struct type *object,
+                                      uint64_t offset, uint64_t stride)
+{
+    return object && stride && object->size == stride
+               ? target_in(moment, object, (offset + stride) % stride)
+               : target_of_word(moment, object, offset, stride);
 }
 
 /* Variables whose scopes nest may share a slot, if the outer one is declared later. */
@@ -249,7 +271,7 @@ static void hear_pointers(struct moment moment, struct word word, struct agreeme
             continue;
         const struct type *object = target_in(moment, type_of(moment, place), place->piece_offset);
         hear(agreement,
-             target_of_word(moment, object, word.address.offset - held->offset, word.stride));
+             target_of_pointee(moment, object, word.address.offset - held->offset, word.stride));
     }
 }
 
@@ -283,8 +305,8 @@ static struct type *declared_target(struct moment moment, struct word word, int 
         const struct type *object = target_at(moment, origin.left, loads + 1);
         /* A pointer to a pointer is mostly one to an array of them. */
         bool is_array = object && object->kind == TYPE_POINTER && !word.stride;
-        hear(&agreement, target_of_word(moment, object, word.address.offset,
-                                        is_array ? WORD_BYTES : word.stride));
+        hear(&agreement, target_of_pointee(moment, object, word.address.offset,
+                                           is_array ? WORD_BYTES : word.stride));
     }
     return agreement.is_disputed ? NULL : agreement.type;
 }

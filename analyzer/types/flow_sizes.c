@@ -41,6 +41,20 @@ static bool asks_for_elements(struct result_flow *flow, const struct machine_sta
     return is_multiple(size, element_size);
 }
 
+/* Of `size ? size : 1`, takes the size. */
+static void select_variable(struct machine *machine, struct machine_state *state,
+                            const struct instruction *selection)
+{
+    bool first_is_constant = !machine_read(machine, state, selection->moves[0].from).symbol;
+    bool second_is_constant = !machine_read(machine, state, selection->moves[1].from).symbol;
+    if (first_is_constant == second_is_constant) {
+        machine_step(machine, state, selection);
+        return;
+    }
+    machine_move(machine, state, &selection->moves[first_is_constant]);
+    state->address += selection->size;
+}
+
 /* Runs a wrapper, taking no branch, as far as the allocator that it calls. */
 static enum answer ask_callee(struct result_flow *flow, struct machine_state state,
                               const struct callee *callee, uint64_t element_size, int depth)
@@ -64,7 +78,10 @@ static enum answer ask_callee(struct result_flow *flow, struct machine_state sta
             callee = flow_called(flow, &state, &instruction);
             return ask_callee(flow, state, callee, element_size, depth + 1);
         }
-        machine_step(&flow->machine, &state, &instruction);
+        if (instruction.control == CONTROL_SELECT)
+            select_variable(&flow->machine, &state, &instruction);
+        else
+            machine_step(&flow->machine, &state, &instruction);
     }
     return ANSWER_UNKNOWN;
 }

@@ -9,7 +9,15 @@
 #include "types/result_flow.h"
 
 enum {
-    REACHED_TYPES_MAX = 16
+    REACHED_TYPES_MAX = 24
+};
+
+/* What is true of one path so far. */
+enum path_facts {
+    PATH_TYPES = (1 << REACHED_TYPES_MAX) - 1, /* a bit for each type that it has reached */
+    PATH_RETURNS_IT = PATH_TYPES + 1,
+    /* It has not yet stored the pointer outside the stack, nor handed it to another function. */
+    PATH_ALONE_HAS_IT = PATH_RETURNS_IT << 1,
 };
 
 /* What a followed pointer was found to reach. */
@@ -18,9 +26,15 @@ struct reach {
     struct reached_type {
         struct type *type;
         uint32_t rank; /* lower for the variables of a function than for those inlined into it */
+        bool is_out_of_scope; /* by a variable, at code that is not in its scope */
+        bool is_doubtful;     /* some path keeps the block without reaching this type */
     } types[REACHED_TYPES_MAX];
     unsigned count;
+    uint64_t source; /* the last byte of the call that gave the pointer */
+    unsigned facts;  /* of the path that is being followed */
     bool overflows;
+    bool is_released;       /* every path frees the block, or never returns */
+    bool may_be_kept;       /* some path keeps the block, and does not return it */
     bool is_used;           /* an instruction reads it */
     bool is_returned;       /* on some path */
     bool is_returned_moved; /* on some path, a pointer into its block is returned */
@@ -93,6 +107,17 @@ static inline bool has_effect(const struct callee *callee, enum known_effect eff
     return callee && callee->known && callee->known->effect == effect;
 }
 
+/* flow_reach.c */
+
+/* These two also note the type in the facts of the path. A null type is ignored. */
+void reach_add_entry(struct reach *reach, struct reached_type reached);
+void reach_add(struct reach *reach, struct type *type, uint32_t rank);
+
+/* Adds a type that is known apart from the paths, once they have all been followed. */
+void reach_add_declared(struct reach *reach, struct type *type, bool is_doubtful);
+void reach_remove(struct reach *reach, unsigned index);
+void reach_prefer_scopes(struct reach *reach);
+
 /* flow_places.c */
 
 /* A place in a function, with what the registers and the memory hold there. */
@@ -102,12 +127,11 @@ struct moment {
     const struct machine_state *state;
 };
 
-void reach_add(struct reach *reach, struct type *type, uint32_t rank);
-
 enum variable_choice {
     /* The instruction before this one in the code has just run. */
     AFTER_PREVIOUS = 1,
     ONLY_PARAMETERS = 2,
+    USES_POINTER = 4, /* this instruction reads it */
 };
 
 /* Adds the types of the variables that hold the followed pointer before `instruction` runs. */

@@ -107,13 +107,13 @@ static struct reach follow_block(struct moment before, const struct instruction 
 
     struct reach reach = flow_follow((struct moment){flow, before.function, &state});
     if (stores && before.function->variables)
-        reach_add(&reach, flow_target_at(before, destination, 0), 0);
+        reach_add_declared(&reach, flow_target_at(before, destination, 0), false);
     reach.is_returned &= !reach.is_returned_moved;
     if (reach.is_returned && before.function->must_return_result)
-        reach_add(&reach, before.function->returned, 0);
+        reach_add_declared(&reach, before.function->returned, reach.may_be_kept);
     /* A callee that ends in a tail call has no frame of its own to tell this. */
     if (called && (called->must_return_result || reach.is_used || reach.count))
-        reach_add(&reach, called->returned, 0);
+        reach_add_declared(&reach, called->returned, false);
     return reach;
 }
 
@@ -148,19 +148,16 @@ static void drop_types(struct reach *reach, unsigned enough,
         for (unsigned other = 0; other < reach->count; other++)
             drops |= other != i && is_implied(&reach->types[i], &reach->types[other]);
         if (drops)
-            memmove(&reach->types[i], &reach->types[i + 1],
-                    (--reach->count - i) * sizeof *reach->types);
+            reach_remove(reach, i);
     }
 }
 
 /* A wrapper that returns `void *` may see the memory as bytes, whatever it is for. */
 static void drop_bytes(struct reach *reach)
 {
-    unsigned kept = 0;
-    for (unsigned i = 0; i < reach->count; i++)
-        if (reach->types[i].type->kind != TYPE_SCALAR || reach->types[i].type->size != 1)
-            reach->types[kept++] = reach->types[i];
-    reach->count = kept;
+    for (unsigned i = reach->count; i--;)
+        if (reach->types[i].type->kind == TYPE_SCALAR && reach->types[i].type->size == 1)
+            reach_remove(reach, i);
 }
 
 static struct call_evidence evidence_of_text(struct result_flow *flow)
@@ -250,10 +247,12 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
     uint64_t largest = 0;
     for (unsigned i = 0; i < reach.count; i++) {
         evidence.types[i] = reach.types[i].type;
+        evidence.flags |= reach.types[i].is_doubtful ? CALL_FIRST_IS_DOUBTFUL << i : 0;
         raise_to(&largest, reach.types[i].type->size);
     }
     if (reach.is_returned)
-        evidence.flags |= CALL_PASSES_ON | (reach.may_be_cut_up ? CALL_MAY_CUT_UP : 0);
+        evidence.flags |= CALL_PASSES_ON | (reach.may_be_cut_up ? CALL_MAY_CUT_UP : 0) |
+                          (reach.may_be_kept ? CALL_MAY_KEEP : 0);
     if (largest > 1 && flow_is_counted(before, callee, largest))
         evidence.flags |= CALL_COUNTED;
     return evidence;

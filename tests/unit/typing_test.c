@@ -62,7 +62,8 @@ static void tear_down(void)
 static uint32_t call(unsigned flags, const struct type *first, const struct type *second)
 {
     uint32_t key = heap.input.evidence.count + 1;
-    array_push(&heap.input.evidence, {flags, !!first + !!second, {first, second}, key, key});
+    array_push(&heap.input.evidence,
+               {flags, !!first + !!second, {first, second}, key, .site_key = key});
     array_push(&heap.input.classes, {.evidence = key});
     return key - 1;
 }
@@ -207,6 +208,29 @@ START_TEST(a_lost_block_takes_the_type_of_its_peers_and_passes_it_on)
     ck_assert_str_eq(types(), "node*; node; node; ?; pair");
 }
 
+START_TEST(a_start_is_shared_only_if_most_peers_have_it)
+{
+    uint32_t few = call(0, NULL, NULL), half = call(0, NULL, NULL);
+    uint32_t first = block_of(node), second = block_of(node);
+    point(first, 8, block(few, 40), 0);
+    block(few, 40);
+    block(few, 40);
+    point(second, 8, block(half, 40), 0);
+    block(half, 40);
+    ck_assert_str_eq(types(),
+                     "node; node; starts with pair; ?; ?; starts with pair; starts with pair");
+}
+
+START_TEST(a_doubtful_type_types_no_block_but_contradicts_others)
+{
+    block(call(0, pair, NULL), 16);
+    block(call(0, pair, twin), 16);
+    block(call(0, object, number), 24);
+    heap.input.evidence.items[0].doubtful = heap.input.evidence.items[1].doubtful = 1;
+    heap.input.evidence.items[2].doubtful = 2;
+    ck_assert_str_eq(types(), "?; ?; object");
+}
+
 START_TEST(bytes_are_a_guess_that_better_evidence_replaces)
 {
     uint32_t bytes = call(0, byte, NULL), source = block_of(node);
@@ -348,6 +372,8 @@ SUITE(typing)
     tcase_add_test(tests, pointers_that_disagree_give_no_type_unless_the_call_did);
     tcase_add_loop_test(tests, a_union_names_its_pointer_but_types_nothing, 0, 2);
     tcase_add_test(tests, a_lost_block_takes_the_type_of_its_peers_and_passes_it_on);
+    tcase_add_test(tests, a_start_is_shared_only_if_most_peers_have_it);
+    tcase_add_test(tests, a_doubtful_type_types_no_block_but_contradicts_others);
     tcase_add_test(tests, bytes_are_a_guess_that_better_evidence_replaces);
     tcase_add_test(tests, a_container_overrules_a_function_that_may_be_merged);
     tcase_add_test(tests, an_owner_retypes_a_buffer_with_elements_of_another_size);

@@ -3,7 +3,7 @@ import json
 import re
 
 from installed import configure, make
-from support import SOURCE, heapsake, run
+from support import HEAPSAKE, SOURCE, checkpoint, heapsake, program, run
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 # Each extra, as configure and as the command name it, with its packages. The trace does not exist,
@@ -51,6 +51,14 @@ def test_a_build_without_them(tmp_path):
     assert json.loads(run(command, "report", "run.trace", "--json", cwd=work).stdout)["complete"]
     run(command, "report", "run.trace", "--html", "page.html", cwd=work)
     assert "</html>" in (work / "page.html").read_text()
+
+    # Without capstone, a block's call tells its type only where a table knows the function.
+    typed = program("types/by_call_alone.c")
+    for reader, by_call in (command, None), (HEAPSAKE, "struct point"):
+        run(reader, "record", "--scan", "-o", "typed.trace", "--", typed, cwd=work)
+        (process,) = json.loads(run(command, "report", "typed.trace", "--json", cwd=work).stdout)["processes"]
+        assert {each["type"]: each["bytes"] for each in checkpoint(process, "exit")["types"]} == {
+            by_call: 16, "array of char": 5}
 
     # echo stands in for end-to-end tests that pass.
     checked = make("check", "PYTHON=echo", folder=tmp_path, status=2)

@@ -23,6 +23,7 @@ void keep(int owner, void *block);
 void touch(long value);
 void *xmalloc(size_t size), *xcalloc(size_t count, size_t size), *zeroed(size_t size);
 void *counted(size_t size), *opaque(size_t size), *prefixed(size_t size);
+void *never_empty(size_t size), *checked(size_t size), release(void *block);
 struct header *new_object(size_t size, int tag);
 extern void *(*allocator)(size_t size);
 extern struct prefix *last_prefix;
@@ -50,6 +51,16 @@ void *prefixed(size_t size) {
     last_prefix = prefix;
     return prefix + 1;
 }
+void *never_empty(size_t size) { return xmalloc(size ? size : 8); }
+__attribute__((noinline)) void *same(void *block) { touch(0); return block; }
+void *checked(size_t size) {
+    void *block = malloc(size);
+    touch(size);
+    block = same(block);
+    touch(1);
+    return block;
+}
+void release(void *block) { touch(2); free(block); }
 struct header *new_object(size_t size, int tag) {
     struct header *header = xmalloc(size);
     header->tag = tag;
@@ -89,6 +100,8 @@ class Struct:
 
 
 class Generator:
+    STYLE_PREFIX = "style_"
+
     def __init__(self, seed: int, sites: int) -> None:
         self.random = random.Random(seed)
         self.structs: list[Struct] = []
@@ -101,7 +114,7 @@ class Generator:
         for number in range(16):
             self.add_struct(number)
         styles: list[Callable[[], None]] = [
-            getattr(self, name) for name in dir(self) if name.startswith("style_")]
+            getattr(self, name) for name in dir(self) if name.startswith(self.STYLE_PREFIX)]
         for number in range(sites):
             self.site, style = f"site{number}", styles[number % len(styles)]
             self.style = style.__name__
@@ -154,7 +167,7 @@ class Generator:
     def allocate(self, size: str) -> str:
         return self.random.choice(["malloc({})"] * 4 + [
             "calloc(1, {})", "xmalloc({})", "xcalloc(1, {})", "zeroed({})", "counted({})",
-            "opaque({})", "allocator({})", "realloc(NULL, {})"]).format(size)
+            "opaque({})", "allocator({})", "realloc(NULL, {})", "checked({})"]).format(size)
 
     def new(self, struct: Struct) -> str:
         return self.allocate(f"sizeof({struct.name})")
@@ -275,6 +288,16 @@ class Generator:
                                    "xcalloc(n, sizeof *p)", "reallocarray(NULL, n, sizeof *p)"])
         self.define(f"{t.name} *p = {call};\nfor (int i = 0; i < n; i++) {self.mark('(p + i)')}\n"
                     f"keep({self.owner(t.truth('array of {}'))}, p);")
+
+    def style_array_never_empty(self) -> None:
+        t = self.pick()
+        self.define(f"{t.name} *p = never_empty(n * sizeof *p);\n{self.mark('p')}\n"
+                    f"keep({self.owner(t.truth('array of {}'))}, p);")
+
+    def style_released_on_failure(self) -> None:
+        t = self.pick()
+        self.define(f"void *raw = {self.new(t)};\nif (n > 9) {{ release(raw); return; }}\n"
+                    f"{t.name} *p = raw;\n{self.mark('p')}\nkeep({self.owner(t.truth())}, p);")
 
     def style_table(self) -> None:
         t = self.pick()

@@ -1,0 +1,48 @@
+"""In random C programs whose types are known, nearly every block is typed, and none wrongly.
+
+HEAPSAKE_TEST_SEEDS=100 tries that many programs for each way to compile them.
+"""
+import os
+
+import aarch64
+import pytest
+from block_types import score
+from misleading_c import MisleadingGenerator
+from random_c import PHASE, Generator
+from support import record
+
+COMPILERS = {"gcc": ("gcc",), "clang": ("clang",),
+             **{f"aarch64-{name}": command for name, command in aarch64.COMPILERS.items()}}
+BUILDS = [(compiler, level) for compiler in COMPILERS for level in ("-O0", "-O2")]
+ROUNDS = int(os.environ.get("HEAPSAKE_TEST_SEEDS", "1"))
+
+pytestmark = pytest.mark.parametrize("compiler, level, seed", [
+    (*build, seed) for seed, build in enumerate(BUILDS * ROUNDS)])
+
+
+def checked_score(generator, compiler, level, trace):
+    """Builds and records the program, and fails if a block has a wrong type."""
+    program = generator.build(trace.parent, *COMPILERS[compiler], "-g", level)
+    if compiler.startswith("aarch64"):
+        aarch64.record(trace, program, env={"HEAPSAKE_SCAN": 1})
+    else:
+        record(trace, program, options=["--scan"])
+    found = score(trace, PHASE, generator.truths)
+    assert not [(generator.styles[owner], truth, given) for owner, truth, given in found.wrong]
+    return found
+
+
+def test_the_usual_ways_to_allocate(compiler, level, seed, trace):
+    generator = Generator(seed, sites=130)
+    found = checked_score(generator, compiler, level, trace)
+    assert found.typed_share >= 0.95, [generator.styles[owner] for owner, *_ in found.unknown]
+    assert {truth for _, truth, _ in found.unknown} == {"none"}
+
+
+def test_calls_whose_type_a_branch_decides(compiler, level, seed, trace):
+    generator = MisleadingGenerator(seed, sites=56)
+    found = checked_score(generator, compiler, level, trace)
+    typed = {generator.styles[owner] for owner, *_ in found.right}
+    assert {"trap_functions_that_are_alike", "trap_resized_to_another_type"} <= typed
+    if level == "-O0":
+        assert {"trap_two_branches", "trap_untyped_branch", "trap_two_globals"} <= typed
