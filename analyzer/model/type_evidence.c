@@ -65,7 +65,7 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
                                        const call_paths *paths, uint32_t path)
 {
     struct stack_evidence found = {0};
-    bool goes_on = true, may_be_cut_up = false, may_be_kept = false;
+    bool goes_on = true, may_be_cut_up = false, may_be_kept = false, picks_second = false;
     for (int i = 0; i < ASKED_CALLS_MAX && path && goes_on; i++) {
         const struct call_evidence *call = call_of(evidence, paths, path);
         found.call_key = hash_number(found.call_key + paths->items[path].call) | 1;
@@ -77,6 +77,11 @@ struct stack_evidence type_evidence_of(const struct type_evidence *evidence,
         may_be_cut_up |= call->flags & CALL_MAY_CUT_UP;
         add_types(&found, call, may_be_kept);
         may_be_kept |= call->flags & CALL_MAY_KEEP;
+        if (call->flags & CALL_CERTAIN && found.count > 1) {
+            found.types[0] = found.types[picks_second];
+            found.count = 1;
+        }
+        picks_second = call->flags & CALL_PICKS_SECOND;
         found.flags |=
             call->flags & (CALL_CERTAIN | CALL_MAY_BE_MERGED | CALL_MAY_BE_RETYPED | CALL_COUNTED);
         goes_on = call->flags & CALL_CERTAIN

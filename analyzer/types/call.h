@@ -36,6 +36,9 @@ enum call_flags {
     /* With CALL_CERTAIN: the block comes from an allocator of the program's choice. So the type
      * holds only if no call further in has CALL_MAY_CUT_UP. */
     CALL_UNLESS_CUT_UP = 4096,
+    /* With CALL_MAY_BE_MERGED: if the caller has a second certain type, that one is meant. A
+     * function of libc++'s deque makes both its buffers and its map, through different callees. */
+    CALL_PICKS_SECOND = 8192,
 };
 
 struct call_evidence {

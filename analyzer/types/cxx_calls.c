@@ -185,6 +185,7 @@ static struct type *characters(struct type_reader *reader, struct cxx_entity sub
 /* What is known after some of a call's functions. */
 struct finding {
     struct type *type;
+    struct type *second; /* see CALL_PICKS_SECOND */
     const struct function *by;
     bool is_open;             /* the caller may know more */
     bool has_other_allocator; /* than std::allocator; it may cut arrays out of a larger block */
@@ -210,6 +211,7 @@ static struct finding make(struct type_reader *reader, const struct function *ro
         found.type = inner->by && inner->by->product == SPLIT_BUFFER
                          ? cxx_deque_map(reader, subject)
                          : cxx_deque_buffer(reader, subject);
+        found.second = inner->by ? NULL : cxx_deque_map(reader, subject);
         break;
     case DEQUE_MAP:
         found.type = cxx_deque_map(reader, subject);
@@ -305,17 +307,13 @@ bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *fr
         evidence->flags = is_open ? CALL_PASSES_ON | CALL_OF_LIBRARY : 0;
         return found.by && is_open;
     }
-    /* A deque's function cannot tell whether it called this for its map, or an allocator for a
-     * buffer, and so must not be asked. The deque's pointer to the block will tell. */
-    if (is_open && found.by->product == SPLIT_BUFFER) {
-        if (asked == 1)
-            return true;
-        is_open = false;
-    }
     evidence->flags = CALL_CERTAIN | CALL_OF_LIBRARY | (is_open ? CALL_MAY_BE_MERGED : 0);
+    if (is_open && found.by->product == SPLIT_BUFFER)
+        evidence->flags |= CALL_PICKS_SECOND;
     /* A node has to fit exactly, which a larger block does not. */
     if (found.has_other_allocator && !found.type->size)
         evidence->flags |= CALL_UNLESS_CUT_UP;
     evidence->types[0] = found.type;
+    evidence->types[1] = found.second;
     return true;
 }
