@@ -6,7 +6,6 @@
 #include "scan/sweep.h"
 #include "scan/zero.h"
 #include "writer/notes.h"
-#include "writer/wanted.h"
 
 static void note_registers(struct lane *lane, const struct regions *regions,
                            const struct parked *parked)
@@ -35,16 +34,6 @@ static void note_threads(struct lane *lane, const struct world *world,
                             1);
 }
 
-static void note_frames(struct lane *lane, const struct world *world, const struct regions *regions)
-{
-    for (const struct task *task = world->tasks; task < world->tasks + world->count; task++)
-        if (task->parked)
-            frames_note(lane, regions, task->parked);
-    wanted_flush();
-    /* Another thread's pointers must not stay here, for a later checkpoint to find. */
-    arch_clear_vectors();
-}
-
 void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options)
 {
     static struct regions regions;
@@ -59,7 +48,7 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
 
     bool is_reported = options.cause != CAUSE_FORK;
     if (is_reported)
-        note_frames(lane, &world, &regions);
+        frames_note(lane, &regions, &world);
     note_threads(lane, &world, &regions);
     int error = world.error ? world.error : regions.error;
     if (!error)

@@ -7,9 +7,12 @@
 #include "writer/modules.h"
 #include "writer/wanted.h"
 
-/* This bounds the pause. What lies further out is known only as the thread's stack. */
+/* These bound the pause, since a frame costs as much as scanning several kilobytes. What lies
+ * further out is known only as the thread's stack. */
 enum {
-    FRAMES_MAX = 2048
+    FRAMES_MAX = 2048,           /* of one thread */
+    FRAMES_OF_ALL_MAX = 1 << 17, /* shared out among the threads */
+    FRAMES_MIN = 64,             /* however many threads there are */
 };
 
 /* One step of the unwinder. */
@@ -71,11 +74,12 @@ static void note_frame(struct lane *lane, const struct regions *regions, uint32_
          .bytes = bytes, .size = list_registers(frame, regions, bytes));
 }
 
-void frames_note(struct lane *lane, const struct regions *regions, const struct parked *thread)
+static void note_thread(struct lane *lane, const struct regions *regions,
+                        const struct parked *thread, size_t most)
 {
     struct stack_reader reader = {0};
     struct frame frame = {.caller = {parking_registers(thread), .interrupted = thread->wait}};
-    for (int count = 0; count < FRAMES_MAX; count++) {
+    for (size_t count = 0; count < most; count++) {
         frame.own = frame.caller;
         if (cursor_step_with_saves(&frame.caller, &reader, frame.saves) != CURSOR_MOVED)
             break;
@@ -84,4 +88,16 @@ void frames_note(struct lane *lane, const struct regions *regions, const struct 
             if (frame.saves[number] != SAVED_IN_PLACE)
                 frame.homes[number] = frame.saves[number];
     }
+}
+
+void frames_note(struct lane *lane, const struct regions *regions, const struct world *world)
+{
+    size_t share = FRAMES_OF_ALL_MAX / (world->count ?: 1);
+    share = share < FRAMES_MIN ? FRAMES_MIN : share > FRAMES_MAX ? FRAMES_MAX : share;
+    for (const struct task *task = world->tasks; task < world->tasks + world->count; task++)
+        if (task->parked)
+            note_thread(lane, regions, task->parked, share);
+    wanted_flush();
+    /* Another thread's pointers must not stay here, for a later checkpoint to find. */
+    arch_clear_vectors();
 }

@@ -42,12 +42,14 @@ void regions_mark_thread_locals(struct regions *regions, struct span span, uint3
 /* The region that contains an address, or null. The next regions_mark invalidates the pointer. */
 const struct region *regions_find(const struct regions *regions, uintptr_t address);
 
+#define UNTAGGED_LIMIT (UINT64_C(1) << 48)
+
 /* Strips the high bits, in which lock-free lists and interpreters keep tags. `all` covers every
  * target. */
 static ALWAYS_INLINE uintptr_t untagged(uintptr_t word, struct span all)
 {
-    const uintptr_t limit = UINT64_C(1) << 48;
-    return likely(all.end <= limit) || !span_has(all, word) ? word & (limit - 1) : word;
+    return likely(all.end <= UNTAGGED_LIMIT) || !span_has(all, word) ? word & (UNTAGGED_LIMIT - 1)
+                                                                     : word;
 }
 
 /* A word without its tag if it looks like a pointer to a block, and else 0. */

@@ -110,18 +110,20 @@ static void pass_zeros(struct span span)
 }
 
 struct targets {
-    struct span all, recent; /* `all` covers the vtables too */
+    struct span blocks; /* from the lowest target to the highest */
+    struct span all;    /* that and the vtables */
+    struct span recent;
 };
 
 static struct targets start_targets(void)
 {
-    struct span all = spans_extent(&sweep.regions->targets);
+    struct span blocks = spans_extent(&sweep.regions->targets), all = blocks;
     struct span constants = spans_extent(&sweep.regions->constants);
     if (sweep.block_alignment && constants.end) {
         all.start = constants.start < all.start ? constants.start : all.start;
         all.end = constants.end > all.end ? constants.end : all.end;
     }
-    return (struct targets){.all = all};
+    return (struct targets){blocks, .all = all};
 }
 
 static NOINLINE void consider_vtable(uintptr_t address, uintptr_t word)
@@ -142,7 +144,8 @@ static ALWAYS_INLINE void consider(struct targets *targets, uintptr_t address, u
     if (!span_has(targets->all, word))
         return;
     if (!span_has(targets->recent, word)) {
-        const struct span *target = spans_find(&sweep.regions->targets, word);
+        const struct span *target =
+            span_has(targets->blocks, word) ? spans_find(&sweep.regions->targets, word) : NULL;
         if (!target) {
             if (word == whole && sweep.block_alignment && !(address & (sweep.block_alignment - 1)))
                 consider_vtable(address, word);
@@ -161,10 +164,17 @@ static ALWAYS_INLINE void consider(struct targets *targets, uintptr_t address, u
 static void find_pointers(uintptr_t address, size_t size)
 {
     struct targets targets = start_targets();
-    for (size_t offset = -address % WORD; offset + WORD <= size; offset += WORD) {
+    /* Most words are no pointers, so the loop rejects those by a test that needs no branch for
+     * tags. If addresses can be as wide as tagged words, the mask is 0 and every word passes. */
+    bool is_narrow = targets.all.end <= UNTAGGED_LIMIT;
+    const uintptr_t mask = is_narrow ? UNTAGGED_LIMIT - 1 : 0;
+    const uintptr_t start = is_narrow ? targets.all.start : 0, width = targets.all.end - start;
+    const uint8_t *end = sweep.window + (size < WORD ? 0 : size - WORD + 1);
+    for (const uint8_t *at = sweep.window + -address % WORD; at < end; at += WORD) {
         uintptr_t word;
-        __builtin_memcpy(&word, sweep.window + offset, WORD);
-        consider(&targets, address + offset, word, WORD);
+        __builtin_memcpy(&word, at, WORD);
+        if (unlikely((word & mask) - start < width))
+            consider(&targets, address + (at - sweep.window), word, WORD);
     }
 }
 
