@@ -47,10 +47,10 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
          .bytes = options.name, .size = name_size(lane, options.name, NAME_BYTES_MAX));
 
     bool is_reported = options.cause != CAUSE_FORK;
-    if (is_reported)
+    int error = world.error ? world.error : regions.error;
+    if (is_reported && !error)
         frames_note(lane, &regions, &world);
     note_threads(lane, &world, &regions);
-    int error = world.error ? world.error : regions.error;
     if (!error)
         error = sweep_memory(lane, &regions, is_reported);
     NOTE(lane, NOTE_CHECKPOINT_END,

@@ -82,4 +82,5 @@ def test_a_root_names_its_variable(compiler, level, trace):
         (136, "main", "owner", None), (144, "main", "pair", "value"),
         (152, "descend", "level", None), (160, "sleeper", "pending", None),
         (168, "spinner", "work", None), (176, "stop", "argument", None),
-        (192, None, "split", "last"), (128, None, "scratch", "buffer")}
+        (192, None, "split", "last"),
+        (128, None, "scratch", None)}  # The compilers give a thread-local no location here.
