@@ -60,3 +60,20 @@ chain_ends asked_find(const struct findings *findings)
             array_push(&ends, {.block = block});
     return ends;
 }
+
+uint64_t asked_retained_bytes(const struct findings *findings)
+{
+    const struct graph *graph = findings->graph;
+    CLEANUP(dominators_free) struct dominator_tree tree = dominators_find(graph, &findings->paths);
+    dominators_add_lost(&tree, &findings->paths);
+    AUTO_FREE bool *is_retained = allocate(graph_apex(graph) + 1, sizeof *is_retained);
+    ARRAY_EACH (end, &findings->asked)
+        is_retained[end->block] = true;
+    uint64_t bytes = 0;
+    for (uint32_t rank = 1; rank < tree.count; rank++) {
+        uint32_t node = tree.nodes[rank];
+        is_retained[node] |= is_retained[tree.nodes[tree.dominators[rank]]];
+        bytes += is_retained[node] ? graph_amount(graph, node).bytes : 0;
+    }
+    return bytes;
+}

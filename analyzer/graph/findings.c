@@ -59,6 +59,8 @@ void findings_make(struct findings *findings)
     findings->asked = asked_find(findings);
     if (!findings->wishes.root)
         chains_build(&checkpoint->answer, paths, &findings->asked);
+    if (!findings->wishes.root && findings->wishes.type && findings->asked.count)
+        checkpoint->asked_retains = asked_retained_bytes(findings);
     roots_measure_reach(findings, search_under_root);
     array_free(&findings->asked);
     /* If no block has the asked type, the nearest of all the names is suggested. */

@@ -53,6 +53,7 @@ void findings_free(struct findings *findings);
 
 /* asked.c */
 chain_ends asked_find(const struct findings *findings);
+uint64_t asked_retained_bytes(const struct findings *findings);
 
 /* chains.c: ends that the paths do not reach are left out. */
 void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends);

@@ -32,9 +32,11 @@ enum pointer_role {
     POINTER_INTERIOR,
     POINTER_TO_PART, /* a local variable that has been handed a member of the block, or `this` */
     POINTER_DATA,    /* a word among bytes or small numbers */
-    POINTER_SURE,    /* a container's, and its target is what the container should have there */
-    POINTER_UNSURE,  /* a container's otherwise, such as a word in the room for a short string */
     POINTER_IDLE,
+    /* The rest are a container's own. Only those of the last role that a block has are believed. */
+    POINTER_UNSURE_INTERIOR,
+    POINTER_UNSURE, /* it may be a stale word, as in the room for a short string */
+    POINTER_SURE,   /* its target is what the container should have there */
 };
 
 struct type_facts {
@@ -45,7 +47,7 @@ struct type_facts {
 struct judge {
     struct graph *graph;
     struct type_facts *types; /* by number */
-    bool *surely_owned;       /* by block */
+    uint8_t *best_roles;      /* by block */
 };
 
 static struct type_facts *facts_of(const struct judge *judge, uint32_t node)
@@ -86,15 +88,17 @@ static enum pointer_role role_of(const struct judge *judge, uint32_t source,
         return edge->interior && !place->is_typed ? POINTER_INTERIOR : POINTER_PLAIN;
     }
     bool is_to_control_block = place->is_single && facts_of(judge, edge->target)->is_single_part;
-    return place->is_typed || is_to_control_block ? POINTER_SURE : POINTER_UNSURE;
+    if (place->is_typed || is_to_control_block)
+        return POINTER_SURE;
+    return edge->interior ? POINTER_UNSURE_INTERIOR : POINTER_UNSURE;
 }
 
 static enum pointer_role examine(struct judge *judge, uint32_t source, const struct edge *edge)
 {
     struct edge_place place = typing_place(judge->graph, source, edge);
     enum pointer_role role = role_of(judge, source, edge, &place);
-    judge->graph->owned[edge->target] |= role == POINTER_SURE || role == POINTER_UNSURE;
-    judge->surely_owned[edge->target] |= role == POINTER_SURE;
+    judge->graph->owned[edge->target] |= role > POINTER_IDLE;
+    raise_to(&judge->best_roles[edge->target], role);
     if (role == POINTER_SURE && place.container && is_container_part(judge->graph, edge->target))
         facts_of(judge, edge->target)->container = place.container;
     return role;
@@ -121,15 +125,13 @@ static unsigned flaws_of(const struct judge *judge, uint32_t source, const struc
         return borrowed | WEAK_INTERIOR | WEAK_ANONYMOUS;
     case POINTER_DATA: /* The program's own array of bytes may be storage for objects. */
         return owned[source] ? WEAK_IDLE : borrowed | (edge->interior ? WEAK_INTERIOR : 0);
-    case POINTER_UNSURE:
-        return judge->surely_owned[edge->target] &&
-                       !are_parts_of_one_type(judge, source, edge->target)
-                   ? WEAK_IDLE
-                   : 0;
     case POINTER_IDLE:
         return WEAK_IDLE;
     default:
-        return 0;
+        return role == judge->best_roles[edge->target] ||
+                       are_parts_of_one_type(judge, source, edge->target)
+                   ? 0
+                   : WEAK_IDLE;
     }
 }
 
@@ -153,8 +155,8 @@ static bool is_judged(const struct graph *graph, uint32_t source, const struct e
 void ownership_find(struct graph *graph)
 {
     AUTO_FREE struct type_facts *types = allocate(typing_count(graph), sizeof *types);
-    AUTO_FREE bool *surely_owned = allocate(graph->block_count, sizeof *surely_owned);
-    struct judge judge = {graph, types, surely_owned};
+    AUTO_FREE uint8_t *best_roles = allocate(graph->block_count, sizeof *best_roles);
+    struct judge judge = {graph, types, best_roles};
     graph->is_part = allocate(typing_count(graph), sizeof *graph->is_part);
     graph->flaws = allocate(graph->edges.count, sizeof *graph->flaws);
     graph->owned = allocate(graph_apex(graph), sizeof *graph->owned);

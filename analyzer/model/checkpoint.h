@@ -198,8 +198,9 @@ struct checkpoint {
     /* The unreachable blocks. At `exit`, those that are freed afterwards are left out. */
     struct leaks lost;
     struct difference difference;
-    struct chains answer; /* the chains that the command asked for */
-    bool has_asked_type;  /* some block has the type that it asked for, whatever its origin */
+    struct chains answer;   /* the chains that the command asked for */
+    uint64_t asked_retains; /* the bytes that those blocks retain, if a type was asked for; or 0 */
+    bool has_asked_type;    /* some block has the type that it asked for, whatever its origin */
 };
 
 static inline bool checkpoint_left_data_unread(const struct checkpoint *checkpoint)

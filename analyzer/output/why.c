@@ -1,7 +1,7 @@
 #include "output/why.h"
+
 #include "output/chain_json.h"
 #include "output/chain_text.h"
-
 #include "output/heap_json.h"
 #include "output/heap_text.h"
 
@@ -17,6 +17,8 @@ json_object *why_json(const struct run *run, const struct inquiry *inquiry,
         json_put_number(object, "occurrence", answer->checkpoint->occurrence);
         json_add_blind_spots(object, answer->checkpoint);
         json_add_amount(object, "", answer->chains->ends);
+        if (inquiry->question.type && !inquiry->question.root)
+            json_put_number(object, "retained_bytes", answer->checkpoint->asked_retains);
         json_add_chains(&writer, object, answer->chains);
         if (answer->sentinel)
             json_add_sentinel(&writer, json_put_object(object, "sentinel"), answer->checkpoint,
@@ -37,9 +39,13 @@ static char *summarize(const struct inquiry *inquiry, const struct answer *answe
     if (answer->sentinel)
         return describe_sentinel(answer->sentinel, ends, root);
     AUTO_FREE char *under = root ? format_string(" under root \"%s\"", root) : NULL;
+    const char *type = inquiry->question.type;
     if (!ends.blocks)
         return format_string("no live block is like that%s", under ?: "");
-    return format_string("there is %s like that%s", describe_amount(ends).text, under ?: "");
+    uint64_t retained = answer->checkpoint->asked_retains;
+    AUTO_FREE char *more =
+        retained > ends.bytes ? format_string(", retaining %s", human_bytes(retained).text) : NULL;
+    return format_string("there is %s %s%s%s", describe_amount(ends).text, type ? "of " : "like that", type ?: "", under ?: more ?: "");
 }
 
 void why_text(struct terminal *terminal, const struct run *run, const struct inquiry *inquiry,

@@ -66,12 +66,15 @@ both("a sentinel leads to its holder", "snapshot", async (viewer) => {
         evicted.holders.map((entry) => entry.retained_bytes));
 
     const [{ steps }] = viewer.trace.why.processes[0].chains;
-    assert.deepEqual(await viewer.texts(".chain .holder strong"), ['root "snapshot"']);
-    assert.deepEqual(await viewer.texts(".chain .size"), steps.map(({ size }) => `${size.toLocaleString("en-US")} B`));
+    assert.deepEqual(await viewer.texts(".chain .is-root"), ['root "snapshot"']);
+    assert.deepEqual((await viewer.texts(".chain .is-blocks .title")).map((title) => title.replace(/^.* × |,.*$/g, "")),
+        steps.map(({ type }) => type));
     assert.deepEqual(await viewer.texts(".chain summary .code:first-child"),
         ["snapshot_capture", "make_render_context", "inputs_new", "payload_new", "payload_new"]);
-    assert.deepEqual((await viewer.texts(".chain .pointer")).slice(1),
-        steps.slice(1).map((step) => `pointer at +${step.pointer_offset}`));
+    assert.deepEqual(await viewer.texts(".chain .pointer"),
+        steps.slice(1).map((step) => `.${step.member.replace(/\d+/, "·")}`));
+    assert.deepEqual((await viewer.rows("Chain tree")).map((row) => row.bytes).filter(Boolean),
+        Array(steps.length + 1).fill(evicted.sentinels.replay.live_bytes));
 
     await viewer.page.locator(".chain summary").nth(1).click();
     await viewer.click("make_render_context", ".chain");
@@ -81,9 +84,9 @@ both("a sentinel leads to its holder", "snapshot", async (viewer) => {
 
 file("a sentinel's chain is worded as `why` words it", "wrapped", async (viewer) => {
     await viewer.open({ tab: "holders", checkpoint: "0" });
-    const [title, ...others] = await viewer.texts("[aria-label=Chains] :is(h3, .note, .holder strong, .size)");
+    const [title, ...others] = await viewer.texts("[aria-label=Chains] :is(h3, .note, .title)");
     assert.equal(title, 'Sentinel "name" is held by 1.12 KiB in 1 block');
-    assert.match(others.join("\n"), /^1 hit in .*\nmemory mapped by main at wrapped_calls.cpp:\d+\n1,152 B \(at/ms);
+    assert.match(others.join("\n"), /^1 hit in .*\nmemory mapped by main at wrapped_calls.cpp:\d+\n.*entered at \+/ms);
     for (const text of [title.slice(1), ...others])
         assert.ok(viewer.trace.why.includes(text.replace(/\.$/, "")), `${text} is not in ${viewer.trace.why}`);
 });

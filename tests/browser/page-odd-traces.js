@@ -30,7 +30,7 @@ async function staysText(viewer) {
         await shows("#panel td");
         assert.deepEqual([await page.locator("script").count(), await page.locator("img, b").count()], [scripts, 0]);
     }
-    assert.deepEqual(await viewer.texts(".chain .holder strong"), [`root "${name}"`]);
+    assert.deepEqual(await viewer.texts(".chain .is-root"), [`root "${name}"`]);
     assert.equal((await viewer.rows("Named roots"))[0].reachable_bytes, 100);
 }
 
@@ -61,6 +61,16 @@ served("leaks and short-lived blocks are listed", "shapes", async (viewer) => {
     const [first] = await viewer.rows("Short-lived");
     assert.match(first.site, /^scribble/);
     assert.deepEqual([first.temporary, first.ratio, first.mean], [500, "100%", 32]);
+});
+
+file("lost cycles are shown with their loop and their closing edge", "cycles", async (viewer) => {
+    await viewer.tab("Holders");
+    assert.match(await viewer.text(".cycle strong"), /lost in 500 cycles/);
+    assert.deepEqual(await viewer.texts(".cycle .loop"), ["Session ─.connection→ Connection ─.session→ Session "]);
+    assert.deepEqual(await viewer.texts(".chain .pointer"), [".connection", ".session", ".buffer"]);
+    assert.deepEqual(await viewer.texts(".chain .is-closing .title"), ["back to the first Session: a cycle"]);
+    assert.deepEqual(await viewer.texts(".chain th"), ["Leads to", "Root, member and blocks", "Allocated by"]);
+    assert.equal((await viewer.rows("Chain tree"))[0].bytes, viewer.process.leaks.bytes);
 });
 
 file("the leaks that are not listed are added up", "long", async (viewer) => {

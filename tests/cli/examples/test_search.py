@@ -78,6 +78,11 @@ def test_all_that_the_cache_holds_fits_a_screen(search):
         ".routes_", ".cache_", ".hits"]
 
 
+def test_main_owns_the_server_though_the_logs_thread_points_into_it(search):
+    assert re.search(r"^ +[\d.]+ KiB  main: ", heapsake("why", search, "--type", "SearchResult").stdout,
+                     re.MULTILINE)
+
+
 def test_why_leads_to_the_requests_that_closures_keep(search):
     lines = enumerate((FOLDER / "main.cpp").read_text().splitlines(), 1)
     line = only(number for number, text in lines if "Request upload{" in text)

@@ -42,6 +42,11 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("verdicts/residue.c"), "left", env={"SIZE": 200, "AT": 100})
     ask("why", "--sentinel", "marker")
 
+    record(trace, program("types/owners.cpp", "-O0"), "strong_parents", options=["--scan"])
+    ask("why", "--leaks")
+    record(trace, program("types/owners.cpp", "-O0"), "lent_to_threads")
+    ask("why", "--site", "lent_to_threads", "--checkpoint", "now")
+
     named = set(re.findall(r"`([a-z_]+)`", (SOURCE / "docs/json.md").read_text()))
     assert written - named == set()
     assert named - written - VALUES == {"check", "report", "why", "diff", "malloc"}

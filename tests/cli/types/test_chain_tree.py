@@ -54,6 +54,11 @@ def test_a_nearer_pointer_does_not_hide_the_owner(record_case, case):
     assert dominator["dominated_bytes"] < ROWS_BYTES < holder["retained_bytes"]
 
 
+def test_a_stale_word_in_a_string_does_not_own_a_lists_node(record_case):
+    answer = ask("why", record_case("stale_into_list"), "--type", "Row", "--checkpoint", "now")
+    assert only(answer["chains"])["root"]["name"].startswith("lists")
+
+
 def test_a_thread_that_was_lent_a_member_is_not_the_owner(record_case):
     question = [record_case("lent_to_threads"), "--site", "lent_to_threads", "--checkpoint", "now"]
     chain = only(chain for chain in ask("why", *question)["chains"] if chain["bytes"] == 64)
@@ -111,6 +116,8 @@ def test_a_prefix_is_printed_once(trace):
     for offset, site in [(0, "make_yew"), (16, "make_fir")]:
         heap.link(elm, offset, heap.new(0, site=site))
     text = why(heap.record(trace), "--site", "obey")
+    assert ask("why", trace, "--type", "elm")["retained_bytes"] == 72 + 104 + 1000
+    assert "72 B in 1 block of elm, retaining 1.15 KiB." in why(trace, "--type", "elm")
     assert text.splitlines()[2].split() == ["leads", "to", "allocated", "by"]
     assert tree_of(text) == [
         'root "forest"',

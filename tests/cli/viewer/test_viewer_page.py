@@ -40,6 +40,7 @@ def record_traces(folder):
     record(folder / "idle", "true")
     record(folder / "long", program("long_lists.c"), options=["--scan"])
     record(folder / "wrapped", program("wrapped_calls.cpp"))
+    record(folder / "cycles", program("types/owners.cpp", "-O0"), "cycles", options=["--scan"])
     for key, name in NAMES.items():
         record(folder / key, named_program(folder.parent, name), os.fsdecode(name))
 

@@ -72,11 +72,24 @@ static void stale_in_buffer()
     heapsake_checkpoint("now");
 }
 
+static void leave_in_short_string(const void *pointer)
+{
+    short_string.assign(std::string(8, 'x') + std::string((const char *)&pointer, 7));
+    short_string.resize(3);
+}
+
 static void stale_in_short_string()
 {
-    const Row *rows = fill_catalog().data();
-    short_string.assign(std::string(8, 'x') + std::string((const char *)&rows, 7));
-    short_string.resize(3);
+    leave_in_short_string(fill_catalog().data());
+    heapsake_checkpoint("now");
+}
+
+// A list's own pointers have no type either, but they lead to a node's start.
+std::map<int, std::list<Row>> lists;
+
+static void stale_into_list()
+{
+    leave_in_short_string(&lists[1].emplace_back());
     heapsake_checkpoint("now");
 }
 
@@ -194,5 +207,5 @@ static void lent_to_threads()
 }
 
 MAIN(CASE(iterator_on_stack), CASE(pointer_to_start), CASE(pointer_in_register),
-     CASE(stale_in_buffer), CASE(stale_in_short_string), CASE(cycles), CASE(strong_parents),
-     CASE(weak_parents), CASE(lent_to_threads))
+     CASE(stale_in_buffer), CASE(stale_in_short_string), CASE(stale_into_list), CASE(cycles),
+     CASE(strong_parents), CASE(weak_parents), CASE(lent_to_threads))
