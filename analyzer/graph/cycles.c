@@ -220,6 +220,7 @@ static void rank_shapes(struct finder *finder, size_t first_lost)
 {
     struct cycles *cycles = finder->cycles;
     const struct paths *paths = cycles->paths;
+    assert(finder->shapes.items);
     for (size_t i = first_lost; i < paths->count; i++) {
         uint32_t block = paths->order[i], *nearest = &cycles->nearest[block];
         *nearest = *nearest ?: cycles->nearest[paths->visits[block].parent];

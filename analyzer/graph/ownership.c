@@ -30,8 +30,8 @@ static bool is_link_back(const struct graph *graph, const struct edge *edge,
 enum pointer_role {
     POINTER_PLAIN,
     POINTER_INTERIOR,
-    POINTER_TO_PART, /* a local variable that has been handed a member of the block, or `this` */
-    POINTER_DATA,    /* a word among bytes or small numbers */
+    POINTER_POOR_LOCAL,
+    POINTER_DATA, /* a word among bytes or small numbers */
     POINTER_IDLE,
     /* The rest are a container's own. Only those of the last role that a block has are believed. */
     POINTER_UNSURE_INTERIOR,
@@ -56,8 +56,10 @@ static struct type_facts *facts_of(const struct judge *judge, uint32_t node)
     return &judge->types[node < graph->block_count ? typing_number(graph, node) : 0];
 }
 
-static bool is_local_for_part(const struct graph *graph, uint32_t source, const struct edge *edge,
-                              const struct edge_place *place)
+/* Whether it is in a local variable that is unlikely to own the block: one that points at only a
+ * part of it, `this`, or a number, which is mostly stack that has not been set yet. */
+static bool is_poor_local(const struct graph *graph, uint32_t source, const struct edge *edge,
+                          const struct edge_place *place)
 {
     const struct holder *holder =
         source < graph->block_count ? NULL : graph_holder_at(graph, source);
@@ -65,7 +67,7 @@ static bool is_local_for_part(const struct graph *graph, uint32_t source, const 
         (holder->kind != HOLDER_STACK && holder->kind != HOLDER_REGISTERS))
         return false;
     if (!place->is_typed)
-        return edge->interior != 0;
+        return edge->interior || place->is_scalar;
     if (holder->variable &&
         (!strcmp(holder->variable, "this") || !strcmp(holder->variable, "self")))
         return true;
@@ -80,11 +82,11 @@ static enum pointer_role role_of(const struct judge *judge, uint32_t source,
     bool is_empty_list = source == edge->target && place->container && !place->is_single;
     if (place->is_weak || is_empty_list || is_link_back(judge->graph, edge, place))
         return POINTER_IDLE;
-    if (place->is_scalar)
-        return POINTER_DATA;
     if (!place->container && !place->is_link) {
-        if (is_local_for_part(judge->graph, source, edge, place))
-            return POINTER_TO_PART;
+        if (is_poor_local(judge->graph, source, edge, place))
+            return POINTER_POOR_LOCAL;
+        if (place->is_scalar && !place->member)
+            return POINTER_DATA;
         return edge->interior && !place->is_typed ? POINTER_INTERIOR : POINTER_PLAIN;
     }
     bool is_to_control_block = place->is_single && facts_of(judge, edge->target)->is_single_part;
@@ -121,7 +123,7 @@ static unsigned flaws_of(const struct judge *judge, uint32_t source, const struc
         return borrowed;
     case POINTER_INTERIOR:
         return borrowed | WEAK_INTERIOR;
-    case POINTER_TO_PART: /* An unnamed word that points at the block's start tells more. */
+    case POINTER_POOR_LOCAL: /* An unnamed word that points at the block's start tells more. */
         return borrowed | WEAK_INTERIOR | WEAK_ANONYMOUS;
     case POINTER_DATA: /* The program's own array of bytes may be storage for objects. */
         return owned[source] ? WEAK_IDLE : borrowed | (edge->interior ? WEAK_INTERIOR : 0);

@@ -204,7 +204,7 @@ struct edge_place typing_place(const struct graph *graph, uint32_t source, const
                                points_at_its_type(graph, field.pointer, edge),
                                field.owner ? field.owner->name : NULL,
                                field.owner ? own_member(typing, &field) : NULL,
-                               false};
+                               field.is_scalar};
 }
 
 const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge)

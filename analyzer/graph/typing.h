@@ -45,7 +45,7 @@ struct edge_place {
     /* The outermost type around it that is the program's own, and the member of that: "Session"
      * and "user" for a map node's "second.user". Both are null if there is no such type. */
     const char *owner, *own_member;
-    bool is_scalar; /* it has no member: it lies over bytes or small numbers */
+    bool is_scalar; /* the type has a number or bytes there */
 };
 
 /* It is cached by type and offset, so it may be asked of every edge. */

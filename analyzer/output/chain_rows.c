@@ -1,5 +1,6 @@
 #include "output/chain_rows.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/short_name.h"
@@ -150,13 +151,15 @@ chain_rows chain_rows_make(const struct run *run, const struct chains *chains)
     ARRAY(struct ancestor) path = {0};
     ARRAY_EACH (branch, &chains->tree) {
         const struct chain *chain = &chains->list.items[branch->chain];
-        path.count = branch->depth;
+        while (path.count > branch->depth)
+            path.count--;
         if (branch->kind == BRANCH_ROOT) {
             array_push(&rows, {ROW_ROOT, 0, format_string("%s", ""),
                                describe_holder(run, &chain->root), .held = branch->held});
             array_push(&path, {.branch = branch});
             continue;
         }
+        assert(path.items && path.count);
         struct view view = {branch, array_last(&path)->branch, &chain->root};
         uint32_t depth = array_last(&path)->depth + 1;
         if (branch->kind == BRANCH_CLOSING) {

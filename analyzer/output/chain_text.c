@@ -157,7 +157,8 @@ static void make_lines(struct layout *layout, const struct run *run, const chain
             describe_origin(&line, run, depth);
         array_push(&layout->lines, line);
     }
-    draw_guides(layout->lines.items, rows);
+    if (layout->lines.items)
+        draw_guides(layout->lines.items, rows);
 }
 
 static const char *const headings[CELLS] = {"owner", "phase", "allocated at", "allocated by"};

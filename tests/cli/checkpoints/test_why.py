@@ -126,7 +126,8 @@ def test_top_cuts_the_shapes_and_not_the_totals(cache):
      r"main: slots, a void \*\[4\]\n 100 B └ \[3\] "),
     ("thread_local", {"kind": "thread_local", "variable": "thread_slots"},
      r'thread-local thread_slots of thread "builder" \(\d+\)'),
-    ("mapping", {"kind": "mapping"}, r"memory mapped by map_slots at builder.c:\d+\n 100 B └ \+24 "),
+    ("mapping", {"kind": "mapping"},
+     r"memory mapped by map_slots at builder.c:\d+\n 100 B └ \+24 "),
 ])
 def test_each_kind_of_root_is_named(holder, root, words, trace):
     heap = Heap()

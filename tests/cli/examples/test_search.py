@@ -79,8 +79,8 @@ def test_all_that_the_cache_holds_fits_a_screen(search):
 
 
 def test_main_owns_the_server_though_the_logs_thread_points_into_it(search):
-    assert re.search(r"^ +[\d.]+ KiB  main: ", heapsake("why", search, "--type", "SearchResult").stdout,
-                     re.MULTILINE)
+    text = heapsake("why", search, "--type", "SearchResult").stdout
+    assert re.search(r"^ +[\d.]+ KiB  main: ", text, re.MULTILINE)
 
 
 def test_why_leads_to_the_requests_that_closures_keep(search):

@@ -59,6 +59,13 @@ def test_a_stale_word_in_a_string_does_not_own_a_lists_node(record_case):
     assert only(answer["chains"])["root"]["name"].startswith("lists")
 
 
+def test_a_locals_numbers_yield_to_a_global_that_points_inside(record_case):
+    chain = only(ask("why", record_case("stale_in_local_numbers"), "--site",
+                     "stale_in_local_numbers", "--checkpoint", "now")["chains"])
+    assert chain["root"]["name"] == "middle_row"
+    assert [other.get("variable") for other in chain["other_roots"]] == ["saved"]
+
+
 def test_a_thread_that_was_lent_a_member_is_not_the_owner(record_case):
     question = [record_case("lent_to_threads"), "--site", "lent_to_threads", "--checkpoint", "now"]
     chain = only(chain for chain in ask("why", *question)["chains"] if chain["bytes"] == 64)

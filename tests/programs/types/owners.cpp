@@ -93,6 +93,21 @@ static void stale_into_list()
     heapsake_checkpoint("now");
 }
 
+Row *middle_row;
+
+static void stale_in_local_numbers()
+{
+    Row *rows = new Row[4];
+    volatile struct {
+        uintptr_t numbers[4];
+        Row *next;
+    } saved = {{0, (uintptr_t)rows, 0, 0}, nullptr};
+    middle_row = rows + 2;
+    rows = nullptr;
+    heapsake_checkpoint("now");
+    REQUIRE(saved.numbers[1]);
+}
+
 struct Session;
 
 struct Connection {
@@ -169,8 +184,13 @@ static void weak_parents()
     in_thread([] { make_folders(false); });
 }
 
-struct Logger {
-    sem_t started;
+sem_t started;
+
+class Logger
+{
+    [[maybe_unused]] long lines_[4]{};
+
+  public:
     NOINLINE void run()
     {
         sem_post(&started);
@@ -191,13 +211,13 @@ static void lent_to_threads()
     hidden = hide(new Service);
     for (Logger Service::*member : {&Service::first, &Service::second}) {
         Logger *volatile logger = &(((Service *)reveal(hidden))->*member);
-        sem_init(&logger->started, 0, 0);
+        sem_init(&started, 0, 0);
         auto routine = [](void *own) -> void * {
             ((Logger *)reveal((uintptr_t)own))->run();
             return nullptr;
         };
         start_thread(routine, (void *)hide(logger));
-        await(&logger->started);
+        await(&started);
         logger = nullptr;
     }
     void *volatile *unnamed = (void **)__builtin_alloca(64);
@@ -207,5 +227,6 @@ static void lent_to_threads()
 }
 
 MAIN(CASE(iterator_on_stack), CASE(pointer_to_start), CASE(pointer_in_register),
-     CASE(stale_in_buffer), CASE(stale_in_short_string), CASE(stale_into_list), CASE(cycles),
-     CASE(strong_parents), CASE(weak_parents), CASE(lent_to_threads))
+     CASE(stale_in_buffer), CASE(stale_in_short_string), CASE(stale_into_list),
+     CASE(stale_in_local_numbers), CASE(cycles), CASE(strong_parents), CASE(weak_parents),
+     CASE(lent_to_threads))
