@@ -25,6 +25,7 @@ static const char section_names[SECTION_COUNT][24] = {
     [SECTION_RNGLISTS] = ".debug_rnglists", [SECTION_STR] = ".debug_str",
     [SECTION_LINE_STR] = ".debug_line_str", [SECTION_STR_OFFSETS] = ".debug_str_offsets",
     [SECTION_LOC] = ".debug_loc",           [SECTION_LOCLISTS] = ".debug_loclists",
+    [SECTION_TYPES] = ".debug_types",
 };
 
 /* The start of the copy. The sections' contents follow. */

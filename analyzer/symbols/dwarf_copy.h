@@ -25,6 +25,7 @@ enum dwarf_section {
     SECTION_STR,
     SECTION_LINE_STR,
     SECTION_STR_OFFSETS,
+    SECTION_TYPES, /* DWARF 4's type units */
     SECTION_COUNT
 };
 

@@ -189,10 +189,44 @@ static void put_parameters(struct dwarf_names *names, Dwarf_Die *function)
     put(names, ")");
 }
 
+static void put_argument_list(struct dwarf_names *names, Dwarf_Die *list, size_t start)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(list, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_GNU_template_parameter_pack && names->parts_left) {
+            names->parts_left--;
+            put_argument_list(names, &child, start);
+        }
+        if (tag != DW_TAG_template_type_parameter && tag != DW_TAG_template_value_parameter)
+            continue;
+        put(names, names->text.count > start ? ", " : "<");
+        Dwarf_Attribute value;
+        Dwarf_Sword number;
+        if (tag == DW_TAG_template_type_parameter) {
+            put_type_of(names, &child);
+        } else if (dwarf_formsdata(dwarf_attr(&child, DW_AT_const_value, &value), &number) == 0) {
+            AUTO_FREE char *digits = format_string("%lld", (long long)number);
+            put(names, digits);
+        } else {
+            put(names, "?");
+        }
+    }
+}
+
+/* With -gsimple-template-names, clang leaves them out of a class's name. */
+static void put_template_arguments(struct dwarf_names *names, Dwarf_Die *class)
+{
+    size_t start = names->text.count;
+    if (dwarf_tag(class) != DW_TAG_namespace)
+        put_argument_list(names, class, start);
+    put(names, names->text.count > start ? ">" : "");
+}
+
 static const char *unnamed(Dwarf_Die *die)
 {
-    /* The entry has a name, but it is in a shared DWARF file that was not found. */
-    if (dwarf_hasattr(die, DW_AT_name))
+    /* The entry has a name, but it is in a shared DWARF file or a type unit that was not found. */
+    if (dwarf_hasattr(die, DW_AT_name) || dwarf_hasattr(die, DW_AT_signature))
         return "?";
     if (dwarf_tag(die) == DW_TAG_namespace)
         return "(anonymous namespace)";
@@ -226,6 +260,9 @@ static const char *demangled_name(struct dwarf_names *names, const struct declar
 static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
 {
     struct declaration declaration = declaration_of(names, die);
+    /* With -fdebug-types-section, clang leaves only a nameless stub of a class. */
+    if (!declaration.name && dwarf_copy_follow(names->copy, die, DW_AT_signature, &declaration.die))
+        declaration = declaration_of(names, &declaration.die);
     bool is_function = dwarf_tag(&declaration.die) == DW_TAG_subprogram;
     const char *demangled = is_function ? demangled_name(names, &declaration) : NULL;
     if (demangled) {
@@ -239,6 +276,9 @@ static void put_scoped(struct dwarf_names *names, Dwarf_Die *die)
         put(names, "::");
     }
     put(names, declaration.name ?: typedef_name(names, &declaration.die) ?: unnamed(&declaration.die));
+    if (!is_function && declaration.name && !strchr(declaration.name, '<') &&
+        dwarf_language(&declaration.die) == LANGUAGE_CXX)
+        put_template_arguments(names, &declaration.die);
     bool has_c_linkage = !has_parent && dwarf_hasattr(&declaration.die, DW_AT_external);
     if (is_function && !has_c_linkage)
         put_parameters(names, &declaration.parameters);

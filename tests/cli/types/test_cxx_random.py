@@ -14,6 +14,8 @@ from support import heapsake, only, program, record
 ROUNDS = range(int(os.environ.get("HEAPSAKE_TEST_SEEDS", "1")))
 BUILDS = [f"{compiler} {level}" for compiler in ("g++", "clang++", "clang++ -stdlib=libc++")
           for level in ("-O0", "-O2")]
+# Large projects shrink their debug info so.
+BUILDS.append("clang++ -O0 -gdwarf-4 -fdebug-types-section -gsimple-template-names")
 
 
 def judge(trace, truths):
