@@ -310,6 +310,10 @@ bool cxx_call_evidence(struct type_reader *reader, const struct debug_frames *fr
     evidence->flags = CALL_CERTAIN | CALL_OF_LIBRARY | (is_open ? CALL_MAY_BE_MERGED : 0);
     if (is_open && found.by->product == SPLIT_BUFFER)
         evidence->flags |= CALL_PICKS_SECOND;
+    /* An optimizer merges the library's functions too, such as all that allocate buckets. */
+    if (!found.type->size && found.by->product != CHARACTERS && frames->locations.count > 1 &&
+        starts_with(cxx_function_stem(array_last(&frames->locations)->function).text, "std::"))
+        evidence->flags |= CALL_MAY_BE_RETYPED;
     /* A node has to fit exactly, which a larger block does not. */
     if (found.has_other_allocator && !found.type->size)
         evidence->flags |= CALL_UNLESS_CUT_UP;

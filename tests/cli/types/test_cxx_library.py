@@ -81,6 +81,14 @@ def test_smart_pointers_arrays_streams_threads_and_exceptions(build, trace):
     assert chain["steps"][-1]["member"] == "[1].second"
 
 
+def test_a_container_corrects_the_type_that_a_merged_function_gave(trace):
+    found = types_in("merged.cpp", "g++ -O2 -flto -fno-inline-functions-called-once", trace)
+    for owner, kind, element in [("numbers", "set", "long"),
+                                 ("prices", "map", "std::pair<int, double>")]:
+        assert found[owner] == plain_set(f"std::unordered_{kind} {part} of {element}"
+                                         for part in ("node", "buckets"))
+
+
 def test_a_function_whose_symbol_cannot_be_demangled_has_its_name_from_dwarf():
     """The tables go by names, and those of a new libc++ use manglings that libiberty lacks."""
     sites = only(traced(program("types/new_mangling.cpp"))["processes"])["sites"]
