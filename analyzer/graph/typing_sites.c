@@ -142,6 +142,18 @@ static const struct type *best_of(const struct typing *typing, const struct call
     return best;
 }
 
+/* Whether the result reaches a pointer to an array as long as the blocks, as Rust's vec! has. */
+static bool is_whole_array(const struct call *call, const struct type *element)
+{
+    for (size_t i = 0; i < call->evidence->count; i++) {
+        const struct type *type = call->evidence->types[i];
+        if (type->kind == TYPE_ARRAY && type->size && type->target == element &&
+            fits_all(type, call))
+            return true;
+    }
+    return false;
+}
+
 static void choose_among_results(const struct typing *typing, struct call *call)
 {
     const struct stack_evidence *evidence = call->evidence;
@@ -157,6 +169,8 @@ static void choose_among_results(const struct typing *typing, struct call *call)
     call->certainty = is_plain(best) ? GUESSED : SETTLED;
     if (is_plain(best)) {
         call->shaped.form = best->size > 1 && fits_all(best, call) ? FORM_WHOLE : FORM_ARRAY;
+    } else if (is_whole_array(call, best)) {
+        call->shaped.form = FORM_ARRAY;
     } else if (best_fit == FITS_AT_START) {
         bool counted = evidence->flags & CALL_COUNTED && divides_all(best, call);
         call->shaped.form = counted ? FORM_ARRAY : FORM_START;

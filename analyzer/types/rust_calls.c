@@ -247,6 +247,23 @@ static bool may_know_better(const struct known_function *outer, const struct typ
            rust_path_matches(type->name, "* of \\[u8]");
 }
 
+static bool is_precompiled(Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    return dwarf_diecu(function, &unit, NULL, NULL) &&
+           rust_path_matches(dwarf_own_name(&unit) ?: "", "?(*/)library/@(std|alloc|core)/src/*");
+}
+
+/* Whether the word of a function that may be merged is worth having. Where the debug info has only
+ * names, no owner could correct it. Nor could one if a program with no debug info calls the
+ * precompiled library's instances, which some distributions describe in full. */
+static bool can_be_checked(struct type_reader *reader, const struct debug_frames *frames,
+                           const struct type *type)
+{
+    return type == bytes(reader, NULL) ||
+           (type->kind != TYPE_OPAQUE && !is_precompiled(frames->scopes.items));
+}
+
 bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *frames,
                         struct call_evidence *evidence)
 {
@@ -273,8 +290,7 @@ bool rust_call_evidence(struct type_reader *reader, const struct debug_frames *f
     if (!at)
         return false;
     bool may_be_merged = strchr(function_at(reader, frames, count - 1).generic, '<');
-    /* Where the debug info has only names, no owner could correct a merged function. */
-    if (type && may_be_merged && type->kind == TYPE_OPAQUE)
+    if (type && may_be_merged && !can_be_checked(reader, frames, type))
         type = NULL;
     *evidence = (struct call_evidence){CALL_OF_LIBRARY, {type}};
     if (!type)

@@ -190,7 +190,7 @@ static const struct known_type {
     {"std::sync::mpmc::list::Slot", WRAPPER, unwrap},
     {"core::mem::*::@(MaybeUninit|ManuallyDrop|MaybeDangling)", WRAPPER, unwrap},
     {"core::ptr::*::@(NonNull|Unique)", WRAPPER, unwrap},
-    {"core::sync::atomic::Atomic?(Ptr)", WRAPPER, unwrap},
+    {"core::sync::atomic::@(Atomic?(Ptr)|*Align+([0-9]))", WRAPPER, unwrap},
     {"core::pin::Pin", WRAPPER, unwrap},
 
     {"*::{@(closure|async_fn|async_block|async_closure)_env#+([0-9])}", 0, adapt_closure},

@@ -47,7 +47,8 @@ def test_the_counts_of_types_are_those_of_the_requests(wiki):
 def test_the_report_names_the_programs_own_files(wiki):
     text = heapsake("report", wiki).stdout
     named = set(re.findall(r"(\w+\.rs):\d+", text))
-    assert {"main.rs", "store.rs", "session.rs"} <= named <= {path.name for path in FOLDER.iterdir()}
+    assert named >= {"main.rs", "store.rs", "session.rs"}
+    assert named <= {path.name for path in FOLDER.iterdir()}
     assert max(map(len, text.splitlines())) <= 120
     assert "{impl#" not in text
     site = only(report(wiki, "--top", "0")["processes"])["sites"][0]

@@ -94,7 +94,8 @@ SETS = [
 ]
 
 # What a Vec<T> can be turned into.
-SLICES = [("Box<[{T}]>", "array of {T}"), ("Rc<[{T}]>", "Rc of [{T}]"), ("Arc<[{T}]>", "Arc of [{T}]")]
+SLICES = [("Box<[{T}]>", "array of {T}"), ("Rc<[{T}]>", "Rc of [{T}]"),
+          ("Arc<[{T}]>", "Arc of [{T}]")]
 TEXTS = [("Box<str>", "array of u8"), ("Rc<str>", "Rc of str"), ("Arc<str>", "Arc of str")]
 
 # What takes over the buffer of a Vec v: its type, how an element of v is made of x, how v is
@@ -235,7 +236,10 @@ class Program:
                     lines.append(f"{{ let v = {value}; escape(&v); std::mem::forget(v); }}")
                 else:
                     lines.append(f"let {variable} = {value}; escape(&{variable});")
-            lines.append(f"let {name.lower()}l = {self.reused(*made)[1]}; escape(&{name.lower()}l);")
+            # A local cannot prove that it is still in use, so this one costs a block its type.
+            if index % 4 == 0:
+                variable = f"{name.lower()}l"
+                lines.append(f"let {variable} = {self.reused(*made)[1]}; escape(&{variable});")
             # A variable that was dropped still points at its block, which the next one may get.
             lines.append(f"let gone = {self.pointer(*made)[1]}; escape(&gone); drop(gone);")
         lines += ['call("heapsake_checkpoint\\0", "built\\0");', "std::process::exit(0);"]

@@ -158,7 +158,7 @@ impl All {
             manual: ManuallyDrop::new(item("manual")),
             non_null: Box::leak(Box::new(item("non_null"))).into(),
             atomic: AtomicPtr::new(Box::into_raw(Box::new(item("atomic")))),
-            reference: vec![item("reference")].leak(),
+            reference: Vec::from([item("reference")]).leak(),
             tuple: (1, item("tuple")),
             shape: Shape::Named {
                 item: item("shape"),
