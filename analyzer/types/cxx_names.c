@@ -220,7 +220,7 @@ struct type *cxx_read(struct type_reader *reader, struct cxx_entity entity)
 }
 
 /* A closure's class has no name. gcc gives it operator(), a constructor or a destructor. clang may
- * give it nothing but what is captured, but makes it a class, where a program would write struct. */
+ * give it only what is captured, but makes it a class, where a program would write struct. */
 static bool is_closure_class(struct cxx_entity *entity)
 {
     if (dwarf_own_name(&entity->die) || dwarf_hasattr(&entity->die, DW_AT_export_symbols))

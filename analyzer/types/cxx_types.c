@@ -81,8 +81,8 @@ static void rewrite_vector(struct rewrite *rewrite)
         add_member(rewrite, NULL, start->offset, start->type);
 }
 
-/* Only libstdc++'s string has a pointer that is always in use. clang may just declare its insides, but
- * the ABI that "__cxx11" stands for has the pointer first. */
+/* Only libstdc++'s string has a pointer that is always in use. clang may just declare its insides,
+ * but the ABI that "__cxx11" stands for has the pointer first. */
 static void rewrite_string(struct rewrite *rewrite)
 {
     if (!starts_with(rewrite->entity.name, "std::__cxx11::") || !has_plain_allocator(rewrite, "2"))

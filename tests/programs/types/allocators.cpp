@@ -81,6 +81,7 @@ template <class Source> struct From {
         }
         T *allocate(size_t count)
         {
+            // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements may be pointers
             return static_cast<T *>(Source::get(count * sizeof(T)));
         }
         // Nothing is freed, so the arrays that a container has outgrown are leaks.
