@@ -60,11 +60,10 @@ static size_t conversion_length(const char *text)
 static size_t operator_length(const char *text)
 {
     static const char *const operators[] = {
-        " new[]", " delete[]", " new []", " delete []", " new", " delete", " co_await",
-        "<=>",    "<<=",       ">>=",     "->*",        "()",   "[]",      "->",
-        "<<",     ">>",        "<=",      ">=",         "==",   "!=",      "&&",
-        "||",     "++",        "--",      "+=",         "-=",   "*=",      "/=",
-        "%=",     "&=",        "|=",      "^="};
+        " new[]", " delete[]", " new []", " delete []", " new", " delete", " co_await", "<=>",
+        "<<=",    ">>=",       "->*",     "()",         "[]",   "->",      "<<",        ">>",
+        "<=",     ">=",        "==",      "!=",         "&&",   "||",      "++",        "--",
+        "+=",     "-=",        "*=",      "/=",         "%=",   "&=",      "|=",        "^="};
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
         size_t length = strlen(operators[i]);
         if (starts_with(text, operators[i]) &&
@@ -302,9 +301,13 @@ static struct name_node *declared_function(const struct name_node *phrase)
     static const char *const keywords[] = {"decltype", "noexcept", "throw", "requires"};
     struct name_node *found = NULL;
     for (struct name_node *term = phrase->first; term; term = term->next) {
+        if (found && name_is(term->first, "requires"))
+            break;
         if (term->kind == NAME_PATH && name_last(term)->parameters &&
             !name_is_among(term->first, keywords, COUNT_OF(keywords)))
             found = term;
+        else if (term->kind == NAME_SYMBOL && !name_is(term, "&"))
+            found = NULL; /* no declaration goes on like that */
         else if (term->kind == NAME_LIST && term->first && term->next &&
                  term->next->kind == NAME_LIST)
             found = found ?: declared_function(term->first);

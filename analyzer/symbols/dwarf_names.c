@@ -104,8 +104,11 @@ static bool is_scope(int tag)
 static void index_typedef(struct dwarf_names *names, Dwarf_Die *alias, uint32_t parent)
 {
     Dwarf_Die type;
-    if (!dwarf_copy_follow(names->copy, alias, DW_AT_type, &type) || !is_scope(dwarf_tag(&type)) ||
-        dwarf_hasattr(&type, DW_AT_name) || map_get(&names->typedef_by_entry, (uintptr_t)type.addr))
+    if (!dwarf_copy_follow(names->copy, alias, DW_AT_type, &type))
+        return;
+    dwarf_copy_follow(names->copy, &type, DW_AT_signature, &type);
+    if (!is_scope(dwarf_tag(&type)) || dwarf_hasattr(&type, DW_AT_name) ||
+        map_get(&names->typedef_by_entry, (uintptr_t)type.addr))
         return;
     array_push(&names->parents, *alias);
     *map_slot(&names->typedef_by_entry, (uintptr_t)type.addr) = (uint32_t)names->parents.count;

@@ -207,11 +207,18 @@ static bool is_transparent(int tag)
 /* Moves past typedefs and qualifiers, and into a type unit. False for void. */
 static bool resolve(struct type_reader *reader, Dwarf_Die *die)
 {
+    Dwarf_Die alias = {0};
     for (int i = 0; i < REFERENCES_MAX; i++) {
         if (follow(reader, die, DW_AT_signature, die))
             continue;
-        if (!is_transparent(dwarf_tag(die)))
+        if (!is_transparent(dwarf_tag(die))) {
+            /* An unnamed struct is known by its typedef, so the unit of that must be indexed. */
+            if (alias.addr && alias.cu != die->cu && !dwarf_hasattr(die, DW_AT_name))
+                dwarf_names_parent(reader->dwarf, &alias, &(Dwarf_Die){0});
             return true;
+        }
+        if (dwarf_tag(die) == DW_TAG_typedef)
+            alias = *die;
         if (!follow(reader, die, DW_AT_type, die))
             break;
     }

@@ -37,6 +37,7 @@ static const struct {
      "Uploads::handle::{lambda#2}::operator()(int) const",
      "Uploads::handle::{lambda#2}::operator()"},
     {"non-virtual thunk to A::f()", "A::f()", "A::f"},
+    {"void f<int>(int) requires (A<int>) || (B<int>)", "f<int>(int)", "f"},
     {"f(int) [clone .actor]", "f(int)", "f"},
     {"<a::Doc as core::clone::Clone>::clone", "<a::Doc as Clone>::clone",
      "<a::Doc as Clone>::clone"},
@@ -79,6 +80,7 @@ static const char *const unchanged[] = {"",
                                         "main._omp_fn.1",
                                         "main.(*Server).Handle",
                                         "(unknown)",
+                                        "JS:*render(row) app.js:12",
                                         "cut<short",
                                         "Tag<'<', '>'>",
                                         "array of char *",
@@ -115,13 +117,12 @@ static void check_narrowing(const char *const *stages)
 
 START_TEST(arguments_go_first_then_parameters_then_scopes)
 {
-    check_narrowing((const char *const[]){"app::Cache<Map<int, Set<long>>>::put(Key) at c.h:12",
-                                          "app::Cache<Map<int, Set<…>>>::put(Key) at c.h:12",
-                                          "app::Cache<Map<…>>::put(Key) at c.h:12",
-                                          "app::Cache<…>::put(Key) at c.h:12",
-                                          "app::Cache<…>::put(…) at c.h:12",
-                                          "app::Cache::put at c.h:12", "…::Cache::put at c.h:12",
-                                          "…::put at c.h:12", NULL});
+    check_narrowing((const char *const[]){
+        "app::Cache<Map<int, Set<long>>>::put(Key) at c.h:12",
+        "app::Cache<Map<int, Set<…>>>::put(Key) at c.h:12",
+        "app::Cache<Map<…>>::put(Key) at c.h:12", "app::Cache<…>::put(Key) at c.h:12",
+        "app::Cache<…>::put(…) at c.h:12", "app::Cache::put at c.h:12", "…::Cache::put at c.h:12",
+        "…::put at c.h:12", NULL});
     check_narrowing((const char *const[]){"<Doc as Run>::run::{closure}", "Doc::run::{closure}",
                                           "…::run::{closure}", NULL});
     check_narrowing((const char *const[]){"Uploads::handle::{lambda#1}::operator()",
