@@ -15,7 +15,7 @@ WANTED, THREAD_LOCALS, THREAD_FRAME, VTABLE_NUMBER, VTABLE_POINTERS = range(54, 
 MODULE, CODE, TID, POINTER, STRUCT = 5, 0x40, 100, 7, 8
 HEAP, STATIC, THREAD_DATA, STACK = 0x1000, 0x20000, 0x30000, 0x40000
 SEEDS = int(os.environ.get("HEAPSAKE_TEST_SEEDS", "40"))
-SECONDS = 30  # a generous timeout: each case takes under a second
+SECONDS = 30  # a generous timeout: each case takes about a second
 
 
 def local(base, offset, name, staleness=0):
@@ -26,7 +26,7 @@ def pointer(address, block):
     return note, POINTERS, [], [address // 8, 2 * (HEAP + 32 * block)]
 
 
-# By docs/trace-format.md: a function to write it, its type, its numbers, and the fields of its bytes.
+# By docs/trace-format.md: a function to write it, its type, its numbers, its bytes' fields.
 ENTRIES = [
     (entry, SYMBOL, [MODULE, CODE], [3, b"serve\0serve.c\0"]),
     (entry, TYPE, [STRUCT, 4, 32, 0], [b"Session\0", 2 * 8, POINTER, b"next\0"]),
@@ -139,7 +139,8 @@ def test_frames_among_the_pointers_are_not_sorted_again_and_again(trace):
 
 
 def test_many_thread_locals_cost_little_each(trace):
-    variables = [entry(VARIABLE, MODULE, 1, 8 * index, 8, data=b"v") for index in range(200000, 0, -1)]
+    variables = [entry(VARIABLE, MODULE, 1, 8 * index, 8, data=b"v")
+                 for index in range(200000, 0, -1)]
     blocks = [note(THREAD_LOCALS, MODULE, 2 * 4096, 8)] * 20000
     held = note(POINTERS, data=varint(THREAD_DATA // 8) + varint(2 * HEAP) + varint(0) * 10000)
     assert_all_are_held(forged(trace, [*encoded(ENTRIES), *variables],

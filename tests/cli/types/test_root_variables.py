@@ -46,7 +46,8 @@ NOTES_FOR_ROOTS, ENTRIES_FOR_ROOTS = {54, 55, 56, 57, 58}, {13, 14, 15, 16}
 
 def roots_of(trace, sizes):
     found = {}
-    for chain in ask("why", trace, "--top", "0", "--checkpoint", "held", "--site", "roots")["chains"]:
+    answer = ask("why", trace, "--top", "0", "--checkpoint", "held", "--site", "roots")
+    for chain in answer["chains"]:
         root, step = chain["root"], chain["steps"][-1]
         by_symbol = root["name"] if root["kind"] in ("global", "root") else None
         row = ("thread" if root["kind"] in ON_A_THREAD else root["kind"], root.get("function"),
@@ -107,6 +108,14 @@ def test_in_a_forked_child(trace):
     assert roots_of(trace, GLOBALS | MAIN_THREAD) == GLOBALS | MAIN_THREAD
 
 
+def test_frames_past_the_limit_still_hold_their_blocks(trace):
+    record(trace, program("types/roots.c", "-O2", "-DDEPTH=2100"))
+    assert roots_of(trace, [136, 176]) == {
+        136: ("thread", "descend", "borrowed", "struct of_main *", None, "struct of_main"),
+        176: ALL[176]}
+    assert roots_of(trace, [144]) == {144: ("thread", None, None, None, None, None)}
+
+
 def test_a_spool_gets_them_as_it_is_read(tmp_path):
     run(program("types/roots.c", "-O2"), env={"LD_PRELOAD": SHIM, "HEAPSAKE_OUTPUT": tmp_path})
     assert roots_of(tmp_path, ALL) == ALL
@@ -155,6 +164,19 @@ def test_a_run_with_no_scan_has_nothing_for_them(trace):
     record(trace, program("types/roots.c", "-O2"))
     more_entries, more_notes = kinds_in(trace)
     assert entries | more_entries >= ENTRIES_FOR_ROOTS and notes | more_notes >= NOTES_FOR_ROOTS
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_in_cxx_the_owner_is_named_and_not_who_borrows(compiler, level, trace):
+    record(trace, program("types/roots.cpp", level, compiler=compiler))
+    found = roots_of(trace, range(1032, 1072, 8))
+    assert {size: (*row[:3], row[3].partition("<")[0]) for size, row in found.items()} == {
+        1032: ("global", None, "Registry::ids", "std::vector"),
+        1040: ("thread_local", None, "app::scratch", "std::vector"),
+        1048: ("global", None, "memo()::results", "std::vector"),
+        1056: ("thread", "main", "moved", "std::vector"),
+        1064: ("thread", "main", "server", "std::unique_ptr")}
 
 
 @pytest.mark.parametrize("flags", [

@@ -23,7 +23,8 @@ def steps_at(trace, checkpoint="exit"):
 
 
 def classes_at(trace, checkpoint="exit"):
-    return {step["size"]: step["type"] and step["type"].replace("long unsigned int", "unsigned long")
+    as_gcc_has_it = "long unsigned int"
+    return {step["size"]: step["type"] and step["type"].replace(as_gcc_has_it, "unsigned long")
             for step in steps_at(trace, checkpoint)}
 
 

@@ -11,6 +11,10 @@
 
 #include "untyped.h"
 
+#ifndef DEPTH
+#define DEPTH 20
+#endif
+
 #define BLOCK_TYPE(name, size) \
     struct name { \
         char bytes[size]; \
@@ -170,7 +174,7 @@ int main(int argc, char **argv)
     struct of_main *owner = untyped(sizeof *owner);
     struct pair pair = {1, untyped(sizeof *pair.value)};
     KEEP(&pair);
-    descend(20, owner);
+    descend(DEPTH, owner);
     KEEP(&pair);
     KEEP(owner);
     KEEP(split.calls);

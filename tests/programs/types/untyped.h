@@ -11,7 +11,7 @@
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 /* No analysis of the call can tell what becomes of the block. */
-static NOINLINE void *untyped(size_t size)
+static NOINLINE __attribute__((unused)) void *untyped(size_t size)
 {
     volatile uintptr_t hidden = ~(uintptr_t)calloc(1, size);
     return (void *)~hidden;

@@ -6,7 +6,7 @@
 
 struct Shape {
     virtual ~Shape() = default;
-    long id = 0;
+    long id = 0; // NOLINT: it only takes room
 };
 
 struct Named {
