@@ -14,10 +14,12 @@ from support import record
 COMPILERS = {"gcc": ("gcc",), "clang": ("clang",),
              **{f"aarch64-{name}": command for name, command in aarch64.COMPILERS.items()}}
 BUILDS = [(compiler, level) for compiler in COMPILERS for level in ("-O0", "-O2")]
+SANITIZED = [("gcc", "-O2"), ("aarch64-clang", "-O2")]
 ROUNDS = int(os.environ.get("HEAPSAKE_TEST_SEEDS", "1"))
 
 pytestmark = pytest.mark.parametrize("compiler, level, seed", [
-    (*build, seed) for seed, build in enumerate(BUILDS * ROUNDS)])
+    pytest.param(*build, seed, marks=[pytest.mark.sanitized] if build in SANITIZED else [])
+    for seed, build in enumerate(BUILDS * ROUNDS)])
 
 
 def checked_score(generator, compiler, level, trace):
