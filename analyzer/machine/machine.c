@@ -16,7 +16,7 @@ static struct value new_symbol(struct machine *machine, struct origin origin)
 
 struct value machine_unknown(struct machine *machine)
 {
-    return new_symbol(machine, (struct origin){ORIGIN_UNKNOWN});
+    return new_symbol(machine, (struct origin){.kind = ORIGIN_UNKNOWN});
 }
 
 void machine_start(struct machine *machine, struct machine_state *state, uint64_t address)
@@ -61,7 +61,7 @@ static struct value register_value(struct machine *machine, const struct machine
                                    unsigned number)
 {
     return number < REGISTER_COUNT   ? state->registers[number]
-           : number == REGISTER_ZERO ? (struct value){SYMBOL_NONE}
+           : number == REGISTER_ZERO ? (struct value){.symbol = SYMBOL_NONE}
                                      : machine_unknown(machine);
 }
 

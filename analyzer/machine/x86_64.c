@@ -150,9 +150,12 @@ static bool translate_arithmetic(const cs_insn *source, struct instruction *inst
         first.base == second.base && first.size > 1) {
         instruction->reads = 0;
         add_move(instruction, first, operand_constant(0));
-    } else if (first.size != WORD_BYTES) {
+        add_overwrite(instruction, operand_register(REGISTER_FLAGS));
+        return true;
+    }
+    if (first.size != WORD_BYTES)
         return false;
-    } else if (source->id == X86_INS_ADD || source->id == X86_INS_SUB) {
+    if (source->id == X86_INS_ADD || source->id == X86_INS_SUB) {
         add_sum(instruction, first, first, second, source->id == X86_INS_ADD ? 1 : -1);
     } else if (source->id == X86_INS_INC || source->id == X86_INS_DEC) {
         add_sum(instruction, first, first, operand_constant(1), source->id == X86_INS_INC ? 1 : -1);

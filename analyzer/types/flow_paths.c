@@ -45,17 +45,18 @@ static bool is_worth_visiting(struct search *search, const struct machine_state 
         leave(search);
         return false;
     }
+    /* Paths that may only lose the block are kept apart, since what they miss does not count. */
+    uint64_t place = 2 * state->address + !!(search->reach.facts & PATH_ALONE_HAS_IT);
     /* A path that joins another goes on if it knows less, which it cannot do often. So does the
      * first to join before any type is reached: it may have chosen another place for the pointer.
      */
-    uint32_t *before = map_slot(&search->facts_by_visit, where + state->address);
+    uint32_t *before = map_slot(&search->facts_by_visit, where + place);
     bool knows_less = *before & ~search->reach.facts & (VISITED - 1);
     bool may_differ =
         !search->depth && !(search->reach.facts & PATH_TYPES) && !(*before & VISITED_AGAIN);
     if (*before && !knows_less && !may_differ)
         return false;
-    if (!search->budget ||
-        (!*before && (*map_slot(&search->visits, state->address))++ >= VISITS_MAX)) {
+    if (!search->budget || (!*before && (*map_slot(&search->visits, place))++ >= VISITS_MAX)) {
         give_up(search);
         return false;
     }

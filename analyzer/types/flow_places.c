@@ -42,7 +42,7 @@ static bool sum_of(struct moment moment, const struct variable_place *place, str
     else if (place->base == BASE_CFA)
         *sum = moment.state->cfa;
     else if (place->base == BASE_MODULE)
-        *sum = (struct value){SYMBOL_NONE};
+        *sum = (struct value){.symbol = SYMBOL_NONE};
     else
         return false;
     *sum = value_plus(*sum, place->offset);
@@ -116,12 +116,22 @@ static bool is_in_scope(struct moment moment, const struct variable_place *place
            dwarf_haspc(scope, moment.state->address) != 0;
 }
 
+/* An inlined wrapper that returns `void *` may see the memory as bytes, whatever it is for. */
+static bool is_wrappers_bytes(struct moment moment, struct variable *variable,
+                              const struct type *target)
+{
+    if (!is_byte(target) || variable->function.addr == moment.function->die.addr)
+        return false;
+    struct type *result = type_read_of(moment.flow->reader, &variable->function);
+    return result && result->kind == TYPE_POINTER && !type_target(moment.flow->reader, result);
+}
+
 /* Adds what the word at an offset in a variable points to. */
 static void add_variable(struct moment moment, const struct variable_place *place, uint64_t offset,
                          unsigned choices, struct reach *reach)
 {
     struct type *target = target_in(moment, type_of(moment, place), offset);
-    if (target)
+    if (target && !is_wrappers_bytes(moment, variable_of(moment, place), target))
         reach_add_entry(reach, (struct reached_type){target, place->variable,
                                                      .is_out_of_scope = !is_in_scope(
                                                          moment, place, choices, reach->source)});
@@ -169,7 +179,10 @@ bool flow_variables_end(struct moment moment, const struct instruction *call)
             continue;
         if (place->end > call->address + call->size)
             return false;
-        any = true;
+        /* An inlined function's variables also end if this call is the last thing that it does. */
+        Dwarf_Die *function = &variable_of(moment, place)->function;
+        any |= function->addr == moment.function->die.addr ||
+               dwarf_haspc(function, call->address + call->size) > 0;
     }
     return any;
 }

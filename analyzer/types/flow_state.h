@@ -109,6 +109,11 @@ static inline bool has_effect(const struct callee *callee, enum known_effect eff
 
 /* flow_reach.c */
 
+static inline bool is_byte(const struct type *type)
+{
+    return type->kind == TYPE_SCALAR && type->size == 1;
+}
+
 /* These two also note the type in the facts of the path. A null type is ignored. */
 void reach_add_entry(struct reach *reach, struct reached_type reached);
 void reach_add(struct reach *reach, struct type *type, uint32_t rank);

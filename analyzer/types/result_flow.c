@@ -156,7 +156,7 @@ static void drop_types(struct reach *reach, unsigned enough,
 static void drop_bytes(struct reach *reach)
 {
     for (unsigned i = reach->count; i--;)
-        if (reach->types[i].type->kind == TYPE_SCALAR && reach->types[i].type->size == 1)
+        if (is_byte(reach->types[i].type))
             reach_remove(reach, i);
 }
 

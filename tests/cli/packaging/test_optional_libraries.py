@@ -20,8 +20,8 @@ EXTRAS = [
 
 def test_a_build_without_them(tmp_path):
     # Some are turned off and some are not found. Without their headers, no other file may use them.
-    for header in ("curl/curl.h", "microhttpd.h", "protobuf-c/protobuf-c.h", "mimalloc.h", "check.h",
-                   "capstone.h", "capstone/capstone.h"):
+    for header in ("curl/curl.h", "microhttpd.h", "protobuf-c/protobuf-c.h", "mimalloc.h",
+                   "check.h", "capstone.h", "capstone/capstone.h"):
         (tmp_path / "poison" / header).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "poison" / header).write_text("#error this library is left out\n")
     said = configure(tmp_path, "--quiet", "--enable-werror", "--disable-dependency-tracking",
@@ -56,7 +56,8 @@ def test_a_build_without_them(tmp_path):
     typed = program("types/by_call_alone.c")
     for reader, by_call in (command, None), (HEAPSAKE, "struct point"):
         run(reader, "record", "--scan", "-o", "typed.trace", "--", typed, cwd=work)
-        (process,) = json.loads(run(command, "report", "typed.trace", "--json", cwd=work).stdout)["processes"]
+        answer = run(command, "report", "typed.trace", "--json", cwd=work).stdout
+        (process,) = json.loads(answer)["processes"]
         assert {each["type"]: each["bytes"] for each in checkpoint(process, "exit")["types"]} == {
             by_call: 16, "array of char": 5}
 

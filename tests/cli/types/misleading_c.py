@@ -75,7 +75,8 @@ class MisleadingGenerator(Generator):
         a, _, call = self.twins()
         self.define(f"void *raw = {call};\n"
                     f"if (n & 1) {{ keep({self.owner(UNTYPED)}, raw); return NULL; }}\nreturn raw;",
-                    f"{a.name} *", call=f"{{ void *p = {{}}(n); if (p) keep({self.owner(a.truth())}, p); }}")
+                    f"{a.name} *",
+                    call=f"{{ void *p = {{}}(n); if (p) keep({self.owner(a.truth())}, p); }}")
 
     def trap_functions_that_are_alike(self) -> None:
         a, b, call = self.twins()

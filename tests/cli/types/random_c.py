@@ -134,7 +134,8 @@ class Generator:
             made.body, made.starts = (
                 (f"{inner.name} inner;", (inner.name, *inner.starts)) if inner else
                 ("struct header header;", ("struct header",)) if kind == "header" else
-                ("struct header *next; int tag, marks;", ("struct header",)) if kind == "common" else
+                ("struct header *next; int tag, marks;", ("struct header",))
+                if kind == "common" else
                 ("long first;", ("long",)))
             made.body += " long id; char *text;"
             for index in range(self.random.randrange(4)):
@@ -210,7 +211,8 @@ class Generator:
         child, place = t.links["link"], self.random.choice(["link", "slots[2]", "slots[n - 1]"])
         self.define(f"p->{place} = {self.new(child)};\n{self.mark('p')}",
                     parameters=f"{t.name} *p, int n",
-                    call=f"{{ {t.name} p; {{}}(&p, n); keep({self.owner(child.truth())}, p.{place}); }}")
+                    call=f"{{ {t.name} p; {{}}(&p, n);"
+                         f" keep({self.owner(child.truth())}, p.{place}); }}")
 
     def style_parent_and_child(self) -> None:
         t = self.pick(lambda each: each.links)
