@@ -61,7 +61,7 @@ void glibc_discover_threads(void);
 /* Where a module's `size` bytes of thread-local data lie, relative to a thread's pointer; empty
  * unless they are in the static part. The offset is in the link map, at a place that glibc tells
  * debuggers. A checkpoint checks it by libc's own errno, and uses it only for names. Tested
- * on 2.36.
+ * on 2.36 and 2.43.
  */
 struct link_map;
 struct span glibc_static_thread_locals(const struct link_map *module, size_t size);
