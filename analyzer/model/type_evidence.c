@@ -31,6 +31,7 @@ void type_evidence_add(struct type_evidence *evidence, const struct note *entry)
     }
     uint32_t call = type_evidence_call(evidence, entry->numbers[0], entry->numbers[1]);
     *array_at(&evidence->calls, call) = type_entry_read_call(&evidence->types, entry);
+    evidence->lacked_capstone |= evidence->calls.items[call].flags & CALL_NOT_FOLLOWED;
 }
 
 static const struct call_evidence *call_of(const struct type_evidence *evidence,

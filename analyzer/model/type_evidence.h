@@ -11,6 +11,7 @@ struct type_evidence {
     struct type_table types;
     ARRAY(struct call_evidence) calls; /* by a call's number; those past the end have none */
     struct map call_by_address;
+    bool lacked_capstone;
 };
 
 void type_evidence_free(struct type_evidence *evidence);

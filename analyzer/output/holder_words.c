@@ -126,6 +126,9 @@ char *describe_untyped(const struct run *run, const struct checkpoint *checkpoin
     if (!stack_next(&user.cursor, &frame))
         return format_string("types are found from call stacks, and these blocks have none");
     bool lacks_debug_info = user.found && !frame.location.file;
+    if (run->type_evidence.lacked_capstone && !lacks_debug_info)
+        return format_string("the types of blocks from malloc and new need capstone, which the "
+                             "heapsake that recorded this lacked; install it, and record again");
     if (untyped.bytes < NOTABLE_BYTES && !(lacks_debug_info && user.role == ROLE_USER))
         return NULL;
     if (lacks_debug_info)

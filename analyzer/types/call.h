@@ -39,6 +39,8 @@ enum call_flags {
     /* With CALL_MAY_BE_MERGED: if the caller has a second certain type, that one is meant. A
      * function of libc++'s deque makes both its buffers and its map, through different callees. */
     CALL_PICKS_SECOND = 8192,
+    /* Its result was not followed, for want of capstone. */
+    CALL_NOT_FOLLOWED = 16384,
 };
 
 struct call_evidence {

@@ -213,10 +213,10 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
         libc_function(symbol_file_function(flow->file, address).name);
     if (own && own->effect == EFFECT_ALLOCATES_TEXT)
         return evidence_of_text(flow);
-    struct call_evidence evidence = {0};
     if (!flow->decoder)
-        return evidence;
+        return (struct call_evidence){.flags = flow->code ? CALL_NOT_FOLLOWED : 0};
 
+    struct call_evidence evidence = {0};
     struct machine_state state;
     struct instruction call;
     struct moment before = {flow, flow_function(flow, address), &state};

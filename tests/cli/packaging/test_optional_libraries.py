@@ -3,7 +3,7 @@ import json
 import re
 
 from installed import configure, make
-from support import HEAPSAKE, SOURCE, checkpoint, heapsake, program, run
+from support import HEAPSAKE, SOURCE, checkpoint, heapsake, program, run, unwrapped
 
 TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 # Each extra, as configure and as the command name it, with its packages. The trace does not exist,
@@ -60,6 +60,8 @@ def test_a_build_without_them(tmp_path):
         (process,) = json.loads(answer)["processes"]
         assert {each["type"]: each["bytes"] for each in checkpoint(process, "exit")["types"]} == {
             by_call: 16, "array of char": 5}
+        text = unwrapped(heapsake("report", work / "typed.trace").stdout)
+        assert ("need capstone" in text) == (reader == command)
 
     # echo stands in for end-to-end tests that pass.
     checked = make("check", "PYTHON=echo", folder=tmp_path, status=2)
