@@ -12,7 +12,7 @@ enum {
     /* A corrected block says other things of what it points at, so all are heard again. */
     ROUNDS_MAX = 4,
     /* Slots may be left over, but hardly this many that lead to the blocks of one stack. */
-    SLOTS_ENOUGH = 3,
+    SLOTS_ENOUGH = 12,
 };
 
 /* Where a container is, from the least sure to the most. */

@@ -275,20 +275,20 @@ START_TEST(slots_overrule_a_call_only_together)
 {
     static const struct {
         uint32_t blocks, contested;
-        const char *types;
-    } cases[] = {
-        {1, 1, "array of box; ?"},
-        {3, 1, "array of box; ?; pair; pair"},
-        {3, 3, "array of box; twin; twin; twin"},
-    };
-    uint32_t slots = block(call(CALL_CERTAIN, type_make_array(reader, box_of(twin), 0), NULL), 32);
-    uint32_t merged = call(CALL_CERTAIN | CALL_MAY_BE_MERGED, pair, NULL);
+        const char *first, *last;
+    } cases[] = {{3, 1, NULL, "pair"}, {3, 3, NULL, NULL}, {13, 12, "twin", "pair"}};
+    uint32_t slots = block(call(CALL_CERTAIN, type_make_array(reader, box_of(twin), 0), NULL), 128);
+    uint32_t merged = call(CALL_CERTAIN | CALL_MAY_BE_MERGED, pair, NULL), last = 0;
     for (uint32_t i = 0; i < cases[_i].blocks; i++) {
-        uint32_t target = block(merged, 16);
+        last = block(merged, 16);
         if (i < cases[_i].contested)
-            point(slots, 8 * i, target, 0);
+            point(slots, 8 * i, last, 0);
     }
-    ck_assert_str_eq(types(), cases[_i].types);
+    types();
+    const struct graph *graph = &heap.graph;
+    ck_assert_pstr_eq(typing_describe(graph, typing_number(graph, slots + 1)).name,
+                      cases[_i].first);
+    ck_assert_pstr_eq(typing_describe(graph, typing_number(graph, last)).name, cases[_i].last);
 }
 
 START_TEST(a_slot_that_is_left_over_yields_to_the_owner)
