@@ -189,6 +189,9 @@ static void descend(struct descent *descent, const struct type *type, uint64_t o
 {
     if (!type || ++descent->depth > NESTING_MAX || ++*descent->steps > STEPS_MAX)
         return;
+    /* Of a control block that only its vtable names, any pointer may be the payload's. */
+    if (type->kind == TYPE_OPAQUE && type->flags & TYPE_PART && type->flags & TYPE_SINGLE)
+        return;
     bool has_alternatives = type->kind == TYPE_UNION || type->kind == TYPE_VARIANTS;
     const struct member *member = has_alternatives ? NULL : member_at(type, offset);
     if (type->flags & (TYPE_CONTAINER | TYPE_PART) && !(member && member->is_payload))

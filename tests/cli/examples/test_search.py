@@ -106,3 +106,13 @@ def test_the_connections_are_lost_in_cycles(search):
     assert lost == {(None, "std::shared_ptr control block of Connection"),
                     ("session", "std::shared_ptr control block of Session"),
                     *((name, "array of char") for name in ("peer", "read_buffer", "user", "token"))}
+
+
+def test_with_no_debug_info_the_vtables_still_name_the_cycle(trace):
+    service = program(FOLDER / "main.cpp", FOLDER / "handlers.cpp", FOLDER / "index.cpp", "-O0",
+                      "-g0", compiler="g++")
+    record(trace, service, CLIENTS)
+    cycle = only(only(report(trace)["processes"])["leaks"]["cycles"])
+    assert (cycle["count"], cycle["types"]) == (
+        CLIENTS, [f"std::shared_ptr control block of {name}" for name in ("Connection", "Session")])
+    assert re.search(r"─\+\d+→", heapsake("why", trace, "--leaks").stdout)
