@@ -21,6 +21,7 @@ libanalyzer_a_SOURCES += \
 	%D%/steps.c %D%/steps.h \
 	%D%/typing.c %D%/typing.h \
 	%D%/typing_owners.c \
+	%D%/typing_places.c \
 	%D%/typing_pointers.c \
 	%D%/typing_sites.c \
 	%D%/typing_state.h

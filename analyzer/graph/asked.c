@@ -64,7 +64,8 @@ chain_ends asked_find(const struct findings *findings)
 uint64_t asked_retained_bytes(const struct findings *findings)
 {
     const struct graph *graph = findings->graph;
-    CLEANUP(dominators_free) struct dominator_tree tree = dominators_find(graph, &findings->paths);
+    CLEANUP(dominators_free)
+    struct dominator_tree tree = dominators_find(graph, findings->paths.weaknesses);
     dominators_add_lost(&tree, &findings->paths);
     AUTO_FREE bool *is_retained = allocate(graph_apex(graph) + 1, sizeof *is_retained);
     ARRAY_EACH (end, &findings->asked)

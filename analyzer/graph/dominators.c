@@ -24,7 +24,7 @@ typedef ARRAY(struct arc) arc_list;
 
 struct search {
     const struct graph *graph;
-    const struct paths *paths; /* or null to take every edge */
+    const uint8_t *weaknesses; /* or null to take every edge */
     struct dominator_tree tree;
     struct vertex *vertices;
     uint32_t *scratch; /* by rank */
@@ -59,7 +59,7 @@ static arc_list rank_nodes(struct search *search)
             continue;
         }
         const struct edge *taken = &edges[next_edge[at]++];
-        if (search->paths && !paths_prefers(search->paths, nodes[at], taken)) {
+        if (search->weaknesses && !paths_prefer(graph, search->weaknesses, nodes[at], taken)) {
             search->tree.is_exact = false;
             continue;
         }
@@ -126,7 +126,7 @@ static ALWAYS_INLINE void look_ahead(const struct vertex *vertices, const uint32
         &vertices[vertices[vertices[sources[next - PREFETCH_DISTANCE]].ancestor].ancestor]);
 }
 
-struct dominator_tree dominators_find(const struct graph *graph, const struct paths *paths)
+struct dominator_tree dominators_find(const struct graph *graph, const uint8_t *weaknesses)
 {
     size_t nodes = graph_apex(graph) + 1;
     AUTO_FREE struct vertex *vertices = allocate(nodes, sizeof *vertices);
@@ -134,7 +134,7 @@ struct dominator_tree dominators_find(const struct graph *graph, const struct pa
     /* A vertex's entry is in turn its first source, the next in its bucket, and its dominator. */
     uint32_t *shared = allocate(nodes, sizeof *shared);
     struct search search = {graph,
-                            paths,
+                            weaknesses,
                             {0, allocate(nodes, sizeof(uint32_t)), shared, .is_exact = true},
                             vertices,
                             scratch};

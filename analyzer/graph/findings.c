@@ -15,30 +15,49 @@ static void search_under_root(struct findings *findings, size_t root, const stru
         chains_build(&checkpoint->answer, paths, &findings->asked);
 }
 
-/* One tree serves for everything, unless the owners' pointers are not all the pointers. */
-static void measure_dominance(struct findings *findings)
+/* One tree serves for everything, unless the owners' pointers are not all the pointers. A tree that
+ * is not needed has no nodes. */
+struct trees {
+    struct dominator_tree of_owners, of_all;
+};
+
+/* Finding a tree takes the most memory of all, so it comes first, with as little beside it as can
+ * be. The price is that the paths are searched twice. */
+static struct trees find_trees(const struct findings *findings)
 {
     const struct graph *graph = findings->graph;
+    unsigned extras = findings->wishes.extras;
+    struct trees trees = {0};
+    if (extras & EXTRA_HOLDERS) {
+        AUTO_FREE uint8_t *weaknesses = paths_find_weaknesses(graph);
+        trees.of_owners = dominators_find(graph, weaknesses);
+    }
+    if (!trees.of_owners.is_exact &&
+        (extras & EXTRA_DOMINATORS || findings->checkpoint->roots.count))
+        trees.of_all = dominators_find(graph, NULL);
+    return trees;
+}
+
+static void measure_dominance(struct findings *findings, struct trees *trees)
+{
+    size_t top = findings->graph->top;
     struct wishes *wishes = &findings->wishes;
-    bool wants_dominators = wishes->extras & EXTRA_DOMINATORS;
-    bool wants_exclusive = findings->checkpoint->roots.count;
-    if (wishes->extras & EXTRA_HOLDERS) {
-        CLEANUP(dominators_free)
-        struct dominator_tree tree = dominators_find(graph, &findings->paths);
-        assert(tree.count == findings->reachable_count);
-        if (tree.is_exact)
-            roots_measure_exclusive(findings, &tree);
-        dominators_add_lost(&tree, &findings->paths);
-        holders_rank(findings, &tree, tree.is_exact ? wishes->extras : EXTRA_HOLDERS);
-        retention_by_type(findings, &tree, graph->top ? MAX(graph->top, wishes->types_min) : 0);
-        if (tree.is_exact)
-            return;
+    struct dominator_tree *tree = &trees->of_all;
+    if (tree->count) {
+        roots_measure_exclusive(findings, tree);
+        holders_rank(findings, tree, wishes->extras & EXTRA_DOMINATORS);
     }
-    if (wants_dominators || wants_exclusive) {
-        CLEANUP(dominators_free) struct dominator_tree tree = dominators_find(graph, NULL);
-        roots_measure_exclusive(findings, &tree);
-        holders_rank(findings, &tree, wishes->extras & EXTRA_DOMINATORS);
+    dominators_free(tree);
+    tree = &trees->of_owners;
+    if (tree->count) {
+        assert(tree->count == findings->reachable_count);
+        if (tree->is_exact)
+            roots_measure_exclusive(findings, tree);
+        dominators_add_lost(tree, &findings->paths);
+        holders_rank(findings, tree, tree->is_exact ? wishes->extras : EXTRA_HOLDERS);
+        retention_by_type(findings, tree, top ? MAX(top, wishes->types_min) : 0);
     }
+    dominators_free(tree);
 }
 
 void findings_make(struct findings *findings)
@@ -46,6 +65,7 @@ void findings_make(struct findings *findings)
     const struct graph *graph = findings->graph;
     struct checkpoint *checkpoint = findings->checkpoint;
     struct paths *paths = &findings->paths;
+    struct trees trees = find_trees(findings);
     paths_start(paths, graph);
     paths_search(paths, graph_apex(graph));
     findings->reachable_count = paths->count;
@@ -70,7 +90,7 @@ void findings_make(struct findings *findings)
     bool wants_growth = findings->wishes.extras & EXTRA_GROWTH && checkpoint->difference.since;
     if (wants_growth || findings->wishes.extras & EXTRA_HOLDERS)
         findings->members = members_find(paths);
-    measure_dominance(findings);
+    measure_dominance(findings, &trees);
     difference_find(findings);
     if (wants_growth)
         growth_find(findings);

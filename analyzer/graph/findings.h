@@ -61,8 +61,8 @@ void chains_build(struct chains *chains, const struct paths *paths, const chain_
 struct cycles;
 void chains_build_lost(struct chains *chains, const struct cycles *cycles, const chain_ends *ends);
 
-/* dominators.c: with `paths`, only the edges that they prefer count. */
-struct dominator_tree dominators_find(const struct graph *graph, const struct paths *paths);
+/* dominators.c: with the paths' weaknesses, only the edges that they prefer count. */
+struct dominator_tree dominators_find(const struct graph *graph, const uint8_t *weaknesses);
 /* Adds the lost blocks, each below the block through which the paths reach it. */
 void dominators_add_lost(struct dominator_tree *tree, const struct paths *paths);
 void dominators_free(struct dominator_tree *tree);

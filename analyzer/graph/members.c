@@ -2,6 +2,10 @@
 
 #include "graph/typing.h"
 
+enum {
+    PREFETCH_DISTANCE = 8
+};
+
 struct finder {
     const struct graph *graph;
     struct members members;
@@ -63,6 +67,25 @@ static struct held follow(struct finder *finder, uint32_t block, const struct vi
     return held;
 }
 
+/* Starts the cache misses of the nodes that come later in the order. */
+static ALWAYS_INLINE void look_ahead(const struct paths *paths, const struct held *held,
+                                     size_t place)
+{
+    const struct graph *graph = paths->graph;
+    if (place + 2 * (size_t)PREFETCH_DISTANCE >= paths->count || !graph->type_of)
+        return;
+    uint32_t later = paths->order[place + 2 * (size_t)PREFETCH_DISTANCE];
+    __builtin_prefetch(&paths->visits[later]);
+    __builtin_prefetch(&held[later]);
+    __builtin_prefetch(&graph->type_of[MIN(later, graph->block_count)]);
+    const struct visit *visit = &paths->visits[paths->order[place + PREFETCH_DISTANCE]];
+    if (visit->edge == NO_NODE)
+        return;
+    __builtin_prefetch(&graph->edges.items[visit->edge]);
+    __builtin_prefetch(&held[visit->parent]);
+    __builtin_prefetch(&graph->type_of[MIN(visit->parent, graph->block_count)]);
+}
+
 static bool has_types(const struct graph *graph)
 {
     ARRAY_EACH (holder, &graph->holders)
@@ -85,6 +108,7 @@ struct members members_find(const struct paths *paths)
         held[node].member = number_of(&finder, node, (struct member_name){0});
     for (size_t i = 0; i < paths->count; i++) {
         uint32_t node = paths->order[i];
+        look_ahead(paths, held, i);
         if (node < graph->block_count)
             held[node] = follow(&finder, node, &paths->visits[node]);
     }

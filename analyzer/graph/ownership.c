@@ -21,9 +21,9 @@ bool is_container_part(const struct graph *graph, uint32_t block)
 static bool is_link_back(const struct graph *graph, const struct edge *edge,
                          const struct edge_place *place)
 {
-    uint32_t number = typing_number(graph, edge->target);
-    return place->is_link && !place->is_typed && !place->is_single &&
-           (number ? !is_container_part(graph, edge->target) : edge->interior != 0);
+    return place->is_link && !place->is_single && !typing_agrees(graph, place, edge) &&
+           (typing_number(graph, edge->target) ? !is_container_part(graph, edge->target)
+                                               : edge->interior != 0);
 }
 
 /* What a pointer is in its own block. Some have a flaw only if its target has a better one. */
@@ -48,6 +48,7 @@ struct judge {
     struct graph *graph;
     struct type_facts *types; /* by number */
     uint8_t *best_roles;      /* by block */
+    bool any_is_owned;        /* if not, no cache miss need be spent on asking */
 };
 
 static struct type_facts *facts_of(const struct judge *judge, uint32_t node)
@@ -66,7 +67,7 @@ static bool is_poor_local(const struct graph *graph, uint32_t source, const stru
     if (!holder || !holder->type ||
         (holder->kind != HOLDER_STACK && holder->kind != HOLDER_REGISTERS))
         return false;
-    if (!place->is_typed)
+    if (!typing_agrees(graph, place, edge))
         return edge->interior || place->is_scalar;
     if (holder->variable &&
         (!strcmp(holder->variable, "this") || !strcmp(holder->variable, "self")))
@@ -87,10 +88,11 @@ static enum pointer_role role_of(const struct judge *judge, uint32_t source,
             return POINTER_POOR_LOCAL;
         if (place->is_scalar && !place->member)
             return POINTER_DATA;
-        return edge->interior && !place->is_typed ? POINTER_INTERIOR : POINTER_PLAIN;
+        return edge->interior && !typing_agrees(judge->graph, place, edge) ? POINTER_INTERIOR
+                                                                           : POINTER_PLAIN;
     }
     bool is_to_control_block = place->is_single && facts_of(judge, edge->target)->is_single_part;
-    if (place->is_typed || is_to_control_block)
+    if (typing_agrees(judge->graph, place, edge) || is_to_control_block)
         return POINTER_SURE;
     return edge->interior ? POINTER_UNSURE_INTERIOR : POINTER_UNSURE;
 }
@@ -99,7 +101,9 @@ static enum pointer_role examine(struct judge *judge, uint32_t source, const str
 {
     struct edge_place place = typing_place(judge->graph, source, edge);
     enum pointer_role role = role_of(judge, source, edge, &place);
-    judge->graph->owned[edge->target] |= role > POINTER_IDLE;
+    if (role <= POINTER_IDLE)
+        return role;
+    judge->graph->owned[edge->target] = judge->any_is_owned = true;
     raise_to(&judge->best_roles[edge->target], role);
     if (role == POINTER_SURE && place.container && is_container_part(judge->graph, edge->target))
         facts_of(judge, edge->target)->container = place.container;
@@ -117,7 +121,7 @@ static unsigned flaws_of(const struct judge *judge, uint32_t source, const struc
                          enum pointer_role role)
 {
     const bool *owned = judge->graph->owned;
-    unsigned borrowed = owned[edge->target] ? WEAK_BORROWED : 0;
+    unsigned borrowed = judge->any_is_owned && owned[edge->target] ? WEAK_BORROWED : 0;
     switch (role) {
     case POINTER_PLAIN:
         return borrowed;
@@ -158,7 +162,7 @@ void ownership_find(struct graph *graph)
 {
     AUTO_FREE struct type_facts *types = allocate(typing_count(graph), sizeof *types);
     AUTO_FREE uint8_t *best_roles = allocate(graph->block_count, sizeof *best_roles);
-    struct judge judge = {graph, types, best_roles};
+    struct judge judge = {graph, types, .best_roles = best_roles};
     graph->is_part = allocate(typing_count(graph), sizeof *graph->is_part);
     graph->flaws = allocate(graph->edges.count, sizeof *graph->flaws);
     graph->owned = allocate(graph_apex(graph), sizeof *graph->owned);

@@ -133,6 +133,16 @@ void paths_search(struct paths *paths, uint32_t start)
     finish(&search);
 }
 
+uint8_t *paths_find_weaknesses(const struct graph *graph)
+{
+    CLEANUP(paths_free) struct paths paths;
+    paths_start(&paths, graph);
+    paths_search(&paths, graph_apex(graph));
+    uint8_t *weaknesses = paths.weaknesses;
+    paths.weaknesses = NULL;
+    return weaknesses;
+}
+
 void paths_exclude(struct paths *paths, uint32_t block)
 {
     paths->visits[block].parent = block;

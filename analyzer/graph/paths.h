@@ -30,6 +30,9 @@ void paths_rewind(struct paths *paths, size_t count);
 /* Reaches what a holder leads to, or with the apex, what any of them does. */
 void paths_search(struct paths *paths, uint32_t start);
 
+/* By node, the weakness of its path from the apex. It is the caller's to free. */
+uint8_t *paths_find_weaknesses(const struct graph *graph);
+
 /* Keeps a block that is not reached out of later searches. It is given no path. */
 void paths_exclude(struct paths *paths, uint32_t block);
 
@@ -50,10 +53,10 @@ static inline bool paths_lost(const struct paths *paths, uint32_t node)
 }
 
 /* Whether an edge from a reached node ends a path that is no weaker than its target's own. */
-static inline bool paths_prefers(const struct paths *paths, uint32_t source,
-                                 const struct edge *edge)
+static inline bool paths_prefer(const struct graph *graph, const uint8_t *weaknesses,
+                                uint32_t source, const struct edge *edge)
 {
-    const struct graph *graph = paths->graph;
-    return (paths->weaknesses[source] | graph->flaws[edge - graph->edges.items]) <=
-           paths->weaknesses[edge->target];
+    /* Most paths have no weakness, and then the target's need not be fetched. */
+    unsigned weakness = weaknesses[source] | graph->flaws[edge - graph->edges.items];
+    return !weakness || weakness <= weaknesses[edge->target];
 }

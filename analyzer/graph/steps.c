@@ -18,10 +18,14 @@ static struct pointer_facts pointer_of(const struct graph *graph, struct hop hop
     const struct edge *edge = &graph->edges.items[hop.edge];
     struct offsets offsets = graph_offsets(graph, edge);
     struct edge_place place = typing_place(graph, hop.source, edge);
-    return (struct pointer_facts){
-        offsets.offset, offsets.interior, typing_member(graph, hop.source, edge),
-        place.member,   place.container,  place.is_single,
-        place.is_link,  place.is_typed};
+    return (struct pointer_facts){offsets.offset,
+                                  offsets.interior,
+                                  typing_member(graph, hop.source, edge),
+                                  place.member,
+                                  place.container,
+                                  place.is_single,
+                                  place.is_link,
+                                  typing_agrees(graph, &place, edge)};
 }
 
 struct step step_of(const struct graph *graph, struct hop hop)

@@ -16,7 +16,12 @@ void typing_add_vtable(struct graph *graph, uint32_t block, const struct type *t
 void typing_find(struct graph *graph);
 
 /* A small number for a block's type, below typing_count. It is 0 for the unknown type. */
-uint32_t typing_number(const struct graph *graph, uint32_t block);
+static inline uint32_t typing_number(const struct graph *graph, uint32_t block)
+{
+    assert(block < graph->block_count);
+    return graph->type_of ? graph->type_of[block] : 0;
+}
+
 uint32_t typing_count(const struct graph *graph);
 
 struct block_type {
@@ -38,18 +43,22 @@ struct edge_place {
      * whole variable or element, and null if unknown. It ends at a container. */
     const char *member;
     const char *container; /* the type of the container whose own pointer it is, or null */
-    bool is_single;        /* that container is a smart pointer or the like */
-    bool is_weak;          /* that container does not own what it points to */
-    bool is_link;          /* it leads from one part of a container to another */
-    bool is_typed;         /* it is a pointer to the very type that its target has */
     /* The outermost type around it that is the program's own, and the member of that: "Session"
      * and "user" for a map node's "second.user". Both are null if there is no such type. */
     const char *owner, *own_member;
-    bool is_scalar; /* the type has a number or bytes there */
+    const struct type *pointer; /* its own type, or null */
+    bool is_single;             /* the container is a smart pointer or the like */
+    bool is_weak;               /* the container does not own what it points to */
+    bool is_link;               /* it leads from one part of a container to another */
+    bool is_scalar;             /* the type has a number or bytes there */
 };
 
 /* It is cached by type and offset, so it may be asked of every edge. */
 struct edge_place typing_place(const struct graph *graph, uint32_t source, const struct edge *edge);
+
+/* Whether the pointer in that place is one to the very type that its target has. */
+bool typing_agrees(const struct graph *graph, const struct edge_place *place,
+                   const struct edge *edge);
 
 /* The same member with its indexes, as "slots[3]". It is not cached: ask it of few edges. */
 const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge);

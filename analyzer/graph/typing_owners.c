@@ -78,7 +78,7 @@ static struct field owning_field(const struct review *review, uint32_t source,
     if (edge->target >= graph->block_count || !(review->marks[edge->target] & IN_DOUBT))
         return (struct field){0};
     struct offsets offsets = graph_offsets(graph, edge);
-    struct field field = shaped_field(typing_of_node(graph, source), offsets.offset);
+    struct field field = typing_field(graph, source, offsets.offset);
     bool owns = (field.container || field.is_link) && field.pointer &&
                 (!offsets.interior || field.pointer->flags & TYPE_INTERIOR);
     return owns ? field : (struct field){0};

@@ -95,7 +95,7 @@ static void follow_pointers(struct spread *spread, uint32_t source)
             spread->typing->certainties[edge->target] >= SETTLED)
             continue;
         struct offsets offsets = graph_offsets(graph, edge);
-        struct field field = shaped_field(typing_of_node(graph, source), offsets.offset);
+        struct field field = typing_field(graph, source, offsets.offset);
         const struct type *pointer = may_be_stale(staleness, &field) ? NULL : field.pointer;
         if (!pointer || !pointer->target || (offsets.interior && !(pointer->flags & TYPE_INTERIOR)))
             continue;

@@ -47,6 +47,7 @@ struct typing {
     struct map headers;
     ARRAY(const char *) members;
     struct map member_by_path;
+    struct cached_field *fields;
 };
 
 uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped);
@@ -59,10 +60,16 @@ static inline void typing_set(struct typing *typing, uint32_t block, uint32_t nu
 }
 
 /* The type of a block or of a holder's variable. */
-struct shaped_type typing_of_node(const struct graph *graph, uint32_t node);
+static inline struct shaped_type typing_of_node(const struct graph *graph, uint32_t node)
+{
+    if (node < graph->block_count)
+        return graph->typing->shaped.items[typing_number(graph, node)];
+    return (struct shaped_type){
+        .type = node < graph_apex(graph) ? graph_holder_at(graph, node)->type : NULL};
+}
 
-/* The field at an offset in a block. Past the known part, nothing is known of it. */
-struct field shaped_field(struct shaped_type shaped, uint64_t offset);
+/* The field at an offset in a block or a variable. Past the known part, nothing is known of it. */
+struct field typing_field(const struct graph *graph, uint32_t node, uint64_t offset);
 
 /* Bytes, a number or a pointer. */
 static inline bool is_plain(const struct type *type)

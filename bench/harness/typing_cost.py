@@ -20,7 +20,7 @@ def without_debug_info(bench: Bench, program: Path) -> Path:
 
 
 def typed_share(trace: Path) -> float:
-    checkpoint = json.loads(report_of(trace))["processes"][0]["checkpoints"][0]
+    checkpoint = json.loads(report_of(trace))["processes"][0]["checkpoints"][-1]
     unknown = sum(each["blocks"] for each in checkpoint["types"] if each["type"] is None)
     return 1 - float(unknown / checkpoint["live_blocks"])
 
@@ -34,6 +34,8 @@ def analysis(bench: Bench) -> None:
         for label, program in programs.items():
             subprocess.run(["heapsake", "record", "--scan", "-o", traces[label], "--", program,
                             shape, str(BLOCKS)], check=True, stdout=subprocess.DEVNULL)
+        if typed_share(traces["bare"]):
+            raise RuntimeError("the heap that stands for no types has some")
         ours, bare = best_of(bench.rounds, {label: ["heapsake", "report", trace]
                                             for label, trace in traces.items()},
                              bench.folder / "report").values()
