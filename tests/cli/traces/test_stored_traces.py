@@ -1,6 +1,6 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
-Each is a run of tests/programs/specimen.c, or of strides.c for the series, as it then was. Beside
+Each is a run of tests/programs/specimen.c, strides.c or types/specimen.cpp, as it then was. Beside
 it is what `report --json --top 0` then printed. Never make either again: they stand for the traces
 that users have kept, and for what their scripts read.
 """
@@ -99,3 +99,18 @@ def test_names_are_in_the_trace(processes):
         ("make_secret", "specimen.c", 15, "specimen", True),
         ("fill_cache", "specimen.c", 22, "specimen", False)]
     assert "lose_a_block at specimen.c:30" in heapsake("why", TRACE, "--leaks").stdout
+
+
+def test_types_and_variables_are_in_the_trace():
+    typed = TRACE.with_name("version-1-types.trace")
+
+    def path_to(type_name):
+        answer = heapsake("why", typed, "--json", "--checkpoint", "drawn", "--type", type_name)
+        chain = only(only(json.loads(answer.stdout)["processes"])["chains"])
+        return chain["root"], [pick(step, "member", "type") for step in chain["steps"]]
+
+    root, steps = path_to("double")
+    assert root["name"] == "shapes"
+    assert steps[1:] == [("second", "Polygon"), ("corners", "array of double")]
+    assert pick(path_to("long")[0], "function", "variable") == ("main", "numbers")
+    assert only(only(report(typed)["processes"])["leaks"]["cycles"])["count"] == 1
