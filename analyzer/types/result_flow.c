@@ -152,7 +152,8 @@ static void drop_types(struct reach *reach, unsigned enough,
     }
 }
 
-/* A wrapper that returns `void *` may see the memory as bytes, whatever it is for. */
+/* A wrapper that returns `void *` may see the memory as bytes, whatever it is for, and must if it
+ * puts a header first. */
 static void drop_bytes(struct reach *reach)
 {
     for (unsigned i = reach->count; i--;)
@@ -237,7 +238,7 @@ struct call_evidence result_flow_follow(struct result_flow *flow, uint64_t addre
         struct type *array = follow_past_length(before, &call);
         return (struct call_evidence){array ? CALL_CERTAIN : 0, {array}};
     }
-    if (reach.is_returned && !before.function->returned)
+    if ((reach.is_returned || reach.is_returned_moved) && !before.function->returned)
         drop_bytes(&reach);
     drop_types(&reach, 1, is_inside_of);
     drop_types(&reach, CALL_TYPES_MAX, is_start_of);

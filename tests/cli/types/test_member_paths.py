@@ -22,7 +22,8 @@ def nest(rng, depth, names):
         place = name + "".join(f"[{rng.randrange(count)}]" for count in counts)
         kind = rng.choice(["pointer", "padding", "bits"] + ["named", "unnamed"] * (depth < 3))
         if kind == "pointer":
-            members.append(f"{rng.choice(['void *', 'char *const volatile ', 'handle '])}{name}{suffix};")
+            pointer = rng.choice(["void *", "char *const volatile ", "handle "])
+            members.append(f"{pointer}{name}{suffix};")
             paths.append(place)
         elif kind == "padding":
             members.append(f"{rng.choice(['char', 'short', 'double'])} {name}{suffix};")
@@ -76,3 +77,12 @@ def test_each_step_names_the_member_that_was_assigned(tmp_path, trace, seed, com
     chains = [chain["steps"] for chain in only(answer["processes"])["chains"]]
     assert {steps[0]["type"] for steps in chains} == {"nest"}
     assert {steps[1]["size"]: steps[1]["member"] for steps in chains} == expected
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_block_with_a_wrappers_header_is_no_array_of_bytes(level, trace):
+    record(trace, program("types/prefixed.c", level))
+    answer = heapsake("why", trace, "--site", "main", "--checkpoint", "now", "--json").stdout
+    chains = only(json.loads(answer)["processes"])["chains"]
+    assert {chain["root"]["name"]: only(chain["steps"])["type"] for chain in chains} == {
+        "account": None, "bytes": "array of unsigned char"}
