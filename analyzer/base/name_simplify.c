@@ -1,9 +1,11 @@
 #include "base/name_simplify.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* A template's last argument is left out if it is one of these. */
 static const struct default_argument {
@@ -54,27 +56,24 @@ static const struct {
     {"basic_regex", "char", "regex"},
 };
 
-static const char *const inline_namespaces[] = {"__cxx11", "__1",     "__2",  "__ndk1",
+static const char *const inline_namespaces[] = {"__cxx11", "__1",       "__2", "__ndk1",
                                                 "__fs",    "__cxx1998", "_V2"};
 
 /* gcc's debug info has its own order of words. */
 static const struct {
     const char *gcc, *usual;
 } integer_names[] = {
-    {"long long unsigned int", "unsigned long long"},
-    {"long long int", "long long"},
-    {"long unsigned int", "unsigned long"},
-    {"long int", "long"},
-    {"short unsigned int", "unsigned short"},
-    {"short int", "short"},
+    {"long long unsigned int", "unsigned long long"}, {"long long int", "long long"},
+    {"long unsigned int", "unsigned long"},           {"long int", "long"},
+    {"short unsigned int", "unsigned short"},         {"short int", "short"},
 };
 
 /* Modules of Rust's `core` and `alloc`. C++ programs have namespaces called `core` too. */
 static const char *const rust_modules[] = {
-    "alloc",   "any",    "array", "borrow", "boxed", "cell",   "clone",  "cmp",  "collections",
-    "convert", "default", "ffi",  "fmt",    "future", "hash",  "iter",   "marker", "mem",
-    "num",     "ops",    "option", "panic", "pin",   "ptr",    "raw_vec", "rc",  "result",
-    "slice",   "str",    "string", "sync",  "task",  "time",   "vec"};
+    "alloc",   "any",     "array",  "borrow", "boxed",  "cell", "clone",   "cmp",    "collections",
+    "convert", "default", "ffi",    "fmt",    "future", "hash", "iter",    "marker", "mem",
+    "num",     "ops",     "option", "panic",  "pin",    "ptr",  "raw_vec", "rc",     "result",
+    "slice",   "str",     "string", "sync",   "task",   "time", "vec"};
 
 /* Many modules have a type of such a name, so it says little without its path. */
 static const char *const rust_common_names[] = {"Error", "Inner", "Iter", "IntoIter", "Builder"};
@@ -107,6 +106,9 @@ static bool is_default(const struct name_node *template, const struct name_node 
     if (term && term->kind == NAME_LIST && term->first)
         return name_path_is(term->first->first, "__gnu_cxx::_Lock_policy") &&
                name_path_is(term->next, "2");
+    /* Rust's lazy values default to a plain function that makes them. */
+    if (term && (name_is(template, "LazyLock") || name_is(template, "LazyCell")))
+        return starts_with(term->source.start, "fn() -> ");
     for (size_t i = 0; term && !term->next && i < COUNT_OF(default_arguments); i++) {
         const struct default_argument *row = &default_arguments[i];
         if (!name_path_is(term, row->path) || (row->owner && !name_is(template, row->owner)))
@@ -197,11 +199,19 @@ static void simplify_path(struct name_node *path)
         else
             link = &(*link)->next;
     }
+    assert(path->first); /* a lone segment is never dropped */
     if (name_is(path->first, "std"))
         for (struct name_node *segment = path->first; segment; segment = segment->next)
             use_alias(segment);
     drop_rust_modules(path);
     unwrap_self(path);
+}
+
+/* "$_2" */
+static bool is_clang_lambda(const struct name_node *segment)
+{
+    return segment->text.length > 2 && name_starts_with(segment, "$_") &&
+           2 + strspn(segment->text.start + 2, "0123456789") == segment->text.length;
 }
 
 static void simplify_segment(struct name_node *segment)
@@ -216,7 +226,7 @@ static void simplify_segment(struct name_node *segment)
     }
     if (name_is(segment, "{{closure}}"))
         segment->text = slice_of("{closure}");
-    if (name_starts_with(segment, "<lambda("))
+    if (name_starts_with(segment, "<lambda(") || is_clang_lambda(segment))
         segment->text = slice_of("{lambda}");
     size_t digits = strspn(segment->text.start, "0123456789");
     if (digits && digits + strspn(segment->text.start + digits, "ulUL") == segment->text.length)

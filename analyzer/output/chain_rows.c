@@ -55,12 +55,14 @@ static char *describe_container(const struct view *view)
     char *title =
         is_whole_root(view) ? NULL : short_type_name(branch->step.pointer.container ?: "?");
     const char *several = view->parent->blocks.blocks > 1 || branch->recursion ? " in all" : "";
+    if (!title && !branch->entries)
+        add_part(&title, "its storage");
     if (branch->entries)
         add_part(&title, "%s %s%s", human_count(branch->entries).text,
                  branch->entries > 1 ? "entries" : "entry", several);
     else if (branch->blocks.blocks > 1)
         add_part(&title, "%s", describe_amount(branch->blocks).text);
-    else if (!title || branch->blocks.bytes != branch->held.bytes)
+    else if (branch->blocks.bytes != branch->held.bytes)
         add_part(&title, "%s", human_bytes(branch->blocks.bytes).text);
     return title;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/short_name.h"
+#include "base/text.h"
 
 enum {
     LOOP_BLOCKS_MAX = 6
@@ -22,18 +23,25 @@ static char *describe_thread_part(const char *part, const struct holder *holder)
     return format_string("%s of %s", part, thread);
 }
 
+/* Without its path, a static of Rust's library would pass for one of the program's. */
+static char *shorten_variable(const char *name)
+{
+    return starts_with(name, "std::") ? format_string("%s", name) : short_type_name(name);
+}
+
 static char *describe_place(const struct run *run, const struct holder *holder)
 {
     AUTO_FREE char *site = holder->stack ? describe_site(run, holder->stack) : NULL;
+    const char *full_name = holder->variable ?: holder->kind == HOLDER_GLOBAL ? holder->name : NULL;
+    AUTO_FREE char *variable = full_name ? shorten_variable(full_name) : NULL;
     switch (holder->kind) {
     case HOLDER_NAMED:
         return format_string("root \"%s\"", holder->name);
     case HOLDER_GLOBAL:
-        return holder->name ? format_string("global %s in %s", holder->variable ?: holder->name,
-                                            holder->module ?: "?")
+        return holder->name ? format_string("global %s in %s", variable, holder->module ?: "?")
                             : format_string("static data of %s", holder->module ?: "?");
     case HOLDER_THREAD_LOCAL: {
-        AUTO_FREE char *part = format_string("thread-local %s", holder->variable ?: "data");
+        AUTO_FREE char *part = format_string("thread-local %s", variable ?: "data");
         return describe_thread_part(part, holder);
     }
     case HOLDER_MAPPING:
@@ -62,8 +70,9 @@ static const char *article_of(const char *name)
 /* ", a Server", or an empty text. */
 static char *describe_holder_type(const struct holder *holder)
 {
+    const char *full_name = holder->type ? holder->type->name : NULL;
     AUTO_FREE char *name =
-        holder->type && holder->type->name ? short_type_name(holder->type->name) : NULL;
+        full_name && !starts_with(full_name, "{unnamed") ? short_type_name(full_name) : NULL;
     return name ? format_string(", %s %s", article_of(name), name) : format_string("%s", "");
 }
 

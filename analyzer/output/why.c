@@ -41,11 +41,15 @@ static char *summarize(const struct inquiry *inquiry, const struct answer *answe
     AUTO_FREE char *under = root ? format_string(" under root \"%s\"", root) : NULL;
     const char *type = inquiry->question.type;
     if (!ends.blocks)
-        return format_string("no live block is like that%s", under ?: "");
+        return format_string("no live block matches%s", under ?: "");
     uint64_t retained = answer->checkpoint->asked_retains;
     AUTO_FREE char *more =
         retained > ends.bytes ? format_string(", retaining %s", human_bytes(retained).text) : NULL;
-    return format_string("there is %s %s%s%s", describe_amount(ends).text, type ? "of " : "like that", type ?: "", under ?: more ?: "");
+    const char *rest = under ?: more ?: "";
+    if (type)
+        return format_string("there is %s of %s%s", describe_amount(ends).text, type, rest);
+    return format_string("%s match%s%s", describe_amount(ends).text, ends.blocks > 1 ? "" : "es",
+                         rest);
 }
 
 void why_text(struct terminal *terminal, const struct run *run, const struct inquiry *inquiry,

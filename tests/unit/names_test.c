@@ -36,6 +36,8 @@ static const struct {
     {"Uploads::handle(Request) const::{lambda(int)#2}::operator()(int) const",
      "Uploads::handle::{lambda#2}::operator()(int) const",
      "Uploads::handle::{lambda#2}::operator()"},
+    {"main::$_2::operator()() const", "main::{lambda}::operator()() const",
+     "main::{lambda}::operator()"},
     {"non-virtual thunk to A::f()", "A::f()", "A::f"},
     {"void f<int>(int) requires (A<int>) || (B<int>)", "f<int>(int)", "f"},
     {"f(int) [clone .actor]", "f(int)", "f"},
@@ -72,6 +74,9 @@ static const struct {
      "HashMap<String, Arc<a::Doc>>"},
     {"core::option::Option<fn(&mut (u8, *const u8), &&str) -> &[u8; 4]>",
      "Option<fn(&mut (u8, *const u8), &&str) -> &[u8; 4]>"},
+    {"std::sync::lazy_lock::LazyLock<a::Doc, fn() -> a::Doc>", "LazyLock<a::Doc>"},
+    {"core::cell::lazy::LazyCell<u8, a::f::{closure_env#0}>",
+     "LazyCell<u8, a::f::{closure_env#0}>"},
     {"core::result::Result<(u8,), std::io::error::Error>", "Result<(u8,), std::io::error::Error>"},
 };
 

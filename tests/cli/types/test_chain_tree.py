@@ -175,3 +175,15 @@ def test_a_loop_that_is_too_wide_takes_a_line_for_each_block(trace):
     assert lines[2:10] == [
         "    struct oak", *(f"      ─.a→ struct {name}" for name in "elm fir yew oak elm".split()),
         "      → 6 more blocks", "      ─.a→ struct oak"]
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_globals_are_worded_as_in_the_source(compiler, trace):
+    record(trace, program("types/wording.cpp", compiler=compiler))
+    text = why(trace, "--site", "main", "--checkpoint", "now")
+    assert re.match(r"At checkpoint now, [\d.]+ KiB in \d+ blocks match\.\n", text)
+    assert [re.sub(r", [\d.]+ KiB in \d+ blocks", "", row) for row in tree_of(text)] == [
+        "global app::history in wording, a std::deque<std::string>",
+        "└ its storage",
+        "global totals in wording",
+        "└ .counts  array of long"]

@@ -193,3 +193,9 @@ def test_rusts_statics_and_locals(flags, trace):
         1072: ("thread", "roots::main", "job", "input"),
         1080: ("thread", "roots::work", "pending", None)}
     assert (found[1064][3], found[1072][3]) == ("alloc::string::String", "roots::Job")
+
+
+def test_a_static_of_rusts_library_keeps_its_path(trace):
+    record(trace, rust_program("types/roots.rs", "-Copt-level=0"))
+    text = heapsake("report", trace, "--checkpoint", "held", "--top", "0").stdout
+    assert "global std::" in text
