@@ -69,7 +69,7 @@ void findings_make(struct findings *findings)
     paths_start(paths, graph);
     paths_search(paths, graph_apex(graph));
     findings->reachable_count = paths->count;
-    paths_search_lost(paths, 0);
+    paths_search_lost(paths, LOST_BY_OWNER);
     assert(paths->count == graph_apex(graph) + 1);
     for (size_t i = findings->reachable_count; i < paths->count; i++)
         if (!graph->blocks[paths->order[i]].inherited)

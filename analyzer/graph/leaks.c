@@ -2,7 +2,6 @@
  * that it leads to are indirect ones. */
 #include "graph/cycles.h"
 #include "graph/findings.h"
-#include "graph/ownership.h"
 
 static bool is_unfreed(const struct block *block, const struct block_table *live)
 {
@@ -62,7 +61,7 @@ static void narrow(struct findings *findings, const struct block_table *live)
         paths_rewind(paths, findings->reachable_count);
         ARRAY_EACH (block, &excluded)
             paths_exclude(paths, *block);
-        paths_search_lost(paths, 0);
+        paths_search_lost(paths, LOST_BY_ADDRESS);
     }
     array_free(&excluded);
 }
@@ -107,18 +106,10 @@ static void count_sites(struct findings *findings, uint32_t *head_stacks)
     map_free(&sites);
 }
 
-/* A stale word in one lost structure's buffer may lead into another. That makes the other an
- * indirect leak, as types decide no figure; but the chains show each from its own head. */
-static void separate_structures(struct findings *findings)
+static void search_again(struct findings *findings, enum lost_search how)
 {
-    struct paths *paths = &findings->paths;
-    for (size_t i = findings->reachable_count; i < paths->count; i++) {
-        if (paths->weaknesses[paths->order[i]] & WEAK_IDLE) {
-            paths_rewind(paths, findings->reachable_count);
-            paths_search_lost(paths, WEAK_IDLE);
-            return;
-        }
-    }
+    paths_rewind(&findings->paths, findings->reachable_count);
+    paths_search_lost(&findings->paths, how);
 }
 
 static void describe_structures(struct findings *findings, const uint32_t *head_stacks)
@@ -144,12 +135,15 @@ static void describe_structures(struct findings *findings, const uint32_t *head_
 void leaks_find(struct findings *findings, const struct block_table *live)
 {
     AUTO_FREE uint32_t *head_stacks = allocate(findings->graph->block_count, sizeof *head_stacks);
+    search_again(findings, LOST_BY_ADDRESS);
     if (findings->checkpoint->at_exit)
         find_inherited(findings, live, head_stacks);
     narrow(findings, live);
     if (findings->paths.count == findings->reachable_count)
         return;
     count_sites(findings, head_stacks);
-    separate_structures(findings);
+    /* A stale word in one lost structure's buffer may lead into another. That makes the other an
+     * indirect leak, but the chains show each from its own head. */
+    search_again(findings, LOST_APART);
     describe_structures(findings, head_stacks);
 }

@@ -155,14 +155,14 @@ static struct seed head_seed(const struct graph *graph, uint32_t block)
 
 typedef ARRAY(uint32_t) node_list;
 
-/* The blocks that are not reached, by head_rank. It is a counting sort. */
-static node_list list_candidates(const struct paths *paths)
+/* The blocks that are not reached, by address or else by head_rank. It is a counting sort. */
+static node_list list_candidates(const struct paths *paths, bool by_rank)
 {
     const struct graph *graph = paths->graph;
     AUTO_FREE uint32_t *starts = allocate(head_ranks(graph) + 1, sizeof *starts);
     for (uint32_t block = 0; block < graph->block_count; block++)
         if (!paths_reached(paths, block))
-            starts[head_rank(graph, block) + 1]++;
+            starts[(by_rank ? head_rank(graph, block) : 0) + 1]++;
     for (size_t rank = 0; rank < head_ranks(graph); rank++)
         starts[rank + 1] += starts[rank];
 
@@ -170,7 +170,7 @@ static node_list list_candidates(const struct paths *paths)
     array_extend(&candidates, starts[head_ranks(graph)]);
     for (uint32_t block = 0; candidates.count && block < graph->block_count; block++)
         if (!paths_reached(paths, block))
-            candidates.items[starts[head_rank(graph, block)]++] = block;
+            candidates.items[starts[by_rank ? head_rank(graph, block) : 0]++] = block;
     return candidates;
 }
 
@@ -190,9 +190,10 @@ static void drop_followers(struct paths *paths, node_list *candidates, unsigned 
     paths_rewind(paths, start);
 }
 
-void paths_search_lost(struct paths *paths, unsigned barred)
+void paths_search_lost(struct paths *paths, enum lost_search how)
 {
-    node_list heads = list_candidates(paths);
+    unsigned barred = how == LOST_APART ? WEAK_IDLE : 0;
+    node_list heads = list_candidates(paths, how != LOST_BY_ADDRESS);
 
     /* The first round drops heads that an earlier one leads to. The second does so backwards. */
     drop_followers(paths, &heads, barred);
@@ -203,7 +204,7 @@ void paths_search_lost(struct paths *paths, unsigned barred)
     }
     drop_followers(paths, &heads, barred);
 
-    struct search search = {paths, .weighs_flaws = true, .barred = barred};
+    struct search search = {paths, .weighs_flaws = how != LOST_BY_ADDRESS, .barred = barred};
     while (heads.count)
         array_push(&search.waiting[0], head_seed(paths->graph, heads.items[--heads.count]));
     array_free(&heads);

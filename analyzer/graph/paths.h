@@ -36,11 +36,20 @@ uint8_t *paths_find_weaknesses(const struct graph *graph);
 /* Keeps a block that is not reached out of later searches. It is given no path. */
 void paths_exclude(struct paths *paths, uint32_t block);
 
+enum lost_search {
+    /* It ignores types and flaws, and enters a cycle at its lowest address. Direct leaks and what a
+     * suppression covers go by this one, so that debug info changes no figure and no verdict. */
+    LOST_BY_ADDRESS,
+    /* It prefers owners' pointers, and enters cycles of the same kinds of blocks at the same kind.
+     */
+    LOST_BY_OWNER,
+    /* The same, but it follows no pointer that keeps nothing alive. */
+    LOST_APART,
+};
+
 /* Reaches all other blocks from HOLDER_NOTHING, through as few of them as will do: those that no
- * other points to, and one of each cycle that nothing outside it points to. Cycles of the
- * same kinds of blocks are entered at the same kind. Pointers with a flaw in `barred` are not
- * followed. */
-void paths_search_lost(struct paths *paths, unsigned barred);
+ * other points to, and one of each cycle that nothing outside it points to. */
+void paths_search_lost(struct paths *paths, enum lost_search how);
 
 static inline bool paths_reached(const struct paths *paths, uint32_t node)
 {

@@ -1,6 +1,7 @@
 """Suppressions hide the leaks that they name and no others. gate/leaks.c has the figures."""
 import pytest
 from gate import FAIL, PASS, blamed, check, leaks_program, policy, refusal, trace_of
+from heaps import Heap
 from support import heapsake, only, run
 
 pytestmark = pytest.mark.sanitized
@@ -117,3 +118,20 @@ def test_a_line_that_is_no_suppression(line, message, tmp_path):
     path.write_text(f"leak:a\n{line}\n")
     said = refusal("--no-leaks", "--suppressions", path, leaky())
     assert f"{path}:2: " in said and message in said
+
+
+@pytest.mark.parametrize("sites", [["make_oak", "make_elm"], ["make_elm", "make_oak"]])
+def test_a_cycle_is_hidden_by_its_lowest_block_whatever_the_types(trace, sites):
+    """The lower block fills a hole, so it is the later one."""
+    sizes, heap = {"make_oak": 48, "make_elm": 72}, Heap()
+    hole = heap.new(sizes[sites[0]])
+    high = heap.new(sizes[sites[1]], site=sites[1])
+    heap.free(hole)
+    low = heap.new(sizes[sites[0]], site=sites[0])
+    heap.link(low, 0, high)
+    heap.link(high, 0, low)
+    heap.checkpoint("now")
+    heap.record(trace)
+    check(PASS, *suppressing({"function": sites[0]}), trace)
+    result = check(FAIL, *suppressing({"function": sites[1]}), trace)
+    assert only(result["rules"])["value"] == sizes[sites[0]]

@@ -162,9 +162,8 @@ def test_a_leak_is_direct_if_it_heads_a_structure_or_stands_for_a_cycle(run):
     assert sum(site["behind_bytes"] for site in leaks["sites"]) == leaks["indirect_bytes"]
     if run.own_owners:
         owners = {chain["steps"][0]["owner"] for chain in answer["chains"]}
-        direct = {number for number, block in heap.blocks.items() if block.owner in owners}
-        assert [len(group & direct) for group in heads] == [1] * len(direct)
-        assert_has(leaks, heap.amount(direct, "direct_"))
+        firsts = {number for number, block in heap.blocks.items() if block.owner in owners}
+        assert [len(group & firsts) for group in heads] == [1] * len(firsts)
 
 
 def assert_is_a_path(heap, chain):
