@@ -2,6 +2,11 @@
 #include "graph/findings.h"
 #include "model/type_pattern.h"
 
+/* A damaged type may derive from itself. */
+enum {
+    BASES_MAX = 256
+};
+
 struct container_matcher {
     const char *pattern;
     struct map answers; /* by name: 1 for no, 2 for yes */
@@ -32,15 +37,33 @@ static void mark_insides(const struct findings *findings, bool *marks)
     map_free(&matcher.answers);
 }
 
+/* Whether a class, or a part's payload, derives from the one that is asked for. */
+static bool has_asked_base(const char *pattern, const struct type *type, unsigned *steps)
+{
+    ARRAY_EACH (member, &type->members) {
+        const struct type *inner = member->type;
+        if ((member->name && !member->is_payload) || !inner || inner->kind != TYPE_STRUCT ||
+            inner->flags & TYPE_CONTAINER || !inner->name)
+            continue;
+        if (++*steps > BASES_MAX)
+            break;
+        if (type_pattern_names(pattern, inner->name) || has_asked_base(pattern, inner, steps))
+            return true;
+    }
+    return false;
+}
+
 static bool *mark_asked_type(const struct findings *findings)
 {
     const struct graph *graph = findings->graph;
     bool *marks = allocate(graph_apex(graph), sizeof *marks);
     mark_insides(findings, marks);
     AUTO_FREE bool *takes = allocate(typing_count(graph), sizeof *takes);
-    for (uint32_t number = 1; number < typing_count(graph); number++)
-        takes[number] =
-            type_pattern_takes(findings->wishes.type, typing_describe(graph, number).name);
+    for (uint32_t number = 1; number < typing_count(graph); number++) {
+        struct block_type type = typing_describe(graph, number);
+        takes[number] = type_pattern_takes(findings->wishes.type, type.name) ||
+                        has_asked_base(findings->wishes.type, type.layout, &(unsigned){0});
+    }
     for (uint32_t block = 0; block < graph->block_count; block++) {
         marks[block] |= takes[typing_number(graph, block)];
         findings->checkpoint->has_asked_type |= marks[block];

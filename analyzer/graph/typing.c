@@ -100,7 +100,8 @@ struct block_type typing_describe(const struct graph *graph, uint32_t number)
         is_part && shaped->form == FORM_WHOLE ? only_payload(type) : NULL,
         is_part,
         is_part && type->flags & TYPE_SINGLE,
-        shaped->form == FORM_ARRAY};
+        shaped->form == FORM_ARRAY,
+        type};
 }
 
 struct shaped_type shaped_from(const struct type *type)

@@ -32,6 +32,7 @@ struct block_type {
     bool is_part;        /* of a container: a node, a control block or a table */
     bool is_single;      /* such a part of a smart pointer, with one element */
     bool is_array;
+    const struct type *layout; /* of the subject */
 };
 
 /* Two numbers may have one name, as two closures can. */

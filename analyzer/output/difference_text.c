@@ -9,6 +9,17 @@ static void start_row(struct table *table, enum style style, struct amount amoun
               human_many(amount.blocks, "block").text);
 }
 
+/* `listed` is what the table's rows add up to. */
+static void print_table(struct terminal *terminal, struct table *table, const struct block_set *set,
+                        struct amount listed)
+{
+    table_print(table, terminal);
+    struct amount rest = amount_less(set->amount, listed);
+    if (rest.blocks)
+        terminal_line(terminal, STYLE_FAINT, "  and %s more; --top 0 shows all",
+                      describe_amount(rest).text);
+}
+
 static void add_member(struct table *table, const struct run *run, const struct member_share *share,
                        bool is_inner)
 {
@@ -37,12 +48,14 @@ static void print_members(struct terminal *terminal, const struct run *run, cons
         return;
     struct table table = {.alignments = "rrl"};
     terminal_heading(terminal, "%s, by member", title);
+    struct amount listed = {0};
     ARRAY_EACH (share, &set->members) {
+        amount_add(&listed, share->amount);
         add_member(&table, run, share, false);
         ARRAY_EACH (inner, &share->inner)
             add_member(&table, run, inner, true);
     }
-    table_print(&table, terminal);
+    print_table(terminal, &table, set, listed);
 }
 
 static void print_types(struct terminal *terminal, const char *title, const struct block_set *set)
@@ -51,12 +64,14 @@ static void print_types(struct terminal *terminal, const char *title, const stru
         return;
     struct table table = {.alignments = "rrl"};
     terminal_heading(terminal, "%s, by type", title);
+    struct amount listed = {0};
     ARRAY_EACH (share, &set->types) {
+        amount_add(&listed, share->amount);
         AUTO_FREE char *type = describe_type(share->name);
         start_row(&table, STYLE_PLAIN, share->amount);
         TABLE_CELLS(&table, type);
     }
-    table_print(&table, terminal);
+    print_table(terminal, &table, set, listed);
 }
 
 static void print_set(struct terminal *terminal, const struct run *run, const char *title,

@@ -116,3 +116,16 @@ def test_with_no_debug_info_the_vtables_still_name_the_cycle(trace):
     assert (cycle["count"], cycle["types"]) == (
         CLIENTS, [f"std::shared_ptr control block of {name}" for name in ("Connection", "Session")])
     assert re.search(r"─\+\d+→", heapsake("why", trace, "--leaks").stdout)
+
+
+def test_a_base_class_finds_the_blocks_of_its_subclasses(search):
+    answer = json.loads(heapsake("why", search, "--type", "Handler", "--json", "--top", "0").stdout)
+    ends = {chain["steps"][-1]["type"] for chain in only(answer["processes"])["chains"]}
+    assert ends == {"LoginHandler", "SearchHandler", "UploadHandler"}
+
+
+def test_a_difference_says_how_much_it_leaves_out(search):
+    by_type = re.compile(r"^New, by type\n(.*?)\n\n", re.M | re.S)
+    cut, whole = (by_type.search(heapsake("diff", search, "--top", top).stdout)[1] for top in "10")
+    blocks = [int(count.replace(",", "")) for count in re.findall(r"([\d,]+) block", whole)]
+    assert cut.endswith(f" in {sum(blocks[1:]):,} blocks more; --top 0 shows all")
