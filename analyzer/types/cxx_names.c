@@ -111,7 +111,9 @@ struct cxx_entity cxx_type_of(struct type_reader *reader, Dwarf_Die *die)
 static struct cxx_entity named(struct type_reader *reader, const char *start, const char *end)
 {
     AUTO_FREE char *name = must_exist(strndup(start, end - start));
-    return (struct cxx_entity){.name = type_reader_keep(reader, name)};
+    /* In a template's name gcc writes "long int" for what is "long" everywhere else. */
+    AUTO_FREE char *usual = strpbrk(name, ":<({") ? NULL : short_type_name(name);
+    return (struct cxx_entity){.name = type_reader_keep(reader, usual ?: name)};
 }
 
 static const char *end_of(const struct name_node *node)
