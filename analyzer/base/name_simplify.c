@@ -151,7 +151,7 @@ static void use_alias(struct name_node *segment)
 /* alloc::vec::Vec is Vec. C++'s std has no name that starts with a capital. */
 static void drop_rust_modules(struct name_node *path)
 {
-    struct name_node *crate = path->first, *type = crate->next;
+    struct name_node *crate = path->first, *type = crate ? crate->next : NULL;
     if (!name_is(crate, "std") && !((name_is(crate, "core") || name_is(crate, "alloc")) &&
                                     name_is_among(type, rust_modules, COUNT_OF(rust_modules))))
         return;

@@ -354,7 +354,8 @@ bool name_path_is(const struct name_node *path, const char *names)
         return false;
     for (const struct name_node *segment = path->first; segment; segment = segment->next) {
         size_t length = strcspn(names, ":");
-        if (!length || length != segment->text.length || memcmp(names, segment->text.start, length))
+        if (!length || length != segment->text.length ||
+            memcmp(names, segment->text.start, length) != 0)
             return false;
         names += length + strspn(names + length, ":");
     }

@@ -178,7 +178,12 @@ static char *written(const struct name_node *node, struct detail detail)
 static char *simplified(const char *name, bool is_function, struct detail detail)
 {
     CLEANUP(name_tree_free) struct name_tree tree = name_parse(name);
-    struct name_node *node = (is_function ? name_function(&tree) : NULL) ?: tree.root;
+    struct name_node *node = is_function ? name_function(&tree) : NULL;
+    /* In a text that is no function's name, brackets may be anything, so they stay. */
+    if (!node) {
+        node = tree.root;
+        detail = whole;
+    }
     name_simplify(node);
     node->spaces = 0;
     detail.simplified = true;

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "export/export.h"
-#include "model/user_frame.h"
 #include "heap/address_table.h"
+#include "model/user_frame.h"
 
 #define HEADER \
     "pid,process,thread,size,phase,owner,last_owner,site,function,file,line,allocated_ns,freed_" \

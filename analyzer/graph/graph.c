@@ -90,14 +90,14 @@ static void move_to_node(struct graph *graph, uint32_t node)
  * or else the first. `last` is the same source's edge before. Returns whether this one is added. */
 static bool merge_edge(struct graph *graph, struct edge *last, struct edge edge)
 {
-    if (!last || last->target != edge.target) {
-        graph->twins = 1;
+    if (last->target != edge.target) {
+        graph->twins = 0;
         return true;
     }
     if (edge.interior)
         return false;
     if (!last->interior)
-        return graph->twins++ < TWINS_MAX;
+        return ++graph->twins < TWINS_MAX;
     *last = edge;
     return false;
 }
@@ -107,14 +107,16 @@ static void append_edge(struct graph *graph, uint32_t source, struct edge edge)
     assert(source + 1 >= graph->first_edge.count);
     move_to_node(graph, source);
     bool has_edges = graph->edges.count > graph->first_edge.items[source];
-    if (merge_edge(graph, has_edges ? array_last(&graph->edges) : NULL, edge))
+    graph->twins = has_edges ? graph->twins : 0;
+    if (!has_edges || merge_edge(graph, array_last(&graph->edges), edge))
         array_push(&graph->edges, edge);
 }
 
 static void append_late_edge(struct graph *graph, uint32_t source, struct edge edge)
 {
-    struct late_edge *last = graph->late_edges.count ? array_last(&graph->late_edges) : NULL;
-    if (merge_edge(graph, last && last->source == source ? &last->edge : NULL, edge))
+    bool has_edges = graph->late_edges.count && array_last(&graph->late_edges)->source == source;
+    graph->twins = has_edges ? graph->twins : 0;
+    if (!has_edges || merge_edge(graph, &array_last(&graph->late_edges)->edge, edge))
         array_push(&graph->late_edges, {source, edge});
 }
 

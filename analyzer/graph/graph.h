@@ -76,7 +76,7 @@ struct graph {
 
     struct map holder_index;
     ARRAY(struct late_edge) late_edges; /* from pieces and holders, until it is finished */
-    uint64_t twins; /* how many of the last pointers were to one block's start */
+    uint64_t twins; /* how many of the last pointers were to the same start as the one before */
 };
 
 void graph_start(struct graph *graph, struct graph_input input, const struct stacks *stacks);

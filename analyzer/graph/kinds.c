@@ -58,7 +58,7 @@ void kinds_find(struct graph *graph)
                 array_push(&kinds, {kinds.count, class->origin.stack});
                 *kind = kinds.count;
             }
-            uint32_t *first_stack = &kinds.items[*kind - 1].first_stack;
+            uint32_t *first_stack = &array_at(&kinds, *kind - 1)->first_stack;
             *first_stack = MIN(*first_stack, class->origin.stack);
             *last = (struct last_kind){type, *kind};
         }

@@ -52,10 +52,10 @@ static struct held follow(struct finder *finder, uint32_t block, const struct vi
     held.how = holding_of(&place, source, target);
 
     struct member_name name = {.container = place.container};
-    if (from_root && place.member)
-        name.path = place.member;
-    else if (from_root || source->name == target->name)
+    if (from_root ? !place.member : source->name == target->name)
         return held;
+    if (from_root)
+        name.path = place.member;
     else if (place.owner)
         name = (struct member_name){place.owner, place.own_member, .container = place.container};
     else if (!place.member && source->name && source->name == source->subject && !source->is_part)

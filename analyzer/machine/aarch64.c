@@ -61,8 +61,9 @@ static unsigned term_of(unsigned name)
 
 static struct operand operand_of(const cs_insn *source, unsigned index)
 {
-    const cs_arm64_op *op = &source->detail->arm64.operands[index];
-    if (index >= source->detail->arm64.op_count || !factor_of(op))
+    const cs_arm64 *detail = &source->detail->arm64;
+    const cs_arm64_op *op = index < detail->op_count ? &detail->operands[index] : NULL;
+    if (!op || !factor_of(op))
         return operand_register(REGISTER_UNKNOWN);
     if (op->type == ARM64_OP_IMM)
         return operand_constant((int64_t)((uint64_t)op->imm * (uint64_t)factor_of(op)));

@@ -33,9 +33,9 @@ static unsigned number_of(unsigned name)
 
 static struct operand operand_of(const cs_insn *source, unsigned index)
 {
-    const cs_x86_op *op = &source->detail->x86.operands[index];
     if (index >= source->detail->x86.op_count)
         return operand_register(REGISTER_UNKNOWN);
+    const cs_x86_op *op = &source->detail->x86.operands[index];
     if (op->type == X86_OP_IMM)
         return operand_constant(op->imm);
     struct operand operand = operand_register(REGISTER_UNKNOWN);

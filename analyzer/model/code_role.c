@@ -42,14 +42,14 @@ static const struct place source_places[] = {
 };
 
 static const struct place module_places[] = {
-    {"*/libstdc++.so*", ROLE_RUNTIME}, {"*/libc++.so*", ROLE_RUNTIME},
-    {"*/libc++abi.so*", ROLE_RUNTIME}, {"*/libgcc_s.so*", ROLE_RUNTIME},
+    {"*/libstdc++.so*", ROLE_RUNTIME},   {"*/libc++.so*", ROLE_RUNTIME},
+    {"*/libc++abi.so*", ROLE_RUNTIME},   {"*/libgcc_s.so*", ROLE_RUNTIME},
     {"*/libpthread[.-]*", ROLE_RUNTIME}, {"*/libdl[.-]*", ROLE_RUNTIME},
-    {"*/libstd-*.so", ROLE_RUNTIME},   {"/lib/*", ROLE_INSTALLED},
-    {"/lib64/*", ROLE_INSTALLED},      {"/usr/lib/*", ROLE_INSTALLED},
-    {"/usr/lib64/*", ROLE_INSTALLED},  {"/usr/libexec/*", ROLE_INSTALLED},
-    {"/bin/*", ROLE_INSTALLED},        {"/sbin/*", ROLE_INSTALLED},
-    {"/usr/bin/*", ROLE_INSTALLED},    {"/usr/sbin/*", ROLE_INSTALLED},
+    {"*/libstd-*.so", ROLE_RUNTIME},     {"/lib/*", ROLE_INSTALLED},
+    {"/lib64/*", ROLE_INSTALLED},        {"/usr/lib/*", ROLE_INSTALLED},
+    {"/usr/lib64/*", ROLE_INSTALLED},    {"/usr/libexec/*", ROLE_INSTALLED},
+    {"/bin/*", ROLE_INSTALLED},          {"/sbin/*", ROLE_INSTALLED},
+    {"/usr/bin/*", ROLE_INSTALLED},      {"/usr/sbin/*", ROLE_INSTALLED},
 };
 
 static const char *const cxx_namespaces[] = {"std", "__gnu_cxx", "__cxxabiv1", "__gnu_pbds"};

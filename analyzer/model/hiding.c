@@ -10,7 +10,8 @@ bool hiding_covers(const struct hiding *hiding, const struct stacks *stacks,
     struct frame one = {frame->module, frame->first_location + function,
                         .location_count = frame->location_count > 0};
     ARRAY_EACH (pattern, &hiding->patterns)
-        if (frame_matches(&(struct stack_pattern){stacks, *pattern, .spares_return_types = true}, &one))
+        if (frame_matches(&(struct stack_pattern){stacks, *pattern, .spares_return_types = true},
+                          &one))
             return true;
     return false;
 }

@@ -15,7 +15,7 @@ enum frame_fields {
 struct stack_pattern {
     const struct stacks *stacks;
     const char *text;
-    unsigned fields;         /* 0 is all of them */
+    unsigned fields; /* 0 is all of them */
     /* A match that lies wholly in a return type does not count. */
     bool spares_return_types;
     ARRAY(uint8_t) verdicts; /* by frame */

@@ -6,20 +6,20 @@
 #include "base/text.h"
 
 /* A wrapper's name is its library's name, one of these, and perhaps qualifiers. */
-static const char *const allocators[] = {"malloc", "calloc",  "realloc",  "zalloc", "reallocarray",
-                                         "strdup", "strndup", "memalign", "memdup", "palloc",
-                                         "pcalloc", "pstrdup"};
+static const char *const allocators[] = {"malloc",       "calloc", "realloc", "zalloc",
+                                         "reallocarray", "strdup", "strndup", "memalign",
+                                         "memdup",       "palloc", "pcalloc", "pstrdup"};
 
 /* What may be joined to the front of one, as in xmalloc. Not "p", which would make prealloc one. */
-static const char *const prefixes[] = {"",   "x",  "z",   "e",    "s",    "k",  "v",  "g",
-                                       "w",  "re", "ck",  "my",   "py",   "je", "tc", "xm",
+static const char *const prefixes[] = {"",   "x",  "z",   "e",    "s",    "k",   "v",  "g",
+                                       "w",  "re", "ck",  "my",   "py",   "je",  "tc", "xm",
                                        "pe", "sh", "try", "ztry", "safe", "xml", "sds"};
 
 static const char *const qualifiers[] = {
-    "aligned", "array",  "atomic", "base",   "checked", "debug", "default", "die",  "do",
-    "ex",      "extended", "fail", "fast", "flags",  "heap",    "impl",  "internal", "mem", "memory",
-    "nofail",  "nothrow", "or",    "raw",    "safe",    "tcache", "try",    "usable", "with",
-    "wrap",    "wrapper", "zero",  "zeroed"};
+    "aligned",  "array", "atomic",   "base",   "checked", "debug",   "default", "die",
+    "do",       "ex",    "extended", "fail",   "fast",    "flags",   "heap",    "impl",
+    "internal", "mem",   "memory",   "nofail", "nothrow", "or",      "raw",     "safe",
+    "tcache",   "try",   "usable",   "with",   "wrap",    "wrapper", "zero",    "zeroed"};
 
 /* After one of these, an allocator's name is what the function is about, or how it does its work:
  * test_malloc, leak_with_malloc. */
@@ -31,7 +31,7 @@ static const char *const verbs_and_prepositions[] = {
 static const struct {
     const char *class_word, *method;
 } allocator_methods[] = {
-    {"allocator", "allocate"}, {"alloc", "allocate"},    {"allocator", "allocate_at_least"},
+    {"allocator", "allocate"}, {"alloc", "allocate"},       {"allocator", "allocate_at_least"},
     {"allocator", "alloc"},    {"resource", "do_allocate"},
 };
 

@@ -56,9 +56,10 @@ static void add_stack(struct table *table, const struct stacks *stacks, uint32_t
         if (depth && role < user.role && role != ROLE_WRAPPER)
             continue;
         const char *function = frame.location.function;
-        AUTO_FREE char *callee = depth && !shown && (names_callee || !function)
-                                     ? describe_callee(stacks, stack, CALLEE_COLUMNS * (function ? 1 : 3))
-                                     : NULL;
+        AUTO_FREE char *callee =
+            depth && !shown && (names_callee || !function)
+                ? describe_callee(stacks, stack, CALLEE_COLUMNS * (function ? 1 : 3))
+                : NULL;
         AUTO_FREE char *own = describe_frame(&frame);
         AUTO_FREE char *text = format_string("%s%s%s", own, callee ? ", via " : "", callee ?: "");
         add_frame(table, column, !shown++, text);

@@ -89,13 +89,12 @@ static void lay_out(column_list *columns, size_t room)
     narrow(columns, &excess, floor_with_cuts);
 }
 
-static void print_row(const struct table_row *row, const column_list *columns,
-                      struct terminal *terminal)
+static void print_row(const struct table_row *row, column_list *columns, struct terminal *terminal)
 {
     size_t owed = 0, used = terminal->indent; /* spaces are printed only if text follows */
     terminal_begin_line(terminal);
     for (size_t i = 0; i < row->cells.count; i++) {
-        const struct column *column = &columns->items[i];
+        const struct column *column = array_at(columns, i);
         owed += MARGIN;
         used += MARGIN;
         if (wraps(columns, column)) {

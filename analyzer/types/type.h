@@ -87,7 +87,7 @@ struct field {
     bool is_link;                 /* it is a part's own pointer, outside any payload */
     bool is_scalar;               /* no pointer can start there */
     bool may_be_unused; /* it is in an array or a variant, where an old value may be left */
-    uint64_t path_key; /* equal for paths that differ only in their indexes; 0 for an empty one */
+    uint64_t path_key;  /* equal for paths that differ only in their indexes; 0 for an empty one */
     /* The outermost type around it that is the program's own, or null; and its offset in that. */
     const struct type *owner;
     uint64_t owner_offset;

@@ -386,7 +386,7 @@ static void read_member(struct type_reader *reader, struct type *type, Dwarf_Die
     if (dwarf_tag(die) == DW_TAG_inheritance)
         type->flags |= member.type->flags & TYPE_POLYMORPHIC;
     /* Rust's source says `.0` for what DWARF calls `__0`. */
-    if (starts_with(name, "__") && name[2] && !name[2 + strspn(name + 2, "0123456789")] &&
+    if (name && starts_with(name, "__") && name[2] && !name[2 + strspn(name + 2, "0123456789")] &&
         dwarf_language(die) == LANGUAGE_RUST)
         name += 2;
     member.name = type_reader_keep(reader, name);

@@ -9,6 +9,7 @@ from harness.bench import WORKLOADS, Bench, headings, row
 from harness.timing import Command, best_of
 
 BLOCKS = 3_000_000
+OPTIONS: list[list[str]] = [[], ["--scan"]]
 
 
 def without_debug_info(bench: Bench, program: Path) -> Path:
@@ -47,7 +48,7 @@ def recording(bench: Bench) -> None:
     typed = Path(shutil.which("python3-dbg") or "python3-dbg").resolve()
     commands: dict[str, Command] = {}
     for label, program in ("typed", typed), ("bare", without_debug_info(bench, typed)):
-        for options in [], ["--scan"]:
+        for options in OPTIONS:
             commands[label + "".join(options)] = [
                 "heapsake", "record", *options, "-o", "{out}", "--", program,
                 WORKLOADS / "imports.py"]

@@ -26,7 +26,7 @@ static void read_types(struct symbol_file *file, const struct global_symbol *glo
     struct type_table table = {.names = &names};
     struct type_writer types = {.sink = {take_entry, &table}};
     struct module_types module = {0};
-    struct root_writer roots = {&types, &module};
+    struct root_writer roots = {&types, .module = &module};
     module_types_open(&module, file);
     for (uint64_t address = CODE_START; address < CODE_START + CODE_BYTES; address++) {
         struct call_evidence evidence = module_types_of_call(&module, address);

@@ -110,6 +110,7 @@ START_TEST(examples_are_shortened)
         check_text(short_function_name(unchanged[i]), unchanged[i]);
         check_text(short_type_name(unchanged[i]), unchanged[i]);
     }
+    check_text(bare_function_name("JS:*render(row) app.js:12"), "JS:*render(row) app.js:12");
 }
 
 static void check_narrowing(const char *const *stages)

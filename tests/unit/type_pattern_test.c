@@ -78,8 +78,10 @@ START_TEST(any_text_matches_itself_and_is_read_within_its_bounds)
     uint64_t seed = 1;
     for (int round = 0; round < 5000; round++) {
         char texts[2][128] = {"x", ""};
-        for (uint64_t left = unit_random(&seed) % 16; left; left--)
-            strcat(texts[left % 2], parts[unit_random(&seed) % COUNT_OF(parts)]);
+        for (uint64_t left = unit_random(&seed) % 16; left; left--) {
+            const char *part = parts[unit_random(&seed) % COUNT_OF(parts)];
+            memcpy(strchr(texts[left % 2], '\0'), part, strlen(part) + 1);
+        }
         AUTO_FREE char *first = format_string("%s", texts[0]);
         AUTO_FREE char *second = format_string("%s", texts[1]);
         type_pattern_takes(first, second);

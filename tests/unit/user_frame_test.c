@@ -9,9 +9,18 @@ struct function {
     const char *name, *file, *module;
 };
 
-#define NAMED(role, name) {ROLE_##role, name, NULL, "/home/me/app"}
-#define IN_FILE(role, name, file) {ROLE_##role, name, file, "/home/me/app"}
-#define IN_MODULE(role, name, module) {ROLE_##role, name, NULL, module}
+#define NAMED(role, name) \
+    { \
+        ROLE_##role, name, NULL, "/home/me/app" \
+    }
+#define IN_FILE(role, name, file) \
+    { \
+        ROLE_##role, name, file, "/home/me/app" \
+    }
+#define IN_MODULE(role, name, module) \
+    { \
+        ROLE_##role, name, NULL, module \
+    }
 
 static const struct function examples[] = {
     NAMED(WRAPPER, "xmalloc"),

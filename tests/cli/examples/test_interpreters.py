@@ -78,7 +78,7 @@ def test_erlang_on_malloc(trace):
     assert hits(process, "drop")["live_bytes"] < MIB
     assert process["command"][0].endswith("beam.smp")
     assert report(trace)["processes"][0]["command"][0].endswith("sh")
-    shown = [line for line in heapsake("report", trace).stdout.splitlines() if "(pid " in line]
+    shown = [part for part in heapsake("report", trace).stdout.split("\n\n") if "(pid " in part]
     assert "beam.smp" in only(shown)
 
 

@@ -76,7 +76,8 @@ def test_a_type_that_contains_itself_many_times_is_harmless(trace, kind):
     name = "\x1b[2Jknot"
     knot = entry(TYPE, 7, kind, 32, 7, data=name.encode() + b"\0" + member(0, 7, b"self") * 2000)
     blocks = 200
-    pointers = varint(0x1000 // 8) + varint(2 * 0x1020) + (varint(4) + varint(2 * 32)) * (blocks - 2)
+    to_the_next = varint(4) + varint(2 * 32)
+    pointers = varint(0x1000 // 8) + varint(2 * 0x1020) + to_the_next * (blocks - 2)
     write_trace(trace, [knot, entry(CALL, 5, 0x40, 2, 7), *lane([
         note(FRAME, 1, 5, 0x40), note(STACK, 2, 0, data=varint(1)),
         alloc(0x1000, 32, 2), *[alloc(32, 32, 2)] * (blocks - 1),

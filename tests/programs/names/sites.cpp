@@ -27,7 +27,8 @@ APART void preallocate_pool()
     lost = nullptr;
 }
 
-namespace a_company::storage_and_retrieval::implementation_details {
+namespace a_company::storage_and_retrieval::implementation_details
+{
 
 using Index = std::map<std::string, std::vector<std::string>>;
 
@@ -37,7 +38,7 @@ template <class Table> struct Cache {
 
     template <class Result> APART Result remember_until_the_next_compaction(const Table &)
     {
-        bytes.resize(7002); // 7002 remember_until_the_next_compaction
+        bytes.resize(7002);    // 7002 remember_until_the_next_compaction
         key.append(7007, 'x'); // 7008 remember_until_the_next_compaction
         return {};
     }

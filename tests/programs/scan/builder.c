@@ -33,7 +33,7 @@ NOINLINE static void *make_leaf(size_t size)
 #define TYPED(name, size) \
     struct name { \
         void *a, *b, *c, *d; \
-        char rest[(size) - 4 * sizeof(void *)]; \
+        char rest[(size)-4 * sizeof(void *)]; \
     }; \
     NOINLINE static struct name *make_##name(void) \
     { \

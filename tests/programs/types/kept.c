@@ -1,8 +1,8 @@
 /* Blocks whose types a trace must keep apart and keep whole. With an argument, a forked child takes
  * the checkpoint. */
 #include <heapsake.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,7 +37,8 @@ static void *untyped(size_t size)
 {
     /* Hides the result from the caller's types. */
     static volatile size_t zero;
-    return (char *)calloc(1, size) + zero;
+    char *block = calloc(1, size);
+    return block + zero;
 }
 
 int main(int argc, char **argv)
@@ -49,7 +50,7 @@ int main(int argc, char **argv)
         right_alias *right;
         MAKE_BOTH(left, right);
         left->partner = right;
-        strcpy(left->secret, getenv("SECRET") ?: "");
+        snprintf(left->secret, sizeof left->secret, "%s", getenv("SECRET") ?: "");
         /* The last two are lost. */
         if (i < 3)
             kept->lefts[i] = left;

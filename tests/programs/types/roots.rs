@@ -19,10 +19,15 @@ struct Job {
     input: Box<[u64; 134]>,
 }
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry { hits: 0, names: Vec::new() });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    hits: 0,
+    names: Vec::new(),
+});
 static SETTINGS: OnceLock<Vec<u32>> = OnceLock::new();
 
 thread_local! {
+    // It is initialized lazily on purpose.
+    #[allow(clippy::missing_const_for_thread_local)]
     static SCRATCH: RefCell<Vec<u64>> = RefCell::new(Vec::new());
 }
 
@@ -56,7 +61,10 @@ fn main() {
     remember();
     SCRATCH.with(|scratch| *black_box(scratch).borrow_mut() = vec![1; 132]);
     let title = "x".repeat(1064);
-    let job = Job { id: 1, input: Box::new([1; 134]) };
+    let job = Job {
+        id: 1,
+        input: Box::new([1; 134]),
+    };
     black_box((&title, &job));
     heapsake::checkpoint("held");
     black_box((&title, job.id, &job.input));

@@ -15,6 +15,7 @@ const DEPTH_MAX = 14;
  * @param {Origin} origin
  */
 export function ownerAndPhase(page, { owner, phase, inherited }) {
+    if (owner === "(none)" && phase === null && !inherited) return false;
     return html("span", { class: "origin" }, ownerSwatch(page, owner), owner,
         html("span", { class: "faint" }, inherited ? " inherited" : phase !== null && ` in ${phase}`));
 }
