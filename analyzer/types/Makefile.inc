@@ -16,4 +16,5 @@ libanalyzer_a_SOURCES += \
 	%D%/rust_types.c \
 	%D%/type.c %D%/type.h \
 	%D%/type_entry.c %D%/type_entry.h \
+	%D%/type_making.c %D%/type_making.h \
 	%D%/type_reader.c %D%/type_reader.h

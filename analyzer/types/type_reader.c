@@ -6,35 +6,14 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "format/hash.h"
-#include "symbols/dwarf_index.h"
 #include "types/library.h"
+#include "types/type_making.h"
 
 enum {
-    POINTER_BYTES = 8,
     /* Damaged DWARF may refer in circles. A body that is nested deeper is read later. */
     REFERENCES_MAX = 32,
     NESTING_MAX = 200,
     DIMENSIONS_MAX = 16,
-    /* Keys are short, since they are most of what a trace stores of types. */
-    KEY_BITS = 49,
-};
-
-/* What the reader has yet to do for a type. */
-struct progress {
-    Dwarf_Die die;
-    bool lacks_body;
-    struct type *definition; /* of one that is only declared, once it has been looked for */
-};
-
-struct type_reader {
-    struct dwarf_names *dwarf;
-    struct dwarf_index *index;
-    struct names names;
-    struct type_table table;
-    ARRAY(struct progress) progress; /* in the order of the table */
-    struct map head_by_entry;        /* by an entry's address in memory, to an index in the table */
-    unsigned depth;
 };
 
 struct type_reader *type_reader_new(struct debug_info *debug_info)
@@ -62,116 +41,9 @@ struct dwarf_names *type_reader_names(const struct type_reader *reader)
     return reader->dwarf;
 }
 
-const char *type_reader_keep(struct type_reader *reader, const char *text)
-{
-    return text ? names_keep(&reader->names, text) : NULL;
-}
-
 static struct progress *progress_of(struct type_reader *reader, const struct type *type)
 {
     return array_at(&reader->progress, map_get(&reader->table.by_key, type->key) - 1);
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return hash_bytes(hash, text ?: "", text ? strlen(text) : 0);
-}
-
-/* The one type like `model`, whose own key tells it from others with its name and size. */
-static struct type *intern(struct type_reader *reader, struct type model, bool *is_new)
-{
-    uint64_t fields[] = {model.key, model.kind, model.flags, model.size,
-                         model.target ? model.target->key : 0};
-    model.key = hash_text(hash_bytes(0, fields, sizeof fields), model.name) >> (64 - KEY_BITS) | 1;
-    struct type *type = type_table_slot(&reader->table, model.key);
-    if (is_new)
-        *is_new = !type->name;
-    if (!type->name) {
-        model.name = type_reader_keep(reader, model.name ?: "?");
-        *type = model;
-    }
-    return type;
-}
-
-struct type *type_make_scalar(struct type_reader *reader, const char *name, uint64_t size)
-{
-    return intern(reader, (struct type){.kind = TYPE_SCALAR, .name = name, .size = size}, NULL);
-}
-
-static struct type *make_pointer(struct type_reader *reader, struct type *target, unsigned flags,
-                                 const char *name, bool *is_new)
-{
-    return intern(reader,
-                  (struct type){.kind = TYPE_POINTER, flags, name, POINTER_BYTES, .target = target},
-                  is_new);
-}
-
-struct type *type_make_pointer(struct type_reader *reader, struct type *target, unsigned flags)
-{
-    AUTO_FREE char *name = format_string("%s*", target ? target->name : "void");
-    return make_pointer(reader, target, flags, name, NULL);
-}
-
-struct type *type_make_named_pointer(struct type_reader *reader, const char *name,
-                                     struct type *target, unsigned flags)
-{
-    return make_pointer(reader, target, flags, name, NULL);
-}
-
-struct type *type_make_opaque(struct type_reader *reader, const char *name)
-{
-    return intern(reader, (struct type){.name = name}, NULL);
-}
-
-struct type *type_make_array(struct type_reader *reader, struct type *element, uint64_t count)
-{
-    if (!element)
-        return NULL;
-    /* An array of two int[3] is an int[2][3]. */
-    const struct type *innermost = element;
-    while (innermost->kind == TYPE_ARRAY && innermost->target)
-        innermost = innermost->target;
-    int length = starts_with(element->name, innermost->name) ? (int)strlen(innermost->name)
-                                                             : (int)strlen(element->name);
-    AUTO_FREE char *name = format_string("%.*s[%.0" PRIu64 "]%s", length, element->name, count,
-                                         element->name + length);
-    return intern(
-        reader,
-        (struct type){
-            .kind = TYPE_ARRAY, .name = name, .size = count * element->size, .target = element},
-        NULL);
-}
-
-/* By insertion, which keeps members with one offset in their order. Most are in order already. */
-static void sort_members(struct type *type)
-{
-    struct member *members = type->members.items;
-    for (size_t i = 1; i < type->members.count; i++) {
-        struct member moved = members[i];
-        size_t at = i;
-        for (; at && members[at - 1].offset > moved.offset; at--)
-            members[at] = members[at - 1];
-        members[at] = moved;
-    }
-}
-
-struct type *type_make_struct(struct type_reader *reader, const char *name, uint64_t size,
-                              unsigned flags, const struct member *members, size_t count)
-{
-    uint64_t key = 0;
-    for (const struct member *member = members; member < members + count; member++)
-        key =
-            hash_text(key + member->offset + (member->type ? member->type->key : 0), member->name);
-    bool is_new;
-    struct type *type =
-        intern(reader, (struct type){key, TYPE_STRUCT, flags, name, .size = size}, &is_new);
-    if (is_new) {
-        array_append(&type->members, members, count);
-        ARRAY_EACH (member, &type->members)
-            member->name = type_reader_keep(reader, member->name);
-        sort_members(type);
-    }
-    return type;
 }
 
 static bool follow(struct type_reader *reader, Dwarf_Die *die, unsigned attribute,
@@ -262,7 +134,7 @@ static struct type *struct_head(struct type_reader *reader, Dwarf_Die *die)
         model.key = hash_members(reader, die);
     }
     bool is_new;
-    struct type *type = intern(reader, model, &is_new);
+    struct type *type = type_intern(reader, model, &is_new);
     if (is_new)
         defer_body(reader, type, die);
     return type;
@@ -281,7 +153,7 @@ static struct type *pointer_head(struct type_reader *reader, Dwarf_Die *die)
                                          dwarf_tag(die) == DW_TAG_pointer_type ? "*" : "&");
     /* Rust names its pointers, and a Box is one. */
     bool is_new, is_named = own_name && dwarf_language(die) == LANGUAGE_RUST;
-    struct type *type = make_pointer(reader, target, 0, is_named ? own_name : name, &is_new);
+    struct type *type = type_intern_pointer(reader, target, 0, is_named ? own_name : name, &is_new);
     if (is_new && is_named)
         defer_body(reader, type, die);
     return type;
@@ -293,7 +165,7 @@ static struct type *make_rust_array(struct type_reader *reader, struct type *ele
 {
     AUTO_FREE char *name = format_string("[%s; %" PRIu64 "]", element->name, count);
     struct type array = {.kind = TYPE_ARRAY, .name = name, count * element->size, element};
-    return array.size ? intern(reader, array, NULL) : type_make_scalar(reader, name, 0);
+    return array.size ? type_intern(reader, array, NULL) : type_make_scalar(reader, name, 0);
 }
 
 static struct type *array_head(struct type_reader *reader, Dwarf_Die *die)
@@ -408,7 +280,7 @@ static void read_members(struct type_reader *reader, struct type *type, Dwarf_Di
                     read_member(reader, type, &member);
         }
     }
-    sort_members(type);
+    type_sort_members(type);
 
     /* Before C99 a flexible tail was written as an array of one, and still often is. */
     struct member *last = type->members.count > 1 ? array_last(&type->members) : NULL;
@@ -432,7 +304,7 @@ static void read_body(struct type_reader *reader, struct type *type)
                        ? rust_adapt_type(reader, die, type)
                        : language != LANGUAGE_C && cxx_adapt_type(reader, die, type);
     if (adapted)
-        sort_members(type);
+        type_sort_members(type);
     reader->depth--;
 }
 
@@ -489,7 +361,7 @@ struct type *type_read_of(struct type_reader *reader, Dwarf_Die *die)
 struct type *type_read_named(struct type_reader *reader, const char *name)
 {
     bool is_new;
-    struct type *type = intern(reader, (struct type){.name = name}, &is_new);
+    struct type *type = type_intern(reader, (struct type){.name = name}, &is_new);
     progress_of(reader, type)->lacks_body |= is_new;
     return complete(reader, type);
 }
