@@ -51,9 +51,9 @@ static struct held follow(struct finder *finder, uint32_t block, const struct vi
     struct edge_place place = typing_place(graph, visit->parent, edge);
     held.how = holding_of(&place, source, target);
 
-    struct member_name name = {.container = place.container};
     if (from_root ? !place.member : source->name == target->name)
         return held;
+    struct member_name name = {.container = place.container};
     if (from_root)
         name.path = place.member;
     else if (place.owner)

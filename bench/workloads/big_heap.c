@@ -105,10 +105,11 @@ int main(int argc, char **argv)
         build(shapes[i].link_nodes, count);
         double start = seconds();
         int leaks = argc > 3 ? 0 : look();
-        /* With no buffer, libc adds no block, whose type would be known without debug info. */
-        setbuf(stdout, NULL);
         printf("%.9f\n", seconds() - start);
-        _exit(leaks); /* At exit, both tools would look again. */
+        fflush(stdout);
+        /* At an exit, both tools would look again. */
+        execlp(leaks ? "false" : "true", "done", (char *)NULL);
+        abort();
     }
     fputs("usage: big_heap list|tree|graph BLOCKS [unseen]\n", stderr);
     return 2;
