@@ -110,20 +110,32 @@ static void pass_zeros(struct span span)
 }
 
 struct targets {
-    struct span blocks; /* from the lowest target to the highest */
-    struct span all;    /* that and the vtables */
-    struct span recent;
+    struct span all; /* from the lowest target or vtable to the highest */
+    /* Where the last words led. Text can pass for tagged pointers, which all miss alike. */
+    struct span recent, recent_gap;
 };
 
 static struct targets start_targets(void)
 {
-    struct span blocks = spans_extent(&sweep.regions->targets), all = blocks;
+    struct span all = spans_extent(&sweep.regions->targets);
     struct span constants = spans_extent(&sweep.regions->constants);
     if (sweep.block_alignment && constants.end) {
         all.start = constants.start < all.start ? constants.start : all.start;
         all.end = constants.end > all.end ? constants.end : all.end;
     }
-    return (struct targets){blocks, .all = all};
+    return (struct targets){.all = all};
+}
+
+static ALWAYS_INLINE bool find_target(struct targets *targets, uintptr_t word)
+{
+    const struct spans *spans = &sweep.regions->targets;
+    size_t at = spans_search(spans, word);
+    bool found = at < spans->count && word >= spans->items[at].start;
+    if (found)
+        targets->recent = spans->items[at];
+    else
+        targets->recent_gap = spans_gap(spans, at);
+    return found;
 }
 
 static NOINLINE void consider_vtable(uintptr_t address, uintptr_t word)
@@ -143,15 +155,11 @@ static ALWAYS_INLINE void consider(struct targets *targets, uintptr_t address, u
     uintptr_t word = untagged(whole, targets->all);
     if (!span_has(targets->all, word))
         return;
-    if (!span_has(targets->recent, word)) {
-        const struct span *target =
-            span_has(targets->blocks, word) ? spans_find(&sweep.regions->targets, word) : NULL;
-        if (!target) {
-            if (word == whole && sweep.block_alignment && !(address & (sweep.block_alignment - 1)))
-                consider_vtable(address, word);
-            return;
-        }
-        targets->recent = *target;
+    if (!span_has(targets->recent, word) &&
+        (span_has(targets->recent_gap, word) || !find_target(targets, word))) {
+        if (word == whole && sweep.block_alignment && !(address & (sweep.block_alignment - 1)))
+            consider_vtable(address, word);
+        return;
     }
     if (unlikely(sweep.with_variables))
         variables_want(sweep.with_variables, address);
