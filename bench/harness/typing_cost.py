@@ -21,7 +21,7 @@ def without_debug_info(bench: Bench, program: Path) -> Path:
 
 
 def typed_share(trace: Path) -> float:
-    checkpoint = json.loads(report_of(trace))["processes"][0]["checkpoints"][-1]
+    checkpoint = json.loads(report_of(trace))["processes"][0]["checkpoints"][0]
     unknown = sum(each["blocks"] for each in checkpoint["types"] if each["type"] is None)
     return 1 - float(unknown / checkpoint["live_blocks"])
 
