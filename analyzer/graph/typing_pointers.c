@@ -68,7 +68,7 @@ static void weigh(struct spread *spread, struct offer offer)
     enum certainty certainty = spread->typing->certainties[offer.block];
     if (certainty == UNTYPED) {
         accept(spread, offer);
-    } else if (certainty < SETTLED) {
+    } else if (certainty < SETTLED && known.type) {
         bool is_within = type_starts_with(known.type, type);
         bool is_around = type_starts_with(type, known.type);
         if (offer.certainty > certainty
