@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "base/short_name.h"
 #include "format/note.h"
 
 /* Template instances can have names of any length, but an entry must fit in a zstd frame. */
@@ -17,9 +18,14 @@ static inline void entry_add_number(entry_buffer *buffer, uint64_t number)
     array_append(buffer, bytes, varint_put(bytes, number) - bytes);
 }
 
-/* Null is written as the empty text. */
+/* Null is written as the empty text. A name that is too long is shortened before it is cut, since a
+ * method's own name comes last. */
 static inline void entry_add_text(entry_buffer *buffer, const char *text)
 {
+    bool is_long = text && strnlen(text, ENTRY_TEXT_BYTES_MAX + 1) > ENTRY_TEXT_BYTES_MAX;
+    AUTO_FREE char *shorter = is_long ? short_type_name(text) : NULL;
+    AUTO_FREE char *fitted = is_long ? fit_names(shorter, ENTRY_TEXT_BYTES_MAX / 2) : NULL;
+    text = fitted ?: text;
     array_append(buffer, text, text ? strnlen(text, ENTRY_TEXT_BYTES_MAX) : 0);
     array_push(buffer, 0);
 }

@@ -145,3 +145,24 @@ def test_hiding_the_loader_loses_none_of_its_blocks(trace):
     # It keeps a pointer into the middle of a joined thread's table of thread-local storage.
     record(trace, rust_program(RUST), options=["--scan"])
     assert only(report(trace, "--hide", "*")["processes"])["leaks"]["bytes"] == 0
+
+
+def test_a_name_too_long_for_a_trace_keeps_its_end(tmp_path, trace):
+    table = "std::string"
+    for _ in range(5):
+        table = f"std::map<std::string, {table}>"
+    source = tmp_path / "long.cpp"
+    source.write_text(f"""
+        #include <map>
+        #include <string>
+        template <class T> struct Box {{
+            static Box *make() {{ return new Box; }}
+            T *inside;
+        }};
+        Box<{table}> *box = box->make();
+        int main() {{}}""")
+    record(trace, program(source), options=["--scan"])
+    process = only(report(trace, "--top", "0")["processes"])
+    site = only(site for site in process["sites"] if site["allocated_bytes"] == 8)
+    assert site["frames"][0]["short_name"] == f"Box<{table}>::make()"
+    assert f"Box<{table}>" in [each["type"] for each in process["checkpoints"][0]["types"]]
