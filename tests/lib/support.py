@@ -100,9 +100,11 @@ def run(*command, status=0, timeout=TIMEOUT_SECONDS, input=None, **options):
 def read_terminal(ours):
     """All that is written to a pseudo-terminal until its other side is closed. Closes this one."""
     shown = b""
-    with contextlib.suppress(OSError):  # a pseudo-terminal gives EIO at its end
-        while chunk := os.read(ours, 65536):
-            shown += chunk
+    # The end is EIO. If the other side writes and closes during a read, that may come too soon.
+    for _ in range(2):
+        with contextlib.suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                shown += chunk
     os.close(ours)
     return shown.decode()
 
