@@ -99,6 +99,15 @@
             qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare); \
     })
 
+#define array_reverse(array) \
+    ({ \
+        for (size_t low_ = 0, high_ = (array)->count; low_ + 1 < high_; low_++, high_--) { \
+            __typeof__(*(array)->items) swapped_ = (array)->items[low_]; \
+            (array)->items[low_] = (array)->items[high_ - 1]; \
+            (array)->items[high_ - 1] = swapped_; \
+        } \
+    })
+
 /* Keeps the first `kept` items, and releases the spare capacity. */
 #define array_trim(array, kept) \
     ({ \

@@ -49,9 +49,12 @@ static struct chain make_chain(const struct shapes *shapes, const struct chain_t
     struct chain chain = {*graph_holder_at(graph, paths->visits[tally->block].root),
                           .ends = tally->amount, .hits = tally->hits};
     hops->count = 0;
-    for (uint32_t node = tally->block; node < graph->block_count; node = paths->visits[node].parent)
+    uint32_t node = tally->block;
+    do {
         array_push(hops, hop_to(paths, node));
-    hops_reverse(hops);
+        node = paths->visits[node].parent;
+    } while (node < graph->block_count);
+    array_reverse(hops);
 
     size_t end = hops->count - 1;
     if (shapes->cycles && shapes->cycles->component[tally->block])

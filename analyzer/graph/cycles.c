@@ -164,7 +164,7 @@ static struct closing_edge take_loop(const struct cycles *cycles, const hop_list
     hop_list loop = {0};
     for (uint32_t block = back.source; block != back.block; block = array_last(&loop)->source)
         array_push(&loop, walk->items[cycles->marks[block] - 1]);
-    hops_reverse(&loop);
+    array_reverse(&loop);
     array_append(hops, loop.items, loop.count);
     struct closing_edge closing = {loop.count + 1, step_of(cycles->paths->graph, back).pointer};
     array_free(&loop);

@@ -35,6 +35,7 @@ void graph_free(struct graph *graph)
     typing_free(graph->typing);
     array_free(&graph->evidence);
     free(graph->class_of);
+    free(graph->type_of);
     free(graph->kind_of);
     free(graph->flaws);
     free(graph->is_part);

@@ -65,8 +65,8 @@ struct graph {
     ARRAY(struct offsets) far;
     bool overflowed; /* it has more edges than can be numbered */
     evidence_list evidence;
-    struct typing *typing;   /* see typing.h */
-    const uint32_t *type_of; /* by block; null if the trace has no types */
+    struct typing *typing; /* see typing.h */
+    uint32_t *type_of;     /* by block: its type's number; null if the trace has no types */
 
     /* graph_classify sets these. */
     uint32_t *kind_of; /* by block */

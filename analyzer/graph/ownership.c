@@ -64,8 +64,7 @@ static bool is_poor_local(const struct graph *graph, uint32_t source, const stru
 {
     const struct holder *holder =
         source < graph->block_count ? NULL : graph_holder_at(graph, source);
-    if (!holder || !holder->type ||
-        (holder->kind != HOLDER_STACK && holder->kind != HOLDER_REGISTERS))
+    if (!holder || !holder->type || !holder_is_local(holder))
         return false;
     if (!typing_agrees(graph, place, edge))
         return edge->interior || place->is_scalar;

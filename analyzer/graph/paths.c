@@ -197,11 +197,7 @@ void paths_search_lost(struct paths *paths, enum lost_search how)
 
     /* The first round drops heads that an earlier one leads to. The second does so backwards. */
     drop_followers(paths, &heads, barred);
-    for (size_t low = 0, high = heads.count; low + 1 < high; low++, high--) {
-        uint32_t swapped = heads.items[low];
-        heads.items[low] = heads.items[high - 1];
-        heads.items[high - 1] = swapped;
-    }
+    array_reverse(&heads);
     drop_followers(paths, &heads, barred);
 
     struct search search = {paths, .weighs_flaws = how != LOST_BY_ADDRESS, .barred = barred};

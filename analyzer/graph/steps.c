@@ -2,15 +2,6 @@
 
 #include "graph/typing.h"
 
-void hops_reverse(hop_list *hops)
-{
-    for (size_t low = 0, high = hops->count; low + 1 < high; low++, high--) {
-        struct hop swapped = hops->items[low];
-        hops->items[low] = hops->items[high - 1];
-        hops->items[high - 1] = swapped;
-    }
-}
-
 static struct pointer_facts pointer_of(const struct graph *graph, struct hop hop)
 {
     if (hop.edge == NO_NODE)

@@ -22,9 +22,6 @@ static inline struct hop hop_to(const struct paths *paths, uint32_t block)
     return (struct hop){paths->visits[block].parent, paths->visits[block].edge, block};
 }
 
-/* Puts hops that were listed from the end of a path in their order. */
-void hops_reverse(hop_list *hops);
-
 struct step step_of(const struct graph *graph, struct hop hop);
 
 /* Blocks of one kind in a row are one step, but the hop at the index `apart` begins a new one. A

@@ -13,7 +13,6 @@ void typing_free(struct typing *typing)
     if (!typing)
         return;
     array_free(&typing->vtables);
-    free(typing->numbers);
     free(typing->fields);
     free(typing->certainties);
     array_free(&typing->shaped);
@@ -45,7 +44,7 @@ void typing_find(struct graph *graph)
     struct typing *typing = graph->typing;
     if (!has_evidence(graph))
         return;
-    graph->type_of = typing->numbers = allocate(graph->block_count, sizeof *typing->numbers);
+    graph->type_of = allocate(graph->block_count, sizeof *graph->type_of);
     typing->certainties = allocate(graph->block_count, sizeof *typing->certainties);
     typing_by_sites(graph);
     typing_by_vtables(graph);

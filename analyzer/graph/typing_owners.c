@@ -120,8 +120,7 @@ static bool is_likely(const struct review *review, uint32_t block, const struct 
         return true;
     if (said->size > known->size || known->kind == TYPE_SCALAR)
         return false;
-    const uint32_t *edges = &review->graph->first_edge.items[block];
-    return said->size % sizeof(uint64_t) == 0 || edges[0] == edges[1];
+    return said->size % sizeof(uint64_t) == 0 || !holds_pointers(review->graph, block);
 }
 
 static void hear(struct review *review, uint32_t source, enum position at_best)
@@ -156,11 +155,10 @@ static void hear_all(struct review *review)
             hear(review, block, IN_MEMBER);
     for (uint32_t node = graph->block_count; node < graph_apex(graph); node++) {
         const struct holder *holder = graph_holder_at(graph, node);
-        bool is_local = holder->kind == HOLDER_STACK || holder->kind == HOLDER_REGISTERS;
         if (holder->type)
             hear(review, node,
                  holder->staleness == STALE_ALL ? IN_SLOT
-                 : is_local                     ? IN_LOCAL
+                 : holder_is_local(holder)      ? IN_LOCAL
                                                 : IN_MEMBER);
     }
 }
@@ -192,7 +190,7 @@ static void count_votes(struct review *review)
         unsigned marks = review->marks[block] &= ~CORRECTED;
         if (!(marks & IN_DOUBT))
             continue;
-        typing_set(review->typing, block, review->by_call[block], SETTLED);
+        typing_set(review->graph, block, review->by_call[block], SETTLED);
         struct votes *votes = votes_of(review, block);
         votes->blocks++;
         votes->confirmed += (marks & (SLOT_AGREES | MEMBER_AGREES)) != 0;
@@ -203,7 +201,7 @@ static void count_votes(struct review *review)
 static void correct(struct review *review, uint32_t block, uint32_t number)
 {
     review->marks[block] |= CORRECTED;
-    typing_set(review->typing, block, number, SETTLED);
+    typing_set(review->graph, block, number, SETTLED);
     array_push(&review->corrected, block);
 }
 
@@ -257,8 +255,7 @@ static enum verdict verdict_on(const struct review *review, const struct objecti
 static int surest_first(const void *a, const void *b)
 {
     const struct objection *x = a, *y = b;
-    return x->block != y->block ? (x->block > y->block) - (x->block < y->block)
-                                : (int)y->position - (int)x->position;
+    return COMPARE(x->block, y->block) ?: COMPARE(y->position, x->position);
 }
 
 /* Returns a hash of the changes, which is 0 if there is none. */
@@ -275,11 +272,11 @@ static uint64_t judge(struct review *review)
             continue;
         if (verdict == UNDECIDED || !objection->is_sure ||
             !type_same(shapes[objection->number].type, shapes[first->number].type))
-            typing_set(review->typing, objection->block, 0, DISPUTED);
+            typing_set(review->graph, objection->block, 0, DISPUTED);
         else if (objection == first)
             correct(review, objection->block, objection->number);
         changes += hash_number((uint64_t)objection->block << 32 |
-                               review->typing->numbers[objection->block]) |
+                               review->graph->type_of[objection->block]) |
                    1;
     }
     correct_what_they_own(review);
@@ -300,7 +297,7 @@ void typing_by_owners(const struct graph *graph)
     AUTO_FREE uint8_t *marks = allocate(graph->block_count, sizeof *marks);
     AUTO_FREE struct votes *votes = allocate(graph->classes.count, sizeof *votes);
     for (uint32_t block = 0; block < graph->block_count; block++) {
-        by_call[block] = typing->numbers[block];
+        by_call[block] = graph->type_of[block];
         if (by_call[block] && graph_evidence(graph, graph_class(graph, block))->flags & doubts)
             marks[block] = IN_DOUBT;
     }

@@ -21,11 +21,6 @@ struct spread {
     ARRAY(struct offer) guesses; /* they wait until there is no better evidence to follow */
 };
 
-static bool holds_pointers(const struct graph *graph, uint32_t block)
-{
-    return graph->first_edge.items[block] != graph->first_edge.items[block + 1];
-}
-
 /* What a pointer to `target` says of a block. Its certainty is UNTYPED if that is nothing. */
 static struct offer offer_of(const struct graph *graph, uint32_t block, const struct type *target)
 {
@@ -55,7 +50,7 @@ static struct offer offer_of(const struct graph *graph, uint32_t block, const st
 static void accept(struct spread *spread, struct offer offer)
 {
     uint32_t number = typing_number_of(spread->typing, offer.shaped);
-    typing_set(spread->typing, offer.block, number, number ? offer.certainty : UNTYPED);
+    typing_set(spread->graph, offer.block, number, number ? offer.certainty : UNTYPED);
     if (holds_pointers(spread->graph, offer.block))
         array_push(&spread->waiting, offer.block);
 }
@@ -76,7 +71,7 @@ static void weigh(struct spread *spread, struct offer offer)
                 : offer.certainty == certainty && is_around && !is_within)
             accept(spread, offer);
         else if (offer.certainty >= certainty && !is_within && !is_around)
-            typing_set(spread->typing, offer.block, 0, DISPUTED);
+            typing_set(spread->graph, offer.block, 0, DISPUTED);
     }
 }
 
@@ -169,7 +164,7 @@ static void share_among_peers(struct spread *spread)
     }
     for (uint32_t block = 0; block < graph->block_count && untyped.count; block++)
         if (is_wanted[graph_class(graph, block)->evidence])
-            add_peer(array_keyed(&groups, &index, peers_key(graph, block)), typing->numbers[block],
+            add_peer(array_keyed(&groups, &index, peers_key(graph, block)), graph->type_of[block],
                      typing->certainties[block]);
 
     for (size_t i = 0; i < untyped.count && groups.count; i++) {

@@ -50,7 +50,7 @@ static void count_block(const struct graph *graph, struct call *call, uint32_t b
         call->divisor = other;
         other = rest;
     }
-    call->holds_pointers |= graph->first_edge.items[block] != graph->first_edge.items[block + 1];
+    call->holds_pointers |= holds_pointers(graph, block);
 }
 
 static bool fits_all(const struct type *type, const struct call *call)
@@ -221,7 +221,7 @@ void typing_by_sites(const struct graph *graph)
     ARRAY(uint32_t) undecided = {0};
     for (uint32_t block = 0; block < graph->block_count; block++) {
         const struct call *call = &calls.items[call_by_class[graph->class_of[block]]];
-        typing_set(typing, block, call->number, call->number ? call->certainty : UNTYPED);
+        typing_set(graph, block, call->number, call->number ? call->certainty : UNTYPED);
         if (call->may_be_array)
             array_push(&undecided, block);
     }
@@ -233,7 +233,7 @@ void typing_by_sites(const struct graph *graph)
         const struct call *call = &calls.items[call_by_class[graph->class_of[*block]]];
         struct shaped_type array = {call->shaped.type, FORM_ARRAY};
         if (call->array_signs == SIGN_FOR)
-            typing_set(typing, *block, typing_number_of(typing, array), SETTLED);
+            typing_set(graph, *block, typing_number_of(typing, array), SETTLED);
     }
     array_free(&undecided);
     array_free(&calls);
@@ -263,7 +263,7 @@ void typing_by_vtables(const struct graph *graph)
         /* A library's part is always a whole block. */
         bool whole = size_fits(type, size) || (!type->size && type->flags & TYPE_PART);
         struct shaped_type shaped = {type, whole ? FORM_WHOLE : FORM_START};
-        typing_set(typing, use->block, typing_number_of(typing, shaped),
+        typing_set(graph, use->block, typing_number_of(typing, shaped),
                    whole || !type->size ? SETTLED : PARTIAL);
     }
 }

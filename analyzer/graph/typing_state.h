@@ -1,6 +1,6 @@
 /* What the files of typing share. typing_sites.c types blocks by the calls that made them,
  * typing_owners.c checks those against their containers, typing_pointers.c types the rest by what
- * points at them, and typing.c answers questions about the result. */
+ * points at them, and typing.c and typing_places.c answer questions about the result. */
 #pragma once
 
 #include "graph/typing.h"
@@ -37,9 +37,7 @@ struct vtable_use {
 struct typing {
     struct names *names;
     ARRAY(struct vtable_use) vtables;
-    /* By block. Both are null if the trace has no types. */
-    uint32_t *numbers;
-    uint8_t *certainties;
+    uint8_t *certainties;             /* by block; null if the trace has no types */
     ARRAY(struct shaped_type) shaped; /* by number */
     struct map number_by_shape;
     /* The keys of types that stand for the first members of several others without being a member
@@ -52,11 +50,11 @@ struct typing {
 
 uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped);
 
-static inline void typing_set(struct typing *typing, uint32_t block, uint32_t number,
+static inline void typing_set(const struct graph *graph, uint32_t block, uint32_t number,
                               enum certainty certainty)
 {
-    typing->numbers[block] = number;
-    typing->certainties[block] = certainty;
+    graph->type_of[block] = number;
+    graph->typing->certainties[block] = certainty;
 }
 
 /* The type of a block or of a holder's variable. */
@@ -70,6 +68,11 @@ static inline struct shaped_type typing_of_node(const struct graph *graph, uint3
 
 /* The field at an offset in a block or a variable. Past the known part, nothing is known of it. */
 struct field typing_field(const struct graph *graph, uint32_t node, uint64_t offset);
+
+static inline bool holds_pointers(const struct graph *graph, uint32_t block)
+{
+    return graph->first_edge.items[block] != graph->first_edge.items[block + 1];
+}
 
 /* Bytes, a number or a pointer. */
 static inline bool is_plain(const struct type *type)

@@ -49,6 +49,11 @@ struct holder {
     enum staleness staleness; /* a stale pointer says nothing of its target's type */
 };
 
+static inline bool holder_is_local(const struct holder *holder)
+{
+    return holder->kind == HOLDER_STACK || holder->kind == HOLDER_REGISTERS;
+}
+
 /* The pointer by which a chain goes on. A name that is unknown is null. */
 struct pointer_facts {
     uint64_t offset;       /* in the block or the root before */

@@ -12,11 +12,6 @@ enum {
     NOTABLE_BYTES = 64 << 10
 };
 
-static const char *dot_before(const char *path)
-{
-    return *path && *path != '[' ? "." : "";
-}
-
 static char *join_member(const char *owner, const struct member_name *member)
 {
     /* A closure's name is a phrase that ends in a function's, which has no members. */
@@ -34,7 +29,8 @@ char *spell_member(const struct member_name *member)
     const char *variable = root->kind == HOLDER_GLOBAL ? root->name : root->variable;
     if (!member->path || !*member->path)
         return NULL;
-    return format_string("%s%s%s", variable ?: "", dot_before(member->path), member->path);
+    AUTO_FREE char *path = describe_member_path(member->path, false);
+    return format_string("%s%s", variable ?: "", path);
 }
 
 char *describe_member(const struct run *run, const struct member_name *member)
@@ -69,7 +65,7 @@ char *describe_entry_member(const struct run *run, const struct dominator *entry
         return NULL;
     if (!entry->is_in_parent)
         return describe_member(run, member);
-    return member->path ? format_string("%s%s", dot_before(member->path), member->path)
+    return member->path ? describe_member_path(member->path, false)
                         : format_string("+%" PRIu64, member->offset);
 }
 

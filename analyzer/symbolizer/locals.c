@@ -6,7 +6,6 @@
 #include "symbols/module_code.h"
 
 enum {
-    POINTER_BYTES = 8,
     ORIGINS_MAX = 8,
     TYPE_STEPS_MAX = 256
 };

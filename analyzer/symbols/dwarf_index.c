@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "format/hash.h"
+#include "symbols/dwarf_names.h"
 
 #define MOST_NESTING 256
 #define THREAD_LOCAL_BIT (UINT64_C(1) << 63)
@@ -82,10 +83,9 @@ static uint64_t hash_name(uint64_t hash, const char *name)
 static void index_definitions(struct dwarf_index *index, Dwarf_Die *parent, uint64_t scope,
                               int depth)
 {
-    Dwarf_Die die;
-    if (depth == MOST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth == MOST_NESTING)
         return;
-    do {
+    DWARF_CHILDREN_EACH (die, parent) {
         int tag = dwarf_tag(&die);
         if (tag != DW_TAG_namespace && tag != DW_TAG_structure_type && tag != DW_TAG_class_type &&
             tag != DW_TAG_union_type)
@@ -99,7 +99,7 @@ static void index_definitions(struct dwarf_index *index, Dwarf_Die *parent, uint
             !dwarf_hasattr(&die, DW_AT_declaration))
             add_entry(index, key, &die);
         index_definitions(index, &die, key, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 dwarf_entries dwarf_index_definitions(struct dwarf_index *index, const char *name, bool all)
@@ -172,16 +172,15 @@ static void add_places(struct dwarf_index *index, struct static_place place)
 static void index_variables(struct dwarf_index *index, Dwarf_Die *parent, Dwarf_Die function,
                             int depth)
 {
-    Dwarf_Die die;
-    if (depth == MOST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth == MOST_NESTING)
         return;
-    do {
+    DWARF_CHILDREN_EACH (die, parent) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_variable)
             add_places(index, (struct static_place){die, .function = function});
         else if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
             index_variables(index, &die, tag == DW_TAG_subprogram ? die : function, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 const struct static_place *dwarf_index_place(struct dwarf_index *index, uint64_t address,

@@ -170,8 +170,7 @@ static void put_type_of(struct dwarf_names *names, Dwarf_Die *die)
 
 static void put_parameter_list(struct dwarf_names *names, Dwarf_Die *list, size_t start)
 {
-    Dwarf_Die child;
-    for (int end = dwarf_child(list, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    DWARF_CHILDREN_EACH (child, list) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_GNU_formal_parameter_pack && names->parts_left) {
             names->parts_left--;
@@ -194,8 +193,7 @@ static void put_parameters(struct dwarf_names *names, Dwarf_Die *function)
 
 static void put_argument_list(struct dwarf_names *names, Dwarf_Die *list, size_t start)
 {
-    Dwarf_Die child;
-    for (int end = dwarf_child(list, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    DWARF_CHILDREN_EACH (child, list) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_GNU_template_parameter_pack && names->parts_left) {
             names->parts_left--;
@@ -233,8 +231,7 @@ static const char *unnamed(Dwarf_Die *die)
         return "?";
     if (dwarf_tag(die) == DW_TAG_namespace)
         return "(anonymous namespace)";
-    Dwarf_Die child;
-    for (int end = dwarf_child(die, &child); !end; end = dwarf_siblingof(&child, &child))
+    DWARF_CHILDREN_EACH (child, die)
         if (starts_with(string_of(&child, DW_AT_name), "operator()"))
             return "{lambda}";
     return "{unnamed type}";

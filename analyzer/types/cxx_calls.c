@@ -9,7 +9,6 @@
 #include "types/library.h"
 
 enum {
-    POINTER_BYTES = 8,
     /* Damaged DWARF may refer in circles. */
     SEARCH_STEPS_MAX = 256
 };

@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 enum {
-    POINTER_BYTES = 8,
     /* A damaged type may contain itself. */
     SUBOBJECTS_MAX = 512,
     NESTING_MAX = 64

@@ -6,7 +6,6 @@
 #include "format/hash.h"
 
 enum {
-    POINTER_BYTES = 8,
     /* Damaged types may contain themselves, and variants multiply. */
     NESTING_MAX = 64,
     STEPS_MAX = 4096,

@@ -9,6 +9,10 @@
 
 #include "base/names.h"
 
+enum {
+    POINTER_BYTES = 8
+};
+
 /* Traces store these numbers, and the flags. */
 enum type_kind {
     TYPE_OPAQUE, /* only its name is known, and perhaps its size */

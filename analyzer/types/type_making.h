@@ -5,10 +5,6 @@
 #include "symbols/dwarf_index.h"
 #include "types/type_reader.h"
 
-enum {
-    POINTER_BYTES = 8
-};
-
 /* What the reader has yet to do for a type. */
 struct progress {
     Dwarf_Die die;
