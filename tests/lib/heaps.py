@@ -45,6 +45,7 @@ class Heap:
         self.blocks = {}
         self.holders = {}  # by name: pointers, as in a block
         self.roots = {}    # by name: a block, or None once the name has lapsed
+        self.addresses = {}  # by block: of those that were located, once the heap is recorded
         self.made = 0
 
     def say(self, verb, name="-", *numbers):
@@ -96,13 +97,19 @@ class Heap:
         self.say("free", "-", number)
         del self.blocks[number]
 
+    def locate(self, number):
+        self.say("locate", "-", number)
+
     def checkpoint(self, name):
         """Returns the heap as it is now."""
         self.say("checkpoint", name)
         return copy.deepcopy(self)
 
     def record(self, trace, allocator=None):
-        record(trace, program("scan/builder.c"), input="\n".join(self.script), allocator=allocator)
+        run = record(trace, program("scan/builder.c"), input="\n".join(self.script),
+                     allocator=allocator)
+        for number, hidden in map(str.split, run.stdout.splitlines()):
+            self.addresses[int(number)] = ~int(hidden) % 2**64
         return trace
 
     def held_by(self, name):

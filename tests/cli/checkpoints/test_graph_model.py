@@ -64,11 +64,13 @@ def run(request, allocator, tmp_path_factory):
         heap.retag(number, f"heir{number}" if own_owners else "heir")
     grow(heap, rng, 60, own_owners)
     second = heap.checkpoint("second")
+    for number in heap.lost():
+        heap.locate(number)
 
     trace = heap.record(tmp_path_factory.mktemp("graph") / "trace", allocator)
     process = only(report(trace, "--top", "0")["processes"])
     return SimpleNamespace(
-        trace=trace, own_owners=own_owners, first=first, second=second,
+        trace=trace, own_owners=own_owners, first=first, second=second, addresses=heap.addresses,
         empty=checkpoint(process, "empty"),  # An allocator's libraries have blocks of their own.
         views=[(first, checkpoint(process, "first")), (second, checkpoint(process, "second")),
                (second, checkpoint(process, "exit"))])
@@ -152,8 +154,8 @@ def test_a_leak_is_direct_if_it_heads_a_structure_or_stands_for_a_cycle(run):
     heads, leaks = heap.lost_heads(), answer["leaks"]
     assert_has(leaks, heap.amount(heap.lost()), direct_blocks=len(heads),
                indirect_blocks=len(heap.lost()) - len(heads))
-    sizes = [[heap.blocks[number].size for number in group] for group in heads]
-    assert sum(map(min, sizes)) <= leaks["direct_bytes"] <= sum(map(max, sizes))
+    direct = {min(group, key=run.addresses.__getitem__) for group in heads}
+    assert_has(leaks, heap.amount(direct, "direct_"))
     by_site = Counter()
     for number in heap.lost():
         by_site[heap.blocks[number].site] += heap.blocks[number].size

@@ -69,6 +69,14 @@ static void **slots_named(const char *name)
                                        : stack_slots;
 }
 
+/* The address stays hidden, and stdout gets no buffer, which would be a block. */
+NOINLINE static void print_address(long block)
+{
+    char text[64];
+    int length = snprintf(text, sizeof text, "%ld %ju\n", block, (uintmax_t)hidden[block]);
+    REQUIRE(write(STDOUT_FILENO, text, length) == length);
+}
+
 /* The rest of the script is the child's. */
 static void continue_in_child(void)
 {
@@ -108,6 +116,8 @@ NOINLINE static void obey(const struct line *line)
         heapsake_phase_begin(name);
     else if (is(verb, "end"))
         heapsake_phase_end();
+    else if (is(verb, "locate"))
+        print_address(line->block);
     else if (is(verb, "fork"))
         continue_in_child();
     else
