@@ -53,6 +53,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/hooks/mappings.c \
 	shim/hooks/new.c \
 	shim/hooks/real.c shim/hooks/real.h \
+	shim/hooks/scheduled.c shim/hooks/scheduled.h \
 	shim/hooks/startup.c shim/hooks/startup.h \
 	shim/hooks/syscalls.c \
 	shim/hooks/threads.c \
@@ -63,6 +64,8 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/scan/parking.c shim/scan/parking.h \
 	shim/scan/read_only.c shim/scan/read_only.h \
 	shim/scan/regions.c shim/scan/regions.h \
+	shim/scan/resident.c shim/scan/resident.h \
+	shim/scan/schedule.c shim/scan/schedule.h \
 	shim/scan/search.c shim/scan/search.h \
 	shim/scan/sentinels.c shim/scan/sentinels.h \
 	shim/scan/classify.c shim/scan/classify.h \

@@ -77,12 +77,13 @@ enum note_type {
     NOTE_SENTINEL, /* index, its name's key */
 
     NOTE_MAP = 30,    /* address, size, stack, 1 if it is the allocator's */
-    NOTE_UNMAP,       /* address, size */
+    NOTE_UNMAP,       /* address, size; or 0 for the file mapping that starts there */
     NOTE_REMAP_BEGIN, /* address, size: mremap may give it up at any moment from now on */
     NOTE_REMAP_END,   /* address, size: where it is now, or 0 after a failure */
     NOTE_POOL_ALLOC,  /* address, size, stack */
     NOTE_POOL_FREE,   /* address */
     NOTE_DESTROYED,   /* address, size: the block that starts in there is freed, with its heap */
+    NOTE_MAP_FILE,    /* address, size, stack: of a file, a memfd or System V shared memory */
 
     NOTE_SCAN_ON = 40,
     NOTE_CHECKPOINT_BEGIN,  /* 1 if it is the one at exit, checkpoint_cause; name */
@@ -107,10 +108,23 @@ enum note_type {
                            pointer, or one more and a zigzag step from sp to where it is saved */
     NOTE_VTABLE,        /* a number for this checkpoint, module's key, the module's own address */
     NOTE_VTABLE_POINTERS, /* ; pairs of a step in words and a vtable's number */
+    NOTE_RESIDENT, /* address, size, resident_kind, resident bytes, page size; for anonymous memory,
+                      pairs of how many pages are not resident and how many then are */
 
     NOTE_AUDIT = 60, /* bytes in use by the allocator's count, how far that may be off, the size of
                         a block's header, page faults of the child that asked */
     NOTE_NAMESPACE,  /* the program has made a new loader namespace, as dlmopen does */
+    NOTE_SIZE_CLASSES, /* ; the sizes that the allocator would not round up, were they not padded */
+    NOTE_JOINABLE,     /* the lane's thread's handle, the stack that created it, its stack's size */
+    NOTE_JOINED,       /* the handle of a thread that has been joined or detached */
+};
+
+enum resident_kind {
+    RESIDENT_ANONYMOUS,
+    RESIDENT_FILE,
+    RESIDENT_STATIC, /* the writable part of a module's file */
+    RESIDENT_SHARED, /* shared memory */
+    RESIDENT_SHIM,   /* the shim's own file, and the spool */
 };
 
 /* What a checkpoint has found at an address of a module. */
@@ -135,6 +149,7 @@ enum checkpoint_cause {
     CAUSE_ORDINARY,
     CAUSE_ABRUPT_EXIT, /* _exit, quick_exit or daemon, which run no destructor */
     CAUSE_FORK,        /* it shows what a child can reach without its parent's other threads */
+    CAUSE_OPTION,      /* a recording option, such as --checkpoint-on-growth */
 };
 
 enum unread_kind {

@@ -19,14 +19,20 @@
 #define VARIABLE_SCAN "HEAPSAKE_SCAN"
 #define VARIABLE_SENTINELS "HEAPSAKE_SENTINELS"
 #define VARIABLE_UNALIGNED_POINTERS "HEAPSAKE_UNALIGNED_POINTERS"
+#define VARIABLE_CHECKPOINT_GROWTH "HEAPSAKE_CHECKPOINT_ON_GROWTH"
+#define VARIABLE_CHECKPOINT_ABOVE "HEAPSAKE_CHECKPOINT_ABOVE"
+#define VARIABLE_CHECKPOINT_MAIN "HEAPSAKE_CHECKPOINT_AFTER_MAIN"
+#define VARIABLE_CHECKPOINT_AUTO "HEAPSAKE_CHECKPOINT_AUTO"
 #define VARIABLE_FILTERS "HEAPSAKE_FILTERS"
 #define VARIABLE_SAMPLE "HEAPSAKE_SAMPLE"
 #define VARIABLE_NO_STACKS "HEAPSAKE_NO_STACKS"
 #define VARIABLE_CLOCK "HEAPSAKE_CLOCK"
 #define VARIABLE_RECORDER "HEAPSAKE_RECORDER"
 
-/* The name of the checkpoints that `record --checkpoint-every` takes. */
+/* The name of the checkpoints that are taken because time has passed. */
 #define PERIODIC_CHECKPOINT "periodic"
+/* That of the one which --checkpoint-after-main takes. */
+#define MAIN_CHECKPOINT "main"
 
 enum {
     /* Offsets are multiples of this. A writer takes whole pages, which may be larger. */
@@ -38,6 +44,7 @@ enum {
     SENTINEL_BYTES_MAX = 4096,
     SENTINELS_MAX = 256,
     SAMPLE_BYTES_MAX = 1 << 30,
+    GROWTH_PERCENT_MAX = 10000,
     /* The lane in which `record` writes the RSS that it reads from outside. */
     LANE_MONITOR = 0,
     /* Makes a process look for a checkpoint request in its control page. glibc keeps this signal
@@ -46,9 +53,10 @@ enum {
 };
 
 enum image_flags {
-    IMAGE_FORKED = 1,   /* it began at a fork, not at an exec */
-    IMAGE_BYPASSED = 2, /* the program's malloc does not reach the shim's */
-    IMAGE_GLIBC = 4,    /* the allocator is the C library's */
+    IMAGE_FORKED = 1,        /* it began at a fork, not at an exec */
+    IMAGE_BYPASSED = 2,      /* the program's malloc does not reach the shim's */
+    IMAGE_GLIBC = 4,         /* the allocator is the C library's */
+    IMAGE_FOLLOWS_JOINS = 8, /* its shim records joins, and the mappings of files */
 };
 
 enum image_ending {
@@ -93,6 +101,9 @@ struct spool_control {
     char checkpoint_name[NAME_BYTES_MAX];
     /* /proc's `syscall` file for the signalled thread, so that the shim can resume that call. */
     char signalled_syscall[WAIT_TEXT_BYTES];
+    /* With --checkpoint-auto, when the next is due, or 0. The shim takes it at an allocation, so
+     * `record` asks for it if the program has become idle. */
+    _Atomic uint64_t checkpoint_due_ns;
 };
 
 /* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */

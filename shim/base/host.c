@@ -65,6 +65,17 @@ static bool is_switched_on(char **environment, const char *name)
     return value && strcmp(value, "0") != 0;
 }
 
+/* 0 if the variable is unset. Also if it is not a whole number up to `most`, which sets `*bad`. */
+static uint64_t number_value(char **environment, const char *name, uint64_t most, bool *bad)
+{
+    const char *text = variable_value(environment, name) ?: "";
+    uint64_t number = text_get_number(&text, 10);
+    if (!*text && number <= most)
+        return number;
+    *bad = true;
+    return 0;
+}
+
 /* The path is copied, because a server may overwrite its environment with a process title and then
  * fork. A relative path is made absolute in the environment too, so that a child which starts in
  * another folder joins the same trace. */
@@ -104,12 +115,17 @@ void host_discover(void)
     host.output = absolute_output(environment);
     host.sentinels = variable_value(environment, VARIABLE_SENTINELS);
     host.unaligned_pointers = is_switched_on(environment, VARIABLE_UNALIGNED_POINTERS);
-    host.scan =
-        host.sentinels || host.unaligned_pointers || is_switched_on(environment, VARIABLE_SCAN);
-    const char *sample = variable_value(environment, VARIABLE_SAMPLE) ?: "";
-    host.sample_bytes = text_get_number(&sample, 10);
-    host.bad_sample = *sample || host.sample_bytes > SAMPLE_BYTES_MAX;
-    host.sample_bytes = host.bad_sample ? 0 : host.sample_bytes;
+    host.checkpoint_growth_percent = number_value(environment, VARIABLE_CHECKPOINT_GROWTH,
+                                                  GROWTH_PERCENT_MAX, &host.bad_checkpoint_number);
+    host.checkpoint_above_bytes = number_value(environment, VARIABLE_CHECKPOINT_ABOVE, INT64_MAX,
+                                               &host.bad_checkpoint_number);
+    host.checkpoint_after_main = is_switched_on(environment, VARIABLE_CHECKPOINT_MAIN);
+    host.checkpoint_auto = is_switched_on(environment, VARIABLE_CHECKPOINT_AUTO);
+    host.scan = host.sentinels || host.unaligned_pointers || host.checkpoint_growth_percent ||
+                host.checkpoint_above_bytes || host.checkpoint_after_main || host.checkpoint_auto ||
+                is_switched_on(environment, VARIABLE_SCAN);
+    host.sample_bytes =
+        number_value(environment, VARIABLE_SAMPLE, SAMPLE_BYTES_MAX, &host.bad_sample);
     host.no_stacks = is_switched_on(environment, VARIABLE_NO_STACKS);
     host.cache_is_tuned = strstr(variable_value(environment, "GLIBC_TUNABLES") ?: "", "tcache");
     const char *filters = variable_value(environment, VARIABLE_FILTERS) ?: "";

@@ -20,7 +20,10 @@ struct host {
 
     const char *output; /* an absolute path, or null to trace nothing */
     const char *sentinels;
-    uint64_t sample_bytes; /* or 0 to record every block */
+    uint64_t sample_bytes;                                      /* or 0 to record every block */
+    uint64_t checkpoint_growth_percent, checkpoint_above_bytes; /* or 0 */
+    bool checkpoint_after_main, checkpoint_auto;
+    bool bad_checkpoint_number;
     bool bad_sample, scan, no_stacks, unaligned_pointers;
     unsigned recorders_filters; /* seccomp filters under which `record` could fork and wait */
     bool recorded;              /* `heapsake record` is draining the spool */

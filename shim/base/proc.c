@@ -195,12 +195,17 @@ static bool parse_vma(const char *line, struct vma *vma, char *path, size_t path
 static void take_page_count(const char *line, struct vma *vma)
 {
     bool swap = text_skip(&line, "Swap:"), anonymous = text_skip(&line, "Anonymous:");
-    bool counts = swap || anonymous || text_skip(&line, "Rss:") ||
-                  text_skip(&line, "Private_Hugetlb:") || text_skip(&line, "Shared_Hugetlb:");
-    if (counts && text_get_number(&line, 10)) {
+    bool rss = text_skip(&line, "Rss:");
+    bool shared = text_skip(&line, "Shared_Clean:") || text_skip(&line, "Shared_Dirty:");
+    bool counts = swap || anonymous || rss || shared || text_skip(&line, "Private_Hugetlb:") ||
+                  text_skip(&line, "Shared_Hugetlb:");
+    size_t bytes = counts ? text_get_number(&line, 10) << 10 : 0;
+    if (bytes) {
         vma->untouched = false;
         vma->swapped |= swap;
         vma->has_own_pages |= swap || anonymous;
+        vma->shares_pages |= shared;
+        vma->resident += rss ? bytes : 0;
     }
 }
 

@@ -40,6 +40,8 @@ struct vma {
     struct span span;
     bool readable, writable, executable, shared, anonymous;
     /* These are only known with `residency`. */
+    size_t resident;    /* its part of the RSS */
+    bool shares_pages;  /* with another process, as after a fork */
     bool untouched;     /* nothing of it is in memory or in swap */
     bool swapped;       /* some of it is in swap */
     bool has_own_pages; /* pages that are in no file, as after a write to a private mapping */

@@ -1,6 +1,7 @@
 #include "hooks/entry.h"
 
 #include "base/host.h"
+#include "hooks/scheduled.h"
 #include "hooks/startup.h"
 #include "scan/parking.h"
 
@@ -28,7 +29,8 @@ NOINLINE struct lane *hook_enter_slowly(uintptr_t allocation_caller)
         } else if (thread->state == THREAD_INSIDE) {
             return enter_again(thread, allocation_caller);
         } else if (state == TRACING_PAUSED) {
-            parking_yield();
+            if (!scheduled_take_due())
+                parking_yield();
         } else if (thread->state == THREAD_OUTSIDE) {
             thread->state = THREAD_INSIDE;
             atomic_signal_fence(memory_order_seq_cst);

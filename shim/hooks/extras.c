@@ -45,6 +45,8 @@ static bool record_destroyed(const void *heap, const void *area, void *block, si
 {
     (void)heap;
     (void)area;
+    if (block && schedule_counts && !libraries[IN_MIMALLOC].other_heap)
+        schedule_freed(lane, size);
     if (block)
         lane_quiet_note(lane, &(struct note){NOTE_DESTROYED, .numbers = {(uintptr_t)block, size}});
     return true;
@@ -137,7 +139,7 @@ static uintptr_t record_call(struct lane *lane, const struct invocation *call,
     if (behaviour < FREES)
         return (call->block ? resize : make)(lane, call, heap_stack(lane, caller));
     if (call->block)
-        heap_record_free(lane, call->block);
+        heap_record_free(lane, call->block, call->other_heap);
     if (behaviour == DESTROYS_HEAP && visit_heap && call->words[0])
         visit_heap(call->words[0], true, record_destroyed, lane);
     return invoke(call->function, call->words);
@@ -243,5 +245,6 @@ void extra_hooks_register(void)
     }
     /* Padding is safe only if every sized free is hooked: the caller's size would not match. */
     if (rebind(wanted, count) && !host.heap_is_glibcs && real.malloc_usable_size)
-        scan_allow_padding();
+        scan_allow_padding(lookup_in(host.allocator.start, "nallocx").address
+                               ?: lookup_in(host.allocator.start, "mi_good_size").address);
 }

@@ -28,6 +28,8 @@ static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind,
                                          : quick_usable_size(block, size);
     if (unlikely(zeroes) && kept < usable)
         scan_zero(lane, block + kept, usable - kept);
+    if (unlikely(zeroes) && schedule_counts && !other_heap)
+        schedule_allocated(lane, size, usable);
     uint32_t stack = stack_number(lane, key);
     lane_record(lane, (struct record){kind, (uintptr_t)block, size, stack, usable - size});
 }
@@ -66,7 +68,7 @@ NOINLINE void heap_record_and_free(void *block, uintptr_t caller)
     if (likely(lane)) {
         if (unlikely(span_has(host.loader, caller)))
             modules_notice_free(block);
-        heap_record_free(lane, block);
+        heap_record_free(lane, block, NULL);
     }
     real.free(block);
     *error = saved;
@@ -118,6 +120,8 @@ void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *b
     size_t size = resizing->size, old_usable = resizing->old_usable;
     if (!block && !freed && sampler_cells && resizing->recorded)
         sampler_keep(resizing->old);
+    if (schedule_counts && !resizing->other_heap && (block || freed))
+        schedule_freed(lane, old_usable);
     if (is_recorded(block, size)) {
         /* A move copies only what fits. If the allocator gives no sizes, nothing is zeroed. */
         size_t kept =

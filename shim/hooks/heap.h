@@ -3,6 +3,7 @@
 
 #include "hooks/entry.h"
 #include "hooks/real.h"
+#include "scan/schedule.h"
 #include "scan/zero.h"
 #include "writer/modules.h"
 #include "writer/sampler.h"
@@ -60,8 +61,11 @@ void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *b
         likely(lane_) ? heap_allocated(lane_, block_, size, stack_) : block_; \
     })
 
-static ALWAYS_INLINE void heap_record_free(struct lane *lane, void *block)
+static ALWAYS_INLINE void heap_record_free(struct lane *lane, void *block,
+                                           usable_size_function *other_heap)
 {
+    if (unlikely(schedule_counts) && !other_heap)
+        schedule_freed(lane, real_usable_size(block, 0));
     if (likely(!sampler_cells) || sampler_drop(block))
         lane_record(lane, (struct record){RECORD_FREE, .address = (uintptr_t)block});
 }

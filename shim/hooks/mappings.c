@@ -1,4 +1,4 @@
-/* Hooks anonymous mappings and the program break. As with blocks, released memory is recorded
+/* Hooks mappings and the program break. As with blocks, released memory is recorded
  * before the real call, and new memory after it. glibc's own allocator calls none of these. */
 #include <stdarg.h>
 
@@ -14,14 +14,28 @@ static struct span span_at(const void *address, size_t size)
     return (struct span){(uintptr_t)address, (uintptr_t)address + size};
 }
 
+/* A return address in the shim means a tail call from the allocator. The allocator may also map
+ * memory through another library. */
+static bool is_allocators(const struct lane *lane, const struct call *call)
+{
+    return span_has(host.shim, call->pc) || span_has(host.allocator_library, call->pc) ||
+           (lane->borrowed && cursor_serves_other_hook());
+}
+
 static void note_map(struct lane *lane, uintptr_t address, size_t size, const struct call *call)
 {
-    /* A return address in the shim means a tail call from the allocator. The allocator may also map
-     * memory through another library. */
-    bool allocators = span_has(host.shim, call->pc) || span_has(host.allocator_library, call->pc) ||
-                      (lane->borrowed && cursor_serves_other_hook());
+    bool allocators = is_allocators(lane, call);
     uint32_t stack = allocators ? STACK_EMPTY : stack_of(lane, call);
     NOTE(lane, NOTE_MAP, .numbers = {address, size, stack, allocators});
+}
+
+static void note_file_map(struct lane *lane, uintptr_t address, size_t size, bool replaces,
+                          const struct call *call)
+{
+    if (replaces)
+        NOTE(lane, NOTE_UNMAP, .numbers = {address, size});
+    if (!is_allocators(lane, call))
+        NOTE(lane, NOTE_MAP_FILE, .numbers = {address, size, stack_of(lane, call)});
 }
 
 static void *map(void *hint, size_t size, int protection, int flags, int fd, off_t offset,
@@ -36,8 +50,8 @@ static void *map(void *hint, size_t size, int protection, int flags, int fd, off
             read_only_add(span_at(address, size));
         if (flags & MAP_ANONYMOUS)
             note_map(lane, (uintptr_t)address, page_up(size), call);
-        else if (flags & MAP_FIXED)
-            NOTE(lane, NOTE_UNMAP, .numbers = {(uintptr_t)address, page_up(size)});
+        else
+            note_file_map(lane, (uintptr_t)address, page_up(size), flags & MAP_FIXED, call);
     }
     hook_leave_indirect(&lane);
     return address;
@@ -90,6 +104,25 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     }
     hook_leave_indirect(&lane);
     return address;
+}
+
+EXPORT void *shmat(int id, const void *wanted, int flags)
+{
+    struct lane *lane = hook_enter(0);
+    void *address = real.shmat(id, wanted, flags);
+    struct shmid_ds segment = {0};
+    if (lane && address != MAP_FAILED && SYS(SYS_shmctl, id, IPC_STAT, &segment) == 0)
+        note_file_map(lane, (uintptr_t)address, page_up(segment.shm_segsz), flags & SHM_REMAP,
+                      &THIS_CALL());
+    hook_leave_indirect(&lane);
+    return address;
+}
+
+EXPORT int shmdt(const void *address)
+{
+    WITH_LANE (lane)
+        NOTE(lane, NOTE_UNMAP, .numbers = {(uintptr_t)address});
+    return real.shmdt(address);
 }
 
 static void note_break(struct lane *lane, uintptr_t before, uintptr_t after,

@@ -8,19 +8,25 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include "base/host.h"
 
+typedef int main_function(int count, char **arguments, char **environment);
+int __libc_start_main(main_function *main, int count, char **arguments, void *init, void *fini,
+                      void *loader_fini, void *stack_end);
+
 /* clang-format off */
 #define REAL_FUNCTIONS(X) \
     X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(posix_memalign) X(aligned_alloc) \
     X(valloc) X(pvalloc) X(reallocarray) X(malloc_usable_size) \
-    X(mmap) X(munmap) X(mremap) X(mprotect) X(pkey_mprotect) X(sbrk) X(brk) \
+    X(mmap) X(munmap) X(mremap) X(mprotect) X(pkey_mprotect) X(sbrk) X(brk) X(shmat) X(shmdt) \
     X(pthread_create) X(thrd_create) X(pthread_cancel) X(pthread_detach) X(pthread_join) \
-    X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np) \
-    X(fork) X(_Fork) X(daemon) X(_exit) X(quick_exit) \
+    X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np) X(thrd_join) \
+    X(thrd_detach) \
+    X(fork) X(_Fork) X(daemon) X(__libc_start_main) X(exit) X(_exit) X(quick_exit) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
     X(prctl) X(syscall)
 /* clang-format on */

@@ -7,6 +7,7 @@
 #include "hooks/children.h"
 #include "hooks/entry.h"
 #include "hooks/real.h"
+#include "scan/schedule.h"
 #include "scan/sentinels.h"
 #include "scan/world.h"
 #include "scan/zero.h"
@@ -78,6 +79,13 @@ static void write_first_notes(struct lane *lane, const struct image_facts *facts
     if (host.bad_sample)
         note_problem(lane, VARIABLE_SAMPLE
                      " is not a whole number of bytes up to 2^30, so every block was recorded");
+    if (host.bad_checkpoint_number)
+        note_problem(lane, VARIABLE_CHECKPOINT_GROWTH
+                     " or " VARIABLE_CHECKPOINT_ABOVE
+                     " is not a whole number within its limit, so it was ignored");
+    if ((host.checkpoint_growth_percent || host.checkpoint_above_bytes) && !schedule_counts)
+        note_problem(lane, "no checkpoint follows the heap's size, since its blocks are sampled or "
+                           "its allocator does not tell their sizes");
     if (facts->flags & IMAGE_FORKED)
         sentinels_declare(lane);
     else if (host.sentinels)
@@ -102,6 +110,7 @@ static void open_image(struct image_facts facts)
     modules_start();
     stacks_start();
     threads_reset();
+    schedule_start(!host.sample_bytes && real.malloc_usable_size);
     WITH_LANE (lane)
         write_first_notes(lane, &facts);
 }

@@ -1,8 +1,9 @@
 /* Hooks thread creation, so that even a thread that never allocates is known, with the bounds of
- * its stack. Also hooks join and detach, after which a thread's return value holds no block. */
+ * its stack. Also hooks join and detach, which release that stack and the thread's return value. */
 #include "base/glibc.h"
 #include "hooks/entry.h"
 #include "hooks/real.h"
+#include "writer/stacks.h"
 
 static struct thread_stack *stack_with(pthread_t handle)
 {
@@ -16,14 +17,17 @@ static void *start_thread(void *context)
     struct thread *thread = context;
     void *(*routine)(void *) = thread->start;
     void *argument = thread->argument;
-    if (thread->unguarded_stack_bytes)
+    if (thread->unguarded)
         thread->stack_bottom =
-            page_up(arch_thread_pointer() + glibc_thread.end - thread->unguarded_stack_bytes);
+            page_up(arch_thread_pointer() + glibc_thread.end - thread->stack_bytes);
     struct lane *lane = tracing.state == TRACING_OFF ? NULL : thread_enter_first(thread);
     if (lane) {
         struct thread_stack *stack = stack_with(thread->handle);
         stack->reused = true;
         stack->unjoined += thread->joinable;
+        if (thread->joinable)
+            NOTE(lane, NOTE_JOINABLE,
+                 .numbers = {thread->handle, thread->creator_stack, thread->stack_bytes});
     }
     hook_leave_indirect(&lane);
     return routine(argument);
@@ -40,10 +44,11 @@ static void take_attributes(struct thread *thread, const pthread_attr_t *attribu
     thread->joinable = detach_state == PTHREAD_CREATE_JOINABLE;
     /* libc stores the top, and subtracts the size even if no stack was given: then the sum is 0. */
     thread->libc_stack = (uintptr_t)bottom + size == 0;
-    if (!thread->libc_stack)
+    thread->unguarded = thread->libc_stack && !guard;
+    if (thread->libc_stack)
+        pthread_attr_getstacksize(attributes, &thread->stack_bytes);
+    else
         thread->stack_bottom = (uintptr_t)bottom;
-    else if (!guard)
-        pthread_attr_getstacksize(attributes, &thread->unguarded_stack_bytes);
 }
 
 /* The program may have changed the defaults, with pthread_setattr_default_np. */
@@ -57,7 +62,8 @@ static void take_default_attributes(struct thread *thread)
 }
 
 /* Returns null if the thread will not be traced. */
-static struct thread *expect_thread(void *(*routine)(void *), void *argument)
+static struct thread *expect_thread(void *(*routine)(void *), void *argument,
+                                    const struct call *call)
 {
     struct thread *thread = NULL;
     threads_were_started = true;
@@ -66,6 +72,7 @@ static struct thread *expect_thread(void *(*routine)(void *), void *argument)
         if (thread) {
             thread->start = routine;
             thread->argument = argument;
+            thread->creator_stack = stack_of(lane, call);
         }
     }
     return thread;
@@ -74,7 +81,7 @@ static struct thread *expect_thread(void *(*routine)(void *), void *argument)
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
-    struct thread *thread = expect_thread(routine, argument);
+    struct thread *thread = expect_thread(routine, argument, &THIS_CALL());
     if (!thread)
         return real.pthread_create(handle, attributes, routine, argument);
     if (attributes)
@@ -87,26 +94,34 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     return error;
 }
 
-/* A C11 routine returns an int in the same register. It is no pointer, so joins are ignored. */
+/* A C11 routine returns an int in the same register. */
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
-    struct thread *thread = expect_thread((void *)routine, argument);
+    struct thread *thread = expect_thread((void *)routine, argument, &THIS_CALL());
     if (!thread)
         return real.thrd_create(handle, routine, argument);
     take_default_attributes(thread);
-    thread->joinable = false;
     int result = real.thrd_create(handle, (void *)start_thread, thread);
     if (result != thrd_success)
         thread_release(thread);
     return result;
 }
 
+static void note_joined(pthread_t handle)
+{
+    stack_with(handle)->unjoined--;
+    WITH_LANE (lane)
+        NOTE(lane, NOTE_JOINED, .numbers = {handle});
+}
+
+_Static_assert(thrd_success == 0, "C11's functions share the test for success below");
+
 #define DEFINE_RELEASE(name, parameters, ...) \
     EXPORT int name parameters \
     { \
         int error = REAL(name)(__VA_ARGS__); \
         if (!error) \
-            stack_with(handle)->unjoined--; \
+            note_joined(handle); \
         return error; \
     }
 
@@ -118,3 +133,5 @@ DEFINE_RELEASE(pthread_timedjoin_np, (pthread_t handle, void **result, const str
 DEFINE_RELEASE(pthread_clockjoin_np,
                (pthread_t handle, void **result, clockid_t clock, const struct timespec *end),
                handle, result, clock, end)
+DEFINE_RELEASE(thrd_detach, (thrd_t handle), handle)
+DEFINE_RELEASE(thrd_join, (thrd_t handle, int *result), handle, result)

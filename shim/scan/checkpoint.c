@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "scan/classify.h"
 #include "scan/frames.h"
+#include "scan/schedule.h"
 #include "scan/sweep.h"
 #include "scan/zero.h"
 #include "writer/notes.h"
@@ -48,12 +49,15 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
 
     bool is_reported = options.cause != CAUSE_FORK;
     int error = world.error ? world.error : regions.error;
-    if (is_reported && !error)
+    if (is_reported && !error) {
+        scan_note_size_classes(lane);
         frames_note(lane, &regions, &world);
+    }
     note_threads(lane, &world, &regions);
     if (!error)
         error = sweep_memory(lane, &regions, is_reported);
-    NOTE(lane, NOTE_CHECKPOINT_END,
-         .numbers = {clock_time() - start, error, regions.unsure_of_stacks});
+    uint64_t pause = clock_time() - start;
+    NOTE(lane, NOTE_CHECKPOINT_END, .numbers = {pause, error, regions.unsure_of_stacks});
+    schedule_took(pause);
     world_resume_and_unlock(options.at_exit);
 }

@@ -20,8 +20,12 @@ struct scan_run {
 #define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
 enum {
     SCAN_PRESENT = 1 << 3,
-    SCAN_SWAPPED = 1 << 4
+    SCAN_SWAPPED = 1 << 4,
+    SCAN_ZERO_PAGE = 1 << 5
 };
+
+#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 
 struct pages pages_open(uint64_t *entries, size_t capacity)
 {
@@ -52,17 +56,28 @@ static bool scan_for_run(struct pages *pages, struct span span, uint64_t any_of,
     return !pages->no_scans;
 }
 
+/* Both fill the caller's buffer: with a word for each page, and with a byte. */
+static bool read_pagemap(const struct pages *pages, uintptr_t start, size_t count)
+{
+    size_t size = count * sizeof *pages->entries;
+    return SYS(SYS_pread64, pages->pagemap, pages->entries, size,
+               start / page_bytes() * sizeof *pages->entries) == (long)size;
+}
+
+static bool read_mincore(const struct pages *pages, uintptr_t start, size_t count)
+{
+    return pages->may_use_mincore &&
+           SYS(SYS_mincore, start, count * page_bytes(), pages->entries) == 0;
+}
+
 /* A byte for each page, whose low bit is set if the page is in use or the kernel will not say. */
 static const uint8_t *read_residency(const struct pages *pages, uintptr_t start, size_t count,
                                      enum backing backing)
 {
     uint8_t *used = (uint8_t *)pages->entries;
-    size_t size = count * sizeof *pages->entries;
-    if (backing >= BACKING_FILE && pages->may_use_mincore &&
-        SYS(SYS_mincore, start, count * page_bytes(), used) == 0)
+    if (backing >= BACKING_FILE && read_mincore(pages, start, count))
         return used;
-    bool known = SYS(SYS_pread64, pages->pagemap, pages->entries, size,
-                     start / page_bytes() * sizeof *pages->entries) == (long)size;
+    bool known = read_pagemap(pages, start, count);
     for (size_t i = 0; i < count; i++)
         used[i] = !known || pages->entries[i] >> 62; /* present or swapped */
     return used;
@@ -111,6 +126,59 @@ uintptr_t pages_next_guard(struct pages *pages, struct span span)
             if (!sys_readable(page))
                 return page;
     return span.end;
+}
+
+/* Returns how far it has got, which is short of the end if the kernel refuses. */
+static uintptr_t scan_for_resident(struct pages *pages, struct span span, run_callback *visit)
+{
+    struct scan_run *runs = (struct scan_run *)pages->entries;
+    while (span.start < span.end && !pages->no_scans) {
+        struct scan_request request = {.size = sizeof request,
+                                       .start = span.start,
+                                       .end = span.end,
+                                       .runs = (uintptr_t)runs,
+                                       .run_count =
+                                           pages->capacity * sizeof *pages->entries / sizeof *runs,
+                                       .inverted = SCAN_ZERO_PAGE,
+                                       .required = SCAN_PRESENT | SCAN_ZERO_PAGE};
+        long count = SYS(SYS_ioctl, pages->pagemap, SCAN_IOCTL, &request);
+        pages->no_scans = count < 0;
+        for (long i = 0; i < count; i++)
+            if (!visit((struct span){runs[i].start, runs[i].end}))
+                return span.end;
+        if (count >= 0)
+            span.start = (uint64_t)count < request.run_count ? span.end : runs[count - 1].end;
+    }
+    return span.start;
+}
+
+/* A page that was only read is the kernel's page of zeros, which is present and in no RSS. Here
+ * it shows only by not being exclusive, and mincore cannot tell it at all. */
+static const uint8_t *read_resident(const struct pages *pages, uintptr_t start, size_t count,
+                                    bool shares_pages)
+{
+    uint8_t *resident = (uint8_t *)pages->entries;
+    if (!read_pagemap(pages, start, count))
+        return read_mincore(pages, start, count) ? resident : NULL;
+    uint64_t wanted = PAGEMAP_PRESENT | (shares_pages ? 0 : PAGEMAP_EXCLUSIVE);
+    for (size_t i = 0; i < count; i++)
+        resident[i] = (pages->entries[i] & wanted) == wanted;
+    return resident;
+}
+
+void pages_each_resident(struct pages *pages, struct span span, bool shares_pages,
+                         run_callback *visit)
+{
+    for (uintptr_t page = scan_for_resident(pages, span, visit); page < span.end;) {
+        size_t left = (span.end - page) / page_bytes();
+        size_t count = left < pages->capacity ? left : pages->capacity;
+        const uint8_t *resident = count ? read_resident(pages, page, count, shares_pages) : NULL;
+        if (!resident)
+            return;
+        for (size_t i = 0; i < count; i++, page += page_bytes())
+            if (resident[i] & 1 && !visit((struct span){page, page + page_bytes()}))
+                return;
+    }
 }
 
 size_t pages_read(struct pages *pages, uintptr_t address, void *buffer, size_t size)

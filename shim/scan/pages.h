@@ -29,6 +29,12 @@ void pages_close(struct pages *pages);
  * are the pages in the page cache or, without mincore, those that the process faulted in. */
 struct span pages_next_run(struct pages *pages, struct span span, enum backing backing);
 
+/* Visits the anonymous pages of a span that count in the RSS, in order, until `visit` returns false
+ * or the kernel will say no more. Runs may touch. */
+typedef bool run_callback(struct span run);
+void pages_each_resident(struct pages *pages, struct span span, bool shares_pages,
+                         run_callback *visit);
+
 /* The first page that MADV_GUARD_INSTALL has made a guard, or the span's end. */
 uintptr_t pages_next_guard(struct pages *pages, struct span span);
 

@@ -105,13 +105,23 @@ static void unlock(void)
     wake_all();
 }
 
-void parking_defer_request(void)
+static void pause_hooks(long pid_to_signal)
 {
     if (atomic_exchange(&locked, true))
         return;
-    deferring_pid = SYS(SYS_getpid);
+    deferring_pid = pid_to_signal ?: deferring_pid;
     tracing_switch(TRACING_ON, TRACING_PAUSED);
     unlock();
+}
+
+void parking_pause_hooks(void)
+{
+    pause_hooks(0);
+}
+
+void parking_defer_request(void)
+{
+    pause_hooks(SYS(SYS_getpid));
 }
 
 /* The child of a vfork shares this memory, and must not take its parent's checkpoint. */

@@ -50,6 +50,9 @@ void parking_on_signal(int signal, siginfo_t *info, void *context);
 bool parking_hold_hooks(void);
 void parking_release_hooks(void);
 
+/* Makes the next hook of any thread find TRACING_PAUSED, unless a checkpoint is under way. */
+void parking_pause_hooks(void);
+
 /* For a checkpoint request whose signal arrived inside a hook, where a busy thread can spend almost
  * all its time. The signal is sent again just before the next hook. Signals must be blocked. */
 void parking_defer_request(void);

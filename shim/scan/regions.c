@@ -146,6 +146,12 @@ static enum backing backing_of(const struct vma *vma)
                                               : BACKING_ANONYMOUS;
 }
 
+/* The vDSO and its data. */
+static bool is_kernels(const struct vma *vma)
+{
+    return strncmp(vma->path, "[v", 2) == 0;
+}
+
 /* The part of a mapping that the program may have written to, even if it is read-only now. `module`
  * is null if the mapping does not belong to a module. */
 static struct span data_of(const struct vma *vma, const struct dl_find_object *module)
@@ -154,7 +160,7 @@ static struct span data_of(const struct vma *vma, const struct dl_find_object *m
     if (vma->writable)
         return span;
     if (vma->anonymous)
-        return strncmp(vma->path, "[v", 2) == 0 ? none : span;
+        return is_kernels(vma) ? none : span;
     if (vma->shared)
         return is_nameless_memory(vma->path) || (vma->may_write && !read_only_overlaps(span))
                    ? span
@@ -166,6 +172,29 @@ static struct span data_of(const struct vma *vma, const struct dl_find_object *m
     struct span relro = module ? modules_relro(module) : none;
     span.start = span_has(relro, span.start) ? relro.end : span.start;
     return span.start < span.end ? span : none;
+}
+
+static enum resident_kind resident_kind_of(const struct vma *vma, bool in_module)
+{
+    if (span_has(host.shim, vma->span.start) && !vma->anonymous)
+        return RESIDENT_SHIM;
+    if (vma->anonymous)
+        return is_kernels(vma) ? RESIDENT_FILE : RESIDENT_ANONYMOUS;
+    if (strstr(vma->path, SPOOL_SUFFIX))
+        return RESIDENT_SHIM;
+    if (in_module)
+        return vma->writable ? RESIDENT_STATIC : RESIDENT_FILE;
+    return backing_of(vma) == BACKING_SHARED_MEMORY ? RESIDENT_SHARED : RESIDENT_FILE;
+}
+
+static void add_resident(struct regions *regions, const struct vma *vma, bool in_module)
+{
+    if (!memory_grow(&regions->resident, &regions->resident_capacity, regions->resident_count + 1,
+                     sizeof *regions->resident))
+        regions->error = ENOMEM;
+    else
+        regions->resident[regions->resident_count++] = (struct resident_vma){
+            vma->span, vma->resident, resident_kind_of(vma, in_module), vma->shares_pages};
 }
 
 static bool add_vma(const struct vma *vma, void *context)
@@ -190,6 +219,8 @@ static bool add_vma(const struct vma *vma, void *context)
         listing->emulated = true;
         return false;
     }
+    if (vma->resident)
+        add_resident(regions, vma, in_module);
     if (strstr(vma->path, SPOOL_SUFFIX))
         return true;
     struct span data = data_of(vma, in_module ? &module : NULL);
@@ -219,6 +250,7 @@ static void list_once(struct listing *listing)
     static char buffer[PROC_BUFFER_BYTES];
     struct regions *regions = listing->regions;
     regions->count = regions->targets.count = regions->constants.count = regions->code.count = 0;
+    regions->resident_count = 0;
     regions->error = 0;
     regions->unsure_of_stacks = false;
     int error = proc_each_vma(buffer, true, add_vma, listing);

@@ -17,6 +17,14 @@ struct region {
     bool readable, swapped;
 };
 
+/* A mapping that adds to the RSS, whether or not it can hold data. */
+struct resident_vma {
+    struct span span;
+    size_t bytes;
+    uint8_t kind; /* resident_kind */
+    bool shares_pages;
+};
+
 struct regions {
     struct region *items; /* in order of address */
     size_t count, capacity;
@@ -24,6 +32,8 @@ struct regions {
     struct spans targets;
     struct spans constants,
         code; /* the modules' read-only data that could be a vtable; their code */
+    struct resident_vma *resident;
+    size_t resident_count, resident_capacity;
     int error;
     bool unsure_of_stacks; /* some dead stack may be listed as something else */
 };

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/proc.h"
 #include "scan/kernel.h"
+#include "scan/resident.h"
 #include "scan/sentinels.h"
 #include "scan/variables.h"
 #include "scan/vtables.h"
@@ -314,10 +315,10 @@ static void note_kernel_pointer(enum kernel_holder holder, uintptr_t word)
     note_words(sweep.lane, sweep.regions, NOTE_KERNEL_POINTERS, holder, &word, 1);
 }
 
-int sweep_memory(struct lane *lane, const struct regions *regions, bool for_types)
+int sweep_memory(struct lane *lane, const struct regions *regions, bool is_reported)
 {
     sweep.lane = lane;
-    sweep.for_types = for_types;
+    sweep.for_types = is_reported;
     sweep.regions = regions;
     struct proc_status status = proc_status(0);
     kernel_each_pointer(status.descriptor_slots, note_kernel_pointer);
@@ -333,7 +334,8 @@ int sweep_memory(struct lane *lane, const struct regions *regions, bool for_type
     sweep.window_address = sweep.last_word_end = 0;
     sweep.read_any = false;
     sweep.search = sentinels_search();
-    if (for_types) {
+    if (is_reported) {
+        resident_note(lane, regions, &sweep.pages);
         variables_start(lane, regions);
         vtables_start(lane, regions, &sweep.pages);
     }

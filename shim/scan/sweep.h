@@ -5,9 +5,9 @@
 
 #include "scan/regions.h"
 
-/* `for_types` adds what names things: vtables, and requests for variables. Returns 0, or an errno
- * if nothing at all could be read. */
-int sweep_memory(struct lane *lane, const struct regions *regions, bool for_types);
+/* `is_reported` adds what only a reader wants: the RSS, vtables, and requests for variables.
+ * Returns 0, or an errno if nothing at all could be read. */
+int sweep_memory(struct lane *lane, const struct regions *regions, bool is_reported);
 
 /* Records those of a thread's registers that look like pointers. */
 void sweep_registers(struct lane *lane, const struct regions *regions, uint32_t tid,

@@ -11,9 +11,17 @@ enum {
     DROP_PAGES_BYTES = 1 << 20
 };
 
+/* Past so many, the padding lies in pages that nothing touches. */
+enum {
+    SIZE_CLASSES_MAX = 96
+};
+
 _Atomic bool scanning;
 _Atomic size_t scan_padded_max;
 static size_t allowed_padded_max;
+
+static uint8_t size_classes[SIZE_CLASSES_MAX * VARINT_MAX];
+static size_t size_classes_bytes;
 
 void scan_turn_on(struct lane *lane)
 {
@@ -23,10 +31,19 @@ void scan_turn_on(struct lane *lane)
     NOTE(lane, .type = NOTE_SCAN_ON);
 }
 
-void scan_allow_padding(void)
+void scan_allow_padding(size_t (*rounded)(size_t size, int flags))
 {
     allowed_padded_max = SIZE_MAX / 4;
     scan_padded_max = scanning ? allowed_padded_max : 0;
+    size_t size = 0;
+    for (int i = 0; rounded && i < SIZE_CLASSES_MAX && (size = rounded(size + 1, 0)); i++)
+        size_classes_bytes = varint_put(size_classes + size_classes_bytes, size) - size_classes;
+}
+
+void scan_note_size_classes(struct lane *lane)
+{
+    if (size_classes_bytes)
+        NOTE(lane, NOTE_SIZE_CLASSES, .bytes = size_classes, .size = size_classes_bytes);
 }
 
 /* Consecutive hits of one sentinel make one note. */

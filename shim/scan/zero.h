@@ -12,8 +12,12 @@ extern _Atomic size_t scan_padded_max;
 
 void scan_turn_on(struct lane *lane);
 
-/* Says that the allocator has no headers, and that every sized free passes a hook. */
-void scan_allow_padding(void);
+/* Says that the allocator has no headers, and that every sized free passes a hook. `rounded` is its
+ * function that gives the usable size of a request, or null. */
+void scan_allow_padding(size_t (*rounded)(size_t size, int flags));
+
+/* Records which sizes the padding pushes into a larger class, since that memory is the shim's. */
+void scan_note_size_classes(struct lane *lane);
 
 static ALWAYS_INLINE size_t scan_pads(void)
 {

@@ -89,8 +89,8 @@ int image_create(struct image_facts facts)
     facts.start_stamp = clock_stamp();
     facts.start_ns = clock_time();
     facts.clock = clocks.stamps;
-    facts.flags |=
-        (host.malloc_bypassed ? IMAGE_BYPASSED : 0) | (host.heap_is_glibcs ? IMAGE_GLIBC : 0);
+    facts.flags |= IMAGE_FOLLOWS_JOINS | (host.malloc_bypassed ? IMAGE_BYPASSED : 0) |
+                   (host.heap_is_glibcs ? IMAGE_GLIBC : 0);
     name_allocator(facts.allocator, sizeof facts.allocator);
 
     if (strlen(host.output) > sizeof path - sizeof "/4294967295-ffffffffffffffff" SPOOL_SUFFIX)

@@ -37,6 +37,9 @@ struct lane {
     uint32_t idle_stamps; /* a lane that pauses this long between stamps gets no credit */
     bool had_credit;
     char *scratch;
+    /* For scan/schedule.h: the change in live bytes, and the events, that it has not seen yet. */
+    int64_t uncounted_bytes;
+    uint32_t uncounted_events;
     struct chunks chunks;
 };
 

@@ -32,8 +32,9 @@ struct thread {
 
     void *(*start)(void *);
     void *argument;
-    size_t unguarded_stack_bytes;
-    bool joinable;
+    size_t stack_bytes;     /* if libc makes the stack */
+    uint32_t creator_stack; /* the number of the call stack that created it */
+    bool unguarded, joinable;
 
     uint64_t fork_stamp; /* of the fork that it is in, or last made */
     bool forking, daemonizing;

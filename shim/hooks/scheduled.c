@@ -1,0 +1,67 @@
+#include "hooks/scheduled.h"
+
+#include "hooks/api.h"
+#include "hooks/entry.h"
+#include "hooks/real.h"
+#include "scan/schedule.h"
+
+static main_function *programs_main;
+
+static void take(const void *name, const struct registers *caller, void *stack)
+{
+    api_checkpoint((struct checkpoint_options){name, .cause = CAUSE_OPTION}, caller, stack);
+}
+
+/* In fork a thread holds the allocator's locks, and a vfork child is in its parent's memory. */
+static bool is_safe(void)
+{
+    return tracing.state != TRACING_OFF && current_thread->state == THREAD_OUTSIDE &&
+           !current_thread->forking && image_is_own() && !control->ending;
+}
+
+bool scheduled_take_due(void)
+{
+    const char *name = schedule_counts && is_safe() ? schedule_claim() : NULL;
+    if (name)
+        arch_call_on_fresh_stack(name, take);
+    return name;
+}
+
+static bool wants_end_of_main(void)
+{
+    return host.output && (host.checkpoint_after_main || host.checkpoint_auto);
+}
+
+static NOINLINE void end_main(void)
+{
+    hook_prepare();
+    if (is_safe() && schedule_claim_after_main())
+        arch_call_on_fresh_stack(MAIN_CHECKPOINT, take);
+}
+
+static int run_main(int count, char **arguments, char **environment)
+{
+    int status = programs_main(count, arguments, environment);
+    end_main();
+    return status;
+}
+
+/* libc calls exit for `main` past any hook, and runs the program's handlers before the shim's. */
+EXPORT int __libc_start_main(main_function *main, int count, char **arguments, void *init,
+                             void *fini, void *loader_fini, void *stack_end)
+{
+    programs_main = main;
+    __typeof__(real.__libc_start_main) start = REAL(__libc_start_main);
+    return start(wants_end_of_main() ? run_main : main, count, arguments, init, fini, loader_fini,
+                 stack_end);
+}
+
+/* It is not declared as `exit`, which never returns, so that it ends in a tail call. */
+EXPORT void any_exit(int status) __asm__("exit");
+void any_exit(int status)
+{
+    void (*real_exit)(int) = REAL(exit);
+    if (wants_end_of_main())
+        end_main();
+    real_exit(status);
+}

@@ -1,0 +1,171 @@
+#include "scan/schedule.h"
+
+#include "base/clock.h"
+#include "base/host.h"
+#include "format/hash.h"
+#include "scan/parking.h"
+
+/* What --checkpoint-auto may spend: this much, and a tenth of the time so far. Its periodic
+ * checkpoints may use only half, so that there is always some left for a sudden rise. */
+#define ALLOWANCE (30 * MILLISECONDS)
+#define FIRST_PERIOD (8 * MILLISECONDS)
+#define NEVER INT64_MAX
+
+enum {
+    BUDGET_DIVISOR = 10,
+    AUTO_GROWTH_PERCENT = 100,
+    /* A period is at least a quarter of the time so far, so a long run has few checkpoints. */
+    PERIOD_DIVISOR = 4,
+    PAUSES_IN_A_PERIOD = 4,
+    BYTES_SCANNED_IN_A_NANOSECOND = 2,
+    FIRST_GROWTH_BYTES = 1 << 20,
+    /* A thread adds to the shared count after so many bytes or events. */
+    BATCH_BYTES = 16 << 10,
+    BATCH_EVENTS = 32,
+    SLACK_BITS = 24,
+    SLACK_SLOTS = 1024
+};
+
+bool schedule_counts;
+static int64_t batch_bytes;
+
+static struct {
+    _Alignas(128) _Atomic int64_t live_bytes;
+    /* When each kind is next due. */
+    _Alignas(128) _Atomic int64_t above_bytes, growth_bytes, period_end_ns;
+    _Atomic bool claiming, main_has_ended;
+    /* Of the checkpoints so far. */
+    _Atomic uint64_t spent_ns, last_pause_ns;
+    _Atomic int64_t last_bytes, most_bytes;
+} schedule;
+
+void schedule_start(bool can_count)
+{
+    if (!schedule_counts && can_count) {
+        schedule.above_bytes = (int64_t)host.checkpoint_above_bytes ?: NEVER;
+        schedule.growth_bytes =
+            host.checkpoint_growth_percent || host.checkpoint_auto ? FIRST_GROWTH_BYTES : NEVER;
+        schedule_counts = schedule.above_bytes != NEVER || schedule.growth_bytes != NEVER;
+        batch_bytes = schedule.above_bytes < FIRST_GROWTH_BYTES ? 1 : BATCH_BYTES;
+    }
+    schedule.claiming = false;
+    schedule.spent_ns = 0;
+    schedule.period_end_ns = NEVER;
+    if (host.checkpoint_auto)
+        control->checkpoint_due_ns = schedule.period_end_ns =
+            (int64_t)(control->facts.start_ns + FIRST_PERIOD);
+}
+
+/* The time from which one more checkpoint fits in a share of the budget. */
+static int64_t affordable_at(unsigned share_divisor)
+{
+    int64_t growth = schedule.live_bytes - schedule.last_bytes;
+    uint64_t pause =
+        schedule.last_pause_ns + (growth > 0 ? growth / BYTES_SCANNED_IN_A_NANOSECOND : 0);
+    int64_t owed = (int64_t)((schedule.spent_ns + pause) * share_divisor - ALLOWANCE);
+    return (int64_t)control->facts.start_ns + owed * BUDGET_DIVISOR;
+}
+
+/* The threshold that has been passed, or null. */
+static _Atomic int64_t *find_due(void)
+{
+    int64_t live = schedule.live_bytes;
+    if (live > schedule.above_bytes)
+        return &schedule.above_bytes;
+    bool has_grown = live >= schedule.growth_bytes;
+    if (has_grown && host.checkpoint_growth_percent)
+        return &schedule.growth_bytes;
+    if (!host.checkpoint_auto || schedule.main_has_ended)
+        return NULL;
+    int64_t now = (int64_t)clock_time();
+    if (has_grown && now >= affordable_at(1))
+        return &schedule.growth_bytes;
+    return now >= schedule.period_end_ns && now >= affordable_at(2) ? &schedule.period_end_ns
+                                                                    : NULL;
+}
+
+static void count(struct lane *lane, int64_t bytes)
+{
+    lane->uncounted_bytes += bytes;
+    if (++lane->uncounted_events < BATCH_EVENTS && lane->uncounted_bytes < batch_bytes &&
+        lane->uncounted_bytes > -batch_bytes)
+        return;
+    if (lane->uncounted_bytes)
+        schedule.live_bytes += lane->uncounted_bytes;
+    lane->uncounted_bytes = lane->uncounted_events = 0;
+    if (find_due())
+        parking_pause_hooks();
+}
+
+/* The shim has no table of blocks, so a free tells it only the usable size. Each block therefore
+ * counts with the size of the first one that had the same usable size. That is exact for blocks of
+ * one size, and always the same for a block's allocation and its free. */
+static int64_t counted_size(size_t size, size_t usable)
+{
+    static _Atomic uint64_t slots[SLACK_SLOTS];
+    _Atomic uint64_t *slot = &slots[hash_number(usable) % SLACK_SLOTS];
+    uint64_t known = *slot, slack = usable - size;
+    uint64_t own = usable << SLACK_BITS | (slack >> SLACK_BITS ? 0 : slack);
+    if (!known && atomic_compare_exchange_strong(slot, &known, own))
+        known = own;
+    return (int64_t)(usable - (known >> SLACK_BITS == usable ? known % (1 << SLACK_BITS) : 0));
+}
+
+void schedule_allocated(struct lane *lane, size_t size, size_t usable)
+{
+    count(lane, counted_size(size, usable));
+}
+
+void schedule_freed(struct lane *lane, size_t usable)
+{
+    count(lane, -counted_size(usable, usable));
+}
+
+static int64_t next_growth_bytes(void)
+{
+    int64_t live = schedule.live_bytes;
+    return live + live / 100 * (int64_t)(host.checkpoint_growth_percent ?: AUTO_GROWTH_PERCENT);
+}
+
+const char *schedule_claim(void)
+{
+    if (!schedule_counts || atomic_exchange(&schedule.claiming, true))
+        return NULL;
+    _Atomic int64_t *due = find_due();
+    if (due)
+        *due = due == &schedule.growth_bytes ? next_growth_bytes() : NEVER;
+    schedule.claiming = false;
+    return !due                            ? NULL
+           : due == &schedule.above_bytes  ? "above"
+           : due == &schedule.growth_bytes ? "growth"
+                                           : PERIODIC_CHECKPOINT;
+}
+
+/* Over its budget, --checkpoint-auto still takes this one if no other has seen much of the heap. */
+bool schedule_claim_after_main(void)
+{
+    if (atomic_exchange(&schedule.main_has_ended, true))
+        return false;
+    return host.checkpoint_after_main || (int64_t)clock_time() >= affordable_at(1) ||
+           schedule.most_bytes < schedule.live_bytes / 8;
+}
+
+void schedule_took(uint64_t pause_ns)
+{
+    if (!host.checkpoint_auto)
+        return;
+    schedule.spent_ns += pause_ns;
+    schedule.last_pause_ns = pause_ns;
+    schedule.last_bytes = schedule.live_bytes;
+    if (schedule.last_bytes > schedule.most_bytes)
+        schedule.most_bytes = schedule.last_bytes;
+
+    uint64_t now = clock_time(), period = (now - control->facts.start_ns) / PERIOD_DIVISOR;
+    period = period > PAUSES_IN_A_PERIOD * pause_ns ? period : PAUSES_IN_A_PERIOD * pause_ns;
+    int64_t end = (int64_t)(now + period), affordable = affordable_at(2);
+    schedule.period_end_ns = end;
+    control->checkpoint_due_ns = end > affordable ? end : affordable;
+    /* After a spike, the heap's next doubling is worth a look too. */
+    if (!host.checkpoint_growth_percent && schedule.live_bytes >= FIRST_GROWTH_BYTES)
+        schedule.growth_bytes = next_growth_bytes();
+}

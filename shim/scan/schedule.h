@@ -1,0 +1,29 @@
+/* Decides when the options that follow the heap, such as --checkpoint-on-growth, take a checkpoint.
+ *
+ * The hook that finds one due only pauses tracing, and the next hook to begin takes it. By then the
+ * program has stored the pointer to its newest block, and has not yet freed anything.
+ *
+ * Nothing here allocates, waits or touches errno. */
+#pragma once
+
+#include "writer/lane.h"
+
+/* Whether any option needs the count of live bytes. */
+extern bool schedule_counts;
+
+/* In each new image. A forked child keeps its parent's count and thresholds. `can_count` says
+ * that every block is recorded, and that the allocator tells usable sizes. */
+void schedule_start(bool can_count);
+
+/* In a hook, for a block of the main allocator. */
+void schedule_allocated(struct lane *lane, size_t size, size_t usable);
+void schedule_freed(struct lane *lane, size_t usable);
+
+/* The name of the checkpoint that is due, or null. Only one of the threads that ask gets it. */
+const char *schedule_claim(void);
+
+/* The same question as `main` returns. */
+bool schedule_claim_after_main(void);
+
+/* After any checkpoint, with parking_lock still held. */
+void schedule_took(uint64_t pause_ns);
