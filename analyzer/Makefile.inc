@@ -25,6 +25,7 @@ include analyzer/base/Makefile.inc
 include analyzer/bench/Makefile.inc
 include analyzer/cmd/Makefile.inc
 include analyzer/compare/Makefile.inc
+include analyzer/explain/Makefile.inc
 include analyzer/export/Makefile.inc
 include analyzer/gate/Makefile.inc
 include analyzer/graph/Makefile.inc

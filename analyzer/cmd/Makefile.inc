@@ -5,6 +5,7 @@ heapsake_SOURCES += \
 	%D%/compare.c \
 	%D%/ctl.c \
 	%D%/diff.c \
+	%D%/explain.c \
 	%D%/export.c \
 	%D%/filtering.c %D%/filtering.h \
 	%D%/main.c \

@@ -57,8 +57,6 @@ static void spare_rule_files(struct check *check)
 static const char *record_for_check(struct check *check)
 {
     struct record_options *recording = &check->recording;
-    if (!*recording->command)
-        wrong_usage("check needs a command after --");
     recording->output = recording->output ?: scratch_path("trace");
     recording->scan |= policy_needs_scan(&check->policy) && !recording->sample_bytes;
     /* The program's output would spoil the JSON. */
@@ -140,10 +138,7 @@ static int run(int argc, char **argv)
     parse_options(argc, argv, options, false);
     if (!check.policy.rules.count)
         wrong_usage("check needs at least one rule, such as --no-leaks, or a policy that has one");
-    if (check.recording.command && optind < argc)
-        wrong_usage("check takes a trace or a command, not both");
-    if (!check.recording.command && check.has_record_options)
-        wrong_usage("the options of record need a command, after --");
+    require_trace_or_command(&check.recording, check.has_record_options, argc);
 
     if (check.view.json && (names_stdout(check.junit) || names_stdout(check.markdown)))
         wrong_usage("%s and --json cannot both write to stdout",

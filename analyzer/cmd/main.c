@@ -4,8 +4,8 @@
 #include "config.h"
 
 static const struct command *const commands[] = {
-    &record_cmd, &ctl_cmd,   &report_cmd,  &view_cmd,   &why_cmd,   &diff_cmd, &check_cmd,
-    &policy_cmd, &bench_cmd, &compare_cmd, &export_cmd, &watch_cmd, &pack_cmd};
+    &explain_cmd, &record_cmd, &ctl_cmd,   &report_cmd,  &view_cmd,   &why_cmd,   &diff_cmd,
+    &check_cmd,   &policy_cmd, &bench_cmd, &compare_cmd, &export_cmd, &watch_cmd, &pack_cmd};
 
 static void print_overview(FILE *out)
 {
@@ -20,6 +20,7 @@ static void print_overview(FILE *out)
         "a\n"
         "rule is broken, 2 for wrong usage or an unreadable input, and 3 if there is no verdict.\n"
         "\nExample:\n"
+        "  heapsake explain -- ./server\n"
         "  heapsake record --scan -o run.trace -- ./server\n"
         "  heapsake report run.trace\n"
         "  heapsake why run.trace --leaks\n",

@@ -45,7 +45,7 @@ static void warn_of_recording(const struct record_options *options,
 
 static int run(int argc, char **argv)
 {
-    struct record_options wanted = {.output = "heapsake.trace"};
+    struct record_options wanted = {.output = DEFAULT_TRACE};
     const struct command_option options[] = {RECORD_OPTIONS(&wanted, NULL), {0}};
     parse_options(argc, argv, options, true);
     if (optind == argc)
@@ -74,7 +74,7 @@ const struct command record_cmd = {
     "waits for every traced process, and ends with the program's exit status. If the trace was\n"
     "deleted or replaced meanwhile, a status of 0 becomes 2.\n"
     "\n"
-    "  -o, --output TRACE    where to write it (heapsake.trace)\n" RECORD_OPTIONS_HELP,
+    "  -o, --output TRACE    where to write it (" DEFAULT_TRACE ")\n" RECORD_OPTIONS_HELP,
     "  heapsake record -o run.trace -- ./server --port 8080\n"
     "  heapsake record --allocator mimalloc --sentinel secret=SECRET: -o run.trace -- ./server\n",
     run};

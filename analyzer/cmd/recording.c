@@ -10,6 +10,25 @@ void take_sample(const struct command_option *option)
         wrong_usage("--sample takes a size from 1 to 1GiB, such as 512KiB, not \"%s\"", optarg);
 }
 
+void take_growth(const struct command_option *option)
+{
+    uint64_t *percent = option->into;
+    size_t length = strlen(optarg);
+    AUTO_FREE char *number =
+        must_exist(strndup(optarg, length - (length && optarg[length - 1] == '%')));
+    if (!parse_count(number, percent) || !*percent || *percent > GROWTH_PERCENT_MAX)
+        wrong_usage("--checkpoint-on-growth takes a whole percentage from 1 to %d, such as 25, not "
+                    "\"%s\"",
+                    GROWTH_PERCENT_MAX, optarg);
+}
+
+void take_threshold(const struct command_option *option)
+{
+    uint64_t *bytes = option->into;
+    if (!parse_size(optarg, bytes) || !*bytes || *bytes >= INT64_MAX)
+        wrong_usage("--checkpoint-above takes a size above 0, such as 512MiB, not \"%s\"", optarg);
+}
+
 void take_unaligned(const struct command_option *option)
 {
     struct record_options *wanted = option->into;
@@ -31,6 +50,18 @@ char **split_off_command(int *argc, char **argv)
         }
     }
     return NULL;
+}
+
+void require_trace_or_command(const struct record_options *options, bool has_record_options,
+                              int argc)
+{
+    const char *name = current_command->name;
+    if (options->command && optind < argc)
+        wrong_usage("%s takes a trace or a command, not both", name);
+    if (options->command && !*options->command)
+        wrong_usage("%s needs a command after --", name);
+    if (!options->command && has_record_options)
+        wrong_usage("the options of record need a command, after --");
 }
 
 int record_with_output(const struct record_options *options, int output,

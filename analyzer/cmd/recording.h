@@ -4,6 +4,8 @@
 #include "cmd/command.h"
 #include "record/recorder.h"
 
+#define DEFAULT_TRACE "heapsake.trace"
+
 /* `seen` may be null. It is set if any of these options is given. */
 /* clang-format off */
 #define RECORD_OPTIONS(wanted, seen) \
@@ -15,6 +17,12 @@
     {"unaligned-pointers", .take = take_unaligned, .into = (wanted), .no_value = true, \
      .given = (seen)}, \
     {"checkpoint-every", .duration_ns = &(wanted)->checkpoint_interval_ns, .given = (seen)}, \
+    {"checkpoint-on-growth", .take = take_growth, .into = &(wanted)->checkpoint_growth_percent, \
+     .given = (seen)}, \
+    {"checkpoint-above", .take = take_threshold, .into = &(wanted)->checkpoint_above_bytes, \
+     .given = (seen)}, \
+    {"checkpoint-after-main", .flag = &(wanted)->checkpoint_after_main, .given = (seen)}, \
+    {"checkpoint-auto", .flag = &(wanted)->checkpoint_auto, .given = (seen)}, \
     SENTINEL_OPTION("sentinel", SENTINEL_TEXT, wanted, seen), \
     SENTINEL_OPTION("sentinel-hex", SENTINEL_HEX, wanted, seen), \
     SENTINEL_OPTION("sentinel-file", SENTINEL_FILE, wanted, seen), \
@@ -36,17 +44,30 @@
     "                        heapsake_root or heapsake_checkpoint also turns this on\n" \
     "  --unaligned-pointers  scan, and take pointers at any byte, as packed structs have them\n" \
     "  --checkpoint-every TIME     also search it this often, such as 30s or 500ms\n" \
+    "  --checkpoint-on-growth PERCENT\n" \
+    "                              also whenever the heap has grown by this much, from 1 MiB on\n" \
+    "  --checkpoint-above SIZE     also when the heap first passes this size, such as 512MiB\n" \
+    "  --checkpoint-after-main     also as main returns or exit is called, before any " \
+    "destructor\n" \
+    "  --checkpoint-auto           also at the moments that explain chooses, in a tenth of the " \
+    "run\n" \
     "  --sentinel NAME=TEXT        also search for this text; may be repeated, as may these:\n" \
     "  --sentinel-hex NAME=HEX     for these bytes\n" \
     "  --sentinel-file NAME=FILE   for the bytes in a file\n" \
     "  --sentinel-utf16 NAME=TEXT  for this text, both as UTF-8 and as UTF-16\n"
 
 void take_sample(const struct command_option *option);
+void take_growth(const struct command_option *option);
+void take_threshold(const struct command_option *option);
 void take_unaligned(const struct command_option *option);
 void take_sentinel(const struct command_option *option);
 
 /* What follows the first --, or null. `*argc` then counts only what comes before. */
 char **split_off_command(int *argc, char **argv);
+
+/* For a command that takes either, once its options are parsed: gives up if they are mixed. */
+void require_trace_or_command(const struct record_options *options, bool has_record_options,
+                              int argc);
 
 /* Records a command whose stdout is `output`. Also fails if the trace is no longer at its path. */
 int record_with_output(const struct record_options *options, int output,

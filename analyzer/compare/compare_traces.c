@@ -26,7 +26,8 @@ static void add_value(struct collector *collector, const char *metric, long doub
 static void add_totals(struct collector *collector, const struct process *process)
 {
     FIGURES_EACH (figure, run_figures)
-        add_value(collector, figure->name, figure_value(figure, process, &process->totals));
+        if (figure_is_known(figure, process, &process->totals))
+            add_value(collector, figure->name, figure_value(figure, process, &process->totals));
 }
 
 static void add_phases(struct collector *collector, const struct process *process)

@@ -200,7 +200,8 @@ void otlp_add_process(struct otlp_request *request, const struct process *proces
         new_span(request, process, process_name(process), 0, process->facts.start_ns,
                  MAX(monotonic_ns(process, process->last_stamp), process->last_time_ns));
     FIGURES_EACH (figure, run_figures)
-        add_figure(span, figure, process, &process->totals);
+        if (figure_is_known(figure, process, &process->totals))
+            add_figure(span, figure, process, &process->totals);
     if (process->end.ending != ENDING_EXEC &&
         (process->end.ending != ENDING_EXIT || process->end.exit_status))
         json_put_number(json_put_object(span, "status"), "code", STATUS_ERROR);
@@ -230,7 +231,8 @@ void otlp_add_checkpoint(struct otlp_request *request, const struct process *pro
                                  time_ns + checkpoint->pause_ns);
     put_span_id(span, "parentSpanId", process, 0);
     FIGURES_EACH (figure, checkpoint_figures)
-        add_figure(span, figure, process, checkpoint);
+        if (figure_is_known(figure, process, checkpoint))
+            add_figure(span, figure, process, checkpoint);
     add_span(request, process, span);
 }
 

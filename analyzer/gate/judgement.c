@@ -60,6 +60,10 @@ void check_observe(const struct rule_check *check, struct observation observatio
             "its process ended by a bare system call, so its last readings are missing";
     if (check->process->sample_bytes && needs_every_block(check->rule))
         observation.doubt = "its figures are estimates: record it without --sample";
+    if (check->rule->figure &&
+        !figure_is_known(check->rule->figure, check->process, observation.checkpoint))
+        observation.doubt = "the trace lacks this figure: an older heapsake recorded it, or the "
+                            "kernel would not tell";
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 

@@ -2,6 +2,7 @@ libanalyzer_a_SOURCES += \
 	%D%/asked.c \
 	%D%/branches.c \
 	%D%/chains.c \
+	%D%/containers.c \
 	%D%/cycles.c %D%/cycles.h \
 	%D%/difference.c \
 	%D%/dominators.c \

@@ -40,6 +40,24 @@ static int by_weight(const void *first, const void *second)
                                                      ?: COMPARE(a->block, b->block);
 }
 
+static void list_hops(const struct paths *paths, uint32_t block, hop_list *hops)
+{
+    hops->count = 0;
+    for (uint32_t node = block; node < paths->graph->block_count; node = paths->visits[node].parent)
+        array_push(hops, hop_to(paths, node));
+    array_reverse(hops);
+}
+
+struct chain chain_to(const struct paths *paths, uint32_t block)
+{
+    hop_list hops = {0};
+    list_hops(paths, block, &hops);
+    struct chain chain = {*graph_holder_at(paths->graph, paths->visits[block].root),
+                          .steps = steps_of(paths->graph, &hops, hops.count - 1)};
+    array_free(&hops);
+    return chain;
+}
+
 /* `hops` gets all of its path. */
 static struct chain make_chain(const struct shapes *shapes, const struct chain_tally *tally,
                                hop_list *hops)
@@ -48,13 +66,7 @@ static struct chain make_chain(const struct shapes *shapes, const struct chain_t
     const struct graph *graph = paths->graph;
     struct chain chain = {*graph_holder_at(graph, paths->visits[tally->block].root),
                           .ends = tally->amount, .hits = tally->hits};
-    hops->count = 0;
-    uint32_t node = tally->block;
-    do {
-        array_push(hops, hop_to(paths, node));
-        node = paths->visits[node].parent;
-    } while (node < graph->block_count);
-    array_reverse(hops);
+    list_hops(paths, tally->block, hops);
 
     size_t end = hops->count - 1;
     if (shapes->cycles && shapes->cycles->component[tally->block])

@@ -83,17 +83,21 @@ void findings_make(struct findings *findings)
         checkpoint->asked_retains = asked_retained_bytes(findings);
     roots_measure_reach(findings, search_under_root);
     array_free(&findings->asked);
-    /* If no block has the asked type, the nearest of all the names is suggested. */
-    if (findings->wishes.type && !(findings->wishes.extras & EXTRA_HOLDERS))
+    /* If no block has the asked type, the nearest of all the names is suggested. Beside the
+     * containers, a command says how much has a type. */
+    if ((findings->wishes.type || findings->wishes.extras & EXTRA_CONTAINERS) &&
+        !(findings->wishes.extras & EXTRA_HOLDERS))
         retention_by_type(findings, NULL, 0);
 
     bool wants_growth = findings->wishes.extras & EXTRA_GROWTH && checkpoint->difference.since;
-    if (wants_growth || findings->wishes.extras & EXTRA_HOLDERS)
+    if (wants_growth || findings->wishes.extras & (EXTRA_HOLDERS | EXTRA_CONTAINERS))
         findings->members = members_find(paths);
     measure_dominance(findings, &trees);
     difference_find(findings);
     if (wants_growth)
         growth_find(findings);
+    if (findings->wishes.extras & EXTRA_CONTAINERS)
+        containers_find(findings);
     members_free(&findings->members);
 }
 

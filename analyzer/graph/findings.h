@@ -57,7 +57,9 @@ uint64_t asked_retained_bytes(const struct findings *findings);
 
 /* chains.c: ends that the paths do not reach are left out. */
 void chains_build(struct chains *chains, const struct paths *paths, const chain_ends *ends);
-/* The same, but the blocks of a cycle all count for one chain. */
+/* Just the root and the steps of one block's path. */
+struct chain chain_to(const struct paths *paths, uint32_t block);
+/* As chains_build, but the blocks of a cycle all count for one chain. */
 struct cycles;
 void chains_build_lost(struct chains *chains, const struct cycles *cycles, const chain_ends *ends);
 
@@ -87,6 +89,9 @@ void difference_find(struct findings *findings);
 
 /* growth.c */
 void growth_find(struct findings *findings);
+
+/* containers.c */
+void containers_find(struct findings *findings);
 
 /* leaks.c: a lost block that is not in `live` was freed after the checkpoint. Null means none was.
  */

@@ -1,9 +1,4 @@
-/* Splits each half of a difference by type, and by the member that holds it.
- *
- * The strings in the entries of a cache belong to the cache's member, not to the entry's, so a
- * block has the member of the block before it on its path. It has its own nearest member in two
- * cases: where that member is in a variable or in the only block of its type, such as the server;
- * and where a new block hangs from an old one, since that is where something grew. */
+/* Splits each half of a difference by type, and by the member that is credited with it. */
 #include "graph/findings.h"
 
 enum {
@@ -11,41 +6,6 @@ enum {
     SHARE_DIVISOR = 10,
     INNER_MAX = 3,
 };
-
-/* By type: whether it has one block, with one value in it. */
-static bool *find_unique_types(const struct graph *graph)
-{
-    AUTO_FREE uint32_t *counts = allocate(typing_count(graph), sizeof *counts);
-    for (uint32_t block = 0; block < graph->block_count; block++)
-        counts[typing_number(graph, block)]++;
-    bool *unique = allocate(typing_count(graph), sizeof *unique);
-    for (uint32_t number = 1; number < typing_count(graph); number++) {
-        struct block_type type = typing_describe(graph, number);
-        unique[number] = counts[number] == 1 && !type.is_array && (!type.is_part || type.is_single);
-    }
-    return unique;
-}
-
-/* Returns, by node, the member that is credited with it. */
-static uint32_t *credit_members(const struct findings *findings)
-{
-    const struct graph *graph = findings->graph;
-    const struct paths *paths = &findings->paths;
-    const struct held *held = findings->members.held;
-    AUTO_FREE bool *unique = find_unique_types(graph);
-    uint32_t *credited = allocate(graph_apex(graph), sizeof *credited);
-    for (size_t i = 0; i < paths->count; i++) {
-        uint32_t node = paths->order[i], parent = paths->visits[node].parent;
-        if (node >= graph->block_count)
-            continue;
-        bool is_own = parent >= graph->block_count;
-        if (!is_own && !paths_lost(paths, node))
-            is_own = (held[node].is_direct && unique[typing_number(graph, parent)]) ||
-                     (graph_class(graph, node)->is_new && !graph_class(graph, parent)->is_new);
-        credited[node] = is_own ? held[node].member : credited[parent];
-    }
-    return credited;
-}
 
 /* The blocks of one set that have the same credited member and the same nearest one. */
 struct pair {
@@ -113,7 +73,7 @@ void growth_find(struct findings *findings)
     struct difference *difference = &findings->checkpoint->difference;
     if (!findings->members.held)
         return;
-    AUTO_FREE uint32_t *credited = credit_members(findings);
+    AUTO_FREE uint32_t *credited = members_credit(&findings->members, &findings->paths, true);
     AUTO_FREE struct amount *by_type = allocate(typing_count(graph), 2 * sizeof *by_type);
     pair_list pairs[2] = {0};
     struct map indices[2] = {0};

@@ -116,6 +116,40 @@ struct members members_find(const struct paths *paths)
     return finder.members;
 }
 
+/* By type: whether it has one block, with one value in it. */
+static bool *find_unique_types(const struct graph *graph)
+{
+    AUTO_FREE uint32_t *counts = allocate(typing_count(graph), sizeof *counts);
+    for (uint32_t block = 0; block < graph->block_count; block++)
+        counts[typing_number(graph, block)]++;
+    bool *unique = allocate(typing_count(graph), sizeof *unique);
+    for (uint32_t number = 1; number < typing_count(graph); number++) {
+        struct block_type type = typing_describe(graph, number);
+        unique[number] = counts[number] == 1 && !type.is_array && (!type.is_part || type.is_single);
+    }
+    return unique;
+}
+
+uint32_t *members_credit(const struct members *members, const struct paths *paths, bool by_age)
+{
+    const struct graph *graph = paths->graph;
+    const struct held *held = members->held;
+    AUTO_FREE bool *unique = find_unique_types(graph);
+    uint32_t *credited = allocate(graph_apex(graph), sizeof *credited);
+    for (size_t i = 0; i < paths->count; i++) {
+        uint32_t node = paths->order[i], parent = paths->visits[node].parent;
+        if (node >= graph->block_count)
+            continue;
+        bool is_own = parent >= graph->block_count;
+        if (!is_own && !paths_lost(paths, node))
+            is_own =
+                (held[node].is_direct && unique[typing_number(graph, parent)]) ||
+                (by_age && graph_class(graph, node)->is_new && !graph_class(graph, parent)->is_new);
+        credited[node] = is_own ? held[node].member : credited[parent];
+    }
+    return credited;
+}
+
 void members_free(struct members *members)
 {
     free(members->held);

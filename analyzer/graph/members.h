@@ -24,4 +24,13 @@ struct members {
 };
 
 struct members members_find(const struct paths *paths);
+
+/* Returns, by node, the member that is credited with it. The graph must have types.
+ *
+ * The strings in the entries of a cache belong to the cache's member, not to the entry's, so a
+ * block has the member of the block before it on its path. It has its own nearest member where that
+ * is in a variable or in the only block of its type, such as the server. `by_age` adds where a new
+ * block hangs from an old one, since that is where something grew. */
+uint32_t *members_credit(const struct members *members, const struct paths *paths, bool by_age);
+
 void members_free(struct members *members);

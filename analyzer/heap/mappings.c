@@ -18,7 +18,7 @@ static void splice(struct mappings *mappings, size_t first, size_t end, const st
 {
     for (size_t i = first; i < end; i++) {
         const struct mapping *old = &mappings->list.items[i];
-        mappings->bytes[old->allocators] -= old->end - old->start;
+        mappings->allocator_bytes -= old->allocators ? old->end - old->start : 0;
     }
     size_t after = mappings->list.count - end;
     array_extend(&mappings->list, first + count + after + 1);
@@ -27,7 +27,7 @@ static void splice(struct mappings *mappings, size_t first, size_t end, const st
     mappings->list.count = first + count + after;
     for (size_t i = 0; i < count; i++) {
         list[first + i] = parts[i];
-        mappings->bytes[parts[i].allocators] += parts[i].end - parts[i].start;
+        mappings->allocator_bytes += parts[i].allocators ? parts[i].end - parts[i].start : 0;
     }
 }
 

@@ -1,4 +1,4 @@
-/* The anonymous mappings of one process image: the program's own, and its allocator's. */
+/* The mappings of one process image: the program's own, and its allocator's. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,12 +9,12 @@
 struct mapping {
     uint64_t start, end;
     uint32_t stack, owner, phase;
-    bool allocators;
+    bool allocators, of_file;
 };
 
 struct mappings {
     ARRAY(struct mapping) list; /* in order of address */
-    uint64_t bytes[2];          /* of the program's, and of the allocator's */
+    uint64_t allocator_bytes;
 };
 
 /* Each replaces whatever was in its range. */

@@ -6,6 +6,7 @@ libanalyzer_a_SOURCES += \
 	%D%/filter.c %D%/filter.h \
 	%D%/hiding.c %D%/hiding.h \
 	%D%/process.c %D%/process.h \
+	%D%/resident.h \
 	%D%/root_evidence.c %D%/root_evidence.h \
 	%D%/run.c %D%/run.h \
 	%D%/stack_pattern.c %D%/stack_pattern.h \

@@ -81,4 +81,12 @@ void checkpoint_free(struct checkpoint *checkpoint)
     free_set(&checkpoint->difference.added);
     free_set(&checkpoint->difference.survivors);
     chains_free(&checkpoint->answer);
+    ARRAY_EACH (share, &checkpoint->containers) {
+        array_free(&share->sites);
+        array_free(&share->chain.steps);
+    }
+    array_free(&checkpoint->containers);
+    array_free(&checkpoint->resident.pinning_sites);
+    array_free(&checkpoint->resident.mappings);
+    array_free(&checkpoint->resident.remedies);
 }

@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "model/chain.h"
+#include "model/resident.h"
 
 enum place {
     PLACE_LIVE,
@@ -155,12 +156,23 @@ struct difference {
     struct block_set added, survivors;
 };
 
+/* All the blocks that one container or variable holds, at any depth, or all the lost ones. Where no
+ * member is known, it is those that one root holds of one line of the program. */
+struct container_share {
+    uint64_t key; /* the same at every checkpoint; 0 for the lost blocks */
+    struct member_name member;
+    struct amount amount;
+    ARRAY(struct site_share) sites;
+    struct chain chain; /* to a block of its largest line and type; none if they are lost */
+};
+
 /* The findings that take time and that few commands show. A command says which it wants. */
 enum extras {
     EXTRA_HOLDERS = 1,    /* `holders`, and the types with what they retain */
     EXTRA_DOMINATORS = 2, /* `dominators` */
     EXTRA_GROWTH = 4,     /* the members and types of a difference */
     EXTRA_ALL = EXTRA_HOLDERS | EXTRA_DOMINATORS | EXTRA_GROWTH,
+    EXTRA_CONTAINERS = 8, /* `containers`, which no report shows */
 };
 
 struct checkpoint_thread {
@@ -176,6 +188,8 @@ struct checkpoint {
     bool at_exit;
     bool abrupt; /* the exit was one that runs no handler or destructor, such as _exit */
     uint64_t stamp, pause_ns;
+    bool automatic; /* a recording option chose its moment, and not the program or its user */
+    bool has_graph; /* if the question leaves it out, only `live` and `resident` are known */
 
     /* What it could not see. After an error, only `live` is known. */
     int error;
@@ -187,6 +201,7 @@ struct checkpoint {
     bool unsure_of_stacks;  /* some dead stack may have been taken for a root */
 
     struct amount live, unreachable;
+    struct resident resident;
     ARRAY(struct root) roots;
     ARRAY(struct sentinel) sentinels;
     dominator_list dominators; /* by every pointer */
@@ -198,6 +213,7 @@ struct checkpoint {
     /* The unreachable blocks. At `exit`, those that are freed afterwards are left out. */
     struct leaks lost;
     struct difference difference;
+    ARRAY(struct container_share) containers;
     struct chains answer;   /* the chains that the command asked for */
     uint64_t asked_retains; /* the bytes that those blocks retain, if a type was asked for; or 0 */
     bool has_asked_type;    /* some block has the type that it asked for, whatever its origin */

@@ -24,6 +24,24 @@ static uint64_t phase_cpu(const struct process *process, const void *phase)
     return phase_cpu_ns(phase) / 1000;
 }
 
+static bool follows_joins(const struct process *process, const void *totals)
+{
+    (void)totals;
+    return process_follows_joins(process);
+}
+
+static bool has_rss(const struct process *process, const void *checkpoint)
+{
+    (void)process;
+    return ((const struct checkpoint *)checkpoint)->resident.total_bytes;
+}
+
+static bool has_rss_parts(const struct process *process, const void *checkpoint)
+{
+    return has_rss(process, checkpoint) &&
+           !((const struct checkpoint *)checkpoint)->resident.unlisted_bytes;
+}
+
 #define FIGURE(name, type, field, ...) \
     { \
         name, .offset = offsetof(struct type, field), __VA_ARGS__ \
@@ -42,6 +60,13 @@ const struct figure run_figures[] = {
     FIGURE("mapped_bytes", totals, mapped_bytes, .merging = MERGE_LAST),
     FIGURE("peak_mapped_bytes", totals, peak_mapped_bytes),
     FIGURE("peak_allocator_mapped_bytes", totals, peak_allocator_mapped_bytes),
+    FIGURE("file_mapped_bytes", totals, file_mapped_bytes, .merging = MERGE_LAST,
+           .is_recorded = follows_joins),
+    FIGURE("peak_file_mapped_bytes", totals, peak_file_mapped_bytes, .is_recorded = follows_joins),
+    FIGURE("unjoined_threads", totals, unjoined_threads, .merging = MERGE_LAST,
+           .is_recorded = follows_joins),
+    FIGURE("unjoined_stack_bytes", totals, unjoined_stack_bytes, .merging = MERGE_LAST,
+           .is_recorded = follows_joins),
     FIGURE("peak_rss_bytes", totals, peak_rss_bytes),
     FIGURE("end_rss_bytes", totals, end_rss_bytes, .merging = MERGE_LAST),
     FIGURE("tracer_bytes", totals, tracer_bytes),
@@ -96,6 +121,9 @@ const struct figure checkpoint_figures[] = {
     FIGURE("live_bytes", checkpoint, live.bytes, COUNTS_LIVE_AT_END),
     FIGURE("unreachable_blocks", checkpoint, unreachable.blocks),
     FIGURE("unreachable_bytes", checkpoint, unreachable.bytes),
+    FIGURE("rss_bytes", checkpoint, resident.total_bytes, .is_recorded = has_rss),
+    FIGURE("pinned_bytes", checkpoint, resident.parts[PART_PINNED], .is_recorded = has_rss_parts),
+    FIGURE("kept_bytes", checkpoint, resident.parts[PART_KEPT], .is_recorded = has_rss_parts),
     {0},
 };
 
@@ -118,7 +146,10 @@ void json_add_figures(json_object *object, const struct figure *table,
                       const struct process *process, const void *subject)
 {
     FIGURES_EACH (figure, table)
-        json_put_number(object, figure->name, figure_value(figure, process, subject));
+        if (figure_is_known(figure, process, subject))
+            json_put_number(object, figure->name, figure_value(figure, process, subject));
+        else
+            json_put(object, figure->name, NULL);
 }
 
 const struct figure *figure_named(const struct figure *table, const char *name)
@@ -137,7 +168,7 @@ bool is_bytes_figure(const char *name)
 bool is_heap_figure(const char *name)
 {
     return !strstr(name, "_us") && !strstr(name, "rss") && !strstr(name, "mapped") &&
-           !strstr(name, "tracer");
+           !strstr(name, "tracer") && !strstr(name, "unjoined");
 }
 
 struct words human_figure(const char *name, uint64_t value)

@@ -32,6 +32,8 @@ struct figure {
     enum merging merging;
     bool can_fall; /* before its subject ends, for a reason that the last two fields do not show */
     uint64_t (*compute)(const struct process *process, const void *subject);
+    /* Null if every trace has it. */
+    bool (*is_recorded)(const struct process *process, const void *subject);
 };
 
 /* Their subjects are a struct totals, owner, phase, phase_owner, checkpoint and root_share. */
@@ -44,6 +46,14 @@ extern const struct figure run_figures[], owner_figures[], phase_figures[], phas
 uint64_t figure_value(const struct figure *figure, const struct process *process,
                       const void *subject);
 
+/* False if the trace is from a shim that did not record it. Its value then means nothing. */
+static inline bool figure_is_known(const struct figure *figure, const struct process *process,
+                                   const void *subject)
+{
+    return !figure->is_recorded || figure->is_recorded(process, subject);
+}
+
+/* One that is not known is null. */
 void json_add_figures(json_object *object, const struct figure *table,
                       const struct process *process, const void *subject);
 

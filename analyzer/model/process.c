@@ -14,6 +14,14 @@ bool process_matches(const struct process *process, const char *wanted)
            (process->command.count && strcmp(wanted, process->command.items[0]) == 0);
 }
 
+uint64_t process_paused_ns(const struct process *process)
+{
+    uint64_t paused_ns = 0;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        paused_ns += checkpoint->pause_ns;
+    return paused_ns;
+}
+
 const struct checkpoint *process_exit_checkpoint(const struct process *process)
 {
     for (size_t i = process->checkpoints.count; i--;)
@@ -39,9 +47,8 @@ const struct owner *process_owner(const struct process *process, const char *nam
 
 bool process_uses_api(const struct process *process)
 {
-    /* `record` takes exit and periodic checkpoints in every process. */
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (!checkpoint->at_exit && strcmp(checkpoint->name, PERIODIC_CHECKPOINT) != 0)
+        if (!checkpoint->automatic)
             return true;
     return process->phases.count || process->owners.count > 1 || process->labels.count;
 }
@@ -130,6 +137,8 @@ void process_shed(struct process *process)
     array_free(&process->owners);
     array_free(&process->sites);
     array_free(&process->mapping_sites);
+    array_free(&process->file_mapping_sites);
+    array_free(&process->unjoined_sites);
     array_free(&process->phases);
     array_free(&process->counters);
     array_free(&process->threads);

@@ -18,7 +18,9 @@ struct totals {
     uint64_t missed_frees; /* blocks whose address was handed out again */
     uint64_t peak_rss_bytes, tracer_bytes, stack_table_bytes;
     uint64_t mapped_bytes, peak_mapped_bytes; /* the program's own anonymous mappings */
+    uint64_t file_mapped_bytes, peak_file_mapped_bytes;
     uint64_t peak_allocator_mapped_bytes;
+    uint64_t unjoined_threads, unjoined_stack_bytes;
     uint64_t end_rss_bytes;
     uint64_t cpu_ns;
 };
@@ -38,6 +40,14 @@ struct site {
 struct mapping_site {
     uint32_t stack;
     uint64_t calls, bytes, peak_bytes;
+};
+
+typedef ARRAY(struct mapping_site) mapping_site_list; /* the highest peak first */
+
+/* The threads of one call of pthread_create that ended, and were neither joined nor detached. */
+struct unjoined_site {
+    uint32_t stack;
+    uint64_t threads, stack_bytes;
 };
 
 struct counter {
@@ -121,7 +131,8 @@ struct process {
 
     ARRAY(struct owner) owners; /* the first is NO_OWNER */
     ARRAY(struct site) sites;
-    ARRAY(struct mapping_site) mapping_sites; /* the highest peak first */
+    mapping_site_list mapping_sites, file_mapping_sites;
+    ARRAY(struct unjoined_site) unjoined_sites; /* the largest first */
     ARRAY(struct phase) phases;
     ARRAY(struct counter) counters;
     ARRAY(struct thread) threads;
@@ -150,6 +161,12 @@ static inline bool process_knows_short_lived(const struct process *process)
     return !process->sample_bytes;
 }
 
+/* Whether its shim was new enough to record joins and the mappings of files. */
+static inline bool process_follows_joins(const struct process *process)
+{
+    return process->facts.flags & IMAGE_FOLLOWS_JOINS;
+}
+
 static inline uint64_t time_between(uint64_t start, uint64_t stamp, double ns_per_stamp)
 {
     double time = stamp > start ? (double)(stamp - start) * ns_per_stamp : 0;
@@ -171,6 +188,9 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
 {
     return phase->end.cpu_ns - phase->start.cpu_ns;
 }
+
+/* How long all its checkpoints took. */
+uint64_t process_paused_ns(const struct process *process);
 
 /* The one that `exit` took, or null. */
 const struct checkpoint *process_exit_checkpoint(const struct process *process);

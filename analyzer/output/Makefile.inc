@@ -11,16 +11,25 @@ libanalyzer_a_SOURCES += \
 	%D%/comparison_text.c \
 	%D%/difference_json.c \
 	%D%/difference_text.c \
+	%D%/explanation.h \
+	%D%/explanation_json.c \
+	%D%/explanation_limits.c \
+	%D%/explanation_text.c \
+	%D%/explanation_words.c \
 	%D%/frame_words.c %D%/frame_words.h \
 	%D%/heap_json.c %D%/heap_json.h \
 	%D%/heap_text.c %D%/heap_text.h \
 	%D%/holder_json.c \
 	%D%/holder_text.c \
 	%D%/holder_words.c %D%/holder_words.h \
+	%D%/mappings_text.c \
 	%D%/phases_text.c \
 	%D%/report.h \
 	%D%/report_json.c \
 	%D%/report_text.c \
+	%D%/resident_json.c \
+	%D%/resident_text.c \
+	%D%/resident_words.c %D%/resident_words.h \
 	%D%/stack_text.c %D%/stack_text.h \
 	%D%/table.c \
 	%D%/terminal.c %D%/terminal.h \

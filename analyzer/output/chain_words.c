@@ -62,7 +62,7 @@ static char *describe_place(const struct run *run, const struct holder *holder)
     }
 }
 
-static const char *article_of(const char *name)
+const char *article_of(const char *name)
 {
     return *name && strchr("AEIOaeio", *name) ? "an" : "a";
 }
@@ -153,6 +153,34 @@ static void append_pointer(char **path, const struct pointer_facts *pointer, boo
         append(path, describe_member_path(pointer->pattern, in_container));
 }
 
+/* Adds a part for each of the program's own blocks from `step` to `last`. `*path` is the pointers
+ * that lead to the first, and is left with those after the last part. A loop has no end to show. */
+static void add_hops(word_list *parts, const struct step *step, const struct step *last,
+                     char **path, bool is_loop)
+{
+    uint64_t left_out = 0;
+    for (; step <= last; step++) {
+        bool is_end = step == last && !is_loop;
+        append_pointer(path, &step->pointer, step[-1].is_inside);
+        /* A smart pointer's control block may come between it and its object. */
+        if (!is_end && (step->is_inside || (step < last && step[1].pointer.is_link)))
+            continue;
+        AUTO_FREE char *block = describe_block(step);
+        AUTO_FREE char *times = format_string("%s × ", human_count(step->repeats).text);
+        if (is_end && left_out)
+            array_push(parts, format_string("→ %s", human_many(left_out, "more block").text));
+        if (parts->count < LOOP_BLOCKS_MAX || is_end)
+            array_push(parts, format_string("─%s→ %s%s", *path ?: "",
+                                            step->repeats > 1 ? times : "", block));
+        else
+            left_out += step->skipped + step->repeats;
+        free(*path);
+        *path = NULL;
+    }
+    if (is_loop && left_out)
+        array_push(parts, format_string("→ %s", human_many(left_out, "more block").text));
+}
+
 word_list describe_cycle_loop(const struct cycle *cycle)
 {
     const struct step *first = cycle->steps.items, *last = array_last(&cycle->steps);
@@ -160,25 +188,32 @@ word_list describe_cycle_loop(const struct cycle *cycle)
     word_list parts = {0};
     array_push(&parts, format_string("%s", start));
     AUTO_FREE char *path = NULL;
-    uint64_t left_out = 0;
-    for (const struct step *step = first + 1; step <= last; step++) {
-        append_pointer(&path, &step->pointer, step[-1].is_inside);
-        /* A smart pointer's control block may come between it and its object. */
-        if (step->is_inside || (step < last && step[1].pointer.is_link))
-            continue;
-        AUTO_FREE char *block = describe_block(step);
-        AUTO_FREE char *times = format_string("%s × ", human_count(step->repeats).text);
-        if (parts.count < LOOP_BLOCKS_MAX)
-            array_push(&parts, format_string("─%s→ %s%s", path ?: "",
-                                             step->repeats > 1 ? times : "", block));
-        else
-            left_out += step->skipped + step->repeats;
-        free(path);
-        path = NULL;
-    }
-    if (left_out)
-        array_push(&parts, format_string("→ %s", human_many(left_out, "more block").text));
+    add_hops(&parts, first + 1, last, &path, true);
     append_pointer(&path, &cycle->closing.pointer, last->is_inside);
     array_push(&parts, format_string("─%s→ %s", path ?: "", start));
+    return parts;
+}
+
+word_list describe_chain_path(const struct run *run, const struct chain *chain)
+{
+    const struct step *first = chain->steps.items, *last = array_last(&chain->steps);
+    word_list parts = {0};
+    AUTO_FREE char *path = NULL;
+    if (chain->root.kind == HOLDER_NOTHING) {
+        array_push(&parts, describe_block(first));
+        add_hops(&parts, first + 1, last, &path, false);
+        return parts;
+    }
+    /* The root stands as a step before the first. Where a pointer is in it says little, unless that
+     * is a member. */
+    struct holder root = chain->root;
+    root.type = NULL;
+    array_push(&parts, describe_holder(run, &root));
+    step_list steps = {0};
+    array_add(&steps);
+    array_append(&steps, first, chain->steps.count);
+    steps.items[1].pointer.pattern = first->pointer.pattern ?: "";
+    add_hops(&parts, steps.items + 1, array_last(&steps), &path, false);
+    array_free(&steps);
     return parts;
 }

@@ -3,6 +3,8 @@
 
 #include "output/words.h"
 
+const char *article_of(const char *name); /* "a" or "an"; it is not to be freed */
+
 /* "global cache in server, a Cache", "main: server, a std::unique_ptr<Server>" */
 char *describe_holder(const struct run *run, const struct holder *holder);
 
@@ -16,3 +18,6 @@ char *describe_cycle_loss(const struct cycle *cycle); /* "2.13 MiB lost in 500 c
 
 /* A part for each block on the way round: "Tree", "─.leaf→ Leaf", "─.tree→ Tree". */
 word_list describe_cycle_loop(const struct cycle *cycle);
+
+/* The same for a chain: "main: server", "─→ Server", "─.cache_[·].second→ Result". */
+word_list describe_chain_path(const struct run *run, const struct chain *chain);

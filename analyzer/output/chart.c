@@ -13,6 +13,8 @@ enum {
     COLUMNS_MAX = 84
 };
 
+const char *const chart_fills[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
 struct chart {
     const struct process *process;
     size_t columns;
@@ -45,12 +47,11 @@ static void measure(struct chart *chart)
 static void print_row(struct terminal *terminal, const struct chart *chart, const uint64_t *values,
                       uint64_t peak, int row, int rows)
 {
-    static const char *const fills[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     char bars[COLUMNS_MAX * sizeof "█"], *out = bars, *end = bars;
     for (size_t column = 0; column < chart->columns; column++) {
         __uint128_t scaled = (__uint128_t)MIN(values[column], peak) * rows * EIGHTHS;
         int fill = (int)((scaled + peak - 1) / peak) - row * EIGHTHS;
-        out = stpcpy(out, fills[MAX(0, MIN(fill, EIGHTHS))]);
+        out = stpcpy(out, chart_fills[MAX(0, MIN(fill, EIGHTHS))]);
         end = fill > 0 ? out : end;
     }
     *end = '\0';

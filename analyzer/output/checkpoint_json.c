@@ -110,6 +110,8 @@ void json_add_checkpoint(struct json_writer *writer, json_object *object,
     json_object *roots = json_put_object(object, "roots");
     json_object *sentinels = json_put_object(object, "sentinels");
     json_add_holders(writer, object, checkpoint);
+    if (!writer->for_page)
+        json_put_resident(writer, object, &checkpoint->resident);
     if (checkpoint->error)
         return;
     ARRAY_EACH (root, &checkpoint->roots) {

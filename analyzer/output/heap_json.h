@@ -39,6 +39,12 @@ void json_put_owned(json_object *parent, const char *key, char *text);
 void json_add_checkpoint(struct json_writer *writer, json_object *object,
                          const struct process *process, const struct checkpoint *checkpoint);
 
+/* `resident`, which is null if the trace lacks it; and its `advice` alone. */
+void json_put_resident(struct json_writer *writer, json_object *parent,
+                       const struct resident *resident);
+void json_put_advice(struct json_writer *writer, json_object *object,
+                     const struct resident *resident);
+
 /* Its dominators, holders and types. */
 void json_add_holders(struct json_writer *writer, json_object *object,
                       const struct checkpoint *checkpoint);

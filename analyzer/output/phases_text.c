@@ -7,7 +7,6 @@ enum {
     OWNER_ROWS_MAX = 8,
     CROSSED_ROWS_MAX = 8, /* in the table of owners by phase */
     OWNER_COLUMNS_MAX = 6,
-    NOTABLE_MAPPINGS_DIVISOR = 20,
     NOTABLE_RSS_BYTES = 8 << 20
 };
 
@@ -117,17 +116,15 @@ static void print_unexplained_rss(struct terminal *terminal, const struct proces
     }
     if (most < NOTABLE_RSS_BYTES)
         return;
+    bool is_divided = false;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        is_divided |= checkpoint->resident.total_bytes > 0;
     terminal_line(terminal, STYLE_PLAIN,
-                  "  By the end of %s, RSS had gained %s that is in no block or mapping:",
-                  worst->path, human_bytes(most).text);
-    terminal_line(terminal, STYLE_PLAIN,
-                  "  fragmentation or other memory that the allocator keeps, or stacks and files.");
-}
-
-bool has_notable_mappings(const struct process *process)
-{
-    return process->totals.peak_mapped_bytes >
-           process->totals.peak_bytes / NOTABLE_MAPPINGS_DIVISOR;
+                  "  By the end of %s, RSS had gained %s that is in no block or mapping.%s",
+                  worst->path, human_bytes(most).text,
+                  is_divided ? ""
+                             : " A checkpoint tells whether that is fragmentation: run `heapsake "
+                               "explain`, or record with --checkpoint-auto.");
 }
 
 /* Fragmentation and memory from outside malloc show only as RSS in excess of the heap. */

@@ -33,5 +33,18 @@ void print_phases_and_owners(struct terminal *terminal, const struct process *pr
 /* `letters` has the mark of each phase in order, or 0 for one that is not to be marked. */
 void print_chart(struct terminal *terminal, const struct process *process, const char *letters);
 
+/* A bar for each number of eighths. */
+extern const char *const chart_fills[];
+
+/* The parts of the RSS at the checkpoint where the least of it is live blocks, among those that are
+ * `wanted`. Without that or `all`, it is left out unless the rest is large. */
+void print_resident(struct terminal *terminal, const struct run *run, const struct process *process,
+                    const char *wanted, bool all);
+
+void print_mappings(struct terminal *terminal, const struct run *run, const struct process *process,
+                    size_t top);
+void print_unjoined_threads(struct terminal *terminal, const struct run *run,
+                            const struct process *process, size_t top);
+
 /* Whether the program's own mappings are large enough, beside its heap, to be reported. */
 bool has_notable_mappings(const struct process *process);

@@ -87,14 +87,26 @@ static void add_sites(struct json_writer *writer, json_object *list, const struc
 }
 
 static void add_mapping_sites(struct json_writer *writer, json_object *list,
-                              const struct process *process, size_t top)
+                              const mapping_site_list *sites, size_t top)
 {
-    for (size_t i = 0; i < shown_of(process->mapping_sites.count, top); i++) {
-        const struct mapping_site *site = &process->mapping_sites.items[i];
+    for (size_t i = 0; i < shown_of(sites->count, top); i++) {
+        const struct mapping_site *site = &sites->items[i];
         json_object *object = json_put_object(list, NULL);
         json_put_number(object, "calls", site->calls);
         json_put_number(object, "peak_mapped_bytes", site->peak_bytes);
         json_put_number(object, "mapped_bytes", site->bytes);
+        json_add_stack(writer, object, site->stack);
+    }
+}
+
+static void add_unjoined_sites(struct json_writer *writer, json_object *list,
+                               const struct process *process, size_t top)
+{
+    for (size_t i = 0; i < shown_of(process->unjoined_sites.count, top); i++) {
+        const struct unjoined_site *site = &process->unjoined_sites.items[i];
+        json_object *object = json_put_object(list, NULL);
+        json_put_number(object, "unjoined_threads", site->threads);
+        json_put_number(object, "unjoined_stack_bytes", site->stack_bytes);
         json_add_stack(writer, object, site->stack);
     }
 }
@@ -159,7 +171,11 @@ static json_object *process_json(struct json_writer *writer, const struct proces
         json_put(phases, NULL, sealed_if(sealed, item));
     }
     add_sites(writer, json_put_array(object, "sites"), process, top);
-    add_mapping_sites(writer, json_put_array(object, "mapping_sites"), process, top);
+    add_mapping_sites(writer, json_put_array(object, "mapping_sites"), &process->mapping_sites,
+                      top);
+    add_mapping_sites(writer, json_put_array(object, "file_mapping_sites"),
+                      &process->file_mapping_sites, top);
+    add_unjoined_sites(writer, json_put_array(object, "unjoined_thread_sites"), process, top);
     json_put(object, "timeline", sealed_if(sealed, timeline_json(process)));
 
     json_object *checkpoints = json_put_array(object, "checkpoints");

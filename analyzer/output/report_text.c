@@ -8,22 +8,10 @@
 enum {
     PROCESSES_LISTED = 15,  /* get a row each */
     PROCESSES_DETAILED = 3, /* at most get a full report */
-    GAUGE_ROWS_MAX = 10,
-    MAPPING_OWNERS_MAX = 8
+    GAUGE_ROWS_MAX = 10
 };
 
 typedef ARRAY(const struct process *) process_list;
-
-static char *describe_ending(const struct process *process)
-{
-    if (process->signal)
-        return format_string("killed by signal %d", process->signal);
-    if (process->end.ending == ENDING_EXIT)
-        return format_string("exit status %d", process->end.exit_status);
-    if (process->end.ending == ENDING_EXEC)
-        return format_string("became %s", basename(process->exec.program ?: "another program"));
-    return format_string("did not exit");
-}
 
 static void add_leak_row(struct table *table, const struct process *process)
 {
@@ -71,6 +59,12 @@ static void print_totals(struct terminal *terminal, const struct process *proces
         TABLE_ROW(&table, STYLE_PLAIN, "mapped");
         table_cell(&table, "%s at most by the program itself, apart from the heap",
                    human_bytes(totals->peak_mapped_bytes).text);
+    }
+    if (totals->unjoined_threads) {
+        TABLE_ROW(&table, STYLE_BAD, "never joined");
+        table_cell(&table, "%s that ended, with %s of stack",
+                   human_many(totals->unjoined_threads, "thread").text,
+                   human_bytes(totals->unjoined_stack_bytes).text);
     }
     TABLE_ROW(&table, STYLE_PLAIN, "peak RSS");
     table_cell(&table, "%s; at the end %s, with a heap of %s",
@@ -146,48 +140,6 @@ static void print_sites(struct terminal *terminal, const struct run *run,
     array_free(&sites);
 }
 
-static int by_mapped_peak(const void *first, const void *second)
-{
-    const struct owner *a = first, *b = second;
-    return COMPARE(b->peak_mapped_bytes, a->peak_mapped_bytes) ?: strcmp(a->name, b->name);
-}
-
-static void add_mapping_owners(struct table *table, const struct process *process, bool all)
-{
-    ARRAY(struct owner) owners = {0};
-    ARRAY_EACH (owner, &process->owners)
-        if (owner->peak_mapped_bytes && process->owners.count > 1)
-            array_push(&owners, *owner);
-    array_sort(&owners, by_mapped_peak);
-    owners.count = all ? owners.count : MIN(owners.count, MAPPING_OWNERS_MAX);
-    ARRAY_EACH (owner, &owners) {
-        TABLE_ROW(table, STYLE_PLAIN, human_bytes(owner->peak_mapped_bytes).text,
-                  human_bytes(owner->mapped_bytes).text, "");
-        table_cell(table, "owner %s", owner->name);
-    }
-    array_free(&owners);
-}
-
-static void print_mappings(struct terminal *terminal, const struct run *run,
-                           const struct process *process, size_t top)
-{
-    size_t count = process->mapping_sites.count, shown = shown_of(count, top);
-    if (!count || (top && !has_notable_mappings(process)))
-        return;
-    struct table table = {.alignments = "rrrl"};
-    terminal_heading(terminal, "The program's own mappings: address space, in use or not");
-    TABLE_ROW(&table, STYLE_FAINT, "peak", "at the end", "calls", "mapped by");
-    add_mapping_owners(&table, process, !top);
-    for (size_t i = 0; i < shown; i++) {
-        const struct mapping_site *site = &process->mapping_sites.items[i];
-        TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->peak_bytes).text,
-                  human_bytes(site->bytes).text, human_count(site->calls).text);
-        table_stack(&table, run, site->stack, terminal->depth);
-    }
-    table_print(&table, terminal);
-    terminal_more(terminal, count - shown, "smaller site");
-}
-
 static void print_process(struct terminal *terminal, const struct run *run,
                           const struct process *process, const struct report_options *options)
 {
@@ -205,6 +157,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_labels_and_counters(terminal, process, !top);
     print_phases_and_owners(terminal, process, !top);
     print_checkpoints(terminal, run, process, options->checkpoint, !top);
+    print_resident(terminal, run, process, options->checkpoint, !top);
 
     const struct checkpoint *exit = process_exit_checkpoint(process);
     if (exit && exit->lost.sites.count) {
@@ -215,6 +168,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     if (!process->no_stacks)
         print_sites(terminal, run, process, top);
     print_mappings(terminal, run, process, top);
+    print_unjoined_threads(terminal, run, process, top);
 }
 
 /* Whether a process deserves a full report besides the first. A shell or a wrapper does not. */

@@ -77,11 +77,11 @@ static size_t words_that_fit(const char *text, size_t columns)
 }
 
 /* Names give way if that saves the second line. If it is needed anyway, they may use it. */
-static char *fit_to_lines(const char *text, size_t columns)
+static char *fit_to_lines(const char *text, size_t columns, bool keeps_names)
 {
     AUTO_FREE char *safe = text_for_terminal(text, 0);
     char *fitted = fit_names(safe, columns);
-    if (text_width(fitted) <= columns)
+    if (text_width(fitted) <= columns && !keeps_names)
         return fitted;
     free(fitted);
     return fit_names(safe, 2 * columns - MIN(columns, WRAPPING_LOSS));
@@ -91,7 +91,7 @@ void terminal_put_padded(struct terminal *terminal, enum style style, const char
                          size_t column, size_t padding)
 {
     size_t width = terminal_width(terminal), room = width - MIN(width, column);
-    AUTO_FREE char *fitted = fit_to_lines(text, room);
+    AUTO_FREE char *fitted = fit_to_lines(text, room, terminal->keeps_names);
     size_t hanging = column + strspn(fitted, " ") + HANGING_INDENT;
     for (const char *rest = fitted; *rest; room = width - MIN(width, hanging)) {
         size_t length = words_that_fit(rest, room);

@@ -30,6 +30,7 @@ struct terminal {
     size_t depth;   /* how many frames of a stack to show; 0 is all */
     size_t indent;
     bool started;
+    bool keeps_names; /* a second line is better than a shortened name */
 };
 
 struct terminal terminal_open(FILE *out);

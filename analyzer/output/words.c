@@ -92,6 +92,17 @@ char *describe_command(const struct process *process)
     return text;
 }
 
+char *describe_ending(const struct process *process)
+{
+    if (process->signal)
+        return format_string("killed by signal %d", process->signal);
+    if (process->end.ending == ENDING_EXIT)
+        return format_string("exit status %d", process->end.exit_status);
+    if (process->end.ending == ENDING_EXEC)
+        return format_string("became %s", basename(process->exec.program ?: "another program"));
+    return format_string("did not exit");
+}
+
 char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint)
 {
     bool repeated = checkpoint->occurrence > 1;

@@ -17,5 +17,6 @@ word_list describe_blind_spots(const struct process *process, const struct check
 
 char *describe_sampling(const struct process *process); /* null if its figures are exact */
 char *describe_command(const struct process *process);
+char *describe_ending(const struct process *process); /* "exit status 0" */
 char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint);
 struct words describe_amount(struct amount amount); /* "1.50 KiB in 3 blocks" */

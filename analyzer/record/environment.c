@@ -263,6 +263,13 @@ static int add_sentinels(word_list *variables, const struct record_options *opti
     return result;
 }
 
+/* A value of 0 is left out. */
+static void add_number(word_list *variables, const char *name, uint64_t value)
+{
+    if (value)
+        array_push(variables, format_string("%s=%" PRIu64, name, value));
+}
+
 int environment_build(const struct record_options *options, const char *spool, word_list *variables,
                       struct error *error)
 {
@@ -272,17 +279,18 @@ int environment_build(const struct record_options *options, const char *spool, w
                format_string(VARIABLE_CLOCK "=%s",
                              environment_clock() == STAMP_CYCLES ? "cycles" : "monotonic"));
     add_filter_count(variables);
-    bool scans = options->scan || options->checkpoint_interval_ns || options->sentinels.count;
+    bool scan = options->scan || record_options_take_checkpoints(options);
+    bool scans = scan || options->sentinels.count;
     if (options->sample_bytes && scans)
         return fail(error, "a scan needs every block, so it cannot go with --sample");
-    if (options->sample_bytes)
-        array_push(variables, format_string(VARIABLE_SAMPLE "=%" PRIu64, options->sample_bytes));
-    if (options->no_stacks)
-        array_push(variables, format_string(VARIABLE_NO_STACKS "=1"));
-    if (options->scan || options->checkpoint_interval_ns)
-        array_push(variables, format_string(VARIABLE_SCAN "=1"));
-    if (options->unaligned_pointers)
-        array_push(variables, format_string(VARIABLE_UNALIGNED_POINTERS "=1"));
+    add_number(variables, VARIABLE_SAMPLE, options->sample_bytes);
+    add_number(variables, VARIABLE_NO_STACKS, options->no_stacks);
+    add_number(variables, VARIABLE_SCAN, scan);
+    add_number(variables, VARIABLE_UNALIGNED_POINTERS, options->unaligned_pointers);
+    add_number(variables, VARIABLE_CHECKPOINT_GROWTH, options->checkpoint_growth_percent);
+    add_number(variables, VARIABLE_CHECKPOINT_ABOVE, options->checkpoint_above_bytes);
+    add_number(variables, VARIABLE_CHECKPOINT_MAIN, options->checkpoint_after_main);
+    add_number(variables, VARIABLE_CHECKPOINT_AUTO, options->checkpoint_auto);
     /* Otherwise GLib before 2.76 keeps small objects in its own slabs, where a leak looks held. */
     if (scans)
         prepend(variables, "G_SLICE", "always-malloc");

@@ -25,9 +25,18 @@ struct record_options {
     bool scan, no_stacks, unaligned_pointers;
     uint64_t sample_bytes; /* or 0 */
     ARRAY(struct sentinel_option) sentinels;
-    uint64_t checkpoint_interval_ns; /* or 0 */
+    uint64_t checkpoint_interval_ns, checkpoint_growth_percent, checkpoint_above_bytes; /* or 0 */
+    bool checkpoint_after_main, checkpoint_auto;
     char **command;
 };
+
+/* Whether an option asks for checkpoints before the one at exit. */
+static inline bool record_options_take_checkpoints(const struct record_options *options)
+{
+    return options->checkpoint_interval_ns || options->checkpoint_growth_percent ||
+           options->checkpoint_above_bytes || options->checkpoint_after_main ||
+           options->checkpoint_auto;
+}
 
 /* The best clock for stamps on this machine, unless HEAPSAKE_CLOCK chooses one. */
 enum stamp_clock environment_clock(void);

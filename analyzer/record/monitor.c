@@ -3,7 +3,20 @@
 #include "base/now.h"
 #include "record/control.h"
 
-/* The interval runs from the end of one checkpoint, so that the program always gets time to run. */
+/* How long past its time the shim gets to take a checkpoint itself, which needs no signal. */
+#define IDLE_NS UINT64_C(1000000000)
+
+/* An interval runs from the end of one checkpoint, so that the program always gets time to run. */
+static bool is_due(const struct monitor *monitor, const struct monitored_image *image,
+                   const struct spool_control *control, uint64_t now)
+{
+    uint64_t since = MAX(image->checkpoint_time, control->facts.start_ns);
+    if (monitor->checkpoint_interval_ns)
+        return now >= since + monitor->checkpoint_interval_ns;
+    uint64_t due = control->checkpoint_due_ns;
+    return due && now >= MAX(due, since) + IDLE_NS;
+}
+
 static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_image *image,
                                const struct spool_file *file)
 {
@@ -12,9 +25,7 @@ static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_i
         image->asked = false;
         image->checkpoint_time = now;
     }
-    uint64_t since = MAX(image->checkpoint_time, file->control->facts.start_ns);
-    if (!image->asked && now >= since + monitor->checkpoint_interval_ns &&
-        control_lock(file, false)) {
+    if (!image->asked && is_due(monitor, image, file->control, now) && control_lock(file, false)) {
         control_cancel_request(file); /* left by a `ctl` that was killed */
         image->asked = !control_request_pending(file);
         if (image->asked)
@@ -30,8 +41,7 @@ void monitor_poll(void *context, const struct spool_file *file)
     struct monitor *monitor = context;
     uint32_t number = file->number;
     struct monitored_image *image = array_at(&monitor->images, number);
-    if (monitor->checkpoint_interval_ns)
-        ask_for_checkpoint(monitor, image, file);
+    ask_for_checkpoint(monitor, image, file);
     uint64_t rss = process_rss(file->pid);
     if (!rss || rss == image->rss)
         return;

@@ -1,6 +1,7 @@
 libanalyzer_a_SOURCES += \
 	%D%/accounts.h \
 	%D%/allocations.c \
+	%D%/allocators.c %D%/allocators.h \
 	%D%/completeness.c \
 	%D%/dictionary.c \
 	%D%/events.c \
@@ -8,14 +9,17 @@ libanalyzer_a_SOURCES += \
 	%D%/forks.c \
 	%D%/frames.c %D%/frames.h \
 	%D%/image.c %D%/image.h \
+	%D%/joins.c \
 	%D%/locals.c %D%/locals.h \
 	%D%/mapped.c \
 	%D%/memory_map.c %D%/memory_map.h \
 	%D%/notes.c \
+	%D%/occupancy.c %D%/occupancy.h \
 	%D%/phases.c \
 	%D%/pointers.c %D%/pointers.h \
 	%D%/pools.c \
 	%D%/replay.c %D%/replay.h \
+	%D%/resident.c %D%/resident.h \
 	%D%/residue.c %D%/residue.h \
 	%D%/runtimes.c \
 	%D%/snapshot.c

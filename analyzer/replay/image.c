@@ -156,6 +156,7 @@ void image_end(void *context, struct image_end end)
     phases_finish(image);
     heap_finish(image);
     mapped_finish(image);
+    joins_finish(image);
     warn_of_strays(image);
     emit(image, (struct replay_event){.kind = EVENT_ENDED});
     if (image->replay->forgets && !forks_await_child_of(image->replay, process))

@@ -42,7 +42,7 @@ struct lane_context {
     /* The block of a realloc that is under way, or 0 once its address has gone to another. */
     uint64_t resizing;
     uint32_t resizing_owner;
-    /* The anonymous mappings that an mremap is moving. The kernel may have joined several. */
+    /* The mappings that an mremap is moving. The kernel may have joined several. */
     ARRAY(struct mapping) remapping;
     uint64_t remapping_start, remapping_end;
 };
@@ -71,6 +71,22 @@ typedef ARRAY(struct named_root) named_roots;
 struct pools {
     extent_set pieces;   /* the live ones, and what is left of those that were freed */
     extent_set backings; /* a cache: blocks that pieces were cut from, and pages that are in none */
+};
+
+/* The threads that have had one handle, which libc reuses along with a stack. */
+struct joinable {
+    /* Those that started, less those that were joined or detached. It is a count because different
+     * threads report those events, in any order. */
+    int64_t unjoined;
+    /* Of the last that started. */
+    uint32_t tid, stack;
+    uint64_t stack_bytes;
+    bool ended;
+};
+
+struct joins {
+    ARRAY(struct joinable) list;
+    struct map by_handle, running_by_tid;
 };
 
 /* A stack by the image's own number for it. */
@@ -115,6 +131,7 @@ struct image {
     struct pools pools;
     struct heap_pages heap_pages;
     struct residue residue;
+    struct joins joins;
     named_roots roots;
     uint64_t resized_alignment; /* the largest alignment of a block that was then resized */
 
@@ -197,7 +214,8 @@ static inline const char *note_text(const struct image *image, const struct note
 
 /* Each is in the file of its subject, and in the table of notes.c. */
 typedef void note_handler(struct image *image, const struct event *event, const struct note *note);
-note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note;
+note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note,
+    join_note;
 
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
@@ -251,6 +269,10 @@ struct block *pools_piece_around(struct image *image, uint64_t address);
 /* mapped.c */
 void mapped_inherit(struct image *image);
 void mapped_finish(struct image *image);
+
+/* joins.c */
+void joins_end_thread(struct image *image, uint32_t tid);
+void joins_finish(struct image *image);
 
 /* phases.c */
 void phase_begin(struct image *image, const char *name, struct usage usage);

@@ -1,11 +1,14 @@
-/* Counts the program's own mappings by phase, owner and call site. */
+/* Counts the program's own mappings by call site, and the anonymous ones by phase and owner too. */
 #include "replay/image.h"
 
-static struct mapping_site *site_of(struct image *image, uint32_t stack)
+static struct mapping_site *site_of(struct image *image, const struct mapping *mapping)
 {
-    struct mapping_site *site =
-        array_keyed(&image->process->mapping_sites, &image->mapping_site_by_stack, stack);
-    site->stack = stack;
+    struct process *process = image->process;
+    mapping_site_list *sites =
+        mapping->of_file ? &process->file_mapping_sites : &process->mapping_sites;
+    struct mapping_site *site = array_keyed(sites, &image->mapping_site_by_stack,
+                                            map_pair(mapping->of_file, mapping->stack));
+    site->stack = mapping->stack;
     return site;
 }
 
@@ -14,10 +17,14 @@ static void count(struct image *image, const struct mapping *mapping, uint64_t b
     struct process *process = image->process;
     struct totals *totals = &process->totals;
     struct owner *owner = &process->owners.items[mapping->owner];
-    struct mapping_site *site = site_of(image, mapping->stack);
+    struct mapping_site *site = site_of(image, mapping);
+    raise_to(&site->peak_bytes, site->bytes += bytes);
+    if (mapping->of_file) {
+        raise_to(&totals->peak_file_mapped_bytes, totals->file_mapped_bytes += bytes);
+        return;
+    }
     raise_to(&totals->peak_mapped_bytes, totals->mapped_bytes += bytes);
     raise_to(&owner->peak_mapped_bytes, owner->mapped_bytes += bytes);
-    raise_to(&site->peak_bytes, site->bytes += bytes);
     ARRAY_EACH (open, &image->open_phases) {
         struct phase *phase = &process->phases.items[open->number - 1];
         raise_to(&phase->peak_mapped_bytes, totals->mapped_bytes);
@@ -48,7 +55,7 @@ static void add_mapping(struct image *image, struct mapping mapping, uint64_t st
     forks_log_mapping(image, stamp, mapping, true);
     if (!mapping.allocators)
         count(image, &mapping, mapping.end - mapping.start);
-    raise_to(&image->process->totals.peak_allocator_mapped_bytes, image->mappings.bytes[true]);
+    raise_to(&image->process->totals.peak_allocator_mapped_bytes, image->mappings.allocator_bytes);
 }
 
 static void begin_remap(struct image *image, struct lane_context *lane, struct mapping range,
@@ -91,7 +98,7 @@ static void end_remap(struct image *image, struct lane_context *lane, struct map
     const struct mapping *old = lane->remapping.items;
     add_mapping(image,
                 (struct mapping){range.start, range.end, old->stack, lane->owner ?: old->owner,
-                                 range.phase, old->allocators},
+                                 range.phase, old->allocators, old->of_file},
                 stamp);
 }
 
@@ -107,16 +114,20 @@ void mapping_note(struct image *image, const struct event *event, const struct n
     } else if (note->type == NOTE_REMAP_END) {
         end_remap(image, lane, range, event->stamp);
     } else if (note->type == NOTE_UNMAP) {
+        const struct mapping *whole = n[1] ? NULL : mappings_find(&image->mappings, range.start);
+        if (whole && whole->of_file && whole->start == range.start)
+            range.end = whole->end;
         pools_release(image, range.start, range.end, event->stamp);
         remove_mappings(image, range.start, range.end, event->stamp);
     } else {
         range.stack = dictionary_stack(image, n[2]);
         range.owner = lane->owner;
-        range.allocators = n[3];
+        range.of_file = note->type == NOTE_MAP_FILE;
+        range.allocators = n[3] && !range.of_file;
         pools_release(image, range.start, range.end, event->stamp);
         add_mapping(image, range, event->stamp);
         if (!range.allocators)
-            site_of(image, range.stack)->calls++;
+            site_of(image, &range)->calls++;
     }
 }
 
@@ -140,4 +151,5 @@ void mapped_finish(struct image *image)
     ARRAY_EACH (lane, &image->lanes)
         array_free(&lane->remapping);
     array_sort(&image->process->mapping_sites, by_peak);
+    array_sort(&image->process->file_mapping_sites, by_peak);
 }

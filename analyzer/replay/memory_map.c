@@ -140,6 +140,85 @@ static struct spot in_mapping(const struct memory_map *memory, const struct regi
                          .may_be_arena = !mapping && !range->of_file};
 }
 
+/* A heap of glibc's is its whole mapping, which a huge page may have filled beyond the blocks. */
+static bool is_glibc_heap(const struct memory_map *memory, const struct region *range)
+{
+    const struct extent *first =
+        extents_first_after(&memory->image->heap_pages.extents, range->start);
+    return memory->image->process->facts.flags & IMAGE_GLIBC &&
+           (range->kind == RANGE_ALLOCATOR ||
+            (first && first->start - range->start <= HEAP_PAGE_BYTES));
+}
+
+static enum resident_part part_in_mapping(const struct memory_map *memory,
+                                          const struct region *range, const struct mapping *mapping,
+                                          uint64_t address)
+{
+    if (mapping && mapping->allocators) {
+        /* One that has never had a block is for the allocator's own tables. */
+        const struct extent *used =
+            extents_first_after(&memory->image->heap_pages.extents, mapping->start);
+        return used && used->start < mapping->end ? PART_KEPT : PART_OVERHEAD;
+    }
+    if (mapping)
+        return is_allocators(memory, range, mapping, address) ? PART_KEPT : PART_MAPPINGS;
+    if (is_glibc_heap(memory, range))
+        return PART_KEPT;
+    if (range->kind == RANGE_ALLOCATOR)
+        return PART_OVERHEAD;
+    return is_allocators(memory, range, NULL, address) ? PART_KEPT : PART_UNEXPLAINED;
+}
+
+static enum resident_part part_at(const struct memory_map *memory, const struct region *range,
+                                  const struct mapping *mapping, uint64_t address)
+{
+    switch (range->kind) {
+    case RANGE_STATIC:
+        return PART_STATIC;
+    case RANGE_THREAD_LOCAL:
+    case RANGE_STACK:
+    case RANGE_DEAD_STACK:
+        return PART_STACKS;
+    case RANGE_SHIM:
+        return PART_SHIM;
+    default:
+        return range->kind == RANGE_ALLOCATOR && range->whose
+                   ? PART_OVERHEAD
+                   : part_in_mapping(memory, range, mapping, address);
+    }
+}
+
+/* Ends the stretch where something from `start` to `end` begins or ends. Returns whether the
+ * address is in that. */
+static bool cut_at(struct stretch *stretch, uint64_t address, uint64_t start, uint64_t end)
+{
+    uint64_t edge = start > address ? start : end;
+    stretch->end = edge > address ? MIN(stretch->end, edge) : stretch->end;
+    return start <= address && address < end;
+}
+
+struct stretch memory_map_stretch(const struct memory_map *memory, uint64_t address)
+{
+    const struct image *image = memory->image;
+    struct stretch stretch = {UINT64_MAX, .part = PART_UNEXPLAINED};
+    const struct region *range = array_last_at_most(&memory->ranges, start, address);
+    size_t next = range ? range - memory->ranges.items + (range->end <= address) : 0;
+    range = next < memory->ranges.count ? &memory->ranges.items[next] : NULL;
+    if (!range || !cut_at(&stretch, address, range->start, range->end))
+        return stretch;
+    stretch.range = range;
+
+    next = mappings_first_after(&image->mappings, address);
+    const struct mapping *mapping =
+        next < image->mappings.list.count ? &image->mappings.list.items[next] : NULL;
+    if (mapping && cut_at(&stretch, address, mapping->start, mapping->end))
+        stretch.mapping = mapping;
+    const struct extent *pages = extents_first_after(&image->heap_pages.extents, address);
+    stretch.held_blocks = pages && cut_at(&stretch, address, pages->start, pages->end);
+    stretch.part = part_at(memory, range, stretch.mapping, address);
+    return stretch;
+}
+
 /* A pool can vanish with no event, as one in a function's frame or an unloaded library does. */
 static bool is_still_pool(const struct memory_map *memory, const struct extent *piece,
                           uint64_t address)

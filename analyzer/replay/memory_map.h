@@ -4,6 +4,7 @@
 
 #include "format/record.h"
 #include "graph/graph.h"
+#include "heap/mappings.h"
 
 struct region {
     uint64_t start, end;
@@ -45,6 +46,18 @@ struct spot memory_map_locate(const struct memory_map *memory, uint64_t address)
 /* The holder of a sentinel at an address. In the allocator's static data it is residue. It has
  * no type, since only the variables that hold pointers get theirs. */
 uint32_t memory_map_holder_of_data(const struct memory_map *memory, uint64_t address);
+
+/* Anonymous memory outside the blocks that is all of one use. */
+struct stretch {
+    uint64_t end;
+    enum resident_part part;
+    bool held_blocks;              /* it is the allocator's, and has been used */
+    const struct region *range;    /* or null */
+    const struct mapping *mapping; /* or null */
+};
+
+/* The stretch from an address on. It may end early, but is never empty. */
+struct stretch memory_map_stretch(const struct memory_map *memory, uint64_t address);
 
 void memory_map_add_thread_locals(struct memory_map *memory, const struct note *note);
 void memory_map_free(struct memory_map *memory);

@@ -25,6 +25,7 @@ static void thread_note(struct image *image, const struct event *event, const st
         thread->name = note->size ? note_text(image, note) : thread->name;
         thread->ended = true;
         thread->end_stamp = event->stamp;
+        joins_end_thread(image, tid);
         return;
     }
     if (note->type == NOTE_THREAD_START) {
@@ -173,13 +174,16 @@ static note_handler *const handlers[] = {
     [NOTE_MAP... NOTE_REMAP_END] = mapping_note,
     [NOTE_POOL_ALLOC... NOTE_POOL_FREE] = pool_note,
     [NOTE_DESTROYED] = block_note,
+    [NOTE_MAP_FILE] = mapping_note,
     [NOTE_SCAN_ON] = process_note,
     [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = checkpoint_note,
     [NOTE_UNALIGNED_POINTERS... NOTE_KERNEL_POINTERS] = checkpoint_note,
     [NOTE_ERASED] = process_note,
     [NOTE_EMPTY_ARRAY] = block_note,
-    [NOTE_THREAD_LOCALS... NOTE_VTABLE_POINTERS] = checkpoint_note,
+    [NOTE_THREAD_LOCALS... NOTE_RESIDENT] = checkpoint_note,
     [NOTE_AUDIT... NOTE_NAMESPACE] = process_note,
+    [NOTE_SIZE_CLASSES] = checkpoint_note,
+    [NOTE_JOINABLE... NOTE_JOINED] = join_note,
 };
 
 void image_note(void *context, const struct event *event, const struct note *note)
@@ -190,8 +194,9 @@ void image_note(void *context, const struct event *event, const struct note *not
         return;
     image_reach(image, event->stamp);
     emit(image, (struct replay_event){.kind = EVENT_TIME});
-    bool by_address = note->type == NOTE_ROOT ||
-                      (note->type >= NOTE_POOL_ALLOC && note->type <= NOTE_VTABLE_POINTERS);
+    bool by_address =
+        note->type == NOTE_ROOT || (note->type >= NOTE_POOL_ALLOC && note->type <= NOTE_RESIDENT &&
+                                    note->type != NOTE_MAP_FILE);
     image->process->needs_addresses |= by_address || note->type == NOTE_FORK_BEGIN;
     if (by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED)
         image_warn(image,

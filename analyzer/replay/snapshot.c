@@ -4,11 +4,13 @@
 #include "graph/findings.h"
 #include "replay/image.h"
 #include "replay/pointers.h"
+#include "replay/resident.h"
 
 struct snapshot {
     struct graph graph;
     struct memory_map memory;
     struct pointers pointers;
+    struct resident_notes resident;
     struct findings findings;
     struct checkpoint of_fork; /* the scan before a fork, which the process does not list */
     uint32_t since;            /* as in a struct difference */
@@ -39,13 +41,14 @@ void snapshot_close(struct image *image)
         checkpoint->error = ECANCELED;
     if (checkpoint == &snapshot->of_fork)
         checkpoint_free(checkpoint);
-    else if (!checkpoint->error)
+    else if (!checkpoint->error && checkpoint->has_graph)
         leaks_find(&snapshot->findings,
                    checkpoint->at_exit && snapshot->own_blocks ? &image->blocks : NULL);
     graph_free(&snapshot->graph);
     findings_free(&snapshot->findings);
     memory_map_free(&snapshot->memory);
     pointers_free(&snapshot->pointers);
+    resident_notes_free(&snapshot->resident);
     free(snapshot->own_blocks);
     free(snapshot);
     image->snapshot = NULL;
@@ -163,6 +166,8 @@ static struct checkpoint *add_checkpoint(struct image *image, const struct event
                {name, process_current_path(process),
                 ++*map_slot(&image->checkpoint_counts, (uintptr_t)name), note->numbers[0],
                 note->numbers[1] == CAUSE_ABRUPT_EXIT, event->stamp,
+                .automatic = note->numbers[0] || note->numbers[1] == CAUSE_OPTION ||
+                             strcmp(name, PERIODIC_CHECKPOINT) == 0,
                 .live = {image->blocks.count, process->totals.live_bytes + image->excluded_bytes}});
     image_new_era(image);
     replay_allows(image->replay, LIMIT_ROOT_SHARES,
@@ -188,6 +193,9 @@ static void begin(struct image *image, const struct event *event, const struct n
     snapshot->findings = (struct findings){
         checkpoint, &snapshot->graph,
         .wishes = {question->root, question->type, question->extras, question->types_min}};
+    checkpoint->has_graph = !question->graphed || (checkpoint == &snapshot->of_fork
+                                                       ? question->graphed->count
+                                                       : map_get(question->graphed, event->stamp));
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }
@@ -247,7 +255,9 @@ static void publish(struct image *image, struct checkpoint *checkpoint)
         array_trim(&sentinel->freed_sites,
                    graph_top(&snapshot->graph, sentinel->freed_sites.count));
     }
-    if (!checkpoint->error) {
+    if (!checkpoint->error)
+        resident_divide(&checkpoint->resident, &snapshot->resident, &snapshot->memory);
+    if (!checkpoint->error && checkpoint->has_graph) {
         memory_map_count_unread(&snapshot->memory, checkpoint);
         typing_find(&snapshot->graph);
         graph_classify(&snapshot->graph);
@@ -270,7 +280,7 @@ static void end(struct image *image, const struct note *note)
     checkpoint->unsure_of_stacks = note->numbers[2];
     if (checkpoint != &snapshot->of_fork)
         publish(image, checkpoint);
-    else if (!checkpoint->error)
+    else if (!checkpoint->error && checkpoint->has_graph)
         mark_stranded(image);
     /* Blocks that look lost at `exit` may yet be freed, so then the graph stays until the image
      * ends. */
@@ -278,23 +288,15 @@ static void end(struct image *image, const struct note *note)
         snapshot_close(image);
 }
 
-void snapshot_note(struct image *image, const struct event *event, const struct note *note)
+/* The notes that only a graph needs. */
+static void add_to_graph(struct snapshot *snapshot, const struct note *note)
 {
-    struct snapshot *snapshot = image->snapshot;
     const uint64_t *n = note->numbers;
-    if (note->type == NOTE_CHECKPOINT_BEGIN)
-        begin(image, event, note);
-    else if (!snapshot || snapshot->ended)
-        return;
-    else if (note->type == NOTE_CHECKPOINT_THREAD)
-        add_thread(image, snapshot->findings.checkpoint, note);
-    else if (note->type == NOTE_REGISTERS)
+    if (note->type == NOTE_REGISTERS)
         pointers_add_held(&snapshot->pointers,
                           memory_map_thread(&snapshot->memory, HOLDER_REGISTERS, n[0]), note);
     else if (note->type == NOTE_KERNEL_POINTERS)
         pointers_add_held(&snapshot->pointers, kernel_holder(snapshot, n[0]), note);
-    else if (note->type == NOTE_RANGE)
-        array_push(&snapshot->memory.ranges, {n[0], n[0] + n[1], n[2], n[3], n[4], n[5]});
     else if (note->type == NOTE_UNREAD)
         memory_map_add_unread(&snapshot->memory, (struct region){.start = n[0], .end = n[0] + n[1]},
                               n[2]);
@@ -308,6 +310,24 @@ void snapshot_note(struct image *image, const struct event *event, const struct 
         memory_map_add_thread_locals(&snapshot->memory, note);
     else if (note->type == NOTE_VTABLE || note->type == NOTE_VTABLE_POINTERS)
         pointers_add_vtables(&snapshot->pointers, note);
-    else
+}
+
+void snapshot_note(struct image *image, const struct event *event, const struct note *note)
+{
+    struct snapshot *snapshot = image->snapshot;
+    const uint64_t *n = note->numbers;
+    if (note->type == NOTE_CHECKPOINT_BEGIN)
+        begin(image, event, note);
+    else if (!snapshot || snapshot->ended)
+        return;
+    else if (note->type == NOTE_CHECKPOINT_END)
         end(image, note);
+    else if (note->type == NOTE_CHECKPOINT_THREAD)
+        add_thread(image, snapshot->findings.checkpoint, note);
+    else if (note->type == NOTE_RANGE)
+        array_push(&snapshot->memory.ranges, {n[0], n[0] + n[1], n[2], n[3], n[4], n[5]});
+    else if (note->type == NOTE_RESIDENT || note->type == NOTE_SIZE_CLASSES)
+        resident_notes_add(&snapshot->resident, note);
+    else if (snapshot->findings.checkpoint->has_graph)
+        add_to_graph(snapshot, note);
 }

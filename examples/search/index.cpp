@@ -34,3 +34,13 @@ std::vector<Hit> Index::find(const std::string &word, size_t first, size_t count
     }
     return hits;
 }
+
+std::string Index::concordance() const
+{
+    // Mistake: each line could be sent as it is made.
+    std::string lines;
+    for (const auto &[word, postings] : postings_)
+        for (const Posting &posting : postings)
+            lines.append(documents_[posting.document]->text, posting.position).push_back('\n');
+    return lines;
+}

@@ -21,6 +21,8 @@ class Index
   public:
     void add(std::string title, std::string text);
     std::vector<Hit> find(const std::string &word, size_t first, size_t count) const;
+    // A line for each use of each word, with the text that follows it.
+    std::string concordance() const;
 
   private:
     struct Posting {

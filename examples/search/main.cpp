@@ -1,14 +1,17 @@
-// A search service with three mistakes, each marked "Mistake" in the source: a cache that never
-// evicts, closures that keep whole requests, and a cycle of shared_ptrs. The clients are simulated.
+// A search service with four mistakes, each marked "Mistake" in the source: a cache that never
+// evicts, closures that keep whole requests, a cycle of shared_ptrs, and an export that is built in
+// memory. The clients are simulated.
 //
 //     c++ -std=c++17 -g -O2 -pthread *.cpp -o search
-//     heapsake record -o search.trace -- ./search [CLIENTS]
+//     heapsake explain -- ./search [CLIENTS]
 #include <heapsake.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "server.h"
 
@@ -18,6 +21,7 @@ namespace
 constexpr unsigned documents = 300, words_per_document = 120, vocabulary = 400;
 constexpr unsigned searches_per_client = 4, clients_per_upload = 20;
 constexpr size_t upload_size = size_t{64} * 1024;
+constexpr std::chrono::milliseconds time_between_clients{2};
 
 // The same words in every run, and with every standard library.
 class Words
@@ -48,6 +52,7 @@ Index load_index(Words &words)
 // One client connects, logs in, searches, perhaps uploads, and hangs up.
 size_t visit(Server &server, Words &words, unsigned client)
 {
+    std::this_thread::sleep_for(time_between_clients);
     const auto connection = Server::accept("client-" + std::to_string(client) + ".example.org");
     const std::string user = "user-" + std::to_string(client) + "@example.org";
     size_t received = server.serve(connection, {"/login", {{"user", user}}, {}}).text.size();
@@ -78,6 +83,7 @@ int main(int argc, char **argv)
     server->flush();
     heapsake_checkpoint("warm");
 
+    received += server->export_index();
     for (; client < clients; client++)
         received += visit(*server, words, client);
     server->flush();

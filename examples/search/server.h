@@ -38,6 +38,11 @@ class Server
         return response;
     }
 
+    size_t export_index() const
+    {
+        return index_.concordance().size();
+    }
+
     void flush()
     {
         bus_.publish("flushed", 1);

@@ -1,8 +1,9 @@
-//! A wiki's back end, which serves a day of made-up requests. It has two faults for heapsake to
-//! find: its cache has no bound, and a session that logs out is never freed.
+//! A wiki's back end, which serves a day of made-up requests. It has four faults for heapsake to
+//! find: its cache has no bound, a session that logs out is never freed, a callback keeps each
+//! uploaded image, and its backup is built in memory.
 //!
 //!     rustc --edition 2021 -g -O examples/wiki/main.rs -o wiki
-//!     heapsake record -o wiki.trace -- ./wiki [REQUESTS]
+//!     heapsake explain -- ./wiki [REQUESTS]
 
 mod audit;
 mod heapsake;
@@ -12,6 +13,7 @@ mod store;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use audit::{Audit, Event};
 use http::{Body, Handler, Method, Request, Response};
@@ -19,6 +21,7 @@ use session::Sessions;
 use store::Store;
 
 const ARTICLES: usize = 300;
+const IMAGE_BYTES: usize = 64 * 1024;
 const TOPICS: [&str; 6] = ["rivers", "bridges", "owls", "glass", "tides", "maps"];
 
 /// Searches the articles, and remembers every answer.
@@ -46,6 +49,7 @@ struct Server {
     routes: Vec<(&'static str, Box<dyn Handler>)>,
     sessions: Sessions,
     audit: Audit,
+    quota_hooks: Vec<Box<dyn Fn() -> usize>>,
 }
 
 impl Server {
@@ -54,6 +58,7 @@ impl Server {
             routes: Vec::new(),
             sessions: Sessions::default(),
             audit: Audit::start(Arc::clone(store)),
+            quota_hooks: Vec::new(),
         };
         let search = Search {
             store: Arc::clone(store),
@@ -78,6 +83,11 @@ impl Server {
 
     fn route(&mut self, prefix: &'static str, handler: impl Handler + 'static) {
         self.routes.push((prefix, Box::new(handler)));
+    }
+
+    fn upload(&mut self, image: Vec<u8>) {
+        // The hook needs only the length, but takes the whole image with it.
+        self.quota_hooks.push(Box::new(move || image.len()));
     }
 
     fn serve(&mut self, request: &Request) -> Arc<Response> {
@@ -141,6 +151,15 @@ fn main() -> Result<(), std::num::ParseIntError> {
     for (name, numbers) in [("warm", 0..requests / 4), ("busy", requests / 4..requests)] {
         for number in numbers {
             sent += server.serve(&nth_request(number)).size();
+            if number % 10 == 9 {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            if number % 160 == 0 {
+                server.upload(vec![b'x'; IMAGE_BYTES]);
+            }
+            if number == requests / 2 {
+                sent += store.lock().unwrap().backup().len();
+            }
         }
         server.audit.flush();
         heapsake::checkpoint(name);
@@ -148,6 +167,8 @@ fn main() -> Result<(), std::num::ParseIntError> {
 
     let failures = server.audit.stop();
     let views = store.lock().unwrap().views();
+    let stored: usize = server.quota_hooks.iter().map(|hook| hook()).sum();
     println!("{requests} requests, {sent} bytes, {views} views, {failures} failures");
+    println!("{stored} bytes of images");
     Ok(())
 }

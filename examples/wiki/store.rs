@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+const REVISIONS: usize = 100;
+
 pub struct Article {
     title: Arc<str>,
     text: String,
@@ -60,6 +62,17 @@ impl Store {
                 excerpt: format!("{:.200}...", self.articles[title].text),
             })
             .collect()
+    }
+
+    /// Every revision of every article. Here they all have the latest text.
+    pub fn backup(&self) -> String {
+        let mut archive = String::new();
+        for article in self.articles.values() {
+            for _ in 0..REVISIONS {
+                archive.push_str(&article.text);
+            }
+        }
+        archive
     }
 
     pub fn count_view(&mut self, title: &str) {

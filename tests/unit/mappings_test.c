@@ -20,15 +20,15 @@ START_TEST(the_list_matches_an_array)
         else
             mappings_remove(&mappings, start, end);
 
-        uint64_t bytes[2] = {0}, wrong = 0;
+        uint64_t allocator_bytes = 0, wrong = 0;
         for (uint64_t address = 0; address < COUNT_OF(stacks); address++) {
             stacks[address] = address >= start && address < end ? stack : stacks[address];
             const struct mapping *found = mappings_find(&mappings, address);
             wrong += (found ? found->stack : 0) != stacks[address];
-            bytes[stacks[address] % 2] += stacks[address] != 0;
+            allocator_bytes += stacks[address] % 2;
         }
         ck_assert_uint_eq(wrong, 0);
-        ck_assert_mem_eq(mappings.bytes, bytes, sizeof bytes);
+        ck_assert_uint_eq(mappings.allocator_bytes, allocator_bytes);
     }
     array_free(&mappings.list);
 }

@@ -1,0 +1,272 @@
+/* The symptoms of what is held: growth, and holders.
+ *
+ * Checkpoints are few, but the live bytes of each site are known at every sample. So a checkpoint
+ * says which containers a site fills, and the sites' bytes then give each container's over time. A
+ * site that no checkpoint has seen stands for itself, by its line. */
+#include "explain/study.h"
+#include "explain/trend.h"
+#include "model/user_frame.h"
+
+enum {
+    HOLDERS_MAX = 4,
+    /* A holder has a twentieth of the heap or, if it is this large, a hundredth. */
+    HOLDER_DIVISOR = 20,
+    LARGE_HOLDER_BYTES = 1 << 20,
+    LARGE_HOLDER_DIVISOR = 100,
+    GROWTH_BYTES_MIN = 256 << 10,
+    /* A rise that is over this soon must be larger: any program's start looks like one. */
+    BRIEF_NS = 250000000,
+    BRIEF_GROWTH_BYTES_MIN = 2 << 20,
+    /* A checkpoint speaks for a site if it saw this many blocks, or a 32nd of its most bytes. */
+    EVIDENCE_BLOCKS_MIN = 16,
+    EVIDENCE_DIVISOR = 32,
+    /* Once `main` has returned, what its locals held looks lost. That counts an eighth. */
+    FINAL_LOSS_DIVISOR = 8
+};
+
+/* A part of a site's bytes that goes to one series. */
+struct route {
+    uint32_t series;
+    uint32_t next; /* the site's next route, plus one */
+    double share;
+};
+
+struct site_facts {
+    uint64_t most_bytes; /* at any sample */
+    /* The checkpoint that speaks for it, and what that saw. */
+    const struct checkpoint *checkpoint;
+    struct amount seen;
+    uint64_t best_weight;
+    /* At the checkpoint that is being weighed. */
+    struct amount amount;
+    uint64_t weight;
+    uint32_t first_route; /* plus one */
+};
+
+/* The bytes of a container or a line, at each of the study's samples. */
+struct series {
+    uint64_t *bytes;
+    uint64_t key;
+    const struct checkpoint *checkpoint; /* this and the next are null for a line */
+    const struct container_share *container;
+    uint32_t stack;      /* of its largest site */
+    uint64_t site_bytes; /* that site's most */
+    bool grows;
+};
+
+struct routing {
+    const struct run *run;
+    const struct study *study;
+    ARRAY(struct site_facts) sites;
+    ARRAY(struct route) routes;
+    ARRAY(struct series) series;
+    struct map site_index, series_index;
+};
+
+static struct site_facts *facts_of(struct routing *routing, uint32_t stack)
+{
+    return array_keyed(&routing->sites, &routing->site_index, stack);
+}
+
+/* The latest checkpoint that saw nearly the most of a site wins, since it shows who kept it. */
+static void weigh(struct routing *routing, const struct checkpoint *checkpoint)
+{
+    ARRAY_EACH (share, &checkpoint->containers) {
+        ARRAY_EACH (site, &share->sites) {
+            struct site_facts *facts = facts_of(routing, site->stack);
+            amount_add(&facts->amount, site->amount);
+            facts->weight +=
+                site->amount.bytes /
+                (!share->key && checkpoint_is_final(checkpoint) ? FINAL_LOSS_DIVISOR : 1);
+        }
+    }
+    ARRAY_EACH (facts, &routing->sites) {
+        bool is_enough = facts->amount.blocks >= EVIDENCE_BLOCKS_MIN ||
+                         facts->amount.bytes > facts->most_bytes / EVIDENCE_DIVISOR;
+        if (is_enough && facts->amount.bytes &&
+            facts->weight >= facts->best_weight - facts->best_weight / 5) {
+            facts->checkpoint = checkpoint;
+            facts->seen = facts->amount;
+            raise_to(&facts->best_weight, facts->weight);
+        }
+        facts->amount = (struct amount){0};
+        facts->weight = 0;
+    }
+}
+
+static struct series *add_route(struct routing *routing, uint64_t key, uint32_t stack, double share)
+{
+    struct series *series = array_keyed(&routing->series, &routing->series_index, key);
+    struct site_facts *facts = facts_of(routing, stack);
+    series->key = key;
+    series->bytes = series->bytes ?: allocate(routing->study->samples.count, sizeof *series->bytes);
+    if (facts->most_bytes >= series->site_bytes) {
+        series->stack = stack;
+        series->site_bytes = facts->most_bytes;
+    }
+    array_push(&routing->routes, {series - routing->series.items, facts->first_route, share});
+    facts->first_route = routing->routes.count;
+    return series;
+}
+
+static void route_sites(struct routing *routing, const struct checkpoint *checkpoint)
+{
+    ARRAY_EACH (share, &checkpoint->containers) {
+        ARRAY_EACH (site, &share->sites) {
+            const struct site_facts *facts = facts_of(routing, site->stack);
+            if (facts->checkpoint != checkpoint)
+                continue;
+            struct series *series =
+                add_route(routing, share->key, site->stack,
+                          (double)site->amount.bytes / (double)facts->seen.bytes);
+            if (!series->container ||
+                share->amount.bytes >= series->container->amount.bytes / 5 * 4) {
+                series->checkpoint = checkpoint;
+                series->container = share;
+            }
+        }
+    }
+}
+
+static void make_series(struct routing *routing)
+{
+    const struct study *study = routing->study;
+    ARRAY_EACH (sample, &study->samples)
+        ARRAY_EACH (site, &sample->sites)
+            raise_to(&facts_of(routing, site->stack)->most_bytes, site->bytes);
+    ARRAY_EACH (checkpoint, &study->process->checkpoints)
+        if (checkpoint->containers.count)
+            weigh(routing, checkpoint);
+    ARRAY_EACH (checkpoint, &study->process->checkpoints)
+        route_sites(routing, checkpoint);
+
+    ARRAY_EACH (sample, &study->samples) {
+        ARRAY_EACH (site, &sample->sites) {
+            if (!facts_of(routing, site->stack)->first_route)
+                add_route(routing, user_frame_key(&routing->run->stacks, site->stack) | 1,
+                          site->stack, 1);
+            for (uint32_t next = facts_of(routing, site->stack)->first_route; next;) {
+                const struct route *route = &routing->routes.items[next - 1];
+                routing->series.items[route->series].bytes[sample - study->samples.items] +=
+                    (uint64_t)MIN(route->share * (double)site->bytes + 0.5, 0x1p62);
+                next = route->next;
+            }
+        }
+    }
+}
+
+static struct symptom describe(const struct series *series, enum symptom_kind kind)
+{
+    struct symptom symptom = {kind, .stack = series->stack, .checkpoint = series->checkpoint};
+    if (series->container) {
+        const struct step *last = array_last(&series->container->chain.steps);
+        symptom.stack = last->origin.stack;
+        symptom.type = last->own_type;
+        symptom.member = &series->container->member;
+        symptom.chain = &series->container->chain;
+    }
+    return symptom;
+}
+
+/* One site may fill a bounded container and an unbounded one, and then both seem to grow. So
+ * between two checkpoints, the container itself must have risen by a third of what its sites say.
+ */
+static bool checkpoints_agree(const struct study *study, const struct series *series)
+{
+    double estimates[2] = {0}, facts[2] = {0};
+    size_t count = 0;
+    const struct sample *sample = study->samples.items, *end = sample + study->samples.count;
+    ARRAY_EACH (checkpoint, &study->process->checkpoints) {
+        const struct container_share *share = array_find(&checkpoint->containers, key, series->key);
+        while (sample < end &&
+               (sample->stamp < checkpoint->stamp || sample->purpose != SAMPLE_CHECKPOINT))
+            sample++;
+        if (!share || sample == end)
+            continue;
+        double estimate = (double)series->bytes[sample - study->samples.items];
+        if (count && estimate < 1.1 * estimates[1])
+            continue;
+        estimates[0] = estimates[1];
+        facts[0] = facts[1];
+        estimates[1] = estimate;
+        facts[1] = (double)share->amount.bytes;
+        count++;
+    }
+    return count < 2 || 3 * (facts[1] - facts[0]) >= estimates[1] - estimates[0];
+}
+
+static void find_growth(struct explanation *explanation, const struct study *study,
+                        struct series *series)
+{
+    uint64_t bytes[EVEN_SAMPLES], stamps[EVEN_SAMPLES];
+    size_t count = 0;
+    ARRAY_EACH (sample, &study->samples) {
+        if (sample->purpose == SAMPLE_EVEN) {
+            stamps[count] = sample->stamp;
+            bytes[count++] = series->bytes[sample - study->samples.items];
+        }
+    }
+    struct trend trend = trend_find(bytes, count);
+    uint64_t duration = (trend.last - trend.first) * study->sample_gap_ns;
+    if (trend.to_bytes - trend.from_bytes <
+            (duration < BRIEF_NS ? BRIEF_GROWTH_BYTES_MIN : GROWTH_BYTES_MIN) ||
+        !checkpoints_agree(study, series))
+        return;
+    series->grows = true;
+    struct symptom symptom = describe(series, SYMPTOM_GROWTH);
+    symptom.bytes = trend.to_bytes - trend.from_bytes;
+    symptom.whole = trend.from_bytes;
+    symptom.time_ns = process_time(study->process, stamps[trend.first]);
+    symptom.duration_ns = duration;
+    explanation_add(explanation, study, symptom);
+}
+
+static void find_holders(struct explanation *explanation, struct routing *routing)
+{
+    const struct study *study = routing->study;
+    const struct sample *fullest = NULL;
+    ARRAY_EACH (sample, &study->samples)
+        if (!study_in_spike(study, sample->stamp) &&
+            (!fullest || sample->live_bytes >= fullest->live_bytes))
+            fullest = sample;
+    if (!fullest)
+        return;
+    size_t at = fullest - study->samples.items;
+    uint64_t large = MAX(LARGE_HOLDER_BYTES, fullest->live_bytes / LARGE_HOLDER_DIVISOR);
+    uint64_t least = MAX(NOTABLE_BYTES, MIN(large, fullest->live_bytes / HOLDER_DIVISOR));
+    for (int left = HOLDERS_MAX; left; left--) {
+        struct series *largest = NULL;
+        ARRAY_EACH (series, &routing->series)
+            if (series->key && !series->grows &&
+                (!largest || series->bytes[at] > largest->bytes[at]))
+                largest = series;
+        if (!largest || largest->bytes[at] < least)
+            return;
+        struct symptom symptom = describe(largest, SYMPTOM_HOLDER);
+        symptom.bytes = largest->bytes[at];
+        symptom.whole = fullest->live_bytes;
+        symptom.time_ns = process_time(study->process, fullest->stamp);
+        explanation_add(explanation, study, symptom);
+        largest->bytes[at] = 0;
+    }
+}
+
+void find_containers(struct explanation *explanation, const struct study *study)
+{
+    if (!study->samples.count)
+        return;
+    struct routing routing = {&explanation->run, .study = study};
+    make_series(&routing);
+    ARRAY_EACH (series, &routing.series)
+        if (series->key)
+            find_growth(explanation, study, series);
+    find_holders(explanation, &routing);
+
+    ARRAY_EACH (series, &routing.series)
+        free(series->bytes);
+    array_free(&routing.sites);
+    array_free(&routing.routes);
+    array_free(&routing.series);
+    map_free(&routing.site_index);
+    map_free(&routing.series_index);
+}

@@ -1,0 +1,65 @@
+/* Finds what is wrong with a run's memory, for `heapsake explain`. docs/explain.md has the rules.
+ *
+ * It replays the trace twice. The first replay builds no graph, and shows which moments matter. The
+ * second builds the graphs of a few checkpoints, and reads every site's live bytes at those
+ * moments. */
+#pragma once
+
+#include "replay/replay.h"
+
+enum symptom_kind {
+    SYMPTOM_LEAK,
+    SYMPTOM_CYCLE,
+    SYMPTOM_GROWTH,
+    SYMPTOM_HOLDER,
+    SYMPTOM_SPIKE,
+    SYMPTOM_CHURN,
+    SYMPTOM_FRAGMENTATION,
+    SYMPTOM_MAPPINGS,
+    SYMPTOM_THREADS,
+    SYMPTOM_KINDS
+};
+
+/* One of the findings. What it lacks, or what is unknown, is null or 0. */
+struct symptom {
+    enum symptom_kind kind;
+    uint64_t bytes;
+    uint64_t count; /* of blocks, cycles, calls of mmap or threads; or of spikes like it */
+    uint32_t stack;
+    const struct process *process;
+    const struct checkpoint *checkpoint; /* that shows it */
+
+    const char *type;
+    const struct member_name *member; /* of the container */
+    const struct chain *chain;
+    const struct cycle *cycle;
+
+    /* What to hold it against: the heap of a holder, the usual heap of a spike, what a container
+     * had before it grew, the part of a leak that its own line made, or the count of all
+     * short-lived blocks. */
+    uint64_t whole;
+    uint64_t time_ns, duration_ns; /* of a spike or of growth */
+    bool is_peak;                  /* the spike is the heap's peak */
+    bool of_file;                  /* the mappings are */
+};
+
+static inline uint64_t symptom_bytes_per_second(const struct symptom *symptom)
+{
+    return (uint64_t)MIN((double)symptom->bytes * 1e9 / (double)MAX(symptom->duration_ns, 1),
+                         0x1p62);
+}
+
+struct explanation {
+    struct run run;
+    ARRAY(struct symptom) symptoms; /* the largest first */
+};
+
+/* `path` must be readable twice. `process` is a user's --process, or null. Of `options`, it uses
+ * the progress, the copy and the hidden frames. */
+int explain(struct explanation *explanation, const char *path, const char *process,
+            struct replay_options options, struct error *error);
+
+void explanation_free(struct explanation *explanation);
+
+/* The checkpoint at which leaks are looked for: `exit`, or else the last. Null if it has none. */
+const struct checkpoint *explain_last_checkpoint(const struct process *process);

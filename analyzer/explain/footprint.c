@@ -1,0 +1,139 @@
+/* The symptoms outside the blocks: fragmentation, mappings, and threads that were never joined. */
+#include "explain/study.h"
+
+enum {
+    /* Free bytes must be a third of the heap's pages, and so many. */
+    PINNED_BYTES_MIN = 8 << 20,
+    FREE_BYTES_MIN = 16 << 20,
+    MAPPING_BYTES_MIN = 4 << 20,
+    /* Mappings must be a tenth of the heap's peak. */
+    MAPPING_DIVISOR = 10,
+    /* How far back, as parts of the run, the heap must not have needed its free pages, and must
+     * have been about as small as it is. */
+    RECENT_DIVISOR = 4,
+    SETTLED_DIVISOR = 20
+};
+
+/* The most room that the blocks needed, from some intervals before a checkpoint's to the end. */
+static uint64_t need_from(const struct study *study, const struct checkpoint *checkpoint,
+                          size_t intervals_before)
+{
+    uint64_t after = (checkpoint->stamp - study->start_stamp) / study->interval_stamps + 1;
+    uint64_t need = room_needed_for(checkpoint->live);
+    for (size_t i = after - MIN(after, intervals_before); i < study->needs.count; i++)
+        raise_to(&need, study->needs.items[i]);
+    return need;
+}
+
+/* How many intervals before a checkpoint it takes to cover a part of the program's own time. Any
+ * checkpoint just before it does not count, or its pause would pass for a quiet time. */
+static size_t intervals_back(const struct study *study, const struct checkpoint *checkpoint,
+                             unsigned divisor)
+{
+    const struct sample *samples = study->samples.items;
+    size_t at = study->samples.count;
+    for (size_t left = EVEN_SAMPLES / divisor + 1; at && left;)
+        if (samples[--at].stamp <= checkpoint->stamp)
+            left -= samples[at].purpose == SAMPLE_EVEN;
+    uint64_t from = at ? samples[at].stamp : study->start_stamp;
+    return (checkpoint->stamp - MIN(from, checkpoint->stamp)) / study->interval_stamps + 2;
+}
+
+/* Free memory is no waste if the program is about to use it again, or has only just freed it, as
+ * one does that is ending. A checkpoint that someone asked for is taken to be at a quiet moment. */
+static bool is_fragmented(const struct study *study, const struct checkpoint *checkpoint)
+{
+    const struct resident *resident = &checkpoint->resident;
+    uint64_t heap = resident_heap_bytes(resident), pinned = resident->parts[PART_PINNED];
+    size_t recent = checkpoint->automatic ? intervals_back(study, checkpoint, RECENT_DIVISOR) : 0;
+    if (resident_free_bytes(resident) >= MAX(FREE_BYTES_MIN, heap / 3) &&
+        need_from(study, checkpoint, recent) <= heap / 2)
+        return true;
+    size_t settled = checkpoint->automatic && !checkpoint_is_final(checkpoint)
+                         ? intervals_back(study, checkpoint, SETTLED_DIVISOR)
+                         : 0;
+    return pinned >= MAX(PINNED_BYTES_MIN, heap / 3) &&
+           need_from(study, checkpoint, settled) <= room_needed_for(checkpoint->live) + pinned / 2;
+}
+
+static uint32_t blamed_stack(const struct resident *resident)
+{
+    const struct remedy *move = array_find(&resident->remedies, kind, REMEDY_MOVE_SITE);
+    const struct pinning_site *first =
+        resident->pinning_sites.count ? resident->pinning_sites.items : NULL;
+    if (move)
+        return move->stack;
+    return first && resident->topmost_site.pinned_bytes <= resident->parts[PART_PINNED]
+               ? first->stack
+               : resident->topmost_site.stack;
+}
+
+/* What a program leaves as it ends says less than what it ran with. */
+static int compare_waste(const struct checkpoint *a, const struct checkpoint *b)
+{
+    return COMPARE(checkpoint_is_final(b), checkpoint_is_final(a))
+               ?: COMPARE(b->at_exit, a->at_exit)
+               ?: COMPARE(resident_free_bytes(&a->resident), resident_free_bytes(&b->resident));
+}
+
+void find_fragmentation(struct explanation *explanation, const struct study *study)
+{
+    const struct checkpoint *worst = NULL;
+    ARRAY_EACH (checkpoint, &study->process->checkpoints)
+        if ((!worst || compare_waste(checkpoint, worst) >= 0) && is_fragmented(study, checkpoint))
+            worst = checkpoint;
+    if (worst)
+        explanation_add(
+            explanation, study,
+            (struct symptom){SYMPTOM_FRAGMENTATION, resident_free_bytes(&worst->resident),
+                             .stack = blamed_stack(&worst->resident), .checkpoint = worst});
+}
+
+/* `rss` is the checkpoint whose resident bytes count in place of the mapped ones, or null. */
+static void add_mappings(struct explanation *explanation, const struct study *study,
+                         const mapping_site_list *sites, const struct checkpoint *rss)
+{
+    const struct process *process = study->process;
+    CLEANUP(line_sums_free) struct line_sums sums = {0};
+    ARRAY_EACH (site, sites) {
+        const struct resident_mapping *resident =
+            rss ? array_find(&rss->resident.mappings, stack, site->stack) : NULL;
+        uint64_t bytes = !rss ? site->bytes : resident ? MIN(resident->bytes, site->bytes) : 0;
+        if (site->calls && bytes)
+            line_sums_add(&sums, &explanation->run, site->stack,
+                          (struct amount){site->calls, bytes});
+    }
+    ARRAY_EACH (sum, &sums.list)
+        if (sum->amount.bytes >=
+            MAX(MAPPING_BYTES_MIN, process->totals.peak_bytes / MAPPING_DIVISOR))
+            explanation_add(explanation, study,
+                            (struct symptom){SYMPTOM_MAPPINGS, sum->amount.bytes,
+                                             sum->amount.blocks, sum->stack, .checkpoint = rss,
+                                             .of_file = sites == &process->file_mapping_sites});
+}
+
+/* Runtimes reserve gigabytes that they never touch, so anonymous memory counts by what is resident,
+ * where that is known. */
+void find_mappings(struct explanation *explanation, const struct study *study)
+{
+    const struct process *process = study->process;
+    const struct checkpoint *last = explain_last_checkpoint(process);
+    if (process->end.ending == ENDING_EXEC)
+        return;
+    add_mappings(explanation, study, &process->mapping_sites,
+                 last && last->resident.total_bytes && !last->resident.unlisted_bytes ? last
+                                                                                      : NULL);
+    add_mappings(explanation, study, &process->file_mapping_sites, NULL);
+}
+
+void find_threads(struct explanation *explanation, const struct study *study)
+{
+    CLEANUP(line_sums_free) struct line_sums sums = {0};
+    ARRAY_EACH (site, &study->process->unjoined_sites)
+        line_sums_add(&sums, &explanation->run, site->stack,
+                      (struct amount){site->threads, site->stack_bytes});
+    ARRAY_EACH (sum, &sums.list)
+        explanation_add(explanation, study,
+                        (struct symptom){SYMPTOM_THREADS, sum->amount.bytes, sum->amount.blocks,
+                                         .stack = sum->stack});
+}

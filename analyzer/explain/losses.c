@@ -1,0 +1,60 @@
+/* The symptoms of lost blocks: cycles, and the leaks that are in or behind no cycle. */
+#include "explain/study.h"
+
+static void describe_leak(const struct run *run, const struct leaks *leaks, struct symptom *symptom)
+{
+    const struct leak *site = array_find(&leaks->sites, stack, symptom->stack);
+    symptom->type = site ? site->type : NULL;
+    ARRAY_EACH (chain, &leaks->chains.list) {
+        if (!chain->closing.length && chain->steps.count > 1 &&
+            step_has_line(run, chain->steps.items, symptom->stack)) {
+            symptom->chain = chain;
+            return;
+        }
+    }
+}
+
+void find_losses(struct explanation *explanation, const struct study *study)
+{
+    const struct checkpoint *checkpoint = explain_last_checkpoint(study->process);
+    if (!checkpoint || checkpoint_in_doubt(checkpoint))
+        return;
+    const struct leaks *leaks = &checkpoint->lost;
+    /* Before exit, a block can look lost and yet be freed later, if its pointer is disguised. */
+    struct map unfreed = {0};
+    ARRAY_EACH (site, &study->process->sites)
+        if (site->tally.live.blocks && leaks->sites.count)
+            *map_slot(&unfreed, site->stack) = true;
+
+    ARRAY_EACH (cycle, &leaks->cycles) {
+        const struct step *first = cycle->steps.items;
+        if (checkpoint->at_exit || map_get(&unfreed, first->origin.stack))
+            explanation_add(
+                explanation, study,
+                (struct symptom){SYMPTOM_CYCLE, cycle->amount.bytes + cycle->behind.bytes,
+                                 cycle->count, first->origin.stack, .checkpoint = checkpoint,
+                                 .type = first->own_type, .cycle = cycle});
+    }
+    CLEANUP(line_sums_free) struct line_sums sums = {0};
+    ARRAY(uint64_t) own_bytes = {0};
+    ARRAY_EACH (route, &leaks->routes) {
+        if (route->cycle || !(checkpoint->at_exit || map_get(&unfreed, route->head_stack)))
+            continue;
+        struct line_sum *sum =
+            line_sums_add(&sums, &explanation->run, route->head_stack, route->amount);
+        *array_at(&own_bytes, sum - sums.list.items) +=
+            route->stack == route->head_stack ? route->amount.bytes : 0;
+    }
+    ARRAY_EACH (sum, &sums.list) {
+        struct symptom symptom = {SYMPTOM_LEAK,
+                                  sum->amount.bytes,
+                                  sum->amount.blocks,
+                                  sum->stack,
+                                  .checkpoint = checkpoint,
+                                  .whole = *array_at(&own_bytes, sum - sums.list.items)};
+        describe_leak(&explanation->run, leaks, &symptom);
+        explanation_add(explanation, study, symptom);
+    }
+    array_free(&own_bytes);
+    map_free(&unfreed);
+}

@@ -1,0 +1,135 @@
+/* Decides, from the first replay, which moments and which checkpoints the second looks at. */
+#include "explain/study.h"
+
+enum {
+    NAMED_CHECKPOINTS_MAX = 4
+};
+
+/* One for each interval of the timeline, and one for the end. */
+static struct level *make_levels(const struct process *process)
+{
+    const struct timeline *timeline = &process->timeline;
+    size_t count = timeline->intervals.count;
+    double length = (double)timeline->length, end = (double)(process->last_stamp - timeline->start);
+    struct level *levels = allocate(count + 1, sizeof *levels);
+    for (size_t i = 0; i < count; i++)
+        levels[i] = (struct level){timeline->intervals.items[i].peak_bytes,
+                                   MAX(0, MIN(length, end - (double)i * length))};
+    levels[count].bytes = process->totals.live_bytes;
+
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        double from = (double)(checkpoint->stamp - MIN(checkpoint->stamp, timeline->start));
+        double to = from + (double)checkpoint->pause_ns / process->ns_per_stamp;
+        for (size_t i = (size_t)MIN(from / length, count); i < count && (double)i * length < to;
+             i++) {
+            double overlap = MIN(to, (double)(i + 1) * length) - MAX(from, (double)i * length);
+            levels[i].time = MAX(0, levels[i].time - overlap);
+        }
+    }
+    return levels;
+}
+
+static void add_sample(struct study *study, uint64_t stamp, enum sample_purpose purpose)
+{
+    array_push(&study->samples, {stamp, .purpose = purpose});
+}
+
+static uint64_t stamp_of(const struct study *study, uint64_t level)
+{
+    return study->start_stamp + level * study->interval_stamps;
+}
+
+static void plan_times(struct study *study, const struct process *process)
+{
+    size_t count = process->timeline.intervals.count;
+    AUTO_FREE struct level *levels = make_levels(process);
+    struct spike spike = spike_find(levels, count + 1);
+    double time = 0, passed = 0;
+    for (size_t i = 0; i < count; i++)
+        time += levels[i].time *= i < spike.start || i >= spike.end;
+    for (size_t i = 0, taken = 0; i < count && time > 0; passed += levels[i++].time)
+        for (; taken < EVEN_SAMPLES &&
+               ((double)taken + 0.5) * time / EVEN_SAMPLES < passed + levels[i].time;
+             taken++)
+            add_sample(study, stamp_of(study, i), SAMPLE_EVEN);
+    study->sample_gap_ns = (uint64_t)MIN(time / EVEN_SAMPLES * process->ns_per_stamp, 0x1p56);
+
+    if (!spike.peak_bytes)
+        return;
+    spike.start = stamp_of(study, spike.start);
+    spike.top = stamp_of(study, spike.top);
+    spike.end = stamp_of(study, spike.end);
+    study->spike = spike;
+    add_sample(study, spike.start, SAMPLE_BEFORE_SPIKE);
+}
+
+static void choose(struct studies *studies, struct study *study,
+                   const struct checkpoint *checkpoint)
+{
+    if (checkpoint && !(*map_slot(&studies->graphed, checkpoint->stamp))++ && study->samples.count)
+        add_sample(study, checkpoint->stamp, SAMPLE_CHECKPOINT);
+}
+
+/* The last before a stamp that is outside the spike, has so many bytes, and precedes the end of the
+ * program's work. */
+static const struct checkpoint *last_before(const struct study *study,
+                                            const struct process *process, uint64_t stamp,
+                                            uint64_t bytes)
+{
+    const struct checkpoint *last = NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        if (!checkpoint->error && checkpoint->stamp < stamp && checkpoint->live.bytes >= bytes &&
+            !study_in_spike(study, checkpoint->stamp) && !checkpoint_is_final(checkpoint))
+            last = checkpoint;
+    return last;
+}
+
+/* A graph costs ten times the checkpoint's pause, so only those that can add something get one. */
+static void plan_checkpoints(struct studies *studies, struct study *study,
+                             const struct process *process)
+{
+    choose(studies, study, explain_last_checkpoint(process));
+    const struct checkpoint *usual = NULL, *in_spike = NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        const struct checkpoint **fullest =
+            study_in_spike(study, checkpoint->stamp) ? &in_spike : &usual;
+        if (!checkpoint->error && !checkpoint->at_exit &&
+            (!*fullest || checkpoint->live.bytes >= (*fullest)->live.bytes))
+            *fullest = checkpoint;
+    }
+    choose(studies, study, in_spike);
+    choose(studies, study, usual);
+    uint64_t enough = usual ? usual->live.bytes / 4 : 0;
+    const struct checkpoint *late = last_before(study, process, UINT64_MAX, enough);
+    choose(studies, study, late);
+    if (late) /* Two checkpoints some way apart show whether a container itself rose. */
+        choose(
+            studies, study,
+            last_before(study, process, late->stamp - (late->stamp - study->start_stamp) / 4, 0));
+    for (size_t i = process->checkpoints.count, left = NAMED_CHECKPOINTS_MAX; i-- && left;) {
+        const struct checkpoint *checkpoint = &process->checkpoints.items[i];
+        if (!checkpoint->automatic && !checkpoint->error && checkpoint->live.bytes >= enough) {
+            choose(studies, study, checkpoint);
+            left--;
+        }
+    }
+}
+
+static int by_stamp(const void *first, const void *second)
+{
+    const struct sample *a = first, *b = second;
+    return COMPARE(a->stamp, b->stamp) ?: COMPARE(a->purpose, b->purpose);
+}
+
+void plan_study(struct studies *studies, const struct process *process)
+{
+    struct study *study = array_keyed(&studies->list, &studies->index, study_key(process));
+    if (study->interval_stamps) /* Only a forged trace has two images with one start. */
+        return;
+    *study = (struct study){process->timeline.start, .interval_stamps = process->timeline.length};
+    array_extend(&study->needs, process->timeline.intervals.count);
+    if (process->totals.peak_bytes - process->totals.inherited_bytes >= NOTABLE_BYTES)
+        plan_times(study, process);
+    plan_checkpoints(studies, study, process);
+    array_sort(&study->samples, by_stamp);
+}

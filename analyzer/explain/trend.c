@@ -1,0 +1,90 @@
+#include "explain/trend.h"
+
+#include <stdbool.h>
+
+#include "base/array.h"
+
+/* Shares of the run: how late it must still rise, and for how long it must have. A container that
+ * doubles may have done so for the last time just past the middle. */
+#define LATEST_END 0.7
+#define LATEST_DOUBLING 0.52
+#define SHORTEST 0.33
+
+enum {
+    RISES_MIN = 4,
+    DOUBLINGS_MIN = 3,
+    /* It is at its highest, or still at its lowest, while within a 32nd of the rise of that. */
+    NEAR_DIVISOR = 32,
+    /* Past the first fifth of the rise's time, it must gain a tenth of its final size, and each
+     * half of that time must bring a sixth of the gain. */
+    GAIN_DIVISOR = 10,
+    HALF_DIVISOR = 6
+};
+
+static uint64_t median_around(const uint64_t *bytes, size_t count, size_t at)
+{
+    uint64_t before = bytes[at - (at > 0)], after = bytes[at + (at + 1 < count)];
+    return MAX(MIN(before, after), MIN(MAX(before, after), bytes[at]));
+}
+
+/* The first sample at which it is about at its highest, ignoring a peak of one sample. */
+static size_t find_top(const uint64_t *bytes, size_t count)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        raise_to(&most, median_around(bytes, count, i));
+    uint64_t near = most - (most - MIN(most, bytes[count / 8])) / NEAR_DIVISOR;
+    size_t top = 0;
+    while (median_around(bytes, count, top) < near)
+        top++;
+    return top;
+}
+
+/* Whether it has only ever grown by about half or more at a time, as a vector's buffer does. */
+static bool doubles(const uint64_t *floors, size_t top)
+{
+    size_t doublings = 0;
+    for (size_t i = top; i && doublings < DOUBLINGS_MIN; i--) {
+        uint64_t step = floors[i] - floors[i - 1];
+        if (step >= floors[i] / 4)
+            doublings++;
+        else if (step > floors[i] / NEAR_DIVISOR)
+            return false;
+    }
+    return doublings == DOUBLINGS_MIN;
+}
+
+static bool rises_throughout(const uint64_t *floors, size_t first, size_t last)
+{
+    size_t rises = 0, length = last - first;
+    for (size_t i = first; i < last; i++)
+        rises += floors[i + 1] > floors[i];
+    uint64_t early = floors[first + length / 5], middle = floors[first + length * 3 / 5];
+    uint64_t gain = floors[last] - early;
+    return rises >= RISES_MIN && gain > floors[last] / GAIN_DIVISOR &&
+           MIN(middle - early, floors[last] - middle) >= gain / HALF_DIVISOR;
+}
+
+struct trend trend_find(const uint64_t *bytes, size_t count)
+{
+    if (!count)
+        return (struct trend){0};
+    /* A floor is the least from there to the top, so whatever came and went is left out. */
+    size_t top = find_top(bytes, count), first = top;
+    AUTO_FREE uint64_t *floors = allocate(top + 1, sizeof *floors);
+    floors[top] = median_around(bytes, count, top);
+    for (size_t i = top; i--;)
+        floors[i] = MIN(floors[i + 1], bytes[i]);
+    while (first && floors[first] - floors[0] > (floors[top] - floors[0]) / NEAR_DIVISOR)
+        first--;
+
+    double end = doubles(floors, top) ? LATEST_DOUBLING : LATEST_END;
+    if ((double)top < end * (double)count || (double)(top - first) < SHORTEST * (double)count ||
+        !rises_throughout(floors, first, top))
+        return (struct trend){0};
+    /* It goes on to its very highest, before the program frees it. */
+    size_t last = top;
+    for (size_t i = top; i < count; i++)
+        last = bytes[i] > bytes[last] ? i : last;
+    return (struct trend){first, last, floors[first], MAX(bytes[last], floors[top])};
+}

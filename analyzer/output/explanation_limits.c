@@ -1,0 +1,96 @@
+/* Says what a trace cannot tell `explain`. */
+#include "output/explanation.h"
+
+#include "output/holder_words.h"
+#include "output/resident_words.h"
+
+#define RECORD_AGAIN "`heapsake explain -- COMMAND` records what it needs"
+
+enum {
+    UNSEEN_BYTES_MIN = 1 << 20
+};
+
+static void add(word_list *texts, char *text)
+{
+    if (text)
+        array_push(texts, text);
+}
+
+static char *describe_missing_checkpoints(const struct process *process)
+{
+    const struct checkpoint *last = explain_last_checkpoint(process);
+    const struct checkpoint *fullest = process_fullest_checkpoint(process, NULL);
+    if (!last && process->checkpoints.count)
+        return format_string(
+            "its checkpoints failed, so leaks, holders and the RSS are unknown: %s",
+            checkpoint_error(process->checkpoints.items));
+    if (!last)
+        return format_string(
+            "the trace has no checkpoint, so it cannot tell leaks, which container "
+            "holds or grows, or what the RSS is made of%s",
+            process->scanning ? "" : "; " RECORD_AGAIN);
+    if (process->checkpoints.count == 1 && last->at_exit &&
+        process->totals.peak_bytes >= UNSEEN_BYTES_MIN)
+        return format_string("the only checkpoint is at exit, after the destructors, so the trace "
+                             "cannot tell which container held or grew before; " RECORD_AGAIN);
+    if (!last->at_exit && process->end.ending != ENDING_EXEC)
+        return format_string("there is no checkpoint at exit, so what was lost after %s is unknown",
+                             human_time(process_time(process, last->stamp)).text);
+    if (!fullest->resident.total_bytes)
+        return format_string(
+            "an older heapsake recorded this, so the trace cannot tell what the RSS "
+            "is made of, file mappings, or threads that were never joined");
+    return NULL;
+}
+
+static char *describe_doubt(const struct process *process)
+{
+    const struct checkpoint *last = explain_last_checkpoint(process);
+    if (!last || !checkpoint_in_doubt(last) || !last->lost.direct.blocks)
+        return NULL;
+    CLEANUP(word_list_free) word_list spots = describe_blind_spots(process, last);
+    return format_string("whether %s that %s looks lost is a leak is unknown: %s",
+                         describe_amount(leaks_total(&last->lost)).text, process_name(process),
+                         spots.count ? spots.items[0] : "not all of memory could be read");
+}
+
+static char *describe_missing_types(const struct run *run, const struct process *process)
+{
+    const struct checkpoint *fullest = NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        if (checkpoint->types.count && (!fullest || checkpoint->live.bytes > fullest->live.bytes))
+            fullest = checkpoint;
+    AUTO_FREE char *reason = fullest ? describe_untyped(run, fullest) : NULL;
+    return reason ? format_string("most of the heap has no type: %s", reason) : NULL;
+}
+
+word_list describe_limits(const struct explanation_view *view)
+{
+    const struct run *run = &view->explanation->run;
+    const struct process *main = run_main_process(run, view->process);
+    word_list texts = {0};
+    if (run->gaps.count)
+        add(&texts,
+            format_string("the trace is incomplete: %s%s", run->gaps.items[0],
+                          run->gaps.count > 1 ? "; `heapsake report` has more reasons" : ""));
+    if (!main)
+        return texts;
+    add(&texts, describe_missing_checkpoints(main));
+    char *doubt = describe_doubt(main);
+    ARRAY_EACH (process, &run->processes)
+        if (!doubt && process_matches(*process, view->process))
+            doubt = describe_doubt(*process);
+    add(&texts, doubt);
+    if (main->hidden_leaks)
+        add(&texts, format_string("%s", main->hidden_leaks));
+    if (main->sample_bytes)
+        add(&texts,
+            format_string("the blocks were sampled, so sizes are estimates, and churn is unknown"));
+    if (main->no_stacks)
+        add(&texts, format_string("it was recorded with --no-stacks, so no finding has a line"));
+    else if (view->explanation->symptoms.count)
+        add(&texts, describe_missing_types(run, main));
+    const struct checkpoint *last = explain_last_checkpoint(main);
+    add(&texts, last ? describe_unexplained(&last->resident) : NULL);
+    return texts;
+}

@@ -1,0 +1,214 @@
+#include "output/explanation.h"
+
+#include "base/short_name.h"
+#include "model/user_frame.h"
+#include "output/chain_words.h"
+#include "output/holder_words.h"
+#include "output/resident_words.h"
+
+const char *const symptom_names[SYMPTOM_KINDS] = {
+    "leak", "cycle", "growth", "holder", "spike", "churn", "fragmentation", "mappings", "threads"};
+
+static unsigned percent(uint64_t part, uint64_t whole)
+{
+    return (unsigned)(100.0 * (double)MIN(part, whole) / (double)MAX(whole, 1) + 0.5);
+}
+
+/* "SearchHandler::cache_, a std::unordered_map<K, V>,", or "What load allocates". */
+static char *describe_subject(const struct run *run, const struct symptom *symptom)
+{
+    const struct member_name *member = symptom->member;
+    if (!member || (!member->owner && !member->path)) {
+        AUTO_FREE char *function = describe_site_function(run, symptom->stack);
+        return format_string("What %s allocates", function);
+    }
+    struct member_name bare = *member;
+    bare.holder.type = NULL;
+    AUTO_FREE char *name = describe_member(run, &bare);
+    AUTO_FREE char *type = member->container ? short_type_name(member->container) : NULL;
+    return type ? format_string("%s, %s %s,", name, article_of(type), type)
+                : format_string("%s", name);
+}
+
+static char *describe_when_lost(const struct symptom *symptom)
+{
+    AUTO_FREE char *name = describe_checkpoint(symptom->process, symptom->checkpoint);
+    return symptom->checkpoint->at_exit ? format_string("at exit")
+                                        : format_string("at the last checkpoint, %s", name);
+}
+
+static char *describe_leak(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    AUTO_FREE char *when = describe_when_lost(symptom);
+    AUTO_FREE char *behind = format_string("; %s of that is lost through the blocks of this line",
+                                           human_bytes(symptom->bytes - symptom->whole).text);
+    return format_string("Nothing points to %s %s%s", human_many(symptom->count, "block").text,
+                         when, symptom->whole < symptom->bytes ? behind : "");
+}
+
+static char *describe_cycle(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    AUTO_FREE char *when = describe_when_lost(symptom);
+    AUTO_FREE char *loss = describe_cycle_loss(symptom->cycle);
+    return format_string("Blocks that point at each other are held by nothing else %s: %s", when,
+                         loss);
+}
+
+static char *describe_growth(const struct run *run, const struct symptom *symptom)
+{
+    AUTO_FREE char *subject = describe_subject(run, symptom);
+    return format_string(
+        "%s grew from %s to %s in %s, by %s a second, and did not level off", subject,
+        human_bytes(symptom->whole).text, human_bytes(symptom->whole + symptom->bytes).text,
+        human_time(symptom->duration_ns).text, human_bytes(symptom_bytes_per_second(symptom)).text);
+}
+
+static char *describe_holding(const struct run *run, const struct symptom *symptom)
+{
+    AUTO_FREE char *subject = describe_subject(run, symptom);
+    bool is_named = symptom->member && (symptom->member->owner || symptom->member->path);
+    return format_string("%s %s %u%% of the heap when that is fullest, with %s at %s", subject,
+                         is_named ? "holds" : "is", percent(symptom->bytes, symptom->whole),
+                         human_bytes(symptom->whole).text, human_time(symptom->time_ns).text);
+}
+
+static char *describe_spike(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    AUTO_FREE char *others = format_string("; the run has %s like it",
+                                           human_many(symptom->count - 1, "more spike").text);
+    return format_string("At %s the heap rose from %s to %s, for about %s%s",
+                         human_time(symptom->time_ns).text, human_bytes(symptom->whole).text,
+                         human_bytes(symptom->whole + symptom->bytes).text,
+                         human_time(symptom->duration_ns).text, symptom->count > 1 ? others : "");
+}
+
+static char *describe_churn(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    return format_string(
+        "One line made %s that were freed at once, %u%% of all short-lived blocks. "
+        "That costs time rather than memory",
+        human_many(symptom->count, "block").text, percent(symptom->count, symptom->whole));
+}
+
+static char *describe_fragmentation(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    const struct checkpoint *checkpoint = symptom->checkpoint;
+    const struct resident *resident = &checkpoint->resident;
+    AUTO_FREE char *name = describe_checkpoint(symptom->process, checkpoint);
+    return format_string(
+        "At checkpoint %s the RSS is %s for a heap of %s: live blocks pin %s of free "
+        "bytes, and the allocator keeps %s of free pages",
+        name, human_bytes(resident->total_bytes).text, human_bytes(checkpoint->live.bytes).text,
+        human_bytes(resident->parts[PART_PINNED]).text,
+        human_bytes(resident->parts[PART_KEPT]).text);
+}
+
+static char *describe_mappings(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    return format_string("%s %s mapped by %s, and never unmapped",
+                         symptom->of_file ? "Files or shared memory" : "Memory outside the heap",
+                         symptom->of_file      ? "were"
+                         : symptom->checkpoint ? "is resident, having been"
+                                               : "was",
+                         human_many(symptom->count, "call").text);
+}
+
+static char *describe_threads(const struct run *run, const struct symptom *symptom)
+{
+    (void)run;
+    return format_string("%s ended without a join or a detach, and so the address space of %s is "
+                         "never released",
+                         human_many(symptom->count, "thread").text,
+                         symptom->count > 1 ? "their stacks" : "its stack");
+}
+
+char *describe_symptom(const struct run *run, const struct symptom *symptom)
+{
+    static char *(*const describers[SYMPTOM_KINDS])(const struct run *, const struct symptom *) = {
+        describe_leak,  describe_cycle,         describe_growth,   describe_holding, describe_spike,
+        describe_churn, describe_fragmentation, describe_mappings, describe_threads};
+    return describers[symptom->kind](run, symptom);
+}
+
+/* A block that an unnamed local points at has no path worth a line. */
+static bool says_something(const struct chain *chain)
+{
+    return chain->steps.count > 1 || !holder_is_local(&chain->root) || chain->root.variable;
+}
+
+word_list describe_symptom_path(const struct run *run, const struct symptom *symptom)
+{
+    if (symptom->cycle)
+        return describe_cycle_loop(symptom->cycle);
+    return symptom->chain && says_something(symptom->chain)
+               ? describe_chain_path(run, symptom->chain)
+               : (word_list){0};
+}
+
+/* Adds a word to a command, quoted so that a shell takes it as it is. */
+static void put_word(FILE *out, const char *word)
+{
+    bool is_plain = *word && *word != '#' &&
+                    !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                       "0123456789_-+.,/:@%#")];
+    fputs(is_plain ? " " : " '", out);
+    for (; *word; word++)
+        if (*word == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*word, out);
+    fputs(is_plain ? "" : "'", out);
+}
+
+static void put_option(FILE *out, const char *option, char *value)
+{
+    if (value) {
+        put_word(out, option);
+        put_word(out, value);
+    }
+    free(value);
+}
+
+/* A pattern for the user's frame of a stack, or null. */
+static char *site_pattern(const struct run *run, uint32_t stack)
+{
+    struct stack_cursor cursor = user_frame(&run->stacks, stack).cursor;
+    struct source_frame frame;
+    if (!stack_next(&cursor, &frame))
+        return NULL;
+    if (frame.location.file && frame.location.line)
+        return describe_frame_place(&frame);
+    if (frame.location.function)
+        return bare_function_name(frame.location.function);
+    return frame.module->name ? format_string("%s", frame.module->name) : NULL;
+}
+
+char *describe_next_command(const struct explanation_view *view, const struct symptom *symptom)
+{
+    const struct run *run = &view->explanation->run;
+    const struct checkpoint *checkpoint =
+        symptom->kind == SYMPTOM_MAPPINGS ? NULL : symptom->checkpoint;
+    bool is_lost = symptom->kind <= SYMPTOM_CYCLE, of_site = symptom->kind <= SYMPTOM_CHURN;
+    char *pattern = of_site && !is_lost ? site_pattern(run, symptom->stack) : NULL;
+    bool asks_why = is_lost || (pattern && checkpoint);
+    char *command;
+    size_t size;
+    FILE *out = must_exist(open_memstream(&command, &size));
+    fputs(asks_why ? "heapsake why" : "heapsake report", out);
+    AUTO_FREE char *trace = format_string("%s%s", *view->trace == '-' ? "./" : "", view->trace);
+    put_word(out, trace);
+    fputs(is_lost ? " --leaks" : symptom->is_peak && !asks_why ? " --live peak" : "", out);
+    put_option(out, asks_why ? "--site" : "--under", pattern);
+    if (checkpoint && !(is_lost && checkpoint->at_exit))
+        put_option(out, "--checkpoint", describe_checkpoint(symptom->process, checkpoint));
+    if (run->processes.count > 1)
+        put_option(out, "--process", format_string("%u", symptom->process->facts.pid));
+    fclose(out);
+    return command;
+}
