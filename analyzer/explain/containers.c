@@ -19,9 +19,7 @@ enum {
     BRIEF_GROWTH_BYTES_MIN = 2 << 20,
     /* A checkpoint speaks for a site if it saw this many blocks, or a 32nd of its most bytes. */
     EVIDENCE_BLOCKS_MIN = 16,
-    EVIDENCE_DIVISOR = 32,
-    /* Once `main` has returned, what its locals held looks lost. That counts an eighth. */
-    FINAL_LOSS_DIVISOR = 8
+    EVIDENCE_DIVISOR = 32
 };
 
 /* A part of a site's bytes that goes to one series. */
@@ -35,11 +33,12 @@ struct site_facts {
     uint64_t most_bytes; /* at any sample */
     /* The checkpoint that speaks for it, and what that saw. */
     const struct checkpoint *checkpoint;
-    struct amount seen;
+    uint64_t seen_bytes;
+    bool skips_in_flight;
     uint64_t best_weight;
     /* At the checkpoint that is being weighed. */
     struct amount amount;
-    uint64_t weight;
+    uint64_t weight, in_flight_bytes;
     uint32_t first_route; /* plus one */
 };
 
@@ -68,6 +67,25 @@ static struct site_facts *facts_of(struct routing *routing, uint32_t stack)
     return array_keyed(&routing->sites, &routing->site_index, stack);
 }
 
+/* A block that only a plain local points at may be on its way into a container. A vector's new
+ * buffer is, at just the moment when the heap has grown. */
+static bool is_in_flight(const struct container_share *share)
+{
+    const struct member_name *member = &share->member;
+    return share->key && share->amount.blocks == 1 && !member->owner && !member->container &&
+           holder_is_local(&member->holder);
+}
+
+/* Evidence counts for less if it names no member, and for least if it is of blocks that were lost
+ * as `main` returned, having been held by its locals. */
+static unsigned discount_of(const struct checkpoint *checkpoint,
+                            const struct container_share *share)
+{
+    if (!share->key)
+        return checkpoint_is_final(checkpoint) ? 8 : 1;
+    return member_is_known(&share->member) ? 1 : 4;
+}
+
 /* The latest checkpoint that saw nearly the most of a site wins, since it shows who kept it. */
 static void weigh(struct routing *routing, const struct checkpoint *checkpoint)
 {
@@ -75,9 +93,8 @@ static void weigh(struct routing *routing, const struct checkpoint *checkpoint)
         ARRAY_EACH (site, &share->sites) {
             struct site_facts *facts = facts_of(routing, site->stack);
             amount_add(&facts->amount, site->amount);
-            facts->weight +=
-                site->amount.bytes /
-                (!share->key && checkpoint_is_final(checkpoint) ? FINAL_LOSS_DIVISOR : 1);
+            facts->in_flight_bytes += is_in_flight(share) ? site->amount.bytes : 0;
+            facts->weight += site->amount.bytes / discount_of(checkpoint, share);
         }
     }
     ARRAY_EACH (facts, &routing->sites) {
@@ -86,11 +103,13 @@ static void weigh(struct routing *routing, const struct checkpoint *checkpoint)
         if (is_enough && facts->amount.bytes &&
             facts->weight >= facts->best_weight - facts->best_weight / 5) {
             facts->checkpoint = checkpoint;
-            facts->seen = facts->amount;
+            facts->skips_in_flight = facts->in_flight_bytes < facts->amount.bytes;
+            facts->seen_bytes =
+                facts->amount.bytes - (facts->skips_in_flight ? facts->in_flight_bytes : 0);
             raise_to(&facts->best_weight, facts->weight);
         }
         facts->amount = (struct amount){0};
-        facts->weight = 0;
+        facts->weight = facts->in_flight_bytes = 0;
     }
 }
 
@@ -114,11 +133,11 @@ static void route_sites(struct routing *routing, const struct checkpoint *checkp
     ARRAY_EACH (share, &checkpoint->containers) {
         ARRAY_EACH (site, &share->sites) {
             const struct site_facts *facts = facts_of(routing, site->stack);
-            if (facts->checkpoint != checkpoint)
+            if (facts->checkpoint != checkpoint || (facts->skips_in_flight && is_in_flight(share)))
                 continue;
             struct series *series =
                 add_route(routing, share->key, site->stack,
-                          (double)site->amount.bytes / (double)facts->seen.bytes);
+                          (double)site->amount.bytes / (double)facts->seen_bytes);
             if (!series->container ||
                 share->amount.bytes >= series->container->amount.bytes / 5 * 4) {
                 series->checkpoint = checkpoint;

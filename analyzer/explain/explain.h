@@ -20,6 +20,13 @@ enum symptom_kind {
     SYMPTOM_KINDS
 };
 
+/* What the site of a fragmentation has to do with it. */
+enum site_role {
+    SITE_FILLED,
+    SITE_PINS,
+    SITE_LIES_ABOVE
+};
+
 /* One of the findings. What it lacks, or what is unknown, is null or 0. */
 struct symptom {
     enum symptom_kind kind;
@@ -41,6 +48,7 @@ struct symptom {
     uint64_t time_ns, duration_ns; /* of a spike or of growth */
     bool is_peak;                  /* the spike is the heap's peak */
     bool of_file;                  /* the mappings are */
+    enum site_role role;
 };
 
 static inline uint64_t symptom_bytes_per_second(const struct symptom *symptom)
@@ -52,6 +60,7 @@ static inline uint64_t symptom_bytes_per_second(const struct symptom *symptom)
 struct explanation {
     struct run run;
     ARRAY(struct symptom) symptoms; /* the largest first */
+    uint64_t minor_loss_bytes;      /* small leaks of installed programs, which are no symptoms */
 };
 
 /* `path` must be readable twice. `process` is a user's --process, or null. Of `options`, it uses

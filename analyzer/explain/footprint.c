@@ -1,5 +1,6 @@
 /* The symptoms outside the blocks: fragmentation, mappings, and threads that were never joined. */
 #include "explain/study.h"
+#include "model/user_frame.h"
 
 enum {
     /* Free bytes must be a third of the heap's pages, and so many. */
@@ -45,27 +46,41 @@ static bool is_fragmented(const struct study *study, const struct checkpoint *ch
 {
     const struct resident *resident = &checkpoint->resident;
     uint64_t heap = resident_heap_bytes(resident), pinned = resident->parts[PART_PINNED];
-    size_t recent = checkpoint->automatic ? intervals_back(study, checkpoint, RECENT_DIVISOR) : 0;
+    size_t before = checkpoint->automatic ? intervals_back(study, checkpoint, RECENT_DIVISOR) : 0;
     if (resident_free_bytes(resident) >= MAX(FREE_BYTES_MIN, heap / 3) &&
-        need_from(study, checkpoint, recent) <= heap / 2)
+        need_from(study, checkpoint, before) <= heap / 2)
         return true;
-    size_t settled = checkpoint->automatic && !checkpoint_is_final(checkpoint)
-                         ? intervals_back(study, checkpoint, SETTLED_DIVISOR)
-                         : 0;
+    /* A program that is ending leaves few survivors. So where they pin nearly half of the heap, it
+     * is enough that the frees are over. */
+    if (pinned >= heap / 20 * 9 && checkpoint->automatic)
+        before = checkpoint_is_final(checkpoint)
+                     ? 0
+                     : intervals_back(study, checkpoint, SETTLED_DIVISOR);
     return pinned >= MAX(PINNED_BYTES_MIN, heap / 3) &&
-           need_from(study, checkpoint, settled) <= room_needed_for(checkpoint->live) + pinned / 2;
+           need_from(study, checkpoint, before) <= room_needed_for(checkpoint->live) + pinned / 2;
 }
 
-static uint32_t blamed_stack(const struct resident *resident)
+/* The site that pins the free bytes, or lies above them. Failing that, the one that had the most at
+ * the heap's peak, and so has most likely left them. */
+static void blame(const struct run *run, const struct process *process, struct symptom *symptom)
 {
+    const struct resident *resident = &symptom->checkpoint->resident;
     const struct remedy *move = array_find(&resident->remedies, kind, REMEDY_MOVE_SITE);
-    const struct pinning_site *first =
-        resident->pinning_sites.count ? resident->pinning_sites.items : NULL;
-    if (move)
-        return move->stack;
-    return first && resident->topmost_site.pinned_bytes <= resident->parts[PART_PINNED]
-               ? first->stack
-               : resident->topmost_site.stack;
+    const struct pinning_site *topmost = &resident->topmost_site;
+    if (resident->parts[PART_PINNED] > resident->parts[PART_KEPT]) {
+        symptom->role = SITE_PINS;
+        symptom->stack = move ? move->stack : resident->pinning_sites.items->stack;
+    } else if (topmost->pinned_bytes > resident->parts[PART_KEPT] / 2 &&
+               user_frame(&run->stacks, topmost->stack).found) {
+        symptom->role = SITE_LIES_ABOVE;
+        symptom->stack = topmost->stack;
+    } else {
+        uint64_t most = 0;
+        ARRAY_EACH (site, &process->sites) {
+            symptom->stack = site->tally.at_peak.bytes > most ? site->stack : symptom->stack;
+            raise_to(&most, site->tally.at_peak.bytes);
+        }
+    }
 }
 
 /* What a program leaves as it ends says less than what it ran with. */
@@ -82,11 +97,12 @@ void find_fragmentation(struct explanation *explanation, const struct study *stu
     ARRAY_EACH (checkpoint, &study->process->checkpoints)
         if ((!worst || compare_waste(checkpoint, worst) >= 0) && is_fragmented(study, checkpoint))
             worst = checkpoint;
-    if (worst)
-        explanation_add(
-            explanation, study,
-            (struct symptom){SYMPTOM_FRAGMENTATION, resident_free_bytes(&worst->resident),
-                             .stack = blamed_stack(&worst->resident), .checkpoint = worst});
+    if (!worst)
+        return;
+    struct symptom symptom = {SYMPTOM_FRAGMENTATION, resident_free_bytes(&worst->resident),
+                              .checkpoint = worst};
+    blame(&explanation->run, study->process, &symptom);
+    explanation_add(explanation, study, symptom);
 }
 
 /* `rss` is the checkpoint whose resident bytes count in place of the mapped ones, or null. */

@@ -1,5 +1,21 @@
 /* The symptoms of lost blocks: cycles, and the leaks that are in or behind no cycle. */
 #include "explain/study.h"
+#include "model/user_frame.h"
+
+enum {
+    MINOR_BYTES = 1 << 20
+};
+
+/* Installed programs such as perl and sort leave a little behind, which their user cannot mend. */
+static void add_loss(struct explanation *explanation, const struct study *study,
+                     struct symptom symptom)
+{
+    struct user_frame user = user_frame(&explanation->run.stacks, symptom.stack);
+    if (user.role == ROLE_INSTALLED && symptom.bytes < MINOR_BYTES)
+        explanation->minor_loss_bytes += symptom.bytes;
+    else
+        explanation_add(explanation, study, symptom);
+}
 
 static void describe_leak(const struct run *run, const struct leaks *leaks, struct symptom *symptom)
 {
@@ -29,11 +45,10 @@ void find_losses(struct explanation *explanation, const struct study *study)
     ARRAY_EACH (cycle, &leaks->cycles) {
         const struct step *first = cycle->steps.items;
         if (checkpoint->at_exit || map_get(&unfreed, first->origin.stack))
-            explanation_add(
-                explanation, study,
-                (struct symptom){SYMPTOM_CYCLE, cycle->amount.bytes + cycle->behind.bytes,
-                                 cycle->count, first->origin.stack, .checkpoint = checkpoint,
-                                 .type = first->own_type, .cycle = cycle});
+            add_loss(explanation, study,
+                     (struct symptom){SYMPTOM_CYCLE, cycle->amount.bytes + cycle->behind.bytes,
+                                      cycle->count, first->origin.stack, .checkpoint = checkpoint,
+                                      .type = first->own_type, .cycle = cycle});
     }
     CLEANUP(line_sums_free) struct line_sums sums = {0};
     ARRAY(uint64_t) own_bytes = {0};
@@ -53,7 +68,7 @@ void find_losses(struct explanation *explanation, const struct study *study)
                                   .checkpoint = checkpoint,
                                   .whole = *array_at(&own_bytes, sum - sums.list.items)};
         describe_leak(&explanation->run, leaks, &symptom);
-        explanation_add(explanation, study, symptom);
+        add_loss(explanation, study, symptom);
     }
     array_free(&own_bytes);
     map_free(&unfreed);

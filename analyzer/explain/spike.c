@@ -14,8 +14,11 @@
 #define LOWEST_SHARP 1.5
 /* How far it must rise above its base, as a share of that. */
 #define RISE_MIN 0.75
+/* A slope has ended once it takes this share of the run to fall by a 32nd of the height. */
+#define FLAT 0.02
 
 enum {
+    STEEP_DIVISOR = 32,
     RISE_BYTES_MIN = 1 << 20
 };
 
@@ -23,7 +26,6 @@ struct heap {
     const struct level *levels;
     ptrdiff_t count;
     double time;
-    uint64_t median;
 };
 
 static int by_bytes(const void *first, const void *second)
@@ -61,29 +63,47 @@ static uint64_t lowest_beside(const struct heap *heap, ptrdiff_t top, ptrdiff_t 
     return lowest;
 }
 
-/* The last level on one side of a peak that is above `bytes`. */
-static ptrdiff_t edge_above(const struct heap *heap, ptrdiff_t at, ptrdiff_t step, uint64_t bytes)
+/* The level at the foot of one side of a peak: below half its height, where the slope ends. It is
+ * -1 before the run. */
+static ptrdiff_t find_foot(const struct heap *heap, ptrdiff_t top, ptrdiff_t step, uint64_t lowest)
 {
-    while (at + step >= 0 && at + step < heap->count && heap->levels[at + step].bytes > bytes)
-        at += step;
-    return at;
+    const struct level *levels = heap->levels;
+    uint64_t rise = levels[top].bytes - lowest;
+    ptrdiff_t foot = top, mark = top; /* the lowest so far, and where it last fell steeply */
+    double flat = 0;
+    for (ptrdiff_t at = top + step; at < heap->count && flat <= FLAT * heap->time; at += step) {
+        if (at < 0)
+            return -1;
+        bool is_high = levels[foot].bytes > lowest + rise / 2;
+        bool falls = is_high || levels[at].bytes + rise / STEEP_DIVISOR <= levels[mark].bytes;
+        mark = falls ? at : mark;
+        flat = falls ? 0 : flat + levels[at].time;
+        foot = falls || levels[at].bytes < levels[foot].bytes ? at : foot;
+    }
+    return foot;
 }
 
+static bool is_high_enough(uint64_t peak, uint64_t base)
+{
+    return peak >= base + RISE_BYTES_MIN && (double)(peak - base) >= RISE_MIN * (double)base;
+}
+
+/* The peak at a level, if it rises far enough above both its sides. */
 static struct spike spike_at(const struct heap *heap, ptrdiff_t top)
 {
-    uint64_t peak = heap->levels[top].bytes;
-    uint64_t base = MAX(lowest_beside(heap, top, -1), lowest_beside(heap, top, 1));
-    uint64_t rise = peak - base;
-    if (rise < RISE_BYTES_MIN || (double)rise < RISE_MIN * (double)base)
+    const struct level *levels = heap->levels;
+    uint64_t peak = levels[top].bytes;
+    uint64_t lowest = MAX(lowest_beside(heap, top, -1), lowest_beside(heap, top, 1));
+    if (!is_high_enough(peak, lowest))
         return (struct spike){0};
-    struct spike spike = {peak, base, edge_above(heap, top, -1, base + rise / 16), top,
-                          .end = edge_above(heap, top, 1, base + rise / 16) + 1};
+    ptrdiff_t left = find_foot(heap, top, -1, lowest), right = find_foot(heap, top, 1, lowest);
+    uint64_t base = MAX(left < 0 ? 0 : levels[left].bytes, levels[right].bytes);
+    if (!is_high_enough(peak, base))
+        return (struct spike){0};
+    struct spike spike = {peak, base, left + 1, top, .end = right};
     for (uint64_t at = spike.start; at < spike.end; at++)
-        spike.time += heap->levels[at].bytes > base + rise / 2 ? heap->levels[at].time : 0;
-    double share = spike.time / heap->time;
-    bool stands_out =
-        (double)peak >= (share <= LONGEST_SHARP ? LOWEST_SHARP : LOWEST) * (double)heap->median;
-    return share <= LONGEST && stands_out ? spike : (struct spike){0};
+        spike.time += levels[at].bytes > base + (peak - base) / 2 ? levels[at].time : 0;
+    return spike;
 }
 
 static uint64_t rise_of(const struct spike *spike)
@@ -96,20 +116,28 @@ struct spike spike_find(const struct level *levels, size_t count)
     struct heap heap = {levels, .count = (ptrdiff_t)count};
     for (size_t i = 0; i < count; i++)
         heap.time += levels[i].time;
-    heap.median = median_of(&heap);
 
     ARRAY(struct spike) all = {0};
     struct spike largest = {0};
     for (ptrdiff_t top = 0; top < heap.count && heap.time > 0; top++) {
         struct spike spike = spike_at(&heap, top);
-        if (!spike.peak_bytes)
+        if (!spike.peak_bytes || spike.time > LONGEST * heap.time)
             continue;
         array_push(&all, spike);
         largest = rise_of(&spike) > rise_of(&largest) ? spike : largest;
         top = (ptrdiff_t)spike.end - 1;
     }
-    ARRAY_EACH (spike, &all)
-        largest.count += rise_of(spike) >= rise_of(&largest) / 2;
+    /* Peaks that fill the run between them are its usual heap. */
+    double time = 0;
+    ARRAY_EACH (spike, &all) {
+        bool is_alike = rise_of(spike) >= rise_of(&largest) / 2;
+        largest.count += is_alike;
+        time += is_alike ? spike->time : 0;
+    }
     array_free(&all);
-    return largest;
+    double times_median = time <= LONGEST_SHARP * heap.time ? LOWEST_SHARP : LOWEST;
+    return time <= LONGEST * heap.time &&
+                   (double)largest.peak_bytes >= times_median * (double)median_of(&heap)
+               ? largest
+               : (struct spike){0};
 }

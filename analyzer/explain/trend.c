@@ -15,10 +15,11 @@ enum {
     DOUBLINGS_MIN = 3,
     /* It is at its highest, or still at its lowest, while within a 32nd of the rise of that. */
     NEAR_DIVISOR = 32,
-    /* Past the first fifth of the rise's time, it must gain a tenth of its final size, and each
-     * half of that time must bring a sixth of the gain. */
+    /* Past the first fifth of the rise's time, it must gain a tenth of its final size. A sixth of
+     * that gain must come in the earlier half of the time, and a quarter in the later. */
     GAIN_DIVISOR = 10,
-    HALF_DIVISOR = 6
+    EARLIER_DIVISOR = 6,
+    LATER_DIVISOR = 4
 };
 
 static uint64_t median_around(const uint64_t *bytes, size_t count, size_t at)
@@ -54,15 +55,19 @@ static bool doubles(const uint64_t *floors, size_t top)
     return doublings == DOUBLINGS_MIN;
 }
 
-static bool rises_throughout(const uint64_t *floors, size_t first, size_t last)
+/* The later half counts from the most that it had before, so that a swing is no gain. */
+static bool rises_throughout(const uint64_t *bytes, size_t count, const uint64_t *floors,
+                             size_t first, size_t last)
 {
-    size_t rises = 0, length = last - first;
-    for (size_t i = first; i < last; i++)
+    size_t rises = 0, middle = first + (last - first) * 3 / 5;
+    uint64_t early = floors[first + (last - first) / 5], gain = floors[last] - early, before = 0;
+    for (size_t i = first; i < last; i++) {
         rises += floors[i + 1] > floors[i];
-    uint64_t early = floors[first + length / 5], middle = floors[first + length * 3 / 5];
-    uint64_t gain = floors[last] - early;
+        raise_to(&before, i <= middle ? median_around(bytes, count, i) : 0);
+    }
     return rises >= RISES_MIN && gain > floors[last] / GAIN_DIVISOR &&
-           MIN(middle - early, floors[last] - middle) >= gain / HALF_DIVISOR;
+           floors[middle] - early >= gain / EARLIER_DIVISOR &&
+           floors[last] - MIN(before, floors[last]) >= gain / LATER_DIVISOR;
 }
 
 struct trend trend_find(const uint64_t *bytes, size_t count)
@@ -80,7 +85,7 @@ struct trend trend_find(const uint64_t *bytes, size_t count)
 
     double end = doubles(floors, top) ? LATEST_DOUBLING : LATEST_END;
     if ((double)top < end * (double)count || (double)(top - first) < SHORTEST * (double)count ||
-        !rises_throughout(floors, first, top))
+        !rises_throughout(bytes, count, floors, first, top))
         return (struct trend){0};
     /* It goes on to its very highest, before the program frees it. */
     size_t last = top;

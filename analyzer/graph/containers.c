@@ -1,6 +1,7 @@
 /* Divides a process's own blocks among the containers that hold them, and says of each which sites
  * fill it. */
 #include "graph/findings.h"
+#include "model/code_role.h"
 
 enum {
     CONTAINERS_MAX = 64
@@ -27,13 +28,17 @@ struct sorting {
     struct map container_index, lot_index;
 };
 
+/* A local of the standard library's, such as that for a vector's new buffer, names nothing. */
 static struct member_name member_of(const struct sorting *sorting, uint32_t block)
 {
     const struct findings *findings = sorting->findings;
-    return sorting->credited && !paths_lost(&findings->paths, block)
-               ? findings->members.names.items[sorting->credited[block]]
-               : (struct member_name){.holder = *graph_holder_at(
-                                          findings->graph, findings->paths.visits[block].root)};
+    struct member_name root = {
+        .holder = *graph_holder_at(findings->graph, findings->paths.visits[block].root)};
+    if (!sorting->credited || paths_lost(&findings->paths, block))
+        return root;
+    struct member_name member = findings->members.names.items[sorting->credited[block]];
+    const char *function = member.owner ? NULL : member.holder.function;
+    return function && is_runtime_function(function) ? root : member;
 }
 
 /* A variable may be on the stack at one checkpoint and in a register at the next. */
@@ -42,11 +47,11 @@ static uint64_t key_of(const struct member_name *member, const struct block_clas
     const struct holder *root = &member->holder;
     if (root->kind == HOLDER_NOTHING)
         return 0;
+    if (!member_is_known(member))
+        return class->user_hash | 1;
     const char *names[] = {member->owner, member->path, holder_is_local(root) ? NULL : root->name,
                            root->function, root->variable};
-    return hash_bytes(member->owner || member->path ? member->offset : class->user_hash, names,
-                      sizeof names) |
-           1;
+    return hash_bytes(member->offset, names, sizeof names) | 1;
 }
 
 static void add_block(struct sorting *sorting, uint32_t block)

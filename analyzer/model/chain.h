@@ -54,6 +54,12 @@ static inline bool holder_is_local(const struct holder *holder)
     return holder->kind == HOLDER_STACK || holder->kind == HOLDER_REGISTERS;
 }
 
+/* The name of its variable, or null. */
+static inline const char *holder_variable(const struct holder *holder)
+{
+    return holder->kind == HOLDER_GLOBAL ? holder->name : holder->variable;
+}
+
 /* The pointer by which a chain goes on. A name that is unknown is null. */
 struct pointer_facts {
     uint64_t offset;       /* in the block or the root before */

@@ -73,6 +73,11 @@ struct member_name {
     struct holder holder;
 };
 
+static inline bool member_is_known(const struct member_name *member)
+{
+    return member && (member->owner || member->path);
+}
+
 /* A root, or some blocks that are alike, in the tree of what dominates what. */
 struct dominator {
     unsigned depth;
@@ -157,7 +162,7 @@ struct difference {
 };
 
 /* All the blocks that one container or variable holds, at any depth, or all the lost ones. Where no
- * member is known, it is those that one root holds of one line of the program. */
+ * member is known, it is those of one line of the program. */
 struct container_share {
     uint64_t key; /* the same at every checkpoint; 0 for the lost blocks */
     struct member_name member;

@@ -139,6 +139,13 @@ static bool is_runtime_name(const struct name_node *function, bool has_source)
            !name_is_among(second, customization_points, COUNT_OF(customization_points));
 }
 
+bool is_runtime_function(const char *name)
+{
+    CLEANUP(name_tree_free) struct name_tree tree = name_parse(name);
+    const struct name_node *function = name_function(&tree);
+    return function && is_runtime_name(function, false);
+}
+
 static enum code_role find_role(const struct source_frame *frame)
 {
     const struct source_location *at = &frame->location;

@@ -19,3 +19,6 @@ enum code_role frame_role(const struct stacks *stacks, const struct frame *frame
 
 /* Of the function that stack_next would give. There must be one. */
 enum code_role role_at(struct stack_cursor cursor);
+
+/* Whether a function is the language's own, as far as its name alone tells. */
+bool is_runtime_function(const char *name);

@@ -32,6 +32,7 @@ struct resident_mapping {
 enum remedy_kind {
     REMEDY_TRIM,           /* call malloc_trim */
     REMEDY_TRIM_THRESHOLD, /* make glibc shrink its threads' heaps */
+    REMEDY_BOTH_TRIMS,
     REMEDY_FEWER_ARENAS,
     REMEDY_DECAY,
     REMEDY_MOVE_SITE,

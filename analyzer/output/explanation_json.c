@@ -27,6 +27,12 @@ static void add_figures(struct json_writer *writer, json_object *object,
         json_put_advice(writer, object, &symptom->checkpoint->resident);
 }
 
+static char *spell_member_or_variable(const struct member_name *member)
+{
+    const char *variable = member->path ? holder_variable(&member->holder) : NULL;
+    return spell_member(member) ?: variable ? format_string("%s", variable) : NULL;
+}
+
 static void add_symptom(struct json_writer *writer, json_object *object,
                         const struct explanation_view *view, const struct symptom *symptom)
 {
@@ -39,7 +45,9 @@ static void add_symptom(struct json_writer *writer, json_object *object,
                                        : NULL);
     add_figures(writer, object, symptom);
     json_put_type(writer, object, symptom->type);
-    json_add_member(object, symptom->member ?: &(struct member_name){0});
+    const struct member_name *member = symptom->member;
+    json_put_owned(object, "member", member ? spell_member_or_variable(member) : NULL);
+    json_put_text(object, "container", member ? member->container : NULL);
     CLEANUP(word_list_free) word_list path = describe_symptom_path(writer->run, symptom);
     json_put_texts(object, "path", &path);
     json_put_owned(object, "command", describe_next_command(view, symptom));

@@ -54,13 +54,21 @@ static char *describe_doubt(const struct process *process)
                          spots.count ? spots.items[0] : "not all of memory could be read");
 }
 
-static char *describe_missing_types(const struct run *run, const struct process *process)
+/* Null unless one of its findings lacks a type that it could have had. */
+static char *describe_missing_types(const struct explanation *explanation,
+                                    const struct process *process)
 {
+    bool is_missed = false;
+    ARRAY_EACH (symptom, &explanation->symptoms)
+        is_missed |= symptom->process == process && symptom->kind <= SYMPTOM_HOLDER &&
+                     symptom->checkpoint && !symptom->type;
+    if (!is_missed)
+        return NULL;
     const struct checkpoint *fullest = NULL;
     ARRAY_EACH (checkpoint, &process->checkpoints)
         if (checkpoint->types.count && (!fullest || checkpoint->live.bytes > fullest->live.bytes))
             fullest = checkpoint;
-    AUTO_FREE char *reason = fullest ? describe_untyped(run, fullest) : NULL;
+    AUTO_FREE char *reason = fullest ? describe_untyped(&explanation->run, fullest) : NULL;
     return reason ? format_string("most of the heap has no type: %s", reason) : NULL;
 }
 
@@ -81,6 +89,11 @@ word_list describe_limits(const struct explanation_view *view)
         if (!doubt && process_matches(*process, view->process))
             doubt = describe_doubt(*process);
     add(&texts, doubt);
+    if (view->explanation->minor_loss_bytes)
+        add(&texts,
+            format_string("code that the system installed has lost %s in small amounts, which "
+                          "`heapsake why --leaks` shows",
+                          human_bytes(view->explanation->minor_loss_bytes).text));
     if (main->hidden_leaks)
         add(&texts, format_string("%s", main->hidden_leaks));
     if (main->sample_bytes)
@@ -88,8 +101,8 @@ word_list describe_limits(const struct explanation_view *view)
             format_string("the blocks were sampled, so sizes are estimates, and churn is unknown"));
     if (main->no_stacks)
         add(&texts, format_string("it was recorded with --no-stacks, so no finding has a line"));
-    else if (view->explanation->symptoms.count)
-        add(&texts, describe_missing_types(run, main));
+    else
+        add(&texts, describe_missing_types(view->explanation, main));
     const struct checkpoint *last = explain_last_checkpoint(main);
     add(&texts, last ? describe_unexplained(&last->resident) : NULL);
     return texts;

@@ -275,7 +275,7 @@ void explanation_text(struct terminal *terminal, const struct explanation_view *
     } else if (run_main_process(&view->explanation->run, view->process)) {
         fputc('\n', terminal->out);
         terminal_line(terminal, STYLE_GOOD, "Nothing stands out%s.",
-                      limits.count ? " in what the trace can tell"
+                      limits.count ? ", but for what follows"
                                    : ": there is no leak, growth, spike or fragmentation");
     }
     piece_print(&notes, terminal, note_lines);

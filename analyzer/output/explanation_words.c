@@ -18,7 +18,7 @@ static unsigned percent(uint64_t part, uint64_t whole)
 static char *describe_subject(const struct run *run, const struct symptom *symptom)
 {
     const struct member_name *member = symptom->member;
-    if (!member || (!member->owner && !member->path)) {
+    if (!member_is_known(member)) {
         AUTO_FREE char *function = describe_site_function(run, symptom->stack);
         return format_string("What %s allocates", function);
     }
@@ -68,7 +68,7 @@ static char *describe_growth(const struct run *run, const struct symptom *sympto
 static char *describe_holding(const struct run *run, const struct symptom *symptom)
 {
     AUTO_FREE char *subject = describe_subject(run, symptom);
-    bool is_named = symptom->member && (symptom->member->owner || symptom->member->path);
+    bool is_named = member_is_known(symptom->member);
     return format_string("%s %s %u%% of the heap when that is fullest, with %s at %s", subject,
                          is_named ? "holds" : "is", percent(symptom->bytes, symptom->whole),
                          human_bytes(symptom->whole).text, human_time(symptom->time_ns).text);
@@ -100,12 +100,16 @@ static char *describe_fragmentation(const struct run *run, const struct symptom 
     const struct checkpoint *checkpoint = symptom->checkpoint;
     const struct resident *resident = &checkpoint->resident;
     AUTO_FREE char *name = describe_checkpoint(symptom->process, checkpoint);
+    static const char *const roles[] = {
+        [SITE_FILLED] = "This line had the most at the peak",
+        [SITE_PINS] = "This line's blocks pin the most",
+        [SITE_LIES_ABOVE] = "They lie below blocks of this line, so the heaps cannot shrink"};
     return format_string(
         "At checkpoint %s the RSS is %s for a heap of %s: live blocks pin %s of free "
-        "bytes, and the allocator keeps %s of free pages",
+        "bytes, and the allocator keeps %s of free pages. %s",
         name, human_bytes(resident->total_bytes).text, human_bytes(checkpoint->live.bytes).text,
         human_bytes(resident->parts[PART_PINNED]).text,
-        human_bytes(resident->parts[PART_KEPT]).text);
+        human_bytes(resident->parts[PART_KEPT]).text, roles[symptom->role]);
 }
 
 static char *describe_mappings(const struct run *run, const struct symptom *symptom)

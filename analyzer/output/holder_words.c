@@ -25,8 +25,7 @@ char *spell_member(const struct member_name *member)
 {
     if (member->owner)
         return join_member(member->owner, member);
-    const struct holder *root = &member->holder;
-    const char *variable = root->kind == HOLDER_GLOBAL ? root->name : root->variable;
+    const char *variable = holder_variable(&member->holder);
     if (!member->path || !*member->path)
         return NULL;
     AUTO_FREE char *path = describe_member_path(member->path, false);

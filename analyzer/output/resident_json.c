@@ -6,6 +6,7 @@ void json_put_advice(struct json_writer *writer, json_object *object,
 {
     static const char *const actions[] = {[REMEDY_TRIM] = "malloc_trim",
                                           [REMEDY_TRIM_THRESHOLD] = "trim_threshold",
+                                          [REMEDY_BOTH_TRIMS] = "trim_threshold_and_malloc_trim",
                                           [REMEDY_FEWER_ARENAS] = "fewer_arenas",
                                           [REMEDY_DECAY] = "decay",
                                           [REMEDY_MOVE_SITE] = "move_site"};

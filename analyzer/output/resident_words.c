@@ -38,6 +38,11 @@ char *describe_remedy(const struct run *run, const struct remedy *remedy)
         return format_string("set %s: about %s lies at the top of threads' heaps, which "
                              "malloc_trim leaves alone",
                              remedy->setting, saving.text);
+    case REMEDY_BOTH_TRIMS:
+        return format_string(
+            "call malloc_trim(0) after freeing, and set %s: about %s lies at the top "
+            "of threads' heaps, which either alone may leave",
+            remedy->setting, saving.text);
     case REMEDY_FEWER_ARENAS:
         return format_string("set %s: %zu arenas each keep their own free pages, and sharing them "
                              "saves about %s",

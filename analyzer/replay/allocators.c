@@ -6,6 +6,7 @@ enum {
     /* Advice must save this much, and a fifth of what the heap has resident. */
     SAVING_BYTES_MIN = 4 << 20,
     SAVING_DIVISOR = 5,
+    GLIBC_CACHED_BYTES_MAX = 1032,
     JEMALLOC_SLAB_PAGES_MAX = 7,
     JEMALLOC_SMALL_PAGES = 4,
     MIMALLOC_SLICE_BYTES = 64 << 10
@@ -57,15 +58,18 @@ static void offer(struct resident *resident, struct remedy remedy)
 }
 
 /* malloc_trim gives back every free page, but for those at the top of a thread's heap. `free` does
- * that, unless the threshold has risen with a large block, or small chunks lie unmerged there. */
-static void advise_on_glibc(struct resident *resident, const struct heap_survey *survey,
-                            uint64_t peak_bytes)
+ * that, unless the threshold has risen with a large block, or small chunks lie unmerged there.
+ * And a small chunk in the thread's cache, which no trace shows, can itself be the top. */
+static void advise_on_glibc(struct resident *resident, const struct process *process,
+                            const struct heap_survey *survey, uint64_t peak_bytes)
 {
+    bool were_large = process->totals.frees < survey->top_bytes / GLIBC_CACHED_BYTES_MAX / 2;
     offer(resident,
           (struct remedy){REMEDY_TRIM, .bytes = survey->reusable_bytes - survey->top_bytes});
-    offer(resident, (struct remedy){REMEDY_TRIM_THRESHOLD, survey->top_bytes,
-                                    .setting = "GLIBC_TUNABLES=glibc.malloc.trim_threshold=131072:"
-                                               "glibc.malloc.mxfast=0"});
+    offer(resident,
+          (struct remedy){were_large ? REMEDY_TRIM_THRESHOLD : REMEDY_BOTH_TRIMS, survey->top_bytes,
+                          .setting = "GLIBC_TUNABLES=glibc.malloc.trim_threshold=131072:"
+                                     "glibc.malloc.mxfast=0"});
     /* One arena needs as much as the heap's peak did, which helps if the threads took turns. Twice
      * that peak leaves room for the headers of small blocks. */
     uint64_t heap = resident_heap_bytes(resident);
@@ -86,7 +90,7 @@ void allocator_advise(struct resident *resident, const struct process *process,
 {
     const char *decay = allocator_of(process)->decay_setting;
     if (process->facts.flags & IMAGE_GLIBC)
-        advise_on_glibc(resident, survey, peak_bytes);
+        advise_on_glibc(resident, process, survey, peak_bytes);
     else if (decay)
         offer(resident, (struct remedy){REMEDY_DECAY, survey->reusable_bytes, .setting = decay});
     offer(resident,

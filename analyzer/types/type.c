@@ -178,6 +178,8 @@ static bool is_programs_own(const struct type *type)
         "std::", "core::", "alloc::", "__gnu_cxx::", "(", "closure from std::", "&", "*"};
     if (!type->members.count || !type->name || type->flags & (TYPE_CONTAINER | TYPE_PART))
         return false;
+    if (starts_with(type->name, "(anonymous namespace)::"))
+        return true;
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (*type->name == *others[i] && starts_with(type->name, others[i]))
             return false;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/host.h"
+#include "base/proc.h"
 #include "format/hash.h"
 #include "scan/parking.h"
 
@@ -36,7 +37,7 @@ static struct {
     _Atomic bool claiming, main_has_ended;
     /* Of the checkpoints so far. */
     _Atomic uint64_t spent_ns, last_pause_ns;
-    _Atomic int64_t last_bytes, most_bytes;
+    _Atomic int64_t last_bytes, most_bytes, last_rss;
 } schedule;
 
 void schedule_start(bool can_count)
@@ -56,14 +57,24 @@ void schedule_start(bool can_count)
             (int64_t)(control->facts.start_ns + FIRST_PERIOD);
 }
 
+/* What a checkpoint will take, if there is so much more to scan than at the last. */
+static uint64_t expected_pause(int64_t more_bytes)
+{
+    return schedule.last_pause_ns +
+           (more_bytes > 0 ? more_bytes / BYTES_SCANNED_IN_A_NANOSECOND : 0);
+}
+
+/* The time from which the budget has room for so much in all. */
+static int64_t time_to_afford(uint64_t total_ns)
+{
+    return (int64_t)control->facts.start_ns + (int64_t)(total_ns - ALLOWANCE) * BUDGET_DIVISOR;
+}
+
 /* The time from which one more checkpoint fits in a share of the budget. */
 static int64_t affordable_at(unsigned share_divisor)
 {
-    int64_t growth = schedule.live_bytes - schedule.last_bytes;
-    uint64_t pause =
-        schedule.last_pause_ns + (growth > 0 ? growth / BYTES_SCANNED_IN_A_NANOSECOND : 0);
-    int64_t owed = (int64_t)((schedule.spent_ns + pause) * share_divisor - ALLOWANCE);
-    return (int64_t)control->facts.start_ns + owed * BUDGET_DIVISOR;
+    uint64_t pause = expected_pause(schedule.live_bytes - schedule.last_bytes);
+    return time_to_afford((schedule.spent_ns + pause) * share_divisor);
 }
 
 /* The threshold that has been passed, or null. */
@@ -141,13 +152,16 @@ const char *schedule_claim(void)
                                            : PERIODIC_CHECKPOINT;
 }
 
-/* Over its budget, --checkpoint-auto still takes this one if no other has seen much of the heap. */
+/* --checkpoint-auto takes it if there is room for the one at exit too, or if no other has seen much
+ * of the heap. A scan reads freed memory as well, so this goes by the RSS. */
 bool schedule_claim_after_main(void)
 {
     if (atomic_exchange(&schedule.main_has_ended, true))
         return false;
-    return host.checkpoint_after_main || (int64_t)clock_time() >= affordable_at(1) ||
-           schedule.most_bytes < schedule.live_bytes / 8;
+    if (host.checkpoint_after_main || schedule.most_bytes < schedule.live_bytes / 8)
+        return true;
+    uint64_t pause = expected_pause((int64_t)proc_rss() - schedule.last_rss);
+    return (int64_t)clock_time() >= time_to_afford(schedule.spent_ns + 2 * pause);
 }
 
 void schedule_took(uint64_t pause_ns)
@@ -156,6 +170,7 @@ void schedule_took(uint64_t pause_ns)
         return;
     schedule.spent_ns += pause_ns;
     schedule.last_pause_ns = pause_ns;
+    schedule.last_rss = (int64_t)proc_rss();
     schedule.last_bytes = schedule.live_bytes;
     if (schedule.last_bytes > schedule.most_bytes)
         schedule.most_bytes = schedule.last_bytes;

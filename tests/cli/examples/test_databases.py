@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from explaining import explained, of_kind
 from outside import ctl, dialogue, hits, recording, the_process
-from support import BUILD, SOURCE, heapsake, only, run, started, wait_until
+from support import BUILD, SOURCE, checkpoint, heapsake, only, run, started, wait_until
 
 
 class Client(contextlib.AbstractContextManager):
@@ -44,6 +45,33 @@ def await_start(redis):
 
 def redis_version():
     return int(re.search(r" v=(\d+)", run("redis-server", "--version").stdout)[1])
+
+
+@pytest.mark.parametrize("sizes", [[100], [1100], [40, 200, 600, 1100, 5000]], ids=str)
+def test_what_redis_calls_fragmentation_is_our_pinned_bytes(trace, tmp_path, monkeypatch, sizes):
+    monkeypatch.chdir(tmp_path)
+    keys = 40_000_000 * len(sizes) // sum(size + 60 for size in sizes)
+    with started(*recording(trace, "--scan"), "redis-server", "--port", "0", "--unixsocket", "redis.sock",
+                 "--save", "") as redis:
+        await_start(redis)
+        with Client() as client:
+            client.send("EVAL", f"local sizes = {{{str(sizes)[1:-1]}}} for i = 1, {keys} do "
+                        "redis.call('SET', 'key:' .. i, string.rep('x', sizes[i % #sizes + 1])) end return 1", "0")
+            client.send("EVAL", f"for i = 1, {keys} do if math.random() < 0.9 then "
+                        "redis.call('DEL', 'key:' .. i) end end return 1", "0")
+
+            def info(name):
+                return int(re.search(rf"^{name}:(\d+)", client.send("INFO", "everything"), re.MULTILINE)[1])
+            # Redis reads its allocator's figures ten times a second.
+            wait_until(lambda: info("allocator_allocated") < 1.2 * info("used_memory") + (2 << 20))
+            ctl(trace, "checkpoint", "deleted")
+            theirs = info("allocator_frag_bytes")
+            client.send("SHUTDOWN")
+        redis.wait()
+    resident = checkpoint(the_process(trace), "deleted")["resident"]
+    assert theirs > 10 << 20 and resident["pinned_bytes"] == pytest.approx(theirs, rel=0.05)
+    assert resident["unexplained_bytes"] < 0.02 * resident["total_bytes"]
+    assert of_kind(explained(trace), "fragmentation")
 
 
 def test_the_slow_log_of_redis(trace, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,7 +30,7 @@ static char table[24 * MIB];
 
 static bool follows(const char *advice)
 {
-    return strcmp(getenv("FOLLOW") ?: "", advice) == 0;
+    return strstr(getenv("FOLLOW") ?: "", advice);
 }
 
 static void *touched(void *memory, size_t size)
@@ -164,6 +165,23 @@ static void serve_whole(size_t worker)
     free(filled((size_t)16 * MIB));
 }
 
+/* glibc keeps small chunks apart when they are freed, and so does not see that its heap is empty.
+ */
+static void serve_in_crumbs(size_t worker)
+{
+    kept[worker] = keep_summary();
+    void *last = NULL;
+    for (int i = 0; i < 100 * KIB; i++) {
+        void **crumb = filled(100);
+        *crumb = last;
+        last = crumb;
+    }
+    for (void *next; last; last = next) {
+        next = *(void **)last;
+        free(last);
+    }
+}
+
 static void (*serve)(size_t worker);
 
 static void *work(void *worker)
@@ -209,6 +227,11 @@ static void pool_of_large_blocks(void)
     run_pool(serve_whole, true);
 }
 
+static void pool_of_small_blocks(void)
+{
+    run_pool(serve_in_crumbs, true);
+}
+
 static void *map(size_t size, int flags, int file)
 {
     return mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0);
@@ -250,6 +273,15 @@ static void mixed(void)
     look();
 }
 
-MAIN(CASE(nothing), CASE(dense), CASE(round_sizes), CASE(tiny), CASE(untouched), CASE(thinned),
-     CASE(interleaved), CASE(emptied), CASE(pool_in_turns), CASE(pool_at_once),
-     CASE(pool_of_large_blocks), CASE(outside), CASE(unseen), CASE(mixed))
+/* Such a process may not read its own list of pages. */
+static void unprivileged(void)
+{
+    REQUIRE((getuid() || setuid(65534) == 0) && prctl(PR_SET_DUMPABLE, 0) == 0);
+    touched(map((size_t)64 * MIB, MAP_PRIVATE | MAP_ANONYMOUS, -1), (size_t)8 * MIB);
+    look();
+}
+
+MAIN(CASE(unprivileged), CASE(nothing), CASE(dense), CASE(round_sizes), CASE(tiny), CASE(untouched),
+     CASE(thinned), CASE(interleaved), CASE(emptied), CASE(pool_in_turns), CASE(pool_at_once),
+     CASE(pool_of_large_blocks), CASE(pool_of_small_blocks), CASE(outside), CASE(unseen),
+     CASE(mixed))

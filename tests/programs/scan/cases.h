@@ -2,6 +2,7 @@
  * A known answer needs a stack with no stale pointer on it, so these helpers leave none. */
 #pragma once
 
+#include <fcntl.h>
 #include <heapsake.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -107,6 +108,19 @@ static inline void *sleep_for_ever(sem_t *asleep)
     while (pause())
         continue;
     return NULL;
+}
+
+/* Returns once the process has just so many threads beside the caller. */
+static inline void await_threads(int left)
+{
+    for (char text[4096];; usleep(1000)) {
+        int file = open("/proc/self/status", O_RDONLY);
+        ssize_t size = read(file, text, sizeof text - 1);
+        REQUIRE(size > 0 && close(file) == 0);
+        text[size] = '\0';
+        if (strtol(strstr(text, "Threads:") + strlen("Threads:"), NULL, 10) == left + 1)
+            return;
+    }
 }
 
 static inline int run_case(const struct test_case *cases, size_t count, const char *name)
