@@ -9,7 +9,7 @@ declare -A PACKAGES=(
              libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
              libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
              libcapstone-dev lowdown"
-    [demo]="jq"
+    [demo]="g++ jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
             bash-completion chromium-headless-shell cmake git groff-base man-db

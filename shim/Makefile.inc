@@ -54,6 +54,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/hooks/new.c \
 	shim/hooks/real.c shim/hooks/real.h \
 	shim/hooks/scheduled.c shim/hooks/scheduled.h \
+	shim/hooks/sleeps.c \
 	shim/hooks/startup.c shim/hooks/startup.h \
 	shim/hooks/syscalls.c \
 	shim/hooks/threads.c \
@@ -68,6 +69,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/scan/schedule.c shim/scan/schedule.h \
 	shim/scan/search.c shim/scan/search.h \
 	shim/scan/sentinels.c shim/scan/sentinels.h \
+	shim/scan/slack.c shim/scan/slack.h \
 	shim/scan/classify.c shim/scan/classify.h \
 	shim/scan/spans.h \
 	shim/scan/sweep.c shim/scan/sweep.h \

@@ -7,6 +7,9 @@
 #include "explain/trend.h"
 #include "model/user_frame.h"
 
+/* A site counts as shared if no container has all but this much of it. */
+#define SHARED 0.02
+
 enum {
     HOLDERS_MAX = 4,
     /* A holder has a twentieth of the heap or, if it is this large, a hundredth. */
@@ -16,10 +19,13 @@ enum {
     GROWTH_BYTES_MIN = 256 << 10,
     /* A rise that is over this soon must be larger: any program's start looks like one. */
     BRIEF_NS = 250000000,
-    BRIEF_GROWTH_BYTES_MIN = 2 << 20,
+    BRIEF_GROWTH_BYTES_MIN = 1 << 20,
     /* A checkpoint speaks for a site if it saw this many blocks, or a 32nd of its most bytes. */
     EVIDENCE_BLOCKS_MIN = 16,
-    EVIDENCE_DIVISOR = 32
+    EVIDENCE_DIVISOR = 32,
+    /* A program is idle once all but a 50th of its allocations are made. */
+    IDLE_DIVISOR = 50,
+    BUSY_SAMPLES_MIN = 12
 };
 
 /* A part of a site's bytes that goes to one series. */
@@ -50,7 +56,8 @@ struct series {
     const struct container_share *container;
     uint32_t stack;      /* of its largest site */
     uint64_t site_bytes; /* that site's most */
-    bool grows;
+    bool is_estimate;    /* it shares a site with another */
+    bool is_told;        /* as growth or as the spike */
 };
 
 struct routing {
@@ -118,6 +125,8 @@ static struct series *add_route(struct routing *routing, uint64_t key, uint32_t 
     struct series *series = array_keyed(&routing->series, &routing->series_index, key);
     struct site_facts *facts = facts_of(routing, stack);
     series->key = key;
+    series->is_estimate |=
+        share > SHARED && share < 1 - SHARED && facts->most_bytes >= NOTABLE_BYTES;
     series->bytes = series->bytes ?: allocate(routing->study->samples.count, sizeof *series->bytes);
     if (facts->most_bytes >= series->site_bytes) {
         series->stack = stack;
@@ -147,6 +156,16 @@ static void route_sites(struct routing *routing, const struct checkpoint *checkp
     }
 }
 
+/* `sums` is by series. */
+static void add_to_series(struct routing *routing, const struct site_bytes *site, uint64_t *sums)
+{
+    for (uint32_t next = facts_of(routing, site->stack)->first_route; next;) {
+        const struct route *route = &routing->routes.items[next - 1];
+        sums[route->series] += (uint64_t)MIN(route->share * (double)site->bytes + 0.5, 0x1p62);
+        next = route->next;
+    }
+}
+
 static void make_series(struct routing *routing)
 {
     const struct study *study = routing->study;
@@ -159,24 +178,25 @@ static void make_series(struct routing *routing)
     ARRAY_EACH (checkpoint, &study->process->checkpoints)
         route_sites(routing, checkpoint);
 
-    ARRAY_EACH (sample, &study->samples) {
-        ARRAY_EACH (site, &sample->sites) {
+    ARRAY_EACH (sample, &study->samples)
+        ARRAY_EACH (site, &sample->sites)
             if (!facts_of(routing, site->stack)->first_route)
                 add_route(routing, user_frame_key(&routing->run->stacks, site->stack) | 1,
                           site->stack, 1);
-            for (uint32_t next = facts_of(routing, site->stack)->first_route; next;) {
-                const struct route *route = &routing->routes.items[next - 1];
-                routing->series.items[route->series].bytes[sample - study->samples.items] +=
-                    (uint64_t)MIN(route->share * (double)site->bytes + 0.5, 0x1p62);
-                next = route->next;
-            }
-        }
+
+    AUTO_FREE uint64_t *sums = allocate(routing->series.count, sizeof *sums);
+    ARRAY_EACH (sample, &study->samples) {
+        ARRAY_EACH (site, &sample->sites)
+            add_to_series(routing, site, sums);
+        for (size_t i = 0; i < routing->series.count; sums[i++] = 0)
+            routing->series.items[i].bytes[sample - study->samples.items] = sums[i];
     }
 }
 
 static struct symptom describe(const struct series *series, enum symptom_kind kind)
 {
-    struct symptom symptom = {kind, .stack = series->stack, .checkpoint = series->checkpoint};
+    struct symptom symptom = {kind, .stack = series->stack, .checkpoint = series->checkpoint,
+                              .is_estimate = series->is_estimate};
     if (series->container) {
         const struct step *last = array_last(&series->container->chain.steps);
         symptom.stack = last->origin.stack;
@@ -214,28 +234,72 @@ static bool checkpoints_agree(const struct study *study, const struct series *se
     return count < 2 || 3 * (facts[1] - facts[0]) >= estimates[1] - estimates[0];
 }
 
+/* A series at the even samples. */
+struct course {
+    uint64_t bytes[EVEN_SAMPLES], work[EVEN_SAMPLES], stamps[EVEN_SAMPLES];
+    size_t count;
+};
+
+static struct course course_of(const struct study *study, const struct series *series)
+{
+    struct course course = {0};
+    ARRAY_EACH (sample, &study->samples) {
+        if (sample->purpose == SAMPLE_EVEN) {
+            course.stamps[course.count] = sample->stamp;
+            course.work[course.count] = sample->allocations;
+            course.bytes[course.count++] = series->bytes[sample - study->samples.items];
+        }
+    }
+    return course;
+}
+
+/* Whether it grew until the program all but stopped allocating, as a server does after a load test.
+ */
+static bool grew_until_idle(const struct study *study, const struct series *series)
+{
+    struct course course = course_of(study, series);
+    size_t busy = 0;
+    for (uint64_t all = course.count ? course.work[course.count - 1] : 0;
+         busy < course.count && course.work[busy] < all - all / IDLE_DIVISOR;)
+        busy++;
+    return busy + 1 < course.count && busy >= BUSY_SAMPLES_MIN &&
+           trend_find(course.bytes, course.work, busy + 1).last;
+}
+
+/* What the spike is made of may show in the samples on its slopes. */
+static void set_spike_aside(struct routing *routing)
+{
+    const struct study *study = routing->study;
+    const struct sample *after = NULL;
+    ARRAY_EACH (sample, &study->samples)
+        after = !after && sample->purpose == SAMPLE_EVEN && sample->stamp >= study->spike.end
+                    ? sample
+                    : after;
+    AUTO_FREE uint64_t *at_top = allocate(routing->series.count, sizeof *at_top);
+    ARRAY_EACH (site, &study->at_spike.sites)
+        add_to_series(routing, site, at_top);
+    ARRAY_EACH (series, &routing->series) {
+        uint64_t top = at_top[series - routing->series.items];
+        series->is_told = top > (study->spike.peak_bytes - study->spike.base_bytes) / 8 &&
+                          (!after || series->bytes[after - study->samples.items] < top / 16);
+    }
+}
+
 static void find_growth(struct explanation *explanation, const struct study *study,
                         struct series *series)
 {
-    uint64_t bytes[EVEN_SAMPLES], stamps[EVEN_SAMPLES];
-    size_t count = 0;
-    ARRAY_EACH (sample, &study->samples) {
-        if (sample->purpose == SAMPLE_EVEN) {
-            stamps[count] = sample->stamp;
-            bytes[count++] = series->bytes[sample - study->samples.items];
-        }
-    }
-    struct trend trend = trend_find(bytes, count);
+    struct course course = course_of(study, series);
+    struct trend trend = trend_find(course.bytes, course.work, course.count);
     uint64_t duration = (trend.last - trend.first) * study->sample_gap_ns;
     if (trend.to_bytes - trend.from_bytes <
             (duration < BRIEF_NS ? BRIEF_GROWTH_BYTES_MIN : GROWTH_BYTES_MIN) ||
         !checkpoints_agree(study, series))
         return;
-    series->grows = true;
+    series->is_told = true;
     struct symptom symptom = describe(series, SYMPTOM_GROWTH);
     symptom.bytes = trend.to_bytes - trend.from_bytes;
     symptom.whole = trend.from_bytes;
-    symptom.time_ns = process_time(study->process, stamps[trend.first]);
+    symptom.time_ns = process_time(study->process, course.stamps[trend.first]);
     symptom.duration_ns = duration;
     explanation_add(explanation, study, symptom);
 }
@@ -256,7 +320,7 @@ static void find_holders(struct explanation *explanation, struct routing *routin
     for (int left = HOLDERS_MAX; left; left--) {
         struct series *largest = NULL;
         ARRAY_EACH (series, &routing->series)
-            if (series->key && !series->grows &&
+            if (series->key && !series->is_told &&
                 (!largest || series->bytes[at] > largest->bytes[at]))
                 largest = series;
         if (!largest || largest->bytes[at] < least)
@@ -265,8 +329,9 @@ static void find_holders(struct explanation *explanation, struct routing *routin
         symptom.bytes = largest->bytes[at];
         symptom.whole = fullest->live_bytes;
         symptom.time_ns = process_time(study->process, fullest->stamp);
+        symptom.grew_until_idle = grew_until_idle(study, largest);
         explanation_add(explanation, study, symptom);
-        largest->bytes[at] = 0;
+        largest->is_told = true;
     }
 }
 
@@ -276,8 +341,9 @@ void find_containers(struct explanation *explanation, const struct study *study)
         return;
     struct routing routing = {&explanation->run, .study = study};
     make_series(&routing);
+    set_spike_aside(&routing);
     ARRAY_EACH (series, &routing.series)
-        if (series->key)
+        if (series->key && !series->is_told)
             find_growth(explanation, study, series);
     find_holders(explanation, &routing);
 

@@ -48,6 +48,8 @@ struct symptom {
     uint64_t time_ns, duration_ns; /* of a spike or of growth */
     bool is_peak;                  /* the spike is the heap's peak */
     bool of_file;                  /* the mappings are */
+    bool is_estimate;              /* the container shares a call site with another */
+    bool grew_until_idle; /* the holder stopped growing only when the program stopped allocating */
     enum site_role role;
 };
 
@@ -69,6 +71,13 @@ int explain(struct explanation *explanation, const char *path, const char *proce
             struct replay_options options, struct error *error);
 
 void explanation_free(struct explanation *explanation);
+
+/* Whether the program had done its work, and may have freed what it held. */
+static inline bool checkpoint_is_final(const struct checkpoint *checkpoint)
+{
+    return checkpoint->at_exit ||
+           (checkpoint->automatic && strcmp(checkpoint->name, MAIN_CHECKPOINT) == 0);
+}
 
 /* The checkpoint at which leaks are looked for: `exit`, or else the last. Null if it has none. */
 const struct checkpoint *explain_last_checkpoint(const struct process *process);

@@ -83,19 +83,19 @@ static void blame(const struct run *run, const struct process *process, struct s
     }
 }
 
-/* What a program leaves as it ends says less than what it ran with. */
-static int compare_waste(const struct checkpoint *a, const struct checkpoint *b)
+/* What a program leaves as it ends counts for less than what it ran with. */
+static uint64_t weight_of(const struct checkpoint *checkpoint)
 {
-    return COMPARE(checkpoint_is_final(b), checkpoint_is_final(a))
-               ?: COMPARE(b->at_exit, a->at_exit)
-               ?: COMPARE(resident_free_bytes(&a->resident), resident_free_bytes(&b->resident));
+    uint64_t bytes = resident_free_bytes(&checkpoint->resident);
+    return checkpoint_is_final(checkpoint) ? bytes / 4 * 3 : bytes;
 }
 
 void find_fragmentation(struct explanation *explanation, const struct study *study)
 {
     const struct checkpoint *worst = NULL;
     ARRAY_EACH (checkpoint, &study->process->checkpoints)
-        if ((!worst || compare_waste(checkpoint, worst) >= 0) && is_fragmented(study, checkpoint))
+        if ((!worst || weight_of(checkpoint) > weight_of(worst)) &&
+            is_fragmented(study, checkpoint))
             worst = checkpoint;
     if (!worst)
         return;

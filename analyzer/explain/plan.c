@@ -18,8 +18,8 @@ static struct level *make_levels(const struct process *process)
     levels[count].bytes = process->totals.live_bytes;
 
     ARRAY_EACH (checkpoint, &process->checkpoints) {
-        double from = (double)(checkpoint->stamp - MIN(checkpoint->stamp, timeline->start));
-        double to = from + (double)checkpoint->pause_ns / process->ns_per_stamp;
+        double to = (double)(checkpoint->end_stamp - MIN(checkpoint->end_stamp, timeline->start));
+        double from = MAX(0, to - (double)checkpoint->pause_ns / process->ns_per_stamp);
         for (size_t i = (size_t)MIN(from / length, count); i < count && (double)i * length < to;
              i++) {
             double overlap = MIN(to, (double)(i + 1) * length) - MAX(from, (double)i * length);

@@ -8,6 +8,7 @@ static void take(struct sample *sample, const struct replay_event *event, struct
 {
     const struct process *process = event->process;
     sample->live_bytes = process->totals.live_bytes - undone.bytes;
+    sample->allocations = process->totals.allocations;
     ARRAY_EACH (site, &process->sites) {
         struct amount live = site->tally.live;
         if (site->stack == event->origin.stack && !event->origin.inherited)

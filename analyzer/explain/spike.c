@@ -4,18 +4,21 @@
 
 #include "base/array.h"
 
-/* Shares of the run: how far from a peak its base is looked for, and how long a spike and a sharp
- * one may last. */
-#define BASE_DISTANCE 0.25
-#define LONGEST 0.35
+/* Shares of the run: how far from a peak its base is looked for; how long a spike may take from
+ * foot to foot, and one that the run ends with; and how long a spike and a sharp one may be high.
+ */
+#define BASE_DISTANCE 0.3
+#define WIDEST 0.6
+#define WIDEST_AT_THE_END 0.15
+#define LONGEST 0.4
 #define LONGEST_SHARP 0.1
-/* How many times the median heap a spike and a sharp one must be. */
+/* How many times the median of the rest of the run a spike and a sharp one must be. */
 #define LOWEST 2.5
 #define LOWEST_SHARP 1.5
 /* How far it must rise above its base, as a share of that. */
 #define RISE_MIN 0.75
 /* A slope has ended once it takes this share of the run to fall by a 32nd of the height. */
-#define FLAT 0.02
+#define FLAT 0.05
 
 enum {
     STEEP_DIVISOR = 32,
@@ -33,14 +36,24 @@ static int by_bytes(const void *first, const void *second)
     return COMPARE(((const struct level *)first)->bytes, ((const struct level *)second)->bytes);
 }
 
-static uint64_t median_of(const struct heap *heap)
+static double time_in(const struct heap *heap, ptrdiff_t start, ptrdiff_t end)
+{
+    double time = 0;
+    for (ptrdiff_t at = start; at < end; at++)
+        time += heap->levels[at].time;
+    return time;
+}
+
+static uint64_t median_outside(const struct heap *heap, const struct spike *spike)
 {
     ARRAY(struct level) sorted = {0};
-    array_append(&sorted, heap->levels, heap->count);
+    array_append(&sorted, heap->levels, spike->start);
+    array_append(&sorted, heap->levels + spike->end, heap->count - spike->end);
     array_sort(&sorted, by_bytes);
+    double time = heap->time - time_in(heap, (ptrdiff_t)spike->start, (ptrdiff_t)spike->end);
     uint64_t median = 0;
     double below = 0;
-    for (size_t i = 0; i < sorted.count && below <= heap->time / 2; below += sorted.items[i++].time)
+    for (size_t i = 0; i < sorted.count && below <= time / 2; below += sorted.items[i++].time)
         median = sorted.items[i].bytes;
     array_free(&sorted);
     return median;
@@ -98,7 +111,9 @@ static struct spike spike_at(const struct heap *heap, ptrdiff_t top)
         return (struct spike){0};
     ptrdiff_t left = find_foot(heap, top, -1, lowest), right = find_foot(heap, top, 1, lowest);
     uint64_t base = MAX(left < 0 ? 0 : levels[left].bytes, levels[right].bytes);
-    if (!is_high_enough(peak, base))
+    bool is_last = time_in(heap, right, heap->count) < FLAT * heap->time / 2;
+    if (!is_high_enough(peak, base) ||
+        time_in(heap, left + 1, right) > (is_last ? WIDEST_AT_THE_END : WIDEST) * heap->time)
         return (struct spike){0};
     struct spike spike = {peak, base, left + 1, top, .end = right};
     for (uint64_t at = spike.start; at < spike.end; at++)
@@ -114,8 +129,7 @@ static uint64_t rise_of(const struct spike *spike)
 struct spike spike_find(const struct level *levels, size_t count)
 {
     struct heap heap = {levels, .count = (ptrdiff_t)count};
-    for (size_t i = 0; i < count; i++)
-        heap.time += levels[i].time;
+    heap.time = time_in(&heap, 0, heap.count);
 
     ARRAY(struct spike) all = {0};
     struct spike largest = {0};
@@ -136,8 +150,8 @@ struct spike spike_find(const struct level *levels, size_t count)
     }
     array_free(&all);
     double times_median = time <= LONGEST_SHARP * heap.time ? LOWEST_SHARP : LOWEST;
-    return time <= LONGEST * heap.time &&
-                   (double)largest.peak_bytes >= times_median * (double)median_of(&heap)
+    return time <= LONGEST * heap.time && (double)largest.peak_bytes >=
+                                              times_median * (double)median_outside(&heap, &largest)
                ? largest
                : (struct spike){0};
 }

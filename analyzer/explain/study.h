@@ -26,7 +26,7 @@ enum sample_purpose {
 struct sample {
     uint64_t stamp;
     enum sample_purpose purpose;
-    uint64_t live_bytes;
+    uint64_t live_bytes, allocations;
     ARRAY(struct site_bytes) sites;
 };
 
@@ -62,13 +62,6 @@ static inline uint64_t study_key(const struct process *process)
 static inline bool study_in_spike(const struct study *study, uint64_t stamp)
 {
     return study->spike.peak_bytes && stamp >= study->spike.start && stamp < study->spike.end;
-}
-
-/* Whether the program had done its work, and may have freed what it held. */
-static inline bool checkpoint_is_final(const struct checkpoint *checkpoint)
-{
-    return checkpoint->at_exit ||
-           (checkpoint->automatic && strcmp(checkpoint->name, MAIN_CHECKPOINT) == 0);
 }
 
 static inline void explanation_add(struct explanation *explanation, const struct study *study,

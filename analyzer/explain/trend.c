@@ -4,22 +4,28 @@
 
 #include "base/array.h"
 
-/* Shares of the run: how late it must still rise, and for how long it must have. A container that
+/* Shares of the run: how late it must still rise, and for how much of the time or the
+ * allocations it must have. A container that
  * doubles may have done so for the last time just past the middle. */
 #define LATEST_END 0.7
 #define LATEST_DOUBLING 0.52
 #define SHORTEST 0.33
+/* It has levelled off once it has stayed at its top for this share of the time, and half that share
+ * of the allocations. */
+#define LEVEL 0.1
 
 enum {
+    /* It must rise in so many steps, each of a 256th of its size. */
     RISES_MIN = 4,
+    STEP_DIVISOR = 256,
     DOUBLINGS_MIN = 3,
     /* It is at its highest, or still at its lowest, while within a 32nd of the rise of that. */
     NEAR_DIVISOR = 32,
     /* Past the first fifth of the rise's time, it must gain a tenth of its final size. A sixth of
-     * that gain must come in the earlier half of the time, and a quarter in the later. */
+     * that gain must come in the earlier half of the time, and a third in the later. */
     GAIN_DIVISOR = 10,
     EARLIER_DIVISOR = 6,
-    LATER_DIVISOR = 4
+    LATER_DIVISOR = 3
 };
 
 static uint64_t median_around(const uint64_t *bytes, size_t count, size_t at)
@@ -55,6 +61,29 @@ static bool doubles(const uint64_t *floors, size_t top)
     return doublings == DOUBLINGS_MIN;
 }
 
+static bool is_step(const uint64_t *floors, size_t at, size_t top)
+{
+    return floors[at + 1] - floors[at] > floors[top] / STEP_DIVISOR;
+}
+
+static double share_of_work(const uint64_t *work, size_t count, size_t first, size_t last)
+{
+    return (double)(work[last] - work[first]) / (double)MAX(work[count - 1], 1);
+}
+
+/* A wait that is no longer than those between its steps is no sign of an end. */
+static bool levels_off(const uint64_t *bytes, const uint64_t *work, size_t count,
+                       const uint64_t *floors, size_t first, size_t top)
+{
+    size_t longest = 0, end = top;
+    for (size_t i = first + (top - first) / 2, waited = 0; i < top; i++)
+        raise_to(&longest, waited = is_step(floors, i, top) ? 0 : waited + 1);
+    while (end + 1 < count && bytes[end + 1] >= floors[top] / 2)
+        end++;
+    return end - top > 2 * longest + 2 && (double)(end - top) >= LEVEL * (double)count &&
+           share_of_work(work, count, top, end) >= LEVEL / 2;
+}
+
 /* The later half counts from the most that it had before, so that a swing is no gain. */
 static bool rises_throughout(const uint64_t *bytes, size_t count, const uint64_t *floors,
                              size_t first, size_t last)
@@ -62,7 +91,7 @@ static bool rises_throughout(const uint64_t *bytes, size_t count, const uint64_t
     size_t rises = 0, middle = first + (last - first) * 3 / 5;
     uint64_t early = floors[first + (last - first) / 5], gain = floors[last] - early, before = 0;
     for (size_t i = first; i < last; i++) {
-        rises += floors[i + 1] > floors[i];
+        rises += is_step(floors, i, last);
         raise_to(&before, i <= middle ? median_around(bytes, count, i) : 0);
     }
     return rises >= RISES_MIN && gain > floors[last] / GAIN_DIVISOR &&
@@ -70,7 +99,7 @@ static bool rises_throughout(const uint64_t *bytes, size_t count, const uint64_t
            floors[last] - MIN(before, floors[last]) >= gain / LATER_DIVISOR;
 }
 
-struct trend trend_find(const uint64_t *bytes, size_t count)
+struct trend trend_find(const uint64_t *bytes, const uint64_t *work, size_t count)
 {
     if (!count)
         return (struct trend){0};
@@ -83,9 +112,12 @@ struct trend trend_find(const uint64_t *bytes, size_t count)
     while (first && floors[first] - floors[0] > (floors[top] - floors[0]) / NEAR_DIVISOR)
         first--;
 
-    double end = doubles(floors, top) ? LATEST_DOUBLING : LATEST_END;
-    if ((double)top < end * (double)count || (double)(top - first) < SHORTEST * (double)count ||
-        !rises_throughout(bytes, count, floors, first, top))
+    bool is_doubling = doubles(floors, top);
+    double length =
+        MAX((double)(top - first) / (double)count, share_of_work(work, count, first, top));
+    if ((double)top < (is_doubling ? LATEST_DOUBLING : LATEST_END) * (double)count ||
+        length < SHORTEST || !rises_throughout(bytes, count, floors, first, top) ||
+        (!is_doubling && levels_off(bytes, work, count, floors, first, top)))
         return (struct trend){0};
     /* It goes on to its very highest, before the program frees it. */
     size_t last = top;

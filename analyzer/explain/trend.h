@@ -10,5 +10,5 @@ struct trend {
     uint64_t from_bytes, to_bytes;
 };
 
-/* The samples are evenly spread over the run. */
-struct trend trend_find(const uint64_t *bytes, size_t count);
+/* The samples are evenly spread over the run. `work` has the allocations up to each. */
+struct trend trend_find(const uint64_t *bytes, const uint64_t *work, size_t count);

@@ -7,11 +7,17 @@ enum {
     CONTAINERS_MAX = 64
 };
 
-/* The blocks of one container that have one class and one type. */
+/* The blocks of one container that have one class, one type and one nearest member. */
 struct lot {
     uint32_t container, class;
     uint32_t block; /* the first on the paths, and so the nearest to a root */
     struct amount amount;
+};
+
+/* The lots of one container that have one line and one type. */
+struct alike {
+    uint64_t bytes, largest_bytes;
+    uint32_t block; /* of the largest */
 };
 
 struct container {
@@ -61,9 +67,10 @@ static void add_block(struct sorting *sorting, uint32_t block)
     uint32_t place = sorting->credited && !paths_lost(paths, block)
                          ? graph_apex(graph) + sorting->credited[block]
                          : paths->visits[block].root;
+    uint32_t nearest = sorting->credited ? sorting->findings->members.held[block].member : 0;
     struct lot *lot = array_keyed(&sorting->lots, &sorting->lot_index,
                                   hash_number(map_pair(place, graph->class_of[block])) +
-                                      typing_number(graph, block));
+                                      map_pair(nearest, typing_number(graph, block)));
     if (!lot->amount.blocks) {
         struct member_name member = member_of(sorting, block);
         uint64_t key = key_of(&member, graph_class(graph, block));
@@ -79,7 +86,7 @@ static void add_block(struct sorting *sorting, uint32_t block)
 static void add_lots(struct sorting *sorting)
 {
     const struct graph *graph = sorting->findings->graph;
-    ARRAY(struct lot) alike = {0};
+    ARRAY(struct alike) alike = {0};
     struct map site_index = {0}, alike_index = {0};
     ARRAY_EACH (lot, &sorting->lots) {
         struct container *container = &sorting->containers.items[lot->container];
@@ -90,15 +97,16 @@ static void add_lots(struct sorting *sorting)
         amount_add(&site->amount, lot->amount);
         amount_add(&container->share.amount, lot->amount);
 
-        struct lot *sum =
+        struct alike *sum =
             array_keyed(&alike, &alike_index,
                         class->user_hash + hash_number(map_pair(lot->container,
                                                                 typing_number(graph, lot->block))));
-        sum->block = sum->amount.blocks ? sum->block : lot->block;
-        amount_add(&sum->amount, lot->amount);
-        if (sum->amount.bytes >= container->block_bytes) {
+        if (lot->amount.bytes >= sum->largest_bytes)
+            *sum = (struct alike){sum->bytes, lot->amount.bytes, lot->block};
+        sum->bytes += lot->amount.bytes;
+        if (sum->bytes >= container->block_bytes) {
             container->block = sum->block;
-            container->block_bytes = sum->amount.bytes;
+            container->block_bytes = sum->bytes;
         }
     }
     array_free(&alike);

@@ -193,8 +193,9 @@ struct checkpoint {
     bool at_exit;
     bool abrupt; /* the exit was one that runs no handler or destructor, such as _exit */
     uint64_t stamp, pause_ns;
-    bool automatic; /* a recording option chose its moment, and not the program or its user */
-    bool has_graph; /* if the question leaves it out, only `live` and `resident` are known */
+    uint64_t end_stamp; /* of the pause, which began a little before `stamp` */
+    bool automatic;     /* a recording option chose its moment, and not the program or its user */
+    bool has_graph;     /* if the question leaves it out, only `live` and `resident` are known */
 
     /* What it could not see. After an error, only `live` is known. */
     int error;

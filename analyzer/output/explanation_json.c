@@ -23,6 +23,8 @@ static void add_figures(struct json_writer *writer, json_object *object,
         json_put_number(object, "wall_us", symptom->duration_ns / 1000);
     if (kind == SYMPTOM_GROWTH)
         json_put_number(object, "bytes_per_second", symptom_bytes_per_second(symptom));
+    if (kind == SYMPTOM_GROWTH || kind == SYMPTOM_HOLDER)
+        json_put_bool(object, "estimated", symptom->is_estimate || symptom->process->sample_bytes);
     if (kind == SYMPTOM_FRAGMENTATION)
         json_put_advice(writer, object, &symptom->checkpoint->resident);
 }

@@ -1,6 +1,7 @@
 /* Says what a trace cannot tell `explain`. */
 #include "output/explanation.h"
 
+#include "model/user_frame.h"
 #include "output/holder_words.h"
 #include "output/resident_words.h"
 
@@ -54,14 +55,22 @@ static char *describe_doubt(const struct process *process)
                          spots.count ? spots.items[0] : "not all of memory could be read");
 }
 
-/* Null unless one of its findings lacks a type that it could have had. */
+static bool has_source(const struct run *run, uint32_t stack)
+{
+    struct stack_cursor cursor = user_frame(&run->stacks, stack).cursor;
+    struct source_frame frame;
+    return stack_next(&cursor, &frame) && frame.location.file;
+}
+
+/* Null unless one of its findings lacks a type for want of debug info. */
 static char *describe_missing_types(const struct explanation *explanation,
                                     const struct process *process)
 {
     bool is_missed = false;
     ARRAY_EACH (symptom, &explanation->symptoms)
         is_missed |= symptom->process == process && symptom->kind <= SYMPTOM_HOLDER &&
-                     symptom->checkpoint && !symptom->type;
+                     symptom->checkpoint && !symptom->type &&
+                     !has_source(&explanation->run, symptom->stack);
     if (!is_missed)
         return NULL;
     const struct checkpoint *fullest = NULL;

@@ -44,15 +44,30 @@ static void piece_print(struct piece *piece, struct terminal *terminal, size_t l
     free(piece->text);
 }
 
-/* The largest parts of the largest RSS that a checkpoint saw. */
-static void print_resident_parts(struct terminal *terminal, const struct process *process)
+/* The one that shows fragmentation, or else the one with the largest RSS while the program ran.
+ * What it has freed as it ends does not count. */
+static const struct checkpoint *choose_for_rss(const struct explanation *explanation,
+                                               const struct process *process)
 {
+    ARRAY_EACH (symptom, &explanation->symptoms)
+        if (symptom->process == process && symptom->kind == SYMPTOM_FRAGMENTATION)
+            return symptom->checkpoint;
     const struct checkpoint *largest = NULL;
-    ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (checkpoint->resident.total_bytes > (largest ? largest->resident.total_bytes : 0))
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        uint64_t bytes = checkpoint->resident.total_bytes;
+        uint64_t counted = checkpoint_is_final(checkpoint)
+                               ? bytes - MIN(bytes, resident_free_bytes(&checkpoint->resident))
+                               : bytes;
+        if (counted > (largest ? largest->resident.total_bytes : 0))
             largest = checkpoint;
-    if (!largest)
-        return;
+    }
+    return largest;
+}
+
+/* Its largest parts. */
+static void print_resident_parts(struct terminal *terminal, const struct process *process,
+                                 const struct checkpoint *largest)
+{
     struct resident left = largest->resident;
     AUTO_FREE char *list = NULL;
     for (int i = 0; i < PARTS_IN_SUMMARY; i++) {
@@ -66,8 +81,9 @@ static void print_resident_parts(struct terminal *terminal, const struct process
                              human_bytes(left.parts[most]).text, part_words[most].brief);
         left.parts[most] = 0;
     }
-    terminal_line(terminal, STYLE_PLAIN, "At %s its RSS was %s: %s.",
+    terminal_line(terminal, STYLE_PLAIN, "At %s%s its RSS was %s: %s.",
                   human_time(process_time(process, largest->stamp)).text,
+                  checkpoint_is_final(largest) ? ", as it ended," : "",
                   human_bytes(left.total_bytes).text, list);
 }
 
@@ -92,7 +108,9 @@ static void print_summary(struct terminal *terminal, const struct explanation_vi
         process->checkpoints.count ? pauses : "", human_bytes(process->totals.peak_bytes).text,
         process->totals.peak_rss_bytes ? human_bytes(process->totals.peak_rss_bytes).text
                                        : "an unknown size");
-    print_resident_parts(terminal, process);
+    const struct checkpoint *checkpoint = choose_for_rss(view->explanation, process);
+    if (checkpoint)
+        print_resident_parts(terminal, process, checkpoint);
 }
 
 static void begin_detail(struct terminal *terminal, const char *label)

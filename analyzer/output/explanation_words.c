@@ -24,6 +24,7 @@ static char *describe_subject(const struct run *run, const struct symptom *sympt
     }
     struct member_name bare = *member;
     bare.holder.type = NULL;
+    bare.holder.tid = 0; /* It stands for that variable in every thread. */
     AUTO_FREE char *name = describe_member(run, &bare);
     AUTO_FREE char *type = member->container ? short_type_name(member->container) : NULL;
     return type ? format_string("%s, %s %s,", name, article_of(type), type)
@@ -60,18 +61,24 @@ static char *describe_growth(const struct run *run, const struct symptom *sympto
 {
     AUTO_FREE char *subject = describe_subject(run, symptom);
     return format_string(
-        "%s grew from %s to %s in %s, by %s a second, and did not level off", subject,
-        human_bytes(symptom->whole).text, human_bytes(symptom->whole + symptom->bytes).text,
-        human_time(symptom->duration_ns).text, human_bytes(symptom_bytes_per_second(symptom)).text);
+        "%s grew from %s to %s%s in %s, by %s a second, and did not level off", subject,
+        human_bytes(symptom->whole).text, symptom->is_estimate ? "about " : "",
+        human_bytes(symptom->whole + symptom->bytes).text, human_time(symptom->duration_ns).text,
+        human_bytes(symptom_bytes_per_second(symptom)).text);
 }
 
 static char *describe_holding(const struct run *run, const struct symptom *symptom)
 {
     AUTO_FREE char *subject = describe_subject(run, symptom);
-    bool is_named = member_is_known(symptom->member);
-    return format_string("%s %s %u%% of the heap when that is fullest, with %s at %s", subject,
-                         is_named ? "holds" : "is", percent(symptom->bytes, symptom->whole),
-                         human_bytes(symptom->whole).text, human_time(symptom->time_ns).text);
+    bool was_fuller = symptom->whole < symptom->process->totals.peak_bytes / 5 * 4;
+    return format_string(
+        "%s %s %s%u%% of the heap when that is fullest%s, with %s at %s%s", subject,
+        member_is_known(symptom->member) ? "holds" : "is", symptom->is_estimate ? "about " : "",
+        percent(symptom->bytes, symptom->whole), was_fuller ? " apart from brief peaks" : "",
+        human_bytes(symptom->whole).text, human_time(symptom->time_ns).text,
+        symptom->grew_until_idle
+            ? ". It rose for as long as the program allocated, so it may have no bound"
+            : "");
 }
 
 static char *describe_spike(const struct run *run, const struct symptom *symptom)
@@ -126,6 +133,9 @@ static char *describe_mappings(const struct run *run, const struct symptom *symp
 static char *describe_threads(const struct run *run, const struct symptom *symptom)
 {
     (void)run;
+    if (!symptom->bytes)
+        return format_string("%s ended without a join or a detach",
+                             human_many(symptom->count, "thread").text);
     return format_string("%s ended without a join or a detach, and so the address space of %s is "
                          "never released",
                          human_many(symptom->count, "thread").text,

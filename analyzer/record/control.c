@@ -182,40 +182,11 @@ static pid_t choose_thread(const struct spool_file *file)
     return chosen;
 }
 
-/* The number and the arguments of the call that a thread waits in, or null. Reading it needs ptrace
- * permission. Without that, the signal cuts the thread's wait short. */
-static char *find_wait(const struct spool_file *file, pid_t tid)
-{
-    AUTO_FREE char *path = format_string("/proc/%u/task/%d/syscall", file->pid, tid);
-    return find_line(path, "0x");
-}
-
-/* Such a sleep is for a length of time, and has no place for the kernel to put what is left. */
-static bool is_plain_sleep(char *wait)
-{
-    uint64_t words[5]; /* the call's number, the clock, flags, the time and that place */
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = strtoull(wait, &wait, 0);
-    return words[0] == SYS_clock_nanosleep && !(words[2] & TIMER_ABSTIME) && !words[4];
-}
-
-bool control_would_cut_sleep(const struct spool_file *file)
-{
-    AUTO_FREE char *path = format_string("/proc/%u/task", file->pid);
-    DIR *tasks = opendir(path);
-    bool sleeps = false;
-    for (const struct dirent *task; tasks && !sleeps && (task = readdir(tasks));) {
-        AUTO_FREE char *wait = find_wait(file, (pid_t)strtol(task->d_name, NULL, 10));
-        sleeps = wait && is_plain_sleep(wait);
-    }
-    if (tasks)
-        closedir(tasks);
-    return sleeps;
-}
-
+/* Reading this needs ptrace permission. Without it, the signal cuts the thread's wait short. */
 static void describe_wait(const struct spool_file *file, pid_t tid)
 {
-    AUTO_FREE char *line = find_wait(file, tid);
+    AUTO_FREE char *path = format_string("/proc/%u/task/%d/syscall", file->pid, tid);
+    AUTO_FREE char *line = find_line(path, "0x");
     if (line)
         snprintf(file->control->signalled_syscall, sizeof file->control->signalled_syscall, "%s",
                  line);

@@ -24,8 +24,5 @@ static inline bool control_request_pending(const struct spool_file *file)
 void control_request_checkpoint(const struct spool_file *file, const char *name);
 void control_send_signal(const struct spool_file *file);
 
-/* Whether a thread is in a sleep that the shim could not resume, as usleep's is. */
-bool control_would_cut_sleep(const struct spool_file *file);
-
 /* Cancels the pending request, whoever made it. False if there is none, or if it has begun. */
 bool control_cancel_request(const struct spool_file *file);

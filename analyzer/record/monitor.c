@@ -7,18 +7,12 @@
 #define IDLE_NS UINT64_C(200000000)
 
 /* An interval runs from the end of one checkpoint, so that the program always gets time to run. */
-static bool is_due(const struct monitor *monitor, struct monitored_image *image,
-                   const struct spool_file *file, uint64_t now)
+static bool is_due(const struct monitor *monitor, const struct monitored_image *image,
+                   const struct spool_control *control, uint64_t now)
 {
-    const struct spool_control *control = file->control;
     uint64_t since = MAX(image->checkpoint_time, control->facts.start_ns);
-    if (monitor->checkpoint_interval_ns)
-        return now >= since + monitor->checkpoint_interval_ns;
-    uint64_t due = control->checkpoint_due_ns;
-    if (!due || now < MAX(due, since) + IDLE_NS)
-        return false;
-    image->checkpoint_time = now;
-    return !control_would_cut_sleep(file);
+    uint64_t interval = monitor->checkpoint_interval_ns, due = control->checkpoint_due_ns;
+    return (interval && now >= since + interval) || (due && now >= MAX(due, since) + IDLE_NS);
 }
 
 static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_image *image,
@@ -29,7 +23,7 @@ static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_i
         image->asked = false;
         image->checkpoint_time = now;
     }
-    if (!image->asked && is_due(monitor, image, file, now) && control_lock(file, false)) {
+    if (!image->asked && is_due(monitor, image, file->control, now) && control_lock(file, false)) {
         control_cancel_request(file); /* left by a `ctl` that was killed */
         image->asked = !control_request_pending(file);
         if (image->asked)

@@ -7,7 +7,7 @@
 
 struct monitored_image {
     uint64_t count, rss;
-    uint64_t checkpoint_time; /* when the last checkpoint finished, or was put off */
+    uint64_t checkpoint_time; /* when the last checkpoint finished */
     bool asked;
 };
 

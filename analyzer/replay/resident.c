@@ -53,12 +53,15 @@ void resident_notes_add(struct resident_notes *notes, const struct note *note)
         notes->bytes_by_kind[n[2]] += n[3];
         if (n[2] == RESIDENT_ANONYMOUS)
             add_runs(notes, note);
+        else if (n[2] == RESIDENT_SHARED)
+            array_push(&notes->shared, {n[0], n[3]});
     }
 }
 
 void resident_notes_free(struct resident_notes *notes)
 {
     array_free(&notes->runs);
+    array_free(&notes->shared);
     map_free(&notes->size_classes);
 }
 
@@ -128,6 +131,15 @@ static void count_kept(struct division *division, const struct stretch *stretch,
         survey->top_bytes += bytes;
 }
 
+static void count_mapped(struct division *division, const struct mapping *mapping, uint64_t bytes)
+{
+    if (!mapping || mapping->of_file || mapping->allocators)
+        return;
+    struct resident_mapping *site =
+        array_keyed(&division->resident->mappings, &division->mapping_index, mapping->stack);
+    *site = (struct resident_mapping){mapping->stack, site->bytes + bytes};
+}
+
 static void divide_outside(struct division *division, uint64_t start, uint64_t end, uint32_t above)
 {
     struct resident *resident = division->resident;
@@ -138,14 +150,10 @@ static void divide_outside(struct division *division, uint64_t start, uint64_t e
         struct stretch stretch = memory_map_stretch(division->memory, start);
         uint64_t bytes = resident_in(division, start, MIN(end, stretch.end));
         resident->parts[stretch.part] += bytes;
-        if (stretch.part == PART_KEPT) {
+        if (stretch.part == PART_KEPT)
             count_kept(division, &stretch, bytes, above);
-        } else if (stretch.part == PART_MAPPINGS) {
-            uint32_t stack = stretch.mapping->stack;
-            struct resident_mapping *site =
-                array_keyed(&resident->mappings, &division->mapping_index, stack);
-            *site = (struct resident_mapping){stack, site->bytes + bytes};
-        }
+        else if (stretch.part == PART_MAPPINGS)
+            count_mapped(division, stretch.mapping, bytes);
         start = MIN(end, stretch.end);
     }
 }
@@ -341,6 +349,8 @@ void resident_divide(struct resident *resident, const struct resident_notes *not
     struct division division = {
         resident, notes, memory, memory->graph, allocator_of(image->process), .pins = pins};
     divide_anonymous(&division);
+    ARRAY_EACH (share, &notes->shared)
+        count_mapped(&division, mappings_find(&image->mappings, share->start), share->bytes);
     rank_sites(&division);
     resident->occupancy = occupancy_draw(&division.fills, notes->page_bytes);
     allocator_advise(resident, image->process, &division.survey, image->whole_peak.bytes);

@@ -10,11 +10,17 @@ struct resident_run {
     uint64_t bytes_before; /* in all the earlier runs */
 };
 
+/* The resident bytes of one mapping of shared memory. */
+struct resident_share {
+    uint64_t start, bytes;
+};
+
 /* What a checkpoint's notes say. A zeroed one is empty. */
 struct resident_notes {
     uint64_t page_bytes;
     uint64_t bytes_by_kind[RESIDENT_SHIM + 1];
     ARRAY(struct resident_run) runs; /* in order of address */
+    ARRAY(struct resident_share) shared;
     struct map size_classes;
 };
 

@@ -276,6 +276,7 @@ static void end(struct image *image, const struct note *note)
     locals_finish(&snapshot->pointers.locals);
     graph_finish(&snapshot->graph);
     checkpoint->pause_ns = note->numbers[0];
+    checkpoint->end_stamp = image->process->last_stamp;
     checkpoint->error = snapshot->graph.overflowed ? EOVERFLOW : (int)note->numbers[1];
     checkpoint->unsure_of_stacks = note->numbers[2];
     if (checkpoint != &snapshot->of_fork)

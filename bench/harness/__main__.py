@@ -6,7 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import analysis, checkpoint, memory, overhead, scan, threads, typing_cost, viewer
+from harness import (analysis, checkpoint, explain, memory, overhead, scan, threads, typing_cost,
+                     viewer)
 from harness.bench import Bench
 from harness.workloads import NAMES
 
@@ -21,6 +22,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "analyzer-memory": memory.analyzer,
     "scan": scan.table,
     "checkpoint": checkpoint.table,
+    "explain": explain.table,
     "types": typing_cost.table,
     "viewer": viewer.table,
 }

@@ -101,8 +101,8 @@ struct spool_control {
     char checkpoint_name[NAME_BYTES_MAX];
     /* /proc's `syscall` file for the signalled thread, so that the shim can resume that call. */
     char signalled_syscall[WAIT_TEXT_BYTES];
-    /* With --checkpoint-auto, when the next is due, or 0. The shim takes it at an allocation, so
-     * `record` asks for it if the program has become idle. */
+    /* When a checkpoint that the shim would take at an allocation is due, or 0. `record` asks for
+     * it if the program has become idle. */
     _Atomic uint64_t checkpoint_due_ns;
 };
 
@@ -149,6 +149,7 @@ struct spool_chunk {
 
 _Static_assert(sizeof(struct spool_control) <= SPOOL_PAGE, "the control page is one page");
 _Static_assert(offsetof(struct spool_control, signalled_syscall) == 1188, "a released layout");
+_Static_assert(offsetof(struct spool_control, checkpoint_due_ns) == 1384, "a released layout");
 _Static_assert(offsetof(struct spool_chunk, records) == 64, "a released layout");
 
 static inline void spool_announce_lane(struct spool_control *control, struct spool_chunk *first,

@@ -1,10 +1,13 @@
 #include "hooks/checkpoint_request.h"
 
+#include <string.h>
+
 #include "base/proc.h"
 #include "hooks/api.h"
 #include "hooks/entry.h"
 #include "hooks/real.h"
 #include "hooks/startup.h"
+#include "scan/schedule.h"
 
 /* libc's handler, from the first pthread_cancel on. It ignores signals that libc did not send. */
 static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
@@ -20,9 +23,12 @@ static void take_checkpoint(const void *wait, const struct registers *handler, v
         self.wait->unfiltered = !status.filters;
         self.wait->caught = status.caught;
         __builtin_memcpy(name, control->checkpoint_name, NAME_BYTES_MAX);
+        /* `record` may be asking for one that was due before the program became idle. */
+        const char *due = strcmp(name, PERIODIC_CHECKPOINT) == 0 ? schedule_claim() : NULL;
         api_checkpoint_as(
             &self, stack,
-            (struct checkpoint_options){name, .blocked = self.wait->context->uc_sigmask.__val[0]});
+            (struct checkpoint_options){due ?: name, .cause = due ? CAUSE_OPTION : CAUSE_ORDINARY,
+                                        .blocked = self.wait->context->uc_sigmask.__val[0]});
         control->served = asked;
     }
 }

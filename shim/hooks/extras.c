@@ -46,7 +46,7 @@ static bool record_destroyed(const void *heap, const void *area, void *block, si
     (void)heap;
     (void)area;
     if (block && schedule_counts && !libraries[IN_MIMALLOC].other_heap)
-        schedule_freed(lane, size);
+        schedule_freed(lane, schedule_size_of(block, size));
     if (block)
         lane_quiet_note(lane, &(struct note){NOTE_DESTROYED, .numbers = {(uintptr_t)block, size}});
     return true;

@@ -29,7 +29,7 @@ static ALWAYS_INLINE void record_block(struct lane *lane, enum record_kind kind,
     if (unlikely(zeroes) && kept < usable)
         scan_zero(lane, block + kept, usable - kept);
     if (unlikely(zeroes) && schedule_counts && !other_heap)
-        schedule_allocated(lane, size, usable);
+        schedule_allocated(lane, block, size, usable);
     uint32_t stack = stack_number(lane, key);
     lane_record(lane, (struct record){kind, (uintptr_t)block, size, stack, usable - size});
 }
@@ -109,7 +109,9 @@ struct resizing heap_begin_resize(struct lane *lane, void *old, size_t size, uin
                         : other_heap ? other_heap(old)
                                      : real_usable_size(old, 0);
     struct resizing resizing = {old,   old_usable, size,
-                                stack, other_heap, !sampler_cells || sampler_drop(old)};
+                                stack, other_heap, .recorded = !sampler_cells || sampler_drop(old)};
+    if (schedule_counts && !other_heap)
+        resizing.counted_size = schedule_size_of(old, old_usable);
     if (resizing.recorded)
         lane_record(lane, (struct record){RECORD_RESIZE_BEGIN, .address = (uintptr_t)old});
     return resizing;
@@ -120,8 +122,8 @@ void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *b
     size_t size = resizing->size, old_usable = resizing->old_usable;
     if (!block && !freed && sampler_cells && resizing->recorded)
         sampler_keep(resizing->old);
-    if (schedule_counts && !resizing->other_heap && (block || freed))
-        schedule_freed(lane, old_usable);
+    if (resizing->counted_size && (block || freed))
+        schedule_freed(lane, resizing->counted_size);
     if (is_recorded(block, size)) {
         /* A move copies only what fits. If the allocator gives no sizes, nothing is zeroed. */
         size_t kept =

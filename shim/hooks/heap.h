@@ -40,7 +40,8 @@ struct resizing {
     size_t old_usable, size;
     uint64_t stack;
     usable_size_function *other_heap;
-    bool recorded; /* whether the old block is in the trace */
+    bool recorded;        /* whether the old block is in the trace */
+    int64_t counted_size; /* the old block's, for scan/schedule.h; or 0 */
 };
 
 /* Call these around the real realloc. If it gave no block, `freed` says whether the old is gone. */
@@ -65,7 +66,7 @@ static ALWAYS_INLINE void heap_record_free(struct lane *lane, void *block,
                                            usable_size_function *other_heap)
 {
     if (unlikely(schedule_counts) && !other_heap)
-        schedule_freed(lane, real_usable_size(block, 0));
+        schedule_freed(lane, schedule_size_of(block, real_usable_size(block, 0)));
     if (likely(!sampler_cells) || sampler_drop(block))
         lane_record(lane, (struct record){RECORD_FREE, .address = (uintptr_t)block});
 }

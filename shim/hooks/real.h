@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/shm.h>
 #include <threads.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -28,7 +29,7 @@ int __libc_start_main(main_function *main, int count, char **arguments, void *in
     X(thrd_detach) \
     X(fork) X(_Fork) X(daemon) X(__libc_start_main) X(exit) X(_exit) X(quick_exit) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
-    X(prctl) X(syscall)
+    X(prctl) X(syscall) X(clock_nanosleep) X(nanosleep) X(usleep)
 /* clang-format on */
 
 /* A function that the allocator lacks is null if libc's version would use the wrong heap. */

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/proc.h"
-#include "format/hash.h"
 #include "scan/parking.h"
+#include "scan/slack.h"
 
 /* What --checkpoint-auto may spend: this much, and a tenth of the time so far. Its periodic
  * checkpoints may use only half, so that there is always some left for a sudden rise. */
@@ -19,12 +19,11 @@ enum {
     PERIOD_DIVISOR = 4,
     PAUSES_IN_A_PERIOD = 4,
     BYTES_SCANNED_IN_A_NANOSECOND = 2,
+    LARGE_RSS_BYTES = 16 << 20,
     FIRST_GROWTH_BYTES = 1 << 20,
     /* A thread adds to the shared count after so many bytes or events. */
     BATCH_BYTES = 16 << 10,
-    BATCH_EVENTS = 32,
-    SLACK_BITS = 24,
-    SLACK_SLOTS = 1024
+    BATCH_EVENTS = 32
 };
 
 bool schedule_counts;
@@ -57,11 +56,15 @@ void schedule_start(bool can_count)
             (int64_t)(control->facts.start_ns + FIRST_PERIOD);
 }
 
-/* What a checkpoint will take, if there is so much more to scan than at the last. */
+/* What a checkpoint will take, if there is so much more to scan than at the last. A large heap has
+ * shown its own rate, which is lower the more pointers it has. */
 static uint64_t expected_pause(int64_t more_bytes)
 {
-    return schedule.last_pause_ns +
-           (more_bytes > 0 ? more_bytes / BYTES_SCANNED_IN_A_NANOSECOND : 0);
+    uint64_t more = more_bytes > 0 ? more_bytes : 0, pause = schedule.last_pause_ns;
+    uint64_t usual = more / BYTES_SCANNED_IN_A_NANOSECOND;
+    int64_t scanned = schedule.last_rss;
+    uint64_t own = scanned >= LARGE_RSS_BYTES ? (more >> 10) * (pause / (scanned >> 10)) : 0;
+    return pause + (own > usual ? own : usual);
 }
 
 /* The time from which the budget has room for so much in all. */
@@ -104,32 +107,31 @@ static void count(struct lane *lane, int64_t bytes)
     if (lane->uncounted_bytes)
         schedule.live_bytes += lane->uncounted_bytes;
     lane->uncounted_bytes = lane->uncounted_events = 0;
-    if (find_due())
+    if (find_due()) {
+        control->checkpoint_due_ns = clock_time();
         parking_pause_hooks();
+    }
 }
 
-/* The shim has no table of blocks, so a free tells it only the usable size. Each block therefore
- * counts with the size of the first one that had the same usable size. That is exact for blocks of
- * one size, and always the same for a block's allocation and its free. */
-static int64_t counted_size(size_t size, size_t usable)
+/* --checkpoint-auto makes do with usable sizes. */
+static bool is_exact(void)
 {
-    static _Atomic uint64_t slots[SLACK_SLOTS];
-    _Atomic uint64_t *slot = &slots[hash_number(usable) % SLACK_SLOTS];
-    uint64_t known = *slot, slack = usable - size;
-    uint64_t own = usable << SLACK_BITS | (slack >> SLACK_BITS ? 0 : slack);
-    if (!known && atomic_compare_exchange_strong(slot, &known, own))
-        known = own;
-    return (int64_t)(usable - (known >> SLACK_BITS == usable ? known % (1 << SLACK_BITS) : 0));
+    return host.checkpoint_above_bytes || host.checkpoint_growth_percent;
 }
 
-void schedule_allocated(struct lane *lane, size_t size, size_t usable)
+void schedule_allocated(struct lane *lane, const void *block, size_t size, size_t usable)
 {
-    count(lane, counted_size(size, usable));
+    count(lane, (int64_t)(usable - (is_exact() ? slack_put(block, usable, usable - size) : 0)));
 }
 
-void schedule_freed(struct lane *lane, size_t usable)
+int64_t schedule_size_of(const void *block, size_t usable)
 {
-    count(lane, -counted_size(usable, usable));
+    return (int64_t)(usable - (is_exact() ? slack_get(block, usable) : 0));
+}
+
+void schedule_freed(struct lane *lane, int64_t size)
+{
+    count(lane, -size);
 }
 
 static int64_t next_growth_bytes(void)
@@ -158,7 +160,7 @@ bool schedule_claim_after_main(void)
 {
     if (atomic_exchange(&schedule.main_has_ended, true))
         return false;
-    if (host.checkpoint_after_main || schedule.most_bytes < schedule.live_bytes / 8)
+    if (host.checkpoint_after_main || schedule.most_bytes < schedule.live_bytes / 32)
         return true;
     uint64_t pause = expected_pause((int64_t)proc_rss() - schedule.last_rss);
     return (int64_t)clock_time() >= time_to_afford(schedule.spent_ns + 2 * pause);
@@ -166,8 +168,10 @@ bool schedule_claim_after_main(void)
 
 void schedule_took(uint64_t pause_ns)
 {
-    if (!host.checkpoint_auto)
+    if (!host.checkpoint_auto) {
+        control->checkpoint_due_ns = schedule_counts && find_due() ? clock_time() : 0;
         return;
+    }
     schedule.spent_ns += pause_ns;
     schedule.last_pause_ns = pause_ns;
     schedule.last_rss = (int64_t)proc_rss();

@@ -3,7 +3,7 @@
  * The hook that finds one due only pauses tracing, and the next hook to begin takes it. By then the
  * program has stored the pointer to its newest block, and has not yet freed anything.
  *
- * Nothing here allocates, waits or touches errno. */
+ * Nothing here calls malloc, waits or touches errno. */
 #pragma once
 
 #include "writer/lane.h"
@@ -15,9 +15,11 @@ extern bool schedule_counts;
  * that every block is recorded, and that the allocator tells usable sizes. */
 void schedule_start(bool can_count);
 
-/* In a hook, for a block of the main allocator. */
-void schedule_allocated(struct lane *lane, size_t size, size_t usable);
-void schedule_freed(struct lane *lane, size_t usable);
+/* In a hook, for a block of the main allocator. A free gives what schedule_size_of said while the
+ * block was still live. */
+void schedule_allocated(struct lane *lane, const void *block, size_t size, size_t usable);
+int64_t schedule_size_of(const void *block, size_t usable);
+void schedule_freed(struct lane *lane, int64_t size);
 
 /* The name of the checkpoint that is due, or null. Only one of the threads that ask gets it. */
 const char *schedule_claim(void);

@@ -8,6 +8,7 @@
 #include "gate/starter.h"
 #include "harness.h"
 #include "output/comparison.h"
+#include "output/explanation.h"
 #include "output/heap_json.h"
 #include "output/heap_text.h"
 #include "output/report.h"
@@ -148,11 +149,21 @@ static void report_all(struct fuzz_case *test)
     report(test, &test->run, &(filter){0});
 }
 
-static void explain(struct fuzz_case *test)
+static void ask(struct fuzz_case *test)
 {
     ask_why(test, (struct inquiry){.leaks = true, .question.top = TOP});
     ask_why(test, (struct inquiry){"secret", .question.top = TOP});
     show_differences(test);
+}
+
+static void explain_all(struct fuzz_case *test)
+{
+    CLEANUP(explanation_free) struct explanation explanation;
+    if (explain(&explanation, test->path, NULL, (struct replay_options){0}, &test->error) < 0)
+        return;
+    struct explanation_view view = {&explanation, "trace", .top = TOP};
+    explanation_text(&test->terminal, &view);
+    json_print(nowhere(), explanation_json(&view), false);
 }
 
 static void view_all(struct fuzz_case *test)
@@ -185,8 +196,8 @@ static void filter_and_report(struct fuzz_case *test)
 /* For speed, an input's size picks one action. HEAPSAKE_FUZZ_ALL asks for all of them. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const actions[])(struct fuzz_case *) = {report_all,        explain, view_all,
-                                                          filter_and_report, check,   pack};
+    static void (*const actions[])(struct fuzz_case *) = {
+        report_all, ask, explain_all, view_all, filter_and_report, check, pack};
     static const struct export_format *const formats[] = {&pprof_format,  &folded_format,
                                                           &massif_format, &trace_event_format,
                                                           &csv_format,    &otlp_format};

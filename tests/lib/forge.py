@@ -6,7 +6,7 @@ HEADER = bytes.fromhex("5e2a4d180c000000") + b"heapsake" + struct.pack("<I", 1)
 IMAGE, SLICE, IMAGE_END, WATERMARK, SYMBOL, END = 1, 2, 3, 4, 5, 9
 CONTEXT, NAME, FRAME, STACK, COMMAND, FORK_BEGIN, FORK_END = 1, 3, 5, 6, 7, 13, 14
 PHASE_BEGIN, PHASE_END, COUNTER, LABEL, ROOT, DESTROYED = 20, 21, 25, 26, 27, 36
-CHECKPOINT_BEGIN = 41
+MAP, CHECKPOINT_BEGIN, RANGE, CHECKPOINT_END, RESIDENT = 30, 41, 44, 48, 59
 PART_BYTES = 400000  # two fit in a frame
 
 
@@ -29,9 +29,9 @@ def stamped_note(delay, kind, *numbers, data=b""):
     return b"\x0f" + varint(delay) + entry(kind, *numbers, data=data)
 
 
-def alloc(step, size, stack=0):
+def alloc(step, size, stack=0, slack=0):
     """A block `step` bytes after the lane's last address."""
-    return b"\x31" + b"".join(map(varint, (2 * step, size, 0, stack)))
+    return b"\x31" + b"".join(map(varint, (2 * step, size, slack, stack)))
 
 
 def parts(items):

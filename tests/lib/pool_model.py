@@ -60,6 +60,7 @@ class Model:
         for figures in self.totals, *(self.phases[number][1] for number in self.open):
             reach(figures, "peak_bytes", total(blocks))
             reach(figures, "peak_mapped_bytes", total(units))
+        reach(self.totals, "peak_file_mapped_bytes", PAGE * len(self.file_pages))
         for owner in {item.owner for item in (*blocks, *units)}:
             reach(self.owners[owner], "peak_bytes", total(blocks, owner=owner))
             reach(self.owners[owner], "peak_mapped_bytes", total(units, owner=owner))
@@ -185,6 +186,7 @@ class Model:
         self.say("map_file", first, end - first)
         self.vacate(first, end)
         self.file_pages.update(range(first, end))
+        self.observe()
 
     def unmap(self, first, end):
         self.say("unmap", first, end - first)
@@ -240,7 +242,7 @@ class Model:
             self.close_phase()
         blocks, units = self.blocks.values(), self.units.values()
         self.totals.update(unfreed_bytes=total(blocks), unfreed_blocks=len(blocks),
-                           mapped_bytes=total(units))
+                           mapped_bytes=total(units), file_mapped_bytes=PAGE * len(self.file_pages))
         for number, (_, figures) in enumerate(self.phases):
             figures["unfreed_bytes"] = born_in(blocks, number)
         for name, figures in self.owners.items():

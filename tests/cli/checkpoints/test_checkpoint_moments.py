@@ -33,9 +33,7 @@ def test_each_growth_takes_one_and_a_second_rise_to_the_same_height_none(percent
 @pytest.mark.parametrize("case, slack", [("rises", 2 * BATCH), ("resized", 100000 + BATCH)])
 def test_above_a_size_takes_one_as_the_heap_passes_it(case, slack, allocator):
     seen = only(sizes(checkpoints(case, "--checkpoint-above", "20MiB", allocator=allocator), "above"))
-    # Blocks that round to one size class count alike, and jemalloc's are a quarter apart.
-    spread = 4 * MIB if case == "resized" and allocator != "system" else 0
-    assert 20 * MIB - BATCH - spread < seen < 20 * MIB + slack + spread
+    assert 20 * MIB - 100 < seen < 20 * MIB + slack
 
 
 @pytest.mark.quick
@@ -91,7 +89,12 @@ def test_the_options_change_no_figure_and_no_stack():
 
 
 def test_automatic_checkpoints_leave_a_sleep_alone():
-    assert checkpoints("sleeps", "--checkpoint-auto")[-1]["name"] == "exit"
+    assert sizes(checkpoints("sleeps", "--checkpoint-auto"), "periodic")
+
+
+def test_a_program_that_allocates_nothing_more_still_gets_its_checkpoint():
+    taken = checkpoints("rises_and_waits", "--checkpoint-above", "50MiB", status=128 + 9)
+    assert only(taken)["name"] == "above"
 
 
 def test_the_variables_work_with_no_launcher(tmp_path):

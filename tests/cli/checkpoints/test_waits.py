@@ -20,7 +20,8 @@ def succeeds(trace, system, case, wait, **variables):
 
 
 @EACH_GLIBC
-@pytest.mark.parametrize("wait", [*RESUMED, "sem_wait", "msgrcv", "semop"])
+@pytest.mark.parametrize("wait", [*RESUMED, "sem_wait", "msgrcv", "semop", "usleep", "nanosleep",
+                                  "clock_nanosleep"])
 def test_a_wait_goes_on(system, wait, trace):
     checkpoints = succeeds(trace, system, "goes_on", wait)
     assert len(checkpoints) == 34
@@ -47,20 +48,20 @@ def test_it_can_still_be_cancelled(system, wait, trace):
 
 @EACH_GLIBC
 @pytest.mark.parametrize("case", ["signal_for_the_thread", "signal_for_the_process"])
-@pytest.mark.parametrize("wait", ["pause", "ppoll", "epoll_wait", "read", "sleep"])
+@pytest.mark.parametrize("wait", ["pause", "ppoll", "epoll_wait", "read", "sleep", "usleep"])
 def test_a_signal_that_comes_during_the_stop_ends_it(system, case, wait, trace):
     succeeds(trace, system, case, wait)
 
 
 @EACH_GLIBC
-@pytest.mark.parametrize("wait", ["sleep", "usleep", "timed_poll", "timed_read", "pause", "write",
-                                  "recv_all", "getrandom"])
+@pytest.mark.parametrize("wait", ["sleep", "usleep", "bare_sleep", "timed_poll", "timed_read",
+                                  "pause", "write", "recv_all", "getrandom"])
 def test_exit_wakes_no_watchdog(system, wait, trace):
     succeeds(trace, system, "exit_slowly", wait)
 
 
 def test_nor_does_an_exit_that_takes_long(trace):
-    succeeds(trace, "glibc", "exit_slowly", "usleep", VERY_SLOW=1)
+    succeeds(trace, "glibc", "exit_slowly", "bare_sleep", VERY_SLOW=1)
 
 
 @EACH_GLIBC

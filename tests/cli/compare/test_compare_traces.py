@@ -53,6 +53,7 @@ def test_json_has_only_the_figures_of_a_results_file(rebuilt):
     assert list(side) == """
         allocations allocated_bytes frees peak_bytes unfreed_blocks unfreed_bytes inherited_bytes
         unknown_frees missed_frees mapped_bytes peak_mapped_bytes peak_allocator_mapped_bytes
+        file_mapped_bytes peak_file_mapped_bytes unjoined_threads unjoined_stack_bytes
         peak_rss_bytes end_rss_bytes tracer_bytes stack_table_bytes wall_us cpu_us phases
         owners""".split()
     assert not {"phase", "sampled_peak"} & side["phases"]["load"].keys()

@@ -99,7 +99,7 @@ def test_actor(variant, allocator, trace):
             if thread["tid"] != process["pid"]] == [True]
 
 
-def test_the_demo_prints_the_chain_through_the_callbacks_context(tmp_path):
+def test_the_demo_explains_a_service_and_then_follows_a_sentinel(tmp_path):
     # The script is given a finished build, and is told that every package is installed.
     for name in ["heapsake", "examples"]:
         (tmp_path / name).symlink_to(BUILD / name)
@@ -108,6 +108,7 @@ def test_the_demo_prints_the_chain_through_the_callbacks_context(tmp_path):
     (tmp_path / "dpkg-query").chmod(0o755)
     text = run(SOURCE / "scripts" / "demo", env={
         "HEAPSAKE_BUILD_DIR": tmp_path, "PATH": f"{tmp_path}:{os.environ['PATH']}"}).stdout
+    assert text.lstrip().startswith("$ heapsake explain") and "SearchHandler::cache_" in text
     chain = text[text.index("$ heapsake why"):]
     assert re.search(r'root "snapshot".*\.context  struct render_context .*variant_retaining.c:'
                      r".*\.bytes  1,000 × array of char, 4.00 KiB each +payloads", chain, re.DOTALL)

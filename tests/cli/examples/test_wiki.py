@@ -51,7 +51,9 @@ def test_the_report_names_the_programs_own_files(wiki):
     assert named <= {path.name for path in FOLDER.iterdir()}
     assert max(map(len, text.splitlines())) <= 120
     assert "{impl#" not in text
-    site = only(report(wiki, "--top", "0")["processes"])["sites"][0]
+    # The backup's spike is the peak, and the cache has the most beside it.
+    backup, site, *_ = only(report(wiki, "--top", "0")["processes"])["sites"]
+    assert backup["frames"][backup["user_frame"]]["function"].endswith("backup")
     frame = site["frames"][site["user_frame"]]
     assert f"{Path(frame['file']).name}:{frame['line']}" == place_of("store.rs", "excerpt: format!")
 

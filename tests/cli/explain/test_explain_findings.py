@@ -16,6 +16,7 @@ def services():
 
 @pytest.mark.parametrize("case, member, size", [
     ("global_cache", "sessions", 200 * 40 << 10), ("growing_vector", "Log::latencies", 8 * MIB),
+    ("growth_after_a_long_wait", "replies", 200 * 40 << 10),
     ("growth_on_a_large_base", "history", None), ("two_containers_of_one_site", "Store::archive", 8000 << 10)])
 def test_growth(trace, case, member, size):
     growth = only(of_kind(explained(trace, services(), case), "growth", "spike", "leak"))
@@ -23,6 +24,16 @@ def test_growth(trace, case, member, size):
     assert growth["start_bytes"] + growth["bytes"] == pytest.approx(size or 700 * 20 << 10, rel=0.2)
     assert growth["bytes_per_second"] == pytest.approx(growth["bytes"] / growth["wall_us"] * 1e6, rel=0.01)
     assert member.split("::")[-1] in follow(growth)
+
+
+def test_the_path_leads_to_the_largest_member(trace):
+    growth = only(explained(trace, services(), "growth_in_one_member_of_two")["findings"])
+    assert growth["path"][-1].endswith(".body→ array of char")
+
+
+def test_a_container_that_grew_until_the_program_fell_idle_is_a_holder_with_a_warning(trace):
+    holder = only(explained(trace, services(), "growth_before_a_long_wait")["findings"])
+    assert holder["kind"] == "holder" and "may have no bound" in holder["text"]
 
 
 @pytest.mark.parametrize("case, function, size", [
@@ -80,7 +91,7 @@ def test_mappings(trace):
 
 def test_anonymous_mappings_count_by_what_is_resident(trace):
     document = explained(trace, shapes(), "outside", cwd=trace.parent)
-    assert [finding["bytes"] // MIB for finding in of_kind(document, "mappings")] == [32, pytest.approx(8, abs=2)]
+    assert [finding["bytes"] // MIB for finding in of_kind(document, "mappings")] == [32, pytest.approx(10, abs=1)]
 
 
 def test_threads(trace):

@@ -130,7 +130,8 @@ def test_reports(played):
 def without_wrapper(value):
     """A part of a report, with that function taken out of every stack."""
     if isinstance(value, list):
-        return [without_wrapper(item) for item in value if item.get("function") != "wrapper"]
+        return [without_wrapper(item) for item in value
+                if not isinstance(item, dict) or item.get("function") != "wrapper"]
     if isinstance(value, dict):
         return {key: without_wrapper(item) for key, item in value.items()}
     return value

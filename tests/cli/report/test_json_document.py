@@ -47,6 +47,16 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("types/owners.cpp", "-O0"), "lent_to_threads")
     ask("why", "--site", "lent_to_threads", "--checkpoint", "now")
 
+    record(trace, program("resident/resources.c"), "unjoined")
+    ask("report")
+    ask("explain")
+    for source, case in [("resident/resources.c", "never_unmapped"), ("resident/shapes.c", "interleaved"),
+                         ("explain/services.cpp", "global_cache"), ("explain/services.cpp", "spike_of_many_blocks"),
+                         ("types/owners.cpp", "strong_parents")]:
+        record(trace, program(source), case, options=["--scan"], cwd=trace.parent)
+        ask("report")
+        ask("explain")
+
     named = set(re.findall(r"`([a-z_]+)`", (SOURCE / "docs/json.md").read_text()))
     assert written - named == set()
-    assert named - written - VALUES == {"check", "report", "why", "diff", "malloc"}
+    assert named - written - VALUES == {"check", "report", "why", "diff", "explain", "malloc"}

@@ -154,6 +154,31 @@ void global_cache()
     in_rounds([](unsigned round) { sessions[round] = make_entry(40 * kib); });
 }
 
+struct Page {
+    std::string title, body;
+};
+
+// One line allocates both members, with one type.
+void growth_in_one_member_of_two()
+{
+    std::deque<Page> pages;
+    const Page blank{std::string(20, 'x'), std::string(20 * kib, 'x')};
+    in_rounds([&](unsigned) { pages.push_back(blank); });
+}
+
+void growth_after_a_long_wait()
+{
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    std::map<unsigned, std::unique_ptr<Entry>> replies;
+    in_rounds([&](unsigned round) { replies[round] = make_entry(40 * kib); });
+}
+
+void growth_before_a_long_wait()
+{
+    global_cache();
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+}
+
 struct Log {
     std::vector<long> latencies;
 };
@@ -258,22 +283,11 @@ void leak_and_wait()
     pause();
 }
 
-// Scanning this heap takes as long as a good part of the run.
-void large_heap()
-{
-    std::list<long> numbers;
-    in_rounds([&](unsigned round) {
-        numbers.resize(numbers.size() + (round < 100 ? 20000 : 0));
-        for (int i = 0; i < 100; i++)
-            make_entry(100);
-        std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    });
-}
-
 } // namespace
 
 MAIN(CASE(cache_that_fills_early), CASE(cache_that_fills_halfway), CASE(cache_of_few_keys),
      CASE(table_loaded_once), CASE(batches), CASE(swinging_queue), CASE(tables_loaded_in_steps),
-     CASE(busy_workers), CASE(global_cache), CASE(growing_vector), CASE(growth_on_a_large_base),
-     CASE(two_containers_of_one_site), CASE(spike_of_many_blocks), CASE(spike_of_one_block),
-     CASE(churn), CASE(leak), CASE(leak_and_wait), CASE(large_heap))
+     CASE(busy_workers), CASE(global_cache), CASE(growth_in_one_member_of_two),
+     CASE(growth_after_a_long_wait), CASE(growth_before_a_long_wait), CASE(growing_vector),
+     CASE(growth_on_a_large_base), CASE(two_containers_of_one_site), CASE(spike_of_many_blocks),
+     CASE(spike_of_one_block), CASE(churn), CASE(leak), CASE(leak_and_wait))

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <csignal>
 #include <map>
 #include <string>
 #include <thread>
@@ -34,6 +35,7 @@ void empty(size_t first, size_t end)
 // Twice to the same height.
 void rises()
 {
+    free(malloc(505)); // It has the same usable size as those below.
     for (int round = 0; round < 2; round++) {
         fill(0, 64000, 520);
         empty(0, 64000);
@@ -108,7 +110,14 @@ void exits_in_a_thread()
     std::thread(exits).join();
 }
 
-// A signal would end this sleep early.
+void rises_and_waits()
+{
+    fill(0, 1, 100 * mib);
+    usleep(700000);
+    raise(SIGKILL);
+}
+
+// A checkpoint's signal must not end this sleep early.
 void sleeps()
 {
     fill(0, 10, 100);
@@ -118,4 +127,5 @@ void sleeps()
 } // namespace
 
 MAIN(CASE(rises), CASE(resized), CASE(flash), CASE(handed_over), CASE(rises_in_threads),
-     CASE(rises_in_a_child), CASE(returns), CASE(exits), CASE(exits_in_a_thread), CASE(sleeps))
+     CASE(rises_in_a_child), CASE(returns), CASE(exits), CASE(exits_in_a_thread),
+     CASE(rises_and_waits), CASE(sleeps))
