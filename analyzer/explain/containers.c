@@ -208,7 +208,8 @@ static struct symptom describe(const struct series *series, enum symptom_kind ki
 }
 
 /* One site may fill a bounded container and an unbounded one, and then both seem to grow. So
- * between two checkpoints, the container itself must have risen by a third of what its sites say.
+ * between two checkpoints, the container itself must have risen by a third of what its sites say,
+ * and must have kept three quarters of its share of them.
  */
 static bool checkpoints_agree(const struct study *study, const struct series *series)
 {
@@ -231,7 +232,9 @@ static bool checkpoints_agree(const struct study *study, const struct series *se
         facts[1] = (double)share->amount.bytes;
         count++;
     }
-    return count < 2 || 3 * (facts[1] - facts[0]) >= estimates[1] - estimates[0];
+    return count < 2 ||
+           (3 * (facts[1] - facts[0]) >= estimates[1] - estimates[0] &&
+            (!series->is_estimate || facts[0] * estimates[1] <= 1.33 * facts[1] * estimates[0]));
 }
 
 /* A series at the even samples. */
@@ -266,22 +269,24 @@ static bool grew_until_idle(const struct study *study, const struct series *seri
            trend_find(course.bytes, course.work, busy + 1).last;
 }
 
-/* What the spike is made of may show in the samples on its slopes. */
+/* What the spike is made of may show in the samples on its slopes. That is any series which makes
+ * much of its height, and has little just before and after it. */
 static void set_spike_aside(struct routing *routing)
 {
     const struct study *study = routing->study;
-    const struct sample *after = NULL;
-    ARRAY_EACH (sample, &study->samples)
-        after = !after && sample->purpose == SAMPLE_EVEN && sample->stamp >= study->spike.end
-                    ? sample
-                    : after;
+    size_t before = 0, after = 0;
+    for (size_t i = 0; i < study->samples.count; i++) {
+        before = study->samples.items[i].purpose == SAMPLE_BEFORE_SPIKE ? i : before;
+        after = study->samples.items[i].stamp < study->spike.end ? i + 1 : after;
+    }
     AUTO_FREE uint64_t *at_top = allocate(routing->series.count, sizeof *at_top);
     ARRAY_EACH (site, &study->at_spike.sites)
         add_to_series(routing, site, at_top);
     ARRAY_EACH (series, &routing->series) {
         uint64_t top = at_top[series - routing->series.items];
         series->is_told = top > (study->spike.peak_bytes - study->spike.base_bytes) / 8 &&
-                          (!after || series->bytes[after - study->samples.items] < top / 16);
+                          series->bytes[before] < top / 2 &&
+                          (after == study->samples.count || series->bytes[after] < top / 16);
     }
 }
 

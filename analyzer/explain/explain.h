@@ -72,12 +72,5 @@ int explain(struct explanation *explanation, const char *path, const char *proce
 
 void explanation_free(struct explanation *explanation);
 
-/* Whether the program had done its work, and may have freed what it held. */
-static inline bool checkpoint_is_final(const struct checkpoint *checkpoint)
-{
-    return checkpoint->at_exit ||
-           (checkpoint->automatic && strcmp(checkpoint->name, MAIN_CHECKPOINT) == 0);
-}
-
 /* The checkpoint at which leaks are looked for: `exit`, or else the last. Null if it has none. */
 const struct checkpoint *explain_last_checkpoint(const struct process *process);

@@ -3,7 +3,7 @@
 #include "model/user_frame.h"
 
 enum {
-    /* Free bytes must be a third of the heap's pages, and so many. */
+    /* Pinned bytes must be a third of the heap's pages, or free ones half; and so many. */
     PINNED_BYTES_MIN = 8 << 20,
     FREE_BYTES_MIN = 16 << 20,
     MAPPING_BYTES_MIN = 4 << 20,
@@ -47,8 +47,8 @@ static bool is_fragmented(const struct study *study, const struct checkpoint *ch
     const struct resident *resident = &checkpoint->resident;
     uint64_t heap = resident_heap_bytes(resident), pinned = resident->parts[PART_PINNED];
     size_t before = checkpoint->automatic ? intervals_back(study, checkpoint, RECENT_DIVISOR) : 0;
-    if (resident_free_bytes(resident) >= MAX(FREE_BYTES_MIN, heap / 3) &&
-        need_from(study, checkpoint, before) <= heap / 2)
+    uint64_t unneeded = heap - MIN(heap, need_from(study, checkpoint, before));
+    if (MIN(unneeded, resident_free_bytes(resident)) >= MAX(FREE_BYTES_MIN, heap / 2))
         return true;
     /* A program that is ending leaves few survivors. So where they pin nearly half of the heap, it
      * is enough that the frees are over. */

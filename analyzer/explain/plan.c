@@ -2,7 +2,9 @@
 #include "explain/study.h"
 
 enum {
-    NAMED_CHECKPOINTS_MAX = 4
+    NAMED_CHECKPOINTS_MAX = 4,
+    WORK_WEIGHT = 2, /* of the allocations, where the time has 1 */
+    LATER_WORK_DIVISOR = 20
 };
 
 /* One for each interval of the timeline, and one for the end. */
@@ -29,6 +31,32 @@ static struct level *make_levels(const struct process *process)
     return levels;
 }
 
+/* Touching a spike's pages can take most of a short run. It is a spike all the same if most of the
+ * allocations are outside it, and some come after it. */
+static struct spike find_spike_by_work(const struct process *process, const struct level *levels)
+{
+    const struct interval *intervals = process->timeline.intervals.items;
+    size_t count = process->timeline.intervals.count;
+    uint64_t all = process->totals.allocations;
+    double time = 0;
+    for (size_t i = 0; i < count; i++)
+        time += levels[i].time;
+    if (!all || time <= 0)
+        return (struct spike){0};
+    AUTO_FREE struct level *weighted = allocate(count + 1, sizeof *weighted);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t work =
+            (i + 1 < count ? intervals[i + 1].allocations : all) - intervals[i].allocations;
+        weighted[i] = (struct level){levels[i].bytes, levels[i].time / time +
+                                                          WORK_WEIGHT * (double)work / (double)all};
+    }
+    weighted[count] = levels[count];
+    struct spike spike = spike_find(weighted, count + 1);
+    bool goes_on =
+        spike.end < count && all - intervals[spike.end].allocations > all / LATER_WORK_DIVISOR;
+    return goes_on ? spike : (struct spike){0};
+}
+
 static void add_sample(struct study *study, uint64_t stamp, enum sample_purpose purpose)
 {
     array_push(&study->samples, {stamp, .purpose = purpose});
@@ -44,6 +72,8 @@ static void plan_times(struct study *study, const struct process *process)
     size_t count = process->timeline.intervals.count;
     AUTO_FREE struct level *levels = make_levels(process);
     struct spike spike = spike_find(levels, count + 1);
+    spike = spike.peak_bytes ? spike : find_spike_by_work(process, levels);
+    spike.time = spike_time_high(&spike, levels);
     double time = 0, passed = 0;
     for (size_t i = 0; i < count; i++)
         time += levels[i].time *= i < spike.start || i >= spike.end;

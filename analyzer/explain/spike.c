@@ -101,6 +101,15 @@ static bool is_high_enough(uint64_t peak, uint64_t base)
     return peak >= base + RISE_BYTES_MIN && (double)(peak - base) >= RISE_MIN * (double)base;
 }
 
+double spike_time_high(const struct spike *spike, const struct level *levels)
+{
+    double time = 0;
+    for (uint64_t at = spike->start; at < spike->end; at++)
+        time +=
+            levels[at].bytes > spike->base_bytes / 2 + spike->peak_bytes / 2 ? levels[at].time : 0;
+    return time;
+}
+
 /* The peak at a level, if it rises far enough above both its sides. */
 static struct spike spike_at(const struct heap *heap, ptrdiff_t top)
 {
@@ -116,8 +125,7 @@ static struct spike spike_at(const struct heap *heap, ptrdiff_t top)
         time_in(heap, left + 1, right) > (is_last ? WIDEST_AT_THE_END : WIDEST) * heap->time)
         return (struct spike){0};
     struct spike spike = {peak, base, left + 1, top, .end = right};
-    for (uint64_t at = spike.start; at < spike.end; at++)
-        spike.time += levels[at].bytes > base + (peak - base) / 2 ? levels[at].time : 0;
+    spike.time = spike_time_high(&spike, levels);
     return spike;
 }
 

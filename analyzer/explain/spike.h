@@ -20,3 +20,6 @@ struct spike {
 
 /* Its times are indexes of levels. The last level is the heap at the end, and takes no time. */
 struct spike spike_find(const struct level *levels, size_t count);
+
+/* How long it is above half of its height, by these levels' times. */
+double spike_time_high(const struct spike *spike, const struct level *levels);

@@ -19,8 +19,8 @@ enum {
     RISES_MIN = 4,
     STEP_DIVISOR = 256,
     DOUBLINGS_MIN = 3,
-    /* It is at its highest, or still at its lowest, while within a 32nd of the rise of that. */
-    NEAR_DIVISOR = 32,
+    /* It is at its highest, or still at its lowest, while within a 24th of the rise of that. */
+    NEAR_DIVISOR = 24,
     /* Past the first fifth of the rise's time, it must gain a tenth of its final size. A sixth of
      * that gain must come in the earlier half of the time, and a third in the later. */
     GAIN_DIVISOR = 10,
@@ -71,15 +71,18 @@ static double share_of_work(const uint64_t *work, size_t count, size_t first, si
     return (double)(work[last] - work[first]) / (double)MAX(work[count - 1], 1);
 }
 
-/* A wait that is no longer than those between its steps is no sign of an end. */
-static bool levels_off(const uint64_t *bytes, const uint64_t *work, size_t count,
-                       const uint64_t *floors, size_t first, size_t top)
+/* Whether the program went on working while it stayed level, or after it was freed. A wait that is
+ * no longer than those between its steps is no sign of an end. */
+static bool has_ended(const uint64_t *bytes, const uint64_t *work, size_t count,
+                      const uint64_t *floors, size_t first, size_t top)
 {
     size_t longest = 0, end = top;
     for (size_t i = first + (top - first) / 2, waited = 0; i < top; i++)
         raise_to(&longest, waited = is_step(floors, i, top) ? 0 : waited + 1);
     while (end + 1 < count && bytes[end + 1] >= floors[top] / 2)
         end++;
+    if (end + 1 < count && share_of_work(work, count, end + 1, count - 1) >= LEVEL)
+        return true;
     return end - top > 2 * longest + 2 && (double)(end - top) >= LEVEL * (double)count &&
            share_of_work(work, count, top, end) >= LEVEL / 2;
 }
@@ -117,7 +120,7 @@ struct trend trend_find(const uint64_t *bytes, const uint64_t *work, size_t coun
         MAX((double)(top - first) / (double)count, share_of_work(work, count, first, top));
     if ((double)top < (is_doubling ? LATEST_DOUBLING : LATEST_END) * (double)count ||
         length < SHORTEST || !rises_throughout(bytes, count, floors, first, top) ||
-        (!is_doubling && levels_off(bytes, work, count, floors, first, top)))
+        (!is_doubling && has_ended(bytes, work, count, floors, first, top)))
         return (struct trend){0};
     /* It goes on to its very highest, before the program frees it. */
     size_t last = top;

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 
+#include "format/spool.h"
 #include "model/chain.h"
 #include "model/resident.h"
 
@@ -224,6 +225,13 @@ struct checkpoint {
     uint64_t asked_retains; /* the bytes that those blocks retain, if a type was asked for; or 0 */
     bool has_asked_type;    /* some block has the type that it asked for, whatever its origin */
 };
+
+/* Whether the program had done its work, and may have freed what it held. */
+static inline bool checkpoint_is_final(const struct checkpoint *checkpoint)
+{
+    return checkpoint->at_exit ||
+           (checkpoint->automatic && strcmp(checkpoint->name, MAIN_CHECKPOINT) == 0);
+}
 
 static inline bool checkpoint_left_data_unread(const struct checkpoint *checkpoint)
 {

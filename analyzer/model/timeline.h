@@ -8,13 +8,15 @@
 
 struct interval {
     uint64_t peak_bytes;
-    uint64_t rss_bytes; /* the highest, or 0 before the first reading */
+    uint64_t rss_bytes;   /* the highest, or 0 before the first reading */
+    uint64_t allocations; /* before it began */
 };
 
 struct timeline {
     uint64_t start, length; /* stamps */
     uint64_t end;           /* of the last interval */
     uint64_t last_rss;      /* which holds until the next reading */
+    uint64_t allocations;   /* so far, for the intervals that are added next */
     ARRAY(struct interval) intervals;
 };
 

@@ -16,7 +16,12 @@ static uint64_t beyond_blocks(const struct checkpoint *checkpoint)
     return resident->total_bytes - resident->parts[PART_LIVE] - resident->parts[PART_SHIM];
 }
 
-/* The one with the most of that. A program may free everything as it ends, so `exit` comes last. */
+/* A program may free everything as it ends, so a checkpoint from before then is better. */
+static int rank_of(const struct checkpoint *checkpoint)
+{
+    return beyond_blocks(checkpoint) < NOTABLE_BYTES ? 0 : checkpoint_is_final(checkpoint) ? 1 : 2;
+}
+
 static const struct checkpoint *choose(const struct process *process, const char *wanted)
 {
     const struct checkpoint *chosen = NULL;
@@ -24,7 +29,7 @@ static const struct checkpoint *choose(const struct process *process, const char
         if (!checkpoint->resident.total_bytes ||
             (wanted && !checkpoint_matches(checkpoint, wanted)))
             continue;
-        if (!chosen || (COMPARE(chosen->at_exit, checkpoint->at_exit)
+        if (!chosen || (COMPARE(rank_of(checkpoint), rank_of(chosen))
                             ?: COMPARE(beyond_blocks(checkpoint), beyond_blocks(chosen))) >= 0)
             chosen = checkpoint;
     }

@@ -4,7 +4,9 @@ import shlex
 
 from support import HEAPSAKE, heapsake, run
 
-KINDS = {"leak", "cycle", "growth", "holder", "spike", "churn", "fragmentation", "mappings", "threads"}
+KINDS = {
+    "leak", "cycle", "growth", "holder", "spike", "churn", "fragmentation", "mappings", "threads"
+}
 
 
 def explained(trace, *command, options=(), **run_options):

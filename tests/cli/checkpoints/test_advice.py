@@ -10,9 +10,10 @@ def native_rss(shape, allocator, **env):
     return int(run(shapes(), shape, env={"LD_PRELOAD": library_of(allocator), **env}).stdout)
 
 
-def saving(shape, allocator, advice, **env):
-    env.update(word.split("=", 1) for word in (advice["setting"] or "").split())
-    return native_rss(shape, allocator) - native_rss(shape, allocator, FOLLOW=advice["action"], **env)
+def saving(shape, allocator, *advice):
+    env = dict(word.split("=", 1) for entry in advice for word in (entry["setting"] or "").split())
+    env["FOLLOW"] = " ".join(entry["action"] for entry in advice)
+    return native_rss(shape, allocator) - native_rss(shape, allocator, **env)
 
 
 @pytest.mark.parametrize("shape, actions", [
@@ -41,7 +42,8 @@ def test_what_is_not_advised_does_not_help(shape, advice):
 @pytest.mark.parametrize("shape", ["emptied", "pool_at_once"])
 def test_a_decay_setting(trace, shape, allocator):
     advice = resident_of(trace, shape, allocator)[0]["advice"]
-    assert [entry["action"] for entry in advice] == ["malloc_trim" if allocator == "system" else "decay"]
+    assert [entry["action"]
+            for entry in advice] == ["malloc_trim" if allocator == "system" else "decay"]
     assert saving(shape, allocator, advice[0]) > 0.7 * advice[0]["bytes"] > 30 * MIB
 
 
@@ -51,8 +53,8 @@ def test_moving_a_long_lived_site(trace, allocator):
     # That frees the pages. The next advice, if the allocator keeps them, gives them back.
     resident, _ = resident_of(trace, "interleaved", allocator, {"FOLLOW": "move_site"})
     assert resident["pinned_bytes"] < 2 * MIB
-    settings = dict(word.split("=", 1) for entry in resident["advice"] for word in entry["setting"].split())
-    assert saving("interleaved", allocator, advice, **settings) == pytest.approx(advice["bytes"], rel=0.2)
+    assert saving("interleaved", allocator, advice,
+                  *resident["advice"]) == pytest.approx(advice["bytes"], rel=0.2)
 
 
 def test_a_site_that_made_its_own_holes_is_not_to_be_moved(trace, allocator):

@@ -23,16 +23,19 @@ def sizes(entries, name):
 
 @pytest.mark.parametrize("percent", [25, 100])
 def test_each_growth_takes_one_and_a_second_rise_to_the_same_height_none(percent, allocator):
-    seen = sizes(checkpoints("rises", "--checkpoint-on-growth", percent, allocator=allocator), "growth")
+    seen = sizes(checkpoints("rises", "--checkpoint-on-growth", percent, allocator=allocator),
+                 "growth")
     step = 1 + percent / 100
     assert 0.9 * MIB < seen[0] < 1.1 * MIB
-    assert all(after == pytest.approx(before * step, rel=0.03) for before, after in zip(seen, seen[1:]))
+    assert all(after == pytest.approx(before * step, rel=0.03)
+               for before, after in zip(seen, seen[1:]))
     assert seen[-1] < 64000 * 520 + MIB < 1.04 * seen[-1] * step
 
 
 @pytest.mark.parametrize("case, slack", [("rises", 2 * BATCH), ("resized", 100000 + BATCH)])
 def test_above_a_size_takes_one_as_the_heap_passes_it(case, slack, allocator):
-    seen = only(sizes(checkpoints(case, "--checkpoint-above", "20MiB", allocator=allocator), "above"))
+    seen = only(
+        sizes(checkpoints(case, "--checkpoint-above", "20MiB", allocator=allocator), "above"))
     assert 20 * MIB - 100 < seen < 20 * MIB + slack
 
 
@@ -41,13 +44,15 @@ def test_above_a_size_takes_one_as_the_heap_passes_it(case, slack, allocator):
 def test_a_block_that_the_next_call_frees_is_seen_with_its_holder(option, trace):
     record(trace, moments(), "flash", options=[option])
     first, last = only(report(trace)["processes"])["checkpoints"]
-    assert (first["live_bytes"] // MIB, first["unreachable_bytes"], last["name"]) == (100, 0, "exit")
+    assert (first["live_bytes"] // MIB, first["unreachable_bytes"], last["name"]) == (100, 0,
+                                                                                      "exit")
     assert "blocks" in first["holders"][0]["holder"]["name"]
 
 
 def test_a_small_size_is_met_exactly():
     start = only(sizes(checkpoints("returns", "--scan"), "exit"))
-    assert sizes(checkpoints("rises", "--checkpoint-above", start + 5000), "above") == [start + 5200]
+    assert sizes(checkpoints("rises", "--checkpoint-above", start + 5000),
+                 "above") == [start + 5200]
 
 
 def test_frees_by_another_thread_count(allocator):
@@ -56,8 +61,8 @@ def test_frees_by_another_thread_count(allocator):
 
 
 def test_threads_that_pass_a_size_together_take_one(allocator):
-    taken = checkpoints("rises_in_threads", "--checkpoint-above", "20MiB", "--checkpoint-on-growth", 100,
-                        allocator=allocator)
+    taken = checkpoints("rises_in_threads", "--checkpoint-above", "20MiB", "--checkpoint-on-growth",
+                        100, allocator=allocator)
     assert only(sizes(taken, "above")) == pytest.approx(20 * MIB, rel=0.02)
     assert len(sizes(taken, "growth")) == 6
 
@@ -98,9 +103,14 @@ def test_a_program_that_allocates_nothing_more_still_gets_its_checkpoint():
 
 
 def test_the_variables_work_with_no_launcher(tmp_path):
-    run(moments(), "flash", env={"LD_PRELOAD": SHIM, "HEAPSAKE_OUTPUT": tmp_path,
-                                 "HEAPSAKE_CHECKPOINT_ABOVE": MIB, "HEAPSAKE_CHECKPOINT_AFTER_MAIN": 1,
-                                 "HEAPSAKE_CHECKPOINT_ON_GROWTH": "a lot"})
+    run(
+        moments(), "flash", env={
+            "LD_PRELOAD": SHIM,
+            "HEAPSAKE_OUTPUT": tmp_path,
+            "HEAPSAKE_CHECKPOINT_ABOVE": MIB,
+            "HEAPSAKE_CHECKPOINT_AFTER_MAIN": 1,
+            "HEAPSAKE_CHECKPOINT_ON_GROWTH": "a lot"
+        })
     process = only(report(tmp_path)["processes"])
     assert [entry["name"] for entry in process["checkpoints"]] == ["above", "main", "exit"]
     assert checkpoint(process, "above")["live_bytes"] > 100 * MIB

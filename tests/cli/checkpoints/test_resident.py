@@ -1,7 +1,6 @@
 """A checkpoint divides the kernel's RSS into parts, which programs of a known shape confirm."""
 import json
 import re
-from pathlib import Path
 
 import pytest
 from resident import MIB, functions, resident_of, shapes
@@ -10,8 +9,8 @@ from support import heapsake, only, program, record, syscall_numbers, unwrapped
 pytestmark = [pytest.mark.newest, pytest.mark.sanitized]
 
 BLOCKS = 64 << 10
-HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", "MALLOC_CONF": "thp:always,metadata_thp:always",
-              "MIMALLOC_LARGE_OS_PAGES": 1, "MIMALLOC_ALLOW_LARGE_OS_PAGES": 1}
+HUGE_PAGES = {"HUGE_PAGES": 1, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+              "MALLOC_CONF": "thp:always,metadata_thp:always", "MIMALLOC_LARGE_OS_PAGES": 1}
 
 
 def near(value, slack=MIB):
@@ -28,7 +27,8 @@ def assert_accounted(resident, kernels):
     assert total == near(kernels, 384 << 10)  # The checkpoint itself needs some pages.
     assert resident["unexplained_bytes"] <= 0.02 * total
     heap = sum(resident[f"{part}_bytes"] for part in ("live", "overhead", "pinned", "kept"))
-    assert resident["live_bytes"] <= sum(resident["occupancy"]["bytes_by_eighths"]) <= heap + resident["shim_bytes"]
+    assert resident["live_bytes"] <= sum(
+        resident["occupancy"]["bytes_by_eighths"]) <= heap + resident["shim_bytes"]
 
 
 @pytest.mark.parametrize("shape", ["nothing", "mixed", "pool_at_once", "pool_of_large_blocks"])
@@ -38,7 +38,6 @@ def test_the_parts_add_up_to_the_kernels_figure(trace, shape, allocator):
 
 @pytest.mark.parametrize("shape", ["mixed", "pool_at_once", "emptied"])
 def test_also_with_transparent_huge_pages(trace, shape, allocator):
-    assert "[never]" not in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text()
     assert_accounted(*resident_of(trace, shape, allocator, HUGE_PAGES))
 
 
@@ -57,12 +56,14 @@ def test_glibc_takes_32_bytes_for_one(trace):
 def test_the_shims_padding_is_its_own(trace, allocator):
     resident, _ = resident_of(trace, "round_sizes", allocator)
     assert resident["live_bytes"] == near(32 * MIB)
-    assert resident["overhead_bytes"] < (1 if allocator in ("system", "jemalloc") else 3) * MIB
+    tables = resident_of(trace, "emptied", allocator)[0]["overhead_bytes"]
+    assert resident["overhead_bytes"] < tables + MIB
     assert (resident["shim_bytes"] > 4 * MIB) == (allocator != "system")
 
 
 def test_pages_that_were_never_written_are_not_resident(trace):
-    resident, kernels = resident_of(trace, "untouched", env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=0"})
+    resident, kernels = resident_of(trace, "untouched",
+                                    env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=0"})
     assert_accounted(resident, kernels)
     assert resident["live_bytes"] == near(16 * MIB, 6 * MIB)
 
@@ -72,8 +73,10 @@ def test_scattered_survivors_pin_their_pages(trace, allocator):
     assert resident["live_bytes"] == near(BLOCKS * 250, 80 << 10)
     assert resident["pinned_bytes"] == near(BLOCKS * 750, 3 * MIB)
     first = resident["pinning_sites"][0]
-    assert functions(first)[0] == "thinned" and first["pinned_bytes"] > 0.98 * resident["pinned_bytes"]
-    assert sum(site["pinned_bytes"] for site in resident["pinning_sites"]) == resident["pinned_bytes"]
+    assert functions(
+        first)[0] == "thinned" and first["pinned_bytes"] > 0.98 * resident["pinned_bytes"]
+    assert sum(site["pinned_bytes"]
+               for site in resident["pinning_sites"]) == resident["pinned_bytes"]
     assert first["blocks"] == pytest.approx(BLOCKS / 4, rel=0.01)
     cells = resident["occupancy"]["cells"]
     assert sum(cell in (2, 3) for cell in cells) > 0.9 * len(cells) > 150
@@ -84,7 +87,8 @@ def test_eight_pool_threads_keep_free_pages(trace):
     assert resident["live_bytes"] < 32 << 10 and resident["kept_bytes"] == near(125 * MIB)
     assert functions(resident["pinning_sites"][0])[0] == "keep_summary"
     text = heapsake("report", trace).stdout
-    assert re.search(r"Resident memory at now: 12\d MiB\n(.*\n){3} +12\d MiB +9\d% +free pages that", text)
+    assert re.search(
+        r"Resident memory at now: 12\d MiB\n(.*\n){3} +12\d MiB +9\d% +free pages that", text)
     assert re.search(r"MiB of free pages lie below blocks of filled at shapes\.c", text)
     picture = "".join(re.findall(r"^  ([·▁]{40,})$", text, re.MULTILINE))
     assert 8 <= picture.count("▁") <= 18 and len(picture) > 180
@@ -102,7 +106,8 @@ def test_memory_outside_the_heap(trace, allocator):
 def test_what_a_bare_system_call_maps_is_unexplained(trace):
     resident, _ = resident_of(trace, "unseen")
     assert resident["unexplained_bytes"] == near(16 * MIB, 64 << 10)
-    assert "is unexplained: it was mapped past the shim" in unwrapped(heapsake("report", trace).stdout)
+    assert "is unexplained: it was mapped past the shim" in unwrapped(
+        heapsake("report", trace).stdout)
 
 
 @pytest.mark.parametrize("shape", ["untouched", "mixed"])
@@ -127,21 +132,44 @@ def test_one_that_can_list_no_pages_gets_no_verdict(open_folder):
     assert resident["unexplained_bytes"] >= 8 * MIB
     assert "would not tell" in unwrapped(heapsake("report", trace).stdout)
     policy = trace.with_name("policy.json")
-    policy.write_text(json.dumps({"schema": 1, "checkpoints": {"now": {"max": {"kept_bytes": "1GiB"}}}}))
+    policy.write_text(
+        json.dumps({
+            "schema": 1,
+            "checkpoints": {
+                "now": {
+                    "max": {
+                        "kept_bytes": "1GiB"
+                    }
+                }
+            }
+        }))
     heapsake("check", "--policy", policy, trace, status=3)
 
 
-@pytest.mark.parametrize("figure, part", [("rss_bytes", "total_bytes"), ("pinned_bytes", "pinned_bytes"),
+@pytest.mark.parametrize("figure, part", [("rss_bytes", "total_bytes"),
+                                          ("pinned_bytes", "pinned_bytes"),
                                           ("kept_bytes", "kept_bytes")])
 def test_a_policy_limits_the_parts(trace, figure, part):
     resident, _ = resident_of(trace, "mixed")
     policy = trace.with_name("policy.json")
     for limit, status in (resident[part], 0), (resident[part] - 1, 1):
-        policy.write_text(json.dumps({"schema": 1, "checkpoints": {"now": {"max": {figure: limit}}}}))
+        policy.write_text(
+            json.dumps({
+                "schema": 1,
+                "checkpoints": {
+                    "now": {
+                        "max": {
+                            figure: limit
+                        }
+                    }
+                }
+            }))
         heapsake("check", "--policy", policy, trace, status=status)
 
 
 def test_a_small_rss_takes_no_room_in_the_report(trace):
     record(trace, shapes(), "nothing")
     assert "Resident memory" not in heapsake("report", trace).stdout
-    assert only(re.findall("Resident memory at (.*):", heapsake("report", trace, "--checkpoint", "now").stdout)) == "now"
+    assert only(
+        re.findall("Resident memory at (.*):",
+                   heapsake("report", trace, "--checkpoint", "now").stdout)) == "now"

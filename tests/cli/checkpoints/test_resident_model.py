@@ -3,8 +3,8 @@ from collections import Counter
 from random import Random
 
 import pytest
-from forge import (CHECKPOINT_BEGIN, CHECKPOINT_END, MAP, RANGE, RESIDENT, alloc, lane, note, varint,
-                   write_trace)
+from forge import (CHECKPOINT_BEGIN, CHECKPOINT_END, MAP, RANGE, RESIDENT, alloc, lane, note,
+                   varint, write_trace)
 from support import heapsake, only, report
 
 pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
@@ -21,10 +21,15 @@ def resident_note(pages, page_bytes):
 def forged(trace, blocks, size, *notes):
     """A heap in one mapping of the allocator's. A block is an offset, a size and its slack."""
     steps = [after[0] - before[0] for before, after in zip([(-START,), *blocks], blocks)]
-    write_trace(trace, lane([
-        note(MAP, START, size, 0, 1),
-        *(alloc(step, size, slack=slack) for step, (_, size, slack) in zip(steps, blocks)),
-        note(CHECKPOINT_BEGIN, data=b"now"), *notes, note(RANGE, START, size), note(CHECKPOINT_END)]))
+    write_trace(
+        trace,
+        lane([
+            note(MAP, START, size, 0, 1),
+            *(alloc(step, size, slack=slack) for step, (_, size, slack) in zip(steps, blocks)),
+            note(CHECKPOINT_BEGIN, data=b"now"), *notes,
+            note(RANGE, START, size),
+            note(CHECKPOINT_END)
+        ]))
     return only(only(report(trace)["processes"])["checkpoints"])["resident"]
 
 
@@ -66,6 +71,7 @@ def test_every_byte_is_in_the_right_part(trace, seed, page_bytes):
     ((START, 1 << 20, 99, 1 << 20, 4096), (0, 256))], ids=str)
 def test_notes_that_no_shim_would_write_are_read_at_once(trace, numbers, pairs):
     strange = note(RESIDENT, *numbers, data=b"".join(map(varint, pairs)))
-    forged(trace, [(0, 1 << 59, 0), (4096, 100, 0), (1 << 61, 2**64 - 1, 9)], 1 << 60, strange, strange)
+    forged(trace, [(0, 1 << 59, 0), (4096, 100, 0), (1 << 61, 2**64 - 1, 9)], 1 << 60, strange,
+           strange)
     heapsake("report", trace, "--top", "0", timeout=20)
     heapsake("explain", trace, timeout=20)

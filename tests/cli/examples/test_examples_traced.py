@@ -110,6 +110,7 @@ def test_the_demo_explains_a_service_and_then_follows_a_sentinel(tmp_path):
         "HEAPSAKE_BUILD_DIR": tmp_path, "PATH": f"{tmp_path}:{os.environ['PATH']}"}).stdout
     assert text.lstrip().startswith("$ heapsake explain") and "SearchHandler::cache_" in text
     chain = text[text.index("$ heapsake why"):]
-    assert re.search(r'root "snapshot".*\.context  struct render_context .*variant_retaining.c:'
-                     r".*\.bytes  1,000 × array of char, 4.00 KiB each +payloads", chain, re.DOTALL)
+    assert re.search(
+        r'root "snapshot".*\.context  struct render_context .*variant_retaining.c:'
+        r".*\.bytes  1,000 × array of char, 4.00 KiB each +payloads", chain, re.DOTALL)
     assert "retaining still holds 1000 replay payloads; fixed holds none" in chain

@@ -63,8 +63,10 @@ def test_why_leads_to_the_cache_with_a_step_for_each_container(wiki):
     lines = heapsake("why", wiki, "--site", site, "--checkpoint", "busy").stdout.splitlines()
     assert len(lines) <= 50 and max(map(len, lines)) <= 120
     assert only(line for line in lines if "wiki::main: server, a wiki::Server" in line)
-    steps = [found.groups() for line in lines
-             if (found := re.search(r"[└├] (\S+)  (.+?)(?:, [\d.]+ \w*B\b.*?)?  +\w+\.rs", line))]
+    steps = [
+        found.groups() for line in lines
+        if (found := re.search(r"[└├] (\S+)  (.+?)(?:, [\d.]+ \w*B\b.*?)?  +\w+\.rs", line))
+    ]
     assert steps == [
         (".routes", "Vec<(&str, Box<dyn wiki::http::Handler>)>"),
         ("[·].1", "wiki::Search"),

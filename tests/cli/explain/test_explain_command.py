@@ -27,7 +27,8 @@ def test_with_json_the_programs_output_goes_to_stderr(trace):
 
 def test_options_that_choose_checkpoints_replace_its_own(trace):
     explained(trace, services(), "global_cache", options=["--checkpoint-above", "4MiB"])
-    assert [entry["name"] for entry in only(report(trace)["processes"])["checkpoints"]] == ["above", "exit"]
+    assert [entry["name"]
+            for entry in only(report(trace)["processes"])["checkpoints"]] == ["above", "exit"]
 
 
 @pytest.mark.parametrize("options, note", [
@@ -43,11 +44,13 @@ def test_a_finished_trace_gives_what_it_can_and_says_what_it_cannot(trace, optio
 
 def test_with_no_stacks(trace):
     document = explained(trace, services(), "leak", options=["--no-stacks"])
-    assert only(of_kind(document, "leak"))["frames"] == [] and "--no-stacks" in only(document["notes"])
+    assert only(of_kind(document, "leak"))["frames"] == [] and "--no-stacks" in only(
+        document["notes"])
     screen_of(trace)
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (SOURCE / "tests/traces").glob("*.trace")))
+@pytest.mark.parametrize("name",
+                         sorted(path.name for path in (SOURCE / "tests/traces").glob("*.trace")))
 def test_stored_traces(name):
     assert "Its heap peaked at" in screen_of(SOURCE / "tests/traces" / name)
 
@@ -102,5 +105,6 @@ def test_wrong_usage(arguments, complaint, tmp_path):
 
 
 def test_a_program_that_is_not_traced_gets_no_verdict(trace):
-    text = heapsake("explain", "-o", trace, "--", program("explain/held.c", "-static"), status=3).stdout
+    text = heapsake("explain", "-o", trace, "--", program("explain/held.c", "-static"),
+                    status=3).stdout
     assert "Nothing stands out" not in text and "static" in text

@@ -8,7 +8,8 @@ MIB = 1 << 20
 
 
 def member_of(document, ending):
-    return only(finding for finding in of_kind(document, "growth") if finding["member"].endswith(ending))
+    return only(finding for finding in of_kind(document, "growth")
+                if finding["member"].endswith(ending))
 
 
 def assert_all_is_shown(document, trace, *phrases):
@@ -26,11 +27,13 @@ def assert_all_is_shown(document, trace, *phrases):
 @pytest.mark.parametrize("flags", [[], ["-include", SOURCE / "tests/programs/explain/no_api.h"]],
                          ids=["with checkpoints", "unmodified"])
 def test_the_four_faults_of_the_cxx_service(trace, compiler, level, flags):
-    service = program(SEARCH / "main.cpp", SEARCH / "handlers.cpp", SEARCH / "index.cpp", level, *flags,
-                      compiler=compiler)
+    service = program(SEARCH / "main.cpp", SEARCH / "handlers.cpp", SEARCH / "index.cpp", level,
+                      *flags, compiler=compiler)
     document = explained(trace, service)
-    cache, callbacks = member_of(document, "SearchHandler::cache_"), member_of(document, "bus_.subscribers_")
-    assert cache["bytes"] == pytest.approx(8.2 * MIB, rel=0.1) and "unordered_map" in cache["container"]
+    cache, callbacks = member_of(document,
+                                 "SearchHandler::cache_"), member_of(document, "bus_.subscribers_")
+    assert cache["bytes"] == pytest.approx(8.2 * MIB,
+                                           rel=0.1) and "unordered_map" in cache["container"]
     assert callbacks["bytes"] == pytest.approx(25 * 65536, rel=0.1)
     assert only(of_kind(document, "cycle"))["cycles"] == 500
     assert line_of(only(of_kind(document, "spike")))["short_name"].startswith("Index::concordance")
@@ -58,8 +61,9 @@ def test_the_snapshots_retention_needs_no_sentinel(trace):
     """Here the example keeps its checkpoints and its root, but marks no payload."""
     def paths(variant):
         sources = [*SNAPSHOT.glob("*.c"), *SNAPSHOT.glob("model/*.c")]
-        built = program(*sources, "-I", SOURCE / "examples", "-I", BUILD, "-I/usr/include/json-c", "-include",
-                        SOURCE / "tests/programs/explain/no_sentinels.h", "-ljson-c", "-lcrypto")
+        built = program(*sources, "-I", SOURCE / "examples", "-I", BUILD, "-I/usr/include/json-c",
+                        "-include", SOURCE / "tests/programs/explain/no_sentinels.h", "-ljson-c",
+                        "-lcrypto")
         document = explained(trace, built, "--variant", variant)
         assert not of_kind(document, "leak", "cycle", "fragmentation")
         return paths_of(document)

@@ -14,15 +14,18 @@ def services():
     return program("explain/services.cpp")
 
 
-@pytest.mark.parametrize("case, member, size", [
-    ("global_cache", "sessions", 200 * 40 << 10), ("growing_vector", "Log::latencies", 8 * MIB),
-    ("growth_after_a_long_wait", "replies", 200 * 40 << 10),
-    ("growth_on_a_large_base", "history", None), ("two_containers_of_one_site", "Store::archive", 8000 << 10)])
+@pytest.mark.parametrize("case, member, size",
+                         [("global_cache", "sessions", 200 * 40 << 10),
+                          ("growing_vector", "Log::latencies", 8 * MIB),
+                          ("growth_after_a_long_wait", "replies", 200 * 40 << 10),
+                          ("growth_on_a_large_base", "history", None),
+                          ("two_containers_of_one_site", "Store::archive", 8000 << 10)])
 def test_growth(trace, case, member, size):
     growth = only(of_kind(explained(trace, services(), case), "growth", "spike", "leak"))
     assert growth["kind"] == "growth" and growth["member"].endswith(member)
     assert growth["start_bytes"] + growth["bytes"] == pytest.approx(size or 700 * 20 << 10, rel=0.2)
-    assert growth["bytes_per_second"] == pytest.approx(growth["bytes"] / growth["wall_us"] * 1e6, rel=0.01)
+    assert growth["bytes_per_second"] == pytest.approx(growth["bytes"] / growth["wall_us"] * 1e6,
+                                                       rel=0.01)
     assert member.split("::")[-1] in follow(growth)
 
 
@@ -36,8 +39,9 @@ def test_a_container_that_grew_until_the_program_fell_idle_is_a_holder_with_a_wa
     assert holder["kind"] == "holder" and "may have no bound" in holder["text"]
 
 
-@pytest.mark.parametrize("case, function, size", [
-    ("spike_of_many_blocks", "render_report", 8000 * 4137), ("spike_of_one_block", "reserve_briefly", 256 * MIB)])
+@pytest.mark.parametrize("case, function, size",
+                         [("spike_of_many_blocks", "render_report", 8000 * 4137),
+                          ("spike_of_one_block", "reserve_briefly", 256 * MIB)])
 def test_a_spike(trace, case, function, size):
     document = explained(trace, services(), case)
     spike = only(of_kind(document, "spike", "growth"))
@@ -61,10 +65,11 @@ def test_a_leak_is_told_with_what_it_loses_and_is_no_growth(trace):
 
 
 def test_a_server_that_is_interrupted_while_idle(trace):
-    with started(*command_line("explain", "-o", trace, "--", services(), "leak_and_wait")) as explain:
+    with started(
+            *command_line("explain", "-o", trace, "--", services(), "leak_and_wait")) as explain:
         assert explain.stdout.readline() == "waiting\n"
-        wait_until(lambda: any(entry["unreachable_blocks"] > 190 for process in report(trace)["processes"]
-                               for entry in process["checkpoints"]))
+        wait_until(lambda: any(entry["unreachable_blocks"] > 190 for process in report(trace)[
+            "processes"] for entry in process["checkpoints"]))
         os.killpg(explain.pid, signal.SIGINT)
         text = unwrapped(explain.communicate()[0])
     assert explain.returncode == 0 and "killed by signal 2" in text
@@ -85,13 +90,14 @@ def test_fragmentation_in_a_program_that_takes_no_checkpoint(trace, shape, funct
 
 def test_mappings(trace):
     document = explained(trace, program("resident/resources.c"), "never_unmapped", cwd=trace.parent)
-    assert [(finding["kind"], finding["bytes"] // MIB, finding["calls"]) for finding in document["findings"]] == [
-        ("mappings", 80, 6), ("mappings", 20, 1)]
+    assert [(finding["kind"], finding["bytes"] // MIB, finding["calls"])
+            for finding in document["findings"]] == [("mappings", 80, 6), ("mappings", 20, 1)]
 
 
 def test_anonymous_mappings_count_by_what_is_resident(trace):
     document = explained(trace, shapes(), "outside", cwd=trace.parent)
-    assert [finding["bytes"] // MIB for finding in of_kind(document, "mappings")] == [32, pytest.approx(10, abs=1)]
+    assert [finding["bytes"] // MIB
+            for finding in of_kind(document, "mappings")] == [32, pytest.approx(10, abs=1)]
 
 
 def test_threads(trace):

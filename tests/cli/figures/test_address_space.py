@@ -17,7 +17,8 @@ def first_process(trace, case, *options):
 
 def by_function(sites, *keys):
     def function(site):
-        return next(frame["function"] for frame in site["frames"] if frame["function"] != "map_descriptor")
+        return next(frame["function"] for frame in site["frames"]
+                    if frame["function"] != "map_descriptor")
     return {function(site): pick(site, *keys) for site in sites}
 
 
@@ -41,16 +42,20 @@ def test_files_and_shared_memory_have_sites(trace, options):
 def test_each_way_to_unmap_one_counts(trace):
     process, _ = first_process(trace, "unmapped")
     assert by_function(process["file_mapping_sites"], "peak_mapped_bytes", "mapped_bytes") == {
-        "map_file": (10 * MIB, 2 * MIB), "attach_segment": (20 * MIB, 0), "map_memfd": (30 * MIB, 2 * MIB)}
-    assert pick(process["totals"], "file_mapped_bytes", "peak_file_mapped_bytes", "mapped_bytes") == (
-        4 * MIB, 32 * MIB, MIB)
+        "map_file": (10 * MIB, 2 * MIB),
+        "attach_segment": (20 * MIB, 0),
+        "map_memfd": (30 * MIB, 2 * MIB)
+    }
+    assert pick(process["totals"], "file_mapped_bytes", "peak_file_mapped_bytes",
+                "mapped_bytes") == (4 * MIB, 32 * MIB, MIB)
 
 
 def test_threads_that_were_joined_detached_or_are_running_do_not_count(trace):
     process, _ = first_process(trace, "joined")
     assert pick(process["totals"], "unjoined_threads", "unjoined_stack_bytes") == (0, 0)
     assert process["unjoined_thread_sites"] == []
-    assert "joined" not in heapsake("report", trace).stdout.split("\n", 1)[1].replace("joined at", "")
+    assert "joined" not in heapsake("report", trace).stdout.split("\n",
+                                                                  1)[1].replace("joined at", "")
 
 
 def test_unjoined_threads_have_their_stacks_and_sites(trace, allocator):
@@ -61,7 +66,8 @@ def test_unjoined_threads_have_their_stacks_and_sites(trace, allocator):
             for site in process["unjoined_thread_sites"]] == [
         (200, 1600 * MIB, ["start", "forget_threads"]), (1, MIB, ["start", "unjoined"])]
     assert report(trace)["processes"][1]["totals"]["unjoined_threads"] == 0
-    assert re.search(r"1\.56 GiB +200 +start at .*\n +forget_threads", heapsake("report", trace).stdout)
+    assert re.search(r"1\.56 GiB +200 +start at .*\n +forget_threads",
+                     heapsake("report", trace).stdout)
 
 
 def test_a_default_stack_has_the_size_that_libc_gives(trace):

@@ -50,8 +50,10 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("resident/resources.c"), "unjoined")
     ask("report")
     ask("explain")
-    for source, case in [("resident/resources.c", "never_unmapped"), ("resident/shapes.c", "interleaved"),
-                         ("explain/services.cpp", "global_cache"), ("explain/services.cpp", "spike_of_many_blocks"),
+    for source, case in [("resident/resources.c", "never_unmapped"),
+                         ("resident/shapes.c", "interleaved"),
+                         ("explain/services.cpp", "global_cache"),
+                         ("explain/services.cpp", "spike_of_many_blocks"),
                          ("types/owners.cpp", "strong_parents")]:
         record(trace, program(source), case, options=["--scan"], cwd=trace.parent)
         ask("report")

@@ -1,8 +1,8 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
-Each is a run of tests/programs/specimen.c, strides.c or types/specimen.cpp, as it then was. Beside
-it is what `report --json --top 0` then printed. Never make either again: they stand for the traces
-that users have kept, and for what their scripts read.
+Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp or resident/specimen.c, as
+it then was. Beside it is what `report --json --top 0` then printed. Never make either again:
+they stand for the traces that users have kept, and for what their scripts read.
 """
 import json
 
@@ -114,3 +114,13 @@ def test_types_and_variables_are_in_the_trace():
     assert steps[1:] == [("second", "Polygon"), ("corners", "array of double")]
     assert pick(path_to("long")[0], "function", "variable") == ("main", "numbers")
     assert only(only(report(typed)["processes"])["leaks"]["cycles"])["count"] == 1
+
+
+def test_residency_file_mappings_and_joins_are_in_the_trace():
+    process = only(report(TRACE.with_name("version-1-resident.trace"))["processes"])
+    assert pick(process["totals"], "file_mapped_bytes", "unjoined_threads",
+                "unjoined_stack_bytes") == (8192, 1, 1 << 20)
+    assert [entry["name"] for entry in process["checkpoints"]] == ["above", "main", "exit"]
+    resident = checkpoint(process, "main")["resident"]
+    assert resident["pinned_bytes"] == pytest.approx(48 * 1024, abs=8192)
+    assert resident["unexplained_bytes"] < 0.02 * resident["total_bytes"]

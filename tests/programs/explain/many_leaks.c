@@ -12,8 +12,7 @@ static sem_t started;
     LOSE(prefix##1) \
     LOSE(prefix##2) \
     LOSE(prefix##3) \
-    LOSE(prefix##4) LOSE(prefix##5) LOSE(prefix##6) LOSE(prefix##7) LOSE(prefix##8) \
-        LOSE(prefix##9)
+    LOSE(prefix##4) LOSE(prefix##5) LOSE(prefix##6) LOSE(prefix##7) LOSE(prefix##8) LOSE(prefix##9)
 #define FORTY TEN(1) TEN(2) TEN(3) TEN(4)
 #define LOSE(number) \
     static void lose_##number(void) \

@@ -1,6 +1,7 @@
 /* Programs whose RSS has a known shape. The first argument names one. Each takes the checkpoint
- * "now", and prints the kernel's own figure of the RSS from just before it. FOLLOW names a piece of
- * advice to follow, and HOLD_MS is how long to stay so afterwards. */
+ * "now", unless NO_CHECKPOINT is set, and prints the kernel's own figure of the RSS from just
+ * before it. FOLLOW names the advice to follow, HUGE_PAGES asks for huge pages wherever they fit,
+ * and HOLD_MS is how long to stay so afterwards. */
 #include <fcntl.h>
 #include <heapsake.h>
 #include <malloc.h>
@@ -43,15 +44,34 @@ static void *filled(size_t size)
     return touched(malloc(size), size);
 }
 
+/* Does at once what the kernel does in time where all memory may have huge pages. */
+static void collapse_into_huge_pages(void)
+{
+    enum {
+        COLLAPSE = 25 /* MADV_COLLAPSE, from Linux 6.1 */
+    };
+    static char maps[64 * KIB];
+    int file = open("/proc/self/maps", O_RDONLY);
+    for (ssize_t size = 0, more; (more = read(file, maps + size, sizeof maps - 1 - size)) > 0;)
+        size += more;
+    close(file);
+    for (char *line = strtok(maps, "\n"); line; line = strtok(NULL, "\n")) {
+        uintptr_t start = strtoul(line, &line, 16), end = strtoul(line + 1, &line, 16);
+        if (strncmp(line, " rw-p 00000000 00:00", 20) == 0)
+            madvise((void *)start, end - start, COLLAPSE);
+    }
+}
+
 static void look(void)
 {
     static char text[4096];
     if (follows("malloc_trim"))
         malloc_trim(0);
+    if (getenv("HUGE_PAGES"))
+        collapse_into_huge_pages();
     int file = open("/proc/self/smaps_rollup", O_RDONLY);
-    if (read(file, text, sizeof text - 1) <= 0)
-        exit(1);
-    close(file);
+    REQUIRE(read(file, text, sizeof text - 1) > 0 && close(file) == 0);
+    REQUIRE(!getenv("HUGE_PAGES") || strtol(strstr(text, "AnonHugePages:") + 14, NULL, 10) > 0);
     if (!getenv("NO_CHECKPOINT"))
         heapsake_checkpoint("now");
     printf("%ld\n", strtol(strstr(text, "Rss:") + 4, NULL, 10) * KIB);
@@ -247,8 +267,7 @@ static void outside(void)
     touched(map((size_t)2 * MIB, MAP_SHARED | MAP_ANONYMOUS, -1), (size_t)2 * MIB);
     char name[] = "shapes-XXXXXX";
     int file = mkstemp(name);
-    if (unlink(name) != 0 || ftruncate(file, (off_t)32 * MIB) != 0)
-        exit(1);
+    REQUIRE(unlink(name) == 0 && ftruncate(file, (off_t)32 * MIB) == 0);
     touched(map((size_t)32 * MIB, MAP_SHARED, file), (size_t)32 * MIB);
     look();
 }
