@@ -51,25 +51,21 @@ void find_losses(struct explanation *explanation, const struct study *study)
                                       .type = first->own_type, .cycle = cycle});
     }
     CLEANUP(line_sums_free) struct line_sums sums = {0};
-    ARRAY(uint64_t) own_bytes = {0};
+    AUTO_FREE uint64_t *own_bytes = allocate(leaks->routes.count, sizeof *own_bytes); /* by sum */
     ARRAY_EACH (route, &leaks->routes) {
         if (route->cycle || !(checkpoint->at_exit || map_get(&unfreed, route->head_stack)))
             continue;
         struct line_sum *sum =
             line_sums_add(&sums, &explanation->run, route->head_stack, route->amount);
-        *array_at(&own_bytes, sum - sums.list.items) +=
+        own_bytes[sum - sums.list.items] +=
             route->stack == route->head_stack ? route->amount.bytes : 0;
     }
     ARRAY_EACH (sum, &sums.list) {
-        struct symptom symptom = {SYMPTOM_LEAK,
-                                  sum->amount.bytes,
-                                  sum->amount.blocks,
-                                  sum->stack,
-                                  .checkpoint = checkpoint,
-                                  .whole = *array_at(&own_bytes, sum - sums.list.items)};
+        struct symptom symptom = {
+            SYMPTOM_LEAK, sum->amount.bytes,        sum->amount.blocks,
+            sum->stack,   .checkpoint = checkpoint, .whole = own_bytes[sum - sums.list.items]};
         describe_leak(&explanation->run, leaks, &symptom);
         add_loss(explanation, study, symptom);
     }
-    array_free(&own_bytes);
     map_free(&unfreed);
 }

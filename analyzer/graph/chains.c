@@ -43,8 +43,11 @@ static int by_weight(const void *first, const void *second)
 static void list_hops(const struct paths *paths, uint32_t block, hop_list *hops)
 {
     hops->count = 0;
-    for (uint32_t node = block; node < paths->graph->block_count; node = paths->visits[node].parent)
+    uint32_t node = block;
+    do {
         array_push(hops, hop_to(paths, node));
+        node = paths->visits[node].parent;
+    } while (node < paths->graph->block_count);
     array_reverse(hops);
 }
 

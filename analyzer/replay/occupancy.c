@@ -14,11 +14,13 @@ static unsigned step_of_fill(const struct fill *fill)
 
 void occupancy_add(fill_list *fills, uint64_t bytes, uint64_t used_bytes)
 {
-    struct fill fill = {bytes, used_bytes}, *last = fills->count ? array_last(fills) : NULL;
-    if (bytes && last && step_of_fill(last) == step_of_fill(&fill))
-        *last = (struct fill){last->bytes + bytes, last->used_bytes + used_bytes};
-    else if (bytes)
-        array_push(fills, fill);
+    struct fill fill = {bytes, used_bytes};
+    if (!bytes)
+        return;
+    if (!fills->count || step_of_fill(array_last(fills)) != step_of_fill(&fill))
+        array_add(fills);
+    array_last(fills)->bytes += bytes;
+    array_last(fills)->used_bytes += used_bytes;
 }
 
 struct occupancy occupancy_draw(const fill_list *fills, uint64_t page_bytes)

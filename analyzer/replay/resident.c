@@ -238,7 +238,8 @@ static void share_pinned(struct division *division, uint32_t first, uint32_t end
     bool movable = true;
     for (uint32_t i = first; i < end && movable; i++)
         movable = is_long_lived(division->memory->image, &graph->blocks[i]);
-    uint64_t each = bytes / (end - first), odd = bytes % (end - first);
+    uint32_t count = MAX(end - first, 1);
+    uint64_t each = bytes / count, odd = bytes % count;
     for (uint32_t i = first; i < end; i++) {
         struct pins *pins = &division->pins[graph->class_of[i]];
         uint64_t share = each + (i - first < odd);
@@ -271,7 +272,7 @@ static void divide_anonymous(struct division *division)
         }
         struct extent span = span_of(division, first, done);
         divide_outside(division, done, span.start, first);
-        uint32_t end = blocks_until(division, first, span.end);
+        uint32_t end = blocks_until(division, first + 1, span.end);
         divide_span(division, span, first, end);
         done = span.end;
         first = end - 1;

@@ -15,7 +15,8 @@ def pauses_of(trace: Path) -> tuple[float, int]:
     """The share of its run that the longest process was paused, and its number of checkpoints."""
     printed = subprocess.run(["heapsake", "report", "--json", "--top", "1", trace], check=True,
                              stdout=subprocess.PIPE).stdout
-    process = max(json.loads(printed)["processes"], key=lambda each: each["totals"]["wall_us"])
+    processes = json.loads(printed)["processes"]
+    process = max(processes, key=lambda each: int(each["totals"]["wall_us"]))
     pauses = [checkpoint["pause_us"] for checkpoint in process["checkpoints"]]
     return sum(pauses) / process["totals"]["wall_us"], len(pauses)
 

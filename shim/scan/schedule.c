@@ -50,10 +50,9 @@ void schedule_start(bool can_count)
     }
     schedule.claiming = false;
     schedule.spent_ns = 0;
-    schedule.period_end_ns = NEVER;
-    if (host.checkpoint_auto)
-        control->checkpoint_due_ns = schedule.period_end_ns =
-            (int64_t)(control->facts.start_ns + FIRST_PERIOD);
+    uint64_t first = host.checkpoint_auto ? control->facts.start_ns + FIRST_PERIOD : 0;
+    schedule.period_end_ns = (int64_t)first ?: NEVER;
+    control->checkpoint_due_ns = first;
 }
 
 /* What a checkpoint will take, if there is so much more to scan than at the last. A large heap has

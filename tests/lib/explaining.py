@@ -10,7 +10,7 @@ KINDS = {
 
 
 def explained(trace, *command, options=(), **run_options):
-    """The JSON for a command, whose trace is kept in `trace`; or with no command, for that trace."""
+    """The JSON for a command, whose trace is kept in `trace`, or else for that trace."""
     arguments = ["-o", trace, *options, "--", *command] if command else [*options, trace]
     document = json.loads(heapsake("explain", "--json", *arguments, **run_options).stdout)
     sizes = [finding["bytes"] for finding in document["findings"]]

@@ -1,4 +1,4 @@
-"""Each piece of advice on the RSS is followed, with no tracer, and the kernel says what it saved."""
+"""Each piece of advice on the RSS is followed with no tracer, and the saving is measured."""
 import pytest
 from resident import MIB, functions, resident_of, shapes
 from support import library_of, run

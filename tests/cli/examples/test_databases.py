@@ -56,16 +56,18 @@ def test_what_redis_calls_fragmentation_is_our_pinned_bytes(trace, tmp_path, mon
         await_start(redis)
         with Client() as client:
             client.send(
-                "EVAL", f"local sizes = {{{str(sizes)[1:-1]}}} for i = 1, {keys} do "
-                "redis.call('SET', 'key:' .. i, string.rep('x', sizes[i % #sizes + 1])) end return 1",
-                "0")
-            client.send("EVAL", f"for i = 1, {keys} do if math.random() < 0.9 then "
-                        "redis.call('DEL', 'key:' .. i) end end return 1", "0")
+                "EVAL", f"for i = 1, {keys} do "
+                "redis.call('SET', 'key:' .. i, string.rep('x', ARGV[i % #ARGV + 1])) "
+                "end return 1", "0", *map(str, sizes))
+            client.send(
+                "EVAL", f"for i = 1, {keys} do "
+                "if math.random() < 0.9 then redis.call('DEL', 'key:' .. i) end "
+                "end return 1", "0")
 
             def info(name):
-                return int(
-                    re.search(rf"^{name}:(\d+)", client.send("INFO", "everything"),
-                              re.MULTILINE)[1])
+                everything = client.send("INFO", "everything")
+                return int(re.search(rf"^{name}:(\d+)", everything, re.MULTILINE)[1])
+
             # Redis reads its allocator's figures ten times a second.
             wait_until(lambda: info("allocator_allocated") < 1.2 * info("used_memory") + (2 << 20))
             ctl(trace, "checkpoint", "deleted")

@@ -138,9 +138,9 @@ void tables_loaded_in_steps()
 
 void busy_workers()
 {
-    std::vector<std::thread> workers;
-    for (int i = 0; i < 4; i++)
-        workers.emplace_back(fill_cache, 500);
+    std::vector<std::thread> workers(4);
+    for (std::thread &worker : workers)
+        worker = std::thread(fill_cache, 500);
     for (std::thread &worker : workers)
         worker.join();
 }
