@@ -207,14 +207,16 @@ static struct symptom describe(const struct series *series, enum symptom_kind ki
     return symptom;
 }
 
-/* One site may fill a bounded container and an unbounded one, and then both seem to grow. So
- * between two checkpoints, the container itself must have risen by a third of what its sites say,
- * and must have kept three quarters of its share of them.
+/* A container's bytes at the last two checkpoints that are well apart: by its sites, and in fact.
  */
-static bool checkpoints_agree(const struct study *study, const struct series *series)
+struct sightings {
+    double estimates[2], facts[2];
+    size_t count;
+};
+
+static struct sightings sightings_of(const struct study *study, const struct series *series)
 {
-    double estimates[2] = {0}, facts[2] = {0};
-    size_t count = 0;
+    struct sightings seen = {0};
     const struct sample *sample = study->samples.items, *end = sample + study->samples.count;
     ARRAY_EACH (checkpoint, &study->process->checkpoints) {
         const struct container_share *share = array_find(&checkpoint->containers, key, series->key);
@@ -224,17 +226,40 @@ static bool checkpoints_agree(const struct study *study, const struct series *se
         if (!share || sample == end)
             continue;
         double estimate = (double)series->bytes[sample - study->samples.items];
-        if (count && estimate < 1.1 * estimates[1])
-            continue;
-        estimates[0] = estimates[1];
-        facts[0] = facts[1];
-        estimates[1] = estimate;
-        facts[1] = (double)share->amount.bytes;
-        count++;
+        if (!seen.count || estimate > 1.1 * seen.estimates[1])
+            seen = (struct sightings){{seen.estimates[1], estimate},
+                                      {seen.facts[1], (double)share->amount.bytes},
+                                      .count = seen.count + 1};
     }
-    return count < 2 ||
-           (3 * (facts[1] - facts[0]) >= estimates[1] - estimates[0] &&
-            (!series->is_estimate || facts[0] * estimates[1] <= 1.33 * facts[1] * estimates[0]));
+    return seen;
+}
+
+/* How far it rose in fact, for each byte that its sites say. */
+static double true_rate(const struct sightings *seen)
+{
+    return (seen->facts[1] - seen->facts[0]) / (seen->estimates[1] - seen->estimates[0]);
+}
+
+/* One site may fill a bounded container and an unbounded one, and then both seem to grow. So the
+ * container itself must have risen, and one that shares a site must have kept up with the others.
+ */
+static bool confirm_growth(const struct sightings *seen, const struct series *series)
+{
+    if (seen->count < 2)
+        return true;
+    bool has_kept_its_share =
+        seen->facts[0] * seen->estimates[1] <= 1.33 * seen->facts[1] * seen->estimates[0];
+    return series->is_estimate ? true_rate(seen) >= 2.0 / 3 && has_kept_its_share
+                               : true_rate(seen) >= 1.0 / 3;
+}
+
+/* A container that was gaining on the others of its site has gone on doing so since. */
+static uint64_t extrapolate(const struct sightings *seen, uint64_t estimate)
+{
+    double since = (double)estimate - seen->estimates[1];
+    return seen->count < 2 || since <= 0 || true_rate(seen) <= 1
+               ? estimate
+               : estimate + (uint64_t)MIN(since * (true_rate(seen) - 1), (double)estimate);
 }
 
 /* A series at the even samples. */
@@ -297,9 +322,13 @@ static void find_growth(struct explanation *explanation, const struct study *stu
     struct trend trend = trend_find(course.bytes, course.work, course.count);
     uint64_t duration = (trend.last - trend.first) * study->sample_gap_ns;
     if (trend.to_bytes - trend.from_bytes <
-            (duration < BRIEF_NS ? BRIEF_GROWTH_BYTES_MIN : GROWTH_BYTES_MIN) ||
-        !checkpoints_agree(study, series))
+        (duration < BRIEF_NS ? BRIEF_GROWTH_BYTES_MIN : GROWTH_BYTES_MIN))
         return;
+    struct sightings seen = sightings_of(study, series);
+    if (!confirm_growth(&seen, series))
+        return;
+    if (series->is_estimate)
+        trend.to_bytes = extrapolate(&seen, trend.to_bytes);
     series->is_told = true;
     struct symptom symptom = describe(series, SYMPTOM_GROWTH);
     symptom.bytes = trend.to_bytes - trend.from_bytes;

@@ -133,9 +133,9 @@ static void plan_checkpoints(struct studies *studies, struct study *study,
     const struct checkpoint *late = last_before(study, process, UINT64_MAX, enough);
     choose(studies, study, late);
     if (late) /* Two checkpoints some way apart show whether a container itself rose. */
-        choose(
-            studies, study,
-            last_before(study, process, late->stamp - (late->stamp - study->start_stamp) / 4, 0));
+        choose(studies, study,
+               last_before(study, process, late->stamp - (late->stamp - study->start_stamp) / 5 * 2,
+                           0));
     for (size_t i = process->checkpoints.count, left = NAMED_CHECKPOINTS_MAX; i-- && left;) {
         const struct checkpoint *checkpoint = &process->checkpoints.items[i];
         if (!checkpoint->automatic && !checkpoint->error && checkpoint->live.bytes >= enough) {

@@ -126,5 +126,9 @@ struct trend trend_find(const uint64_t *bytes, const uint64_t *work, size_t coun
     size_t last = top;
     for (size_t i = top; i < count; i++)
         last = bytes[i] > bytes[last] ? i : last;
-    return (struct trend){first, last, floors[first], MAX(bytes[last], floors[top])};
+    uint64_t most = MAX(bytes[last], floors[top]), settled = most;
+    /* A vector's highest may be of the moment when it had both its old buffer and its new. */
+    for (size_t i = last; is_doubling && i < count && bytes[i] > MAX(most / 2, floors[first]); i++)
+        settled = bytes[i];
+    return (struct trend){first, last, floors[first], settled};
 }

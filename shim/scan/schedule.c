@@ -7,7 +7,7 @@
 #include "scan/slack.h"
 
 /* What --checkpoint-auto may spend: this much, and a tenth of the time so far. Its periodic
- * checkpoints may use only half, so that there is always some left for a sudden rise. */
+ * checkpoints may use only half, so that some is left for a sudden rise, unless one is overdue. */
 #define ALLOWANCE (30 * MILLISECONDS)
 #define FIRST_PERIOD (8 * MILLISECONDS)
 #define NEVER INT64_MAX
@@ -17,6 +17,8 @@ enum {
     AUTO_GROWTH_PERCENT = 100,
     /* A period is at least a quarter of the time so far, so a long run has few checkpoints. */
     PERIOD_DIVISOR = 4,
+    /* One is overdue once the run is half as long again as at the last. */
+    OVERDUE_DIVISOR = 2,
     PAUSES_IN_A_PERIOD = 4,
     BYTES_SCANNED_IN_A_NANOSECOND = 2,
     LARGE_RSS_BYTES = 16 << 20,
@@ -36,7 +38,7 @@ static struct {
     _Atomic bool claiming, main_has_ended;
     /* Of the checkpoints so far. */
     _Atomic uint64_t spent_ns, last_pause_ns;
-    _Atomic int64_t last_bytes, most_bytes, last_rss;
+    _Atomic int64_t last_bytes, most_bytes, last_rss, overdue_ns;
 } schedule;
 
 void schedule_start(bool can_count)
@@ -79,6 +81,17 @@ static int64_t affordable_at(unsigned share_divisor)
     return time_to_afford((schedule.spent_ns + pause) * share_divisor);
 }
 
+static int64_t later_of(int64_t first, int64_t second)
+{
+    return first > second ? first : second;
+}
+
+static int64_t periodic_due_at(void)
+{
+    int64_t usual = affordable_at(2), overdue = later_of(schedule.overdue_ns, affordable_at(1));
+    return later_of(schedule.period_end_ns, usual < overdue ? usual : overdue);
+}
+
 /* The threshold that has been passed, or null. */
 static _Atomic int64_t *find_due(void)
 {
@@ -93,8 +106,8 @@ static _Atomic int64_t *find_due(void)
     int64_t now = (int64_t)clock_time();
     if (has_grown && now >= affordable_at(1))
         return &schedule.growth_bytes;
-    return now >= schedule.period_end_ns && now >= affordable_at(2) ? &schedule.period_end_ns
-                                                                    : NULL;
+    return now >= schedule.period_end_ns && now >= periodic_due_at() ? &schedule.period_end_ns
+                                                                     : NULL;
 }
 
 static void count(struct lane *lane, int64_t bytes)
@@ -178,11 +191,11 @@ void schedule_took(uint64_t pause_ns)
     if (schedule.last_bytes > schedule.most_bytes)
         schedule.most_bytes = schedule.last_bytes;
 
-    uint64_t now = clock_time(), period = (now - control->facts.start_ns) / PERIOD_DIVISOR;
-    period = period > PAUSES_IN_A_PERIOD * pause_ns ? period : PAUSES_IN_A_PERIOD * pause_ns;
-    int64_t end = (int64_t)(now + period), affordable = affordable_at(2);
-    schedule.period_end_ns = end;
-    control->checkpoint_due_ns = end > affordable ? end : affordable;
+    int64_t now = (int64_t)clock_time(), age = now - (int64_t)control->facts.start_ns;
+    schedule.period_end_ns =
+        now + later_of(age / PERIOD_DIVISOR, PAUSES_IN_A_PERIOD * (int64_t)pause_ns);
+    schedule.overdue_ns = now + age / OVERDUE_DIVISOR;
+    control->checkpoint_due_ns = periodic_due_at();
     /* After a spike, the heap's next doubling is worth a look too. */
     if (!host.checkpoint_growth_percent && schedule.live_bytes >= FIRST_GROWTH_BYTES)
         schedule.growth_bytes = next_growth_bytes();

@@ -129,6 +129,21 @@ START_TEST(a_short_rise_counts_if_all_the_work_is_in_it)
     ck_assert_uint_eq(trend_find(bytes, even_work, SAMPLES).last, 0);
 }
 
+START_TEST(a_vectors_old_buffer_is_no_part_of_its_growth)
+{
+    uint64_t bytes[SAMPLES], work[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++) {
+        bytes[i] = (uint64_t)(doubling((double)i / SAMPLES) * 8 * MIB);
+        work[i] = i;
+    }
+    size_t last_doubling = SAMPLES - 1;
+    while (bytes[last_doubling - 1] == bytes[SAMPLES - 1])
+        last_doubling--;
+    for (int i = 0; i < _i; i++)
+        bytes[last_doubling + i] += bytes[last_doubling - 1];
+    ck_assert_uint_eq(trend_find(bytes, work, SAMPLES).to_bytes, 8 * MIB);
+}
+
 static void draw(struct level *levels, curve *size)
 {
     uint64_t seed = 1;
@@ -175,6 +190,7 @@ SUITE(explain)
     tcase_add_loop_test(tests, only_a_lasting_rise_is_growth, 0, COUNT_OF(curves));
     tcase_add_test(tests, a_short_rise_counts_if_all_the_work_is_in_it);
     tcase_add_test(tests, a_few_steps_are_no_growth);
+    tcase_add_loop_test(tests, a_vectors_old_buffer_is_no_part_of_its_growth, 0, 4);
     tcase_add_loop_test(tests, none_of_those_curves_has_a_spike, 0, COUNT_OF(curves));
     tcase_add_loop_test(tests, a_spike_is_found_on_any_of_them, 0, COUNT_OF(curves));
     tcase_add_test(tests, a_pause_does_not_lengthen_a_spike);
