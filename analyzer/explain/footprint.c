@@ -83,19 +83,20 @@ static void blame(const struct run *run, const struct process *process, struct s
     }
 }
 
-/* What a program leaves as it ends counts for less than what it ran with. */
-static uint64_t weight_of(const struct checkpoint *checkpoint)
+/* A program frees much as it ends. So that moment is the worse only if its heap has more pages. */
+static bool is_worse(const struct checkpoint *later, const struct checkpoint *earlier)
 {
-    uint64_t bytes = resident_free_bytes(&checkpoint->resident);
-    return checkpoint_is_final(checkpoint) ? bytes / 4 * 3 : bytes;
+    uint64_t pages = resident_heap_bytes(&earlier->resident);
+    return resident_free_bytes(&later->resident) > resident_free_bytes(&earlier->resident) &&
+           (!checkpoint_is_final(later) ||
+            resident_heap_bytes(&later->resident) > pages + pages / 64);
 }
 
 void find_fragmentation(struct explanation *explanation, const struct study *study)
 {
     const struct checkpoint *worst = NULL;
     ARRAY_EACH (checkpoint, &study->process->checkpoints)
-        if ((!worst || weight_of(checkpoint) > weight_of(worst)) &&
-            is_fragmented(study, checkpoint))
+        if ((!worst || is_worse(checkpoint, worst)) && is_fragmented(study, checkpoint))
             worst = checkpoint;
     if (!worst)
         return;

@@ -17,11 +17,13 @@
 #define LOWEST_SHARP 1.5
 /* How far it must rise above its base, as a share of that. */
 #define RISE_MIN 0.75
-/* A slope has ended once it takes this share of the run to fall by a 32nd of the height. */
+/* A slope has ended once it takes this share of the run to fall by a 32nd of the height. Below
+ * the other side's foot that is an 8th, or a heap's steady growth would pass for the slope. */
 #define FLAT 0.05
 
 enum {
     STEEP_DIVISOR = 32,
+    VERY_STEEP_DIVISOR = 8,
     RISE_BYTES_MIN = 1 << 20
 };
 
@@ -88,7 +90,8 @@ static ptrdiff_t find_foot(const struct heap *heap, ptrdiff_t top, ptrdiff_t ste
         if (at < 0)
             return -1;
         bool is_high = levels[foot].bytes > lowest + rise / 2;
-        bool falls = is_high || levels[at].bytes + rise / STEEP_DIVISOR <= levels[mark].bytes;
+        uint64_t fall = rise / (levels[foot].bytes > lowest ? STEEP_DIVISOR : VERY_STEEP_DIVISOR);
+        bool falls = is_high || levels[at].bytes + fall <= levels[mark].bytes;
         mark = falls ? at : mark;
         flat = falls ? 0 : flat + levels[at].time;
         foot = falls || levels[at].bytes < levels[foot].bytes ? at : foot;

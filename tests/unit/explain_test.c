@@ -175,6 +175,16 @@ START_TEST(a_spike_is_found_on_any_of_them)
     }
 }
 
+START_TEST(steady_growth_is_no_part_of_a_spikes_slope)
+{
+    struct level levels[LEVELS + 1];
+    draw(levels, line);
+    for (size_t at = LEVELS / 2; at < LEVELS / 2 + 4; at++)
+        levels[at].bytes += (uint64_t)10 * MIB;
+    struct spike spike = spike_find(levels, LEVELS + 1);
+    ck_assert(spike.peak_bytes && spike.end - spike.start < LEVELS / 5);
+}
+
 /* The heap is high for half of the wall time, but the program runs for little of that. */
 START_TEST(a_pause_does_not_lengthen_a_spike)
 {
@@ -193,5 +203,6 @@ SUITE(explain)
     tcase_add_loop_test(tests, a_vectors_old_buffer_is_no_part_of_its_growth, 0, 4);
     tcase_add_loop_test(tests, none_of_those_curves_has_a_spike, 0, COUNT_OF(curves));
     tcase_add_loop_test(tests, a_spike_is_found_on_any_of_them, 0, COUNT_OF(curves));
+    tcase_add_test(tests, steady_growth_is_no_part_of_a_spikes_slope);
     tcase_add_test(tests, a_pause_does_not_lengthen_a_spike);
 }
