@@ -83,14 +83,15 @@ static uint64_t lowest_beside(const struct heap *heap, ptrdiff_t top, ptrdiff_t 
 static ptrdiff_t find_foot(const struct heap *heap, ptrdiff_t top, ptrdiff_t step, uint64_t lowest)
 {
     const struct level *levels = heap->levels;
-    uint64_t rise = levels[top].bytes - lowest;
+    uint64_t rise = levels[top].bytes - lowest, opposite = lowest_beside(heap, top, -step);
     ptrdiff_t foot = top, mark = top; /* the lowest so far, and where it last fell steeply */
     double flat = 0;
     for (ptrdiff_t at = top + step; at < heap->count && flat <= FLAT * heap->time; at += step) {
         if (at < 0)
             return -1;
         bool is_high = levels[foot].bytes > lowest + rise / 2;
-        uint64_t fall = rise / (levels[foot].bytes > lowest ? STEEP_DIVISOR : VERY_STEEP_DIVISOR);
+        uint64_t fall =
+            rise / (levels[foot].bytes >= opposite ? STEEP_DIVISOR : VERY_STEEP_DIVISOR);
         bool falls = is_high || levels[at].bytes + fall <= levels[mark].bytes;
         mark = falls ? at : mark;
         flat = falls ? 0 : flat + levels[at].time;

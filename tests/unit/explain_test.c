@@ -23,6 +23,12 @@ static double line(double time)
 
 static double line_then_freed(double time)
 {
+    return time < 0.93 ? time : 0;
+}
+
+/* The program goes on working without it. */
+static double line_freed_early(double time)
+{
     return time < 0.85 ? time : 0;
 }
 
@@ -84,10 +90,19 @@ static double triangle(double time)
 static const struct {
     curve *size;
     bool grows;
-} curves[] = {{line, true},           {line_then_freed, true},  {line_from_halfway, true},
-              {line_on_a_base, true}, {rising_teeth, true},     {doubling, true},
-              {level, false},         {full_at_a_fifth, false}, {full_at_four_fifths, false},
-              {saturating, false},    {teeth, false},           {triangle, false}};
+} curves[] = {{line, true},
+              {line_then_freed, true},
+              {line_from_halfway, true},
+              {line_on_a_base, true},
+              {rising_teeth, true},
+              {doubling, true},
+              {level, false},
+              {full_at_a_fifth, false},
+              {full_at_four_fifths, false},
+              {saturating, false},
+              {teeth, false},
+              {triangle, false},
+              {line_freed_early, false}};
 
 /* Up to a 50th off. */
 static uint64_t noisy(double size, uint64_t *seed)
