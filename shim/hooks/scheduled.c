@@ -22,9 +22,11 @@ static bool is_safe(void)
 bool scheduled_take_due(void)
 {
     const char *name = schedule_counts && is_safe() ? schedule_claim() : NULL;
-    if (name)
-        arch_call_on_fresh_stack(name, take);
-    return name;
+    if (!name)
+        return false;
+    arch_call_on_fresh_stack(name, take);
+    schedule_end_claim();
+    return true;
 }
 
 static bool wants_end_of_main(void)

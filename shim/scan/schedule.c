@@ -10,6 +10,7 @@
  * checkpoints may use only half, so that some is left for a sudden rise, unless one is overdue. */
 #define ALLOWANCE (30 * MILLISECONDS)
 #define FIRST_PERIOD (8 * MILLISECONDS)
+#define BRAKE (MILLISECONDS / 2)
 #define NEVER INT64_MAX
 
 enum {
@@ -36,6 +37,7 @@ static struct {
     /* When each kind is next due. */
     _Alignas(128) _Atomic int64_t above_bytes, growth_bytes, period_end_ns;
     _Atomic bool claiming, main_has_ended;
+    _Atomic unsigned claims;
     /* Of the checkpoints so far. */
     _Atomic uint64_t spent_ns, last_pause_ns;
     _Atomic int64_t last_bytes, most_bytes, last_rss, overdue_ns;
@@ -51,6 +53,7 @@ void schedule_start(bool can_count)
         batch_bytes = schedule.above_bytes < FIRST_GROWTH_BYTES ? 1 : BATCH_BYTES;
     }
     schedule.claiming = false;
+    schedule.claims = 0;
     schedule.spent_ns = 0;
     uint64_t first = host.checkpoint_auto ? control->facts.start_ns + FIRST_PERIOD : 0;
     schedule.period_end_ns = (int64_t)first ?: NEVER;
@@ -119,6 +122,10 @@ static void count(struct lane *lane, int64_t bytes)
     if (lane->uncounted_bytes)
         schedule.live_bytes += lane->uncounted_bytes;
     lane->uncounted_bytes = lane->uncounted_events = 0;
+    /* The thread that has claimed a checkpoint may be slow to stop the others. They only brake, as
+     * it may need a lock of theirs. */
+    if (schedule.claims && tracing.state == TRACING_ON)
+        sys_sleep(BRAKE);
     if (find_due()) {
         control->checkpoint_due_ns = clock_time();
         parking_pause_hooks();
@@ -159,11 +166,17 @@ const char *schedule_claim(void)
     _Atomic int64_t *due = find_due();
     if (due)
         *due = due == &schedule.growth_bytes ? next_growth_bytes() : NEVER;
+    schedule.claims += due != NULL;
     schedule.claiming = false;
     return !due                            ? NULL
            : due == &schedule.above_bytes  ? "above"
            : due == &schedule.growth_bytes ? "growth"
                                            : PERIODIC_CHECKPOINT;
+}
+
+void schedule_end_claim(void)
+{
+    schedule.claims--;
 }
 
 /* --checkpoint-auto takes it if there is room for the one at exit too, or if no other has seen much

@@ -21,8 +21,10 @@ void schedule_allocated(struct lane *lane, const void *block, size_t size, size_
 int64_t schedule_size_of(const void *block, size_t usable);
 void schedule_freed(struct lane *lane, int64_t size);
 
-/* The name of the checkpoint that is due, or null. Only one of the threads that ask gets it. */
+/* The name of the checkpoint that is due, or null. Only one of the threads that ask gets it, and
+ * the others allocate slowly until it ends its claim. */
 const char *schedule_claim(void);
+void schedule_end_claim(void);
 
 /* The same question as `main` returns. */
 bool schedule_claim_after_main(void);

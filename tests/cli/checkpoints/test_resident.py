@@ -126,23 +126,17 @@ def test_a_process_that_has_dropped_its_privileges(open_folder):
     assert resident["mapping_bytes"] == near(8 * MIB, 2 * MIB)
 
 
+def write_limit(policy, figure, limit):
+    policy.write_text(json.dumps({"schema": 1, "checkpoints": {"now": {"max": {figure: limit}}}}))
+
+
 def test_one_that_can_list_no_pages_gets_no_verdict(open_folder):
     trace = open_folder / "trace"
     resident, _ = resident_of(trace, "unprivileged", under=refusing("mincore"))
     assert resident["unexplained_bytes"] >= 8 * MIB
     assert "would not tell" in unwrapped(heapsake("report", trace).stdout)
     policy = trace.with_name("policy.json")
-    policy.write_text(
-        json.dumps({
-            "schema": 1,
-            "checkpoints": {
-                "now": {
-                    "max": {
-                        "kept_bytes": "1GiB"
-                    }
-                }
-            }
-        }))
+    write_limit(policy, "kept_bytes", "1GiB")
     heapsake("check", "--policy", policy, trace, status=3)
 
 
@@ -153,17 +147,7 @@ def test_a_policy_limits_the_parts(trace, figure, part):
     resident, _ = resident_of(trace, "mixed")
     policy = trace.with_name("policy.json")
     for limit, status in (resident[part], 0), (resident[part] - 1, 1):
-        policy.write_text(
-            json.dumps({
-                "schema": 1,
-                "checkpoints": {
-                    "now": {
-                        "max": {
-                            figure: limit
-                        }
-                    }
-                }
-            }))
+        write_limit(policy, figure, limit)
         heapsake("check", "--policy", policy, trace, status=status)
 
 
