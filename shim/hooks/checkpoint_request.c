@@ -29,6 +29,8 @@ static void take_checkpoint(const void *wait, const struct registers *handler, v
             &self, stack,
             (struct checkpoint_options){due ?: name, .cause = due ? CAUSE_OPTION : CAUSE_ORDINARY,
                                         .blocked = self.wait->context->uc_sigmask.__val[0]});
+        if (due)
+            schedule_end_claim();
         control->served = asked;
     }
 }
