@@ -79,11 +79,12 @@ static uint64_t lowest_beside(const struct heap *heap, ptrdiff_t top, ptrdiff_t 
 }
 
 /* The level at the foot of one side of a peak: below half its height, where the slope ends. It is
- * -1 before the run. */
-static ptrdiff_t find_foot(const struct heap *heap, ptrdiff_t top, ptrdiff_t step, uint64_t lowest)
+ * -1 before the run. `own` and `opposite` are the least heap on this side and on the other. */
+static ptrdiff_t find_foot(const struct heap *heap, ptrdiff_t top, ptrdiff_t step, uint64_t own,
+                           uint64_t opposite)
 {
     const struct level *levels = heap->levels;
-    uint64_t rise = levels[top].bytes - lowest, opposite = lowest_beside(heap, top, -step);
+    uint64_t lowest = MAX(own, opposite), rise = levels[top].bytes - lowest;
     ptrdiff_t foot = top, mark = top; /* the lowest so far, and where it last fell steeply */
     double flat = 0;
     for (ptrdiff_t at = top + step; at < heap->count && flat <= FLAT * heap->time; at += step) {
@@ -119,10 +120,11 @@ static struct spike spike_at(const struct heap *heap, ptrdiff_t top)
 {
     const struct level *levels = heap->levels;
     uint64_t peak = levels[top].bytes;
-    uint64_t lowest = MAX(lowest_beside(heap, top, -1), lowest_beside(heap, top, 1));
-    if (!is_high_enough(peak, lowest))
+    uint64_t before = lowest_beside(heap, top, -1), after = lowest_beside(heap, top, 1);
+    if (!is_high_enough(peak, MAX(before, after)))
         return (struct spike){0};
-    ptrdiff_t left = find_foot(heap, top, -1, lowest), right = find_foot(heap, top, 1, lowest);
+    ptrdiff_t left = find_foot(heap, top, -1, before, after);
+    ptrdiff_t right = find_foot(heap, top, 1, after, before);
     uint64_t base = MAX(left < 0 ? 0 : levels[left].bytes, levels[right].bytes);
     bool is_last = time_in(heap, right, heap->count) < FLAT * heap->time / 2;
     if (!is_high_enough(peak, base) ||
