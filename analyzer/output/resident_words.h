@@ -9,7 +9,7 @@ extern const struct part_words {
     const char *brief; /* after a size in a sentence */
 } part_words[RESIDENT_PARTS];
 
-/* "calling malloc_trim(0) after the frees would give back about 120 MiB" */
+/* "call malloc_trim(0) after freeing: it gives back about 120 MiB" */
 char *describe_remedy(const struct run *run, const struct remedy *remedy);
 
 /* Why a part of it is unexplained, if that is more than a little. Else null. */

@@ -3,7 +3,7 @@
  * The hook that finds one due only pauses tracing, and the next hook to begin takes it. By then the
  * program has stored the pointer to its newest block, and has not yet freed anything.
  *
- * Nothing here calls malloc, waits or touches errno. */
+ * Nothing here calls malloc, takes a lock that it would wait for, or touches errno. */
 #pragma once
 
 #include "writer/lane.h"
