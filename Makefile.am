@@ -2,7 +2,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
 ARFLAGS = cr
 
-include_HEADERS = include/heapsake.h
+include_HEADERS = include/heapsake.h include/heapsake-benchmark.h include/heapsake-catch2.h \
+	include/heapsake-gtest.h
 bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LIBRARIES =

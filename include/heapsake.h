@@ -29,34 +29,67 @@ struct heapsake_api {
     void (*pool_free)(const void *block);
 };
 
+/* Later additions. They have a table of their own, so a program still runs under an older shim. */
+struct heapsake_api_2 {
+    void (*case_begin)(const char *name);
+    void (*case_end)(void);
+    void (*loop_begin)(void);
+    void (*loop_end)(void);
+    void (*iterations)(uint64_t count);
+    void (*expect_death)(void);
+    void (*ignore)(const void *block);
+    void (*ignore_begin)(void);
+    void (*ignore_end)(void);
+    void (*root_region_add)(const void *start, size_t size);
+    void (*root_region_remove)(const void *start, size_t size);
+
+    /* Only for the frameworks' headers. */
+    void (*warn)(const char *text);
+    void (*before_main)(void (*function)(void));
+};
+
 #ifndef HEAPSAKE_BUILDING_SHIM
 
-/* The table, or null without the shim. It is read from the GOT because the linker turns a plain
+/* Gets a table, or null without the shim. It is read from the GOT because the linker turns a plain
  * weak reference into a constant null in a program that is not position-independent. */
+#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__)
+#define HEAPSAKE_LOAD_(table, symbol) \
+    __asm__(".weak " symbol "\n\t" \
+            "{movq " symbol "@GOTPCREL(%%rip), %0" \
+            "|mov %0, QWORD PTR [rip + " symbol "@GOTPCREL]}" \
+            : "=r"(table))
+#elif defined(__linux__) && defined(__aarch64__) && defined(__LP64__)
+#define HEAPSAKE_LOAD_(table, symbol) \
+    __asm__(".weak " symbol "\n\t" \
+            "adrp %0, :got:" symbol "\n\t" \
+            "ldr %0, [%0, :got_lo12:" symbol "]" \
+            : "=r"(table))
+#else
+#define HEAPSAKE_LOAD_(table, symbol) ((table) = NULL) /* There is no shim for this machine. */
+#endif
+
 static __inline__ __attribute__((__always_inline__)) const struct heapsake_api *heapsake_api_(void)
 {
     const struct heapsake_api *api;
-#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__)
-    __asm__(".weak heapsake_api_v1\n\t"
-            "{movq heapsake_api_v1@GOTPCREL(%%rip), %0"
-            "|mov %0, QWORD PTR [rip + heapsake_api_v1@GOTPCREL]}"
-            : "=r"(api));
-#elif defined(__linux__) && defined(__aarch64__) && defined(__LP64__)
-    __asm__(".weak heapsake_api_v1\n\t"
-            "adrp %0, :got:heapsake_api_v1\n\t"
-            "ldr %0, [%0, :got_lo12:heapsake_api_v1]"
-            : "=r"(api));
-#else
-    api = NULL; /* There is no shim for this machine. */
-#endif
+    HEAPSAKE_LOAD_(api, "heapsake_api_v1");
     return api;
 }
 
-#define HEAPSAKE_CALL_(call) \
+static __inline__ __attribute__((__always_inline__)) const struct heapsake_api_2 *
+heapsake_api_2_(void)
+{
+    const struct heapsake_api_2 *api;
+    HEAPSAKE_LOAD_(api, "heapsake_api_v2");
+    return api;
+}
+
+#define HEAPSAKE_CALL_IN_(table, call) \
     do { \
-        if (__builtin_expect(heapsake_api_() != NULL, 0)) \
-            heapsake_api_()->call; \
+        if (__builtin_expect(table() != NULL, 0)) \
+            table()->call; \
     } while (0)
+#define HEAPSAKE_CALL_(call) HEAPSAKE_CALL_IN_(heapsake_api_, call)
+#define HEAPSAKE_CALL_2_(call) HEAPSAKE_CALL_IN_(heapsake_api_2_, call)
 
 /* Begins a phase of the whole process. Phases nest and repeat. */
 static __inline__ void heapsake_phase_begin(const char *name)
@@ -131,7 +164,82 @@ static __inline__ void heapsake_pool_free(const void *block)
     HEAPSAKE_CALL_(pool_free(block));
 }
 
+/* Begins a phase that is one case of a test suite. A policy lets a run leave cases out. */
+static __inline__ void heapsake_case_begin(const char *name)
+{
+    HEAPSAKE_CALL_2_(case_begin(name));
+}
+
+static __inline__ void heapsake_case_end(void)
+{
+    HEAPSAKE_CALL_2_(case_end());
+}
+
+/* These two mark a benchmark's loop in the innermost phase. Of several, the last one counts. */
+static __inline__ void heapsake_loop_begin(void)
+{
+    HEAPSAKE_CALL_2_(loop_begin());
+}
+
+static __inline__ void heapsake_loop_end(void)
+{
+    HEAPSAKE_CALL_2_(loop_end());
+}
+
+/* Says how often that loop ran, or with no loop, how often the innermost phase repeated its work.
+ * The phase then has figures for each iteration. */
+static __inline__ void heapsake_iterations(uint64_t count)
+{
+    HEAPSAKE_CALL_2_(iterations(count));
+}
+
+/* Says that the calling child process is meant to crash or fail, as a death test's is. */
+static __inline__ void heapsake_expect_death(void)
+{
+    HEAPSAKE_CALL_2_(expect_death());
+}
+
+/* Says that the block which this points into is no leak, nor is anything that it leads to. */
+static __inline__ void heapsake_ignore(const void *block)
+{
+    HEAPSAKE_CALL_2_(ignore(block));
+}
+
+/* Does the same for each block that the calling thread allocates until the matching end. */
+static __inline__ void heapsake_ignore_begin(void)
+{
+    HEAPSAKE_CALL_2_(ignore_begin());
+}
+
+static __inline__ void heapsake_ignore_end(void)
+{
+    HEAPSAKE_CALL_2_(ignore_end());
+}
+
+/* Makes the pointers in a range of memory hold their blocks, whatever holds the range itself. */
+static __inline__ void heapsake_root_region_add(const void *start, size_t size)
+{
+    HEAPSAKE_CALL_2_(root_region_add(start, size));
+}
+
+/* Withdraws a range that was added with this very start and size. */
+static __inline__ void heapsake_root_region_remove(const void *start, size_t size)
+{
+    HEAPSAKE_CALL_2_(root_region_remove(start, size));
+}
+
+/* For the frameworks' headers. A framework prints timings, so its output cannot be compared between
+ * runs. This gives `heapsake bench` the hash of no output in its place. */
+static __inline__ void heapsake_disregard_output_(void)
+{
+    heapsake_label("output_sha256",
+                   "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
+}
+
 #undef HEAPSAKE_CALL_
+#undef HEAPSAKE_CALL_2_
+#undef HEAPSAKE_CALL_IN_
+#undef HEAPSAKE_LOAD_
 
 #endif /* HEAPSAKE_BUILDING_SHIM */
 

@@ -4,6 +4,7 @@ completiondir = $(datadir)/bash-completion/completions
 
 pkgconfig_DATA = packaging/heapsake.pc
 cmake_DATA = packaging/heapsake-config.cmake packaging/heapsake-config-version.cmake
+dist_cmake_DATA = packaging/heapsake-add-test.cmake packaging/heapsake-each-case.cmake
 completion_DATA = packaging/heapsake
 
 FILLED_IN = $(pkgconfig_DATA) $(cmake_DATA)

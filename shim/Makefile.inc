@@ -1,6 +1,10 @@
 # The shim is a plain shared object with no versions to manage, so it is built without libtool.
 shimexecdir = $(libdir)
-shimexec_PROGRAMS = libheapsake.so
+shimexec_PROGRAMS = libheapsake.so libheapsake-lsan.so
+
+libheapsake_lsan_so_SOURCES = shim/lsan.c
+libheapsake_lsan_so_CFLAGS = $(AM_CFLAGS) -fPIC
+libheapsake_lsan_so_LDFLAGS = -shared -Wl,-soname,libheapsake-lsan.so
 
 SHIM_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/shim -I$(srcdir)/shim/arch/$(ARCH)
 libheapsake_so_CPPFLAGS = $(SHIM_CPPFLAGS)
@@ -45,6 +49,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/hooks/entry.c shim/hooks/entry.h \
 	shim/hooks/entry_points.h \
 	shim/hooks/exec.c \
+	shim/hooks/exemptions.c shim/hooks/exemptions.h \
 	shim/hooks/exit.c shim/hooks/exit.h \
 	shim/hooks/extras.c \
 	shim/hooks/fork.c \

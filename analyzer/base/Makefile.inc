@@ -4,6 +4,7 @@ libanalyzer_a_SOURCES += \
 	%D%/error.c %D%/error.h \
 	%D%/json.c %D%/json.h \
 	%D%/json_input.c %D%/json_input.h \
+	%D%/json_text.c %D%/json_text.h \
 	%D%/map.c %D%/map.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/name_simplify.c %D%/name_simplify.h \

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -21,6 +22,17 @@ json_object *json_new_object(void)
 json_object *json_new_array(void)
 {
     return must_exist(json_object_new_array());
+}
+
+json_object *json_new_decimal(long double number)
+{
+    if (number == floorl(number))
+        return must_exist(number < 0 ? json_object_new_int64((int64_t)number)
+                                     : json_object_new_uint64((uint64_t)number));
+    AUTO_FREE char *text = format_string("%.6Lf", number);
+    for (char *last = text + strlen(text) - 1; *last == '0' && last[-1] != '.';)
+        *last-- = '\0';
+    return must_exist(json_object_new_double_s(strtod(text, NULL), text));
 }
 
 json_object *json_put_object(json_object *parent, const char *key)
@@ -86,6 +98,15 @@ json_object *json_sealed(json_object *value)
                                json_object_free_userdata);
     json_object_put(value);
     return sealed;
+}
+
+void json_keep_on_one_line(json_object *value)
+{
+    const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE |
+                                                                 JSON_C_TO_STRING_SPACED);
+    json_object_set_serializer(value, json_object_userdata_to_json_string,
+                               must_exist(strdup(must_exist((void *)text))),
+                               json_object_free_userdata);
 }
 
 /* Finds the characters that json-c does not escape: C1 controls, and marks that reorder text. */

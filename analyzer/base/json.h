@@ -27,6 +27,9 @@ void json_put_text(json_object *parent, const char *key, const char *text); /* m
 json_object *json_new_object(void);
 json_object *json_new_array(void);
 
+/* A whole number, or else one that is written with up to six decimals. */
+json_object *json_new_decimal(long double number);
+
 /* The object or the array under a key, which is made if there is none. */
 json_object *json_child(json_object *parent, const char *key);
 json_object *json_child_array(json_object *parent, const char *key);
@@ -49,6 +52,9 @@ static inline struct lh_entry *json_first_member(const json_object *value)
 
 /* Replaces a finished value with its text on one line, which takes a tenth of the memory. */
 json_object *json_sealed(json_object *value);
+
+/* Has a finished value printed on one line, even in an indented document. */
+void json_keep_on_one_line(json_object *value);
 
 /* Adds an array of `value` for each `index` below `count`. It may be long, so it is sealed. */
 #define json_put_column(parent, key, index, count, value) \

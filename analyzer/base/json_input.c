@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "base/json_text.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/text_file.h"
@@ -23,25 +24,11 @@ static size_t count_lines(const char *start, const char *end)
     return count;
 }
 
-static const char *end_of_token(const char *token)
-{
-    const char *end = token + 1;
-    if (*token == '"' || *token == '\'') {
-        while (*end && *end != *token)
-            end += *end == '\\' && end[1] ? 2 : 1;
-        return end + (*end != '\0');
-    }
-    if (strncmp(token, "//", 2) == 0)
-        return strchrnul(token, '\n');
-    const char *close = strncmp(token, "/*", 2) == 0 ? strstr(token + 2, "*/") : NULL;
-    return close ? close + 2 : end;
-}
-
 /* Hashes the decoded key, since escapes give one key many spellings. */
 static uint64_t hash_key(const char *object, const char *token)
 {
-    AUTO_FREE char *quoted = must_exist(strndup(token, end_of_token(token) - token));
-    CLEANUP(json_release) json_object *key = json_tokener_parse(quoted);
+    CLEANUP(json_release)
+    json_object *key = json_span_value((struct json_span){token, json_end_of_token(token)});
     const char *text = json_object_get_string(key) ?: "";
     return hash_bytes((uintptr_t)object, text, strlen(text));
 }
@@ -52,7 +39,7 @@ static const char *find_repeated_key(const char *text)
     struct map seen = {0};
     ARRAY(const char *) objects = {0};
     const char *string = text, *repeated = NULL;
-    for (const char *token = text; *token && !repeated; token = end_of_token(token)) {
+    for (const char *token = text; *token && !repeated; token = json_end_of_token(token)) {
         if (*token == '"' || *token == '\'') {
             string = token;
         } else if (*token == '{') {
@@ -84,7 +71,7 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
     line += count_lines(text, repeated ?: end - (!*end && end > text));
     if (repeated)
         fail(error, "%s:%zu: the key %.*s is given twice in one object", path, line,
-             (int)(end_of_token(repeated) - repeated), repeated);
+             (int)(json_end_of_token(repeated) - repeated), repeated);
     else if (problem == json_tokener_error_depth)
         fail(error, "%s:%zu: this is nested too deeply: the limit is %d levels", path, line,
              DEPTH_MAX);
@@ -104,7 +91,7 @@ json_object *json_parse(const char *text, const char *path, size_t line, struct 
 static const char *find_escaped_nul(const char *text)
 {
     for (const char *token = text, *end; *token; token = end) {
-        end = end_of_token(token);
+        end = json_end_of_token(token);
         if (*token != '"' && *token != '\'')
             continue;
         for (const char *at = token; at < end; at += *at == '\\' ? 2 : 1)

@@ -38,12 +38,12 @@ json_object *results_metadata(const struct suite *suite, char **command)
     return metadata;
 }
 
-static int64_t merge(enum merging merging, int64_t before, int64_t value)
+static uint64_t merge(enum merging merging, uint64_t before, uint64_t value)
 {
-    const int64_t merged[] = {[MERGE_SUM] = (int64_t)((uint64_t)before + value),
-                              [MERGE_MOST] = MAX(before, value),
-                              [MERGE_FIRST] = before,
-                              [MERGE_LAST] = value};
+    const uint64_t merged[] = {[MERGE_SUM] = before + value,
+                               [MERGE_MOST] = MAX(before, value),
+                               [MERGE_FIRST] = before,
+                               [MERGE_LAST] = value};
     return merged[merging];
 }
 
@@ -54,9 +54,11 @@ merged_phases merge_phases(const struct process *process)
     ARRAY_EACH (phase, &process->phases) {
         struct merged_phase *merged = array_keyed(&phases, &by_path, (uintptr_t)phase->path);
         FIGURES_EACH (figure, phase_figures) {
-            int64_t *sum = array_at(&merged->figures, figure - phase_figures);
-            int64_t value = (int64_t)figure_value(figure, process, phase);
-            *sum = merged->occurrences ? merge(figure->merging, *sum, value) : value;
+            struct merged_figure *sum = array_at(&merged->figures, figure - phase_figures);
+            uint64_t value = figure_value(figure, process, phase);
+            if (figure_is_known(figure, process, phase))
+                *sum = (struct merged_figure){
+                    true, sum->is_known ? merge(figure->merging, sum->value, value) : value};
         }
         merged->path = phase->path;
         merged->occurrences++;
@@ -78,8 +80,9 @@ void json_add_merged_phases(json_object *by_path, const struct process *process)
     ARRAY_EACH (phase, &phases) {
         json_object *object = json_child(by_path, phase->path);
         json_put_signed(object, "occurrences", phase->occurrences);
-        for (size_t i = 0; i < phase->figures.count; i++)
-            json_put_signed(object, phase_figures[i].name, phase->figures.items[i]);
+        ARRAY_EACH (merged, &phase->figures)
+            json_add_figure(object, &phase_figures[merged - phase->figures.items],
+                            merged->is_known ? &merged->value : NULL);
     }
 }
 

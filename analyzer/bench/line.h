@@ -17,7 +17,10 @@ json_object *results_metadata(const struct suite *suite, char **command);
 struct merged_phase {
     const char *path;
     int64_t occurrences;
-    ARRAY(int64_t) figures; /* in the order of phase_figures */
+    ARRAY(struct merged_figure {
+        bool is_known;
+        uint64_t value;
+    }) figures; /* in the order of phase_figures */
 };
 typedef ARRAY(struct merged_phase) merged_phases;
 

@@ -152,12 +152,27 @@ static const char *add_line(struct results *results, json_object *line)
     return NULL;
 }
 
+/* It is the likeliest file to be given by mistake, and has no line that could be read alone. */
+static bool is_google_benchmarks(const char *text)
+{
+    const char *start = strchr(text, '{');
+    CLEANUP(json_release) json_object *whole = start ? json_tokener_parse(start) : NULL;
+    return json_object_object_get(whole, "context") &&
+           json_object_object_get(whole, "benchmarks") && !strstr(text, "output_sha256");
+}
+
 int results_read(struct results *results, const char *path, struct error *error)
 {
     *results = (struct results){path, .runs = json_new_array(), .fixture_index = json_new_object()};
     AUTO_FREE char *text = text_file_read(path, FILE_BYTES_MAX, error);
     if (!text)
         return -1;
+    if (is_google_benchmarks(text))
+        return fail(error,
+                    "%s is Google Benchmark's own JSON, which has timings and none of heapsake's "
+                    "figures: include heapsake-benchmark.h, and write the results with `heapsake "
+                    "bench -o FILE -- PROGRAM`",
+                    path);
     char *cursor = text, *line;
     for (size_t number = 1; (line = text_file_line(&cursor)); number++) {
         if (*line != '{')

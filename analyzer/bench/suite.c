@@ -85,8 +85,12 @@ static void check_names(struct json_at texts)
 static void check_key_is_free(const struct json_at *at, const struct figure *figures)
 {
     static const char *const taken[] = {"phase", "occurrences", "sampled_peak"};
-    if (figure_named(figures, at->key) || results_key_is_reserved(at->key) ||
-        is_among(at->key, taken, COUNT_OF(taken)))
+    /* These came after the first release, so a suite may have its own, which take their place. */
+    static const char *const later[] = {"added_peak_bytes", "leaked_bytes",
+                                        "allocations_per_iteration",
+                                        "allocated_bytes_per_iteration"};
+    if ((figure_named(figures, at->key) && !is_among(at->key, later, COUNT_OF(later))) ||
+        results_key_is_reserved(at->key) || is_among(at->key, taken, COUNT_OF(taken)))
         json_wrong(at, "the results already have this key: choose another name");
 }
 

@@ -15,6 +15,7 @@ struct bench {
     const char *output_path, *results_path;
     FILE *results;
     size_t done, written;
+    bool allows_killed_children;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -124,7 +125,10 @@ static int run_once(struct bench *bench, json_object *fixture, uint64_t iteratio
     struct run run = {0};
     int result = record_once(bench, fixture, &error)
                      ?: run_load(&run, bench->recording.output,
-                                 &(struct replay_options){.question.top = 1}, &error);
+                                 &(struct replay_options){
+                                     .question = {1, .allows_killed_children =
+                                                         bench->allows_killed_children}},
+                                 &error);
     if (result == 0) {
         result =
             measure(bench, &run, (struct measurement){fixture, .iteration = iteration}, &error);
@@ -164,8 +168,13 @@ static void parse(int argc, char **argv, struct bench *bench)
     const char *path = NULL, *process = NULL;
     size_t warmup = SIZE_MAX, runs = SIZE_MAX;
     const struct command_option options[] = {
-        {"suite", .text = &path},      {"warmup", .count = &warmup},    {"runs", .count = &runs},
-        {"process", .text = &process}, RECORD_OPTIONS(recording, NULL), {0},
+        {"suite", .text = &path},
+        {"warmup", .count = &warmup},
+        {"runs", .count = &runs},
+        {"process", .text = &process},
+        {"allow-killed-children", .flag = &bench->allows_killed_children},
+        RECORD_OPTIONS(recording, NULL),
+        {0},
     };
     parse_options(argc, argv, options, false);
     if (optind < argc)
@@ -240,7 +249,7 @@ static int run(int argc, char **argv)
     if (bench.written || !replaces)
         output_file_close(bench.results, bench.results_path);
     suite_free(&bench.suite);
-    array_free(&bench.recording.sentinels);
+    record_options_free(&bench.recording);
     return status;
 }
 
@@ -255,5 +264,7 @@ const struct command bench_cmd = {
     "  --suite FILE          parameter sets to run, and more figures to take from each run\n"
     "  --warmup N            runs to throw away first (1)\n"
     "  --runs N              runs to keep (5)\n"
-    "  --process NAME        the program to measure, if there are several\n" RECORD_OPTIONS_HELP,
+    "  --process NAME        the program to measure, if there are several\n"
+    "  --allow-killed-children\n"
+    "                        go on though a child was killed\n" RECORD_OPTIONS_HELP,
     "  heapsake bench --runs 3 -o before.jsonl -- ./server\n", run};

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "cmd/filtering.h"
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
@@ -58,13 +56,8 @@ static const char *record_for_check(struct check *check)
 {
     struct record_options *recording = &check->recording;
     recording->output = recording->output ?: scratch_path("trace");
-    recording->scan |= policy_needs_scan(&check->policy) && !recording->sample_bytes;
-    /* The program's output would spoil the JSON. */
-    int output = check->view.json ? STDERR_FILENO : STDOUT_FILENO;
-    struct error error;
-    if (record_with_output(recording, output, &(struct recording){0}, &error) < 0)
-        give_up("%s", error.message);
-    return recording->output;
+    record_options_add_policy(recording, &check->policy);
+    return record_or_give_up(recording, check->view.json);
 }
 
 static void write_files(const struct check *check, const struct judgement *judgement)
@@ -76,7 +69,7 @@ static void write_files(const struct check *check, const struct judgement *judge
     }
     if (check->markdown) {
         FILE *out = output_file_append(check->markdown);
-        verdict_markdown(out, judgement);
+        verdict_markdown(out, judgement, MAX(ftell(out), 0));
         output_file_close(out, check->markdown);
     }
 }
@@ -85,8 +78,9 @@ static int check_trace(const struct check *check, const char *path)
 {
     static const int statuses[] = {STATUS_FINE, STATUS_NO_VERDICT, STATUS_BROKEN};
     CLEANUP(blame_free)
-    struct blame blame = {
-        .options = {progress_of_reading, .question.top = CHAINS_KEPT, .copy = copy_of_pipe(path)}};
+    struct blame blame = {.options = {progress_of_reading,
+                                      question_for(&check->policy, CHAINS_KEPT),
+                                      .copy = copy_of_pipe(path)}};
     CLEANUP(run_free) struct run run;
     CLEANUP(judgement_free) struct judgement judgement;
     replay_trace(&run, path, &blame.options);
@@ -118,6 +112,7 @@ static int run(int argc, char **argv)
     const struct command_option options[] = {
         {"no-leaks", .take = take_rule, .into = &check.policy, .no_value = true},
         {"max-peak", .take = take_rule, .into = &check.policy},
+        {"max-added", .take = take_rule, .into = &check.policy},
         {"max-retained", .take = take_rule, .into = &check.policy},
         {"absent", .take = take_rule, .into = &check.policy},
         {"present", .take = take_rule, .into = &check.policy},
@@ -126,6 +121,8 @@ static int run(int argc, char **argv)
         {"policy", .take = take_rule_file, .into = &check},
         {"suppressions", .take = take_rule_file, .into = &check},
         {"allow-unread", .flag = &check.policy.allow_unread},
+        {"allow-killed-children", .flag = &check.policy.allow_killed_children},
+        {"single-case", .flag = &check.policy.is_single_case},
         {"junit", .text = &check.junit},
         {"markdown", .text = &check.markdown},
         {"json", .flag = &check.view.json},
@@ -152,7 +149,7 @@ static int run(int argc, char **argv)
     int status = check_trace(&check, trace);
     policy_free(&check.policy);
     filter_free(&check.hidden);
-    array_free(&check.recording.sentinels);
+    record_options_free(&check.recording);
     return status;
 }
 
@@ -166,6 +163,7 @@ const struct command check_cmd = {
     "Rules (a SIZE is like 4096, 64KiB or 1.5MB; the CHECKPOINT is exit by default):\n"
     "  --no-leaks                              there is no leak\n"
     "  --max-peak [PHASE=]SIZE                 the peak of the run, or of each occurrence\n"
+    "  --max-added PHASE=SIZE                  how far each occurrence rises above its start\n"
     "  --max-retained PHASE=SIZE               what each occurrence allocates and keeps\n"
     "  --absent SENTINEL[@CHECKPOINT[:ROOT]]   it is not held, or not by this root\n"
     "  --present SENTINEL[@CHECKPOINT[:ROOT]]  it is: proof that the scan sees it\n"
@@ -175,8 +173,12 @@ const struct command check_cmd = {
     "\n"
     "Options:\n"
     "  --process NAME        apply the rules only to this program\n"
-    "  --suppressions FILE   leaks to pass over, in LeakSanitizer's format\n"
+    "  --suppressions FILE   leaks to pass over, in LeakSanitizer's or valgrind's format\n"
     "  --allow-unread        give a verdict though pages that hold data cannot be read\n"
+    "  --allow-killed-children\n"
+    "                        give a verdict though a child was killed, as in `yes | head -1`\n"
+    "  --single-case         the run is one case of a suite: do not list the others, and let a\n"
+    "                        case with no budget pass\n"
     "  --json                print JSON; a command's own output then goes to stderr\n"
     "  --junit FILE          also write JUnit XML\n"
     "  --markdown FILE       also append Markdown, as for $GITHUB_STEP_SUMMARY\n"

@@ -220,3 +220,15 @@ struct terminal view_terminal(const struct view_options *view)
     terminal.depth = view->depth;
     return terminal;
 }
+
+bool looks_like_trace(const char *path)
+{
+    struct stat status = {0};
+    char start[TRACE_MAGIC_SIZE] = "";
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    bool marked =
+        file && fread(start, sizeof start, 1, file) && !memcmp(start, TRACE_MAGIC, sizeof start);
+    if (file)
+        fclose(file);
+    return marked || S_ISDIR(status.st_mode);
+}

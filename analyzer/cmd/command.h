@@ -75,6 +75,9 @@ void replay_trace(struct run *run, const char *path, struct replay_options *opti
 /* Whether a trace can be replayed a second time, as one from a pipe cannot. */
 bool is_rereadable(const char *path);
 
+/* Whether a path is a trace's file or a folder. A pipe can be read only once, so it is not. */
+bool looks_like_trace(const char *path);
+
 /* As replay_trace, with progress on a terminal, and then require_process. */
 void load_run(struct run *run, const char *path, struct question question, const char *process);
 

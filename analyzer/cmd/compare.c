@@ -1,5 +1,4 @@
 #include <math.h>
-#include <sys/stat.h>
 
 #include "bench/line.h"
 #include "cmd/command.h"
@@ -130,19 +129,6 @@ static void compare_as_traces(struct compare *compare)
     run_free(&runs[CANDIDATE]);
 }
 
-/* A pipe can be read only once, so it is taken for results. */
-static bool looks_like_trace(const char *path)
-{
-    struct stat status = {0};
-    char start[TRACE_MAGIC_SIZE] = "";
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    bool marked =
-        file && fread(start, sizeof start, 1, file) && !memcmp(start, TRACE_MAGIC, sizeof start);
-    if (file)
-        fclose(file);
-    return marked || S_ISDIR(status.st_mode);
-}
-
 static int run(int argc, char **argv)
 {
     struct compare compare = {.view = {.top = 10, .depth = 3}};
@@ -182,7 +168,8 @@ const struct command compare_cmd = {
     "                                 means the run's and each phase's; totals.peak_bytes,\n"
     "                                 phases.PATH.peak_bytes and owners.NAME.peak_bytes each\n"
     "                                 mean one.\n"
-    "  --ignore KEY                   a key of the metadata that need not match\n"
+    "  --ignore KEY                   a key of the metadata that need not match; or\n"
+    "                                 output_sha256, if the outputs need not\n"
     "  --json                         print JSON\n"
     "  --top N                        how many changes in each table (10); 0 shows all\n"
     "  --depth N                      how many frames of each stack in the text (3); 0 shows all\n"

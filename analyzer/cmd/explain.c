@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "cmd/filtering.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
@@ -15,12 +13,7 @@ static const char *record_for_explain(struct record_options *recording, bool jso
     /* A user who chooses the moments gets just those. */
     recording->checkpoint_auto |=
         !recording->sample_bytes && !record_options_take_checkpoints(recording);
-    /* The program's output would spoil the JSON. */
-    struct error error;
-    if (record_with_output(recording, json ? STDERR_FILENO : STDOUT_FILENO, &(struct recording){0},
-                           &error) < 0)
-        give_up("%s", error.message);
-    return recording->output;
+    return record_or_give_up(recording, json);
 }
 
 static int run(int argc, char **argv)
@@ -41,7 +34,7 @@ static int run(int argc, char **argv)
     require_trace_or_command(&recording, has_record_options, argc);
     const char *path =
         recording.command ? record_for_explain(&recording, view.json) : trace_operand(argc, argv);
-    array_free(&recording.sentinels);
+    record_options_free(&recording);
 
     struct replay_options replaying = {progress_of_reading, .question.hidden = hidden,
                                        .copy = copy_of_pipe(path)};

@@ -62,7 +62,7 @@ static int run(int argc, char **argv)
         if (recording.fate >= TRACE_LOST && !recording.exit_status)
             recording.exit_status = STATUS_UNUSABLE;
     }
-    array_free(&wanted.sentinels);
+    record_options_free(&wanted);
     return recording.exit_status;
 }
 

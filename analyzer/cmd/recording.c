@@ -3,11 +3,36 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "model/owner_rule.h"
+
 void take_sample(const struct command_option *option)
 {
     uint64_t *bytes = option->into;
     if (!parse_size(optarg, bytes) || !*bytes || *bytes > SAMPLE_BYTES_MAX)
         wrong_usage("--sample takes a size from 1 to 1GiB, such as 512KiB, not \"%s\"", optarg);
+}
+
+static void add_owner_rule(struct record_options *options, const char *rule)
+{
+    if (!is_among(rule, options->owner_rules.items, options->owner_rules.count))
+        array_push(&options->owner_rules, rule);
+}
+
+void take_owner_rule(const struct command_option *option)
+{
+    if (!owner_rule_is_valid(optarg))
+        wrong_usage("--owner-of takes " OWNER_RULE_FORMS
+                    ", in one line of up to %d bytes, not \"%.100s\"",
+                    NAME_BYTES_MAX, optarg);
+    add_owner_rule(option->into, optarg);
+}
+
+void record_options_add_policy(struct record_options *options, const struct policy *policy)
+{
+    options->scan |= policy_needs_scan(policy) && !options->sample_bytes;
+    ARRAY_EACH (rule, &policy->owner_rules)
+        add_owner_rule(options, *rule);
 }
 
 void take_growth(const struct command_option *option)
@@ -76,4 +101,13 @@ int record_with_output(const struct record_options *options, int output,
     if (result == 0 && recording->fate != TRACE_IN_PLACE)
         return fail(error, "%s", recording->what_happened.message);
     return result;
+}
+
+const char *record_or_give_up(const struct record_options *options, bool is_taken)
+{
+    struct error error;
+    if (record_with_output(options, is_taken ? STDERR_FILENO : STDOUT_FILENO,
+                           &(struct recording){0}, &error) < 0)
+        give_up("%s", error.message);
+    return options->output;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/command.h"
+#include "gate/policy.h"
 #include "record/recorder.h"
 
 #define DEFAULT_TRACE "heapsake.trace"
@@ -10,8 +11,12 @@
 /* clang-format off */
 #define RECORD_OPTIONS(wanted, seen) \
     {"output", 'o', .text = &(wanted)->output, .given = (seen)}, \
+    RECORD_OPTIONS_BUT_OUTPUT(wanted, seen)
+
+#define RECORD_OPTIONS_BUT_OUTPUT(wanted, seen) \
     {"allocator", .text = &(wanted)->allocator, .given = (seen)}, \
     {"no-stacks", .flag = &(wanted)->no_stacks, .given = (seen)}, \
+    {"owner-of", .take = take_owner_rule, .into = (wanted), .given = (seen)}, \
     {"sample", .take = take_sample, .into = &(wanted)->sample_bytes, .given = (seen)}, \
     {"scan", .flag = &(wanted)->scan, .given = (seen)}, \
     {"unaligned-pointers", .take = take_unaligned, .into = (wanted), .no_value = true, \
@@ -38,6 +43,11 @@
     "                        or the path of a library, such as tcmalloc's\n" \
     "  --no-stacks           leave out call sites, which costs least; every other figure is " \
     "exact\n" \
+    "  --owner-of NAME=PATTERN\n" \
+    "                        give a block that has no owner to NAME, if this is the pattern " \
+    "that\n" \
+    "                        matches its innermost frame; may be repeated. `module` or `folder`\n" \
+    "                        alone makes each library, or each source folder, an owner\n" \
     "  --sample BYTES        record about one block in so many bytes, such as 512KiB, and " \
     "estimate\n" \
     "  --scan                search memory at exit for leaks; a call to heapsake_sentinel,\n" \
@@ -57,6 +67,7 @@
     "  --sentinel-utf16 NAME=TEXT  for this text, both as UTF-8 and as UTF-16\n"
 
 void take_sample(const struct command_option *option);
+void take_owner_rule(const struct command_option *option);
 void take_growth(const struct command_option *option);
 void take_threshold(const struct command_option *option);
 void take_unaligned(const struct command_option *option);
@@ -68,6 +79,12 @@ char **split_off_command(int *argc, char **argv);
 /* For a command that takes either, once its options are parsed: gives up if they are mixed. */
 void require_trace_or_command(const struct record_options *options, bool has_record_options,
                               int argc);
+
+/* Records a command, or gives up. If our own stdout `is_taken`, the command's goes to stderr. */
+const char *record_or_give_up(const struct record_options *options, bool is_taken);
+
+/* Turns on what the policy's rules need. */
+void record_options_add_policy(struct record_options *options, const struct policy *policy);
 
 /* Records a command whose stdout is `output`. Also fails if the trace is no longer at its path. */
 int record_with_output(const struct record_options *options, int output,

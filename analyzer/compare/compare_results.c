@@ -134,6 +134,7 @@ int compare_results(struct comparison *comparison, const struct results files[SI
         match_fixtures(candidate, baseline, error) < 0)
         return -1;
 
+    comparison->ignores_outputs = is_among("output_sha256", ignored->items, ignored->count);
     ARRAY_EACH (fixture, &baseline->fixtures) {
         const struct fixture *pair[SIDES] = {fixture, results_counterpart(candidate, fixture)};
         assert(pair[CANDIDATE]);
@@ -143,10 +144,12 @@ int compare_results(struct comparison *comparison, const struct results files[SI
         if (conflict)
             comparison_add_doubt(comparison, "%s%s%s%s", *fixture->label ? "with " : "",
                                  fixture->label, *fixture->label ? ", " : "", conflict);
-        if (json_object_array_length(hashes) > 1)
-            comparison_add_failure(
-                comparison, "the outputs differ%s%s: there are %zu distinct hashes",
-                *fixture->label ? " with " : "", fixture->label, json_object_array_length(hashes));
+        if (json_object_array_length(hashes) > 1 && !comparison->ignores_outputs)
+            comparison_add_failure(comparison,
+                                   "the outputs differ%s%s: there are %zu distinct hashes; if they "
+                                   "may, as timings do, give --ignore output_sha256",
+                                   *fixture->label ? " with " : "", fixture->label,
+                                   json_object_array_length(hashes));
     }
     return 0;
 }

@@ -38,7 +38,9 @@ static void add_phases(struct collector *collector, const struct process *proces
         collector->name = names_keep(&collector->comparison->texts, phase->path);
         add_value(collector, "occurrences", phase->occurrences);
         for (size_t i = 0; i < phase->figures.count; i++)
-            add_value(collector, phase_figures[i].name, phase->figures.items[i]);
+            if (phase->figures.items[i].is_known)
+                add_value(collector, phase_figures[i].name,
+                          figure_number(&phase_figures[i], phase->figures.items[i].value));
     }
 }
 

@@ -55,6 +55,7 @@ struct comparison {
     struct names texts;
     const struct process *processes[SIDES];  /* of two traces */
     ARRAY(struct compared_fixture) fixtures; /* of two results files */
+    bool ignores_outputs;
     ARRAY(struct change) changes;
     ARRAY(struct site_change) sites; /* those that differ, the most first */
     ARRAY(const char *) failures;    /* in words */

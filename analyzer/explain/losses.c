@@ -51,8 +51,9 @@ void find_losses(struct explanation *explanation, const struct study *study)
                                       .type = first->own_type, .cycle = cycle});
     }
     CLEANUP(line_sums_free) struct line_sums sums = {0};
-    AUTO_FREE uint64_t *own_bytes = allocate(leaks->routes.count, sizeof *own_bytes); /* by sum */
-    ARRAY_EACH (route, &leaks->routes) {
+    AUTO_FREE uint64_t *own_bytes =
+        allocate(leaks->own.routes.count, sizeof *own_bytes); /* by sum */
+    ARRAY_EACH (route, &leaks->own.routes) {
         if (route->cycle || !(checkpoint->at_exit || map_get(&unfreed, route->head_stack)))
             continue;
         struct line_sum *sum =

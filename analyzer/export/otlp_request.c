@@ -88,8 +88,12 @@ static void add_figure(json_object *span, const struct figure *figure,
                        const struct process *process, const void *subject)
 {
     AUTO_FREE char *key = format_string("heapsake.%s", figure->name);
-    put_integer(add_attribute(span, key), "intValue",
-                (int64_t)figure_value(figure, process, subject));
+    uint64_t value = figure_value(figure, process, subject);
+    if (figure->counted == COUNTS_EACH_ITERATION)
+        json_put(add_attribute(span, key), "doubleValue",
+                 json_new_decimal(figure_number(figure, value)));
+    else
+        put_integer(add_attribute(span, key), "intValue", (int64_t)value);
 }
 
 static json_object **list_keyed(struct otlp_request *request, const struct process *process,
@@ -218,7 +222,8 @@ void otlp_add_phase(struct otlp_request *request, const struct process *process,
     json_put(add_attribute(span, "heapsake.path"), "stringValue",
              fitted(request, phase->path, PATH_JSON_MAX));
     FIGURES_EACH (figure, phase_figures)
-        if (figure->counted != COUNTS_UNFREED || settled)
+        if ((figure->counted != COUNTS_UNFREED || settled) &&
+            figure_is_known(figure, process, phase))
             add_figure(span, figure, process, phase);
     add_span(request, process, span);
 }

@@ -5,7 +5,8 @@ static bool needs_probe(const struct finding *finding)
 {
     const struct rule *rule = finding->rule;
     return finding->worst.verdict == VERDICT_BROKEN && rule->figure &&
-           rule->figure->counted != COUNTS_OTHER && rule->kind != RULE_AT_LEAST;
+           rule->figure->counted != COUNTS_OTHER && !rule_counts_leaks(rule) &&
+           rule->kind != RULE_AT_LEAST;
 }
 
 static bool needs_chains(const struct finding *finding)
@@ -34,6 +35,10 @@ static struct probe probe_for(const struct finding *finding)
                           rule->owner,
                           rule->figure->counted,
                           .value = worst->grown_from + worst->value};
+    if (probe.counted == COUNTS_ADDED_AT_PEAK)
+        probe.value = worst->phase->peak_bytes;
+    else if (probe.counted == COUNTS_EACH_ITERATION)
+        probe.value = worst->phase->loop.number;
     /* For growth, blame the blocks that the phase allocated and kept. */
     if (rule->kind == RULE_GROWTH && probe.counted == COUNTS_LIVE_AT_END)
         probe.counted = COUNTS_RETAINED;
@@ -55,8 +60,8 @@ bool judgement_ask(const struct judgement *judgement, struct blame *blame)
         question->freed_sites |= needs_freed_sites(finding);
     }
     blame->observer = (struct observer){probes_on_event, &blame->probes, .wants_blocks = true};
-    blame->options.observer = blame->probes.count ? &blame->observer : NULL;
-    return blame->probes.count || question->root || question->freed_sites;
+    blame->options.observer = blame->probes.all.count ? &blame->observer : NULL;
+    return blame->probes.all.count || question->root || question->freed_sites;
 }
 
 static bool is_same_probe(const struct probe *a, const struct probe *b)
@@ -74,7 +79,7 @@ static int by_bytes(const void *first, const void *second)
 static void take_sites(struct finding *finding, const probe_list *probes)
 {
     struct probe wanted = probe_for(finding);
-    ARRAY_EACH (probe, probes)
+    ARRAY_EACH (probe, &probes->all)
         if (is_same_probe(probe, &wanted) && !finding->sites.count)
             ARRAY_EACH (site, &probe->sites.list)
                 array_push(&finding->sites,
@@ -121,7 +126,9 @@ static void hide_in_sites(struct finding *finding, struct hiding *hiding, struct
     __typeof__(finding->sites) merged = {0};
     ARRAY_EACH (site, &finding->sites) {
         uint32_t stack = hiding_apply(hiding, stacks, site->stack);
-        struct site_share *sum = array_keyed(&merged, &index, stack);
+        struct site_share *sum =
+            array_keyed(&merged, &index, hash_number((uintptr_t)site->in_case) + stack);
+        sum->in_case = site->in_case;
         sum->type = !sum->amount.blocks || sum->type == site->type ? site->type : NULL;
         sum->stack = stack;
         amount_add(&sum->amount, site->amount);
@@ -150,6 +157,8 @@ static void hide_in_chains(const struct chains *chains, struct hiding *hiding,
 void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms)
 {
     CLEANUP(hiding_free) struct hiding hiding = hiding_of(terms);
+    ARRAY_EACH (exempted, &judgement->exempted)
+        exempted->stack = hiding_apply(&hiding, stacks, exempted->stack);
     ARRAY_EACH (finding, &judgement->findings) {
         hide_in_sites(finding, &hiding, stacks);
         if (finding->chains)

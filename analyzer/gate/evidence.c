@@ -16,22 +16,11 @@ static bool is_singled_out(const struct judgement *judgement, const char *wanted
     return false;
 }
 
-/* Without `record`, this is true of every process that no traced process started. */
-bool is_commands_own(const struct judgement *judgement, const struct process *process)
-{
-    const struct run *run = judgement->run;
-    if (run->launched_pid)
-        return process->facts.pid == run->launched_pid;
-    const struct image_facts *first =
-        &run->processes.items[map_get(&judgement->first_by_pid, process->facts.pid) - 1]->facts;
-    return !(first->flags & IMAGE_FORKED) && !map_get(&judgement->first_by_pid, first->parent_pid);
-}
-
 bool outlives_parent(const struct judgement *judgement, const struct process *process)
 {
     uint32_t number = map_get(&judgement->last_by_pid, process->facts.parent_pid);
     const struct process *parent = number ? judgement->run->processes.items[number - 1] : NULL;
-    const struct checkpoint *exit = parent ? process_exit_checkpoint(parent) : NULL;
+    const struct checkpoint *exit = parent ? process_leak_checkpoint(parent) : NULL;
     return parent && (exit ? exit->stamp : parent->last_stamp) < process->last_stamp;
 }
 
@@ -41,12 +30,13 @@ static void examine_status(struct judgement *judgement, const char *wanted,
                            const struct process *process)
 {
     const struct image_facts *facts = &process->facts;
-    if (process->end.ending != ENDING_EXIT || !process->end.exit_status)
+    if (process->end.ending != ENDING_EXIT || !process->end.exit_status ||
+        (process->meant_to_die && !process->is_commands_own))
         return;
     const char *failure =
         judgement_text(judgement, "%s (pid %u) failed, with exit status %d", process_name(process),
                        facts->pid, process->end.exit_status);
-    if (is_commands_own(judgement, process) ||
+    if (process->is_commands_own ||
         (!(facts->flags & IMAGE_FORKED) && is_singled_out(judgement, wanted, process)))
         array_push(&judgement->missing, failure);
     else if (process_uses_api(process))
@@ -59,14 +49,18 @@ void evidence_examine(struct judgement *judgement, const char *process)
     ARRAY_EACH (gap, &run->gaps)
         array_push(&judgement->missing,
                    judgement_text(judgement, "the trace is incomplete: %s", *gap));
+    size_t killed = 0;
     for (size_t number = 1; number <= run->processes.count; number++) {
-        uint32_t pid = run->processes.items[number - 1]->facts.pid;
-        uint32_t *first = map_slot(&judgement->first_by_pid, pid);
-        *first = *first ?: number;
-        *map_slot(&judgement->last_by_pid, pid) = number;
+        const struct process *each = run->processes.items[number - 1];
+        *map_slot(&judgement->last_by_pid, each->facts.pid) = number;
+        examine_status(judgement, process, each);
+        killed += each->death_is_excused && !each->meant_to_die;
     }
-    ARRAY_EACH (each, &run->processes)
-        examine_status(judgement, process, *each);
+    if (killed)
+        judgement_warn(judgement,
+                       "%s crashed or %s killed, which is allowed; what %s did until then counts",
+                       human_many(killed, "child process").text, killed == 1 ? "was" : "were",
+                       killed == 1 ? "it" : "they");
 }
 
 /* A name that a rule uses, and whether it occurs anywhere in the trace. */
@@ -115,7 +109,7 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
         offer(&sought[NAME_OF_PROCESS], process_name(*each), covered);
         if (covered)
             process_each_name(*each, offer_name, &(struct seeking){rule, sought});
-        const struct checkpoint *exit = process_exit_checkpoint(*each);
+        const struct checkpoint *exit = process_leak_checkpoint(*each);
         any |= covered;
         abrupt |= covered && exit && exit->abrupt;
         sampled |= covered && (*each)->sample_bytes;
@@ -125,9 +119,10 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
         return "no process is in the trace";
     if (!any && process && rule->process && sought[NAME_OF_PROCESS].found)
         return judgement_text(judgement, "--process %s leaves out the rule's own process", process);
-    if (rule->checkpoint && sampled)
+    bool needs_scan = rule->checkpoint || rule_counts_leaks(rule);
+    if (needs_scan && sampled)
         return "a sampled trace has no scan: record it without --sample";
-    if (any && rule->checkpoint && !scanned)
+    if (any && needs_scan && !scanned)
         return "the trace has no scan: record it with --scan";
     for (size_t i = 0; i < NAME_KINDS; i++)
         if (sought[i].spelling.word && !sought[i].found)
@@ -137,6 +132,10 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
                                   spelling_hint(&sought[i].spelling, "").text);
     if (rule->checkpoint && abrupt && strcmp(rule->checkpoint, EXIT_CHECKPOINT) == 0)
         return "the rule skips the checkpoint of a process if it ended in _exit, and has no other";
+    if (rule->figure && rule->figure->counted == COUNTS_EACH_ITERATION)
+        return "the phase has no iterations: it is no benchmark, or was skipped";
+    if (rule->phase && rule_counts_leaks(rule))
+        return "no process that has the phase was scanned at exit";
     if (rule->kind == RULE_GROWTH || rule->warmup)
         return "the phase does not occur often enough";
     return rule->checkpoint ? "no one checkpoint has all that the rule names"

@@ -44,7 +44,7 @@ static bool needs_last_reading(const struct rule *rule)
            (strstr(rule->figure->name, "rss") || !strncmp(rule->figure->name, "cpu", 3));
 }
 
-void check_observe(const struct rule_check *check, struct observation observation)
+bool check_observe(const struct rule_check *check, struct observation observation)
 {
     struct finding *finding = check->finding;
     observation.process = check->process;
@@ -61,17 +61,23 @@ void check_observe(const struct rule_check *check, struct observation observatio
     if (check->process->sample_bytes && needs_every_block(check->rule))
         observation.doubt = "its figures are estimates: record it without --sample";
     if (check->rule->figure &&
-        !figure_is_known(check->rule->figure, check->process, observation.checkpoint))
-        observation.doubt = "the trace lacks this figure: an older heapsake recorded it, or the "
-                            "kernel would not tell";
+        !figure_is_known(check->rule->figure, check->process,
+                         observation.phase ?: (const void *)observation.checkpoint))
+        observation.doubt =
+            rule_counts_leaks(check->rule)
+                ? "its process has no scan at exit: record it with --scan"
+                : "the trace lacks this figure: an older heapsake recorded it, or the "
+                  "kernel would not tell";
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 
     int worse = COMPARE(observation.verdict, finding->worst.verdict)
                     ?: COMPARE(observation.value, finding->worst.value) *
                            (wants_more(check->rule) ? -1 : 1);
-    if (!finding->observations++ || worse > 0)
-        finding->worst = observation;
+    if (finding->observations++ && worse <= 0)
+        return false;
+    finding->worst = observation;
+    return true;
 }
 
 static void check_rule(struct judgement *judgement, const struct rule *rule, const char *process)
@@ -81,7 +87,12 @@ static void check_rule(struct judgement *judgement, const struct rule *rule, con
     ARRAY_EACH (each, &judgement->run->processes)
         if (rule_covers(rule, process, *each))
             (rule->checkpoint ? check_scans : check_bounds)(
-                &(struct rule_check){judgement, rule, finding, *each});
+                &(struct rule_check){judgement, rule, finding, *each,
+                                     &judgement->subjects[each - judgement->run->processes.items]});
+    if (!finding->observations && case_was_left_out(judgement, rule)) {
+        judgement->findings.count--;
+        return;
+    }
 
     struct observation *worst = &finding->worst;
     if (!finding->observations)
@@ -100,15 +111,30 @@ static void check_rule(struct judgement *judgement, const struct rule *rule, con
     raise_to(&judgement->verdict, worst->verdict);
 }
 
+struct question question_for(const struct policy *policy, size_t top)
+{
+    return (struct question){top, .extras = EXTRA_LOST_GRAPH,
+                             .allows_killed_children = policy->allow_killed_children};
+}
+
 void judge(struct judgement *judgement, const struct run *run, const struct policy *policy,
            const char *process)
 {
-    *judgement = (struct judgement){run, .policy = policy};
-    ARRAY_EACH (suppression, &policy->suppressions)
-        array_push(&judgement->suppressions, {.suppression = suppression});
+    *judgement = (struct judgement){
+        run, policy, .subjects = allocate(run->processes.count, sizeof *judgement->subjects)};
+    for (size_t i = 0; i < run->processes.count; i++)
+        judgement->subjects[i] = subject_of(run->processes.items[i]);
+    suppressions_gather(judgement, process);
     evidence_examine(judgement, process);
+    cases_find(judgement, process);
+    cases_demand_one(judgement);
+    judgement->verdict = judgement->missing.count ? VERDICT_NONE : VERDICT_HOLDS;
     ARRAY_EACH (rule, &policy->rules)
         check_rule(judgement, rule, process);
+    cases_list_new(judgement, process);
+    for (size_t i = 0; i < run->processes.count; i++)
+        subject_free(&judgement->subjects[i]);
+    array_sort(&judgement->exempted, exempted_by_bytes);
     /* Last, so that they cannot crowd out the warnings about the rules. */
     ARRAY_EACH (each, &run->processes)
         ARRAY_EACH (warning, &(*each)->warnings)
@@ -121,12 +147,18 @@ void judgement_free(struct judgement *judgement)
     ARRAY_EACH (finding, &judgement->findings) {
         array_free(&finding->sites);
         array_free(&finding->cycles);
+        case_list_free(&finding->leaking_cases);
     }
     array_free(&judgement->findings);
     array_free(&judgement->suppressions);
     array_free(&judgement->missing);
     array_free(&judgement->warnings);
-    map_free(&judgement->first_by_pid);
+    case_list_free(&judgement->cases_not_run);
+    case_list_free(&judgement->cases_without_budget);
+    array_free(&judgement->exempted);
+    map_free(&judgement->exempted_index);
+    policy_free(&judgement->declared);
+    free(judgement->subjects);
     map_free(&judgement->last_by_pid);
     names_free(&judgement->texts);
 }

@@ -27,6 +27,11 @@ struct observation {
     int64_t grown_from;
 };
 
+struct case_list {
+    ARRAY(const char *) names; /* each once */
+    struct map index;
+};
+
 struct finding {
     const struct rule *rule;
     size_t observations;
@@ -37,7 +42,8 @@ struct finding {
     /* What is to blame, if it is broken. */
     ARRAY(struct site_share) sites;
     const struct chains *chains;
-    cycle_list cycles; /* copies, which share their lists with the checkpoint's */
+    cycle_list cycles;              /* copies, which share their lists with the checkpoint's */
+    struct case_list leaking_cases; /* in any process */
 };
 
 struct suppression_use {
@@ -49,13 +55,23 @@ struct judgement {
     const struct run *run;
     const struct policy *policy;
     enum verdict verdict;
-    ARRAY(struct finding) findings; /* by rule */
+    ARRAY(struct finding) findings; /* by rule, less those of the cases that did not run */
+    size_t case_count;              /* in the policy */
+    struct case_list cases_not_run, cases_without_budget;
     ARRAY(struct suppression_use) suppressions;
+    exempted_list exempted;      /* the most in any process */
     ARRAY(const char *) missing; /* missing evidence, which keeps every rule from passing */
     ARRAY(const char *) warnings;
-    struct map first_by_pid, last_by_pid; /* a pid's first and last image, as index plus one */
+
+    struct subject *subjects; /* by process */
+    struct policy declared;   /* the suppressions that the programs have built in */
+    struct map last_by_pid;   /* a pid's last image, as index plus one */
+    struct map exempted_index;
     struct names texts;
 };
+
+/* What to ask of a replay whose run is to be judged. */
+struct question question_for(const struct policy *policy, size_t top);
 
 /* `process` narrows every rule, unless it is null. */
 void judge(struct judgement *judgement, const struct run *run, const struct policy *policy,

@@ -1,94 +1,7 @@
-/* The rule against leaks, and its suppressions. As in LeakSanitizer, a suppression that covers a
- * direct leak also covers what is lost through it. One that is over its cap covers nothing. */
+/* The rules about leaks: those of a whole process, and those of a phase. */
 #include <assert.h>
 
 #include "gate/rule_check.h"
-#include "model/stack_pattern.h"
-
-enum {
-    PATTERNS = 4
-};
-
-static bool matches(struct stack_pattern patterns[PATTERNS], uint32_t stack)
-{
-    for (size_t i = 0; i < PATTERNS; i++)
-        if (patterns[i].text && !stack_matches(&patterns[i], stack))
-            return false;
-    return true;
-}
-
-/* Marks the leak routes that a suppression matches, among those that are not yet covered. */
-static void apply(const struct rule_check *check, struct suppression_use *use,
-                  const leak_routes *routes, bool *covered)
-{
-    const struct suppression *suppression = use->suppression;
-    const struct stacks *stacks = &check->judgement->run->stacks;
-    struct stack_pattern patterns[PATTERNS] = {
-        {stacks, .text = suppression->anywhere},
-        {stacks, suppression->function, .fields = FIELD_FUNCTION},
-        {stacks, suppression->file, .fields = FIELD_FILE},
-        {stacks, suppression->module, .fields = FIELD_MODULE}};
-    ARRAY(size_t) matched = {0};
-    struct amount amount = {0};
-    for (size_t i = 0; i < routes->count; i++) {
-        const struct leak_route *route = &routes->items[i];
-        if (!covered[i] &&
-            (matches(patterns, route->head_stack) || matches(patterns, route->stack))) {
-            array_push(&matched, i);
-            amount_add(&amount, route->amount);
-        }
-    }
-    ARRAY_EACH (index, &matched)
-        covered[*index] = amount.bytes <= suppression->max_bytes;
-    if (amount.blocks && amount.bytes >= use->matched.bytes)
-        use->matched = amount;
-    array_free(&matched);
-    for (size_t i = 0; i < PATTERNS; i++)
-        stack_pattern_free(&patterns[i]);
-}
-
-static int by_bytes(const void *first, const void *second)
-{
-    const struct site_share *a = first, *b = second;
-    return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(a->stack, b->stack);
-}
-
-/* Blames each lost structure on the site that allocated its head, the directly leaked block. */
-static void blame(struct finding *finding, const struct leaks *leaks, const leak_routes *routes,
-                  const bool *covered)
-{
-    struct map index = {0};
-    for (size_t i = 0; i < routes->count; i++) {
-        const struct leak_route *route = &routes->items[i];
-        if (covered[i])
-            continue;
-        struct site_share *site = array_keyed(&finding->sites, &index, route->head_stack);
-        site->stack = route->head_stack;
-        amount_add(&site->amount, route->amount);
-    }
-    ARRAY_EACH (leak, &leaks->sites) {
-        uint32_t found = map_get(&index, leak->stack);
-        if (found && routes == &leaks->routes)
-            finding->sites.items[found - 1].type = leak->type;
-    }
-    map_free(&index);
-    array_sort(&finding->sites, by_bytes);
-}
-
-/* Names the shapes of cycle that are not wholly suppressed. The chains lead to every lost block, so
- * they are shown only if none is suppressed. */
-static void blame_structures(struct finding *finding, const struct leaks *leaks,
-                             const bool *covered)
-{
-    if (!memchr(covered, true, leaks->routes.count))
-        finding->chains = &leaks->chains;
-    AUTO_FREE bool *blamed = allocate(leaks->cycles.count + 1, sizeof *blamed);
-    for (size_t i = 0; i < leaks->routes.count; i++)
-        blamed[leaks->routes.items[i].cycle] |= !covered[i];
-    for (size_t i = 0; i < leaks->cycles.count; i++)
-        if (blamed[i + 1])
-            array_push(&finding->cycles, leaks->cycles.items[i]);
-}
 
 /* Built-in suppressions, for leaks by design in common programs that a user cannot fix. */
 static const struct suppression
@@ -99,25 +12,104 @@ static const struct suppression
                        .max_bytes = UINT64_MAX,
                        .reason = "Python abandons its locks in a forked child"};
 
-/* Returns the leaks that no suppression covers. `known` is a built-in suppression, or null. */
-static struct amount suppress(const struct rule_check *check, const leak_routes *routes,
-                              const struct suppression *known, bool *covered)
+static struct amount total_of(const struct lost_set *set, const struct amount *left)
 {
-    struct suppression_use built_in = {.suppression = known};
-    ARRAY_EACH (use, &check->judgement->suppressions)
-        if (routes->count && process_matches(check->process, use->suppression->process))
-            apply(check, use, routes, covered);
-    if (known && routes->count)
-        apply(check, &built_in, routes, covered);
-    if (known && built_in.matched.blocks)
-        judgement_warn(check->judgement, "%s that %s lost is not counted: %s",
-                       human_bytes(built_in.matched.bytes).text, process_name(check->process),
-                       known->reason);
-    struct amount left = {0};
-    for (size_t i = 0; i < routes->count; i++)
-        if (!covered[i])
-            amount_add(&left, routes->items[i].amount);
-    return left;
+    struct amount total = {0};
+    for (size_t i = 0; i < set->routes.count; i++)
+        amount_add(&total, left[i]);
+    return total;
+}
+
+static void list_exempted(struct judgement *judgement, const struct leaks *leaks)
+{
+    ARRAY_EACH (exempted, &leaks->exempted) {
+        struct exempted *most = array_keyed(&judgement->exempted, &judgement->exempted_index,
+                                            map_pair(exempted->how, exempted->stack));
+        if (exempted->amount.bytes >= most->amount.bytes)
+            *most = *exempted;
+    }
+}
+
+/* Many rules ask for them, so they are worked out once. */
+static const struct losses *losses_at(const struct rule_check *check,
+                                      const struct checkpoint *checkpoint)
+{
+    const struct process *process = check->process;
+    struct losses *losses = &check->subject->losses;
+    if (losses->checkpoint == checkpoint)
+        return losses;
+    losses_free(losses);
+    const struct lost_set *set = &checkpoint->lost.own;
+    *losses = (struct losses){
+        checkpoint, suppress(check, set, checkpoint->abrupt ? &lost_at_abrupt_exit : NULL),
+        allocate(process->phases.count + 1, sizeof *losses->bytes_by_phase)};
+    list_exempted(check->judgement, &checkpoint->lost);
+    if (process->leak_checks_are_off) {
+        judgement_warn(
+            check->judgement,
+            "%s turns leak checks off, by __lsan_is_turned_off, so its leaks are not counted: %s",
+            process_name(process), human_bytes(total_of(set, losses->left).bytes).text);
+        memset(losses->left, 0, set->routes.count * sizeof *losses->left);
+    }
+    for (size_t i = 0; i < set->routes.count; i++)
+        losses->bytes_by_phase[set->routes.items[i].phase] += losses->left[i].bytes;
+    process_sum_nested(process, losses->bytes_by_phase);
+    return losses;
+}
+
+void losses_free(struct losses *losses)
+{
+    free(losses->left);
+    free(losses->bytes_by_phase);
+}
+
+static int by_bytes(const void *first, const void *second)
+{
+    const struct site_share *a = first, *b = second;
+    return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(a->stack, b->stack) ?: strcmp(a->in_case ?: "", b->in_case ?: "");
+}
+
+/* Blames each lost structure on the site that allocated its head, the directly leaked block. */
+static void blame(const struct rule_check *check, const struct lost_set *set,
+                  const struct amount *left)
+{
+    struct finding *finding = check->finding;
+    const struct leaks *leaks = &check->subject->losses.checkpoint->lost;
+    struct range phases = phase_numbers(check->process, finding->worst.phase);
+    struct map index = {0}, leak_by_stack = {0};
+    ARRAY_EACH (leak, &leaks->sites)
+        *map_slot(&leak_by_stack, leak->stack) = leak - leaks->sites.items + 1;
+    ARRAY_EACH (route, &set->routes) {
+        struct amount amount = left[route - set->routes.items];
+        if (!amount.blocks || !range_has(phases, route->phase))
+            continue;
+        const char *in_case = process_case_of(check->process, route->phase);
+        struct site_share *site = array_keyed(&finding->sites, &index,
+                                              hash_number((uintptr_t)in_case) + route->head_stack);
+        uint32_t leak = set == &leaks->own ? map_get(&leak_by_stack, route->head_stack) : 0;
+        *site =
+            (struct site_share){route->head_stack, site->amount,
+                                .type = leak ? leaks->sites.items[leak - 1].type : NULL, in_case};
+        amount_add(&site->amount, amount);
+    }
+    map_free(&index);
+    map_free(&leak_by_stack);
+    array_sort(&finding->sites, by_bytes);
+}
+
+/* Names the shapes of cycle that are not wholly suppressed. The chains lead to every lost block, so
+ * they are shown only if none is suppressed. */
+static void blame_structures(struct finding *finding, const struct leaks *leaks,
+                             const struct amount *left)
+{
+    if (total_of(&leaks->own, left).blocks == leaks_total(leaks).blocks)
+        finding->chains = &leaks->chains;
+    AUTO_FREE bool *blamed = allocate(leaks->cycles.count + 1, sizeof *blamed);
+    for (size_t i = 0; i < leaks->own.routes.count; i++)
+        blamed[leaks->own.routes.items[i].cycle] |= left[i].blocks > 0;
+    for (size_t i = 0; i < leaks->cycles.count; i++)
+        if (blamed[i + 1])
+            array_push(&finding->cycles, leaks->cycles.items[i]);
 }
 
 static enum verdict verdict_on(const struct rule *rule, struct amount lost)
@@ -128,52 +120,77 @@ static enum verdict verdict_on(const struct rule *rule, struct amount lost)
 }
 
 /* Why there may be more leaks than were found, or null. */
-static const char *doubt_of_pass(const struct rule_check *check, const struct checkpoint *exit)
+static const char *doubt_of_pass(const struct rule_check *check,
+                                 const struct checkpoint *checkpoint)
 {
+    if (check->process->leak_checks_are_off)
+        return NULL;
     if (check->process->hidden_leaks)
         return check->process->hidden_leaks;
-    return exit->unsure_of_stacks
+    return checkpoint->unsure_of_stacks
                ? "the checkpoint could not tell which part of a thread's stack is dead"
                : NULL;
 }
 
+const char *doubt_of_leaks(const struct rule_check *check, enum verdict verdict)
+{
+    const struct checkpoint *checkpoint = check->subject->losses.checkpoint;
+    if ((verdict == VERDICT_BROKEN) == (check->rule->kind == RULE_AT_LEAST))
+        return doubt_of_pass(check, checkpoint);
+    return check->process->no_stacks && check->judgement->suppressions.count
+               ? "suppressions need stacks: record it without --no-stacks"
+               : doubt_of_loss(check, checkpoint);
+}
+
 void check_leaks(const struct rule_check *check, struct observation seen)
 {
-    const struct checkpoint *exit = seen.checkpoint;
-    assert(exit->at_exit && !exit->error);
-    const leak_routes *routes = &exit->lost.routes, *inherited = &exit->lost.inherited;
-    AUTO_FREE bool *covered = allocate(routes->count + inherited->count, sizeof *covered);
-    struct amount left =
-        suppress(check, routes, exit->abrupt ? &lost_at_abrupt_exit : NULL, covered);
-    seen.value = (int64_t)MIN(left.bytes, INT64_MAX);
-    seen.verdict = verdict_on(check->rule, left);
-    seen.doubt =
-        seen.verdict == VERDICT_BROKEN ? doubt_of_loss(check, exit) : doubt_of_pass(check, exit);
-    if (seen.verdict == VERDICT_BROKEN && check->process->no_stacks &&
-        check->judgement->suppressions.count)
-        seen.doubt = "suppressions need stacks: record it without --no-stacks";
+    const struct checkpoint *checkpoint = seen.checkpoint;
+    assert(checkpoint->judges_leaks && !checkpoint->error);
+    const struct leaks *leaks = &checkpoint->lost;
+    const struct amount *left = losses_at(check, checkpoint)->left;
+    struct amount total = total_of(&leaks->own, left);
+    seen.value = (int64_t)MIN(total.bytes, INT64_MAX);
+    seen.verdict = verdict_on(check->rule, total);
+    seen.doubt = doubt_of_leaks(check, seen.verdict);
 
     /* Inherited blocks count if the process outlives its parent, as a daemon does: nobody else can
      * be blamed for them. */
-    bool blames = seen.verdict == VERDICT_BROKEN;
-    if (!blames && inherited->count && outlives_parent(check->judgement, check->process)) {
-        struct amount more = suppress(check, routes = inherited, &lost_after_fork,
-                                      memset(covered, 0, inherited->count));
-        amount_add(&left, more);
-        blames = verdict_on(check->rule, left) == VERDICT_BROKEN;
-        if (blames)
+    AUTO_FREE struct amount *inherited = NULL;
+    if (seen.verdict != VERDICT_BROKEN && leaks->inherited.routes.count &&
+        !check->process->leak_checks_are_off && outlives_parent(check->judgement, check->process)) {
+        inherited = suppress(check, &leaks->inherited, &lost_after_fork);
+        struct amount more = total_of(&leaks->inherited, inherited);
+        amount_add(&total, more);
+        if (verdict_on(check->rule, total) == VERDICT_BROKEN)
             seen.doubt =
                 judgement_text(check->judgement,
                                "the process outlived its parent, and lost %s that it had inherited",
                                human_bytes(more.bytes).text);
     }
-    check_observe(check, seen);
-    if (check->finding->worst.checkpoint != exit)
+    bool is_broken = verdict_on(check->rule, total) == VERDICT_BROKEN;
+    if (is_broken && !inherited)
+        cases_note_leaks(check, &leaks->own, left);
+    if (!check_observe(check, seen))
         return;
     check->finding->sites.count = check->finding->cycles.count = 0;
     check->finding->chains = NULL;
-    if (blames)
-        blame(check->finding, &exit->lost, routes, covered);
-    if (blames && routes != inherited)
-        blame_structures(check->finding, &exit->lost, covered);
+    if (is_broken)
+        blame(check, inherited ? &leaks->inherited : &leaks->own, inherited ?: left);
+    if (is_broken && !inherited)
+        blame_structures(check->finding, leaks, left);
+}
+
+uint64_t leaks_of_phase(const struct rule_check *check, const struct phase *phase)
+{
+    const struct process *process = check->process;
+    return losses_at(check, process_leak_checkpoint(process))
+        ->bytes_by_phase[phase - process->phases.items + 1];
+}
+
+void leaks_blame_phase(const struct rule_check *check)
+{
+    const struct losses *losses = &check->subject->losses;
+    check->finding->sites.count = 0;
+    if (check->finding->worst.verdict == VERDICT_BROKEN)
+        blame(check, &losses->checkpoint->lost.own, losses->left);
 }

@@ -7,12 +7,13 @@ void policy_free(struct policy *policy)
     names_free(&policy->texts);
     array_free(&policy->rules);
     array_free(&policy->suppressions);
+    array_free(&policy->owner_rules);
 }
 
 bool policy_needs_scan(const struct policy *policy)
 {
     ARRAY_EACH (rule, &policy->rules)
-        if (rule->checkpoint)
+        if (rule->checkpoint || rule_counts_leaks(rule))
             return true;
     return false;
 }
@@ -60,7 +61,9 @@ char *rule_describe(const struct rule *rule)
     else
         fputs(rule->kind == RULE_LEAKS ? "leaks" : "occurrences", out);
     put_part(out, " of owner ", rule->owner);
-    put_part(out, rule->owner ? " in phase " : " of phase ", rule->phase);
+    if (rule->phase)
+        fprintf(out, " %s %s %s", rule->owner ? "in" : "of",
+                rule->phase == rule->in_case ? "case" : "phase", rule->phase);
     put_part(out, rule->sentinel || rule->owner ? " under root " : " of root ", rule->root);
     put_part(out, " at ", rule->checkpoint);
     put_part(out, ", in ", rule->process);
@@ -73,6 +76,7 @@ char *suppression_describe(const struct suppression *suppression)
     char *text;
     size_t size;
     FILE *out = must_exist(open_memstream(&text, &size));
+    put_part(out, "", suppression->name);
     put_part(out, "leak:", suppression->anywhere);
     put_part(out, "function ", suppression->function);
     put_part(out, ftell(out) ? ", file " : "file ", suppression->file);
@@ -120,6 +124,7 @@ static const struct form {
 } forms[] = {
     {"no-leaks", .rule = {RULE_LEAKS, .checkpoint = EXIT_CHECKPOINT}},
     {"max-peak", "[PHASE=]SIZE" SIZES, "peak_bytes", .rule.kind = RULE_AT_MOST},
+    {"max-added", "PHASE=SIZE" SIZES, "added_peak_bytes", .rule.kind = RULE_AT_MOST},
     {"max-retained", "PHASE=SIZE" SIZES, "retained_bytes", .rule.kind = RULE_AT_MOST},
     {"absent", "SENTINEL[@CHECKPOINT[:ROOT]]", .rule = {RULE_ABSENT, .places = PLACES_HELD}},
     {"present", "SENTINEL[@CHECKPOINT[:ROOT]]", .rule = {RULE_PRESENT, .places = PLACES_HELD}},

@@ -1,12 +1,13 @@
 /* Reads a policy file. Each level of nesting, such as a phase, narrows the rules inside it. */
 #include <libgen.h>
-#include <stdio.h>
+#include <math.h>
 
 #include "base/json_input.h"
-#include "base/text_file.h"
+#include "format/spool.h"
 #include "gate/policy.h"
+#include "model/owner_rule.h"
 
-#define BOUND_KEYS "max", "min"
+#define BOUND_KEYS "max", "min", MEASURED_KEY
 #define RULE_KEYS \
     "no_leaks", "max_leaked_bytes", BOUND_KEYS, "owners", "require_phases", "phases", \
         "checkpoints", "suppressions", "suppression_files"
@@ -14,6 +15,25 @@
 static const char *keep(struct policy *policy, const char *text)
 {
     return text ? names_keep(&policy->texts, text) : NULL;
+}
+
+static uint64_t read_limit(struct json_at at, const struct figure *figure)
+{
+    bool is_fraction = figure->counted == COUNTS_EACH_ITERATION;
+    long double number = json_number(at.value);
+    if (!is_fraction || !json_object_is_type(at.value, json_type_double) || !(number >= 0))
+        number = is_bytes_figure(figure->name) ? json_size(at, 0) : json_count(at, 0);
+    return is_fraction ? (uint64_t)MIN(roundl(number * FRACTION_UNITS), INT64_MAX)
+                       : (uint64_t)number;
+}
+
+/* A phase that is a case itself says `true`. What only a case has names that case. */
+static const char *read_case(struct policy *policy, const struct json_at *at, struct rule scope)
+{
+    struct json_at member = json_member(at, "case");
+    if (scope.phase && !scope.owner && !json_object_is_type(member.value, json_type_string))
+        return json_flag(member) ? scope.phase : NULL;
+    return keep(policy, json_text(member)) ?: scope.in_case;
 }
 
 static void read_limits(struct policy *policy, struct json_at limits, struct rule rule,
@@ -27,8 +47,9 @@ static void read_limits(struct policy *policy, struct json_at limits, struct rul
             FIGURES_EACH (figure, rule_figures(&rule))
                 spelling_offer(&known, figure->name);
             json_unknown_key(&limit, &known);
+            return;
         }
-        rule.limit = is_bytes_figure(limit.key) ? json_size(limit, 0) : json_count(limit, 0);
+        rule.limit = read_limit(limit, rule.figure);
         array_push(&policy->rules, rule);
     }
 }
@@ -38,6 +59,9 @@ static void read_bounds(struct policy *policy, const struct json_at *at, struct 
     read_limits(policy, json_member(at, "max"), scope, RULE_AT_MOST);
     read_limits(policy, json_member(at, "min"), scope, RULE_AT_LEAST);
     read_limits(policy, json_member(at, "max_growth"), scope, RULE_GROWTH);
+    JSON_EACH (measured, json_member(at, MEASURED_KEY), json_type_object)
+        if (!json_object_is_type(measured.value, json_type_double))
+            json_count(measured, 0);
 }
 
 /* A name with no rule under it is an error, since it looks like a check but checks nothing. */
@@ -51,34 +75,38 @@ static void read_owners(struct policy *policy, const struct json_at *at, struct 
 {
     JSON_EACH (owner, json_member(at, "owners"), json_type_object) {
         size_t count = policy->rules.count;
-        scope.owner = keep(policy, owner.key);
+        struct rule own = scope;
+        own.owner = keep(policy, owner.key);
+        own.in_case = read_case(policy, &owner, own);
         if (scope.phase ? JSON_HAS_KEYS(&owner, BOUND_KEYS, "max_growth")
-                        : JSON_HAS_KEYS(&owner, BOUND_KEYS))
-            read_bounds(policy, &owner, scope);
+                        : JSON_HAS_KEYS(&owner, BOUND_KEYS, "case"))
+            read_bounds(policy, &owner, own);
         demand_rule(policy, &owner, count);
     }
 }
 
-static void require_phase(struct policy *policy, const char *process, const char *phase,
+static void require_phase(struct policy *policy, struct rule scope, const char *phase,
                           uint64_t count)
 {
-    array_push(&policy->rules, {RULE_OCCURS, process, keep(policy, phase), .limit = count});
+    array_push(&policy->rules, {RULE_OCCURS, scope.process, keep(policy, phase), .limit = count,
+                                .in_case = scope.in_case});
 }
 
 static void read_phase(struct policy *policy, const struct json_at *at, struct rule scope)
 {
-    if (!JSON_HAS_KEYS(at, BOUND_KEYS, "max_growth", "warmup", "min_count", "owners"))
+    if (!JSON_HAS_KEYS(at, BOUND_KEYS, "max_growth", "warmup", "min_count", "owners", "case"))
         return;
     size_t count = policy->rules.count;
     struct json_at min_count = json_member(at, "min_count");
     scope.phase = keep(policy, at->key);
+    scope.in_case = read_case(policy, at, scope);
     scope.warmup = json_count(json_member(at, "warmup"), 0);
     read_bounds(policy, at, scope);
     read_owners(policy, at, scope);
     if (!json_count(min_count, 1))
         json_wrong(&min_count, "this must be at least 1: a phase that never occurs has no verdict");
     if (min_count.present || policy->rules.count == count)
-        require_phase(policy, scope.process, at->key, json_count(min_count, 1));
+        require_phase(policy, scope, at->key, json_count(min_count, 1));
 }
 
 static unsigned read_places(struct json_at list)
@@ -129,10 +157,11 @@ static void read_scan_rules(struct policy *policy, const struct json_at *at, str
 
 static void read_checkpoint(struct policy *policy, const struct json_at *at, struct rule scope)
 {
-    if (!JSON_HAS_KEYS(at, BOUND_KEYS, "absent", "present", "wiped", "roots"))
+    if (!JSON_HAS_KEYS(at, BOUND_KEYS, "absent", "present", "wiped", "roots", "case"))
         return;
     size_t count = policy->rules.count;
     scope.checkpoint = keep(policy, at->key);
+    scope.in_case = read_case(policy, at, scope);
     read_scan_rules(policy, at, scope);
     JSON_EACH (root, json_member(at, "roots"), json_type_object) {
         size_t count_before_root = policy->rules.count;
@@ -208,7 +237,7 @@ static void read_rules(struct policy *policy, const struct json_at *at, const ch
     read_bounds(policy, at, scope);
     read_owners(policy, at, scope);
     JSON_EACH (name, json_member(at, "require_phases"), json_type_array)
-        require_phase(policy, process, json_text(name), 1);
+        require_phase(policy, scope, json_text(name), 1);
     JSON_EACH (phase, json_member(at, "phases"), json_type_object)
         read_phase(policy, &phase, scope);
     JSON_EACH (checkpoint, json_member(at, "checkpoints"), json_type_object)
@@ -219,15 +248,31 @@ static void read_rules(struct policy *policy, const struct json_at *at, const ch
         read_suppression_file(policy, &file, process);
 }
 
+static void read_owner_rules(struct policy *policy, const struct json_at *file)
+{
+    JSON_EACH (item, json_member(file, "owner_of"), json_type_array) {
+        const char *rule = json_text(item) ?: "";
+        if (!owner_rule_is_valid(rule))
+            json_wrong(&item, "this must be " OWNER_RULE_FORMS ", not \"%.100s\"", rule);
+        if (item.index == OWNER_RULES_MAX)
+            json_wrong(&item, "there are too many: the limit is %d", OWNER_RULES_MAX);
+        array_push(&policy->owner_rules, keep(policy, rule));
+    }
+}
+
 int policy_read(struct policy *policy, const char *path, struct error *error)
 {
     struct json_input input = {path, .error = error};
     struct json_at file = json_input_open(&input);
-    if (JSON_HAS_KEYS(&file, RULE_KEYS, "schema", "processes", "allow_unread")) {
+    if (JSON_HAS_KEYS(&file, RULE_KEYS, "schema", "processes", "allow_unread",
+                      "allow_killed_children", "owner_of", HEADROOM_KEY)) {
         struct json_at schema = json_member(&file, "schema");
         if (json_count(schema, POLICY_SCHEMA) != POLICY_SCHEMA)
             json_wrong(&schema, "this heapsake reads only schema %d: upgrade it", POLICY_SCHEMA);
         policy->allow_unread |= json_flag(json_member(&file, "allow_unread"));
+        policy->allow_killed_children |= json_flag(json_member(&file, "allow_killed_children"));
+        json_count(json_member(&file, HEADROOM_KEY), 0);
+        read_owner_rules(policy, &file);
         read_rules(policy, &file, NULL);
     }
     JSON_EACH (process, json_member(&file, "processes"), json_type_object) {
@@ -238,55 +283,4 @@ int policy_read(struct policy *policy, const char *path, struct error *error)
     }
     json_object_put(file.value);
     return input.failed ? -1 : 0;
-}
-
-enum {
-    FILE_BYTES_MAX = 16 << 20,
-    REASON_BYTES_MAX = 4096
-};
-
-#define PREFIX "leak:"
-
-static char *trim(char *text)
-{
-    text += strspn(text, " \t");
-    for (char *end = text + strlen(text); end > text && strchr(" \t", end[-1]);)
-        *--end = '\0';
-    return text;
-}
-
-/* Reads LeakSanitizer's format: lines of leak:PATTERN. A comment just above is the reason. */
-int policy_read_suppressions(struct policy *policy, const char *path, struct error *error)
-{
-    AUTO_FREE char *text = text_file_read(path, FILE_BYTES_MAX, error);
-    if (!text)
-        return -1;
-    char reason[REASON_BYTES_MAX + 1] = "";
-    bool in_comment = false;
-    char *cursor = text, *line;
-    for (size_t number = 1; (line = text_file_line(&cursor)); number++) {
-        line = trim(line);
-        if (!*line || *line == '#') {
-            line = trim(line + strspn(line, "#"));
-            size_t length = in_comment && *line ? strlen(reason) : 0;
-            snprintf(reason + length, sizeof reason - length, "%s%s", length ? " " : "", line);
-            in_comment = true;
-            continue;
-        }
-        in_comment = false;
-        if (strncasecmp(line, PREFIX, strlen(PREFIX)) != 0)
-            return fail(error, "%s:%zu: a line must be leak:PATTERN or a # comment, not \"%s\"",
-                        path, number, line);
-        const char *pattern = trim(line + strlen(PREFIX));
-        if (!*pattern)
-            return fail(error, "%s:%zu: an empty pattern would hide every leak", path, number);
-        if (policy->suppressions.count >= SUPPRESSIONS_MAX)
-            return fail(error, "%s:%zu: there are too many suppressions: the limit is %d", path,
-                        number, SUPPRESSIONS_MAX);
-        array_push(&policy->suppressions,
-                   {names_keep(&policy->texts, pattern), .max_bytes = UINT64_MAX,
-                    .reason = *reason ? names_keep(&policy->texts, reason) : NULL,
-                    .source = names_format(&policy->texts, "%s:%zu", path, number)});
-    }
-    return 0;
 }

@@ -183,10 +183,9 @@ static bool rule_uses(const struct rule_check *check, const struct checkpoint *c
 {
     const struct rule *rule = check->rule;
     if (rule->kind == RULE_LEAKS)
-        return checkpoint->at_exit;
+        return checkpoint->judges_leaks;
     return checkpoint_matches(checkpoint, rule->checkpoint) &&
-           (!checkpoint->abrupt ||
-            (rule->sentinel && is_commands_own(check->judgement, check->process)));
+           (!checkpoint->abrupt || (rule->sentinel && check->process->is_commands_own));
 }
 
 /* For an image that lacks the rule's checkpoint: whether the rule can still pass on the others. */
@@ -200,8 +199,7 @@ static bool may_be_skipped(const struct rule_check *check, bool at_exit)
         return false;
     bool has_sentinel = rule->sentinel && is_among(rule->sentinel, process->sentinels.items,
                                                    process->sentinels.count);
-    return !at_exit || !is_commands_own(check->judgement, process) ||
-           !(rule->kind == RULE_LEAKS || has_sentinel);
+    return !at_exit || !process->is_commands_own || !(rule->kind == RULE_LEAKS || has_sentinel);
 }
 
 static void skip_image(const struct rule_check *check, bool at_exit)
@@ -214,7 +212,7 @@ static void skip_image(const struct rule_check *check, bool at_exit)
             process->sample_bytes ? "; record it without --sample"
             : process->scanning   ? ""
                                   : "; record it with --scan, or leave it out with --process");
-    else if (at_exit)
+    else if (at_exit && !process->death_is_excused)
         judgement_warn(check->judgement,
                        "rules about exit skip an image of %s, which has no such checkpoint: %s",
                        name, reason);

@@ -2,10 +2,9 @@
  * always passes the result, whatever its names match and whatever its checkpoints could not see. */
 #include "gate/starter.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "format/hash.h"
+#include "gate/headroom.h"
 #include "gate/judgement.h"
 #include "model/code_role.h"
 
@@ -20,6 +19,7 @@ struct draft {
     struct map proposed;
     ARRAY(struct known_leak) known_leaks;
     struct map leak_by_pattern;
+    bool is_suite; /* it has cases, so no rule may depend on which of them run */
 };
 
 static void propose(struct draft *draft, struct rule rule)
@@ -34,20 +34,24 @@ static void propose_limit(struct draft *draft, struct rule scope, const char *fi
 {
     scope.kind = RULE_AT_MOST;
     scope.figure = figure_named(rule_figures(&scope), figure);
-    scope.limit = UINT64_MAX;
+    scope.limit = rule_counts_leaks(&scope) ? 0 : UINT64_MAX;
     propose(draft, scope);
 }
 
-static void propose_for_checkpoint(struct draft *draft, const struct checkpoint *checkpoint)
+static void propose_for_checkpoint(struct draft *draft, const struct checkpoint *checkpoint,
+                                   const char *in_case)
 {
     const char *name = checkpoint->name;
-    propose_limit(draft, (struct rule){.checkpoint = name}, "live_bytes");
+    if (!draft->is_suite)
+        propose_limit(draft, (struct rule){.checkpoint = name}, "live_bytes");
     ARRAY_EACH (root, &checkpoint->roots)
-        propose_limit(draft, (struct rule){.checkpoint = name, .root = root->total.name},
-                      "reachable_bytes");
+        propose_limit(
+            draft, (struct rule){.checkpoint = name, .root = root->total.name, .in_case = in_case},
+            "reachable_bytes");
     ARRAY_EACH (sentinel, &checkpoint->sentinels) {
         struct rule rule = {sentinel_held(sentinel) ? RULE_PRESENT : RULE_ABSENT,
-                            .checkpoint = name, .sentinel = sentinel->name, .places = PLACES_HELD};
+                            .checkpoint = name, .sentinel = sentinel->name, .places = PLACES_HELD,
+                            .in_case = in_case};
         propose(draft, rule);
         /* The most useful rule: the sentinel is in the heap, but this root does not reach it. */
         rule.kind = RULE_ABSENT;
@@ -86,8 +90,7 @@ static void add_known_leak(struct draft *draft, const struct stacks *stacks, uin
     raise_to(&known_leak->depth, function ? depth : 0);
 }
 
-static void propose_for_process(struct draft *draft, const struct run *run,
-                                const struct process *process)
+static void propose_for_program(struct draft *draft, const struct process *process)
 {
     propose_limit(draft, (struct rule){0}, "peak_bytes");
     for (size_t i = 1; i < process->owners.count; i++)
@@ -96,13 +99,62 @@ static void propose_for_process(struct draft *draft, const struct run *run,
         propose_limit(draft, (struct rule){.phase = phase->path}, "peak_bytes");
         propose_limit(draft, (struct rule){.phase = phase->path}, "retained_bytes");
     }
-    ARRAY_EACH (checkpoint, &process->checkpoints) {
+    ARRAY_EACH (checkpoint, &process->checkpoints)
         if (!checkpoint->abrupt)
-            propose_for_checkpoint(draft, checkpoint);
-        ARRAY_EACH (route, &checkpoint->lost.routes)
-            if (checkpoint->at_exit)
-                add_known_leak(draft, &run->stacks, route->head_stack);
+            propose_for_checkpoint(draft, checkpoint, NULL);
+}
+
+/* An owner that allocates outside the cases is likely the framework, which grows with the suite. */
+static void propose_for_owner_in_cases(struct draft *draft, const struct process *process,
+                                       const struct owner *owner)
+{
+    const char *first_case = NULL;
+    uint64_t allocations = 0;
+    ARRAY_EACH (phase, &process->phases) {
+        const struct phase_owner *share =
+            phase->is_case ? array_find(&phase->owners, name, owner->name) : NULL;
+        allocations += share ? share->allocations : 0;
+        first_case = first_case ?: allocations ? phase->path : NULL;
     }
+    if (first_case && allocations >= owner->allocations)
+        propose_limit(draft, (struct rule){.owner = owner->name, .in_case = first_case},
+                      "peak_bytes");
+}
+
+static void propose_for_suite(struct draft *draft, const struct process *process)
+{
+    for (size_t i = 1; i < process->owners.count; i++)
+        propose_for_owner_in_cases(draft, process, &process->owners.items[i]);
+    for (uint32_t number = 1; number <= process->phases.count; number++) {
+        const struct phase *phase = process_phase(process, number);
+        struct rule scope = {.phase = phase->path, .in_case = process_case_of(process, number)};
+        if (phase->loop.iterations) {
+            propose_limit(draft, scope, "allocations_per_iteration");
+            propose_limit(draft, scope, "allocated_bytes_per_iteration");
+        } else {
+            propose_limit(draft, scope, "added_peak_bytes");
+        }
+        if (phase->is_case)
+            propose_limit(draft, scope, "leaked_bytes");
+    }
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        const struct phase *phase =
+            checkpoint->automatic ? NULL : array_find(&process->phases, path, checkpoint->phase);
+        const char *in_case =
+            phase ? process_case_of(process, phase - process->phases.items + 1) : NULL;
+        if (in_case)
+            propose_for_checkpoint(draft, checkpoint, in_case);
+    }
+}
+
+static void propose_for_process(struct draft *draft, const struct run *run,
+                                const struct process *process)
+{
+    (draft->is_suite ? propose_for_suite : propose_for_program)(draft, process);
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        ARRAY_EACH (route, &checkpoint->lost.own.routes)
+            if (checkpoint->judges_leaks)
+                add_known_leak(draft, &run->stacks, route->head_stack);
 }
 
 /* A pattern matches at any frame, so one for main must not come before those for its callees. */
@@ -115,6 +167,7 @@ static int deepest_first(const void *first, const void *second)
 
 static void write_draft(struct draft *draft, const struct run *run, const char *process)
 {
+    draft->is_suite = run_has_cases(run, process);
     propose(draft, (struct rule){RULE_LEAKS, .checkpoint = EXIT_CHECKPOINT});
     ARRAY_EACH (each, &run->processes)
         if (process_matches(*each, process))
@@ -134,37 +187,38 @@ static void draft_free(struct draft *draft)
     map_free(&draft->leak_by_pattern);
 }
 
-/* Adds the headroom, and rounds up to two significant digits of a unit, such as "130KiB". */
-static json_object *padded(uint64_t bytes, uint64_t headroom)
-{
-    static const char *const units[] = {"", "KiB", "MiB", "GiB", "TiB"};
-    __uint128_t value = ((__uint128_t)bytes * (100 + headroom) + 99) / 100, step = 1;
-    size_t unit = 0;
-    for (; headroom && value >= (__uint128_t)10 * 1024 && unit + 1 < COUNT_OF(units); unit++)
-        value = (value + 1023) / 1024;
-    while (headroom && value / step >= 100)
-        step *= 10;
-    uint64_t rounded = MIN((value + step - 1) / step * step, INT64_MAX);
-    AUTO_FREE char *text = format_string("%" PRIu64 "%s", rounded, units[unit]);
-    return must_exist(unit ? json_object_new_string(text) : json_object_new_uint64(rounded));
-}
-
 static json_object *scope_in(json_object *scope, const char *key, const char *name)
 {
     return name ? json_child(json_child(scope, key), name) : scope;
 }
 
-static void put_rule(json_object *scope, const struct finding *finding, uint64_t headroom)
+static json_object *scope_of(json_object *scope, const struct rule *rule)
+{
+    scope = scope_in(scope_in(scope, "phases", rule->phase), "checkpoints", rule->checkpoint);
+    json_object *inner = scope_in(scope_in(scope, "roots", rule->root), "owners", rule->owner);
+    json_object *marked = rule->phase || rule->checkpoint ? scope : inner;
+    if (rule->in_case && rule->in_case == rule->phase)
+        json_put_bool(marked, "case", true);
+    else if (rule->in_case)
+        json_put_text(marked, "case", rule->in_case);
+    return inner;
+}
+
+static void put_rule(json_object *scope, const struct finding *finding,
+                     const struct starter_options *options)
 {
     const struct rule *rule = finding->rule;
-    scope = scope_in(scope_in(scope, "phases", rule->phase), "checkpoints", rule->checkpoint);
-    scope = scope_in(scope_in(scope, "roots", rule->root), "owners", rule->owner);
-    if (rule->sentinel)
+    uint64_t value = finding->worst.value;
+    scope = scope_of(scope, rule);
+    if (rule->sentinel) {
         json_put_text(json_child_array(scope, rule->kind == RULE_ABSENT ? "absent" : "present"),
                       NULL, rule->sentinel);
-    else
-        json_put(json_child(scope, "max"), rule->figure->name,
-                 padded(finding->worst.value, headroom));
+        return;
+    }
+    json_put(json_child(scope, "max"), rule->figure->name,
+             limit_with_headroom(rule->figure, value, options->headroom));
+    if (options->is_refreshable && !rule_counts_leaks(rule))
+        json_add_figure(json_child(scope, MEASURED_KEY), rule->figure, &value);
 }
 
 static void put_leak_rule(json_object *scope, const struct judgement *judgement,
@@ -173,25 +227,37 @@ static void put_leak_rule(json_object *scope, const struct judgement *judgement,
     if (worst->verdict == VERDICT_HOLDS)
         json_put_bool(scope, "no_leaks", true);
     else /* It has leaks with no stack, which no pattern can match. */
-        json_put(scope, "max_leaked_bytes", padded(MAX(worst->value, 1), headroom));
+        json_put(scope, "max_leaked_bytes",
+                 limit_with_headroom(NULL, MAX(worst->value, 1), headroom));
     ARRAY_EACH (use, &judgement->suppressions) {
-        if (!use->matched.blocks)
+        if (!use->matched.blocks || use->suppression->declared_as)
             continue;
         const char *function = use->suppression->function;
         json_object *item = json_put_object(json_child_array(scope, "suppressions"), NULL);
         json_put_text(item, function ? "function" : "module", function ?: use->suppression->module);
-        json_put(item, "max_bytes", padded(use->matched.bytes, headroom));
+        json_put(item, "max_bytes", limit_with_headroom(NULL, use->matched.bytes, headroom));
         json_put_text(item, "reason", "leaked when this policy was written");
     }
 }
 
-json_object *starter_policy(const struct run *run, const char *process, uint64_t headroom,
+/* What `check` must do as this run did, to get the same verdict. */
+static void put_conditions(json_object *file, const struct run *run, const char *process)
+{
+    const struct process *main = run_main_process(run, process);
+    if (main && main->owner_rules.count)
+        json_put_texts(file, "owner_of", &main->owner_rules);
+    ARRAY_EACH (each, &run->processes)
+        if ((*each)->death_is_excused && !(*each)->meant_to_die)
+            json_put_bool(file, "allow_killed_children", true);
+}
+
+json_object *starter_policy(const struct run *run, struct starter_options options,
                             struct error *error)
 {
     CLEANUP(draft_free) struct draft draft = {0};
-    write_draft(&draft, run, process);
+    write_draft(&draft, run, options.process);
     CLEANUP(judgement_free) struct judgement judgement;
-    judge(&judgement, run, &draft.policy, process);
+    judge(&judgement, run, &draft.policy, options.process);
     if (judgement.missing.count) {
         fail(error, "%s", judgement.missing.items[0]);
         return NULL;
@@ -199,12 +265,19 @@ json_object *starter_policy(const struct run *run, const char *process, uint64_t
 
     json_object *file = json_new_object();
     json_put_number(file, "schema", POLICY_SCHEMA);
-    json_object *scope = scope_in(file, "processes", process);
+    options.is_refreshable |= draft.is_suite;
+    if (options.is_refreshable)
+        json_put_number(file, HEADROOM_KEY, options.headroom);
+    put_conditions(file, run, options.process);
+    json_object *scope = scope_in(file, "processes", options.process);
     ARRAY_EACH (finding, &judgement.findings) {
         if (finding->rule->kind == RULE_LEAKS && finding->worst.verdict != VERDICT_NONE)
-            put_leak_rule(scope, &judgement, &finding->worst, headroom);
+            put_leak_rule(scope, &judgement, &finding->worst, options.headroom);
         else if (finding->worst.verdict == VERDICT_HOLDS)
-            put_rule(scope, finding, headroom);
+            put_rule(scope, finding, &options);
     }
+    /* A suite has many phases, and each reads best as one line. */
+    JSON_MEMBERS (phase, draft.is_suite ? json_object_object_get(scope, "phases") : NULL)
+        json_keep_on_one_line(lh_entry_v(phase));
     return file;
 }

@@ -1,11 +1,17 @@
-/* Writes a first policy from a good run: the rules that hold in it, with headroom on each limit. */
+/* Writes a first policy from the trace of a good run. */
 #pragma once
 
 #include "base/error.h"
 #include "base/json.h"
 #include "model/run.h"
 
-/* `headroom` is in percent. `process` limits the policy to one program, unless it is null. Returns
- * null if the run lacks evidence, so that no rule could pass. */
-json_object *starter_policy(const struct run *run, const char *process, uint64_t headroom,
+struct starter_options {
+    const char *process; /* or null for all */
+    uint64_t headroom;   /* in percent */
+    bool
+        is_refreshable; /* each limit gets the figure that it came from, as a suite's always does */
+};
+
+/* The run must have been replayed for question_for. Null if no rule could pass on it. */
+json_object *starter_policy(const struct run *run, struct starter_options options,
                             struct error *error);

@@ -55,6 +55,7 @@ uint32_t graph_holder(struct graph *graph, struct holder holder)
     uint64_t fields[] = {holder.kind,
                          holder.tid,
                          holder.stack,
+                         holder.exemption,
                          (uintptr_t)holder.name,
                          (uintptr_t)holder.module,
                          (uintptr_t)holder.function,
@@ -136,12 +137,17 @@ void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struc
         append_late_edge(graph, source, edge);
 }
 
-static void add_loader_edges(struct graph *graph)
+/* For the blocks that are held whether or not anything points to them. */
+static void add_implied_edges(struct graph *graph)
 {
-    for (uint32_t block = 0; block < graph->block_count; block++)
+    for (uint32_t block = 0; block < graph->block_count; block++) {
+        struct holder holder = {HOLDER_EXEMPTION, .exemption = graph->blocks[block].exemption};
         if (graph_class(graph, block)->made_by_loader)
-            graph_add_edge(graph, graph_holder(graph, (struct holder){.kind = HOLDER_LOADER}),
-                           block, (struct offsets){0});
+            holder = (struct holder){.kind = HOLDER_LOADER};
+        else if (!holder.exemption)
+            continue;
+        graph_add_edge(graph, graph_holder(graph, holder), block, (struct offsets){0});
+    }
 }
 
 static void add_backing_edges(struct graph *graph)
@@ -173,27 +179,33 @@ static void place_late_edges(struct graph *graph)
     array_free(&graph->late_edges);
 }
 
-/* Pieces hold their block only if nothing else does. Otherwise no root would ever dominate it. */
-static void drop_spare_backing_edges(struct graph *graph)
+static bool is_last_resort(const struct holder *holder)
+{
+    return holder->kind == HOLDER_PIECES ||
+           (holder->kind == HOLDER_EXEMPTION && holder->exemption != EXEMPT_REGION);
+}
+
+/* Pieces hold their block, and an exemption its own, only if nothing else does. Otherwise no root
+ * would ever dominate it. */
+static void drop_spare_edges(struct graph *graph)
 {
     CLEANUP(paths_free) struct paths paths;
     paths_start(&paths, graph);
-    uint32_t pieces = graph_nothing(graph);
-    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++) {
-        if (graph_holder_at(graph, node)->kind == HOLDER_PIECES)
-            pieces = node;
-        else
+    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++)
+        if (!is_last_resort(graph_holder_at(graph, node)))
             paths_search(&paths, node);
+    for (uint32_t node = graph->block_count; node < graph_apex(graph); node++) {
+        const uint32_t *first = &graph->first_edge.items[node];
+        for (uint32_t edge = first[0];
+             edge < first[1] && is_last_resort(graph_holder_at(graph, node)); edge++)
+            if (paths_reached(&paths, graph->edges.items[edge].target))
+                graph->edges.items[edge].target = graph_nothing(graph);
     }
-    const uint32_t *first = &graph->first_edge.items[pieces];
-    for (uint32_t edge = first[0]; edge < first[1]; edge++)
-        if (paths_reached(&paths, graph->edges.items[edge].target))
-            graph->edges.items[edge].target = graph_nothing(graph);
 }
 
 void graph_finish(struct graph *graph)
 {
-    add_loader_edges(graph);
+    add_implied_edges(graph);
     add_backing_edges(graph);
     place_late_edges(graph);
     for (enum holder_kind kind = 0; kind <= HOLDER_NOTHING; kind++)
@@ -201,8 +213,11 @@ void graph_finish(struct graph *graph)
             if (graph_holder_at(graph, node)->kind == kind)
                 array_push(&graph->edges, {.target = node});
     move_to_node(graph, graph_apex(graph) + 1);
-    if (graph->first_piece < graph->block_count)
-        drop_spare_backing_edges(graph);
+    bool has_last_resort = false;
+    ARRAY_EACH (holder, &graph->holders)
+        has_last_resort |= is_last_resort(holder);
+    if (has_last_resort)
+        drop_spare_edges(graph);
 }
 
 void graph_classify(struct graph *graph)

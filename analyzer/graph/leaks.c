@@ -23,30 +23,96 @@ static uint32_t follow_head(const struct findings *findings, uint32_t *head_stac
                                     : head_stacks[parent];
 }
 
-static void add_route(leak_routes *routes, struct map *index, const struct graph *graph,
-                      struct leak_route key, uint32_t block)
+/* Fills in a lost_set. */
+struct collector {
+    const struct findings *findings;
+    struct lost_set *set;
+    struct map route_index;
+    ARRAY(uint32_t) nodes; /* by lost block, if the set gets a graph */
+};
+
+static void collect(struct collector *collector, struct leak_route key, uint32_t block)
 {
+    const struct findings *findings = collector->findings;
+    const struct graph *graph = findings->graph;
+    struct lost_set *set = collector->set;
     key.stack = graph_origin(graph, block).stack;
+    key.phase = graph_origin(graph, block).phase_number;
+    uint32_t fields[] = {key.head_stack, key.stack, key.cycle, key.phase, key.is_direct};
     struct leak_route *route =
-        array_keyed(routes, index, hash_number(map_pair(key.head_stack, key.stack)) + key.cycle);
+        array_keyed(&set->routes, &collector->route_index, hash_bytes(0, fields, sizeof fields));
     key.amount = route->amount;
     *route = key;
     amount_add(&route->amount, graph_amount(graph, block));
+    if (findings->wishes.extras & EXTRA_LOST_GRAPH && findings->checkpoint->judges_leaks) {
+        array_push(&set->blocks, {graph->blocks[block].size, .route = route - set->routes.items});
+        array_push(&collector->nodes, block);
+    }
+}
+
+/* Adds the pointers between the blocks that were collected, and frees the collector. */
+static void finish_collecting(struct collector *collector)
+{
+    const struct graph *graph = collector->findings->graph;
+    struct lost_set *set = collector->set;
+    size_t count = collector->nodes.count;
+    AUTO_FREE uint32_t *numbers = allocate(count ? graph_apex(graph) : 0, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[collector->nodes.items[i]] = i + 1;
+    for (size_t i = 0; i < count; i++) {
+        set->blocks.items[i].first_edge = set->edges.count;
+        EDGES_EACH (edge, graph, collector->nodes.items[i])
+            if (numbers[edge->target])
+                array_push(&set->edges, numbers[edge->target] - 1);
+    }
+    map_free(&collector->route_index);
+    array_free(&collector->nodes);
+}
+
+static bool is_direct(const struct findings *findings, uint32_t block)
+{
+    return findings->paths.visits[block].parent == graph_nothing(findings->graph);
 }
 
 static void find_inherited(struct findings *findings, const struct block_table *live,
                            uint32_t *head_stacks)
 {
-    const struct graph *graph = findings->graph;
-    struct map index = {0};
+    struct collector collector = {findings, .set = &findings->checkpoint->lost.inherited};
     for (size_t i = findings->reachable_count; i < findings->paths.count; i++) {
         uint32_t node = findings->paths.order[i], head = follow_head(findings, head_stacks, node);
-        const struct block *block = &graph->blocks[node];
+        const struct block *block = &findings->graph->blocks[node];
         if (block->inherited && !block->stranded && is_unfreed(block, live))
-            add_route(&findings->checkpoint->lost.inherited, &index, graph,
-                      (struct leak_route){.head_stack = head}, node);
+            collect(&collector, (struct leak_route){head, .is_direct = is_direct(findings, node)},
+                    node);
+    }
+    finish_collecting(&collector);
+}
+
+/* Lists the blocks that are exempt themselves, and those that only an exemption leads to. */
+static void find_exempted(struct findings *findings, const struct block_table *live,
+                          uint32_t *head_stacks)
+{
+    const struct graph *graph = findings->graph;
+    exempted_list *list = &findings->checkpoint->lost.exempted;
+    struct map index = {0};
+    for (size_t i = 0; i < findings->reachable_count; i++) {
+        uint32_t node = findings->paths.order[i];
+        if (node >= graph->block_count)
+            continue;
+        const struct visit *visit = &findings->paths.visits[node];
+        enum exemption by_root = graph_holder_at(graph, visit->root)->exemption;
+        head_stacks[node] = by_root && visit->parent != visit->root
+                                ? head_stacks[visit->parent]
+                                : graph_origin(graph, node).stack;
+        enum exemption how = by_root ?: graph->blocks[node].exemption;
+        if (!how || !is_own_and_unfreed(&graph->blocks[node], live))
+            continue;
+        struct exempted *sum = array_keyed(list, &index, map_pair(how, head_stacks[node]));
+        *sum = (struct exempted){how, head_stacks[node], sum->amount};
+        amount_add(&sum->amount, graph_amount(graph, node));
     }
     map_free(&index);
+    array_sort(list, exempted_by_bytes);
 }
 
 /* Searches again without the blocks that cannot be leaks, if there are any. */
@@ -81,7 +147,7 @@ static int by_blame(const void *first, const void *second)
                ?: COMPARE(b->indirect.bytes, a->indirect.bytes) ?: COMPARE(a->stack, b->stack);
 }
 
-static void count_sites(struct findings *findings, uint32_t *head_stacks)
+static void count_sites(struct findings *findings, uint32_t *head_stacks, bool *directs)
 {
     const struct graph *graph = findings->graph;
     const struct paths *paths = &findings->paths;
@@ -90,7 +156,7 @@ static void count_sites(struct findings *findings, uint32_t *head_stacks)
     for (size_t i = findings->reachable_count; i < paths->count; i++) {
         uint32_t block = paths->order[i], head = follow_head(findings, head_stacks, block);
         struct amount amount = graph_amount(graph, block);
-        bool direct = paths->visits[block].parent == graph_nothing(graph);
+        bool direct = directs[block] = is_direct(findings, block);
 
         struct leak *leak = leak_at(leaks, &sites, graph_origin(graph, block).stack);
         const char *type = typing_describe(graph, typing_number(graph, block)).name;
@@ -112,38 +178,44 @@ static void search_again(struct findings *findings, enum lost_search how)
     paths_search_lost(&findings->paths, how);
 }
 
-static void describe_structures(struct findings *findings, const uint32_t *head_stacks)
+static void describe_structures(struct findings *findings, const uint32_t *head_stacks,
+                                const bool *directs)
 {
     const struct paths *paths = &findings->paths;
     struct leaks *leaks = &findings->checkpoint->lost;
     CLEANUP(cycles_free) struct cycles cycles;
     cycles_find(&cycles, paths, findings->reachable_count, &leaks->cycles);
 
-    struct map routes = {0};
+    struct collector collector = {findings, .set = &leaks->own};
     chain_ends ends = {0};
     for (size_t i = findings->reachable_count; i < paths->count; i++) {
         uint32_t block = paths->order[i];
-        add_route(&leaks->routes, &routes, findings->graph,
-                  (struct leak_route){head_stacks[block], .cycle = cycles.nearest[block]}, block);
+        collect(&collector,
+                (struct leak_route){head_stacks[block], .cycle = cycles.nearest[block],
+                                    .is_direct = directs[block]},
+                block);
         array_push(&ends, {.block = block});
     }
     chains_build_lost(&leaks->chains, &cycles, &ends);
     array_free(&ends);
-    map_free(&routes);
+    finish_collecting(&collector);
 }
 
 void leaks_find(struct findings *findings, const struct block_table *live)
 {
     AUTO_FREE uint32_t *head_stacks = allocate(findings->graph->block_count, sizeof *head_stacks);
+    if (array_find(&findings->graph->holders, kind, HOLDER_EXEMPTION))
+        find_exempted(findings, live, head_stacks);
     search_again(findings, LOST_BY_ADDRESS);
-    if (findings->checkpoint->at_exit)
+    if (findings->checkpoint->judges_leaks)
         find_inherited(findings, live, head_stacks);
     narrow(findings, live);
     if (findings->paths.count == findings->reachable_count)
         return;
-    count_sites(findings, head_stacks);
+    AUTO_FREE bool *directs = allocate(findings->graph->block_count, sizeof *directs);
+    count_sites(findings, head_stacks, directs);
     /* A stale word in one lost structure's buffer may lead into another. That makes the other an
      * indirect leak, but the chains show each from its own head. */
     search_again(findings, LOST_APART);
-    describe_structures(findings, head_stacks);
+    describe_structures(findings, head_stacks, directs);
 }

@@ -4,6 +4,8 @@ unsigned holder_weakness(const struct holder *holder)
 {
     if (holder->kind == HOLDER_NAMED || holder->kind == HOLDER_GLOBAL)
         return 0;
+    if (holder->kind == HOLDER_EXEMPTION)
+        return WEAK_EXEMPT;
     if (holder->variable || holder->type)
         return 1;
     if (holder->kind == HOLDER_THREAD_LOCAL || holder->kind == HOLDER_MAPPING)

@@ -15,7 +15,9 @@ enum weakness {
     /* A pointer's flaw: the types say that it keeps nothing alive. It is a weak pointer, an
      * iterator, a link back to a container, or a stale word in a container's spare room. */
     WEAK_IDLE = 32,
-    WEAKNESSES = 64
+    /* A root's: it is an exemption, and so holds only what would else be lost. */
+    WEAK_EXEMPT = 64,
+    WEAKNESSES = 128
 };
 
 /* Sets the graph's `flaws`, `is_part` and `owned`. */

@@ -17,7 +17,8 @@ struct block {
     uint32_t slack;  /* usable bytes past the size; in a sample, how many blocks it stands for */
     uint32_t source; /* the stack that made it, by its index in the image */
     uint32_t era;    /* when it was allocated */
-    uint32_t owner : 24;
+    uint32_t owner : 22;
+    uint32_t exemption : 2;   /* an enum exemption */
     uint32_t empty_array : 1; /* it may hold just the length of a `new T[0]` */
     uint32_t stranded : 1;    /* it was already lost when it was inherited */
     uint32_t masked : 1;      /* the replay's block mask leaves it out */

@@ -2,9 +2,11 @@ libanalyzer_a_SOURCES += \
 	%D%/chain.c %D%/chain.h \
 	%D%/checkpoint.c %D%/checkpoint.h \
 	%D%/code_role.c %D%/code_role.h \
+	%D%/exemption.h \
 	%D%/figures.c %D%/figures.h \
 	%D%/filter.c %D%/filter.h \
 	%D%/hiding.c %D%/hiding.h \
+	%D%/owner_rule.c %D%/owner_rule.h \
 	%D%/process.c %D%/process.h \
 	%D%/resident.h \
 	%D%/root_evidence.c %D%/root_evidence.h \

@@ -3,6 +3,7 @@
 
 #include "format/hash.h"
 #include "format/trace.h"
+#include "model/exemption.h"
 #include "model/tally.h"
 #include "types/type.h"
 
@@ -32,8 +33,9 @@ enum holder_kind {
     HOLDER_REGISTERS,
     HOLDER_KERNEL,
     HOLDER_LOADER,
-    HOLDER_PIECES,  /* a block that has live pieces is no leak, though they may be */
-    HOLDER_NOTHING, /* what "holds" a lost block */
+    HOLDER_PIECES,    /* a block that has live pieces is no leak, though they may be */
+    HOLDER_EXEMPTION, /* the program has said that what it holds is no leak */
+    HOLDER_NOTHING,   /* what "holds" a lost block */
 };
 
 /* A root of the heap's graph. What it lacks, or what is unknown, is null or 0. */
@@ -43,9 +45,10 @@ struct holder {
     uint32_t stack;     /* that made the mapping */
     const char *name;   /* of the root, the variable, the thread, or what the kernel keeps it in */
     const char *module; /* that has the variable */
-    const char *function;     /* whose frame or registers it is in */
-    const char *variable;     /* a local, a thread-local, or a static local of C */
-    const struct type *type;  /* of the variable; the offsets of its pointers are from its start */
+    const char *function;    /* whose frame or registers it is in */
+    const char *variable;    /* a local, a thread-local, or a static local of C */
+    const struct type *type; /* of the variable; the offsets of its pointers are from its start */
+    enum exemption exemption;
     enum staleness staleness; /* a stale pointer says nothing of its target's type */
 };
 

@@ -42,6 +42,19 @@ const struct root *checkpoint_root(const struct checkpoint *checkpoint, const ch
     return NULL;
 }
 
+int exempted_by_bytes(const void *first, const void *second)
+{
+    const struct exempted *a = first, *b = second;
+    return COMPARE(b->amount.bytes, a->amount.bytes) ?: COMPARE(a->stack, b->stack) ?: COMPARE(a->how, b->how);
+}
+
+static void free_lost_set(struct lost_set *set)
+{
+    array_free(&set->routes);
+    array_free(&set->blocks);
+    array_free(&set->edges);
+}
+
 static void free_set(struct block_set *set)
 {
     array_free(&set->sites);
@@ -75,8 +88,9 @@ void checkpoint_free(struct checkpoint *checkpoint)
     array_free(&checkpoint->types);
     array_free(&checkpoint->lost.sites);
     cycle_list_free(&checkpoint->lost.cycles);
-    array_free(&checkpoint->lost.routes);
-    array_free(&checkpoint->lost.inherited);
+    free_lost_set(&checkpoint->lost.own);
+    free_lost_set(&checkpoint->lost.inherited);
+    array_free(&checkpoint->lost.exempted);
     chains_free(&checkpoint->lost.chains);
     free_set(&checkpoint->difference.added);
     free_set(&checkpoint->difference.survivors);

@@ -112,21 +112,45 @@ struct leak {
     struct amount behind; /* the indirect leaks, of any site, that its direct ones lead to */
 };
 
-/* The lost blocks of one site that are, or are reached through, direct leaks of another. */
+/* The lost blocks of one site and phase that are, or are reached through, direct leaks of a site.
+ */
 struct leak_route {
     uint32_t head_stack, stack;
     struct amount amount;
     uint32_t cycle; /* that they are in or behind: its index plus one, or 0 */
+    uint32_t phase; /* the number of the one that they were allocated in */
+    bool is_direct;
 };
 
-typedef ARRAY(struct leak_route) leak_routes;
+struct lost_block {
+    uint64_t size;
+    uint32_t route;      /* its index */
+    uint32_t first_edge; /* its edges end where those of the next block begin */
+};
+
+struct lost_set {
+    ARRAY(struct leak_route) routes;
+    /* With EXTRA_LOST_GRAPH, each block and the indexes of those that it points to. */
+    ARRAY(struct lost_block) blocks;
+    ARRAY(uint32_t) edges;
+};
+
+/* The blocks of one site that the program exempts from leak checks, and all that only they hold. */
+struct exempted {
+    enum exemption how;
+    uint32_t stack;
+    struct amount amount;
+};
+
+typedef ARRAY(struct exempted) exempted_list;
 
 struct leaks {
     struct amount direct, indirect;
-    ARRAY(struct leak) sites; /* never cut, nor are the next three */
+    ARRAY(struct leak) sites; /* never cut, nor are the next four */
     cycle_list cycles;
-    leak_routes routes;
-    leak_routes inherited; /* what a forked child has lost of its parent's, which is no leak */
+    struct lost_set own;
+    struct lost_set inherited; /* what a forked child has lost of its parent's, which is no leak */
+    exempted_list exempted;
     struct chains chains;
 };
 
@@ -134,7 +158,8 @@ struct site_share {
     uint32_t stack;
     struct amount amount;
     uint64_t largest;
-    const char *type; /* only in a verdict on leaks: that of the site's lost blocks, or null */
+    const char *type;    /* only in a verdict on leaks: that of the site's lost blocks, or null */
+    const char *in_case; /* likewise: the case that allocated them, or null */
 };
 
 struct holder_share {
@@ -178,7 +203,8 @@ enum extras {
     EXTRA_DOMINATORS = 2, /* `dominators` */
     EXTRA_GROWTH = 4,     /* the members and types of a difference */
     EXTRA_ALL = EXTRA_HOLDERS | EXTRA_DOMINATORS | EXTRA_GROWTH,
-    EXTRA_CONTAINERS = 8, /* `containers`, which no report shows */
+    EXTRA_CONTAINERS = 8,  /* `containers`, which no report shows */
+    EXTRA_LOST_GRAPH = 16, /* the pointers between leaked blocks, which suppressions follow */
 };
 
 struct checkpoint_thread {
@@ -192,7 +218,8 @@ struct checkpoint {
     const char *phase;
     uint32_t occurrence; /* of its name, from 1 */
     bool at_exit;
-    bool abrupt; /* the exit was one that runs no handler or destructor, such as _exit */
+    bool judges_leaks; /* it is that of __lsan_do_leak_check or, if there is none, at exit */
+    bool abrupt;       /* the exit was one that runs no handler or destructor, such as _exit */
     uint64_t stamp, pause_ns;
     uint64_t end_stamp; /* of the pause, which began a little before `stamp` */
     bool automatic;     /* a recording option chose its moment, and not the program or its user */
@@ -264,6 +291,8 @@ static inline struct amount leaks_total(const struct leaks *leaks)
     amount_add(&total, leaks->indirect);
     return total;
 }
+
+int exempted_by_bytes(const void *first, const void *second);
 
 /* Its error, in words. */
 const char *checkpoint_error(const struct checkpoint *checkpoint);

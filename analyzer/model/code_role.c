@@ -67,6 +67,34 @@ static const char *const runtime_functions[] = {"execute_native_thread_routine"}
 static const char *const startup_functions[] = {"__libc_start_main", "__libc_start_main_impl",
                                                 "std::rt::lang_start_internal", "_start"};
 
+/* A test framework's functions are in one of these namespaces. So are some tests, whose files have
+ * other names. */
+static const struct {
+    const char *namespace, *files;
+} frameworks[] = {{"testing", "g[mt][eo][cs][kt][-.]*"},
+                  {"Catch", "catch[._]*"},
+                  {"benchmark", "benchmark[._]*"},
+                  {"heapsake_gtest", "*"},
+                  {"heapsake_catch2", "*"},
+                  {"heapsake_benchmark", "*"}};
+
+/* Each runs one case. Its callers are the same for all. */
+static const char *const case_runners[] = {"testing::TestInfo::Run(", "Catch::RunContext::runTest(",
+                                           "benchmark::internal::BenchmarkInstance::Run("};
+
+static enum code_role framework_role(const struct source_location *at,
+                                     const struct name_node *function)
+{
+    for (size_t i = 0; i < COUNT_OF(case_runners); i++)
+        if (starts_with(at->function, case_runners[i]))
+            return ROLE_STARTUP;
+    for (size_t i = 0; i < COUNT_OF(frameworks) && function->first->next; i++)
+        if (name_is(function->first, frameworks[i].namespace) &&
+            (!at->file || fnmatch(frameworks[i].files, basename(at->file), 0) == 0))
+            return ROLE_DEPENDENCY;
+    return ROLE_USER;
+}
+
 static enum code_role role_by_place(const struct place *places, size_t count, const char *path)
 {
     for (size_t i = 0; path && i < count; i++)
@@ -163,7 +191,9 @@ static enum code_role find_role(const struct source_frame *frame)
     const struct name_node *function = name_function(&tree);
     if (function && is_runtime_name(function, at->file))
         return ROLE_RUNTIME;
-    return function && is_wrapper_name(function) ? ROLE_WRAPPER : role;
+    if (!function)
+        return role;
+    return is_wrapper_name(function) ? ROLE_WRAPPER : MIN(role, framework_role(at, function));
 }
 
 enum code_role frame_role(const struct stacks *stacks, const struct frame *frame, uint32_t index)

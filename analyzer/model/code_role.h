@@ -6,7 +6,7 @@
 
 /* In order of how well such a function names a site. */
 enum code_role {
-    ROLE_STARTUP = 1, /* it starts the program, so nothing further out is the user's */
+    ROLE_STARTUP = 1, /* it starts the program or a test, so nothing further out is the user's */
     ROLE_RUNTIME,     /* the language's own library: libc, libstdc++, libc++, Rust's std */
     ROLE_WRAPPER,     /* it only stands in for the allocator, as xmalloc does */
     ROLE_INSTALLED,   /* in a library or a program that the system has installed */

@@ -1,5 +1,7 @@
 #include "model/figures.h"
 
+#include <math.h>
+
 static uint64_t run_wall(const struct process *process, const void *totals)
 {
     (void)totals;
@@ -22,6 +24,47 @@ static uint64_t phase_cpu(const struct process *process, const void *phase)
 {
     (void)process;
     return phase_cpu_ns(phase) / 1000;
+}
+
+static uint64_t added_peak(const struct process *process, const void *phase)
+{
+    (void)process;
+    return phase_added_peak(phase);
+}
+
+/* It rounds up, so that it is 0 only if nothing was allocated. */
+static uint64_t per_iteration(const struct phase *phase, uint64_t in_loop, uint64_t in_phase)
+{
+    __uint128_t total = (__uint128_t)(phase->loop.number ? in_loop : in_phase) * FRACTION_UNITS;
+    uint64_t iterations = MAX(phase->loop.iterations, 1);
+    return MIN((total + iterations - 1) / iterations, INT64_MAX);
+}
+
+static uint64_t allocations_per_iteration(const struct process *process, const void *subject)
+{
+    (void)process;
+    const struct phase *phase = subject;
+    return per_iteration(phase, phase->loop.allocated.blocks, phase->allocations);
+}
+
+static uint64_t bytes_per_iteration(const struct process *process, const void *subject)
+{
+    (void)process;
+    const struct phase *phase = subject;
+    return per_iteration(phase, phase->loop.allocated.bytes, phase->allocated_bytes);
+}
+
+static bool is_benchmark(const struct process *process, const void *subject)
+{
+    (void)process;
+    const struct phase *phase = subject;
+    return phase->loop.iterations && !phase->loop.is_running;
+}
+
+static bool knows_leaks(const struct process *process, const void *phase)
+{
+    (void)phase;
+    return process->knows_leaks;
 }
 
 static bool follows_joins(const struct process *process, const void *totals)
@@ -89,12 +132,18 @@ const struct figure owner_figures[] = {
 const struct figure phase_figures[] = {
     FIGURE("start_bytes", phase, start_bytes, COUNTS_LIVE_AT_START, MERGE_FIRST),
     FIGURE("peak_bytes", phase, peak_bytes, COUNTS_LIVE_AT_PEAK, MERGE_MOST),
+    {"added_peak_bytes", .compute = added_peak, .counted = COUNTS_ADDED_AT_PEAK, MERGE_MOST},
     FIGURE("end_bytes", phase, end_bytes, COUNTS_LIVE_AT_END, MERGE_LAST),
     FIGURE("allocations", phase, allocations, COUNTS_ALLOCATED),
     FIGURE("allocated_bytes", phase, allocated_bytes, COUNTS_ALLOCATED),
     FIGURE("frees", phase, frees),
     FIGURE("retained_bytes", phase, retained_bytes, COUNTS_RETAINED, MERGE_MOST),
     FIGURE("unfreed_bytes", phase, unfreed_bytes, COUNTS_UNFREED),
+    FIGURE("leaked_bytes", phase, leaked_bytes, COUNTS_LEAKED, .is_recorded = knows_leaks),
+    {"allocations_per_iteration", .counted = COUNTS_EACH_ITERATION, MERGE_MOST, .can_fall = true,
+     allocations_per_iteration, is_benchmark},
+    {"allocated_bytes_per_iteration", .counted = COUNTS_EACH_ITERATION, MERGE_MOST,
+     .can_fall = true, bytes_per_iteration, is_benchmark},
     FIGURE("start_mapped_bytes", phase, start_mapped_bytes, .merging = MERGE_FIRST),
     FIGURE("peak_mapped_bytes", phase, peak_mapped_bytes, .merging = MERGE_MOST),
     FIGURE("end_mapped_bytes", phase, end_mapped_bytes, .merging = MERGE_LAST),
@@ -142,14 +191,27 @@ uint64_t figure_value(const struct figure *figure, const struct process *process
                            : *(const uint64_t *)((const char *)subject + figure->offset);
 }
 
+long double figure_number(const struct figure *figure, long double value)
+{
+    return figure && figure->counted == COUNTS_EACH_ITERATION ? value / FRACTION_UNITS : value;
+}
+
+void json_add_figure(json_object *object, const struct figure *figure, const uint64_t *value)
+{
+    if (value)
+        json_put(object, figure->name, json_new_decimal(figure_number(figure, *value)));
+    else if (figure->counted != COUNTS_EACH_ITERATION)
+        json_put(object, figure->name, NULL);
+}
+
 void json_add_figures(json_object *object, const struct figure *table,
                       const struct process *process, const void *subject)
 {
     FIGURES_EACH (figure, table)
-        if (figure_is_known(figure, process, subject))
-            json_put_number(object, figure->name, figure_value(figure, process, subject));
-        else
-            json_put(object, figure->name, NULL);
+        json_add_figure(object, figure,
+                        figure_is_known(figure, process, subject)
+                            ? &(uint64_t){figure_value(figure, process, subject)}
+                            : NULL);
 }
 
 const struct figure *figure_named(const struct figure *table, const char *name)
@@ -171,10 +233,29 @@ bool is_heap_figure(const char *name)
            !strstr(name, "tracer") && !strstr(name, "unjoined");
 }
 
-struct words human_figure(const char *name, uint64_t value)
+static struct words human_whole(const char *name, uint64_t value)
 {
     const char *suffix = strrchr(name, '_');
     if (suffix && strcmp(suffix, "_us") == 0 && value < UINT64_MAX / 1000)
         return human_time(value * 1000);
     return is_bytes_figure(name) ? human_bytes(value) : human_count(value);
+}
+
+struct words human_figure(const char *name, long double number)
+{
+    enum {
+        FRACTIONS_BELOW = 1000 /* above that, three digits leave no room for one */
+    };
+    struct words words;
+    long double size = fabsl(number);
+    if (!(size < 0x1p64L)) {
+        snprintf(words.text, sizeof words.text, "%.10Lg", number);
+    } else if (size == floorl(size) || size >= FRACTIONS_BELOW) {
+        snprintf(words.text, sizeof words.text, "%s%.60s", number < 0 ? "-" : "",
+                 human_whole(name, (uint64_t)roundl(size)).text);
+    } else {
+        struct words one = human_whole(name, 1); /* for its unit */
+        snprintf(words.text, sizeof words.text, "%.4Lg%.10s", number, one.text + 1);
+    }
+    return words;
 }

@@ -20,10 +20,15 @@ enum counted {
     COUNTS_ALLOCATED,
     COUNTS_LIVE_AT_START,
     COUNTS_LIVE_AT_PEAK,
+    COUNTS_ADDED_AT_PEAK,
     COUNTS_LIVE_AT_END,
     COUNTS_RETAINED,
     COUNTS_UNFREED,
+    COUNTS_LEAKED,
+    COUNTS_EACH_ITERATION, /* only a benchmark has it, and its value is in FRACTION_UNITS */
 };
+
+#define FRACTION_UNITS UINT64_C(1000000)
 
 struct figure {
     const char *name; /* null ends a table */
@@ -53,7 +58,12 @@ static inline bool figure_is_known(const struct figure *figure, const struct pro
     return !figure->is_recorded || figure->is_recorded(process, subject);
 }
 
-/* One that is not known is null. */
+/* What a value of the figure, or a limit on it, stands for. The figure may be null. */
+long double figure_number(const struct figure *figure, long double value);
+
+/* Adds that number under the figure's name. With no value it is null or, if only a benchmark has
+ * the figure, left out. */
+void json_add_figure(json_object *object, const struct figure *figure, const uint64_t *value);
 void json_add_figures(json_object *object, const struct figure *table,
                       const struct process *process, const void *subject);
 
@@ -65,4 +75,4 @@ bool is_bytes_figure(const char *name);
 
 /* Whether it is counted from blocks, and so is an estimate where those were sampled. */
 bool is_heap_figure(const char *name);
-struct words human_figure(const char *name, uint64_t value);
+struct words human_figure(const char *name, long double number);

@@ -22,12 +22,26 @@ uint64_t process_paused_ns(const struct process *process)
     return paused_ns;
 }
 
-const struct checkpoint *process_exit_checkpoint(const struct process *process)
+const struct checkpoint *process_leak_checkpoint(const struct process *process)
 {
     for (size_t i = process->checkpoints.count; i--;)
-        if (process->checkpoints.items[i].at_exit)
+        if (process->checkpoints.items[i].judges_leaks)
             return &process->checkpoints.items[i];
     return NULL;
+}
+
+const char *process_case_of(const struct process *process, uint32_t number)
+{
+    const struct phase *phase = process_phase(process, number);
+    while (phase && !phase->is_case)
+        phase = process_phase(process, phase->parent);
+    return phase ? phase->path : NULL;
+}
+
+void process_sum_nested(const struct process *process, uint64_t *by_number)
+{
+    for (size_t number = process->phases.count; number; number--)
+        by_number[process_phase(process, number)->parent] += by_number[number];
 }
 
 bool path_is_within(const char *path, const char *outer)
@@ -50,7 +64,10 @@ bool process_uses_api(const struct process *process)
     ARRAY_EACH (checkpoint, &process->checkpoints)
         if (!checkpoint->automatic)
             return true;
-    return process->phases.count || process->owners.count > 1 || process->labels.count;
+    for (size_t i = 1; i < process->owners.count; i++)
+        if (!process->owners.items[i].is_derived)
+            return true;
+    return process->phases.count || process->labels.count;
 }
 
 /* What a child inherited was allocated by its parent. */
@@ -116,6 +133,8 @@ void phase_summary_add(struct phase_summary *summary, const struct phase *phase)
     raise_to(&summary->peak_bytes, phase->peak_bytes);
     raise_to(&summary->peak_mapped_bytes, phase->peak_mapped_bytes);
     raise_to(&summary->retained_bytes, phase->retained_bytes);
+    raise_to(&summary->added_peak_bytes, phase_added_peak(phase));
+    summary->leaked_bytes += phase->leaked_bytes;
     summary->unfreed_bytes += phase->unfreed_bytes;
     summary->allocations += phase->allocations;
     summary->allocated_bytes += phase->allocated_bytes;
@@ -135,6 +154,8 @@ void process_shed(struct process *process)
     array_free(&process->warnings);
     array_free(&process->timeline.intervals);
     array_free(&process->owners);
+    array_free(&process->owner_rules);
+    array_free(&process->suppressions);
     array_free(&process->sites);
     array_free(&process->mapping_sites);
     array_free(&process->file_mapping_sites);

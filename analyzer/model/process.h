@@ -30,6 +30,7 @@ struct owner {
     uint64_t allocations, allocated_bytes, live_bytes, peak_bytes;
     uint64_t mapped_bytes, peak_mapped_bytes;
     uint64_t recent_peak; /* since the last phase edge */
+    bool is_derived;      /* an owner rule made it, and not the program */
 };
 
 struct site {
@@ -70,14 +71,25 @@ struct usage {
     uint64_t stamp, time_ns, cpu_ns, rss_bytes;
 };
 
+/* The last loop that a benchmark ran in a phase. */
+struct loop {
+    uint32_t number; /* from 1; with 0 there was none, and the whole phase stands for it */
+    bool is_running;
+    struct amount allocated;
+    uint64_t iterations; /* 0 unless the phase is a benchmark */
+};
+
 /* One occurrence. Phases are numbered from 1 in order of beginning, and 0 is none. */
 struct phase {
     const char *path, *name;
     uint32_t parent, depth;
     uint64_t serial; /* like its number, but unchanged when `watch` forgets earlier phases */
     bool unfinished; /* the image ended first */
+    bool is_case;    /* of a test suite */
     uint64_t start_bytes, peak_bytes, end_bytes;
     uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
+    uint64_t leaked_bytes; /* before any suppression; see `knows_leaks` */
+    struct loop loop;
     uint64_t start_mapped_bytes, peak_mapped_bytes, end_mapped_bytes, retained_mapped_bytes;
     uint64_t peak_rss_bytes;
     struct usage start, end;
@@ -114,6 +126,11 @@ struct process {
     bool complete;
     int signal;         /* that killed it, if `record` saw one */
     bool exited_unseen; /* by a bare system call: only `record` saw it */
+    /* It is of the process that the run began with. Without `record`, that is every process that no
+     * traced one started. */
+    bool is_commands_own;
+    bool meant_to_die;     /* it said that it may crash or fail */
+    bool death_is_excused; /* it did not exit, and yet the trace counts as complete */
     struct launch exec;
     ARRAY(struct launch) children;
     bool had_unseen_child, had_other_namespace;
@@ -129,7 +146,8 @@ struct process {
     double ns_per_stamp;
     struct timeline timeline;
 
-    ARRAY(struct owner) owners; /* the first is NO_OWNER */
+    ARRAY(struct owner) owners;      /* the first is NO_OWNER */
+    ARRAY(const char *) owner_rules; /* see owner_rule.h */
     ARRAY(struct site) sites;
     mapping_site_list mapping_sites, file_mapping_sites;
     ARRAY(struct unjoined_site) unjoined_sites; /* the largest first */
@@ -140,6 +158,9 @@ struct process {
     bool no_stacks, scanning;
     ARRAY(const char *) sentinels; /* names, by the shim's index */
     const char *hidden_leaks;      /* why a scan cannot find them all, or null */
+    bool knows_leaks;              /* its phases have their leaked_bytes */
+    bool leak_checks_are_off;      /* by __lsan_is_turned_off */
+    ARRAY(char) suppressions;      /* the text of __lsan_default_suppressions, with no NUL */
     bool needs_addresses; /* what was found depends on where its blocks are, and on every stamp */
     ARRAY(struct checkpoint) checkpoints;
 };
@@ -179,6 +200,11 @@ static inline uint64_t process_time(const struct process *process, uint64_t stam
     return time_between(process->facts.start_stamp, stamp, process->ns_per_stamp);
 }
 
+static inline uint64_t phase_added_peak(const struct phase *phase)
+{
+    return phase->peak_bytes - MIN(phase->start_bytes, phase->peak_bytes);
+}
+
 static inline uint64_t phase_wall_ns(const struct phase *phase)
 {
     return phase->end.time_ns - MIN(phase->start.time_ns, phase->end.time_ns);
@@ -192,8 +218,14 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
 /* How long all its checkpoints took. */
 uint64_t process_paused_ns(const struct process *process);
 
-/* The one that `exit` took, or null. */
-const struct checkpoint *process_exit_checkpoint(const struct process *process);
+/* The last one that judges leaks, or null. */
+const struct checkpoint *process_leak_checkpoint(const struct process *process);
+
+/* The path of the innermost case that the phase with this number is, or is in; or null. */
+const char *process_case_of(const struct process *process, uint32_t number);
+
+/* Adds the figure of each phase to those of the phases around it. `by_number` has one for 0 too. */
+void process_sum_nested(const struct process *process, uint64_t *by_number);
 
 /* The one with the most live bytes, of those that did not fail and, unless `wanted` is null, have
  * that NAME or NAME#N. Null if there is none. */
@@ -240,8 +272,8 @@ void process_each_name(const struct process *process, name_callback *visit, void
 struct phase_summary {
     const struct phase *last;
     bool unfinished;
-    uint64_t count, peak_bytes, peak_mapped_bytes, retained_bytes;
-    uint64_t unfreed_bytes, allocations, allocated_bytes, wall_ns;
+    uint64_t count, peak_bytes, added_peak_bytes, peak_mapped_bytes, retained_bytes;
+    uint64_t unfreed_bytes, leaked_bytes, allocations, allocated_bytes, wall_ns;
 };
 
 void phase_summary_add(struct phase_summary *summary, const struct phase *phase);

@@ -10,6 +10,14 @@ const struct process *run_main_process(const struct run *run, const char *wanted
     return best;
 }
 
+bool run_has_cases(const struct run *run, const char *wanted)
+{
+    ARRAY_EACH (process, &run->processes)
+        if (process_matches(*process, wanted) && array_find(&(*process)->phases, is_case, true))
+            return true;
+    return false;
+}
+
 uint64_t run_duration(const struct run *run)
 {
     uint64_t last = 0;

@@ -31,6 +31,9 @@ void run_free(struct run *run);
  * Null if there is none. */
 const struct process *run_main_process(const struct run *run, const char *wanted);
 
+/* Whether one of those processes has a case of a test suite. */
+bool run_has_cases(const struct run *run, const char *wanted);
+
 /* Nanoseconds since the run began. */
 static inline uint64_t run_time(const struct run *run, uint64_t stamp)
 {

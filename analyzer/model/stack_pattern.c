@@ -5,6 +5,7 @@
 
 #include "base/name_tree.h"
 #include "base/short_name.h"
+#include "symbols/demangle.h"
 
 enum verdict {
     UNTRIED,
@@ -85,6 +86,23 @@ bool frame_matches(const struct stack_pattern *pattern, const struct frame *fram
            pattern_matches(pattern->text, stacks->modules.items[frame->module].path);
 }
 
+/* Only a pattern that is itself mangled is held against a mangled name. */
+static bool alias_matches(const struct stack_pattern *pattern, uint32_t frame)
+{
+    const alias_list *aliases = frame_aliases(pattern->stacks, frame);
+    if (!pattern->with_aliases || (pattern->fields && !(pattern->fields & FIELD_FUNCTION)))
+        return false;
+    ARRAY_EACH (alias, aliases) {
+        if ((!is_still_mangled(*alias) || strstr(pattern->text, "_Z")) &&
+            pattern_matches(pattern->text, *alias))
+            return true;
+        AUTO_FREE char *name = aliases->count > 1 ? demangle(*alias) : NULL;
+        if (name && function_matches(pattern, names_keep(pattern->stacks->names, name)))
+            return true;
+    }
+    return false;
+}
+
 bool stack_matches(struct stack_pattern *pattern, uint32_t stack)
 {
     const struct stacks *stacks = pattern->stacks;
@@ -92,7 +110,10 @@ bool stack_matches(struct stack_pattern *pattern, uint32_t stack)
         uint32_t frame = stacks->nodes.items[stack].frame;
         uint8_t *verdict = array_at(&pattern->verdicts, frame);
         if (*verdict == UNTRIED)
-            *verdict = frame_matches(pattern, &stacks->frames.items[frame]) ? PASSES : FAILS;
+            *verdict = frame_matches(pattern, &stacks->frames.items[frame]) ||
+                               alias_matches(pattern, frame)
+                           ? PASSES
+                           : FAILS;
         if (*verdict == PASSES)
             return true;
     }

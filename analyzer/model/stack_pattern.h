@@ -18,6 +18,7 @@ struct stack_pattern {
     unsigned fields; /* 0 is all of them */
     /* A match that lies wholly in a return type does not count. */
     bool spares_return_types;
+    bool with_aliases;       /* a function also matches by each of its frame_aliases */
     ARRAY(uint8_t) verdicts; /* by frame */
 };
 

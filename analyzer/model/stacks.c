@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/entry_bytes.h"
+#include "base/text.h"
 #include "format/hash.h"
 
 void stacks_init(struct stacks *stacks, struct names *names)
@@ -29,6 +30,10 @@ void stacks_free(struct stacks *stacks)
     map_free(&stacks->frame_by_address);
     map_free(&stacks->frame_by_source);
     map_free(&stacks->node_by_pair);
+    ARRAY_EACH (list, &stacks->aliases)
+        array_free(list);
+    array_free(&stacks->aliases);
+    map_free(&stacks->aliases_by_frame);
     struct name_cache *cache = stacks->name_cache;
     if (cache) {
         array_free(&cache->role_by_location);
@@ -134,6 +139,24 @@ void stacks_add_global(struct stacks *stacks, const struct note *entry)
     uint64_t address = entry->numbers[1], size = entry->numbers[2];
     if (size && (!globals->count || array_last(globals)->address < address))
         array_push(globals, {names_from(stacks->names, entry->bytes, entry->size), address, size});
+}
+
+void stacks_add_aliases(struct stacks *stacks, const struct note *entry)
+{
+    uint32_t frame = stacks_frame(stacks, entry->numbers[0], entry->numbers[1]);
+    alias_list *list = array_keyed(&stacks->aliases, &stacks->aliases_by_frame, frame);
+    for (struct entry_bytes bytes = entry_bytes_of(entry); bytes.at < bytes.end;) {
+        const char *name = entry_take_text(&bytes, stacks->names);
+        if (name && list->count < FRAME_ALIASES_MAX && !is_among(name, list->items, list->count))
+            array_push(list, name);
+    }
+}
+
+const alias_list *frame_aliases(const struct stacks *stacks, uint32_t frame)
+{
+    static const alias_list none;
+    uint32_t number = map_get(&stacks->aliases_by_frame, frame);
+    return number ? &stacks->aliases.items[number - 1] : &none;
 }
 
 const struct global_symbol *module_global_at(const struct module *module, uint64_t address)

@@ -28,6 +28,8 @@ struct frame {
     uint64_t address;
 };
 
+typedef ARRAY(const char *) alias_list;
+
 struct stack_node {
     uint32_t parent, frame;
     uint32_t first_child; /* most have no other; only the others are in `node_by_pair` */
@@ -53,6 +55,9 @@ struct stacks {
     ARRAY(struct source_location) locations;
     ARRAY(struct stack_node) nodes; /* STACK_EMPTY and STACK_TRUNCATED come first */
     struct map module_by_key, frame_by_address, frame_by_source, node_by_pair;
+    /* By frame, the linker's names for its function. Only a run with a checkpoint has them. */
+    ARRAY(alias_list) aliases;
+    struct map aliases_by_frame;
     struct name_cache *name_cache;
 };
 
@@ -67,6 +72,10 @@ void stacks_add_module(struct stacks *stacks, const struct note *note);
 /* Returns how many functions it adds. */
 uint32_t stacks_add_symbol(struct stacks *stacks, const struct note *entry);
 void stacks_add_global(struct stacks *stacks, const struct note *entry);
+void stacks_add_aliases(struct stacks *stacks, const struct note *entry);
+
+/* Mangled. It may be empty if the function's one name is the one that the frame has. */
+const alias_list *frame_aliases(const struct stacks *stacks, uint32_t frame);
 
 /* The variable that covers one of a module's own addresses, or null. */
 const struct global_symbol *module_global_at(const struct module *module, uint64_t address);

@@ -1,4 +1,5 @@
 libanalyzer_a_SOURCES += \
+	%D%/cases_text.c \
 	%D%/chain_json.c %D%/chain_json.h \
 	%D%/chain_rows.c %D%/chain_rows.h \
 	%D%/chain_text.c %D%/chain_text.h \
@@ -34,9 +35,11 @@ libanalyzer_a_SOURCES += \
 	%D%/table.c \
 	%D%/terminal.c %D%/terminal.h \
 	%D%/verdict.h \
+	%D%/verdict_details.c \
 	%D%/verdict_json.c \
 	%D%/verdict_junit.c \
 	%D%/verdict_markdown.c \
+	%D%/verdict_remarks.c \
 	%D%/verdict_text.c \
 	%D%/why.c %D%/why.h \
 	%D%/words.c %D%/words.h

@@ -13,6 +13,7 @@ static const char *const holder_kinds[] = {
     [HOLDER_KERNEL] = "kernel",
     [HOLDER_LOADER] = "loader",
     [HOLDER_PIECES] = "pieces",
+    [HOLDER_EXEMPTION] = "exemption",
     [HOLDER_NOTHING] = "nothing",
 };
 

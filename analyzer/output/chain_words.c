@@ -57,6 +57,10 @@ static char *describe_place(const struct run *run, const struct holder *holder)
         return format_string("the dynamic loader");
     case HOLDER_PIECES:
         return format_string("the live pieces that are cut from it");
+    case HOLDER_EXEMPTION:
+        return format_string(holder->exemption == EXEMPT_REGION
+                                 ? "a root region"
+                                 : "nothing (ignored by the program)");
     default:
         return format_string("nothing (lost)");
     }

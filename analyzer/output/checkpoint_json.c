@@ -63,6 +63,20 @@ void json_add_sentinel(struct json_writer *writer, json_object *object,
         add_hit_group(writer, json_put_object(hits, NULL), group);
 }
 
+void json_put_exempted(struct json_writer *writer, json_object *parent, const exempted_list *list,
+                       size_t top)
+{
+    static const char *const kinds[] = {
+        [EXEMPT_BLOCK] = "ignored", [EXEMPT_SCOPE] = "disabled", [EXEMPT_REGION] = "root_region"};
+    json_object *array = json_put_array(parent, "exempted");
+    for (size_t i = 0; i < shown_of(list->count, top); i++) {
+        json_object *item = json_put_object(array, NULL);
+        json_put_text(item, "kind", kinds[list->items[i].how]);
+        json_add_amount(item, "", list->items[i].amount);
+        json_add_stack(writer, item, list->items[i].stack);
+    }
+}
+
 void json_add_leaks(struct json_writer *writer, json_object *object,
                     const struct checkpoint *checkpoint, size_t top)
 {
@@ -71,6 +85,8 @@ void json_add_leaks(struct json_writer *writer, json_object *object,
     json_add_amount(object, "direct_", leaks->direct);
     json_add_amount(object, "indirect_", leaks->indirect);
     json_add_cycles(writer, object, &leaks->cycles, top);
+    if (leaks->exempted.count)
+        json_put_exempted(writer, object, &leaks->exempted, top);
     json_object *sites = json_put_array(object, "sites");
     for (size_t i = 0; i < shown_of(leaks->sites.count, top); i++) {
         const struct leak *leak = &leaks->sites.items[i];

@@ -51,7 +51,6 @@ static int by_position(const void *first, const void *second)
 static void add_side(struct table *table, const struct change *change, enum side side)
 {
     const struct metric_value *value = &change->sides[side];
-    long double median = value->median;
     if (value->kind == VALUE_MISSING)
         table_cell(table, "-");
     else if (value->kind == VALUE_BOOLEAN)
@@ -59,10 +58,8 @@ static void add_side(struct table *table, const struct change *change, enum side
                    !value->seen[true]   ? "false"
                    : value->seen[false] ? "either"
                                         : "true");
-    else if (median >= 0 && median < 0x1p63L && median == floorl(median))
-        table_cell(table, "%s", human_figure(change->metric, (uint64_t)median).text);
     else
-        table_cell(table, "%.10Lg", median);
+        table_cell(table, "%s", human_figure(change->metric, value->median).text);
 }
 
 static void add_row(struct table *table, const struct change *change)
@@ -119,7 +116,9 @@ static void print_fixture(struct terminal *terminal, const struct comparison *co
     terminal_heading(terminal, "%s%smedians of %s; outputs %s", fixture->label,
                      *fixture->label ? ": " : "",
                      human_many(json_object_object_length(fixture->runs), "run").text,
-                     json_object_array_length(compared->hashes) == 1 ? "equal" : "DIFFER");
+                     json_object_array_length(compared->hashes) == 1 ? "equal"
+                     : comparison->ignores_outputs                   ? "differ, which is ignored"
+                                                                     : "DIFFER");
     print_changes(terminal, &changes, top);
 }
 

@@ -60,5 +60,7 @@ void json_add_sentinel(struct json_writer *writer, json_object *object,
                        const struct checkpoint *checkpoint, const struct sentinel *sentinel);
 void json_add_leaks(struct json_writer *writer, json_object *object,
                     const struct checkpoint *checkpoint, size_t top);
+void json_put_exempted(struct json_writer *writer, json_object *parent, const exempted_list *list,
+                       size_t top);
 void json_add_difference(struct json_writer *writer, json_object *object,
                          const struct process *process, const struct checkpoint *checkpoint);

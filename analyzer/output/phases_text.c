@@ -202,16 +202,19 @@ void print_phases_and_owners(struct terminal *terminal, const struct process *pr
             array_push(&summary.owners, *owner);
     array_sort(&summary.owners, by_peak);
     ARRAY_EACH (phase, &process->phases)
-        add_occurrence(&summary, phase);
+        if (!phase->is_case)
+            add_occurrence(&summary, phase);
     rank_rows(&summary);
 
     AUTO_FREE char *letters = allocate(process->phases.count, 1);
     for (size_t i = 0; i < process->phases.count; i++)
-        letters[i] = array_keyed(&summary.rows, &summary.row_by_path,
-                                 (uintptr_t)process->phases.items[i].path)
-                         ->letter;
+        if (!process->phases.items[i].is_case)
+            letters[i] = array_keyed(&summary.rows, &summary.row_by_path,
+                                     (uintptr_t)process->phases.items[i].path)
+                             ->letter;
     print_chart(terminal, process, letters);
 
+    print_cases(terminal, process, all);
     bool has_owners = process->owners.count > 1 && summary.owners.count;
     if (summary.rows.count) {
         print_phase_rows(terminal, &summary);

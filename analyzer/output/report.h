@@ -29,6 +29,7 @@ void report_text(struct terminal *terminal, const struct run *run,
 /* Parts of the text. The occurrences of a phase are one row. With `all`, no row is left out for the
  * sake of the screen. */
 void print_phases_and_owners(struct terminal *terminal, const struct process *process, bool all);
+void print_cases(struct terminal *terminal, const struct process *process, bool all);
 
 /* `letters` has the mark of each phase in order, or 0 for one that is not to be marked. */
 void print_chart(struct terminal *terminal, const struct process *process, const char *letters);

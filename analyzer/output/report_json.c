@@ -36,6 +36,10 @@ void json_add_phase(json_object *object, const struct process *process, const st
     json_add_figures(object, phase_figures, process, phase);
     json_put_number(object, "start_us", microseconds(process, phase->start.stamp));
     json_put_bool(object, "finished", !phase->unfinished);
+    if (phase->is_case)
+        json_put_bool(object, "case", true);
+    if (phase->loop.iterations)
+        json_put_number(object, "iterations", phase->loop.iterations);
 
     json_object *owners = json_put_object(object, "owners");
     ARRAY_EACH (owner, &phase->owners)
@@ -134,6 +138,8 @@ static void add_ending(json_object *object, const struct process *process)
                   process->signal              ? "signal"
                   : ending < COUNT_OF(endings) ? endings[ending]
                                                : NULL);
+    if (process->meant_to_die)
+        json_put_bool(object, "meant_to_die", true);
     if (process->signal)
         json_put_number(object, "signal", process->signal);
     else if (ending == ENDING_EXIT)
@@ -182,7 +188,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     ARRAY_EACH (checkpoint, &process->checkpoints)
         if (!options->checkpoint || checkpoint_matches(checkpoint, options->checkpoint))
             json_add_checkpoint(writer, json_put_object(checkpoints, NULL), process, checkpoint);
-    const struct checkpoint *exit = process_exit_checkpoint(process);
+    const struct checkpoint *exit = process_leak_checkpoint(process);
     if (exit && !exit->error) {
         json_object *leaks = json_put_object(object, "leaks");
         json_put_bool(leaks, "doubtful", checkpoint_in_doubt(exit));

@@ -15,7 +15,7 @@ typedef ARRAY(const struct process *) process_list;
 
 static void add_leak_row(struct table *table, const struct process *process)
 {
-    const struct checkpoint *exit = process_exit_checkpoint(process);
+    const struct checkpoint *exit = process_leak_checkpoint(process);
     struct amount leaked = exit ? leaks_total(&exit->lost) : (struct amount){0};
     TABLE_ROW(table, leaked.blocks ? STYLE_BAD : STYLE_PLAIN, "leaked");
     if (!exit || exit->error)
@@ -30,6 +30,12 @@ static void add_leak_row(struct table *table, const struct process *process)
         table_cell(table, "unknown: %s", process->hidden_leaks);
     else
         table_cell(table, "nothing");
+
+    struct amount exempted = {0};
+    for (size_t i = 0; exit && i < exit->lost.exempted.count; i++)
+        amount_add(&exempted, exit->lost.exempted.items[i].amount);
+    if (exempted.blocks)
+        TABLE_ROW(table, STYLE_PLAIN, "exempted", describe_amount(exempted).text);
 }
 
 static void print_totals(struct terminal *terminal, const struct process *process)
@@ -159,7 +165,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_checkpoints(terminal, run, process, options->checkpoint, !top);
     print_resident(terminal, run, process, options->checkpoint, !top);
 
-    const struct checkpoint *exit = process_exit_checkpoint(process);
+    const struct checkpoint *exit = process_leak_checkpoint(process);
     if (exit && exit->lost.sites.count) {
         terminal_heading(terminal, "Leaks; `heapsake why --leaks` shows the lost structures");
         print_cycles(terminal, run, &exit->lost.cycles, top);
@@ -191,7 +197,7 @@ static void list_processes(struct terminal *terminal, const struct run *run,
               "command");
     for (size_t i = 0; i < shown; i++) {
         const struct process *process = processes->items[i];
-        const struct checkpoint *exit = process_exit_checkpoint(process);
+        const struct checkpoint *exit = process_leak_checkpoint(process);
         AUTO_FREE char *pid = format_string("%u", process->facts.pid);
         AUTO_FREE char *command = describe_command(process);
         AUTO_FREE char *ending = describe_ending(process);

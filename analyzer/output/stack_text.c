@@ -75,6 +75,18 @@ void table_stack(struct table *table, const struct run *run, uint32_t stack, siz
     add_stack(table, &run->stacks, stack, depth, false);
 }
 
+uint64_t stack_text_key(const struct run *run, uint32_t stack, size_t depth)
+{
+    struct table table = {0};
+    TABLE_ROW(&table, STYLE_PLAIN, NULL);
+    table_stack(&table, run, stack, depth);
+    uint64_t key = 0;
+    ARRAY_EACH (row, &table.rows)
+        key = hash_bytes(key, *array_last(&row->cells), strlen(*array_last(&row->cells)));
+    table_free(&table);
+    return key;
+}
+
 void table_site(struct table *table, const struct run *run, uint32_t stack, size_t depth,
                 const struct site_lines *lines)
 {

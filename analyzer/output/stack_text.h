@@ -9,6 +9,9 @@
  * every frame, from the allocator's caller on. */
 void table_stack(struct table *table, const struct run *run, uint32_t stack, size_t depth);
 
+/* Equal for stacks that table_stack prints alike. */
+uint64_t stack_text_key(const struct run *run, uint32_t stack, size_t depth);
+
 /* What the user's lines call, among the sites of one table. A zeroed one is empty. */
 struct site_lines {
     struct map callees;

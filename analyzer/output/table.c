@@ -122,12 +122,18 @@ void table_print(struct table *table, struct terminal *terminal)
     measure(table, &columns);
     size_t width = terminal_width(terminal);
     lay_out(&columns, width - MIN(width, terminal->indent));
-    ARRAY_EACH (row, &table->rows) {
+    ARRAY_EACH (row, &table->rows)
         print_row(row, &columns, terminal);
+    table_free(table);
+    array_free(&columns);
+}
+
+void table_free(struct table *table)
+{
+    ARRAY_EACH (row, &table->rows) {
         ARRAY_EACH (cell, &row->cells)
             free(*cell);
         array_free(&row->cells);
     }
     array_free(&table->rows);
-    array_free(&columns);
 }

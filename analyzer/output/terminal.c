@@ -21,6 +21,11 @@ static const char *const style_codes[] = {
     [STYLE_BAD] = "1;31", [STYLE_WARNING] = "33", [STYLE_CHART] = "36",
 };
 
+struct terminal terminal_in_memory(char **text, size_t *size, size_t depth)
+{
+    return (struct terminal){must_exist(open_memstream(text, size)), .depth = depth};
+}
+
 bool terminal_can_redraw(FILE *out)
 {
     const char *kind = getenv("TERM");

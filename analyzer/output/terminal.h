@@ -34,6 +34,8 @@ struct terminal {
 };
 
 struct terminal terminal_open(FILE *out);
+/* A terminal whose lines go to a text. It is the caller's to free once `out` is closed. */
+struct terminal terminal_in_memory(char **text, size_t *size, size_t depth);
 bool terminal_can_redraw(FILE *out);
 size_t terminal_width(const struct terminal *terminal); /* the most columns that a line may take */
 
@@ -87,6 +89,7 @@ void table_cell(struct table *table, const char *format, ...) __attribute__((for
 
 /* Prints it and frees it. */
 void table_print(struct table *table, struct terminal *terminal);
+void table_free(struct table *table);
 
 /* Rewrites a status line on stderr, if that is a terminal. A null text clears the line. */
 void progress_show(const char *text);

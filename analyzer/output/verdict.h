@@ -8,7 +8,9 @@
 void verdict_text(struct terminal *terminal, const struct judgement *judgement);
 json_object *verdict_json(const struct judgement *judgement);
 void verdict_junit(FILE *out, const struct judgement *judgement);
-void verdict_markdown(FILE *out, const struct judgement *judgement);
+
+/* `used` is how many bytes the file has already. With them it stays within GitHub's limit. */
+void verdict_markdown(FILE *out, const struct judgement *judgement, size_t used);
 
 /* What the formats share. Texts are the caller's to free. */
 enum {
@@ -18,13 +20,37 @@ enum {
 struct words finding_figure(const struct finding *finding);
 struct words finding_limit(const struct finding *finding);
 
-/* Where and why a rule is broken or has no verdict, in lines that are safe on a terminal. With a
- * null finding, it is the same as judgement_remarks. */
-char *finding_details(const struct judgement *judgement, const struct finding *finding);
-
-/* Missing evidence, warnings and suppressions, in such lines. */
-char *judgement_remarks(const struct judgement *judgement);
-
 /* One sentence. */
 char *judgement_summary(const struct judgement *judgement);
 size_t judgement_count(const struct judgement *judgement, enum verdict verdict);
+
+/* Whether there is more to say of it than its row does. */
+static inline bool finding_has_details(const struct finding *finding)
+{
+    return finding->worst.verdict && !finding->only_lacks_evidence;
+}
+
+typedef ARRAY(const struct finding *) finding_list;
+
+/* The broken rules, then those with no verdict, then those that hold. The caller frees the list. */
+finding_list findings_worst_first(const struct judgement *judgement);
+
+/* verdict_details.c. Prints where and why rules are broken, or have no verdict. */
+struct details {
+    struct terminal *terminal;
+    const struct run *run;
+    bool is_brief;    /* it leaves out the tree of the leaks, and sites that add little */
+    struct map shown; /* the stacks so far; one that comes again gets just its first line */
+};
+
+void print_details(struct details *details, const struct finding *finding);
+
+/* verdict_remarks.c. What a reader must see: missing evidence, warnings, and cases with no budget.
+ */
+void print_alerts(struct terminal *terminal, const struct judgement *judgement);
+
+/* What a reader may want: suppressions, exemptions, and cases that did not run. */
+void print_notes(struct terminal *terminal, const struct judgement *judgement);
+
+/* "a, b and 3 more" */
+char *describe_cases(const struct case_list *list, size_t most);

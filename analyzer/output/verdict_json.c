@@ -14,7 +14,8 @@ static void add_rule(json_object *object, const struct rule *rule)
                                     {"owner", rule->owner},
                                     {"checkpoint", rule->checkpoint},
                                     {"root", rule->root},
-                                    {"sentinel", rule->sentinel}};
+                                    {"sentinel", rule->sentinel},
+                                    {"case", rule->in_case}};
     json_put_owned(object, "rule", rule_describe(rule));
     json_put_text(object, "kind", kinds[rule->kind]);
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -24,7 +25,9 @@ static void add_rule(json_object *object, const struct rule *rule)
     for (enum place place = 0; place < PLACES; place++)
         if (rule->places >> place & 1)
             json_put_text(places, NULL, place_names[place]);
-    json_put_number(object, "limit", rule->kind == RULE_PRESENT ? 1 : rule->limit);
+    json_put(object, "limit",
+             json_new_decimal(
+                 figure_number(rule->figure, rule->kind == RULE_PRESENT ? 1 : rule->limit)));
 }
 
 static void add_finding(struct json_writer *writer, json_object *object,
@@ -38,7 +41,7 @@ static void add_finding(struct json_writer *writer, json_object *object,
         json_put(object, "value", NULL);
         return;
     }
-    json_put_signed(object, "value", worst->value);
+    json_put(object, "value", json_new_decimal(figure_number(finding->rule->figure, worst->value)));
     json_add_identity(object, worst->process);
     if (worst->phase)
         json_put_text(object, "path", worst->phase->path);
@@ -56,10 +59,14 @@ static void add_finding(struct json_writer *writer, json_object *object,
     for (size_t i = 0; i < MIN(finding->sites.count, BLAMED_MAX); i++) {
         json_object *site = json_put_object(sites, NULL);
         json_add_amount(site, "", finding->sites.items[i].amount);
-        if (finding->rule->kind == RULE_LEAKS)
+        if (rule_counts_leaks(finding->rule)) {
             json_put_text(site, "type", finding->sites.items[i].type);
+            json_put_text(site, "case", finding->sites.items[i].in_case);
+        }
         json_add_stack(writer, site, finding->sites.items[i].stack);
     }
+    if (finding->leaking_cases.names.count)
+        json_put_texts(object, "leaking_cases", &finding->leaking_cases.names);
     json_add_chains(writer, object, finding->chains ?: &(struct chains){0});
     json_add_cycles(writer, object, &finding->cycles, BLAMED_MAX);
 }
@@ -87,5 +94,8 @@ json_object *verdict_json(const struct judgement *judgement)
     json_object *suppressions = json_put_array(document, "suppressions");
     ARRAY_EACH (use, &judgement->suppressions)
         add_suppression(json_put_object(suppressions, NULL), use);
+    json_put_exempted(&writer, document, &judgement->exempted, 0);
+    json_put_texts(document, "cases_not_run", &judgement->cases_not_run.names);
+    json_put_texts(document, "cases_without_budget", &judgement->cases_without_budget.names);
     return document;
 }

@@ -35,10 +35,11 @@ char *describe_leaks(const struct checkpoint *checkpoint)
 {
     const struct leaks *leaks = &checkpoint->lost;
     if (!leaks->direct.blocks)
-        return format_string("%s", checkpoint->at_exit ? "there is no leak" : "no block is lost");
+        return format_string("%s",
+                             checkpoint->judges_leaks ? "there is no leak" : "no block is lost");
     return format_string(
         "%s %s%s: %s directly, and %s through those", describe_amount(leaks_total(leaks)).text,
-        checkpoint->at_exit ? "leaked" : "lost",
+        checkpoint->judges_leaks ? "leaked" : "lost",
         checkpoint_in_doubt(checkpoint) ? " (doubtful)" : "", human_bytes(leaks->direct.bytes).text,
         human_bytes(leaks->indirect.bytes).text);
 }
@@ -100,7 +101,7 @@ char *describe_ending(const struct process *process)
         return format_string("exit status %d", process->end.exit_status);
     if (process->end.ending == ENDING_EXEC)
         return format_string("became %s", basename(process->exec.program ?: "another program"));
-    return format_string("did not exit");
+    return format_string(process->meant_to_die ? "died, as it was meant to" : "did not exit");
 }
 
 char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint)

@@ -17,7 +17,7 @@ static enum lack try_checkpoint(const struct inquiry *inquiry, struct answer *an
 {
     const struct checkpoint *checkpoint = answer->checkpoint;
     if (inquiry->checkpoint ? !checkpoint_matches(checkpoint, inquiry->checkpoint)
-                            : inquiry->leaks && !checkpoint->at_exit)
+                            : inquiry->leaks && !checkpoint->judges_leaks)
         return LACKS_CHECKPOINT;
     if (checkpoint->error)
         return LACKS_SUCCESS;

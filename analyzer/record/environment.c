@@ -21,6 +21,11 @@
 #define JEMALLOC_LIBRARY NULL
 #endif
 
+/* The kernel's limit on one string of the environment. */
+enum {
+    VARIABLE_BYTES_MAX = 128 << 10
+};
+
 static const struct allocator {
     const char *name, *library, *package;
 } allocators[] = {
@@ -245,10 +250,6 @@ static int put_sentinel(FILE *out, const struct sentinel_option *option, size_t 
 static int add_sentinels(word_list *variables, const struct record_options *options,
                          struct error *error)
 {
-    /* The kernel's limit on one string of the environment. */
-    enum {
-        VARIABLE_BYTES_MAX = 128 << 10
-    };
     char *variable;
     size_t size, count = 0;
     int result = 0;
@@ -261,6 +262,26 @@ static int add_sentinels(word_list *variables, const struct record_options *opti
     if (result == 0 && size >= VARIABLE_BYTES_MAX)
         result = fail(error, "the sentinels that are given as options can have 42 KiB in all");
     return result;
+}
+
+static int add_owner_rules(word_list *variables, const struct record_options *options,
+                           struct error *error)
+{
+    if (options->no_stacks)
+        return fail(error, "--owner-of needs stacks, so it cannot go with --no-stacks");
+    if (options->owner_rules.count > OWNER_RULES_MAX)
+        return fail(error, "--owner-of can be given %d times", OWNER_RULES_MAX);
+    char *variable;
+    size_t size;
+    FILE *out = must_exist(open_memstream(&variable, &size));
+    fputs(VARIABLE_OWNER_OF "=", out);
+    ARRAY_EACH (rule, &options->owner_rules)
+        fprintf(out, "%s\n", *rule);
+    fclose(out);
+    array_push(variables, variable);
+    return size < VARIABLE_BYTES_MAX
+               ? 0
+               : fail(error, "the values of --owner-of can have 127 KiB in all");
 }
 
 /* A value of 0 is left out. */
@@ -295,6 +316,8 @@ int environment_build(const struct record_options *options, const char *spool, w
     if (scans)
         prepend(variables, "G_SLICE", "always-malloc");
     if (options->sentinels.count && add_sentinels(variables, options, error) < 0)
+        return -1;
+    if (options->owner_rules.count && add_owner_rules(variables, options, error) < 0)
         return -1;
     return add_preload(variables, options->allocator, error);
 }

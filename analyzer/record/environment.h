@@ -25,10 +25,17 @@ struct record_options {
     bool scan, no_stacks, unaligned_pointers;
     uint64_t sample_bytes; /* or 0 */
     ARRAY(struct sentinel_option) sentinels;
+    ARRAY(const char *) owner_rules;
     uint64_t checkpoint_interval_ns, checkpoint_growth_percent, checkpoint_above_bytes; /* or 0 */
     bool checkpoint_after_main, checkpoint_auto;
     char **command;
 };
+
+static inline void record_options_free(struct record_options *options)
+{
+    array_free(&options->sentinels);
+    array_free(&options->owner_rules);
+}
 
 /* Whether an option asks for checkpoints before the one at exit. */
 static inline bool record_options_take_checkpoints(const struct record_options *options)

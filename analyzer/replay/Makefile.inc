@@ -5,6 +5,7 @@ libanalyzer_a_SOURCES += \
 	%D%/completeness.c \
 	%D%/dictionary.c \
 	%D%/events.c \
+	%D%/exemptions.c \
 	%D%/forget.c \
 	%D%/forks.c \
 	%D%/frames.c %D%/frames.h \

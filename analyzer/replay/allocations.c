@@ -33,7 +33,7 @@ static __attribute__((noinline)) uint32_t new_source(struct image *image, uint64
     struct source source = {
         site - process->sites.items,
         local < image->paths_by_stack.count ? image->paths_by_stack.items[local].path : 0,
-        whole_stack};
+        .whole_stack = whole_stack};
     /* Undefined stacks all count in one site, and need only one source. */
     uint32_t *known =
         local < image->stacks.count ? &image->stacks.items[local].source : &image->undefined_source;
@@ -48,6 +48,13 @@ static inline uint32_t source_of(struct image *image, uint64_t local)
 {
     uint32_t known = local < image->stacks.count ? image->stacks.items[local].source : 0;
     return known ? known - 1 : new_source(image, local);
+}
+
+static __attribute__((noinline)) uint32_t owner_by_rules(struct image *image, uint32_t index)
+{
+    struct source *source = &image->sources.items[index];
+    source->owner = source->owner ?: image_owner_of_stack(image, source->whole_stack) + 1;
+    return source->owner - 1;
 }
 
 static void lapse_roots(struct image *image, uint64_t address)
@@ -155,13 +162,17 @@ static inline void allocate_block(struct image *image, const struct event *event
     struct block *block = blocks_search(&image->blocks, key);
     if (block)
         displace(image, block, event->stamp);
+    uint32_t source = source_of(image, record->stack);
+    if (process->owner_rules.count && !owner_index)
+        owner_index = owner_by_rules(image, source);
     block = blocks_add(&image->blocks, key);
     *block = (struct block){address,
                             size,
                             slack,
-                            source_of(image, record->stack),
+                            source,
                             image->eras.count - 1,
-                            .owner = owner_index};
+                            .owner = owner_index,
+                            .exemption = lane->ignores ? EXEMPT_SCOPE : EXEMPT_NOT};
     if (!process->sample_bytes)
         heap_pages_add(&image->heap_pages, block, process->facts.flags & IMAGE_GLIBC);
 

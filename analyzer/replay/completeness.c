@@ -73,6 +73,27 @@ static uint32_t claim_exec(const struct family *family, uint32_t pid, uint32_t a
     return 0;
 }
 
+static bool is_commands_own(const struct family *family, const struct process *process)
+{
+    if (family->replay->launch.pid)
+        return process->facts.pid == family->replay->launch.pid;
+    const struct image_facts *first =
+        &family->processes[map_get(&family->first_with_pid, process->facts.pid) - 1]->facts;
+    return !(first->flags & IMAGE_FORKED) && !map_get(&family->first_with_pid, first->parent_pid);
+}
+
+static bool has_ended_in_order(const struct process *process)
+{
+    return process->end.ending == ENDING_EXEC || process->end.ending == ENDING_EXIT;
+}
+
+/* The trace has all that a killed process did, since its events were in shared memory. */
+static bool may_die(const struct family *family, const struct process *process)
+{
+    return !process->is_commands_own &&
+           (process->meant_to_die || family->replay->question->allows_killed_children);
+}
+
 static char *describe_gap(const struct family *family, uint32_t number)
 {
     const struct process *process = family->processes[number - 1];
@@ -100,9 +121,11 @@ static char *describe_gap(const struct family *family, uint32_t number)
         return format_string("became %s, which was not traced: %s",
                              process->exec.program ?: "another program",
                              why_untraced(&process->exec));
-    if (end->ending != ENDING_EXEC && end->ending != ENDING_EXIT)
+    if (!has_ended_in_order(process) && !may_die(family, process))
         return format_string(
-            "did not exit: it crashed or was killed, or ended by a bare system call");
+            "did not exit: it crashed or was killed, or ended by a bare system call%s",
+            process->is_commands_own ? ""
+                                     : "; if that is meant, --allow-killed-children accepts it");
     if (process->had_other_namespace)
         return format_string("opened a library with dlmopen, whose copy of malloc is not traced");
     if (process->untraced_bytes)
@@ -213,8 +236,10 @@ void completeness_judge(struct replay *replay)
         judge_launch(&family);
     for (uint32_t number = 1; number <= count; number++) {
         struct process *process = family.processes[number - 1];
+        process->is_commands_own = is_commands_own(&family, process);
         AUTO_FREE char *gap = describe_gap(&family, number);
-        process->complete = !gap;
+        process->complete = !gap && has_ended_in_order(process);
+        process->death_is_excused = !gap && !process->complete;
         if (gap && (file_is_whole || (process->end.recorded && process->end.fate != FATE_DAMAGED)))
             replay_gap(replay, "%s (pid %u) %s", process_name(process), process->facts.pid, gap);
     }

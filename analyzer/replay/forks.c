@@ -32,8 +32,12 @@ struct fork {
     extent_set pieces, heap_pages;
     struct residue residue;
     ARRAY(struct change) changes;
-    ARRAY(const char *) phases;
+    ARRAY(struct open_at_fork {
+        const char *name;
+        bool is_case;
+    }) phases;
     named_roots roots;
+    root_regions root_regions;
     ARRAY(char) command;
 };
 
@@ -51,6 +55,7 @@ static void free_fork(struct fork *fork)
     array_free(&fork->changes);
     array_free(&fork->phases);
     array_free(&fork->roots);
+    array_free(&fork->root_regions);
     array_free(&fork->command);
     free(fork);
 }
@@ -106,8 +111,11 @@ static void fork_begin(struct image *image, uint64_t stamp)
         bequeath(fork, image, block);
     ARRAY_EACH (mapping, &image->mappings.list)
         mappings_add(&fork->mappings, *mapping);
-    ARRAY_EACH (open, &image->open_phases)
-        array_push(&fork->phases, process_phase(image->process, open->number)->name);
+    ARRAY_EACH (open, &image->open_phases) {
+        const struct phase *phase = process_phase(image->process, open->number);
+        array_push(&fork->phases, {phase->name, phase->is_case});
+    }
+    array_append(&fork->root_regions, image->root_regions.items, image->root_regions.count);
     array_append(&fork->roots, image->roots.items, image->roots.count);
     array_append(&fork->command, image->command.items, image->command.count);
     array_push(&image->forks, fork);
@@ -243,16 +251,24 @@ static void hand_over(struct fork *fork, struct image *child)
     fork->pieces = fork->heap_pages = (extent_set){0};
     fork->residue = (struct residue){0};
 
-    ARRAY_EACH (owner, &parent->owners)
-        image_owner(child, owner->name); /* so the indices are the same */
+    ARRAY_EACH (owner, &parent->owners) {
+        uint32_t index = image_owner(child, owner->name); /* the same as in the parent */
+        child->process->owners.items[index].is_derived = owner->is_derived;
+    }
+    ARRAY_EACH (rule, &parent->owner_rules)
+        image_add_owner_rule(child, *rule);
+    array_append(&child->root_regions, fork->root_regions.items, fork->root_regions.count);
     heap_inherit(child);
     mapped_inherit(child);
     ARRAY_EACH (root, &fork->roots) {
         const struct block *block = blocks_find(&child->blocks, root->address);
         array_push(&child->roots, {root->name, block && block->named ? root->address : 0});
     }
-    ARRAY_EACH (name, &fork->phases)
-        phase_begin(child, *name, child->usage);
+    ARRAY_EACH (open, &fork->phases) {
+        phase_begin(child, open->name, child->usage);
+        if (open->is_case)
+            phase_note(child, NULL, &(struct note){.type = NOTE_CASE});
+    }
 }
 
 bool fork_adopt(struct image *child)

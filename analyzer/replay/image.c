@@ -39,6 +39,29 @@ uint32_t image_owner(struct image *image, const char *name)
     return owner - image->process->owners.items;
 }
 
+void image_add_owner_rule(struct image *image, const char *rule)
+{
+    if (!owner_rule_is_valid(rule) || image->process->owner_rules.count == OWNER_RULES_MAX) {
+        image_warn(image,
+                   "a line of " VARIABLE_OWNER_OF
+                   " was ignored: it can have %d, and each is " OWNER_RULE_FORMS,
+                   OWNER_RULES_MAX);
+        return;
+    }
+    array_push(&image->process->owner_rules, rule);
+    owner_finder_add(&image->owner_finder, &image->replay->run->names, rule);
+}
+
+uint32_t image_owner_of_stack(struct image *image, uint32_t stack)
+{
+    const char *name = owner_of_stack(&image->owner_finder, &image->replay->run->stacks, stack);
+    size_t count = image->process->owners.count;
+    /* A module's name is the end of its path, and so is not yet a name of its own. */
+    uint32_t index = name ? image_owner(image, names_keep(&image->replay->run->names, name)) : 0;
+    image->process->owners.items[index].is_derived |= index == count;
+    return index;
+}
+
 void image_new_era(struct image *image)
 {
     uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;
@@ -135,6 +158,8 @@ static void free_image(struct image *image)
     extents_free(&image->heap_pages.extents);
     residue_free(&image->residue);
     array_free(&image->roots);
+    array_free(&image->root_regions);
+    owner_finder_free(&image->owner_finder);
     array_free(&image->forks);
     free(image);
 }

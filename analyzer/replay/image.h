@@ -4,6 +4,7 @@
 #include "format/clock.h"
 #include "heap/heap_pages.h"
 #include "heap/mappings.h"
+#include "model/owner_rule.h"
 #include "replay/replay.h"
 #include "replay/residue.h"
 
@@ -39,6 +40,7 @@ static inline bool replay_allows(struct replay *replay, enum limit limit, uint64
 /* The thread and the owner that a lane's records belong to, and its calls that are under way. */
 struct lane_context {
     uint32_t thread, tid, owner;
+    bool ignores; /* its new blocks are exempt */
     /* The block of a realloc that is under way, or 0 once its address has gone to another. */
     uint64_t resizing;
     uint32_t resizing_owner;
@@ -64,6 +66,12 @@ struct named_root {
 };
 
 typedef ARRAY(struct named_root) named_roots;
+
+struct root_region {
+    uint64_t start, end;
+};
+
+typedef ARRAY(struct root_region) root_regions;
 
 /* The pieces of a program's own pools. A piece is a block like any other, under its address with
  * PIECE_TAG added, since the first piece often has the address of the block that it is cut from.
@@ -110,6 +118,7 @@ struct source {
     uint32_t site; /* its index in the process; an inherited source has its stack instead */
     uint32_t path;
     uint32_t whole_stack; /* with the frames that --hide takes out */
+    uint32_t owner;       /* that the owner rules give it, plus one; 0 until that is needed */
 };
 
 typedef ARRAY(struct source) source_list;
@@ -133,6 +142,7 @@ struct image {
     struct residue residue;
     struct joins joins;
     named_roots roots;
+    root_regions root_regions;
     uint64_t resized_alignment; /* the largest alignment of a block that was then resized */
 
     /* What is under way. */
@@ -149,9 +159,11 @@ struct image {
     ARRAY(struct local_path) paths_by_stack;
     call_paths call_paths;
     source_list sources;
+    struct owner_finder owner_finder;
     uint32_t undefined_source; /* plus one */
     struct map site_by_stack, mapping_site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
     struct map checkpoint_counts; /* by name */
+    bool checked_leaks_early;     /* by __lsan_do_leak_check */
     ARRAY(char) command;
     size_t command_split; /* how much of that has been split into the process's words */
 
@@ -215,7 +227,7 @@ static inline const char *note_text(const struct image *image, const struct note
 /* Each is in the file of its subject, and in the table of notes.c. */
 typedef void note_handler(struct image *image, const struct event *event, const struct note *note);
 note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note,
-    join_note;
+    join_note, phase_note, exemption_note;
 
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
@@ -224,6 +236,9 @@ void image_warn(struct image *image, const char *format, ...) __attribute__((for
 void replay_gap(struct replay *replay, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 uint32_t image_owner(struct image *image, const char *name);
+void image_add_owner_rule(struct image *image, const char *rule);
+/* The owner that the rules give to a block or a mapping that has none, or 0. */
+uint32_t image_owner_of_stack(struct image *image, uint32_t stack);
 void image_add_command(struct image *image, const char *bytes, size_t size);
 void image_new_era(struct image *image);
 void image_reach(struct image *image, uint64_t stamp);

@@ -121,9 +121,11 @@ void mapping_note(struct image *image, const struct event *event, const struct n
         remove_mappings(image, range.start, range.end, event->stamp);
     } else {
         range.stack = dictionary_stack(image, n[2]);
-        range.owner = lane->owner;
         range.of_file = note->type == NOTE_MAP_FILE;
         range.allocators = n[3] && !range.of_file;
+        range.owner = lane->owner || range.allocators || range.of_file
+                          ? lane->owner
+                          : image_owner_of_stack(image, range.stack);
         pools_release(image, range.start, range.end, event->stamp);
         add_mapping(image, range, event->stamp);
         if (!range.allocators)

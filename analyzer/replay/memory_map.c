@@ -13,6 +13,30 @@ void memory_map_free(struct memory_map *memory)
     array_free(&memory->unread);
     array_free(&memory->sealed);
     array_free(&memory->thread_locals);
+    array_free(&memory->root_regions);
+}
+
+static int by_start(const void *first, const void *second)
+{
+    return COMPARE(((const struct root_region *)first)->start,
+                   ((const struct root_region *)second)->start);
+}
+
+void memory_map_take_root_regions(struct memory_map *memory)
+{
+    array_sort(&memory->image->root_regions, by_start);
+    ARRAY_EACH (region, &memory->image->root_regions) {
+        if (memory->root_regions.count && array_last(&memory->root_regions)->end >= region->start)
+            raise_to(&array_last(&memory->root_regions)->end, region->end);
+        else
+            array_push(&memory->root_regions, {.start = region->start, .end = region->end});
+    }
+}
+
+bool memory_map_in_root_region(const struct memory_map *memory, uint64_t address)
+{
+    const struct region *region = array_last_at_most(&memory->root_regions, start, address);
+    return region && address < region->end && region->end - address >= sizeof(uint64_t);
 }
 
 void memory_map_add_thread_locals(struct memory_map *memory, const struct note *note)

@@ -24,7 +24,8 @@ struct memory_map {
     struct graph *graph;
     ARRAY(struct region) ranges; /* in order of address, as are the next */
     ARRAY(struct region) unread;
-    ARRAY(struct region) sealed; /* unread, though the program has data there */
+    ARRAY(struct region) sealed;       /* unread, though the program has data there */
+    ARRAY(struct region) root_regions; /* none overlaps another */
     uint64_t on_disk_bytes;
     ARRAY(struct thread_local_block) thread_locals;
 };
@@ -58,6 +59,10 @@ struct stretch {
 
 /* The stretch from an address on. It may end early, but is never empty. */
 struct stretch memory_map_stretch(const struct memory_map *memory, uint64_t address);
+
+/* Copies the image's root regions, and says whether an address is in one. */
+void memory_map_take_root_regions(struct memory_map *memory);
+bool memory_map_in_root_region(const struct memory_map *memory, uint64_t address);
 
 void memory_map_add_thread_locals(struct memory_map *memory, const struct note *note);
 void memory_map_free(struct memory_map *memory);

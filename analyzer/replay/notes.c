@@ -39,8 +39,10 @@ static void thread_note(struct image *image, const struct event *event, const st
     lane->thread = thread - process->threads.items + 1;
     lane->tid = tid;
     array_extend(&image->newest_by_thread, lane->thread + 1);
-    if (note->type == NOTE_CONTEXT)
+    if (note->type == NOTE_CONTEXT) {
         lane->owner = dictionary_owner(image, note->numbers[1]);
+        lane->ignores = note->numbers[2];
+    }
 }
 
 static void keep_time(struct image *image, uint64_t stamp, uint64_t time)
@@ -147,6 +149,10 @@ static void process_note(struct image *image, const struct event *event, const s
             audit_compare(image, n[0], n[1], n[2]);
     } else if (note->type == NOTE_NAMESPACE) {
         process->had_other_namespace = true;
+    } else if (note->type == NOTE_MEANT_TO_DIE) {
+        process->meant_to_die = true;
+    } else if (note->type == NOTE_OWNER_RULE) {
+        image_add_owner_rule(image, note_text(image, note));
     }
 }
 
@@ -184,6 +190,9 @@ static note_handler *const handlers[] = {
     [NOTE_AUDIT... NOTE_NAMESPACE] = process_note,
     [NOTE_SIZE_CLASSES] = checkpoint_note,
     [NOTE_JOINABLE... NOTE_JOINED] = join_note,
+    [NOTE_CASE... NOTE_ITERATIONS] = phase_note,
+    [NOTE_MEANT_TO_DIE... NOTE_OWNER_RULE] = process_note,
+    [NOTE_IGNORE... NOTE_SUPPRESSIONS] = exemption_note,
 };
 
 void image_note(void *context, const struct event *event, const struct note *note)

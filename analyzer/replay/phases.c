@@ -153,6 +153,55 @@ void phase_end(struct image *image, struct usage usage)
     emit(image, (struct replay_event){EVENT_PHASE_ENDED, .phase = phase});
 }
 
+void phase_note(struct image *image, const struct event *event, const struct note *note)
+{
+    (void)event;
+    if (!image->open_phases.count && note->type != NOTE_CASE)
+        image_warn(image, "a loop or its iterations were marked outside any phase");
+    if (!image->open_phases.count || image->phases_too_deep)
+        return;
+    struct phase *phase = phase_of(image, array_last(&image->open_phases));
+    struct loop *loop = &phase->loop;
+    const struct totals *totals = &image->process->totals;
+    struct amount so_far = {totals->allocations, totals->allocated_bytes};
+    if (note->type == NOTE_CASE)
+        phase->is_case = true;
+    else if (note->type == NOTE_ITERATIONS)
+        loop->iterations = note->numbers[0];
+    else if (note->type == NOTE_LOOP_BEGIN)
+        *loop = (struct loop){loop->number + 1, true, so_far, loop->iterations};
+    else if (loop->is_running)
+        *loop = (struct loop){loop->number, false, amount_less(so_far, loop->allocated),
+                              loop->iterations};
+    else
+        image_warn(image, "heapsake_loop_end was called with no loop to end");
+}
+
+static void count_unfreed(struct image *image)
+{
+    struct process *process = image->process;
+    AUTO_FREE uint64_t *bytes = allocate(process->phases.count + 1, sizeof *bytes);
+    BLOCKS_EACH (block, &image->blocks)
+        bytes[image->eras.items[block->era].phase] += block->excluded ? 0 : block->size;
+    process_sum_nested(process, bytes);
+    for (size_t i = 0; i < process->phases.count; i++)
+        process->phases.items[i].unfreed_bytes = bytes[i + 1];
+}
+
+static void count_leaked(struct process *process)
+{
+    const struct checkpoint *checkpoint = process_leak_checkpoint(process);
+    if (!checkpoint || checkpoint->error || !checkpoint->has_graph)
+        return;
+    AUTO_FREE uint64_t *bytes = allocate(process->phases.count + 1, sizeof *bytes);
+    ARRAY_EACH (route, &checkpoint->lost.own.routes)
+        bytes[route->phase] += route->amount.bytes;
+    process_sum_nested(process, bytes);
+    for (size_t i = 0; i < process->phases.count; i++)
+        process->phases.items[i].leaked_bytes = bytes[i + 1];
+    process->knows_leaks = true;
+}
+
 void phases_finish(struct image *image)
 {
     struct process *process = image->process;
@@ -164,14 +213,6 @@ void phases_finish(struct image *image)
     fold_recent(image);
     if (!process->phases.count)
         return;
-
-    struct phase *phases = process->phases.items;
-    BLOCKS_EACH (block, &image->blocks) {
-        uint32_t number = image->eras.items[block->era].phase;
-        if (number && !block->excluded)
-            phases[number - 1].unfreed_bytes += block->size;
-    }
-    for (size_t i = process->phases.count; i--;)
-        if (phases[i].parent)
-            phases[phases[i].parent - 1].unfreed_bytes += phases[i].unfreed_bytes;
+    count_unfreed(image);
+    count_leaked(process);
 }

@@ -102,6 +102,21 @@ static bool is_free_list_link(const struct pointers *pointers, uint32_t target, 
            graph_block_at(graph, value | PIECE_TAG) == NO_NODE;
 }
 
+/* A root region stands in for a mapping, and holds besides any block that it is in. Variables and
+ * stacks need no help, and have better names. Returns what else holds the pointer. */
+static struct spot add_from_root_region(struct pointers *pointers, struct spot from,
+                                        uint32_t target, uint64_t value)
+{
+    struct graph *graph = pointers->graph;
+    enum holder_kind kind =
+        from.node < graph->block_count ? HOLDER_NOTHING : graph_holder_at(graph, from.node)->kind;
+    if (kind != HOLDER_NOTHING && kind != HOLDER_MAPPING)
+        return from;
+    struct holder region = {HOLDER_EXEMPTION, .exemption = EXEMPT_REGION};
+    add_edges(pointers, (struct spot){.node = graph_holder(graph, region)}, target, value);
+    return kind == HOLDER_MAPPING ? (struct spot){.node = graph_nothing(graph)} : from;
+}
+
 static void add_pointer(struct pointers *pointers, const struct pointer *pointer)
 {
     struct graph *graph = pointers->graph;
@@ -116,7 +131,11 @@ static void add_pointer(struct pointers *pointers, const struct pointer *pointer
             return;
         piece = NO_NODE;
     }
-    add_edges(pointers, locate_pointer(pointers, pointer->address, piece), target, pointer->value);
+    struct spot from = locate_pointer(pointers, pointer->address, piece);
+    if (pointers->memory->root_regions.count &&
+        memory_map_in_root_region(pointers->memory, pointer->address))
+        from = add_from_root_region(pointers, from, target, pointer->value);
+    add_edges(pointers, from, target, pointer->value);
 }
 
 /* In three passes, so that the cache misses of each overlap. */

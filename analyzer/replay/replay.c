@@ -18,6 +18,8 @@ static void on_entry(void *context, const struct note *entry)
     struct type_table *types = &run->type_evidence.types;
     if (entry->type == ENTRY_SYMBOL)
         replay_allows(replay, LIMIT_INLINE_DEPTH, stacks_add_symbol(&run->stacks, entry));
+    else if (entry->type == ENTRY_ALIASES)
+        stacks_add_aliases(&run->stacks, entry);
     else if (entry->type == ENTRY_GLOBAL)
         stacks_add_global(&run->stacks, entry);
     else if (entry->type == ENTRY_TYPE || entry->type == ENTRY_CALL)

@@ -18,6 +18,7 @@ struct question {
     filter hidden;     /* the frames to take out of blocks' stacks, unless a mask says which */
     unsigned extras;   /* see model/checkpoint.h */
     size_t types_min;  /* how many types to list, if that is more than `top` */
+    bool allows_killed_children; /* one that did not exit leaves no gap */
     /* Unless it is null, only the checkpoints whose stamps are its keys get a graph. */
     const struct map *graphed;
 };

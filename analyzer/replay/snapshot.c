@@ -162,11 +162,14 @@ static struct checkpoint *add_checkpoint(struct image *image, const struct event
     struct process *process = image->process;
 
     const char *name = note_text(image, note);
+    image->checked_leaks_early |= note->numbers[1] == CAUSE_LEAK_CHECK;
+    bool judges_leaks =
+        image->checked_leaks_early ? note->numbers[1] == CAUSE_LEAK_CHECK : note->numbers[0];
     array_push(&process->checkpoints,
                {name, process_current_path(process),
                 ++*map_slot(&image->checkpoint_counts, (uintptr_t)name), note->numbers[0],
-                note->numbers[1] == CAUSE_ABRUPT_EXIT, event->stamp,
-                .automatic = note->numbers[0] || note->numbers[1] == CAUSE_OPTION ||
+                judges_leaks, note->numbers[1] == CAUSE_ABRUPT_EXIT, event->stamp,
+                .automatic = note->numbers[0] || note->numbers[1] >= CAUSE_OPTION ||
                              strcmp(name, PERIODIC_CHECKPOINT) == 0,
                 .live = {image->blocks.count, process->totals.live_bytes + image->excluded_bytes}});
     image_new_era(image);
@@ -186,6 +189,7 @@ static void begin(struct image *image, const struct event *event, const struct n
     graph_start(&snapshot->graph, describe_blocks(image, snapshot->since),
                 &image->replay->run->stacks);
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
+    memory_map_take_root_regions(&snapshot->memory);
     snapshot->pointers =
         (struct pointers){&snapshot->graph, .memory = &snapshot->memory,
                           .locals = {&snapshot->graph, .frames.run = image->replay->run}};

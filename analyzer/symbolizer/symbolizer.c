@@ -5,6 +5,7 @@
 #include "format/hash.h"
 #include "format/spool.h"
 #include "symbolizer/roots.h"
+#include "symbols/demangle.h"
 
 enum {
     INLINE_DEPTH_MAX = 32
@@ -109,6 +110,26 @@ static void put_globals(const struct symbolizer *symbolizer, const struct module
                  .bytes = globals[i].name, .size = strnlen(globals[i].name, ENTRY_TEXT_BYTES_MAX));
 }
 
+/* Suppressions need them, and so only a run with a checkpoint does. */
+static void put_aliases(struct symbolizer *symbolizer, const struct module *module,
+                        uint64_t address)
+{
+    const char *names[FRAME_ALIASES_MAX];
+    size_t count = symbol_file_aliases(module->file, address, names);
+    AUTO_FREE char *shown = count == 1 ? demangle(names[0]) : NULL;
+    if (!count || (shown && strcmp(shown, names[0]) == 0))
+        return;
+    symbolizer->text.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* It leaves out the symbol's version. */
+        array_append(&symbolizer->text, names[i],
+                     MIN(strcspn(names[i], "@"), ENTRY_TEXT_BYTES_MAX));
+        array_push(&symbolizer->text, 0);
+    }
+    SINK_PUT(symbolizer->next, ENTRY_ALIASES, .numbers = {module->key, address},
+             .bytes = symbolizer->text.items, .size = symbolizer->text.count);
+}
+
 static void put_call(struct symbolizer *symbolizer, struct module *module, uint64_t address)
 {
     if (!module->file)
@@ -117,6 +138,7 @@ static void put_call(struct symbolizer *symbolizer, struct module *module, uint6
         array_push(&module->untyped, address);
         return;
     }
+    put_aliases(symbolizer, module, address);
     module_types_open(&module->types, module->file);
     struct call_evidence evidence = module_types_of_call(&module->types, address);
     type_writer_put_call(&symbolizer->type_writer, module->types.reader, module->key, address,

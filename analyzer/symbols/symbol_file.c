@@ -97,6 +97,12 @@ struct function_symbol symbol_file_function(struct symbol_file *file, uint64_t a
     return (struct function_symbol){name, range->start, range->end};
 }
 
+size_t symbol_file_aliases(struct symbol_file *file, uint64_t address,
+                           const char *names[FRAME_ALIASES_MAX])
+{
+    return symbol_table_aliases(&file->table, address, names);
+}
+
 const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t address)
 {
     struct debug_frames *frames = &file->frames;

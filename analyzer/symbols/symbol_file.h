@@ -54,6 +54,15 @@ struct debug_info *symbol_file_debug_info(struct symbol_file *file);
 /* Null if only the module's debug file is on this machine. */
 struct module_code *symbol_file_code(struct symbol_file *file);
 
+enum {
+    FRAME_ALIASES_MAX = 32
+};
+
+/* Every name that the symbol table has for the function that holds the address. Returns how many.
+ */
+size_t symbol_file_aliases(struct symbol_file *file, uint64_t address,
+                           const char *names[FRAME_ALIASES_MAX]);
+
 struct function_symbol {
     const char *name; /* mangled; null if there is no such function */
     uint64_t start, end;

@@ -109,14 +109,31 @@ static bool is_better(const struct symbol_table *table, const struct range *a,
     return (order ? order : strcmp(name_of(table, a), name_of(table, b))) < 0;
 }
 
-const char *symbol_table_function(struct symbol_table *table, uint64_t address,
-                                  const char *expected)
+static const struct range *find_function(struct symbol_table *table, uint64_t address)
 {
     if (!table->functions_sorted) {
         table->functions = sort_symbols(table, is_function);
         table->functions_sorted = true;
     }
-    const struct range *best = ranges_find(&table->functions, address);
+    return ranges_find(&table->functions, address);
+}
+
+size_t symbol_table_aliases(struct symbol_table *table, uint64_t address,
+                            const char *names[FRAME_ALIASES_MAX])
+{
+    const struct range *first = find_function(table, address);
+    size_t count = 0;
+    for (const struct range *alias = first;
+         alias && alias->start == first->start && count < FRAME_ALIASES_MAX;
+         alias = ranges_next(&table->functions, address, alias))
+        names[count++] = name_of(table, alias);
+    return count;
+}
+
+const char *symbol_table_function(struct symbol_table *table, uint64_t address,
+                                  const char *expected)
+{
+    const struct range *best = find_function(table, address);
     if (!best)
         return NULL;
     for (const struct range *alias = best;

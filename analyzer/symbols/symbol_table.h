@@ -29,6 +29,10 @@ void symbol_table_clear(struct symbol_table *table);
 const char *symbol_table_function(struct symbol_table *table, uint64_t address,
                                   const char *expected);
 
+/* As symbol_file_aliases. */
+size_t symbol_table_aliases(struct symbol_table *table, uint64_t address,
+                            const char *names[FRAME_ALIASES_MAX]);
+
 size_t symbol_table_globals(struct symbol_table *table, const struct global_symbol **globals);
 
 /* The variable that holds an address, unless a library defines it. Its name is null if there is

@@ -14,9 +14,9 @@ static const struct {
     [LIMIT_STACK_DEPTH] = {1 << 14, "frames in a stack"},
     [LIMIT_INLINE_DEPTH] = {1 << 8, "functions inlined at one address"},
     [LIMIT_LOCALS] = {LOCALS_MAX, "variables in a frame"},
-    [LIMIT_OWNERS] = {1 << 18, "owners in a process"}, /* a block has 26 bits for its owner */
+    [LIMIT_OWNERS] = {1 << 18, "owners in a process"}, /* a block has 22 bits for its owner */
     [LIMIT_LABELS] = {1 << 14, "labels in a process"},
-    [LIMIT_ROOTS] = {1 << 16, "named roots in a process"},
+    [LIMIT_ROOTS] = {1 << 16, "named roots, or root regions, in a process"},
     [LIMIT_PATH_BYTES] = {1 << 27, "bytes in the distinct paths of nested phases"},
     [LIMIT_PHASE_SHARES] = {1 << 28, "phases times owners and counters in a process"},
     [LIMIT_ROOT_SHARES] = {1 << 26, "checkpoints times named roots in a process"},

@@ -45,7 +45,7 @@ enum {
 /* Each comment lists a note's numbers and, after the semicolon, its bytes. A key is a hash that is
  * equal in every process. Times are nanoseconds of CLOCK_MONOTONIC or the process's CPU clock. */
 enum note_type {
-    NOTE_CONTEXT = 1, /* tid, owner's key: of the lane's records from here on */
+    NOTE_CONTEXT = 1, /* tid, owner's key, 1 if new blocks are ignored: from here on in the lane */
     NOTE_CLOCK,       /* a stamp, the time then, the time of day then */
     NOTE_NAME,        /* key; the name of an owner or a sentinel */
     NOTE_MODULE,      /* key, module_flags, file size, mtime, build-id's size; build-id, path */
@@ -117,6 +117,16 @@ enum note_type {
     NOTE_SIZE_CLASSES, /* ; the sizes that the allocator would not round up, were they not padded */
     NOTE_JOINABLE,     /* the lane's thread's handle, the stack that created it, its stack's size */
     NOTE_JOINED,       /* the handle of a thread that has been joined or detached */
+
+    NOTE_CASE = 70,  /* the innermost phase is a case of a test suite */
+    NOTE_LOOP_BEGIN, /* a benchmark's loop starts, in the innermost phase */
+    NOTE_LOOP_END,
+    NOTE_ITERATIONS, /* how many times the last loop, or else the whole phase, repeated its work */
+    NOTE_MEANT_TO_DIE, /* the process may crash or fail by design */
+    NOTE_OWNER_RULE,   /* ; NAME=PATTERN, "module" or "folder" */
+    NOTE_IGNORE,       /* an address: the block that it is in is no leak */
+    NOTE_ROOT_REGION,  /* address, size, 1 if the region is withdrawn */
+    NOTE_SUPPRESSIONS, /* 1 if the program turns leak checks off; more of its own suppressions */
 };
 
 enum resident_kind {
@@ -150,6 +160,7 @@ enum checkpoint_cause {
     CAUSE_ABRUPT_EXIT, /* _exit, quick_exit or daemon, which run no destructor */
     CAUSE_FORK,        /* it shows what a child can reach without its parent's other threads */
     CAUSE_OPTION,      /* a recording option, such as --checkpoint-on-growth */
+    CAUSE_LEAK_CHECK,  /* the program wants its leaks judged here, and not at exit */
 };
 
 enum unread_kind {

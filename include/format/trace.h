@@ -43,6 +43,7 @@ enum entry_type {
                        piece of a variable; its name, unless its symbol's will do */
     ENTRY_VTABLE,   /* module's key, address, type's key */
     ENTRY_LOCALS,   /* module's key, a frame's address; its variables */
+    ENTRY_ALIASES,  /* module's key, address; each linker name of its function, NUL-terminated */
 };
 
 /* These let an ENTRY_LOCALS fit in a zstd frame. */

@@ -114,6 +114,7 @@ void host_discover(void)
 
     host.output = absolute_output(environment);
     host.sentinels = variable_value(environment, VARIABLE_SENTINELS);
+    host.owner_rules = variable_value(environment, VARIABLE_OWNER_OF);
     host.unaligned_pointers = is_switched_on(environment, VARIABLE_UNALIGNED_POINTERS);
     host.checkpoint_growth_percent = number_value(environment, VARIABLE_CHECKPOINT_GROWTH,
                                                   GROWTH_PERCENT_MAX, &host.bad_checkpoint_number);

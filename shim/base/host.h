@@ -19,7 +19,7 @@ struct host {
     size_t first_namespace_count; /* the program's, and one for each library in LD_AUDIT */
 
     const char *output; /* an absolute path, or null to trace nothing */
-    const char *sentinels;
+    const char *sentinels, *owner_rules;
     uint64_t sample_bytes;                                      /* or 0 to record every block */
     uint64_t checkpoint_growth_percent, checkpoint_above_bytes; /* or 0 */
     bool checkpoint_after_main, checkpoint_auto;

@@ -7,6 +7,8 @@
 
 #include "hooks/audit.h"
 #include "hooks/entry.h"
+#include "hooks/exemptions.h"
+#include "hooks/scheduled.h"
 #include "scan/regions.h"
 #include "scan/sentinels.h"
 #include "scan/zero.h"
@@ -21,13 +23,29 @@ enum {
 #define API_FUNCTIONS(X) \
     X(phase_begin) X(phase_end) X(owner_push) X(owner_pop) X(retag) X(sentinel) X(root) \
     X(checkpoint) X(counter) X(label) X(pool_alloc) X(pool_free)
+#define API_2_FUNCTIONS(X) \
+    X(case_begin) X(case_end) X(loop_begin) X(loop_end) X(iterations) X(expect_death)
+#define EXEMPTING_FUNCTIONS(X) \
+    X(ignore) X(ignore_begin) X(ignore_end) X(root_region_add) X(root_region_remove)
 /* clang-format on */
 
 #define DECLARE(name) EXPORT __typeof__(*((struct heapsake_api *)0)->name) heapsake_##name;
 API_FUNCTIONS(DECLARE)
+#define DECLARE_2(name) EXPORT __typeof__(*((struct heapsake_api_2 *)0)->name) heapsake_##name;
+API_2_FUNCTIONS(DECLARE_2)
+
+static void warn(const char *text)
+{
+    WITH_LANE (lane)
+        note_named(lane, NOTE_PROBLEM, 0, text);
+}
 
 #define ENTRY(name) .name = heapsake_##name,
 EXPORT const struct heapsake_api heapsake_api_v1 = {API_FUNCTIONS(ENTRY)};
+EXPORT const struct heapsake_api_2 heapsake_api_v2 = {.warn = warn,
+                                                      .before_main = scheduled_call_before_main,
+                                                      API_2_FUNCTIONS(ENTRY)
+                                                          EXEMPTING_FUNCTIONS(ENTRY)};
 
 void heapsake_phase_begin(const char *name)
 {
@@ -39,6 +57,44 @@ void heapsake_phase_end(void)
 {
     WITH_LANE (lane)
         note_usage(lane, NOTE_PHASE_END, NULL);
+}
+
+void heapsake_case_begin(const char *name)
+{
+    WITH_LANE (lane) {
+        note_usage(lane, NOTE_PHASE_BEGIN, name);
+        NOTE(lane, .type = NOTE_CASE);
+    }
+}
+
+void heapsake_case_end(void)
+{
+    heapsake_phase_end();
+}
+
+void heapsake_loop_begin(void)
+{
+    WITH_LANE (lane)
+        NOTE(lane, .type = NOTE_LOOP_BEGIN);
+}
+
+void heapsake_loop_end(void)
+{
+    WITH_LANE (lane)
+        NOTE(lane, .type = NOTE_LOOP_END);
+}
+
+void heapsake_iterations(uint64_t count)
+{
+    WITH_LANE (lane)
+        NOTE(lane, NOTE_ITERATIONS, .numbers = {count});
+}
+
+void heapsake_expect_death(void)
+{
+    WITH_LANE (lane)
+        if (image_is_own())
+            NOTE(lane, .type = NOTE_MEANT_TO_DIE);
 }
 
 /* A null name means no owner, whose key is 0. */

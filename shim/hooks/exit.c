@@ -7,6 +7,7 @@
 #include "hooks/audit.h"
 #include "hooks/children.h"
 #include "hooks/entry.h"
+#include "hooks/exemptions.h"
 #include "hooks/real.h"
 #include "hooks/startup.h"
 #include "scan/zero.h"
@@ -53,6 +54,8 @@ void exit_examine(enum exit_function function, int status)
     if (!image_is_own() || (function != BY_EXIT &&
                             (current_thread->state == THREAD_INSIDE || current_thread->forking)))
         return;
+    if (scanning)
+        exemptions_ask_program();
     /* A program that fails gets no verdict, so it needs no audit. */
     if (!(status & 0xff))
         audit_heap();

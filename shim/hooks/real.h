@@ -19,6 +19,12 @@ typedef int main_function(int count, char **arguments, char **environment);
 int __libc_start_main(main_function *main, int count, char **arguments, void *init, void *fini,
                       void *loader_fini, void *stack_end);
 
+void __lsan_ignore_object(const void *block);
+void __lsan_disable(void);
+void __lsan_enable(void);
+void __lsan_register_root_region(const void *start, size_t size);
+void __lsan_unregister_root_region(const void *start, size_t size);
+
 /* clang-format off */
 #define REAL_FUNCTIONS(X) \
     X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(posix_memalign) X(aligned_alloc) \
@@ -29,7 +35,9 @@ int __libc_start_main(main_function *main, int count, char **arguments, void *in
     X(thrd_detach) \
     X(fork) X(_Fork) X(daemon) X(__libc_start_main) X(exit) X(_exit) X(quick_exit) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
-    X(prctl) X(syscall) X(clock_nanosleep) X(nanosleep) X(usleep)
+    X(prctl) X(syscall) X(clock_nanosleep) X(nanosleep) X(usleep) \
+    X(__lsan_ignore_object) X(__lsan_disable) X(__lsan_enable) X(__lsan_register_root_region) \
+    X(__lsan_unregister_root_region)
 /* clang-format on */
 
 /* A function that the allocator lacks is null if libc's version would use the wrong heap. */

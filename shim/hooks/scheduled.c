@@ -6,6 +6,7 @@
 #include "scan/schedule.h"
 
 static main_function *programs_main;
+static void (*before_main)(void);
 
 static void take(const void *name, const struct registers *caller, void *stack)
 {
@@ -41,8 +42,17 @@ static NOINLINE void end_main(void)
         arch_call_on_fresh_stack(MAIN_CHECKPOINT, take);
 }
 
+void scheduled_call_before_main(void (*function)(void))
+{
+    before_main = function;
+}
+
 static int run_main(int count, char **arguments, char **environment)
 {
+    if (before_main)
+        before_main();
+    if (!wants_end_of_main())
+        return programs_main(count, arguments, environment); /* A tail call: it leaves no frame. */
     int status = programs_main(count, arguments, environment);
     end_main();
     return status;
@@ -54,7 +64,7 @@ EXPORT int __libc_start_main(main_function *main, int count, char **arguments, v
 {
     programs_main = main;
     __typeof__(real.__libc_start_main) start = REAL(__libc_start_main);
-    return start(wants_end_of_main() ? run_main : main, count, arguments, init, fini, loader_fini,
+    return start(host.output ? run_main : main, count, arguments, init, fini, loader_fini,
                  stack_end);
 }
 

@@ -5,3 +5,6 @@
 
 /* For a thread that is about to enter a hook. Returns whether it took one. */
 bool scheduled_take_due(void);
+
+/* Has one function called after the program's constructors, just before main. */
+void scheduled_call_before_main(void (*function)(void));

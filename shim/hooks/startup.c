@@ -6,6 +6,7 @@
 #include "hooks/audit.h"
 #include "hooks/children.h"
 #include "hooks/entry.h"
+#include "hooks/exemptions.h"
 #include "hooks/real.h"
 #include "scan/schedule.h"
 #include "scan/sentinels.h"
@@ -47,6 +48,7 @@ static void prepare_process(void)
     if (host.output) {
         heap_hooks_prepare();
         threads_prepare();
+        exemptions_prepare();
         if (host.sample_bytes && !sampler_start())
             host.sample_bytes = 0;
         SYS(SYS_madvise, &tracing, sizeof tracing, MADV_WIPEONFORK);
@@ -69,8 +71,10 @@ static struct image_facts inherit(void)
 
 static void write_first_notes(struct lane *lane, const struct image_facts *facts)
 {
-    if (!facts->fork_stamp)
+    if (!facts->fork_stamp) {
         note_command(lane);
+        note_owner_rules(lane);
+    }
     /* If no hook sees the image end, a different name at exit shows that it called exec. */
     if (!(facts->flags & IMAGE_FORKED))
         thread_note_name(lane, NOTE_THREAD_NAME, (int)control->facts.pid, 0);

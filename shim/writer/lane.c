@@ -116,13 +116,16 @@ NOINLINE void lane_make_room(struct lane *lane, size_t size)
     lane->limit = chunk_end(lane->chunk);
 
     const struct thread *thread = lane->thread;
-    if (thread && (lane->written_tid != thread->tid || lane->written_owner != thread->owner)) {
+    if (thread && (lane->written_tid != thread->tid || lane->written_owner != thread->owner ||
+                   lane->written_ignoring != (thread->ignoring > 0))) {
         lane->written_tid = thread->tid;
         lane->written_owner = thread->owner;
+        lane->written_ignoring = thread->ignoring > 0;
         /* It must be ordered after the owner's NOTE_NAME, which another lane may have written. */
         put_note(lane, lane_order(lane),
-                 &(struct note){.type = NOTE_CONTEXT,
-                                .numbers = {lane->written_tid, lane->written_owner}});
+                 &(struct note){
+                     .type = NOTE_CONTEXT,
+                     .numbers = {lane->written_tid, lane->written_owner, lane->written_ignoring}});
     }
 }
 

@@ -33,6 +33,7 @@ struct lane {
     enum lane_kind kind;
     uint32_t written_tid;
     uint64_t written_owner;
+    bool written_ignoring;
     uint32_t stamps_until_claim, claim_interval;
     uint32_t idle_stamps; /* a lane that pauses this long between stamps gets no credit */
     bool had_credit;

@@ -64,12 +64,28 @@ void note_usage(struct lane *lane, enum note_type type, const char *name)
     lane_note(lane, &note);
 }
 
+void note_in_parts(struct lane *lane, enum note_type type, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += NOTE_BYTES_MAX)
+        NOTE(lane, type, .bytes = bytes + done,
+             .size = size - done < NOTE_BYTES_MAX ? size - done : NOTE_BYTES_MAX);
+}
+
 void note_command(struct lane *lane)
 {
-    for (char **argument = host.arguments; *argument; argument++) {
-        size_t size = strlen(*argument) + 1;
-        for (size_t done = 0; done < size; done += NOTE_BYTES_MAX)
-            NOTE(lane, NOTE_COMMAND, .bytes = *argument + done,
-                 .size = size - done < NOTE_BYTES_MAX ? size - done : NOTE_BYTES_MAX);
+    for (char **argument = host.arguments; *argument; argument++)
+        note_in_parts(lane, NOTE_COMMAND, *argument, strlen(*argument) + 1);
+}
+
+void note_owner_rules(struct lane *lane)
+{
+    for (const char *line = host.owner_rules; line && *(line += strspn(line, "\r\n"));) {
+        size_t size = strcspn(line, "\r\n");
+        if (size <= NAME_BYTES_MAX)
+            NOTE(lane, NOTE_OWNER_RULE, .bytes = line, .size = size);
+        else
+            note_problem(lane,
+                         "a line of " VARIABLE_OWNER_OF " is over 1024 bytes, and was ignored");
+        line += size;
     }
 }

@@ -18,5 +18,11 @@ uint64_t name_key(struct lane *lane, const char *name, size_t size);
 /* A note of the time, the CPU time and the RSS. NOTE_USAGE also gets the peak RSS. */
 void note_usage(struct lane *lane, enum note_type type, const char *name);
 
+/* Writes any number of bytes, in as many notes as they need. */
+void note_in_parts(struct lane *lane, enum note_type type, const char *bytes, size_t size);
+
 /* Records the program's arguments. */
 void note_command(struct lane *lane);
+
+/* Passes each line of VARIABLE_OWNER_OF on to the analyzer, which applies it. */
+void note_owner_rules(struct lane *lane);

@@ -182,3 +182,9 @@ bool thread_pop_owner(struct thread *thread)
     thread->owner_depth--;
     return true;
 }
+
+void thread_set_ignoring(struct thread *thread, uint32_t depth)
+{
+    thread->ignoring = depth;
+    thread->lane->limit = 0; /* As for a new owner. */
+}

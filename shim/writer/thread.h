@@ -18,7 +18,8 @@ struct thread {
     uint32_t tid;                     /* 0 until it runs */
     struct lane *lane;
     int *errno_location;
-    uint64_t owner; /* a name's key, or 0 */
+    uint64_t owner;    /* a name's key, or 0 */
+    uint32_t ignoring; /* how many calls of heapsake_ignore_begin are open */
 
     uint64_t *outer_owners;
     size_t owner_depth, owner_capacity;
@@ -71,3 +72,4 @@ void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t 
 
 void thread_push_owner(struct thread *thread, uint64_t owner);
 bool thread_pop_owner(struct thread *thread);
+void thread_set_ignoring(struct thread *thread, uint32_t depth);

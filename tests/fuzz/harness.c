@@ -48,7 +48,8 @@ const struct run *stored_run(void)
 {
     static struct run run;
     if (!run.processes.count)
-        run_load(&run, STORED_TRACE, &(struct replay_options){.question.top = 5},
+        run_load(&run, STORED_TRACE,
+                 &(struct replay_options){.question = question_for(&(struct policy){0}, 5)},
                  &(struct error){0});
     assert(run.processes.count);
     return &run;
@@ -60,7 +61,7 @@ void print_verdict(const struct judgement *judgement)
     verdict_text(&terminal, judgement);
     json_print(nowhere(), verdict_json(judgement), false);
     verdict_junit(nowhere(), judgement);
-    verdict_markdown(nowhere(), judgement);
+    verdict_markdown(nowhere(), judgement, 0);
 }
 
 void judge_stored_run(const struct policy *policy)

@@ -105,7 +105,7 @@ static void check(struct fuzz_case *test)
 
     CLEANUP(run_free) struct run run = {0};
     CLEANUP(judgement_free) struct judgement judgement;
-    CLEANUP(blame_free) struct blame blame = {.options.question.top = TOP};
+    CLEANUP(blame_free) struct blame blame = {.options.question = question_for(&policy, TOP)};
     judge(&judgement, &test->run, &policy, NULL);
     if (judgement_ask(&judgement, &blame) &&
         run_load(&run, test->path, &blame.options, &test->error) == 0) {
@@ -114,7 +114,9 @@ static void check(struct fuzz_case *test)
     }
     judgement_take_answers(&judgement, &blame);
     print_verdict(&judgement);
-    json_print(nowhere(), starter_policy(&test->run, NULL, 20, &test->error), false);
+    json_print(nowhere(),
+               starter_policy(&test->run, (struct starter_options){.headroom = 20}, &test->error),
+               false);
 }
 
 static void compare(struct fuzz_case *test, const struct run *candidate)
@@ -203,7 +205,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                           &csv_format,    &otlp_format};
     const size_t count = COUNT_OF(actions) + COUNT_OF(formats);
     struct fuzz_case test = {write_trace(data, size), .terminal = narrow_terminal()};
-    struct replay_options options = {.question = {TOP, .extras = EXTRA_ALL}};
+    struct replay_options options = {.question = {TOP, .extras = EXTRA_ALL | EXTRA_LOST_GRAPH}};
     if (history_load(&test.history, &test.run, test.path, options, &test.error) < 0)
         return 0;
     for (size_t i = 0; i < count; i++) {

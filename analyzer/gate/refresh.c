@@ -1,0 +1,127 @@
+#include "gate/refresh.h"
+
+#include <math.h>
+
+#include "base/json_text.h"
+#include "gate/headroom.h"
+#include "gate/policy.h"
+
+struct refresh {
+    uint64_t old_headroom, new_headroom;
+    json_edits edits;
+    struct refresh_counts counts;
+};
+
+uint64_t policy_headroom(const char *text, uint64_t fallback)
+{
+    CLEANUP(json_release)
+    json_object *value = json_span_value(json_find_member(json_span_of(text), HEADROOM_KEY));
+    return value ? json_object_get_uint64(value) : fallback;
+}
+
+/* Only a phase's figures get special headroom. Every other that has a "measured" is in bytes. */
+static json_object *limit_for(const char *name, json_object *measured, uint64_t headroom)
+{
+    const struct figure *figure = figure_named(phase_figures, name);
+    long double value = roundl(json_number(measured) / figure_number(figure, 1));
+    return limit_with_headroom(figure, value > 0 ? (uint64_t)MIN(value, INT64_MAX) : 0, headroom);
+}
+
+static void refresh_limit(struct refresh *refresh, const char *name, struct json_span limit,
+                          struct json_span measured, json_object *fresh)
+{
+    CLEANUP(json_release) json_object *old = json_span_value(measured);
+    CLEANUP(json_release) json_object *written = limit_for(name, old, refresh->old_headroom);
+    CLEANUP(json_release) json_object *found = json_span_value(limit);
+    if (!json_object_equal(found, written)) {
+        refresh->counts.kept++;
+        return;
+    }
+    CLEANUP(json_release)
+    json_object *wanted = limit_for(name, fresh ?: old, refresh->new_headroom);
+    refresh->counts.changed += json_edit_replace(&refresh->edits, limit, wanted);
+    json_edit_replace(&refresh->edits, measured, fresh ?: old);
+}
+
+static void refresh_limits(struct refresh *refresh, struct json_span scope, json_object *fresh)
+{
+    struct json_span measured = json_find_member(scope, MEASURED_KEY);
+    struct json_span limits = json_find_member(scope, "max");
+    for (struct json_text_member member = {0}; json_next_member(measured, &member);) {
+        CLEANUP(json_release) json_object *key = json_span_value(member.key);
+        const char *name = json_object_get_string(key);
+        struct json_span limit = json_find_member(limits, name);
+        if (limit.start)
+            refresh_limit(
+                refresh, name, limit, member.value,
+                json_object_object_get(json_object_object_get(fresh, MEASURED_KEY), name));
+    }
+}
+
+/* The entries of the cases that `known` lacks, with those of the phases inside them. */
+static json_object *new_cases(struct refresh *refresh, struct json_span known, json_object *phases)
+{
+    CLEANUP(json_release) json_object *old = json_span_value(known);
+    json_object *added = json_new_object();
+    JSON_MEMBERS (phase, phases) {
+        json_object *mark = json_object_object_get(phase->v, "case");
+        bool is_case = json_object_is_type(mark, json_type_boolean);
+        if (!mark || json_object_object_get(old, phase->k) ||
+            (!is_case && !json_object_object_get(added, json_object_get_string(mark))))
+            continue;
+        json_put(added, phase->k, json_object_get(lh_entry_v(phase)));
+        refresh->counts.new_cases += is_case;
+    }
+    return added;
+}
+
+/* Returns the members that the scope itself must gain. */
+static json_object *add_cases(struct refresh *refresh, struct json_span scope, json_object *fresh,
+                              int depth)
+{
+    struct json_span known = json_find_member(scope, "phases");
+    CLEANUP(json_release)
+    json_object *added = new_cases(refresh, known, json_object_object_get(fresh, "phases"));
+    json_object *members = json_new_object();
+    if (known.start)
+        json_edit_append(&refresh->edits, known, added, depth + 2);
+    else if (json_first_member(added))
+        json_put(members, "phases", json_object_get(added));
+    return members;
+}
+
+static void refresh_scope(struct refresh *refresh, struct json_span scope, json_object *fresh,
+                          int depth)
+{
+    static const char *const groups[] = {"processes", "phases", "checkpoints", "roots", "owners"};
+    refresh_limits(refresh, scope, fresh);
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        struct json_span group = json_find_member(scope, groups[i]);
+        for (struct json_text_member member = {0}; json_next_member(group, &member);) {
+            CLEANUP(json_release) json_object *name = json_span_value(member.key);
+            refresh_scope(refresh, member.value,
+                          json_object_object_get(json_object_object_get(fresh, groups[i]),
+                                                 json_object_get_string(name)),
+                          depth + 2);
+        }
+    }
+    CLEANUP(json_release) json_object *members = add_cases(refresh, scope, fresh, depth);
+    if (!depth) {
+        struct json_span headroom = json_find_member(scope, HEADROOM_KEY);
+        if (headroom.start)
+            json_edit_replace(&refresh->edits, headroom,
+                              json_object_object_get(fresh, HEADROOM_KEY));
+        else if (refresh->counts.new_cases)
+            json_put_number(members, HEADROOM_KEY, refresh->new_headroom);
+    }
+    json_edit_append(&refresh->edits, scope, members, depth + 1);
+}
+
+struct refresh_counts policy_refresh(const char *text, json_object *fresh, FILE *out)
+{
+    uint64_t headroom = json_object_get_uint64(json_object_object_get(fresh, HEADROOM_KEY));
+    struct refresh refresh = {policy_headroom(text, headroom), .new_headroom = headroom};
+    refresh_scope(&refresh, json_span_of(text), fresh, 0);
+    json_edits_write(&refresh.edits, text, out);
+    return refresh.counts;
+}
