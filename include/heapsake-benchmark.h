@@ -178,9 +178,10 @@ class Reporter : public BenchmarkReporter
 
     void ReportRuns(const std::vector<Run> &runs) override
     {
-        /* A benchmark with repetitions has a second report, of their statistics. */
-        const bool is_next = !runs.empty() && (runs[0].family_index != family_ ||
-                                               runs[0].per_family_instance_index != instance_);
+        /* A benchmark may have a second report, of statistics, or only that one. */
+        const bool is_next =
+            !runs.empty() && !runs[0].report_big_o &&
+            (runs[0].run_type == Run::RT_Iteration || runs[0].run_name.str() != last_name_);
         if (is_next)
             end(runs);
         display_->ReportRuns(runs);
@@ -214,17 +215,15 @@ class Reporter : public BenchmarkReporter
         if (is_counted && !was_skipped(runs[0], 0))
             heapsake_iterations(iterations);
         heapsake_case_end();
-        if (runs[0].run_name.str() != name_)
+        last_name_ = runs[0].run_name.str();
+        if (last_name_ != name_)
             heapsake_api_2_()->warn("the benchmarks did not run in the order of their list, so "
                                     "their phases have the wrong names");
-        family_ = runs[0].family_index;
-        instance_ = runs[0].per_family_instance_index;
     }
 
     BenchmarkReporter *display_;
     std::istream *names_;
-    std::string name_;
-    int64_t family_ = -1, instance_ = -1;
+    std::string name_, last_name_;
 };
 
 inline size_t run(BenchmarkReporter *display, BenchmarkReporter *file, const std::string &filter)

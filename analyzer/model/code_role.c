@@ -78,9 +78,10 @@ static const struct {
                   {"heapsake_catch2", "*"},
                   {"heapsake_benchmark", "*"}};
 
-/* Each runs one case. Its callers are the same for all. */
+/* These run the cases. Their callers are the same for all. */
 static const char *const case_runners[] = {"testing::TestInfo::Run(", "Catch::RunContext::runTest(",
-                                           "benchmark::internal::BenchmarkInstance::Run("};
+                                           "benchmark::internal::BenchmarkInstance::Run(",
+                                           "heapsake_benchmark::run("};
 
 static enum code_role framework_role(const struct source_location *at,
                                      const struct name_node *function)

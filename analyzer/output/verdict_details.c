@@ -28,14 +28,16 @@ static void print_where(struct terminal *terminal, const struct finding *finding
                                    : "");
 }
 
-/* Every leak matters, however small. */
+/* Beside what a case adds, the framework has a few small blocks. But every leak matters. */
 static size_t count_sites_to_show(const struct details *details, const struct finding *finding)
 {
+    const struct figure *figure = finding->rule->figure;
     const struct site_share *sites = finding->sites.items;
     size_t count = MIN(finding->sites.count, BLAMED_MAX);
-    while (details->is_brief && !rule_counts_leaks(finding->rule) &&
-           sites[count - 1].amount.bytes < sites->amount.bytes / 100 * MINOR_SITE_PERCENT &&
-           (!finding->rule->figure || is_bytes_figure(finding->rule->figure->name)))
+    if (rule_counts_leaks(finding->rule) || !is_bytes_figure(figure->name) ||
+        !(details->is_brief || figure->counted == COUNTS_ADDED_AT_PEAK))
+        return count;
+    while (sites[count - 1].amount.bytes < sites->amount.bytes / 100 * MINOR_SITE_PERCENT)
         count--;
     return count;
 }

@@ -64,7 +64,7 @@ def test_junit(tmp_path):
     suite = junit(tmp_path, FAIL, *MIXED, service())
     assert suite.attrib == {"name": "heapsake", "tests": "3", "failures": "1", "errors": "1"}
     passed, failed, unknown = suite.findall("testcase")
-    assert (passed.get("name"), list(passed)) == ("peak_bytes: at most 1.00 MiB", [])
+    assert (passed.get("name"), list(passed)) == ("peak_bytes", [])
     assert failed.find("failure").get("message") == "900 B, with at most 899 B"
     assert "remember at service.c:" in failed.find("failure").text
     assert unknown.find("error").get("message") == 'the trace has no sentinel "nothing"'
@@ -86,17 +86,59 @@ def markdown(folder, status, *arguments):
 
 
 def rows(page):
-    return [["".join(cell.itertext()) for cell in row] for row in page.findall("table/tbody/tr")]
+    return [["".join(cell.itertext()) for cell in row] for row in page.findall(".//table/tbody/tr")]
 
 
 def test_markdown_is_appended(tmp_path):
     markdown(tmp_path, PASS, "--no-leaks", service())
     page = markdown(tmp_path, FAIL, *MIXED, service())
     assert rows(page) == [["pass", "leaks at exit", "0 B", "none allowed"],
-                          ["pass", "peak_bytes", "5.98 KiB", "at most 1.00 MiB"],
                           ["FAIL", "retained_bytes of phase round", "900 B", "at most 899 B"],
-                          ["no verdict", "nothing absent at exit", "?", "none allowed"]]
+                          ["no verdict", "nothing absent at exit", "?", "none allowed"],
+                          ["pass", "peak_bytes", "5.98 KiB", "at most 1.00 MiB"]]
+    assert [rows(folded) for folded in page.findall("details")] == [rows(page)[:1], rows(page)[3:]]
     assert "remember at service.c:" in page.find("pre/code").text
+
+
+def test_junit_names_have_no_limits_and_are_distinct(tmp_path):
+    def names(limit):
+        rules = policy({"min": {"peak_bytes": 1}, "max": {"peak_bytes": limit}})
+        suite = junit(tmp_path, PASS, *rules, "--max-peak", limit, service())
+        return [case.get("name") for case in suite.findall("testcase")]
+
+    assert names("1MiB") == names("2MiB") == ["peak_bytes", "minimum of peak_bytes",
+                                              "peak_bytes (2)"]
+
+
+def test_junit_is_not_empty_if_no_case_ran(tmp_path):
+    suite = junit(tmp_path, NO_VERDICT, *policy({"phases": {"a": {"case": True}}}), service())
+    assert suite.get("errors") == "1" and "no case ran" in suite.find("testcase/error").get("message")
+
+
+def test_two_regressions_in_a_large_suite_fit_on_a_screen(tmp_path):
+    cases = [f"case{number}=100" for number in range(500)]
+    rules = policy(heapsake("policy", "--", build("suite"), *cases).stdout)
+    arguments = *rules, trace_of(build("suite"), "case0=15000", "case1!40", *cases[2:])
+    page = markdown(tmp_path, FAIL, *arguments)
+    unfolded = (tmp_path / "summary.md").read_text().partition("<details>")[0]
+    assert len(unfolded.splitlines()) <= 32 and unfolded.count("main at suite.c") == 1
+    assert len(rows(page.find("details"))) == 998
+    text = heapsake("check", *arguments, status=FAIL).stdout
+    assert len(text.splitlines()) <= 30 and "and 998 rules that held" in text
+
+
+def test_markdown_stays_under_githubs_limit_however_often_it_is_appended_to(tmp_path):
+    names = [f"{number}{'x' * 900}" for number in range(1200)]
+    rules = policy({"no_leaks": True, "phases": {
+        name: {"max": {"added_peak_bytes": number % 2 * 100}} for number, name in enumerate(names)}})
+    trace = trace_of(build("suite"), *(f"{name}!50" for name in names))
+    page = markdown(tmp_path, FAIL, *rules, trace)
+    assert rows(page)[0][:2] == ["FAIL", "leaks at exit"] and page.find("pre") is not None
+    assert "more rules, which" in (tmp_path / "summary.md").read_text()
+    for _ in range(14):
+        heapsake("check", "--markdown", tmp_path / "summary.md", *rules, trace, status=FAIL)
+    assert (tmp_path / "summary.md").stat().st_size < 1 << 20
+    assert (tmp_path / "summary.md").read_text().count("Failed: 601 of 1,201 rules") == 15
 
 
 @pytest.mark.parametrize("option", ["--junit", "--markdown"])
@@ -135,13 +177,14 @@ def test_a_hostile_name_stays_text(name, shown, tmp_path):
     assert all(unwrapped(rule) in unwrapped(text) for rule in expected)
 
     suite = junit(tmp_path, FAIL, *arguments)
-    assert [case.get("name").rpartition(": ")[0] for case in suite.findall("testcase")] == expected
+    assert [case.get("name") for case in suite.findall("testcase")] == expected
     assert shown in suite.find("system-out").text
 
     page = markdown(tmp_path, FAIL, *arguments)
-    assert [row[1] for row in rows(page)] == expected
-    assert [part.tag for part in page] == ["h3", "p", "table", "pre"] + 3 * ["p", "pre"]
+    assert sorted(row[1] for row in rows(page)) == sorted(expected)
+    assert [part.tag for part in page] == ["h3", "p", "table"] + 3 * ["p", "pre"] + ["details"]
     assert {part.tag for part in page.iter()} == {
-        "page", "h3", "p", "table", "thead", "tbody", "tr", "th", "td", "strong", "pre", "code"}
+        "page", "h3", "p", "table", "thead", "tbody", "tr", "th", "td", "strong", "pre", "code",
+        "details", "summary"}
 
     check(PASS, *policy(heapsake("policy", arguments[-1]).stdout), arguments[-1])

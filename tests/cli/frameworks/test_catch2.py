@@ -1,0 +1,39 @@
+"""heapsake-catch2.h with the real Catch2, wherever the header is included."""
+import pytest
+from frameworks import broken, catch2_suite, parsed, policy_of
+from gate import FAIL, PASS, check, policy
+from support import only, run, traced
+
+ODD = "a*b; [x], \"y\" ~\\ 'z'"
+AFTER_CATCH = "2, after catch.hpp"
+VARIANTS = ["2, with main", "2, in a file of its own", AFTER_CATCH, "3"]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_each_case_is_a_phase(variant):
+    assert "All tests passed" in run(catch2_suite(variant)).stdout
+    process = only(traced(catch2_suite(variant))["processes"])
+    # With no listener, each run of a case's body is a phase, and each section has a run.
+    assert sorted(entry["path"] for entry in process["phases"] if entry["case"]) == [
+        "Parser.Small", "Parser.Tidy", *[ODD] * (2 if variant == AFTER_CATCH else 1)]
+    assert 9000 <= max(entry["added_peak_bytes"] for entry in process["phases"]) < 12000
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_gate(variant):
+    suite = catch2_suite(variant)
+    path = policy_of(suite)
+    assert set(parsed(path)["phases"]) == {"Parser.Small", "Parser.Tidy", ODD}
+    for arguments in [], ["Parser.Small"], ["[tag]"], ["a*"], ["--order", "rand"]:
+        check(PASS, "--policy", path, "--", suite, *arguments)
+    result = check(FAIL, "--policy", path, "--", suite, env={"FAULT": "growth leak"})
+    assert sorted(broken(result)) == ["added_peak_bytes of case Parser.Small",
+                                      "leaked_bytes of case Parser.Tidy", "leaks at exit"]
+
+
+def test_a_star_in_the_name_of_a_case_is_no_pattern():
+    rules = {"phases": {"Parser.*": {"case": True, "max": {"added_peak_bytes": 0}},
+                        "Parser.Tidy": {"case": True}}}
+    result = check(PASS, *policy(rules), "--", catch2_suite("3"))
+    assert result["cases_not_run"] == ["Parser.*"]
+    assert sorted(result["cases_without_budget"]) == ["Parser.Small", ODD]

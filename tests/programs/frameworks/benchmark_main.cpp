@@ -1,0 +1,14 @@
+/* The header, and one benchmark in the same file. */
+#include <benchmark/benchmark.h>
+#include <heapsake-benchmark.h>
+
+#include "faults.h"
+
+static void beside_main(benchmark::State &state)
+{
+    while (state.KeepRunning())
+        use(has_fault("growth") ? 15000 : 100);
+}
+BENCHMARK(beside_main);
+
+BENCHMARK_MAIN();

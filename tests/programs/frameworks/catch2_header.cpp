@@ -1,0 +1,1 @@
+#include <heapsake-catch2.h>

@@ -1,0 +1,1 @@
+#include <heapsake-gtest.h>

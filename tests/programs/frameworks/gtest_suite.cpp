@@ -1,0 +1,111 @@
+/* A GoogleTest suite that does not include heapsake's header: another of its files does. */
+#include <gtest/gtest.h>
+#include <heapsake.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <string>
+
+#include "faults.h"
+
+TEST(Parser, Small)
+{
+    small_case();
+}
+
+TEST(Parser, Tidy)
+{
+    tidy_case();
+}
+
+TEST(Parser, Empty)
+{
+}
+
+TEST(Parser, Staged)
+{
+    if (has_fault("unstaged"))
+        return;
+    heapsake_phase_begin("lex");
+    use(3000);
+    heapsake_phase_end();
+}
+
+TEST(Parser, Skipped)
+{
+    GTEST_SKIP();
+}
+
+TEST(Parser, DISABLED_Off)
+{
+    lose(1);
+}
+
+class Sized : public testing::TestWithParam<int>
+{
+};
+
+TEST_P(Sized, Uses)
+{
+    use(GetParam());
+}
+INSTANTIATE_TEST_SUITE_P(Some, Sized, testing::Values(2000, 4000));
+
+/* Only a death test's child may die, even in a case that has one. */
+TEST(Dying, Forked)
+{
+    EXPECT_DEATH(std::abort(), "");
+    EXPECT_EXIT(std::exit(3), testing::ExitedWithCode(3), "");
+    if (has_fault("crash") && fork() == 0)
+        std::abort();
+    wait(nullptr);
+}
+
+TEST(Dying, RunAgain)
+{
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
+    EXPECT_DEATH(std::abort(), "");
+    EXPECT_EXIT(std::exit(3), testing::ExitedWithCode(3), "");
+}
+
+#ifdef WITH_MOCKS
+#include <gmock/gmock.h>
+
+struct Store {
+    MOCK_METHOD(int, get, (int));
+};
+
+/* Whichever runs first sets up gMock's tables. */
+TEST(Mocks, First)
+{
+    Store store;
+    EXPECT_CALL(store, get(1)).WillOnce(testing::Return(2));
+    EXPECT_EQ(store.get(1), 2);
+}
+
+TEST(Mocks, Second)
+{
+    testing::NiceMock<Store> store;
+    SCOPED_TRACE("a trace");
+    EXPECT_CALL(store, get(testing::_)).Times(1);
+    store.get(1);
+}
+#endif
+
+struct Extra : testing::Test {
+    void TestBody() override
+    {
+    }
+};
+
+/* EXTRA_CASES is how many empty cases to add. */
+static bool add_extra_cases() noexcept
+{
+    const char *count = std::getenv("EXTRA_CASES");
+    for (long i = 0; count && i < std::strtol(count, nullptr, 10); i++)
+        testing::RegisterTest("Extra", ("Case" + std::to_string(i)).c_str(), nullptr, nullptr,
+                              __FILE__, __LINE__, []() -> testing::Test * { return new Extra; });
+    return true;
+}
+
+[[maybe_unused]] static const bool added = add_extra_cases();
