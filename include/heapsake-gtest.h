@@ -65,6 +65,20 @@ class Listener : public testing::EmptyTestEventListener
     }
 };
 
+/* The last listener is the nearest to each case, so no other's allocations count for it. By the
+ * time that the environments are set up, main has added its own. */
+class Environment : public testing::Environment
+{
+    void SetUp() override
+    {
+        if (!is_listening_)
+            testing::UnitTest::GetInstance()->listeners().Append(new Listener);
+        is_listening_ = true;
+    }
+
+    bool is_listening_ = false;
+};
+
 /* It is inline so that its flag is shared, if several files include this header. */
 inline void install(int count, char **arguments)
 {
@@ -73,7 +87,7 @@ inline void install(int count, char **arguments)
         return;
     installed = true;
     heapsake_disregard_output_();
-    testing::UnitTest::GetInstance()->listeners().Append(new Listener);
+    testing::AddGlobalTestEnvironment(new Environment);
     pthread_atfork(nullptr, nullptr, after_fork_in_child);
 
     /* In the "threadsafe" style, a death test's child runs the program again with this flag. */

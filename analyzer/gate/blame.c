@@ -4,7 +4,7 @@
 static bool needs_probe(const struct finding *finding)
 {
     const struct rule *rule = finding->rule;
-    return finding->worst.verdict == VERDICT_BROKEN && rule->figure &&
+    return finding->worst.verdict == VERDICT_BROKEN && !finding->is_past_blame && rule->figure &&
            rule->figure->counted != COUNTS_OTHER && !rule_counts_leaks(rule) &&
            rule->kind != RULE_AT_LEAST;
 }
@@ -106,7 +106,8 @@ static const struct chains *chains_of(const struct finding *finding,
                     .chains;
     if (rule->kind == RULE_ABSENT)
         return rule->places & 1 << PLACE_LIVE ? &worst->sentinel->chains : NULL;
-    bool about_lost = rule->kind == RULE_AT_MOST && rule->checkpoint && !needs_probe(finding);
+    bool about_lost =
+        rule->kind == RULE_AT_MOST && rule->checkpoint && rule->figure->counted == COUNTS_OTHER;
     return about_lost ? &worst->checkpoint->lost.chains : NULL;
 }
 

@@ -19,11 +19,6 @@ bool rule_names_phase(const struct rule *rule, const struct phase *phase)
     return pattern_matches(whole, phase->path);
 }
 
-static uint64_t key_of(const char *path)
-{
-    return hash_bytes(0, path, strlen(path));
-}
-
 struct subject subject_of(const struct process *process)
 {
     size_t count = process->phases.count;
@@ -31,7 +26,7 @@ struct subject subject_of(const struct process *process)
                               allocate(count, sizeof *subject.is_named)};
     for (uint32_t number = count; number; number--) {
         uint32_t *first =
-            map_slot(&subject.first_by_path, key_of(process_phase(process, number)->path));
+            map_slot(&subject.first_by_path, hash_text(0, process_phase(process, number)->path));
         subject.next_with_path[number] = *first;
         *first = number;
     }
@@ -57,7 +52,7 @@ static const struct phase *next_phase(const struct rule_check *check, const stru
             number = number < process->phases.count ? number + 1 : 0;
         else
             number = number ? subject->next_with_path[number]
-                            : map_get(&subject->first_by_path, key_of(check->rule->phase));
+                            : map_get(&subject->first_by_path, hash_text(0, check->rule->phase));
     } while (number && !rule_names_phase(check->rule, process_phase(process, number)));
     if (number)
         subject->is_named[number - 1] = true;

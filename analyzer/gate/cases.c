@@ -2,14 +2,9 @@
 #include "format/hash.h"
 #include "gate/rule_check.h"
 
-static uint64_t key_of(const char *name)
-{
-    return hash_bytes(0, name, strlen(name));
-}
-
 static void list_once(struct case_list *list, const char *name)
 {
-    if (!(*map_slot(&list->index, key_of(name)))++)
+    if (!(*map_slot(&list->index, hash_text(0, name)))++)
         array_push(&list->names, name);
 }
 
@@ -24,13 +19,13 @@ void cases_find(struct judgement *judgement, const char *process)
     struct map ran = {0}, named = {0};
     ARRAY_EACH (rule, &judgement->policy->rules)
         if (rule->in_case)
-            *map_slot(&named, key_of(rule->in_case)) = true;
+            *map_slot(&named, hash_text(0, rule->in_case)) = true;
     ARRAY_EACH (each, &judgement->run->processes)
         if (named.count && process_matches(*each, process))
             ARRAY_EACH (phase, &(*each)->phases)
-                *map_slot(&ran, key_of(phase->path)) = true;
+                *map_slot(&ran, hash_text(0, phase->path)) = true;
     ARRAY_EACH (rule, &judgement->policy->rules)
-        if (rule->in_case && !map_get(&ran, key_of(rule->in_case)))
+        if (rule->in_case && !map_get(&ran, hash_text(0, rule->in_case)))
             list_once(&judgement->cases_not_run, rule->in_case);
     judgement->case_count = named.count;
     map_free(&ran);
@@ -39,7 +34,7 @@ void cases_find(struct judgement *judgement, const char *process)
 
 bool case_was_left_out(const struct judgement *judgement, const struct rule *rule)
 {
-    return rule->in_case && map_get(&judgement->cases_not_run.index, key_of(rule->in_case));
+    return rule->in_case && map_get(&judgement->cases_not_run.index, hash_text(0, rule->in_case));
 }
 
 void cases_demand_one(struct judgement *judgement)

@@ -82,8 +82,12 @@ bool check_observe(const struct rule_check *check, struct observation observatio
 
 static void check_rule(struct judgement *judgement, const struct rule *rule, const char *process)
 {
+    enum {
+        BLAMED_RULES_MAX = 500 /* each may take a pass over the live blocks */
+    };
     struct finding *finding = array_add(&judgement->findings);
     finding->rule = rule;
+    finding->is_past_blame = rule->figure && judgement->broken_count >= BLAMED_RULES_MAX;
     ARRAY_EACH (each, &judgement->run->processes)
         if (rule_covers(rule, process, *each))
             (rule->checkpoint ? check_scans : check_bounds)(
@@ -109,6 +113,7 @@ static void check_rule(struct judgement *judgement, const struct rule *rule, con
     assert(worst->verdict != VERDICT_HOLDS ||
            (finding->observations && !finding->unscanned && !judgement->missing.count));
     raise_to(&judgement->verdict, worst->verdict);
+    judgement->broken_count += worst->verdict == VERDICT_BROKEN;
 }
 
 struct question question_for(const struct policy *policy, size_t top)
@@ -135,10 +140,12 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
     for (size_t i = 0; i < run->processes.count; i++)
         subject_free(&judgement->subjects[i]);
     array_sort(&judgement->exempted, exempted_by_bytes);
-    /* Last, so that they cannot crowd out the warnings about the rules. */
+    /* Last, so that they cannot crowd out the warnings about the rules. An image that only starts a
+     * death test has nothing to say. */
     ARRAY_EACH (each, &run->processes)
         ARRAY_EACH (warning, &(*each)->warnings)
-            if (process_matches(*each, process))
+            if (process_matches(*each, process) &&
+                !((*each)->meant_to_die && (*each)->end.ending == ENDING_EXEC))
                 judgement_warn(judgement, "%s: %s", process_name(*each), *warning);
 }
 

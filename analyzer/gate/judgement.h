@@ -39,7 +39,8 @@ struct finding {
     const char *unscanned;    /* why it cannot hold: one of its processes has no scan */
     bool only_lacks_evidence; /* it would hold, if the run as a whole lacked no evidence */
 
-    /* What is to blame, if it is broken. */
+    /* What is to blame, if it is broken. That is not looked for once very many are. */
+    bool is_past_blame;
     ARRAY(struct site_share) sites;
     const struct chains *chains;
     cycle_list cycles;              /* copies, which share their lists with the checkpoint's */
@@ -63,6 +64,7 @@ struct judgement {
     ARRAY(const char *) missing; /* missing evidence, which keeps every rule from passing */
     ARRAY(const char *) warnings;
 
+    size_t broken_count;      /* of the findings so far */
     struct subject *subjects; /* by process */
     struct policy declared;   /* the suppressions that the programs have built in */
     struct map last_by_pid;   /* a pid's last image, as index plus one */

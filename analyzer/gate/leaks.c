@@ -191,6 +191,6 @@ void leaks_blame_phase(const struct rule_check *check)
 {
     const struct losses *losses = &check->subject->losses;
     check->finding->sites.count = 0;
-    if (check->finding->worst.verdict == VERDICT_BROKEN)
+    if (check->finding->worst.verdict == VERDICT_BROKEN && !check->finding->is_past_blame)
         blame(check, &losses->checkpoint->lost.own, losses->left);
 }

@@ -212,7 +212,7 @@ static void skip_image(const struct rule_check *check, bool at_exit)
             process->sample_bytes ? "; record it without --sample"
             : process->scanning   ? ""
                                   : "; record it with --scan, or leave it out with --process");
-    else if (at_exit && !process->death_is_excused)
+    else if (at_exit && !process->death_is_excused && !process->meant_to_die)
         judgement_warn(check->judgement,
                        "rules about exit skip an image of %s, which has no such checkpoint: %s",
                        name, reason);

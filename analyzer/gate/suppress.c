@@ -47,9 +47,10 @@ void suppressions_gather(struct judgement *judgement, const char *process)
             read_declared(judgement, *each, text);
     }
     map_free(&seen);
-    ARRAY_EACH (suppression, &judgement->policy->suppressions)
-        array_push(&judgement->suppressions, {.suppression = suppression});
+    /* The programs' own come first, so that what they hide counts towards no cap. */
     ARRAY_EACH (suppression, &judgement->declared.suppressions)
+        array_push(&judgement->suppressions, {.suppression = suppression});
+    ARRAY_EACH (suppression, &judgement->policy->suppressions)
         array_push(&judgement->suppressions, {.suppression = suppression});
 }
 

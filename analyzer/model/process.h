@@ -129,7 +129,7 @@ struct process {
     /* It is of the process that the run began with. Without `record`, that is every process that no
      * traced one started. */
     bool is_commands_own;
-    bool meant_to_die;     /* it said that it may crash or fail */
+    bool meant_to_die;     /* it, or the program that it became, may crash or fail */
     bool death_is_excused; /* it did not exit, and yet the trace counts as complete */
     struct launch exec;
     ARRAY(struct launch) children;

@@ -93,6 +93,9 @@ void print_details(struct details *details, const struct finding *finding)
         print_where(terminal, finding);
     if (finding->sites.count)
         print_sites(details, finding, has_tree);
+    else if (finding->is_past_blame && worst->verdict == VERDICT_BROKEN)
+        terminal_line(terminal, STYLE_FAINT,
+                      "  So many rules are broken that its sites were not looked for.");
     print_leaking_cases(terminal, finding);
     const struct rule *rule = finding->rule;
     if (worst->verdict == VERDICT_BROKEN && rule->kind == RULE_ABSENT && !rule->root)

@@ -34,7 +34,7 @@ static char *name_of(const struct rule *rule, struct map *seen)
     AUTO_FREE char *what = rule_describe(rule);
     AUTO_FREE char *name =
         format_string("%s%s", rule->kind == RULE_AT_LEAST ? "minimum of " : "", what);
-    uint32_t count = ++*map_slot(seen, hash_bytes(0, name, strlen(name)));
+    uint32_t count = ++*map_slot(seen, hash_text(0, name));
     return count > 1 ? format_string("%s (%u)", name, count) : format_string("%s", name);
 }
 

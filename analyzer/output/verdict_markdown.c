@@ -158,8 +158,8 @@ void verdict_markdown(FILE *out, const struct judgement *judgement, size_t used)
     while (explained < findings.count && finding_has_details(findings.items[explained]))
         explained++;
     put_table(&page, findings.items, explained);
-    put_remarks(&page, judgement, print_alerts, NULL);
     put_details(&page, judgement->run, findings.items, explained);
+    put_remarks(&page, judgement, print_alerts, NULL);
     put_remarks(&page, judgement, print_notes, "What was not counted");
     if (explained < findings.count) {
         fprintf(out, "<details><summary>%s %s</summary>\n\n",

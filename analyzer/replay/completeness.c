@@ -225,8 +225,11 @@ void completeness_judge(struct replay *replay)
     AUTO_FREE bool *explained = allocate(count + 1, sizeof *explained);
     struct family family = {replay, replay->run->processes.items, {0}, next_with_pid, explained};
     for (uint32_t number = count; number; number--) {
-        uint32_t *first = map_slot(&family.first_with_pid, family.processes[number - 1]->facts.pid);
+        struct process *process = family.processes[number - 1];
+        uint32_t *first = map_slot(&family.first_with_pid, process->facts.pid);
         next_with_pid[number] = *first;
+        if (*first && process->end.ending == ENDING_EXEC)
+            process->meant_to_die |= family.processes[*first - 1]->meant_to_die;
         *first = number;
     }
 

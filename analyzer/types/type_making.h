@@ -22,11 +22,6 @@ struct type_reader {
     unsigned depth;
 };
 
-static inline uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return hash_bytes(hash, text ?: "", text ? strlen(text) : 0);
-}
-
 /* The one type like `model`, whose own key tells it from others with its name and size. `is_new`
  * may be null. */
 struct type *type_intern(struct type_reader *reader, struct type model, bool *is_new);

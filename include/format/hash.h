@@ -22,3 +22,8 @@ static inline uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
         word = word << 8 | *next++;
     return hash_number(hash_number(hash ^ word) + hash);
 }
+
+static inline uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return hash_bytes(hash, text ?: "", text ? __builtin_strlen(text) : 0);
+}

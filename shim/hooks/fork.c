@@ -8,6 +8,25 @@
 #include "hooks/startup.h"
 #include "scan/zero.h"
 
+/* A pool may end a worker that has not run yet. So the signals that do that wait until the child
+ * has begun its image: one with no image could have done anything. These are the ones that are
+ * waiting. */
+static __thread uint64_t held_signals;
+
+static void hold_signals(void)
+{
+    uint64_t wanted = signal_bit(SIGHUP) | signal_bit(SIGINT) | signal_bit(SIGTERM), old = wanted;
+    SYS(SYS_rt_sigprocmask, SIG_BLOCK, &wanted, &old, sizeof wanted);
+    held_signals |= wanted & ~old;
+}
+
+static void release_signals(void)
+{
+    uint64_t held = held_signals;
+    held_signals = 0;
+    SYS(SYS_rt_sigprocmask, SIG_UNBLOCK, &held, NULL, sizeof held);
+}
+
 static void before_fork(void)
 {
     WITH_LANE (lane) {
@@ -16,6 +35,7 @@ static void before_fork(void)
         NOTE(lane, .type = NOTE_FORK_BEGIN);
         lane->thread->fork_stamp = lane->state.stamp;
         lane->thread->forking = true;
+        hold_signals();
     }
 }
 
@@ -29,6 +49,7 @@ static void after_fork_in_parent(void)
         if (thread->daemonizing)
             exit_mark(lane, ENDING_EXIT);
     }
+    release_signals();
 }
 
 static void checkpoint_at_fork(const void *unused, const struct registers *caller, void *stack)
@@ -42,6 +63,7 @@ static void after_fork_in_child(void)
     if (!image_is_own()) /* An emulator may ignore MADV_WIPEONFORK. */
         tracing.state = TRACING_UNSTARTED;
     startup_begin_image();
+    release_signals();
     /* Find the blocks that only the parent's other threads held: they are not the child's leaks. */
     if (scanning && threads_left_behind && !host.sample_bytes && tracing.state == TRACING_ON)
         arch_call_on_fresh_stack(NULL, checkpoint_at_fork);

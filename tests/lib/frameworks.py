@@ -24,7 +24,7 @@ def newest_libraries(*names):
 
 def gtest_suite(version="installed"):
     if version == "installed":
-        return build("gtest_suite", "-DWITH_MOCKS", build("gtest_header", "-c"), "-lgmock",
+        return build("gtest_header", build("gtest_suite", "-c", "-DWITH_MOCKS"), "-lgmock",
                      "-lgtest_main", "-lgtest")
     return build("gtest_suite", *newest_headers(), build("gtest_header", "-c", *newest_headers()),
                  *newest_libraries("libgtest_main.a", "libgtest.a"))

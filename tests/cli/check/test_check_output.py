@@ -127,6 +127,14 @@ def test_two_regressions_in_a_large_suite_fit_on_a_screen(tmp_path):
     assert len(text.splitlines()) <= 30 and "and 998 rules that held" in text
 
 
+def test_sites_are_looked_for_only_behind_the_first_500_broken_rules():
+    rules = policy({"phases": {f"case{number}": {"max": {"added_peak_bytes": 0}}
+                               for number in range(501)}})
+    trace = trace_of(build("suite"), *(f"case{number}=100" for number in range(501)))
+    assert [len(rule["sites"]) for rule in check(FAIL, *rules, trace)["rules"]] == [1] * 500 + [0]
+    assert heapsake("check", *rules, trace, status=FAIL).stdout.count("not looked for") == 1
+
+
 def test_markdown_stays_under_githubs_limit_however_often_it_is_appended_to(tmp_path):
     names = [f"{number}{'x' * 900}" for number in range(1200)]
     rules = policy({"no_leaks": True, "phases": {
@@ -182,7 +190,7 @@ def test_a_hostile_name_stays_text(name, shown, tmp_path):
 
     page = markdown(tmp_path, FAIL, *arguments)
     assert sorted(row[1] for row in rows(page)) == sorted(expected)
-    assert [part.tag for part in page] == ["h3", "p", "table"] + 3 * ["p", "pre"] + ["details"]
+    assert [part.tag for part in page] == ["h3", "p", "table", *3 * ["p", "pre"], "pre", "details"]
     assert {part.tag for part in page.iter()} == {
         "page", "h3", "p", "table", "thead", "tbody", "tr", "th", "td", "strong", "pre", "code",
         "details", "summary"}

@@ -1,4 +1,4 @@
-"""The recipes of docs/ci.md run as they are written, and catch the mistakes that they are for."""
+"""The recipes of the docs run as they are written, and catch the mistakes that they are for."""
 import os
 import re
 import shutil
@@ -9,7 +9,7 @@ import yaml
 from gate import FAIL, NO_VERDICT, PASS, build, check, policy, service
 from support import BUILD, SOURCE, run
 
-PAGE = (SOURCE / "docs" / "ci.md").read_text()
+PAGE = "\n".join((SOURCE / "docs" / name).read_text() for name in ("ci.md", "test-suites.md"))
 
 
 def block_under(heading):
@@ -51,11 +51,9 @@ def test_the_policy_that_is_shown():
 
 
 @pytest.mark.parametrize("heading, source, line, shown", [
-    ("A Check suite", "check_suite.c", "free(copy);", "copies_a_name"),
-    ("Google Benchmark", "benchmarks.cpp", "numbers.reserve(10000);",
-     "FAIL: peak_bytes of phase fill_vector"),
+    ("Check", "check_suite.c", "free(copy);", "case: copies_a_name"),
     ("Python", "logins.py", 'del keys["ada"]', "FAIL: key absent at logged_out"),
-], ids=["check", "benchmark", "python"])
+], ids=["check", "python"])
 def test_a_recipe(heading, source, line, shown, folder):
     assert "Passed" in shell(block_under(heading), folder)
     spoil(folder / source, line)
@@ -63,8 +61,14 @@ def test_a_recipe(heading, source, line, shown, folder):
 
 
 def test_a_check_suite_whose_test_fails(folder):
-    spoil(folder / "check_suite.c", 'copy, "Ada Lovelace"', 'copy, "Ada"')
-    assert "exit status 1" in shell(block_under("A Check suite"), folder, NO_VERDICT)
+    spoil(folder / "check_suite.c", 'copy, "a name"', 'copy, "another"')
+    assert "exit status 1" in shell(block_under("Check"), folder, NO_VERDICT)
+
+
+def test_the_first_steps_with_a_test_suite(folder):
+    (folder / "your-tests").symlink_to(build("suite"))
+    script = block_under("Without CMake").replace("./your-tests", "./your-tests a=1")
+    assert "added_peak_bytes of case a" in shell(script, folder)
 
 
 def test_the_python_script_runs_untraced(folder):

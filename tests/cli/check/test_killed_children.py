@@ -2,7 +2,7 @@
 import sys
 
 import pytest
-from gate import FAIL, NO_VERDICT, PASS, check, mishap, policy, warnings, why_no_verdict
+from gate import FAIL, NO_VERDICT, PASS, build, check, mishap, policy, warnings, why_no_verdict
 from support import heapsake, only
 
 ALLOW = "--allow-killed-children"
@@ -32,6 +32,10 @@ def test_what_a_killed_worker_did_still_counts():
     check(NO_VERDICT, "--max-peak", "1GiB", *command)
     check(PASS, "--max-peak", "1GiB", ALLOW, *command)
     assert only(check(FAIL, "--max-peak", "40MiB", ALLOW, *command)["rules"])["value"] > 50 << 20
+
+
+def test_a_child_that_is_ended_before_it_runs():
+    assert "50 child processes" in warnings(check(PASS, "--no-leaks", ALLOW, "--", build("impatient")))
 
 
 def test_the_command_itself_may_not_be_killed():

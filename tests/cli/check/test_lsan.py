@@ -80,7 +80,7 @@ def test_the_programs_own_suppressions_are_listed():
 
 
 def test_a_policy_does_not_repeat_them():
-    assert "vendor_init" not in heapsake("policy", "--", annotated(), "vendor_init").stdout
+    assert "suppressions" not in heapsake("policy", "--", annotated(), "vendor_init").stdout
 
 
 def test_a_program_that_is_turned_off_passes_with_a_warning():

@@ -121,7 +121,7 @@ def test_a_line_that_is_no_suppression(line, message, tmp_path):
 
 
 @pytest.mark.parametrize("sites", [["make_oak", "make_elm"], ["make_elm", "make_oak"]])
-def test_a_cycle_is_hidden_by_its_lowest_block_whatever_the_types(trace, sites):
+def test_a_cycle_is_hidden_by_either_of_its_blocks(trace, sites):
     """The lower block fills a hole, so it is the later one."""
     sizes, heap = {"make_oak": 48, "make_elm": 72}, Heap()
     hole = heap.new(sizes[sites[0]])
@@ -132,6 +132,6 @@ def test_a_cycle_is_hidden_by_its_lowest_block_whatever_the_types(trace, sites):
     heap.link(high, 0, low)
     heap.checkpoint("now")
     heap.record(trace)
-    check(PASS, *suppressing({"function": sites[0]}), trace)
-    result = check(FAIL, *suppressing({"function": sites[1]}), trace)
-    assert only(result["rules"])["value"] == sizes[sites[0]]
+    for site in sites:
+        assert only(check(PASS, *suppressing({"function": site}), trace)["suppressions"])[
+            "bytes"] == sum(sizes.values())

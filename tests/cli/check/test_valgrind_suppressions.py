@@ -79,11 +79,12 @@ def test_debians_files_are_read(path):
 
 
 def test_an_entry_of_glibs_hides_its_leak(tmp_path):
-    (tmp_path / "quark.c").write_text(
+    (tmp_path / "types.c").write_text(
         "#include <stdlib.h>\nvoid *volatile kept;\n"
-        "void g_get_charset(void) { kept = malloc(8); kept = 0; }\n"
-        "int main(void) { g_get_charset(); }\n".replace("g_get_charset", "g_type_class_ref"))
-    path = trace_of(program(tmp_path / "quark.c"))
+        "void type_class_init_Wm(void) { kept = calloc(1, 8); kept = 0; }\n"
+        "void g_type_class_ref(void) { type_class_init_Wm(); }\n"
+        "int main(void) { g_type_class_ref(); }\n")
+    path = trace_of(program(tmp_path / "types.c"))
     check(FAIL, "--no-leaks", path)
     check(PASS, "--no-leaks", "--suppressions", "/usr/share/glib-2.0/valgrind/glib.supp", path)
 

@@ -5,6 +5,7 @@ import os
 import pytest
 from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, check, policy
 from support import SHIM, heapsake, only, program, record, report, run, traced, unwrapped
+from viewer import embedded
 
 pytestmark = pytest.mark.sanitized
 
@@ -52,9 +53,9 @@ def test_they_are_owners_in_budgets_filters_and_the_viewer(trace, tmp_path):
     assert only(report(trace, "--owner", "net")["processes"])["totals"]["allocated_bytes"] == 200
     heapsake("pack", trace, "-o", tmp_path / "packed")
     assert held(only(report(tmp_path / "packed")["processes"]))["net"] == 200
-    heapsake("export", trace, "--format", "trace-event", "-o", tmp_path / "events")
-    events = json.loads((tmp_path / "events").read_text())["traceEvents"]
-    assert any(event.get("args", {}).get("net") == 200 for event in events)
+    heapsake("report", trace, "--html", tmp_path / "page")
+    timeline = embedded((tmp_path / "page").read_text(), "views")["views"][0]["timeline"]
+    assert {layer["name"]: max(layer["bytes"]) for layer in timeline["owners"]}["net"] == 200
 
 
 def test_a_policy_brings_its_rules_along():

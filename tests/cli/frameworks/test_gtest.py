@@ -118,7 +118,8 @@ def test_a_phase_is_still_needed_if_its_case_ran():
 @pytest.mark.parametrize("version", VERSIONS)
 def test_only_the_child_of_a_death_test_may_die(version):
     suite = gtest_suite(version)
-    check(PASS, "--no-leaks", "--process", suite.name, "--", suite, "--gtest_filter=Dying.*")
+    assert not check(PASS, "--no-leaks", "--process", suite.name, "--", suite,
+                     "--gtest_filter=Dying.*")["warnings"]
     result = gate(NO_VERDICT, version=version, FAULT="crash")
     assert "did not exit" in only(result["missing_evidence"])
     gate(PASS, version=version, options=["--allow-killed-children"], FAULT="crash")

@@ -22,7 +22,8 @@ def assert_is_specimen(command, trace, folder):
 
 
 def test_no_text_file_names_the_checkout(tree):
-    for path in set(tree.files) - {tree.find("bin/heapsake"), tree.find("libheapsake.so")}:
+    binaries = "bin/heapsake", "libheapsake.so", "libheapsake-lsan.so"
+    for path in set(tree.files) - set(map(tree.find, binaries)):
         assert not re.search(f"{re.escape(str(SOURCE))}/|{re.escape(str(BUILD))}/|%TO_",
                              path.read_text()), path
 

@@ -1,8 +1,8 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
-Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp or resident/specimen.c, as
-it then was. Beside it is what `report --json --top 0` then printed. Never make either again:
-they stand for the traces that users have kept, and for what their scripts read.
+Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c
+or gate/specimen.c, as it then was. Beside it is what `report --json --top 0` then printed. Never
+make either again: they stand for the traces that users have kept, and for what their scripts read.
 """
 import json
 
@@ -124,3 +124,19 @@ def test_residency_file_mappings_and_joins_are_in_the_trace():
     resident = checkpoint(process, "main")["resident"]
     assert resident["pinned_bytes"] == pytest.approx(48 * 1024, abs=8192)
     assert resident["unexplained_bytes"] < 0.02 * resident["total_bytes"]
+
+
+def test_cases_loops_exemptions_and_owner_rules_are_in_the_trace():
+    path = TRACE.with_name("version-1-cases.trace")
+    parent, child = report(path)["processes"]
+    assert pick(phase(parent, "Parser.Small"), "case", "added_peak_bytes", "leaked_bytes") == (
+        True, 347, 47)
+    assert pick(phase(parent, "split/10"), "allocations_per_iteration",
+                "allocated_bytes_per_iteration") == (1.5, 15)
+    assert parent["owners"]["parser"]["allocated_bytes"] == 347 and child["meant_to_die"]
+
+    stored_policy = SOURCE / "tests" / "policies" / "schema-1-cases.json"
+    result = json.loads(heapsake("check", "--json", "--policy", stored_policy, path).stdout)
+    assert len(result["rules"]) == 7 and result["cases_not_run"] == ["Parser.Other"]
+    assert [entry["bytes"] for entry in result["suppressions"] + result["exempted"]] == [
+        7, 40, 200, 100]

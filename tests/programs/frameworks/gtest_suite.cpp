@@ -98,9 +98,23 @@ struct Extra : testing::Test {
     }
 };
 
+/* What another listener allocates is not the case's. */
+struct Logger : testing::EmptyTestEventListener {
+    void OnTestStart(const testing::TestInfo & /* test */) override
+    {
+        use(70000);
+    }
+
+    void OnTestEnd(const testing::TestInfo & /* test */) override
+    {
+        use(70000);
+    }
+};
+
 /* EXTRA_CASES is how many empty cases to add. */
 static bool add_extra_cases() noexcept
 {
+    testing::UnitTest::GetInstance()->listeners().Append(new Logger);
     const char *count = std::getenv("EXTRA_CASES");
     for (long i = 0; count && i < std::strtol(count, nullptr, 10); i++)
         testing::RegisterTest("Extra", ("Case" + std::to_string(i)).c_str(), nullptr, nullptr,

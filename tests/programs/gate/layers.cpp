@@ -28,7 +28,7 @@ APART void middle(void)
     kept = nullptr;
 }
 
-void other_name(void) __attribute__((alias("middle")));
+void other_name(void) noexcept __attribute__((alias("middle")));
 
 APART void outer(void)
 {
