@@ -34,30 +34,22 @@ using benchmark::BenchmarkReporter;
 using benchmark::State;
 using StateFunction = void(State *);
 
+#define HEAPSAKE_WEAK_ __attribute__((weak, visibility("default")))
 #ifdef HEAPSAKE_BENCHMARK_WRAP
-__attribute__((weak)) StateFunction start_loop __asm__("__wrap_" HEAPSAKE_START_);
-__attribute__((weak)) StateFunction finish_loop __asm__("__wrap_" HEAPSAKE_FINISH_);
-__attribute__((weak)) StateFunction wrapped_start __asm__("__real_" HEAPSAKE_START_);
-__attribute__((weak)) StateFunction wrapped_finish __asm__("__real_" HEAPSAKE_FINISH_);
+HEAPSAKE_WEAK_ StateFunction start_loop __asm__("__wrap_" HEAPSAKE_START_);
+HEAPSAKE_WEAK_ StateFunction finish_loop __asm__("__wrap_" HEAPSAKE_FINISH_);
+HEAPSAKE_WEAK_ StateFunction wrapped_start __asm__("__real_" HEAPSAKE_START_);
+HEAPSAKE_WEAK_ StateFunction wrapped_finish __asm__("__real_" HEAPSAKE_FINISH_);
 #else
-__attribute__((weak)) StateFunction start_loop __asm__(HEAPSAKE_START_);
-__attribute__((weak)) StateFunction finish_loop __asm__(HEAPSAKE_FINISH_);
+HEAPSAKE_WEAK_ StateFunction start_loop __asm__(HEAPSAKE_START_);
+HEAPSAKE_WEAK_ StateFunction finish_loop __asm__(HEAPSAKE_FINISH_);
 #endif
 
-/* The latest run of a benchmark's loop, in all of its threads. */
-struct Loop {
-#ifdef HEAPSAKE_BENCHMARK_WRAP
-    StateFunction *const start = wrapped_start, *const finish = wrapped_finish;
-#else
-    StateFunction *const start =
-        reinterpret_cast<StateFunction *>(dlsym(RTLD_NEXT, HEAPSAKE_START_));
-    StateFunction *const finish =
-        reinterpret_cast<StateFunction *>(dlsym(RTLD_NEXT, HEAPSAKE_FINISH_));
-#endif
-    std::mutex mutex;
-    int unfinished_threads = 0;
-    std::atomic<uint64_t> iterations{0};
-
+/* The latest run of a benchmark's loop, in all of its threads. The library's two functions each
+ * wait for all the threads, so no set-up or tear-down comes between them. */
+class Loop
+{
+  public:
     static Loop &latest()
     {
         static Loop loop;
@@ -67,36 +59,58 @@ struct Loop {
     /* False for a static library that is not wrapped. */
     bool is_followed() const
     {
-        return start && finish;
+        return start_ && finish_;
     }
+
+    void start(State *state)
+    {
+        start_(state);
+        if (!heapsake_api_2_())
+            return;
+        const std::lock_guard<std::mutex> lock(mutex_);
+        if (!unfinished_threads_) {
+            unfinished_threads_ = state->threads();
+            iterations_ = 0;
+            heapsake_loop_begin();
+        }
+    }
+
+    void finish(State *state)
+    {
+        if (heapsake_api_2_() && --unfinished_threads_ == 0)
+            heapsake_loop_end();
+        finish_(state);
+        if (heapsake_api_2_())
+            iterations_ += static_cast<uint64_t>(state->iterations());
+    }
+
+    /* Also starts afresh, since a benchmark that is skipped may leave its loop unfinished. */
+    uint64_t take_iterations()
+    {
+        unfinished_threads_ = 0;
+        return iterations_.exchange(0);
+    }
+
+  private:
+#ifdef HEAPSAKE_BENCHMARK_WRAP
+    StateFunction *start_ = wrapped_start, *finish_ = wrapped_finish;
+#else
+    StateFunction *start_ = reinterpret_cast<StateFunction *>(dlsym(RTLD_NEXT, HEAPSAKE_START_));
+    StateFunction *finish_ = reinterpret_cast<StateFunction *>(dlsym(RTLD_NEXT, HEAPSAKE_FINISH_));
+#endif
+    std::mutex mutex_; /* no thread may go on until the loop's beginning is marked */
+    std::atomic<int> unfinished_threads_{0};
+    std::atomic<uint64_t> iterations_{0};
 };
 
-/* The library's functions wait for all the threads, so no set-up or tear-down is in the loop. */
 void start_loop(State *state) /* NOLINT(misc-definitions-in-headers): it is weak */
 {
-    Loop &loop = Loop::latest();
-    loop.start(state);
-    if (!heapsake_api_2_())
-        return;
-    const std::lock_guard<std::mutex> lock(loop.mutex);
-    if (!loop.unfinished_threads) {
-        loop.unfinished_threads = state->threads();
-        loop.iterations = 0;
-        heapsake_loop_begin();
-    }
+    Loop::latest().start(state);
 }
 
 void finish_loop(State *state) /* NOLINT(misc-definitions-in-headers): it is weak */
 {
-    Loop &loop = Loop::latest();
-    if (heapsake_api_2_()) {
-        const std::lock_guard<std::mutex> lock(loop.mutex);
-        if (--loop.unfinished_threads == 0)
-            heapsake_loop_end();
-    }
-    loop.finish(state);
-    if (heapsake_api_2_())
-        loop.iterations += static_cast<uint64_t>(state->iterations());
+    Loop::latest().finish(state);
 }
 
 /* Version 1.8 brought both State::skipped and a flag for the number of iterations. Before it, the
@@ -134,27 +148,32 @@ inline void set_flags(std::vector<std::string> flags)
     benchmark::Initialize(&count, arguments.data());
 }
 
-/* Lets no benchmark run, and keeps what the library prints. */
-struct Probe : BenchmarkReporter {
-    std::stringstream output;
-    bool would_run = false;
-
-    explicit Probe(const std::string &filter)
+/* Lets no benchmark run. */
+class Probe : public BenchmarkReporter
+{
+  public:
+    /* Returns whether any would have. What the library prints goes to `output`. */
+    static bool try_running(const std::string &filter, std::ostream *output)
     {
-        SetOutputStream(&output);
-        SetErrorStream(&output);
-        benchmark::RunSpecifiedBenchmarks(this, filter);
+        Probe probe;
+        probe.SetOutputStream(output);
+        probe.SetErrorStream(output);
+        benchmark::RunSpecifiedBenchmarks(&probe, filter);
+        return probe.would_run_;
     }
 
+  private:
     bool ReportContext(const Context &) override
     {
-        would_run = true;
+        would_run_ = true;
         return false;
     }
 
     void ReportRuns(const std::vector<Run> &) override
     {
     }
+
+    bool would_run_ = false;
 };
 
 /* The library names a benchmark only once it has run, so the names are listed beforehand. Each
@@ -197,16 +216,14 @@ class Reporter : public BenchmarkReporter
   private:
     void begin_next()
     {
-        Loop::latest().unfinished_threads = 0;
-        Loop::latest().iterations = 0;
         if (std::getline(*names_, name_))
             heapsake_case_begin(name_.c_str());
     }
 
     void end(const std::vector<Run> &runs)
     {
-        const Loop &loop = Loop::latest();
-        uint64_t iterations = loop.iterations;
+        Loop &loop = Loop::latest();
+        uint64_t iterations = loop.take_iterations();
         for (const Run &run : runs)
             if (!loop.is_followed() && run.run_type == Run::RT_Iteration)
                 iterations += static_cast<uint64_t>(run.iterations);
@@ -228,11 +245,15 @@ class Reporter : public BenchmarkReporter
 
 inline size_t run(BenchmarkReporter *display, BenchmarkReporter *file, const std::string &filter)
 {
-    /* If nothing would run, the user wants a list or has a filter that matches nothing. */
-    if (!heapsake_api_2_() || !Probe(filter).would_run)
+    if (!heapsake_api_2_())
         return benchmark::RunSpecifiedBenchmarks(display, file, filter);
+    /* If nothing would run, the user wants a list or has a filter that matches nothing. */
+    std::stringstream names;
+    if (!Probe::try_running(filter, &names))
+        return benchmark::RunSpecifiedBenchmarks(display, file, filter);
+    names.str("");
     set_flags({"--benchmark_list_tests=true"});
-    Probe listing(filter);
+    Probe::try_running(filter, &names);
 
     /* A first run takes the allocations that happen only once. */
     const bool is_followed = Loop::latest().is_followed();
@@ -244,11 +265,11 @@ inline size_t run(BenchmarkReporter *display, BenchmarkReporter *file, const std
         heapsake_api_2_()->warn(
             "the figures for each iteration include each benchmark's set-up, since Google "
             "Benchmark "
-            "is linked statically; the top of heapsake-benchmark.h says how to mend that");
+            "is linked statically; heapsake-benchmark.h and docs/test-suites.md say how to mend "
+            "that");
 
     /* The library keeps the default one. */
-    Reporter reporter(display ? display : benchmark::CreateDefaultDisplayReporter(),
-                      &listing.output);
+    Reporter reporter(display ? display : benchmark::CreateDefaultDisplayReporter(), &names);
     return benchmark::RunSpecifiedBenchmarks(&reporter, file, filter);
 }
 
@@ -284,6 +305,7 @@ inline size_t RunWithHeapsake(const std::string &filter)
 #define RunSpecifiedBenchmarks RunWithHeapsake
 #undef HEAPSAKE_START_
 #undef HEAPSAKE_FINISH_
+#undef HEAPSAKE_WEAK_
 
 #endif
 

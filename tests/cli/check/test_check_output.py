@@ -112,7 +112,8 @@ def test_junit_names_have_no_limits_and_are_distinct(tmp_path):
 
 def test_junit_is_not_empty_if_no_case_ran(tmp_path):
     suite = junit(tmp_path, NO_VERDICT, *policy({"phases": {"a": {"case": True}}}), service())
-    assert suite.get("errors") == "1" and "no case ran" in suite.find("testcase/error").get("message")
+    assert suite.get("errors") == "1"
+    assert "no case ran" in suite.find("testcase/error").get("message")
 
 
 def test_two_regressions_in_a_large_suite_fit_on_a_screen(tmp_path):
@@ -138,7 +139,8 @@ def test_sites_are_looked_for_only_behind_the_first_500_broken_rules():
 def test_markdown_stays_under_githubs_limit_however_often_it_is_appended_to(tmp_path):
     names = [f"{number}{'x' * 900}" for number in range(1200)]
     rules = policy({"no_leaks": True, "phases": {
-        name: {"max": {"added_peak_bytes": number % 2 * 100}} for number, name in enumerate(names)}})
+        name: {"max": {"added_peak_bytes": number % 2 * 100}}
+        for number, name in enumerate(names)}})
     trace = trace_of(build("suite"), *(f"{name}!50" for name in names))
     page = markdown(tmp_path, FAIL, *rules, trace)
     assert rows(page)[0][:2] == ["FAIL", "leaks at exit"] and page.find("pre") is not None

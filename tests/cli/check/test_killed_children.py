@@ -35,7 +35,8 @@ def test_what_a_killed_worker_did_still_counts():
 
 
 def test_a_child_that_is_ended_before_it_runs():
-    assert "50 child processes" in warnings(check(PASS, "--no-leaks", ALLOW, "--", build("impatient")))
+    assert "50 child processes" in warnings(
+        check(PASS, "--no-leaks", ALLOW, "--", build("impatient")))
 
 
 def test_the_command_itself_may_not_be_killed():
@@ -50,5 +51,6 @@ def test_many_killed_children_do_not_hide_another_gap():
 
 def test_a_policy_and_a_bench_can_allow_it(tmp_path):
     heapsake("policy", "--", *PIPE, status=NO_VERDICT)
-    check(PASS, *policy(heapsake("policy", ALLOW, "--headroom", "99", "--", *PIPE).stdout), "--", *PIPE)
+    written = heapsake("policy", ALLOW, "--headroom", "99", "--", *PIPE).stdout
+    check(PASS, *policy(written), "--", *PIPE)
     heapsake("bench", "--runs", "1", ALLOW, "-o", tmp_path / "results", "--", *PIPE)

@@ -1,4 +1,4 @@
-"""`policy --update` refreshes budgets and keeps what was edited; and a suite's policy in general."""
+"""`policy --update` refreshes budgets and keeps what was edited. Also, a suite's policy."""
 import json
 import re
 
@@ -44,7 +44,8 @@ def test_limits_follow_the_run_up_and_down(path):
     assert path.read_text() == before
     told = update(path, "a=50000", "b=10", "d=8000")
     assert limits(path) == {"a": "59KiB", "b": 530, "c": 8400, "d": 9600}
-    assert "changed 2 limits, added 1 case" in told and "lacks 1 case of the policy, such as c" in told
+    assert "changed 2 limits, added 1 case" in told
+    assert "lacks 1 case of the policy, such as c" in told
     check(PASS, "--policy", path, *suite("a=50000", "b=10", "c=7000", "d=8000"))
 
 

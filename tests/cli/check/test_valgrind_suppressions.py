@@ -22,7 +22,7 @@ def suppressions(text):
 
 
 def entry(frames):
-    return "{\n  a name\n  Memcheck:Leak\n" + "".join(f"  {line}\n" for line in frames.split()) + "}\n"
+    return "\n  ".join(["{", "a name", "Memcheck:Leak", *frames.split()]) + "\n}\n"
 
 
 def gate(status, text, *arguments):
@@ -70,7 +70,8 @@ def test_valgrind_agrees(frames, hides):
                                   "/usr/lib/valgrind/python3.supp", "/usr/lib/valgrind/debian.supp",
                                   "/usr/lib/valgrind/ncurses.supp"])
 def test_debians_files_are_read(path):
-    entries = re.findall(r"(?ms)^\s*\{.*?^\s*\}", re.sub(r"(?m)^\s*#.*", "", Path(path).read_text()))
+    uncommented = re.sub(r"(?m)^\s*#.*", "", Path(path).read_text())
+    entries = re.findall(r"(?ms)^\s*\{.*?^\s*\}", uncommented)
     wanted = [text for text in entries if "Memcheck:Leak" in text and
               ("match-leak-kinds" not in text or "definite" in text)]
     arguments = "--no-leaks", "--suppressions", path, trace_of(layers())
@@ -90,7 +91,7 @@ def test_an_entry_of_glibs_hides_its_leak(tmp_path):
 
 
 def test_a_used_entry_is_listed_by_its_name_and_line():
-    text = "leak:nothing\n# Known.\n" + entry("fun:malloc") + "{\nother\nMemcheck:Param\nwrite(buf)\n}"
+    text = "leak:nothing\n# Known.\n" + entry("fun:malloc") + "{\nx\nMemcheck:Param\nread(buf)\n}"
     result = gate(PASS, "\ufeff" + text.replace("\n", "\r\n").replace("fun:", "FUN: "))
     used = only(item for item in result["suppressions"] if item["used"])
     assert (used["pattern"], used["source"][-2:], used["reason"]) == ("a name", ":3", "Known.")
@@ -116,7 +117,8 @@ def test_a_bad_entry_is_refused(text, message):
 def test_a_pattern_matches_each_alias(name):
     gate(PASS, f"leak:^{name}$")
     gate(PASS, entry(f"fun:malloc ... fun:{name}"))
-    check(PASS, *policy({"no_leaks": True, "suppressions": [{"function": name}]}), trace_of(layers()))
+    check(PASS, *policy({"no_leaks": True, "suppressions": [{"function": name}]}),
+          trace_of(layers()))
 
 
 def test_aliases_in_libc_and_mangled_names():

@@ -43,8 +43,8 @@ class Project:
 
 @pytest.fixture(scope="module")
 def recipe(tmp_path_factory):
-    folder = shutil.copytree(SOURCE / "examples/recipes/cmake", tmp_path_factory.mktemp("a b") / "words",
-                             copy_function=shutil.copyfile)
+    folder = shutil.copytree(SOURCE / "examples/recipes/cmake",
+                             tmp_path_factory.mktemp("cmake") / "some words", copy_function=shutil.copyfile)
     folder.chmod(0o700)
     project = Project(folder)
     project.configure()

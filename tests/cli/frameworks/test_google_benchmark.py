@@ -70,7 +70,7 @@ def test_a_binary_equals_itself_and_one_that_allocates_more_fails(variant, tmp_p
     same = json.loads(heapsake("compare", tmp_path / "a", tmp_path / "b", "--json", *limits).stdout)
     fixture = only(same["fixtures"])
     assert fixture["outputs_equal"]
-    counts = [run["allocations"] for side in ("baseline_raw", "candidate_raw") for run in same[side]]
+    counts = [line["allocations"] for line in same["baseline_raw"] + same["candidate_raw"]]
     assert len(set(counts)) == 1
     assert fixture["baseline"]["phases"]["batched"]["allocations_per_iteration"]["median"] == 0.125
     text = heapsake("compare", tmp_path / "a", tmp_path / "c", *limits, status=FAIL).stdout

@@ -6,7 +6,8 @@
 
 inline bool has_fault(const char *name)
 {
-    return std::strstr(std::getenv("FAULT") ? std::getenv("FAULT") : "", name) != nullptr;
+    const char *faults = std::getenv("FAULT");
+    return faults && std::strstr(faults, name);
 }
 
 inline thread_local void *volatile escaped;

@@ -112,14 +112,11 @@ struct Logger : testing::EmptyTestEventListener {
 };
 
 /* EXTRA_CASES is how many empty cases to add. */
-static bool add_extra_cases() noexcept
+__attribute__((constructor)) static void add_listener_and_cases()
 {
     testing::UnitTest::GetInstance()->listeners().Append(new Logger);
     const char *count = std::getenv("EXTRA_CASES");
     for (long i = 0; count && i < std::strtol(count, nullptr, 10); i++)
         testing::RegisterTest("Extra", ("Case" + std::to_string(i)).c_str(), nullptr, nullptr,
                               __FILE__, __LINE__, []() -> testing::Test * { return new Extra; });
-    return true;
 }
-
-[[maybe_unused]] static const bool added = add_extra_cases();
