@@ -3,7 +3,7 @@ AM_CFLAGS = -std=gnu11 $(WARNINGS)
 ARFLAGS = cr
 
 include_HEADERS = include/heapsake.h include/heapsake-benchmark.h include/heapsake-catch2.h \
-	include/heapsake-gtest.h
+	include/heapsake-framework.h include/heapsake-gtest.h
 bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LIBRARIES =

@@ -9,7 +9,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "heapsake.h"
+#include "heapsake-framework.h"
 
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 35) /* Else there is no shim. */
 
@@ -217,7 +217,7 @@ class Reporter : public BenchmarkReporter
     void begin_next()
     {
         if (std::getline(*names_, name_))
-            heapsake_case_begin(name_.c_str());
+            heapsake_framework::begin_case(name_.c_str());
     }
 
     void end(const std::vector<Run> &runs)
@@ -275,7 +275,7 @@ inline size_t run(BenchmarkReporter *display, BenchmarkReporter *file, const std
 
 __attribute__((constructor)) static void start()
 {
-    heapsake_disregard_output_();
+    heapsake_framework::disregard_output();
 }
 
 } // namespace heapsake_benchmark

@@ -24,7 +24,7 @@
 
 #include <utility>
 
-#include "heapsake.h"
+#include "heapsake-framework.h"
 
 namespace heapsake_catch2
 {
@@ -42,11 +42,16 @@ struct Listener : ListenerBase {
 
     void testCaseStarting(const Catch::TestCaseInfo &test) override
     {
-        heapsake_case_begin(test.name.c_str());
+        heapsake_framework::begin_case(test.name.c_str());
     }
 
-    void testCaseEnded(const Catch::TestCaseStats &) override
+    void testCaseEnded(const Catch::TestCaseStats &stats) override
     {
+#if CATCH_VERSION_MAJOR * 1000 + CATCH_VERSION_MINOR >= 3003
+        if (stats.totals.testCases.skipped)
+            heapsake_case_skip();
+#endif
+        (void)stats;
         heapsake_case_end();
     }
 
@@ -88,7 +93,7 @@ class WrappedCase : public Catch::ITestInvoker
                 heapsake_case_end();
             }
         };
-        heapsake_case_begin(test_.name.c_str());
+        heapsake_framework::begin_case(test_.name.c_str());
         const Ending ending;
         test_.invoke();
     }
@@ -124,7 +129,7 @@ inline bool claim()
 __attribute__((constructor)) static void start()
 {
     if (heapsake_api_2_() && claim()) {
-        heapsake_disregard_output_();
+        heapsake_framework::disregard_output();
         follow_cases();
     }
 }

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <memory>
 
-#include "heapsake.h"
+#include "heapsake-framework.h"
 
 namespace heapsake_gtest
 {
@@ -56,11 +56,13 @@ class Listener : public testing::EmptyTestEventListener
         const std::unique_ptr<EmptyTest> stand_in(new EmptyTest);
         char name[1026]; /* Not on the heap, for the same reason. The shim cuts a longer one. */
         std::snprintf(name, sizeof name, "%s.%s", test.test_suite_name(), test.name());
-        heapsake_case_begin(name);
+        heapsake_framework::begin_case(name);
     }
 
-    void OnTestEnd(const testing::TestInfo &) override
+    void OnTestEnd(const testing::TestInfo &test) override
     {
+        if (test.result()->Skipped())
+            heapsake_case_skip();
         heapsake_case_end();
     }
 };
@@ -86,7 +88,7 @@ inline void install(int count, char **arguments)
     if (installed || !heapsake_api_2_())
         return;
     installed = true;
-    heapsake_disregard_output_();
+    heapsake_framework::disregard_output();
     testing::AddGlobalTestEnvironment(new Environment);
     pthread_atfork(nullptr, nullptr, after_fork_in_child);
 

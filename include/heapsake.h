@@ -33,6 +33,7 @@ struct heapsake_api {
 struct heapsake_api_2 {
     void (*case_begin)(const char *name);
     void (*case_end)(void);
+    void (*case_skip)(void);
     void (*loop_begin)(void);
     void (*loop_end)(void);
     void (*iterations)(uint64_t count);
@@ -170,9 +171,16 @@ static __inline__ void heapsake_case_begin(const char *name)
     HEAPSAKE_CALL_2_(case_begin(name));
 }
 
+/* Ends the innermost case, and any phase that it has left open. */
 static __inline__ void heapsake_case_end(void)
 {
     HEAPSAKE_CALL_2_(case_end());
+}
+
+/* Says that the innermost case is skipped. It then counts as not having run. */
+static __inline__ void heapsake_case_skip(void)
+{
+    HEAPSAKE_CALL_2_(case_skip());
 }
 
 /* These two mark a benchmark's loop in the innermost phase. Of several, the last one counts. */
@@ -226,14 +234,6 @@ static __inline__ void heapsake_root_region_add(const void *start, size_t size)
 static __inline__ void heapsake_root_region_remove(const void *start, size_t size)
 {
     HEAPSAKE_CALL_2_(root_region_remove(start, size));
-}
-
-/* For the frameworks' headers. A framework prints timings, so its output cannot be compared between
- * runs. This gives `heapsake bench` the hash of no output in its place. */
-static __inline__ void heapsake_disregard_output_(void)
-{
-    heapsake_label("output_sha256",
-                   "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
 }
 
 #undef HEAPSAKE_CALL_

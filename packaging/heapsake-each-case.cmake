@@ -8,7 +8,11 @@ cmake_policy(VERSION 3.13...3.25)
 function(_heapsake_ask)
   execute_process(COMMAND "${heapsake_program}" ${heapsake_arg_ARGS} ${ARGN}
                   WORKING_DIRECTORY "${heapsake_arg_WORKING_DIRECTORY}"
-                  OUTPUT_VARIABLE listing ERROR_VARIABLE errors TIMEOUT 60)
+                  OUTPUT_VARIABLE listing ERROR_VARIABLE errors RESULT_VARIABLE status TIMEOUT 60)
+  # Catch2 2 exits with the number of cases. A crash or a timeout gives words.
+  if(NOT status MATCHES "^[0-9]+$" OR (status AND NOT ARGN STREQUAL "--list-test-names-only"))
+    set(listing "")
+  endif()
   set(listing "${listing}\n" PARENT_SCOPE)
   set(errors "${errors}" PARENT_SCOPE)
 endfunction()
@@ -84,7 +88,9 @@ function(_heapsake_each_case)
     endif()
   endwhile()
 
-  if(heapsake_refresh)
+  if(heapsake_refresh AND shell_script STREQUAL "")
+    message(FATAL_ERROR "${heapsake_program} lists no case\n${errors}")
+  elseif(heapsake_refresh)
     file(WRITE "${CMAKE_SCRIPT_MODE_FILE}.sh" "${shell_script}")
     execute_process(COMMAND "${heapsake_command}" policy --update "${heapsake_arg_POLICY}"
                             -- /bin/sh -e "${CMAKE_SCRIPT_MODE_FILE}.sh"

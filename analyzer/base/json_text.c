@@ -104,9 +104,12 @@ void json_edit_append(json_edits *edits, struct json_span object, json_object *m
     const char *newline = strstr(object.start, "\r\n") ? "\r\n" : "\n";
     JSON_MEMBERS (member, members) {
         CLEANUP(json_release) json_object *key = must_exist(json_object_new_string(member->k));
-        add_edit(edits, (struct json_span){place, place},
-                 format_string("%s%*s%s: %s%s", newline, 2 * depth, "", json_spelled(key, false),
-                               json_spelled(lh_entry_v(member), false), member->next ? "," : ""));
+        AUTO_FREE char *lines =
+            format_string("%s: %s%s", json_spelled(key, false),
+                          json_spelled(lh_entry_v(member), true), member->next ? "," : "");
+        for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
+            add_edit(edits, (struct json_span){place, place},
+                     format_string("%s%*s%s", newline, 2 * depth, "", line));
     }
 }
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/text_file.h"
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
@@ -30,6 +31,12 @@ static void read_updated(struct request *request)
     if (policy_read(&request->policy, request->updated, &error) < 0 ||
         !(request->text = text_file_read(request->updated, FILE_BYTES_MAX, &error)))
         give_up("%s", error.message);
+    const struct policy *policy = &request->policy;
+    ARRAY_EACH (rule, &request->recording.owner_rules)
+        if (!is_among(*rule, policy->owner_rules.items, policy->owner_rules.count))
+            give_up(
+                "an update adds no owner: put %s in the \"owner_of\" of %s, or write the file anew",
+                *rule, request->updated);
     request->text[strlen(request->text) - 1] = '\0'; /* the newline that was added */
     if (!request->has_headroom)
         request->headroom = policy_headroom(request->text, HEADROOM_DEFAULT);
@@ -92,6 +99,10 @@ static void write_update(const struct request *request, const struct run *run, j
                   "Updated %s: changed %s, added %s, and kept %s set by hand.", request->updated,
                   human_many(counts.changed, "limit").text,
                   human_many(counts.new_cases, "case").text, human_many(counts.kept, "limit").text);
+    if (!counts.generated && !counts.kept && !counts.new_cases)
+        warn_of("no limit in it has a \"" MEASURED_KEY
+                "\" figure, so all count as set by hand; to have them refreshed, let --update "
+                "write the file anew");
     warn_of_what_is_left(request, run);
 }
 

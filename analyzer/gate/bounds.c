@@ -46,7 +46,7 @@ static const struct phase *next_phase(const struct rule_check *check, const stru
 {
     const struct process *process = check->process;
     struct subject *subject = check->subject;
-    uint32_t number = phase ? phase - process->phases.items + 1 : 0;
+    uint32_t number = phase ? phase_number(process, phase) : 0;
     do {
         if (has_pattern(check->rule))
             number = number < process->phases.count ? number + 1 : 0;
@@ -72,9 +72,9 @@ static bool is_settled(const struct rule *rule, const struct process *process,
     return (phase && !phase->unfinished) || (rule->kind != RULE_AT_LEAST && !can_fall);
 }
 
-static bool counts_known_leaks(const struct rule_check *check)
+static bool counts_known_leaks(const struct rule_check *check, const struct phase *phase)
 {
-    return rule_counts_leaks(check->rule) && check->process->knows_leaks;
+    return rule_counts_leaks(check->rule) && phase && phase->knows_leaks;
 }
 
 static void observe(const struct rule_check *check, struct observation observation)
@@ -87,9 +87,9 @@ static void observe(const struct rule_check *check, struct observation observati
             return;
         observation.doubt = "the trace ends before this figure is final";
     }
-    if (counts_known_leaks(check))
+    if (counts_known_leaks(check, observation.phase))
         observation.doubt = observation.doubt ?: doubt_of_leaks(check, observation.verdict);
-    if (check_observe(check, observation) && counts_known_leaks(check))
+    if (check_observe(check, observation) && counts_known_leaks(check, observation.phase))
         leaks_blame_phase(check);
 }
 
@@ -102,7 +102,7 @@ static int64_t measure_phase(const struct rule_check *check, const struct phase 
                              const struct owner *owner)
 {
     static const struct phase_owner idle;
-    if (counts_known_leaks(check))
+    if (counts_known_leaks(check, phase))
         return (int64_t)MIN(leaks_of_phase(check, phase), INT64_MAX);
     return !owner ? measure(check, phase)
                   : measure(check, array_find(&phase->owners, name, owner->name) ?: &idle);
@@ -118,6 +118,8 @@ struct series {
 static bool owes_figure(const struct rule_check *check, const struct phase *phase)
 {
     const struct process *process = check->process;
+    if (check->rule->in_case && phase_is_skipped(process, phase))
+        return false;
     if (check->rule->figure->counted == COUNTS_EACH_ITERATION)
         return figure_is_known(check->rule->figure, process, phase);
     return !rule_counts_leaks(check->rule) || process->is_commands_own || !process->scanning ||

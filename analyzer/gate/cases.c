@@ -23,7 +23,8 @@ void cases_find(struct judgement *judgement, const char *process)
     ARRAY_EACH (each, &judgement->run->processes)
         if (named.count && process_matches(*each, process))
             ARRAY_EACH (phase, &(*each)->phases)
-                *map_slot(&ran, hash_text(0, phase->path)) = true;
+                if (!phase_is_skipped(*each, phase))
+                    *map_slot(&ran, hash_text(0, phase->path)) = true;
     ARRAY_EACH (rule, &judgement->policy->rules)
         if (rule->in_case && !map_get(&ran, hash_text(0, rule->in_case)))
             list_once(&judgement->cases_not_run, rule->in_case);
@@ -32,9 +33,9 @@ void cases_find(struct judgement *judgement, const char *process)
     map_free(&named);
 }
 
-bool case_was_left_out(const struct judgement *judgement, const struct rule *rule)
+bool case_was_left_out(const struct judgement *judgement, const char *name)
 {
-    return rule->in_case && map_get(&judgement->cases_not_run.index, hash_text(0, rule->in_case));
+    return name && map_get(&judgement->cases_not_run.index, hash_text(0, name));
 }
 
 void cases_demand_one(struct judgement *judgement)
@@ -55,7 +56,8 @@ void cases_list_new(struct judgement *judgement, const char *process)
         const struct process *each = judgement->run->processes.items[i];
         for (size_t index = 0; index < each->phases.count && process_matches(each, process);
              index++)
-            if (each->phases.items[index].is_case && !judgement->subjects[i].is_named[index])
+            if (each->phases.items[index].is_case && !each->phases.items[index].is_skipped &&
+                !judgement->subjects[i].is_named[index])
                 list_once(&judgement->cases_without_budget, each->phases.items[index].path);
     }
 }

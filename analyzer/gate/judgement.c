@@ -44,6 +44,18 @@ static bool needs_last_reading(const struct rule *rule)
            (strstr(rule->figure->name, "rss") || !strncmp(rule->figure->name, "cpu", 3));
 }
 
+static const char *why_unknown(const struct rule_check *check)
+{
+    const struct checkpoint *checkpoint = process_leak_checkpoint(check->process);
+    if (!rule_counts_leaks(check->rule))
+        return "the trace lacks this figure: an older heapsake recorded it, or the kernel would "
+               "not tell";
+    if (!checkpoint)
+        return "its process has no scan at exit: record it with --scan";
+    return checkpoint->error ? "the checkpoint failed"
+                             : "the phase began after the program's check for leaks";
+}
+
 bool check_observe(const struct rule_check *check, struct observation observation)
 {
     struct finding *finding = check->finding;
@@ -60,14 +72,9 @@ bool check_observe(const struct rule_check *check, struct observation observatio
             "its process ended by a bare system call, so its last readings are missing";
     if (check->process->sample_bytes && needs_every_block(check->rule))
         observation.doubt = "its figures are estimates: record it without --sample";
-    if (check->rule->figure &&
-        !figure_is_known(check->rule->figure, check->process,
-                         observation.phase ?: (const void *)observation.checkpoint))
-        observation.doubt =
-            rule_counts_leaks(check->rule)
-                ? "its process has no scan at exit: record it with --scan"
-                : "the trace lacks this figure: an older heapsake recorded it, or the "
-                  "kernel would not tell";
+    const void *subject = observation.phase ?: (const void *)observation.checkpoint;
+    if (check->rule->figure && !figure_is_known(check->rule->figure, check->process, subject))
+        observation.doubt = why_unknown(check);
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 
@@ -93,7 +100,7 @@ static void check_rule(struct judgement *judgement, const struct rule *rule, con
             (rule->checkpoint ? check_scans : check_bounds)(
                 &(struct rule_check){judgement, rule, finding, *each,
                                      &judgement->subjects[each - judgement->run->processes.items]});
-    if (!finding->observations && case_was_left_out(judgement, rule)) {
+    if (!finding->observations && case_was_left_out(judgement, rule->in_case)) {
         judgement->findings.count--;
         return;
     }

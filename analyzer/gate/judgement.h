@@ -80,6 +80,9 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
            const char *process);
 void judgement_free(struct judgement *judgement);
 
+/* Whether it is a case of the policy that did not run. The name may be null. */
+bool case_was_left_out(const struct judgement *judgement, const char *name);
+
 /* What a second replay looks for, to say which sites or chains are to blame for broken rules. */
 struct blame {
     struct replay_options options; /* which refer to the next two */

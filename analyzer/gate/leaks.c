@@ -184,7 +184,7 @@ uint64_t leaks_of_phase(const struct rule_check *check, const struct phase *phas
 {
     const struct process *process = check->process;
     return losses_at(check, process_leak_checkpoint(process))
-        ->bytes_by_phase[phase - process->phases.items + 1];
+        ->bytes_by_phase[phase_number(process, phase)];
 }
 
 void leaks_blame_phase(const struct rule_check *check)

@@ -81,6 +81,7 @@ char *suppression_describe(const struct suppression *suppression)
     put_part(out, "function ", suppression->function);
     put_part(out, ftell(out) ? ", file " : "file ", suppression->file);
     put_part(out, ftell(out) ? ", module " : "module ", suppression->module);
+    put_part(out, ", in case ", suppression->in_case);
     fclose(out);
     return text;
 }

@@ -50,6 +50,7 @@ struct suppression {
     const char *reason; /* or null */
     const char *source; /* the file that it came from */
     const char *process;
+    const char *in_case;     /* that a block must have been allocated in, or null */
     const char *declared_as; /* if it is a program's own, the whole text that the program gave */
 
     /* One from valgrind's format has these in place of patterns. */

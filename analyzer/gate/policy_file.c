@@ -186,7 +186,7 @@ static const char *read_pattern(struct policy *policy, const struct json_at *at,
 
 static void read_suppression(struct policy *policy, const struct json_at *at, const char *process)
 {
-    if (!JSON_HAS_KEYS(at, "function", "file", "module", "max_bytes", "reason"))
+    if (!JSON_HAS_KEYS(at, "function", "file", "module", "case", "max_bytes", "reason"))
         return;
     struct suppression suppression = {.function = read_pattern(policy, at, "function"),
                                       .file = read_pattern(policy, at, "file"),
@@ -195,7 +195,8 @@ static void read_suppression(struct policy *policy, const struct json_at *at, co
                                           json_size(json_member(at, "max_bytes"), UINT64_MAX),
                                       .reason = keep(policy, json_text(json_member(at, "reason"))),
                                       .source = keep(policy, at->input->path),
-                                      .process = process};
+                                      .process = process,
+                                      .in_case = keep(policy, json_text(json_member(at, "case")))};
     if (!suppression.function && !suppression.file && !suppression.module)
         json_wrong(at, "a suppression needs a \"function\", a \"file\" or a \"module\"");
     if (policy->suppressions.count >= SUPPRESSIONS_MAX)

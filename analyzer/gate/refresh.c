@@ -8,6 +8,7 @@
 
 struct refresh {
     uint64_t old_headroom, new_headroom;
+    bool lacks_cases; /* the new run does, so a figure that spans cases may be too low */
     json_edits edits;
     struct refresh_counts counts;
 };
@@ -37,13 +38,15 @@ static void refresh_limit(struct refresh *refresh, const char *name, struct json
         refresh->counts.kept++;
         return;
     }
+    refresh->counts.generated++;
     CLEANUP(json_release)
     json_object *wanted = limit_for(name, fresh ?: old, refresh->new_headroom);
     refresh->counts.changed += json_edit_replace(&refresh->edits, limit, wanted);
     json_edit_replace(&refresh->edits, measured, fresh ?: old);
 }
 
-static void refresh_limits(struct refresh *refresh, struct json_span scope, json_object *fresh)
+static void refresh_limits(struct refresh *refresh, struct json_span scope, json_object *fresh,
+                           bool may_fall)
 {
     struct json_span measured = json_find_member(scope, MEASURED_KEY);
     struct json_span limits = json_find_member(scope, "max");
@@ -51,11 +54,23 @@ static void refresh_limits(struct refresh *refresh, struct json_span scope, json
         CLEANUP(json_release) json_object *key = json_span_value(member.key);
         const char *name = json_object_get_string(key);
         struct json_span limit = json_find_member(limits, name);
+        json_object *now =
+            json_object_object_get(json_object_object_get(fresh, MEASURED_KEY), name);
+        CLEANUP(json_release) json_object *before = json_span_value(member.value);
         if (limit.start)
-            refresh_limit(
-                refresh, name, limit, member.value,
-                json_object_object_get(json_object_object_get(fresh, MEASURED_KEY), name));
+            refresh_limit(refresh, name, limit, member.value,
+                          may_fall || json_number(now) > json_number(before) ? now : NULL);
     }
+}
+
+static bool lacks_a_case(struct json_span scope, json_object *fresh)
+{
+    CLEANUP(json_release) json_object *phases = json_span_value(json_find_member(scope, "phases"));
+    JSON_MEMBERS (phase, phases)
+        if (json_object_object_get(phase->v, "case") &&
+            !json_object_object_get(json_object_object_get(fresh, "phases"), phase->k))
+            return true;
+    return false;
 }
 
 /* The entries of the cases that `known` lacks, with those of the phases inside them. */
@@ -91,10 +106,11 @@ static json_object *add_cases(struct refresh *refresh, struct json_span scope, j
 }
 
 static void refresh_scope(struct refresh *refresh, struct json_span scope, json_object *fresh,
-                          int depth)
+                          int depth, bool is_in_phase)
 {
     static const char *const groups[] = {"processes", "phases", "checkpoints", "roots", "owners"};
-    refresh_limits(refresh, scope, fresh);
+    refresh->lacks_cases |= lacks_a_case(scope, fresh);
+    refresh_limits(refresh, scope, fresh, is_in_phase || !refresh->lacks_cases);
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         struct json_span group = json_find_member(scope, groups[i]);
         for (struct json_text_member member = {0}; json_next_member(group, &member);) {
@@ -102,7 +118,7 @@ static void refresh_scope(struct refresh *refresh, struct json_span scope, json_
             refresh_scope(refresh, member.value,
                           json_object_object_get(json_object_object_get(fresh, groups[i]),
                                                  json_object_get_string(name)),
-                          depth + 2);
+                          depth + 2, is_in_phase || strcmp(groups[i], "phases") == 0);
         }
     }
     CLEANUP(json_release) json_object *members = add_cases(refresh, scope, fresh, depth);
@@ -121,7 +137,7 @@ struct refresh_counts policy_refresh(const char *text, json_object *fresh, FILE 
 {
     uint64_t headroom = json_object_get_uint64(json_object_object_get(fresh, HEADROOM_KEY));
     struct refresh refresh = {policy_headroom(text, headroom), .new_headroom = headroom};
-    refresh_scope(&refresh, json_span_of(text), fresh, 0);
+    refresh_scope(&refresh, json_span_of(text), fresh, 0, false);
     json_edits_write(&refresh.edits, text, out);
     return refresh.counts;
 }

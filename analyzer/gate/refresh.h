@@ -9,7 +9,8 @@
 #include "base/json.h"
 
 struct refresh_counts {
-    size_t changed, kept; /* limits; the kept ones were set by hand */
+    size_t generated, changed; /* the limits that heapsake had written, and those that are new */
+    size_t kept;               /* those that it had written, and that were then set by hand */
     size_t new_cases;
 };
 

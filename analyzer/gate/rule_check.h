@@ -63,7 +63,6 @@ struct amount *suppress(const struct rule_check *check, const struct lost_set *s
 void cases_find(struct judgement *judgement, const char *process);
 void cases_demand_one(struct judgement *judgement);
 void cases_list_new(struct judgement *judgement, const char *process);
-bool case_was_left_out(const struct judgement *judgement, const struct rule *rule);
 void cases_note_leaks(const struct rule_check *check, const struct lost_set *set,
                       const struct amount *left);
 void case_list_free(struct case_list *list);

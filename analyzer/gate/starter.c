@@ -10,7 +10,7 @@
 
 /* The pattern of a suppression for a leak that the run already has. */
 struct known_leak {
-    const char *function, *module;
+    const char *function, *module, *in_case;
     size_t depth; /* of its frame, from the outermost */
 };
 
@@ -64,11 +64,15 @@ static void propose_for_checkpoint(struct draft *draft, const struct checkpoint 
 }
 
 /* Matches the innermost function that is neither the runtime's nor a wrapper, or its module if it
- * has no name. For a leak in a library, the user's frame could be main, which would match all. */
-static void add_known_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack)
+ * has no name. For a leak in a library, the user's frame could be main, which would match all. A
+ * library may lose its tables in whichever case uses it first, so only other leaks keep their case.
+ */
+static void add_known_leak(struct draft *draft, const struct stacks *stacks, uint32_t stack,
+                           const char *in_case)
 {
     struct source_frame frame, chosen = {0};
     enum code_role best = 0;
+    bool is_installed = true;
     size_t depth = 0;
     for (struct stack_cursor next = {stacks, .stack = stack}, at = next; stack_next(&next, &frame);
          at = next, depth++) {
@@ -76,6 +80,7 @@ static void add_known_leak(struct draft *draft, const struct stacks *stacks, uin
         if (frame.module->name && role > best) {
             chosen = frame;
             best = role;
+            is_installed = role_at(at) <= ROLE_INSTALLED;
             depth = 0;
         }
     }
@@ -84,8 +89,10 @@ static void add_known_leak(struct draft *draft, const struct stacks *stacks, uin
     const char *function = chosen.location.function;
     const char *pattern = names_format(&draft->policy.texts, "%s%s$", function ? "^" : "/",
                                        function ?: chosen.module->name);
-    struct known_leak *known_leak =
-        array_keyed(&draft->known_leaks, &draft->leak_by_pattern, (uintptr_t)pattern);
+    in_case = is_installed ? NULL : in_case;
+    struct known_leak *known_leak = array_keyed(&draft->known_leaks, &draft->leak_by_pattern,
+                                                hash_text((uintptr_t)pattern, in_case));
+    known_leak->in_case = in_case;
     *(function ? &known_leak->function : &known_leak->module) = pattern;
     raise_to(&known_leak->depth, function ? depth : 0);
 }
@@ -128,6 +135,8 @@ static void propose_for_suite(struct draft *draft, const struct process *process
     for (uint32_t number = 1; number <= process->phases.count; number++) {
         const struct phase *phase = process_phase(process, number);
         struct rule scope = {.phase = phase->path, .in_case = process_case_of(process, number)};
+        if (phase_is_skipped(process, phase))
+            continue;
         if (phase->loop.iterations) {
             propose_limit(draft, scope, "allocations_per_iteration");
             propose_limit(draft, scope, "allocated_bytes_per_iteration");
@@ -140,8 +149,7 @@ static void propose_for_suite(struct draft *draft, const struct process *process
     ARRAY_EACH (checkpoint, &process->checkpoints) {
         const struct phase *phase =
             checkpoint->automatic ? NULL : array_find(&process->phases, path, checkpoint->phase);
-        const char *in_case =
-            phase ? process_case_of(process, phase - process->phases.items + 1) : NULL;
+        const char *in_case = phase ? process_case_of(process, phase_number(process, phase)) : NULL;
         if (in_case)
             propose_for_checkpoint(draft, checkpoint, in_case);
     }
@@ -154,7 +162,8 @@ static void propose_for_process(struct draft *draft, const struct run *run,
     ARRAY_EACH (checkpoint, &process->checkpoints)
         ARRAY_EACH (route, &checkpoint->lost.own.routes)
             if (checkpoint->judges_leaks)
-                add_known_leak(draft, &run->stacks, route->head_stack);
+                add_known_leak(draft, &run->stacks, route->head_stack,
+                               process_case_of(process, route->phase));
 }
 
 /* A pattern matches at any frame, so one for main must not come before those for its callees. */
@@ -162,7 +171,7 @@ static int deepest_first(const void *first, const void *second)
 {
     const struct known_leak *a = first, *b = second;
     return COMPARE(b->depth, a->depth)
-               ?: strcmp(a->function ?: a->module, b->function ?: b->module);
+               ?: strcmp(a->function ?: a->module, b->function ?: b->module) ?: strcmp(b->in_case ?: "", a->in_case ?: "");
 }
 
 static void write_draft(struct draft *draft, const struct run *run, const char *process)
@@ -176,6 +185,7 @@ static void write_draft(struct draft *draft, const struct run *run, const char *
     ARRAY_EACH (known_leak, &draft->known_leaks)
         array_push(&draft->policy.suppressions, {.function = known_leak->function,
                                                  .module = known_leak->module,
+                                                 .in_case = known_leak->in_case,
                                                  .max_bytes = UINT64_MAX});
 }
 
@@ -235,6 +245,8 @@ static void put_leak_rule(json_object *scope, const struct judgement *judgement,
         const char *function = use->suppression->function;
         json_object *item = json_put_object(json_child_array(scope, "suppressions"), NULL);
         json_put_text(item, function ? "function" : "module", function ?: use->suppression->module);
+        if (use->suppression->in_case)
+            json_put_text(item, "case", use->suppression->in_case);
         json_put(item, "max_bytes", limit_with_headroom(NULL, use->matched.bytes, headroom));
         json_put_text(item, "reason", "leaked when this policy was written");
     }
@@ -254,6 +266,12 @@ static void put_conditions(json_object *file, const struct run *run, const char 
 json_object *starter_policy(const struct run *run, struct starter_options options,
                             struct error *error)
 {
+    ARRAY_EACH (process, &run->processes) {
+        if ((*process)->has_stray_loop && process_matches(*process, options.process)) {
+            fail(error, STRAY_LOOP_ADVICE);
+            return NULL;
+        }
+    }
     CLEANUP(draft_free) struct draft draft = {0};
     write_draft(&draft, run, options.process);
     CLEANUP(judgement_free) struct judgement judgement;

@@ -56,6 +56,7 @@ void suppressions_gather(struct judgement *judgement, const char *process)
 
 struct suppressor {
     const struct stacks *stacks;
+    const struct process *process;
     const struct lost_set *set;
     struct amount *left;   /* by route */
     bool *matched;         /* by route */
@@ -63,13 +64,16 @@ struct suppressor {
     ARRAY(uint32_t) found; /* the blocks that the current suppression hides */
 };
 
-static bool matches(const struct suppression *suppression, struct stack_pattern patterns[PATTERNS],
-                    const struct leak_route *route)
+static bool matches(const struct suppressor *suppressor, const struct suppression *suppression,
+                    struct stack_pattern patterns[PATTERNS], const struct leak_route *route)
 {
     /* Which block of a cycle is the direct leak depends on its address. */
     bool may_be_direct = route->is_direct || route->cycle;
     if ((suppression->spares_direct && route->is_direct && !route->cycle) ||
         (suppression->spares_indirect && !may_be_direct))
+        return false;
+    if (suppression->in_case &&
+        strcmp(suppression->in_case, process_case_of(suppressor->process, route->phase) ?: "") != 0)
         return false;
     for (size_t i = 0; i < PATTERNS; i++)
         if (patterns[i].text && !stack_matches(&patterns[i], route->stack))
@@ -91,7 +95,7 @@ static bool match_routes(struct suppressor *suppressor, const struct suppression
     for (size_t i = 0; i < suppressor->set->routes.count; i++)
         any |= suppressor->matched[i] =
             suppressor->left[i].blocks &&
-            matches(suppression, patterns, &suppressor->set->routes.items[i]);
+            matches(suppressor, suppression, patterns, &suppressor->set->routes.items[i]);
     for (size_t i = 0; i < PATTERNS; i++)
         stack_pattern_free(&patterns[i]);
     return any;
@@ -151,7 +155,8 @@ struct amount *suppress(const struct rule_check *check, const struct lost_set *s
         left[i] = set->routes.items[i].amount;
     AUTO_FREE bool *matched = allocate(count, sizeof *matched);
     AUTO_FREE bool *hidden = allocate(set->blocks.count, sizeof *hidden);
-    struct suppressor suppressor = {&judgement->run->stacks, set, left, matched, .hidden = hidden};
+    struct suppressor suppressor = {&judgement->run->stacks, check->process, set, left, matched,
+                                    .hidden = hidden};
 
     const char *own_text = declared_text(judgement, check->process);
     ARRAY_EACH (use, &judgement->suppressions) {

@@ -63,8 +63,8 @@ static bool is_benchmark(const struct process *process, const void *subject)
 
 static bool knows_leaks(const struct process *process, const void *phase)
 {
-    (void)phase;
-    return process->knows_leaks;
+    (void)process;
+    return ((const struct phase *)phase)->knows_leaks;
 }
 
 static bool follows_joins(const struct process *process, const void *totals)

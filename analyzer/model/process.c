@@ -30,11 +30,17 @@ const struct checkpoint *process_leak_checkpoint(const struct process *process)
     return NULL;
 }
 
-const char *process_case_of(const struct process *process, uint32_t number)
+const struct phase *process_case(const struct process *process, uint32_t number)
 {
     const struct phase *phase = process_phase(process, number);
     while (phase && !phase->is_case)
         phase = process_phase(process, phase->parent);
+    return phase;
+}
+
+const char *process_case_of(const struct process *process, uint32_t number)
+{
+    const struct phase *phase = process_case(process, number);
     return phase ? phase->path : NULL;
 }
 

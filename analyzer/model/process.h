@@ -8,6 +8,9 @@
 
 #define NO_OWNER "(none)"
 #define NO_PHASE "(none)"
+#define STRAY_LOOP_ADVICE \
+    "a benchmark's loop ran outside any phase: the file that includes heapsake-benchmark.h must " \
+    "have BENCHMARK_MAIN(), in place of the library benchmark_main"
 
 struct totals {
     uint64_t allocations, allocated_bytes, frees, short_lived;
@@ -83,9 +86,11 @@ struct loop {
 struct phase {
     const char *path, *name;
     uint32_t parent, depth;
-    uint64_t serial; /* like its number, but unchanged when `watch` forgets earlier phases */
-    bool unfinished; /* the image ended first */
-    bool is_case;    /* of a test suite */
+    uint64_t serial;  /* like its number, but unchanged when `watch` forgets earlier phases */
+    bool unfinished;  /* the image ended first */
+    bool is_case;     /* of a test suite */
+    bool is_skipped;  /* such a case did not run after all */
+    bool knows_leaks; /* a checkpoint that judges leaks came after its start */
     uint64_t start_bytes, peak_bytes, end_bytes;
     uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
     uint64_t leaked_bytes; /* before any suppression; see `knows_leaks` */
@@ -158,7 +163,7 @@ struct process {
     bool no_stacks, scanning;
     ARRAY(const char *) sentinels; /* names, by the shim's index */
     const char *hidden_leaks;      /* why a scan cannot find them all, or null */
-    bool knows_leaks;              /* its phases have their leaked_bytes */
+    bool has_stray_loop;           /* a benchmark's, outside any phase */
     bool leak_checks_are_off;      /* by __lsan_is_turned_off */
     ARRAY(char) suppressions;      /* the text of __lsan_default_suppressions, with no NUL */
     bool needs_addresses; /* what was found depends on where its blocks are, and on every stamp */
@@ -168,6 +173,11 @@ struct process {
 static inline const struct phase *process_phase(const struct process *process, uint32_t number)
 {
     return number ? &process->phases.items[number - 1] : NULL;
+}
+
+static inline uint32_t phase_number(const struct process *process, const struct phase *phase)
+{
+    return phase - process->phases.items + 1;
 }
 
 /* The path of the innermost phase that is open, or null. */
@@ -221,8 +231,16 @@ uint64_t process_paused_ns(const struct process *process);
 /* The last one that judges leaks, or null. */
 const struct checkpoint *process_leak_checkpoint(const struct process *process);
 
-/* The path of the innermost case that the phase with this number is, or is in; or null. */
+/* The innermost case that the phase with this number is, or is in; or null. And its path. */
+const struct phase *process_case(const struct process *process, uint32_t number);
 const char *process_case_of(const struct process *process, uint32_t number);
+
+/* Whether it is, or is in, a case that was skipped. */
+static inline bool phase_is_skipped(const struct process *process, const struct phase *phase)
+{
+    const struct phase *whole = process_case(process, phase_number(process, phase));
+    return whole && whole->is_skipped;
+}
 
 /* Adds the figure of each phase to those of the phases around it. `by_number` has one for 0 too. */
 void process_sum_nested(const struct process *process, uint64_t *by_number);

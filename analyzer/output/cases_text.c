@@ -44,11 +44,13 @@ void print_cases(struct terminal *terminal, const struct process *process, bool 
                 has_benchmark ? "allocated an iteration" : "allocated");
     size_t shown = all ? rows.count : MIN(rows.count, ROWS_MAX);
     for (const struct phase_summary *row = rows.items; row < rows.items + shown; row++) {
-        AUTO_FREE char *name =
-            format_string("%s%s", row->last->path, row->unfinished ? " (never ended)" : "");
+        AUTO_FREE char *name = format_string("%s%s", row->last->path,
+                                             row->unfinished         ? " (never ended)"
+                                             : row->last->is_skipped ? " (skipped)"
+                                                                     : "");
         TABLE_ROW(&table, row->leaked_bytes ? STYLE_BAD : STYLE_PLAIN, name,
                   human_bytes(row->added_peak_bytes).text,
-                  process->knows_leaks ? human_bytes(row->leaked_bytes).text : "?",
+                  row->last->knows_leaks ? human_bytes(row->leaked_bytes).text : "?",
                   human_bytes(row->retained_bytes).text);
         if (has_benchmark) {
             add_figure(&table, process, row->last, "allocations_per_iteration");

@@ -38,6 +38,8 @@ void json_add_phase(json_object *object, const struct process *process, const st
     json_put_bool(object, "finished", !phase->unfinished);
     if (phase->is_case)
         json_put_bool(object, "case", true);
+    if (phase->is_skipped)
+        json_put_bool(object, "skipped", true);
     if (phase->loop.iterations)
         json_put_number(object, "iterations", phase->loop.iterations);
 

@@ -38,9 +38,9 @@ finding_list findings_worst_first(const struct judgement *judgement);
 /* verdict_details.c. Prints where and why rules are broken, or have no verdict. */
 struct details {
     struct terminal *terminal;
-    const struct run *run;
+    const struct judgement *judgement;
     bool is_brief;    /* it leaves out the tree of the leaks, and sites that add little */
-    struct map shown; /* the stacks so far; one that comes again gets just its first line */
+    struct map shown; /* by stack, the finding that had it first; later ones refer to that */
 };
 
 void print_details(struct details *details, const struct finding *finding);

@@ -56,9 +56,18 @@ static void print_sites(struct details *details, const struct finding *finding, 
          site++) {
         TABLE_ROW(&table, STYLE_PLAIN, human_bytes(site->amount.bytes).text,
                   human_many(site->amount.blocks, "block").text);
-        bool is_repeat =
-            (*map_slot(&details->shown, stack_text_key(details->run, site->stack, depth)))++;
-        table_stack(&table, details->run, site->stack, is_repeat ? 1 : depth);
+        uint32_t *first =
+            map_slot(&details->shown, stack_text_key(details->judgement->run, site->stack, depth));
+        uint32_t own = finding - details->judgement->findings.items + 1;
+        bool is_repeat = *first && *first != own;
+        *first = *first ?: own;
+        table_stack(&table, details->judgement->run, site->stack, is_repeat ? 1 : depth);
+        AUTO_FREE char *earlier =
+            is_repeat && depth != 1
+                ? rule_describe(details->judgement->findings.items[*first - 1].rule)
+                : NULL;
+        if (earlier)
+            add_remark(&table, "stack as for", earlier);
         if (site->in_case && !finding->worst.phase)
             add_remark(&table, "case", site->in_case);
         AUTO_FREE char *type =
@@ -84,7 +93,7 @@ static void print_leaking_cases(struct terminal *terminal, const struct finding 
 void print_details(struct details *details, const struct finding *finding)
 {
     struct terminal *terminal = details->terminal;
-    const struct run *run = details->run;
+    const struct run *run = details->judgement->run;
     bool has_tree = finding->chains && !(details->is_brief && finding->rule->kind == RULE_LEAKS);
     const struct observation *worst = &finding->worst;
     if (worst->doubt)

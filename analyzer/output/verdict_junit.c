@@ -44,7 +44,7 @@ static void put_lines(FILE *out, const struct judgement *judgement, const struct
     AUTO_FREE char *text = NULL;
     size_t size;
     struct terminal terminal = terminal_in_memory(&text, &size, DEPTH);
-    struct details details = {&terminal, .run = judgement->run};
+    struct details details = {&terminal, .judgement = judgement};
     if (finding) {
         print_details(&details, finding);
     } else {

@@ -97,10 +97,10 @@ static void put_table(struct page *page, const struct finding *const *findings, 
     put_left_out(page, count - done, "more rule");
 }
 
-static void put_details(struct page *page, const struct run *run,
+static void put_details(struct page *page, const struct judgement *judgement,
                         const struct finding *const *findings, size_t count)
 {
-    struct details details = {.run = run, .is_brief = true};
+    struct details details = {.judgement = judgement, .is_brief = true};
     size_t done = 0;
     for (bool fits = true; fits && done < MIN(count, EXPLAINED_MAX); done += fits) {
         AUTO_FREE char *rule = rule_describe(findings[done]->rule), *lines = NULL;
@@ -158,7 +158,7 @@ void verdict_markdown(FILE *out, const struct judgement *judgement, size_t used)
     while (explained < findings.count && finding_has_details(findings.items[explained]))
         explained++;
     put_table(&page, findings.items, explained);
-    put_details(&page, judgement->run, findings.items, explained);
+    put_details(&page, judgement, findings.items, explained);
     put_remarks(&page, judgement, print_alerts, NULL);
     put_remarks(&page, judgement, print_notes, "What was not counted");
     if (explained < findings.count) {

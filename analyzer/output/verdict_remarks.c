@@ -72,6 +72,8 @@ static void print_suppressions(struct terminal *terminal, const struct judgement
 {
     size_t listed = 0, unlisted = 0;
     ARRAY_EACH (use, &judgement->suppressions) {
+        if (!use->matched.blocks && case_was_left_out(judgement, use->suppression->in_case))
+            continue;
         if (!use->matched.blocks && (use->suppression->frames || listed++ >= UNUSED_LISTED_MAX))
             unlisted++;
         else if (!suppression_over_cap(use))

@@ -121,7 +121,7 @@ void verdict_text(struct terminal *terminal, const struct judgement *judgement)
     print_alerts(terminal, judgement);
     print_notes(terminal, judgement);
 
-    struct details details = {terminal, .run = judgement->run};
+    struct details details = {terminal, .judgement = judgement};
     finding_list findings = findings_worst_first(judgement);
     ARRAY_EACH (finding, &findings) {
         if (!finding_has_details(*finding))

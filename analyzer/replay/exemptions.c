@@ -7,7 +7,11 @@ static void ignore(struct image *image, uint64_t address, uint64_t stamp)
 {
     image_unsort_blocks(image);
     struct block *block =
-        pools_piece_around(image, address) ?: blocks_around(&image->blocks, address);
+        pools_piece_around(image, address) ?: blocks_find(&image->blocks, address);
+    /* The search visits every block if it finds none, so it is spared an address outside the heap.
+     */
+    if (!block && extents_find(&image->heap_pages.extents, address))
+        block = blocks_around(&image->blocks, address);
     if (!block)
         return;
     block->exemption = EXEMPT_BLOCK;

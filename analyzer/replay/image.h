@@ -292,6 +292,7 @@ void joins_finish(struct image *image);
 /* phases.c */
 void phase_begin(struct image *image, const char *name, struct usage usage);
 void phase_end(struct image *image, struct usage usage);
+void case_end(struct image *image, struct usage usage);
 void phases_finish(struct image *image);
 
 /* forks.c */

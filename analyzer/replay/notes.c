@@ -74,6 +74,8 @@ static void usage_note(struct image *image, const struct event *event, const str
         phase_begin(image, note_text(image, note), image->usage);
     else if (note->type == NOTE_PHASE_END)
         phase_end(image, image->usage);
+    else if (note->type == NOTE_CASE_END)
+        case_end(image, image->usage);
 }
 
 static void set_counter(struct image *image, const char *name, int64_t value)
@@ -193,6 +195,7 @@ static note_handler *const handlers[] = {
     [NOTE_CASE... NOTE_ITERATIONS] = phase_note,
     [NOTE_MEANT_TO_DIE... NOTE_OWNER_RULE] = process_note,
     [NOTE_IGNORE... NOTE_SUPPRESSIONS] = exemption_note,
+    [NOTE_CASE_END] = usage_note,
 };
 
 void image_note(void *context, const struct event *event, const struct note *note)

@@ -120,16 +120,22 @@ static void close_counters(const struct image *image, struct open_phase *open,
     array_free(&open->counter_peaks);
 }
 
-void phase_end(struct image *image, struct usage usage)
+/* Null if there is none. */
+static struct phase *innermost_phase(const struct image *image)
 {
-    if (image->phases_too_deep) {
-        image->phases_too_deep--;
-        return;
-    }
-    if (!image->open_phases.count) {
-        image_warn(image, "heapsake_phase_end was called with no phase to end");
-        return;
-    }
+    return image->open_phases.count ? phase_of(image, array_last(&image->open_phases)) : NULL;
+}
+
+static struct phase *innermost_case(const struct image *image)
+{
+    for (size_t depth = image->open_phases.count; depth--;)
+        if (phase_of(image, &image->open_phases.items[depth])->is_case)
+            return phase_of(image, &image->open_phases.items[depth]);
+    return NULL;
+}
+
+static void end_innermost(struct image *image, struct usage usage)
+{
     fold_recent(image);
     struct open_phase *open = &image->open_phases.items[--image->open_phases.count];
     struct open_phase *parent = image->open_phases.count ? open - 1 : NULL;
@@ -153,20 +159,60 @@ void phase_end(struct image *image, struct usage usage)
     emit(image, (struct replay_event){EVENT_PHASE_ENDED, .phase = phase});
 }
 
+/* Only its own end ends a case. Else one case's mistake would change the names of all after it. */
+void phase_end(struct image *image, struct usage usage)
+{
+    if (image->phases_too_deep)
+        image->phases_too_deep--;
+    else if (!innermost_phase(image) || innermost_phase(image)->is_case)
+        image_warn(image, "heapsake_phase_end was called with no phase to end");
+    else
+        end_innermost(image, usage);
+}
+
+void case_end(struct image *image, struct usage usage)
+{
+    const struct phase *ending = innermost_case(image);
+    if (!ending) {
+        image_warn(image, "heapsake_case_end was called with no case to end");
+        return;
+    }
+    image->phases_too_deep = 0;
+    for (struct phase *left; (left = innermost_phase(image)) != ending;
+         end_innermost(image, usage)) {
+        left->unfinished = true;
+        image_warn(image, "the phase %s was still open when its case ended", left->path);
+    }
+    end_innermost(image, usage);
+}
+
+static void mark_case(struct image *image, bool is_skipped)
+{
+    struct phase *phase = is_skipped ? innermost_case(image) : innermost_phase(image);
+    if (!phase || (image->phases_too_deep && !is_skipped))
+        return;
+    phase->is_case = true;
+    phase->is_skipped = is_skipped;
+    if (!*phase->name)
+        image_warn(image, "a case has no name");
+}
+
 void phase_note(struct image *image, const struct event *event, const struct note *note)
 {
     (void)event;
-    if (!image->open_phases.count && note->type != NOTE_CASE)
-        image_warn(image, "a loop or its iterations were marked outside any phase");
-    if (!image->open_phases.count || image->phases_too_deep)
+    if (note->type == NOTE_CASE) {
+        mark_case(image, note->numbers[0]);
         return;
-    struct phase *phase = phase_of(image, array_last(&image->open_phases));
-    struct loop *loop = &phase->loop;
+    }
+    image->process->has_stray_loop |= !innermost_phase(image);
+    if (!innermost_phase(image))
+        image_warn(image, STRAY_LOOP_ADVICE);
+    if (!innermost_phase(image) || image->phases_too_deep)
+        return;
+    struct loop *loop = &innermost_phase(image)->loop;
     const struct totals *totals = &image->process->totals;
     struct amount so_far = {totals->allocations, totals->allocated_bytes};
-    if (note->type == NOTE_CASE)
-        phase->is_case = true;
-    else if (note->type == NOTE_ITERATIONS)
+    if (note->type == NOTE_ITERATIONS)
         loop->iterations = note->numbers[0];
     else if (note->type == NOTE_LOOP_BEGIN)
         *loop = (struct loop){loop->number + 1, true, so_far, loop->iterations};
@@ -197,9 +243,10 @@ static void count_leaked(struct process *process)
     ARRAY_EACH (route, &checkpoint->lost.own.routes)
         bytes[route->phase] += route->amount.bytes;
     process_sum_nested(process, bytes);
-    for (size_t i = 0; i < process->phases.count; i++)
-        process->phases.items[i].leaked_bytes = bytes[i + 1];
-    process->knows_leaks = true;
+    ARRAY_EACH (phase, &process->phases) {
+        phase->leaked_bytes = bytes[phase_number(process, phase)];
+        phase->knows_leaks = phase->start.stamp <= checkpoint->stamp;
+    }
 }
 
 void phases_finish(struct image *image)
@@ -208,8 +255,8 @@ void phases_finish(struct image *image)
     struct usage last = image->usage;
     last.stamp = process->last_stamp;
     last.time_ns = MAX(last.time_ns, process->facts.start_ns + process_time(process, last.stamp));
-    for (image->phases_too_deep = 0; image->open_phases.count; phase_end(image, last))
-        phase_of(image, array_last(&image->open_phases))->unfinished = true;
+    for (image->phases_too_deep = 0; image->open_phases.count; end_innermost(image, last))
+        innermost_phase(image)->unfinished = true;
     fold_recent(image);
     if (!process->phases.count)
         return;

@@ -1,35 +1,38 @@
-/* A Check suite. A checked fixture makes each test a case, with the test's name. */
+/* A Check suite. START_CASE takes the place of START_TEST, and needs no END_TEST. */
 #include <check.h>
 #include <heapsake.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void begin_case(void)
-{
-    heapsake_case_begin(tcase_name());
-}
+#define START_CASE(name) \
+    static void name##_body(int _i); \
+    START_TEST(name) \
+    { \
+        heapsake_case_begin(#name); \
+        name##_body(_i); \
+        heapsake_case_end(); \
+    } \
+    END_TEST \
+    static void name##_body(int _i CK_ATTRIBUTE_UNUSED)
 
-START_TEST(copies_a_name)
+START_CASE(copies_a_name)
 {
     char *copy = strdup("a name");
     ck_assert_str_eq(copy, "a name");
     free(copy);
 }
-END_TEST
 
-START_TEST(aborts)
+START_CASE(aborts)
 {
     heapsake_expect_death();
     abort();
 }
-END_TEST
 
 int main(void)
 {
     Suite *suite = suite_create("names");
     TCase *copying = tcase_create("copying");
-    tcase_add_checked_fixture(copying, begin_case, heapsake_case_end);
     tcase_add_test(copying, copies_a_name);
     tcase_add_test_raise_signal(copying, aborts, SIGABRT);
     suite_add_tcase(suite, copying);

@@ -118,7 +118,8 @@ enum note_type {
     NOTE_JOINABLE,     /* the lane's thread's handle, the stack that created it, its stack's size */
     NOTE_JOINED,       /* the handle of a thread that has been joined or detached */
 
-    NOTE_CASE = 70,  /* the innermost phase is a case of a test suite */
+    NOTE_CASE = 70,  /* the innermost phase is a case of a test suite; with 1, the innermost case is
+                        skipped */
     NOTE_LOOP_BEGIN, /* a benchmark's loop starts, in the innermost phase */
     NOTE_LOOP_END,
     NOTE_ITERATIONS, /* how many times the last loop, or else the whole phase, repeated its work */
@@ -127,6 +128,7 @@ enum note_type {
     NOTE_IGNORE,       /* an address: the block that it is in is no leak */
     NOTE_ROOT_REGION,  /* address, size, 1 if the region is withdrawn */
     NOTE_SUPPRESSIONS, /* 1 if the program turns leak checks off; more of its own suppressions */
+    NOTE_CASE_END,     /* as NOTE_PHASE_END, for the innermost case and any phase in it */
 };
 
 enum resident_kind {

@@ -24,7 +24,7 @@ enum {
     X(phase_begin) X(phase_end) X(owner_push) X(owner_pop) X(retag) X(sentinel) X(root) \
     X(checkpoint) X(counter) X(label) X(pool_alloc) X(pool_free)
 #define API_2_FUNCTIONS(X) \
-    X(case_begin) X(case_end) X(loop_begin) X(loop_end) X(iterations) X(expect_death)
+    X(case_begin) X(case_end) X(case_skip) X(loop_begin) X(loop_end) X(iterations) X(expect_death)
 #define EXEMPTING_FUNCTIONS(X) \
     X(ignore) X(ignore_begin) X(ignore_end) X(root_region_add) X(root_region_remove)
 /* clang-format on */
@@ -69,7 +69,14 @@ void heapsake_case_begin(const char *name)
 
 void heapsake_case_end(void)
 {
-    heapsake_phase_end();
+    WITH_LANE (lane)
+        note_usage(lane, NOTE_CASE_END, NULL);
+}
+
+void heapsake_case_skip(void)
+{
+    WITH_LANE (lane)
+        NOTE(lane, NOTE_CASE, .numbers = {true});
 }
 
 void heapsake_loop_begin(void)

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from gate import FAIL, PASS, build, check, new_path, policy, trace_of, warnings
+from gate import FAIL, PASS, build, check, new_path, policy, trace_of, warnings, why_no_verdict
 from support import BUILD, SHIM, exported_symbols, heapsake, only, record, report, run
 
 pytestmark = pytest.mark.sanitized
@@ -102,6 +102,8 @@ def test_the_leak_check_stands_for_exit_only_in_rules_about_leaks():
     assert "11 B in 1 block leaked" in heapsake("why", "--leaks", path).stdout
     rules = {"checkpoints": {"exit": {"max": {"unreachable_bytes": 0}}}}
     assert only(check(FAIL, *policy(rules), path)["rules"])["value"] == 33
+    assert "began after the program's check" in why_no_verdict(
+        *policy({"phases": {"later": {"max": {"leaked_bytes": 0}}}}), path)
 
 
 def test_the_recoverable_check_takes_a_checkpoint_and_returns_0(trace):

@@ -88,6 +88,7 @@ def test_new_cases_are_added_to_any_layout(text, path):
     update(path, "a=5000", "b=5000")
     assert limits(path) == {"a": None if '"case"' in text else 6000, "b": 6000}
     assert path.read_bytes().count(b"\n") == path.read_bytes().count(b"\r\n") or "\r" not in text
+    assert not re.search(r'"case".*"case"', path.read_text())
     update(path, "b=1000")
     assert limits(path)["b"] == 1600
 
@@ -126,7 +127,28 @@ def test_a_known_leak_of_a_case_is_suppressed(tmp_path):
     path = tmp_path / "memory.json"
     update(path, "a!1000", "b=10")
     check(PASS, "--policy", path, *suite("a!1000", "b=10"))
-    check(FAIL, "--policy", path, *suite("a!1000", "b!1000"))
+    assert check(FAIL, "--policy", path, *suite("b!10"))["rules"][0]["leaking_cases"] == ["b"]
+    assert "Unused" not in heapsake("check", "--policy", path, *suite("b=10")).stdout
+
+
+def test_a_run_of_some_cases_does_not_lower_a_limit_that_spans_them(tmp_path):
+    path = tmp_path / "memory.json"
+    update(path, "a/100", "b/5000")
+    update(path, "a/100")
+    check(PASS, "--policy", path, *suite("a/100", "b/5000"))
+    update(path, "a/100", "b/200")
+    assert "peak_bytes of owner parser" in [
+        rule["rule"] for rule in check(FAIL, "--policy", path, *suite("b/5000"))["rules"]
+        if rule["verdict"] == "fail"]
+
+
+def test_an_update_says_what_it_cannot_do(tmp_path):
+    path = tmp_path / "memory.json"
+    heapsake("policy", "-o", path, service())
+    assert "all count as set by hand" in unwrapped(
+        heapsake("policy", "--update", path, service("keeping")).stderr)
+    assert "an update adds no owner" in update(path, "a=1", options=["--owner-of", "module"],
+                                               status=UNUSABLE)
 
 
 def test_a_limit_on_leaks_needs_a_scan():

@@ -1,8 +1,10 @@
 """heapsake-catch2.h with the real Catch2, wherever the header is included."""
+import re
+
 import pytest
 from frameworks import broken, catch2_suite, parsed, policy_of
 from gate import FAIL, PASS, check, policy
-from support import only, run, traced
+from support import heapsake, only, run, traced
 
 ODD = "a*b; [x], \"y\" ~\\ 'z'"
 AFTER_CATCH = "2, after catch.hpp"
@@ -29,6 +31,19 @@ def test_the_gate(variant):
     result = check(FAIL, "--policy", path, "--", suite, env={"FAULT": "growth leak"})
     assert sorted(broken(result)) == ["added_peak_bytes of case Parser.Small",
                                       "leaked_bytes of case Parser.Tidy", "leaks at exit"]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_case_does_not_pay_for_the_buffer_of_stdout(variant):
+    finished = heapsake("check", "--max-added", "Parser.Tidy=1KiB", "--", catch2_suite(variant),
+                        "[tag]", env={"FAULT": "print"})
+    assert re.search("(?m)^printed$", finished.stdout) and not finished.stdout.startswith(" ")
+
+
+def test_a_skipped_case_did_not_run():
+    suite = catch2_suite("3")
+    assert check(PASS, "--policy", policy_of(suite), "--", suite, env={"FAULT": "skip"})[
+        "cases_not_run"] == ["Parser.Tidy"]
 
 
 def test_a_star_in_the_name_of_a_case_is_no_pattern():

@@ -19,9 +19,9 @@ class Project:
         return run("cmake", "-S", self.source, "-B", self.build, f"-Dheapsake_DIR={package}",
                    "-DCMAKE_BUILD_TYPE=RelWithDebInfo", *options, **run_options)
 
-    def make(self, *targets):
-        run("cmake", "--build", self.build, *(["--target", *targets] if targets else []),
-            env={"MAKEFLAGS": ""}, timeout=300)
+    def make(self, *targets, **options):
+        return run("cmake", "--build", self.build, *(["--target", *targets] if targets else []),
+                   env={"MAKEFLAGS": ""}, timeout=300, **options)
 
     def test(self, *options, status=0, **env):
         """The output of each test that failed, by its name; and the names of all."""
@@ -44,7 +44,8 @@ class Project:
 @pytest.fixture(scope="module")
 def recipe(tmp_path_factory):
     folder = shutil.copytree(SOURCE / "examples/recipes/cmake",
-                             tmp_path_factory.mktemp("cmake") / "some words", copy_function=shutil.copyfile)
+                             tmp_path_factory.mktemp("cmake") / "some words",
+                             copy_function=shutil.copyfile)
     folder.chmod(0o700)
     project = Project(folder)
     project.configure()
@@ -112,7 +113,8 @@ def test_each_case_is_a_process(framework, program, count, leaking, tmp_path):
     phases = parsed(tmp_path / "memory.json")["phases"]
     _, names = project.test()
     assert len(names) == count
-    assert names == [f"gate/{name}" for name, entry in phases.items() if entry["case"] is True]
+    assert [name for name in names if name != "gate/Parser.Skipped"] == [
+        f"gate/{name}" for name, entry in phases.items() if entry["case"] is True]
     assert f"gate/{leaking}" in project.test(status=CTEST_FAILED, FAULT="leak")[0]
 
 
@@ -131,6 +133,13 @@ def test_with_no_policy_it_checks_for_leaks_and_takes_options(tmp_path):
     project.test(FAULT="crash")
     for fault in "leak", "growth":
         project.test(status=CTEST_FAILED, FAULT=fault)
+
+
+def test_a_program_that_lists_no_case_gets_no_policy(tmp_path):
+    project = prebuilt(tmp_path, "/bin/false", "EACH_CASE FRAMEWORK gtest POLICY memory.json")
+    project.configure()
+    assert "lists no case" in project.make("gate-budgets", status=2).stderr
+    assert not (tmp_path / "memory.json").exists()
 
 
 def test_each_case_needs_a_framework(tmp_path):

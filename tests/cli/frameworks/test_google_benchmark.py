@@ -3,7 +3,7 @@ import json
 
 import pytest
 from frameworks import STRICT, benchmark_suite, broken, build, line_of, parsed, policy_of
-from gate import FAIL, PASS, UNUSABLE, check, policy, warnings, why_no_verdict
+from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, check, policy, warnings, why_no_verdict
 from support import heapsake, only, program, run, traced, unwrapped
 
 VARIANTS = ["installed", "newest", "wrapped"]
@@ -102,6 +102,13 @@ def test_a_limit_on_a_skipped_benchmark_has_no_verdict():
     check(PASS, *policy({"phases": {"*": limit}}), "--", benchmark_suite())
     assert "no iterations" in why_no_verdict(*policy({"phases": {"skipped": limit}}), "--",
                                              benchmark_suite())
+
+
+def test_the_librarys_own_main_gets_no_policy():
+    suite = build("benchmark_suite", "-include", "heapsake-benchmark.h", "-lbenchmark_main",
+                  "-lbenchmark")
+    assert "must have BENCHMARK_MAIN()" in unwrapped(heapsake(
+        "policy", "--", suite, "--benchmark_filter=counted", status=NO_VERDICT).stderr)
 
 
 def test_its_own_json_is_recognised(tmp_path):

@@ -88,10 +88,24 @@ def test_new_cases_pass_and_are_reported():
 def test_each_case_passes_alone_and_the_others_are_listed():
     phases = parsed(suite_policy())["phases"]
     cases = [name for name, entry in phases.items() if entry["case"] is True]
-    assert len(cases) == 11
+    assert len(cases) == 10
     for name in cases:
         result = gate(PASS, f"--gtest_filter={name}")
         assert result["cases_not_run"] == [other for other in cases if other != name]
+
+
+def test_a_skipped_case_did_not_run():
+    result = gate(PASS, FAULT="skip")
+    assert result["cases_not_run"] == ["Parser.Staged"] and not result["cases_without_budget"]
+    gate(NO_VERDICT, "--gtest_filter=Parser.Staged", FAULT="skip")
+
+
+@pytest.mark.parametrize("mistake, warning", [
+    ("unended", "Parser.Staged/lex was still open"), ("twice", "with no phase to end")])
+def test_a_case_that_misuses_a_phase_leaves_later_cases_their_budgets(mistake, warning):
+    result = gate(FAIL, FAULT=f"{mistake} late")
+    assert broken(result) == [f"added_peak_bytes of case Some/Sized.Uses/{i}" for i in range(2)]
+    assert warning in only(result["warnings"])
 
 
 def test_the_order_of_the_cases_and_repeats_do_not_matter():

@@ -18,6 +18,12 @@ TEST_CASE("Parser.Small")
 
 TEST_CASE("Parser.Tidy", "[tag]")
 {
+    if (has_fault("print"))
+        std::puts("printed");
+#ifdef SKIP
+    if (has_fault("skip"))
+        SKIP("there is no input");
+#endif
     tidy_case();
 }
 

@@ -1,6 +1,7 @@
 /* What the suites of each framework have in common. The variable FAULT chooses a regression. */
 #pragma once
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 

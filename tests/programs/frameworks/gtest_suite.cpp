@@ -20,15 +20,22 @@ TEST(Parser, Tidy)
 
 TEST(Parser, Empty)
 {
+    if (has_fault("print"))
+        std::puts("printed");
 }
 
 TEST(Parser, Staged)
 {
     if (has_fault("unstaged"))
         return;
+    if (has_fault("skip"))
+        GTEST_SKIP() << "there is no input";
     heapsake_phase_begin("lex");
     use(3000);
-    heapsake_phase_end();
+    if (!has_fault("unended"))
+        heapsake_phase_end();
+    if (has_fault("twice"))
+        heapsake_phase_end();
 }
 
 TEST(Parser, Skipped)
@@ -47,7 +54,7 @@ class Sized : public testing::TestWithParam<int>
 
 TEST_P(Sized, Uses)
 {
-    use(GetParam());
+    use(has_fault("late") ? 50000 : GetParam());
 }
 INSTANTIATE_TEST_SUITE_P(Some, Sized, testing::Values(2000, 4000));
 

@@ -1,5 +1,6 @@
 /* Talks to LeakSanitizer or, with OWN_API, says the same through heapsake.h. The argument names a
  * case. It is also built with the real LeakSanitizer, whose verdicts must be ours. */
+#include <heapsake.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,6 @@
 #include <sanitizer/lsan_interface.h>
 
 #ifdef OWN_API
-#include <heapsake.h>
 #define __lsan_ignore_object heapsake_ignore
 #define __lsan_disable heapsake_ignore_begin
 #define __lsan_enable heapsake_ignore_end
@@ -157,7 +157,9 @@ static APART void lost_before_the_check(void)
     lose(11);
     clear_stack();
     __lsan_do_leak_check();
+    heapsake_phase_begin("later");
     lose(22);
+    heapsake_phase_end();
 }
 
 static APART void recoverable(void)
