@@ -145,11 +145,9 @@ int compare_results(struct comparison *comparison, const struct results files[SI
             comparison_add_doubt(comparison, "%s%s%s%s", *fixture->label ? "with " : "",
                                  fixture->label, *fixture->label ? ", " : "", conflict);
         if (json_object_array_length(hashes) > 1 && !comparison->ignores_outputs)
-            comparison_add_failure(comparison,
-                                   "the outputs differ%s%s: there are %zu distinct hashes; if they "
-                                   "may, as timings do, give --ignore output_sha256",
-                                   *fixture->label ? " with " : "", fixture->label,
-                                   json_object_array_length(hashes));
+            comparison_add_failure(
+                comparison, "the outputs differ%s%s: there are %zu distinct hashes",
+                *fixture->label ? " with " : "", fixture->label, json_object_array_length(hashes));
     }
     return 0;
 }

@@ -186,8 +186,14 @@ void comparison_outcome_text(struct terminal *terminal, const struct comparison 
 void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top)
 {
     comparison_outcome_text(terminal, comparison);
-    ARRAY_EACH (compared, &comparison->fixtures)
+    bool outputs_differ = false;
+    ARRAY_EACH (compared, &comparison->fixtures) {
         print_fixture(terminal, comparison, compared, top);
+        outputs_differ |= json_object_array_length(compared->hashes) > 1;
+    }
+    if (outputs_differ && !comparison->ignores_outputs)
+        terminal_line(terminal, STYLE_FAINT,
+                      "If the outputs may differ, as timings do, give --ignore output_sha256.");
     if (comparison->fixtures.count)
         return;
     print_section(terminal, comparison, "Totals", "", top);

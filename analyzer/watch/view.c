@@ -175,6 +175,7 @@ json_object *event_json(const struct run *run, const struct replay_event *event)
         json_add_phase(line, process, event->phase);
         /* These are known only when the process ends. */
         json_object_object_del(line, "unfreed_bytes");
+        json_object_object_del(line, "leaked_bytes");
         uint64_t start_ns = event->phase->start.time_ns;
         json_put_number(line, "start_us", (start_ns - MIN(start_ns, run->start_ns)) / 1000);
     } else if (event->checkpoint) {

@@ -245,6 +245,7 @@ class Model:
                            mapped_bytes=total(units), file_mapped_bytes=PAGE * len(self.file_pages))
         for number, (_, figures) in enumerate(self.phases):
             figures["unfreed_bytes"] = born_in(blocks, number)
+            figures["added_peak_bytes"] = figures["peak_bytes"] - figures["start_bytes"]
         for name, figures in self.owners.items():
             figures.update(unfreed_bytes=total(blocks, owner=name),
                            mapped_bytes=total(units, owner=name))

@@ -29,6 +29,24 @@ def test_outputs_that_differ(tmp_path, before, after):
         (["a", "b"], False), (["ab" * 32], True)]
 
 
+def test_outputs_can_be_ignored(tmp_path):
+    files = [results({"output_sha256": digest, "peak_bytes": size})
+             for digest, size in (("a", 100), ("b", 200))]
+    assert "--ignore output_sha256" in compare(tmp_path, *files, status=1).stdout
+    ignore = "--ignore", "output_sha256"
+    assert "outputs differ, which is ignored" in compare(tmp_path, *files, *ignore).stdout
+    compare(tmp_path, *files, *ignore, "--max-increase", "peak_bytes=5", status=1)
+
+
+@pytest.mark.parametrize("metric, values, shown", [
+    ("peak_bytes", (5 << 20, (5 << 20) + 1), "5.00 MiB"), ("peak_bytes", (100, 101), "100.5 B"),
+    ("peak_bytes", (-2048, -2049), "-2.00 KiB"), ("allocations", (123456, 123457), "123,457"),
+    ("allocations", (0, 0.25), "0.125"), ("wall_us", (2500, 2501), "2.50 ms")])
+def test_a_fractional_median_is_scaled_like_any_other(tmp_path, metric, values, shown):
+    files = results({metric: 1}, {metric: 1}), results(*({metric: value} for value in values))
+    assert f"  {shown}  " in compare(tmp_path, *files).stdout
+
+
 @pytest.mark.parametrize("before, percent, most, too_much", [
     (1000, "5", 1050, 1051),
     (1000, "5%", 1050, 1051),

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.quick
 # The keys of these objects are names that the program chose, so the docs cannot list them.
 BY_NAME = {"labels", "owners", "counters", "roots", "sentinels", "phases"}
 VALUES = {"root", "global", "thread_local", "mapping", "stack", "registers", "kernel", "loader",
-          "pieces", "nothing", "fork", "exec", "exit", "signal"}
+          "pieces", "nothing", "fork", "exec", "exit", "signal", "exemption", "ignored",
+          "disabled", "root_region"}
 
 
 def keys_in(value, by_name=False):
@@ -59,6 +60,12 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
         ask("report")
         ask("explain")
 
+    record(trace, program("gate/specimen.c"), options=["--scan"])
+    ask("report")
+    record(trace, program("gate/suite.c"), "skipped?0")
+    ask("report")
+
     named = set(re.findall(r"`([a-z_]+)`", (SOURCE / "docs/json.md").read_text()))
     assert written - named == set()
-    assert named - written - VALUES == {"check", "report", "why", "diff", "explain", "malloc"}
+    assert named - written - VALUES == {"check", "report", "why", "diff", "explain", "malloc",
+                                        "__lsan_do_leak_check"}

@@ -1,5 +1,6 @@
 /* A test suite made of its arguments: NAME=SIZE is a case that uses so many bytes. With NAME!SIZE
- * it loses them, and with NAME/SIZE it uses them in a phase, under an owner, at a checkpoint. */
+ * it loses them, and with NAME/SIZE it uses them in a phase, under an owner, at a checkpoint. With
+ * NAME?SIZE it is skipped. */
 #include <heapsake.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@ int main(int count, char **arguments)
 {
     for (int i = 1; i < count; i++) {
         char *mark = arguments[i] + strlen(arguments[i]);
-        while (!strchr("=!/", *--mark)) {
+        while (!strchr("=!/?", *--mark)) {
         }
         char how = *mark;
         *mark = '\0';
@@ -36,6 +37,8 @@ int main(int count, char **arguments)
             heapsake_owner_pop();
             heapsake_phase_end();
         }
+        if (how == '?')
+            heapsake_case_skip();
         heapsake_case_end();
     }
 }
