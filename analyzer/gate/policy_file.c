@@ -21,7 +21,8 @@ static uint64_t read_limit(struct json_at at, const struct figure *figure)
 {
     bool is_fraction = figure->counted == COUNTS_EACH_ITERATION;
     long double number = json_number(at.value);
-    if (!is_fraction || !json_object_is_type(at.value, json_type_double) || !(number >= 0))
+    if (!is_fraction || !json_object_is_type(at.value, json_type_double) || !isfinite(number) ||
+        number < 0)
         number = is_bytes_figure(figure->name) ? json_size(at, 0) : json_count(at, 0);
     return is_fraction ? (uint64_t)MIN(roundl(number * FRACTION_UNITS), INT64_MAX)
                        : (uint64_t)number;

@@ -28,13 +28,21 @@ static json_object *limit_for(const char *name, json_object *measured, uint64_t 
     return limit_with_headroom(figure, value > 0 ? (uint64_t)MIN(value, INT64_MAX) : 0, headroom);
 }
 
+/* A tool that rewrites the file may spell 420 as 420.0. */
+static bool is_same_limit(json_object *a, json_object *b)
+{
+    return json_object_is_type(a, json_type_string) || json_object_is_type(b, json_type_string)
+               ? json_object_equal(a, b)
+               : json_number(a) == json_number(b);
+}
+
 static void refresh_limit(struct refresh *refresh, const char *name, struct json_span limit,
                           struct json_span measured, json_object *fresh)
 {
     CLEANUP(json_release) json_object *old = json_span_value(measured);
     CLEANUP(json_release) json_object *written = limit_for(name, old, refresh->old_headroom);
     CLEANUP(json_release) json_object *found = json_span_value(limit);
-    if (!json_object_equal(found, written)) {
+    if (!is_same_limit(found, written)) {
         refresh->counts.kept++;
         return;
     }

@@ -42,6 +42,7 @@ def test_limits_follow_the_run_up_and_down(path):
     before = path.read_text()
     assert "changed 0 limits, added 0 cases" in update(path, "a=5000", "b=6000", "c=7000")
     assert path.read_text() == before
+    edit(path, "7200", "7200.0")
     told = update(path, "a=50000", "b=10", "d=8000")
     assert limits(path) == {"a": "59KiB", "b": 530, "c": 8400, "d": 9600}
     assert "changed 2 limits, added 1 case" in told
@@ -163,6 +164,7 @@ def test_a_limit_on_leaks_needs_a_scan():
 @pytest.mark.parametrize("rules, message", [
     ({"phases": {"a": {"case": 1}}}, "phases.a.case: this must be true or false"),
     ({"phases": {"a": {"max": {"allocations_per_iteration": -0.5}}}}, "must be a whole number"),
+    ({"phases": {"a": {"max": {"allocations_per_iteration": float("inf")}}}}, "not Infinity"),
     ({"phases": {"a": {"max": {"added_peak_bytes": 0.5}}}}, "must be a size"),
     ({"no_leaks": True, "measured": {"peak_bytes": "x"}}, "measured.peak_bytes: this must be"),
     ({"no_leaks": True, "owner_of": ["parser"]}, "owner_of[0]: this must be NAME=PATTERN"),
