@@ -3,7 +3,7 @@ import re
 
 import pytest
 from hazards import build, library_of, made_by, preloaded, reasons, undisturbed
-from support import BUILD, BUILD, SHIM, SOURCE, exported_symbols, only, report, run
+from support import BUILD, SHIM, SOURCE, exported_symbols, only, report, run
 
 MIB = 1 << 20
 
@@ -88,8 +88,8 @@ def test_the_shim_exports_only_hooks_and_the_api():
     api = {name for name in names if name.startswith("heapsake_")}
     operators = {name for name in names if re.match("_Z(nw|na|dl|da)", name)}
     header = (SOURCE / "include" / "heapsake.h").read_text()
-    assert api == set(re.findall(r"void (heapsake_\w+)\(", header)) | {"heapsake_api_v1",
-                                                                      "heapsake_api_v2"}
+    tables = {"heapsake_api_v1", "heapsake_api_v2"}
+    assert api == set(re.findall(r"void (heapsake_\w+)\(", header)) | tables
     libc, runtime = (exported_symbols(run("c++", f"-print-file-name={name}").stdout.strip())
                      for name in ("libc.so.6", "libstdc++.so"))
     assert len(operators) == 20 and operators <= runtime
