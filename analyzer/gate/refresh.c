@@ -37,7 +37,7 @@ static bool is_same_limit(json_object *a, json_object *b)
 }
 
 static void refresh_limit(struct refresh *refresh, const char *name, struct json_span limit,
-                          struct json_span measured, json_object *fresh)
+                          struct json_span measured, json_object *fresh, bool may_fall)
 {
     CLEANUP(json_release) json_object *old = json_span_value(measured);
     CLEANUP(json_release) json_object *written = limit_for(name, old, refresh->old_headroom);
@@ -47,10 +47,11 @@ static void refresh_limit(struct refresh *refresh, const char *name, struct json
         return;
     }
     refresh->counts.generated++;
-    CLEANUP(json_release)
-    json_object *wanted = limit_for(name, fresh ?: old, refresh->new_headroom);
+    json_object *figure =
+        fresh && (may_fall || json_number(fresh) > json_number(old)) ? fresh : old;
+    CLEANUP(json_release) json_object *wanted = limit_for(name, figure, refresh->new_headroom);
     refresh->counts.changed += json_edit_replace(&refresh->edits, limit, wanted);
-    json_edit_replace(&refresh->edits, measured, fresh ?: old);
+    json_edit_replace(&refresh->edits, measured, figure);
 }
 
 static void refresh_limits(struct refresh *refresh, struct json_span scope, json_object *fresh,
@@ -64,27 +65,22 @@ static void refresh_limits(struct refresh *refresh, struct json_span scope, json
         struct json_span limit = json_find_member(limits, name);
         json_object *now =
             json_object_object_get(json_object_object_get(fresh, MEASURED_KEY), name);
-        CLEANUP(json_release) json_object *before = json_span_value(member.value);
         if (limit.start)
-            refresh_limit(refresh, name, limit, member.value,
-                          may_fall || json_number(now) > json_number(before) ? now : NULL);
+            refresh_limit(refresh, name, limit, member.value, now, may_fall);
     }
 }
 
-static bool lacks_a_case(struct json_span scope, json_object *fresh)
+static bool lacks_a_case(json_object *old, json_object *phases)
 {
-    CLEANUP(json_release) json_object *phases = json_span_value(json_find_member(scope, "phases"));
-    JSON_MEMBERS (phase, phases)
-        if (json_object_object_get(phase->v, "case") &&
-            !json_object_object_get(json_object_object_get(fresh, "phases"), phase->k))
+    JSON_MEMBERS (phase, old)
+        if (json_object_object_get(phase->v, "case") && !json_object_object_get(phases, phase->k))
             return true;
     return false;
 }
 
-/* The entries of the cases that `known` lacks, with those of the phases inside them. */
-static json_object *new_cases(struct refresh *refresh, struct json_span known, json_object *phases)
+/* The entries of the cases that `old` lacks, with those of the phases inside them. */
+static json_object *new_cases(struct refresh *refresh, json_object *old, json_object *phases)
 {
-    CLEANUP(json_release) json_object *old = json_span_value(known);
     json_object *added = json_new_object();
     JSON_MEMBERS (phase, phases) {
         json_object *mark = json_object_object_get(phase->v, "case");
@@ -99,12 +95,9 @@ static json_object *new_cases(struct refresh *refresh, struct json_span known, j
 }
 
 /* Returns the members that the scope itself must gain. */
-static json_object *add_cases(struct refresh *refresh, struct json_span scope, json_object *fresh,
+static json_object *add_cases(struct refresh *refresh, struct json_span known, json_object *added,
                               int depth)
 {
-    struct json_span known = json_find_member(scope, "phases");
-    CLEANUP(json_release)
-    json_object *added = new_cases(refresh, known, json_object_object_get(fresh, "phases"));
     json_object *members = json_new_object();
     if (known.start)
         json_edit_append(&refresh->edits, known, added, depth + 2);
@@ -117,7 +110,10 @@ static void refresh_scope(struct refresh *refresh, struct json_span scope, json_
                           int depth, bool is_in_phase)
 {
     static const char *const groups[] = {"processes", "phases", "checkpoints", "roots", "owners"};
-    refresh->lacks_cases |= lacks_a_case(scope, fresh);
+    struct json_span known = json_find_member(scope, "phases");
+    CLEANUP(json_release) json_object *old_phases = json_span_value(known);
+    json_object *fresh_phases = json_object_object_get(fresh, "phases");
+    refresh->lacks_cases |= lacks_a_case(old_phases, fresh_phases);
     refresh_limits(refresh, scope, fresh, is_in_phase || !refresh->lacks_cases);
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         struct json_span group = json_find_member(scope, groups[i]);
@@ -129,7 +125,8 @@ static void refresh_scope(struct refresh *refresh, struct json_span scope, json_
                           depth + 2, is_in_phase || strcmp(groups[i], "phases") == 0);
         }
     }
-    CLEANUP(json_release) json_object *members = add_cases(refresh, scope, fresh, depth);
+    CLEANUP(json_release) json_object *added = new_cases(refresh, old_phases, fresh_phases);
+    CLEANUP(json_release) json_object *members = add_cases(refresh, known, added, depth);
     if (!depth) {
         struct json_span headroom = json_find_member(scope, HEADROOM_KEY);
         if (headroom.start)
