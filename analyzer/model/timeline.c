@@ -24,12 +24,13 @@ static void halve(struct timeline *timeline)
     timeline->length *= 2;
 }
 
-void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes)
+void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes,
+                      uint64_t allocations)
 {
     while (stamp >= timeline->end && timeline->end != UINT64_MAX) {
         if (timeline->intervals.count == INTERVALS_MAX)
             halve(timeline);
-        array_push(&timeline->intervals, {live_bytes, timeline->last_rss, timeline->allocations});
+        array_push(&timeline->intervals, {live_bytes, timeline->last_rss, allocations});
         if (__builtin_add_overflow(timeline->end, timeline->length, &timeline->end))
             timeline->end = UINT64_MAX;
     }

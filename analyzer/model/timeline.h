@@ -16,11 +16,11 @@ struct timeline {
     uint64_t start, length; /* stamps */
     uint64_t end;           /* of the last interval */
     uint64_t last_rss;      /* which holds until the next reading */
-    uint64_t allocations;   /* so far, for the intervals that are added next */
     ARRAY(struct interval) intervals;
 };
 
 void timeline_start(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes);
 
 /* Adds intervals until the last one holds the stamp. */
-void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes);
+void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes,
+                      uint64_t allocations);

@@ -13,7 +13,7 @@ static void change_total(struct profile *profile, uint64_t bytes)
 {
     for (enum axis axis = 0; axis < AXES; axis++) {
         struct timeline *timeline = &profile->timelines[axis];
-        timeline_advance(timeline, profile->now[axis], profile->live_bytes);
+        timeline_advance(timeline, profile->now[axis], profile->live_bytes, 0);
         raise_to(&array_last(&timeline->intervals)->peak_bytes, profile->live_bytes + bytes);
     }
     if (peak_update(&profile->peak, profile->live_bytes += bytes))

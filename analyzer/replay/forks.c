@@ -267,7 +267,7 @@ static void hand_over(struct fork *fork, struct image *child)
     ARRAY_EACH (open, &fork->phases) {
         phase_begin(child, open->name, child->usage);
         if (open->is_case)
-            phase_note(child, NULL, &(struct note){.type = NOTE_CASE});
+            case_mark(child, false);
     }
 }
 

@@ -73,8 +73,8 @@ void image_reach(struct image *image, uint64_t stamp)
 {
     struct process *process = image->process;
     process->last_stamp = MAX(process->last_stamp, stamp);
-    process->timeline.allocations = process->totals.allocations;
-    timeline_advance(&process->timeline, stamp, process->totals.live_bytes);
+    timeline_advance(&process->timeline, stamp, process->totals.live_bytes,
+                     process->totals.allocations);
 }
 
 void *image_begin(void *context, const struct image_facts *facts)

@@ -227,7 +227,7 @@ static inline const char *note_text(const struct image *image, const struct note
 /* Each is in the file of its subject, and in the table of notes.c. */
 typedef void note_handler(struct image *image, const struct event *event, const struct note *note);
 note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note,
-    join_note, phase_note, exemption_note;
+    join_note, case_note, loop_note, exemption_note;
 
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
@@ -292,6 +292,8 @@ void joins_finish(struct image *image);
 /* phases.c */
 void phase_begin(struct image *image, const char *name, struct usage usage);
 void phase_end(struct image *image, struct usage usage);
+/* Makes the innermost phase a case, or else says that the innermost case is skipped. */
+void case_mark(struct image *image, bool is_skipped);
 void case_end(struct image *image, struct usage usage);
 void phases_finish(struct image *image);
 

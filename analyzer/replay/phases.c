@@ -186,7 +186,7 @@ void case_end(struct image *image, struct usage usage)
     end_innermost(image, usage);
 }
 
-static void mark_case(struct image *image, bool is_skipped)
+void case_mark(struct image *image, bool is_skipped)
 {
     struct phase *phase = is_skipped ? innermost_case(image) : innermost_phase(image);
     if (!phase || (image->phases_too_deep && !is_skipped))
@@ -197,19 +197,24 @@ static void mark_case(struct image *image, bool is_skipped)
         image_warn(image, "a case has no name");
 }
 
-void phase_note(struct image *image, const struct event *event, const struct note *note)
+void case_note(struct image *image, const struct event *event, const struct note *note)
 {
     (void)event;
-    if (note->type == NOTE_CASE) {
-        mark_case(image, note->numbers[0]);
+    case_mark(image, note->numbers[0]);
+}
+
+void loop_note(struct image *image, const struct event *event, const struct note *note)
+{
+    (void)event;
+    struct phase *phase = innermost_phase(image);
+    if (!phase) {
+        image->process->has_stray_loop = true;
+        image_warn(image, STRAY_LOOP_ADVICE);
         return;
     }
-    image->process->has_stray_loop |= !innermost_phase(image);
-    if (!innermost_phase(image))
-        image_warn(image, STRAY_LOOP_ADVICE);
-    if (!innermost_phase(image) || image->phases_too_deep)
+    if (image->phases_too_deep)
         return;
-    struct loop *loop = &innermost_phase(image)->loop;
+    struct loop *loop = &phase->loop;
     const struct totals *totals = &image->process->totals;
     struct amount so_far = {totals->allocations, totals->allocated_bytes};
     if (note->type == NOTE_ITERATIONS)
