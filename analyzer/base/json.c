@@ -90,23 +90,24 @@ const char *json_spelled(json_object *value, bool indented)
                    (indented ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0)));
 }
 
+static void print_as(json_object *value, const char *text)
+{
+    json_object_set_serializer(value, json_object_userdata_to_json_string, must_exist(strdup(text)),
+                               json_object_free_userdata);
+}
+
 json_object *json_sealed(json_object *value)
 {
     json_object *sealed = must_exist(json_object_new_boolean(false));
-    json_object_set_serializer(sealed, json_object_userdata_to_json_string,
-                               must_exist(strdup(json_spelled(value, false))),
-                               json_object_free_userdata);
+    print_as(sealed, json_spelled(value, false));
     json_object_put(value);
     return sealed;
 }
 
 void json_keep_on_one_line(json_object *value)
 {
-    const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE |
-                                                                 JSON_C_TO_STRING_SPACED);
-    json_object_set_serializer(value, json_object_userdata_to_json_string,
-                               must_exist(strdup(must_exist((void *)text))),
-                               json_object_free_userdata);
+    print_as(value, must_exist((void *)json_object_to_json_string_ext(
+                        value, JSON_C_TO_STRING_NOSLASHESCAPE | JSON_C_TO_STRING_SPACED)));
 }
 
 /* Finds the characters that json-c does not escape: C1 controls, and marks that reorder text. */

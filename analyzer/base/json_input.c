@@ -11,7 +11,6 @@
 #include "format/hash.h"
 
 enum {
-    FILE_BYTES_MAX = 16 << 20,
     DEPTH_MAX = 32,
     EXCERPT_BYTES = 20
 };
@@ -29,8 +28,7 @@ static uint64_t hash_key(const char *object, const char *token)
 {
     CLEANUP(json_release)
     json_object *key = json_span_value((struct json_span){token, json_end_of_token(token)});
-    const char *text = json_object_get_string(key) ?: "";
-    return hash_bytes((uintptr_t)object, text, strlen(text));
+    return hash_text((uintptr_t)object, json_object_get_string(key));
 }
 
 /* json-c keeps the last of two equal keys, which would silently drop a rule. `text` is valid. */
@@ -103,7 +101,7 @@ static const char *find_escaped_nul(const char *text)
 
 struct json_at json_input_open(struct json_input *input)
 {
-    AUTO_FREE char *text = text_file_read(input->path, FILE_BYTES_MAX, input->error);
+    AUTO_FREE char *text = text_file_read(input->path, JSON_FILE_BYTES_MAX, input->error);
     const char *nul = text ? find_escaped_nul(text) : NULL;
     struct json_at at = {.input = input};
     if (text && !text[strspn(text, " \t\r\n")])

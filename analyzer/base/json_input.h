@@ -6,6 +6,10 @@
 #include "base/json.h"
 #include "base/spelling.h"
 
+enum {
+    JSON_FILE_BYTES_MAX = 16 << 20
+};
+
 struct json_input {
     const char *path;
     struct error *error;

@@ -6,7 +6,7 @@
 uint32_t names_intern(struct names *names, const void *bytes, size_t size)
 {
     char *text = text_from_bytes(bytes, size);
-    for (uint64_t key = hash_bytes(0, text, strlen(text));; key++) {
+    for (uint64_t key = hash_text(0, text);; key++) {
         uint32_t *number = map_slot(&names->by_hash, key);
         if (!*number) {
             array_push(&names->texts, text);

@@ -92,6 +92,14 @@ char *text_for_terminal(const char *text, size_t columns)
     return cut;
 }
 
+char *text_trim(char *text)
+{
+    text += strspn(text, BLANKS);
+    for (char *end = text + strlen(text); end > text && strchr(BLANKS, end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
 bool is_among(const char *text, const char *const *texts, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -21,6 +21,12 @@ static inline bool text_reorders(unsigned code)
     return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+#define BLANKS " \t"
+
+/* Cuts the blanks off both ends, in place. The result points into `text`, and is not to be freed.
+ */
+char *text_trim(char *text);
+
 /* Whether one of the texts, of which some may be null, equals `text`. */
 bool is_among(const char *text, const char *const *texts, size_t count);
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/json_input.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "cmd/output_file.h"
@@ -12,7 +13,6 @@
 enum {
     HEADROOM_DEFAULT = 20,
     HEADROOM_MAX = 10000,
-    FILE_BYTES_MAX = 16 << 20,
     BROKEN_RULES_SHOWN = 10
 };
 
@@ -29,7 +29,7 @@ static void read_updated(struct request *request)
 {
     struct error error;
     if (policy_read(&request->policy, request->updated, &error) < 0 ||
-        !(request->text = text_file_read(request->updated, FILE_BYTES_MAX, &error)))
+        !(request->text = text_file_read(request->updated, JSON_FILE_BYTES_MAX, &error)))
         give_up("%s", error.message);
     const struct policy *policy = &request->policy;
     ARRAY_EACH (rule, &request->recording.owner_rules)

@@ -72,8 +72,7 @@ static uint64_t site_key(const struct run *run, uint32_t stack)
     for (struct stack_cursor cursor = {&run->stacks, .stack = stack};
          stack_next(&cursor, &frame);) {
         const char *function = frame.location.function, *module = frame.module->name ?: "";
-        key = function ? hash_bytes(key, function, strlen(function))
-                       : hash_bytes(key, module, library_length(module));
+        key = function ? hash_text(key, function) : hash_bytes(key, module, library_length(module));
     }
     return key;
 }

@@ -27,18 +27,10 @@ struct reader {
 #define wrong(reader, format, ...) \
     fail((reader)->error, "%s:%zu: " format, (reader)->source, (reader)->number, ##__VA_ARGS__)
 
-static char *trim(char *text)
-{
-    text += strspn(text, " \t");
-    for (char *end = text + strlen(text); end > text && strchr(" \t", end[-1]);)
-        *--end = '\0';
-    return text;
-}
-
 /* What follows the prefix, in any letter case; or null. */
 static char *after(char *line, const char *prefix)
 {
-    return strncasecmp(line, prefix, strlen(prefix)) == 0 ? trim(line + strlen(prefix)) : NULL;
+    return strncasecmp(line, prefix, strlen(prefix)) == 0 ? text_trim(line + strlen(prefix)) : NULL;
 }
 
 /* The next that is not blank or a comment, or null at the end. Comments go to the reason. */
@@ -47,10 +39,10 @@ static char *next_line(struct reader *reader)
     char *line;
     for (bool in_comment = false; (line = text_file_line(&reader->cursor)); in_comment = true) {
         reader->number++;
-        line = trim(line);
+        line = text_trim(line);
         if (*line && *line != '#')
             break;
-        line = trim(line + strspn(line, "#"));
+        line = text_trim(line + strspn(line, "#"));
         size_t length = in_comment && *line ? strlen(reader->reason) : 0;
         snprintf(reader->reason + length, sizeof reader->reason - length, "%s%s", length ? " " : "",
                  line);
@@ -89,7 +81,7 @@ static int read_kinds(const struct reader *reader, char *kinds, struct suppressi
 {
     suppression->spares_direct = suppression->spares_indirect = true;
     for (char *kind; (kind = strsep(&kinds, ","));) {
-        kind = trim(kind);
+        kind = text_trim(kind);
         bool is_all = !strcasecmp(kind, "all");
         if (is_all || !strcasecmp(kind, "definite"))
             suppression->spares_direct = false;
@@ -110,7 +102,7 @@ static int read_kinds(const struct reader *reader, char *kinds, struct suppressi
 static bool is_about_leaks(char *line)
 {
     char *colon = strchr(line, ':');
-    return colon && !strcasecmp(trim(colon + 1), "Leak") && strcasestr(line, "Memcheck");
+    return colon && !strcasecmp(text_trim(colon + 1), "Leak") && strcasestr(line, "Memcheck");
 }
 
 /* Appends a frame's line, with its prefix in lower case. */

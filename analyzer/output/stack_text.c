@@ -37,7 +37,7 @@ static char *describe_callee(const struct stacks *stacks, uint32_t stack, size_t
 void site_lines_add(struct site_lines *lines, const struct run *run, uint32_t stack)
 {
     AUTO_FREE char *callee = describe_callee(&run->stacks, stack, CALLEE_COLUMNS);
-    uint32_t hash = (callee ? hash_bytes(0, callee, strlen(callee)) : 0) | 2;
+    uint32_t hash = (callee ? hash_text(0, callee) : 0) | 2;
     uint32_t *known = map_slot(&lines->callees, user_frame_key(&run->stacks, stack));
     *known = !*known || *known == hash ? hash : SEVERAL_CALLEES;
 }
@@ -82,7 +82,7 @@ uint64_t stack_text_key(const struct run *run, uint32_t stack, size_t depth)
     table_stack(&table, run, stack, depth);
     uint64_t key = 0;
     ARRAY_EACH (row, &table.rows)
-        key = hash_bytes(key, *array_last(&row->cells), strlen(*array_last(&row->cells)));
+        key = hash_text(key, *array_last(&row->cells));
     table_free(&table);
     return key;
 }

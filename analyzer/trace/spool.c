@@ -63,7 +63,7 @@ static void find_new_files(struct spool *spool)
         const char *name = entry->d_name;
         if (!spool_file_is_named(name))
             continue;
-        uint32_t *seen = map_slot(&spool->seen, hash_bytes(0, name, strlen(name)));
+        uint32_t *seen = map_slot(&spool->seen, hash_text(0, name));
         if (*seen)
             continue;
         struct spool_file *file = spool_file_new(name);

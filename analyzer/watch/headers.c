@@ -2,19 +2,12 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
+
 #define COMMON_VARIABLE "OTEL_EXPORTER_OTLP_HEADERS"
-#define BLANKS " \t"
 
 static const char *const signal_variables[OTLP_SIGNALS] = {"OTEL_EXPORTER_OTLP_TRACES_HEADERS",
                                                            "OTEL_EXPORTER_OTLP_METRICS_HEADERS"};
-
-static char *trim(char *text)
-{
-    text += strspn(text, BLANKS);
-    for (char *end = text + strlen(text); end > text && strchr(BLANKS, end[-1]);)
-        *--end = '\0';
-    return text;
-}
 
 static bool is_header_name(const char *name)
 {
@@ -62,7 +55,7 @@ static void add_line(struct headers *headers, const char *line)
 /* Returns what is wrong with the item, or null. */
 static const char *add_item(struct headers *headers, char *item)
 {
-    const char *name = trim(strsep(&item, "="));
+    const char *name = text_trim(strsep(&item, "="));
     if (!item)
         return *name ? "has no =" : NULL;
     if (!is_header_name(name))
@@ -70,7 +63,7 @@ static const char *add_item(struct headers *headers, char *item)
     const char *problem = decode(item);
     if (problem || describes_body(name))
         return problem;
-    char *value = trim(item);
+    char *value = text_trim(item);
     /* libcurl spells an empty header "Name;", since "Name:" removes the header. */
     AUTO_FREE char *line = format_string("%s%s%s", name, *value ? ": " : ";", value);
     add_line(headers, line);
