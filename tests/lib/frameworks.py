@@ -63,15 +63,11 @@ def line_of(function):
     return f"faults.h:{1 + next(i for i, line in enumerate(lines) if f'line: {function}' in line)}"
 
 
-def policy_of(*command, options=(), **run_options):
+def policy_of(suite):
     path = new_path("policy.json")
-    heapsake("policy", "-o", path, *options, "--", *command, **run_options)
+    heapsake("policy", "-o", path, "--", suite)
     return path
 
 
 def parsed(path):
     return json.loads(re.sub(r"(?m)^\s*//.*", "", path.read_text()))
-
-
-def broken(result):
-    return [rule["rule"] for rule in result["rules"] if rule["verdict"] == "fail"]

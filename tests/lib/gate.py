@@ -75,6 +75,10 @@ def why_no_verdict(*arguments, **options):
     return "\n".join(result["missing_evidence"] + reasons)
 
 
+def broken(result):
+    return [rule["rule"] for rule in result["rules"] if rule["verdict"] == "fail"]
+
+
 def warnings(result):
     return "\n".join(result["warnings"])
 

@@ -2,8 +2,8 @@
 import json
 
 import pytest
-from gate import (FAIL, NO_VERDICT, PASS, UNUSABLE, build, check, leaks_program, mishap, policy,
-                  service, trace_of)
+from gate import (FAIL, NO_VERDICT, PASS, UNUSABLE, broken, build, check, leaks_program, mishap,
+                  policy, service, trace_of)
 from support import BUILD, heapsake, only, program, report
 
 pytestmark = pytest.mark.sanitized
@@ -21,8 +21,8 @@ def contents(rules):
     return json.loads(text[text.index("{"):])
 
 
-def broken(*arguments):
-    return {rule["rule"] for rule in check(FAIL, *arguments)["rules"] if rule["verdict"] == "fail"}
+def broken_by(*arguments):
+    return set(broken(check(FAIL, *arguments)))
 
 
 @pytest.mark.quick
@@ -46,10 +46,10 @@ def test_headroom_is_rounded_up(options, limit):
 def test_another_good_run_passes_and_regressions_fail():
     rules = written(service())
     assert check(PASS, *rules, "--", build("service"), "good")["warnings"] == []
-    assert broken(*rules, service("bloated")) == {
+    assert broken_by(*rules, service("bloated")) == {
         "peak_bytes", "peak_bytes of owner scratch", "peak_bytes of phase round",
         "peak_bytes of phase round/parse"}
-    assert "marker absent at cleared" in broken(*rules, service("keeping"))
+    assert "marker absent at cleared" in broken_by(*rules, service("keeping"))
 
 
 @pytest.mark.parametrize("flags", [(), ("-O2",), ("-s",)], ids=["plain", "optimised", "stripped"])
@@ -58,7 +58,7 @@ def test_known_leaks_pass_and_more_of_them_fail(known, flags):
     leaks = leaks_program(*flags)
     rules = written(trace_of(leaks, *known))
     check(PASS, *rules, "--", leaks, *reversed(known))
-    assert "leaks at exit" in broken(*rules, "--", leaks, *known, "name")
+    assert "leaks at exit" in broken_by(*rules, "--", leaks, *known, "name")
 
 
 def test_a_leak_is_named_by_the_programs_own_function():
@@ -73,11 +73,11 @@ def test_many_processes():
                         leaks_program(), *leaks)
 
     rules = written(shell("good", "name"))
-    assert "peak_bytes of phase round" in broken(*rules, shell("bloated", "name"))
-    assert "leaks at exit" in broken(*rules, shell("good", "name", "name"))
+    assert "peak_bytes of phase round" in broken_by(*rules, shell("bloated", "name"))
+    assert "leaks at exit" in broken_by(*rules, shell("good", "name", "name"))
 
     rules = written(shell("good", "name"), "--process", "service")
-    assert "peak_bytes, in service" in broken(*rules, shell("bloated", "name"))
+    assert "peak_bytes, in service" in broken_by(*rules, shell("bloated", "name"))
     check(PASS, *rules, shell("good", "name", "name"))
 
 
@@ -108,7 +108,7 @@ def test_the_snapshot_example():
         return trace_of(BUILD / "examples" / "snapshot" / "snapshot", "--variant", name,
                         "--count", "20")
 
-    assert "replay absent at evicted" in broken(*written(variant("fixed")), variant("retaining"))
+    assert "replay absent at evicted" in broken_by(*written(variant("fixed")), variant("retaining"))
 
 
 @pytest.mark.parametrize("case", ["failing", "killed"])

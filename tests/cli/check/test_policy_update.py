@@ -3,7 +3,8 @@ import json
 import re
 
 import pytest
-from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, build, check, policy, refusal, service, trace_of
+from gate import (FAIL, NO_VERDICT, PASS, UNUSABLE, broken, build, check, policy, refusal, service,
+                  trace_of)
 from support import heapsake, unwrapped
 
 pytestmark = pytest.mark.sanitized
@@ -115,8 +116,7 @@ def test_the_policy_of_a_program_with_no_cases(tmp_path):
 def test_what_only_one_case_has_is_needed_only_if_it_runs(tmp_path):
     path = tmp_path / "memory.json"
     update(path, "a=100", "b/5000")
-    assert {rule["rule"] for rule in check(FAIL, "--policy", path, *suite("b/9000"))["rules"]
-            if rule["verdict"] == "fail"} == {
+    assert set(broken(check(FAIL, "--policy", path, *suite("b/9000")))) == {
         "added_peak_bytes of case b", "added_peak_bytes of phase b/inner",
         "peak_bytes of owner parser", "reachable_bytes of root block at inside"}
     assert check(PASS, "--policy", path, *suite("a=100"))["cases_not_run"] == ["b"]
@@ -138,9 +138,7 @@ def test_a_run_of_some_cases_does_not_lower_a_limit_that_spans_them(tmp_path):
     update(path, "a/100")
     check(PASS, "--policy", path, *suite("a/100", "b/5000"))
     update(path, "a/100", "b/200")
-    assert "peak_bytes of owner parser" in [
-        rule["rule"] for rule in check(FAIL, "--policy", path, *suite("b/5000"))["rules"]
-        if rule["verdict"] == "fail"]
+    assert "peak_bytes of owner parser" in broken(check(FAIL, "--policy", path, *suite("b/5000")))
 
 
 def test_an_update_says_what_it_cannot_do(tmp_path):

@@ -2,8 +2,8 @@
 import re
 
 import pytest
-from frameworks import broken, catch2_suite, parsed, policy_of
-from gate import FAIL, PASS, check, policy
+from frameworks import catch2_suite, parsed, policy_of
+from gate import FAIL, PASS, broken, check, policy
 from support import heapsake, only, run, traced
 
 ODD = "a*b; [x], \"y\" ~\\ 'z'"

@@ -2,8 +2,8 @@
 import json
 
 import pytest
-from frameworks import STRICT, benchmark_suite, broken, build, line_of, parsed, policy_of
-from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, check, policy, warnings, why_no_verdict
+from frameworks import STRICT, benchmark_suite, build, line_of, parsed, policy_of
+from gate import FAIL, NO_VERDICT, PASS, UNUSABLE, broken, check, policy, warnings, why_no_verdict
 from support import heapsake, only, program, run, traced, unwrapped
 
 VARIANTS = ["installed", "newest", "wrapped"]

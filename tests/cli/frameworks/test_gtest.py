@@ -2,8 +2,8 @@
 import functools
 
 import pytest
-from frameworks import STRICT, broken, build, gtest_suite, line_of, parsed, policy_of
-from gate import FAIL, NO_VERDICT, PASS, check, why_no_verdict
+from frameworks import STRICT, build, gtest_suite, line_of, parsed, policy_of
+from gate import FAIL, NO_VERDICT, PASS, broken, check, why_no_verdict
 from support import heapsake, only, phase, program, run, traced, unwrapped
 
 VERSIONS = ["installed", "newest"]

@@ -7,7 +7,7 @@
 static void beside_main(benchmark::State &state)
 {
     while (state.KeepRunning())
-        use(has_fault("growth") ? 15000 : 100);
+        use(100);
 }
 BENCHMARK(beside_main);
 

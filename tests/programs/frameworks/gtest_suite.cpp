@@ -20,8 +20,6 @@ TEST(Parser, Tidy)
 
 TEST(Parser, Empty)
 {
-    if (has_fault("print"))
-        std::puts("printed");
 }
 
 TEST(Parser, Staged)
