@@ -4,4 +4,5 @@ libanalyzer_a_SOURCES += \
 	%D%/environment.c %D%/environment.h \
 	%D%/monitor.c %D%/monitor.h \
 	%D%/recorder.c %D%/recorder.h \
-	%D%/remote.c %D%/remote.h
+	%D%/remote.c %D%/remote.h \
+	%D%/store.c %D%/store.h

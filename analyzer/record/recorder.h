@@ -2,13 +2,7 @@
 #pragma once
 
 #include "record/environment.h"
-
-enum trace_fate {
-    TRACE_IN_PLACE,
-    TRACE_MOVED,
-    TRACE_LOST,
-    TRACE_CUT_OFF /* it is in place, but its spool is gone */
-};
+#include "record/store.h"
 
 struct recording {
     int exit_status; /* as a shell reports it; also set when the command could not be run */

@@ -1,0 +1,135 @@
+#include "record/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/now.h"
+#include "base/text.h"
+#include "trace/reader.h"
+
+enum {
+    FLUSH_INTERVAL_NS = 100000000,
+    FLUSH_BYTES = 256 << 10,
+    /* It has to keep up with a program that does nothing but allocate. */
+    COMPRESSION_LEVEL = 1
+};
+
+int store_open(struct store *store, const char *path, struct error *error)
+{
+    if (strcmp(path, STANDARD_INPUT) == 0)
+        return fail(
+            error, "cannot write the trace to stdout, which is the program's: give a file with -o");
+    struct stat status;
+    *store = (struct store){path, .created = stat(path, &status) != 0};
+    if (!store->created && !S_ISREG(status.st_mode))
+        return fail(error, "cannot write the trace to %s: it is %s", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    int fd = store->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail(error, "cannot write the trace to %s: %m", path);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return 0;
+    close(fd);
+    return fail(error, "%s is being recorded by another heapsake: choose another with -o", path);
+}
+
+void store_start(struct store *store, struct spool *spool)
+{
+    store->started = true;
+    store->spool = spool;
+    store->truncation_error = ftruncate(store->fd, 0) == 0 ? 0 : errno;
+    trace_writer_start(&store->writer, store->fd, COMPRESSION_LEVEL);
+}
+
+static void flush(struct store *store)
+{
+    /* `cp` and `>` overwrite the same inode. That shows in the file's size, until our next
+     * write. */
+    struct stat status;
+    int fd = store->fd;
+    store->overwritten |= fstat(fd, &status) == 0 && status.st_size != lseek(fd, 0, SEEK_CUR);
+    if (store->watermark)
+        trace_writer_put(&store->writer,
+                         &(struct note){ENTRY_WATERMARK, .numbers = {store->watermark}});
+    /* If the disk is full the spool keeps everything, and the reader finds it there. */
+    if (trace_writer_flush(&store->writer))
+        spool_acknowledge(store->spool);
+    store->flushed_at = now_ns();
+    /* A reader holds back the records past this watermark, so a later frame must bring another. */
+    store->owes_watermark = store->has_entries;
+    store->has_entries = false;
+    store->watermark = 0;
+}
+
+/* Keeps only the last watermark, which flush writes at the end of the frame. */
+void store_put(struct store *store, const struct note *entry)
+{
+    if (entry->type == ENTRY_WATERMARK) {
+        store->watermark = entry->numbers[0];
+        return;
+    }
+    if (entry->type == ENTRY_END)
+        store->watermark = 0; /* nothing may follow the end */
+    if (store->writer.frame.count >= FLUSH_BYTES)
+        flush(store);
+    trace_writer_put(&store->writer, entry);
+    store->has_entries = true;
+}
+
+void store_poll(struct store *store, bool urgent)
+{
+    if ((store->has_entries || store->owes_watermark) &&
+        (urgent || now_ns() - store->flushed_at >= FLUSH_INTERVAL_NS))
+        flush(store);
+}
+
+int store_finish(struct store *store)
+{
+    flush(store);
+    trace_writer_free(&store->writer);
+    return store->truncation_error ?: store->writer.error;
+}
+
+bool path_leads_to(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+enum trace_fate store_find(const struct store *store, struct error *what)
+{
+    const char *path = store->path;
+    bool overwritten = store->overwritten && !store->truncation_error;
+    struct stat own;
+    if (fstat(store->fd, &own) != 0)
+        own = (struct stat){0}; /* a stale handle: deleted from another machine */
+    if (!overwritten && path_leads_to(path, &own))
+        return TRACE_IN_PLACE;
+    AUTO_FREE char *link = format_string("/proc/self/fd/%d", store->fd);
+    AUTO_FREE char *place = realpath(link, NULL);
+    /* NFS keeps a file that is deleted while open under such a name, until it is closed. */
+    if (!overwritten && own.st_nlink && !(place && starts_with(basename(place), ".nfs"))) {
+        fail(what, "%s was moved while it was being recorded: the trace is now %s", path,
+             place && path_leads_to(place, &own) ? place
+                                                 : "under a name that heapsake cannot find");
+        return TRACE_MOVED;
+    }
+    fail(what,
+         "%s was %s while it was being recorded, so the trace is lost: record to a place "
+         "that the command leaves alone",
+         path,
+         overwritten               ? "overwritten"
+         : access(path, F_OK) == 0 ? "replaced by another file"
+                                   : "deleted");
+    return TRACE_LOST;
+}
+
+void store_close(struct store *store)
+{
+    if (store->created && !store->started)
+        unlink(store->path);
+    close(store->fd);
+}

@@ -1,0 +1,48 @@
+/* The trace file of a recording. It writes entries a frame at a time, hands the spool's chunks back
+ * once they are stored, and notices if something else moves or overwrites the file. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "trace/spool.h"
+#include "trace/writer.h"
+
+enum trace_fate {
+    TRACE_IN_PLACE,
+    TRACE_MOVED,
+    TRACE_LOST,
+    TRACE_CUT_OFF /* it is in place, but its spool is gone */
+};
+
+struct store {
+    const char *path;
+    int fd, truncation_error;
+    bool created, started, overwritten;
+    struct spool *spool;
+    struct trace_writer writer;
+    uint64_t flushed_at;
+    bool has_entries; /* the frame has more than watermarks */
+    bool owes_watermark;
+    uint64_t watermark;
+};
+
+/* Opens and locks the file. An earlier trace stays whole until store_start. */
+int store_open(struct store *store, const char *path, struct error *error);
+void store_start(struct store *store, struct spool *spool);
+void store_put(struct store *store, const struct note *entry);
+
+/* Call it after each pass over the spool. It writes what has waited for long, or if `urgent`, all.
+ */
+void store_poll(struct store *store, bool urgent);
+
+/* Writes the rest. Returns the errno of the first write that failed, or 0. */
+int store_finish(struct store *store);
+
+bool path_leads_to(const char *path, const struct stat *file);
+
+/* Checks that the trace is still at its path, since writes to a deleted file succeed. */
+enum trace_fate store_find(const struct store *store, struct error *what);
+
+/* Also deletes a file that store_open made, if nothing was stored in it. */
+void store_close(struct store *store);
