@@ -5,24 +5,44 @@
 #include "base/memory.h"
 #include "format/hash.h"
 
-/* A cell's byte has a bit for each of its slots that is taken. Once a cell has overflowed, every
- * free in it is recorded, and the analyzer ignores the frees of blocks that it does not know. */
+/* The samples are in a series of hash tables, each twice the size of the one before. A sample goes
+ * in the first whose bucket has room, so none ever moves, and no thread waits for another. */
 enum {
     SLOTS = 4,
-    OVERFLOWED = 1 << SLOTS,
+    TABLES_MAX = 20,
     CELLS = 1 << SAMPLER_CELL_BITS
 };
 
+typedef const void *_Atomic slot;
+
 __thread uint64_t sampler_countdown;
-_Atomic uint8_t *sampler_cells;
+_Atomic uint16_t *sampler_cells;
 
 static __thread uint64_t draws;
-static const void *_Atomic (*slots)[SLOTS];
+static slot *_Atomic tables[TABLES_MAX];
+
+/* Memory ran out, and a sample is in no table. From then on any block whose cell is not empty may
+ * be a sample, and the analyzer ignores the frees of those that it does not know. */
+static _Atomic bool has_lost_sample;
+
+static bool add_table(unsigned level)
+{
+    size_t size = sizeof(slot[CELLS][SLOTS]) << level;
+    slot *none = NULL, *table = has_lost_sample ? NULL : memory_take(size);
+    if (table && !atomic_compare_exchange_strong(&tables[level], &none, table))
+        memory_discard(table, size);
+    return tables[level];
+}
+
+static slot *bucket_of(const void *block, unsigned level)
+{
+    size_t index = hash_number((uintptr_t)block + level) & (((size_t)CELLS << level) - 1);
+    return tables[level] + index * SLOTS;
+}
 
 bool sampler_start(void)
 {
-    slots = memory_take(CELLS * sizeof *slots);
-    sampler_cells = slots ? memory_take(CELLS) : NULL;
+    sampler_cells = add_table(0) ? memory_take(CELLS * sizeof *sampler_cells) : NULL;
     return sampler_cells;
 }
 
@@ -51,14 +71,25 @@ static void draw(void)
     sampler_countdown = (uint64_t)(distance > 0 ? distance : 0) + 1;
 }
 
+/* A count that has reached its limit stays there, since it could otherwise pass through 0. */
+static void count_in_cell(const void *block, int change)
+{
+    _Atomic uint16_t *cell = &sampler_cells[sampler_cell(block)];
+    uint16_t count = *cell;
+    while (count < UINT16_MAX && !atomic_compare_exchange_weak(cell, &count, count + change)) {
+    }
+}
+
 void sampler_keep(const void *block)
 {
-    size_t cell = sampler_cell(block), slot = 0;
-    for (const void *none = NULL;
-         slot < SLOTS && !atomic_compare_exchange_strong(&slots[cell][slot], &none, block);
-         none = NULL)
-        slot++;
-    sampler_cells[cell] |= 1 << slot;
+    count_in_cell(block, 1);
+    for (unsigned level = 0; level < TABLES_MAX && (tables[level] || add_table(level)); level++) {
+        slot *bucket = bucket_of(block, level);
+        for (slot *each = bucket; each < bucket + SLOTS; each++)
+            if (!*each && atomic_compare_exchange_strong(each, &(const void *){NULL}, block))
+                return;
+    }
+    has_lost_sample = true;
 }
 
 bool sampler_takes(const void *block, size_t size)
@@ -75,13 +106,17 @@ bool sampler_takes(const void *block, size_t size)
 
 bool sampler_drop(const void *block)
 {
-    size_t cell = sampler_cell(block);
-    for (size_t slot = 0; slot < SLOTS; slot++) {
-        if (slots[cell][slot] == block) {
-            sampler_cells[cell] &= ~(1 << slot);
-            slots[cell][slot] = NULL;
-            return true;
+    if (sampler_lacks(block))
+        return false;
+    for (unsigned level = 0; level < TABLES_MAX && tables[level]; level++) {
+        slot *bucket = bucket_of(block, level);
+        for (slot *each = bucket; each < bucket + SLOTS; each++) {
+            if (*each == block) {
+                *each = NULL;
+                count_in_cell(block, -1);
+                return true;
+            }
         }
     }
-    return sampler_cells[cell] & OVERFLOWED;
+    return has_lost_sample;
 }

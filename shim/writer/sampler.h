@@ -1,5 +1,5 @@
 /* Poisson sampling by bytes: a block of N bytes is recorded with probability 1 - exp(-(N + 1) / R),
- * whatever came before it. Nothing here locks or makes a system call.
+ * whatever came before it. Nothing here locks or touches errno.
  *
  * sampler_passes_over and sampler_lacks are quick tests that a hook makes before anything else.
  * Both always return false while every block is being recorded. */
@@ -16,8 +16,8 @@ enum {
 /* The bytes until the calling thread's next sample; 0 until that is drawn. */
 extern __thread uint64_t sampler_countdown;
 
-/* For each cell of the hash table of sampled blocks, 0 if it is empty. Null unless sampling. */
-extern _Atomic uint8_t *sampler_cells;
+/* How many live samples have an address that hashes to each cell. Null unless sampling. */
+extern _Atomic uint16_t *sampler_cells;
 
 /* False if there is no memory for it. */
 bool sampler_start(void);
