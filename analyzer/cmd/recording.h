@@ -49,7 +49,8 @@
     "                        matches its innermost frame; may be repeated. `module` or `folder`\n" \
     "                        alone makes each library, or each source folder, an owner\n" \
     "  --sample BYTES        record about one block in so many bytes, such as 512KiB, and " \
-    "estimate\n" \
+    "estimate;\n" \
+    "                        a checkpoint then scans nothing, and is a mark for `heapsake diff`\n" \
     "  --scan                search memory at exit for leaks; a call to heapsake_sentinel,\n" \
     "                        heapsake_root or heapsake_checkpoint also turns this on\n" \
     "  --unaligned-pointers  scan, and take pointers at any byte, as packed structs have them\n" \

@@ -6,6 +6,8 @@ libanalyzer_a_SOURCES += \
 	%D%/figures.c %D%/figures.h \
 	%D%/filter.c %D%/filter.h \
 	%D%/hiding.c %D%/hiding.h \
+	%D%/mark.c \
+	%D%/mark.h \
 	%D%/owner_rule.c %D%/owner_rule.h \
 	%D%/process.c %D%/process.h \
 	%D%/resident.h \

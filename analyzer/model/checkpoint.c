@@ -20,10 +20,13 @@ const char *checkpoint_error(const struct checkpoint *checkpoint)
     }
 }
 
-bool checkpoint_matches(const struct checkpoint *checkpoint, const char *wanted)
+bool occurrence_matches(const char *name, uint32_t occurrence, const char *wanted)
 {
-    AUTO_FREE char *numbered = format_string("%s#%u", checkpoint->name, checkpoint->occurrence);
-    return strcmp(wanted, checkpoint->name) == 0 || strcmp(wanted, numbered) == 0;
+    size_t length = strlen(name);
+    if (strncmp(wanted, name, length) != 0)
+        return false;
+    AUTO_FREE char *number = format_string("#%u", occurrence);
+    return !wanted[length] || strcmp(wanted + length, number) == 0;
 }
 
 const struct sentinel *checkpoint_sentinel(const struct checkpoint *checkpoint, const char *name)

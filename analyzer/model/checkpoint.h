@@ -297,8 +297,13 @@ int exempted_by_bytes(const void *first, const void *second);
 /* Its error, in words. */
 const char *checkpoint_error(const struct checkpoint *checkpoint);
 
-/* Whether a user's NAME, or NAME#N for its Nth occurrence, means this checkpoint. */
-bool checkpoint_matches(const struct checkpoint *checkpoint, const char *wanted);
+/* Whether a user's NAME, or NAME#N for the Nth, means this occurrence of a name. */
+bool occurrence_matches(const char *name, uint32_t occurrence, const char *wanted);
+
+static inline bool checkpoint_matches(const struct checkpoint *checkpoint, const char *wanted)
+{
+    return occurrence_matches(checkpoint->name, checkpoint->occurrence, wanted);
+}
 
 /* Null if the checkpoint has none of this name. */
 const struct sentinel *checkpoint_sentinel(const struct checkpoint *checkpoint, const char *name);

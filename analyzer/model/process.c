@@ -170,6 +170,7 @@ void process_shed(struct process *process)
     array_free(&process->counters);
     array_free(&process->threads);
     array_free(&process->checkpoints);
+    marks_free(&process->marks);
 }
 
 void process_free(struct process *process)

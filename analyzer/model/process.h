@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/checkpoint.h"
+#include "model/mark.h"
 #include "model/timeline.h"
 #include "trace/merge.h"
 
@@ -168,6 +169,7 @@ struct process {
     ARRAY(char) suppressions;      /* the text of __lsan_default_suppressions, with no NUL */
     bool needs_addresses; /* what was found depends on where its blocks are, and on every stamp */
     ARRAY(struct checkpoint) checkpoints;
+    struct marks marks; /* in their place, if it was sampled */
 };
 
 static inline const struct phase *process_phase(const struct process *process, uint32_t number)

@@ -24,6 +24,8 @@ libanalyzer_a_SOURCES += \
 	%D%/holder_text.c \
 	%D%/holder_words.c %D%/holder_words.h \
 	%D%/mappings_text.c \
+	%D%/marks.c \
+	%D%/marks.h \
 	%D%/phases_text.c \
 	%D%/report.h \
 	%D%/report_json.c \

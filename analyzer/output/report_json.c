@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "output/heap_json.h"
+#include "output/marks.h"
 #include "output/report.h"
 #include "query/ranking.h"
 
@@ -190,6 +191,8 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     ARRAY_EACH (checkpoint, &process->checkpoints)
         if (!options->checkpoint || checkpoint_matches(checkpoint, options->checkpoint))
             json_add_checkpoint(writer, json_put_object(checkpoints, NULL), process, checkpoint);
+    if (process->sample_bytes)
+        json_put_marks(object, process);
     const struct checkpoint *exit = process_leak_checkpoint(process);
     if (exit && !exit->error) {
         json_object *leaks = json_put_object(object, "leaks");

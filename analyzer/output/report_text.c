@@ -2,6 +2,7 @@
 
 #include "output/chain_text.h"
 #include "output/heap_text.h"
+#include "output/marks.h"
 #include "output/report.h"
 #include "query/ranking.h"
 
@@ -163,6 +164,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_labels_and_counters(terminal, process, !top);
     print_phases_and_owners(terminal, process, !top);
     print_checkpoints(terminal, run, process, options->checkpoint, !top);
+    print_marks(terminal, process, !top);
     print_resident(terminal, run, process, options->checkpoint, !top);
 
     const struct checkpoint *exit = process_leak_checkpoint(process);

@@ -1,5 +1,7 @@
 libanalyzer_a_SOURCES += \
 	%D%/breakdown.c %D%/breakdown.h \
+	%D%/change.c \
+	%D%/change.h \
 	%D%/history.c %D%/history.h \
 	%D%/inquiry.c %D%/inquiry.h \
 	%D%/probe.c %D%/probe.h \

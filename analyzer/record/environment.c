@@ -300,10 +300,15 @@ int environment_build(const struct record_options *options, const char *spool, w
                format_string(VARIABLE_CLOCK "=%s",
                              environment_clock() == STAMP_CYCLES ? "cycles" : "monotonic"));
     add_filter_count(variables);
-    bool scan = options->scan || record_options_take_checkpoints(options);
+    /* A sampled run takes marks in place of checkpoints, but cannot follow the heap's size. */
+    bool scan = options->scan || (options->sample_bytes ? options->checkpoint_growth_percent ||
+                                                              options->checkpoint_above_bytes ||
+                                                              options->checkpoint_auto
+                                                        : record_options_take_checkpoints(options));
     bool scans = scan || options->sentinels.count;
     if (options->sample_bytes && scans)
-        return fail(error, "a scan needs every block, so it cannot go with --sample");
+        return fail(error, "a scan needs every block, so it cannot go with --sample; "
+                           "--checkpoint-every can, and then takes marks for `heapsake diff`");
     add_number(variables, VARIABLE_SAMPLE, options->sample_bytes);
     add_number(variables, VARIABLE_NO_STACKS, options->no_stacks);
     add_number(variables, VARIABLE_SCAN, scan);

@@ -13,6 +13,7 @@ libanalyzer_a_SOURCES += \
 	%D%/joins.c \
 	%D%/locals.c %D%/locals.h \
 	%D%/mapped.c \
+	%D%/marks.c \
 	%D%/memory_map.c %D%/memory_map.h \
 	%D%/notes.c \
 	%D%/occupancy.c %D%/occupancy.h \

@@ -66,7 +66,8 @@ void image_new_era(struct image *image)
 {
     uint32_t phase = image->open_phases.count ? array_last(&image->open_phases)->number : 0;
     image->process->current_phase = phase;
-    array_push(&image->eras, {phase, image->process->checkpoints.count});
+    array_push(&image->eras,
+               {phase, image->process->checkpoints.count + image->process->marks.count});
 }
 
 void image_reach(struct image *image, uint64_t stamp)
@@ -180,6 +181,7 @@ void image_end(void *context, struct image_end end)
     snapshot_close(image);
     runtimes_advise(image->replay->run, process);
     phases_finish(image);
+    marks_add(image, end.ending == ENDING_EXIT ? "exit" : "end", MARK_END);
     heap_finish(image);
     mapped_finish(image);
     joins_finish(image);

@@ -51,7 +51,8 @@ struct lane_context {
 
 /* A stretch of time with one innermost phase and no checkpoint. Era 0 is before the image began. */
 struct era {
-    uint32_t phase, checkpoints_before;
+    uint32_t phase;
+    uint32_t checkpoints_before; /* or marks, in a sampled image */
 };
 
 struct open_phase {
@@ -227,7 +228,7 @@ static inline const char *note_text(const struct image *image, const struct note
 /* Each is in the file of its subject, and in the table of notes.c. */
 typedef void note_handler(struct image *image, const struct event *event, const struct note *note);
 note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note,
-    join_note, case_note, loop_note, exemption_note;
+    join_note, case_note, loop_note, exemption_note, mark_note;
 
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
@@ -284,6 +285,10 @@ struct block *pools_piece_around(struct image *image, uint64_t address);
 /* mapped.c */
 void mapped_inherit(struct image *image);
 void mapped_finish(struct image *image);
+
+/* marks.c: these do nothing unless the image is sampled. */
+void marks_add(struct image *image, const char *name, enum mark_kind kind);
+void marks_add_edge(struct image *image, const char *edge, const char *path);
 
 /* joins.c */
 void joins_end_thread(struct image *image, uint32_t tid);

@@ -127,6 +127,8 @@ static void process_note(struct image *image, const struct event *event, const s
     } else if (note->type == NOTE_MODE) {
         process->sample_bytes = n[0];
         process->no_stacks = n[1];
+        if (!process->marks.count)
+            marks_add(image, "start", MARK_START);
     } else if (note->type == NOTE_SPAWN) {
         array_push(&process->children, {n[0], note_text(image, note), n[1]});
     } else if (note->type == NOTE_SPAWN_FAILED) {
@@ -210,10 +212,13 @@ void image_note(void *context, const struct event *event, const struct note *not
     bool by_address =
         note->type == NOTE_ROOT || (note->type >= NOTE_POOL_ALLOC && note->type <= NOTE_RESIDENT &&
                                     note->type != NOTE_MAP_FILE);
-    image->process->needs_addresses |= by_address || note->type == NOTE_FORK_BEGIN;
-    if (by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED)
-        image_warn(image,
-                   "its pools, roots and checkpoints are left out, since its blocks were sampled");
+    bool is_left_out = by_address && image->process->sample_bytes && note->type != NOTE_DESTROYED;
+    image->process->needs_addresses |=
+        (by_address && !is_left_out) || note->type == NOTE_FORK_BEGIN;
+    if (is_left_out && note->type == NOTE_CHECKPOINT_BEGIN)
+        mark_note(image, event, note);
+    else if (is_left_out)
+        image_warn(image, "its pools, roots and scans are left out, since its blocks were sampled");
     else if (handler)
         handler(image, event, note);
     if (image->replay->forgets)

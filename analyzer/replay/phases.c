@@ -87,6 +87,7 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
         array_push(&open->owners,
                    {.allocations = owner->allocations, .allocated_bytes = owner->allocated_bytes});
     image_new_era(image);
+    marks_add_edge(image, MARK_PHASE_BEGIN, array_last(&process->phases)->path);
     emit(image, (struct replay_event){EVENT_PHASE_BEGAN, .phase = array_last(&process->phases)});
 }
 
@@ -156,6 +157,7 @@ static void end_innermost(struct image *image, struct usage usage)
         outer->retained_bytes += phase->retained_bytes;
     }
     image_new_era(image);
+    marks_add_edge(image, MARK_PHASE_END, phase->path);
     emit(image, (struct replay_event){EVENT_PHASE_ENDED, .phase = phase});
 }
 

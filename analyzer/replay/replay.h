@@ -14,6 +14,7 @@ struct question {
     const char *type;  /* or to those of this type, or with both, to those that pass both */
     const char *root;  /* and start them at this named root alone */
     const char *since; /* the checkpoint to compare with, in place of the one before */
+    const char *until; /* the later of the two, in a sampled run: their marks are kept */
     bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */
     filter hidden;     /* the frames to take out of blocks' stacks, unless a mask says which */
     unsigned extras;   /* see model/checkpoint.h */

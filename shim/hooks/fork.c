@@ -65,7 +65,7 @@ static void after_fork_in_child(void)
     startup_begin_image();
     release_signals();
     /* Find the blocks that only the parent's other threads held: they are not the child's leaks. */
-    if (scanning && threads_left_behind && !host.sample_bytes && tracing.state == TRACING_ON)
+    if (scanning && threads_left_behind && tracing.state == TRACING_ON)
         arch_call_on_fresh_stack(NULL, checkpoint_at_fork);
 }
 

@@ -1,6 +1,7 @@
 #include "scan/checkpoint.h"
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "scan/classify.h"
 #include "scan/frames.h"
 #include "scan/schedule.h"
@@ -35,7 +36,14 @@ static void note_threads(struct lane *lane, const struct world *world,
                             1);
 }
 
-void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options)
+static void note_begin(struct lane *lane, struct checkpoint_options options)
+{
+    NOTE(lane, NOTE_CHECKPOINT_BEGIN, .numbers = {options.at_exit, options.cause},
+         .bytes = options.name, .size = name_size(lane, options.name, NAME_BYTES_MAX));
+}
+
+/* Returns how long it took. */
+static uint64_t scan(struct lane *lane, struct parked *self, struct checkpoint_options options)
 {
     static struct regions regions;
     uint64_t start = clock_time();
@@ -44,8 +52,7 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
     /* This asks `record` for the modules' variables and types, which a replay needs as soon as the
      * checkpoint begins. */
     classify_memory(&regions, &world);
-    NOTE(lane, NOTE_CHECKPOINT_BEGIN, .numbers = {options.at_exit, options.cause},
-         .bytes = options.name, .size = name_size(lane, options.name, NAME_BYTES_MAX));
+    note_begin(lane, options);
 
     bool is_reported = options.cause != CAUSE_FORK;
     int error = world.error ? world.error : regions.error;
@@ -58,6 +65,14 @@ void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_o
         error = sweep_memory(lane, &regions, is_reported);
     uint64_t pause = clock_time() - start;
     NOTE(lane, NOTE_CHECKPOINT_END, .numbers = {pause, error, regions.unsure_of_stacks});
-    schedule_took(pause);
+    return pause;
+}
+
+void checkpoint_take(struct lane *lane, struct parked *self, struct checkpoint_options options)
+{
+    /* A scan needs every block. So a sampled run only marks the moment, and stops no thread. */
+    if (host.sample_bytes)
+        note_begin(lane, options);
+    schedule_took(host.sample_bytes ? 0 : scan(lane, self, options));
     world_resume_and_unlock(options.at_exit);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/host.h"
 #include "scan/pages.h"
 #include "scan/sentinels.h"
 
@@ -25,7 +26,7 @@ static size_t size_classes_bytes;
 
 void scan_turn_on(struct lane *lane)
 {
-    if (scanning || atomic_exchange(&scanning, true))
+    if (scanning || host.sample_bytes || atomic_exchange(&scanning, true))
         return;
     scan_padded_max = allowed_padded_max;
     NOTE(lane, .type = NOTE_SCAN_ON);

@@ -105,7 +105,7 @@ def test_the_variables_together_give_no_scan(trace):
 
 @pytest.mark.parametrize("options", ["0", "2GiB", "many", "-5", "64 --scan",
                                      "64 --sentinel a=secret12",
-                                     "64 --checkpoint-every 1s"])
+                                     "64 --checkpoint-above 1MiB"])
 def test_refusals(options, trace):
     refused = record(trace, "echo", "ran", options=["--sample", *options.split()], status=UNUSABLE)
     assert "--sample" in refused.stderr and refused.stdout == ""
