@@ -56,7 +56,13 @@ merged_phases merge_phases(const struct process *process)
         FIGURES_EACH (figure, phase_figures) {
             struct merged_figure *sum = array_at(&merged->figures, figure - phase_figures);
             uint64_t value = figure_value(figure, process, phase);
-            if (figure_is_known(figure, process, phase))
+            bool is_known = figure_is_known(figure, process, phase);
+            if (figure->is_reading && merged->occurrences)
+                *sum = (struct merged_figure){sum->is_known && is_known,
+                                              merge(figure->merging, sum->value, value)};
+            else if (figure->is_reading)
+                *sum = (struct merged_figure){is_known, value};
+            else if (is_known)
                 *sum = (struct merged_figure){
                     true, sum->is_known ? merge(figure->merging, sum->value, value) : value};
         }
@@ -81,8 +87,8 @@ void json_add_merged_phases(json_object *by_path, const struct process *process)
         json_object *object = json_child(by_path, phase->path);
         json_put_signed(object, "occurrences", phase->occurrences);
         ARRAY_EACH (merged, &phase->figures)
-            json_add_figure(object, &phase_figures[merged - phase->figures.items],
-                            merged->is_known ? &merged->value : NULL);
+            json_add_figure(object, &phase_figures[merged - phase->figures.items], merged->value,
+                            merged->is_known);
     }
 }
 

@@ -21,8 +21,8 @@ bool results_are_ours(const struct results *results)
 
 bool results_key_is_reserved(const char *key)
 {
-    static const char *const reserved[] = {"iteration", "output_sha256", "phases", "outputs_equal",
-                                           "baseline",  "candidate",     ROLES_KEY};
+    static const char *const reserved[] = {"iteration", "output_sha256", "phases",  "outputs_equal",
+                                           "baseline",  "candidate",     ROLES_KEY, UNKNOWN_KEY};
     return is_among(key, reserved, COUNT_OF(reserved));
 }
 

@@ -48,6 +48,17 @@ static json_object *truths_of(const value_list *values)
     return list;
 }
 
+/* Null if it is missing, or if its number only stands in for an unknown one. */
+static json_object *known_member(json_object *object, const char *key)
+{
+    json_object *unknown = json_object_object_get(object, UNKNOWN_KEY);
+    bool is_list = json_object_is_type(unknown, json_type_array);
+    for (size_t i = 0; is_list && i < json_object_array_length(unknown); i++)
+        if (strcmp(json_object_get_string(json_object_array_get_idx(unknown, i)) ?: "", key) == 0)
+            return NULL;
+    return json_object_object_get(object, key);
+}
+
 /* Null unless the values are all numbers, all booleans or all objects. */
 static json_object *summary_of(value_list *values)
 {
@@ -68,7 +79,7 @@ static json_object *summary_of(value_list *values)
     JSON_MEMBERS (entry, values->items[0]) {
         members.count = 0;
         ARRAY_EACH (value, values)
-            array_push(&members, json_object_object_get(*value, entry->k));
+            array_push(&members, known_member(*value, entry->k));
         json_object *part = summary_of(&members);
         if (part)
             json_put(summary, entry->k, part);

@@ -338,6 +338,35 @@ static void find_growth(struct explanation *explanation, const struct study *stu
     explanation_add(explanation, study, symptom);
 }
 
+/* Of those that are not yet told, the one with the most bytes at a sample. Null if it has less than
+ * `least`. Lost blocks have no holder. */
+static struct series *largest_untold(struct routing *routing, size_t at, uint64_t least)
+{
+    struct series *largest = NULL;
+    ARRAY_EACH (series, &routing->series)
+        if (series->key && !series->is_told && (!largest || series->bytes[at] > largest->bytes[at]))
+            largest = series;
+    return largest && largest->bytes[at] >= least ? largest : NULL;
+}
+
+static void find_last_holders(struct explanation *explanation, struct routing *routing)
+{
+    const struct study *study = routing->study;
+    const struct sample *end = array_find(&study->samples, purpose, SAMPLE_AT_END);
+    for (int left = end ? HOLDERS_MAX : 0; left; left--) {
+        size_t at = end - study->samples.items;
+        struct series *largest = largest_untold(routing, at, end->live_bytes / HOLDER_DIVISOR + 1);
+        if (!largest)
+            return;
+        struct symptom symptom = describe(largest, SYMPTOM_HOLDER);
+        symptom.bytes = largest->bytes[at];
+        symptom.whole = end->live_bytes;
+        symptom.process = study->process;
+        array_push(&explanation->last_holders, symptom);
+        largest->is_told = true;
+    }
+}
+
 static void find_holders(struct explanation *explanation, struct routing *routing)
 {
     const struct study *study = routing->study;
@@ -352,12 +381,8 @@ static void find_holders(struct explanation *explanation, struct routing *routin
     uint64_t large = MAX(LARGE_HOLDER_BYTES, fullest->live_bytes / LARGE_HOLDER_DIVISOR);
     uint64_t least = MAX(NOTABLE_BYTES, MIN(large, fullest->live_bytes / HOLDER_DIVISOR));
     for (int left = HOLDERS_MAX; left; left--) {
-        struct series *largest = NULL;
-        ARRAY_EACH (series, &routing->series)
-            if (series->key && !series->is_told &&
-                (!largest || series->bytes[at] > largest->bytes[at]))
-                largest = series;
-        if (!largest || largest->bytes[at] < least)
+        struct series *largest = largest_untold(routing, at, least);
+        if (!largest)
             return;
         struct symptom symptom = describe(largest, SYMPTOM_HOLDER);
         symptom.bytes = largest->bytes[at];
@@ -375,7 +400,8 @@ void find_containers(struct explanation *explanation, const struct study *study)
         return;
     struct routing routing = {&explanation->run, .study = study};
     make_series(&routing);
-    set_spike_aside(&routing);
+    find_last_holders(explanation, &routing);
+    set_spike_aside(&routing); /* which starts afresh on what is told */
     ARRAY_EACH (series, &routing.series)
         if (series->key && !series->is_told)
             find_growth(explanation, study, series);

@@ -58,13 +58,6 @@ int explain(struct explanation *explanation, const char *path, const char *proce
 void explanation_free(struct explanation *explanation)
 {
     array_free(&explanation->symptoms);
+    array_free(&explanation->last_holders);
     run_free(&explanation->run);
-}
-
-const struct checkpoint *explain_last_checkpoint(const struct process *process)
-{
-    const struct checkpoint *last = NULL;
-    ARRAY_EACH (checkpoint, &process->checkpoints)
-        last = checkpoint->error || (last && last->at_exit) ? last : checkpoint;
-    return last;
 }

@@ -62,7 +62,9 @@ static inline uint64_t symptom_bytes_per_second(const struct symptom *symptom)
 struct explanation {
     struct run run;
     ARRAY(struct symptom) symptoms; /* the largest first */
-    uint64_t minor_loss_bytes;      /* small leaks of installed programs, which are no symptoms */
+    /* The largest holders at the end of each process that was cut short, by process and size. */
+    ARRAY(struct symptom) last_holders;
+    uint64_t minor_loss_bytes; /* small leaks of installed programs, which are no symptoms */
 };
 
 /* `path` must be readable twice. `process` is a user's --process, or null. Of `options`, it uses
@@ -71,6 +73,3 @@ int explain(struct explanation *explanation, const char *path, const char *proce
             struct replay_options options, struct error *error);
 
 void explanation_free(struct explanation *explanation);
-
-/* The checkpoint at which leaks are looked for: `exit`, or else the last. Null if it has none. */
-const struct checkpoint *explain_last_checkpoint(const struct process *process);

@@ -134,7 +134,7 @@ static void add_mappings(struct explanation *explanation, const struct study *st
 void find_mappings(struct explanation *explanation, const struct study *study)
 {
     const struct process *process = study->process;
-    const struct checkpoint *last = explain_last_checkpoint(process);
+    const struct checkpoint *last = process_last_checkpoint(process);
     if (process->end.ending == ENDING_EXEC)
         return;
     add_mappings(explanation, study, &process->mapping_sites,

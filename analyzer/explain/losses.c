@@ -32,7 +32,7 @@ static void describe_leak(const struct run *run, const struct leaks *leaks, stru
 
 void find_losses(struct explanation *explanation, const struct study *study)
 {
-    const struct checkpoint *checkpoint = explain_last_checkpoint(study->process);
+    const struct checkpoint *checkpoint = process_last_checkpoint(study->process);
     if (!checkpoint || checkpoint_in_doubt(checkpoint))
         return;
     const struct leaks *leaks = &checkpoint->lost;

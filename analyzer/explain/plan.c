@@ -118,7 +118,7 @@ static const struct checkpoint *last_before(const struct study *study,
 static void plan_checkpoints(struct studies *studies, struct study *study,
                              const struct process *process)
 {
-    choose(studies, study, explain_last_checkpoint(process));
+    choose(studies, study, process_last_checkpoint(process));
     const struct checkpoint *usual = NULL, *in_spike = NULL;
     ARRAY_EACH (checkpoint, &process->checkpoints) {
         const struct checkpoint **fullest =
@@ -160,6 +160,8 @@ void plan_study(struct studies *studies, const struct process *process)
     array_extend(&study->needs, process->timeline.intervals.count);
     if (process->totals.peak_bytes - process->totals.inherited_bytes >= NOTABLE_BYTES)
         plan_times(study, process);
+    if (study->samples.count && process_was_cut_short(process))
+        add_sample(study, process->last_stamp + 1, SAMPLE_AT_END);
     plan_checkpoints(studies, study, process);
     array_sort(&study->samples, by_stamp);
 }

@@ -19,7 +19,8 @@ struct site_bytes {
 enum sample_purpose {
     SAMPLE_EVEN, /* they are evenly spread over the time outside pauses and the spike */
     SAMPLE_CHECKPOINT,
-    SAMPLE_BEFORE_SPIKE
+    SAMPLE_BEFORE_SPIKE,
+    SAMPLE_AT_END /* of a process that was cut short */
 };
 
 /* The live bytes of each site at one moment. */

@@ -47,6 +47,9 @@ static bool needs_last_reading(const struct rule *rule)
 static const char *why_unknown(const struct rule_check *check)
 {
     const struct checkpoint *checkpoint = process_leak_checkpoint(check->process);
+    if (check->rule->figure->is_reading)
+        return "this figure is unknown: its readings are missing, as the last readings are after a "
+               "kill";
     if (!rule_counts_leaks(check->rule))
         return "the trace lacks this figure: an older heapsake recorded it, or the kernel would "
                "not tell";
@@ -73,7 +76,11 @@ bool check_observe(const struct rule_check *check, struct observation observatio
     if (check->process->sample_bytes && needs_every_block(check->rule))
         observation.doubt = "its figures are estimates: record it without --sample";
     const void *subject = observation.phase ?: (const void *)observation.checkpoint;
-    if (check->rule->figure && !figure_is_known(check->rule->figure, check->process, subject))
+    const struct figure *figure = check->rule->figure;
+    /* A peak or a time that was too high at an earlier reading has stayed so. */
+    bool is_proven = figure && figure->is_reading && check->rule->kind == RULE_AT_MOST &&
+                     observation.verdict == VERDICT_BROKEN;
+    if (figure && !is_proven && !figure_is_known(figure, check->process, subject))
         observation.doubt = why_unknown(check);
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;

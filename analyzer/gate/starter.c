@@ -228,7 +228,7 @@ static void put_rule(json_object *scope, const struct finding *finding,
     json_put(json_child(scope, "max"), rule->figure->name,
              limit_with_headroom(rule->figure, value, options->headroom));
     if (options->is_refreshable && !rule_counts_leaks(rule))
-        json_add_figure(json_child(scope, MEASURED_KEY), rule->figure, &value);
+        json_add_figure(json_child(scope, MEASURED_KEY), rule->figure, value, true);
 }
 
 static void put_leak_rule(json_object *scope, const struct judgement *judgement,

@@ -73,6 +73,42 @@ static bool follows_joins(const struct process *process, const void *totals)
     return process_follows_joins(process);
 }
 
+static bool was_read_at_end(const struct process *process, const void *totals)
+{
+    (void)totals;
+    return process->last_reading != READ_BY_NO_ONE;
+}
+
+/* The RSS reads as 0 where there is no /proc. */
+static bool has_end_rss(const struct process *process, const void *totals)
+{
+    return was_read_at_end(process, totals) && process->totals.end_rss_bytes;
+}
+
+static bool was_read_by_shim(const struct process *process, const void *totals)
+{
+    (void)totals;
+    return process->last_reading == READ_BY_SHIM;
+}
+
+static bool phase_was_read_at_end(const struct process *process, const void *subject)
+{
+    const struct phase *phase = subject;
+    return !phase->unfinished || was_read_at_end(process, NULL);
+}
+
+/* One that a child inherited began with no reading. */
+static bool phase_has_start_rss(const struct process *process, const void *phase)
+{
+    (void)process;
+    return ((const struct phase *)phase)->start.rss_bytes;
+}
+
+static bool phase_has_end_rss(const struct process *process, const void *phase)
+{
+    return phase_was_read_at_end(process, phase) && ((const struct phase *)phase)->end.rss_bytes;
+}
+
 static bool has_rss(const struct process *process, const void *checkpoint)
 {
     (void)process;
@@ -89,6 +125,8 @@ static bool has_rss_parts(const struct process *process, const void *checkpoint)
     { \
         name, .offset = offsetof(struct type, field), __VA_ARGS__ \
     }
+
+#define READING(is_known) .is_recorded = (is_known), .is_reading = true
 
 const struct figure run_figures[] = {
     FIGURE("allocations", totals, allocations, COUNTS_ALLOCATED),
@@ -110,12 +148,12 @@ const struct figure run_figures[] = {
            .is_recorded = follows_joins),
     FIGURE("unjoined_stack_bytes", totals, unjoined_stack_bytes, .merging = MERGE_LAST,
            .is_recorded = follows_joins),
-    FIGURE("peak_rss_bytes", totals, peak_rss_bytes),
-    FIGURE("end_rss_bytes", totals, end_rss_bytes, .merging = MERGE_LAST),
-    FIGURE("tracer_bytes", totals, tracer_bytes),
-    FIGURE("stack_table_bytes", totals, stack_table_bytes),
-    {"wall_us", .compute = run_wall},
-    {"cpu_us", .compute = run_cpu},
+    FIGURE("peak_rss_bytes", totals, peak_rss_bytes, READING(has_end_rss)),
+    FIGURE("end_rss_bytes", totals, end_rss_bytes, .merging = MERGE_LAST, READING(has_end_rss)),
+    FIGURE("tracer_bytes", totals, tracer_bytes, READING(was_read_by_shim)),
+    FIGURE("stack_table_bytes", totals, stack_table_bytes, READING(was_read_by_shim)),
+    {"wall_us", .compute = run_wall, READING(was_read_at_end)},
+    {"cpu_us", .compute = run_cpu, READING(was_read_at_end)},
     {0},
 };
 
@@ -149,11 +187,14 @@ const struct figure phase_figures[] = {
     FIGURE("end_mapped_bytes", phase, end_mapped_bytes, .merging = MERGE_LAST),
     FIGURE("retained_mapped_bytes", phase, retained_mapped_bytes, .merging = MERGE_MOST,
            .can_fall = true),
-    {"wall_us", .compute = phase_wall},
-    {"cpu_us", .compute = phase_cpu},
-    FIGURE("start_rss_bytes", phase, start.rss_bytes, .merging = MERGE_FIRST),
-    FIGURE("peak_rss_bytes", phase, peak_rss_bytes, .merging = MERGE_MOST),
-    FIGURE("end_rss_bytes", phase, end.rss_bytes, .merging = MERGE_LAST),
+    {"wall_us", .compute = phase_wall, READING(phase_was_read_at_end)},
+    {"cpu_us", .compute = phase_cpu, READING(phase_was_read_at_end)},
+    FIGURE("start_rss_bytes", phase, start.rss_bytes, .merging = MERGE_FIRST,
+           READING(phase_has_start_rss)),
+    FIGURE("peak_rss_bytes", phase, peak_rss_bytes, .merging = MERGE_MOST,
+           READING(phase_has_end_rss)),
+    FIGURE("end_rss_bytes", phase, end.rss_bytes, .merging = MERGE_LAST,
+           READING(phase_has_end_rss)),
     {0},
 };
 
@@ -196,22 +237,23 @@ long double figure_number(const struct figure *figure, long double value)
     return figure && figure->counted == COUNTS_EACH_ITERATION ? value / FRACTION_UNITS : value;
 }
 
-void json_add_figure(json_object *object, const struct figure *figure, const uint64_t *value)
+void json_add_figure(json_object *object, const struct figure *figure, uint64_t value,
+                     bool is_known)
 {
-    if (value)
-        json_put(object, figure->name, json_new_decimal(figure_number(figure, *value)));
+    if (is_known || figure->is_reading)
+        json_put(object, figure->name, json_new_decimal(figure_number(figure, value)));
     else if (figure->counted != COUNTS_EACH_ITERATION)
         json_put(object, figure->name, NULL);
+    if (!is_known && figure->is_reading)
+        json_put_text(json_child_array(object, UNKNOWN_KEY), NULL, figure->name);
 }
 
 void json_add_figures(json_object *object, const struct figure *table,
                       const struct process *process, const void *subject)
 {
     FIGURES_EACH (figure, table)
-        json_add_figure(object, figure,
-                        figure_is_known(figure, process, subject)
-                            ? &(uint64_t){figure_value(figure, process, subject)}
-                            : NULL);
+        json_add_figure(object, figure, figure_value(figure, process, subject),
+                        figure_is_known(figure, process, subject));
 }
 
 const struct figure *figure_named(const struct figure *table, const char *name)

@@ -30,6 +30,8 @@ enum counted {
 
 #define FRACTION_UNITS UINT64_C(1000000)
 
+#define UNKNOWN_KEY "unknown_figures"
+
 struct figure {
     const char *name; /* null ends a table */
     size_t offset;    /* of a uint64_t in the subject, unless there is a function */
@@ -39,6 +41,9 @@ struct figure {
     uint64_t (*compute)(const struct process *process, const void *subject);
     /* Null if every trace has it. */
     bool (*is_recorded)(const struct process *process, const void *subject);
+    /* A reading of a clock or of the RSS. If it is unknown, its value is an earlier reading, or 0.
+     * The JSON still gives that number, as it always has, and lists the name under UNKNOWN_KEY. */
+    bool is_reading;
 };
 
 /* Their subjects are a struct totals, owner, phase, phase_owner, checkpoint and root_share. */
@@ -51,7 +56,7 @@ extern const struct figure run_figures[], owner_figures[], phase_figures[], phas
 uint64_t figure_value(const struct figure *figure, const struct process *process,
                       const void *subject);
 
-/* False if the trace is from a shim that did not record it. Its value then means nothing. */
+/* False if the trace lacks it, as after a kill, or with an older shim. */
 static inline bool figure_is_known(const struct figure *figure, const struct process *process,
                                    const void *subject)
 {
@@ -61,9 +66,10 @@ static inline bool figure_is_known(const struct figure *figure, const struct pro
 /* What a value of the figure, or a limit on it, stands for. The figure may be null. */
 long double figure_number(const struct figure *figure, long double value);
 
-/* Adds that number under the figure's name. With no value it is null or, if only a benchmark has
- * the figure, left out. */
-void json_add_figure(json_object *object, const struct figure *figure, const uint64_t *value);
+/* Adds that number under the figure's name. One that is unknown and no reading is null or, if only
+ * a benchmark has the figure, left out. */
+void json_add_figure(json_object *object, const struct figure *figure, uint64_t value,
+                     bool is_known);
 void json_add_figures(json_object *object, const struct figure *table,
                       const struct process *process, const void *subject);
 

@@ -30,6 +30,14 @@ const struct checkpoint *process_leak_checkpoint(const struct process *process)
     return NULL;
 }
 
+const struct checkpoint *process_last_checkpoint(const struct process *process)
+{
+    const struct checkpoint *last = NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints)
+        last = checkpoint->error || (last && last->at_exit) ? last : checkpoint;
+    return last;
+}
+
 const struct phase *process_case(const struct process *process, uint32_t number)
 {
     const struct phase *phase = process_phase(process, number);
@@ -92,7 +100,7 @@ static bool is_wrapper(const struct process *process)
 
 int process_compare_interest(const struct process *a, const struct process *b)
 {
-    return COMPARE(is_wrapper(a), is_wrapper(b))
+    return COMPARE(b->oom_killed, a->oom_killed) ?: COMPARE(is_wrapper(a), is_wrapper(b))
                ?: COMPARE(process_uses_api(b), process_uses_api(a))
                ?: COMPARE(own_peak(b), own_peak(a))
                ?: COMPARE(a->facts.start_stamp, b->facts.start_stamp);

@@ -122,6 +122,14 @@ struct launch {
     bool denied; /* its environment lacked what loads the shim into this run */
 };
 
+/* Who read the CPU time and the RSS as an image ended. With no one, the readings that it has are
+ * from some time before. */
+enum last_reading {
+    READ_BY_NO_ONE,
+    READ_BY_SHIM,
+    READ_BY_RECORD /* at its last poll */
+};
+
 struct process {
     struct image_facts facts;
     const char *allocator;
@@ -130,7 +138,9 @@ struct process {
 
     struct image_end end;
     bool complete;
-    int signal;         /* that killed it, if `record` saw one */
+    int signal;      /* that killed it, if `record` saw one */
+    bool oom_killed; /* the kernel counted a kill by the OOM killer just as it died */
+    enum last_reading last_reading;
     bool exited_unseen; /* by a bare system call: only `record` saw it */
     /* It is of the process that the run began with. Without `record`, that is every process that no
      * traced one started. */
@@ -148,7 +158,7 @@ struct process {
     struct totals totals;
     uint64_t peak_stamp, last_stamp;
     uint64_t last_time_ns; /* the latest reading of the clock */
-    uint32_t peak_phase, current_phase;
+    uint32_t peak_phase, current_phase, end_phase;
     double ns_per_stamp;
     struct timeline timeline;
 
@@ -186,6 +196,13 @@ static inline uint32_t phase_number(const struct process *process, const struct 
 static inline const char *process_current_path(const struct process *process)
 {
     return process->current_phase ? process_phase(process, process->current_phase)->path : NULL;
+}
+
+/* Whether its trace ends while it is at work: it was killed, crashed, or is still running. What is
+ * unfreed is then what it was using, and not what it left behind. */
+static inline bool process_was_cut_short(const struct process *process)
+{
+    return process->end.ending != ENDING_EXIT && process->end.ending != ENDING_EXEC;
 }
 
 /* A sample cannot tell whether a thread allocated another block in between. */
@@ -233,6 +250,9 @@ uint64_t process_paused_ns(const struct process *process);
 /* The last one that judges leaks, or null. */
 const struct checkpoint *process_leak_checkpoint(const struct process *process);
 
+/* `exit`, or else the last, of those that did not fail. Null if there is none. */
+const struct checkpoint *process_last_checkpoint(const struct process *process);
+
 /* The innermost case that the phase with this number is, or is in; or null. And its path. */
 const struct phase *process_case(const struct process *process, uint32_t number);
 const char *process_case_of(const struct process *process, uint32_t number);
@@ -260,8 +280,8 @@ const struct owner *process_owner(const struct process *process, const char *nam
 
 bool process_uses_api(const struct process *process);
 
-/* Orders processes by how likely each is the program under test, and not a shell around it: those
- * that use the API first, then by peak. */
+/* Orders processes by how likely each is the program under test, and not a shell around it: a
+ * victim of the OOM killer first, then those that use the API, then by peak. */
 int process_compare_interest(const struct process *a, const struct process *b);
 
 /* The same, for sorting an array of pointers. */

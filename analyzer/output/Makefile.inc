@@ -23,6 +23,8 @@ libanalyzer_a_SOURCES += \
 	%D%/holder_json.c \
 	%D%/holder_text.c \
 	%D%/holder_words.c %D%/holder_words.h \
+	%D%/live_at_end.c \
+	%D%/live_at_end.h \
 	%D%/mappings_text.c \
 	%D%/marks.c \
 	%D%/marks.h \

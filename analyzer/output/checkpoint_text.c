@@ -193,7 +193,10 @@ static void print_sentinels(const struct view *view, bool has_roots)
 void print_checkpoints(struct terminal *terminal, const struct run *run,
                        const struct process *process, const char *wanted, bool all)
 {
-    const struct checkpoint *fullest = process_fullest_checkpoint(process, wanted);
+    /* The report of a process that was cut short has begun with the holders at its last one. */
+    const struct checkpoint *fullest = !wanted && process_was_cut_short(process)
+                                           ? NULL
+                                           : process_fullest_checkpoint(process, wanted);
     struct view view = {terminal, run, .process = process, .all = all};
     struct map occurrences = {0};
     bool has_roots = false, has_sentinels = false;

@@ -19,6 +19,7 @@ json_object *explanation_json(const struct explanation_view *view);
 /* The wording that both share, on the terms of words.h. */
 extern const char *const symptom_names[SYMPTOM_KINDS];
 char *describe_symptom(const struct run *run, const struct symptom *symptom);
+char *describe_last_holder(const struct run *run, const struct symptom *holder);
 word_list describe_symptom_path(const struct run *run, const struct symptom *symptom);
 char *describe_next_command(const struct explanation_view *view, const struct symptom *symptom);
 

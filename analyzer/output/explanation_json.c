@@ -2,6 +2,7 @@
 
 #include "output/heap_json.h"
 #include "output/holder_words.h"
+#include "output/live_at_end.h"
 
 static void add_figures(struct json_writer *writer, json_object *object,
                         const struct symptom *symptom)
@@ -35,6 +36,17 @@ static char *spell_member_or_variable(const struct member_name *member)
     return spell_member(member) ?: variable ? format_string("%s", variable) : NULL;
 }
 
+static void add_subject(struct json_writer *writer, json_object *object,
+                        const struct symptom *symptom)
+{
+    json_put_type(writer, object, symptom->type);
+    const struct member_name *member = symptom->member;
+    json_put_owned(object, "member", member ? spell_member_or_variable(member) : NULL);
+    json_put_text(object, "container", member ? member->container : NULL);
+    CLEANUP(word_list_free) word_list path = describe_symptom_path(writer->run, symptom);
+    json_put_texts(object, "path", &path);
+}
+
 static void add_symptom(struct json_writer *writer, json_object *object,
                         const struct explanation_view *view, const struct symptom *symptom)
 {
@@ -46,19 +58,28 @@ static void add_symptom(struct json_writer *writer, json_object *object,
                    symptom->checkpoint ? describe_checkpoint(symptom->process, symptom->checkpoint)
                                        : NULL);
     add_figures(writer, object, symptom);
-    json_put_type(writer, object, symptom->type);
-    const struct member_name *member = symptom->member;
-    json_put_owned(object, "member", member ? spell_member_or_variable(member) : NULL);
-    json_put_text(object, "container", member ? member->container : NULL);
-    CLEANUP(word_list_free) word_list path = describe_symptom_path(writer->run, symptom);
-    json_put_texts(object, "path", &path);
+    add_subject(writer, object, symptom);
     json_put_owned(object, "command", describe_next_command(view, symptom));
     json_add_stack(writer, object, symptom->stack);
 }
 
-static void add_process(json_object *object, const struct process *process)
+static void add_process(struct json_writer *writer, json_object *object,
+                        const struct explanation_view *view, const struct process *process)
 {
     json_add_identity(object, process);
+    if (process->oom_killed)
+        json_put_bool(object, "oom_killed", true);
+    json_object *live = json_put_live_at_end(writer, object, process, view->top);
+    json_object *holders = live ? json_put_array(live, "holders") : NULL;
+    ARRAY_EACH (holder, &view->explanation->last_holders) {
+        if (holders && holder->process == process) {
+            json_object *item = json_put_object(holders, NULL);
+            json_put_number(item, "bytes", holder->bytes);
+            json_put_bool(item, "estimated", holder->is_estimate || process->sample_bytes);
+            add_subject(writer, item, holder);
+            json_add_stack(writer, item, holder->stack);
+        }
+    }
     json_add_figures(json_put_object(object, "totals"), run_figures, process, &process->totals);
     json_put_number(object, "pause_us", process_paused_ns(process) / 1000);
 }
@@ -77,6 +98,6 @@ json_object *explanation_json(const struct explanation_view *view)
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &writer.run->processes)
         if (process_matches(*process, view->process))
-            add_process(json_put_object(processes, NULL), *process);
+            add_process(&writer, json_put_object(processes, NULL), view, *process);
     return document;
 }

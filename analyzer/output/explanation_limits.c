@@ -19,7 +19,7 @@ static void add(word_list *texts, char *text)
 
 static char *describe_missing_checkpoints(const struct process *process)
 {
-    const struct checkpoint *last = explain_last_checkpoint(process);
+    const struct checkpoint *last = process_last_checkpoint(process);
     const struct checkpoint *fullest = process_fullest_checkpoint(process, NULL);
     if (!last && process->checkpoints.count)
         return format_string(
@@ -46,7 +46,7 @@ static char *describe_missing_checkpoints(const struct process *process)
 
 static char *describe_doubt(const struct process *process)
 {
-    const struct checkpoint *last = explain_last_checkpoint(process);
+    const struct checkpoint *last = process_last_checkpoint(process);
     if (!last || !checkpoint_in_doubt(last) || !last->lost.direct.blocks)
         return NULL;
     CLEANUP(word_list_free) word_list spots = describe_blind_spots(process, last);
@@ -112,7 +112,7 @@ word_list describe_limits(const struct explanation_view *view)
         add(&texts, format_string("it was recorded with --no-stacks, so no finding has a line"));
     else
         add(&texts, describe_missing_types(view->explanation, main));
-    const struct checkpoint *last = explain_last_checkpoint(main);
+    const struct checkpoint *last = process_last_checkpoint(main);
     add(&texts, last ? describe_unexplained(&last->resident) : NULL);
     return texts;
 }

@@ -5,6 +5,7 @@
 #include "base/short_name.h"
 #include "base/text.h"
 #include "model/user_frame.h"
+#include "output/live_at_end.h"
 #include "output/resident_words.h"
 
 enum {
@@ -44,11 +45,14 @@ static void piece_print(struct piece *piece, struct terminal *terminal, size_t l
     free(piece->text);
 }
 
-/* The one that shows fragmentation, or else the one with the largest RSS while the program ran.
- * What it has freed as it ends does not count. */
+/* The last one of a process that was cut short; the one that shows fragmentation; or else the one
+ * with the largest RSS while the program ran. What it has freed as it ends does not count. */
 static const struct checkpoint *choose_for_rss(const struct explanation *explanation,
                                                const struct process *process)
 {
+    const struct checkpoint *last = process_last_checkpoint(process);
+    if (last && last->resident.total_bytes && process_was_cut_short(process))
+        return last;
     ARRAY_EACH (symptom, &explanation->symptoms)
         if (symptom->process == process && symptom->kind == SYMPTOM_FRAGMENTATION)
             return symptom->checkpoint;
@@ -87,6 +91,19 @@ static void print_resident_parts(struct terminal *terminal, const struct process
                   human_bytes(left.total_bytes).text, list);
 }
 
+static void print_last_holders(struct terminal *terminal, const struct explanation *explanation,
+                               const struct process *process)
+{
+    AUTO_FREE char *live = describe_live_at_end(process);
+    terminal_line(terminal, STYLE_STRONG, "%s.", live);
+    ARRAY_EACH (holder, &explanation->last_holders) {
+        if (holder->process == process && !process->no_stacks) {
+            AUTO_FREE char *text = describe_last_holder(&explanation->run, holder);
+            terminal_line(terminal, STYLE_PLAIN, "  %s", text);
+        }
+    }
+}
+
 static void print_summary(struct terminal *terminal, const struct explanation_view *view)
 {
     const struct run *run = &view->explanation->run;
@@ -99,15 +116,18 @@ static void print_summary(struct terminal *terminal, const struct explanation_vi
         format_string(", one of %s", human_many(run->processes.count, "process image").text);
     terminal_line(terminal, STYLE_STRONG, "%s  (pid %u%s, %s)", command, process->facts.pid,
                   run->processes.count > 1 ? others : "", ending);
+    if (process_was_cut_short(process))
+        print_last_holders(terminal, view->explanation, process);
+    const char *floor = process->last_reading == READ_BY_NO_ONE ? "at least " : "";
+    uint64_t rss = process->totals.peak_rss_bytes;
     AUTO_FREE char *pauses = format_string(
         ", of which %s took %s", human_many(process->checkpoints.count, "checkpoint").text,
         human_time(process_paused_ns(process)).text);
     terminal_line(
-        terminal, STYLE_PLAIN, "It ran for %s%s. Its heap peaked at %s, and its RSS at %s.",
-        human_time(process_time(process, process->last_stamp)).text,
+        terminal, STYLE_PLAIN, "It ran for %s%s%s. Its heap peaked at %s, and its RSS at %s%s.",
+        floor, human_time(process_time(process, process->last_stamp)).text,
         process->checkpoints.count ? pauses : "", human_bytes(process->totals.peak_bytes).text,
-        process->totals.peak_rss_bytes ? human_bytes(process->totals.peak_rss_bytes).text
-                                       : "an unknown size");
+        rss ? human_bytes(rss).text : "an unknown size", rss && *floor ? " or more" : "");
     const struct checkpoint *checkpoint = choose_for_rss(view->explanation, process);
     if (checkpoint)
         print_resident_parts(terminal, process, checkpoint);

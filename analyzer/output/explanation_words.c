@@ -81,6 +81,16 @@ static char *describe_holding(const struct run *run, const struct symptom *sympt
             : "");
 }
 
+char *describe_last_holder(const struct run *run, const struct symptom *holder)
+{
+    AUTO_FREE char *subject = describe_subject(run, holder);
+    AUTO_FREE char *site = describe_site(run, holder->stack);
+    bool is_member = member_is_known(holder->member);
+    return format_string("%s%s (%u%%): %s%s%s", holder->is_estimate ? "about " : "",
+                         human_bytes(holder->bytes).text, percent(holder->bytes, holder->whole),
+                         is_member ? subject : "", is_member ? " from " : "", site);
+}
+
 static char *describe_spike(const struct run *run, const struct symptom *symptom)
 {
     (void)run;

@@ -1,5 +1,6 @@
 /* The report's phases and owners. */
 #include "base/units.h"
+#include "model/figures.h"
 #include "output/report.h"
 
 enum {
@@ -127,6 +128,15 @@ static void print_unexplained_rss(struct terminal *terminal, const struct proces
                                "explain`, or record with --checkpoint-auto.");
 }
 
+/* For bytes that rest on the RSS at the phase's end. */
+static struct words rss_words(const struct process *process, const struct phase *phase,
+                              uint64_t bytes)
+{
+    return figure_is_known(figure_named(phase_figures, "end_rss_bytes"), process, phase)
+               ? human_bytes(bytes)
+               : (struct words){"unknown"};
+}
+
 /* Fragmentation and memory from outside malloc show only as RSS in excess of the heap. */
 static void print_heap_against_rss(struct terminal *terminal, const struct summary *summary,
                                    const struct process *process)
@@ -146,8 +156,8 @@ static void print_heap_against_rss(struct terminal *terminal, const struct summa
     ARRAY_EACH (row, &summary->rows)
         if (is_shown(summary, row, CROSSED_ROWS_MAX))
             TABLE_ROW(&table, STYLE_PLAIN, row->path, human_bytes(row->sum.last->end_bytes).text,
-                      human_bytes(row->sum.last->end.rss_bytes).text,
-                      human_bytes(rss_beyond_heap(row->sum.last)).text,
+                      rss_words(process, row->sum.last, row->sum.last->end.rss_bytes).text,
+                      rss_words(process, row->sum.last, rss_beyond_heap(row->sum.last)).text,
                       human_bytes(row->sum.last->end_mapped_bytes).text,
                       human_bytes(row->sum.peak_mapped_bytes).text);
     table_print(&table, terminal);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "output/heap_json.h"
+#include "output/live_at_end.h"
 #include "output/marks.h"
 #include "output/report.h"
 #include "query/ranking.h"
@@ -141,6 +142,8 @@ static void add_ending(json_object *object, const struct process *process)
                   process->signal              ? "signal"
                   : ending < COUNT_OF(endings) ? endings[ending]
                                                : NULL);
+    if (process->oom_killed)
+        json_put_bool(object, "oom_killed", true);
     if (process->meant_to_die)
         json_put_bool(object, "meant_to_die", true);
     if (process->signal)
@@ -167,6 +170,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     ARRAY_EACH (label, &process->labels)
         json_put_text(labels, label->key, label->value);
 
+    json_put_live_at_end(writer, object, process, top);
     add_totals(json_put_object(object, "totals"), process);
     json_add_owners(object, process);
     add_counters(json_put_object(object, "counters"), process);

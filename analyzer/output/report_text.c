@@ -2,6 +2,7 @@
 
 #include "output/chain_text.h"
 #include "output/heap_text.h"
+#include "output/live_at_end.h"
 #include "output/marks.h"
 #include "output/report.h"
 #include "query/ranking.h"
@@ -19,7 +20,11 @@ static void add_leak_row(struct table *table, const struct process *process)
     const struct checkpoint *exit = process_leak_checkpoint(process);
     struct amount leaked = exit ? leaks_total(&exit->lost) : (struct amount){0};
     TABLE_ROW(table, leaked.blocks ? STYLE_BAD : STYLE_PLAIN, "leaked");
-    if (!exit || exit->error)
+    const struct checkpoint *last = process_last_checkpoint(process);
+    if (!exit && last && process_was_cut_short(process))
+        table_cell(table, "unknown: there was no scan at exit; %s was lost at the last checkpoint",
+                   last->unreachable.blocks ? describe_amount(last->unreachable).text : "nothing");
+    else if (!exit || exit->error)
         table_cell(table, "unknown: %s",
                    process->scanning ? "there was no scan at exit"
                                      : "record with --scan to find out");
@@ -37,6 +42,27 @@ static void add_leak_row(struct table *table, const struct process *process)
         amount_add(&exempted, exit->lost.exempted.items[i].amount);
     if (exempted.blocks)
         TABLE_ROW(table, STYLE_PLAIN, "exempted", describe_amount(exempted).text);
+}
+
+/* With no reading at the end, the earlier ones give only a floor. */
+static void add_readings(struct table *table, const struct process *process)
+{
+    const struct totals *totals = &process->totals;
+    bool is_final = process->last_reading != READ_BY_NO_ONE;
+    struct words peak = human_bytes(totals->peak_rss_bytes);
+    TABLE_ROW(table, STYLE_PLAIN, "peak RSS");
+    if (is_final && totals->end_rss_bytes)
+        table_cell(table, "%s; at the end %s, with a heap of %s", peak.text,
+                   human_bytes(totals->end_rss_bytes).text, human_bytes(totals->live_bytes).text);
+    else if (totals->peak_rss_bytes)
+        table_cell(table, "at least %s; unknown at the end", peak.text);
+    else
+        table_cell(table, "unknown: it was never read");
+    TABLE_ROW(table, STYLE_PLAIN, "time");
+    table_cell(table, "%s%s wall, %s CPU, %s", is_final ? "" : "at least ",
+               human_time(process_time(process, process->last_stamp)).text,
+               is_final ? human_time(totals->cpu_ns).text : "unknown",
+               human_many(process->threads.count, "thread").text);
 }
 
 static void print_totals(struct terminal *terminal, const struct process *process)
@@ -73,14 +99,7 @@ static void print_totals(struct terminal *terminal, const struct process *proces
                    human_many(totals->unjoined_threads, "thread").text,
                    human_bytes(totals->unjoined_stack_bytes).text);
     }
-    TABLE_ROW(&table, STYLE_PLAIN, "peak RSS");
-    table_cell(&table, "%s; at the end %s, with a heap of %s",
-               human_bytes(totals->peak_rss_bytes).text, human_bytes(totals->end_rss_bytes).text,
-               human_bytes(totals->live_bytes).text);
-    TABLE_ROW(&table, STYLE_PLAIN, "time");
-    table_cell(&table, "%s wall, %s CPU, %s",
-               human_time(process_time(process, process->last_stamp)).text,
-               human_time(totals->cpu_ns).text, human_many(process->threads.count, "thread").text);
+    add_readings(&table, process);
     table_print(&table, terminal);
 }
 
@@ -158,6 +177,7 @@ static void print_process(struct terminal *terminal, const struct run *run,
     AUTO_FREE char *sampling = describe_sampling(process);
     if (sampling)
         terminal_line(terminal, STYLE_WARNING, "%s.", sampling);
+    print_live_at_end(terminal, run, process, top, !options->checkpoint);
     print_totals(terminal, process);
     ARRAY_EACH (warning, &process->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);

@@ -29,8 +29,9 @@ static const struct checkpoint *choose(const struct process *process, const char
         if (!checkpoint->resident.total_bytes ||
             (wanted && !checkpoint_matches(checkpoint, wanted)))
             continue;
-        if (!chosen || (COMPARE(rank_of(checkpoint), rank_of(chosen))
-                            ?: COMPARE(beyond_blocks(checkpoint), beyond_blocks(chosen))) >= 0)
+        if (!chosen || process_was_cut_short(process) ||
+            (COMPARE(rank_of(checkpoint), rank_of(chosen))
+                 ?: COMPARE(beyond_blocks(checkpoint), beyond_blocks(chosen))) >= 0)
             chosen = checkpoint;
     }
     return chosen;

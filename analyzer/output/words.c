@@ -95,12 +95,16 @@ char *describe_command(const struct process *process)
 
 char *describe_ending(const struct process *process)
 {
+    if (process->oom_killed)
+        return format_string("killed by the OOM killer");
     if (process->signal)
         return format_string("killed by signal %d", process->signal);
     if (process->end.ending == ENDING_EXIT)
         return format_string("exit status %d", process->end.exit_status);
     if (process->end.ending == ENDING_EXEC)
         return format_string("became %s", basename(process->exec.program ?: "another program"));
+    if (process->end.fate == FATE_RUNNING)
+        return format_string("still running");
     return format_string(process->meant_to_die ? "died, as it was meant to" : "did not exit");
 }
 

@@ -114,6 +114,8 @@ static char *describe_gap(const struct family *family, uint32_t number)
     if (process->facts.flags & IMAGE_BYPASSED)
         return format_string("has a malloc of its own ahead of the shim's, or runs under valgrind, "
                              "so its blocks are not traced");
+    if (process->oom_killed && !may_die(family, process))
+        return format_string("was killed by signal 9, from the OOM killer: it ran out of memory");
     if (process->signal)
         return format_string("was killed by signal %d (%s)", process->signal,
                              strsignal(process->signal));
@@ -172,6 +174,8 @@ static void judge_launch(const struct family *family)
     struct process *last = family->processes[number - 1];
     if (WIFSIGNALED(replay->wait_status) && last->end.ending != ENDING_EXEC)
         last->signal = WTERMSIG(replay->wait_status);
+    /* If it died in another way, the OOM killer's victim was some other process. */
+    last->oom_killed &= last->signal == SIGKILL || !replay->last_name;
     if (!family->next_with_pid[number])
         notice_bare_exit(replay, last);
 }

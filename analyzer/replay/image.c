@@ -177,6 +177,10 @@ void image_end(void *context, struct image_end end)
                                       (double)(image->clock_stamp - facts->start_stamp)
                                 : 1;
     process->totals.cpu_ns = image->usage.cpu_ns;
+    /* The shim also takes a reading before an exec that fails. */
+    if (end.ending == ENDING_NONE && process->last_reading == READ_BY_SHIM)
+        process->last_reading = READ_BY_NO_ONE;
+    process->end_phase = process->current_phase;
     forks_end_all(image);
     snapshot_close(image);
     runtimes_advise(image->replay->run, process);

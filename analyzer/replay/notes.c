@@ -76,6 +76,16 @@ static void usage_note(struct image *image, const struct event *event, const str
         phase_end(image, image->usage);
     else if (note->type == NOTE_CASE_END)
         case_end(image, image->usage);
+    else if (note->type == NOTE_USAGE)
+        process->last_reading = READ_BY_SHIM;
+}
+
+static void last_seen_note(struct image *image, const struct event *event, const struct note *note)
+{
+    const uint64_t *n = note->numbers;
+    usage_note(image, event, &(struct note){NOTE_RSS, .numbers = {n[0], n[1], n[2]}});
+    image->process->last_reading = READ_BY_RECORD;
+    image->process->oom_killed = n[3];
 }
 
 static void set_counter(struct image *image, const char *name, int64_t value)
@@ -181,6 +191,7 @@ static note_handler *const handlers[] = {
     [NOTE_COUNTER... NOTE_LABEL] = process_note,
     [NOTE_ROOT] = block_note,
     [NOTE_SENTINEL] = process_note,
+    [NOTE_LAST_SEEN] = last_seen_note,
     [NOTE_MAP... NOTE_REMAP_END] = mapping_note,
     [NOTE_POOL_ALLOC... NOTE_POOL_FREE] = pool_note,
     [NOTE_DESTROYED] = block_note,

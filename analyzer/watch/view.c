@@ -52,7 +52,8 @@ static void print_processes(struct terminal *terminal, const struct view *view)
         AUTO_FREE char *command = describe_command(process);
         TABLE_ROW(&table, STYLE_PLAIN, pid, human_bytes(process->totals.live_bytes).text,
                   human_bytes(process->totals.peak_bytes).text,
-                  human_bytes(process->totals.end_rss_bytes).text,
+                  process->totals.end_rss_bytes ? human_bytes(process->totals.end_rss_bytes).text
+                                                : "unknown",
                   process_current_path(process) ?: NO_PHASE, command);
     }
     table_print(&table, terminal);
@@ -124,6 +125,8 @@ static void add_process(struct json_writer *writer, json_object *object, const s
     json_put_number(object, "live_bytes", process->totals.live_bytes);
     json_put_number(object, "peak_bytes", process->totals.peak_bytes);
     json_put_number(object, "rss_bytes", process->totals.end_rss_bytes);
+    if (!process->totals.end_rss_bytes)
+        json_put_text(json_put_array(object, UNKNOWN_KEY), NULL, "rss_bytes");
     json_object *counters = json_put_object(object, "counters");
     ARRAY_EACH (counter, &process->counters)
         json_put_signed(counters, counter->name, counter->value);

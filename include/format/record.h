@@ -68,13 +68,15 @@ enum note_type {
 
     NOTE_PHASE_BEGIN = 20, /* time, CPU time, RSS; name */
     NOTE_PHASE_END,        /* time, CPU time, RSS */
-    NOTE_USAGE,    /* time, CPU time, RSS, peak RSS, the shim's own bytes, its stack table's */
-    NOTE_RSS,      /* time, 0, RSS */
-    NOTE_RETAG,    /* address, owner's key */
-    NOTE_COUNTER,  /* zigzag value; name */
-    NOTE_LABEL,    /* the key's size; key, value */
-    NOTE_ROOT,     /* address or 0; name */
-    NOTE_SENTINEL, /* index, its name's key */
+    NOTE_USAGE,     /* time, CPU time, RSS, peak RSS, the shim's own bytes, its stack table's */
+    NOTE_RSS,       /* time, 0, RSS */
+    NOTE_RETAG,     /* address, owner's key */
+    NOTE_COUNTER,   /* zigzag value; name */
+    NOTE_LABEL,     /* the key's size; key, value */
+    NOTE_ROOT,      /* address or 0; name */
+    NOTE_SENTINEL,  /* index, its name's key */
+    NOTE_LAST_SEEN, /* time, CPU time, RSS, 1 if the OOM killer then struck: `record`'s last reading
+                       of an image that took none itself */
 
     NOTE_MAP = 30,    /* address, size, stack, 1 if it is the allocator's */
     NOTE_UNMAP,       /* address, size; or 0 for the file mapping that starts there */
