@@ -27,6 +27,7 @@ AS_IF([test -z "$PKG_CONFIG"], [HEAPSAKE_MISSING([pkg-config], [pkg-config])])
 HEAPSAKE_PACKAGE([JSON], [json-c >= 0.15], [libjson-c-dev])
 HEAPSAKE_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
 HEAPSAKE_PACKAGE([DW], [libdw libelf zlib], [libdw-dev])
+HEAPSAKE_PACKAGE([LZMA], [liblzma], [liblzma-dev])
 HEAPSAKE_PACKAGE([ZSTD], [libzstd >= 1.4], [libzstd-dev])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([DEMANGLE_LIBS], [-liberty])],
              [HEAPSAKE_MISSING([libiberty], [libiberty-dev])])
@@ -36,6 +37,8 @@ HEAPSAKE_OPTIONAL([capstone], [the types of blocks from malloc and new], [libcap
     [HEAPSAKE_LIBRARY([CAPSTONE], [capstone >= 4 capstone < 6])])
 HEAPSAKE_OPTIONAL([curl], [watch --otlp], [libcurl4-openssl-dev],
     [HEAPSAKE_LIBRARY([CURL], [libcurl >= 7.66])])
+HEAPSAKE_OPTIONAL([debuginfod], [symbolize --debuginfod], [libdebuginfod-dev],
+    [HEAPSAKE_LIBRARY([DEBUGINFOD], [libdebuginfod >= 0.179])])
 HEAPSAKE_OPTIONAL([microhttpd], [the view command], [libmicrohttpd-dev],
     [HEAPSAKE_LIBRARY([HTTPD], [libmicrohttpd >= 0.9.71])])
 HEAPSAKE_OPTIONAL([protobuf-c], [export --format pprof], [libprotobuf-c-dev protobuf-c-compiler],

@@ -1,7 +1,8 @@
 ANALYZER_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/analyzer $(JSON_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) \
 	$(CRYPTO_CFLAGS) $(PROTOBUF_CFLAGS) $(CURL_CFLAGS) $(HTTPD_CFLAGS) $(CAPSTONE_CFLAGS) \
+	$(LZMA_CFLAGS) $(DEBUGINFOD_CFLAGS) \
 	-I$(builddir)/analyzer -DBINDIR_TO_LIBDIR='"$(BINDIR_TO_LIBDIR)"'
-ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) \
+ANALYZER_LIBS = libanalyzer.a $(JSON_LIBS) $(DW_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) $(DEMANGLE_LIBS) \
 	$(CRYPTO_LIBS) $(PROTOBUF_LIBS) $(HTTPD_LIBS) -lm
 
 # The command finds its shim by this path, so an installed tree can be moved.

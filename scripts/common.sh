@@ -8,7 +8,7 @@ declare -A PACKAGES=(
     [build]="gcc libc6-dev make autoconf automake pkg-config check libdw-dev libelf-dev
              libiberty-dev libjemalloc-dev libjson-c-dev libmimalloc-dev libssl-dev libzstd-dev
              libcurl4-openssl-dev libmicrohttpd-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
-             libcapstone-dev lowdown"
+             libcapstone-dev libdebuginfod-dev liblzma-dev lowdown"
     [demo]="g++ jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
@@ -16,7 +16,7 @@ declare -A PACKAGES=(
             golang-go libclang-rt-dev libdevel-nytprof-perl llvm python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
             debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc
-            libc++1 catch2 libgmock-dev libgtest-dev"
+            libc++1 catch2 libgmock-dev libgtest-dev debuginfod xz-utils"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
     [npm]="npm"
@@ -27,7 +27,7 @@ declare -A PACKAGES=(
 )
 
 # The optional parts of the build that the scripts insist on.
-EXTRAS=(--with-{capstone,curl,microhttpd,protobuf-c,mimalloc,check,manual})
+EXTRAS=(--with-{capstone,curl,debuginfod,microhttpd,protobuf-c,mimalloc,check,manual})
 
 say() {
     printf '%s\n' "$*" >&2

@@ -107,3 +107,11 @@ bool is_among(const char *text, const char *const *texts, size_t count)
             return true;
     return false;
 }
+
+char *text_in_hex(const void *bytes, size_t size)
+{
+    char *hex = allocate(size + 1, 2);
+    for (size_t i = 0; i < size; i++)
+        sprintf(hex + 2 * i, "%02x", ((const unsigned char *)bytes)[i]);
+    return hex;
+}

@@ -1,7 +1,6 @@
 #include "model/stacks.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/entry_bytes.h"
 #include "base/text.h"
@@ -97,9 +96,7 @@ void stacks_add_module(struct stacks *stacks, const struct note *note)
     module->path = names_from(stacks->names, (const char *)note->bytes + build_id_size,
                               note->size - build_id_size);
     module->name = basename(module->path);
-    AUTO_FREE char *hex = allocate(2 * build_id_size + 1, 1);
-    for (size_t i = 0; i < build_id_size; i++)
-        sprintf(hex + 2 * i, "%02x", ((const uint8_t *)note->bytes)[i]);
+    AUTO_FREE char *hex = text_in_hex(note->bytes, build_id_size);
     module->build_id = names_keep(stacks->names, hex);
 }
 

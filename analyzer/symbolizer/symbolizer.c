@@ -1,11 +1,15 @@
 #include "symbolizer/symbolizer.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/array.h"
 #include "base/map.h"
 #include "format/hash.h"
 #include "format/spool.h"
 #include "symbolizer/roots.h"
 #include "symbols/demangle.h"
+#include "symbols/elf_file.h"
 
 enum {
     INLINE_DEPTH_MAX = 32
@@ -35,6 +39,8 @@ struct module {
 
 struct symbolizer {
     struct sink next;
+    struct file_search search;
+    ARRAY(struct root_folder *) roots; /* files that are open may be under an earlier one */
     ARRAY(struct module) modules;
     struct map module_index, named;
     entry_buffer text;
@@ -48,7 +54,20 @@ struct symbolizer *symbolizer_new(struct sink next)
 {
     struct symbolizer *symbolizer = allocate(1, sizeof *symbolizer);
     symbolizer->next = symbolizer->type_writer.sink = next;
+    symbolizer->search.debug_root = SYSTEM_DEBUG_ROOT;
     return symbolizer;
+}
+
+bool symbolizer_set_root(struct symbolizer *symbolizer, const char *path)
+{
+    int descriptor = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    struct root_folder *root = allocate(1, sizeof *root);
+    root->descriptor = descriptor;
+    array_push(&symbolizer->roots, root);
+    symbolizer->search.root = root;
+    return true;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
@@ -61,6 +80,11 @@ void symbolizer_free(struct symbolizer *symbolizer)
         array_free(&module->waiting);
         array_free(&module->requests);
     }
+    ARRAY_EACH (root, &symbolizer->roots) {
+        close((*root)->descriptor);
+        free(*root);
+    }
+    array_free(&symbolizer->roots);
     array_free(&symbolizer->modules);
     array_free(&symbolizer->text);
     type_writer_free(&symbolizer->type_writer);
@@ -155,10 +179,10 @@ static void want_types(struct symbolizer *symbolizer)
     }
 }
 
-static void open_module(struct module *module)
+static void open_module(const struct symbolizer *symbolizer, struct module *module)
 {
     if (!module->opened)
-        module->file = symbol_file_open(&module->identity, SYSTEM_DEBUG_ROOT);
+        module->file = symbol_file_open(&module->identity, &symbolizer->search);
     module->opened = true;
 }
 
@@ -170,7 +194,7 @@ static void name(struct symbolizer *symbolizer, struct module *module, uint64_t 
     }
     if (!mark_named(symbolizer, module->key, address))
         return;
-    open_module(module);
+    open_module(symbolizer, module);
     if (address == GLOBALS) {
         put_globals(symbolizer, module);
         want_types(symbolizer);
@@ -188,7 +212,7 @@ static void answer(struct symbolizer *symbolizer, struct module *module, struct 
     }
     if (request.kind == WANTED_FRAME)
         name(symbolizer, module, request.address);
-    open_module(module);
+    open_module(symbolizer, module);
     if (!module->file || module->is_libc)
         return;
     bool is_variable = request.kind == WANTED_GLOBAL || request.kind == WANTED_THREAD_LOCAL;

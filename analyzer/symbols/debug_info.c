@@ -69,13 +69,15 @@ static void read_listed_units(struct debug_info *info)
     ranges_sort(&info->listed_units);
 }
 
-struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared)
+struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared,
+                                   const char *module_path, const struct file_search *search)
 {
     struct dwarf_copy *copy = dwarf_copy_read(file);
     if (!copy)
         return NULL;
     struct debug_info *info = allocate(1, sizeof *info);
     info->copy = info->names.copy = info->index.copy = copy;
+    info->index.split = split_units_new(file, module_path, search);
     info->shared = shared ? dwarf_copy_read(shared) : NULL;
     if (info->shared) {
         dwarf_copy_section(info->shared, SECTION_INFO);
@@ -110,6 +112,7 @@ void debug_info_free(struct debug_info *info)
     dwarf_index_free(&info->index);
     dwarf_copy_free(info->copy);
     dwarf_copy_free(info->shared);
+    split_units_free(info->index.split);
     free(info);
 }
 
@@ -199,6 +202,7 @@ static struct unit *unit_at(struct debug_info *info, uint64_t address)
     struct unit *unit = array_add(&info->units);
     *map_slot(&info->unit_by_offset, range->value) = (uint32_t)info->units.count;
     unit->lines = line_table_read(info->copy, &die, &info->code);
+    die = split_units_entry(info->index.split, &die);
     index_scopes(info, unit, &die, 0, 0);
     ranges_sort(&unit->scope_ranges);
     return unit;

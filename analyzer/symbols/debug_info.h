@@ -1,8 +1,8 @@
 /* The lines and inlined frames of an address, from DWARF. A compilation unit is indexed once, when
  * an address first falls in it.
  *
- * The .dwo files of -gsplit-dwarf are not read. Such code gets one frame with no name, and the line
- * of the instruction itself. */
+ * Code whose .dwo file is not found gets one frame with no name, and the line of the instruction
+ * itself. */
 #pragma once
 
 #include "base/array.h"
@@ -24,8 +24,9 @@ struct debug_frames {
 };
 
 /* Null if the file has no DWARF that can be read. `shared` is dwz's file, or null. The result keeps
- * no reference to either. */
-struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared);
+ * no reference to either. The module's path and the search are for split units. */
+struct debug_info *debug_info_read(const struct elf_file *file, const struct elf_file *shared,
+                                   const char *module_path, const struct file_search *search);
 void debug_info_free(struct debug_info *info);
 
 struct dwarf_names *debug_info_names(struct debug_info *info);

@@ -163,8 +163,7 @@ static void write_headers(struct dwarf_copy *copy)
             .sh_offset = offset,
             .sh_size = section->size,
         };
-        /* A zero after each section ends a string that was left open. */
-        offset += section->size + 1;
+        offset += section->size + SECTION_GAP;
     }
 }
 
@@ -173,7 +172,7 @@ static bool build(struct dwarf_copy *copy, const struct elf_file *file)
     size_t size = sizeof *copy->headers;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         measure(&copy->sections[i], file, section_names[i]);
-        size += copy->sections[i].size + 1;
+        size += copy->sections[i].size + SECTION_GAP;
     }
     /* A damaged file may claim any size, so a failure here must not end the process. */
     copy->headers = calloc(size, 1);

@@ -29,6 +29,12 @@ enum dwarf_section {
     SECTION_COUNT
 };
 
+/* The zeros after each section. They end a string that was left open, and let any string be
+ * overwritten for a moment by one of this size. */
+enum {
+    SECTION_GAP = 32
+};
+
 struct dwarf_copy;
 
 /* Null if the file has no DWARF that can be read. The copy keeps no reference to the file. */

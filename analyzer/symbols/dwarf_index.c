@@ -38,8 +38,10 @@ static bool next_unit(struct dwarf_index *index, struct dwarf_walk *walk, Dwarf_
             dwarf_copy_unit(index->copy, SECTION_INFO, offset);
         if (dwarf &&
             dwarf_nextcu(dwarf, offset, &walk->next_unit, &header_size, NULL, NULL, NULL) == 0 &&
-            walk->next_unit > offset && dwarf_offdie(dwarf, offset + header_size, unit))
+            walk->next_unit > offset && dwarf_offdie(dwarf, offset + header_size, unit)) {
+            *unit = split_units_entry(index->split, unit);
             return true;
+        }
         walk->ended = walk->in_shared_file;
         walk->in_shared_file = true;
         walk->next_unit = 0;
@@ -123,16 +125,19 @@ static uint64_t key_of(Dwarf_Attribute *location, const Dwarf_Op *operations, si
     uint8_t first = operations[0].atom, last = operations[count - 1].atom;
     Dwarf_Addr number = operations[0].number;
     Dwarf_Attribute value;
-    if (first == DW_OP_addrx &&
-        (dwarf_getlocation_attr(location, operations, &value) || dwarf_formaddr(&value, &number)))
+    bool is_indexed_address = first == DW_OP_addrx || first == DW_OP_GNU_addr_index;
+    bool is_indexed_number = first == DW_OP_constx || first == DW_OP_GNU_const_index;
+    if ((is_indexed_address || is_indexed_number) &&
+        (dwarf_getlocation_attr(location, operations, &value) ||
+         (is_indexed_address ? dwarf_formaddr : dwarf_formudata)(&value, &number)))
         return 0;
-    bool is_address = first == DW_OP_addr || first == DW_OP_addrx;
+    bool is_address = first == DW_OP_addr || is_indexed_address;
     if (count == 1 && is_address)
         return number;
     /* On aarch64, clang merges variables so as to reach them from one address. */
     if (count == 2 && is_address && last == DW_OP_plus_uconst)
         return number + operations[1].number;
-    if (count == 2 && (first == DW_OP_const8u || first == DW_OP_const4u) &&
+    if (count == 2 && (first == DW_OP_const8u || first == DW_OP_const4u || is_indexed_number) &&
         (last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address))
         return number | THREAD_LOCAL_BIT;
     return 0;

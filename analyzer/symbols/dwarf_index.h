@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "symbols/dwarf_copy.h"
+#include "symbols/split_units.h"
 
 /* How far the walk for one kind of entry has come, and what it has found. */
 struct dwarf_walk {
@@ -22,9 +22,10 @@ struct static_place {
     bool is_piece;
 };
 
-/* Set `copy`, and zero the rest. */
+/* Set `copy` and `split`, and zero the rest. */
 struct dwarf_index {
     struct dwarf_copy *copy;
+    struct split_units *split;
     struct dwarf_walk definitions, variables;
     ARRAY(struct indexed_entry {
         Dwarf_Die die;

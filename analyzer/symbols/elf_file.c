@@ -3,11 +3,17 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static bool is_supported(Elf *elf)
 {
@@ -15,12 +21,33 @@ static bool is_supported(Elf *elf)
     return ident && ident[EI_CLASS] == ELFCLASS64 && ident[EI_DATA] == ELFDATA2LSB;
 }
 
+/* A descriptor that only stands for the file: getting it opens no device and waits for no pipe. */
+static int find_under(const struct root_folder *root, const char *path)
+{
+    struct open_how how = {O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return (int)syscall(SYS_openat2, root->descriptor, path, &how, sizeof how);
+}
+
+static int open_regular(const struct root_folder *root, const char *path)
+{
+    if (root) {
+        int handle = find_under(root, path);
+        if (handle < 0)
+            return -1;
+        AUTO_FREE char *link = format_string("/proc/self/fd/%d", handle);
+        int descriptor = open_regular(NULL, link);
+        close(handle);
+        return descriptor;
+    }
+    /* Opening a device can have side effects, so stat first. The flags cover a race with a swap. */
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
 static bool attach(struct elf_file *file, struct stat *status)
 {
-    /* Opening a device can have side effects, so stat first. The flags cover a race with a swap. */
-    if (stat(file->path, status) < 0 || !S_ISREG(status->st_mode))
-        return false;
-    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file->descriptor < 0 || fstat(file->descriptor, status) < 0 || !S_ISREG(status->st_mode))
         return false;
     elf_version(EV_CURRENT);
@@ -28,15 +55,24 @@ static bool attach(struct elf_file *file, struct stat *status)
     return is_supported(file->elf);
 }
 
-struct elf_file *elf_file_open(const char *path)
+static struct elf_file *new_file(const struct root_folder *root, const char *path, int descriptor)
 {
     struct elf_file *file = allocate(1, sizeof *file);
-    file->path = format_string("%s", path);
-    file->descriptor = -1;
+    *file = (struct elf_file){root, format_string("%s", path), .descriptor = descriptor};
     if (attach(file, &file->status))
         return file;
     elf_file_close(file);
     return NULL;
+}
+
+struct elf_file *elf_file_open(const struct root_folder *root, const char *path)
+{
+    return new_file(root, path, open_regular(root, path));
+}
+
+struct elf_file *elf_file_adopt(int descriptor)
+{
+    return new_file(NULL, "", descriptor);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -59,8 +95,8 @@ void elf_file_suspend(struct elf_file *file)
 
 bool elf_file_resume(struct elf_file *file)
 {
-    struct stat status;
-    if (attach(file, &status) && elf_file_unchanged(file))
+    file->descriptor = open_regular(file->root, file->path);
+    if (attach(file, &(struct stat){0}) && elf_file_unchanged(file))
         return true;
     elf_file_suspend(file);
     return false;
@@ -69,8 +105,47 @@ bool elf_file_resume(struct elf_file *file)
 struct elf_file *elf_file_remember(const struct elf_file *file)
 {
     struct elf_file *copy = allocate(1, sizeof *copy);
-    *copy = (struct elf_file){format_string("%s", file->path), file->status, .descriptor = -1};
+    *copy = (struct elf_file){file->root, format_string("%s", file->path), file->status,
+                              .descriptor = -1};
     return copy;
+}
+
+struct elf_file *elf_file_copy(const struct elf_file *file)
+{
+    int copy = memfd_create(__func__, MFD_CLOEXEC);
+    off_t done = 0, size = file->status.st_size;
+    while (copy >= 0 && done < size && sendfile(copy, file->descriptor, &done, size - done) > 0)
+        continue;
+    if (copy >= 0 && done == size && elf_file_unchanged(file))
+        return elf_file_adopt(copy);
+    close(copy);
+    return NULL;
+}
+
+static char *path_of(int descriptor)
+{
+    AUTO_FREE char *link = format_string("/proc/self/fd/%d", descriptor);
+    char path[PATH_MAX];
+    ssize_t size = readlink(link, path, sizeof path);
+    return size > 0 && path[0] == '/' ? format_string("%.*s", (int)size, path) : NULL;
+}
+
+static char *real_path_under(const struct root_folder *root, const char *path)
+{
+    int handle = find_under(root, path);
+    AUTO_FREE char *whole = path_of(handle), *prefix = path_of(root->descriptor);
+    close(handle);
+    if (!prefix || !starts_with(whole, prefix))
+        return NULL;
+    return format_string("%s", whole + (prefix[1] ? strlen(prefix) : 0));
+}
+
+char *elf_file_real_folder(const struct elf_file *file)
+{
+    char *path = file->root ? real_path_under(file->root, file->path) : realpath(file->path, NULL);
+    if (path)
+        *(strrchr(path, '/') ?: path) = '\0';
+    return path;
 }
 
 bool elf_file_unchanged(const struct elf_file *file)

@@ -4,6 +4,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/locate.h"
+#include "symbols/mini_debug_info.h"
 #include "symbols/module_code.h"
 #include "symbols/symbol_table.h"
 
@@ -16,27 +17,44 @@ struct symbol_file {
     struct demangler demangler;
     /* DWARF is large and many modules are in no stack, so it is read at the first lookup. */
     struct elf_file *unread_dwarf;
-    char *debug_root;
+    struct file_search search;
+    char *module_path, *binary_path, *names_path;
+    bool lacks_shared_dwarf;
     struct debug_info *debug_info;
     struct debug_frames frames;
     struct module_code *code;
 };
 
-struct symbol_file *symbol_file_open(const struct module_identity *module, const char *debug_root)
+static void read_symbols(struct symbol_table *table, const struct module_files *files)
 {
-    struct module_files files = locate_module(module, debug_root);
+    if (symbol_table_read(table, files->debug, ".symtab") ||
+        symbol_table_read(table, files->binary, ".symtab") || !files->binary)
+        return;
+    symbol_table_read(table, files->binary, ".dynsym");
+    struct elf_file *mini = mini_debug_info_open(files->binary);
+    symbol_table_read(table, mini, ".symtab");
+    elf_file_close(mini);
+}
+
+struct symbol_file *symbol_file_open(const struct module_identity *module,
+                                     const struct file_search *search)
+{
+    struct module_files files = locate_module(module, search);
     if (!files.binary && !files.debug)
         return NULL;
     struct symbol_file *file = allocate(1, sizeof *file);
-    if (!symbol_table_read(&file->table, files.debug, ".symtab") &&
-        !symbol_table_read(&file->table, files.binary, ".symtab"))
-        symbol_table_read(&file->table, files.binary, ".dynsym");
-    file->debug_root = format_string("%s", debug_root);
-    file->code = files.binary ? module_code_new(files.binary) : NULL;
-    file->unread_dwarf = files.debug ?: files.binary;
+    read_symbols(&file->table, &files);
+    bool uses_debug = files.debug && !elf_file_has_section(files.binary, ".debug_info");
+    file->unread_dwarf = uses_debug ? files.debug : files.binary;
+    file->search = *search;
+    file->module_path = format_string("%s", module->path ?: "");
+    file->names_path = format_string("%s", file->unread_dwarf->path);
+    if (files.binary) {
+        file->binary_path = format_string("%s", files.binary->path);
+        file->code = module_code_new(files.binary);
+    }
     elf_file_suspend(file->unread_dwarf);
-    if (files.debug)
-        elf_file_close(files.binary);
+    elf_file_close(uses_debug ? files.binary : files.debug);
     return file;
 }
 
@@ -48,7 +66,9 @@ void symbol_file_close(struct symbol_file *file)
     array_free(&file->frames.scopes);
     debug_info_free(file->debug_info);
     module_code_free(file->code);
-    free(file->debug_root);
+    free(file->module_path);
+    free(file->binary_path);
+    free(file->names_path);
     elf_file_close(file->unread_dwarf);
     demangler_free(&file->demangler);
     symbol_table_clear(&file->table);
@@ -58,8 +78,11 @@ void symbol_file_close(struct symbol_file *file)
 static void read_dwarf(struct symbol_file *file)
 {
     if (elf_file_resume(file->unread_dwarf)) {
-        struct elf_file *shared = locate_shared_dwarf(file->unread_dwarf, file->debug_root);
-        file->debug_info = debug_info_read(file->unread_dwarf, shared);
+        struct elf_file *shared;
+        file->lacks_shared_dwarf =
+            locate_shared_dwarf(file->unread_dwarf, &file->search, &shared) && !shared;
+        file->debug_info =
+            debug_info_read(file->unread_dwarf, shared, file->module_path, &file->search);
         elf_file_close(shared);
     }
     elf_file_close(file->unread_dwarf);
@@ -81,6 +104,14 @@ struct debug_info *symbol_file_debug_info(struct symbol_file *file)
     if (file->unread_dwarf)
         read_dwarf(file);
     return file->debug_info;
+}
+
+struct symbol_sources symbol_file_sources(struct symbol_file *file)
+{
+    struct debug_info *info = symbol_file_debug_info(file);
+    return (struct symbol_sources){file->binary_path, file->names_path, info != NULL,
+                                   file->lacks_shared_dwarf,
+                                   info ? split_units_missing(debug_info_index(info)->split) : 0};
 }
 
 struct module_code *symbol_file_code(struct symbol_file *file)

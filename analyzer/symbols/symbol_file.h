@@ -1,5 +1,5 @@
 /* Names for the addresses of one module, from its symbol tables and DWARF. It never gives a name
- * from a file other than the one that was traced, and never uses the network.
+ * from a file other than the one that was traced, and uses the network only if it is given servers.
  *
  * An address is the module's own: the run-time address less the load bias. */
 #pragma once
@@ -36,9 +36,28 @@ struct module_code;
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
-/* Null if neither the module nor a debug file for it is on this machine. */
-struct symbol_file *symbol_file_open(const struct module_identity *module, const char *debug_root);
+/* Where to look for a module's files. All but the first may be null, and all must outlast the files
+ * that are opened with them. */
+struct file_search {
+    const char *debug_root;
+    const struct root_folder *root; /* paths are tried under it first */
+    const struct debug_folders *folders;
+    struct debug_servers *servers;
+};
+
+/* Null if neither the module's binary nor a debug file for it is found. */
+struct symbol_file *symbol_file_open(const struct module_identity *module,
+                                     const struct file_search *search);
 void symbol_file_close(struct symbol_file *file);
+
+/* What was found, and what was not. The paths last until the file is closed. */
+struct symbol_sources {
+    const char *binary, *names; /* the files with the machine code, or null, and with the names */
+    bool has_dwarf, lacks_shared_dwarf;
+    size_t missing_split_units; /* of those that were wanted so far */
+};
+
+struct symbol_sources symbol_file_sources(struct symbol_file *file);
 
 /* The functions that the instruction at `address` is in: the innermost inlined one first, the one
  * with a real frame last. Returns how many, or 0 if unknown. They last until the next call. */
@@ -51,7 +70,7 @@ const struct debug_frames *symbol_file_frames(struct symbol_file *file, uint64_t
 /* Null if the module has no DWARF. */
 struct debug_info *symbol_file_debug_info(struct symbol_file *file);
 
-/* Null if only the module's debug file is on this machine. */
+/* Null if only the module's debug file was found. */
 struct module_code *symbol_file_code(struct symbol_file *file);
 
 enum {

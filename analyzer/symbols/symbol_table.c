@@ -16,32 +16,42 @@ void symbol_table_clear(struct symbol_table *table)
     array_free(&table->thread_locals);
     array_free(&table->vtables);
     array_free(&table->is_import);
-    array_free(&table->section_has_variables);
-    free(table->strings);
-    free(table->symbols);
+    array_free(&table->is_variable);
+    array_free(&table->strings);
+    array_free(&table->symbols);
     *table = (struct symbol_table){0};
+}
+
+static bool is_in_writable_data(const struct elf_file *file, const Elf64_Sym *symbol)
+{
+    GElf_Shdr header;
+    return gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &header) &&
+           (header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) == (SHF_ALLOC | SHF_WRITE);
 }
 
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file, const char *section)
 {
-    GElf_Shdr symbols, strings;
-    if (!file || !elf_file_section(file, section, &symbols) ||
-        !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings))
+    GElf_Shdr header, strings_header;
+    if (!file || !elf_file_section(file, section, &header) ||
+        !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &strings_header))
         return false;
-    table->symbols = elf_file_contents(file, &symbols);
-    table->count = symbols.sh_size / sizeof(Elf64_Sym);
-    table->strings = elf_file_contents(file, &strings);
-    table->strings_size = strings.sh_size;
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));) {
-        GElf_Shdr header;
-        *array_at(&table->section_has_variables, elf_ndxscn(each)) =
-            gelf_getshdr(each, &header) &&
-            (header.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_TLS)) == (SHF_ALLOC | SHF_WRITE);
+    AUTO_FREE Elf64_Sym *symbols = elf_file_contents(file, &header);
+    AUTO_FREE char *strings = elf_file_contents(file, &strings_header);
+    size_t first_string = table->strings.count;
+    if (!symbols || !strings || !elf_file_unchanged(file) ||
+        first_string + strings_header.sh_size > UINT32_MAX)
+        return false;
+    array_append(&table->strings, strings, strings_header.sh_size + 1);
+    for (size_t i = 0; i < header.sh_size / sizeof *symbols; i++) {
+        Elf64_Sym symbol = symbols[i];
+        if (!symbol.st_name || symbol.st_name >= strings_header.sh_size)
+            continue;
+        symbol.st_name += first_string;
+        array_push(&table->symbols, symbol);
+        array_push(&table->is_variable, ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+                                            is_in_writable_data(file, &symbol));
     }
-    if (table->symbols && table->strings && elf_file_unchanged(file))
-        return true;
-    symbol_table_clear(table);
-    return false;
+    return true;
 }
 
 static bool is_function(const struct symbol_table *table, const Elf64_Sym *symbol)
@@ -53,9 +63,7 @@ static bool is_function(const struct symbol_table *table, const Elf64_Sym *symbo
 
 static bool is_variable(const struct symbol_table *table, const Elf64_Sym *symbol)
 {
-    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT &&
-           symbol->st_shndx < table->section_has_variables.count &&
-           table->section_has_variables.items[symbol->st_shndx];
+    return table->is_variable.items[symbol - table->symbols.items];
 }
 
 static bool is_thread_local(const struct symbol_table *table, const Elf64_Sym *symbol)
@@ -66,16 +74,17 @@ static bool is_thread_local(const struct symbol_table *table, const Elf64_Sym *s
 
 static bool is_vtable(const struct symbol_table *table, const Elf64_Sym *symbol)
 {
-    return symbol->st_shndx != SHN_UNDEF && starts_with(table->strings + symbol->st_name, "_ZTV");
+    return symbol->st_shndx != SHN_UNDEF &&
+           starts_with(table->strings.items + symbol->st_name, "_ZTV");
 }
 
 static range_list sort_symbols(const struct symbol_table *table,
                                bool (*is_wanted)(const struct symbol_table *, const Elf64_Sym *))
 {
     range_list ranges = {0};
-    for (size_t i = 0; i < table->count; i++) {
-        const Elf64_Sym *symbol = &table->symbols[i];
-        if (symbol->st_name && symbol->st_name < table->strings_size && is_wanted(table, symbol))
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        const Elf64_Sym *symbol = &table->symbols.items[i];
+        if (is_wanted(table, symbol))
             ranges_add(&ranges, symbol->st_value, symbol->st_value + symbol->st_size, i);
     }
     ranges_sort(&ranges);
@@ -84,7 +93,7 @@ static range_list sort_symbols(const struct symbol_table *table,
 
 static const char *name_of(const struct symbol_table *table, const struct range *range)
 {
-    return table->strings + table->symbols[range->value].st_name;
+    return table->strings.items + table->symbols.items[range->value].st_name;
 }
 
 /* Ranks the aliases of one address, so that the name that a program would write wins. Lower is
@@ -94,7 +103,7 @@ static uint64_t alias_rank(const struct symbol_table *table, const struct range 
 {
     const char *name = name_of(table, range);
     size_t length = strcspn(name, "@");
-    bool is_local = ELF64_ST_BIND(table->symbols[range->value].st_info) == STB_LOCAL;
+    bool is_local = ELF64_ST_BIND(table->symbols.items[range->value].st_info) == STB_LOCAL;
     bool is_obsolete = name[length] == '@' && name[length + 1] != '@';
     bool is_reserved = name[0] == '_' && name[1] != 'Z' && name[1] != 'R';
     bool is_unexpected = !expected || strcmp(name, expected) != 0;

@@ -7,11 +7,9 @@
 #include "symbols/symbol_file.h"
 
 struct symbol_table {
-    Elf64_Sym *symbols;
-    size_t count;
-    char *strings;
-    size_t strings_size;
-    ARRAY(bool) section_has_variables;
+    ARRAY(Elf64_Sym) symbols; /* those that have a name */
+    ARRAY(char) strings;
+    ARRAY(bool) is_variable; /* By symbol: it is an object in a writable section. */
 
     bool functions_sorted, globals_sorted, thread_locals_sorted, vtables_sorted;
     range_list functions, thread_locals, vtables; /* To indexes of symbols. */
@@ -19,7 +17,8 @@ struct symbol_table {
     ARRAY(bool) is_import; /* By global: it is a library's, copied here as `stdout` is. */
 };
 
-/* False if the file has no such section. The table keeps no reference to the file. */
+/* Adds a section's symbols to a table that has not been used yet. False if the file has no such
+ * section. The table keeps no reference to the file. */
 bool symbol_table_read(struct symbol_table *table, const struct elf_file *file,
                        const char *section);
 void symbol_table_clear(struct symbol_table *table);

@@ -54,7 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (stat(module.path, &status) == 0)
         module.file_mtime_ns =
             status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
-    struct symbol_file *file = symbol_file_open(&module, module.path);
+    struct symbol_file *file =
+        symbol_file_open(&module, &(struct file_search){.debug_root = module.path});
     if (!file)
         return 0;
     const struct source_location *locations;

@@ -93,7 +93,7 @@ const struct module_identity *module_identity(void)
 
 struct symbol_file *open_module(void)
 {
-    return symbol_file_open(&identity, "root");
+    return symbol_file_open(&identity, &(struct file_search){.debug_root = "root"});
 }
 
 char *build_id_path(void)

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "symbols/demangle.h"
+#include "symbols/elf_file.h"
 #include "symbols/line_table.h"
 #include "symbols_fixture.h"
 #include "unit.h"
@@ -128,12 +129,72 @@ START_TEST(objects_of_two_compilers_mix)
     expect_full_frames();
 }
 
-START_TEST(split_dwarf_gives_the_real_frame)
+static const char *const split_builds[] = {"gcc -gdwarf-4", "gcc -gdwarf-5", "clang -gdwarf-4",
+                                           "clang -gdwarf-5"};
+
+START_TEST(split_dwarf_is_found_and_verified)
 {
-    build_program(_i ? "clang -g -O2 -gsplit-dwarf" : "gcc -g -O2 -gsplit-dwarf", "frames.c");
+    AUTO_FREE char *compiler = format_string("%s -O2 -gsplit-dwarf", split_builds[_i]);
+    build_program(compiler, "frames.c");
+    expect_full_frames();
+    shell("%s -o program.dwp *.dwo && rm *.dwo", _i ? "llvm-dwp" : "dwp");
+    expect_full_frames();
+
+    /* These have the right names, but are of other code. */
+    shell("rm program.dwp && mv program kept && %s -O0 sources/frames.c sources/probe.c -o program"
+          " && mv kept program",
+          compiler);
     AUTO_CLOSE struct symbol_file *file = open_module();
     expect_one_frame(file, "outer");
-    expect_one_frame(file, "cloned");
+    ck_assert_ptr_null(strchr(describe(file, probe_named("inner").address), '<'));
+    ck_assert_uint_eq(symbol_file_sources(file).missing_split_units, 1);
+
+    shell("for name in *.dwo; do rm $name && mkfifo $name; done && mkfifo program.dwp");
+    AUTO_CLOSE struct symbol_file *with_pipes = open_module();
+    expect_one_frame(with_pipes, "cloned");
+}
+
+/* As gdb's manual makes it: with only the functions that .dynsym lacks. */
+START_TEST(mini_debug_info_names_a_stripped_binary)
+{
+    build_program("gcc -g -O2 -rdynamic", "frames.c");
+    shell("nm program | awk '$2 == \"t\" { print $3 }' > kept && "
+          "objcopy --only-keep-debug program mini && objcopy -S --keep-symbols=kept mini && "
+          "xz mini && head -c -40 mini.xz > cut.xz && strip program -o stripped && "
+          "objcopy --add-section .gnu_debugdata=mini.xz stripped program");
+    expect_at("cloned", "cloned");
+    expect_at("exported", "exported");
+    shell("objcopy --add-section .gnu_debugdata=cut.xz stripped program");
+    expect_at("cloned", "");
+    expect_at("exported", "exported");
+}
+
+static const char *describe_under(const char *folder)
+{
+    struct root_folder root = {open(folder, O_PATH)};
+    struct file_search search = {"/no-debug-root", .root = &root};
+    AUTO_CLOSE struct symbol_file *file = symbol_file_open(module_identity(), &search);
+    const char *text = file ? describe(file, probe_named("cloned").address) : "no file";
+    close(root.descriptor);
+    return text;
+}
+
+START_TEST(no_link_leads_out_of_a_root)
+{
+    build_program("gcc -g -O2", "frames.c");
+    AUTO_FREE char *named = format_string("cloned frames.c:%u", probe_named("cloned").line);
+    shell("mkdir -p jail/real && objcopy --only-keep-debug program linked && "
+          "objcopy -S --add-gnu-debuglink=linked program jail/real/binary && mv program outside");
+    shell("ln -s /real/binary jail/program && cp linked jail/real");
+    ck_assert_str_eq(describe_under("jail"), named);
+    shell("ln -sf \"$PWD/linked\" jail/real/linked");
+    ck_assert_str_eq(describe_under("jail"), "");
+    shell("ln -sf ../outside jail/program");
+    ck_assert_str_eq(describe_under("jail"), "no file");
+    shell("rm jail/program && mkfifo jail/program");
+    ck_assert_str_eq(describe_under("jail"), "no file");
+    shell("mv outside program");
+    ck_assert_str_eq(describe_under("jail"), named);
 }
 
 static void expect_inlined(struct symbol_file *file, const char *label, const char *function)
@@ -346,7 +407,9 @@ START_TEST(libc_functions_have_their_public_names)
     ck_assert_int_eq(dlinfo(libc, RTLD_DI_LINKMAP, &map), 0);
     identify(map->l_name);
     AUTO_CLOSE struct symbol_file *file =
-        _i ? symbol_file_open(module_identity(), SYSTEM_DEBUG_ROOT) : open_module();
+        _i ? symbol_file_open(module_identity(),
+                              &(struct file_search){.debug_root = SYSTEM_DEBUG_ROOT})
+           : open_module();
     static const char *const names[] = {"strdup", "fopen", "malloc", "free", "getdelim"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct source_location *frames;
@@ -411,7 +474,9 @@ SUITE(symbols)
     tcase_add_test(tests, clones_and_cold_parts_take_the_public_name);
     tcase_add_test(tests, dropped_code_captures_no_address);
     tcase_add_test(tests, objects_of_two_compilers_mix);
-    tcase_add_loop_test(tests, split_dwarf_gives_the_real_frame, 0, 2);
+    tcase_add_loop_test(tests, split_dwarf_is_found_and_verified, 0, COUNT_OF(split_builds));
+    tcase_add_test(tests, mini_debug_info_names_a_stripped_binary);
+    tcase_add_test(tests, no_link_leads_out_of_a_root);
     tcase_add_loop_test(tests, cplusplus_names_are_qualified, 0, COUNT_OF(cplusplus_builds));
     tcase_add_test(tests, dwz_files_are_found_and_verified);
     tcase_add_test(tests, zstd_sections_are_read);
