@@ -8,7 +8,7 @@
 
 #define HEADER \
     "pid,process,thread,size,phase,owner,last_owner,site,function,file,line,allocated_ns,freed_" \
-    "ns\n"
+    "ns"
 
 /* What is kept of a live block until its row is written. */
 struct row {
@@ -27,6 +27,7 @@ struct process_rows {
 struct cells {
     struct names texts;
     struct map by_name, by_stack;
+    char *last; /* the cells that end every row */
 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not. */
@@ -71,11 +72,19 @@ static const char *site_cells(struct cells *cells, const struct stacks *stacks, 
 
 static struct cells *start(struct export *export)
 {
-    if (!export->collected) {
-        export->collected = allocate(1, sizeof(struct cells));
-        fputs(HEADER, export->out);
+    if (export->collected)
+        return export->collected;
+    struct cells *cells = export->collected = allocate(1, sizeof *cells);
+    struct path_labels labels = path_labels_of(export->run);
+    cells->last = format_string("%s", "");
+    fputs(HEADER, export->out);
+    ARRAY_EACH (label, &labels) {
+        AUTO_FREE char *before = cells->last;
+        cells->last = format_string("%s,%s", before, name_cell(cells, label->value));
+        fprintf(export->out, ",%s", name_cell(cells, label->key));
     }
-    return export->collected;
+    fputc('\n', export->out);
+    return cells;
 }
 
 static void put_row(struct export *export, const struct replay_event *event, const struct row *row)
@@ -87,9 +96,9 @@ static void put_row(struct export *export, const struct replay_event *event, con
             name_cell(cells, row->last_owner),
             site_cells(cells, &export->run->stacks, row->origin.stack), row->time_ns);
     if (event->kind == EVENT_FREED)
-        fprintf(export->out, ",%" PRIu64 "\n", event->time_ns);
+        fprintf(export->out, ",%" PRIu64 "%s\n", event->time_ns, cells->last);
     else
-        fputs(",\n", export->out);
+        fprintf(export->out, ",%s\n", cells->last);
 }
 
 static void on_event(void *context, const struct replay_event *event)
@@ -130,6 +139,7 @@ static bool finish(struct export *export)
     names_free(&cells->texts);
     map_free(&cells->by_name);
     map_free(&cells->by_stack);
+    free(cells->last);
     free(cells);
     return true;
 }

@@ -36,3 +36,27 @@ void put_escaped_text(FILE *out, const char *text, const char *special)
     for (const char *next = safe; *next; next++)
         fprintf(out, strchr(special, *next) ? "\\x%02x" : "%c", *next);
 }
+
+struct path_labels path_labels_of(const struct run *run)
+{
+    struct path_labels labels = {0};
+    for (size_t i = 0; i < run->processes.count && !labels.count; i++)
+        ARRAY_EACH (label, &run->processes.items[i]->labels)
+            if (label_is_of_path(label) && labels.count < PATH_LABELS_MAX &&
+                strlen(label->key) <= strlen(PATH_LABEL_PREFIX) + NAME_MAX &&
+                strlen(label->value) <= NAME_MAX)
+                labels.items[labels.count++] =
+                    (struct label){label->key + strlen(PATH_LABEL_PREFIX), label->value};
+    return labels;
+}
+
+char *describe_path_labels(const struct run *run)
+{
+    struct path_labels labels = path_labels_of(run);
+    char *text = format_string("%s", "");
+    ARRAY_EACH (label, &labels) {
+        AUTO_FREE char *before = text;
+        text = format_string("%s %s=%s", before, label->key, label->value);
+    }
+    return text;
+}

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "format/path_pattern.h"
 #include "model/figures.h"
 #include "query/profile.h"
 
@@ -53,6 +54,18 @@ extern const struct export_format pprof_format, folded_format, massif_format, tr
 void export_observe_profile(void *export, const struct replay_event *event);
 struct profile *export_finish_profile(struct export *export);
 uint64_t metric_value(const struct profile_entry *entry, enum metric metric);
+
+/* What tells a trace from the others of its path's pattern: "host", "trace" and each variable. A
+ * trace with a plain path has none. */
+struct path_labels {
+    struct label items[PATH_LABELS_MAX];
+    size_t count;
+};
+
+struct path_labels path_labels_of(const struct run *run);
+
+/* They make " host=a trace=b", or an empty text. */
+char *describe_path_labels(const struct run *run);
 
 /* Text that is safe on a terminal, with these bytes spelled \xNN too. */
 void put_escaped_text(FILE *out, const char *text, const char *special);

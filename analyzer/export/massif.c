@@ -146,8 +146,11 @@ static bool finish(struct export *export)
         run_main_process(export->run, filter_text(&export->scope, FILTER_PROCESS));
     AUTO_FREE char *command = main ? describe_command(main) : NULL;
     enum axis axis = profile->last_at[AXIS_TIME] >= TIMED_RUN_NS ? AXIS_TIME : AXIS_TURNOVER;
-    fprintf(export->out, "desc: exported by heapsake%s\ncmd: ",
+    fprintf(export->out, "desc: exported by heapsake%s",
             run_complete(export->run) ? "" : " from an incomplete trace");
+    AUTO_FREE char *labels = describe_path_labels(export->run);
+    put_escaped_text(export->out, labels, "#");
+    fputs("\ncmd: ", export->out);
     put_escaped_text(export->out, command ?: "?", "#");
     fprintf(export->out, "\ntime_unit: %s\n", axis == AXIS_TIME ? "ms" : "B");
     put_snapshots(export, profile, axis);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "config.h"
+#include "export/export.h"
 #include "format/hash.h"
 
 enum {
@@ -96,6 +97,16 @@ static void add_figure(json_object *span, const struct figure *figure,
         put_integer(add_attribute(span, key), "intValue", (int64_t)value);
 }
 
+static void add_path_labels(json_object *resource, const struct run *run)
+{
+    struct path_labels labels = path_labels_of(run);
+    ARRAY_EACH (label, &labels) {
+        AUTO_FREE char *key = format_string(PATH_LABEL_PREFIX "%s", label->key);
+        json_put_text(add_attribute(resource, strcmp(label->key, "host") ? key : "host.name"),
+                      "stringValue", label->value);
+    }
+}
+
 static json_object **list_keyed(struct otlp_request *request, const struct process *process,
                                 size_t which)
 {
@@ -120,6 +131,7 @@ static json_object *items_of(struct otlp_request *request, const struct process 
     AUTO_FREE char *instance =
         format_string("%u-%" PRIx64, process->facts.pid, process->facts.start_stamp);
     json_put_text(add_attribute(resource, "service.instance.id"), "stringValue", instance);
+    add_path_labels(resource, request->run);
     json_object *scoped = json_put_object(json_put_array(part, key[1]), NULL),
                 *scope = json_put_object(scoped, "scope");
     json_put_text(scope, "name", PACKAGE_NAME);
@@ -147,7 +159,9 @@ static size_t growth(struct otlp_request *request, const struct process *process
     if (!*list_keyed(request, process, RESOURCE_LIST)) {
         CLEANUP(json_release)
         json_object *name = fitted(request, process_name(process), NAME_JSON_MAX);
-        bytes += WRAPPING_BYTES_MAX + json_printed_size(name);
+        CLEANUP(json_release) json_object *labels = json_new_object();
+        add_path_labels(labels, request->run);
+        bytes += WRAPPING_BYTES_MAX + json_printed_size(name) + json_printed_size(labels);
     }
     return bytes;
 }

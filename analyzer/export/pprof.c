@@ -20,6 +20,7 @@ struct writer {
     struct map functions;
     bool *modules_written, *frames_written;
     ARRAY(uint64_t) path;
+    struct path_labels path_labels;
 };
 
 static void append_bytes(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
@@ -101,9 +102,6 @@ static void put_frame(struct writer *writer, uint32_t stack)
     PUT(writer, .n_frames = 1, .frames = &message);
 }
 
-#define LABEL(writer, name, value) \
-    MESSAGE(Label, label, .key = string_index(writer, name), .text = string_index(writer, value))
-
 static void put_sample(struct writer *writer, const struct process *process,
                        const struct profile_entry *entry)
 {
@@ -119,12 +117,23 @@ static void put_sample(struct writer *writer, const struct process *process,
         put_frame(writer, stack);
         array_push(&writer->path, (uint64_t)stacks->nodes.items[stack].frame + 1);
     }
-    Pprof__Label *labels[] = {LABEL(writer, "phase", entry->origin.phase ?: NO_PHASE),
-                              LABEL(writer, "owner", entry->origin.owner),
-                              LABEL(writer, "process", process_name(process))};
-    Pprof__Sample *message = MESSAGE(
-        Sample, sample, .n_frame_ids = writer->path.count, .frame_ids = writer->path.items,
-        .n_values = METRICS, .values = values, .n_labels = COUNT_OF(labels), .labels = labels);
+    enum {
+        OWN_LABELS = 3
+    };
+    struct label texts[OWN_LABELS + PATH_LABELS_MAX] = {{"phase", entry->origin.phase ?: NO_PHASE},
+                                                        {"owner", entry->origin.owner},
+                                                        {"process", process_name(process)}};
+    memcpy(texts + OWN_LABELS, writer->path_labels.items, sizeof writer->path_labels.items);
+    size_t count = OWN_LABELS + writer->path_labels.count;
+    Pprof__Label messages[COUNT_OF(texts)], *labels[COUNT_OF(texts)];
+    for (size_t i = 0; i < count; i++) {
+        messages[i] = *MESSAGE(Label, label, .key = string_index(writer, texts[i].key),
+                               .text = string_index(writer, texts[i].value));
+        labels[i] = &messages[i];
+    }
+    Pprof__Sample *message =
+        MESSAGE(Sample, sample, .n_frame_ids = writer->path.count, .frame_ids = writer->path.items,
+                .n_values = METRICS, .values = values, .n_labels = count, .labels = labels);
     PUT(writer, .n_samples = 1, .samples = &message);
 }
 
@@ -177,7 +186,8 @@ static bool finish(struct export *export)
                             gzdopen(dup(fileno(export->out)), "wb"),
                             stacks,
                             .modules_written = modules_written,
-                            .frames_written = frames_written};
+                            .frames_written = frames_written,
+                            .path_labels = path_labels_of(export->run)};
     if (!writer.file)
         return false;
     put_header(&writer, export, profile->now[AXIS_TIME]);

@@ -90,11 +90,13 @@ static bool finish(struct export *export)
 {
     CLEANUP(tracks_free) track_list *list = tracks_finish(export);
     struct writer writer = {.export = export};
+    AUTO_FREE char *labels = describe_path_labels(export->run);
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", export->out);
     ARRAY_EACH (part, list) {
         const struct process *process = writer.process = (*part)->process;
         AUTO_FREE char *command = describe_command(process);
-        put_name(&writer, "process_name", command);
+        AUTO_FREE char *name = format_string("%s%s", command, labels);
+        put_name(&writer, "process_name", name);
         put_name(&writer, "thread_name", "phases");
         ARRAY_EACH (phase, &process->phases)
             if (filter_takes_moment(&export->scope, phase->path))

@@ -1,5 +1,8 @@
 #include "model/process.h"
 
+#include "base/text.h"
+#include "format/path_pattern.h"
+
 const char *process_name(const struct process *process)
 {
     return process->command.count ? basename(process->command.items[0]) : "?";
@@ -73,6 +76,11 @@ const struct owner *process_owner(const struct process *process, const char *nam
     return NULL;
 }
 
+bool label_is_of_path(const struct label *label)
+{
+    return starts_with(label->key, PATH_LABEL_PREFIX);
+}
+
 bool process_uses_api(const struct process *process)
 {
     ARRAY_EACH (checkpoint, &process->checkpoints)
@@ -81,7 +89,10 @@ bool process_uses_api(const struct process *process)
     for (size_t i = 1; i < process->owners.count; i++)
         if (!process->owners.items[i].is_derived)
             return true;
-    return process->phases.count || process->labels.count;
+    ARRAY_EACH (label, &process->labels)
+        if (!label_is_of_path(label))
+            return true;
+    return process->phases.count;
 }
 
 /* What a child inherited was allocated by its parent. */

@@ -115,6 +115,9 @@ struct label {
     const char *key, *value;
 };
 
+/* Whether it came from the pattern in the trace's path, and not from the program. */
+bool label_is_of_path(const struct label *label);
+
 /* A program that the image started, or became. */
 struct launch {
     uint32_t pid; /* 0 if unknown */
