@@ -22,6 +22,7 @@ nodist_libanalyzer_a_SOURCES =
 # config.h changes with --enable-debug, so switching that option recompiles the analyzer.
 $(heapsake_OBJECTS) $(libanalyzer_a_OBJECTS): config.h
 
+include analyzer/attach/Makefile.inc
 include analyzer/base/Makefile.inc
 include analyzer/bench/Makefile.inc
 include analyzer/cmd/Makefile.inc

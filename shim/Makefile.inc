@@ -13,9 +13,11 @@ libheapsake_so_CPPFLAGS = $(SHIM_CPPFLAGS)
 libheapsake_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables \
 	-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt \
 	-ftls-model=initial-exec
-# Lazy binding would spill every vector register onto what may be a tiny stack.
+# Lazy binding would spill every vector register onto what may be a tiny stack. `attach` calls the
+# entry point, and knows a loaded copy by its build-id.
 libheapsake_so_LDFLAGS = -shared -Wl,-soname,libheapsake.so -Wl,-z,now -Wl,-z,defs \
-	-Wl,-z,initfirst -Wl,-z,nodelete -Wl,--as-needed -Wl,-Bsymbolic-functions
+	-Wl,-z,initfirst -Wl,-z,nodelete -Wl,--as-needed -Wl,-Bsymbolic-functions \
+	-Wl,-e,attach_serve -Wl,--build-id
 if AARCH64
 ARCH_SOURCES = shim/arch/common.h shim/arch/aarch64/arch.h shim/arch/aarch64/registers.S
 ARCH_SEARCH = shim/scan/aarch64/search.c
@@ -24,6 +26,8 @@ ARCH_SOURCES = shim/arch/common.h shim/arch/x86_64/arch.h shim/arch/x86_64/regis
 ARCH_SEARCH = shim/scan/x86_64/search.c
 endif
 libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
+	include/format/attach.h \
+	include/format/broker.h \
 	include/format/clock.h \
 	include/format/hash.h \
 	include/format/note.h \
@@ -44,6 +48,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/base/sys.h \
 	shim/base/text.h \
 	shim/hooks/api.c shim/hooks/api.h \
+	shim/hooks/attach.c \
 	shim/hooks/audit.c shim/hooks/audit.h \
 	shim/hooks/children.c shim/hooks/children.h \
 	shim/hooks/entry.c shim/hooks/entry.h \
@@ -58,6 +63,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/hooks/mappings.c \
 	shim/hooks/new.c \
 	shim/hooks/real.c shim/hooks/real.h \
+	shim/hooks/redirect.c shim/hooks/redirect.h \
 	shim/hooks/scheduled.c shim/hooks/scheduled.h \
 	shim/hooks/sleeps.c \
 	shim/hooks/startup.c shim/hooks/startup.h \
@@ -92,6 +98,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/unwind/stack_cache.c shim/unwind/stack_cache.h \
 	shim/unwind/rule.c shim/unwind/rule.h \
 	shim/unwind/walker.c shim/unwind/walker.h \
+	shim/writer/broker.c shim/writer/broker.h \
 	shim/writer/chunks.c shim/writer/chunks.h \
 	shim/writer/image.c shim/writer/image.h \
 	shim/writer/lane.c shim/writer/lane.h \

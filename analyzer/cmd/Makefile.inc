@@ -1,4 +1,5 @@
 heapsake_SOURCES += \
+	%D%/attach.c \
 	%D%/bench.c \
 	%D%/check.c \
 	%D%/command.c %D%/command.h \

@@ -4,8 +4,9 @@
 #include "config.h"
 
 static const struct command *const commands[] = {
-    &explain_cmd, &record_cmd, &ctl_cmd,   &report_cmd,  &view_cmd,   &why_cmd,   &diff_cmd,
-    &check_cmd,   &policy_cmd, &bench_cmd, &compare_cmd, &export_cmd, &watch_cmd, &pack_cmd};
+    &explain_cmd, &record_cmd,  &attach_cmd, &ctl_cmd,   &report_cmd,
+    &view_cmd,    &why_cmd,     &diff_cmd,   &check_cmd, &policy_cmd,
+    &bench_cmd,   &compare_cmd, &export_cmd, &watch_cmd, &pack_cmd};
 
 static void print_overview(FILE *out)
 {

@@ -19,8 +19,7 @@ static void warn_of_recording(const struct record_options *options,
                               const struct recording *recording)
 {
     const char *trace = options->output;
-    if (recording->fate != TRACE_IN_PLACE)
-        complain("%s", recording->what_happened.message);
+    warn_of_storing(trace, recording);
     if (recording->fate >= TRACE_LOST)
         return;
     if (recording->not_loaded)
@@ -33,12 +32,6 @@ static void warn_of_recording(const struct record_options *options,
         complain("%s is incomplete: a program has a malloc of its own, ahead of the shim's, or "
                  "runs under valgrind",
                  trace);
-    if (recording->shim_error)
-        complain("%s is incomplete: a process could not go on recording: %s", trace,
-                 strerror(recording->shim_error));
-    if (recording->write_error)
-        complain("cannot finish %s: %s; the rest of it stays in %s" TRACE_SPOOL_SUFFIX, trace,
-                 strerror(recording->write_error), trace);
     if (recording->interrupted)
         complain("%s is incomplete: a traced process is still running", trace);
 }

@@ -111,3 +111,17 @@ const char *record_or_give_up(const struct record_options *options, bool is_take
         give_up("%s", error.message);
     return options->output;
 }
+
+void warn_of_storing(const char *trace, const struct recording *recording)
+{
+    if (recording->fate != TRACE_IN_PLACE)
+        complain("%s", recording->what_happened.message);
+    if (recording->fate >= TRACE_LOST)
+        return;
+    if (recording->shim_error)
+        complain("%s is incomplete: a process could not go on recording: %s", trace,
+                 strerror(recording->shim_error));
+    if (recording->write_error)
+        complain("cannot finish %s: %s; the rest of it stays in %s" TRACE_SPOOL_SUFFIX, trace,
+                 strerror(recording->write_error), trace);
+}

@@ -90,3 +90,6 @@ void record_options_add_policy(struct record_options *options, const struct poli
 /* Records a command whose stdout is `output`. Also fails if the trace is no longer at its path. */
 int record_with_output(const struct record_options *options, int output,
                        struct recording *recording, struct error *error);
+
+/* Says on stderr what went wrong with the trace's file, or with its spool. */
+void warn_of_storing(const char *trace, const struct recording *recording);

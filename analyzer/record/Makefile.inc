@@ -1,8 +1,10 @@
 libanalyzer_a_SOURCES += \
+	%D%/broker.c %D%/broker.h \
 	%D%/child.c %D%/child.h \
 	%D%/control.c %D%/control.h \
 	%D%/environment.c %D%/environment.h \
 	%D%/monitor.c %D%/monitor.h \
+	%D%/proc.c %D%/proc.h \
 	%D%/recorder.c %D%/recorder.h \
 	%D%/remote.c %D%/remote.h \
 	%D%/store.c %D%/store.h

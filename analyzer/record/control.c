@@ -12,6 +12,7 @@
 
 #include "base/now.h"
 #include "base/text_file.h"
+#include "record/proc.h"
 
 /* It uses fcntl, because the flock on the file already means that the image is alive. */
 static bool set_lock(const struct spool_file *file, int command, short type)
@@ -76,18 +77,21 @@ static int write_note(const struct spool_file *file, _Atomic uint64_t *solo,
     struct spool_chunk *chunk = control->ctl_chunk ? map_chunk(file, control->ctl_chunk) : NULL;
     if (control->ctl_chunk && !chunk)
         return -errno;
+    /* The process can write here too, so the length is read once. */
+    size_t committed = chunk ? chunk->committed : 0;
     if (!chunk ||
-        sizeof *chunk + chunk->committed + RECORD_MAX + NOTE_HEAD_MAX + note->size > chunk_size()) {
+        sizeof *chunk + committed + RECORD_MAX + NOTE_HEAD_MAX + note->size > chunk_size()) {
         struct spool_chunk *last = chunk;
         chunk = add_chunk(file, last, stamp);
         if (last)
             munmap(last, chunk_size());
         if (!chunk)
             return -errno;
+        committed = 0;
     }
     struct record_state state = {.stamp = control->ctl_stamp};
-    uint8_t *out = record_put(chunk->records + chunk->committed, &state, stamp,
-                              (struct record){.kind = RECORD_NOTE});
+    uint8_t *out =
+        record_put(chunk->records + committed, &state, stamp, (struct record){.kind = RECORD_NOTE});
     out = mempcpy(note_put_head(out, note), note->bytes, note->size);
     control->ctl_stamp = state.stamp;
     chunk->committed = out - chunk->records;
@@ -137,16 +141,9 @@ void control_request_checkpoint(const struct spool_file *file, const char *name)
     control->asked++;
 }
 
-static char *find_status(uint32_t pid, pid_t tid, const char *text)
+static bool is_in_signal_set(pid_t pid, pid_t tid, const char *key)
 {
-    AUTO_FREE char *path = format_string("/proc/%u/task/%d/status", pid, tid);
-    return find_line(path, text);
-}
-
-static bool is_in_signal_set(uint32_t pid, pid_t tid, const char *key)
-{
-    AUTO_FREE char *line = find_status(pid, tid, key);
-    return line && strtoull(line + strlen(key), NULL, 16) >> (CHECKPOINT_REQUEST_SIGNAL - 1) & 1;
+    return proc_status_number(pid, tid, key, 16) >> (CHECKPOINT_REQUEST_SIGNAL - 1) & 1;
 }
 
 /* Checks that the pid is the image's: in another pid namespace it is some other process. One that
@@ -168,18 +165,11 @@ static bool is_of_the_image(const struct spool_file *file, pid_t tid)
  * runtime's own small stacks, as Erlang's schedulers do. */
 static pid_t choose_thread(const struct spool_file *file)
 {
-    AUTO_FREE char *path = format_string("/proc/%u/task", file->pid);
-    DIR *tasks = opendir(path);
-    pid_t chosen = 0;
-    for (const struct dirent *task; tasks && !chosen && (task = readdir(tasks));) {
-        pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-        AUTO_FREE char *ended = find_status(file->pid, tid, "State:\tZ");
-        if (tid && !ended && !is_in_signal_set(file->pid, tid, "SigBlk:"))
-            chosen = tid;
-    }
-    if (tasks)
-        closedir(tasks);
-    return chosen;
+    CLEANUP(tid_list_free) tid_list threads = proc_threads((pid_t)file->pid);
+    ARRAY_EACH (tid, &threads)
+        if (!is_in_signal_set((pid_t)file->pid, *tid, "SigBlk"))
+            return *tid;
+    return 0;
 }
 
 /* Reading this needs ptrace permission. Without it, the signal cuts the thread's wait short. */
@@ -197,10 +187,10 @@ void control_send_signal(const struct spool_file *file)
 {
     struct spool_control *control = file->control;
     pid_t tid = control->started == control->asked ? 0 : choose_thread(file);
-    if (!tid || is_in_signal_set(file->pid, tid, "SigPnd:") || !is_of_the_image(file, tid))
+    if (!tid || is_in_signal_set((pid_t)file->pid, tid, "SigPnd") || !is_of_the_image(file, tid))
         return;
     control->signal_senders++;
-    if (is_in_signal_set(file->pid, tid, "SigCgt:") && !control->ending && !control->lost) {
+    if (is_in_signal_set((pid_t)file->pid, tid, "SigCgt") && !control->ending && !control->lost) {
         describe_wait(file, tid);
         syscall(SYS_rt_tgsigqueueinfo, file->pid, tid, CHECKPOINT_REQUEST_SIGNAL,
                 &(siginfo_t){.si_code = SI_QUEUE});

@@ -44,7 +44,7 @@ enum stamp_clock environment_clock(void)
 }
 
 /* Beside the command in a build tree; else where `make install` put it, wherever that was moved. */
-static char *find_shim(struct error *error)
+char *environment_find_shim(struct error *error)
 {
     AUTO_FREE char *command = realpath("/proc/self/exe", NULL);
     if (!command) {
@@ -110,10 +110,14 @@ static void prepend(word_list *variables, const char *name, const char *value)
                format_string("%s=%s%s%s", name, value, old && *old ? ":" : "", old ? old : ""));
 }
 
-static int add_preload(word_list *variables, const char *allocator, struct error *error)
+int environment_add_preload(const struct record_options *options, word_list *variables,
+                            struct error *error)
 {
-    AUTO_FREE char *library = find_allocator(allocator, error);
-    AUTO_FREE char *shim = library ? find_shim(error) : NULL;
+    /* Otherwise GLib before 2.76 keeps small objects in its own slabs, where a leak looks held. */
+    if (record_options_scan(options) && !options->sample_bytes)
+        prepend(variables, "G_SLICE", "always-malloc");
+    AUTO_FREE char *library = find_allocator(options->allocator, error);
+    AUTO_FREE char *shim = library ? environment_find_shim(error) : NULL;
     if (!shim)
         return -1;
     if (strpbrk(shim, ":;"))
@@ -295,7 +299,6 @@ int environment_build(const struct record_options *options, const char *spool, w
                       struct error *error)
 {
     array_push(variables, format_string(VARIABLE_OUTPUT "=%s", spool));
-    array_push(variables, format_string(VARIABLE_RECORDER "=1"));
     array_push(variables,
                format_string(VARIABLE_CLOCK "=%s",
                              environment_clock() == STAMP_CYCLES ? "cycles" : "monotonic"));
@@ -317,12 +320,7 @@ int environment_build(const struct record_options *options, const char *spool, w
     add_number(variables, VARIABLE_CHECKPOINT_ABOVE, options->checkpoint_above_bytes);
     add_number(variables, VARIABLE_CHECKPOINT_MAIN, options->checkpoint_after_main);
     add_number(variables, VARIABLE_CHECKPOINT_AUTO, options->checkpoint_auto);
-    /* Otherwise GLib before 2.76 keeps small objects in its own slabs, where a leak looks held. */
-    if (scans)
-        prepend(variables, "G_SLICE", "always-malloc");
     if (options->sentinels.count && add_sentinels(variables, options, error) < 0)
         return -1;
-    if (options->owner_rules.count && add_owner_rules(variables, options, error) < 0)
-        return -1;
-    return add_preload(variables, options->allocator, error);
+    return options->owner_rules.count ? add_owner_rules(variables, options, error) : 0;
 }

@@ -45,9 +45,21 @@ static inline bool record_options_take_checkpoints(const struct record_options *
            options->checkpoint_auto;
 }
 
+static inline bool record_options_scan(const struct record_options *options)
+{
+    return options->scan || options->sentinels.count || record_options_take_checkpoints(options);
+}
+
 /* The best clock for stamps on this machine, unless HEAPSAKE_CLOCK chooses one. */
 enum stamp_clock environment_clock(void);
 
-/* NAME=VALUE strings to set over our own. `spool` is an absolute path. */
+/* The shim's absolute path, which the caller frees; or null. */
+char *environment_find_shim(struct error *error);
+
+/* Adds the shim's variables, as NAME=VALUE. `spool` is an absolute path. */
 int environment_build(const struct record_options *options, const char *spool, word_list *variables,
                       struct error *error);
+
+/* Adds those that make a new program load it. They are to be set over our own. */
+int environment_add_preload(const struct record_options *options, word_list *variables,
+                            struct error *error);

@@ -7,9 +7,11 @@
 
 #include "base/now.h"
 #include "base/text.h"
+#include "record/broker.h"
 #include "record/child.h"
 #include "record/monitor.h"
 #include "symbolizer/symbolizer.h"
+#include "trace/spool_file.h"
 
 #define MILLISECONDS 1000000L
 #define POLL_INTERVAL (10 * MILLISECONDS)
@@ -20,7 +22,11 @@
 struct recorder {
     const struct record_options *options;
     struct recording *result;
+    const struct running_process *process; /* or null, for a child */
+    bool releases_streams;
     struct child child;
+    struct broker broker;
+    struct monitor monitor;
     struct spool *spool;
     struct stat spool_status;
     struct store store;
@@ -51,48 +57,92 @@ static void take_entry(void *context, const struct note *entry)
     store_put(&recorder->store, entry);
 }
 
-static void follow(struct recorder *recorder, struct sink sink)
+/* Returns how many images are running. A spool file of a newer shim shows as not traced. */
+static int drain(struct recorder *recorder, bool last)
+{
+    struct monitor *monitor = &recorder->monitor;
+    struct spool_shared *shared = spool_shared(recorder->spool);
+    uint32_t wanted = shared ? shared->flushes_wanted : 0;
+    int running =
+        spool_pass(recorder->spool, &monitor->clock, last, monitor->sink, &(struct error){0});
+    /* It then has the addresses of a process that others must not learn about. */
+    if (atomic_exchange(&recorder->broker.has_served, false))
+        store_keep_private(&recorder->store);
+    if (last)
+        return running;
+    spool_each_running(recorder->spool, monitor_poll, monitor);
+    bool awaited = shared && wanted != shared->flushes_done;
+    store_poll(&recorder->store, awaited);
+    if (awaited)
+        shared->flushes_done = wanted;
+    return running;
+}
+
+static void follow_child(struct recorder *recorder)
 {
     struct child *child = &recorder->child;
-    struct monitor monitor = {sink, environment_clock(),
-                              .checkpoint_interval_ns = recorder->options->checkpoint_interval_ns};
-    struct error ignored; /* a spool file of a newer shim: its process shows as not traced */
+    struct sink sink = recorder->monitor.sink;
+    const char *program = recorder->options->command[0];
+    SINK_PUT(sink, ENTRY_LAUNCH, .numbers = {child->pid}, .bytes = program,
+             .size = strnlen(program, NAME_BYTES_MAX));
     for (uint64_t waited_for = now_ns(); now_ns() - waited_for < GRACE;) {
-        struct spool_shared *shared = spool_shared(recorder->spool);
-        uint32_t wanted = shared ? shared->flushes_wanted : 0;
-        int running = spool_pass(recorder->spool, &monitor.clock, false, sink, &ignored);
+        int running = drain(recorder, false);
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
-        spool_each_running(recorder->spool, monitor_poll, &monitor);
-        bool awaited = shared && wanted != shared->flushes_done;
-        store_poll(&recorder->store, awaited);
-        if (awaited)
-            shared->flushes_done = wanted;
         child_wait(child, POLL_INTERVAL);
         if (!child->ended || (running > 0 && !child->interrupted))
             waited_for = now_ns();
     }
-    spool_pass(recorder->spool, &monitor.clock, true, sink, &ignored);
-    array_free(&monitor.images);
+    broker_close(&recorder->broker);
+    drain(recorder, true);
+    SINK_PUT(sink, ENTRY_STATUS, .numbers = {child->pid, child->wait_status, child->child_faults},
+             .bytes = child->last_name, .size = strlen(child->last_name));
 }
 
-static void record_child(struct recorder *recorder, const char *program)
+static void let_go_if_lost(void *context, const struct spool_file *file)
+{
+    const struct running_process *process = context;
+    if (file->control->lost)
+        process->interrupt(process->context);
+}
+
+static void follow_process(struct recorder *recorder)
+{
+    const struct running_process *process = recorder->process;
+    struct spool_shared *shared = spool_shared(recorder->spool);
+    if (shared) /* In a container it knows itself by another pid. */
+        shared->first_pid = process->pid;
+    while (!process->is_over(process->context) && drain(recorder, false) > 0) {
+        spool_each_running(recorder->spool, let_go_if_lost, (void *)process);
+        nanosleep(&(struct timespec){.tv_nsec = POLL_INTERVAL}, NULL);
+    }
+    process->finish(process->context);
+    broker_close(&recorder->broker);
+    drain(recorder, true);
+}
+
+static void follow(struct recorder *recorder)
 {
     /* Each running image needs a descriptor. The program has started with the old limit. */
     struct rlimit limit = descriptors_allow_more();
+    if (recorder->process)
+        store_keep_private(&recorder->store);
     store_start(&recorder->store, recorder->spool);
     struct symbolizer *symbolizer = symbolizer_new((struct sink){take_entry, recorder});
     struct sink sink = symbolizer_sink(symbolizer);
-
-    const struct child *child = &recorder->child;
-    SINK_PUT(sink, ENTRY_LAUNCH, .numbers = {child->pid}, .bytes = program,
-             .size = strnlen(program, NAME_BYTES_MAX));
-    follow(recorder, sink);
-    SINK_PUT(sink, ENTRY_STATUS, .numbers = {child->pid, child->wait_status, child->child_faults},
-             .bytes = child->last_name, .size = strlen(child->last_name));
+    recorder->monitor =
+        (struct monitor){sink, environment_clock(),
+                         .checkpoint_interval_ns = recorder->options->checkpoint_interval_ns};
+    if (recorder->process) {
+        symbolizer_set_root(symbolizer, recorder->process->root);
+        follow_process(recorder);
+    } else {
+        follow_child(recorder);
+    }
     SINK_PUT(sink, .type = ENTRY_END);
     recorder->result->write_error = store_finish(&recorder->store);
+    array_free(&recorder->monitor.images);
     symbolizer_free(symbolizer);
     setrlimit(RLIMIT_NOFILE, &limit);
 }
@@ -104,18 +154,91 @@ static char *spool_path(const char *output)
                          output);
 }
 
-static int start(struct recorder *recorder, char **command, const word_list *variables,
-                 const char *spool, struct error *error)
+static int start_child(struct recorder *recorder, const word_list *variables, const char *spool,
+                       struct error *error)
 {
-    if (mkdir(spool, 0777) != 0 || stat(spool, &recorder->spool_status) != 0)
+    if (child_start(&recorder->child, recorder->options->command, variables, error) < 0) {
+        recorder->result->exit_status = WEXITSTATUS(recorder->child.wait_status);
+        return -1;
+    }
+    if (recorder->releases_streams)
+        descriptors_release_inherited();
+    broker_start(&recorder->broker, spool);
+    return 0;
+}
+
+static int start(struct recorder *recorder, word_list *variables, const char *spool,
+                 struct error *error)
+{
+    const struct running_process *process = recorder->process;
+    /* A command can do without the broker, unless it changes its user. */
+    errno = broker_open(&recorder->broker, process ? process->pid : 0);
+    if (errno && process)
+        return fail(error,
+                    "cannot make a socket in the network namespace of pid %d: %m; run "
+                    "heapsake with sudo",
+                    process->pid);
+    array_push(variables, broker_variable(&recorder->broker));
+    if (mkdir(spool, 0700) != 0 || stat(spool, &recorder->spool_status) != 0)
         return fail(error,
                     "cannot make the folder %s, which holds events on their way into the trace: %m",
                     spool);
     if (spool_open(spool, true, &recorder->spool, error) < 0)
         return -1;
-    int result = child_start(&recorder->child, command, variables, error);
+    if (!process)
+        return start_child(recorder, variables, spool, error);
+    broker_start(&recorder->broker, spool);
+    return process->start(process->context, variables, error);
+}
+
+static void find_trace(struct recorder *recorder, const char *spool)
+{
+    struct recording *recording = recorder->result;
+    recording->fate = store_find(&recorder->store, &recording->what_happened);
+    if (recording->fate == TRACE_IN_PLACE && !path_leads_to(spool, &recorder->spool_status) &&
+        (recording->untraced > 0 || recording->shim_error)) {
+        recording->fate = TRACE_CUT_OFF;
+        fail(&recording->what_happened,
+             "%s was deleted or moved while events were passing through it, so the trace is "
+             "incomplete: record to a place that the command leaves alone",
+             spool);
+    }
+}
+
+static int record(struct recorder *recorder, struct error *error)
+{
+    const struct record_options *options = recorder->options;
+    const struct recording *recording = recorder->result;
+    descriptors_fill_standard();
+    AUTO_FREE char *spool = spool_path(options->output);
+    CLEANUP(word_list_free) word_list variables = {0};
+    if (environment_build(options, spool, &variables, error) < 0 ||
+        (!recorder->process && environment_add_preload(options, &variables, error) < 0) ||
+        store_open(&recorder->store, options->output, error) < 0)
+        return -1;
+
+    /* An existing spool has the rest of the earlier trace: keep it until the program starts. */
+    AUTO_FREE char *earlier_spool = format_string("%s.%d", spool, getpid());
+    spool_move(spool, earlier_spool);
+    int result = start(recorder, &variables, spool, error);
+    if (result == 0) {
+        spool_remove(earlier_spool);
+        follow(recorder);
+        if (!recorder->process)
+            child_finish(&recorder->child);
+        find_trace(recorder, spool);
+    }
+    broker_close(&recorder->broker);
+    /* If our trace was moved or lost, another recording may now own the spool at this path. */
+    bool owns_spool =
+        recording->fate == TRACE_IN_PLACE || path_leads_to(spool, &recorder->spool_status);
+    if (recorder->spool)
+        spool_close(recorder->spool);
+    if (owns_spool && (!recording->write_error || recording->fate == TRACE_LOST))
+        spool_remove(spool);
     if (result < 0)
-        recorder->result->exit_status = WEXITSTATUS(recorder->child.wait_status);
+        spool_move(earlier_spool, spool);
+    store_close(&recorder->store);
     return result;
 }
 
@@ -123,46 +246,18 @@ int record_command(const struct record_options *options, bool release_streams,
                    struct recording *recording, struct error *error)
 {
     *recording = (struct recording){.not_loaded = true, .untraced = 1};
-    descriptors_fill_standard();
-    AUTO_FREE char *spool = spool_path(options->output);
-    CLEANUP(word_list_free) word_list variables = {0};
-    struct recorder recorder = {options, .result = recording};
-    if (environment_build(options, spool, &variables, error) < 0 ||
-        store_open(&recorder.store, options->output, error) < 0)
+    struct recorder recorder = {options, recording, .releases_streams = release_streams};
+    if (record(&recorder, error) < 0)
         return -1;
+    int status = recorder.child.wait_status;
+    recording->asked_to_stop = recorder.child.interrupted;
+    recording->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return 0;
+}
 
-    /* An existing spool has the rest of the earlier trace: keep it until the program starts. */
-    AUTO_FREE char *earlier_spool = format_string("%s.%d", spool, getpid());
-    spool_move(spool, earlier_spool);
-    int result = start(&recorder, options->command, &variables, spool, error);
-    if (result == 0) {
-        spool_remove(earlier_spool);
-        if (release_streams)
-            descriptors_release_inherited();
-        record_child(&recorder, options->command[0]);
-        child_finish(&recorder.child);
-        recording->asked_to_stop = recorder.child.interrupted;
-        int status = recorder.child.wait_status;
-        recording->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-        recording->fate = store_find(&recorder.store, &recording->what_happened);
-        if (recording->fate == TRACE_IN_PLACE && !path_leads_to(spool, &recorder.spool_status) &&
-            (recording->untraced > 0 || recording->shim_error)) {
-            recording->fate = TRACE_CUT_OFF;
-            fail(&recording->what_happened,
-                 "%s was deleted or moved while events were passing through it, so the trace is "
-                 "incomplete: record to a place that the command leaves alone",
-                 spool);
-        }
-    }
-    /* If our trace was moved or lost, another recording may now own the spool at this path. */
-    bool owns_spool =
-        recording->fate == TRACE_IN_PLACE || path_leads_to(spool, &recorder.spool_status);
-    if (recorder.spool)
-        spool_close(recorder.spool);
-    if (owns_spool && (!recording->write_error || recording->fate == TRACE_LOST))
-        spool_remove(spool);
-    if (result < 0)
-        spool_move(earlier_spool, spool);
-    store_close(&recorder.store);
-    return result;
+int record_running(const struct record_options *options, const struct running_process *process,
+                   struct recording *recording, struct error *error)
+{
+    *recording = (struct recording){0};
+    return record(&(struct recorder){options, recording, .process = process}, error);
 }

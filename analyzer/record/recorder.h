@@ -1,4 +1,5 @@
-/* Runs a command under the shim, and drains its spool into one trace file while it runs. */
+/* Runs a command under the shim, or follows a process that was given the shim, and drains the spool
+ * into one trace file meanwhile. */
 #pragma once
 
 #include "record/environment.h"
@@ -19,4 +20,20 @@ struct recording {
 /* `release_streams` closes the descriptors that the program has inherited, all but stderr. Fails
  * only if the program was not started. */
 int record_command(const struct record_options *options, bool release_streams,
+                   struct recording *recording, struct error *error);
+
+/* A process that is not our child. Its functions get `context`. */
+struct running_process {
+    pid_t pid;
+    const char *root; /* of its file system */
+    void *context;
+    /* Makes it write into the spool. The other three are called only if this succeeds. */
+    int (*start)(void *context, const word_list *variables, struct error *error);
+    bool (*is_over)(void *context);
+    void (*interrupt)(void *context); /* asks for it to be over soon */
+    void (*finish)(void *context);    /* once it is, or its image has ended */
+};
+
+/* Every signal that may come must be blocked. Fails only if tracing did not begin. */
+int record_running(const struct record_options *options, const struct running_process *process,
                    struct recording *recording, struct error *error);

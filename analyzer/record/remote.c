@@ -49,6 +49,8 @@ static int open_spool(struct remote *remote, struct error *error)
             remote->trace = open(trace, O_RDONLY | O_CLOEXEC);
     } while (!remote->folder && errno == ENOENT && pause_within(remote, START_TIMEOUT_NS));
 
+    if (!remote->folder && errno == EACCES && exists && status.st_uid != geteuid())
+        return fail(error, "%s is being recorded by another user", trace);
     if (!remote->folder)
         return errno != ENOENT ? fail(error, "cannot open %s: %m", remote->spool)
                : exists        ? fail(error, "%s is not being recorded: its run has ended", trace)

@@ -133,3 +133,10 @@ void store_close(struct store *store)
         unlink(store->path);
     close(store->fd);
 }
+
+void store_keep_private(const struct store *store)
+{
+    struct stat status;
+    if (fstat(store->fd, &status) == 0)
+        fchmod(store->fd, status.st_mode & S_IRWXU);
+}

@@ -36,6 +36,9 @@ void store_put(struct store *store, const struct note *entry);
  */
 void store_poll(struct store *store, bool urgent);
 
+/* Takes every right to the file from all but its owner. */
+void store_keep_private(const struct store *store);
+
 /* Writes the rest. Returns the errno of the first write that failed, or 0. */
 int store_finish(struct store *store);
 

@@ -278,7 +278,7 @@ void spool_move(const char *path, const char *target)
             continue;
         if (target) {
             AUTO_FREE char *moved = format_string("%s/%s", target, name);
-            mkdir(target, 0777);
+            mkdir(target, 0700);
             renameat(dirfd(folder), name, AT_FDCWD, moved);
         } else {
             unlinkat(dirfd(folder), name, 0);

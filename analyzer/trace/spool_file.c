@@ -1,10 +1,34 @@
 #include "trace/spool_file.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "trace/limits.h"
+
+/* A process can truncate its file under our mappings, which are the only ones of a file that others
+ * may write. The page then reads as zeros, and so as damage. */
+static void blank_truncated_page(int signal, siginfo_t *info, void *context)
+{
+    (void)context;
+    void *page = (void *)((uintptr_t)info->si_addr & -(uintptr_t)getpagesize());
+    if (info->si_code == BUS_ADRERR && mmap(page, getpagesize(), PROT_READ | PROT_WRITE,
+                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == page)
+        return;
+    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    raise(signal);
+}
+
+static void expect_truncation(void)
+{
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = blank_truncated_page, .sa_flags = SA_SIGINFO},
+              NULL);
+}
 
 /* Only headers are mapped, for their atomic fields. Records are read, to keep the RSS low. */
 static void *map_page(int fd, uint64_t offset, int protection)
@@ -13,6 +37,8 @@ static void *map_page(int fd, uint64_t offset, int protection)
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || offset % SPOOL_PAGE ||
         status.st_size < SPOOL_PAGE || offset > (uint64_t)status.st_size - SPOOL_PAGE)
         return NULL;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, expect_truncation);
     /* The spool may be from a machine with smaller pages. */
     size_t before = offset % getpagesize();
     char *page =
@@ -106,13 +132,17 @@ static const struct spool_chunk *map_chunk(struct spool_file *file, uint64_t off
 void spool_file_refresh(struct spool_file *file)
 {
     file->running = flock(file->fd, LOCK_SH | LOCK_NB) != 0;
+    file->damaged |= file->control->magic != SPOOL_MAGIC;
 
     uint64_t known = file->newest_lane;
     file->newest_lane = file->control->newest_lane;
     /* Detects a cycle in the list by Brent's method: `noted` moves at every power of two. */
     uint64_t noted = 0;
     for (uint64_t first = file->newest_lane, steps = 1; first != known; steps++) {
-        const struct spool_chunk *anchor = first == noted ? NULL : map_chunk(file, first);
+        const struct spool_chunk *anchor =
+            first == noted || !limit_allows(&(enum limit){0}, LIMIT_LANES, file->lanes.count)
+                ? NULL
+                : map_chunk(file, first);
         if (!anchor) {
             file->damaged = true;
             return;
@@ -131,7 +161,9 @@ static bool pass_on(struct spool_lane *lane, uint32_t committed, struct sink sin
 {
     static uint8_t bytes[CHUNK_SIZE_MAX + DECODE_PADDING];
     const struct spool_chunk *chunk = lane->chunk;
-    if (committed < lane->consumed || committed > chunk->size - sizeof *chunk)
+    /* The size may have changed since it was checked. */
+    if (committed < lane->consumed || committed > CHUNK_SIZE_MAX ||
+        committed > chunk->size - sizeof *chunk)
         return false;
     size_t size = committed - lane->consumed;
     off_t offset = (off_t)(lane->offset + sizeof *chunk + lane->consumed);

@@ -1,5 +1,5 @@
-/* One file of a spool, which its process may still be writing. Every offset and size in it is
- * checked before use. */
+/* One file of a spool, which its process may still be writing. That process may be another user's,
+ * and hostile: every offset and size is checked at its use, and may change at any moment. */
 #pragma once
 
 #include <stdbool.h>

@@ -34,6 +34,8 @@
 #define PERIODIC_CHECKPOINT "periodic"
 /* That of the one which --checkpoint-after-main takes. */
 #define MAIN_CHECKPOINT "main"
+/* And of the one which `attach` takes before it lets the process go. */
+#define DETACH_CHECKPOINT "detach"
 
 enum {
     /* Offsets are multiples of this. A writer takes whole pages, which may be larger. */
@@ -60,12 +62,14 @@ enum image_flags {
     IMAGE_BYPASSED = 2,      /* the program's malloc does not reach the shim's */
     IMAGE_GLIBC = 4,         /* the allocator is the C library's */
     IMAGE_FOLLOWS_JOINS = 8, /* its shim records joins, and the mappings of files */
+    IMAGE_ATTACHED = 16,     /* the process had been running, and has blocks that no record made */
 };
 
 enum image_ending {
     ENDING_NONE,
     ENDING_EXIT,
-    ENDING_EXEC
+    ENDING_EXEC,
+    ENDING_DETACH /* `attach` let the process go */
 };
 
 /* What is known when an image starts. */
@@ -107,6 +111,8 @@ struct spool_control {
     /* When a checkpoint that the shim would take at an allocation is due, or 0. `record` asks for
      * it if the program has become idle. */
     _Atomic uint64_t checkpoint_due_ns;
+    /* Random, and 0 until the image first needs the broker to open this file. */
+    _Atomic uint64_t broker_key;
 };
 
 /* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */
@@ -114,6 +120,8 @@ struct spool_shared {
     /* The solo lane: the only one of the run that may write records without stamps, as its pid <<
      * 32 | its number, or 0. Any other lane that stamps an event clears this. */
     _Atomic uint64_t solo;
+    /* Set once a process of the run lacks this page. It cannot clear `solo`, so no lane may be. */
+    _Atomic uint32_t has_outsider;
     /* `ctl` raises the first. `record` copies it to the second once all before it is stored. */
     _Alignas(128) _Atomic uint32_t flushes_wanted;
     _Atomic uint32_t flushes_done;

@@ -12,7 +12,7 @@
 
 struct host host;
 
-static void discover_modules(void)
+void host_find_modules(void)
 {
     struct definition allocator = lookup_next("malloc");
     host.shim = lookup_in((uintptr_t)host_discover, "malloc").module;
@@ -26,12 +26,20 @@ static void discover_modules(void)
     host.heap_is_glibcs = lookup_in(allocator.module.start, "mcheck_check_all").address;
     host.namespaces = lookup_namespaces();
     host.first_namespace_count = host_count_namespaces();
-    host.malloc_bypassed = lookup_first("malloc").module.start != host.shim.start;
+    host.malloc_bypassed = !host.attached && lookup_first("malloc").module.start != host.shim.start;
 
-    host.first_thread = arch_thread_pointer();
+    uintptr_t pointer = arch_thread_pointer();
     if (!host.allocator_is_libc && allocator.module_tls.start)
-        host.allocator_tls = (struct span){allocator.module_tls.start - host.first_thread,
-                                           allocator.module_tls.end - host.first_thread};
+        host.allocator_tls =
+            (struct span){allocator.module_tls.start - pointer, allocator.module_tls.end - pointer};
+    host.initial_stack = *(uintptr_t *)lookup_first("__libc_stack_end").address;
+    glibc_discover_threads();
+}
+
+void host_notice_thread(uint32_t tid, uintptr_t pointer)
+{
+    if (!host.first_thread && tid == SYS(SYS_getpid))
+        host.first_thread = pointer;
 }
 
 size_t host_count_namespaces(void)
@@ -102,16 +110,8 @@ static enum stamp_clock choose_clock(const char *choice)
     return strcmp(source, CLOCK_SOURCE_CYCLES) == 0 ? STAMP_CYCLES : STAMP_MONOTONIC;
 }
 
-void host_discover(void)
+void host_read_options(char **environment)
 {
-    discover_modules();
-    glibc_discover_threads();
-
-    /* This can run before libc has set `environ`, so read what the kernel put on the stack. */
-    host.initial_stack = *(uintptr_t *)lookup_first("__libc_stack_end").address;
-    host.arguments = (char **)host.initial_stack + 1;
-    char **environment = host.arguments + *(long *)host.initial_stack + 1;
-
     host.output = absolute_output(environment);
     host.sentinels = variable_value(environment, VARIABLE_SENTINELS);
     host.owner_rules = variable_value(environment, VARIABLE_OWNER_OF);
@@ -131,7 +131,22 @@ void host_discover(void)
     host.cache_is_tuned = strstr(variable_value(environment, "GLIBC_TUNABLES") ?: "", "tcache");
     const char *filters = variable_value(environment, VARIABLE_FILTERS) ?: "";
     host.recorders_filters = text_get_number(&filters, 10);
-    host.recorded = variable_value(environment, VARIABLE_RECORDER);
+    const char *ticket = variable_value(environment, VARIABLE_RECORDER);
+    host.recorded = ticket;
+    if (ticket && strlen(ticket) == sizeof host.broker)
+        memcpy(&host.broker, ticket, sizeof host.broker);
     clock_start(choose_clock(variable_value(environment, VARIABLE_CLOCK)),
                 lookup_in(host.libc.start, "clock_gettime").address);
+}
+
+void host_discover(void)
+{
+    host.attached = lookup_shim_is_late();
+    if (host.attached)
+        return;
+    host_find_modules();
+    host.first_thread = arch_thread_pointer();
+    /* This can run before libc has set `environ`, so read what the kernel put on the stack. */
+    host.arguments = (char **)host.initial_stack + 1;
+    host_read_options(host.arguments + *(long *)host.initial_stack + 1);
 }

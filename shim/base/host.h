@@ -1,8 +1,9 @@
 /* The program that the shim is loaded into: its modules, its allocator, and the options in its
- * environment. Read once, before the first event, and constant from then on. */
+ * environment. They are read before an image's first event, and are constant from then on. */
 #pragma once
 
 #include "base/sys.h"
+#include "format/broker.h"
 
 struct host {
     struct span shim, loader, libc, allocator;
@@ -12,8 +13,10 @@ struct host {
     bool heap_is_glibcs; /* also under libc_malloc_debug.so */
     bool cache_is_tuned; /* a tunable changes glibc's caches of freed chunks */
     bool malloc_bypassed;
+    bool attached;             /* the shim was loaded after libc, as `attach` does */
     struct span allocator_tls; /* relative to a thread's pointer */
-    uintptr_t first_thread, initial_stack;
+    uintptr_t first_thread;    /* its pointer; if attached, 0 until that thread is seen */
+    uintptr_t initial_stack;
     char **arguments;
     const struct r_debug_extended *namespaces;
     size_t first_namespace_count; /* the program's, and one for each library in LD_AUDIT */
@@ -25,13 +28,21 @@ struct host {
     bool checkpoint_after_main, checkpoint_auto;
     bool bad_checkpoint_number;
     bool bad_sample, scan, no_stacks, unaligned_pointers;
-    unsigned recorders_filters; /* seccomp filters under which `record` could fork and wait */
-    bool recorded;              /* `heapsake record` is draining the spool */
+    unsigned recorders_filters;  /* seccomp filters under which `record` could fork and wait */
+    bool recorded;               /* `heapsake record` is draining the spool */
+    struct broker_ticket broker; /* zeroed if there is none */
 };
 
 extern struct host host;
 
+/* Sets `attached` and, unless that is true, all the rest. */
 void host_discover(void);
+
+/* The two halves of the rest. */
+void host_find_modules(void);
+void host_read_options(char **environment);
+
+void host_notice_thread(uint32_t tid, uintptr_t pointer);
 
 /* How many namespaces the dynamic loader has made so far. */
 size_t host_count_namespaces(void);

@@ -9,9 +9,12 @@ enum {
 
 struct query {
     const char *name;
-    uintptr_t after, within; /* addresses in the module to start after, or to search alone */
+    /* Addresses in the module to start after, to search alone, or to leave out. */
+    uintptr_t after, within, except;
     struct definition found;
 };
+
+static bool shim_is_late;
 
 static struct span span_of(const struct dl_phdr_info *module)
 {
@@ -132,7 +135,8 @@ static int search_module(struct dl_phdr_info *info, size_t size, void *context)
         query->after = span_has(span_of(info), query->after) ? 0 : query->after;
         return 0;
     }
-    if (query->within && !span_has(span_of(info), query->within))
+    if ((query->within && !span_has(span_of(info), query->within)) ||
+        (query->except && span_has(span_of(info), query->except)))
         return 0;
 
     struct symbol_tables tables = lookup_tables(info);
@@ -156,7 +160,15 @@ struct definition lookup_first(const char *name)
 
 struct definition lookup_next(const char *name)
 {
-    return search((struct query){.name = name, .after = (uintptr_t)search_module});
+    uintptr_t shim = (uintptr_t)search_module;
+    return search(shim_is_late ? (struct query){name, .except = shim}
+                               : (struct query){name, .after = shim});
+}
+
+bool lookup_shim_is_late(void)
+{
+    shim_is_late = !lookup_next("gnu_get_libc_version").address;
+    return shim_is_late;
 }
 
 struct definition lookup_in(uintptr_t address, const char *name)

@@ -18,8 +18,12 @@ struct definition {
 /* The definition that the program's own references bind to. */
 struct definition lookup_first(const char *name);
 
-/* The next definition after the shim's, as dlsym(RTLD_NEXT) would find. */
+/* The next definition after the shim's, as dlsym(RTLD_NEXT) would find. If the shim is late, it is
+ * the first one that is not the shim's. */
 struct definition lookup_next(const char *name);
+
+/* Whether the shim was loaded after libc, so that none of its exports is used. Call it first. */
+bool lookup_shim_is_late(void);
 
 /* The definition in the module that contains `address`. */
 struct definition lookup_in(uintptr_t address, const char *name);

@@ -179,7 +179,7 @@ void audit_heap(void)
     WITH_LANE (lane) {
         struct proc_status status = proc_status(0);
         if (status.filters <= host.recorders_filters && !is_too_small(&status) &&
-            parking_hold_hooks()) {
+            parking_hold_hooks(TRACING_ON)) {
             audit_while_held(lane);
             parking_release_hooks();
         }

@@ -32,9 +32,8 @@ NOINLINE struct lane *hook_enter_slowly(uintptr_t allocation_caller)
             if (!scheduled_take_due())
                 parking_yield();
         } else if (thread->state == THREAD_OUTSIDE) {
-            thread->state = THREAD_INSIDE;
-            atomic_signal_fence(memory_order_seq_cst);
-            return thread->lane;
+            if (hook_try_enter(thread))
+                return thread->lane;
         } else {
             struct lane *lane = thread_enter_first(NULL);
             if (lane)

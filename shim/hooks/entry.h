@@ -7,17 +7,25 @@
 struct lane *hook_enter_slowly(uintptr_t allocation_caller);
 void hook_return_lane(struct lane *lane);
 
+/* For a thread that is outside. See threads_are_in_hooks for the order. */
+static ALWAYS_INLINE bool hook_try_enter(struct thread *thread)
+{
+    thread->state = THREAD_INSIDE;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (likely(atomic_load_explicit(&tracing.state, memory_order_relaxed) == TRACING_ON))
+        return true;
+    thread->state = THREAD_OUTSIDE;
+    return false;
+}
+
 /* Returns the lane to write to, or null if this call is not recorded. Either way, `real` is ready.
  * An allocation hook passes its return address, so that a nested call from the allocator, as when
  * its calloc calls malloc, is not recorded as a block of the program's. Other hooks pass 0. */
 static ALWAYS_INLINE struct lane *hook_enter(uintptr_t allocation_caller)
 {
     struct thread *thread = current_thread;
-    if (unlikely(thread->state != THREAD_OUTSIDE ||
-                 atomic_load_explicit(&tracing.state, memory_order_relaxed) != TRACING_ON))
+    if (unlikely(thread->state != THREAD_OUTSIDE || !hook_try_enter(thread)))
         return hook_enter_slowly(allocation_caller);
-    thread->state = THREAD_INSIDE;
-    atomic_signal_fence(memory_order_seq_cst);
     struct lane *lane = thread->lane;
     if (!lane)
         __builtin_unreachable();

@@ -46,7 +46,7 @@ static void before_exec(const char *program, char *const environment[])
             note_program(lane, NOTE_EXEC, 0, program, environment);
             exit_mark(lane, ENDING_EXEC);
             checkpoint_requests_drain();
-        } else {
+        } else if (!host.attached) {
             children_expect();
             note_program(lane, NOTE_SPAWN, (pid_t)SYS(SYS_getpid), program, environment);
         }
@@ -58,7 +58,7 @@ static int after_failed_exec(int result)
     WITH_LANE (lane) {
         if (image_is_own()) {
             control->ending = ENDING_NONE;
-        } else {
+        } else if (!host.attached) {
             control->spawns--;
             NOTE(lane, NOTE_SPAWN_FAILED, .numbers = {SYS(SYS_getpid)});
         }
@@ -183,9 +183,10 @@ DEFINE_SPAWN(static int spawnp_with_descriptor, real_pidfd_spawnp, pid_from_desc
 
 void exec_hooks_register(void)
 {
-    const struct rebinding rows[] = {
-        {"pidfd_spawn", spawn_with_descriptor, host.libc.start, (void **)&real_pidfd_spawn},
-        {"pidfd_spawnp", spawnp_with_descriptor, host.libc.start, (void **)&real_pidfd_spawnp}};
+    const struct rebinding rows[] = {{"pidfd_spawn", spawn_with_descriptor, host.libc.start,
+                                      .original = (void **)&real_pidfd_spawn},
+                                     {"pidfd_spawnp", spawnp_with_descriptor, host.libc.start,
+                                      .original = (void **)&real_pidfd_spawnp}};
     pid_of_descriptor = lookup_in(host.libc.start, "pidfd_getpid").address;
     rebind(rows, COUNT_OF(rows));
 }

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/lookup.h"
-#include "base/proc.h"
 #include "hooks/api.h"
 #include "hooks/audit.h"
 #include "hooks/children.h"
@@ -17,14 +16,9 @@
 static struct span functions[EXIT_FUNCTIONS];
 static int quick_exit_status;
 
-static void note_name(int tid, void *lane)
-{
-    thread_note_name(lane, NOTE_THREAD_NAME, tid, 0);
-}
-
 void exit_mark(struct lane *lane, enum image_ending ending)
 {
-    proc_each_task(note_name, lane);
+    threads_note_names(lane);
     children_note_unseen(lane);
     note_usage(lane, NOTE_USAGE, NULL);
     if (host_count_namespaces() > host.first_namespace_count)
@@ -65,6 +59,8 @@ void exit_examine(enum exit_function function, int status)
 
 static void end_image(enum exit_function function, int status)
 {
+    if (tracing.state == TRACING_OFF)
+        return;
     exit_examine(function, status);
     WITH_LANE (lane) {
         if (image_is_own()) {

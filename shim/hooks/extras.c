@@ -222,10 +222,11 @@ static void find_library(enum library library, const char *usable_size, bool is_
         libraries[library].other_heap = found.address;
 }
 
-void extra_hooks_register(void)
+static struct rebinding wanted[ROW_COUNT];
+static size_t wanted_count;
+
+void extra_hooks_prepare(void)
 {
-    if (host.malloc_bypassed)
-        return;
     libraries[IN_ALLOCATOR].start = host.allocator_library.start;
     find_library(IN_LIBC, "malloc_usable_size", false);
     find_library(IN_MIMALLOC, "mi_usable_size", false);
@@ -233,18 +234,35 @@ void extra_hooks_register(void)
                  lookup_in(host.allocator.start, "__TBB_malloc_proxy").address);
     if (libraries[IN_MIMALLOC].start)
         visit_heap = lookup_in(libraries[IN_MIMALLOC].start, "mi_heap_visit_blocks").address;
-    struct rebinding wanted[ROW_COUNT];
-    size_t count = 0;
+    wanted_count = 0;
     for (size_t i = 0; i < ROW_COUNT; i++) {
         uintptr_t library = libraries[rows[i].library].start;
         if (library && *rows[i].substitute)
             substitutes[i] = lookup_in(library, rows[i].substitute).address;
         if (library)
-            wanted[count++] =
-                (struct rebinding){rows[i].name, hooks[i], library, (void **)&originals[i]};
+            wanted[wanted_count++] = (struct rebinding){rows[i].name, hooks[i], library,
+                                                        .original = (void **)&originals[i]};
     }
-    /* Padding is safe only if every sized free is hooked: the caller's size would not match. */
-    if (rebind(wanted, count) && !host.heap_is_glibcs && real.malloc_usable_size)
+}
+
+bool extra_hooks_bind(void)
+{
+    return rebind(wanted, wanted_count);
+}
+
+void extra_hooks_unbind(void)
+{
+    rebind_undo(wanted, wanted_count);
+}
+
+void extra_hooks_register(void)
+{
+    if (host.malloc_bypassed)
+        return;
+    extra_hooks_prepare();
+    /* Padding is safe only if every sized free is hooked: the caller's size would not match. So an
+     * attached process, which goes on without hooks, is never padded. */
+    if (extra_hooks_bind() && !host.heap_is_glibcs && real.malloc_usable_size)
         scan_allow_padding(lookup_in(host.allocator.start, "nallocx").address
                                ?: lookup_in(host.allocator.start, "mi_good_size").address);
 }

@@ -30,17 +30,23 @@ static void release_signals(void)
 static void before_fork(void)
 {
     WITH_LANE (lane) {
+        lane->thread->forking = true;
+        if (host.attached) /* Its children are not traced. */
+            break;
         children_expect();
         lanes_fork_begin();
         NOTE(lane, .type = NOTE_FORK_BEGIN);
         lane->thread->fork_stamp = lane->state.stamp;
-        lane->thread->forking = true;
         hold_signals();
     }
 }
 
 static void after_fork_in_parent(void)
 {
+    if (host.attached) {
+        current_thread->forking = false;
+        return;
+    }
     WITH_LANE (lane) {
         struct thread *thread = lane->thread;
         NOTE(lane, NOTE_FORK_END, .numbers = {thread->fork_stamp});

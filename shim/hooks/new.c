@@ -47,6 +47,9 @@ static const char *const form_names[FORM_COUNT] = {ALL_FORMS(SPELL)};
 /* For each form, the function that it is passed on to, or null. */
 static void *passed_on[FORM_COUNT];
 
+/* In an attached process, the function that each form's hook has taken the place of. */
+static void *redirected[FORM_COUNT];
+
 /* Looked up each time, since a plugin may load the C++ runtime long after start-up. */
 static void *from_runtime(const char *name)
 {
@@ -67,6 +70,24 @@ void new_hooks_prepare(void)
     /* Skip the allocator's forms: they would bypass the program's, and free its blocks. */
     for (size_t form = 0; form < FORM_COUNT; form++)
         passed_on[form] = replaced ? passed_on[form] ?: from_runtime(form_names[form]) : NULL;
+}
+
+/* If the program has replaced any form, all are left alone: the malloc that they call is hooked. */
+size_t new_hooks_list(struct rebinding rows[NEW_FORMS])
+{
+    _Static_assert((int)FORM_COUNT == NEW_FORMS, "a row for each form");
+    struct span runtime = lookup_next(GET_NEW_HANDLER).module;
+    size_t count = 0;
+    for (size_t form = 0; form < FORM_COUNT; form++) {
+        uintptr_t library = lookup_next(form_names[form]).module.start;
+        if (library && library != runtime.start && library != host.allocator.start)
+            return 0;
+        if (library)
+            rows[count++] = (struct rebinding){form_names[form],
+                                               lookup_in(host.shim.start, form_names[form]).address,
+                                               library, &redirected[form], .interposes = true};
+    }
+    return count;
 }
 
 static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct call *call)
@@ -137,7 +158,7 @@ static ALWAYS_INLINE void *notice_array(const char *form, void *block, size_t si
         __typeof__(name) *next = passed_on[FORM##name]; \
         void *block = next ? NULL : try_new(size, alignment, &THIS_CALL()); \
         if (!block && !next) \
-            next = from_runtime(#name); \
+            next = redirected[FORM##name] ?: from_runtime(#name); \
         return next ? next(size UNWRAP arguments) : notice_array(#name, block, size, alignment); \
     }
 

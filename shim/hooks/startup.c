@@ -8,6 +8,7 @@
 #include "hooks/entry.h"
 #include "hooks/exemptions.h"
 #include "hooks/real.h"
+#include "scan/read_only.h"
 #include "scan/schedule.h"
 #include "scan/sentinels.h"
 #include "scan/world.h"
@@ -16,6 +17,7 @@
 #include "writer/notes.h"
 #include "writer/sampler.h"
 #include "writer/stacks.h"
+#include "writer/wanted.h"
 
 /* The pid of the last image started in this memory: after a fork, the parent's. 0 if untraced. */
 static uint32_t traced_pid;
@@ -43,6 +45,8 @@ static void complain(int error)
 static void prepare_process(void)
 {
     host_discover();
+    if (host.attached)
+        return;
     real_resolve();
     new_hooks_prepare();
     if (host.output) {
@@ -119,6 +123,55 @@ static void open_image(struct image_facts facts)
         write_first_notes(lane, &facts);
 }
 
+/* What a process that was attached to before must not carry into a new trace. */
+static void forget_last_trace(void)
+{
+    modules_start();
+    stacks_start();
+    names_forget();
+    wanted_forget();
+    sentinels_forget();
+    schedule_forget();
+    read_only_forget((struct span){0, UINTPTR_MAX});
+    scanning = false;
+    sampler_stop();
+}
+
+/* Other threads are running, so they are kept out of the hooks until the first notes are written.
+ */
+int startup_begin_attached(void)
+{
+    forget_last_trace();
+    if (host.sample_bytes && !sampler_start())
+        host.sample_bytes = 0;
+    struct image_facts facts = {.flags = IMAGE_ATTACHED};
+    int error = image_create(facts);
+    if (error)
+        return error;
+    children_expect();
+    schedule_start(!host.sample_bytes && real.malloc_usable_size);
+    while (!parking_hold_hooks(TRACING_OFF))
+        sys_sleep(MILLISECONDS);
+    struct lane *lane = lane_take(NULL);
+    if (lane) {
+        write_first_notes(lane, &facts);
+        threads_note_names(lane);
+        note_usage(lane, NOTE_USAGE, NULL);
+        lane_release(lane);
+    }
+    parking_release_hooks();
+    return -(int)control->lost;
+}
+
+/* The child of an attached process is not traced, but can be attached to in its turn. */
+static void leave_parents_image(void)
+{
+    world_reset();
+    lanes_reset();
+    image_close(true);
+    threads_reset();
+}
+
 void startup_begin_image(void)
 {
     static bool prepared;
@@ -135,6 +188,8 @@ void startup_begin_image(void)
              * The parent's trace shows that this child is missing. */
             lanes_detach(current_thread);
             traced_pid = 0;
+        } else if (host.attached) {
+            leave_parents_image();
         } else if (traced_pid) {
             open_image(inherit());
         }

@@ -20,7 +20,7 @@ static void *start_thread(void *context)
     if (thread->unguarded)
         thread->stack_bottom =
             page_up(arch_thread_pointer() + glibc_thread.end - thread->stack_bytes);
-    struct lane *lane = tracing.state == TRACING_OFF ? NULL : thread_enter_first(thread);
+    struct lane *lane = thread_enter_first(thread);
     if (lane) {
         struct thread_stack *stack = stack_with(thread->handle);
         stack->reused = true;

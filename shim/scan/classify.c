@@ -116,6 +116,8 @@ void classify_memory(struct regions *regions, const struct world *world)
     bool first_thread_runs = false;
     for (size_t i = 0; i < world->count; i++) {
         const struct task *task = &world->tasks[i];
+        if (task->parked)
+            host_notice_thread(task->tid, task->parked->thread_pointer);
         first_thread_runs |= task->parked
                                  ? task->parked->thread_pointer == host.first_thread
                                  : !task->thread || task->thread->pointer == host.first_thread;

@@ -137,12 +137,12 @@ static void resend_request(void)
     unlock();
 }
 
-bool parking_hold_hooks(void)
+bool parking_hold_hooks(int from)
 {
     if (atomic_exchange(&locked, true))
         return false;
     held = true;
-    if (atomic_compare_exchange_strong(&tracing.state, &(int){TRACING_ON}, TRACING_PAUSED))
+    if (atomic_compare_exchange_strong(&tracing.state, &from, TRACING_PAUSED))
         return true;
     held = false;
     unlock();

@@ -45,9 +45,10 @@ void parking_release_and_unlock(bool process_ends);
 /* The handler of the signal that asks a thread to park. It must block every signal. */
 void parking_on_signal(int signal, siginfo_t *info, void *context);
 
-/* Keeps other threads from entering a hook, but does not park them. False if a checkpoint is
- * pending or under way. */
-bool parking_hold_hooks(void);
+/* Keeps other threads from entering a hook, but does not park them. False if tracing is in
+ * another state than `from`, or a checkpoint is under way. The release turns tracing on, unless it
+ * has been turned off meanwhile. */
+bool parking_hold_hooks(int from);
 void parking_release_hooks(void);
 
 /* Makes the next hook of any thread find TRACING_PAUSED, unless a checkpoint is under way. */

@@ -43,6 +43,13 @@ static struct {
     _Atomic int64_t last_bytes, most_bytes, last_rss, overdue_ns;
 } schedule;
 
+void schedule_forget(void)
+{
+    schedule_counts = false;
+    schedule.live_bytes = schedule.last_bytes = schedule.most_bytes = schedule.last_rss = 0;
+    schedule.last_pause_ns = 0;
+}
+
 void schedule_start(bool can_count)
 {
     if (!schedule_counts && can_count) {

@@ -31,3 +31,6 @@ bool schedule_claim_after_main(void);
 
 /* After any checkpoint, with parking_lock still held. */
 void schedule_took(uint64_t pause_ns);
+
+/* For a new trace of the same process. Tracing must be off. */
+void schedule_forget(void);

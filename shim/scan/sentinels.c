@@ -126,3 +126,11 @@ const struct search *sentinels_search(void)
 {
     return published;
 }
+
+void sentinels_forget(void)
+{
+    for (size_t i = 0; i < SENTINELS_MAX; i++)
+        sentinels[i] = NULL;
+    reserved = added = 0;
+    published = NULL;
+}

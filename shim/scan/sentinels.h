@@ -16,3 +16,6 @@ void sentinels_declare(struct lane *lane);
 
 /* A search for all the sentinels so far, or null if there are none. It is never modified. */
 const struct search *sentinels_search(void);
+
+/* For a new trace. Tracing must be off. */
+void sentinels_forget(void);

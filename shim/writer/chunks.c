@@ -88,3 +88,12 @@ struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, u
     chunks->current = next;
     return chunk;
 }
+
+void chunks_close(struct chunks *chunks)
+{
+    while (chunks->count)
+        unmap(take_oldest(chunks).chunk);
+    if (chunks->current.chunk)
+        unmap(chunks->current.chunk);
+    chunks->current.chunk = NULL;
+}

@@ -24,5 +24,8 @@ struct chunks {
 /* Seals the current chunk, if there is one, and starts the next. Null once recording has ended. */
 struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, uint64_t stamp);
 
+/* Unmaps them all. The next chunk starts a new lane. */
+void chunks_close(struct chunks *chunks);
+
 /* Bytes of the spool that are mapped. */
 extern _Atomic size_t chunks_mapped_bytes;

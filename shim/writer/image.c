@@ -10,16 +10,17 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "format/record.h"
+#include "writer/broker.h"
+
+static struct spool_control no_control;
+static struct spool_shared no_shared_page = {.has_outsider = true};
 
 struct tracing tracing;
-struct spool_control *control;
-
-static _Atomic uint64_t never_solo;
-_Atomic uint64_t *solo_lane = &never_solo;
-bool solo_is_shared;
+struct spool_control *control = &no_control;
+struct spool_shared *shared_page = &no_shared_page;
 
 static char path[PATH_MAX];
-static uint32_t own_pid;
+static uint32_t own_pid, pid_in_name;
 
 /* Allocates real disk space, so that no store through the mapping can raise SIGBUS. */
 static long reserve(int fd, uint64_t offset, size_t size)
@@ -39,20 +40,49 @@ static long reserve(int fd, uint64_t offset, size_t size)
     return result;
 }
 
-/* Returns an address or a negative errno. */
-static long map_stretch(int flags, uint64_t offset, size_t size)
+/* Threads that race here agree on the first key. */
+static uint64_t broker_key(void)
 {
-    int fd = sys_open(path, O_RDWR | flags);
+    uint64_t key = 0;
+    if (!control->broker_key && SYS(SYS_getrandom, &key, sizeof key, 0) == sizeof key)
+        atomic_compare_exchange_strong(&control->broker_key, &(uint64_t){0}, key);
+    return control->broker_key;
+}
+
+/* Whether the path fails for this process, though it may work for `record`. */
+static bool is_out_of_reach(int fd)
+{
+    return fd == -EACCES || fd == -EPERM || fd == -ENOENT || fd == -ENOTDIR || fd == -EROFS;
+}
+
+static int open_file(enum broker_need need, uint64_t start_stamp)
+{
+    int flags = need == BROKER_NEW_FILE ? O_CREAT | O_EXCL : need == BROKER_OWN_FILE ? 0 : O_CREAT;
+    int fd = host.attached ? -ENOENT : sys_open(path, O_RDWR | flags);
+    if (!is_out_of_reach(fd) || !*host.broker.name)
+        return fd;
+    struct broker_request request = {need, pid_in_name, start_stamp,
+                                     need == BROKER_OWN_FILE ? broker_key() : 0};
+    int handed = broker_open(&request);
+    if (need == BROKER_NEW_FILE)
+        pid_in_name = request.pid;
+    return handed < 0 && !host.attached ? fd : handed;
+}
+
+/* Returns an address or a negative errno. */
+static long map_stretch(enum broker_need need, uint64_t start_stamp, uint64_t offset, size_t size)
+{
+    int fd = open_file(need, start_stamp);
     if (fd < 0)
         return fd;
     /* A mapping keeps the open file, and so its lock, after the descriptor is closed. */
-    long result = flags & O_EXCL ? SYS(SYS_flock, fd, LOCK_EX) : 0;
+    long result = need == BROKER_NEW_FILE ? SYS(SYS_flock, fd, LOCK_EX) : 0;
     if (result >= 0)
         result = reserve(fd, offset, size);
     if (result >= 0)
         result = SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     SYS(SYS_close, fd);
-    if (result >= 0 && flags != O_CREAT)
+    if (result >= 0 && need != BROKER_SHARED_PAGE)
         SYS(SYS_madvise, result, size, MADV_DONTFORK);
     return result;
 }
@@ -71,19 +101,18 @@ static void name_allocator(char *name, size_t size)
 static void join_run(void)
 {
     stpcpy(stpcpy(path, host.output), "/" SPOOL_SHARED_NAME);
-    long address = solo_is_shared ? -EEXIST : map_stretch(O_CREAT, 0, page_up(SPOOL_PAGE));
+    long address = shared_page != &no_shared_page
+                       ? -EEXIST
+                       : map_stretch(BROKER_SHARED_PAGE, 0, 0, page_up(SPOOL_PAGE));
     if (address < 0)
         return;
-    struct spool_shared *shared = (struct spool_shared *)address;
-    uint32_t none = 0;
-    atomic_compare_exchange_strong(&shared->first_pid, &none, own_pid);
-    solo_lane = &shared->solo;
-    solo_is_shared = true;
+    shared_page = (struct spool_shared *)address;
+    atomic_compare_exchange_strong(&shared_page->first_pid, &(uint32_t){0}, own_pid);
 }
 
 int image_create(struct image_facts facts)
 {
-    own_pid = facts.pid = SYS(SYS_getpid);
+    own_pid = pid_in_name = facts.pid = SYS(SYS_getpid);
     if (!facts.parent_pid)
         facts.parent_pid = SYS(SYS_getppid);
     facts.start_stamp = clock_stamp();
@@ -102,7 +131,7 @@ int image_create(struct image_facts facts)
 
     char *end = text_put_number(stpcpy(stpcpy(path, host.output), "/"), facts.pid, 10);
     stpcpy(text_put_number(stpcpy(end, "-"), facts.start_stamp, 16), SPOOL_SUFFIX);
-    long address = map_stretch(O_CREAT | O_EXCL, 0, page_up(SPOOL_PAGE));
+    long address = map_stretch(BROKER_NEW_FILE, facts.start_stamp, 0, page_up(SPOOL_PAGE));
     if (address < 0)
         return (int)address;
     control = (struct spool_control *)address;
@@ -113,10 +142,31 @@ int image_create(struct image_facts facts)
     return 0;
 }
 
+/* A signal handler may still be looking at the page, so blank memory takes its place. */
+static void retire_control(void)
+{
+    static void *retired;
+    if (retired)
+        SYS(SYS_munmap, retired, page_up(SPOOL_PAGE));
+    retired = control;
+    SYS(SYS_mmap, retired, page_up(SPOOL_PAGE), PROT_READ | PROT_WRITE,
+        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+void image_close(bool is_forked)
+{
+    if (control != &no_control && !is_forked)
+        retire_control();
+    if (shared_page != &no_shared_page)
+        SYS(SYS_munmap, shared_page, page_up(SPOOL_PAGE));
+    control = &no_control;
+    shared_page = &no_shared_page;
+}
+
 void *image_extend(size_t size, uint64_t *offset)
 {
     *offset = atomic_fetch_add(&control->size, size);
-    long address = map_stretch(0, *offset, size);
+    long address = map_stretch(BROKER_OWN_FILE, control->facts.start_stamp, *offset, size);
     if (address >= 0)
         return (void *)address;
     image_lose((int)-address);

@@ -1,6 +1,7 @@
 /* This process image's file in the spool, and the state that says whether events go to it. No
- * descriptor is kept: the file is opened by its absolute path whenever it must grow. Its mappings
- * are not inherited, so a child can never write into its parent's trace. */
+ * descriptor is kept: whenever the file must grow, it is opened by its absolute path, or failing
+ * that by the broker. Its mappings are not inherited, so a child can never write into its parent's
+ * trace. */
 #pragma once
 
 #include "base/sys.h"
@@ -19,12 +20,15 @@ extern struct tracing {
 
 extern struct spool_control *control;
 
-/* Points to spool_shared.solo or, if that could not be mapped, to a private word that stays 0. */
-extern _Atomic uint64_t *solo_lane;
-extern bool solo_is_shared;
+/* The run's shared page or, if that could not be mapped, a private one that allows no solo lane. */
+extern struct spool_shared *shared_page;
 
 /* Creates the file. Returns 0 or a negative errno. The caller fills in only the facts of a fork. */
 int image_create(struct image_facts facts);
+
+/* For an attached process, once tracing is off and no thread is in a hook: unmaps the file, which
+ * tells `attach` that the image has ended. A forked child never had that mapping. */
+void image_close(bool is_forked);
 
 /* Extends the file and maps the new part. On failure, ends recording and returns null. */
 void *image_extend(size_t size, uint64_t *offset);

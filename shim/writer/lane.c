@@ -56,8 +56,9 @@ void lane_release(struct lane *lane)
 uint64_t lane_stamp(struct lane *lane)
 {
     uint64_t now = clock_stamp();
+    _Atomic uint64_t *solo_lane = &shared_page->solo;
     uint64_t solo = atomic_load_explicit(solo_lane, memory_order_acquire);
-    if (solo == lane->token && !forks_running) {
+    if (solo == lane->token && !forks_running && !shared_page->has_outsider) {
         if (lane->had_credit)
             lane->claim_interval = lane->stamps_until_claim = CLAIM_INTERVAL_MIN;
         lane->had_credit = now - lane->state.stamp < lane->idle_stamps;
@@ -68,7 +69,7 @@ uint64_t lane_stamp(struct lane *lane)
     lane->had_credit = false;
     if (solo) {
         *solo_lane = 0;
-    } else if (unlikely(!lane->stamps_until_claim--) && solo_is_shared) {
+    } else if (unlikely(!lane->stamps_until_claim--) && !shared_page->has_outsider) {
         /* Credit is given only at the next stamp. That is later than the stamps of all writers that
          * read `solo_lane` before this claim, and any writer that reads it afterwards clears it. */
         atomic_compare_exchange_strong(solo_lane, &solo, lane->token);
@@ -144,7 +145,7 @@ void lane_quiet_note(struct lane *lane, const struct note *note)
 void lanes_fork_begin(void)
 {
     forks_running++;
-    *solo_lane = 0;
+    shared_page->solo = 0;
 }
 
 void lanes_fork_end(void)
@@ -168,6 +169,20 @@ uint64_t lanes_reset(void)
     forks_running = 0;
     chunks_mapped_bytes = 0;
     return last_stamp;
+}
+
+/* A thread that is ending may release its lane meanwhile, so `item` and `thread` are left alone. */
+void lanes_close(void)
+{
+    for (size_t kind = 0; kind < COUNT_OF(pools); kind++) {
+        POOL_EACH (struct lane, lane, &pools[kind]) {
+            chunks_close(&lane->chunks);
+            lane->chunk = NULL;
+            lane->limit = lane->credit = lane->uncounted_bytes = 0;
+            walker_reset(&lane->walker);
+            stack_cache_reset(&lane->stack_cache);
+        }
+    }
 }
 
 static void map_blank(void *address, size_t size)

@@ -24,7 +24,7 @@ struct lane {
     struct spool_chunk *chunk;
     struct record_state state;
     uint32_t credit;       /* how many more records may go unstamped while the lane is solo */
-    uint64_t token;        /* the value of `*solo_lane` while this lane is solo */
+    uint64_t token;        /* the value of `shared_page->solo` while this lane is solo */
     bool borrowed;         /* released when the current hook returns */
     struct thread *thread; /* null for a dictionary lane */
     struct stack_cache stack_cache;
@@ -63,6 +63,9 @@ void lanes_fork_end(void);
 /* In a new child: empties every lane, and returns the last stamp that any of them had taken. */
 uint64_t lanes_reset(void);
 
+/* Once tracing is off and no thread is in a hook: empties every lane, which its thread keeps. */
+void lanes_close(void);
+
 /* In a new child that is not traced: maps scratch memory under a thread's unfinished writes. */
 void lanes_detach(const struct thread *thread);
 
@@ -79,7 +82,7 @@ static ALWAYS_INLINE void lane_reserve(struct lane *lane, size_t size)
 static ALWAYS_INLINE uint64_t lane_order(struct lane *lane)
 {
     if (likely(lane->credit &&
-               atomic_load_explicit(solo_lane, memory_order_acquire) == lane->token)) {
+               atomic_load_explicit(&shared_page->solo, memory_order_acquire) == lane->token)) {
         lane->credit--;
         return 0;
     }

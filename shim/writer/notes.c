@@ -42,6 +42,11 @@ uint64_t name_key(struct lane *lane, const char *name, size_t size)
     return key;
 }
 
+void names_forget(void)
+{
+    cache_reset(&written_names);
+}
+
 void note_usage(struct lane *lane, enum note_type type, const char *name)
 {
     struct note note = {type, .bytes = name, .size = name_size(lane, name, NAME_BYTES_MAX)};

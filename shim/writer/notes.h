@@ -15,6 +15,9 @@ void note_named(struct lane *lane, enum note_type type, uint64_t number, const c
 /* The key by which records refer to a name. The first use records the name itself. */
 uint64_t name_key(struct lane *lane, const char *name, size_t size);
 
+/* For a new trace, which has none of the names so far. */
+void names_forget(void);
+
 /* A note of the time, the CPU time and the RSS. NOTE_USAGE also gets the peak RSS. */
 void note_usage(struct lane *lane, enum note_type type, const char *name);
 

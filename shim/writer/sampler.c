@@ -1,5 +1,7 @@
 #include "writer/sampler.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/memory.h"
@@ -15,7 +17,7 @@ enum {
 
 typedef const void *_Atomic slot;
 
-__thread uint64_t sampler_countdown;
+__thread uint64_t sampler_countdown, sampler_mean;
 _Atomic uint16_t *sampler_cells;
 
 static __thread uint64_t draws;
@@ -42,8 +44,22 @@ static slot *bucket_of(const void *block, unsigned level)
 
 bool sampler_start(void)
 {
-    sampler_cells = add_table(0) ? memory_take(CELLS * sizeof *sampler_cells) : NULL;
-    return sampler_cells;
+    static _Atomic uint16_t *cells;
+    if (!cells && add_table(0))
+        cells = memory_take(CELLS * sizeof *cells);
+    sampler_cells = cells;
+    return cells;
+}
+
+void sampler_stop(void)
+{
+    if (!sampler_cells)
+        return;
+    memset(sampler_cells, 0, CELLS * sizeof *sampler_cells);
+    for (unsigned level = 0; level < TABLES_MAX && tables[level]; level++)
+        memset(tables[level], 0, sizeof(slot[CELLS][SLOTS]) << level);
+    has_lost_sample = false;
+    sampler_cells = NULL;
 }
 
 void sampler_restart(void)
@@ -69,6 +85,7 @@ static void draw(void)
     double distance =
         log_of_odds(hash_number(hash_number(draws)) >> 1 | 1) * (double)host.sample_bytes;
     sampler_countdown = (uint64_t)(distance > 0 ? distance : 0) + 1;
+    sampler_mean = host.sample_bytes;
 }
 
 /* A count that has reached its limit stays there, since it could otherwise pass through 0. */
@@ -94,7 +111,7 @@ void sampler_keep(const void *block)
 
 bool sampler_takes(const void *block, size_t size)
 {
-    if (!sampler_countdown)
+    if (!sampler_countdown || sampler_mean != host.sample_bytes)
         draw();
     if (sampler_passes_over(size))
         return false;

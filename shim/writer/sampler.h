@@ -7,20 +7,24 @@
 
 #include <stdatomic.h>
 
-#include "base/sys.h"
+#include "base/host.h"
 
 enum {
     SAMPLER_CELL_BITS = 15
 };
 
-/* The bytes until the calling thread's next sample; 0 until that is drawn. */
-extern __thread uint64_t sampler_countdown;
+/* The bytes until the calling thread's next sample, and the mean that they were drawn for, which a
+ * second attach may have changed. Both are 0 until the first draw. */
+extern __thread uint64_t sampler_countdown, sampler_mean;
 
 /* How many live samples have an address that hashes to each cell. Null unless sampling. */
 extern _Atomic uint16_t *sampler_cells;
 
 /* False if there is no memory for it. */
 bool sampler_start(void);
+
+/* Forgets every sample. Tracing must be off. */
+void sampler_stop(void);
 
 static ALWAYS_INLINE size_t sampler_cell(const void *block)
 {
@@ -29,7 +33,7 @@ static ALWAYS_INLINE size_t sampler_cell(const void *block)
 
 static ALWAYS_INLINE bool sampler_passes_over(size_t size)
 {
-    if (size + 1 >= sampler_countdown)
+    if (size + 1 >= sampler_countdown || sampler_mean != host.sample_bytes)
         return false;
     sampler_countdown -= size + 1;
     return true;
@@ -37,8 +41,8 @@ static ALWAYS_INLINE bool sampler_passes_over(size_t size)
 
 static ALWAYS_INLINE bool sampler_lacks(const void *block)
 {
-    return sampler_cells &&
-           !atomic_load_explicit(&sampler_cells[sampler_cell(block)], memory_order_relaxed);
+    _Atomic uint16_t *cells = __atomic_load_n(&sampler_cells, __ATOMIC_RELAXED);
+    return cells && !atomic_load_explicit(&cells[sampler_cell(block)], memory_order_relaxed);
 }
 
 /* For a forked child, which would otherwise repeat the choices of its parent and its siblings. */

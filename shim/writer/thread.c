@@ -46,13 +46,20 @@ struct lane *thread_enter_first(struct thread *thread)
     if (!thread)
         return NULL;
     thread->state = THREAD_INSIDE;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (tracing.state == TRACING_OFF) {
+        thread_release(thread);
+        return NULL;
+    }
     thread->transient = before == &ended;
     thread->errno_location = &errno;
     thread->handle = pthread_self();
     thread->pointer = arch_thread_pointer();
-    if (thread->pointer != host.first_thread && !expected) /* libc started it, as for a timer. */
-        threads_were_started = thread->libc_stack = true;
     thread->tid = SYS(SYS_gettid);
+    host_notice_thread(thread->tid, thread->pointer);
+    /* libc started it, as for a timer, or it is older than an attach. */
+    if (thread->pointer != host.first_thread && !expected)
+        threads_were_started = thread->libc_stack = true;
     thread->lane = lane_take(thread);
     if (!thread->lane || (before != &not_started && before != &ended) ||
         !__atomic_compare_exchange_n(&current_thread, &before, thread, false, __ATOMIC_RELAXED,
@@ -97,16 +104,16 @@ static void on_thread_exit(void *value)
         pthread_setspecific(exit_key, thread);
         return;
     }
-    if (tracing.state != TRACING_ON && tracing.state != TRACING_PAUSED)
+    if (tracing.state == TRACING_UNSTARTED)
         return;
     /* It may be ending from a signal handler, with its lane in the middle of a record. */
     bool lane_is_whole = thread->state == THREAD_OUTSIDE;
     thread->state = THREAD_INSIDE;
     atomic_signal_fence(memory_order_seq_cst);
-    if (lane_is_whole)
-        thread_note_name(thread->lane, NOTE_THREAD_END, (int)thread->tid, 0);
-    else
+    if (!lane_is_whole)
         thread->lane = NULL;
+    else if (tracing.state != TRACING_OFF)
+        thread_note_name(thread->lane, NOTE_THREAD_END, (int)thread->tid, 0);
     remember_stack(thread, glibc_result_of(thread->pointer));
     thread_leave_last(thread);
 }
@@ -147,11 +154,29 @@ void threads_reset(void)
         NOTE(self->lane, NOTE_THREAD_START, .numbers = {self->tid});
 }
 
+bool threads_are_in_hooks(void)
+{
+    POOL_EACH (struct thread, thread, &thread_pool)
+        if (thread->item.taken && thread != current_thread && thread->state == THREAD_INSIDE)
+            return true;
+    return false;
+}
+
 void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t number)
 {
     char name[32];
     size_t size = proc_read_task(tid, "comm", name, sizeof name);
     NOTE(lane, type, .numbers = {tid, number}, .bytes = name, .size = size - (size > 0));
+}
+
+static void note_name(int tid, void *lane)
+{
+    thread_note_name(lane, NOTE_THREAD_NAME, tid, 0);
+}
+
+void threads_note_names(struct lane *lane)
+{
+    proc_each_task(note_name, lane);
 }
 
 static void set_owner(struct thread *thread, uint64_t owner)

@@ -58,7 +58,7 @@ struct thread *thread_new(void);
 void thread_release(struct thread *thread);
 
 /* Attaches `thread`, or with null a new one, to the calling thread, and enters a hook. Returns the
- * lane, or null if that fails or if a signal handler has attached one first. */
+ * lane, or null if that fails, if tracing is off, or if a signal handler has attached one first. */
 struct lane *thread_enter_first(struct thread *thread);
 
 /* Ends the one call of a transient thread. */
@@ -67,8 +67,13 @@ void thread_leave_last(struct thread *thread);
 /* In a new child, where only the calling thread is left and has no lane. */
 void threads_reset(void);
 
+/* Whether any other thread is in a hook. A thread marks itself before it reads the tracing state.
+ * So once all processors have seen that tracing is off, a thread that is outside stays outside. */
+bool threads_are_in_hooks(void);
+
 /* Records the kernel's name for a thread of this process. */
 void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t number);
+void threads_note_names(struct lane *lane);
 
 void thread_push_owner(struct thread *thread, uint64_t owner);
 bool thread_pop_owner(struct thread *thread);

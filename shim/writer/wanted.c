@@ -71,3 +71,9 @@ void wanted_add_vtable(uint64_t module_key, uint64_t address, uint64_t name)
     pending.name = pending.kind == WANTED_VTABLE ? name : 0;
     wanted_flush();
 }
+
+void wanted_forget(void)
+{
+    cache_reset(&written);
+    pending.group_key = 0;
+}

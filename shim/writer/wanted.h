@@ -13,3 +13,6 @@ void wanted_add_vtable(uint64_t module_key, uint64_t address, uint64_t name);
 
 /* Writes what was added. Call it before writing a note that refers to any of that. */
 void wanted_flush(void);
+
+/* For a new trace, which has none of the addresses so far. */
+void wanted_forget(void);

@@ -153,7 +153,7 @@ def test_another_user_is_refused():
         trace = Path(folder) / "trace"
         stranger = ({"user": pwd.getpwnam("nobody").pw_uid} if os.geteuid() == 0 else
                     {"env": {"LD_PRELOAD": build("stranger.c", "-shared", "-fPIC")}})
-        # With umask 0 the files' modes let anyone write, and `ctl` must still refuse.
+        # With umask 0 the trace's mode lets anyone write, and `ctl` must still refuse.
         with dialogue(*recording(trace), build("server.c"), umask=0) as talk:
             talk.hear()
             command = shutil.copy(HEAPSAKE, folder)

@@ -5,17 +5,18 @@ import shutil
 import socket
 import urllib.parse
 
+import attaching
 import outside
 import pytest
 
 from help_text import COMMANDS, examples_of, help_of, options_of
-from support import SOURCE, heapsake, phase, program, record, report
+from support import SOURCE, heapsake, only, phase, program, record, report, started, wait_until
 from viewer import serving, view
 
 pytestmark = pytest.mark.quick
 
 # Their examples need a program that is still running, or run until they are interrupted.
-TESTED_APART = ["ctl", "view"]
+TESTED_APART = ["attach", "ctl", "view"]
 
 
 def test_the_overview_has_every_command():
@@ -80,6 +81,16 @@ def test_the_examples_of_ctl_mark_a_phase_and_take_a_checkpoint(tmp_path):
     process = outside.the_process(trace)
     assert phase(process, "load")["finished"] and phase(process, "load")["retained_bytes"] == 1000
     assert outside.hits(process, "loaded")["live"] == 2
+
+
+@attaching.NEEDS_X86_64
+def test_the_examples_of_attach_trace_a_process(tmp_path):
+    for _, _, *options in examples("attach"):
+        with started("sleep", 600) as sleeper:
+            wait_until(lambda: "nanosleep" in attaching.call_of(sleeper.pid))
+            with attaching.attached(sleeper.pid, *options, cwd=tmp_path):
+                pass
+        assert only(report(tmp_path / options[-1])["processes"])["pid"] == sleeper.pid
 
 
 def free_port():
