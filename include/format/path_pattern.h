@@ -76,12 +76,12 @@ static inline void path_add_label(struct filled_path *filled, const char *key, s
     stpcpy(mempcpy(end, value, size < NAME_MAX ? size : NAME_MAX), "\n");
 }
 
-static inline void path_add_own_labels(struct filled_path *filled, const char *host)
+static inline void path_add_own_labels(struct filled_path *filled, const char *machine)
 {
     const char *name = filled->path;
     for (const char *at = name; *at; at++)
         name = at[0] == '/' && at[1] && at[1] != '/' ? at + 1 : name;
-    path_add_label(filled, "host", strlen("host"), host, strcspn(host, "\n"));
+    path_add_label(filled, "host", strlen("host"), machine, strcspn(machine, "\n"));
     path_add_label(filled, "trace", strlen("trace"), name, strcspn(name, "/\n"));
 }
 
