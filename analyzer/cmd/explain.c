@@ -2,6 +2,7 @@
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
 #include "output/explanation.h"
+#include "output/naming_text.h"
 
 enum {
     TOP_FINDINGS = 20
@@ -48,10 +49,12 @@ static int run(int argc, char **argv)
     struct explanation_view shown = {&explanation, replaying.copy ? "TRACE" : path, view.process,
                                      view.top};
     struct terminal terminal = view_terminal(&view);
-    if (view.json)
+    if (view.json) {
         json_print(stdout, explanation_json(&shown), true);
-    else
+    } else {
         explanation_text(&terminal, &shown);
+        print_naming_hint(&terminal, &explanation.run, view.process);
+    }
     return explanation.run.processes.count ? STATUS_FINE : STATUS_NO_VERDICT;
 }
 

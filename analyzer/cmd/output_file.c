@@ -147,6 +147,13 @@ void output_file_close(FILE *out, const char *path)
     final_path = NULL;
 }
 
+void output_file_close_durably(FILE *out, const char *path)
+{
+    if (fsync(fileno(out)) != 0 && errno != EINVAL) /* A pipe has nothing to sync. */
+        give_up("cannot write %s: %m", path);
+    output_file_close(out, path);
+}
+
 void spare_input(const char *path, const char *source, const char *what)
 {
     struct stat output, input;

@@ -12,6 +12,9 @@ bool names_stdout(const char *path);
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
 
+/* For a file that may replace the only copy of its input: it is on the disk before it does. */
+void output_file_close_durably(FILE *out, const char *path);
+
 /* Lets users read an open file as it grows, at PATH.PID.part. That stays after a SIGKILL. */
 void output_file_show(FILE *out);
 

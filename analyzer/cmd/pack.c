@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cmd/command.h"
 #include "cmd/output_file.h"
@@ -44,11 +42,8 @@ static int run(int argc, char **argv)
     FILE *out = output_file_open(output, true);
     if (pack_trace(path, &replayed, fileno(out), progress_of_reading, &error) < 0)
         give_up("cannot pack %s: %s", path, error.message);
-    /* It may be about to replace the only copy. A pipe has nothing to sync. */
-    if (fsync(fileno(out)) != 0 && errno != EINVAL)
-        give_up("cannot write %s: %m", output);
     progress_show(NULL);
-    output_file_close(out, output);
+    output_file_close_durably(out, output);
     return STATUS_FINE;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cmd/filtering.h"
 #include "cmd/output_file.h"
+#include "output/naming_text.h"
 #include "viewer/page.h"
 
 enum {
@@ -74,10 +75,12 @@ static int run(int argc, char **argv)
     if (!has_checkpoint(&replayed, path, &wanted))
         return STATUS_NO_VERDICT;
     struct terminal terminal = view_terminal(&view);
-    if (view.json)
+    if (view.json) {
         json_print(stdout, report_json(&replayed, &wanted), true);
-    else if (!html)
+    } else if (!html) {
         report_text(&terminal, &replayed, &wanted);
+        print_naming_hint(&terminal, &replayed, view.process);
+    }
     return STATUS_FINE;
 }
 

@@ -1,5 +1,6 @@
 #include "output/why.h"
 #include "cmd/filtering.h"
+#include "output/naming_text.h"
 
 static void parse(int argc, char **argv, struct view_options *view, struct inquiry *inquiry)
 {
@@ -72,10 +73,12 @@ static int run(int argc, char **argv)
         load_run(&replayed, path, inquiry.question, view.process);
         inquiry_answer(&inquiry, &replayed, view.process, &answers, &error);
     }
-    if (view.json)
+    if (view.json) {
         json_print(stdout, why_json(&replayed, &inquiry, &answers), true);
-    else
+    } else {
         why_text(&terminal, &replayed, &inquiry, &answers);
+        print_naming_hint(&terminal, &replayed, view.process);
+    }
     array_free(&answers);
     return STATUS_FINE;
 }

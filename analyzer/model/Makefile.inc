@@ -19,5 +19,6 @@ libanalyzer_a_SOURCES += \
 	%D%/timeline.c %D%/timeline.h \
 	%D%/type_evidence.c %D%/type_evidence.h \
 	%D%/type_pattern.c %D%/type_pattern.h \
+	%D%/unnamed_code.c %D%/unnamed_code.h \
 	%D%/user_frame.c %D%/user_frame.h \
 	%D%/wrapper_name.c %D%/wrapper_name.h

@@ -28,6 +28,7 @@ libanalyzer_a_SOURCES += \
 	%D%/mappings_text.c \
 	%D%/marks.c \
 	%D%/marks.h \
+	%D%/naming_text.c %D%/naming_text.h \
 	%D%/phases_text.c \
 	%D%/report.h \
 	%D%/report_json.c \

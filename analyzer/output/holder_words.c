@@ -122,14 +122,16 @@ char *describe_untyped(const struct run *run, const struct checkpoint *checkpoin
         return format_string("types are found from call stacks, and these blocks have none");
     bool lacks_debug_info = user.found && !frame.location.file;
     if (run->type_evidence.lacked_capstone && !lacks_debug_info)
-        return format_string("the types of blocks from malloc and new need capstone, which the "
-                             "heapsake that recorded this lacked; install it, and record again");
+        return format_string(
+            "the types of blocks from malloc and new need capstone, which the "
+            "heapsake that recorded this lacked; install it, and run `heapsake symbolize`");
     if (untyped.bytes < NOTABLE_BYTES && !(lacks_debug_info && user.role == ROLE_USER))
         return NULL;
     if (lacks_debug_info)
         return format_string(
-            "%s has no debug info; %s, and record again", frame.module->name ?: "the program",
-            user.role == ROLE_INSTALLED ? "install its debug symbols" : "build it with -g");
+            "%s has no debug info; %s`heapsake symbolize` with its debug file",
+            frame.module->name ?: "the program",
+            user.role == ROLE_INSTALLED ? "run " : "build it with -g, and record again, or run ");
     AUTO_FREE char *site = describe_site(run, largest->stack);
     return format_string("the largest site of unknown type is %s, with %s%s", site,
                          human_bytes(largest->amount.bytes).text,

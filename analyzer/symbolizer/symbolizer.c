@@ -70,6 +70,21 @@ bool symbolizer_set_root(struct symbolizer *symbolizer, const char *path)
     return true;
 }
 
+void symbolizer_set_search(struct symbolizer *symbolizer, const struct file_search *search)
+{
+    symbolizer->search = *search;
+}
+
+void symbolizer_each_module(struct symbolizer *symbolizer,
+                            void (*visit)(void *, uint64_t, const struct module_identity *,
+                                          struct symbol_file *),
+                            void *context)
+{
+    ARRAY_EACH (module, &symbolizer->modules)
+        if (module->opened)
+            visit(context, module->key, &module->identity, module->file);
+}
+
 void symbolizer_free(struct symbolizer *symbolizer)
 {
     ARRAY_EACH (module, &symbolizer->modules) {
@@ -264,6 +279,18 @@ static void describe(struct symbolizer *symbolizer, const struct note *note)
     array_free(&module->requests);
 }
 
+void symbolizer_take_note(struct symbolizer *symbolizer, const struct note *note)
+{
+    if (note->type == NOTE_MODULE)
+        describe(symbolizer, note);
+    else if (note->type == NOTE_FRAME)
+        name(symbolizer, module_of(symbolizer, note->numbers[1]), note->numbers[2]);
+    else if (note->type == NOTE_GLOBALS_WANTED)
+        name(symbolizer, module_of(symbolizer, note->numbers[0]), GLOBALS);
+    else if (note->type == NOTE_WANTED && !symbolizer->slice_is_answered)
+        answer_all(symbolizer, note);
+}
+
 static void read_dictionary(struct symbolizer *symbolizer, const struct note *slice)
 {
     const uint8_t *cursor = slice->bytes, *end = cursor + slice->size;
@@ -273,16 +300,8 @@ static void read_dictionary(struct symbolizer *symbolizer, const struct note *sl
     bool has_answered = false;
     while (cursor < end && record_get(&cursor, end, &state, &record, &note) &&
            record.kind == RECORD_NOTE) {
-        if (note.type == NOTE_MODULE)
-            describe(symbolizer, &note);
-        else if (note.type == NOTE_FRAME)
-            name(symbolizer, module_of(symbolizer, note.numbers[1]), note.numbers[2]);
-        else if (note.type == NOTE_GLOBALS_WANTED)
-            name(symbolizer, module_of(symbolizer, note.numbers[0]), GLOBALS);
-        if (note.type == NOTE_WANTED && !symbolizer->slice_is_answered) {
-            answer_all(symbolizer, &note);
-            has_answered = true;
-        }
+        symbolizer_take_note(symbolizer, &note);
+        has_answered |= note.type == NOTE_WANTED && !symbolizer->slice_is_answered;
     }
     /* Much that is asked for has no answer. This keeps a reader from opening files to try again. */
     if (has_answered)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/sink.h"
+#include "symbols/symbol_file.h"
 
 struct symbolizer;
 
@@ -14,5 +15,19 @@ struct symbolizer *symbolizer_new(struct sink next);
  * cannot be opened. */
 bool symbolizer_set_root(struct symbolizer *symbolizer, const char *path);
 
+/* Without this it looks only where the modules were, and in SYSTEM_DEBUG_ROOT. */
+void symbolizer_set_search(struct symbolizer *symbolizer, const struct file_search *search);
+
 struct sink symbolizer_sink(struct symbolizer *symbolizer);
+
+/* For a note that is in no slice, as in a packed trace. */
+void symbolizer_take_note(struct symbolizer *symbolizer, const struct note *note);
+
+/* Visits the modules that were looked for. `file` is null for one that was not found. */
+void symbolizer_each_module(struct symbolizer *symbolizer,
+                            void (*visit)(void *context, uint64_t key,
+                                          const struct module_identity *identity,
+                                          struct symbol_file *file),
+                            void *context);
+
 void symbolizer_free(struct symbolizer *symbolizer);

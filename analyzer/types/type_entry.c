@@ -5,21 +5,6 @@ enum {
     ENTRY_BYTES_MAX = TRACE_FRAME_MAX / 8,
 };
 
-enum type_numbers {
-    TYPE_KEY,
-    TYPE_KIND,
-    TYPE_SIZE,
-    TYPE_TARGET,
-    TYPE_FLAGS
-};
-
-enum call_numbers {
-    CALL_MODULE,
-    CALL_ADDRESS,
-    CALL_FLAGS,
-    CALL_FIRST_TYPE
-};
-
 void type_writer_free(struct type_writer *writer)
 {
     map_free(&writer->written);

@@ -6,6 +6,21 @@
 #include "types/call.h"
 #include "types/type_reader.h"
 
+enum type_numbers {
+    TYPE_KEY,
+    TYPE_KIND,
+    TYPE_SIZE,
+    TYPE_TARGET,
+    TYPE_FLAGS
+};
+
+enum call_numbers {
+    CALL_MODULE,
+    CALL_ADDRESS,
+    CALL_FLAGS,
+    CALL_FIRST_TYPE
+};
+
 /* Writes each type to a trace once. Set `sink`, and zero the rest. */
 struct type_writer {
     struct sink sink;

@@ -1,0 +1,195 @@
+#include "symbolizer/renaming.h"
+
+#include "base/text.h"
+#include "symbolizer/name_entries.h"
+#include "symbolizer/symbolizer.h"
+#include "trace/reader.h"
+#include "trace/unpack.h"
+#include "trace/writer.h"
+
+/* A packed trace is meant to be small, and any other to be written quickly. */
+enum {
+    COMPRESSION_PLAIN = 3,
+    COMPRESSION_PACKED = 16
+};
+
+struct renamer {
+    struct renaming *result;
+    struct symbolizer *symbolizer;
+    struct name_entries old, fresh;
+    bool is_packed;
+    struct map outcome_by_key;
+    struct trace_writer writer;
+    bool lacks_end;
+};
+
+static bool is_dictionary(const struct note *entry)
+{
+    return entry->type == ENTRY_SLICE && entry->numbers[SLICE_KIND] == LANE_DICTIONARY;
+}
+
+static void survey_packed(struct symbolizer *symbolizer, const struct note *entry)
+{
+    AUTO_FREE struct unpacking *unpacking = allocate(1, sizeof *unpacking);
+    struct event event;
+    struct note note;
+    unpack_start(unpacking, entry);
+    while (unpacking->cursor < unpacking->end && unpack_next(unpacking, &event, &note))
+        if (event.record.kind == RECORD_NOTE)
+            symbolizer_take_note(symbolizer, &note);
+}
+
+/* The symbolizer sees none of the names that the trace has, and so works them all out anew. */
+static void survey(void *context, const struct note *entry)
+{
+    struct renamer *renamer = context;
+    struct sink sink = is_dictionary(entry) ? symbolizer_sink(renamer->symbolizer)
+                                            : name_entries_sink(&renamer->old);
+    sink.put(sink.context, entry);
+    if (entry->type == ENTRY_PACKED)
+        survey_packed(renamer->symbolizer, entry);
+    renamer->is_packed |= entry->type == ENTRY_PACKED;
+}
+
+static void note_gap(void *context, const char *reason, bool events_lost)
+{
+    (void)events_lost;
+    struct renaming *result = ((struct renamer *)context)->result;
+    result->gap = result->gap ?: format_string("%s", reason);
+}
+
+static struct module_outcome *outcome_of(struct renamer *renamer, uint64_t key)
+{
+    return array_keyed(&renamer->result->modules, &renamer->outcome_by_key, key);
+}
+
+static void mark_if_whole(void *context, uint64_t key, const struct module_identity *identity,
+                          struct symbol_file *file)
+{
+    (void)identity;
+    struct symbol_sources sources = file ? symbol_file_sources(file) : (struct symbol_sources){0};
+    if (sources.binary && !sources.lacks_shared_dwarf && !sources.missing_split_units)
+        name_entries_mark_whole(&((struct renamer *)context)->fresh, key);
+}
+
+static void describe_outcome(void *context, uint64_t key, const struct module_identity *identity,
+                             struct symbol_file *file)
+{
+    struct renamer *renamer = context;
+    if (!map_get(&renamer->outcome_by_key, key))
+        return;
+    struct module_outcome *outcome = outcome_of(renamer, key);
+    outcome->path = text_from_bytes(identity->path, strlen(identity->path));
+    outcome->build_id = text_in_hex(identity->build_id, identity->build_id_size);
+    if (!file)
+        return;
+    struct symbol_sources sources = symbol_file_sources(file);
+    if (name_entries_fresh_leads(&renamer->old, &renamer->fresh, key))
+        outcome->source = text_from_bytes(sources.names, strlen(sources.names));
+    outcome->has_binary = sources.binary;
+    outcome->has_dwarf = sources.has_dwarf;
+    outcome->lacks_shared_dwarf = sources.lacks_shared_dwarf;
+    outcome->missing_split_units = sources.missing_split_units;
+}
+
+static void put(struct renamer *renamer, const struct note *entry)
+{
+    struct trace_writer *writer = &renamer->writer;
+    if (writer->frame.count + VARINT_MAX + NOTE_HEAD_MAX + entry->size > TRACE_FRAME_MAX)
+        trace_writer_flush(writer);
+    trace_writer_put(writer, entry);
+}
+
+static void put_name(void *context, const struct note *entry)
+{
+    struct renamer *renamer = context;
+    put(renamer, entry);
+    renamer->result->wants_types |= entry->type == ENTRY_GLOBAL;
+    if (entry->type != ENTRY_SYMBOL)
+        return;
+    struct module_outcome *outcome = outcome_of(renamer, entry->numbers[0]);
+    struct symbol_counts counts = symbol_entry_count(entry);
+    outcome->frames++;
+    outcome->with_function += counts.functions > 0;
+    outcome->with_line += counts.lines > 0;
+}
+
+static void copy(void *context, const struct note *entry)
+{
+    struct renamer *renamer = context;
+    if (is_dictionary(entry))
+        put(renamer, &(struct note){.type = ENTRY_ANSWERED});
+    if (!is_name_entry(entry) && entry->type != ENTRY_ANSWERED && entry->type != ENTRY_END)
+        put(renamer, entry);
+}
+
+/* The copy must not pass for whole, so it gets a gap too: a frame's number is skipped, or the end
+ * marker left out. */
+static void copy_gap(void *context, const char *reason, bool events_lost)
+{
+    (void)reason;
+    struct renamer *renamer = context;
+    trace_writer_flush(&renamer->writer);
+    renamer->writer.frame_count += events_lost;
+    renamer->lacks_end |= !events_lost;
+}
+
+static int by_frames(const void *first, const void *second)
+{
+    const struct module_outcome *a = first, *b = second;
+    return COMPARE(b->frames, a->frames) ?: strcmp(a->path ?: "", b->path ?: "");
+}
+
+static int write_trace(struct renamer *renamer, const char *path, int fd,
+                       void (*on_progress)(uint64_t, uint64_t), struct error *error)
+{
+    struct trace_writer *writer = &renamer->writer;
+    trace_writer_start(writer, fd, renamer->is_packed ? COMPRESSION_PACKED : COMPRESSION_PLAIN);
+    symbolizer_each_module(renamer->symbolizer, mark_if_whole, renamer);
+    renamer->result->has_changed =
+        name_entries_merge(&renamer->old, &renamer->fresh, (struct sink){put_name, renamer});
+    symbolizer_each_module(renamer->symbolizer, describe_outcome, renamer);
+    array_sort(&renamer->result->modules, by_frames);
+
+    int result = trace_read(
+        path,
+        &(struct trace_reading){{copy, renamer}, copy_gap, renamer, .on_progress = on_progress},
+        error);
+    if (!renamer->lacks_end)
+        put(renamer, &(struct note){.type = ENTRY_END});
+    if (!trace_writer_flush(writer))
+        result = fail(error, "cannot write the named trace: %s", strerror(writer->error));
+    trace_writer_free(writer);
+    return result;
+}
+
+int rename_trace(const char *path, const struct file_search *search, int fd,
+                 void (*on_progress)(uint64_t, uint64_t), struct renaming *renaming,
+                 struct error *error)
+{
+    *renaming = (struct renaming){0};
+    struct renamer renamer = {.result = renaming};
+    renamer.symbolizer = symbolizer_new(name_entries_sink(&renamer.fresh));
+    symbolizer_set_search(renamer.symbolizer, search);
+    struct trace_reading reading = {
+        {survey, &renamer}, note_gap, &renamer, .on_progress = on_progress};
+    int result = trace_read(path, &reading, error);
+    if (result == 0)
+        result = write_trace(&renamer, path, fd, on_progress, error);
+    symbolizer_free(renamer.symbolizer);
+    name_entries_free(&renamer.old);
+    name_entries_free(&renamer.fresh);
+    map_free(&renamer.outcome_by_key);
+    return result;
+}
+
+void renaming_free(struct renaming *renaming)
+{
+    ARRAY_EACH (module, &renaming->modules) {
+        free(module->path);
+        free(module->build_id);
+        free(module->source);
+    }
+    array_free(&renaming->modules);
+    free(renaming->gap);
+}
