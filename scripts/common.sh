@@ -70,6 +70,25 @@ debian_mirror() {
     echo "$mirror"
 }
 
+# private_apt deb|deb-src MIRROR RELEASE: writes apt.conf in the current folder, for an apt that knows
+# only that release and changes nothing outside the folder. Then it fetches the package lists.
+private_apt() {
+    mkdir -p lists/partial
+    touch status
+    echo "$1 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $2 $3 main" >sources
+    cat >apt.conf <<END
+Dir::Cache "$PWD";
+Dir::State::lists "$PWD/lists";
+Dir::State::status "$PWD/status";
+Dir::Etc::sourcelist "$PWD/sources";
+Dir::Etc::sourceparts "-";
+Acquire::Languages "none";
+Acquire::Retries "3";
+APT::Sandbox::User "$(id -un)";
+END
+    apt-get -c apt.conf -qq update >&2
+}
+
 # apt treats an unknown name as a pattern, so only the entry with exactly this name counts.
 is_offered() {
     LC_ALL=C apt-cache policy "$1" | awk -v heading="$1:" '

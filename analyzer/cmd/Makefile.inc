@@ -17,6 +17,7 @@ heapsake_SOURCES += \
 	%D%/recording.c %D%/recording.h \
 	%D%/report.c \
 	%D%/scratch.c %D%/scratch.h \
+	%D%/symbolize.c \
 	%D%/view.c \
 	%D%/watch.c \
 	%D%/why.c

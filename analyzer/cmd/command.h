@@ -25,7 +25,7 @@ struct command {
 
 extern const struct command explain_cmd, record_cmd, attach_cmd, ctl_cmd, report_cmd, why_cmd,
     diff_cmd, check_cmd, policy_cmd, bench_cmd, compare_cmd, export_cmd, view_cmd, watch_cmd,
-    pack_cmd;
+    pack_cmd, symbolize_cmd;
 
 /* The one that is running. */
 extern const struct command *current_command;

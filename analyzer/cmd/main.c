@@ -4,9 +4,9 @@
 #include "config.h"
 
 static const struct command *const commands[] = {
-    &explain_cmd, &record_cmd,  &attach_cmd, &ctl_cmd,   &report_cmd,
-    &view_cmd,    &why_cmd,     &diff_cmd,   &check_cmd, &policy_cmd,
-    &bench_cmd,   &compare_cmd, &export_cmd, &watch_cmd, &pack_cmd};
+    &explain_cmd, &record_cmd, &attach_cmd, &ctl_cmd,      &report_cmd, &view_cmd,
+    &why_cmd,     &diff_cmd,   &check_cmd,  &policy_cmd,   &bench_cmd,  &compare_cmd,
+    &export_cmd,  &watch_cmd,  &pack_cmd,   &symbolize_cmd};
 
 static void print_overview(FILE *out)
 {
@@ -14,7 +14,7 @@ static void print_overview(FILE *out)
           "A heap tracer: exact peaks by phase and owner, and what still holds a payload.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs(
         "\n`heapsake COMMAND --help` describes each, and `heapsake --version` gives the version.\n"
         "`record` ends with its program's exit status. The others exit with 0 if all is fine, 1 if "

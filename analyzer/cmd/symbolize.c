@@ -8,6 +8,7 @@
 #include "output/naming_text.h"
 #include "symbols/debug_folders.h"
 #include "symbols/debug_servers.h"
+#include "trace/reader.h"
 
 static void take_folder(const struct command_option *option)
 {
@@ -38,7 +39,7 @@ static int run(int argc, char **argv)
     const char *path = trace_operand(argc, argv);
     if (!output)
         wrong_usage("symbolize needs a file to write: -o NAMED, which may be the trace itself");
-    if (!is_rereadable(path))
+    if (strcmp(path, STANDARD_INPUT) == 0 || (access(path, F_OK) == 0 && !is_rereadable(path)))
         give_up("symbolize reads its trace twice, so that cannot be a pipe");
     spare_unfinished(path, output);
 
