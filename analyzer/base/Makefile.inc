@@ -1,5 +1,6 @@
 libanalyzer_a_SOURCES += \
 	%D%/array.h \
+	%D%/columns.c %D%/columns.h \
 	%D%/entry_bytes.h \
 	%D%/error.c %D%/error.h \
 	%D%/json.c %D%/json.h \

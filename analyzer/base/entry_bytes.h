@@ -3,7 +3,7 @@
 
 #include "base/names.h"
 #include "base/short_name.h"
-#include "format/note.h"
+#include "format/record.h"
 
 /* Template instances can have names of any length, but an entry must fit in a zstd frame. */
 enum {
@@ -16,6 +16,13 @@ static inline void entry_add_number(entry_buffer *buffer, uint64_t number)
 {
     uint8_t bytes[VARINT_MAX];
     array_append(buffer, bytes, varint_put(bytes, number) - bytes);
+}
+
+static inline void entry_add_note(entry_buffer *buffer, const struct note *note)
+{
+    uint8_t head[NOTE_HEAD_MAX];
+    array_append(buffer, head, note_put_head(head, note) - head);
+    array_append(buffer, note->bytes, note->size);
 }
 
 /* Null is written as the empty text. A name that is too long is shortened before it is cut, since a
@@ -48,6 +55,15 @@ static inline uint64_t entry_take_number(struct entry_bytes *bytes)
     uint64_t number = varint_get(&after);
     bytes->at += MIN(after - padded, bytes->end - bytes->at);
     return number;
+}
+
+/* The next record of a dictionary's slice, which is padded. False if it is no note. */
+static inline bool entry_take_note(struct entry_bytes *bytes, struct note *note)
+{
+    struct record record;
+    return bytes->at < bytes->end &&
+           record_get(&bytes->at, bytes->end, &(struct record_state){0}, &record, note) &&
+           record.kind == RECORD_NOTE;
 }
 
 /* The pool's copy, or null for the empty text. */

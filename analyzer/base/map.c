@@ -67,6 +67,15 @@ uint32_t map_remove(struct map *map, uint64_t key)
     return value;
 }
 
+bool map_next(const struct map *map, size_t *cursor, uint64_t *key, uint32_t *value)
+{
+    for (*value = 0; !*value && *cursor < map->capacity; ++*cursor) {
+        *key = map->slots[*cursor].key;
+        *value = map->slots[*cursor].value;
+    }
+    return *value;
+}
+
 void map_free(struct map *map)
 {
     free(map->slots);

@@ -2,6 +2,7 @@
  * map is empty. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,9 @@ uint32_t *map_slot(struct map *map, uint64_t key);
 
 /* Returns the value that the key had. It must have one. */
 uint32_t map_remove(struct map *map, uint64_t key);
+
+/* Gives each key and its value in turn, and then false. `*cursor` starts at 0. */
+bool map_next(const struct map *map, size_t *cursor, uint64_t *key, uint32_t *value);
 
 void map_free(struct map *map);
 

@@ -88,6 +88,8 @@ static int measure(struct bench *bench, const struct run *run, struct measuremen
     measurement.process = run_main_process(run, suite->process);
     if (!run_complete(run))
         return fail(error, "its trace is incomplete: %s", run->gaps.items[0]);
+    if (run->dropped.max_bytes)
+        return fail(error, "--max-size dropped part of its trace");
     if (!measurement.process)
         return fail(error, "it has no process \"%s\"", suite->process ?: "");
     if (check_exit_status(measurement.process, suite->process, error) < 0)

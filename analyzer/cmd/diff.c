@@ -96,6 +96,11 @@ static int run(int argc, char **argv)
     if (phase && !sampled)
         give_up("--phase needs a trace of --sample; for %s, use `heapsake report --in-phase`",
                 path);
+    if (replayed.dropped.max_bytes)
+        complain("--max-size dropped the first %s of the run, with %s",
+                 human_time(run_time(&replayed, replayed.dropped.stamp)).text,
+                 sampled ? "most edges of phases"
+                         : "the scans of older checkpoints, which can be --from but not --to");
     complain("%s has no %s%s%s that follows %s; `heapsake report` lists them%s", path,
              sampled ? "mark" : "checkpoint", to ? " " : "", to ?: "", from ?: "another",
              hint.text);

@@ -3,6 +3,7 @@
 #include "cmd/filtering.h"
 #include "cmd/output_file.h"
 #include "export/otlp_request.h"
+#include "output/words.h"
 
 static const struct export_format *const formats[] = {
     &pprof_format, &folded_format, &massif_format, &trace_event_format, &csv_format, &otlp_format};
@@ -99,6 +100,31 @@ static void complain_of_selection(const char *trace, const struct export *export
              hint.text);
 }
 
+/* Of the events that a capped trace lacks, it has the sums by site, and nothing else. */
+static void explain_dropped(const char *trace, struct request *request)
+{
+    struct export *export = &request->export;
+    bool is_dropped = false;
+    ARRAY_EACH (process, &export->run->processes)
+        ARRAY_EACH (checkpoint, &(*process)->checkpoints)
+            if (export->checkpoint && checkpoint_matches(checkpoint, export->checkpoint) &&
+                filter_takes_process(&export->scope, *process))
+                is_dropped = run_dropped(export->run, checkpoint->stamp);
+    CLEANUP(word_list_free) word_list texts = describe_dropped(export->run);
+    if (is_dropped) {
+        complain(
+            "%s lacks the events before checkpoint %s: %s; `heapsake report` shows what it has",
+            trace, export->checkpoint, texts.items[0]);
+        exit(STATUS_NO_VERDICT);
+    }
+    export->adds_dropped =
+        request->format != &massif_format && request->format->options & TAKES_MOMENT &&
+        !filter_picks_blocks(&export->scope) && !filter_picks_blocks(&request->terms);
+    complain("%s; %s", texts.items[0],
+             export->adds_dropped ? "they count by call site, with no phase or owner"
+                                  : "this export has only what came after them");
+}
+
 static int run(int argc, char **argv)
 {
     struct run replayed;
@@ -125,6 +151,8 @@ static int run(int argc, char **argv)
         complain_of_selection(trace, export);
         exit(STATUS_NO_VERDICT);
     }
+    if (replayed.dropped.max_bytes)
+        explain_dropped(trace, &request);
     if (!request.format->finish(export))
         give_up("cannot write %s: %m", request.output ?: "the output");
     output_file_close(export->out, request.output);

@@ -13,6 +13,21 @@ void take_sample(const struct command_option *option)
         wrong_usage("--sample takes a size from 1 to 1GiB, such as 512KiB, not \"%s\"", optarg);
 }
 
+static void tell_of_stop(const char *message)
+{
+    complain("%s", message);
+}
+
+void take_max_size(const struct command_option *option)
+{
+    struct record_options *wanted = option->into;
+    if (!parse_size(optarg, &wanted->max_bytes) || wanted->max_bytes < CAP_BYTES_MIN ||
+        wanted->max_bytes >= INT64_MAX)
+        wrong_usage("--max-size takes a size of at least 1MiB, such as 256MiB, not \"%s\"", optarg);
+    wanted->shorten = trace_shorten;
+    wanted->on_stop = tell_of_stop;
+}
+
 static void add_owner_rule(struct record_options *options, const char *rule)
 {
     if (!is_among(rule, options->owner_rules.items, options->owner_rules.count))
@@ -120,7 +135,7 @@ void warn_of_storing(const char *trace, const struct recording *recording)
         return;
     if (recording->shim_error)
         complain("%s is incomplete: a process could not go on recording: %s", trace,
-                 strerror(recording->shim_error));
+                 describe_loss(recording->shim_error));
     if (recording->write_error)
         complain("cannot finish %s: %s; the rest of it stays in %s" TRACE_SPOOL_SUFFIX, trace,
                  strerror(recording->write_error), trace);

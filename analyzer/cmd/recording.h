@@ -15,6 +15,7 @@
 
 #define RECORD_OPTIONS_BUT_OUTPUT(wanted, seen) \
     {"allocator", .text = &(wanted)->allocator, .given = (seen)}, \
+    {"max-size", .take = take_max_size, .into = (wanted), .given = (seen)}, \
     {"no-stacks", .flag = &(wanted)->no_stacks, .given = (seen)}, \
     {"owner-of", .take = take_owner_rule, .into = (wanted), .given = (seen)}, \
     {"sample", .take = take_sample, .into = &(wanted)->sample_bytes, .given = (seen)}, \
@@ -41,6 +42,9 @@
     "  --allocator system|mimalloc|jemalloc\n" \
     "                        what to run the program on; system, the default, is its own;\n" \
     "                        or the path of a library, such as tcmalloc's\n" \
+    "  --max-size SIZE       use at most this much disk, such as 256MiB: drop the oldest " \
+    "events,\n" \
+    "                        and keep the totals, peaks, call sites and live blocks\n" \
     "  --no-stacks           leave out call sites, which costs least; every other figure is " \
     "exact\n" \
     "  --owner-of NAME=PATTERN\n" \
@@ -68,6 +72,7 @@
     "  --sentinel-utf16 NAME=TEXT  for this text, both as UTF-8 and as UTF-16\n"
 
 void take_sample(const struct command_option *option);
+void take_max_size(const struct command_option *option);
 void take_owner_rule(const struct command_option *option);
 void take_growth(const struct command_option *option);
 void take_threshold(const struct command_option *option);

@@ -41,7 +41,7 @@ int explain(struct explanation *explanation, const char *path, const char *proce
         return -1;
     ARRAY_EACH (each, &run->processes)
         if (process_matches(*each, process))
-            plan_study(&studies, *each);
+            plan_study(&studies, run, *each);
     run_free(run);
 
     options.question.extras = EXTRA_CONTAINERS;

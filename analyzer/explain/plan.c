@@ -3,7 +3,8 @@
 
 enum {
     NAMED_CHECKPOINTS_MAX = 4,
-    WORK_WEIGHT = 2, /* of the allocations, where the time has 1 */
+    INTERVALS_MIN = 16, /* in which a trend can show */
+    WORK_WEIGHT = 2,    /* of the allocations, where the time has 1 */
     LATER_WORK_DIVISOR = 20
 };
 
@@ -71,8 +72,11 @@ static void plan_times(struct study *study, const struct process *process)
 {
     size_t count = process->timeline.intervals.count;
     AUTO_FREE struct level *levels = make_levels(process);
+    for (size_t i = 0; i < study->first_interval; i++)
+        levels[i] = (struct level){.bytes = levels[study->first_interval].bytes};
     struct spike spike = spike_find(levels, count + 1);
     spike = spike.peak_bytes ? spike : find_spike_by_work(process, levels);
+    spike = spike.start < study->first_interval ? (struct spike){0} : spike;
     spike.time = spike_time_high(&spike, levels);
     double time = 0, passed = 0;
     for (size_t i = 0; i < count; i++)
@@ -96,7 +100,8 @@ static void plan_times(struct study *study, const struct process *process)
 static void choose(struct studies *studies, struct study *study,
                    const struct checkpoint *checkpoint)
 {
-    if (checkpoint && !(*map_slot(&studies->graphed, checkpoint->stamp))++ && study->samples.count)
+    if (checkpoint && !(*map_slot(&studies->graphed, checkpoint->stamp))++ &&
+        study->samples.count && checkpoint->stamp >= stamp_of(study, study->first_interval))
         add_sample(study, checkpoint->stamp, SAMPLE_CHECKPOINT);
 }
 
@@ -151,14 +156,20 @@ static int by_stamp(const void *first, const void *second)
     return COMPARE(a->stamp, b->stamp) ?: COMPARE(a->purpose, b->purpose);
 }
 
-void plan_study(struct studies *studies, const struct process *process)
+void plan_study(struct studies *studies, const struct run *run, const struct process *process)
 {
     struct study *study = array_keyed(&studies->list, &studies->index, study_key(process));
     if (study->interval_stamps) /* Only a forged trace has two images with one start. */
         return;
     *study = (struct study){process->timeline.start, .interval_stamps = process->timeline.length};
     array_extend(&study->needs, process->timeline.intervals.count);
-    if (process->totals.peak_bytes - process->totals.inherited_bytes >= NOTABLE_BYTES)
+    for (size_t i = 0; i < study->needs.count && run_dropped(run, stamp_of(study, i)); i++) {
+        study->needs.items[i] =
+            room_needed_for((struct amount){0, process->timeline.intervals.items[i].peak_bytes});
+        study->first_interval = i + 1;
+    }
+    if (process->totals.peak_bytes - process->totals.inherited_bytes >= NOTABLE_BYTES &&
+        (!study->first_interval || study->first_interval + INTERVALS_MIN <= study->needs.count))
         plan_times(study, process);
     if (study->samples.count && process_was_cut_short(process))
         add_sample(study, process->last_stamp + 1, SAMPLE_AT_END);

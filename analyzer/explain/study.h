@@ -34,6 +34,7 @@ struct sample {
 struct study {
     /* From the first replay. */
     uint64_t start_stamp, interval_stamps;
+    size_t first_interval;  /* that has all its events: a capped trace lacks the earlier ones */
     struct spike spike;     /* its times are stamps */
     uint64_t sample_gap_ns; /* between even samples, with pauses left out */
 
@@ -73,7 +74,7 @@ static inline void explanation_add(struct explanation *explanation, const struct
 }
 
 /* plan.c */
-void plan_study(struct studies *studies, const struct process *process);
+void plan_study(struct studies *studies, const struct run *run, const struct process *process);
 
 /* samples.c: an observer, with the studies as its context. */
 void samples_on_event(void *studies, const struct replay_event *event);

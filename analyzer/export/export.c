@@ -19,6 +19,10 @@ void export_observe_profile(void *export, const struct replay_event *event)
 struct profile *export_finish_profile(struct export *export)
 {
     profile_finish(profile_of(export));
+    if (export->adds_dropped && !profile_add_dropped(export->collected, export->run))
+        export->warning =
+            "the peak of all processes together is among the events that were dropped, so this "
+            "has a later, lower one; --process gives one process's true peak";
     return export->collected;
 }
 

@@ -27,6 +27,7 @@ struct export
     const char *checkpoint;
     enum metric metric;
     const char *signal;  /* "traces", "metrics", or null for both */
+    bool adds_dropped;   /* what a capped trace has by site alone */
     const char *warning; /* of what the format could not hold, once it has finished; or null */
     void *collected;     /* the format's own */
 };

@@ -15,7 +15,8 @@ static void put_spans(const struct export *export, struct otlp_request *request,
     ARRAY_EACH (phase, &process->phases) {
         /* Those around a selected one are kept, as its parents. */
         const char *selected = filter_text(&export->scope, FILTER_DURING);
-        if (path_is_within(phase->path, selected) || path_is_within(selected, phase->path))
+        if (!phase->merged.count &&
+            (path_is_within(phase->path, selected) || path_is_within(selected, phase->path)))
             otlp_add_phase(request, process, phase, true);
     }
     ARRAY_EACH (checkpoint, &process->checkpoints)

@@ -1,5 +1,19 @@
 /* Finds the call sites or the chains behind each broken rule. */
-#include "gate/judgement.h"
+#include "gate/rule_check.h"
+
+/* Whether the trace has the events that a broken rule's figure came from. */
+static bool has_events(const struct run *run, const struct finding *finding)
+{
+    const struct observation *worst = &finding->worst;
+    const struct process *process = worst->process;
+    enum counted counted = finding->rule->figure->counted;
+    return !run_dropped(run,
+                        worst->checkpoint ? worst->checkpoint->stamp
+                        : counted == COUNTS_UNFREED && !(worst->phase && worst->phase->merged.count)
+                            ? process->last_stamp
+                        : worst->phase ? worst->phase->start.stamp
+                                       : process->facts.start_stamp);
+}
 
 static bool needs_probe(const struct finding *finding)
 {
@@ -49,7 +63,7 @@ bool judgement_ask(const struct judgement *judgement, struct blame *blame)
 {
     struct question *question = &blame->options.question;
     ARRAY_EACH (finding, &judgement->findings) {
-        if (needs_probe(finding))
+        if (needs_probe(finding) && has_events(judgement->run, finding))
             probes_add(&blame->probes, probe_for(finding));
         /* A replay can follow only one root, so only the first such rule gets its chains. */
         if (needs_chains(finding) && !question->root) {
@@ -87,6 +101,26 @@ static void take_sites(struct finding *finding, const probe_list *probes)
     array_sort(&finding->sites, by_bytes);
 }
 
+/* A capped trace has each site's share of a whole process's figures, and of no others. */
+static void take_stored_sites(struct judgement *judgement, struct finding *finding)
+{
+    const struct rule *rule = finding->rule;
+    enum counted counted = rule->figure->counted;
+    if (rule->phase || rule->owner || rule->checkpoint) {
+        judgement_warn(judgement,
+                       "a broken rule has no call sites, as --max-size dropped its events");
+        return;
+    }
+    ARRAY_EACH (site, &finding->worst.process->sites) {
+        struct amount amount = counted == COUNTS_ALLOCATED      ? site->tally.allocated
+                               : counted == COUNTS_LIVE_AT_PEAK ? site->tally.at_peak
+                                                                : site->tally.live;
+        if (amount.blocks)
+            array_push(&finding->sites, {site->stack, .amount = amount});
+    }
+    array_sort(&finding->sites, by_bytes);
+}
+
 static const struct chains *chains_of(const struct finding *finding,
                                       const struct question *question)
 {
@@ -114,8 +148,10 @@ static const struct chains *chains_of(const struct finding *finding,
 void judgement_take_answers(struct judgement *judgement, const struct blame *blame)
 {
     ARRAY_EACH (finding, &judgement->findings) {
-        if (needs_probe(finding))
+        if (needs_probe(finding) && has_events(judgement->run, finding))
             take_sites(finding, &blame->probes);
+        else if (needs_probe(finding))
+            take_stored_sites(judgement, finding);
         if (finding->rule->kind != RULE_LEAKS)
             finding->chains = chains_of(finding, &blame->options.question);
     }

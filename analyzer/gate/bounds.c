@@ -120,6 +120,8 @@ static bool owes_figure(const struct rule_check *check, const struct phase *phas
     const struct process *process = check->process;
     if (check->rule->in_case && phase_is_skipped(process, phase))
         return false;
+    if (phase->merged.count)
+        return true;
     if (check->rule->figure->counted == COUNTS_EACH_ITERATION)
         return figure_is_known(check->rule->figure, process, phase);
     return !rule_counts_leaks(check->rule) || process->is_commands_own || !process->scanning ||
@@ -138,11 +140,12 @@ static void check_phases(const struct rule_check *check, const struct owner *own
         int64_t value = measure_phase(check, phase, owner);
         bool growth = rule->kind == RULE_GROWTH;
         int64_t from = growth ? series->last : 0;
-        if (series->count >= growth && series->count - growth >= rule->warmup)
+        uint64_t last = series->count + phase_occurrences(phase) - 1;
+        if (last >= growth && last - growth >= rule->warmup)
             observe(check,
                     (struct observation){value - from, .phase = phase,
                                          .occurrence = series->count + 1, .grown_from = from});
-        *series = (struct series){series->count + 1, value};
+        *series = (struct series){last + 1, value};
     }
     array_free(&all);
     map_free(&by_path);
@@ -154,7 +157,8 @@ static void count_occurrences(const struct rule_check *check)
     const struct process *process = check->process;
     int64_t count = 0;
     for (const struct phase *phase = NULL; (phase = next_phase(check, phase));)
-        count += phase->start.stamp != process->facts.start_stamp;
+        count +=
+            (int64_t)phase_occurrences(phase) - (phase->start.stamp == process->facts.start_stamp);
     if (count)
         observe(check, (struct observation){.value = count});
 }

@@ -1,5 +1,6 @@
 /* Finds the missing evidence that keeps a rule from having a verdict. */
 #include "base/spelling.h"
+#include "base/units.h"
 #include "gate/rule_check.h"
 
 bool rule_covers(const struct rule *rule, const char *process, const struct process *candidate)
@@ -49,7 +50,7 @@ void evidence_examine(struct judgement *judgement, const char *process)
     ARRAY_EACH (gap, &run->gaps)
         array_push(&judgement->missing,
                    judgement_text(judgement, "the trace is incomplete: %s", *gap));
-    size_t killed = 0;
+    size_t killed = run->dropped.killed_images * judgement->policy->allow_killed_children;
     for (size_t number = 1; number <= run->processes.count; number++) {
         const struct process *each = run->processes.items[number - 1];
         *map_slot(&judgement->last_by_pid, each->facts.pid) = number;
@@ -61,6 +62,40 @@ void evidence_examine(struct judgement *judgement, const char *process)
                        "%s crashed or %s killed, which is allowed; what %s did until then counts",
                        human_many(killed, "child process").text, killed == 1 ? "was" : "were",
                        killed == 1 ? "it" : "they");
+}
+
+/* Whether a user's --process could mean one of these images. Their pids are not known. */
+static bool could_match(const struct run *run, const struct dropped_program *program,
+                        const char *wanted)
+{
+    uint64_t pid;
+    if (wanted && parse_count(wanted, &pid))
+        return pid != run->launched_pid;
+    return !wanted || !program->path || strcmp(wanted, program->path) == 0 ||
+           strcmp(wanted, basename(program->path)) == 0;
+}
+
+const char *evidence_dropped(struct judgement *judgement, const struct rule *rule,
+                             const char *process)
+{
+    const struct run *run = judgement->run;
+    ARRAY_EACH (program, &run->dropped.programs)
+        if (could_match(run, program, process) && could_match(run, program, rule->process))
+            return judgement_text(judgement,
+                                  "--max-size dropped %s of %s; --process can leave them out",
+                                  human_many(program->images, "ended image").text,
+                                  program->path ? basename(program->path) : "various programs");
+    ARRAY_EACH (each, &run->processes) {
+        if (!rule_covers(rule, process, *each))
+            continue;
+        if (rule->phase && array_find(&(*each)->phases, merged.is_mixed, true))
+            return "--max-size merged phases of different names, as there were too many";
+        if (rule->checkpoint && (*each)->dropped_checkpoints &&
+            strcmp(rule->checkpoint, EXIT_CHECKPOINT) != 0)
+            return judgement_text(judgement, "--max-size dropped %s",
+                                  human_many((*each)->dropped_checkpoints, "checkpoint").text);
+    }
+    return NULL;
 }
 
 /* A name that a rule uses, and whether it occurs anywhere in the trace. */

@@ -55,8 +55,17 @@ static const char *why_unknown(const struct rule_check *check)
                "not tell";
     if (!checkpoint)
         return "its process has no scan at exit: record it with --scan";
+    if (checkpoint->error == SCAN_DROPPED)
+        return "--max-size dropped the scan at exit";
     return checkpoint->error ? "the checkpoint failed"
                              : "the phase began after the program's check for leaks";
+}
+
+/* Whether the figure that merged occurrences have decides the rule for each of them. */
+static bool holds_for_merged(const struct rule *rule)
+{
+    return rule->kind == RULE_AT_MOST && !rule->owner && !rule->warmup &&
+           figure_is_merged(rule->figure) && rule->figure->merging == MERGE_MOST;
 }
 
 bool check_observe(const struct rule_check *check, struct observation observation)
@@ -82,6 +91,11 @@ bool check_observe(const struct rule_check *check, struct observation observatio
                      observation.verdict == VERDICT_BROKEN;
     if (figure && !is_proven && !figure_is_known(figure, check->process, subject))
         observation.doubt = why_unknown(check);
+    if (observation.phase && observation.phase->merged.count && !holds_for_merged(check->rule))
+        observation.doubt = judgement_text(
+            check->judgement, "--max-size merged %s of %s, and so lacks each one's figure",
+            human_many(observation.phase->merged.count, "occurrence").text,
+            observation.phase->path);
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 
@@ -107,7 +121,10 @@ static void check_rule(struct judgement *judgement, const struct rule *rule, con
             (rule->checkpoint ? check_scans : check_bounds)(
                 &(struct rule_check){judgement, rule, finding, *each,
                                      &judgement->subjects[each - judgement->run->processes.items]});
-    if (!finding->observations && case_was_left_out(judgement, rule->in_case)) {
+    if (judgement->run->dropped.max_bytes && !finding->unscanned)
+        finding->unscanned = evidence_dropped(judgement, rule, process);
+    if (!finding->observations && !finding->unscanned &&
+        case_was_left_out(judgement, rule->in_case)) {
         judgement->findings.count--;
         return;
     }

@@ -71,5 +71,8 @@ void case_list_free(struct case_list *list);
 void evidence_examine(struct judgement *judgement, const char *process);
 const char *evidence_explain_absence(struct judgement *judgement, const struct rule *rule,
                                      const char *process);
+/* What --max-size has dropped that the rule could be about, or null. */
+const char *evidence_dropped(struct judgement *judgement, const struct rule *rule,
+                             const char *process);
 bool rule_covers(const struct rule *rule, const char *process, const struct process *candidate);
 bool outlives_parent(const struct judgement *judgement, const struct process *process);

@@ -153,8 +153,10 @@ static bool check_checkpoint(const struct rule_check *check, const struct checkp
                        "at checkpoint %s the root %s names no live block, so it reaches nothing",
                        checkpoint->name, rule->root);
     if (checkpoint->error) {
-        seen.doubt = judgement_text(check->judgement, "the checkpoint failed: %s",
-                                    checkpoint_error(checkpoint));
+        seen.doubt =
+            judgement_text(check->judgement, "the checkpoint %s: %s",
+                           checkpoint->error == SCAN_DROPPED ? "has only its totals" : "failed",
+                           checkpoint_error(checkpoint));
         check_observe(check, seen);
     } else if (rule->kind == RULE_LEAKS) {
         check_leaks(check, seen);

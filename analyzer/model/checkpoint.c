@@ -1,7 +1,5 @@
 #include "model/checkpoint.h"
 
-#include <errno.h>
-
 const char *const place_names[PLACES] = {"live", "stack", "static", "mapping", "residue"};
 
 const char *checkpoint_error(const struct checkpoint *checkpoint)
@@ -9,6 +7,8 @@ const char *checkpoint_error(const struct checkpoint *checkpoint)
     switch (checkpoint->error) {
     case ECANCELED:
         return "the trace has only a part of it";
+    case SCAN_DROPPED:
+        return "--max-size dropped its scan from the trace";
     case EOVERFLOW:
         return "the heap has more than two billion pointers";
     case ENOENT:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <assert.h>
+#include <errno.h>
 
 #include "format/spool.h"
 #include "model/chain.h"
@@ -212,6 +213,9 @@ struct checkpoint_thread {
     const char *name;
     bool stopped;
 };
+
+/* The error of a checkpoint whose scan --max-size has taken out of the trace. */
+#define SCAN_DROPPED ENODATA
 
 struct checkpoint {
     const char *name;

@@ -1,5 +1,7 @@
 #include "model/figures.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 static uint64_t run_wall(const struct process *process, const void *totals)
@@ -254,6 +256,14 @@ void json_add_figures(json_object *object, const struct figure *table,
     FIGURES_EACH (figure, table)
         json_add_figure(object, figure, figure_value(figure, process, subject),
                         figure_is_known(figure, process, subject));
+}
+
+bool figure_is_merged(const struct figure *figure)
+{
+    static const char *const names[] = {
+        "peak_bytes",  "added_peak_bytes", "retained_bytes", "peak_mapped_bytes", "peak_rss_bytes",
+        "allocations", "allocated_bytes",  "frees",          "unfreed_bytes",     "wall_us"};
+    return is_among(figure->name, names, COUNT_OF(names));
 }
 
 const struct figure *figure_named(const struct figure *table, const char *name)

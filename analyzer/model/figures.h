@@ -63,6 +63,10 @@ static inline bool figure_is_known(const struct figure *figure, const struct pro
     return !figure->is_recorded || figure->is_recorded(process, subject);
 }
 
+/* Whether a phase that stands for several occurrences has this figure: as their maximum if it
+ * merges that way, and else as their sum. */
+bool figure_is_merged(const struct figure *figure);
+
 /* What a value of the figure, or a limit on it, stands for. The figure may be null. */
 long double figure_number(const struct figure *figure, long double value);
 

@@ -61,6 +61,14 @@ static int parse_term(struct term *term, struct error *error)
     }
 }
 
+bool filter_picks_blocks(const filter *terms)
+{
+    ARRAY_EACH (term, terms)
+        if (term->key != FILTER_HIDE && term->key != FILTER_PROCESS)
+            return true;
+    return false;
+}
+
 int filter_add(filter *terms, enum filter_key key, const char *text, struct error *error)
 {
     struct term term = {key, .text = text};

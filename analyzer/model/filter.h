@@ -55,6 +55,9 @@ struct term {
 
 typedef ARRAY(struct term) filter;
 
+/* Whether it leaves out some of the blocks of a process that it takes. */
+bool filter_picks_blocks(const filter *terms);
+
 /* The message says what the key takes, and follows its name. */
 int filter_add(filter *terms, enum filter_key key, const char *text, struct error *error);
 

@@ -153,7 +153,7 @@ void process_each_name(const struct process *process, name_callback *visit, void
 void phase_summary_add(struct phase_summary *summary, const struct phase *phase)
 {
     summary->last = phase;
-    summary->count++;
+    summary->count += phase_occurrences(phase);
     summary->unfinished |= phase->unfinished;
     raise_to(&summary->peak_bytes, phase->peak_bytes);
     raise_to(&summary->peak_mapped_bytes, phase->peak_mapped_bytes);

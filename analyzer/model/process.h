@@ -83,6 +83,14 @@ struct loop {
     uint64_t iterations; /* 0 unless the phase is a benchmark */
 };
 
+/* Of a phase that stands for some older occurrences, which a capped trace has merged. Its peaks and
+ * retained bytes are their maxima, its counts are their sums, and it has no owners or counters. */
+struct merged {
+    uint64_t count; /* 0 for a single occurrence */
+    uint64_t added_peak_bytes, wall_ns;
+    bool is_mixed; /* they had all kinds of names */
+};
+
 /* One occurrence. Phases are numbered from 1 in order of beginning, and 0 is none. */
 struct phase {
     const char *path, *name;
@@ -101,6 +109,7 @@ struct phase {
     struct usage start, end;
     ARRAY(struct phase_owner) owners;
     ARRAY(struct phase_counter) counters;
+    struct merged merged;
 };
 
 struct thread {
@@ -153,6 +162,9 @@ struct process {
     struct launch exec;
     ARRAY(struct launch) children;
     bool had_unseen_child, had_other_namespace;
+    /* What is known of its ties to images that a capped trace may have dropped: one started it, it
+     * became one, and it was the parent of one. */
+    bool is_explained, exec_is_traced, had_traced_child;
     /* By how much the allocator's own count was above the live blocks, or below, if it was off. */
     uint64_t untraced_bytes, vanished_bytes;
     uint64_t audit_faults; /* the page faults of the shim's own children */
@@ -181,6 +193,7 @@ struct process {
     bool leak_checks_are_off;      /* by __lsan_is_turned_off */
     ARRAY(char) suppressions;      /* the text of __lsan_default_suppressions, with no NUL */
     bool needs_addresses; /* what was found depends on where its blocks are, and on every stamp */
+    uint64_t dropped_threads, dropped_checkpoints; /* that a capped trace no longer lists */
     ARRAY(struct checkpoint) checkpoints;
     struct marks marks; /* in their place, if it was sampled */
 };
@@ -232,13 +245,22 @@ static inline uint64_t process_time(const struct process *process, uint64_t stam
     return time_between(process->facts.start_stamp, stamp, process->ns_per_stamp);
 }
 
+static inline uint64_t phase_occurrences(const struct phase *phase)
+{
+    return phase->merged.count ?: 1;
+}
+
 static inline uint64_t phase_added_peak(const struct phase *phase)
 {
+    if (phase->merged.count)
+        return phase->merged.added_peak_bytes;
     return phase->peak_bytes - MIN(phase->start_bytes, phase->peak_bytes);
 }
 
 static inline uint64_t phase_wall_ns(const struct phase *phase)
 {
+    if (phase->merged.count)
+        return phase->merged.wall_ns;
     return phase->end.time_ns - MIN(phase->start.time_ns, phase->end.time_ns);
 }
 

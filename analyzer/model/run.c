@@ -26,12 +26,24 @@ uint64_t run_duration(const struct run *run)
     return run_time(run, last);
 }
 
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE((*(struct process *const *)a)->facts.start_stamp,
+                   (*(struct process *const *)b)->facts.start_stamp);
+}
+
+void run_sort_processes(struct run *run)
+{
+    array_sort(&run->processes, by_start);
+}
+
 void run_free(struct run *run)
 {
     ARRAY_EACH (process, &run->processes)
         process_free(*process);
     array_free(&run->processes);
     array_free(&run->gaps);
+    array_free(&run->dropped.programs);
     stacks_free(&run->stacks);
     type_evidence_free(&run->type_evidence);
     root_evidence_free(&run->root_evidence);

@@ -9,6 +9,22 @@
 #define WHY_SHIM_IS_NOT_LOADED \
     "a program that is static or setuid does not load the shim, nor does one that fails to start"
 
+/* The ended images of one program that a capped trace no longer lists. */
+struct dropped_program {
+    const char *path; /* null for all the rest, once there are many */
+    uint64_t images, allocations, allocated_bytes;
+    uint64_t peak_bytes; /* the highest */
+};
+
+/* What --max-size took out of a trace. Each process says what it lost besides its events. */
+struct dropped {
+    uint64_t max_bytes; /* the cap, or 0 if the trace has all its events */
+    uint64_t stamp;     /* of the last event that it lacks */
+    uint64_t allocations;
+    ARRAY(struct dropped_program) programs;
+    uint64_t killed_images; /* those of them that did not exit, and were not meant to die */
+};
+
 struct run {
     struct names names;
     struct stacks stacks;
@@ -17,6 +33,7 @@ struct run {
     ARRAY(struct process *) processes; /* in order of start */
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;
+    struct dropped dropped;
     uint64_t combined_peak_bytes; /* the most that the images' live bytes add up to at any moment */
     uint64_t start_ns;            /* CLOCK_MONOTONIC when its first image began */
     uint64_t start_stamp;
@@ -26,6 +43,14 @@ struct run {
 };
 
 void run_free(struct run *run);
+
+void run_sort_processes(struct run *run);
+
+/* Whether the trace lacks the events at this moment. */
+static inline bool run_dropped(const struct run *run, uint64_t stamp)
+{
+    return run->dropped.max_bytes && stamp <= run->dropped.stamp;
+}
 
 /* Of the processes that a user's --process means, the one most likely to be the program under test.
  * Null if there is none. */

@@ -12,6 +12,21 @@ void timeline_start(struct timeline *timeline, uint64_t stamp, uint64_t live_byt
     array_push(&timeline->intervals, {.peak_bytes = live_bytes});
 }
 
+bool timeline_is_sound(const struct timeline *timeline)
+{
+    return timeline->length >= FIRST_LENGTH && timeline->length <= UINT64_MAX / 2 &&
+           timeline->intervals.count && timeline->intervals.count <= INTERVALS_MAX;
+}
+
+void timeline_restore(struct timeline *timeline, uint64_t start)
+{
+    uint64_t duration;
+    timeline->start = start;
+    if (__builtin_mul_overflow(timeline->length, timeline->intervals.count, &duration) ||
+        __builtin_add_overflow(start, duration, &timeline->end))
+        timeline->end = UINT64_MAX;
+}
+
 static void halve(struct timeline *timeline)
 {
     struct interval *intervals = timeline->intervals.items;

@@ -2,6 +2,7 @@
  * goes on. Each keeps its true maximum, so that a spike of one event is never lost. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -20,6 +21,10 @@ struct timeline {
 };
 
 void timeline_start(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes);
+
+/* For one that was read from a file, of which only the length and the intervals are known. */
+bool timeline_is_sound(const struct timeline *timeline);
+void timeline_restore(struct timeline *timeline, uint64_t start);
 
 /* Adds intervals until the last one holds the stamp. */
 void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_bytes,

@@ -90,6 +90,13 @@ word_list describe_limits(const struct explanation_view *view)
         add(&texts,
             format_string("the trace is incomplete: %s%s", run->gaps.items[0],
                           run->gaps.count > 1 ? "; `heapsake report` has more reasons" : ""));
+    CLEANUP(word_list_free) word_list dropped = describe_dropped(run);
+    if (dropped.count)
+        add(&texts,
+            format_string(
+                "%s, so growth and spikes in that time are not found; `heapsake "
+                "report` charts it, and `heapsake diff` reaches back to an early checkpoint",
+                dropped.items[0]));
     if (!main)
         return texts;
     add(&texts, describe_missing_checkpoints(main));

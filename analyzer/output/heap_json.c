@@ -11,12 +11,30 @@ void json_writer_free(struct json_writer *writer)
     array_free(&writer->frames);
 }
 
+static void add_dropped(json_object *object, const struct run *run)
+{
+    json_put_number(object, "max_size_bytes", run->dropped.max_bytes);
+    json_put_number(object, "until_us", run_time(run, run->dropped.stamp) / 1000);
+    json_put_number(object, "allocations", run->dropped.allocations);
+    json_object *programs = json_put_array(object, "programs");
+    ARRAY_EACH (program, &run->dropped.programs) {
+        json_object *item = json_put_object(programs, NULL);
+        json_put_text(item, "program", program->path);
+        json_put_number(item, "images", program->images);
+        json_put_number(item, "allocations", program->allocations);
+        json_put_number(item, "allocated_bytes", program->allocated_bytes);
+        json_put_number(item, "peak_bytes", program->peak_bytes);
+    }
+}
+
 json_object *json_document(const struct run *run)
 {
     json_object *document = json_new_object();
     json_put_number(document, "schema", JSON_SCHEMA);
     json_put_bool(document, "complete", run_complete(run));
     json_put_texts(document, "incomplete_reasons", &run->gaps);
+    if (run->dropped.max_bytes)
+        add_dropped(json_put_object(document, "dropped"), run);
     return document;
 }
 

@@ -4,6 +4,9 @@ void print_gaps(struct terminal *terminal, const struct run *run)
 {
     ARRAY_EACH (gap, &run->gaps)
         terminal_line(terminal, STYLE_BAD, "The trace is incomplete: %s.", *gap);
+    CLEANUP(word_list_free) word_list texts = describe_dropped(run);
+    ARRAY_EACH (text, &texts)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s.", *text);
 }
 
 void print_process_title(struct terminal *terminal, const struct run *run,

@@ -56,6 +56,23 @@ void json_add_phase(json_object *object, const struct process *process, const st
     }
 }
 
+static void add_dropped(json_object *object, const struct process *process)
+{
+    json_put_number(object, "threads", process->dropped_threads);
+    json_put_number(object, "checkpoints", process->dropped_checkpoints);
+    json_object *phases = json_put_array(object, "phases");
+    ARRAY_EACH (phase, &process->phases) {
+        if (!phase->merged.count)
+            continue;
+        json_object *item = json_put_object(phases, NULL);
+        json_put_text(item, "path", phase->path);
+        json_put_number(item, "occurrences", phase->merged.count);
+        FIGURES_EACH (figure, phase_figures)
+            if (figure_is_merged(figure))
+                json_put_number(item, figure->name, figure_value(figure, process, phase));
+    }
+}
+
 static void add_counters(json_object *counters, const struct process *process)
 {
     ARRAY_EACH (counter, &process->counters) {
@@ -179,10 +196,14 @@ static json_object *process_json(struct json_writer *writer, const struct proces
         json_put(threads, NULL, sealed_if(sealed, thread_json(process, thread)));
     json_object *phases = json_put_array(object, "phases");
     ARRAY_EACH (phase, &process->phases) {
+        if (phase->merged.count)
+            continue;
         json_object *item = json_new_object();
         json_add_phase(item, process, phase);
         json_put(phases, NULL, sealed_if(sealed, item));
     }
+    if (writer->run->dropped.max_bytes)
+        add_dropped(json_put_object(object, "dropped"), process);
     add_sites(writer, json_put_array(object, "sites"), process, top);
     add_mapping_sites(writer, json_put_array(object, "mapping_sites"), &process->mapping_sites,
                       top);

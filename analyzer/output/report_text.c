@@ -62,7 +62,7 @@ static void add_readings(struct table *table, const struct process *process)
     table_cell(table, "%s%s wall, %s CPU, %s", is_final ? "" : "at least ",
                human_time(process_time(process, process->last_stamp)).text,
                is_final ? human_time(totals->cpu_ns).text : "unknown",
-               human_many(process->threads.count, "thread").text);
+               human_many(process->threads.count + process->dropped_threads, "thread").text);
 }
 
 static void print_totals(struct terminal *terminal, const struct process *process)
@@ -235,7 +235,7 @@ static void list_processes(struct terminal *terminal, const struct run *run,
                       human_count(processes->count - shown).text);
 }
 
-static void print_filter(struct terminal *terminal, const filter *terms)
+static void print_filter(struct terminal *terminal, const struct run *run, const filter *terms)
 {
     ARRAY_EACH (term, terms)
         terminal_line(terminal, STYLE_WARNING, "Filter: --%s %s", filter_key_names[term->key],
@@ -244,6 +244,13 @@ static void print_filter(struct terminal *terminal, const filter *terms)
         terminal_line(terminal, STYLE_FAINT,
                       "\"At peak\" is at the unfiltered peak. Checkpoints, leaks, mappings and RSS "
                       "are unfiltered.");
+    if (run->dropped.max_bytes && filter_picks_blocks(terms))
+        terminal_line(terminal, STYLE_WARNING,
+                      "With a filter, counts and peaks are only of the time after those events.");
+    else if (run->dropped.max_bytes)
+        terminal_line(
+            terminal, STYLE_FAINT,
+            "Totals, peaks, call sites and live blocks are still those of the whole run.");
 }
 
 void report_text(struct terminal *terminal, const struct run *run,
@@ -255,7 +262,7 @@ void report_text(struct terminal *terminal, const struct run *run,
             array_push(&processes, *process);
     array_sort(&processes, processes_by_interest);
     print_gaps(terminal, run);
-    print_filter(terminal, options->terms);
+    print_filter(terminal, run, options->terms);
 
     size_t count = processes.count;
     if (count > 1)

@@ -17,6 +17,10 @@ static void print_where(struct terminal *terminal, const struct finding *finding
     AUTO_FREE char *where =
         !worst->phase
             ? format_string("%s%s", checkpoint ? ", at checkpoint " : "", checkpoint ?: "")
+        : worst->phase->merged.count
+            ? format_string(", in one of %s of %s that --max-size merged",
+                            human_many(worst->phase->merged.count, "occurrence").text,
+                            worst->phase->path)
         : worst->phase->is_case && worst->occurrence == 1
             ? format_string(", in case %s", worst->phase->path)
             : format_string(", in occurrence %s of %s", human_count(worst->occurrence).text,

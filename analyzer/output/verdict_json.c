@@ -45,7 +45,7 @@ static void add_finding(struct json_writer *writer, json_object *object,
     json_add_identity(object, worst->process);
     if (worst->phase)
         json_put_text(object, "path", worst->phase->path);
-    if (worst->phase || worst->checkpoint)
+    if (worst->phase ? !worst->phase->merged.count : worst->checkpoint != NULL)
         json_put_number(object, "occurrence",
                         worst->phase ? worst->occurrence : worst->checkpoint->occurrence);
 

@@ -48,7 +48,10 @@ word_list describe_blind_spots(const struct process *process, const struct check
 {
     word_list texts = {0};
     AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
-    if (checkpoint->error)
+    if (checkpoint->error == SCAN_DROPPED)
+        array_push(&texts, format_string("checkpoint %s has only its totals: %s", name,
+                                         checkpoint_error(checkpoint)));
+    else if (checkpoint->error)
         array_push(&texts,
                    format_string("checkpoint %s failed: %s", name, checkpoint_error(checkpoint)));
     size_t running = 0;
@@ -69,6 +72,45 @@ word_list describe_blind_spots(const struct process *process, const struct check
                    format_string("checkpoint %s could not read %s, of which %s is in live blocks",
                                  name, human_bytes(checkpoint->unread_bytes).text,
                                  human_bytes(checkpoint->unread_live_bytes).text));
+    return texts;
+}
+
+static void add_count(char **list, uint64_t count, const char *what)
+{
+    AUTO_FREE char *before = count ? *list : NULL;
+    if (count)
+        *list =
+            format_string("%s%s%s", before ?: "", before ? ", " : "", human_many(count, what).text);
+}
+
+word_list describe_dropped(const struct run *run)
+{
+    const struct dropped *dropped = &run->dropped;
+    word_list texts = {0};
+    if (!dropped->max_bytes)
+        return texts;
+    array_push(&texts,
+               format_string("--max-size %s dropped the events of the first %s, of %s, with %s",
+                             human_bytes(dropped->max_bytes).text,
+                             human_time(run_time(run, dropped->stamp)).text,
+                             human_time(run_duration(run)).text,
+                             human_many(dropped->allocations, "allocation").text));
+    uint64_t phases = 0, threads = 0, checkpoints = 0, images = 0;
+    ARRAY_EACH (process, &run->processes) {
+        ARRAY_EACH (phase, &(*process)->phases)
+            phases += phase->merged.count;
+        threads += (*process)->dropped_threads;
+        checkpoints += (*process)->dropped_checkpoints;
+    }
+    ARRAY_EACH (program, &dropped->programs)
+        images += program->images;
+    AUTO_FREE char *list = NULL;
+    add_count(&list, phases, "phase occurrence");
+    add_count(&list, threads, "ended thread");
+    add_count(&list, checkpoints, "checkpoint");
+    add_count(&list, images, "ended process image");
+    if (list)
+        array_push(&texts, format_string("the trace has only sums or counts of %s", list));
     return texts;
 }
 

@@ -15,6 +15,9 @@ char *describe_leaks(const struct checkpoint *checkpoint);
 /* A warning for each thing that the checkpoint could not see. */
 word_list describe_blind_spots(const struct process *process, const struct checkpoint *checkpoint);
 
+/* What --max-size has taken out of the trace, a sentence each. It is empty if nothing was. */
+word_list describe_dropped(const struct run *run);
+
 char *describe_sampling(const struct process *process); /* null if its figures are exact */
 char *describe_command(const struct process *process);
 char *describe_ending(const struct process *process); /* "exit status 0" */

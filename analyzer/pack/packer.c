@@ -46,11 +46,6 @@ struct packed_image {
     uint64_t kept_stamp;
 };
 
-static uint64_t identity(const struct image_facts *facts)
-{
-    return hash_number(facts->pid) ^ facts->start_stamp;
-}
-
 static void close_entry(struct packer *packer)
 {
     packer->entry.size = packer->cursor - packer->bytes;
@@ -83,7 +78,7 @@ static void *begin_image(void *context, const struct image_facts *facts)
 {
     struct packer *packer = context;
     struct packed_image *image = allocate(1, sizeof *image);
-    uint32_t index = map_get(&packer->process_index, identity(facts));
+    uint32_t index = map_get(&packer->process_index, image_identity(facts));
     *image =
         (struct packed_image){packer, ++packer->image_count,
                               .process = index ? packer->run->processes.items[index - 1] : NULL};
@@ -281,7 +276,7 @@ int pack_trace(const char *path, const struct run *run, int fd,
     AUTO_FREE uint8_t *bytes = allocate(TRACE_FRAME_MAX + DECODE_PADDING, 1);
     *packer = (struct packer){run, .error = error, .bytes = bytes, .cursor = bytes};
     for (size_t i = 0; i < run->processes.count; i++)
-        *map_slot(&packer->process_index, identity(&run->processes.items[i]->facts)) = i + 1;
+        *map_slot(&packer->process_index, image_identity(&run->processes.items[i]->facts)) = i + 1;
     trace_writer_start(&packer->writer, fd, COMPRESSION_LEVEL);
 
     struct merge *merge = merge_new((struct merge_consumer){

@@ -104,7 +104,8 @@ int inquiry_answer(const struct inquiry *inquiry, const struct run *run, const c
     case LACKS_CHECKPOINT:
         return fail(error, "has no checkpoint \"%s\"%s", inquiry->checkpoint ?: "exit", hint);
     case LACKS_SUCCESS:
-        return fail(error, "has only a checkpoint that failed; `heapsake report` says why");
+        return fail(error, "has only a checkpoint that failed, or whose scan --max-size dropped; "
+                           "`heapsake report` says which");
     case LACKS_SUBJECT:
         return inquiry->sentinel
                    ? fail(error, "has no sentinel \"%s\"%s%s", inquiry->sentinel,

@@ -117,6 +117,42 @@ void profile_finish(struct profile *profile)
     (void)bytes_at_peak;
 }
 
+static void add_dropped(struct process_profile *part, bool has_earlier_peak)
+{
+    CLEANUP(tallies_free) struct tallies seen = {0};
+    ARRAY_EACH (entry, &part->entries) {
+        tally_add(tallies_at(&seen, entry->origin.stack), &entry->tally);
+        entry->in_use = has_earlier_peak ? (struct amount){0} : entry->in_use;
+    }
+    ARRAY_EACH (site, &part->process->sites) {
+        struct profile_entry entry = {
+            {site->stack, .owner = UNKNOWN_NAME, .phase = UNKNOWN_NAME},
+            {.allocated =
+                 amount_less(site->tally.allocated, tallies_at(&seen, site->stack)->allocated)},
+            has_earlier_peak ? site->tally.at_peak : (struct amount){0}};
+        if (entry.tally.allocated.blocks || entry.in_use.blocks)
+            array_push(&part->entries, entry);
+    }
+}
+
+bool profile_add_dropped(struct profile *profile, const struct run *run)
+{
+    size_t wanted = 0;
+    uint64_t peak = 0;
+    ARRAY_EACH (part, &profile->processes) {
+        wanted += (*part)->wanted;
+        raise_to(&peak, (*part)->wanted ? (*part)->process->totals.peak_bytes : 0);
+    }
+    raise_to(&peak, wanted == profile->processes.count ? run->combined_peak_bytes : 0);
+    bool lacks_peak =
+        (profile->moment == MOMENT_PEAK || profile->moment == MOMENT_UNFILTERED_PEAK) &&
+        profile->peak.bytes < peak;
+    ARRAY_EACH (part, &profile->processes)
+        if ((*part)->wanted)
+            add_dropped(*part, lacks_peak && wanted == 1);
+    return !lacks_peak || wanted == 1;
+}
+
 void profile_free(struct profile **profile)
 {
     ARRAY_EACH (part, &(*profile)->processes) {

@@ -55,4 +55,8 @@ void profile_observe(struct profile *profile, const struct replay_event *event);
 
 /* Once the replay is over, makes `at_peak` and `in_use` final. */
 void profile_finish(struct profile *profile);
+/* After that, adds what a capped trace has only by site: the earlier allocations and, for a single
+ * process, what was live at an earlier peak. Their phase and owner are unknown, so the terms must
+ * not be about those. Returns false if the peak that is wanted is still missing. */
+bool profile_add_dropped(struct profile *profile, const struct run *run);
 void profile_free(struct profile **profile);

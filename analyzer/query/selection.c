@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/units.h"
+
 /* What a block's first span must lie within, with both ends included. */
 struct bounds {
     int64_t first_start, last_start, first_end, last_end;
@@ -160,6 +162,37 @@ static void judge_spans(struct selection *selection)
                                                                               : ~BLOCK_PASSES);
 }
 
+static bool was_peak_dropped(const struct selection *selection)
+{
+    const struct history *history = selection->history;
+    uint64_t peak = memchr(selection->processes, false, history->processes.count)
+                        ? 0
+                        : history->run->combined_peak_bytes;
+    for (size_t i = 0; i < history->processes.count; i++)
+        raise_to(&peak,
+                 selection->processes[i] ? history->processes.items[i]->totals.peak_bytes : 0);
+    return selection->peak.bytes < peak;
+}
+
+/* Of a block from before a keyframe, it is not known when it was allocated, nor by which thread. */
+static int check_dropped(const struct selection *selection, struct error *error)
+{
+    const struct run *run = selection->history->run;
+    uint64_t until = run_time(run, run->dropped.stamp);
+    const struct term *allocated = filter_find(selection->terms, FILTER_ALLOCATED);
+    ARRAY_EACH (term, selection->terms) {
+        bool needs_birth = term->key == FILTER_LIFETIME || term->key == FILTER_THREAD;
+        if (term->landmark ? term->landmark == LANDMARK_PEAK && was_peak_dropped(selection)
+            : needs_birth  ? !allocated
+                           : term->key <= FILTER_LIVE && term->range.low <= until)
+            return fail(error,
+                        "lacks what --%s %s needs: --max-size dropped the events of its first %s%s",
+                        filter_key_names[term->key], term->text, human_time(until).text,
+                        needs_birth ? ", so add --allocated with a later time" : "");
+    }
+    return 0;
+}
+
 int selection_make(struct selection *selection, const struct history *history, const filter *terms,
                    struct error *error)
 {
@@ -175,6 +208,8 @@ int selection_make(struct selection *selection, const struct history *history, c
         selection->peak = history->peak;
         selection->peak_tick = history->peak_tick;
     }
+    if (history->run->dropped.max_bytes && check_dropped(selection, error) < 0)
+        return -1;
     selection->verdicts =
         memset(allocate(history->spans.count, 1), SPAN_SELECTED, history->spans.count);
     if (terms->count)

@@ -140,7 +140,7 @@ static void draw_phases(struct series *series, const struct run *run, const stru
                             process->facts.pid,
                             run_time(run, phase->start.stamp),
                             run_time(run, phase->end.stamp),
-                            1};
+                            phase_occurrences(phase)};
         if (band.end_ns < series->window.low || band.start_ns > series->window.high)
             continue;
         size_t *number = array_at(&mergeable, phase->depth);

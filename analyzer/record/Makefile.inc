@@ -1,5 +1,7 @@
 libanalyzer_a_SOURCES += \
+	%D%/allowance.c %D%/allowance.h \
 	%D%/broker.c %D%/broker.h \
+	%D%/cap.c %D%/cap.h \
 	%D%/child.c %D%/child.h \
 	%D%/control.c %D%/control.h \
 	%D%/environment.c %D%/environment.h \

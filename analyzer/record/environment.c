@@ -312,6 +312,8 @@ int environment_build(const struct record_options *options, const char *spool, w
     if (options->sample_bytes && scans)
         return fail(error, "a scan needs every block, so it cannot go with --sample; "
                            "--checkpoint-every can, and then takes marks for `heapsake diff`");
+    if (options->max_bytes || getenv(VARIABLE_CAPPED))
+        array_push(variables, format_string(VARIABLE_CAPPED "=%d", options->max_bytes > 0));
     add_number(variables, VARIABLE_SAMPLE, options->sample_bytes);
     add_number(variables, VARIABLE_NO_STACKS, options->no_stacks);
     add_number(variables, VARIABLE_SCAN, scan);

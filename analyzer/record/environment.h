@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "format/clock.h"
+#include "trace/shortening.h"
 
 enum sentinel_form {
     SENTINEL_TEXT,
@@ -28,6 +29,10 @@ struct record_options {
     ARRAY(const char *) owner_rules;
     uint64_t checkpoint_interval_ns, checkpoint_growth_percent, checkpoint_above_bytes; /* or 0 */
     bool checkpoint_after_main, checkpoint_auto;
+    /* Unless it is 0, the cap on the trace and its spool. It needs the two functions. */
+    uint64_t max_bytes;
+    shortener *shorten;
+    void (*on_stop)(const char *message);
     char **command;
 };
 

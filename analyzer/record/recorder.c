@@ -53,7 +53,8 @@ static void notice(struct recording *result, pid_t pid, const struct note *entry
 static void take_entry(void *context, const struct note *entry)
 {
     struct recorder *recorder = context;
-    notice(recorder->result, recorder->child.pid, entry);
+    if (!recorder->store.stopped)
+        notice(recorder->result, recorder->child.pid, entry);
     store_put(&recorder->store, entry);
 }
 
@@ -78,6 +79,11 @@ static int drain(struct recorder *recorder, bool last)
     return running;
 }
 
+static long poll_interval(const struct recorder *recorder)
+{
+    return store_is_pressed(&recorder->store) ? POLL_INTERVAL / 10 : POLL_INTERVAL;
+}
+
 static void follow_child(struct recorder *recorder)
 {
     struct child *child = &recorder->child;
@@ -90,7 +96,7 @@ static void follow_child(struct recorder *recorder)
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
-        child_wait(child, POLL_INTERVAL);
+        child_wait(child, poll_interval(recorder));
         if (!child->ended || (running > 0 && !child->interrupted))
             waited_for = now_ns();
     }
@@ -115,7 +121,7 @@ static void follow_process(struct recorder *recorder)
         shared->first_pid = process->pid;
     while (!process->is_over(process->context) && drain(recorder, false) > 0) {
         spool_each_running(recorder->spool, let_go_if_lost, (void *)process);
-        nanosleep(&(struct timespec){.tv_nsec = POLL_INTERVAL}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = poll_interval(recorder)}, NULL);
     }
     process->finish(process->context);
     broker_close(&recorder->broker);
@@ -214,7 +220,7 @@ static int record(struct recorder *recorder, struct error *error)
     CLEANUP(word_list_free) word_list variables = {0};
     if (environment_build(options, spool, &variables, error) < 0 ||
         (!recorder->process && environment_add_preload(options, &variables, error) < 0) ||
-        store_open(&recorder->store, options->output, error) < 0)
+        store_open(&recorder->store, options, error) < 0)
         return -1;
 
     /* An existing spool has the rest of the earlier trace: keep it until the program starts. */

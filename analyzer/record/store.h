@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "trace/spool.h"
+#include "record/allowance.h"
+#include "record/cap.h"
 #include "trace/writer.h"
 
 enum trace_fate {
@@ -25,10 +26,16 @@ struct store {
     bool has_entries; /* the frame has more than watermarks */
     bool owes_watermark;
     uint64_t watermark;
+
+    bool is_capped;
+    bool stopped; /* it could not keep to the cap, and has ended the trace */
+    struct cap cap;
+    struct allowances allowances;
+    uint64_t awaited_at; /* when a lane last waited for it */
 };
 
 /* Opens and locks the file. An earlier trace stays whole until store_start. */
-int store_open(struct store *store, const char *path, struct error *error);
+int store_open(struct store *store, const struct record_options *options, struct error *error);
 void store_start(struct store *store, struct spool *spool);
 void store_put(struct store *store, const struct note *entry);
 
@@ -39,8 +46,14 @@ void store_poll(struct store *store, bool urgent);
 /* Takes every right to the file from all but its owner. */
 void store_keep_private(const struct store *store);
 
+/* Whether the program has lately had to wait, so that the next pass should come soon. */
+bool store_is_pressed(const struct store *store);
+
 /* Writes the rest. Returns the errno of the first write that failed, or 0. */
 int store_finish(struct store *store);
+
+/* Where the trace is now, for the caller to free. Null if it has no name that can be found. */
+char *store_place(const struct store *store);
 
 bool path_leads_to(const char *path, const struct stat *file);
 

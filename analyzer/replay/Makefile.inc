@@ -7,10 +7,17 @@ libanalyzer_a_SOURCES += \
 	%D%/events.c \
 	%D%/exemptions.c \
 	%D%/forget.c \
-	%D%/forks.c \
+	%D%/forget_phases.c \
+	%D%/forks.c %D%/forks.h \
 	%D%/frames.c %D%/frames.h \
 	%D%/image.c %D%/image.h \
 	%D%/joins.c \
+	%D%/keyframe.h \
+	%D%/keyframe_check.c \
+	%D%/keyframe_layout.c \
+	%D%/keyframe_memory.c \
+	%D%/keyframe_read.c \
+	%D%/keyframe_write.c \
 	%D%/locals.c %D%/locals.h \
 	%D%/mapped.c \
 	%D%/marks.c \
@@ -24,4 +31,6 @@ libanalyzer_a_SOURCES += \
 	%D%/resident.c %D%/resident.h \
 	%D%/residue.c %D%/residue.h \
 	%D%/runtimes.c \
+	%D%/scans.c \
+	%D%/shorten.c \
 	%D%/snapshot.c

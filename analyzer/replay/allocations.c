@@ -22,16 +22,21 @@ estimate_from_sample(uint64_t size, uint64_t sample_bytes, uint64_t serial)
                            size + (uint64_t)MIN((weight - 1) * (double)size + draw, 0x1p62)};
 }
 
-static __attribute__((noinline)) uint32_t new_source(struct image *image, uint64_t local)
+uint32_t heap_site(struct image *image, uint32_t whole_stack)
 {
     struct process *process = image->process;
     struct replay *replay = image->replay;
-    uint32_t whole_stack = dictionary_stack(image, local);
     uint32_t stack = hiding_apply(&replay->hiding, &replay->run->stacks, whole_stack);
     struct site *site = array_keyed(&process->sites, &image->site_by_stack, stack);
     site->stack = stack;
+    return site - process->sites.items;
+}
+
+static __attribute__((noinline)) uint32_t new_source(struct image *image, uint64_t local)
+{
+    uint32_t whole_stack = dictionary_stack(image, local);
     struct source source = {
-        site - process->sites.items,
+        heap_site(image, whole_stack),
         local < image->paths_by_stack.count ? image->paths_by_stack.items[local].path : 0,
         .whole_stack = whole_stack};
     /* Undefined stacks all count in one site, and need only one source. */
@@ -329,14 +334,12 @@ void block_note(struct image *image, const struct event *event, const struct not
         block->empty_array = true;
 }
 
-void heap_inherit(struct image *image)
+void heap_count_all(struct image *image, uint64_t stamp)
 {
-    struct process *process = image->process;
     BLOCKS_EACH (block, &image->blocks)
-        count_new(image, block, image_amount(image, block), process->facts.start_stamp,
+        count_new(image, block, image_amount(image, block), stamp,
                   (struct detail){.inheriting = true});
-    process->totals.inherited_bytes = process->totals.live_bytes;
-    update_combined_peak(image, process->totals.live_bytes);
+    update_combined_peak(image, image->process->totals.live_bytes);
 }
 
 /* The totals are kept by adding and subtracting, so they must agree with the blocks that are left.

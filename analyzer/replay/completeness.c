@@ -5,6 +5,11 @@
 #include "base/units.h"
 #include "replay/image.h"
 
+enum {
+    /* A child has appeared, if it ever will, before its parent has started this many more. */
+    OVERDUE_CHILDREN = 4096
+};
+
 /* The most bytes that glibc may count in front of a block that has a mapping to itself: a header
  * and alignment padding. A resize moves it by whole pages, which hides a larger alignment. */
 static uint64_t most_before(const struct image *image, const struct block *block)
@@ -99,7 +104,8 @@ static char *describe_gap(const struct family *family, uint32_t number)
     const struct process *process = family->processes[number - 1];
     const struct image_end *end = &process->end;
     bool exec_traced =
-        end->ending == ENDING_EXEC && claim_exec(family, process->facts.pid, number, false);
+        end->ending == ENDING_EXEC &&
+        (process->exec_is_traced || claim_exec(family, process->facts.pid, number, false));
     if (end->fate == FATE_DAMAGED)
         return format_string("has events that are damaged or missing");
     if (!end->recorded)
@@ -108,7 +114,7 @@ static char *describe_gap(const struct family *family, uint32_t number)
         return format_string("could not start its trace: the disk was full, it had a file-size "
                              "limit, or it was killed at once");
     if (end->lost)
-        return format_string("stopped recording part of the way: %s", strerror(end->lost));
+        return format_string("stopped recording part of the way: %s", describe_loss(end->lost));
     if (end->fate == FATE_RUNNING)
         return format_string("was still running when the trace ended");
     if (process->facts.flags & IMAGE_BYPASSED)
@@ -153,8 +159,8 @@ static void notice_bare_exit(const struct replay *replay, struct process *proces
     process->end.ending = ENDING_EXIT;
     process->end.exit_status = WEXITSTATUS(replay->wait_status);
     process->exited_unseen = true;
-    process->had_unseen_child |=
-        replay->child_faults > process->audit_faults && !process->children.count;
+    process->had_unseen_child |= replay->child_faults > process->audit_faults &&
+                                 !process->children.count && !process->had_traced_child;
 }
 
 static void judge_launch(const struct family *family)
@@ -181,39 +187,54 @@ static void judge_launch(const struct family *family)
 }
 
 /* system and popen do not tell the child's pid, so any child that nothing else explains will do. */
-static bool claim_unknown_child(const struct family *family, uint32_t parent, uint32_t *cursor)
+static uint32_t claim_unknown_child(const struct family *family, uint32_t parent, uint32_t *cursor)
 {
     size_t count = family->replay->run->processes.count;
     while (++*cursor <= count) {
         const struct image_facts *facts = &family->processes[*cursor - 1]->facts;
         if (facts->parent_pid == family->processes[parent - 1]->facts.pid &&
-            !(facts->flags & IMAGE_FORKED) && !family->explained[*cursor])
-            return family->explained[*cursor] = true;
+            !(facts->flags & IMAGE_FORKED) && !family->explained[*cursor]) {
+            family->explained[*cursor] = true;
+            return *cursor;
+        }
     }
-    return false;
+    return 0;
+}
+
+/* The image that a child of process `number` became, or 0. */
+static uint32_t claim_child(const struct family *family, uint32_t number,
+                            const struct launch *child, uint32_t *cursor)
+{
+    return child->pid ? claim_exec(family, child->pid, number, true)
+                      : claim_unknown_child(family, number, cursor);
+}
+
+static void report_untraced(struct replay *replay, const struct process *process,
+                            const struct launch *child)
+{
+    replay_gap(replay, "%s (pid %u) started %s, which was not traced: %s", process_name(process),
+               process->facts.pid, child->program, why_untraced(child));
 }
 
 static void judge_children(const struct family *family, uint32_t number, bool with_pid)
 {
     const struct process *process = family->processes[number - 1];
     uint32_t cursor = number;
-    ARRAY_EACH (child, &process->children) {
-        if ((child->pid != 0) != with_pid ||
-            (with_pid ? claim_exec(family, child->pid, number, true)
-                      : claim_unknown_child(family, number, &cursor)))
-            continue;
-        replay_gap(family->replay, "%s (pid %u) started %s, which was not traced: %s",
-                   process_name(process), process->facts.pid, child->program, why_untraced(child));
-    }
+    ARRAY_EACH (child, &process->children)
+        if ((child->pid != 0) == with_pid && !claim_child(family, number, child, &cursor))
+            report_untraced(family->replay, process, child);
 }
 
-static void judge_unseen_children(struct replay *replay)
+/* `only` may be null. Else it says, by number, which processes to judge. */
+static void judge_unseen_children(struct replay *replay, const bool *only)
 {
     struct map parents = {0};
     ARRAY_EACH (each, &replay->run->processes)
         *map_slot(&parents, (*each)->facts.parent_pid) = true;
     ARRAY_EACH (each, &replay->run->processes)
-        if ((*each)->had_unseen_child && !map_get(&parents, (*each)->facts.pid))
+        if ((*each)->had_unseen_child && !(*each)->had_traced_child &&
+            !map_get(&parents, (*each)->facts.pid) &&
+            (!only || only[each - replay->run->processes.items + 1]))
             replay_gap(replay,
                        "%s (pid %u) waited for a child that was not traced, and that it did not "
                        "start by fork, exec or posix_spawn",
@@ -221,24 +242,92 @@ static void judge_unseen_children(struct replay *replay)
     map_free(&parents);
 }
 
-/* Every image has ended, and the processes are in order of start. */
-void completeness_judge(struct replay *replay)
+/* The processes must be in order of start. */
+static struct family family_of(struct replay *replay)
 {
     uint32_t count = replay->run->processes.count;
-    AUTO_FREE uint32_t *next_with_pid = allocate(count + 1, sizeof *next_with_pid);
-    AUTO_FREE bool *explained = allocate(count + 1, sizeof *explained);
-    struct family family = {replay, replay->run->processes.items, {0}, next_with_pid, explained};
+    struct family family = {replay, replay->run->processes.items,
+                            .next_with_pid = allocate(count + 1, sizeof *family.next_with_pid),
+                            allocate(count + 1, sizeof *family.explained)};
     for (uint32_t number = count; number; number--) {
         struct process *process = family.processes[number - 1];
         uint32_t *first = map_slot(&family.first_with_pid, process->facts.pid);
-        next_with_pid[number] = *first;
+        family.next_with_pid[number] = *first;
+        family.explained[number] = process->is_explained;
         if (*first && process->end.ending == ENDING_EXEC)
             process->meant_to_die |= family.processes[*first - 1]->meant_to_die;
         *first = number;
     }
+    return family;
+}
+
+static void family_free(struct family *family)
+{
+    map_free(&family->first_with_pid);
+    free(family->next_with_pid);
+    free(family->explained);
+}
+
+/* A child leaves its parent's list if either is dropped, or if it was started long ago and has not
+ * appeared. */
+static void settle_children(const struct family *family, uint32_t number, bool with_pid,
+                            const bool *is_dropped)
+{
+    struct process *process = family->processes[number - 1];
+    uint32_t cursor = number;
+    size_t kept = 0;
+    ARRAY_EACH (child, &process->children) {
+        bool is_its_turn = (child->pid != 0) == with_pid;
+        uint32_t image = is_its_turn ? claim_child(family, number, child, &cursor) : 0;
+        bool is_old = (size_t)(child_end - child) > OVERDUE_CHILDREN;
+        if (!is_its_turn || !(is_dropped[number] || (image ? is_dropped[image] : is_old)))
+            process->children.items[kept++] = *child;
+        else if (image)
+            family->processes[image - 1]->is_explained = true;
+        else
+            report_untraced(family->replay, process, child);
+    }
+    process->children.count = kept;
+}
+
+void completeness_settle(struct replay *replay, const bool *is_dropped)
+{
+    CLEANUP(family_free) struct family family = family_of(replay);
+    uint32_t count = replay->run->processes.count;
+    claim_exec(&family, replay->launch.pid, 0, false);
+    for (uint32_t number = 1; number <= count; number++) {
+        struct process *process = family.processes[number - 1];
+        uint32_t next = process->end.ending == ENDING_EXEC && !process->exec_is_traced
+                            ? claim_exec(&family, process->facts.pid, number, false)
+                            : 0;
+        if (next)
+            process->exec_is_traced = family.processes[next - 1]->is_explained = true;
+        if (!is_dropped[number])
+            continue;
+        for (uint32_t parent = map_get(&family.first_with_pid, process->facts.parent_pid); parent;
+             parent = family.next_with_pid[parent])
+            family.processes[parent - 1]->had_traced_child = true;
+        AUTO_FREE char *gap = describe_gap(&family, number);
+        if (gap)
+            replay_gap(replay, "%s (pid %u) %s", process_name(process), process->facts.pid, gap);
+        replay->run->dropped.killed_images +=
+            !gap && !has_ended_in_order(process) && !process->meant_to_die;
+    }
+    for (int with_pid = 1; with_pid >= 0; with_pid--)
+        for (uint32_t number = 1; number <= count; number++)
+            settle_children(&family, number, with_pid, is_dropped);
+    judge_unseen_children(replay, is_dropped);
+}
+
+/* Every image has ended. */
+void completeness_judge(struct replay *replay)
+{
+    run_sort_processes(replay->run);
+    CLEANUP(family_free) struct family family = family_of(replay);
+    uint32_t count = replay->run->processes.count;
 
     /* In a file that is cut or damaged, a missing process says nothing about the program. */
-    bool file_is_whole = !replay->run->gaps.count;
+    bool file_is_whole = replay->run->gaps.count == replay->earlier_gaps;
     if (file_is_whole || count)
         judge_launch(&family);
     for (uint32_t number = 1; number <= count; number++) {
@@ -254,9 +343,14 @@ void completeness_judge(struct replay *replay)
         for (uint32_t number = 1; number <= count; number++)
             judge_children(&family, number, with_pid);
     if (file_is_whole)
-        judge_unseen_children(replay);
+        judge_unseen_children(replay, NULL);
     forks_finish(replay, file_is_whole);
     if (!count && run_complete(replay->run))
         replay_gap(replay, "no process is in the trace");
-    map_free(&family.first_with_pid);
+    uint64_t killed = replay->run->dropped.killed_images;
+    if (killed && !replay->question->allows_killed_children)
+        replay_gap(replay,
+                   "%s, which --max-size has since dropped, did not exit; if that is meant, "
+                   "--allow-killed-children accepts it",
+                   human_many(killed, "child process").text);
 }

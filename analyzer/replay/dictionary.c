@@ -2,12 +2,6 @@
  * trace has not defined is shown as unknown, with a warning. */
 #include "replay/image.h"
 
-/* Ids are consecutive, but threads record them out of order and damage leaves holes. This bounds
- * the memory that the holes can take. */
-enum {
-    SKIPPED_IDS_MAX = 1 << 22
-};
-
 static void warn_of_undefined(struct image *image)
 {
     image_warn(image,
@@ -48,14 +42,21 @@ static bool allows_id(struct replay *replay, uint64_t id, size_t count)
     return true;
 }
 
-static void add_frame(struct image *image, uint64_t id, uint64_t module_key, uint64_t address)
+struct local_frame dictionary_frame(struct replay *replay, struct call call)
 {
-    struct run *run = image->replay->run;
+    struct run *run = replay->run;
+    struct local_frame frame = {
+        stacks_frame(&run->stacks, call.module_key, call.address),
+        type_evidence_call(&run->type_evidence, call.module_key, call.address)};
+    *array_at(&replay->calls, frame.call) = call;
+    return frame;
+}
+
+static void add_frame(struct image *image, uint64_t id, struct call call)
+{
     bool known = id < image->frames.count && image->frames.items[id].frame;
     if (known || allows_id(image->replay, id, MAX(image->frames.count, 1)))
-        *array_at(&image->frames, id) =
-            (struct local_frame){stacks_frame(&run->stacks, module_key, address),
-                                 type_evidence_call(&run->type_evidence, module_key, address)};
+        *array_at(&image->frames, id) = dictionary_frame(image->replay, call);
 }
 
 static void add_stacks(struct image *image, const struct note *note)
@@ -97,7 +98,7 @@ void dictionary_note(struct image *image, const struct event *event, const struc
     else if (note->type == NOTE_MODULE)
         stacks_add_module(&replay->run->stacks, note);
     else if (note->type == NOTE_FRAME)
-        add_frame(image, n[0], n[1], n[2]);
+        add_frame(image, n[0], (struct call){n[1], n[2]});
     else
         add_stacks(image, note);
 }

@@ -1,61 +1,19 @@
 /* Works out what a forked child inherits. The parent's state is copied at its "fork begin" note.
  * Its other threads run on until the kernel copies its memory, so their changes are logged. The
  * child records the last stamp that it inherited, and gets the changes up to that. */
-#include "replay/image.h"
+#include "replay/forks.h"
 
-struct change {
-    uint64_t stamp;
-    bool live;
-    enum {
-        OF_BLOCK,
-        OF_MAPPING,
-        OF_PIECE
-    } subject;
-    union {
-        struct block block;
-        struct mapping mapping;
-        struct extent piece;
-    };
-};
-
-struct fork {
-    const struct process *parent;
-    uint64_t stamp;
-    uint32_t child_pid; /* if known */
-    bool under_way, claimed;
-    struct block_table blocks;
-    /* Those of its blocks, copied since the parent's image may end before the child's begins. */
-    source_list sources;
-    call_paths call_paths;
-    struct map source_by_parents, path_by_parents;
-    struct mappings mappings;
-    extent_set pieces, heap_pages;
-    struct residue residue;
-    ARRAY(struct change) changes;
-    ARRAY(struct open_at_fork {
-        const char *name;
-        bool is_case;
-    }) phases;
-    named_roots roots;
-    root_regions root_regions;
-    ARRAY(char) command;
-};
+#include "replay/keyframe.h"
 
 static void free_fork(struct fork *fork)
 {
-    blocks_free(&fork->blocks);
+    memory_clear(memory_of_fork(fork));
     array_free(&fork->sources);
     array_free(&fork->call_paths);
     map_free(&fork->source_by_parents);
     map_free(&fork->path_by_parents);
-    array_free(&fork->mappings.list);
-    extents_free(&fork->pieces);
-    extents_free(&fork->heap_pages);
-    residue_free(&fork->residue);
     array_free(&fork->changes);
     array_free(&fork->phases);
-    array_free(&fork->roots);
-    array_free(&fork->root_regions);
     array_free(&fork->command);
     free(fork);
 }
@@ -211,7 +169,7 @@ void fork_note(struct image *image, const struct event *event, const struct note
         fork_result(image, note->numbers[0], note->numbers[1]);
 }
 
-static void apply_change(struct fork *fork, const struct change *change)
+static void apply_change(struct fork *fork, const struct fork_change *change)
 {
     struct block *old =
         change->subject == OF_BLOCK ? blocks_find(&fork->blocks, change->block.address) : NULL;
@@ -240,6 +198,7 @@ static void hand_over(struct fork *fork, struct image *child)
     child->blocks = fork->blocks;
     child->mappings = fork->mappings;
     child->sources = fork->sources;
+    child->inherited_sources = fork->sources.count;
     child->call_paths = fork->call_paths;
     fork->blocks = (struct block_table){0};
     fork->sources = (source_list){0};
@@ -258,7 +217,8 @@ static void hand_over(struct fork *fork, struct image *child)
     ARRAY_EACH (rule, &parent->owner_rules)
         image_add_owner_rule(child, *rule);
     array_append(&child->root_regions, fork->root_regions.items, fork->root_regions.count);
-    heap_inherit(child);
+    heap_count_all(child, child->process->facts.start_stamp);
+    child->process->totals.inherited_bytes = child->process->totals.live_bytes;
     mapped_inherit(child);
     ARRAY_EACH (root, &fork->roots) {
         const struct block *block = blocks_find(&child->blocks, root->address);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "replay/keyframe.h"
+
 /* Caps the warnings of a program that errs in a loop, or of a file that is damaged throughout. */
 enum {
     MESSAGES_MAX = 50
@@ -135,10 +137,9 @@ static void warn_of_strays(struct image *image)
 
 static void free_image(struct image *image)
 {
-    blocks_free(&image->blocks);
-    array_free(&image->mappings.list);
-    extents_free(&image->pools.pieces);
-    extents_free(&image->pools.backings);
+    memory_clear(memory_of_image(image));
+    scans_drop(image, 0);
+    array_free(&image->scans);
     array_free(&image->newest_by_thread);
     array_free(&image->thread_by_slot);
     map_free(&image->mapping_site_by_stack);
@@ -156,10 +157,6 @@ static void free_image(struct image *image)
     array_free(&image->command);
     array_free(&image->eras);
     array_free(&image->open_phases);
-    extents_free(&image->heap_pages.extents);
-    residue_free(&image->residue);
-    array_free(&image->roots);
-    array_free(&image->root_regions);
     owner_finder_free(&image->owner_finder);
     array_free(&image->forks);
     free(image);
@@ -191,7 +188,7 @@ void image_end(void *context, struct image_end end)
     joins_finish(image);
     warn_of_strays(image);
     emit(image, (struct replay_event){.kind = EVENT_ENDED});
-    if (image->replay->forgets && !forks_await_child_of(image->replay, process))
+    if (image->replay->follows && !forks_await_child_of(image->replay, process))
         process_shed(process);
     free_image(image);
 }

@@ -1,12 +1,26 @@
 /* The replay's private state: a process image while it lasts, and what all images share. */
 #pragma once
 
+#include "base/entry_bytes.h"
 #include "format/clock.h"
 #include "heap/heap_pages.h"
 #include "heap/mappings.h"
 #include "model/owner_rule.h"
 #include "replay/replay.h"
 #include "replay/residue.h"
+
+enum {
+    /* Deeper nesting is most likely a missing heapsake_phase_end, and paths would grow for ever. */
+    PHASE_DEPTH_MAX = 128,
+    /* Ids are consecutive, but threads record them out of order and damage leaves holes. This
+     * bounds the memory that the holes can take. */
+    SKIPPED_IDS_MAX = 1 << 22,
+    KEPT_SCANS_MAX = 4, /* by a keyframe, for each image */
+};
+
+struct call {
+    uint64_t module_key, address;
+};
 
 struct replay {
     struct run *run;
@@ -15,7 +29,15 @@ struct replay {
     const struct block_mask *mask;
     size_t masked_blocks_seen;
     struct hiding hiding;
-    bool forgets, emits_blocks;
+    /* Unless it is 0, only about this many ended phases, threads and checkpoints stay apart. */
+    size_t history;
+    bool follows, emits_blocks;
+    /* If it is to write a keyframe: the most bytes of notes that a kept scan may have. Else 0. */
+    uint64_t scan_bytes_max;
+    entry_buffer keyframe; /* the part that has been read */
+    bool has_damaged_keyframe;
+    size_t earlier_gaps;      /* how many of the run's came with it */
+    ARRAY(struct call) calls; /* by number */
     struct merge *merge;
     struct map name_by_key;
     ARRAY(struct fork *) forks; /* forks whose child has not appeared yet */
@@ -91,6 +113,8 @@ struct joinable {
     uint32_t tid, stack;
     uint64_t stack_bytes;
     bool ended;
+
+    uint64_t handle;
 };
 
 struct joins {
@@ -150,7 +174,8 @@ struct image {
     ARRAY(struct lane_context) lanes;
     ARRAY(struct open_phase) open_phases;
     ARRAY(struct fork *) forks;
-    struct snapshot *snapshot; /* of the checkpoint that is being read, or of `exit` */
+    ARRAY(struct kept_scan) scans; /* for a keyframe, in place of snapshots */
+    struct snapshot *snapshot;     /* of the checkpoint that is being read, or of `exit` */
     ARRAY(struct newest_block) newest_by_thread;
     ARRAY(uint32_t) thread_by_slot; /* who allocated each block; the first thread is left out */
 
@@ -160,6 +185,7 @@ struct image {
     ARRAY(struct local_path) paths_by_stack;
     call_paths call_paths;
     source_list sources;
+    uint32_t inherited_sources; /* which come first */
     struct owner_finder owner_finder;
     uint32_t undefined_source; /* plus one */
     struct map site_by_stack, mapping_site_by_stack, owner_by_name, counter_by_name, thread_by_tid;
@@ -228,7 +254,7 @@ static inline const char *note_text(const struct image *image, const struct note
 /* Each is in the file of its subject, and in the table of notes.c. */
 typedef void note_handler(struct image *image, const struct event *event, const struct note *note);
 note_handler dictionary_note, block_note, pool_note, mapping_note, fork_note, snapshot_note,
-    join_note, case_note, loop_note, exemption_note, mark_note;
+    join_note, scan_note, case_note, loop_note, exemption_note, mark_note;
 
 /* image.c */
 void *image_begin(void *replay, const struct image_facts *facts);
@@ -245,10 +271,13 @@ void image_new_era(struct image *image);
 void image_reach(struct image *image, uint64_t stamp);
 
 /* completeness.c */
+/* Judges the processes that are about to be dropped, and cuts their ties to the others. */
+void completeness_settle(struct replay *replay, const bool *is_dropped);
 void completeness_judge(struct replay *replay);
 void audit_compare(struct image *image, uint64_t in_use, uint64_t allowance, uint64_t header_bytes);
 
 /* dictionary.c */
+struct local_frame dictionary_frame(struct replay *replay, struct call call);
 uint32_t dictionary_stack(struct image *image, uint64_t id);
 const char *dictionary_name(struct image *image, uint64_t key);
 uint32_t dictionary_owner(struct image *image, uint64_t key);
@@ -262,6 +291,27 @@ void emit_block_event(struct image *image, enum event_kind kind, const struct bl
 
 /* forget.c */
 void image_forget(struct image *image);
+void image_forget_if_due(struct image *image);
+/* Finds threads by id, and by their newest blocks, after they have been given new numbers. */
+void image_index_threads(struct image *image);
+void replay_forget_processes(struct replay *replay);
+
+/* forget_phases.c: returns each old number's new one, for the caller to free. */
+uint32_t *phases_merge(struct replay *replay, struct process *process);
+
+/* keyframe_read.c */
+void keyframe_take(struct replay *replay, const struct note *entry);
+
+/* scans.c */
+/* Drops the oldest of the scans that a keyframe would keep, until at most this many are left. */
+void scans_drop(struct image *image, size_t left);
+
+/* replay.c */
+/* Returns where the trace's entries go. The replay must stay where it is until replay_finish. */
+struct sink replay_start(struct replay *replay, struct run *run,
+                         const struct replay_options *options);
+/* Returns the limit that the trace has passed, if any. */
+enum limit replay_finish(struct replay *replay);
 
 /* notes.c */
 void image_note(void *image, const struct event *event, const struct note *note);
@@ -271,7 +321,10 @@ void heap_apply(void *image, const struct event *events, size_t count);
 void heap_release(struct image *image, struct block *block, uint64_t stamp);
 /* Moves bytes from a block to a piece that is cut from it. A negative number moves them back. */
 void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
-void heap_inherit(struct image *image);
+/* The index of the site that a stack's blocks count in. */
+uint32_t heap_site(struct image *image, uint32_t whole_stack);
+/* Counts each block of the table, as one that was allocated before the replay could see it. */
+void heap_count_all(struct image *image, uint64_t stamp);
 void heap_finish(struct image *image);
 void heap_find_newest(struct image *image);
 
@@ -312,6 +365,10 @@ bool forks_await_child_of(const struct replay *replay, const struct process *par
 void forks_end_all(struct image *image);
 
 /* snapshot.c */
+struct checkpoint *snapshot_add_checkpoint(struct image *image, const struct event *event,
+                                           const struct note *note);
+/* Starts the graph of one of the process's checkpoints or, with null, of the scan before a fork. */
+void snapshot_begin(struct image *image, struct checkpoint *checkpoint);
 /* Works out the leaks of the open checkpoint, if there is one, and frees its graph. */
 void snapshot_close(struct image *image);
 /* Whatever searches or changes the blocks calls this first, or has it called. It is put off until

@@ -30,6 +30,7 @@ void join_note(struct image *image, const struct event *event, const struct note
                                       .stack_bytes = n[2]};
         *map_slot(&joins->running_by_tid, tid) = joinable - joins->list.items + 1;
     }
+    joinable->handle = n[0];
     count(image, joinable, 1);
 }
 

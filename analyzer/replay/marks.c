@@ -5,7 +5,8 @@
 
 enum {
     MARKS_MAX = 64,
-    NEWEST_MARKS_KEPT = 8
+    NEWEST_MARKS_KEPT = 8,
+    KEYFRAME_PHASES = 8
 };
 
 /* A sample of S bytes, taken with chance P, stands for W = S / P. Its variance is W * (W - S). */
@@ -95,7 +96,8 @@ void marks_add(struct image *image, const char *name, enum mark_kind kind)
         take(image, next_named(image, names_keep(&image->replay->run->names, name), kind));
 }
 
-/* Phases can be far too many for a pass over the blocks at each, so the command must ask. */
+/* Phases can be far too many for a pass over the blocks at each, so the command must ask. A
+ * keyframe cannot know what will be asked, and has the edges of the first few. */
 void marks_add_edge(struct image *image, const char *edge, const char *path)
 {
     const struct question *question = image->replay->question;
@@ -103,7 +105,9 @@ void marks_add_edge(struct image *image, const char *edge, const char *path)
         return;
     struct mark mark =
         next_named(image, names_format(&image->replay->run->names, "%s%s", edge, path), MARK_NAMED);
-    if ((question->since && mark_matches(&mark, question->since)) ||
+    bool is_for_keyframe = image->replay->scan_bytes_max && image->process->marks.count && mark.occurrence == 1 &&
+                           image->phases_begun <= KEYFRAME_PHASES;
+    if (is_for_keyframe || (question->since && mark_matches(&mark, question->since)) ||
         (question->until && mark_matches(&mark, question->until)))
         take(image, mark);
 }

@@ -174,7 +174,7 @@ static void checkpoint_note(struct image *image, const struct event *event, cons
 {
     if (note->type == NOTE_CHECKPOINT_THREAD)
         thread_note(image, event, note);
-    snapshot_note(image, event, note);
+    (image->replay->scan_bytes_max ? scan_note : snapshot_note)(image, event, note);
 }
 
 /* A type with no handler is from a later version, and is skipped. */
@@ -232,6 +232,6 @@ void image_note(void *context, const struct event *event, const struct note *not
         image_warn(image, "its pools, roots and scans are left out, since its blocks were sampled");
     else if (handler)
         handler(image, event, note);
-    if (image->replay->forgets)
-        image_forget(image);
+    if (image->replay->history)
+        image_forget_if_due(image);
 }

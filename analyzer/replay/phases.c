@@ -3,12 +3,6 @@
  * its parent. */
 #include "replay/image.h"
 
-/* Deeper nesting is most likely a missing heapsake_phase_end, and paths would grow without bound.
- */
-enum {
-    DEPTH_MAX = 128
-};
-
 static struct phase *phase_of(const struct image *image, const struct open_phase *open)
 {
     return &image->process->phases.items[open->number - 1];
@@ -60,13 +54,13 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
 {
     struct process *process = image->process;
     size_t depth = image->open_phases.count;
-    if (depth == DEPTH_MAX) {
+    if (depth == PHASE_DEPTH_MAX) {
         image->phases_too_deep++;
-        image_warn(image, "phases nested more than %d deep were ignored", DEPTH_MAX);
+        image_warn(image, "phases nested more than %d deep were ignored", PHASE_DEPTH_MAX);
         return;
     }
-    /* A replay that forgets keeps no phase for long. */
-    uint64_t occurrences = image->replay->forgets ? depth : process->phases.count;
+    /* A replay that forgets keeps few phases for long. */
+    uint64_t occurrences = image->replay->history ? depth : process->phases.count;
     if (!replay_allows(image->replay, LIMIT_PHASE_SHARES,
                        (occurrences + 1) * (process->owners.count + process->counters.count)))
         return;

@@ -1,5 +1,6 @@
 #include "replay/replay.h"
 
+#include "base/units.h"
 #include "replay/image.h"
 #include "symbolizer/symbolizer.h"
 
@@ -9,6 +10,14 @@ static void take_status(struct replay *replay, const struct note *entry)
     replay->child_faults = entry->numbers[2];
     replay->last_name =
         entry->size ? names_from(&replay->run->names, entry->bytes, entry->size) : NULL;
+}
+
+static void take_modules(struct run *run, const struct note *slice)
+{
+    struct note note;
+    for (struct entry_bytes bytes = entry_bytes_of(slice); entry_take_note(&bytes, &note);)
+        if (note.type == NOTE_MODULE)
+            stacks_add_module(&run->stacks, &note);
 }
 
 static void on_entry(void *context, const struct note *entry)
@@ -36,6 +45,13 @@ static void on_entry(void *context, const struct note *entry)
             entry->numbers[0], .program = names_from(&run->names, entry->bytes, entry->size)};
     else if (entry->type == ENTRY_STATUS)
         take_status(replay, entry);
+    else if (entry->type == ENTRY_KEYFRAME || entry->type == ENTRY_RESUME)
+        keyframe_take(replay, entry);
+    else if (entry->type == ENTRY_SLICE)
+        take_modules(run, entry);
+    else if (entry->type == ENTRY_STOPPED)
+        replay_gap(replay, STOPPED_BY_CAP "%s", human_bytes(entry->numbers[0]).text,
+                   names_from(&run->names, entry->bytes, entry->size));
 }
 
 static void on_gap(void *context, const char *reason, bool events_lost)
@@ -46,43 +62,56 @@ static void on_gap(void *context, const char *reason, bool events_lost)
         merge_damage(replay->merge);
 }
 
-static int by_start(const void *a, const void *b)
+struct sink replay_start(struct replay *replay, struct run *run,
+                         const struct replay_options *options)
 {
-    return COMPARE((*(struct process *const *)a)->facts.start_stamp,
-                   (*(struct process *const *)b)->facts.start_stamp);
+    enum {
+        HISTORY_WHILE_FOLLOWING = 4
+    };
+    *run = (struct run){0};
+    stacks_init(&run->stacks, &run->names);
+    run->type_evidence.types.names = &run->names;
+    *replay = (struct replay){run,
+                              &options->question,
+                              options->observer,
+                              options->mask,
+                              .history = options->following ? HISTORY_WHILE_FOLLOWING : 0,
+                              .follows = options->following,
+                              .emits_blocks = options->observer && options->observer->wants_blocks};
+    replay->hiding = hiding_of(options->mask ? options->mask->terms : &options->question.hidden);
+    replay->merge = merge_new((struct merge_consumer){replay, image_begin, heap_apply, image_note,
+                                                      image_end, .others = {on_entry, replay}});
+    return merge_sink(replay->merge);
+}
+
+enum limit replay_finish(struct replay *replay)
+{
+    struct run *run = replay->run;
+    enum limit passed = merge_finish(replay->merge);
+    completeness_judge(replay);
+    run->ns_per_stamp = run->ns_per_stamp ?: 1;
+    run->launched_pid = replay->launch.pid;
+    map_free(&replay->name_by_key);
+    hiding_free(&replay->hiding);
+    array_free(&replay->keyframe);
+    array_free(&replay->calls);
+    return passed;
 }
 
 int run_load(struct run *run, const char *path, const struct replay_options *options,
              struct error *error)
 {
-    *run = (struct run){0};
-    stacks_init(&run->stacks, &run->names);
-    run->type_evidence.types.names = &run->names;
-    struct replay replay = {run,
-                            &options->question,
-                            options->observer,
-                            options->mask,
-                            .forgets = options->following,
-                            .emits_blocks = options->observer && options->observer->wants_blocks};
-    replay.hiding = hiding_of(options->mask ? options->mask->terms : &options->question.hidden);
-    replay.merge = merge_new((struct merge_consumer){&replay, image_begin, heap_apply, image_note,
-                                                     image_end, .others = {on_entry, &replay}});
-    struct symbolizer *symbolizer = symbolizer_new(merge_sink(replay.merge));
-    int result = trace_read(path,
-                            &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, &replay,
-                                                    options->on_progress, options->following,
-                                                    merge_limit(replay.merge), options->copy},
-                            error);
+    struct replay replay;
+    struct symbolizer *symbolizer = symbolizer_new(replay_start(&replay, run, options));
+    int result =
+        trace_read(path,
+                   &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, &replay,
+                                           options->on_progress, options->following,
+                                           merge_limit(replay.merge), .copy = options->copy},
+                   error);
     symbolizer_free(symbolizer);
-    enum limit passed = merge_finish(replay.merge);
+    enum limit passed = replay_finish(&replay);
     result = passed ? limit_explain(passed, path, error) : result;
-
-    array_sort(&run->processes, by_start);
-    completeness_judge(&replay);
-    run->ns_per_stamp = run->ns_per_stamp ?: 1;
-    run->launched_pid = replay.launch.pid;
-    map_free(&replay.name_by_key);
-    hiding_free(&replay.hiding);
     if (result < 0)
         run_free(run);
     return result;

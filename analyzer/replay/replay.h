@@ -5,6 +5,7 @@
 #include "model/hiding.h"
 #include "model/run.h"
 #include "trace/reader.h"
+#include "trace/shortening.h"
 
 /* What a command wants to know at each checkpoint. It must ask beforehand, since a checkpoint's
  * graph is freed when the replay moves on. */
@@ -107,6 +108,9 @@ struct replay_options {
 /* Fails only if there is nothing to read or a limit is passed; then there is nothing to free. */
 int run_load(struct run *run, const char *path, const struct replay_options *options,
              struct error *error);
+
+/* Replays the start of a trace, and writes a keyframe that can stand in for it. */
+shortener trace_shorten;
 
 /* During an event, calls `visit` with each live block of its process. */
 void replay_each_block(const struct replay_event *event,

@@ -54,11 +54,11 @@ void snapshot_close(struct image *image)
     image->snapshot = NULL;
 }
 
-/* The number of the checkpoint that the newest is compared with, or 0 if there is none. */
-static uint32_t find_earlier(const struct image *image)
+/* The number of the checkpoint that this one is compared with, or 0 if there is none. */
+static uint32_t find_earlier(const struct image *image, const struct checkpoint *checkpoint)
 {
     const char *wanted = image->replay->question->since;
-    uint32_t number = image->process->checkpoints.count - 1;
+    uint32_t number = checkpoint - image->process->checkpoints.items;
     while (number && wanted &&
            !checkpoint_matches(&image->process->checkpoints.items[number - 1], wanted))
         number--;
@@ -156,11 +156,11 @@ static void add_sentinels(struct image *image, struct snapshot *snapshot)
     }
 }
 
-static struct checkpoint *add_checkpoint(struct image *image, const struct event *event,
-                                         const struct note *note)
+struct checkpoint *snapshot_add_checkpoint(struct image *image, const struct event *event,
+                                           const struct note *note)
 {
     struct process *process = image->process;
-
+    snapshot_close(image); /* It points into the list. */
     const char *name = note_text(image, note);
     image->checked_leaks_early |= note->numbers[1] == CAUSE_LEAK_CHECK;
     bool judges_leaks =
@@ -178,14 +178,13 @@ static struct checkpoint *add_checkpoint(struct image *image, const struct event
     return array_last(&process->checkpoints);
 }
 
-static void begin(struct image *image, const struct event *event, const struct note *note)
+void snapshot_begin(struct image *image, struct checkpoint *checkpoint)
 {
     snapshot_close(image);
     blocks_sort(&image->blocks);
     struct snapshot *snapshot = image->snapshot = allocate(1, sizeof *snapshot);
-    struct checkpoint *checkpoint =
-        note->numbers[1] == CAUSE_FORK ? &snapshot->of_fork : add_checkpoint(image, event, note);
-    snapshot->since = checkpoint == &snapshot->of_fork ? 0 : find_earlier(image);
+    snapshot->since = checkpoint ? find_earlier(image, checkpoint) : 0;
+    checkpoint = checkpoint ?: &snapshot->of_fork;
     graph_start(&snapshot->graph, describe_blocks(image, snapshot->since),
                 &image->replay->run->stacks);
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
@@ -197,9 +196,10 @@ static void begin(struct image *image, const struct event *event, const struct n
     snapshot->findings = (struct findings){
         checkpoint, &snapshot->graph,
         .wishes = {question->root, question->type, question->extras, question->types_min}};
-    checkpoint->has_graph = !question->graphed || (checkpoint == &snapshot->of_fork
-                                                       ? question->graphed->count
-                                                       : map_get(question->graphed, event->stamp));
+    checkpoint->has_graph =
+        !question->graphed ||
+        (checkpoint == &snapshot->of_fork ? question->graphed->count
+                                          : map_get(question->graphed, checkpoint->stamp));
     add_named_roots(image, snapshot);
     add_sentinels(image, snapshot);
 }
@@ -322,7 +322,8 @@ void snapshot_note(struct image *image, const struct event *event, const struct 
     struct snapshot *snapshot = image->snapshot;
     const uint64_t *n = note->numbers;
     if (note->type == NOTE_CHECKPOINT_BEGIN)
-        begin(image, event, note);
+        snapshot_begin(image,
+                       n[1] == CAUSE_FORK ? NULL : snapshot_add_checkpoint(image, event, note));
     else if (!snapshot || snapshot->ended)
         return;
     else if (note->type == NOTE_CHECKPOINT_END)

@@ -2,53 +2,15 @@
 
 #include <assert.h>
 
-#include "base/map.h"
-#include "base/queue.h"
-#include "format/hash.h"
+#include "trace/merge_lanes.h"
 #include "trace/unpack.h"
 
-/* Enough for the consumer to prefetch ahead. */
-enum {
-    BATCH_EVENTS = 512
-};
-
-struct slice {
-    struct slice *next;
-    bool starts_chunk;
-    uint64_t base_stamp;
-    size_t size;
-    uint8_t bytes[];
-};
-
-struct lane {
-    struct merged_image *image;
-    uint32_t index;
-    struct slice *first, *last;
-    const uint8_t *cursor, *end; /* in the first slice */
-    struct record_state state;
-    uint64_t sequence, received; /* the chunk that is arriving, and its bytes so far */
-};
-
-struct merged_image {
-    struct image_facts facts;
-    void *consumer; /* null until it has begun */
-    ARRAY(struct lane *) lanes;
-    struct map lane_index;
-    size_t lanes_waiting;
-    struct image_end end;
-    bool damaged, finished;
-};
-
-struct merge {
-    struct merge_consumer consumer;
-    ARRAY(struct merged_image *) images;
-    struct map by_number, by_identity;
-    queue lanes; /* those that have a record, by its stamp */
-    enum limit passed;
-    struct merged_image *batch_image;
-    size_t batch_count;
-    struct event batch[BATCH_EVENTS];
-};
+const char *describe_loss(int lost)
+{
+    return lost == LOST_RECORDER       ? "`record` stopped reading, and --max-size left no room"
+           : lost == LOST_NO_ALLOWANCE ? "--max-size is too small for so many threads and processes"
+                                       : strerror(lost);
+}
 
 struct merge *merge_new(struct merge_consumer consumer)
 {
@@ -171,44 +133,51 @@ static void deliver_until(struct merge *merge, uint64_t last_stamp)
     flush_batch(merge);
 }
 
-static struct merged_image *add_image(struct merge *merge, uint32_t *index)
+static struct merged_image *add_image(struct merge *merge, uint64_t number, uint32_t *index)
 {
     struct merged_image *image = allocate(1, sizeof *image);
+    image->number = number;
     array_push(&merge->images, image);
     *index = merge->images.count;
     return image;
 }
 
 /* The spool that a killed `record` left describes the same images again, under new numbers. */
+struct merged_image *merge_image(struct merge *merge, uint64_t number,
+                                 const struct image_facts *facts)
+{
+    uint32_t *index = map_slot(&merge->by_identity, image_identity(facts));
+    if (!*index)
+        add_image(merge, number, index)->facts = *facts;
+    *map_slot(&merge->by_number, number) = *index;
+    return merge->images.items[*index - 1];
+}
+
 static void on_image(struct merge *merge, const struct note *entry)
 {
     const uint64_t *n = entry->numbers;
-    uint32_t *index = map_slot(&merge->by_identity, hash_number(n[START_PID]) ^ n[START_STAMP]);
-    if (!*index) {
-        struct image_facts *facts = &add_image(merge, index)->facts;
-        *facts = (struct image_facts){n[START_PID],   n[START_PARENT_PID], n[START_STAMP],
-                                      n[START_NS],    n[START_FORK_STAMP], n[START_CUT_STAMP],
-                                      n[START_CLOCK], n[START_FLAGS],      ""};
-        memcpy(facts->allocator, entry->bytes, MIN(entry->size, sizeof facts->allocator - 1));
-    }
-    *map_slot(&merge->by_number, n[START_IMAGE]) = *index;
+    struct image_facts facts = {n[START_PID],   n[START_PARENT_PID], n[START_STAMP],
+                                n[START_NS],    n[START_FORK_STAMP], n[START_CUT_STAMP],
+                                n[START_CLOCK], n[START_FLAGS],      ""};
+    memcpy(facts.allocator, entry->bytes, MIN(entry->size, sizeof facts.allocator - 1));
+    merge_image(merge, n[START_IMAGE], &facts);
 }
 
 static struct merged_image *image_numbered(struct merge *merge, uint64_t number)
 {
     uint32_t *index = map_slot(&merge->by_number, number);
     if (!*index)
-        add_image(merge, index)->damaged = true;
+        add_image(merge, number, index)->damaged = true;
     return merge->images.items[*index - 1];
 }
 
-static struct lane *lane_numbered(struct merge *merge, struct merged_image *image, uint64_t number)
+struct lane *merge_lane(struct merge *merge, struct merged_image *image, uint64_t number)
 {
     uint32_t *index = map_slot(&image->lane_index, number);
     if (!*index) {
         limit_allows(&merge->passed, LIMIT_LANES, image->lanes.count + 1);
         struct lane *lane = allocate(1, sizeof *lane);
-        *lane = (struct lane){.image = image, .index = image->lanes.count};
+        *lane = (struct lane){.image = image, .index = image->lanes.count, .number = number};
         array_push(&image->lanes, lane);
         *index = image->lanes.count;
     }
@@ -233,28 +202,35 @@ static size_t admit(struct lane *lane, const struct note *entry)
     return MIN(lane->received - offset, entry->size);
 }
 
-static void on_slice(struct merge *merge, const struct note *entry)
+void merge_add_slice(struct merge *merge, struct lane *lane, const struct slice *head,
+                     const void *bytes)
 {
-    struct merged_image *image = image_numbered(merge, entry->numbers[SLICE_IMAGE]);
-    if (image->end.recorded)
-        return;
-    struct lane *lane = lane_numbered(merge, image, entry->numbers[SLICE_LANE]);
-    size_t skipped = admit(lane, entry), size = entry->size - skipped;
-    if (!size)
-        return;
-    struct slice *slice = reallocate(NULL, 1, sizeof *slice + size + DECODE_PADDING);
-    *slice = (struct slice){NULL, !lane->received, entry->numbers[SLICE_STAMP], size};
-    memset(mempcpy(slice->bytes, (const uint8_t *)entry->bytes + skipped, size), 0, DECODE_PADDING);
-    lane->received += size;
-
+    struct slice *slice = reallocate(NULL, 1, sizeof *slice + head->size + DECODE_PADDING);
+    *slice = *head;
+    memset(mempcpy(slice->bytes, bytes, head->size), 0, DECODE_PADDING);
     if (lane->first) {
         lane->last = lane->last->next = slice;
         return;
     }
     lane->first = lane->last = slice;
     open_first_slice(lane);
-    image->lanes_waiting++;
+    lane->image->lanes_waiting++;
     queue_push(&merge->lanes, record_peek_stamp(lane->cursor, &lane->state), lane);
+}
+
+static void on_slice(struct merge *merge, const struct note *entry)
+{
+    struct merged_image *image = image_numbered(merge, entry->numbers[SLICE_IMAGE]);
+    if (image->end.recorded)
+        return;
+    struct lane *lane = merge_lane(merge, image, entry->numbers[SLICE_LANE]);
+    size_t skipped = admit(lane, entry), size = entry->size - skipped;
+    if (!size)
+        return;
+    merge_add_slice(merge, lane,
+                    &(struct slice){NULL, !lane->received, entry->numbers[SLICE_STAMP], size},
+                    (const uint8_t *)entry->bytes + skipped);
+    lane->received += size;
 }
 
 /* Packed records are in order already, so they bypass the queue. */
@@ -273,7 +249,7 @@ static void on_packed(struct merge *merge, const struct note *entry)
         if (!lane || unpacking->image != image_number || unpacking->lane != lane_number) {
             struct merged_image *image = image_numbered(merge, image_number = unpacking->image);
             lane = image->end.recorded ? NULL
-                                       : lane_numbered(merge, image, lane_number = unpacking->lane);
+                                       : merge_lane(merge, image, lane_number = unpacking->lane);
             if (lane && image != merge->batch_image)
                 switch_to(merge, image);
         }
@@ -303,7 +279,7 @@ static void put_entry(void *context, const struct note *entry)
         return;
     if (entry->type == ENTRY_IMAGE)
         on_image(merge, entry);
-    else if (entry->type == ENTRY_SLICE)
+    else if (entry->type == ENTRY_SLICE && !slice_is_keyframes(entry))
         on_slice(merge, entry);
     else if (entry->type == ENTRY_PACKED)
         on_packed(merge, entry);

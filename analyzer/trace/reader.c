@@ -24,13 +24,17 @@ enum {
 
 struct file_reader {
     const struct trace_reading *reading;
+    const char *path;
     int fd, error;
     uint64_t position, size;
     uint8_t *input, *next, *end, *frame;
     ZSTD_DCtx *decompressor;
     uint64_t frame_count;
     bool at_end; /* of the file as it is just now */
-    bool ended;
+    bool ended, stopped;
+    /* After a switch to the file that has replaced a capped trace, what was read is skipped. */
+    bool skips_keyframe;
+    uint64_t frames_read_before;
 };
 
 /* Fills the buffer with the longest possible frame, or all that is left. Returns how many bytes. */
@@ -75,21 +79,6 @@ static bool is_being_recorded(int fd)
     return locked;
 }
 
-/* True if there may be more in the file now. */
-static bool wait_for_more(struct file_reader *reader)
-{
-    const struct following *following = reader->reading->following;
-    if (!following || !reader->at_end || reader->error || reader->ended)
-        return false;
-    size_t had = reader->end - reader->next;
-    bool recording = is_being_recorded(reader->fd);
-    reader->at_end = false;
-    bool grown = fill(reader) > had;
-    if (recording && !grown)
-        idle(following);
-    return recording || grown;
-}
-
 static int read_header(struct file_reader *reader, const char *path, struct error *error)
 {
     size_t size = fill(reader);
@@ -107,14 +96,55 @@ static int read_header(struct file_reader *reader, const char *path, struct erro
     memcpy(&version, reader->next + TRACE_MAGIC_SIZE, sizeof version);
     if (!version)
         return fail(error, "%s is damaged: its header has no format version", path);
-    if (version > FORMAT_VERSION)
+    if (version > KEYFRAME_VERSION)
         return fail(error,
                     "%s has format version %" PRIu32
                     ", newer than the %d that this heapsake reads: "
                     "upgrade heapsake",
-                    path, version, FORMAT_VERSION);
+                    path, version, KEYFRAME_VERSION);
     advance(reader, TRACE_HEADER_SIZE);
     return 0;
+}
+
+/* `record` keeps to a cap by putting a shorter file in the trace's place. */
+static bool is_replaced(const struct file_reader *reader)
+{
+    struct stat own, named;
+    return fstat(reader->fd, &own) == 0 && !own.st_nlink && stat(reader->path, &named) == 0 &&
+           S_ISREG(named.st_mode);
+}
+
+static bool switch_files(struct file_reader *reader)
+{
+    int fd = is_replaced(reader) ? open(reader->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    dup3(fd, reader->fd, O_CLOEXEC);
+    close(fd);
+    uint64_t position = reader->position;
+    reader->next = reader->end = reader->input;
+    reader->at_end = false;
+    bool is_trace = read_header(reader, reader->path, &(struct error){0}) == 0;
+    reader->position = position;
+    reader->skips_keyframe = true;
+    reader->frames_read_before = reader->frame_count;
+    reader->frame_count = 0;
+    return is_trace;
+}
+
+/* True if there may be more in the file now. */
+static bool wait_for_more(struct file_reader *reader)
+{
+    const struct following *following = reader->reading->following;
+    if (!following || !reader->at_end || reader->error || reader->ended)
+        return false;
+    size_t had = reader->end - reader->next;
+    bool recording = is_being_recorded(reader->fd);
+    reader->at_end = false;
+    bool grown = fill(reader) > had;
+    if (recording && !grown)
+        idle(following);
+    return recording || grown || switch_files(reader);
 }
 
 #define report_gap(reading, events_lost, ...) \
@@ -148,6 +178,15 @@ static size_t decompress(struct file_reader *reader, size_t available, size_t *c
     return ZSTD_isError(size) ? 0 : size;
 }
 
+/* The frames after a keyframe have the numbers that they had in the longer file. */
+static void resume(struct file_reader *reader, uint64_t next_frame)
+{
+    if (reader->skips_keyframe && next_frame > reader->frames_read_before)
+        report_gap(reader->reading, true, "--max-size dropped events before they could be read");
+    reader->frame_count = next_frame;
+    reader->skips_keyframe = false;
+}
+
 static void pass_on_frame(struct file_reader *reader, size_t size, uint64_t sound_until)
 {
     const uint8_t *cursor = reader->frame, *end = cursor + size;
@@ -157,13 +196,17 @@ static void pass_on_frame(struct file_reader *reader, size_t size, uint64_t soun
     if (number < reader->frame_count || reader->ended)
         return;
     reader->frame_count = number + 1;
+    bool is_skipped = reader->skips_keyframe || number < reader->frames_read_before;
     for (struct note entry; cursor < end;) {
         if (!note_get(&cursor, end, &entry)) {
             report_damage(reader, reader->position);
             return;
         }
         reader->ended |= entry.type == ENTRY_END;
-        reader->reading->sink.put(reader->reading->sink.context, &entry);
+        if (entry.type == ENTRY_RESUME)
+            resume(reader, entry.numbers[0]);
+        if (!is_skipped)
+            reader->reading->sink.put(reader->reading->sink.context, &entry);
     }
 }
 
@@ -176,7 +219,8 @@ static bool is_refused(const struct trace_reading *reading)
 static uint64_t read_frames(struct file_reader *reader)
 {
     uint64_t sound_until = reader->position;
-    while (!is_refused(reader->reading)) {
+    const struct trace_reading *reading = reader->reading;
+    while (!is_refused(reading) && !reader->stopped) {
         size_t available = fill(reader);
         size_t compressed, size = decompress(reader, available, &compressed);
         if (!size && available < COMPRESSED_MAX && wait_for_more(reader))
@@ -187,12 +231,14 @@ static uint64_t read_frames(struct file_reader *reader)
             pass_on_frame(reader, size, sound_until);
             advance(reader, compressed);
             sound_until = reader->position;
+            reader->stopped = reading->stops_at &&
+                              reading->stops_at(reading->context, sound_until, reader->frame_count);
         } else {
             const uint8_t *candidate = memchr(reader->next + 1, frame_magic & 0xff, available - 1);
             advance(reader, candidate ? (size_t)(candidate - reader->next) : available);
         }
-        if (size && reader->reading->on_progress)
-            reader->reading->on_progress(reader->position, reader->size);
+        if (size && reading->on_progress)
+            reading->on_progress(reader->position, reader->size);
     }
     return sound_until;
 }
@@ -241,7 +287,7 @@ static void explain_missing_end(const struct file_reader *reader, const char *sp
     if (reader->error)
         report_gap(reading, true, "the file cannot be read to its end: %s",
                    strerror(reader->error));
-    else if (is_being_recorded(reader->fd))
+    else if (is_being_recorded(reader->fd) || is_replaced(reader))
         report_gap(reading, false, "it is still being recorded");
     else if (read_folder(spool, reading, &(struct error){0}) >= 0)
         report_gap(reading, false, "`record` did not finish it; the rest was read from %s", spool);
@@ -256,7 +302,7 @@ static int read_file(const char *path, int fd, uint64_t size, const struct trace
 {
     AUTO_FREE uint8_t *input = allocate(INPUT_BYTES, 1);
     AUTO_FREE uint8_t *frame = allocate(TRACE_FRAME_MAX + DECODE_PADDING, 1);
-    struct file_reader reader = {reading, fd, .size = size, .input = input, .frame = frame};
+    struct file_reader reader = {reading, path, fd, .size = size, .input = input, .frame = frame};
     reader.next = reader.end = input;
     /* `record` may have been killed, or have found the disk full, before it wrote the header. */
     AUTO_FREE char *spool = format_string("%s" TRACE_SPOOL_SUFFIX, path);
@@ -266,6 +312,8 @@ static int read_file(const char *path, int fd, uint64_t size, const struct trace
     reader.decompressor = must_exist(ZSTD_createDCtx());
     uint64_t sound_until = read_frames(&reader);
     ZSTD_freeDCtx(reader.decompressor);
+    if (reader.stopped)
+        return 0;
     if (!reader.ended)
         explain_missing_end(&reader, spool, sound_until);
     else if (sound_until != reader.position)

@@ -24,6 +24,8 @@ struct trace_reading {
     const struct following *following;                  /* or null */
     const enum limit *passed;                           /* or null; once it is set, reading stops */
     const char *copy; /* or null: a file to read in place of the path, which messages still name */
+    /* Unless it is null, this is asked after each frame, and may end the reading there. */
+    bool (*stops_at)(void *context, uint64_t position, uint64_t next_frame);
 };
 
 #define STANDARD_INPUT "-"

@@ -158,6 +158,11 @@ static void read_before(struct pass *pass, uint64_t limit)
     }
 }
 
+const char *spool_folder(const struct spool *spool)
+{
+    return spool->path;
+}
+
 struct spool_shared *spool_shared(struct spool *spool)
 {
     if (spool->draining && !spool->shared)
@@ -234,8 +239,8 @@ void spool_acknowledge(struct spool *spool)
     spool->spent.count = 0;
     ARRAY_EACH (item, &spool->files) {
         struct spool_file *file = *item;
-        if (file->finished && !file->deleted)
-            unlinkat(dirfd(spool->folder), file->name, 0);
+        if (file->finished && !file->deleted && unlinkat(dirfd(spool->folder), file->name, 0) == 0)
+            map_remove(&spool->seen, hash_text(0, file->name));
         file->deleted = file->finished;
     }
 }

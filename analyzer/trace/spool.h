@@ -27,6 +27,8 @@ bool spool_has_ended(struct spool *spool);
 /* Call it once everything passed on so far is stored. It lets that space be used again. */
 void spool_acknowledge(struct spool *spool);
 
+const char *spool_folder(const struct spool *spool);
+
 /* The shared page of a draining spool. Null until a process has made it. */
 struct spool_shared *spool_shared(struct spool *spool);
 

@@ -5,6 +5,9 @@
 
 static void write_all(struct trace_writer *writer, const uint8_t *bytes, size_t size)
 {
+    writer->size += size;
+    if (writer->size_max && writer->size > writer->size_max && !writer->error)
+        writer->error = EFBIG;
     while (size && !writer->error) {
         ssize_t written = write(writer->fd, bytes, size);
         if (written < 0) {
@@ -18,12 +21,18 @@ static void write_all(struct trace_writer *writer, const uint8_t *bytes, size_t 
 
 void trace_writer_start(struct trace_writer *writer, int fd, int compression_level)
 {
+    trace_writer_start_as(writer, fd, compression_level, FORMAT_VERSION);
+}
+
+void trace_writer_start_as(struct trace_writer *writer, int fd, int compression_level,
+                           uint32_t version)
+{
     *writer = (struct trace_writer){.fd = fd, .compressor = must_exist(ZSTD_createCCtx())};
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, compression_level);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 
     uint8_t header[TRACE_HEADER_SIZE] = TRACE_MAGIC;
-    memcpy(header + TRACE_MAGIC_SIZE, &(uint32_t){FORMAT_VERSION}, sizeof(uint32_t));
+    memcpy(header + TRACE_MAGIC_SIZE, &version, sizeof version);
     write_all(writer, header, sizeof header);
 }
 
@@ -48,6 +57,12 @@ void image_entry_put(struct sink sink, uint64_t number, const struct image_facts
              .numbers = {number, facts->pid, facts->parent_pid, facts->start_stamp, facts->start_ns,
                          facts->fork_stamp, facts->cut_stamp, facts->clock, facts->flags},
              .bytes = facts->allocator, .size = strnlen(facts->allocator, sizeof facts->allocator));
+}
+
+void trace_writer_discard(struct trace_writer *writer)
+{
+    writer->frame_count -= writer->frame.count > 0;
+    writer->frame.count = 0;
 }
 
 bool trace_writer_flush(struct trace_writer *writer)

@@ -150,6 +150,11 @@ json_object *run_document(const struct run *run, size_t top, const char *checkpo
     const struct process *main_process = run_main_process(run, NULL);
     json_object *document = json_document(run);
     json_put_text(document, "title", main_process ? process_name(main_process) : "an empty trace");
+    json_object *notes = json_put_array(document, "dropped_notes");
+    word_list dropped = describe_dropped(run);
+    ARRAY_EACH (text, &dropped)
+        json_put_owned(notes, NULL, *text);
+    array_free(&dropped);
     add_format(json_put_object(document, "format"));
     json_put_text(document, "truncated_stack", TRUNCATED_STACK);
     json_put_number(document, "duration_ns", run_duration(run));

@@ -4,6 +4,7 @@
  * The image holds an exclusive flock on its file for as long as it has the control page mapped. */
 #pragma once
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,6 +29,7 @@
 #define VARIABLE_SAMPLE "HEAPSAKE_SAMPLE"
 #define VARIABLE_NO_STACKS "HEAPSAKE_NO_STACKS"
 #define VARIABLE_CLOCK "HEAPSAKE_CLOCK"
+#define VARIABLE_CAPPED "HEAPSAKE_CAPPED"
 #define VARIABLE_RECORDER "HEAPSAKE_RECORDER"
 
 /* The name of the checkpoints that are taken because time has passed. */
@@ -72,6 +74,12 @@ enum image_ending {
     ENDING_DETACH /* `attach` let the process go */
 };
 
+/* The causes for which an image stops recording under --max-size. No call on a file gives these. */
+enum {
+    LOST_RECORDER = ECANCELED,   /* `record` has stopped reading */
+    LOST_NO_ALLOWANCE = ENOBUFS, /* the spool's share has no room for another lane */
+};
+
 /* What is known when an image starts. */
 struct image_facts {
     uint32_t pid, parent_pid;
@@ -113,6 +121,11 @@ struct spool_control {
     _Atomic uint64_t checkpoint_due_ns;
     /* Random, and 0 until the image first needs the broker to open this file. */
     _Atomic uint64_t broker_key;
+
+    /* Under --max-size, the image waits until `record` has raised this to its `size`. */
+    _Atomic uint64_t size_allowed;
+    _Atomic uint32_t is_waiting; /* a lane can go on only once its chunks are stored */
+    _Atomic uint32_t heartbeat;  /* changes for as long as `record` runs */
 };
 
 /* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */
@@ -126,6 +139,7 @@ struct spool_shared {
     _Alignas(128) _Atomic uint32_t flushes_wanted;
     _Atomic uint32_t flushes_done;
     _Atomic uint32_t first_pid;
+    _Atomic uint32_t recorder_is_gone; /* under --max-size: no image should wait for it, or start */
 };
 
 enum lane_kind {

@@ -11,6 +11,10 @@ enum {
     TRACE_MAGIC_SIZE = sizeof TRACE_MAGIC - 1,
     TRACE_HEADER_SIZE = TRACE_MAGIC_SIZE + sizeof(uint32_t),
     TRACE_FRAME_MAX = 1 << 20, /* uncompressed */
+    /* That of a trace which starts with a keyframe. Any other has FORMAT_VERSION. */
+    KEYFRAME_VERSION = 2,
+    /* The image of the slices that have the modules and frames from before a keyframe. */
+    KEYFRAME_IMAGE = 0,
 };
 
 /* While `record` runs, and if it is killed, the spool is the trace's path with this added. */
@@ -44,6 +48,10 @@ enum entry_type {
     ENTRY_VTABLE,   /* module's key, address, type's key */
     ENTRY_LOCALS,   /* module's key, a frame's address; its variables */
     ENTRY_ALIASES,  /* module's key, address; each linker name of its function, NUL-terminated */
+
+    ENTRY_KEYFRAME = 24, /* ; more of the replay's state, in place of the entries that led to it */
+    ENTRY_RESUME,        /* the next frame's number, the size of the keyframe, which ends here */
+    ENTRY_STOPPED,       /* the cap; why `record` could not keep to it, and so stored no more */
 };
 
 /* These let an ENTRY_LOCALS fit in a zstd frame. */

@@ -133,6 +133,7 @@ void host_read_options(char **environment)
     host.recorders_filters = text_get_number(&filters, 10);
     const char *ticket = variable_value(environment, VARIABLE_RECORDER);
     host.recorded = ticket;
+    host.capped = ticket && is_switched_on(environment, VARIABLE_CAPPED);
     if (ticket && strlen(ticket) == sizeof host.broker)
         memcpy(&host.broker, ticket, sizeof host.broker);
     clock_start(choose_clock(variable_value(environment, VARIABLE_CLOCK)),

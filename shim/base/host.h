@@ -29,6 +29,7 @@ struct host {
     bool bad_checkpoint_number;
     bool bad_sample, scan, no_stacks, unaligned_pointers;
     unsigned recorders_filters;  /* seccomp filters under which `record` could fork and wait */
+    bool capped;                 /* `heapsake record` keeps the spool within --max-size */
     bool recorded;               /* `heapsake record` is draining the spool */
     struct broker_ticket broker; /* zeroed if there is none */
 };

@@ -30,29 +30,59 @@ static struct chunk_mapping take_oldest(struct chunks *chunks)
     return oldest;
 }
 
+static struct chunk_mapping extend(size_t size)
+{
+    struct chunk_mapping fresh;
+    fresh.chunk = image_extend(size, &fresh.offset);
+    chunks_mapped_bytes += fresh.chunk ? size : 0;
+    if (fresh.chunk)
+        fresh.chunk->size = size;
+    return fresh;
+}
+
+/* A lane needs two small chunks to go on at all. It takes more only from what there is to spare. */
+static struct chunk_mapping obtain_within_cap(struct chunks *chunks, size_t size)
+{
+    struct patience patience = {0};
+    do {
+        if (control->lost)
+            continue;
+        if (chunks->count && chunks->sealed[chunks->oldest].chunk->state == CHUNK_RELEASED)
+            return take_oldest(chunks);
+        if (image_has_spare(size) && chunks->count < SEALED_MAX &&
+            chunks_mapped_bytes < MAPPED_BYTES_BUDGET)
+            return extend(size);
+        if (!chunks->count)
+            return extend(page_up(CHUNK_SIZE_MIN));
+        control->is_waiting = true;
+    } while (image_wait(&patience));
+    return (struct chunk_mapping){0};
+}
+
 static struct chunk_mapping obtain(struct chunks *chunks, size_t size)
 {
+    if (image_is_capped())
+        return obtain_within_cap(chunks, size);
     while (chunks->count && chunks->sealed[chunks->oldest].chunk->state == CHUNK_RELEASED) {
         struct chunk_mapping released = take_oldest(chunks);
         if (released.chunk->size == size)
             return released;
         unmap(released.chunk);
     }
-    struct chunk_mapping fresh;
-    fresh.chunk = image_extend(size, &fresh.offset);
-    chunks_mapped_bytes += fresh.chunk ? size : 0;
-    return fresh;
+    return extend(size);
 }
 
 static void seal(struct chunks *chunks, uint64_t next_offset)
 {
     struct chunk_mapping sealed = chunks->current;
     atomic_store_explicit(&sealed.chunk->next, next_offset, memory_order_release);
-    if (!host.recorded) {
+    bool keeps_all = image_is_capped();
+    if (!host.recorded && !keeps_all) {
         unmap(sealed.chunk);
         return;
     }
-    if (chunks->count == SEALED_MAX || (chunks->count && chunks_mapped_bytes > MAPPED_BYTES_BUDGET))
+    if (chunks->count == SEALED_MAX ||
+        (chunks->count && chunks_mapped_bytes > MAPPED_BYTES_BUDGET && !keeps_all))
         unmap(take_oldest(chunks).chunk);
     chunks->sealed[(chunks->oldest + chunks->count++) % SEALED_MAX] = sealed;
 }
@@ -73,7 +103,6 @@ struct spool_chunk *chunks_advance(struct chunks *chunks, enum lane_kind kind, u
     if (!last)
         chunks->lane = ++control->lane_count;
     chunk->magic = CHUNK_MAGIC;
-    chunk->size = size;
     chunk->lane = chunks->lane;
     chunk->kind = kind;
     chunk->sequence = last ? last->sequence + 1 : 0;

@@ -1,5 +1,6 @@
 /* The chunks of one lane: the one being filled, and full ("sealed") ones, which stay mapped so that
- * they can be reused once `record` has stored them. Nothing here waits for `record`. */
+ * they can be reused once `record` has stored them. Only under --max-size does a
+ * lane wait for that. It then keeps every chunk that it has, so that the file stops growing. */
 #pragma once
 
 #include "base/sys.h"

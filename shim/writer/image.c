@@ -12,6 +12,17 @@
 #include "format/record.h"
 #include "writer/broker.h"
 
+enum {
+    PAUSE_NS_MIN = 50000,
+    PAUSE_NS_MAX = 2000000,
+    /* `attach` cannot allow anything until the call that starts the trace has returned. */
+    ATTACHED_BYTES = 256 << 10
+};
+
+/* It counts sleeps and reads no clock, so that Ctrl-Z, which stops `record` too, takes none of it.
+ */
+#define SILENCE_NS_MAX (3 * SECONDS)
+
 static struct spool_control no_control;
 static struct spool_shared no_shared_page = {.has_outsider = true};
 
@@ -128,6 +139,8 @@ int image_create(struct image_facts facts)
     if (!host.recorded)
         SYS(SYS_mkdirat, AT_FDCWD, host.output, 0777);
     join_run();
+    if (shared_page->recorder_is_gone)
+        return -LOST_RECORDER;
 
     char *end = text_put_number(stpcpy(stpcpy(path, host.output), "/"), facts.pid, 10);
     stpcpy(text_put_number(stpcpy(end, "-"), facts.start_stamp, 16), SPOOL_SUFFIX);
@@ -138,6 +151,7 @@ int image_create(struct image_facts facts)
     control->version = FORMAT_VERSION;
     control->facts = facts;
     control->size = page_up(SPOOL_PAGE);
+    control->size_allowed = host.capped && host.attached ? ATTACHED_BYTES : 0;
     control->magic = SPOOL_MAGIC;
     return 0;
 }
@@ -163,9 +177,31 @@ void image_close(bool is_forked)
     shared_page = &no_shared_page;
 }
 
+bool image_wait(struct patience *patience)
+{
+    uint32_t heartbeat = control->heartbeat;
+    patience->silent_ns = heartbeat == patience->heartbeat ? patience->silent_ns : 0;
+    patience->heartbeat = heartbeat;
+    if (patience->silent_ns > SILENCE_NS_MAX)
+        shared_page->recorder_is_gone = true;
+    if (shared_page->recorder_is_gone || control->lost) {
+        image_lose(LOST_RECORDER);
+        return false;
+    }
+    if (patience->pause_ns < PAUSE_NS_MAX)
+        patience->pause_ns += PAUSE_NS_MIN;
+    sys_sleep(patience->pause_ns);
+    patience->silent_ns += patience->pause_ns;
+    return true;
+}
+
 void *image_extend(size_t size, uint64_t *offset)
 {
     *offset = atomic_fetch_add(&control->size, size);
+    for (struct patience patience = {0};
+         image_is_capped() && *offset + size > control->size_allowed;)
+        if (!image_wait(&patience))
+            return NULL;
     long address = map_stretch(BROKER_OWN_FILE, control->facts.start_stamp, *offset, size);
     if (address >= 0)
         return (void *)address;

@@ -4,7 +4,7 @@
  * trace. */
 #pragma once
 
-#include "base/sys.h"
+#include "base/host.h"
 #include "format/spool.h"
 
 enum tracing_state {
@@ -30,8 +30,31 @@ int image_create(struct image_facts facts);
  * tells `attach` that the image has ended. A forked child never had that mapping. */
 void image_close(bool is_forked);
 
-/* Extends the file and maps the new part. On failure, ends recording and returns null. */
+/* Extends the file and maps the new part, once `record` allows it. On failure, ends recording and
+ * returns null. */
 void *image_extend(size_t size, uint64_t *offset);
+
+/* A program may have dropped the variable from its environment. Then the first allowance tells. */
+static inline bool image_is_capped(void)
+{
+    return host.capped || control->size_allowed;
+}
+
+/* Under --max-size, a lane that has no room waits for `record`, with a zeroed one of these. */
+struct patience {
+    uint32_t heartbeat;
+    uint64_t pause_ns, silent_ns;
+};
+
+/* Sleeps for a moment. If `record` is dead or stopped, or refuses, it ends recording instead and
+ * returns false. */
+bool image_wait(struct patience *patience);
+
+/* Whether the file could be extended by this much without a wait. */
+static inline bool image_has_spare(size_t size)
+{
+    return control->size + size <= control->size_allowed;
+}
 
 /* Ends recording for good, so that the trace is an exact prefix of the run. Stores the errno. */
 void image_lose(int error);
