@@ -89,7 +89,9 @@ bool check_observe(const struct rule_check *check, struct observation observatio
     /* A peak or a time that was too high at an earlier reading has stayed so. */
     bool is_proven = figure && figure->is_reading && check->rule->kind == RULE_AT_MOST &&
                      observation.verdict == VERDICT_BROKEN;
-    if (figure && !is_proven && !figure_is_known(figure, check->process, subject))
+    observation.is_unknown =
+        figure && !is_proven && !figure_is_known(figure, check->process, subject);
+    if (observation.is_unknown)
         observation.doubt = why_unknown(check);
     if (observation.phase && observation.phase->merged.count && !holds_for_merged(check->rule))
         observation.doubt = judgement_text(

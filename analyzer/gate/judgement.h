@@ -25,6 +25,7 @@ struct observation {
     const struct checkpoint *checkpoint;
     const struct sentinel *sentinel;
     int64_t grown_from;
+    bool is_unknown; /* the trace lacks the figure, so `value` means nothing */
 };
 
 struct case_list {

@@ -41,7 +41,10 @@ static void add_finding(struct json_writer *writer, json_object *object,
         json_put(object, "value", NULL);
         return;
     }
-    json_put(object, "value", json_new_decimal(figure_number(finding->rule->figure, worst->value)));
+    json_put(object, "value",
+             worst->is_unknown
+                 ? NULL
+                 : json_new_decimal(figure_number(finding->rule->figure, worst->value)));
     json_add_identity(object, worst->process);
     if (worst->phase)
         json_put_text(object, "path", worst->phase->path);

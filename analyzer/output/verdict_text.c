@@ -43,7 +43,7 @@ static struct words in_distinct_unit(const struct finding *finding, uint64_t val
 struct words finding_figure(const struct finding *finding)
 {
     int64_t value = finding->worst.value;
-    if (!finding->observations)
+    if (!finding->observations || finding->worst.is_unknown)
         return (struct words){"?"};
     const char *sign = value < 0 ? "-" : finding->rule->kind == RULE_GROWTH ? "+" : "";
     return with_words(sign,

@@ -6,6 +6,8 @@ libanalyzer_a_SOURCES += \
 	%D%/control.c %D%/control.h \
 	%D%/environment.c %D%/environment.h \
 	%D%/monitor.c %D%/monitor.h \
+	%D%/oom.c \
+	%D%/oom.h \
 	%D%/proc.c %D%/proc.h \
 	%D%/recorder.c %D%/recorder.h \
 	%D%/remote.c %D%/remote.h \

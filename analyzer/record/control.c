@@ -122,13 +122,16 @@ uint64_t process_rss(uint32_t pid)
     return rss;
 }
 
+uint64_t process_cpu_ns(uint32_t pid)
+{
+    clockid_t cpu;
+    return clock_getcpuclockid((pid_t)pid, &cpu) == 0 ? clock_ns(clock_gettime, cpu) : 0;
+}
+
 int control_mark_phase(const struct spool_file *file, _Atomic uint64_t *solo, enum note_type type,
                        const char *name)
 {
-    clockid_t cpu;
-    uint64_t rss = process_rss(file->pid);
-    uint64_t cpu_ns =
-        clock_getcpuclockid((pid_t)file->pid, &cpu) == 0 ? clock_ns(clock_gettime, cpu) : 0;
+    uint64_t rss = process_rss(file->pid), cpu_ns = process_cpu_ns(file->pid);
     return write_note(file, solo,
                       &(struct note){type, {now_ns(), cpu_ns, rss}, name, strlen(name)});
 }

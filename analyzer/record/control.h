@@ -6,6 +6,7 @@
 
 /* 0 for a process that is gone. */
 uint64_t process_rss(uint32_t pid);
+uint64_t process_cpu_ns(uint32_t pid);
 
 /* Hold this lock to write a note or make a request. False if it is taken, unless `waits` is set. */
 bool control_lock(const struct spool_file *file, bool waits);

@@ -34,22 +34,60 @@ static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_i
         control_send_signal(file);
 }
 
-void monitor_poll(void *context, const struct spool_file *file)
+static void put_reading(struct monitor *monitor, uint32_t number, const struct note *note)
 {
-    struct monitor *monitor = context;
-    uint32_t number = file->number;
-    struct monitored_image *image = array_at(&monitor->images, number);
-    ask_for_checkpoint(monitor, image, file);
-    uint64_t rss = process_rss(file->pid);
-    if (!rss || rss == image->rss)
-        return;
-    image->rss = rss;
-
+    struct monitored_image *image = &monitor->images.items[number];
     uint8_t bytes[RECORD_MAX + NOTE_HEAD_MAX + DECODE_PADDING];
-    struct record_state state = {.stamp = stamp_now(monitor->clock, clock_gettime)};
-    struct note note = {NOTE_RSS, .numbers = {now_ns(), 0, rss}};
+    struct record_state state = {.stamp = image->stamp};
     uint8_t *end = record_put(bytes, &state, 0, (struct record){.kind = RECORD_NOTE});
     SINK_PUT(monitor->sink, ENTRY_SLICE,
              .numbers = {number, LANE_MONITOR, image->count++, 0, state.stamp}, .bytes = bytes,
-             .size = note_put_head(end, &note) - bytes);
+             .size = note_put_head(end, note) - bytes);
+}
+
+void monitor_poll(void *context, const struct spool_file *file)
+{
+    struct monitor *monitor = context;
+    struct monitored_image *image = array_at(&monitor->images, file->number);
+    ask_for_checkpoint(monitor, image, file);
+    uint64_t cpu_ns = process_cpu_ns(file->pid), rss = process_rss(file->pid);
+    if (!rss)
+        return;
+    image->stamp = stamp_now(monitor->clock, clock_gettime);
+    image->time_ns = now_ns();
+    image->cpu_ns = cpu_ns;
+    oom_watch_poll(&image->oom, file->pid, image->time_ns);
+    if (rss != image->rss)
+        put_reading(monitor, file->number,
+                    &(struct note){NOTE_RSS, .numbers = {image->time_ns, 0, rss}});
+    image->rss = rss;
+}
+
+static void pass_on(void *context, const struct note *entry)
+{
+    struct monitor *monitor = context;
+    const uint64_t *n = entry->numbers;
+    if (entry->type == ENTRY_IMAGE_END && n[END_IMAGE] < monitor->images.count) {
+        struct monitored_image *image = &monitor->images.items[n[END_IMAGE]];
+        if (image->rss && n[END_ENDING] == ENDING_NONE && !n[END_LOST])
+            put_reading(monitor, n[END_IMAGE],
+                        &(struct note){NOTE_LAST_SEEN,
+                                       .numbers = {image->time_ns, image->cpu_ns, image->rss,
+                                                   n[END_FATE] == FATE_ENDED &&
+                                                       oom_watch_saw_kill(&image->oom)}});
+        oom_watch_free(&image->oom);
+    }
+    monitor->sink.put(monitor->sink.context, entry);
+}
+
+struct sink monitor_sink(struct monitor *monitor)
+{
+    return (struct sink){pass_on, monitor};
+}
+
+void monitor_free(struct monitor *monitor)
+{
+    ARRAY_EACH (image, &monitor->images)
+        oom_watch_free(&image->oom);
+    array_free(&monitor->images);
 }

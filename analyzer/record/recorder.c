@@ -64,8 +64,8 @@ static int drain(struct recorder *recorder, bool last)
     struct monitor *monitor = &recorder->monitor;
     struct spool_shared *shared = spool_shared(recorder->spool);
     uint32_t wanted = shared ? shared->flushes_wanted : 0;
-    int running =
-        spool_pass(recorder->spool, &monitor->clock, last, monitor->sink, &(struct error){0});
+    int running = spool_pass(recorder->spool, &monitor->clock, last, monitor_sink(monitor),
+                             &(struct error){0});
     /* It then has the addresses of a process that others must not learn about. */
     if (atomic_exchange(&recorder->broker.has_served, false))
         store_keep_private(&recorder->store);
@@ -148,7 +148,7 @@ static void follow(struct recorder *recorder)
     }
     SINK_PUT(sink, .type = ENTRY_END);
     recorder->result->write_error = store_finish(&recorder->store);
-    array_free(&recorder->monitor.images);
+    monitor_free(&recorder->monitor);
     symbolizer_free(symbolizer);
     setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -1,0 +1,52 @@
+// usage: hoarder [wait]
+//
+// A service whose first heap is larger than the one that it has at its last checkpoint. It then
+// fills `sessions` up to 256 MiB, and ends by SIGKILL, unless the OOM killer comes first. With
+// `wait` it reads a line before that.
+#include <heapsake.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <list>
+#include <vector>
+
+struct Session {
+    char buffer[64 << 10] = {1};
+};
+
+struct Service {
+    std::vector<char> index;
+    std::list<Session> sessions;
+
+    void open_sessions(int count)
+    {
+        while (count--)
+            sessions.emplace_back();
+    }
+} service;
+
+static void pause_at_checkpoint(bool waits)
+{
+    heapsake_checkpoint("serving");
+    usleep(300000); // long enough for `record` to store a reading
+    if (waits) {
+        puts("waiting");
+        fflush(stdout);
+        getchar();
+    }
+}
+
+int main(int argc, char **)
+{
+    service.index.assign(8 << 20, 1);
+    heapsake_checkpoint("indexed");
+    std::vector<char>().swap(service.index);
+    heapsake_phase_begin("serve");
+    for (int count : {64, 4032}) {
+        service.open_sessions(count);
+        if (count == 64)
+            pause_at_checkpoint(argc > 1);
+    }
+    raise(SIGKILL);
+}
