@@ -32,6 +32,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	include/format/hash.h \
 	include/format/note.h \
 	include/format/packed.h \
+	include/format/path_pattern.h \
 	include/format/record.h \
 	include/format/spool.h \
 	include/format/trace.h \
@@ -42,6 +43,8 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/base/host.c shim/base/host.h \
 	shim/base/lookup.c shim/base/lookup.h \
 	shim/base/memory.c shim/base/memory.h \
+	shim/base/output.c \
+	shim/base/output.h \
 	shim/base/pool.h \
 	shim/base/proc.c shim/base/proc.h \
 	shim/base/rebind.c shim/base/rebind.h \

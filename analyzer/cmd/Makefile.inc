@@ -18,6 +18,8 @@ heapsake_SOURCES += \
 	%D%/report.c \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/symbolize.c \
+	%D%/trace_path.c \
+	%D%/trace_path.h \
 	%D%/view.c \
 	%D%/watch.c \
 	%D%/why.c

@@ -1,5 +1,6 @@
 #include "attach/attach.h"
 #include "cmd/recording.h"
+#include "cmd/trace_path.h"
 
 #ifdef __x86_64__
 
@@ -54,6 +55,7 @@ static int run(int argc, char **argv)
         wrong_usage(
             "main has begun in a running process, so --checkpoint-after-main needs `record`");
     plan.pid = (pid_t)pid;
+    fill_in_output_for(&wanted, plan.pid);
     attach(plan, &wanted);
     return STATUS_FINE;
 }

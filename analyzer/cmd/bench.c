@@ -6,6 +6,7 @@
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
+#include "cmd/trace_path.h"
 #include "output/report.h"
 
 struct bench {
@@ -185,6 +186,7 @@ static void parse(int argc, char **argv, struct bench *bench)
         wrong_usage("results are compared as exact figures, so bench does not take --sample");
     if (!recording->output)
         wrong_usage("bench needs a file for its results: -o RESULTS.jsonl");
+    fill_in_output(recording);
     spare_input(recording->output, path, "suite");
     struct error error;
     if (path && suite_read(suite, path, &error) < 0)

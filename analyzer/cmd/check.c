@@ -2,6 +2,7 @@
 #include "cmd/output_file.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
+#include "cmd/trace_path.h"
 #include "output/verdict.h"
 
 enum {
@@ -136,6 +137,7 @@ static int run(int argc, char **argv)
     if (!check.policy.rules.count)
         wrong_usage("check needs at least one rule, such as --no-leaks, or a policy that has one");
     require_trace_or_command(&check.recording, check.has_record_options, argc);
+    fill_in_output(&check.recording);
 
     if (check.view.json && (names_stdout(check.junit) || names_stdout(check.markdown)))
         wrong_usage("%s and --json cannot both write to stdout",

@@ -1,6 +1,7 @@
 #include "cmd/filtering.h"
 #include "cmd/recording.h"
 #include "cmd/scratch.h"
+#include "cmd/trace_path.h"
 #include "output/explanation.h"
 #include "output/naming_text.h"
 
@@ -33,6 +34,7 @@ static int run(int argc, char **argv)
     };
     parse_options(argc, argv, options, false);
     require_trace_or_command(&recording, has_record_options, argc);
+    fill_in_output(&recording);
     const char *path =
         recording.command ? record_for_explain(&recording, view.json) : trace_operand(argc, argv);
     record_options_free(&recording);

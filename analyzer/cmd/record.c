@@ -1,4 +1,5 @@
 #include "cmd/recording.h"
+#include "cmd/trace_path.h"
 
 /* Reads the trace, which is the only record of which programs were not traced. */
 static void name_untraced(const char *trace)
@@ -44,6 +45,7 @@ static int run(int argc, char **argv)
     if (optind == argc)
         wrong_usage("record needs a command to run, after --");
     wanted.command = argv + optind;
+    fill_in_output(&wanted);
 
     struct recording recording;
     struct error error;
@@ -67,7 +69,8 @@ const struct command record_cmd = {
     "waits for every traced process, and ends with the program's exit status. If the trace was\n"
     "deleted or replaced meanwhile, a status of 0 becomes 2.\n"
     "\n"
-    "  -o, --output TRACE    where to write it (" DEFAULT_TRACE ")\n" RECORD_OPTIONS_HELP,
+    "  -o, --output TRACE    where to write it (" DEFAULT_TRACE "); it may have {host}, {pid}\n"
+    "                        and {env:NAME}, which are filled in\n" RECORD_OPTIONS_HELP,
     "  heapsake record -o run.trace -- ./server --port 8080\n"
     "  heapsake record --allocator mimalloc --sentinel secret=SECRET: -o run.trace -- ./server\n",
     run};

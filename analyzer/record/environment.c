@@ -10,6 +10,7 @@
 #include "base/spelling.h"
 #include "base/text_file.h"
 #include "config.h"
+#include "format/path_pattern.h"
 #include "format/spool.h"
 
 #define SHIM_NAME "libheapsake.so"
@@ -314,6 +315,8 @@ int environment_build(const struct record_options *options, const char *spool, w
                            "--checkpoint-every can, and then takes marks for `heapsake diff`");
     if (options->max_bytes || getenv(VARIABLE_CAPPED))
         array_push(variables, format_string(VARIABLE_CAPPED "=%d", options->max_bytes > 0));
+    if (options->path_labels)
+        array_push(variables, format_string(VARIABLE_PATH_LABELS "=%s", options->path_labels));
     add_number(variables, VARIABLE_SAMPLE, options->sample_bytes);
     add_number(variables, VARIABLE_NO_STACKS, options->no_stacks);
     add_number(variables, VARIABLE_SCAN, scan);

@@ -22,7 +22,8 @@ struct sentinel_option {
 
 struct record_options {
     const char *output;
-    const char *allocator; /* a name or a library's path; null is the program's own */
+    const char *path_labels; /* as format/path_pattern.h makes them, or null */
+    const char *allocator;   /* a name or a library's path; null is the program's own */
     bool scan, no_stacks, unaligned_pointers;
     uint64_t sample_bytes; /* or 0 */
     ARRAY(struct sentinel_option) sentinels;

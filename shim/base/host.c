@@ -1,11 +1,11 @@
 #include "base/host.h"
 
-#include <limits.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/glibc.h"
 #include "base/lookup.h"
+#include "base/output.h"
 #include "base/proc.h"
 #include "base/text.h"
 #include "format/spool.h"
@@ -84,23 +84,6 @@ static uint64_t number_value(char **environment, const char *name, uint64_t most
     return 0;
 }
 
-/* The path is copied, because a server may overwrite its environment with a process title and then
- * fork. A relative path is made absolute in the environment too, so that a child which starts in
- * another folder joins the same trace. */
-static const char *absolute_output(char **environment)
-{
-    static char entry[sizeof VARIABLE_OUTPUT "=" + 2 * (size_t)PATH_MAX];
-    const char *path = variable_value(environment, VARIABLE_OUTPUT);
-    char *absolute = stpcpy(entry, VARIABLE_OUTPUT "=");
-    if (!path || strlen(path) >= PATH_MAX)
-        return path;
-    if (*path == '/' || SYS(SYS_getcwd, absolute, PATH_MAX) < 0)
-        return memcpy(absolute, path, strlen(path) + 1);
-    stpcpy(stpcpy(absolute + strlen(absolute), "/"), path);
-    *find_variable(environment, VARIABLE_OUTPUT) = entry;
-    return absolute;
-}
-
 static enum stamp_clock choose_clock(const char *choice)
 {
     if (choice)
@@ -112,7 +95,8 @@ static enum stamp_clock choose_clock(const char *choice)
 
 void host_read_options(char **environment)
 {
-    host.output = absolute_output(environment);
+    host.output = output_find(find_variable(environment, VARIABLE_OUTPUT), environment,
+                              variable_value(environment, VARIABLE_RECORDER));
     host.sentinels = variable_value(environment, VARIABLE_SENTINELS);
     host.owner_rules = variable_value(environment, VARIABLE_OWNER_OF);
     host.unaligned_pointers = is_switched_on(environment, VARIABLE_UNALIGNED_POINTERS);

@@ -1,8 +1,8 @@
 #include "hooks/startup.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
+#include "base/output.h"
 #include "hooks/audit.h"
 #include "hooks/children.h"
 #include "hooks/entry.h"
@@ -21,26 +21,6 @@
 
 /* The pid of the last image started in this memory: after a fork, the parent's. 0 if untraced. */
 static uint32_t traced_pid;
-
-/* Discards the fatal signal that follows a write to a closed pipe or past the size limit. */
-static void take_back_signal(long write_result)
-{
-    if (write_result != -EPIPE && write_result != -EFBIG)
-        return;
-    uint64_t set = signal_bit(write_result == -EPIPE ? SIGPIPE : SIGXFSZ);
-    SYS(SYS_rt_sigtimedwait, &set, NULL, &(struct timespec){0}, sizeof set);
-}
-
-/* Signals must be blocked. */
-static void complain(int error)
-{
-    const char *parts[] = {"heapsake: this process is not traced: cannot write in ", host.output,
-                           ": ", strerrordesc_np(error), "\n"};
-    struct iovec vector[COUNT_OF(parts)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        vector[i] = (struct iovec){(void *)parts[i], parts[i] ? strlen(parts[i]) : 0};
-    take_back_signal(SYS(SYS_writev, STDERR_FILENO, vector, COUNT_OF(vector)));
-}
 
 static void prepare_process(void)
 {
@@ -82,6 +62,7 @@ static void write_first_notes(struct lane *lane, const struct image_facts *facts
     /* If no hook sees the image end, a different name at exit shows that it called exec. */
     if (!(facts->flags & IMAGE_FORKED))
         thread_note_name(lane, NOTE_THREAD_NAME, (int)control->facts.pid, 0);
+    note_path_labels(lane);
     if (host.sample_bytes || host.no_stacks)
         NOTE(lane, NOTE_MODE, .numbers = {host.sample_bytes, host.no_stacks});
     if (host.bad_sample)
@@ -110,7 +91,8 @@ static void open_image(struct image_facts facts)
         /* `record` reports a missing image itself. A forked child stays silent too: its parent's
          * trace shows the gap, and descriptor 2 may now be one of the program's files. */
         if (!host.recorded && !(facts.flags & IMAGE_FORKED))
-            complain(-error);
+            output_complain("cannot write in ", host.output, strlen(host.output),
+                            strerrordesc_np(-error));
         return;
     }
     children_start(facts.flags & IMAGE_FORKED);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/host.h"
+#include "base/output.h"
 #include "base/proc.h"
 #include "writer/stacks.h"
 
@@ -91,6 +92,19 @@ void note_owner_rules(struct lane *lane)
         else
             note_problem(lane,
                          "a line of " VARIABLE_OWNER_OF " is over 1024 bytes, and was ignored");
+        line += size;
+    }
+}
+
+void note_path_labels(struct lane *lane)
+{
+    for (const char *line = output_labels(); *(line += strspn(line, "\n"));) {
+        char label[NAME_BYTES_MAX];
+        size_t size = strcspn(line, "\n"), key_size = strcspn(line, "=\n");
+        if (key_size < size && size <= sizeof label) {
+            memcpy(mempcpy(label, line, key_size), line + key_size + 1, size - key_size - 1);
+            NOTE(lane, NOTE_LABEL, .numbers = {key_size}, .bytes = label, .size = size - 1);
+        }
         line += size;
     }
 }

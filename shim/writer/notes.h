@@ -29,3 +29,4 @@ void note_command(struct lane *lane);
 
 /* Passes each line of VARIABLE_OWNER_OF on to the analyzer, which applies it. */
 void note_owner_rules(struct lane *lane);
+void note_path_labels(struct lane *lane);
