@@ -183,10 +183,7 @@ char *output_sha256(const struct run *run, const struct process *process, const 
     EVP_MD_CTX_free(context);
     if (file)
         fclose(file);
-    char *hash = size ? allocate(2 * size + 1, 1) : NULL;
-    for (size_t i = 0; i < size; i++)
-        sprintf(hash + 2 * i, "%02x", buffer[i]);
-    return hash;
+    return size ? text_in_hex(buffer, size) : NULL;
 }
 
 #define FORK_PREFIX "a fork of "

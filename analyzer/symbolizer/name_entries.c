@@ -146,29 +146,40 @@ bool name_entries_fresh_leads(const struct name_entries *old, const struct name_
     return knowledge_of(fresh, module_key).worth >= knowledge_of(old, module_key).worth;
 }
 
-/* The better of an old entry and its fresh counterpart; or null if the old one must go. What a call
- * seemed to do in stripped code must not outlast a better reading, which may find nothing to say.
- */
-static const struct note *choose(const struct name_entries *old, const struct name_entries *fresh,
-                                 const struct note *entry)
+/* What to do with the fresh entries about a module's calls, where having no entry is an answer too.
+ * What a call seemed to do in stripped code must not outlast a whole reading. Nor may a partial
+ * reading fill in where a better one had nothing to say. */
+enum calls_use {
+    CALLS_IGNORED,
+    CALLS_ADDED,
+    CALLS_REPLACE
+};
+
+static enum calls_use use_of_calls(const struct name_entries *old, const struct name_entries *fresh,
+                                   uint64_t module_key)
 {
-    const struct note *rival = find(fresh, entry);
-    bool leads = entry->type == ENTRY_TYPE || name_entries_fresh_leads(old, fresh, *entry->numbers);
-    struct module_knowledge module = knowledge_of(fresh, *entry->numbers);
-    if (entry->type == ENTRY_CALL && leads && module.is_whole && !module.lacked_capstone)
-        return rival;
-    return rival && worth_of(fresh, rival) + leads > worth_of(old, entry) ? rival : entry;
+    struct module_knowledge now = knowledge_of(fresh, module_key);
+    uint64_t before = knowledge_of(old, module_key).worth;
+    if (now.worth >= before && now.is_whole && !now.lacked_capstone)
+        return CALLS_REPLACE;
+    return now.worth > before ? CALLS_ADDED : CALLS_IGNORED;
 }
 
-/* Whether to add a fresh entry that has no old counterpart. A poorer reading of a call must not
- * fill in where a better one had nothing to say. */
-static bool fills_in(const struct name_entries *old, const struct name_entries *fresh,
-                     const struct note *entry)
+/* The better of two entries about one subject, of which one may be null. Null if neither is kept.
+ */
+static const struct note *choose(const struct name_entries *old, const struct note *kept,
+                                 const struct name_entries *fresh, const struct note *rival)
 {
-    const uint64_t *n = entry->numbers;
-    return entry->type != ENTRY_CALL ||
-           knowledge_of(fresh, n[CALL_MODULE]).worth + !(n[CALL_FLAGS] & CALL_NOT_FOLLOWED) >
-               knowledge_of(old, n[CALL_MODULE]).worth;
+    const struct note *either = kept ?: rival;
+    uint64_t module_key = either->numbers[0];
+    enum calls_use use =
+        either->type == ENTRY_CALL ? use_of_calls(old, fresh, module_key) : CALLS_ADDED;
+    if (use != CALLS_ADDED)
+        return use == CALLS_REPLACE ? rival : kept;
+    if (!kept || !rival)
+        return either;
+    bool wins_tie = kept->type == ENTRY_TYPE || name_entries_fresh_leads(old, fresh, module_key);
+    return worth_of(fresh, rival) + wins_tie > worth_of(old, kept) ? rival : kept;
 }
 
 static bool is_same(const struct note *a, const struct note *b)
@@ -202,32 +213,46 @@ static void put_globals(note_list *globals, struct sink sink)
     array_free(globals);
 }
 
-static void put_chosen(const struct note *entry, note_list *globals, struct sink sink)
-{
-    if (entry && entry->type == ENTRY_GLOBAL)
-        array_push(globals, *entry);
-    else if (entry)
-        sink.put(sink.context, entry);
-}
-
 /* The old entries keep their order, since the first of several addresses on a line stands for all.
- */
-size_t name_entries_merge(struct name_entries *old, struct name_entries *fresh, struct sink sink)
+ * Returns whether any that is chosen is not an old one. */
+static bool choose_all(const struct name_entries *old, const struct name_entries *fresh,
+                       bool of_types, note_list *chosen)
 {
-    weigh_modules(old);
-    weigh_modules(fresh);
-    note_list globals = {0};
-    size_t changes = 0;
+    bool has_changed = false;
     ARRAY_EACH (entry, &old->entries) {
-        const struct note *chosen = choose(old, fresh, entry);
-        changes += !is_same(chosen, entry);
-        put_chosen(chosen, &globals, sink);
+        if ((entry->type == ENTRY_TYPE) != of_types)
+            continue;
+        const struct note *better = choose(old, entry, fresh, find(fresh, entry));
+        has_changed |= !is_same(better, entry);
+        if (better)
+            array_push(chosen, *better);
     }
     ARRAY_EACH (entry, &fresh->entries) {
-        bool is_wanted = !find(old, entry) && fills_in(old, fresh, entry);
-        changes += is_wanted;
-        put_chosen(is_wanted ? entry : NULL, &globals, sink);
+        if ((entry->type == ENTRY_TYPE) != of_types || find(old, entry) ||
+            !choose(old, NULL, fresh, entry))
+            continue;
+        has_changed = true;
+        array_push(chosen, *entry);
     }
+    return has_changed;
+}
+
+bool name_entries_merge(struct name_entries *old, struct name_entries *fresh, struct sink sink)
+{
+    static const struct name_entries none;
+    weigh_modules(old);
+    weigh_modules(fresh);
+    note_list chosen = {0}, globals = {0};
+    bool has_changed = choose_all(old, fresh, false, &chosen);
+    /* Unless a fresh entry was chosen, nothing refers to a fresh type. */
+    choose_all(old, has_changed ? fresh : &none, true, &chosen);
+    ARRAY_EACH (entry, &chosen) {
+        if (entry->type == ENTRY_GLOBAL)
+            array_push(&globals, *entry);
+        else
+            sink.put(sink.context, entry);
+    }
+    array_free(&chosen);
     put_globals(&globals, sink);
-    return changes;
+    return has_changed;
 }

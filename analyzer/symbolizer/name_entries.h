@@ -27,8 +27,8 @@ void name_entries_free(struct name_entries *set);
 /* Says that a module's machine code was read, and every part of its debug info. */
 void name_entries_mark_whole(struct name_entries *set, uint64_t module_key);
 
-/* Puts the better entry about each subject. Returns how many of those differ from the old ones. */
-size_t name_entries_merge(struct name_entries *old, struct name_entries *fresh, struct sink sink);
+/* Puts the better entry about each subject. Returns whether any differs from the old one. */
+bool name_entries_merge(struct name_entries *old, struct name_entries *fresh, struct sink sink);
 
 /* After a merge: whether the fresh entries about a module tell at least what the old ones do. */
 bool name_entries_fresh_leads(const struct name_entries *old, const struct name_entries *fresh,

@@ -35,12 +35,18 @@ struct debug_info {
     ARRAY(struct function_variables *) variables;
 };
 
-static void find_code(struct debug_info *info, const struct elf_file *file)
+static void find_sections(struct debug_info *info, const struct elf_file *file)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+        if (!gelf_getshdr(section, &header))
+            continue;
+        if (header.sh_flags & SHF_EXECINSTR)
             ranges_add(&info->code, header.sh_addr, header.sh_addr + header.sh_size, 0);
+        if (header.sh_flags & SHF_TLS) {
+            info->index.thread_data_start = info->index.thread_data_start ?: header.sh_addr;
+            info->index.thread_data_end = header.sh_addr + header.sh_size;
+        }
     }
     ranges_sort(&info->code);
 }
@@ -83,7 +89,7 @@ struct debug_info *debug_info_read(const struct elf_file *file, const struct elf
         dwarf_copy_section(info->shared, SECTION_INFO);
         dwarf_setalt(dwarf_copy_dwarf(copy), dwarf_copy_dwarf(info->shared));
     }
-    find_code(info, file);
+    find_sections(info, file);
     read_listed_units(info);
     return info;
 }
@@ -141,20 +147,10 @@ static uint64_t add_ranges(const struct debug_info *info, Dwarf_Die *die, range_
     return first;
 }
 
-static bool read_unit_entry(struct debug_info *info, Dwarf_Off offset, Dwarf_Die *die,
-                            Dwarf_Off *next)
-{
-    Dwarf *dwarf = dwarf_copy_dwarf(info->copy);
-    size_t header_size;
-    dwarf_copy_unit(info->copy, SECTION_INFO, offset);
-    return dwarf_nextcu(dwarf, offset, next, &header_size, NULL, NULL, NULL) == 0 &&
-           dwarf_offdie(dwarf, offset + header_size, die);
-}
-
 static void read_all_units(struct debug_info *info)
 {
     Dwarf_Die die;
-    for (Dwarf_Off offset = 0, next; read_unit_entry(info, offset, &die, &next) && next > offset;
+    for (Dwarf_Off offset = 0, next = 0; dwarf_copy_next_unit(info->copy, &next, &die);
          offset = next)
         add_ranges(info, &die, &info->all_units, offset);
     ranges_sort(&info->all_units);
@@ -196,8 +192,7 @@ static struct unit *unit_at(struct debug_info *info, uint64_t address)
         return &info->units.items[number - 1];
 
     Dwarf_Die die;
-    Dwarf_Off next;
-    if (!read_unit_entry(info, range->value, &die, &next))
+    if (!dwarf_copy_next_unit(info->copy, &(Dwarf_Off){range->value}, &die))
         return NULL;
     struct unit *unit = array_add(&info->units);
     *map_slot(&info->unit_by_offset, range->value) = (uint32_t)info->units.count;

@@ -52,6 +52,10 @@ struct cursor dwarf_copy_section(struct dwarf_copy *copy, enum dwarf_section whi
 /* Inflates a section up to the end of the unit at `offset`, and returns a cursor over that unit. */
 struct cursor dwarf_copy_unit(struct dwarf_copy *copy, enum dwarf_section which, uint64_t offset);
 
+/* Inflates the unit at `*offset` and finds its entry. Unless that fails, `*offset` becomes the next
+ * unit's. */
+bool dwarf_copy_next_unit(struct dwarf_copy *copy, Dwarf_Off *offset, Dwarf_Die *unit);
+
 /* Inflates and finds the entry that an attribute refers to. `target` may be `die`. Use this in
  * place of dwarf_attr_integrate and dwarf_diename, which follow references by themselves. */
 bool dwarf_copy_follow(struct dwarf_copy *copy, Dwarf_Die *die, unsigned attribute,

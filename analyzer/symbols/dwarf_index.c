@@ -117,8 +117,19 @@ dwarf_entries dwarf_index_definitions(struct dwarf_index *index, const char *nam
     return found;
 }
 
+/* For a split unit, gcc 12 stores the variable's address in the image, and not its offset. A number
+ * that could be either is of no use. */
+static uint64_t key_of_thread_local(const struct dwarf_index *index, uint64_t number)
+{
+    uint64_t size = index->thread_data_end - index->thread_data_start;
+    if (number - index->thread_data_start >= size)
+        return number | THREAD_LOCAL_BIT;
+    return number < size ? 0 : (number - index->thread_data_start) | THREAD_LOCAL_BIT;
+}
+
 /* The key of the fixed place that `count` operations describe, or 0. */
-static uint64_t key_of(Dwarf_Attribute *location, const Dwarf_Op *operations, size_t count)
+static uint64_t key_of(const struct dwarf_index *index, Dwarf_Attribute *location,
+                       const Dwarf_Op *operations, size_t count)
 {
     if (!count)
         return 0;
@@ -139,7 +150,7 @@ static uint64_t key_of(Dwarf_Attribute *location, const Dwarf_Op *operations, si
         return number + operations[1].number;
     if (count == 2 && (first == DW_OP_const8u || first == DW_OP_const4u || is_indexed_number) &&
         (last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address))
-        return number | THREAD_LOCAL_BIT;
+        return is_indexed_number ? key_of_thread_local(index, number) : number | THREAD_LOCAL_BIT;
     return 0;
 }
 
@@ -166,12 +177,12 @@ static void add_places(struct dwarf_index *index, struct static_place place)
         if (operations[i].atom != DW_OP_piece)
             continue;
         place.is_piece = true;
-        add_place(index, key_of(&location, operations + first, i - first), place);
+        add_place(index, key_of(index, &location, operations + first, i - first), place);
         place.piece_offset += operations[i].number;
         first = i + 1;
     }
     if (!place.is_piece)
-        add_place(index, key_of(&location, operations, count), place);
+        add_place(index, key_of(index, &location, operations, count), place);
 }
 
 static void index_variables(struct dwarf_index *index, Dwarf_Die *parent, Dwarf_Die function,

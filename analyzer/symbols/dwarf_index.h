@@ -22,10 +22,11 @@ struct static_place {
     bool is_piece;
 };
 
-/* Set `copy` and `split`, and zero the rest. */
+/* Set the first four, and zero the rest. */
 struct dwarf_index {
     struct dwarf_copy *copy;
     struct split_units *split;
+    uint64_t thread_data_start, thread_data_end; /* of the image that each thread's is made from */
     struct dwarf_walk definitions, variables;
     ARRAY(struct indexed_entry {
         Dwarf_Die die;

@@ -23,6 +23,7 @@ void dwarf_names_free(struct dwarf_names *names)
     map_free(&names->parent_by_entry);
     map_free(&names->typedef_by_entry);
     map_free(&names->composed_by_entry);
+    map_free(&names->language_by_unit);
     demangler_free(&names->demangler);
 }
 
@@ -92,6 +93,35 @@ enum language dwarf_language(Dwarf_Die *die)
     default:
         return LANGUAGE_OTHER;
     }
+}
+
+/* dwz puts a unit's imports ahead of its other entries. */
+static void pass_on_language(struct dwarf_names *names, Dwarf_Die *unit, enum language language,
+                             int depth)
+{
+    DWARF_CHILDREN_EACH (child, unit) {
+        Dwarf_Die imported;
+        if (depth == MOST_NESTING ||
+            !dwarf_copy_follow(names->copy, &child, DW_AT_import, &imported))
+            return;
+        if (map_get(&names->language_by_unit, (uintptr_t)imported.addr))
+            continue;
+        *map_slot(&names->language_by_unit, (uintptr_t)imported.addr) = language;
+        pass_on_language(names, &imported, language, depth + 1);
+    }
+}
+
+enum language dwarf_names_language(struct dwarf_names *names, Dwarf_Die *die)
+{
+    enum language own = dwarf_language(die);
+    Dwarf_Die unit, importer;
+    if (own || !dwarf_diecu(die, &unit, NULL, NULL))
+        return own;
+    while (!map_get(&names->language_by_unit, (uintptr_t)unit.addr) &&
+           dwarf_copy_next_unit(names->copy, &names->next_importer, &importer))
+        if (dwarf_language(&importer))
+            pass_on_language(names, &importer, dwarf_language(&importer), 0);
+    return map_get(&names->language_by_unit, (uintptr_t)unit.addr);
 }
 
 static bool is_scope(int tag)
@@ -374,7 +404,7 @@ static const char *compose(struct dwarf_names *names, Dwarf_Die *die, const Dwar
 
 const char *dwarf_names_type(struct dwarf_names *names, Dwarf_Die *type)
 {
-    bool is_c = is_scope(dwarf_tag(type)) && dwarf_language(type) == LANGUAGE_C;
+    bool is_c = is_scope(dwarf_tag(type)) && dwarf_names_language(names, type) == LANGUAGE_C;
     return compose(names, type, type, is_c ? put_c_type : put_entry);
 }
 

@@ -12,6 +12,8 @@ struct dwarf_names {
     struct demangler demangler;
     /* The key of these maps is an entry's address in memory. */
     struct map parent_by_entry, typedef_by_entry, composed_by_entry;
+    struct map language_by_unit; /* of those that are imported */
+    Dwarf_Off next_importer;
     ARRAY(Dwarf_Die) parents; /* and typedefs */
     word_list composed;
     ARRAY(char) text;
@@ -44,7 +46,11 @@ enum language {
     LANGUAGE_OTHER
 };
 
+/* As the entry's own unit has it. */
 enum language dwarf_language(Dwarf_Die *die);
+
+/* The same, but one of dwz's units has the language of the first unit that imports it. */
+enum language dwarf_names_language(struct dwarf_names *names, Dwarf_Die *die);
 
 /* For DWARF_CHILDREN_EACH: makes a child that was not found, by libdw's `status`, an empty one. */
 static inline void dwarf_clear_unless_found(Dwarf_Die *child, int status)

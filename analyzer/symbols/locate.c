@@ -193,7 +193,9 @@ static void keep_better(struct elf_file **kept, struct elf_file *file)
 /* Takes a proven file, or null. */
 static void offer(struct module_files *files, struct elf_file *file)
 {
-    keep_better(elf_file_has_section(file, ".text") ? &files->binary : &files->debug, file);
+    /* The most thorough stripping leaves no section headers. */
+    bool has_code = elf_file_has_section(file, ".text") || (file && !elf_nextscn(file->elf, NULL));
+    keep_better(has_code ? &files->binary : &files->debug, file);
 }
 
 static bool is_the_module(const struct elf_file *file, const struct module_identity *module)
@@ -233,7 +235,8 @@ struct module_files locate_module(const struct module_identity *module,
     struct proof proof = {module->build_id, .build_id_size = module->build_id_size};
     CLEANUP(candidates_free) candidate_list candidates = {0};
     add_by_build_id(&candidates, search, &proof);
-    struct module_files files = {.binary = find_binary(module, search, &proof, &candidates)};
+    struct module_files files = {0};
+    offer(&files, find_binary(module, search, &proof, &candidates));
     for (size_t i = 0; i < candidates.count && !lacks_nothing(&files); i++)
         offer(&files, open_proven(candidates.items[i].root, candidates.items[i].path, &proof));
     if (!has_dwarf(&files))

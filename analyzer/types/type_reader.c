@@ -148,11 +148,12 @@ static struct type *pointer_head(struct type_reader *reader, Dwarf_Die *die)
         return type_make_scalar(reader, "function pointer", POINTER_BYTES);
     struct type *target = has_target ? read_head(reader, &inner) : NULL;
     const char *base = target ? target->name : "void", *own_name = dwarf_own_name(die);
-    bool spaced = dwarf_language(die) == LANGUAGE_C && base[strlen(base) - 1] != '*';
+    bool spaced =
+        dwarf_names_language(reader->dwarf, die) == LANGUAGE_C && base[strlen(base) - 1] != '*';
     AUTO_FREE char *name = format_string("%s%s%s", base, spaced ? " " : "",
                                          dwarf_tag(die) == DW_TAG_pointer_type ? "*" : "&");
     /* Rust names its pointers, and a Box is one. */
-    bool is_new, is_named = own_name && dwarf_language(die) == LANGUAGE_RUST;
+    bool is_new, is_named = own_name && dwarf_names_language(reader->dwarf, die) == LANGUAGE_RUST;
     struct type *type = type_intern_pointer(reader, target, 0, is_named ? own_name : name, &is_new);
     if (is_new && is_named)
         defer_body(reader, type, die);
@@ -178,7 +179,7 @@ static struct type *array_head(struct type_reader *reader, Dwarf_Die *die)
                                        ? bound + 1
                                        : number_or_zero(&child, DW_AT_count);
     struct type *type = type_read_of(reader, die);
-    if (type && dimensions == 1 && dwarf_language(die) == LANGUAGE_RUST)
+    if (type && dimensions == 1 && dwarf_names_language(reader->dwarf, die) == LANGUAGE_RUST)
         return make_rust_array(reader, type, counts[0]);
     while (dimensions)
         type = type_make_array(reader, type, counts[--dimensions]);
@@ -259,7 +260,7 @@ static void read_member(struct type_reader *reader, struct type *type, Dwarf_Die
         type->flags |= member.type->flags & TYPE_POLYMORPHIC;
     /* Rust's source says `.0` for what DWARF calls `__0`. */
     if (name && starts_with(name, "__") && name[2] && !name[2 + strspn(name + 2, "0123456789")] &&
-        dwarf_language(die) == LANGUAGE_RUST)
+        dwarf_names_language(reader->dwarf, die) == LANGUAGE_RUST)
         name += 2;
     member.name = type_reader_keep(reader, name);
     array_push(&type->members, member);
@@ -285,7 +286,8 @@ static void read_members(struct type_reader *reader, struct type *type, Dwarf_Di
     /* Before C99 a flexible tail was written as an array of one, and still often is. */
     struct member *last = type->members.count > 1 ? array_last(&type->members) : NULL;
     if (last && type->kind == TYPE_STRUCT && last->type->kind == TYPE_ARRAY &&
-        last->type->size == last->type->target->size && dwarf_language(die) != LANGUAGE_RUST)
+        last->type->size == last->type->target->size &&
+        dwarf_names_language(reader->dwarf, die) != LANGUAGE_RUST)
         last->type = type_make_array(reader, last->type->target, 0);
 }
 
@@ -299,7 +301,7 @@ static void read_body(struct type_reader *reader, struct type *type)
     reader->depth++;
     if (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION)
         read_members(reader, type, die);
-    enum language language = die ? dwarf_language(die) : LANGUAGE_UNKNOWN;
+    enum language language = die ? dwarf_names_language(reader->dwarf, die) : LANGUAGE_UNKNOWN;
     bool adapted = language == LANGUAGE_RUST
                        ? rust_adapt_type(reader, die, type)
                        : language != LANGUAGE_C && cxx_adapt_type(reader, die, type);

@@ -10,6 +10,8 @@ TRACE = SOURCE / "tests" / "traces" / "version-1.trace"
 # so the message must come before any work.
 EXTRAS = [
     ("watch --otlp", "watch none --otlp URL", "libcurl", "libcurl4-openssl-dev"),
+    ("symbolize --debuginfod", "symbolize none --debuginfod -o out", "libdebuginfod",
+     "libdebuginfod-dev"),
     ("the view command", "view none", "libmicrohttpd", "libmicrohttpd-dev"),
     ("export --format pprof", "export none --format pprof -o out", "protobuf-c",
      "libprotobuf-c-dev protobuf-c-compiler"),
@@ -21,12 +23,13 @@ EXTRAS = [
 def test_a_build_without_them(tmp_path):
     # Some are turned off and some are not found. Without their headers, no other file may use them.
     for header in ("curl/curl.h", "microhttpd.h", "protobuf-c/protobuf-c.h", "mimalloc.h",
-                   "check.h", "capstone.h", "capstone/capstone.h"):
+                   "check.h", "capstone.h", "capstone/capstone.h", "elfutils/debuginfod.h"):
         (tmp_path / "poison" / header).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "poison" / header).write_text("#error this library is left out\n")
     said = configure(tmp_path, "--quiet", "--enable-werror", "--disable-dependency-tracking",
                      "CFLAGS=-O0", "CPPFLAGS=-Ipoison", "--without-protobuf-c", "--without-check",
-                     hiding=["libcurl", "libmicrohttpd", "-lmimalloc", "capstone"]).stdout
+                     hiding=["libcurl", "libmicrohttpd", "-lmimalloc", "capstone",
+                             "libdebuginfod"]).stdout
     assert "the unit tests: needs check\n" in said.partition("Left out")[2]
     assert "from malloc and new: needs libcapstone-dev\n" in said
     make("-j2", folder=tmp_path)
@@ -34,7 +37,7 @@ def test_a_build_without_them(tmp_path):
     work.mkdir()
 
     assert not re.search("curl|microhttpd|protobuf|mimalloc|libcheck", run("ldd", command).stdout)
-    assert not re.search(b"libcurl.so|libcapstone.so", command.read_bytes())
+    assert not re.search(b"libcurl.so|libcapstone.so|libdebuginfod.so", command.read_bytes())
     for feature, arguments, library, packages in EXTRAS:
         assert f"  {feature}: needs {packages}\n" in said
         result = run(command, *arguments.split(), cwd=work, status=2)
