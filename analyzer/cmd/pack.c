@@ -39,8 +39,6 @@ static int run(int argc, char **argv)
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, (struct question){.top = 1}, NULL);
     refuse_unfinished(path, &replayed);
-    if (replayed.dropped.max_bytes)
-        give_up("cannot pack %s: --max-size has replaced its first events by a keyframe", path);
     FILE *out = output_file_open(output, true);
     if (pack_trace(path, &replayed, fileno(out), progress_of_reading, &error) < 0)
         give_up("cannot pack %s: %s", path, error.message);

@@ -71,12 +71,28 @@ const char *scratch_path(const char *name)
     return *array_last(&scratch_paths);
 }
 
+static const char *path_of_descriptor(int fd)
+{
+    array_push(&scratch_paths, format_string("/proc/self/fd/%d", fd));
+    return *array_last(&scratch_paths);
+}
+
+static const char *hold_if_recorded(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd > STDERR_FILENO && is_being_recorded(fd))
+        return path_of_descriptor(fd);
+    if (fd >= 0)
+        close(fd);
+    return NULL;
+}
+
 const char *copy_of_pipe(const char *path)
 {
     struct stat status;
     bool is_input = strcmp(path, STANDARD_INPUT) == 0;
     if (is_input ? isatty(STDIN_FILENO) : stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
-        return NULL;
+        return is_input ? NULL : hold_if_recorded(path);
     /* The copy loses its name at once, and stays open until the command ends. */
     AUTO_FREE char *name = format_string("%s/heapsake-XXXXXX", temporary_folder());
     int created = mkostemp(name, O_CLOEXEC);
@@ -90,6 +106,5 @@ const char *copy_of_pipe(const char *path)
     if (!to || ferror(from) || ferror(to) || fclose(to) != 0 || (!is_input && fclose(from) != 0))
         give_up("cannot copy %s to %s: %m", is_input ? "the standard input" : path,
                 temporary_folder());
-    array_push(&scratch_paths, format_string("/proc/self/fd/%d", kept));
-    return *array_last(&scratch_paths);
+    return path_of_descriptor(kept);
 }

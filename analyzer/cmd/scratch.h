@@ -6,5 +6,6 @@
 const char *scratch_path(const char *name);
 
 /* If `path` is a pipe or "-", copies it to a file that can be read twice, and returns a path to
- * that. Otherwise it returns null. */
+ * that. So it does for a trace that is being recorded, which --max-size may replace between the
+ * readings, though that needs no copy. Otherwise it returns null. */
 const char *copy_of_pipe(const char *path);

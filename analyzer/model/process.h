@@ -84,7 +84,7 @@ struct loop {
 };
 
 /* Of a phase that stands for some older occurrences, which a capped trace has merged. Its peaks and
- * retained bytes are their maxima, its counts are their sums, and it has no owners or counters. */
+ * retained bytes are their maxima, its counts are their sums, and it has no counters. */
 struct merged {
     uint64_t count; /* 0 for a single occurrence */
     uint64_t added_peak_bytes, wall_ns;

@@ -272,6 +272,8 @@ static void on_gap(void *context, const char *reason, bool events_lost)
 int pack_trace(const char *path, const struct run *run, int fd,
                void (*on_progress)(uint64_t, uint64_t), struct error *error)
 {
+    if (run->dropped.max_bytes)
+        return fail(error, "--max-size has replaced its first events by a keyframe");
     AUTO_FREE struct packer *packer = allocate(1, sizeof *packer);
     AUTO_FREE uint8_t *bytes = allocate(TRACE_FRAME_MAX + DECODE_PADDING, 1);
     *packer = (struct packer){run, .error = error, .bytes = bytes, .cursor = bytes};

@@ -243,12 +243,25 @@ static int act_across_execs(struct remote *remote, struct error *error)
     return result;
 }
 
+/* Under --max-size, `record` goes on in a file that has taken the trace's place. */
+static bool is_recorded(struct remote *remote)
+{
+    struct stat status;
+    while (!is_locked(remote->trace)) {
+        if (fstat(remote->trace, &status) != 0 || status.st_nlink)
+            return false;
+        close(remote->trace);
+        remote->trace = open(remote->request->trace, O_RDONLY | O_CLOEXEC);
+    }
+    return true;
+}
+
 /* Waits for `record` to store the event. With no live `record`, the spool itself is the trace. */
-static void await_storing(const struct remote *remote)
+static void await_storing(struct remote *remote)
 {
     struct spool_shared *shared = spool_map_shared(dirfd(remote->folder));
     uint32_t wanted = shared ? ++shared->flushes_wanted : 0;
-    while (shared && (int32_t)(shared->flushes_done - wanted) < 0 && is_locked(remote->trace))
+    while (shared && (int32_t)(shared->flushes_done - wanted) < 0 && is_recorded(remote))
         pause_within(remote, 0);
     spool_unmap_page(shared);
 }

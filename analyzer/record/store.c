@@ -37,7 +37,9 @@ int store_open(struct store *store, const struct record_options *options, struct
         open(path, (store->is_capped ? O_RDWR : O_WRONLY) | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail(error, "cannot write the trace to %s: %m", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    /* A capped recording lets go of its lock on a file just after it has replaced that. */
+    if ((flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && fstat(fd, &status) == 0 &&
+        path_leads_to(path, &status))
         return 0;
     close(fd);
     return fail(error, "%s is being recorded by another heapsake: choose another with -o", path);

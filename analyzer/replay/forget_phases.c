@@ -50,8 +50,19 @@ static void merge_into(struct phase *sum, const struct phase *phase)
 struct merging {
     struct replay *replay;
     ARRAY(struct phase) list;
-    struct map by_path;
+    struct map by_path, owner_places;
 };
+
+static void merge_owners(struct merging *merging, struct phase *sum, const struct phase *phase)
+{
+    ARRAY_EACH (owner, &phase->owners) {
+        uint64_t key = hash_number((uintptr_t)owner->name) + (sum - merging->list.items);
+        struct phase_owner *share = array_keyed(&sum->owners, &merging->owner_places, key);
+        *share = (struct phase_owner){owner->name, share->allocations + owner->allocations,
+                                      share->allocated_bytes + owner->allocated_bytes,
+                                      .peak_bytes = MAX(share->peak_bytes, owner->peak_bytes)};
+    }
+}
 
 /* The number of the phase that one which is not kept counts in. */
 static uint32_t merge_phase(struct merging *merging, const struct phase *phase, uint32_t parent)
@@ -81,6 +92,7 @@ static uint32_t merge_phase(struct merging *merging, const struct phase *phase, 
     struct phase *sum = array_keyed(&merging->list, &merging->by_path, key);
     *sum = sum->path ? *sum : first;
     merge_into(sum, phase);
+    merge_owners(merging, sum, phase);
     return sum - merging->list.items + 1;
 }
 
@@ -130,5 +142,6 @@ uint32_t *phases_merge(struct replay *replay, struct process *process)
     process->end_phase = numbers[process->end_phase];
     array_free(&merging.list);
     map_free(&merging.by_path);
+    map_free(&merging.owner_places);
     return numbers;
 }

@@ -17,10 +17,11 @@ struct renamer {
     struct renaming *result;
     struct symbolizer *symbolizer;
     struct name_entries old, fresh;
-    bool is_packed;
+    bool is_packed, has_keyframe;
     struct map outcome_by_key;
     struct trace_writer writer;
     bool lacks_end;
+    bool was_shortened; /* for the first time, between the two readings */
 };
 
 static bool is_dictionary(const struct note *entry)
@@ -49,6 +50,7 @@ static void survey(void *context, const struct note *entry)
     if (entry->type == ENTRY_PACKED)
         survey_packed(renamer->symbolizer, entry);
     renamer->is_packed |= entry->type == ENTRY_PACKED;
+    renamer->has_keyframe |= entry->type == ENTRY_RESUME;
 }
 
 static void note_gap(void *context, const char *reason, bool events_lost)
@@ -114,12 +116,24 @@ static void put_name(void *context, const struct note *entry)
     outcome->with_line += counts.lines > 0;
 }
 
+/* The frames have new numbers. */
+static void copy_resume(struct renamer *renamer, struct note entry)
+{
+    trace_writer_flush(&renamer->writer);
+    entry.numbers[0] = renamer->writer.frame_count + 1;
+    put(renamer, &entry);
+    trace_writer_flush(&renamer->writer);
+    renamer->was_shortened |= !renamer->has_keyframe;
+}
+
 static void copy(void *context, const struct note *entry)
 {
     struct renamer *renamer = context;
     if (is_dictionary(entry))
         put(renamer, &(struct note){.type = ENTRY_ANSWERED});
-    if (!is_name_entry(entry) && entry->type != ENTRY_ANSWERED && entry->type != ENTRY_END)
+    if (entry->type == ENTRY_RESUME)
+        copy_resume(renamer, *entry);
+    else if (!is_name_entry(entry) && entry->type != ENTRY_ANSWERED && entry->type != ENTRY_END)
         put(renamer, entry);
 }
 
@@ -144,7 +158,8 @@ static int write_trace(struct renamer *renamer, const char *path, int fd,
                        void (*on_progress)(uint64_t, uint64_t), struct error *error)
 {
     struct trace_writer *writer = &renamer->writer;
-    trace_writer_start(writer, fd, renamer->is_packed ? COMPRESSION_PACKED : COMPRESSION_PLAIN);
+    trace_writer_start_as(writer, fd, renamer->is_packed ? COMPRESSION_PACKED : COMPRESSION_PLAIN,
+                          renamer->has_keyframe ? KEYFRAME_VERSION : FORMAT_VERSION);
     symbolizer_each_module(renamer->symbolizer, mark_if_whole, renamer);
     renamer->result->has_changed =
         name_entries_merge(&renamer->old, &renamer->fresh, (struct sink){put_name, renamer});
@@ -155,6 +170,9 @@ static int write_trace(struct renamer *renamer, const char *path, int fd,
         path,
         &(struct trace_reading){{copy, renamer}, copy_gap, renamer, .on_progress = on_progress},
         error);
+    if (renamer->was_shortened)
+        result =
+            fail(error, "%s was shortened by --max-size while it was being read: try again", path);
     if (!renamer->lacks_end)
         put(renamer, &(struct note){.type = ENTRY_END});
     if (!trace_writer_flush(writer))

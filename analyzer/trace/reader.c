@@ -72,7 +72,7 @@ static void idle(const struct following *following)
     nanosleep(&(struct timespec){.tv_nsec = IDLE_NS}, NULL);
 }
 
-static bool is_being_recorded(int fd)
+bool is_being_recorded(int fd)
 {
     bool locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     flock(fd, LOCK_UN);
@@ -110,8 +110,8 @@ static int read_header(struct file_reader *reader, const char *path, struct erro
 static bool is_replaced(const struct file_reader *reader)
 {
     struct stat own, named;
-    return fstat(reader->fd, &own) == 0 && !own.st_nlink && stat(reader->path, &named) == 0 &&
-           S_ISREG(named.st_mode);
+    return fstat(reader->fd, &own) == 0 && stat(reader->path, &named) == 0 &&
+           S_ISREG(named.st_mode) && own.st_ino != named.st_ino;
 }
 
 static bool switch_files(struct file_reader *reader)

@@ -30,5 +30,8 @@ struct trace_reading {
 
 #define STANDARD_INPUT "-"
 
+/* Whether a `record` has this trace file open. */
+bool is_being_recorded(int fd);
+
 /* Fails only if there is nothing to read. The path may be STANDARD_INPUT. */
 int trace_read(const char *path, const struct trace_reading *reading, struct error *error);

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (analysis, checkpoint, explain, memory, overhead, scan, threads, typing_cost,
-                     viewer)
+from harness import (analysis, checkpoint, explain, long_run, memory, overhead, scan, threads,
+                     typing_cost, viewer)
 from harness.bench import Bench
 from harness.workloads import NAMES
 
@@ -20,6 +20,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "report": analysis.report,
     "size": analysis.size,
     "analyzer-memory": memory.analyzer,
+    "long-run": long_run.table,
     "scan": scan.table,
     "checkpoint": checkpoint.table,
     "explain": explain.table,

@@ -89,6 +89,7 @@ static void export_as(struct fuzz_case *test, const struct export_format *format
     struct export export = {nowhere(), &run, .metric = METRIC_INUSE_SPACE};
     struct observer observer = {format->on_event, &export, .wants_blocks = true};
     struct replay_options options = {.question.top = 1, .observer = &observer};
+    export.adds_dropped = test->run.dropped.max_bytes && format != &massif_format;
     if (run_load(&run, test->path, &options, &test->error) == 0 && run.processes.count)
         format->finish(&export);
 }
@@ -146,6 +147,22 @@ static void pack(struct fuzz_case *test)
     close(fd);
 }
 
+static void shorten(struct fuzz_case *test)
+{
+    const char *path = scratch_file("shortened", "", 0);
+    struct shortening request = {test->path,
+                                 open(path, O_WRONLY | O_CLOEXEC),
+                                 .wanted_bytes = INT32_MAX,
+                                 .most_bytes = INT32_MAX,
+                                 .history = 2,
+                                 .max_bytes = INT32_MAX};
+    CLEANUP(run_free) struct run run = {0};
+    if (trace_shorten(&request, &test->error) == 0 &&
+        run_load(&run, path, &(struct replay_options){.question.top = TOP}, &test->error) == 0)
+        report(test, &run, &(filter){0});
+    close(request.fd);
+}
+
 static void report_all(struct fuzz_case *test)
 {
     report(test, &test->run, &(filter){0});
@@ -199,7 +216,7 @@ static void filter_and_report(struct fuzz_case *test)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const actions[])(struct fuzz_case *) = {
-        report_all, ask, explain_all, view_all, filter_and_report, check, pack};
+        report_all, ask, explain_all, view_all, filter_and_report, check, pack, shorten};
     static const struct export_format *const formats[] = {&pprof_format,  &folded_format,
                                                           &massif_format, &trace_event_format,
                                                           &csv_format,    &otlp_format};

@@ -43,7 +43,7 @@ static __attribute__((noinline)) void open_session(void)
 
 static int is_input_open(void)
 {
-    return !poll(&(struct pollfd){0, POLLIN, 0}, 1, 1);
+    return poll(&(struct pollfd){0, POLLIN, 0}, 1, 1) <= 0;
 }
 
 static void *serve(void *number)
