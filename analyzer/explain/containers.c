@@ -197,7 +197,7 @@ static struct symptom describe(const struct series *series, enum symptom_kind ki
 {
     struct symptom symptom = {kind, .stack = series->stack, .checkpoint = series->checkpoint,
                               .is_estimate = series->is_estimate};
-    if (series->container) {
+    if (series->container && series->key) {
         const struct step *last = array_last(&series->container->chain.steps);
         symptom.stack = last->origin.stack;
         symptom.type = last->own_type;
@@ -339,12 +339,12 @@ static void find_growth(struct explanation *explanation, const struct study *stu
 }
 
 /* Of those that are not yet told, the one with the most bytes at a sample. Null if it has less than
- * `least`. Lost blocks have no holder. */
+ * `least`. */
 static struct series *largest_untold(struct routing *routing, size_t at, uint64_t least)
 {
     struct series *largest = NULL;
     ARRAY_EACH (series, &routing->series)
-        if (series->key && !series->is_told && (!largest || series->bytes[at] > largest->bytes[at]))
+        if (!series->is_told && (!largest || series->bytes[at] > largest->bytes[at]))
             largest = series;
     return largest && largest->bytes[at] >= least ? largest : NULL;
 }
@@ -362,6 +362,7 @@ static void find_last_holders(struct explanation *explanation, struct routing *r
         symptom.bytes = largest->bytes[at];
         symptom.whole = end->live_bytes;
         symptom.process = study->process;
+        symptom.is_lost = !largest->key;
         array_push(&explanation->last_holders, symptom);
         largest->is_told = true;
     }
@@ -402,9 +403,11 @@ void find_containers(struct explanation *explanation, const struct study *study)
     make_series(&routing);
     find_last_holders(explanation, &routing);
     set_spike_aside(&routing); /* which starts afresh on what is told */
-    ARRAY_EACH (series, &routing.series)
-        if (series->key && !series->is_told)
+    ARRAY_EACH (series, &routing.series) {
+        series->is_told |= !series->key; /* lost blocks are told as leaks */
+        if (!series->is_told)
             find_growth(explanation, study, series);
+    }
     find_holders(explanation, &routing);
 
     ARRAY_EACH (series, &routing.series)

@@ -48,6 +48,7 @@ struct symptom {
     uint64_t time_ns, duration_ns; /* of a spike or of growth */
     bool is_peak;                  /* the spike is the heap's peak */
     bool of_file;                  /* the mappings are */
+    bool is_lost;                  /* one of the last holders is really the lost blocks */
     bool is_estimate;              /* the container shares a call site with another */
     bool grew_until_idle; /* the holder stopped growing only when the program stopped allocating */
     enum site_role role;

@@ -88,7 +88,11 @@ char *describe_last_holder(const struct run *run, const struct symptom *holder)
     bool is_member = member_is_known(holder->member);
     return format_string("%s%s (%u%%): %s%s%s", holder->is_estimate ? "about " : "",
                          human_bytes(holder->bytes).text, percent(holder->bytes, holder->whole),
-                         is_member ? subject : "", is_member ? " from " : "", site);
+                         is_member ? subject : "",
+                         is_member         ? " from "
+                         : holder->is_lost ? "lost blocks, as from "
+                                           : "",
+                         site);
 }
 
 static char *describe_spike(const struct run *run, const struct symptom *symptom)

@@ -1,7 +1,8 @@
-/* usage: drifting SEED ROUNDS
+/* usage: drifting SEED ROUNDS [CHURN]
  *
  * Many call sites hold blocks of random sizes. In each round a site grows, shrinks, replaces its
- * blocks, or keeps a large heap and adds a little to it. A checkpoint follows each round. */
+ * blocks, or keeps a large heap and adds a little to it. A checkpoint follows each round, and then
+ * CHURN large blocks that are freed at once. */
 #include <heapsake.h>
 #include <stdlib.h>
 
@@ -36,6 +37,13 @@ static void change(int number, int freed, int added)
         site->blocks[site->count++] = make(number, number);
 }
 
+static void churn(int count)
+{
+    static unsigned seed;
+    while (count--)
+        free(malloc(10000 + rand_r(&seed) % 50000));
+}
+
 int main(int argc, char **argv)
 {
     int rounds = argc > 2 ? atoi(argv[2]) : 1, some = CHANGES / rounds;
@@ -48,6 +56,7 @@ int main(int argc, char **argv)
             change(i, round ? freed[i % 4] : 0, round ? added[i % 4] : FIRST_BLOCKS);
         heapsake_phase_end();
         heapsake_checkpoint(round ? "later" : "warm");
+        churn(argc > 3 ? atoi(argv[3]) : 0);
     }
     return 0;
 }

@@ -1,14 +1,15 @@
-// usage: hoarder [wait]
+// usage: hoarder [wait|lose]
 //
 // A service whose first heap is larger than the one that it has at its last checkpoint. It then
 // fills `sessions` up to 256 MiB, and ends by SIGKILL, unless the OOM killer comes first. With
-// `wait` it reads a line before that.
+// `wait` it reads a line before that, and with `lose` it leaks the sessions instead.
 #include <heapsake.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <list>
+#include <string_view>
 #include <vector>
 
 struct Session {
@@ -26,6 +27,12 @@ struct Service {
     }
 } service;
 
+static void lose_sessions(int count)
+{
+    while (count--)
+        new Session;
+}
+
 static void pause_at_checkpoint(bool waits)
 {
     heapsake_checkpoint("serving");
@@ -37,16 +44,20 @@ static void pause_at_checkpoint(bool waits)
     }
 }
 
-int main(int argc, char **)
+int main(int argc, char **argv)
 {
+    std::string_view way = argc > 1 ? argv[1] : "";
     service.index.assign(8 << 20, 1);
     heapsake_checkpoint("indexed");
     std::vector<char>().swap(service.index);
     heapsake_phase_begin("serve");
     for (int count : {64, 4032}) {
-        service.open_sessions(count);
+        if (way == "lose")
+            lose_sessions(count);
+        else
+            service.open_sessions(count);
         if (count == 64)
-            pause_at_checkpoint(argc > 1);
+            pause_at_checkpoint(way == "wait");
     }
     raise(SIGKILL);
 }

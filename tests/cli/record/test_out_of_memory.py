@@ -113,6 +113,17 @@ def test_any_other_kill_is_signal_9_and_has_records_last_reading(trace):
     assert totals["cpu_us"] > 0 and totals["wall_us"] > 100000
 
 
+def test_lost_blocks_are_live_at_the_end_too(trace):
+    record(trace, program("hoarder.cpp"), "lose", status=KILLED)
+    assert "lost blocks, as from lose_sessions" in heapsake("explain", trace).stdout.splitlines()[2]
+    assert "blocks was lost at the last checkpoint" in heapsake("report", trace).stdout
+
+
+def test_a_capped_trace_keeps_the_evidence(confined, trace):
+    record(trace, *confined, program("hoarder.cpp"), options=["--max-size", "2MiB"], status=KILLED)
+    assert "killed by the OOM killer" in assert_leads_with_the_end(trace)
+
+
 @pytest.fixture
 def unread(trace):
     run("sh", "-c", "kill -9 $$", env=preloaded(trace), status=-signal.SIGKILL)

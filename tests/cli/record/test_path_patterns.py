@@ -5,6 +5,7 @@ import re
 
 import otlp
 import pytest
+from attaching import NEEDS_X86_64, attached
 from export_readers import ms_print, trace_events
 from hazards import preloaded
 from support import (HEAPSAKE, SOURCE, command_line, heapsake, only, program, record, report, run,
@@ -78,6 +79,15 @@ def test_every_command_that_records(command, tmp_path):
                       env={"RANK": 3})
     assert os.listdir(tmp_path) == ["out.3"] and "writing to out.3" in result.stderr
     assert "{env" not in result.stdout
+
+
+@NEEDS_X86_64
+def test_attach_takes_the_pid_of_its_target(tmp_path):
+    with started("sleep", "100") as target:
+        with attached(target.pid, "-o", "a.{pid}", cwd=tmp_path):
+            pass
+    name = f"a.{target.pid}"
+    assert only(report(tmp_path / name)["processes"])["labels"]["heapsake.trace"] == name
 
 
 @both_ways

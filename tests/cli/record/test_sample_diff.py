@@ -109,6 +109,17 @@ def test_any_two_marks_of_a_long_run_can_be_compared(long_run):
         long_run, "--phase", f"round#{first + 1}")["sites"]
 
 
+def test_marks_outlast_the_events_that_a_cap_drops(true_growth, trace):
+    record(trace, program("drifting.c"), SEED, 1, 1000000, options=[*SAMPLE, "--max-size", "2MiB"])
+    assert trace.stat().st_size < 2 << 20 and report(trace)["dropped"]
+    answer = diff(trace, "--from", "warm", "--to", "later")
+    assert len(answer["sites"]) > 100
+    for site in answer["sites"]:
+        assert abs(site["growth_bytes"] - true_growth[site_number(site)]) < 4 * site["margin_bytes"]
+    # The end is marked after the last keyframe, and must tell the same survivors from new blocks.
+    assert diff(trace, "--from", "warm", "--to", "exit")["sites"] == answer["sites"]
+
+
 def test_a_packed_trace_has_the_same_marks(sampled, trace):
     heapsake("pack", sampled, "-o", trace)
     assert diff(trace) == diff(sampled)

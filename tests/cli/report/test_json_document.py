@@ -65,6 +65,13 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("gate/suite.c"), "skipped?0")
     ask("report")
 
+    record(trace, program("drifting.c"), 1, 1, options=["--sample", "4KiB"])
+    ask("report")
+    ask("diff")
+    trace = SOURCE / "tests/traces/version-1-killed.trace"
+    ask("report")
+    ask("explain")
+
     named = set(re.findall(r"`([a-z_]+)`", (SOURCE / "docs/json.md").read_text()))
     assert written - named == set()
     assert named - written - VALUES == {"check", "report", "why", "diff", "explain", "malloc",

@@ -1,8 +1,9 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
-Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c
-or gate/specimen.c, as it then was. Beside it is what `report --json --top 0` then printed. Never
-make either again: they stand for the traces that users have kept, and for what their scripts read.
+Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c,
+gate/specimen.c or hoarder.cpp, as it then was. Beside it is what `report --json --top 0` then
+printed. Never make either again: they stand for the traces that users have kept, and for what their
+scripts read.
 """
 import json
 
@@ -140,3 +141,11 @@ def test_cases_loops_exemptions_and_owner_rules_are_in_the_trace():
     assert len(result["rules"]) == 7 and result["cases_not_run"] == ["Parser.Other"]
     assert [entry["bytes"] for entry in result["suppressions"] + result["exempted"]] == [
         7, 40, 200, 100]
+
+
+def test_an_oom_kill_path_labels_and_marks_are_in_the_trace():
+    killed = report(TRACE.with_name("version-1-killed.trace"))["processes"][-1]
+    assert killed["oom_killed"] and killed["totals"]["cpu_us"] > 0
+    assert killed["labels"]["heapsake.RANK"] == "2"
+    answer = heapsake("diff", TRACE.with_name("version-1-marks.trace"), "--json", "--to", "loaded")
+    assert only(json.loads(answer.stdout)["processes"])["growth_bytes"] >= 4000
