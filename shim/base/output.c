@@ -39,7 +39,8 @@ static bool fill(const char *pattern, char **environment)
 {
     struct utsname system = {0};
     char pid[sizeof "4294967295"];
-    SYS(SYS_uname, &system);
+    if (strchr(pattern, '{')) /* A sandbox may forbid it, so a plain path does without. */
+        SYS(SYS_uname, &system);
     text_put_number(pid, SYS(SYS_getpid), 10);
     return path_fill(&filled, pattern, &(struct path_values){system.nodename, pid, environment});
 }

@@ -19,13 +19,13 @@ struct Session {
 struct Service {
     std::vector<char> index;
     std::list<Session> sessions;
-
-    void open_sessions(int count)
-    {
-        while (count--)
-            sessions.emplace_back();
-    }
 } service;
+
+static void open_sessions(int count)
+{
+    while (count--)
+        service.sessions.emplace_back();
+}
 
 static void lose_sessions(int count)
 {
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
         if (way == "lose")
             lose_sessions(count);
         else
-            service.open_sessions(count);
+            open_sessions(count);
         if (count == 64)
             pause_at_checkpoint(way == "wait");
     }
