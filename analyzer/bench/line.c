@@ -67,7 +67,14 @@ merged_phases merge_phases(const struct process *process)
                     true, sum->is_known ? merge(figure->merging, sum->value, value) : value};
         }
         merged->path = phase->path;
-        merged->occurrences++;
+        merged->occurrences += (int64_t)phase_occurrences(phase);
+    }
+    /* A figure that a capped trace has of only some occurrences is unknown. */
+    ARRAY_EACH (phase, &process->phases) {
+        struct merged_phase *merged = array_keyed(&phases, &by_path, (uintptr_t)phase->path);
+        FIGURES_EACH (figure, phase_figures)
+            if (phase->merged.count && !figure_is_merged(figure))
+                merged->figures.items[figure - phase_figures].is_known = false;
     }
     map_free(&by_path);
     return phases;

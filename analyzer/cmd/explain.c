@@ -48,8 +48,8 @@ static int run(int argc, char **argv)
     progress_show(NULL);
     require_process(&explanation.run, path, view.process);
 
-    struct explanation_view shown = {&explanation, replaying.copy ? "TRACE" : path, view.process,
-                                     view.top};
+    struct explanation_view shown = {&explanation, is_rereadable(path) ? path : "TRACE",
+                                     view.process, view.top};
     struct terminal terminal = view_terminal(&view);
     if (view.json) {
         json_print(stdout, explanation_json(&shown), true);

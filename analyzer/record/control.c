@@ -43,27 +43,45 @@ static struct spool_chunk *map_chunk(const struct spool_file *file, uint64_t off
     return chunk == MAP_FAILED ? NULL : chunk;
 }
 
+/* Its lane takes turns with two chunks, so that marks do not make the file grow. */
+static struct spool_chunk *take_chunk(const struct spool_file *file, uint64_t *offset)
+{
+    struct spool_control *control = file->control;
+    struct spool_chunk *spare = (*offset = control->ctl_spare) ? map_chunk(file, *offset) : NULL;
+    if (spare && spare->state == CHUNK_RELEASED)
+        return spare;
+    if (spare) {
+        spare->state = CHUNK_ABANDONED;
+        munmap(spare, chunk_size());
+    }
+    *offset = atomic_fetch_add(&control->size, chunk_size());
+    errno = posix_fallocate(file->fd, (off_t)*offset, chunk_size());
+    return errno ? NULL : map_chunk(file, *offset);
+}
+
 /* Starts the lane that `ctl` writes in, or that lane's next chunk. */
 static struct spool_chunk *add_chunk(const struct spool_file *file, struct spool_chunk *last,
                                      uint64_t stamp)
 {
     struct spool_control *control = file->control;
-    uint64_t offset = atomic_fetch_add(&control->size, chunk_size());
-    errno = posix_fallocate(file->fd, (off_t)offset, chunk_size());
-    struct spool_chunk *chunk = errno ? NULL : map_chunk(file, offset);
+    uint64_t offset;
+    struct spool_chunk *chunk = take_chunk(file, &offset);
     if (!chunk)
         return NULL;
-    *chunk =
-        (struct spool_chunk){CHUNK_MAGIC, chunk_size(), last ? last->lane : ++control->lane_count,
-                             .sequence = last ? last->sequence + 1 : 0, .base_stamp = stamp};
+    *chunk = (struct spool_chunk){CHUNK_MAGIC,
+                                  chunk_size(),
+                                  last ? last->lane : ++control->lane_count,
+                                  .sequence = last ? last->sequence + 1 : 0,
+                                  .base_stamp = stamp,
+                                  .older_lane = chunk->older_lane,
+                                  .resume = chunk->resume};
+    control->ctl_spare = control->ctl_chunk;
     control->ctl_chunk = offset;
     control->ctl_stamp = stamp;
-    if (last) {
-        last->state = CHUNK_ABANDONED;
+    if (last)
         last->next = offset;
-    } else {
+    else
         spool_announce_lane(control, chunk, offset);
-    }
     return chunk;
 }
 

@@ -34,21 +34,23 @@ static void ask_for_checkpoint(const struct monitor *monitor, struct monitored_i
         control_send_signal(file);
 }
 
-static void put_reading(struct monitor *monitor, uint32_t number, const struct note *note)
+static void put_reading(struct monitor *monitor, struct monitored_image *image,
+                        const struct note *note)
 {
-    struct monitored_image *image = &monitor->images.items[number];
     uint8_t bytes[RECORD_MAX + NOTE_HEAD_MAX + DECODE_PADDING];
     struct record_state state = {.stamp = image->stamp};
     uint8_t *end = record_put(bytes, &state, 0, (struct record){.kind = RECORD_NOTE});
     SINK_PUT(monitor->sink, ENTRY_SLICE,
-             .numbers = {number, LANE_MONITOR, image->count++, 0, state.stamp}, .bytes = bytes,
-             .size = note_put_head(end, note) - bytes);
+             .numbers = {image->number, LANE_MONITOR, image->count++, 0, state.stamp},
+             .bytes = bytes, .size = note_put_head(end, note) - bytes);
 }
 
 void monitor_poll(void *context, const struct spool_file *file)
 {
     struct monitor *monitor = context;
-    struct monitored_image *image = array_at(&monitor->images, file->number);
+    struct monitored_image *image =
+        array_keyed(&monitor->images, &monitor->image_by_number, file->number);
+    image->number = file->number;
     ask_for_checkpoint(monitor, image, file);
     uint64_t cpu_ns = process_cpu_ns(file->pid), rss = process_rss(file->pid);
     if (!rss)
@@ -58,8 +60,7 @@ void monitor_poll(void *context, const struct spool_file *file)
     image->cpu_ns = cpu_ns;
     oom_watch_poll(&image->oom, file->pid, image->time_ns);
     if (rss != image->rss)
-        put_reading(monitor, file->number,
-                    &(struct note){NOTE_RSS, .numbers = {image->time_ns, 0, rss}});
+        put_reading(monitor, image, &(struct note){NOTE_RSS, .numbers = {image->time_ns, 0, rss}});
     image->rss = rss;
 }
 
@@ -67,15 +68,19 @@ static void pass_on(void *context, const struct note *entry)
 {
     struct monitor *monitor = context;
     const uint64_t *n = entry->numbers;
-    if (entry->type == ENTRY_IMAGE_END && n[END_IMAGE] < monitor->images.count) {
-        struct monitored_image *image = &monitor->images.items[n[END_IMAGE]];
+    if (entry->type == ENTRY_IMAGE_END && map_get(&monitor->image_by_number, n[END_IMAGE])) {
+        uint32_t place = map_remove(&monitor->image_by_number, n[END_IMAGE]);
+        struct monitored_image *image = &monitor->images.items[place - 1];
         if (image->rss && n[END_ENDING] == ENDING_NONE && !n[END_LOST])
-            put_reading(monitor, n[END_IMAGE],
+            put_reading(monitor, image,
                         &(struct note){NOTE_LAST_SEEN,
                                        .numbers = {image->time_ns, image->cpu_ns, image->rss,
                                                    n[END_FATE] == FATE_ENDED &&
                                                        oom_watch_saw_kill(&image->oom)}});
         oom_watch_free(&image->oom);
+        *image = monitor->images.items[--monitor->images.count];
+        if (place <= monitor->images.count)
+            *map_slot(&monitor->image_by_number, image->number) = place;
     }
     monitor->sink.put(monitor->sink.context, entry);
 }
@@ -90,4 +95,5 @@ void monitor_free(struct monitor *monitor)
     ARRAY_EACH (image, &monitor->images)
         oom_watch_free(&image->oom);
     array_free(&monitor->images);
+    map_free(&monitor->image_by_number);
 }

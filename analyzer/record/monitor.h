@@ -4,10 +4,12 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/map.h"
 #include "record/oom.h"
 #include "trace/spool.h"
 
 struct monitored_image {
+    uint32_t number;
     uint64_t count, rss;
     uint64_t checkpoint_time; /* when the last checkpoint finished */
     bool asked;
@@ -19,7 +21,8 @@ struct monitor {
     struct sink sink;
     enum stamp_clock clock;
     uint64_t checkpoint_interval_ns;      /* or 0 */
-    ARRAY(struct monitored_image) images; /* by number */
+    ARRAY(struct monitored_image) images; /* those that have not ended */
+    struct map image_by_number;
 };
 
 /* For spool_each_running, with a monitor as the context. */

@@ -31,6 +31,7 @@ static void deliver(struct image *image, struct replay_event *event)
     }
     event->process = image->process;
     event->image = image;
+    event->is_from_keyframe = replay->is_restoring;
     event->state = &image->observer_state;
     event->time_ns = replay->event_ns;
     replay->observer->on_event(replay->observer->context, event);

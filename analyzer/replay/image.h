@@ -35,7 +35,7 @@ struct replay {
     /* If it is to write a keyframe: the most bytes of notes that a kept scan may have. Else 0. */
     uint64_t scan_bytes_max;
     entry_buffer keyframe; /* the part that has been read */
-    bool has_damaged_keyframe;
+    bool is_restoring, has_damaged_keyframe;
     size_t earlier_gaps;      /* how many of the run's came with it */
     ARRAY(struct call) calls; /* by number */
     struct merge *merge;

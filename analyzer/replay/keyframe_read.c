@@ -224,6 +224,7 @@ static void restore(struct replay *replay, struct keyframe *keyframe)
         *map_slot(&replay->name_by_key, name->key) =
             names_intern(&run->names, name->name, strlen(name->name));
 
+    replay->is_restoring = true;
     ARRAY_EACH (process, &keyframe->processes)
         restore_process(replay, process);
     AUTO_FREE void **image_by_process = allocate(run->processes.count, sizeof *image_by_process);
@@ -237,6 +238,7 @@ static void restore(struct replay *replay, struct keyframe *keyframe)
     ARRAY_EACH (fork, &keyframe->forks)
         restore_fork(replay, fork, image_by_process[fork->parent]);
     merge_restore(replay->merge, &keyframe->streams);
+    replay->is_restoring = false;
 }
 
 void keyframe_take(struct replay *replay, const struct note *entry)

@@ -50,6 +50,7 @@ struct replay_event {
     const struct process *process;
     const struct image *image; /* opaque: for replay_each_block */
     void **state;              /* the observer's own, for this image; null at first */
+    bool is_from_keyframe;     /* it tells of what was there, and not of something that happens */
     uint64_t stamp;
     uint64_t time_ns; /* since the run began, by the clock readings so far; it never falls */
 

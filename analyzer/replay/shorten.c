@@ -195,6 +195,26 @@ static size_t forget(struct replay *replay, size_t scans)
     return left;
 }
 
+static int explain_size(const struct shortener_state *state)
+{
+    uint64_t blocks = 0, waiting_bytes = 0, most_bytes = state->request->most_bytes;
+    saved_streams streams = merge_save(state->replay.merge);
+    ARRAY_EACH (stream, &streams) {
+        blocks += stream->begun ? ((struct image *)stream->consumer)->blocks.count : 0;
+        ARRAY_EACH (lane, &stream->lanes)
+            ARRAY_EACH (slice, &lane->slices)
+                waiting_bytes += slice->records.count;
+        columns_free(&saved_stream_layout, stream);
+    }
+    array_free(&streams);
+    if (waiting_bytes > most_bytes / 2)
+        return fail(state->error, "it is too small for so many threads and processes");
+    return fail(state->error, "%s, with %s and their names, need more than their share of it, %s",
+                human_many(blocks, "live block").text,
+                human_many(state->replay.run->stacks.nodes.count, "stack").text,
+                human_bytes(most_bytes).text);
+}
+
 static int write_what_fits(struct shortener_state *state)
 {
     /* Each step drops more: the history is divided by the first number, and so many scans stay. */
@@ -215,16 +235,7 @@ static int write_what_fits(struct shortener_state *state)
     if (result != EFBIG)
         return result ? fail(state->error, "cannot write a shorter trace: %s", strerror(result))
                       : 0;
-    image_list images = running_images(replay);
-    uint64_t blocks = 0;
-    ARRAY_EACH (image, &images)
-        blocks += (*image)->blocks.count;
-    array_free(&images);
-    return fail(state->error,
-                "the %s, with %s and their names, need more than the %s of it that they can have",
-                human_many(blocks, "live block").text,
-                human_many(replay->run->stacks.nodes.count, "stack").text,
-                human_bytes(request->most_bytes).text);
+    return explain_size(state);
 }
 
 int trace_shorten(struct shortening *request, struct error *error)

@@ -138,10 +138,32 @@ static void end_process(struct watch *watch, const struct process *process, bool
             watch->running.items[i] = watch->running.items[--watch->running.count];
 }
 
+/* What came before a keyframe is in the totals, but in no interval. */
+static void catch_up(struct watch *watch, const struct replay_event *event)
+{
+    const struct totals *totals = &event->process->totals;
+    watch->view.time_ns = event->time_ns;
+    if (*event->state)
+        return;
+    *event->state = watch;
+    struct amount earlier = {0};
+    if (process_matches(event->process, watch->process))
+        earlier = (struct amount){totals->allocations, totals->allocated_bytes};
+    if (event->kind == EVENT_ENDED)
+        amount_add(&watch->ended, earlier);
+    else
+        array_push(&watch->running, event->process);
+    amount_add(&watch->view.allocated, earlier);
+}
+
 void watch_on_event(void *context, const struct replay_event *event)
 {
     struct watch *watch = context;
     watch->last_event_ns = event->time_ns;
+    if (event->is_from_keyframe) {
+        catch_up(watch, event);
+        return;
+    }
     /* The intervals that ended before a process began are shown without it. */
     if (event->kind == EVENT_TIME || !*event->state)
         reach(watch, event->time_ns);
@@ -173,6 +195,10 @@ void watch_idle(void *context)
 void watch_finish(struct watch *watch)
 {
     const struct run *run = watch->view.run;
+    ARRAY_EACH (program, &run->dropped.programs)
+        if (!watch->process)
+            amount_add(&watch->ended,
+                       (struct amount){program->allocations, program->allocated_bytes});
     if (watch->form == FORM_JSON) {
         json_object *line = new_line("end", watch->last_event_ns);
         json_put_bool(line, "complete", run_complete(run));

@@ -126,6 +126,8 @@ struct spool_control {
     _Atomic uint64_t size_allowed;
     _Atomic uint32_t is_waiting; /* a lane can go on only once its chunks are stored */
     _Atomic uint32_t heartbeat;  /* changes for as long as `record` runs */
+
+    uint64_t ctl_spare; /* the chunk before `ctl_chunk`, which is used again once it is released */
 };
 
 /* The one page of SPOOL_SHARED_NAME, which every process of the run maps. */

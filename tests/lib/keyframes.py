@@ -56,15 +56,19 @@ def in_order_of_time(trace):
     return first, sorted(timed, key=lambda item: item[0]), moments
 
 
-def reframe(trace, seed, cuts):
-    """The same run, as a list of frames, and the numbers of those that end at a chosen moment.
+def at_random(seed, count):
+    """Chooses moments, so that one is as likely to be at a rare kind of record as at a common one."""
+    def choose(moments):
+        choices = random.Random(seed)
+        return sorted({choices.choice(moments[kind]) + choices.randrange(2)
+                       for kind in choices.choices(sorted(moments), k=count)})
+    return choose
 
-    Rare kinds of record are as likely to be at a cut as common ones.
-    """
-    choices = random.Random(seed)
+
+def reframe(trace, choose):
+    """The same run, as a list of frames, and how many of them come before each chosen moment."""
     first, timed, moments = in_order_of_time(trace)
-    kinds = choices.choices(sorted(moments), k=cuts)
-    marks = sorted({choices.choice(moments[kind]) + choices.randrange(2) for kind in kinds})
+    marks = choose(moments)
     contents, ends, rest = list(forge.parts(first)), [], collections.deque(timed)
     for mark in [*marks, None]:
         due = []
@@ -77,9 +81,9 @@ def reframe(trace, seed, cuts):
             for number, content in enumerate(contents)], ends[:-1]
 
 
-def shortened(trace, seed, cuts, history=ALL_HISTORY):
+def shortened(trace, choose, history=ALL_HISTORY):
     """Rewrites the trace in new frames, and yields its capped copy after each further keyframe."""
-    parts, ends = reframe(trace, seed, cuts)
+    parts, ends = reframe(trace, choose)
     trace.write_bytes(forge.HEADER + b"".join(parts))
     capped, head = trace.with_suffix(".capped"), trace.with_suffix(".head")
     data = trace.read_bytes()

@@ -88,7 +88,7 @@ def test_a_trace_that_fits_is_an_ordinary_one(trace):
 
 
 def test_the_spool_gets_more_of_the_cap_for_many_threads(trace):
-    assert record_within(trace, 8, *long_run(2000000, 1000, 100)) == ""
+    assert record_within(trace, 8, *long_run(2400000, 1000, 60)) == ""
     found = report(trace)
     assert found["complete"] and only(found["processes"])["totals"]["allocations"] > 1000000
 
@@ -151,6 +151,16 @@ def test_a_trace_can_be_read_and_marked_while_it_is_replaced(trace):
     # Under such a small cap, a `watch` that gets no turn for a moment falls behind.
     assert ((end["complete"], end["allocations"]) == (True, process["totals"]["allocations"])
             or "dropped events before they could be read" in str(end["incomplete_reasons"]))
+
+
+def test_marks_do_not_make_the_spool_grow(trace):
+    with started(*recording(trace, "--max-size=1MiB"), "cat", stdin=subprocess.PIPE) as process:
+        sizes = []
+        for _ in range(80):
+            ctl(trace, "begin", "x" * 1000)
+            sizes.append(disk_bytes(f"{trace}.spool"))
+        assert finish(process) == (0, "") and sizes[-1] == sizes[30]
+    assert len(only(report(trace)["processes"])["phases"]) == 80
 
 
 def test_diff_reaches_back_to_an_early_checkpoint(trace):

@@ -3,7 +3,7 @@ import collections
 import re
 
 import pytest
-from keyframes import shortened
+from keyframes import at_random, shortened
 from support import SOURCE, program, record, report
 
 MODES = {"plain": [], "scanned": ["--sentinel", "secret=SECRET:"], "sampled": ["--sample", "2KiB"],
@@ -41,7 +41,7 @@ def assert_same_process(capped, whole):
 @pytest.mark.parametrize("seed", range(2))
 def test_the_report_equals_that_of_the_whole_trace(tmp_path, seed, mode):
     trace, whole, count = recorded(tmp_path, seed, mode), None, 0
-    for count, capped in enumerate(shortened(trace, seed, CUTS), 1):
+    for count, capped in enumerate(shortened(trace, at_random(seed, CUTS)), 1):
         options = "--top", "0", *(["--hide", "deep"] if seed % 2 and mode == "scanned" else [])
         whole = whole or report(trace, *options)
         found = report(capped, *options)
@@ -66,7 +66,7 @@ def outermost_phases(process):
 @pytest.mark.parametrize("seed, history", [(2, 1), (3, 4), (4, 12), (5, 8)])
 def test_what_is_forgotten_is_counted(tmp_path, seed, history):
     trace = recorded(tmp_path, seed, "plain", steps=2400)
-    *_, capped = shortened(trace, seed, CUTS, history)
+    *_, capped = shortened(trace, at_random(seed, CUTS), history)
     whole, found = report(trace, "--top", "0"), report(capped, "--top", "0")
     assert found["complete"] and found["combined_peak_bytes"] == whole["combined_peak_bytes"]
     ours, theirs = found["processes"][0], whole["processes"][0]
