@@ -2,6 +2,7 @@
 #include "output/heap_json.h"
 #include "output/heap_text.h"
 #include "output/marks.h"
+#include "output/naming_text.h"
 
 /* The last that can be compared. By default that is not `exit`, if there is another. */
 static const struct checkpoint *choose(const struct process *process, const char *wanted)
@@ -51,6 +52,8 @@ static size_t show(struct run *run, const struct view_options *view,
     }
     if (view->json && shown)
         json_print(stdout, json_object_get(document), true);
+    else if (shown)
+        print_naming_hint(&terminal, run, view->process);
     return shown;
 }
 

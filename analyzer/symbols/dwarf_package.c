@@ -88,7 +88,7 @@ static void find_sections(struct dwarf_package *package)
 struct dwarf_package *dwarf_package_open(const struct root_folder *root, const char *path)
 {
     struct dwarf_package *package = allocate(1, sizeof *package);
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     package->file = elf_file_open(root, path);
     if (package->file && elf_file_section(package->file, INDEX_SECTION, &header))
         package->index = elf_file_contents(package->file, &header);

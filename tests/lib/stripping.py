@@ -1,4 +1,4 @@
-"""Stripped programs, and the standard for a symbolized trace: the same run, read with debug info."""
+"""Stripped programs, and the standard for a symbolized trace: the same run with debug info."""
 import json
 import re
 import shutil
@@ -61,7 +61,8 @@ class StrippedRun:
         bare = rewrite(self.trace, folder / "bare.trace",
                        (each for each in entries(self.trace) if each[0] not in NAME_ENTRIES))
         shutil.copy(whole, self.binary)
-        self.ideal = answers(bare)
+        heapsake("pack", bare, "-o", folder / "ideal.trace")
+        self.ideal = answers(folder / "ideal.trace")
         self.strip()
 
     def strip(self, target=None):

@@ -49,19 +49,19 @@ def counting_server(status, body=b""):
 def debuginfod(folder):
     """elfutils' server, from when it has read the folder. Yields its port."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+        address = listener.getsockname()
     on_loopback = program("names/loopback_only.c", "-shared", "-fPIC")
-    with started("debuginfod", "-F", "-d", ":memory:", "-p", port, "-c", 1, folder,
+    with started("debuginfod", "-F", "-d", ":memory:", "-p", address[1], "-c", 1, folder,
                  env={"DEBUGINFOD_URLS": "", "LD_PRELOAD": on_loopback}) as process:
         def is_ready():
             assert process.poll() is None, process.communicate()
-            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)) as ours:
+            with contextlib.suppress(OSError), socket.create_connection(address) as ours:
                 ours.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
                 metrics = ours.makefile().read().splitlines()
                 return {'thread_work_total{role="traverse"} 1', 'thread_busy{role="scan"} 0',
                         'thread_work_pending{role="scan"} 0'} <= set(metrics)
         wait_until(is_ready)
-        yield port
+        yield address[1]
 
 
 def test_a_real_server_gives_the_debug_file_the_binary_and_dwzs_file(tmp_path, use_server):
@@ -86,7 +86,8 @@ def test_no_other_command_asks(tmp_path, use_server, trace):
         server = StrippedRun(roots(), tmp_path)  # which also reads a trace that has no names
         split = shutil.copy(roots("-gsplit-dwarf"), tmp_path)
         only_linked = shutil.copy(roots(), tmp_path / "linked")
-        run("dwz", "-m", "shared", only_linked, shutil.copy(roots(), tmp_path / "twin"), cwd=tmp_path)
+        twin = shutil.copy(roots(), tmp_path / "twin")
+        run("dwz", "-m", "shared", only_linked, twin, cwd=tmp_path)
         for path in tmp_path / "shared", *roots("-gsplit-dwarf").parent.glob("*.dwo"):
             path.unlink()
         for binary in split, only_linked, server.binary:

@@ -2,9 +2,9 @@
 import shutil
 
 import pytest
+from heaps import ask
 from stripping import symbolize
 from support import PROGRAMS, SOURCE, heapsake, only, record, report, run, unwrapped
-from heaps import ask
 
 
 def compile_in(folder, source, compiler, *flags):
@@ -32,10 +32,11 @@ def recorded(binary):
     return binary.with_name("trace")
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize("source, build, packer", [
-    ("roots.c", "gcc -O2 -gdwarf-4", "dwp"), ("roots.c", "gcc -O2 -gdwarf-5", "llvm-dwp"),
-    ("roots.c", "clang -O2 -gdwarf-4", "llvm-dwp"), ("roots.cpp", "clang++ -O2 -gdwarf-5", "llvm-dwp")])
+    ("roots.c", "gcc -O2 -gdwarf-4", "dwp"),
+    pytest.param("roots.c", "gcc -O2 -gdwarf-5", "llvm-dwp", marks=pytest.mark.sanitized),
+    ("roots.c", "clang -O2 -gdwarf-4", "llvm-dwp"),
+    ("roots.cpp", "clang++ -O2 -gdwarf-5", "llvm-dwp")])
 def test_split_dwarf_tells_what_whole_dwarf_does(source, build, packer, tmp_path):
     expected = names_in(recorded(compile_in(tmp_path / "whole", source, *build.split())))
     binary = compile_in(tmp_path / "split", source, *build.split(), "-gsplit-dwarf")

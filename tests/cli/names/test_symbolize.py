@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from forge import HEADER
 from stripping import StrippedRun, answers, entries, rewrite, symbolize
 from support import (PROGRAMS, SHIM, SOURCE, checkpoint, heapsake, only, program, record, report,
                      run, rust_program, unwrapped)
@@ -27,7 +28,8 @@ def debug(tmp_path):
 
 def row_of(module, text):
     """Its frames, those with a name and those with a line, and where the names are from."""
-    *counts, source = re.search(rf"^  {module} +(\d+) +(\d+) +(\d+)\s*(\S.*)?$", text, re.M).groups()
+    row = re.search(rf"^  {module} +(\d+) +(\d+) +(\d+) *(\S.*)?$", text, re.MULTILINE)
+    *counts, source = row.groups()
     return *map(int, counts), source
 
 
@@ -36,9 +38,8 @@ def types_of(trace):
     return {each["type"] for each in checkpoint(process, "held")["types"]}
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize("build, a_type", [
-    (lambda: roots("-rdynamic"), "struct of_global"),
+    pytest.param(lambda: roots("-rdynamic"), "struct of_global", marks=pytest.mark.sanitized),
     (lambda: program("types/roots.cpp", "-O2", compiler="clang++"), "Server"),
     (lambda: program("types/specimen.cpp"), "Polygon"),
     (lambda: rust_program("types/roots.rs", "-Copt-level=0"), "roots::Job"),
@@ -96,7 +97,9 @@ def test_the_binary_and_its_debug_file_can_come_in_turn(server, debug):
     server.debug_file(debug / "server.debug")
     partly, text = symbolize(server.trace, "--debug-dir", debug)
     assert f"server: found no binary with build-id {server.id}, and many types" in unwrapped(text)
-    assert answers(partly)[0][1]["processes"][0]["sites"] == server.ideal[0][1]["processes"][0]["sites"]
+    _, ideal_report = server.ideal[0]
+    assert only(report(partly, "--top", "0")["processes"])["sites"] == only(
+        ideal_report["processes"])["sites"]
     assert "struct of_global" in types_of(partly)
 
     server.strip()
@@ -140,6 +143,21 @@ def test_a_packed_trace_stays_packed(server):
     assert {kind for kind, _, _ in entries(server.trace)} & {2, 10} == {10}
 
 
+def test_a_capped_trace_gets_the_sites_and_types_of_a_whole_one(tmp_path, trace):
+    whole, binary = program("names/lasting.c", "-fno-builtin"), tmp_path / "lasting"
+    run("strip", whole, "-o", binary)
+    record(trace, binary, options=["--max-size=1MiB"])
+    record(tmp_path / "uncapped", whole)
+    named, _ = symbolize(trace, "--debug-dir", whole)
+    assert named.read_bytes()[len(HEADER) - 4] == trace.read_bytes()[len(HEADER) - 4] == 2
+    assert symbolize(named, "--debug-dir", whole)[0].read_bytes() == named.read_bytes()
+    ours, ideal = (only(report(each, "--top", "0")["processes"])
+                   for each in (named, tmp_path / "uncapped"))
+    assert ours["complete"] and ours["sites"] == ideal["sites"]
+    assert checkpoint(ours, "held")["types"] == checkpoint(ideal, "held")["types"]
+    assert {"struct order", "struct note"} <= types_of(named)
+
+
 def test_a_folder_becomes_a_file_that_needs_no_other(tmp_path, debug):
     binary, folder = shutil.copy(roots(), tmp_path), tmp_path / "events"
     run(binary, "fork", env={"LD_PRELOAD": SHIM, "HEAPSAKE_OUTPUT": folder})
@@ -148,10 +166,11 @@ def test_a_folder_becomes_a_file_that_needs_no_other(tmp_path, debug):
     assert answers(symbolize(folder, "--debug-dir", debug)[0]) == ideal
 
 
-@pytest.mark.parametrize("stored", sorted(SOURCE.glob("tests/traces/*.trace")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("stored", sorted(SOURCE.glob("tests/traces/*.trace")),
+                         ids=lambda path: path.stem)
 def test_a_stored_trace_keeps_its_version_and_its_figures(stored, tmp_path):
     named, _ = symbolize(shutil.copy(stored, tmp_path / "stored.trace"))
-    assert named.read_bytes()[:20] == stored.read_bytes()[:20]
+    assert named.read_bytes().startswith(stored.read_bytes()[:len(HEADER)])
     before, after = ([(each["totals"], each["complete"]) for each in report(trace)["processes"]]
                      for trace in (stored, named))
     assert before == after
@@ -164,13 +183,14 @@ def test_an_unknown_entry_is_passed_on(server):
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize("harm", ["no end", "lost frame", "trailer"])
+@pytest.mark.parametrize("harm", ["no end", "damage", "trailer"])
 def test_an_incomplete_trace_is_named_and_stays_incomplete(harm, server):
     whole = server.trace.read_bytes()
     if harm == "no end":
         rewrite(server.trace, server.trace, list(entries(server.trace))[:-1])
     else:
-        server.trace.write_bytes(whole + b"x" if harm == "trailer" else whole[:20] + b"x" + whole[20:])
+        place = len(whole) if harm == "trailer" else len(HEADER)
+        server.trace.write_bytes(whole[:place] + b"x" + whole[place:])
     result = heapsake("symbolize", server.trace, "--debug-dir", server.whole, "-o", server.trace)
     assert "is incomplete, and so is the result" in result.stderr
     assert not report(server.trace)["complete"] and "struct of_global" in types_of(server.trace)

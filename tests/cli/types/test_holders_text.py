@@ -92,7 +92,8 @@ def test_a_named_root_is_repeated_only_to_name_members(trace, has_member):
 
 
 @pytest.mark.parametrize("flag, note", [
-    ("-g0", "builder has no debug info; build it with -g, and record again"),
+    ("-g0", "builder has no debug info; build it with -g, and record again, "
+            "or run `heapsake symbolize` with its debug file"),
     ("-g1", r"the largest site of unknown type is make_node at builder.c:\d+, with 97.7 KiB; "
             "types need -g, and not only -g1")])
 def test_it_says_why_nothing_is_typed(trace, flag, note):
