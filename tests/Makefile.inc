@@ -3,7 +3,7 @@ include tests/unit/Makefile.inc
 noinst_PROGRAMS += tests/write-keyframe
 tests_write_keyframe_CPPFLAGS = $(ANALYZER_CPPFLAGS)
 tests_write_keyframe_LDADD = $(ANALYZER_LIBS)
-tests_write_keyframe_SOURCES = tests/write_keyframe.c
+tests_write_keyframe_SOURCES = tests/unit/write_keyframe.c
 
 # Patterns, so that a new test or program needs no line here.
 EXTRA_DIST += $(srcdir)/tests/cli/*.py $(srcdir)/tests/cli/*/*.py $(srcdir)/tests/lib/*.py \

@@ -133,7 +133,7 @@ static void renumber_threads(struct image *image, const uint32_t *numbers, size_
     array_extend(&newest, image->process->threads.count + 2);
     for (size_t old = 0; old <= count && old < image->newest_by_thread.count; old++)
         if (numbers[old] || !old)
-            newest.items[numbers[old]] = image->newest_by_thread.items[old];
+            *array_at(&newest, numbers[old]) = image->newest_by_thread.items[old];
     array_free(&image->newest_by_thread);
     image->newest_by_thread = newest;
     ARRAY_EACH (lane, &image->lanes)

@@ -105,8 +105,8 @@ void marks_add_edge(struct image *image, const char *edge, const char *path)
         return;
     struct mark mark =
         next_named(image, names_format(&image->replay->run->names, "%s%s", edge, path), MARK_NAMED);
-    bool is_for_keyframe = image->replay->scan_bytes_max && image->process->marks.count && mark.occurrence == 1 &&
-                           image->phases_begun <= KEYFRAME_PHASES;
+    bool is_for_keyframe = image->replay->scan_bytes_max && image->process->marks.count &&
+                           mark.occurrence == 1 && image->phases_begun <= KEYFRAME_PHASES;
     if (is_for_keyframe || (question->since && mark_matches(&mark, question->since)) ||
         (question->until && mark_matches(&mark, question->until)))
         take(image, mark);

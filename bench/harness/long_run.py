@@ -47,7 +47,7 @@ def record(bench: Bench, *options: str) -> Recording:
     folder = bench.folder / ("capped" if options else "whole")
     folder.mkdir()
     trace, most, readings = folder / "trace", 0, []
-    command = [bench.compile("long_run"), *map(str, (EVENTS, LIVE_BLOCKS, 1, PHASE_EVENTS))]
+    command = list(map(str, (bench.compile("long_run"), EVENTS, LIVE_BLOCKS, 1, PHASE_EVENTS)))
     start = time.perf_counter()
     with subprocess.Popen(["heapsake", "record", "-o", trace, *options, "--", *command]) as child:
         while child.poll() is None:
@@ -61,8 +61,9 @@ def record(bench: Bench, *options: str) -> Recording:
         raise ValueError(f"the recording failed: {report['incomplete_reasons']}")
     process = report["processes"][0]
     trace.unlink()
+    dropped = report.get("dropped", {}).get("allocations", 0)
     return Recording(most, readings, wall, figures_of(process),
-                     process["totals"]["allocations"] - report.get("dropped", {}).get("allocations", 0))
+                     process["totals"]["allocations"] - dropped)
 
 
 def table(bench: Bench) -> None:

@@ -33,7 +33,7 @@ def records_of(data, stamp):
 
 
 def in_order_of_time(trace):
-    """The entries that come first; short slices and images' ends, by stamp; and all stamps by kind."""
+    """The entries that come first; short slices and images' ends in order; and stamps by kind."""
     first, timed, moments = [], [], collections.defaultdict(list)
     stamps, latest = {}, collections.Counter()
     for kind, numbers, data in entries_of(trace):
@@ -57,7 +57,7 @@ def in_order_of_time(trace):
 
 
 def at_random(seed, count):
-    """Chooses moments, so that one is as likely to be at a rare kind of record as at a common one."""
+    """Chooses moments, which are as likely to be at a rare kind of record as at a common one."""
     def choose(moments):
         choices = random.Random(seed)
         return sorted({choices.choice(moments[kind]) + choices.randrange(2)
@@ -94,8 +94,8 @@ def shortened(trace, choose, history=ALL_HISTORY):
         if left >= rest_bytes:  # The last keyframe came later than it was asked to.
             continue
         with head.open("wb") as out:
-            done = run(BUILD / "tests/write-keyframe", capped, len(data) - left, history, stdout=out,
-                       stderr=subprocess.PIPE)
+            done = run(BUILD / "tests/write-keyframe", capped, len(data) - left, history,
+                       stdout=out, stderr=subprocess.PIPE)
         rest = data[int(done.stderr):]
         if not rest:
             return

@@ -25,7 +25,7 @@ struct node {
 };
 
 static const char *const names[] = {"load", "query", "flush"};
-static void *_Atomic shared[SLOTS];
+static void *shared[SLOTS];
 static struct node *list;
 static int steps;
 

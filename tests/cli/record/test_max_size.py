@@ -20,7 +20,8 @@ ENDLESS = 0
 
 
 def long_run(events, live=1000, threads=1, *phase_events):
-    return [program("../../bench/workloads/long_run.c", "-O1"), events, live, threads, *phase_events]
+    return [program("../../bench/workloads/long_run.c", "-O1"), events, live, threads,
+            *phase_events]
 
 
 def disk_bytes(folder):
@@ -111,7 +112,7 @@ def test_ended_processes_are_counted(trace):
     loop = 'for i in $(seq 60); do "$@"; done'
     record_within(trace, 2, "sh", "-c", loop, "sh", *long_run(20000))
     found = report(trace)
-    gone = only(each for each in found["dropped"]["programs"] if each["program"].endswith("long_run"))
+    gone = only(each for each in found["dropped"]["programs"] if "long_run" in each["program"])
     kept = [each for each in found["processes"] if each["command"][0].endswith("long_run")]
     assert found["complete"] and gone["images"] + len(kept) == 60
     assert gone["allocations"] == gone["images"] * kept[0]["totals"]["allocations"]
@@ -173,8 +174,8 @@ def test_diff_reaches_back_to_an_early_checkpoint(trace):
             await_replacement(trace)
         assert finish(process) == (0, "")
     found = heapsake("diff", trace, "--from", "early", "--to", "late", "--json", "--top", "0")
-    assert "open_session" in [site["frames"][0]["function"]
-                              for site in only(json.loads(found.stdout)["processes"])["added"]["sites"]]
+    sites = only(json.loads(found.stdout)["processes"])["added"]["sites"]
+    assert "open_session" in [site["frames"][0]["function"] for site in sites]
     heapsake("check", trace, "--no-leaks")
 
 

@@ -17,8 +17,8 @@ OCCURRENCES = 100
 def traces(tmp_path_factory):
     """The peak, and all but a few occurrences of the phase, are before the keyframe."""
     whole = tmp_path_factory.mktemp("capped") / "run.trace"
-    record(whole, program("../../bench/workloads/long_run.c", "-O1"), 200 * OCCURRENCES, 100, 1, 200,
-           options=["--scan"])
+    record(whole, program("../../bench/workloads/long_run.c", "-O1"), 200 * OCCURRENCES, 100, 1,
+           200, options=["--scan"])
     return Traces(whole, only(shortened(
         whole, lambda moments: [moments["note", PHASE_BEGIN][OCCURRENCES - 5] + 1], history=4)))
 
@@ -60,7 +60,8 @@ def test_an_earlier_peak_is_blamed_on_the_same_sites(traces):
 
 
 @pytest.mark.parametrize("options", [
-    ["--at", "peak"], ["--at", "end"], ["--metric", "alloc_space"], ["--hide", "serve"]], ids=" ".join)
+    ["--at", "peak"], ["--at", "end"], ["--metric", "alloc_space"], ["--hide", "serve"]],
+    ids=" ".join)
 def test_a_profile_is_of_the_whole_run(traces, options):
     whole, capped = (heapsake("export", trace, "--format", "folded", *options) for trace in traces)
     assert sorted(capped.stdout.splitlines()) == sorted(whole.stdout.splitlines()) != []
@@ -87,9 +88,9 @@ def test_a_filter_takes_the_older_live_blocks_too(traces):
 
 def test_a_filter_on_the_latest_events_is_exact(traces):
     since = f"{report(traces.capped)['dropped']['until_us'] + 1}us.."
-    whole, capped = (only(report(trace, "--allocated", since, "--size", "100..")["processes"])["totals"]
+    whole, capped = (only(report(trace, "--allocated", since, "--size", "100..")["processes"])
                      for trace in traces)
-    assert capped["allocated_bytes"] == whole["allocated_bytes"] > 0
+    assert capped["totals"]["allocated_bytes"] == whole["totals"]["allocated_bytes"] > 0
 
 
 def test_watch_ends_with_the_whole_totals_and_invents_no_interval(traces):

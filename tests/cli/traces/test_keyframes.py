@@ -147,7 +147,8 @@ def test_no_member_of_the_replays_state_is_overlooked():
     """Each is a column, or the table's comment says why it need not be."""
     headers = [*SOURCE.glob("analyzer/*/*.h"), SOURCE / "include/format/spool.h"]
     members = {name: found for header in headers for name, found in structs_of(header.read_text())}
-    shared, *tables = (SOURCE / "analyzer/replay/keyframe_layout.c").read_text().split("#define ROW ")
+    layout = (SOURCE / "analyzer/replay/keyframe_layout.c").read_text()
+    shared, *tables = layout.split("#define ROW ")
     text_of = {table.split()[1]: table for table in tables}
     within = {"totals": "process", "marks": "process", "timeline": "process", "loop": "phase",
               "merged": "phase", "tally": "site", "image": "stored_image", "fork": "stored_fork",
