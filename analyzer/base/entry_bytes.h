@@ -66,11 +66,18 @@ static inline bool entry_take_note(struct entry_bytes *bytes, struct note *note)
            record.kind == RECORD_NOTE;
 }
 
+/* Returns the text's size. */
+static inline size_t entry_skip_text(struct entry_bytes *bytes)
+{
+    size_t left = bytes->end - bytes->at, size = strnlen((const char *)bytes->at, left);
+    bytes->at += MIN(size + 1, left);
+    return size;
+}
+
 /* The pool's copy, or null for the empty text. */
 static inline const char *entry_take_text(struct entry_bytes *bytes, struct names *names)
 {
-    const char *text = (const char *)bytes->at;
-    size_t left = bytes->end - bytes->at, size = strnlen(text, left);
-    bytes->at += MIN(size + 1, left);
+    const uint8_t *text = bytes->at;
+    size_t size = entry_skip_text(bytes);
     return size ? names_from(names, text, size) : NULL;
 }

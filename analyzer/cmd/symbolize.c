@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
@@ -21,7 +19,7 @@ static void take_folder(const struct command_option *option)
 static void spare_unfinished(const char *path, const char *output)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (fd >= 0 && is_being_recorded(fd))
         spare_input(output, path, "unfinished trace");
     close(fd);
 }

@@ -69,21 +69,13 @@ static struct module_knowledge knowledge_of(const struct name_entries *set, uint
     return number ? set->modules.items[number - 1] : (struct module_knowledge){0};
 }
 
-/* Returns whether the text was not empty. */
-static bool skip_text(struct entry_bytes *bytes)
-{
-    size_t left = bytes->end - bytes->at, size = strnlen((const char *)bytes->at, left);
-    bytes->at += MIN(size + 1, left);
-    return size;
-}
-
 struct symbol_counts symbol_entry_count(const struct note *entry)
 {
     struct symbol_counts counts = {0};
     for (struct entry_bytes bytes = entry_bytes_of(entry); bytes.at < bytes.end;) {
         counts.lines += entry_take_number(&bytes) != 0;
-        counts.functions += skip_text(&bytes);
-        skip_text(&bytes);
+        counts.functions += entry_skip_text(&bytes) != 0;
+        entry_skip_text(&bytes);
     }
     return counts;
 }

@@ -92,7 +92,7 @@ struct dwarf_package *dwarf_package_open(const struct root_folder *root, const c
     package->file = elf_file_open(root, path);
     if (package->file && elf_file_section(package->file, INDEX_SECTION, &header))
         package->index = elf_file_contents(package->file, &header);
-    if (!package->index) {
+    if (!package->file || !package->index) {
         dwarf_package_close(package);
         return NULL;
     }
