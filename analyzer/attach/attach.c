@@ -11,6 +11,7 @@
 #include "base/now.h"
 #include "base/text.h"
 #include "format/attach.h"
+#include "record/proc.h"
 #include "record/remote.h"
 
 #define BILLION UINT64_C(1000000000)
@@ -146,21 +147,27 @@ static void *await_end(void *context)
     return NULL;
 }
 
-/* A server may have replaced its arguments with a title, and padded that with NULs. */
+/* A server may have replaced its arguments with a title, such as "nginx: worker process", and
+ * padded that with NULs. It is split into words, so that the first still names the program. */
 static void add_arguments(byte_list *request, const struct target *target)
 {
-    AUTO_FREE char *path = target_path(target, "cmdline");
+    AUTO_FREE char *path = target_path(target, "cmdline"),
+                   *name = proc_status_text(target->pid, target->tid, "Name");
     char text[ARGUMENT_BYTES_MAX] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
-    for (char *word = text, *next; word < text + MAX(size, 0); word = next) {
-        next = word + strlen(word) + 1;
-        word = text_trim(word);
-        array_append(request, word, *word ? strlen(word) + 1 : 0);
-    }
-    array_push(request, '\0');
     if (fd >= 0)
         close(fd);
+    AUTO_FREE char *first = must_exist(strndup(text, strcspn(text, " ")));
+    bool is_title = name && *first && text[strlen(first)] && starts_with(basename(first), name);
+    if (is_title && text[strlen(first) - 1] == ':')
+        text[strlen(first) - 1] = '\0';
+    for (ssize_t at = 0, length; at < size; at += length + 1) {
+        length = (ssize_t)strcspn(text + at, is_title ? " " : "");
+        array_append(request, text + at, length);
+        array_append(request, "", length > 0);
+    }
+    array_push(request, '\0');
 }
 
 static int start(void *context, const word_list *variables, struct error *error)

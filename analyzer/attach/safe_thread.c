@@ -265,9 +265,8 @@ static int try_thread(struct progress *progress, const tid_list *threads, pid_t 
     bool is_safe = holds_no_lock(progress, tracee);
     if (!is_safe || !tracee_prepare(tracee, progress->trampoline, search->data_size,
                                     stack_floor(progress->target, tracee))) {
-        progress->obstacle = is_safe ? "those that are safe have too little stack, or are in a "
-                                       "coroutine"
-                                     : progress->obstacle;
+        progress->obstacle =
+            is_safe ? "those that are safe have too little stack" : progress->obstacle;
         if (call.number >= 0)
             *map_slot(&progress->rejected, hash_bytes(tid, &call, sizeof call)) = true;
         result = 0;
@@ -324,10 +323,10 @@ static uint64_t find_trampoline(const struct target_code *code)
 
 int safe_thread_find(const struct thread_search *search, struct tracee *tracee, struct error *error)
 {
-    struct progress progress = {search, search->code->target, find_trampoline(search->code),
-                                .obstacle =
-                                    "each was inside libc, the loader or the allocator, in a "
-                                    "signal handler, or in code with no unwind tables"};
+    struct progress progress = {
+        search, search->code->target, find_trampoline(search->code),
+        .obstacle = "each was inside libc, the loader or the allocator, in a "
+                    "signal handler or a coroutine, or in code with no unwind tables"};
     if (!progress.trampoline)
         return target_refuse(
             progress.target, error,

@@ -50,14 +50,16 @@ static bool get_registers(pid_t tid, struct user_regs_struct *registers)
     return ptrace(PTRACE_GETREGS, tid, 0, registers) == 0;
 }
 
-/* A few waits, such as epoll_wait, fail with EINTR after any stop. The kernel is asked to treat
- * them as it does the others. The two exceptions have done part of their work. */
+/* A few waits, such as epoll_wait, fail with EINTR after any stop. Others would go on under another
+ * number, by which neither we nor the shim could repeat them. The kernel is asked to make both
+ * kinds again. Of the exceptions, the first two have done part of their work. */
 static void restart_if_interrupted(pid_t tid)
 {
     struct user_regs_struct registers;
     if (get_registers(tid, &registers) && (long)registers.orig_rax >= 0 &&
-        (long)registers.rax == -EINTR && registers.orig_rax != SYS_close &&
-        registers.orig_rax != SYS_connect)
+        ((long)registers.rax == -EINTR || (long)registers.rax == -RESTART_BLOCK) &&
+        registers.orig_rax != SYS_close && registers.orig_rax != SYS_connect &&
+        registers.orig_rax != SYS_restart_syscall)
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), (long)-RESTART_NO_HANDLER);
 }
 
@@ -134,8 +136,6 @@ bool tracee_was_waiting(const struct tracee *tracee)
 void tracee_release(struct tracee *tracee)
 {
     struct user_regs_struct registers = tracee->registers;
-    if ((long)registers.rax == -RESTART_BLOCK)
-        registers.rax = -RESTART_NO_HANDLER;
     if (tracee->is_stopped && tracee->has_called && is_restarting(&registers) &&
         !ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0) && !ptrace(PTRACE_CONT, tracee->tid, 0, 0) &&
         await_stop(tracee, PTRACE_CONT, now_ns() + STOP_TIMEOUT_NS) == STOP_INTERRUPTED) {

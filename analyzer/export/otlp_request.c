@@ -220,7 +220,7 @@ void otlp_add_process(struct otlp_request *request, const struct process *proces
     FIGURES_EACH (figure, run_figures)
         if (figure_is_known(figure, process, &process->totals))
             add_figure(span, figure, process, &process->totals);
-    if (process->end.ending != ENDING_EXEC &&
+    if (process->end.ending != ENDING_EXEC && process->end.ending != ENDING_DETACH &&
         (process->end.ending != ENDING_EXIT || process->end.exit_status))
         json_put_number(json_put_object(span, "status"), "code", STATUS_ERROR);
     add_span(request, process, span);

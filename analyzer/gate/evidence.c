@@ -98,6 +98,36 @@ const char *evidence_dropped(struct judgement *judgement, const struct rule *rul
     return NULL;
 }
 
+/* Whether the rule asks only about what happened in a phase, or what a scan found. */
+static bool is_local(const struct rule *rule)
+{
+    const struct figure *figure = rule->figure;
+    if (rule->sentinel || rule->kind == RULE_OCCURS)
+        return true;
+    return rule->phase && figure &&
+           (figure->counted == COUNTS_ALLOCATED || figure->counted == COUNTS_RETAINED ||
+            figure->is_reading);
+}
+
+/* Whether the whole run has at least as much of the figure as any part of it. */
+static bool is_lower_bound(const struct rule *rule)
+{
+    enum counted counted = rule->figure ? rule->figure->counted : COUNTS_OTHER;
+    return rule->kind == RULE_LEAKS || (rule->kind == RULE_AT_MOST && counted != COUNTS_OTHER &&
+                                        counted != COUNTS_ADDED_AT_PEAK);
+}
+
+const char *evidence_began_late(const struct rule_check *check, enum verdict verdict)
+{
+    if (!process_was_attached(check->process))
+        return NULL;
+    if (verdict == VERDICT_BROKEN && check->process->totals.missed_frees)
+        return "the process freed blocks in a way that an attach does not see";
+    return is_local(check->rule) || (verdict == VERDICT_BROKEN && is_lower_bound(check->rule))
+               ? NULL
+               : "the rule needs the whole run, and the trace began at an attach";
+}
+
 /* A name that a rule uses, and whether it occurs anywhere in the trace. */
 struct sought {
     const char *what;
@@ -138,7 +168,7 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
                                         {"checkpoint", .spelling.word = rule->checkpoint},
                                         {"sentinel", .spelling.word = rule->sentinel},
                                         {"root", .spelling.word = rule->root}};
-    bool scanned = false, sampled = false, any = false, abrupt = false;
+    bool scanned = false, sampled = false, any = false, abrupt = false, detached = false;
     ARRAY_EACH (each, &judgement->run->processes) {
         bool covered = rule_covers(rule, process, *each);
         offer(&sought[NAME_OF_PROCESS], process_name(*each), covered);
@@ -146,6 +176,7 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
             process_each_name(*each, offer_name, &(struct seeking){rule, sought});
         const struct checkpoint *exit = process_leak_checkpoint(*each);
         any |= covered;
+        detached |= covered && (*each)->end.ending == ENDING_DETACH;
         abrupt |= covered && exit && exit->abrupt;
         sampled |= covered && (*each)->sample_bytes;
         scanned |= covered && (*each)->scanning;
@@ -155,6 +186,9 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
     if (!any && process && rule->process && sought[NAME_OF_PROCESS].found)
         return judgement_text(judgement, "--process %s leaves out the rule's own process", process);
     bool needs_scan = rule->checkpoint || rule_counts_leaks(rule);
+    if (needs_scan && detached &&
+        (rule_counts_leaks(rule) || strcmp(rule->checkpoint, EXIT_CHECKPOINT) == 0))
+        return "the rule needs the whole run, and the process was attached to and let go";
     if (needs_scan && sampled)
         return "a sampled trace has no scan: record it without --sample";
     if (any && needs_scan && !scanned)

@@ -98,6 +98,7 @@ bool check_observe(const struct rule_check *check, struct observation observatio
             check->judgement, "--max-size merged %s of %s, and so lacks each one's figure",
             human_many(observation.phase->merged.count, "occurrence").text,
             observation.phase->path);
+    observation.doubt = observation.doubt ?: evidence_began_late(check, observation.verdict);
     if (observation.doubt)
         observation.verdict = VERDICT_NONE;
 

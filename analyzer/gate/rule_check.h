@@ -74,5 +74,7 @@ const char *evidence_explain_absence(struct judgement *judgement, const struct r
 /* What --max-size has dropped that the rule could be about, or null. */
 const char *evidence_dropped(struct judgement *judgement, const struct rule *rule,
                              const char *process);
+/* Why the part of a run since an attach cannot give this verdict, or null. */
+const char *evidence_began_late(const struct rule_check *check, enum verdict verdict);
 bool rule_covers(const struct rule *rule, const char *process, const struct process *candidate);
 bool outlives_parent(const struct judgement *judgement, const struct process *process);

@@ -42,11 +42,26 @@ static bool was_ever_seen(const struct run *run, const char *name)
     return false;
 }
 
+/* After an attach, a hit that counts as in a mapping may as well be live, or residue. */
+static bool depends_on_earlier_memory(const struct rule_check *check,
+                                      const struct observation *seen)
+{
+    const unsigned possible = 1 << PLACE_LIVE | 1 << PLACE_MAPPING | 1 << PLACE_RESIDUE;
+    const struct rule *rule = check->rule;
+    unsigned counted = rule->places & possible;
+    int64_t hits = (int64_t)seen->sentinel->hits[PLACE_MAPPING];
+    int64_t otherwise = seen->value + (rule->places & 1 << PLACE_MAPPING ? -hits : hits);
+    return process_was_attached(check->process) && counted && counted != possible &&
+           compare_with_limit(rule, otherwise) != seen->verdict;
+}
+
 /* Gives a reason if the verdict could change with hits that were erased, or that were misplaced. */
 static const char *doubt_of_hits(const struct rule_check *check, const struct observation *seen)
 {
     const struct rule *rule = check->rule;
     const struct sentinel *sentinel = seen->sentinel;
+    if (depends_on_earlier_memory(check, seen))
+        return "the sentinel is in memory from before the attach, which may be in use or free";
     if (rule->places & 1 << PLACE_RESIDUE)
         return compare_with_limit(rule, (int64_t)MIN(seen->value + sentinel->erased, INT64_MAX)) ==
                        seen->verdict
@@ -168,6 +183,8 @@ static bool check_checkpoint(const struct rule_check *check, const struct checkp
 
 static const char *why_no_exit_checkpoint(const struct process *process)
 {
+    if (process->end.ending == ENDING_DETACH)
+        return "it was attached to, and let go before it ended";
     if (process->sample_bytes)
         return "its blocks were sampled";
     if (!process->scanning)

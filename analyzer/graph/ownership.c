@@ -1,13 +1,26 @@
 #include "graph/ownership.h"
 
+/* Whether it is a link in a list or a tree, and so only a way to what the list's owner has. */
+static bool is_node(const struct type *type)
+{
+    ARRAY_EACH (member, &type->members)
+        if (member->type && member->type->kind == TYPE_POINTER && member->type->target == type)
+            return true;
+    return type->flags & TYPE_PART;
+}
+
 unsigned holder_weakness(const struct holder *holder)
 {
     if (holder->kind == HOLDER_NAMED || holder->kind == HOLDER_GLOBAL)
         return 0;
     if (holder->kind == HOLDER_EXEMPTION)
         return WEAK_EXEMPT;
+    if (holder_is_earlier(holder) && holder->type && is_node(holder->type))
+        return 2;
     if (holder->variable || holder->type)
         return 1;
+    if (holder_is_earlier(holder)) /* Much of it is free, and has stale pointers. */
+        return WEAK_ANONYMOUS + 1;
     if (holder->kind == HOLDER_THREAD_LOCAL || holder->kind == HOLDER_MAPPING)
         return 2;
     return WEAK_ANONYMOUS + (holder->kind == HOLDER_STACK ? 2 : 3);

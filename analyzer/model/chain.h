@@ -57,6 +57,15 @@ static inline bool holder_is_local(const struct holder *holder)
     return holder->kind == HOLDER_STACK || holder->kind == HOLDER_REGISTERS;
 }
 
+/* The name of a HOLDER_MAPPING that stands for memory which an attached process had before. It may
+ * be in use or free. If it has a type, its variable is the path by which it is reached. */
+#define EARLIER_MEMORY "before the attach"
+
+static inline bool holder_is_earlier(const struct holder *holder)
+{
+    return holder->kind == HOLDER_MAPPING && holder->name;
+}
+
 /* The name of its variable, or null. */
 static inline const char *holder_variable(const struct holder *holder)
 {

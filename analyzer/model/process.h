@@ -214,11 +214,17 @@ static inline const char *process_current_path(const struct process *process)
     return process->current_phase ? process_phase(process, process->current_phase)->path : NULL;
 }
 
-/* Whether its trace ends while it is at work: it was killed, crashed, or is still running. What is
- * unfreed is then what it was using, and not what it left behind. */
+/* Whether its trace ends while it is at work: it was killed, crashed, let go, or is still running.
+ * What is unfreed is then what it was using, and not what it left behind. */
 static inline bool process_was_cut_short(const struct process *process)
 {
     return process->end.ending != ENDING_EXIT && process->end.ending != ENDING_EXEC;
+}
+
+/* Whether its trace began while it ran, and so lacks the blocks from before. */
+static inline bool process_was_attached(const struct process *process)
+{
+    return process->facts.flags & IMAGE_ATTACHED;
 }
 
 /* A sample cannot tell whether a thread allocated another block in between. */

@@ -91,6 +91,11 @@ static bool is_main_thread(const struct run *run, uint32_t tid)
 char *describe_holder(const struct run *run, const struct holder *holder)
 {
     AUTO_FREE char *type = describe_holder_type(holder);
+    if (holder_is_earlier(holder)) {
+        AUTO_FREE char *function = holder->function ? bare_function_name(holder->function) : NULL;
+        return format_string("%s%s%s%s from " EARLIER_MEMORY, function ?: "", function ? ": " : "",
+                             holder->variable ?: "memory", type);
+    }
     if (!holder->function) {
         AUTO_FREE char *place = describe_place(run, holder);
         return format_string("%s%s", place, type);

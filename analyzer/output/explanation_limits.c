@@ -29,12 +29,15 @@ static char *describe_missing_checkpoints(const struct process *process)
         return format_string(
             "the trace has no checkpoint, so it cannot tell leaks, which container "
             "holds or grows, or what the RSS is made of%s",
-            process->scanning ? "" : "; " RECORD_AGAIN);
+            process->scanning               ? ""
+            : process_was_attached(process) ? "; attach again with --checkpoint-auto"
+                                            : "; " RECORD_AGAIN);
     if (process->checkpoints.count == 1 && last->at_exit &&
         process->totals.peak_bytes >= UNSEEN_BYTES_MIN)
         return format_string("the only checkpoint is at exit, after the destructors, so the trace "
                              "cannot tell which container held or grew before; " RECORD_AGAIN);
-    if (!last->at_exit && process->end.ending != ENDING_EXEC)
+    if (!last->at_exit && process->end.ending != ENDING_EXEC &&
+        process->end.ending != ENDING_DETACH)
         return format_string("there is no checkpoint at exit, so what was lost after %s is unknown",
                              human_time(process_time(process, last->stamp)).text);
     if (!fullest->resident.total_bytes)
@@ -90,6 +93,9 @@ word_list describe_limits(const struct explanation_view *view)
         add(&texts,
             format_string("the trace is incomplete: %s%s", run->gaps.items[0],
                           run->gaps.count > 1 ? "; `heapsake report` has more reasons" : ""));
+    AUTO_FREE char *late = describe_late_start(run);
+    if (late)
+        add(&texts, format_string("the trace began late: %s", late));
     CLEANUP(word_list_free) word_list dropped = describe_dropped(run);
     if (dropped.count)
         add(&texts,
@@ -120,6 +126,6 @@ word_list describe_limits(const struct explanation_view *view)
     else
         add(&texts, describe_missing_types(view->explanation, main));
     const struct checkpoint *last = process_last_checkpoint(main);
-    add(&texts, last ? describe_unexplained(&last->resident) : NULL);
+    add(&texts, last && !late ? describe_unexplained(main, &last->resident) : NULL);
     return texts;
 }

@@ -4,6 +4,9 @@ void print_gaps(struct terminal *terminal, const struct run *run)
 {
     ARRAY_EACH (gap, &run->gaps)
         terminal_line(terminal, STYLE_BAD, "The trace is incomplete: %s.", *gap);
+    AUTO_FREE char *late = describe_late_start(run);
+    if (late)
+        terminal_line(terminal, STYLE_WARNING, "The trace began late: %s.", late);
     CLEANUP(word_list_free) word_list texts = describe_dropped(run);
     ARRAY_EACH (text, &texts)
         terminal_line(terminal, STYLE_WARNING, "Note: %s.", *text);

@@ -26,8 +26,9 @@ char *spell_member(const struct member_name *member)
     if (member->owner)
         return join_member(member->owner, member);
     const char *variable = holder_variable(&member->holder);
-    if (!member->path || !*member->path)
-        return NULL;
+    if (!member->path || !*member->path) /* An older object's name is a member's already. */
+        return holder_is_earlier(&member->holder) && variable ? format_string("%s", variable)
+                                                              : NULL;
     AUTO_FREE char *path = describe_member_path(member->path, false);
     return format_string("%s%s", variable ?: "", path);
 }

@@ -152,9 +152,13 @@ static json_object *timeline_json(const struct process *process)
 
 static void add_ending(json_object *object, const struct process *process)
 {
-    static const char *const endings[] = {[ENDING_EXIT] = "exit", [ENDING_EXEC] = "exec"};
+    static const char *const endings[] = {
+        [ENDING_EXIT] = "exit", [ENDING_EXEC] = "exec", [ENDING_DETACH] = "detach"};
     enum image_ending ending = process->end.ending;
-    json_put_text(object, "started_by", process->facts.flags & IMAGE_FORKED ? "fork" : "exec");
+    json_put_text(object, "started_by",
+                  process_was_attached(process)         ? "attach"
+                  : process->facts.flags & IMAGE_FORKED ? "fork"
+                                                        : "exec");
     json_put_text(object, "ended_by",
                   process->signal              ? "signal"
                   : ending < COUNT_OF(endings) ? endings[ending]

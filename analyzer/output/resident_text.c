@@ -103,7 +103,7 @@ void print_resident(struct terminal *terminal, const struct run *run, const stru
         return;
     const struct resident *resident = &checkpoint->resident;
     AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
-    AUTO_FREE char *unexplained = describe_unexplained(resident);
+    AUTO_FREE char *unexplained = describe_unexplained(process, resident);
     terminal_heading(terminal, "Resident memory at %s: %s", name,
                      human_bytes(resident->total_bytes).text);
     print_parts(terminal, resident);

@@ -56,7 +56,7 @@ char *describe_remedy(const struct run *run, const struct remedy *remedy)
     }
 }
 
-char *describe_unexplained(const struct resident *resident)
+char *describe_unexplained(const struct process *process, const struct resident *resident)
 {
     enum {
         LITTLE_DIVISOR = 50
@@ -66,7 +66,8 @@ char *describe_unexplained(const struct resident *resident)
         return NULL;
     return format_string(
         "%s of the RSS is unexplained: %s", human_bytes(unexplained).text,
-        resident->unlisted_bytes > unexplained / 2
+        process_was_attached(process) ? "it has the blocks from before the attach, and free memory"
+        : resident->unlisted_bytes > unexplained / 2
             ? "the kernel would not tell the process which of its pages are resident"
             : "it was mapped past the shim, by the loader or a bare system call");
 }

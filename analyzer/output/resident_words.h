@@ -13,4 +13,4 @@ extern const struct part_words {
 char *describe_remedy(const struct run *run, const struct remedy *remedy);
 
 /* Why a part of it is unexplained, if that is more than a little. Else null. */
-char *describe_unexplained(const struct resident *resident);
+char *describe_unexplained(const struct process *process, const struct resident *resident);

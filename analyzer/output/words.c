@@ -114,6 +114,16 @@ word_list describe_dropped(const struct run *run)
     return texts;
 }
 
+char *describe_late_start(const struct run *run)
+{
+    const struct process *first = run->processes.count ? run->processes.items[0] : NULL;
+    if (!first || !process_was_attached(first))
+        return NULL;
+    return format_string("heapsake attached to %s while it ran, so the heap's figures are only of "
+                         "what it allocated in the next %s",
+                         process_name(first), human_time(run_duration(run)).text);
+}
+
 char *describe_sampling(const struct process *process)
 {
     if (!process->sample_bytes)
@@ -145,6 +155,8 @@ char *describe_ending(const struct process *process)
         return format_string("exit status %d", process->end.exit_status);
     if (process->end.ending == ENDING_EXEC)
         return format_string("became %s", basename(process->exec.program ?: "another program"));
+    if (process->end.ending == ENDING_DETACH)
+        return format_string("detached");
     if (process->end.fate == FATE_RUNNING)
         return format_string("still running");
     return format_string(process->meant_to_die ? "died, as it was meant to" : "did not exit");

@@ -18,6 +18,9 @@ word_list describe_blind_spots(const struct process *process, const struct check
 /* What --max-size has taken out of the trace, a sentence each. It is empty if nothing was. */
 word_list describe_dropped(const struct run *run);
 
+/* What follows "the trace began late: ", or null if it began with its process. */
+char *describe_late_start(const struct run *run);
+
 char *describe_sampling(const struct process *process); /* null if its figures are exact */
 char *describe_command(const struct process *process);
 char *describe_ending(const struct process *process); /* "exit status 0" */

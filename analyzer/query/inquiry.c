@@ -13,11 +13,19 @@ enum lack {
     LACKS_NOTHING
 };
 
+/* A process that was let go or killed has no checkpoint at exit, so its last stands in. */
+static bool shows_leaks(const struct process *process, const struct checkpoint *checkpoint)
+{
+    return checkpoint->judges_leaks ||
+           (process_was_cut_short(process) && !process_leak_checkpoint(process) &&
+            checkpoint == process_last_checkpoint(process));
+}
+
 static enum lack try_checkpoint(const struct inquiry *inquiry, struct answer *answer)
 {
     const struct checkpoint *checkpoint = answer->checkpoint;
     if (inquiry->checkpoint ? !checkpoint_matches(checkpoint, inquiry->checkpoint)
-                            : inquiry->leaks && !checkpoint->judges_leaks)
+                            : inquiry->leaks && !shows_leaks(answer->process, checkpoint))
         return LACKS_CHECKPOINT;
     if (checkpoint->error)
         return LACKS_SUCCESS;

@@ -4,6 +4,7 @@ libanalyzer_a_SOURCES += \
 	%D%/allocators.c %D%/allocators.h \
 	%D%/completeness.c \
 	%D%/dictionary.c \
+	%D%/earlier.c %D%/earlier.h \
 	%D%/events.c \
 	%D%/exemptions.c \
 	%D%/forget.c \

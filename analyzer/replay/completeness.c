@@ -89,7 +89,8 @@ static bool is_commands_own(const struct family *family, const struct process *p
 
 static bool has_ended_in_order(const struct process *process)
 {
-    return process->end.ending == ENDING_EXEC || process->end.ending == ENDING_EXIT;
+    return process->end.ending == ENDING_EXEC || process->end.ending == ENDING_EXIT ||
+           process->end.ending == ENDING_DETACH;
 }
 
 /* The trace has all that a killed process did, since its events were in shared memory. */
@@ -128,7 +129,8 @@ static char *describe_gap(const struct family *family, uint32_t number)
     if (end->ending == ENDING_EXEC && !exec_traced)
         return format_string("became %s, which was not traced: %s",
                              process->exec.program ?: "another program",
-                             why_untraced(&process->exec));
+                             process_was_attached(process) ? "an attach ends at an exec"
+                                                           : why_untraced(&process->exec));
     if (!has_ended_in_order(process) && !may_die(family, process))
         return format_string(
             "did not exit: it crashed or was killed, or ended by a bare system call%s",

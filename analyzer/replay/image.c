@@ -123,13 +123,18 @@ void image_add_command(struct image *image, const char *bytes, size_t size)
 static void warn_of_strays(struct image *image)
 {
     const struct totals *totals = &image->process->totals;
-    if (totals->unknown_frees)
+    bool is_attached = process_was_attached(image->process);
+    if (totals->unknown_frees && !is_attached)
         image_warn(image,
                    "%" PRIu64 " of its frees were of blocks that the shim never saw allocated",
                    totals->unknown_frees);
     if (totals->missed_frees)
-        image_warn(image, "%" PRIu64 " of its blocks were freed in a way that the shim did not see",
-                   totals->missed_frees);
+        image_warn(image,
+                   "%" PRIu64 " of its blocks were freed in a way that the shim did not see%s",
+                   totals->missed_frees,
+                   is_attached ? ", as through a pointer to free from before the attach, so others "
+                                 "may only look live"
+                               : "");
     if (totals->unknown_retags)
         image_warn(image, "%" PRIu64 " of its calls to heapsake_retag named no live block",
                    totals->unknown_retags);

@@ -151,11 +151,28 @@ static bool is_allocators(const struct memory_map *memory, const struct region *
                          is_still_heap(memory, range, pages);
 }
 
+uint32_t memory_map_earlier(const struct memory_map *memory)
+{
+    return graph_holder(memory->graph,
+                        (struct holder){HOLDER_MAPPING, .name = memory->earlier_name});
+}
+
+/* After an attach, any part of the allocator's memory may be a block that no record made. */
+static bool may_be_earlier(const struct memory_map *memory, const struct region *range,
+                           const struct mapping *mapping, uint64_t address)
+{
+    return memory->earlier_name &&
+           (mapping ? extents_find(&memory->image->heap_pages.extents, address) != NULL
+                    : !range->of_file);
+}
+
 /* Memory of unknown origin is taken for the program's: a hit in it must not pass as residue. */
 static struct spot in_mapping(const struct memory_map *memory, const struct region *range,
                               uint64_t address)
 {
     const struct mapping *mapping = mappings_find(&memory->image->mappings, address);
+    if (may_be_earlier(memory, range, mapping, address))
+        return (struct spot){memory_map_earlier(memory), .may_be_arena = true};
     if (is_allocators(memory, range, mapping, address))
         return (struct spot){.node = graph_nothing(memory->graph)};
     struct holder holder = {HOLDER_MAPPING, .stack = mapping ? mapping->stack : STACK_EMPTY};

@@ -28,6 +28,7 @@ struct memory_map {
     ARRAY(struct region) root_regions; /* none overlaps another */
     uint64_t on_disk_bytes;
     ARRAY(struct thread_local_block) thread_locals;
+    const char *earlier_name; /* EARLIER_MEMORY if the process was attached to, and else null */
 };
 
 struct spot {
@@ -69,6 +70,9 @@ void memory_map_free(struct memory_map *memory);
 
 /* The node of a thread's stack, registers or thread-local data. */
 uint32_t memory_map_thread(const struct memory_map *memory, enum holder_kind kind, uint32_t tid);
+
+/* The node of all the memory from before an attach that has no better name. */
+uint32_t memory_map_earlier(const struct memory_map *memory);
 
 /* Call this before graph_finish, since it may add a holder. */
 void memory_map_add_unread(struct memory_map *memory, struct region region, enum unread_kind kind);

@@ -73,8 +73,11 @@ void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct 
     struct spot from = {.node = holder};
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
         uint64_t value = varint_get(&cursor) & ~PIECE_TAG;
-        add_edges(pointers, from, target_of(graph, block_index_bucket(&graph->index, value), value),
-                  value);
+        uint32_t target = target_of(graph, block_index_bucket(&graph->index, value), value);
+        if (pointers->memory->earlier_name)
+            earlier_take(&pointers->earlier, from,
+                         (struct earlier_pointer){0, value, .target = target});
+        add_edges(pointers, from, target, value);
     }
 }
 
@@ -117,11 +120,24 @@ static struct spot add_from_root_region(struct pointers *pointers, struct spot f
     return kind == HOLDER_MAPPING ? (struct spot){.node = graph_nothing(graph)} : from;
 }
 
+static bool defer_if_earlier(struct pointers *pointers, struct spot from, uint32_t target,
+                             const struct pointer *pointer)
+{
+    const struct block *block = target == NO_NODE ? NULL : &pointers->graph->blocks[target];
+    if (block && from.may_be_arena &&
+        is_chunk_header(pointers->memory->image, block, pointer->value - block_start(block)))
+        return false;
+    return earlier_take(
+        &pointers->earlier, from,
+        (struct earlier_pointer){pointer->address, pointer->value, .target = target});
+}
+
 static void add_pointer(struct pointers *pointers, const struct pointer *pointer)
 {
     struct graph *graph = pointers->graph;
     uint32_t target = target_of(graph, pointer->bucket, pointer->value);
-    if ((target == NO_NODE && graph->first_piece == graph->block_count) ||
+    bool is_attached = pointers->memory->earlier_name;
+    if ((target == NO_NODE && graph->first_piece == graph->block_count && !is_attached) ||
         pointer->address < pointers->last_address)
         return;
     pointers->last_address = pointer->address;
@@ -135,7 +151,8 @@ static void add_pointer(struct pointers *pointers, const struct pointer *pointer
     if (pointers->memory->root_regions.count &&
         memory_map_in_root_region(pointers->memory, pointer->address))
         from = add_from_root_region(pointers, from, target, pointer->value);
-    add_edges(pointers, from, target, pointer->value);
+    if (!is_attached || !defer_if_earlier(pointers, from, target, pointer))
+        add_edges(pointers, from, target, pointer->value);
 }
 
 /* In three passes, so that the cache misses of each overlap. */
@@ -194,9 +211,16 @@ void pointers_add_vtables(struct pointers *pointers, const struct note *note)
     }
 }
 
+void pointers_finish(struct pointers *pointers)
+{
+    earlier_finish(&pointers->earlier, &pointers->locals.frames);
+    locals_finish(&pointers->locals);
+}
+
 void pointers_free(struct pointers *pointers)
 {
     array_free(&pointers->batch);
     array_free(&pointers->vtables);
     locals_free(&pointers->locals);
+    earlier_free(&pointers->earlier);
 }

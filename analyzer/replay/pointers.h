@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/note.h"
+#include "replay/earlier.h"
 #include "replay/locals.h"
-#include "replay/memory_map.h"
 
 struct pointer {
     uint64_t address, value;
@@ -17,6 +17,7 @@ struct pointers {
     uint32_t source; /* the last block that starts at or before that */
     ARRAY(struct pointer) batch;
     struct locals locals;
+    struct earlier earlier;
     ARRAY(const struct type *) vtables; /* their classes, by the checkpoint's numbers less one */
 };
 
@@ -29,3 +30,6 @@ void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct 
 
 /* Takes a NOTE_VTABLE or a NOTE_VTABLE_POINTERS. */
 void pointers_add_vtables(struct pointers *pointers, const struct note *note);
+
+/* Adds the edges that had to wait for every pointer. Call it before graph_finish. */
+void pointers_finish(struct pointers *pointers);

@@ -352,9 +352,14 @@ void resident_divide(struct resident *resident, const struct resident_notes *not
     divide_anonymous(&division);
     ARRAY_EACH (share, &notes->shared)
         count_mapped(&division, mappings_find(&image->mappings, share->start), share->bytes);
-    rank_sites(&division);
-    resident->occupancy = occupancy_draw(&division.fills, notes->page_bytes);
-    allocator_advise(resident, image->process, &division.survey, image->whole_peak.bytes);
+    if (memory->earlier_name) { /* What looks free may be blocks from before the attach. */
+        resident->parts[PART_UNEXPLAINED] += resident_free_bytes(resident);
+        resident->parts[PART_PINNED] = resident->parts[PART_KEPT] = 0;
+    } else {
+        rank_sites(&division);
+        resident->occupancy = occupancy_draw(&division.fills, notes->page_bytes);
+        allocator_advise(resident, image->process, &division.survey, image->whole_peak.bytes);
+    }
     array_free(&division.fills);
     map_free(&division.mapping_index);
 }

@@ -188,10 +188,12 @@ void snapshot_begin(struct image *image, struct checkpoint *checkpoint)
     graph_start(&snapshot->graph, describe_blocks(image, snapshot->since),
                 &image->replay->run->stacks);
     snapshot->memory = (struct memory_map){.image = image, .graph = &snapshot->graph};
+    if (process_was_attached(image->process))
+        snapshot->memory.earlier_name = names_keep(&image->replay->run->names, EARLIER_MEMORY);
     memory_map_take_root_regions(&snapshot->memory);
-    snapshot->pointers =
-        (struct pointers){&snapshot->graph, .memory = &snapshot->memory,
-                          .locals = {&snapshot->graph, .frames.run = image->replay->run}};
+    snapshot->pointers = (struct pointers){
+        &snapshot->graph, .memory = &snapshot->memory, .earlier.memory = &snapshot->memory,
+        .locals = {&snapshot->graph, .frames.run = image->replay->run}};
     const struct question *question = image->replay->question;
     snapshot->findings = (struct findings){
         checkpoint, &snapshot->graph,
@@ -277,7 +279,7 @@ static void end(struct image *image, const struct note *note)
     const struct findings *findings = &snapshot->findings;
     struct checkpoint *checkpoint = findings->checkpoint;
     snapshot->ended = true;
-    locals_finish(&snapshot->pointers.locals);
+    pointers_finish(&snapshot->pointers);
     graph_finish(&snapshot->graph);
     checkpoint->pause_ns = note->numbers[0];
     checkpoint->end_stamp = image->process->last_stamp;

@@ -155,6 +155,8 @@ json_object *run_document(const struct run *run, size_t top, const char *checkpo
     ARRAY_EACH (text, &dropped)
         json_put_owned(notes, NULL, *text);
     array_free(&dropped);
+    AUTO_FREE char *late = describe_late_start(run);
+    json_put_text(document, "late_start", late);
     add_format(json_put_object(document, "format"));
     json_put_text(document, "truncated_stack", TRUNCATED_STACK);
     json_put_number(document, "duration_ns", run_duration(run));

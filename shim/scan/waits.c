@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/host.h"
 #include "base/text.h"
 
@@ -217,8 +218,72 @@ static void finish_transfer(const struct wait *wait)
     arch_context_return(context, call->pc, (long)done);
 }
 
+/* Makes a call that waits in place of the program's, and gives the program its result. Returns the
+ * next callback instead, if another of the shim's signals has come. */
+static wait_callback *wait_instead(const struct wait *wait, const struct system_call *call)
+{
+    const uintptr_t *argument = call->arguments;
+    long result = SYS(call->number, argument[0], argument[1], argument[2], argument[3], argument[4],
+                      argument[5]);
+    if (span_has(host.shim, result))
+        return (wait_callback *)result;
+    arch_context_return(wait->context, wait->call.pc, result);
+    return NULL;
+}
+
+static uint64_t nanoseconds_at(uintptr_t address)
+{
+    const struct timespec *time = (const struct timespec *)address;
+    return (time->tv_sec < INT32_MAX ? time->tv_sec : INT32_MAX) * SECONDS + time->tv_nsec;
+}
+
+/* The timeout of a poll or a sleep that is_repeatable refuses, or 0 for any other call. */
+static uint64_t timeout_of(const struct system_call *call)
+{
+    const uintptr_t *argument = call->arguments;
+    switch (call->number) {
+#ifdef SYS_pause
+    case SYS_poll:
+        return (int)argument[2] * MILLISECONDS;
+    case SYS_epoll_wait:
+#endif
+    case SYS_epoll_pwait:
+        return (int)argument[3] * MILLISECONDS;
+    case SYS_nanosleep:
+        return nanoseconds_at(argument[0]);
+    case SYS_clock_nanosleep:
+        return argument[0] <= CLOCK_MONOTONIC ? nanoseconds_at(argument[2]) : 0;
+    default:
+        return 0;
+    }
+}
+
+/* A server that is attached to must see no call fail. Nothing tells how much of the timeout had
+ * passed, so it starts again, but only once. `attach` has checked that the substitutes are allowed.
+ */
+static wait_callback *resume_with_timeout(struct wait *wait)
+{
+    uint64_t now = clock_time();
+    wait->deadline = wait->deadline ?: now + timeout_of(&wait->call);
+    uint64_t ns = wait->deadline > now ? wait->deadline - now : 0;
+    struct timespec left = {(time_t)(ns / SECONDS), (long)(ns % SECONDS)};
+    bool sleeps = wait->call.number == SYS_nanosleep || wait->call.number == SYS_clock_nanosleep;
+    struct system_call call = sleeps ? (struct system_call){.number = SYS_ppoll} : wait->call;
+    modernize(&call);
+    if (call.number == SYS_ppoll)
+        call.arguments[2] = (uintptr_t)&left;
+    else
+        call.arguments[3] = (ns + MILLISECONDS - 1) / MILLISECONDS;
+    add_mask(&call, &(struct mask_argument){&wait->context->uc_sigmask, MASK_BYTES});
+    wait_callback *next = wait_instead(wait, &call);
+    uintptr_t rest = sleeps ? wait->call.arguments[wait->call.number == SYS_nanosleep ? 1 : 3] : 0;
+    if (rest && arch_context_result(wait->context) == -EINTR)
+        *(struct timespec *)rest = left;
+    return next;
+}
+
 /* Resumes the wait. Returns the next callback, if another of the shim's signals has come. */
-static wait_callback *resume(const struct wait *wait)
+static wait_callback *resume(struct wait *wait)
 {
     ucontext_t *context = wait->context;
     if (wait->process_ends && (was_interrupted(wait) || may_be_short(wait)))
@@ -233,8 +298,12 @@ static wait_callback *resume(const struct wait *wait)
         arch_context_return(context, wait->call.pc, -EINTR);
         return NULL;
     }
-    if (!was_interrupted(wait) || !(wait->process_ends || is_repeatable(&wait->call)))
+    if (!was_interrupted(wait))
         return NULL;
+    if (!wait->process_ends && !is_repeatable(&wait->call))
+        return host.attached && timeout_of(&wait->call) && !is_on_signal_stack(context)
+                   ? resume_with_timeout(wait)
+                   : NULL;
 
     /* A signal that came between this handler's return and the repeated call would not end the
      * wait. So where that matters and is possible, the call is repeated inside this handler. */
@@ -248,16 +317,10 @@ static wait_callback *resume(const struct wait *wait)
             arch_context_repeat(context, &wait->call);
         return NULL;
     }
-    const uintptr_t *argument = call.arguments;
-    long result = SYS(call.number, argument[0], argument[1], argument[2], argument[3], argument[4],
-                      argument[5]);
-    if (span_has(host.shim, result))
-        return (wait_callback *)result;
-    arch_context_return(context, wait->call.pc, result);
-    return NULL;
+    return wait_instead(wait, &call);
 }
 
-/* Only during the call in resume() can the shim's code get a signal that it had blocked. */
+/* Only during the call in wait_instead can the shim's code get a signal that it had blocked. */
 static bool interrupts_resumed_wait(const ucontext_t *context)
 {
     uint64_t unblockable = signal_bit(SIGKILL) | signal_bit(SIGSTOP);

@@ -13,6 +13,7 @@ struct wait {
     uint64_t caught;         /* the signals that the program has handlers for */
     bool unfiltered;         /* no seccomp filter could forbid a substitute call */
     bool process_ends;
+    uint64_t deadline; /* of an attached process's wait, from its first interruption; or 0 */
 };
 
 /* From a thread's `syscall` file in /proc. Its pc is 0 if the thread is in no call. */

@@ -111,6 +111,16 @@ static bool take_path(const struct vma *vma, void *context)
     return false;
 }
 
+/* A child that has entered a chroot has no /proc, so the program's path is kept for it. */
+static void remember_or_recall(char *path)
+{
+    static char known[PATH_MAX];
+    if (*path)
+        copy_path(known, path);
+    else
+        copy_path(path, known);
+}
+
 static uint64_t write_module(struct lane *lane, const struct dl_find_object *object)
 {
     char *description = lane->scratch;
@@ -121,6 +131,8 @@ static uint64_t write_module(struct lane *lane, const struct dl_find_object *obj
     if (*path != '/')
         proc_each_vma(lane->scratch + DESCRIPTION_BYTES, false, take_path,
                       &(struct path_query){(uintptr_t)object->dlfo_link_map->l_ld, path});
+    if (!*object->dlfo_link_map->l_name)
+        remember_or_recall(path);
 
     struct stat status = {0};
     if (!build_id_size)

@@ -81,7 +81,8 @@
  */
 
 /**
- * @typedef {Code & {complete: boolean, incomplete_reasons: string[], dropped_notes: string[], title: string,
+ * @typedef {Code & {complete: boolean, incomplete_reasons: string[], dropped_notes: string[],
+ *     late_start: string | null, title: string,
  *     format: Format, truncated_stack: string, duration_ns: number, processes: Process[]}} Run
  * @typedef {{path: string | null, depth: number, pid: number, start_ns: number, end_ns: number,
  *     count: number}} Band

@@ -8,7 +8,7 @@ import { FIGURES } from "heapsake/data/figures.js";
 const NOTICES_OPEN = 3;
 
 /** @param {Run} run */
-function notices({ incomplete_reasons, dropped_notes, processes }) {
+function notices({ incomplete_reasons, dropped_notes, late_start, processes }) {
     const sampled = processes.flatMap(({ sampling }) => sampling ?? []);
     const stackless = processes.filter(({ stacks }) => !stacks);
     /** @param {unknown[]} some */
@@ -19,6 +19,7 @@ function notices({ incomplete_reasons, dropped_notes, processes }) {
     return [
         ...[...new Set(sampled)].map((text) => notice("warning", `Estimates${scope(sampled)}.`, text)),
         ...incomplete_reasons.map((reason) => notice("bad", "The trace is incomplete:", reason)),
+        ...late_start ? [notice("warning", "The trace began late:", late_start)] : [],
         ...dropped_notes.length ? [notice("warning", "Only the end of the run.",
             `${dropped_notes.join("; ")}. This page's heap figures are of the time after that, and of the blocks `
             + "that were live then; heapsake report has those of the whole run")] : [],
