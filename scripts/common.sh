@@ -16,7 +16,8 @@ declare -A PACKAGES=(
             golang-go libclang-rt-dev libdevel-nytprof-perl llvm python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
             debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc
-            libc++1 catch2 libgmock-dev libgtest-dev debuginfod xz-utils"
+            libc++1 catch2 libgmock-dev libgtest-dev debuginfod xz-utils
+            nginx python3-seccomp strace systemd"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db"
     [npm]="npm"

@@ -59,11 +59,12 @@ def test_a_renamed_trace_is_whole(then, shell, trace):
     assert report(f"{trace}.kept")["complete"]
 
 
-def test_a_moved_folder_takes_the_spool_from_later_programs(shell, trace):
+def test_a_moved_folder_loses_no_later_program(shell, trace):
     finished = record(trace, *shell('mv "${trace%/*}" "${trace%/*}.kept"; /bin/true'))
     kept = f"{trace.parent}.kept/{trace.name}"
-    assert f"the trace is now {kept}" in finished.stderr and "is incomplete" in finished.stderr
-    assert not report(kept)["complete"]
+    assert only(finished.stderr.splitlines()).endswith(f"the trace is now {kept}")
+    found = report(kept)
+    assert found["complete"] and found["processes"][-1]["command"] == ["/bin/true"]
 
 
 def test_a_trace_that_is_put_back_needs_no_word(shell, trace):

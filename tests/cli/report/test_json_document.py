@@ -12,7 +12,7 @@ pytestmark = pytest.mark.quick
 BY_NAME = {"labels", "owners", "counters", "roots", "sentinels", "phases"}
 VALUES = {"root", "global", "thread_local", "mapping", "stack", "registers", "kernel", "loader",
           "pieces", "nothing", "fork", "exec", "exit", "signal", "exemption", "ignored",
-          "disabled", "root_region"}
+          "disabled", "root_region", "attach", "detach"}
 
 
 def keys_in(value, by_name=False):
@@ -68,9 +68,10 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("drifting.c"), 1, 1, options=["--sample", "4KiB"])
     ask("report")
     ask("diff")
-    trace = SOURCE / "tests/traces/version-1-killed.trace"
-    ask("report")
-    ask("explain")
+    for name in "killed", "attached":
+        trace = SOURCE / f"tests/traces/version-1-{name}.trace"
+        ask("report")
+        ask("explain")
 
     named = set(re.findall(r"`([a-z_]+)`", (SOURCE / "docs/json.md").read_text()))
     assert written - named == set()

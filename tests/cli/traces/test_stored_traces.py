@@ -1,9 +1,9 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
 Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c,
-gate/specimen.c or hoarder.cpp, as it then was. Beside it is what `report --json --top 0` then
-printed. Never make either again: they stand for the traces that users have kept, and for what their
-scripts read.
+gate/specimen.c, hoarder.cpp or attach/puppet.c, as it then was. Beside it is what `report --json
+--top 0` then printed. Never make either again: they stand for the traces that users have kept, and
+for what their scripts read.
 """
 import json
 
@@ -149,3 +149,12 @@ def test_an_oom_kill_path_labels_and_marks_are_in_the_trace():
     assert killed["labels"]["heapsake.RANK"] == "2"
     answer = heapsake("diff", TRACE.with_name("version-1-marks.trace"), "--json", "--to", "loaded")
     assert only(json.loads(answer.stdout)["processes"])["growth_bytes"] >= 4000
+
+
+def test_an_attach_is_in_the_trace():
+    path = TRACE.with_name("version-1-attached.trace")
+    process = only(report(path)["processes"])
+    assert pick(process, "started_by", "ended_by", "complete") == ("attach", "detach", True)
+    assert pick(checkpoint(process, "detach"), "live_bytes", "unreachable_bytes") == (7332, 777)
+    assert "service.pending" in heapsake("why", path, "--site", "enqueue").stdout
+    heapsake("check", path, "--max-peak", "1GiB", status=3)
