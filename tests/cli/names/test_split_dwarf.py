@@ -6,6 +6,8 @@ from heaps import ask
 from stripping import symbolize
 from support import PROGRAMS, SOURCE, heapsake, only, record, report, run, unwrapped
 
+SMALLEST_OWN_BLOCK = 104
+
 
 def compile_in(folder, source, compiler, *flags):
     folder.mkdir()
@@ -22,9 +24,10 @@ def names_in(trace):
                *((step["size"], step["member"], step["type"]) for step in chain["steps"]))
               for chain in ask("why", trace, "--top", "0", "--checkpoint", "held", "--site",
                                "roots")["chains"]
-              if chain["root"].get("type")}
+              if chain["root"].get("type") and chain["steps"][-1]["size"] >= SMALLEST_OWN_BLOCK}
     assert len(chains) >= 5
-    return sites, chains
+    # What Rust's channel allocates depends on which thread comes first.
+    return [{each for each in found if "::mpmc::" not in str(each)} for found in (sites, chains)]
 
 
 def recorded(binary):
