@@ -1,15 +1,15 @@
 """A keyframe stands in for the events before it, wherever it falls."""
 import collections
+import random
 import re
 
 import pytest
+from keyframe_tables import keyframe_of, spoil, with_keyframe
 from keyframes import at_random, entries_of, shortened
-from support import SOURCE, only, program, record, report
-from trace_reader import Input
+from support import SOURCE, heapsake, program, record, report
 
 MODES = {"plain": [], "scanned": ["--sentinel", "secret=SECRET:"], "sampled": ["--sample", "2KiB"],
          "derived owners": ["--owner-of", "deep=deep"]}
-KEYFRAME = 24
 CUTS = 10
 
 
@@ -89,52 +89,32 @@ def test_what_is_forgotten_is_counted(tmp_path, seed, history):
                      == sum(each["totals"]["allocations"] for each in whole["processes"]))
 
 
-def documented_tables():
-    """The columns of each table in docs/keyframes.md, as pairs of a name and a kind."""
-    text = (SOURCE / "docs/keyframes.md").read_text()
-    rows = {name: re.findall(r"`([\w.]+)`(?: \((.*?)\))?", columns)
-            for name, columns in re.findall(r"^\| ([\w *]+) \| (`.*) \|$", text, re.MULTILINE)}
-
-    def expand(columns, prefix=""):
-        for name, kind in columns:
-            yield from (expand(rows[kind], f"{prefix}{name}.") if "*" in kind
-                        else [(prefix + name, kind)])
-    return {"texts": [("", "text")], "signed numbers": [("", "signed")],
-            **{name: list(expand(columns)) for name, columns in rows.items()}}
-
-
-def read_table(data, tables, name):
-    rows = [{} for _ in range(data.varint())]
-    assert not rows or data.varint() == len(tables[name]), name
-    for column, kind in tables[name] if rows else ():
-        cells, value = Input(data.read(data.varint())), 0
-        for row in rows:
-            if kind in tables:
-                value = read_table(cells, tables, kind)
-            elif kind == "text":
-                value = cells.read(max(cells.varint() - 1, 0))
-            else:
-                value = (value + cells.zigzag() if kind == "step"
-                         else cells.zigzag() if kind == "signed" else cells.varint())
-            row[column] = value
-        assert not cells.more(), (name, column)
-    return rows
-
-
 @pytest.mark.parametrize("mode", ["scanned", "sampled"])
 def test_a_keyframe_can_be_read_by_its_document(tmp_path, mode):
-    trace, tables, blocks = recorded(tmp_path, 6, mode), documented_tables(), 0
-    for capped in shortened(trace, at_random(6, CUTS)):
+    blocks = 0
+    for capped in shortened(recorded(tmp_path, 6, mode), at_random(6, CUTS)):
         assert capped.read_bytes()[16] == 2
-        data = Input(b"".join(part for kind, _, part in entries_of(capped) if kind == KEYFRAME))
-        read_table(data, tables, "all stacks")
-        keyframe = only(read_table(data, tables, "keyframe"))
-        assert not data.more()
+        _, keyframe = keyframe_of(capped)
         for image in keyframe["images"]:
             process = keyframe["processes"][image["process"]]
             assert sum(block["size"] for block in image["memory.blocks"]) == process["live_bytes"]
             blocks += len(image["memory.blocks"])
     assert blocks
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("name", ["version-2", "version-2-sampled"])
+def test_no_cell_of_a_keyframe_is_trusted(trace, name):
+    stored = SOURCE / f"tests/traces/{name}.trace"
+    entries, choices, refused = list(entries_of(stored)), random.Random(1), 0
+    for _ in range(40):
+        rows = keyframe_of(stored)
+        path = spoil(rows, choices)
+        trace.write_bytes(with_keyframe(entries, rows))
+        finished = heapsake("report", trace, "--top", "0", status=None)
+        assert finished.returncode == 0, (path, finished.stderr)
+        refused += "its keyframe is damaged" in finished.stdout
+    assert 0 < refused < 20
 
 
 def structs_of(text):
