@@ -80,8 +80,9 @@ static int explain_answer(const struct target *target, const struct attach_reque
         [ATTACH_TAKEN] = "another `heapsake attach` is tracing it: stop that first",
         [ATTACH_OWN_MALLOC] = "it has a malloc of its own, whose calls cannot be redirected",
         [ATTACH_STUCK] = "one of its threads is stuck in the allocator: try again",
-        [ATTACH_READ_ONLY] = "its sandbox does not let a library's tables be changed, as with "
-                             "systemd's MemoryDenyWriteExecute=: start it under `heapsake record`",
+        [ATTACH_READ_ONLY] =
+            ("its sandbox does not let a library's tables be changed, as with "
+             "systemd's MemoryDenyWriteExecute=: start it under `heapsake record`"),
     };
     if (request->result == ATTACH_DONE)
         return 0;
@@ -198,7 +199,7 @@ static bool is_over(void *context)
 
 static void interrupt(void *context)
 {
-    pthread_kill(((struct attachment *)context)->thread, SIGTERM);
+    pthread_kill(((struct attachment *)context)->thread, SIGINT);
 }
 
 static void finish(void *context)

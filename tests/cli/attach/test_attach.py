@@ -8,7 +8,7 @@ import pytest
 
 from attaching import NEEDS_X86_64, attached, build, puppet
 from hazards import made_by
-from outside import ctl, the_process
+from outside import ctl
 from support import (TIMEOUT_SECONDS, checkpoint, command_line, heapsake, only, phase, pick, report,
                      started, unwrapped)
 
@@ -27,8 +27,10 @@ def test_figures_are_those_since_the_attach(allocator, trace):
             talk.say("keep", "drop early", "keep", "keep", "drop")
         talk.say("keep", "drop", "drop")
     process = whole(trace)
-    assert pick(process, "started_by", "ended_by", "complete", "warnings") == ("attach", "detach", True, [])
-    assert pick(process["totals"], "allocations", "peak_bytes", "unfreed_bytes", "unknown_frees") == (
+    assert pick(process, "started_by", "ended_by", "complete", "warnings") == (
+        "attach", "detach", True, [])
+    totals = process["totals"]
+    assert pick(totals, "allocations", "peak_bytes", "unfreed_bytes", "unknown_frees") == (
         3, 3000, 2000, 1)
     assert [frame["function"] for frame in only(process["sites"])["frames"][:3]] == [
         "keep", "obey", "main"]
@@ -37,7 +39,8 @@ def test_figures_are_those_since_the_attach(allocator, trace):
     assert text.startswith("The trace began late:") and "Live at the end: 1.95 KiB" in text
 
 
-@pytest.mark.parametrize("flags", [["-Wl,-z,lazy"], ["-Wl,-z,now", "-fno-plt"], ["-no-pie", "-fno-pic"]],
+@pytest.mark.parametrize("flags", [["-Wl,-z,lazy"], ["-Wl,-z,now", "-fno-plt"],
+                                   ["-no-pie", "-fno-pic"]],
                          ids=["lazy", "now", "no-pie"])
 def test_every_call_is_seen_as_a_recording_sees_it(flags, allocator, trace, tmp_path):
     recorded = tmp_path / "recorded"
@@ -67,10 +70,12 @@ def test_one_attach_leaves_no_option_to_the_next(trace):
             with attached(talk.pid, "-o", trace, *options):
                 talk.say("churn", "thread")
             process = whole(trace)
-            assert process["warnings"] == [] and len(process["checkpoints"]) == ("--sentinel" in options)
+            assert process["warnings"] == []
+            assert len(process["checkpoints"]) == ("--sentinel" in options)
             if "1GiB" not in options:
                 exact = "--sample" not in options
-                assert made_by(process, "churn")[0] == pytest.approx(1000000, rel=0 if exact else 0.1)
+                churned = made_by(process, "churn")[0]
+                assert churned == pytest.approx(1000000, rel=0 if exact else 0.1)
         assert made_by(process, "keep")[0] == 1
 
 
@@ -80,7 +85,8 @@ def test_a_library_that_is_unloaded_leaves_no_stale_frames(trace):
     with puppet() as talk, attached(talk.pid, "-o", trace):
         talk.say(*(f"plugin {path}" for path in plugins))
     assert {(site["allocated_bytes"], site["frames"][0]["module"], site["frames"][1]["function"])
-            for site in whole(trace)["sites"] if site["frames"][0]["function"] == "plugin_allocate"} == {
+            for site in whole(trace)["sites"]
+            if site["frames"][0]["function"] == "plugin_allocate"} == {
         (16, "plugin16.so", "use_plugin"), (96, "plugin96.so", "use_plugin")}
 
 

@@ -95,9 +95,11 @@ def test_attach_can_be_killed_at_any_step(way, trace, tmp_path):
              *random.Random(way).sample(range(1, len(first)), 5)}
     for step in sorted(steps) if way != "spin" else sorted(steps)[5::4]:
         with Waiter(way) as waiter:
-            with stepped(waiter.pid, trace, log, "-e", f"inject=ptrace:signal=KILL:when={step}") as a:
+            killing = f"inject=ptrace:signal=KILL:when={step}"
+            with stepped(waiter.pid, trace, log, "-e", killing) as a:
                 a.wait(TIMEOUT_SECONDS)
-            wait_until(lambda: status_of(waiter.pid, "SigBlk") == f"{1 << signal.SIGWINCH - 1:016x}")
+            own_mask = f"{1 << signal.SIGWINCH - 1:016x}"
+            wait_until(lambda: status_of(waiter.pid, "SigBlk") == own_mask)
             assert status_of(waiter.pid, "TracerPid") == "0"
 
 
@@ -140,7 +142,8 @@ def test_attach_can_be_killed_at_any_moment_under_load(trace):
     with dialogue(build("busy.cpp"), build("plugin.c", "-shared", "-fPIC", "-DROOM=8")) as talk:
         talk.hear()
         for _ in range(15):
-            with started(*command_line("attach", talk.process.pid, "-o", trace, "--duration", "5ms")):
+            with started(*command_line("attach", talk.process.pid, "-o", trace,
+                                       "--duration", "5ms")):
                 time.sleep(chance.uniform(0, 0.1))
             talk.say("")
         heapsake("attach", talk.process.pid, "-o", trace, "--duration", "50ms")
@@ -152,7 +155,7 @@ def test_a_thread_that_is_not_safe_is_left_alone(tmp_path):
             "small stack": "too little stack"}
     with Waiter("callback") as a, Waiter("handler") as b, Waiter("coroutine") as c, \
             Waiter("small stack") as d:
-        attaches = [subprocess.Popen([*command_line("attach", str(waiter.pid), "-o", tmp_path / way)],
+        attaches = [subprocess.Popen(command_line("attach", str(waiter.pid), "-o", tmp_path / way),
                                      stderr=subprocess.PIPE, text=True)
                     for way, waiter in zip(ways, (a, b, c, d))]
         for attach, obstacle, waiter in zip(attaches, ways.values(), (a, b, c, d)):

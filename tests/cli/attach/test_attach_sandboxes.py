@@ -31,12 +31,14 @@ def public(open_folder):
 
 
 def confined(mode, *calls):
-    return [hazards.build("confine.c"), mode, ",".join(syscall_numbers()[call] for call in calls), "--"]
+    numbers = ",".join(syscall_numbers()[call] for call in calls)
+    return [hazards.build("confine.c"), mode, numbers, "--"]
 
 
 def test_wrong_usage_and_no_such_process(trace):
-    for arguments, message in [([], "the pid of one process"), (["redis"], "such as `pgrep` prints"),
-                               (["0"], "process's id"), (["--allocator", "jemalloc", "4194305"], "keeps"),
+    for arguments, message in [([], "the pid of one process"), (["0"], "process's id"),
+                               (["redis"], "such as `pgrep` prints"),
+                               (["--allocator", "jemalloc", "4194305"], "keeps"),
                                (["--checkpoint-after-main", "4194305"], "needs `record`"),
                                (["4194305"], "no process with pid 4194305")]:
         assert message in heapsake("attach", "-o", trace, *arguments, status=2).stderr
@@ -127,11 +129,12 @@ def test_root_traces_another_users_process_into_a_private_folder(public, trace):
 @contextlib.contextmanager
 def container(*hidden, flags=(), **options):
     """puppet.c as pid 1 in namespaces of its own, from a file that only it can see."""
-    script = f"""cd /mnt && mount -t tmpfs none /mnt && cat >/mnt/inside <&$1 && chmod +x /mnt/inside &&
+    script = f"""cd /mnt && mount -t tmpfs none /mnt && cat >inside <&$1 && chmod +x inside &&
                  {' '.join(f'mount -t tmpfs none {path} &&' for path in hidden)} exec /mnt/inside"""
     with open(build("puppet.c"), "rb") as file, \
-            dialogue("unshare", *flags, "--mount", "--net", "--pid", "--fork", "--mount-proc", "bash", "-c",
-                     script, "bash", file.fileno(), pass_fds=[file.fileno()], **options) as talk:
+            dialogue("unshare", *flags, "--mount", "--net", "--pid", "--fork", "--mount-proc",
+                     "bash", "-c", script, "bash", file.fileno(), pass_fds=[file.fileno()],
+                     **options) as talk:
         talk.hear()
         talk.pid = only(servers.children_of(talk.process.pid))
         yield talk
@@ -159,7 +162,8 @@ def test_a_container_gets_the_shim_once_and_its_frames_are_named(trace):
 @NEEDS_ROOT
 def test_a_user_attaches_to_a_rootless_container(public):
     with container(public, flags=["--map-root-user"], **NOBODY) as talk:
-        run(public / "heapsake", "attach", talk.pid, "-o", public / "t", "--duration", "1ms", **NOBODY)
+        run(public / "heapsake", "attach", talk.pid, "-o", public / "t", "--duration", "1ms",
+            **NOBODY)
     assert the_process(public / "t")["ended_by"] == "detach"
 
 
@@ -175,17 +179,20 @@ def calls_of_the_shim():
 
 
 def checked_calls():
-    return set(re.findall(r"CALL\((\w+), [A-Z_]+\)", (SOURCE / "analyzer/attach/seccomp.c").read_text()))
+    source = (SOURCE / "analyzer/attach/seccomp.c").read_text()
+    return set(re.findall(r"CALL\((\w+), [A-Z_]+\)", source))
 
 
 def test_every_call_of_the_shims_is_checked():
     only_preloaded = {"clone", "exit_group", "wait4", "getcwd", "mkdirat", "uname", "writev"}
     after_the_programs_own = {"prctl", "shmctl"}
-    assert calls_of_the_shim() - checked_calls() == only_preloaded | after_the_programs_own | {"mincore"}
+    unchecked = calls_of_the_shim() - checked_calls()
+    assert unchecked == only_preloaded | after_the_programs_own | {"mincore"}
 
 
-PUPPETS_CALLS = """access arch_prctl brk close execve exit_group fstat getrandom lseek mmap mprotect munmap
-    newfstatat openat pread64 prlimit64 read rseq set_robust_list set_tid_address write""".split()
+PUPPETS_CALLS = """access arch_prctl brk close execve exit_group fstat getrandom lseek mmap
+    mprotect munmap newfstatat openat pread64 prlimit64 read rseq set_robust_list set_tid_address
+    write""".split()
 
 
 @NEEDS_ROOT
@@ -215,8 +222,9 @@ def test_a_filter_that_gives_errors(trace):
 
 @NEEDS_ROOT
 def test_a_filter_that_cannot_be_read(public):
-    with puppet(wrapper=[shutil.copy(confined("refuse")[0], public), *confined("refuse", "swapon")[1:]],
-                path=public / "puppet", **NOBODY) as talk:
+    confine, *arguments = confined("refuse", "swapon")
+    with puppet(wrapper=[shutil.copy(confine, public), *arguments], path=public / "puppet",
+                **NOBODY) as talk:
         message = run(public / "heapsake", "attach", talk.pid, "-o", public / "t", status=2,
                       **NOBODY).stderr
         assert "only root can read" in message and not has_shim(talk.pid)
@@ -225,9 +233,10 @@ def test_a_filter_that_cannot_be_read(public):
 @contextlib.contextmanager
 def debians_redis(data, *exec_path):
     data.mkdir()
-    with started("unshare", "--mount", sys.executable, PROGRAMS / "attach/sandbox.py", REDIS_UNIT, data,
-                 *exec_path, "--", "/usr/bin/redis-server", *servers.redis_options("/var/lib/redis")) \
-            as server, servers.connect(data / "socket") as stream:
+    with started("unshare", "--mount", sys.executable, PROGRAMS / "attach/sandbox.py", REDIS_UNIT,
+                 data, *exec_path, "--", "/usr/bin/redis-server",
+                 *servers.redis_options("/var/lib/redis")) as server, \
+            servers.connect(data / "socket") as stream:
         assert int(status_of(server.pid, "Seccomp_filters")) >= 3
         with servers.under_load(lambda number: servers.use_redis(stream, number)):
             yield server.pid

@@ -58,7 +58,8 @@ def threaded_cxx(_, environment):
 
 def preloaded(allocator):
     """Debian's redis is linked with jemalloc, so glibc has to be put before that."""
-    return library_of(allocator) or re.search(r"/\S*/libc\.so\.6", Path("/proc/self/maps").read_text())[0]
+    libc = re.search(r"/\S*/libc\.so\.6", Path("/proc/self/maps").read_text())[0]
+    return library_of(allocator) or libc
 
 
 @pytest.mark.parametrize("heap", ["system", "jemalloc"])

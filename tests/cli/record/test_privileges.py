@@ -1,4 +1,4 @@
-"""A child that changes its user or its root is traced whole, and no other user gets at the trace."""
+"""A child that changes its user or its root is traced whole, and no other user can read that."""
 import os
 import shutil
 import signal
@@ -95,7 +95,8 @@ def test_a_stranger_gets_nothing_from_the_broker(trace):
         own.connect(broker_of(worker))
         own.send(b"")
         socket.send_fds(own, [b"x" * 1000], [own.fileno()])
-        for request in ((NEW_FILE, worker, 1, 0), (SHARED_PAGE, 0, 0, 0), (OWN_FILE, worker, stamp, 0),
+        for request in ((NEW_FILE, worker, 1, 0), (SHARED_PAGE, 0, 0, 0),
+                        (OWN_FILE, worker, stamp, 0),
                         (OWN_FILE, worker, stamp, 1)):
             own.send(struct.pack("IIQQ", *request))
             reply, descriptors, *_ = socket.recv_fds(own, 100, 1)
@@ -106,7 +107,8 @@ def test_a_stranger_gets_nothing_from_the_broker(trace):
 
 
 def test_the_shim_writes_nothing_for_one_who_takes_the_brokers_place(trace, tmp_path):
-    with waiting_worker(trace) as recorder, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as own, \
+    with waiting_worker(trace) as recorder, \
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as own, \
             open(tmp_path / "bait", "w+b") as bait:
         name = broker_of(int(recorder.stdout.readline()))
         recorder.kill()

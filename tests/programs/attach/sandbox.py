@@ -88,7 +88,8 @@ def restrict_calls(unit, calls):
     memory.add_rule(seccomp.ERRNO(errno.EPERM), "mmap", bits(2, mmap.PROT_EXEC | mmap.PROT_WRITE))
     memory.add_rule(seccomp.ERRNO(errno.EPERM), "mprotect", bits(2, mmap.PROT_EXEC))
     families = seccomp.SyscallFilter(seccomp.ALLOW)
-    for family in set(range(64)) - {getattr(socket, name) for name in unit["RestrictAddressFamilies"]}:
+    allowed = {getattr(socket, name) for name in unit["RestrictAddressFamilies"]}
+    for family in set(range(64)) - allowed:
         families.add_rule(seccomp.ERRNO(errno.EAFNOSUPPORT), "socket",
                           seccomp.Arg(0, seccomp.EQ, family))
     listed = seccomp.SyscallFilter(seccomp.KILL_PROCESS)

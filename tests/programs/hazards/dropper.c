@@ -46,7 +46,9 @@ static size_t find_spool(char *starts[MAPPINGS_MAX], size_t sizes[MAPPINGS_MAX])
 static int open_own_file(const struct spool_control *control)
 {
     struct sockaddr_un address;
-    socklen_t size = broker_address((const void *)getenv(VARIABLE_RECORDER), &address);
+    const void *ticket = getenv(VARIABLE_RECORDER);
+    EXPECT(ticket);
+    socklen_t size = broker_address(ticket, &address);
     struct broker_request request = {BROKER_OWN_FILE, getpid(), control->facts.start_stamp,
                                      control->broker_key};
     union broker_descriptor rights;
