@@ -129,7 +129,7 @@ def test_root_traces_another_users_process_into_a_private_folder(public, trace):
 @contextlib.contextmanager
 def container(*hidden, flags=(), **options):
     """puppet.c as pid 1 in namespaces of its own, from a file that only it can see."""
-    script = f"""cd /mnt && mount -t tmpfs none /mnt && cat >inside <&$1 && chmod +x inside &&
+    script = f"""mount -t tmpfs none /mnt && cd /mnt && cat >inside <&$1 && chmod +x inside &&
                  {' '.join(f'mount -t tmpfs none {path} &&' for path in hidden)} exec /mnt/inside"""
     with open(build("puppet.c"), "rb") as file, \
             dialogue("unshare", *flags, "--mount", "--net", "--pid", "--fork", "--mount-proc",
