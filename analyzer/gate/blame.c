@@ -5,14 +5,12 @@
 static bool has_events(const struct run *run, const struct finding *finding)
 {
     const struct observation *worst = &finding->worst;
-    const struct process *process = worst->process;
-    enum counted counted = finding->rule->figure->counted;
-    return !run_dropped(run,
-                        worst->checkpoint ? worst->checkpoint->stamp
-                        : counted == COUNTS_UNFREED && !(worst->phase && worst->phase->merged.count)
-                            ? process->last_stamp
-                        : worst->phase ? worst->phase->start.stamp
-                                       : process->facts.start_stamp);
+    uint64_t from = worst->phase ? worst->phase->start.stamp : worst->process->facts.start_stamp;
+    if (worst->checkpoint)
+        from = worst->checkpoint->stamp;
+    else if (finding->rule->figure->counted == COUNTS_UNFREED)
+        from = worst->process->last_stamp;
+    return !run_dropped(run, from);
 }
 
 static bool needs_probe(const struct finding *finding)

@@ -64,7 +64,7 @@ static const char *why_unknown(const struct rule_check *check)
 /* Whether the figure that merged occurrences have decides the rule for each of them. */
 static bool holds_for_merged(const struct rule *rule)
 {
-    return rule->kind == RULE_AT_MOST && rule->figure && !rule->owner && !rule->warmup &&
+    return rule->kind == RULE_AT_MOST && rule->figure && !rule->warmup &&
            figure_is_merged(rule->figure) && rule->figure->merging == MERGE_MOST;
 }
 

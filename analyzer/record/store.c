@@ -61,7 +61,6 @@ static void stop(struct store *store, const char *why)
     const struct record_options *options = store->cap.options;
     AUTO_FREE char *message = format_string("%s is incomplete: " STOPPED_BY_CAP "%s", store->path,
                                             human_bytes(options->max_bytes).text, why);
-    options->on_stop(message);
     store->stopped = true;
     trace_writer_discard(&store->writer);
     trace_writer_put(&store->writer,
@@ -69,6 +68,9 @@ static void stop(struct store *store, const char *why)
     trace_writer_put(&store->writer, &(struct note){.type = ENTRY_END});
     trace_writer_flush(&store->writer);
     cap_finish(&store->cap);
+    /* First, since a write to the program's own stderr can block. */
+    allowances_refuse(&store->allowances, true);
+    options->on_stop(message);
 }
 
 static void flush(struct store *store)
@@ -81,7 +83,7 @@ static void flush(struct store *store)
     if (store->watermark && !store->stopped)
         trace_writer_put(&store->writer,
                          &(struct note){ENTRY_WATERMARK, .numbers = {store->watermark}});
-    size_t size = store->writer.frame.count;
+    size_t size = store->writer.error ? 0 : store->writer.frame.count;
     if (store->is_capped && size && cap_make_room(store, ZSTD_compressBound(size)) < 0)
         stop(store, store->cap.why_stopped.message);
     /* If the disk is full the spool keeps everything, and the reader finds it there. */
@@ -113,8 +115,7 @@ void store_put(struct store *store, const struct note *entry)
     store->has_entries = true;
 }
 
-/* Where the spool's share is too small for the program's threads, the trace gives up some of its.
- */
+/* If the spool's share is too small for the program's threads, the trace gives up some room. */
 static void share_spool(struct store *store)
 {
     if (allowances_grant(&store->allowances, store->cap.spool_bytes))

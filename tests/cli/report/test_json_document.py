@@ -68,8 +68,8 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("drifting.c"), 1, 1, options=["--sample", "4KiB"])
     ask("report")
     ask("diff")
-    for name in "killed", "attached":
-        trace = SOURCE / f"tests/traces/version-1-{name}.trace"
+    for name in "1-killed", "1-attached", "2":
+        trace = SOURCE / f"tests/traces/version-{name}.trace"
         ask("report")
         ask("explain")
 

@@ -38,6 +38,7 @@ def on_request(**rule):
     ({"max": {"peak_bytes": "99MiB"}}, 1),
     (on_request(max={"retained_bytes": "1MiB", "added_peak_bytes": "101MiB"}), 0),
     (on_request(max={"added_peak_bytes": "99MiB"}), 1),
+    (on_request(owners={"(none)": {"max": {"peak_bytes": "101MiB"}}}), 0),
     (on_request(min_count=OCCURRENCES), 0),
     (on_request(min_count=OCCURRENCES + 1), 1),
 ])
