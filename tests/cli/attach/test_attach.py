@@ -9,8 +9,8 @@ import pytest
 from attaching import NEEDS_X86_64, attached, build, puppet
 from hazards import made_by
 from outside import ctl
-from support import (TIMEOUT_SECONDS, checkpoint, command_line, heapsake, only, phase, pick, report,
-                     started, unwrapped)
+from support import (TIMEOUT_SECONDS, checkpoint, command_line, heapsake, library_of, only, phase,
+                     pick, report, started, unwrapped)
 
 pytestmark = [NEEDS_X86_64, pytest.mark.newest, pytest.mark.sanitized]
 
@@ -44,8 +44,9 @@ def test_figures_are_those_since_the_attach(allocator, trace):
                          ids=["lazy", "now", "no-pie"])
 def test_every_call_is_seen_as_a_recording_sees_it(flags, allocator, trace, tmp_path):
     recorded = tmp_path / "recorded"
-    record = command_line("record", "-o", recorded, "--")
-    with puppet(*flags, allocator=allocator, wrapper=record) as talk:
+    record = command_line("record", "-o", recorded, "--allocator",
+                          library_of(allocator) or "system", "--")
+    with puppet(*flags, wrapper=record) as talk:
         talk.say("every way")
     with puppet(*flags, allocator=allocator) as talk:
         for _ in range(2):  # The first call binds each function that is bound lazily.
