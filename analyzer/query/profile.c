@@ -120,7 +120,8 @@ void profile_finish(struct profile *profile)
 static void add_dropped(struct process_profile *part, bool has_earlier_peak)
 {
     CLEANUP(tallies_free) struct tallies seen = {0};
-    ARRAY_EACH (entry, &part->entries) {
+    for (size_t i = 0; i < part->entries.count; i++) {
+        struct profile_entry *entry = &part->entries.items[i];
         tally_add(tallies_at(&seen, entry->origin.stack), &entry->tally);
         entry->in_use = has_earlier_peak ? (struct amount){0} : entry->in_use;
     }

@@ -3,7 +3,7 @@ import collections
 import json
 
 import pytest
-from forge import PHASE_BEGIN
+from forge import FORK_BEGIN, PHASE_BEGIN
 from keyframes import shortened
 from support import heapsake, only, program, record, report, unwrapped
 
@@ -113,3 +113,25 @@ def test_a_damaged_keyframe_gives_no_verdict(traces, tmp_path):
     (tmp_path / "damaged").write_bytes(data)
     assert not report(tmp_path / "damaged")["complete"]
     heapsake("check", tmp_path / "damaged", "--max-peak", "1GiB", status=3)
+
+
+def late_keyframe(trace, *command, options=()):
+    record(trace, *command, options=options)
+    return only(shortened(trace, lambda moments: [max(moments["note", FORK_BEGIN])], history=1))
+
+
+@pytest.mark.parametrize("child, allowed", [("sh -c 'kill -9 $$'", 0), ("env -i /bin/true", 3)])
+def test_a_dropped_child_still_takes_the_verdict(trace, child, allowed):
+    capped = late_keyframe(trace, "bash", "-c", f"{child}; {'/bin/true; ' * 6} exit 0")
+    found = report(capped)
+    assert all(each["complete"] for each in found["processes"]) and not found["complete"]
+    rule = "check", capped, "--max-peak", "1GiB", "--process", found["processes"][0]["pid"]
+    heapsake(*rule, status=3)
+    heapsake(*rule, "--allow-killed-children", status=allowed)
+
+
+def test_a_dropped_scan_gives_no_verdict(trace):
+    capped = late_keyframe(trace, "bash", "-c", "cat /dev/null; /bin/true; exit 0",
+                           options=["--scan"])
+    assert "dropped its scan" in heapsake("check", capped, "--no-leaks", "--process", "cat",
+                                          status=3).stdout
