@@ -11,8 +11,7 @@ enum {
     COMPRESSION_LEVEL = 3,
     PART_BYTES = TRACE_FRAME_MAX / 4,
     /* About how well a scan's notes compress, at best. */
-    SCAN_COMPRESSION = 16,
-    HISTORY_DIVISOR = 8
+    SCAN_COMPRESSION = 16
 };
 
 struct shortener_state {
@@ -217,19 +216,27 @@ static int explain_size(const struct shortener_state *state)
 
 static int write_what_fits(struct shortener_state *state)
 {
-    /* Each step drops more: the history is divided by the first number, and so many scans stay. */
+    /* Each step drops more: the history is divided, and fewer scans stay. The last scan is worth
+     * all the room that there is, and goes only once the trace has none left. */
     static const struct {
         size_t divisor, scans;
-    } steps[] = {{1, KEPT_SCANS_MAX}, {1, 2}, {8, 1}, {8, 0}, {SIZE_MAX, 0}};
+        bool takes_most;
+    } steps[] = {{1, KEPT_SCANS_MAX, false},
+                 {1, 2, false},
+                 {8, 1, true},
+                 {8, 0, false},
+                 {SIZE_MAX, 0, true}};
     const struct shortening *request = state->request;
     struct replay *replay = &state->replay;
+    bool is_full = request->cut >= request->end;
     int result = EFBIG;
-    for (size_t i = 0, before = 0; i < COUNT_OF(steps) && result == EFBIG; i++) {
-        bool is_last = i + 1 == COUNT_OF(steps);
+    for (size_t i = 0, before = 0;
+         i < COUNT_OF(steps) && result == EFBIG && (steps[i].scans || is_full); i++) {
         replay->history = MAX(request->history / steps[i].divisor, 1);
         size_t left = forget(replay, steps[i].scans);
-        if ((is_last || left != before) && !request->cancelled)
-            result = write_head(state, is_last ? request->most_bytes : request->wanted_bytes);
+        if ((steps[i].takes_most || left != before) && !request->cancelled)
+            result = write_head(state,
+                                steps[i].takes_most ? request->most_bytes : request->wanted_bytes);
         before = left;
     }
     if (result != EFBIG)
@@ -250,7 +257,7 @@ int trace_shorten(struct shortening *request, struct error *error)
     struct replay *replay = &state.replay;
     state.next = replay_start(replay, &run, &options);
     replay->history = request->history;
-    replay->scan_bytes_max = SCAN_COMPRESSION * request->wanted_bytes + 1;
+    replay->scan_bytes_max = SCAN_COMPRESSION * request->most_bytes + 1;
 
     enum limit *passed = merge_limit(replay->merge);
     int result = trace_read(

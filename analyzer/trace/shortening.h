@@ -16,8 +16,8 @@ struct shortening {
     int fd;           /* an empty file, for the new trace's header and keyframe */
     /* The keyframe replaces the frames up to about `cut`, and none after `end`, which ends one. */
     uint64_t cut, end;
-    /* Scans and history are dropped until the file has at most the first size. It must not have
-     * more than the second. */
+    /* Older scans and history are dropped until the file has at most the first size. It must not
+     * have more than the second. */
     uint64_t wanted_bytes, most_bytes;
     size_t history;     /* about how many ended phases, threads and checkpoints stay apart */
     uint64_t max_bytes; /* the user's cap, for messages */
