@@ -1,5 +1,6 @@
 if !AARCH64
 libanalyzer_a_SOURCES += \
+	%D%/activity.c %D%/activity.h \
 	%D%/attach.c %D%/attach.h \
 	%D%/loading.c %D%/loading.h \
 	%D%/safe_thread.c %D%/safe_thread.h \

@@ -60,6 +60,7 @@ static int call_on_safe_thread(struct attachment *attachment, struct target_code
     if (safe_thread_find(&search, &tracee, error) < 0)
         return -1;
     entry = entry ?: loading_run(loading, code, &tracee, error);
+    tracee_release_others(&tracee);
     bool answered =
         entry && tracee_write(&tracee, tracee.data, request->items, request->count) &&
         tracee_call(&tracee, entry, (uint64_t[3]){tracee.data}, &(long){0}) &&
@@ -79,6 +80,8 @@ static int explain_answer(const struct target *target, const struct attach_reque
         [ATTACH_PRELOADED] = "it was started with the shim: use the trace that it writes",
         [ATTACH_TAKEN] = "another `heapsake attach` is tracing it: stop that first",
         [ATTACH_OWN_MALLOC] = "it has a malloc of its own, whose calls cannot be redirected",
+        [ATTACH_CHECKED_NEW] = ("its allocator may check that each delete matches its new, as a "
+                                "sanitizer's does: run it on another, or under `heapsake record`"),
         [ATTACH_STUCK] = "one of its threads is stuck in the allocator: try again",
         [ATTACH_READ_ONLY] =
             ("its sandbox does not let a library's tables be changed, as with "
@@ -125,10 +128,13 @@ static void detach(struct attachment *attachment)
     request_in(&request)->action = ATTACH_STOP;
     outcome->detached =
         !attachment->image_has_ended && call_shim(attachment, &request, &error) == 0;
-    if (!outcome->detached && !attachment->image_has_ended && target_refresh(&attachment->target))
+    struct target *target = &attachment->target;
+    if (!outcome->detached && !attachment->image_has_ended && target_refresh(target))
         fail(&outcome->warning,
-             "the hooks are still in place, and will soon stop recording by themselves: %s",
-             error.message);
+             "%s still has the hooks, since %s; they will soon stop recording by themselves, and "
+             "the next attach takes them out when it ends",
+             target->label,
+             target_is_stopped(target) ? "it is stopped" : "no thread came to a safe point");
     array_free(&request);
 }
 

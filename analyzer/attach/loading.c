@@ -146,6 +146,10 @@ int loading_plan(struct loading *loading, const struct target_code *code, struct
     const struct target *target = code->target;
     if (check_libc(code, error) < 0)
         return -1;
+    if (target_code_module(code, ROLE_SHIM))
+        return target_refuse(target, error,
+                             "it has the shim of another version of heapsake: use that version, or "
+                             "restart the process");
     AUTO_FREE char *root = target_path(target, "root");
     AUTO_FREE char *seen = format_string("%s%s", root, loading->path);
     loading->from_memory = !may_read(target, root, loading->path) || !is_the_shim(loading, seen);

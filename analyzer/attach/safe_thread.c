@@ -2,15 +2,13 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "attach/activity.h"
 #include "attach/seccomp.h"
 #include "base/map.h"
 #include "base/now.h"
-#include "base/text.h"
-#include "base/text_file.h"
 #include "format/hash.h"
 #include "record/proc.h"
 
@@ -20,24 +18,9 @@
 
 enum {
     PAUSE_US = 500,
-    ARGUMENTS = 6,
     /* start_thread and clone, or __libc_start_main and its helper. */
     ROOT_FRAMES_MAX = 2,
     PAGE_BYTES = 4096,
-};
-
-/* What a thread is doing, from the best for us to the worst. */
-enum activity {
-    WAITS_FOR_EVER, /* or until a time that repeating the call does not change */
-    WAITS_A_WHILE,
-    RUNS,
-    WAITS_OTHERWISE, /* it can be stopped, but not used */
-    TRANSFERS,       /* a stop would cut its read or write short */
-};
-
-struct system_call {
-    long number; /* -1 for none */
-    uint64_t arguments[ARGUMENTS], sp, pc;
 };
 
 /* What the search has found out so far. */
@@ -50,77 +33,6 @@ struct progress {
     role_list roles;
     const char *obstacle; /* the last one, in words */
 };
-
-/* "NUMBER 0xARGUMENT... 0xSP 0xPC", or else "running", or -1 and the last two. */
-static struct system_call read_call(pid_t pid, pid_t tid)
-{
-    AUTO_FREE char *path = format_string("/proc/%d/task/%d/syscall", pid, tid);
-    AUTO_FREE char *line = find_line(path, "0x");
-    char *cursor = line;
-    struct system_call call = {.number = line ? strtol(line, &cursor, 10) : -1};
-    for (size_t i = 0; call.number >= 0 && i < ARGUMENTS + 2; i++)
-        *(i < ARGUMENTS    ? &call.arguments[i]
-          : i == ARGUMENTS ? &call.sp
-                           : &call.pc) = strtoull(cursor, &cursor, 16);
-    return call;
-}
-
-static enum activity waits(bool has_timeout)
-{
-    return has_timeout ? WAITS_A_WHILE : WAITS_FOR_EVER;
-}
-
-static enum activity activity_of(const struct system_call *call)
-{
-    const uint64_t *argument = call->arguments;
-    switch (call->number) {
-    case -1:
-        return RUNS;
-    case SYS_read:
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_wait4:
-    case SYS_waitid:
-    case SYS_pause:
-    case SYS_rt_sigsuspend:
-    case SYS_select:
-    case SYS_pselect6:
-    case SYS_ppoll:
-        return WAITS_FOR_EVER;
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-        return argument[call->number == SYS_recvfrom ? 3 : 2] & MSG_WAITALL ? TRANSFERS
-                                                                            : WAITS_FOR_EVER;
-    case SYS_poll:
-        return waits((int)argument[2] >= 0);
-    case SYS_epoll_wait:
-    case SYS_epoll_pwait:
-        return waits((int)argument[3] >= 0);
-    case SYS_epoll_pwait2:
-        return waits(argument[3]);
-    case SYS_rt_sigtimedwait:
-        return waits(argument[2]);
-    case SYS_nanosleep:
-        return waits(argument[0] != argument[1]);
-    case SYS_clock_nanosleep:
-        return waits(!(argument[1] & TIMER_ABSTIME) && argument[2] != argument[3]);
-    case SYS_futex:
-        return (argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET ? WAITS_FOR_EVER
-               : (argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT      ? waits(argument[3])
-                                                                   : WAITS_OTHERWISE;
-    case SYS_write:
-    case SYS_writev:
-    case SYS_sendto:
-    case SYS_sendmsg:
-    case SYS_sendmmsg:
-    case SYS_sendfile:
-    case SYS_splice:
-    case SYS_connect:
-        return TRANSFERS;
-    default:
-        return WAITS_OTHERWISE;
-    }
-}
 
 static size_t skip_frames(const role_list *roles, size_t index, enum module_role role)
 {
@@ -147,22 +59,13 @@ static bool has_safe_frames(const role_list *roles, const struct system_call *ca
            (end == roles->count || (end + 1 == roles->count && roles->items[end] <= ROLE_PROGRAM));
 }
 
-static struct system_call call_of(const struct tracee *tracee)
-{
-    const struct user_regs_struct *r = &tracee->registers;
-    return (struct system_call){tracee_was_waiting(tracee) ? (long)r->orig_rax : -1,
-                                {r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9},
-                                r->rsp,
-                                r->rip};
-}
-
 static bool holds_no_lock(struct progress *progress, const struct tracee *tracee)
 {
     const struct user_regs_struct *r = &tracee->registers;
     const uint64_t registers[DWARF_REGISTERS] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
                                                  r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
                                                  r->r12, r->r13, r->r14, r->r15, r->rip};
-    struct system_call call = call_of(tracee);
+    struct system_call call = system_call_of(tracee);
     if (activity_of(&call) > RUNS || r->orig_rax == SYS_restart_syscall)
         return false;
     bool is_whole = target_code_unwind(progress->search->code, registers, true, &progress->roles);
@@ -180,11 +83,14 @@ static bool holds_no_lock(struct progress *progress, const struct tracee *tracee
 static uint64_t stack_floor(const struct target *target, const struct tracee *tracee)
 {
     uint64_t sp = tracee->registers.rsp, descriptor = tracee->registers.fs_base;
-    const struct target_mapping *stack = target_mapping_at(target, sp);
+    /* A large frame can put sp below all the pages that the stack has so far. */
+    const struct target_mapping *stack = NULL;
+    ARRAY_EACH (mapping, &target->mappings)
+        stack = stack ?: sp < mapping->end ? mapping : NULL;
     if (stack && strcmp(stack->path, "[stack]") == 0)
         return 0;
-    if (!stack || stack != target_mapping_at(target, descriptor) || descriptor < sp ||
-        strcmp(stack->path, "[heap]") == 0)
+    if (!stack || sp < stack->start || stack != target_mapping_at(target, descriptor) ||
+        descriptor < sp || strcmp(stack->path, "[heap]") == 0)
         return UINT64_MAX;
     /* From glibc 2.42, a guard page is in the same mapping as the stack. */
     uint64_t floor = sp & -PAGE_BYTES;
@@ -198,7 +104,7 @@ static uint64_t stack_floor(const struct target *target, const struct tracee *tr
 static bool is_loading(struct progress *progress, const tid_list *threads)
 {
     ARRAY_EACH (tid, threads) {
-        struct system_call call = read_call(progress->target->pid, *tid);
+        struct system_call call = system_call_read(progress->target->pid, *tid);
         const uint64_t registers[DWARF_REGISTERS] = {[DWARF_SP] = call.sp, [DWARF_PC] = call.pc};
         if (call.number < 0)
             continue;
@@ -232,7 +138,7 @@ static int check_filters(struct progress *progress, const tid_list *threads,
         bool is_chosen = *tid == chosen->tid;
         if ((!is_chosen && map_get(&progress->checked, *tid)) || !seccomp_restricts(target, *tid))
             continue;
-        struct system_call call = read_call(target->pid, *tid);
+        struct system_call call = system_call_read(target->pid, *tid);
         if (!is_chosen && activity_of(&call) == TRANSFERS)
             return 0;
         struct tracee other = {0};
@@ -248,6 +154,36 @@ static int check_filters(struct progress *progress, const tid_list *threads,
     return 1;
 }
 
+/* Stops a thread where it waits, or where it holds no lock. One that cannot be is left alone. */
+static void hold_thread(struct progress *progress, pid_t tid, struct tracee *chosen,
+                        uint64_t deadline)
+{
+    do {
+        struct system_call call = system_call_read(progress->target->pid, tid);
+        struct tracee other;
+        if (activity_of(&call) == TRANSFERS || tracee_stop(&other, tid) != 0)
+            return;
+        call = system_call_of(&other);
+        if (activity_of(&call) < RUNS || holds_no_lock(progress, &other)) {
+            array_push(&chosen->others, other);
+            return;
+        }
+        tracee_release(&other);
+        usleep(PAUSE_US);
+    } while (now_ns() < deadline);
+}
+
+/* A child that is forked in the middle of our dlopen has a library that is half loaded, and dies in
+ * its own next dlopen. So in a process that has had children, the other threads stop meanwhile. */
+static void hold_others(struct progress *progress, const tid_list *threads, struct tracee *chosen)
+{
+    uint64_t deadline = now_ns() + PATIENCE_NS;
+    if (proc_has_had_children(progress->target->pid))
+        ARRAY_EACH (tid, threads)
+            if (*tid != chosen->tid)
+                hold_thread(progress, *tid, chosen, deadline);
+}
+
 /* Returns 1 if the thread is ready, 0 if it will not do, or a refusal. */
 static int try_thread(struct progress *progress, const tid_list *threads, pid_t tid,
                       struct tracee *tracee, struct error *error)
@@ -261,7 +197,7 @@ static int try_thread(struct progress *progress, const tid_list *threads, pid_t 
     int result = stop_thread(progress->target, tid, tracee, error);
     if (result <= 0)
         return result;
-    struct system_call call = call_of(tracee);
+    struct system_call call = system_call_of(tracee);
     bool is_safe = holds_no_lock(progress, tracee);
     if (!is_safe || !tracee_prepare(tracee, progress->trampoline, search->data_size,
                                     stack_floor(progress->target, tracee))) {
@@ -276,6 +212,8 @@ static int try_thread(struct progress *progress, const tid_list *threads, pid_t 
     }
     if (result <= 0)
         tracee_release(tracee);
+    else if (search->loads)
+        hold_others(progress, threads, tracee);
     return result;
 }
 
@@ -294,7 +232,7 @@ static int try_all(struct progress *progress, struct tracee *tracee, struct erro
     for (enum activity worst = WAITS_FOR_EVER; worst <= (is_patient ? WAITS_A_WHILE : RUNS);
          worst++)
         for (size_t i = 0; i < threads.count && !result; i++) {
-            struct system_call call = read_call(target->pid, threads.items[i]);
+            struct system_call call = system_call_read(target->pid, threads.items[i]);
             if (activity_of(&call) == worst &&
                 !map_get(&progress->rejected, hash_bytes(threads.items[i], &call, sizeof call)))
                 result = try_thread(progress, &threads, threads.items[i], tracee, error);

@@ -1,5 +1,6 @@
 #include "attach/target.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/capability.h>
@@ -14,6 +15,10 @@
 #include "record/proc.h"
 
 #define YAMA_SETTING "/proc/sys/kernel/yama/ptrace_scope"
+
+enum {
+    SPARE_DESCRIPTORS_MIN = 16
+};
 
 char *target_path(const struct target *target, const char *name)
 {
@@ -118,13 +123,33 @@ bool target_refresh(struct target *target)
     return threads.count;
 }
 
+bool target_is_stopped(const struct target *target)
+{
+    AUTO_FREE char *state = proc_status_text(target->pid, target->tid, "State");
+    return state && *state == 'T';
+}
+
+/* The loader and the shim each open one or two for a moment, which the program must not miss. */
+static bool lacks_descriptors(const struct target *target)
+{
+    AUTO_FREE char *limits = target_path(target, "limits"), *path = target_path(target, "fd");
+    AUTO_FREE char *line = find_line(limits, "Max open files");
+    long spare = line ? strtol(line + strlen("Max open files"), NULL, 10) : 0;
+    DIR *folder = spare ? opendir(path) : NULL;
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        spare -= *entry->d_name != '.';
+    closedir(folder);
+    return spare < SPARE_DESCRIPTORS_MIN;
+}
+
 int target_open(struct target *target, pid_t pid, struct error *error)
 {
     pid = (pid_t)proc_status_number(pid, pid, "Tgid", 10) ?: pid;
     *target = (struct target){pid, pid, .label = label_of(pid)};
     if (!target_refresh(target))
         return fail(error, "no process with pid %d is running", pid);
-    AUTO_FREE char *state = proc_status_text(pid, target->tid, "State");
     if (!proc_status_number(pid, target->tid, "VmSize", 10))
         return target_refuse(target, error, "it is a thread of the kernel, and has no heap");
     if (pid == getpid())
@@ -134,7 +159,12 @@ int target_open(struct target *target, pid_t pid, struct error *error)
         return target_explain_denial(target, error);
     if (refuse_if_debugged(target, error) < 0)
         return -1;
-    return starts_with(state, "T")
+    if (lacks_descriptors(target))
+        return target_refuse(target, error,
+                             "it has fewer than %d descriptors to spare: raise its limit with "
+                             "`prlimit --pid %d --nofile=N`",
+                             SPARE_DESCRIPTORS_MIN, pid);
+    return target_is_stopped(target)
                ? target_refuse(target, error, "it is stopped: let it go on with `kill -CONT %d`",
                                pid)
                : 0;

@@ -46,3 +46,6 @@ uint64_t target_auxiliary(const struct target *target, uint64_t type);
 const struct target_mapping *target_mapping_at(const struct target *target, uint64_t address);
 
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size);
+
+/* As by SIGSTOP. */
+bool target_is_stopped(const struct target *target);

@@ -12,10 +12,10 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
-#include "base/array.h"
 #include "base/now.h"
 
 #define STOP_TIMEOUT_NS UINT64_C(2000000000)
+#define STALL_NS UINT64_C(100000000)
 #define CALL_TIMEOUT_NS UINT64_C(20000000000)
 
 /* The results with which the kernel marks an interrupted call, which only a tracer sees. */
@@ -64,8 +64,10 @@ static void restart_if_interrupted(pid_t tid)
 }
 
 /* The stop is left uncollected, since the kernel then still delivers a signal if we are killed. */
-static bool await_event(pid_t tid, uint64_t deadline, siginfo_t *event)
+static bool await_event(struct tracee *tracee, uint64_t deadline, siginfo_t *event)
 {
+    pid_t tid = tracee->tid;
+    uint64_t start = now_ns();
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
@@ -76,6 +78,8 @@ static bool await_event(pid_t tid, uint64_t deadline, siginfo_t *event)
             waitpid(tid, NULL, WNOHANG | __WALL);
         if (event->si_pid || now_ns() > deadline)
             break;
+        if (now_ns() - start > STALL_NS)
+            tracee_release_others(tracee);
         sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = 10000000});
     }
     return false;
@@ -85,7 +89,7 @@ static bool await_event(pid_t tid, uint64_t deadline, siginfo_t *event)
 static enum stop await_stop(struct tracee *tracee, enum __ptrace_request request, uint64_t deadline)
 {
     siginfo_t event;
-    while ((tracee->is_stopped = await_event(tracee->tid, deadline, &event))) {
+    while ((tracee->is_stopped = await_event(tracee, deadline, &event))) {
         if (event.si_status == (SIGTRAP | 0x80))
             return STOP_SYSCALL;
         restart_if_interrupted(tracee->tid);
@@ -104,6 +108,13 @@ static void let_go(struct tracee *tracee)
     if (tracee->is_stopped)
         ptrace(PTRACE_DETACH, tracee->tid, 0, 0);
     tracee->is_stopped = false;
+}
+
+void tracee_release_others(struct tracee *tracee)
+{
+    ARRAY_EACH (other, &tracee->others)
+        let_go(other);
+    array_free(&tracee->others);
 }
 
 int tracee_stop(struct tracee *tracee, pid_t tid)
@@ -136,6 +147,7 @@ bool tracee_was_waiting(const struct tracee *tracee)
 void tracee_release(struct tracee *tracee)
 {
     struct user_regs_struct registers = tracee->registers;
+    tracee_release_others(tracee);
     if (tracee->is_stopped && tracee->has_called && is_restarting(&registers) &&
         !ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0) && !ptrace(PTRACE_CONT, tracee->tid, 0, 0) &&
         await_stop(tracee, PTRACE_CONT, now_ns() + STOP_TIMEOUT_NS) == STOP_INTERRUPTED) {
@@ -221,8 +233,11 @@ bool tracee_prepare(struct tracee *tracee, uint64_t trampoline, size_t data_size
     frame.context.uc_mcontext.fpregs = (void *)state_address;
     tracee->data = (state_address - data_size) & -16;
     tracee->frame = ((tracee->data - sizeof frame) & -16) - sizeof frame.return_address;
-    return state_size && tracee->frame - TRACEE_CALL_BYTES >= floor &&
-           ptrace(PTRACE_GETSIGMASK, tracee->tid, sizeof(uint64_t), &frame.context.uc_sigmask) ==
+    if (!state_size || tracee->frame - TRACEE_CALL_BYTES < floor)
+        return false;
+    /* Unlike our writes, this makes the first thread's stack grow. */
+    ptrace(PTRACE_PEEKDATA, tracee->tid, tracee->frame, 0);
+    return ptrace(PTRACE_GETSIGMASK, tracee->tid, sizeof(uint64_t), &frame.context.uc_sigmask) ==
                0 &&
            tracee_write(tracee, state_address, state, state_size) &&
            tracee_write(tracee, tracee->frame, &frame, sizeof frame);

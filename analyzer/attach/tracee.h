@@ -10,12 +10,16 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
+#include "base/array.h"
+
 struct tracee {
     pid_t tid;
     struct user_regs_struct registers; /* as it was stopped */
     bool has_called, is_stopped;
     uint64_t frame; /* the calls' return address is here, and their stack below */
     uint64_t data;  /* room for their arguments */
+    /* Threads that are kept stopped during its calls, unless a call seems to wait for them. */
+    ARRAY(struct tracee) others;
 };
 
 enum {
@@ -28,6 +32,7 @@ int tracee_stop(struct tracee *tracee, pid_t tid);
 
 /* Lets it go on. A signal that came meanwhile interrupts its wait, as it would have. */
 void tracee_release(struct tracee *tracee);
+void tracee_release_others(struct tracee *tracee);
 
 /* Whether it was blocked in a system call that can be made again. */
 bool tracee_was_waiting(const struct tracee *tracee);

@@ -69,6 +69,8 @@ static void compare_as_results(struct compare *compare)
     results_free(&files[CANDIDATE]);
 }
 
+#define BEGAN_LATE "%s began at an attach, so its figures are only of a part of the run"
+
 /* Adds the reasons for no verdict: a run that stopped early would look like an improvement. */
 static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run,
                                   const struct process *process)
@@ -83,6 +85,10 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
         comparison_add_doubt(comparison, "the figures of %s are estimates from a sample", path);
     else if (process->sample_bytes)
         complain("the figures of %s are estimates from a sample", path);
+    if (process_was_attached(process) && compare->limits.count)
+        comparison_add_doubt(comparison, BEGAN_LATE, path);
+    else if (process_was_attached(process))
+        complain(BEGAN_LATE, path);
     struct error error;
     if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
         comparison_add_doubt(comparison, "in %s, %s", path, error.message);

@@ -98,6 +98,16 @@ FILE *output_file_open(const char *path, bool binary)
     return out;
 }
 
+FILE *output_file_open_like(const char *path, const char *original)
+{
+    struct stat status;
+    mode_t mask = umask(0077);
+    umask(stat(original, &status) == 0 ? mask | (~status.st_mode & 0077) : mask);
+    FILE *out = output_file_open(path, true);
+    umask(mask);
+    return out;
+}
+
 void output_file_show(FILE *out)
 {
     AUTO_FREE char *link = format_string("/proc/self/fd/%d", fileno(out));

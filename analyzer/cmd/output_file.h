@@ -12,6 +12,9 @@ bool names_stdout(const char *path);
 FILE *output_file_open(const char *path, bool binary);
 void output_file_close(FILE *out, const char *path);
 
+/* For a rewritten trace: a new file lets no one read it who cannot read the original. */
+FILE *output_file_open_like(const char *path, const char *original);
+
 /* For a file that may replace the only copy of its input: it is on the disk before it does. */
 void output_file_close_durably(FILE *out, const char *path);
 

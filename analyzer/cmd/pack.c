@@ -39,7 +39,7 @@ static int run(int argc, char **argv)
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, (struct question){.top = 1}, NULL);
     refuse_unfinished(path, &replayed);
-    FILE *out = output_file_open(output, true);
+    FILE *out = output_file_open_like(output, path);
     if (pack_trace(path, &replayed, fileno(out), progress_of_reading, &error) < 0)
         give_up("cannot pack %s: %s", path, error.message);
     progress_show(NULL);

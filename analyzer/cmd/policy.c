@@ -121,6 +121,10 @@ static int write_policy(struct request *request, const char *path)
             complain("the figures of %s are estimates: record it without --sample", shown);
             return STATUS_NO_VERDICT;
         }
+        if (process_was_attached(*each)) {
+            complain("%s began at an attach, and a policy needs a whole run: use `record`", shown);
+            return STATUS_NO_VERDICT;
+        }
     }
     struct error error;
     struct starter_options options = {request->process, request->headroom, request->updated};

@@ -45,7 +45,7 @@ static int run(int argc, char **argv)
     struct file_search search = {SYSTEM_DEBUG_ROOT, .folders = &folders};
     if (asks_servers && !(search.servers = debug_servers_open(progress_show, &error)))
         give_up("%s", error.message);
-    FILE *out = output_file_open(output, true);
+    FILE *out = output_file_open_like(output, path);
     CLEANUP(renaming_free) struct renaming renaming;
     if (rename_trace(path, &search, fileno(out), progress_of_reading, &renaming, &error) < 0)
         give_up("%s", error.message);

@@ -109,23 +109,14 @@ static bool is_local(const struct rule *rule)
             figure->is_reading);
 }
 
-/* Whether the whole run has at least as much of the figure as any part of it. */
-static bool is_lower_bound(const struct rule *rule)
-{
-    enum counted counted = rule->figure ? rule->figure->counted : COUNTS_OTHER;
-    return rule->kind == RULE_LEAKS || (rule->kind == RULE_AT_MOST && counted != COUNTS_OTHER &&
-                                        counted != COUNTS_ADDED_AT_PEAK);
-}
-
 const char *evidence_began_late(const struct rule_check *check, enum verdict verdict)
 {
     if (!process_was_attached(check->process))
         return NULL;
     if (verdict == VERDICT_BROKEN && check->process->totals.missed_frees)
         return "the process freed blocks in a way that an attach does not see";
-    return is_local(check->rule) || (verdict == VERDICT_BROKEN && is_lower_bound(check->rule))
-               ? NULL
-               : "the rule needs the whole run, and the trace began at an attach";
+    return is_local(check->rule) ? NULL
+                                 : "the rule needs the whole run, and the trace began at an attach";
 }
 
 /* A name that a rule uses, and whether it occurs anywhere in the trace. */

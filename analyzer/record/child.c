@@ -111,25 +111,6 @@ static void pass_on(struct child *child, const siginfo_t *info)
         kill(child->pid, signal);
 }
 
-/* "PID (NAME) STATE" and seven more fields come before the faults of its children. */
-static void read_final_stat(struct child *child)
-{
-    AUTO_FREE char *path = format_string("/proc/%d/stat", child->pid);
-    char text[256] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    char *name = strchr(text, '('), *rest = strrchr(text, ')'), *field = rest;
-    for (int i = 0; field && i < 9; i++)
-        field = strchr(field + 1, ' ');
-    if (!name || !field)
-        return;
-    child->child_faults = strtoull(field, NULL, 10);
-    snprintf(child->last_name, sizeof child->last_name, "%.*s", (int)(rest - name - 1), name + 1);
-}
-
 void child_wait(struct child *child, long nanoseconds)
 {
     siginfo_t info;
@@ -140,7 +121,7 @@ void child_wait(struct child *child, long nanoseconds)
         info.si_pid) {
         bool is_child = info.si_pid == child->pid && !child->ended;
         if (is_child)
-            read_final_stat(child);
+            child->child_faults = proc_child_faults(child->pid, child->last_name);
         waitpid(info.si_pid, is_child ? &child->wait_status : NULL, __WALL);
         child->ended |= is_child;
     }

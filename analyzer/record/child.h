@@ -9,12 +9,13 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "record/proc.h"
 
 struct child {
     pid_t pid;
     bool ended;
-    char last_name[16];    /* its name in /proc when it ended */
-    uint64_t child_faults; /* the page faults of the children that it waited for */
+    char last_name[PROC_NAME_BYTES]; /* its name in /proc when it ended */
+    uint64_t child_faults;           /* the page faults of the children that it waited for */
     int wait_status;
     bool descendants; /* whether any are left, traced or not */
     bool interrupted;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "base/text_file.h"
 
 char *proc_status_text(pid_t pid, pid_t tid, const char *key)
 {
@@ -50,4 +51,35 @@ tid_list proc_threads(pid_t pid)
     if (folder)
         closedir(folder);
     return threads;
+}
+
+/* "PID (NAME) STATE" and seven more fields come before the faults of its children. */
+uint64_t proc_child_faults(pid_t pid, char name[PROC_NAME_BYTES])
+{
+    AUTO_FREE char *path = format_string("/proc/%d/stat", pid);
+    char text[256] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    char *start = strchr(text, '('), *rest = strrchr(text, ')'), *field = rest;
+    for (int i = 0; field && i < 9; i++)
+        field = strchr(field + 1, ' ');
+    if (!start || !field)
+        return 0;
+    snprintf(name, PROC_NAME_BYTES, "%.*s", (int)(rest - start - 1), start + 1);
+    return strtoull(field, NULL, 10);
+}
+
+bool proc_has_had_children(pid_t pid)
+{
+    CLEANUP(tid_list_free) tid_list threads = proc_threads(pid);
+    ARRAY_EACH (tid, &threads) {
+        AUTO_FREE char *path = format_string("/proc/%d/task/%d/children", pid, *tid);
+        AUTO_FREE char *children = find_line(path, " ");
+        if (children)
+            return true;
+    }
+    return proc_child_faults(pid, (char[PROC_NAME_BYTES]){0});
 }

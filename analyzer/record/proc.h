@@ -17,6 +17,16 @@ uint64_t proc_status_number(pid_t pid, pid_t tid, const char *key, int base);
  */
 bool proc_shares_namespace(pid_t pid, const char *kind);
 
+enum {
+    PROC_NAME_BYTES = 16
+};
+
+/* The page faults of the children that it has waited for. Also gives its name, even of a zombie. */
+uint64_t proc_child_faults(pid_t pid, char name[PROC_NAME_BYTES]);
+
+/* False also if all have ended and it ignores SIGCHLD. */
+bool proc_has_had_children(pid_t pid);
+
 typedef ARRAY(pid_t) tid_list;
 
 /* The threads that have not ended, the oldest first. */

@@ -58,7 +58,7 @@ static void take_entry(void *context, const struct note *entry)
     store_put(&recorder->store, entry);
 }
 
-/* Returns how many images are running. A spool file of a newer shim shows as not traced. */
+/* Returns how many images are running. */
 static int drain(struct recorder *recorder, bool last)
 {
     struct monitor *monitor = &recorder->monitor;
@@ -132,8 +132,6 @@ static void follow(struct recorder *recorder)
 {
     /* Each running image needs a descriptor. The program has started with the old limit. */
     struct rlimit limit = descriptors_allow_more();
-    if (recorder->process)
-        store_keep_private(&recorder->store);
     store_start(&recorder->store, recorder->spool);
     struct symbolizer *symbolizer = symbolizer_new((struct sink){take_entry, recorder});
     struct sink sink = symbolizer_sink(symbolizer);
@@ -220,15 +218,19 @@ static int record(struct recorder *recorder, struct error *error)
     CLEANUP(word_list_free) word_list variables = {0};
     if (environment_build(options, spool, &variables, error) < 0 ||
         (!recorder->process && environment_add_preload(options, &variables, error) < 0) ||
-        store_open(&recorder->store, options, error) < 0)
+        store_open(&recorder->store, options, recorder->process || geteuid() == 0, error) < 0)
         return -1;
 
     /* An existing spool has the rest of the earlier trace: keep it until the program starts. */
-    AUTO_FREE char *earlier_spool = format_string("%s.%d", spool, getpid());
+    AUTO_FREE char *earlier_spool = format_string("%s.earlier", spool);
+    if (access(earlier_spool, F_OK) == 0) /* The last recording was killed as it started. */
+        spool_remove(spool);
     spool_move(spool, earlier_spool);
     int result = start(recorder, &variables, spool, error);
     if (result == 0) {
         spool_remove(earlier_spool);
+        if (recorder->process)
+            store_keep_private(&recorder->store);
         follow(recorder);
         if (!recorder->process)
             child_finish(&recorder->child);

@@ -19,7 +19,8 @@ enum {
     COMPRESSION_LEVEL = 1
 };
 
-int store_open(struct store *store, const struct record_options *options, struct error *error)
+int store_open(struct store *store, const struct record_options *options, bool may_turn_private,
+               struct error *error)
 {
     const char *path = options->output;
     if (strcmp(path, STANDARD_INPUT) == 0)
@@ -33,8 +34,9 @@ int store_open(struct store *store, const struct record_options *options, struct
     if (!store->created && !S_ISREG(status.st_mode))
         return fail(error, "cannot write the trace to %s: it is %s", path,
                     S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
-    int fd = store->fd =
-        open(path, (store->is_capped ? O_RDWR : O_WRONLY) | O_CREAT | O_CLOEXEC, 0666);
+    int fd = store->fd = open(path, (store->is_capped ? O_RDWR : O_WRONLY) | O_CREAT | O_CLOEXEC,
+                              may_turn_private ? 0600 : 0666);
+    store->opens_at_end = may_turn_private && store->created;
     if (fd < 0)
         return fail(error, "cannot write the trace to %s: %m", path);
     /* A capped recording lets go of its lock on a file just after it has replaced that. */
@@ -154,6 +156,11 @@ int store_finish(struct store *store)
         cap_finish(&store->cap);
         allowances_finish(&store->allowances);
     }
+    if (store->opens_at_end) {
+        mode_t mask = umask(0077);
+        umask(mask);
+        fchmod(store->fd, 0666 & ~mask);
+    }
     trace_writer_free(&store->writer);
     return store->truncation_error ?: store->writer.error;
 }
@@ -210,9 +217,10 @@ void store_close(struct store *store)
     close(store->fd);
 }
 
-void store_keep_private(const struct store *store)
+void store_keep_private(struct store *store)
 {
     struct stat status;
-    if (fstat(store->fd, &status) == 0)
+    store->opens_at_end = false;
+    if (fchown(store->fd, geteuid(), -1) == 0 && fstat(store->fd, &status) == 0)
         fchmod(store->fd, status.st_mode & S_IRWXU);
 }

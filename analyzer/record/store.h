@@ -19,7 +19,7 @@ enum trace_fate {
 struct store {
     const char *path;
     int fd, truncation_error;
-    bool created, started, overwritten;
+    bool created, started, overwritten, opens_at_end;
     struct spool *spool;
     struct trace_writer writer;
     uint64_t flushed_at;
@@ -34,8 +34,10 @@ struct store {
     uint64_t awaited_at; /* when a lane last waited for it */
 };
 
-/* Opens and locks the file. An earlier trace stays whole until store_start. */
-int store_open(struct store *store, const struct record_options *options, struct error *error);
+/* Opens and locks the file. An earlier trace stays whole until store_start. If store_keep_private
+ * may be called, others cannot open a new file until the end: a descriptor outlasts a chmod. */
+int store_open(struct store *store, const struct record_options *options, bool may_turn_private,
+               struct error *error);
 void store_start(struct store *store, struct spool *spool);
 void store_put(struct store *store, const struct note *entry);
 
@@ -43,8 +45,8 @@ void store_put(struct store *store, const struct note *entry);
  */
 void store_poll(struct store *store, bool urgent);
 
-/* Takes every right to the file from all but its owner. */
-void store_keep_private(const struct store *store);
+/* Takes every right to the file from all other users. */
+void store_keep_private(struct store *store);
 
 /* Whether the program has lately had to wait, so that the next pass should come soon. */
 bool store_is_pressed(const struct store *store);

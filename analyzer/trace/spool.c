@@ -88,6 +88,9 @@ static int open_image(struct spool *spool, struct spool_file *file, bool last, s
                       struct error *error)
 {
     enum spool_open result = spool_file_open(file, dirfd(spool->folder), spool->draining);
+    /* What one process writes in its file must not keep the others' from being drained. */
+    if (result == SPOOL_NEWER && spool->draining)
+        result = SPOOL_DAMAGED;
     if (result == SPOOL_OPENED) {
         image_entry_put(sink, file->number, &file->control->facts);
     } else if (result == SPOOL_NEWER) {

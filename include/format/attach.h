@@ -12,13 +12,14 @@ enum attach_action {
 enum attach_result {
     ATTACH_UNANSWERED,
     ATTACH_DONE,
-    ATTACH_IN_HOOK,    /* this thread will not do just now */
-    ATTACH_PRELOADED,  /* the process was started with the shim */
-    ATTACH_TAKEN,      /* another `attach` is tracing it */
-    ATTACH_OWN_MALLOC, /* its allocator is linked in, so that calls to it cannot be redirected */
-    ATTACH_STUCK,      /* a thread does not leave a hook */
-    ATTACH_READ_ONLY,  /* the kernel did not let the shim change a module's tables */
-    ATTACH_NO_SPOOL,   /* `error` says why */
+    ATTACH_IN_HOOK,     /* this thread will not do just now */
+    ATTACH_PRELOADED,   /* the process was started with the shim */
+    ATTACH_TAKEN,       /* another `attach` is tracing it */
+    ATTACH_OWN_MALLOC,  /* its allocator is linked in, so that calls to it cannot be redirected */
+    ATTACH_CHECKED_NEW, /* its allocator may mind a block from new being given to free */
+    ATTACH_STUCK,       /* a thread does not leave a hook */
+    ATTACH_READ_ONLY,   /* the kernel did not let the shim change a module's tables */
+    ATTACH_NO_SPOOL,    /* `error` says why */
 };
 
 enum {

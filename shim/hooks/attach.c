@@ -89,9 +89,20 @@ static void prepare_process(void)
     real_resolve();
     threads_prepare();
     SYS(SYS_madvise, &tracing, sizeof tracing, MADV_WIPEONFORK);
-    fork_hooks_register();
     exit_hooks_register();
     audit_give_up();
+}
+
+/* The hooks give every block back by free, also one that the allocator's own operator new made
+ * before. The allocators that are named here are known not to mind. */
+static bool allocator_may_check_new(void)
+{
+    uintptr_t library = lookup_next("malloc").module.start;
+    return lookup_in(library, "_Znwm").address && !lookup_in(library, "mallocx").address &&
+           !lookup_in(library, "mi_malloc").address &&
+           !lookup_in(library, "__TBB_malloc_proxy").address &&
+           (!lookup_in(library, "tc_malloc").address ||
+            lookup_in(library, TCMALLOC_DEBUG_SYMBOL).address);
 }
 
 static enum attach_result start(struct attach_request *request)
@@ -100,6 +111,8 @@ static enum attach_result start(struct attach_request *request)
         return ATTACH_TAKEN;
     if (!*lookup_next("malloc").module_path)
         return ATTACH_OWN_MALLOC;
+    if (allocator_may_check_new())
+        return ATTACH_CHECKED_NEW;
     /* An `attach` that was killed has left the hooks in place. */
     if (!real.malloc)
         prepare_process();
@@ -122,9 +135,11 @@ __attribute__((used)) void attach_serve(struct attach_request *request)
     int saved_errno = errno;
     if (tracing.state == TRACING_UNSTARTED)
         startup_begin_image();
-    request->result = !host.attached                           ? ATTACH_PRELOADED
-                      : current_thread->state == THREAD_INSIDE ? ATTACH_IN_HOOK
-                      : request->action == ATTACH_START        ? start(request)
-                                                               : stop();
+    request->result = host.attached ? ATTACH_IN_HOOK : ATTACH_PRELOADED;
+    /* A child that was forked meanwhile would have the loader's list locked for ever. */
+    if (host.attached && current_thread->state != THREAD_INSIDE && forks_hold()) {
+        request->result = request->action == ATTACH_START ? start(request) : stop();
+        forks_release();
+    }
     errno = saved_errno;
 }

@@ -94,8 +94,17 @@ void exit_hooks_register(void)
             (struct span){(uintptr_t)found.address, (uintptr_t)found.address + found.size};
     }
     audit_prepare();
-    on_exit(on_process_exit, NULL);
+    if (!host.attached)
+        on_exit(on_process_exit, NULL);
     at_quick_exit(on_quick_exit);
+}
+
+/* A handler that was registered at the attach would run before the program's. One that is
+ * registered while the libraries' destructors run comes after them all. */
+__attribute__((destructor)) static void register_late(void)
+{
+    if (host.attached && tracing.state != TRACING_OFF)
+        on_exit(on_process_exit, NULL);
 }
 
 EXPORT void quick_exit(int status)

@@ -8,6 +8,10 @@
 #include "hooks/startup.h"
 #include "scan/zero.h"
 
+enum {
+    HOLD_ROUNDS = 100
+};
+
 /* A pool may end a worker that has not run yet. So the signals that do that wait until the child
  * has begun its image: one with no image could have done anything. These are the ones that are
  * waiting. */
@@ -27,8 +31,36 @@ static void release_signals(void)
     SYS(SYS_rt_sigprocmask, SIG_UNBLOCK, &held, NULL, sizeof held);
 }
 
+/* In a process that can be attached to. */
+static _Atomic int forks_under_way;
+static _Atomic bool forks_are_held;
+
+bool forks_hold(void)
+{
+    forks_are_held = true;
+    for (int round = 0; forks_under_way && round < HOLD_ROUNDS; round++)
+        sys_sleep(MILLISECONDS);
+    /* A fork that finds them held counts for a moment too, so this may fail for no good reason. */
+    return forks_are_held = !forks_under_way;
+}
+
+void forks_release(void)
+{
+    forks_are_held = false;
+}
+
+static void await_release(void)
+{
+    for (forks_under_way++; forks_are_held; forks_under_way++) {
+        forks_under_way--;
+        sys_sleep(MILLISECONDS);
+    }
+}
+
 static void before_fork(void)
 {
+    if (host.attached)
+        await_release();
     WITH_LANE (lane) {
         lane->thread->forking = true;
         if (host.attached) /* Its children are not traced. */
@@ -45,6 +77,7 @@ static void after_fork_in_parent(void)
 {
     if (host.attached) {
         current_thread->forking = false;
+        forks_under_way--;
         return;
     }
     WITH_LANE (lane) {
@@ -66,6 +99,8 @@ static void checkpoint_at_fork(const void *unused, const struct registers *calle
 
 static void after_fork_in_child(void)
 {
+    forks_under_way = 0;
+    forks_release();
     if (!image_is_own()) /* An emulator may ignore MADV_WIPEONFORK. */
         tracing.state = TRACING_UNSTARTED;
     startup_begin_image();

@@ -23,6 +23,6 @@ void real_resolve(void)
         real.reallocarray = NULL;
     /* tcmalloc's debugging build answers too much for an aligned block, or aborts. */
     if (!is_allocators(real.malloc_usable_size) ||
-        lookup_in(host.allocator.start, "_Z20DanglingWriteCheckerv").address)
+        lookup_in(host.allocator.start, TCMALLOC_DEBUG_SYMBOL).address)
         real.malloc_usable_size = NULL;
 }

@@ -55,3 +55,6 @@ static ALWAYS_INLINE size_t real_usable_size(void *block, size_t requested)
     size_t usable = real.malloc_usable_size ? real.malloc_usable_size(block) : 0;
     return usable > requested ? usable : requested;
 }
+
+/* Only the debugging build of tcmalloc has it. */
+#define TCMALLOC_DEBUG_SYMBOL "_Z20DanglingWriteCheckerv"

@@ -187,7 +187,8 @@ __attribute__((constructor)) static void start(void)
         extra_hooks_register();
         exec_hooks_register();
         checkpoint_request_register();
-        fork_hooks_register();
         exit_hooks_register();
     }
+    if (host.output || host.attached)
+        fork_hooks_register();
 }

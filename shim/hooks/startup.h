@@ -28,3 +28,7 @@ size_t new_hooks_list(struct rebinding rows[NEW_FORMS]);
 void extra_hooks_prepare(void);
 bool extra_hooks_bind(void);
 void extra_hooks_unbind(void);
+
+/* For hooks/attach.c: makes new forks wait. False if one that is under way does not end soon. */
+bool forks_hold(void);
+void forks_release(void);

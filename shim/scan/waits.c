@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <linux/io_uring.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <time.h>
 
@@ -237,7 +238,36 @@ static uint64_t nanoseconds_at(uintptr_t address)
     return (time->tv_sec < INT32_MAX ? time->tv_sec : INT32_MAX) * SECONDS + time->tv_nsec;
 }
 
-/* The timeout of a poll or a sleep that is_repeatable refuses, or 0 for any other call. */
+/* What a call waits for on the descriptor that is its first argument, or 0. */
+static short events_of(const struct system_call *call)
+{
+    switch (call->number) {
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_accept:
+    case SYS_accept4:
+        return POLLIN;
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+        return POLLOUT;
+    default:
+        return 0;
+    }
+}
+
+static uint64_t socket_timeout(const struct system_call *call)
+{
+    struct timeval time = {0};
+    SYS(SYS_getsockopt, call->arguments[0], SOL_SOCKET,
+        events_of(call) == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &time, &(socklen_t){sizeof time});
+    return nanoseconds_at((uintptr_t) & (struct timespec){time.tv_sec, time.tv_usec * 1000});
+}
+
+/* The timeout of a poll, a sleep or a socket that is_repeatable refuses, or 0 for any other. */
 static uint64_t timeout_of(const struct system_call *call)
 {
     const uintptr_t *argument = call->arguments;
@@ -249,12 +279,14 @@ static uint64_t timeout_of(const struct system_call *call)
 #endif
     case SYS_epoll_pwait:
         return (int)argument[3] * MILLISECONDS;
+    case SYS_epoll_pwait2:
+        return nanoseconds_at(argument[3]);
     case SYS_nanosleep:
         return nanoseconds_at(argument[0]);
     case SYS_clock_nanosleep:
         return argument[0] <= CLOCK_MONOTONIC ? nanoseconds_at(argument[2]) : 0;
     default:
-        return 0;
+        return events_of(call) ? socket_timeout(call) : 0;
     }
 }
 
@@ -268,10 +300,13 @@ static wait_callback *resume_with_timeout(struct wait *wait)
     uint64_t ns = wait->deadline > now ? wait->deadline - now : 0;
     struct timespec left = {(time_t)(ns / SECONDS), (long)(ns % SECONDS)};
     bool sleeps = wait->call.number == SYS_nanosleep || wait->call.number == SYS_clock_nanosleep;
-    struct system_call call = sleeps ? (struct system_call){.number = SYS_ppoll} : wait->call;
+    struct pollfd socket = {(int)wait->call.arguments[0], events_of(&wait->call), 0};
+    struct system_call call = wait->call;
+    if (sleeps || socket.events)
+        call = (struct system_call){SYS_ppoll, .arguments = {(uintptr_t)&socket, !sleeps}};
     modernize(&call);
-    if (call.number == SYS_ppoll)
-        call.arguments[2] = (uintptr_t)&left;
+    if (call.number == SYS_ppoll || call.number == SYS_epoll_pwait2)
+        call.arguments[call.number == SYS_ppoll ? 2 : 3] = (uintptr_t)&left;
     else
         call.arguments[3] = (ns + MILLISECONDS - 1) / MILLISECONDS;
     add_mask(&call, &(struct mask_argument){&wait->context->uc_sigmask, MASK_BYTES});
@@ -279,6 +314,10 @@ static wait_callback *resume_with_timeout(struct wait *wait)
     uintptr_t rest = sleeps ? wait->call.arguments[wait->call.number == SYS_nanosleep ? 1 : 3] : 0;
     if (rest && arch_context_result(wait->context) == -EINTR)
         *(struct timespec *)rest = left;
+    if (socket.events && arch_context_result(wait->context) == 0)
+        arch_context_return(wait->context, wait->call.pc, -EAGAIN);
+    else if (socket.events && arch_context_result(wait->context) > 0)
+        arch_context_repeat(wait->context, &wait->call);
     return next;
 }
 
@@ -300,10 +339,14 @@ static wait_callback *resume(struct wait *wait)
     }
     if (!was_interrupted(wait))
         return NULL;
-    if (!wait->process_ends && !is_repeatable(&wait->call))
-        return host.attached && timeout_of(&wait->call) && !is_on_signal_stack(context)
-                   ? resume_with_timeout(wait)
-                   : NULL;
+    if (!wait->process_ends && !is_repeatable(&wait->call)) {
+        if (!host.attached || wait->call.number == SYS_close ||
+            wait->call.number == SYS_restart_syscall)
+            return NULL;
+        /* Any other is repeated below, with its whole timeout. */
+        if (timeout_of(&wait->call) && !is_on_signal_stack(context))
+            return resume_with_timeout(wait);
+    }
 
     /* A signal that came between this handler's return and the repeated call would not end the
      * wait. So where that matters and is possible, the call is repeated inside this handler. */

@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -120,7 +121,8 @@ def test_a_process_that_ends_first(ending, ended_by, complete, trace):
             assert attach.returncode == 0
     assert pick(whole(trace), "ended_by", "complete") == (ended_by, complete)
     if ending == "leave":
-        assert "777 B" in heapsake("check", "--no-leaks", trace, status=1).stdout
+        assert "777 B" in heapsake("why", "--leaks", trace).stdout
+        assert "needs the whole run" in heapsake("check", "--no-leaks", trace, status=3).stdout
 
 
 @pytest.fixture(scope="module")
@@ -161,7 +163,7 @@ def test_memory_from_before_is_not_called_free(scanned):
 
 
 @pytest.mark.parametrize("rule, status", [
-    ("--max-peak=1GiB", 3), ("--max-peak=1KiB", 1), ("--max-peak=work=1GiB", 3),
+    ("--max-peak=1GiB", 3), ("--max-peak=1KiB", 3), ("--max-peak=work=1GiB", 3),
     ("--max-added=work=1GiB", 3), ("--max-added=work=1KiB", 3),
     ("--max-retained=work=1MiB", 0), ("--max-retained=work=1KiB", 1), ("--no-leaks", 3),
     ("--absent=p@empty", 0), ("--absent=p@early", 3), ("--absent=p@detach", 1),
@@ -170,3 +172,37 @@ def test_memory_from_before_is_not_called_free(scanned):
 def test_a_rule_that_needs_the_whole_run_has_no_verdict(rule, status, scanned):
     text = unwrapped(heapsake("check", rule, scanned, status=status).stdout)
     assert status != 3 or "attach" in text
+
+
+def test_compare_and_policy_need_a_whole_run_too(scanned):
+    limit = "--max-increase", "peak_bytes=5"
+    assert "began at an attach" in heapsake("compare", scanned, scanned, *limit, status=3).stdout
+    assert "began at an attach" in heapsake("compare", scanned, scanned).stderr
+    assert "began at an attach" in heapsake("policy", scanned, status=3).stderr
+
+
+def test_the_scan_at_exit_follows_the_programs_handlers(trace):
+    with puppet() as talk, started(*command_line(
+            "attach", talk.pid, "-o", trace, "--sentinel", "p=payload")) as attach:
+        attach.stderr.readline()
+        talk.say("keep", "mark")
+        ctl(trace, "checkpoint", "before")
+        os.write(talk.process.stdin.fileno(), b"leave\n")
+        assert attach.wait(TIMEOUT_SECONDS) == 0
+    heapsake("check", trace, "--present", "p@before", "--absent", "p@exit")
+
+
+def test_a_rewritten_trace_stays_private(scanned, tmp_path):
+    for command in "symbolize", "pack":
+        heapsake(command, scanned, "-o", tmp_path / command, umask=0)
+        assert (tmp_path / command).stat().st_mode & 0o777 == 0o600
+
+
+def test_a_start_that_was_killed_leaves_nothing_after_the_next(trace):
+    for name in "spool", "spool.earlier":
+        Path(f"{trace}.{name}").mkdir()
+        Path(f"{trace}.{name}/1-1.heapsake-spool").touch()
+    with puppet() as talk, attached(talk.pid, "-o", trace):
+        talk.say("keep")
+    assert whole(trace)["totals"]["allocations"] == 1
+    assert list(trace.parent.glob(f"{trace.name}.*")) == []

@@ -15,7 +15,8 @@ from support import TIMEOUT_SECONDS, command_line, heapsake, started, wait_until
 
 pytestmark = [NEEDS_X86_64, pytest.mark.newest]
 
-WATCH_INPUT = ["read", "epoll", "timed epoll", "timed poll", "select", "other thread"]
+WATCH_INPUT = ["read", "epoll", "timed epoll", "timed poll", "select", "other thread", "fed recv",
+               "timed pwait2", "deep frame"]
 ONLY_SIGNALS = ["sleep", "semaphore", "futex", "sigtimedwait", "sigsuspend", "timed recv", "spin"]
 
 
@@ -58,7 +59,8 @@ def test_a_wait_goes_on_and_the_thread_is_unchanged(way, trace):
         assert waiter.poll() is None
 
 
-@pytest.mark.parametrize("way", ["read", "epoll", "timed epoll", "timed poll", "sleep", "spin"])
+@pytest.mark.parametrize("way", ["read", "epoll", "timed epoll", "timed poll", "timed pwait2",
+                                 "fed recv", *ONLY_SIGNALS])
 def test_a_checkpoint_fails_no_wait(way, trace):
     with Waiter(way) as waiter:
         with attached(waiter.pid, "-o", trace, "--scan"):
@@ -67,10 +69,20 @@ def test_a_checkpoint_fails_no_wait(way, trace):
     assert [each["name"] for each in the_process(trace)["checkpoints"]] == ["first", "detach"]
 
 
-def test_checkpoints_do_not_put_a_timeout_off_for_ever(trace):
-    with Waiter("short epoll") as waiter:
+@pytest.mark.parametrize("way", ["short epoll", "short recv"])
+def test_checkpoints_do_not_put_a_timeout_off_for_ever(way, trace):
+    with Waiter(way) as waiter:
         heapsake("attach", waiter.pid, "-o", trace, "--checkpoint-every", "100ms")
     assert len(the_process(trace)["checkpoints"]) > 2
+
+
+def test_a_child_that_is_forked_meanwhile_can_load_a_library(trace):
+    for _ in range(10):
+        with dialogue(build("forker.c")) as talk:
+            talk.hear()
+            for _ in range(2):
+                heapsake("attach", talk.process.pid, "-o", trace, "--duration", "1ms")
+            assert talk.say("") == "no child failed"
 
 
 def stepped(pid, trace, log, *injection):

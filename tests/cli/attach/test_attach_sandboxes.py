@@ -54,6 +54,26 @@ def test_a_program_with_its_own_malloc(trace):
         assert "has a malloc of its own" in refusal(talk.pid, trace)
 
 
+def test_an_allocator_that_matches_new_with_delete(trace):
+    with puppet("-Wl,--no-as-needed", "-ltcmalloc_minimal_debug") as talk:
+        message = heapsake("attach", talk.pid, "-o", trace, status=2).stderr
+        assert "each delete matches its new" in message and talk.say("keep") == "done"
+
+
+def test_too_few_descriptors(trace):
+    with puppet(wrapper=["prlimit", "--nofile=8"]) as talk:
+        assert f"prlimit --pid {talk.pid}" in refusal(talk.pid, trace)
+
+
+def test_the_shim_of_another_version(public, trace):
+    with open(public / SHIM.name, "r+b") as shim:
+        shim.seek(shim.read().index(b"GNU\0") + 4)
+        shim.write(b"another build-id")
+    with puppet() as talk:
+        run(public / "heapsake", "attach", talk.pid, "-o", public / "t", "--duration", "1ms")
+        assert "another version of heapsake" in refusal(talk.pid, trace)
+
+
 def test_a_debugger_that_is_already_there(trace):
     with puppet() as talk, started("strace", "-o", os.devnull, "-p", talk.pid) as strace:
         wait_until(lambda: status_of(talk.pid, "TracerPid") != "0")

@@ -39,6 +39,17 @@ def test_a_run_of_one_user_keeps_the_usual_mode(trace):
     assert trace.stat().st_mode & 0o777 == 0o644
 
 
+def test_no_other_user_can_open_the_trace_before_a_child_drops_its_rights(trace):
+    assert record(trace, "stat", "-c", "%a", trace, umask=0).stdout == "600\n"
+
+
+def test_a_file_of_the_other_user_is_taken_from_it(trace):
+    trace.touch()
+    os.chown(trace, 65534, 65534)
+    record(trace, build("dropper.c"), "/")
+    assert (trace.stat().st_uid, trace.stat().st_mode & 0o77) == (0, 0)
+
+
 def test_a_program_that_the_other_user_starts_is_traced(open_folder, trace):
     for path in HEAPSAKE, SHIM, build("dropper.c"):
         shutil.copy(path, open_folder)
@@ -66,7 +77,7 @@ def test_the_workers_of_nginx_are_traced_as_if_they_were_root(tmp_path):
     assert counts[0] == counts[1] > 5000
 
 
-@pytest.mark.parametrize("how", ["truncate", "scribble"])
+@pytest.mark.parametrize("how", ["truncate", "scribble", "version"])
 def test_a_child_that_spoils_its_spool_spoils_only_its_own_image(how, trace):
     record(trace, build("dropper.c"), "/", how)
     found = report(trace, "--top", "0")
@@ -90,7 +101,7 @@ def test_a_stranger_gets_nothing_from_the_broker(trace):
         spool = Path(f"{trace}.spool")
         files = sorted(spool.iterdir())
         stamp = int(only(spool.glob(f"{worker}-*")).stem.split("-")[1], 16)
-        assert spool.stat().st_mode & 0o77 == 0
+        assert spool.stat().st_mode & 0o77 == trace.stat().st_mode & 0o77 == 0
         own.bind("")
         own.connect(broker_of(worker))
         own.send(b"")

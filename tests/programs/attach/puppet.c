@@ -64,6 +64,12 @@ static void write_payload(volatile char *block)
         *block++ = (char)(*letter | ' ');
 }
 
+static void wipe_last(void)
+{
+    if (kept_count)
+        explicit_bzero(kept[kept_count - 1], 1000);
+}
+
 static void every_way(void)
 {
     void *aligned;
@@ -147,6 +153,7 @@ static const char *obey(const char *line)
 
 int main(void)
 {
+    atexit(wipe_last);
     service = calloc(1, sizeof *service);
     service->pending = calloc(1, sizeof *service->pending);
     unknown = calloc(1, 4000);

@@ -36,13 +36,50 @@ static long wait_in_epoll(int timeout)
     return epoll_wait(poller, &event, 1, timeout);
 }
 
-static long wait_in_recv(void)
+static long wait_in_pwait2(void)
 {
-    int ends[2];
+    int poller = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN};
+    EXPECT(epoll_ctl(poller, EPOLL_CTL_ADD, STDIN_FILENO, &event) == 0);
+    return epoll_pwait2(poller, &event, 1, &(struct timespec){1000, 0}, NULL);
+}
+
+/* Its stack pointer is below every page that the stack has so far. */
+static long read_into_deep_frame(void)
+{
+    char buffer[1 << 20];
+    long result = SYS_read;
+#ifdef __x86_64__
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(0), "S"(buffer + sizeof buffer - 1), "d"(1)
+                     : "rcx", "r11", "memory");
+#endif
+    return result;
+}
+
+static void *forward_byte(void *end)
+{
+    char byte;
+    EXPECT(read(STDIN_FILENO, &byte, 1) == 1 && write(*(int *)end, &byte, 1) == 1);
+    return NULL;
+}
+
+static long wait_in_recv(struct timeval timeout, bool is_fed)
+{
+    static int ends[2];
     EXPECT(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1000, 0},
-               sizeof(struct timeval));
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    EXPECT(!is_fed || pthread_create(&(pthread_t){0}, NULL, forward_byte, &ends[1]) == 0);
+    errno = EDOM;
     return recv(ends[0], &(char){0}, 1, 0);
+}
+
+static long time_out_in_recv(void)
+{
+    EXPECT(wait_in_recv((struct timeval){1, 500000}, false) == -1 && errno == EAGAIN);
+    errno = EDOM;
+    return 1;
 }
 
 static long wait_in_sigsuspend(void)
@@ -163,7 +200,11 @@ static long wait_in(const char *way)
     WAY("futex", syscall(SYS_futex, &(int){0}, FUTEX_WAIT_PRIVATE, 0, &long_time))
     WAY("sigtimedwait", sigtimedwait(&none, NULL, &long_time))
     WAY("sigsuspend", wait_in_sigsuspend())
-    WAY("timed recv", wait_in_recv())
+    WAY("timed recv", wait_in_recv((struct timeval){1000, 0}, false))
+    WAY("fed recv", wait_in_recv((struct timeval){1000, 0}, true))
+    WAY("short recv", time_out_in_recv())
+    WAY("timed pwait2", wait_in_pwait2())
+    WAY("deep frame", read_into_deep_frame())
     WAY("spin", spin())
     WAY("other thread", leave_to_thread(1 << 20))
     WAY("small stack", leave_to_thread(PTHREAD_STACK_MIN))

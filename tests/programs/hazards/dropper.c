@@ -1,4 +1,4 @@
-/* usage: dropper JAIL [truncate | scribble | wait | exec PROGRAM]
+/* usage: dropper JAIL [truncate | scribble | version | wait | exec PROGRAM]
  * Run as root. Its child enters JAIL and becomes nobody, as a server's worker does, then allocates
  * more than a few chunks can record, and so does that child's own child. */
 #include <grp.h>
@@ -42,15 +42,13 @@ static size_t find_spool(char *starts[MAPPINGS_MAX], size_t sizes[MAPPINGS_MAX])
     return count;
 }
 
-/* Asks for its own file, as the shim does. */
-static int open_own_file(const struct spool_control *control)
+/* Asks for a file, as the shim does. */
+static int ask_broker(struct broker_request request)
 {
     struct sockaddr_un address;
     const void *ticket = getenv(VARIABLE_RECORDER);
     EXPECT(ticket);
     socklen_t size = broker_address(ticket, &address);
-    struct broker_request request = {BROKER_OWN_FILE, getpid(), control->facts.start_stamp,
-                                     control->broker_key};
     union broker_descriptor rights;
     struct msghdr message = {.msg_control = &rights, .msg_controllen = sizeof rights};
     int fd = socket(AF_UNIX, SOCK_DGRAM, 0), file;
@@ -68,8 +66,16 @@ static void spoil(const char *how)
     size_t sizes[MAPPINGS_MAX], count = find_spool(starts, sizes);
     EXPECT(starts[0]);
     usleep(50000);
+    const struct spool_control *control = (void *)starts[0];
+    struct broker_request own = {BROKER_OWN_FILE, getpid(), control->facts.start_stamp,
+                                 control->broker_key};
     if (!strcmp(how, "truncate"))
-        EXPECT(ftruncate(open_own_file((void *)starts[0]), 0) == 0);
+        EXPECT(ftruncate(ask_broker(own), 0) == 0);
+    if (!strcmp(how, "version")) { /* in a new file, since the version is read only once */
+        struct spool_control newer = {.magic = SPOOL_MAGIC, .version = 99};
+        int file = ask_broker((struct broker_request){BROKER_NEW_FILE, .start_stamp = 1});
+        EXPECT(ftruncate(file, 1 << 16) == 0 && write(file, &newer, sizeof newer) > 0);
+    }
     uint32_t random = 1;
     for (long i = 0; !strcmp(how, "scribble") && i < 20000000; i++) {
         random = random * 1664525 + 1013904223;
