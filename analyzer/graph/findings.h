@@ -38,6 +38,8 @@ struct findings {
     struct checkpoint *checkpoint;
     const struct graph *graph;
     struct wishes wishes;
+    /* For leaks_find. A class has the blocks of every occurrence of a phase. */
+    const struct era *eras;
     chain_ends asked; /* this and the next last only while findings_make runs */
     struct members members;
     struct paths paths;     /* to every block */

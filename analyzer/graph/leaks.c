@@ -37,7 +37,7 @@ static void collect(struct collector *collector, struct leak_route key, uint32_t
     const struct graph *graph = findings->graph;
     struct lost_set *set = collector->set;
     key.stack = graph_origin(graph, block).stack;
-    key.phase = graph_origin(graph, block).phase_number;
+    key.phase = findings->eras[graph->blocks[block].era].phase;
     uint64_t fields[] = {key.head_stack, key.stack, key.cycle, key.phase, key.is_direct};
     struct leak_route *route =
         array_keyed(&set->routes, &collector->route_index, hash_bytes(0, fields, sizeof fields));

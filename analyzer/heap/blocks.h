@@ -11,6 +11,12 @@
 /* Is set in the address of a piece of a pool. */
 #define PIECE_TAG (UINT64_C(1) << 63)
 
+/* A stretch of time with one innermost phase and no checkpoint. Era 0 is before the image began. */
+struct era {
+    uint32_t phase;
+    uint32_t checkpoints_before; /* or marks, in a sampled image */
+};
+
 struct block {
     uint64_t address; /* 0 in an empty slot */
     uint64_t size;

@@ -71,12 +71,6 @@ struct lane_context {
     uint64_t remapping_start, remapping_end;
 };
 
-/* A stretch of time with one innermost phase and no checkpoint. Era 0 is before the image began. */
-struct era {
-    uint32_t phase;
-    uint32_t checkpoints_before; /* or marks, in a sampled image */
-};
-
 struct open_phase {
     uint32_t number;
     ARRAY(struct phase_owner) owners; /* by index; the counts are those at its start */

@@ -37,6 +37,7 @@ void snapshot_close(struct image *image)
     if (!snapshot)
         return;
     struct checkpoint *checkpoint = snapshot->findings.checkpoint;
+    snapshot->findings.eras = image->eras.items;
     if (!snapshot->ended)
         checkpoint->error = ECANCELED;
     if (checkpoint == &snapshot->of_fork)

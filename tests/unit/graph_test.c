@@ -31,7 +31,8 @@ START_TEST(a_graph_works_from_its_input_alone)
 
     CLEANUP(checkpoint_free) struct checkpoint checkpoint = {0};
     CLEANUP(findings_free)
-    struct findings findings = {&checkpoint, &graph, .wishes.extras = EXTRA_DOMINATORS};
+    struct findings findings = {&checkpoint, &graph, .wishes.extras = EXTRA_DOMINATORS,
+                                .eras = &(struct era){0}};
     findings_make(&findings);
     leaks_find(&findings, NULL);
     ck_assert_uint_eq(checkpoint.unreachable.bytes, 120);

@@ -17,6 +17,12 @@ def test_cases_loops_and_deaths(trace):
     assert "died, as it was meant to" in heapsake("report", trace).stdout
 
 
+def test_each_run_of_a_case_has_its_own_leaks(trace):
+    record(trace, build("suite"), "again!100", "again=50", "again!3000", options=["--scan"])
+    assert [each["leaked_bytes"] for each in report(trace)["processes"][0]["phases"]] == [
+        100, 0, 3000]
+
+
 @pytest.mark.parametrize("form", ["otlp", "trace-event"])
 def test_exports_have_the_fractions(form, trace, tmp_path):
     record(trace, build("specimen"))

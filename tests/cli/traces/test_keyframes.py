@@ -80,8 +80,7 @@ def test_what_is_forgotten_is_counted(tmp_path, seed, history):
         assert len(ours[key]) + ours["dropped"][key] == len(theirs[key])
     by_start = {(phase["start_us"], phase["path"]): phase for phase in theirs["phases"]}
     for phase in ours["phases"]:
-        same = by_start[phase["start_us"], phase["path"]]
-        assert phase == {**same, "leaked_bytes": phase["leaked_bytes"]}  # That goes by path.
+        assert phase == by_start[phase["start_us"], phase["path"]]
     gone = found["dropped"]["programs"]
     assert len(found["processes"]) + sum(each["images"] for each in gone) == len(whole["processes"])
     assert gone and (sum(each["allocations"] for each in gone)
