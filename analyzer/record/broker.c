@@ -196,7 +196,10 @@ void broker_close(struct broker *broker)
 {
     if (broker->started) {
         broker->stopping = true;
-        shutdown(broker->socket, SHUT_RD);
+        /* A short request wakes the thread. Under gVisor, shutdown would not. */
+        struct sockaddr_un address;
+        socklen_t size = broker_address(&broker->ticket, &address);
+        sendto(broker->socket, "", 1, MSG_DONTWAIT, (struct sockaddr *)&address, size);
         pthread_join(broker->thread, NULL);
     }
     if (broker->socket >= 0)

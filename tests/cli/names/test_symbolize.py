@@ -91,6 +91,7 @@ def test_another_builds_files_give_no_name(server, debug):
     assert f"server: found no binary and no debug info with build-id {server.id}" in text
 
 
+@pytest.mark.quick
 def test_the_binary_and_its_debug_file_can_come_in_turn(server, debug):
     assert f"server: found no debug info with build-id {server.id}" in symbolize(server.trace)[1]
     server.binary.unlink()
