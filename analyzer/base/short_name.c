@@ -224,14 +224,16 @@ static bool reduce(struct detail *detail)
 char *fit_names(const char *text, size_t columns)
 {
     char *best = format_string("%s", text);
-    if (text_width(text) <= columns)
+    size_t width = text_width(text);
+    if (width <= columns)
         return best;
     CLEANUP(name_tree_free) struct name_tree tree = name_parse(text);
-    for (struct detail detail = whole; text_width(best) > columns && reduce(&detail);) {
+    for (struct detail detail = whole; width > columns && reduce(&detail);) {
         char *next = written(tree.root, detail);
-        bool is_narrower = text_width(next) < text_width(best);
-        free(is_narrower ? best : next);
-        best = is_narrower ? next : best;
+        size_t next_width = strcmp(next, best) == 0 ? width : text_width(next);
+        free(next_width < width ? best : next);
+        best = next_width < width ? next : best;
+        width = MIN(width, next_width);
     }
     return best;
 }

@@ -21,7 +21,8 @@ static void take(struct sample *sample, const struct replay_event *event, struct
 static void follow_need(struct study *study, uint64_t stamp, struct amount change)
 {
     while (stamp >= study->interval_end && study->interval + 1 < study->needs.count) {
-        raise_to(&study->needs.items[++study->interval], room_needed_for(study->live));
+        study->interval++;
+        raise_to(&study->needs.items[study->interval], room_needed_for(study->live));
         study->interval_end += study->interval_stamps;
     }
     amount_add(&study->live, change);

@@ -41,7 +41,9 @@ bool forks_hold(void)
     for (int round = 0; forks_under_way && round < HOLD_ROUNDS; round++)
         sys_sleep(MILLISECONDS);
     /* A fork that finds them held counts for a moment too, so this may fail for no good reason. */
-    return forks_are_held = !forks_under_way;
+    bool is_quiet = !forks_under_way;
+    forks_are_held = is_quiet;
+    return is_quiet;
 }
 
 void forks_release(void)
