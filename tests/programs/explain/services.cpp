@@ -208,7 +208,8 @@ struct Store {
 // One call site fills both, and only the second grows.
 void two_containers_of_one_site()
 {
-    const auto store = std::make_unique<Store>();
+    // It outlives main, since on a busy machine only the checkpoint at exit is sure to be taken.
+    static Store *const store = new Store;
     in_rounds([&](unsigned) {
         for (int i = 0; i < 40; i++)
             (i % 8 ? store->recent : store->archive).push_back(make_entry(8 * kib));
