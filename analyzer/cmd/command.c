@@ -176,6 +176,12 @@ bool is_rereadable(const char *path)
     return stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
+void refuse_pipe(const char *path, const char *command)
+{
+    if (strcmp(path, STANDARD_INPUT) == 0 || (access(path, F_OK) == 0 && !is_rereadable(path)))
+        give_up("%s reads its trace twice, so that cannot be a pipe", command);
+}
+
 void load_run(struct run *run, const char *path, struct question question, const char *process)
 {
     replay_trace(run, path, &(struct replay_options){progress_of_reading, .question = question});

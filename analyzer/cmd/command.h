@@ -76,6 +76,9 @@ void replay_trace(struct run *run, const char *path, struct replay_options *opti
 /* Whether a trace can be replayed a second time, as one from a pipe cannot. */
 bool is_rereadable(const char *path);
 
+/* For a command that reads its trace twice. A path that leads nowhere is left to the reader. */
+void refuse_pipe(const char *path, const char *command);
+
 /* Whether a path is a trace's file or a folder. A pipe can be read only once, so it is not. */
 bool looks_like_trace(const char *path);
 

@@ -69,7 +69,19 @@ static void compare_as_results(struct compare *compare)
     results_free(&files[CANDIDATE]);
 }
 
-#define BEGAN_LATE "%s began at an attach, so its figures are only of a part of the run"
+/* For figures that can be shown, but not held to a limit. */
+static __attribute__((format(printf, 2, 3))) void note_weakness(struct compare *compare,
+                                                                const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = vformat_string(format, arguments);
+    va_end(arguments);
+    if (compare->limits.count)
+        comparison_add_doubt(&compare->comparison, "%s", text);
+    else
+        complain("%s", text);
+}
 
 /* Adds the reasons for no verdict: a run that stopped early would look like an improvement. */
 static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run,
@@ -81,14 +93,11 @@ static void note_missing_evidence(struct compare *compare, const char *path, con
     judge(&judgement, run, &no_rules, compare->view.process);
     ARRAY_EACH (missing, &judgement.missing)
         comparison_add_doubt(comparison, "in %s, %s", path, *missing);
-    if (process->sample_bytes && compare->limits.count)
-        comparison_add_doubt(comparison, "the figures of %s are estimates from a sample", path);
-    else if (process->sample_bytes)
-        complain("the figures of %s are estimates from a sample", path);
-    if (process_was_attached(process) && compare->limits.count)
-        comparison_add_doubt(comparison, BEGAN_LATE, path);
-    else if (process_was_attached(process))
-        complain(BEGAN_LATE, path);
+    if (process->sample_bytes)
+        note_weakness(compare, "the figures of %s are estimates from a sample", path);
+    if (process_was_attached(process))
+        note_weakness(compare,
+                      "%s began at an attach, so its figures are only of a part of the run", path);
     struct error error;
     if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
         comparison_add_doubt(comparison, "in %s, %s", path, error.message);

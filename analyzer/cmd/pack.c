@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "cmd/command.h"
 #include "cmd/output_file.h"
 #include "pack/packer.h"
@@ -28,12 +26,9 @@ static int run(int argc, char **argv)
     const struct command_option options[] = {{"output", 'o', .text = &output}, {0}};
     parse_options(argc, argv, options, false);
     const char *path = trace_operand(argc, argv);
-    struct stat status;
     if (!output)
         wrong_usage("pack needs a file to write: -o PACKED, which may be the trace itself");
-    if (strcmp(path, STANDARD_INPUT) == 0 ||
-        (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
-        give_up("pack reads its trace twice, so that cannot be a pipe");
+    refuse_pipe(path, "pack");
 
     struct error error;
     CLEANUP(run_free) struct run replayed;

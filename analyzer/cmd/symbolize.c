@@ -37,8 +37,7 @@ static int run(int argc, char **argv)
     const char *path = trace_operand(argc, argv);
     if (!output)
         wrong_usage("symbolize needs a file to write: -o NAMED, which may be the trace itself");
-    if (strcmp(path, STANDARD_INPUT) == 0 || (access(path, F_OK) == 0 && !is_rereadable(path)))
-        give_up("symbolize reads its trace twice, so that cannot be a pipe");
+    refuse_pipe(path, "symbolize");
     spare_unfinished(path, output);
 
     struct error error;

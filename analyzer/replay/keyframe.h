@@ -101,8 +101,8 @@ struct keyframe {
 };
 
 /* keyframe_layout.c */
-extern const struct layout stored_stacks_layout, keyframe_layout, stored_memory_layout,
-    stored_change_layout, saved_stream_layout, kept_scan_layout;
+extern const struct layout stored_stacks_layout, keyframe_layout, stored_change_layout,
+    saved_stream_layout, kept_scan_layout;
 
 /* keyframe_memory.c */
 struct memory_parts memory_of_image(struct image *image);

@@ -203,13 +203,6 @@ static const struct layout named_root_layout = LAYOUT(TEXT(name), NUMBER(address
 static const struct layout root_region_layout = LAYOUT(NUMBER(start), NUMBER(end));
 
 #undef ROW
-#define ROW struct stored_memory
-const struct layout stored_memory_layout = LAYOUT(
-    TABLE(blocks, stored_block), TABLE(mappings, mapping), TABLE(pieces, extent),
-    TABLE(backings, extent), TABLE(heap_pages, extent), TABLE(erased, erased_hits),
-    TABLE(roots, named_root), TABLE(root_regions, root_region));
-
-#undef ROW
 #define ROW struct joinable
 static const struct layout joinable_layout = LAYOUT(
     NUMBER(handle), SIGNED(unjoined), NUMBER(tid), STACK(stack), NUMBER(stack_bytes), FLAG(ended));

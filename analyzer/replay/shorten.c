@@ -85,28 +85,13 @@ static void on_gap(void *context, const char *reason, bool events_lost)
     state->failed = fail(state->error, "the trace could not be read back: %s", reason);
 }
 
-typedef ARRAY(struct image *) image_list;
-
-static image_list running_images(const struct replay *replay)
-{
-    image_list images = {0};
-    saved_streams streams = merge_save(replay->merge);
-    ARRAY_EACH (stream, &streams) {
-        if (stream->begun)
-            array_push(&images, stream->consumer);
-        columns_free(&saved_stream_layout, stream);
-    }
-    array_free(&streams);
-    return images;
-}
-
 /* The scan before a fork cannot be kept, so the keyframe waits for its end if it can. */
 static bool is_scanning_for_fork(const struct replay *replay)
 {
-    image_list images = running_images(replay);
+    consumer_list images = merge_running(replay->merge);
     bool scanning = false;
     ARRAY_EACH (image, &images)
-        scanning |= (*image)->snapshot != NULL;
+        scanning |= ((const struct image *)*image)->snapshot != NULL;
     array_free(&images);
     return scanning;
 }
@@ -179,13 +164,14 @@ static int write_head(struct shortener_state *state, uint64_t most_bytes)
 /* Returns a count of all that is left and could be dropped. */
 static size_t forget(struct replay *replay, size_t scans)
 {
-    image_list images = running_images(replay);
+    consumer_list images = merge_running(replay->merge);
     size_t left = 0;
-    ARRAY_EACH (image, &images) {
-        snapshot_close(*image);
-        scans_drop(*image, scans);
-        image_forget(*image);
-        left += (*image)->scans.count;
+    ARRAY_EACH (each, &images) {
+        struct image *image = *each;
+        snapshot_close(image);
+        scans_drop(image, scans);
+        image_forget(image);
+        left += image->scans.count;
     }
     array_free(&images);
     replay_forget_processes(replay);

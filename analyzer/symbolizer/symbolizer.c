@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/entry_bytes.h"
 #include "base/map.h"
 #include "format/hash.h"
 #include "format/spool.h"
@@ -293,13 +294,9 @@ void symbolizer_take_note(struct symbolizer *symbolizer, const struct note *note
 
 static void read_dictionary(struct symbolizer *symbolizer, const struct note *slice)
 {
-    const uint8_t *cursor = slice->bytes, *end = cursor + slice->size;
-    struct record_state state = {0};
-    struct record record;
     struct note note;
     bool has_answered = false;
-    while (cursor < end && record_get(&cursor, end, &state, &record, &note) &&
-           record.kind == RECORD_NOTE) {
+    for (struct entry_bytes bytes = entry_bytes_of(slice); entry_take_note(&bytes, &note);) {
         symbolizer_take_note(symbolizer, &note);
         has_answered |= note.type == NOTE_WANTED && !symbolizer->slice_is_answered;
     }

@@ -85,6 +85,10 @@ typedef ARRAY(struct saved_stream) saved_streams;
 /* All the arrays are copies, and the caller's. */
 saved_streams merge_save(const struct merge *merge);
 
+/* What `begin` returned for each image that has not ended. The caller frees the list. */
+typedef ARRAY(void *) consumer_list;
+consumer_list merge_running(const struct merge *merge);
+
 /* Whether the merge has had no image yet, and each of these can be restored into it. */
 bool merge_can_restore(const struct merge *merge, const saved_streams *streams);
 void merge_restore(struct merge *merge, const saved_streams *streams);

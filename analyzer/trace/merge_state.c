@@ -31,6 +31,15 @@ saved_streams merge_save(const struct merge *merge)
     return streams;
 }
 
+consumer_list merge_running(const struct merge *merge)
+{
+    consumer_list running = {0};
+    ARRAY_EACH (each, &merge->images)
+        if (!(*each)->finished && (*each)->consumer)
+            array_push(&running, (*each)->consumer);
+    return running;
+}
+
 bool merge_can_restore(const struct merge *merge, const saved_streams *streams)
 {
     CLEANUP(map_free) struct map identities = {0};

@@ -45,10 +45,9 @@ void trace_writer_free(struct trace_writer *writer)
 
 void trace_writer_put(struct trace_writer *writer, const struct note *entry)
 {
-    uint8_t head[VARINT_MAX + NOTE_HEAD_MAX];
-    uint8_t *end = writer->frame.count ? head : varint_put(head, writer->frame_count++);
-    array_append(&writer->frame, head, note_put_head(end, entry) - head);
-    array_append(&writer->frame, entry->bytes, entry->size);
+    if (!writer->frame.count)
+        entry_add_number(&writer->frame, writer->frame_count++);
+    entry_add_note(&writer->frame, entry);
 }
 
 void image_entry_put(struct sink sink, uint64_t number, const struct image_facts *facts)

@@ -3,7 +3,7 @@
 
 #include <zstd.h>
 
-#include "base/array.h"
+#include "base/entry_bytes.h"
 #include "base/sink.h"
 #include "format/spool.h"
 
@@ -13,7 +13,7 @@ struct trace_writer {
     uint64_t frame_count;
     uint64_t size, size_max; /* a write that would pass a maximum other than 0 fails with EFBIG */
     ZSTD_CCtx *compressor;
-    ARRAY(uint8_t) frame;
+    entry_buffer frame;
     ARRAY(uint8_t) compressed;
 };
 

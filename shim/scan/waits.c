@@ -293,10 +293,10 @@ static uint64_t timeout_of(const struct system_call *call)
 /* A server that is attached to must see no call fail. Nothing tells how much of the timeout had
  * passed, so it starts again, but only once. `attach` has checked that the substitutes are allowed.
  */
-static wait_callback *resume_with_timeout(struct wait *wait)
+static wait_callback *resume_with_timeout(struct wait *wait, uint64_t timeout)
 {
     uint64_t now = clock_time();
-    wait->deadline = wait->deadline ?: now + timeout_of(&wait->call);
+    wait->deadline = wait->deadline ?: now + timeout;
     uint64_t ns = wait->deadline > now ? wait->deadline - now : 0;
     struct timespec left = {(time_t)(ns / SECONDS), (long)(ns % SECONDS)};
     bool sleeps = wait->call.number == SYS_nanosleep || wait->call.number == SYS_clock_nanosleep;
@@ -344,8 +344,9 @@ static wait_callback *resume(struct wait *wait)
             wait->call.number == SYS_restart_syscall)
             return NULL;
         /* Any other is repeated below, with its whole timeout. */
-        if (timeout_of(&wait->call) && !is_on_signal_stack(context))
-            return resume_with_timeout(wait);
+        uint64_t timeout = timeout_of(&wait->call);
+        if (timeout && !is_on_signal_stack(context))
+            return resume_with_timeout(wait, timeout);
     }
 
     /* A signal that came between this handler's return and the repeated call would not end the

@@ -134,6 +134,7 @@ def test_no_member_of_the_replays_state_is_overlooked():
               "run": "keyframe", "dropped": "keyframe", "replay": "keyframe"}
     text_of |= {inner: text_of[outer] for inner, outer in within.items()}
     text_of |= dict.fromkeys(["amount", "estimate", "usage", "image_facts", "image_end"], shared)
+    text_of["stored_memory"] = shared.split("#define MEMORY")[1]
     del text_of["checkpoint"]
     assert not [f"{name}.{member}" for name, text in text_of.items() for member in members[name]
                 if not re.search(rf"[(.`]{member}\b", text)]
