@@ -207,10 +207,14 @@ static struct symptom describe(const struct series *series, enum symptom_kind ki
     return symptom;
 }
 
-/* A container's bytes at the last two checkpoints that are well apart: by its sites, and in fact.
- */
+/* A container's bytes at a checkpoint: by its sites, and in fact. */
+struct sighting {
+    double estimate, fact;
+};
+
+/* The last few that are well apart, the latest first. */
 struct sightings {
-    double estimates[2], facts[2];
+    struct sighting at[3];
     size_t count;
 };
 
@@ -226,40 +230,47 @@ static struct sightings sightings_of(const struct study *study, const struct ser
         if (!share || sample == end)
             continue;
         double estimate = (double)series->bytes[sample - study->samples.items];
-        if (!seen.count || estimate > 1.1 * seen.estimates[1])
-            seen = (struct sightings){{seen.estimates[1], estimate},
-                                      {seen.facts[1], (double)share->amount.bytes},
-                                      .count = seen.count + 1};
+        if (!seen.count || estimate > 1.1 * seen.at[0].estimate)
+            seen = (struct sightings){
+                {{estimate, (double)share->amount.bytes}, seen.at[0], seen.at[1]},
+                MIN(seen.count + 1, COUNT_OF(seen.at))};
     }
     return seen;
 }
 
 /* How far it rose in fact, for each byte that its sites say. */
-static double true_rate(const struct sightings *seen)
+static double true_rate(const struct sighting *from, const struct sighting *to)
 {
-    return (seen->facts[1] - seen->facts[0]) / (seen->estimates[1] - seen->estimates[0]);
+    return (to->fact - from->fact) / (to->estimate - from->estimate);
+}
+
+static bool has_kept_up(const struct sighting *from, const struct sighting *to)
+{
+    return true_rate(from, to) >= 2.0 / 3 &&
+           from->fact * to->estimate <= 1.33 * to->fact * from->estimate;
 }
 
 /* One site may fill a bounded container and an unbounded one, and then both seem to grow. So the
  * container itself must have risen, and one that shares a site must have kept up with the others.
- */
+ * The last stretch alone may be too short to tell: one stale pointer can move a part of a container
+ * to its neighbour. */
 static bool confirm_growth(const struct sightings *seen, const struct series *series)
 {
-    if (seen->count < 2)
-        return true;
-    bool has_kept_its_share =
-        seen->facts[0] * seen->estimates[1] <= 1.33 * seen->facts[1] * seen->estimates[0];
-    return series->is_estimate ? true_rate(seen) >= 2.0 / 3 && has_kept_its_share
-                               : true_rate(seen) >= 1.0 / 3;
+    if (!series->is_estimate)
+        return seen->count < 2 || true_rate(&seen->at[1], &seen->at[0]) >= 1.0 / 3;
+    for (size_t i = 1; i < seen->count; i++)
+        if (!has_kept_up(&seen->at[i], &seen->at[0]))
+            return false;
+    return true;
 }
 
 /* A container that was gaining on the others of its site has gone on doing so since. */
 static uint64_t extrapolate(const struct sightings *seen, uint64_t estimate)
 {
-    double since = (double)estimate - seen->estimates[1];
-    return seen->count < 2 || since <= 0 || true_rate(seen) <= 1
-               ? estimate
-               : estimate + (uint64_t)MIN(since * (true_rate(seen) - 1), (double)estimate);
+    double since = (double)estimate - seen->at[0].estimate;
+    double rate = seen->count < 2 ? 1 : true_rate(&seen->at[1], &seen->at[0]);
+    return since <= 0 || rate <= 1 ? estimate
+                                   : estimate + (uint64_t)MIN(since * (rate - 1), (double)estimate);
 }
 
 /* A series at the even samples. */

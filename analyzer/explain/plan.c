@@ -135,7 +135,8 @@ static void plan_checkpoints(struct studies *studies, struct study *study,
     choose(studies, study, in_spike);
     choose(studies, study, usual);
     uint64_t enough = usual ? usual->live.bytes / 4 : 0;
-    const struct checkpoint *late = last_before(study, process, UINT64_MAX, enough);
+    const struct checkpoint *late = last_before(study, process, UINT64_MAX, enough)
+                                        ?: last_before(study, process, UINT64_MAX, 0);
     choose(studies, study, late);
     if (late) /* Two checkpoints some way apart show whether a container itself rose. */
         choose(studies, study,

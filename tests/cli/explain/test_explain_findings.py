@@ -5,7 +5,7 @@ import signal
 import pytest
 from explaining import explained, follow, line_of, of_kind, screen_of
 from resident import MIB, functions, shapes
-from support import command_line, only, program, report, started, unwrapped, wait_until
+from support import command_line, only, program, record, report, started, unwrapped, wait_until
 
 pytestmark = pytest.mark.sanitized
 
@@ -27,6 +27,11 @@ def test_growth(trace, case, member, size):
     assert growth["bytes_per_second"] == pytest.approx(growth["bytes"] / growth["wall_us"] * 1e6,
                                                        rel=0.01)
     assert member.split("::")[-1] in follow(growth)
+
+
+def test_a_short_last_stretch_does_not_make_a_bounded_container_grow(trace):
+    record(trace, services(), "two_containers_seen_close_to_the_end", options=["--scan"])
+    assert only(of_kind(explained(trace), "growth"))["member"].endswith("Store::archive")
 
 
 def test_the_path_leads_to_the_largest_member(trace):

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <random>
+#include <set>
 #include <string>
 #include <thread>
 #include <unordered_map>
@@ -206,16 +207,30 @@ struct Store {
 };
 
 // One call site fills both, and only the second grows.
-void two_containers_of_one_site()
+void fill_store(const std::set<unsigned> &checkpoints)
 {
     // It outlives main, since on a busy machine only the checkpoint at exit is sure to be taken.
     static Store *const store = new Store;
-    in_rounds([&](unsigned) {
+    in_rounds([&](unsigned round) {
         for (int i = 0; i < 40; i++)
             (i % 8 ? store->recent : store->archive).push_back(make_entry(8 * kib));
         while (store->recent.size() > 700)
             store->recent.pop_front();
+        if (checkpoints.count(round))
+            heapsake_checkpoint("round");
     });
+}
+
+void two_containers_of_one_site()
+{
+    fill_store({});
+}
+
+// The map of `recent` still points at nodes that it has freed, and `archive` comes to reuse one.
+// So between the last two checkpoints, which are close, `recent` seems to gain.
+void two_containers_seen_close_to_the_end()
+{
+    fill_store({56, 160});
 }
 
 NOINLINE void render_report()
@@ -290,5 +305,6 @@ MAIN(CASE(cache_that_fills_early), CASE(cache_that_fills_halfway), CASE(cache_of
      CASE(table_loaded_once), CASE(batches), CASE(swinging_queue), CASE(tables_loaded_in_steps),
      CASE(busy_workers), CASE(global_cache), CASE(growth_in_one_member_of_two),
      CASE(growth_after_a_long_wait), CASE(growth_before_a_long_wait), CASE(growing_vector),
-     CASE(growth_on_a_large_base), CASE(two_containers_of_one_site), CASE(spike_of_many_blocks),
+     CASE(growth_on_a_large_base), CASE(two_containers_of_one_site),
+     CASE(two_containers_seen_close_to_the_end), CASE(spike_of_many_blocks),
      CASE(spike_of_one_block), CASE(churn), CASE(leak), CASE(leak_and_wait))
