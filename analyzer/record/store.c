@@ -172,13 +172,25 @@ bool path_leads_to(const char *path, const struct stat *file)
            status.st_ino == file->st_ino;
 }
 
+/* The path that the kernel has for the open file, or null. The caller frees it. */
+static char *current_path(const struct store *store)
+{
+    AUTO_FREE char *link = format_string("/proc/self/fd/%d", store->fd);
+    return realpath(link, NULL);
+}
+
+/* NFS keeps a file that is deleted while open under such a name, until it is closed. */
+static bool is_deleted_on_nfs(const char *path)
+{
+    return path && starts_with(basename(path), ".nfs");
+}
+
 char *store_place(const struct store *store)
 {
     struct stat own;
-    AUTO_FREE char *link = format_string("/proc/self/fd/%d", store->fd);
-    AUTO_FREE char *place = realpath(link, NULL);
+    AUTO_FREE char *place = current_path(store);
     bool is_there = place && !store->overwritten && fstat(store->fd, &own) == 0 &&
-                    path_leads_to(place, &own) && !starts_with(basename(place), ".nfs");
+                    path_leads_to(place, &own) && !is_deleted_on_nfs(place);
     return is_there ? must_exist(strdup(place)) : NULL;
 }
 
@@ -191,10 +203,8 @@ enum trace_fate store_find(const struct store *store, struct error *what)
         own = (struct stat){0}; /* a stale handle: deleted from another machine */
     if (!overwritten && path_leads_to(path, &own))
         return TRACE_IN_PLACE;
-    AUTO_FREE char *link = format_string("/proc/self/fd/%d", store->fd);
-    AUTO_FREE char *place = realpath(link, NULL);
-    /* NFS keeps a file that is deleted while open under such a name, until it is closed. */
-    if (!overwritten && own.st_nlink && !(place && starts_with(basename(place), ".nfs"))) {
+    AUTO_FREE char *place = current_path(store);
+    if (!overwritten && own.st_nlink && !is_deleted_on_nfs(place)) {
         fail(what, "%s was moved while it was being recorded: the trace is now %s", path,
              place && path_leads_to(place, &own) ? place
                                                  : "under a name that heapsake cannot find");

@@ -255,16 +255,21 @@ struct cursor dwarf_copy_unit(struct dwarf_copy *copy, enum dwarf_section which,
     return (struct cursor){section->bytes + offset, end};
 }
 
-bool dwarf_copy_next_unit(struct dwarf_copy *copy, Dwarf_Off *offset, Dwarf_Die *unit)
+bool read_next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
 {
     Dwarf_Off next;
     size_t header_size;
-    dwarf_copy_unit(copy, SECTION_INFO, *offset);
-    if (dwarf_nextcu(copy->dwarf, *offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
-        next <= *offset || !dwarf_offdie(copy->dwarf, *offset + header_size, unit))
+    if (!dwarf || dwarf_nextcu(dwarf, *offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
+        next <= *offset || !dwarf_offdie(dwarf, *offset + header_size, unit))
         return false;
     *offset = next;
     return true;
+}
+
+bool dwarf_copy_next_unit(struct dwarf_copy *copy, Dwarf_Off *offset, Dwarf_Die *unit)
+{
+    dwarf_copy_unit(copy, SECTION_INFO, *offset);
+    return read_next_unit(copy->dwarf, offset, unit);
 }
 
 /* libdw 0.188 takes these offsets to be in the referring file, and so finds some other entry. */

@@ -56,6 +56,9 @@ struct cursor dwarf_copy_unit(struct dwarf_copy *copy, enum dwarf_section which,
  * unit's. */
 bool dwarf_copy_next_unit(struct dwarf_copy *copy, Dwarf_Off *offset, Dwarf_Die *unit);
 
+/* The same for DWARF that needs no copying, such as dwz's shared file. It may be null. */
+bool read_next_unit(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit);
+
 /* Inflates and finds the entry that an attribute refers to. `target` may be `die`. Use this in
  * place of dwarf_attr_integrate and dwarf_diename, which follow references by themselves. */
 bool dwarf_copy_follow(struct dwarf_copy *copy, Dwarf_Die *die, unsigned attribute,

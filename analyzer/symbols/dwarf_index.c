@@ -30,15 +30,8 @@ static bool next_unit(struct dwarf_index *index, struct dwarf_walk *walk, Dwarf_
 {
     while (!walk->ended) {
         Dwarf *dwarf = dwarf_copy_dwarf(index->copy);
-        Dwarf_Off offset = walk->next_unit;
-        size_t header_size;
-        if (walk->in_shared_file)
-            dwarf = dwarf_getalt(dwarf);
-        else
-            dwarf_copy_unit(index->copy, SECTION_INFO, offset);
-        if (dwarf &&
-            dwarf_nextcu(dwarf, offset, &walk->next_unit, &header_size, NULL, NULL, NULL) == 0 &&
-            walk->next_unit > offset && dwarf_offdie(dwarf, offset + header_size, unit)) {
+        if (walk->in_shared_file ? read_next_unit(dwarf_getalt(dwarf), &walk->next_unit, unit)
+                                 : dwarf_copy_next_unit(index->copy, &walk->next_unit, unit)) {
             *unit = split_units_entry(index->split, unit);
             return true;
         }
