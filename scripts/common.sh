@@ -11,7 +11,7 @@ declare -A PACKAGES=(
              libcapstone-dev libdebuginfod-dev liblzma-dev lowdown"
     [demo]="g++ jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
-            perl python3 python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
+            perl python3 python3-numpy python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
             bash-completion chromium-headless-shell cmake git groff-base man-db
             golang-go libclang-rt-dev libdevel-nytprof-perl llvm python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -141,6 +141,19 @@ install_node_packages() {
     cp "$SOURCE_DIR/package.json" "$SOURCE_DIR/package-lock.json" "$folder"
     (cd "$folder" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error) >&2
     cp "$SOURCE_DIR/package-lock.json" "$folder/installed.json"
+}
+
+# install_from_conda FOLDER PACKAGE...: makes an environment of conda-forge's packages, unless that
+# is done.
+install_from_conda() {
+    local folder=$1
+    shift
+    [[ ! -f $folder/installed ]] || return 0
+    command -v micromamba >/dev/null || die "there is no micromamba to install $* with"
+    say "Installing $* in $folder"
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+    touch "$folder/installed"
 }
 
 # unpack_libcxx_headers: puts libc++'s headers in the build folder, unless clang has them. Their

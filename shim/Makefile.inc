@@ -106,6 +106,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/writer/image.c shim/writer/image.h \
 	shim/writer/lane.c shim/writer/lane.h \
 	shim/writer/modules.c shim/writer/modules.h \
+	shim/writer/named_frames.c shim/writer/named_frames.h \
 	shim/writer/notes.c shim/writer/notes.h \
 	shim/writer/sampler.c shim/writer/sampler.h \
 	shim/writer/stacks.c shim/writer/stacks.h \

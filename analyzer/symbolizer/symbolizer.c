@@ -265,7 +265,7 @@ static void describe(struct symbolizer *symbolizer, const struct note *note)
 {
     struct module *module = module_of(symbolizer, note->numbers[0]);
     size_t build_id_size = note->numbers[4];
-    if (module->description || build_id_size > note->size)
+    if (module->description || build_id_size > note->size || note->numbers[1] & MODULE_WITHOUT_FILE)
         return;
     module->description = memcpy(allocate(note->size + 1, 1), note->bytes, note->size);
     module->identity = (struct module_identity){module->description + build_id_size,
@@ -280,10 +280,21 @@ static void describe(struct symbolizer *symbolizer, const struct note *note)
     array_free(&module->requests);
 }
 
+/* For a frame that the shim has named. */
+static void pass_names_on(struct symbolizer *symbolizer, const struct note *note)
+{
+    uint64_t key = note->numbers[1], address = note->numbers[2];
+    if (mark_named(symbolizer, key, address))
+        SINK_PUT(symbolizer->next, ENTRY_SYMBOL, .numbers = {key, address}, .bytes = note->bytes,
+                 .size = note->size);
+}
+
 void symbolizer_take_note(struct symbolizer *symbolizer, const struct note *note)
 {
     if (note->type == NOTE_MODULE)
         describe(symbolizer, note);
+    else if (note->type == NOTE_FRAME && note->size)
+        pass_names_on(symbolizer, note);
     else if (note->type == NOTE_FRAME)
         name(symbolizer, module_of(symbolizer, note->numbers[1]), note->numbers[2]);
     else if (note->type == NOTE_GLOBALS_WANTED)

@@ -49,7 +49,8 @@ enum note_type {
     NOTE_CLOCK,       /* a stamp, the time then, the time of day then */
     NOTE_NAME,        /* key; the name of an owner or a sentinel */
     NOTE_MODULE,      /* key, module_flags, file size, mtime, build-id's size; build-id, path */
-    NOTE_FRAME,       /* id, module's key, the module's own address of the call */
+    NOTE_FRAME,       /* id, module's key, the module's own address of the call; if the module
+                         has no file, the frame's names, as in ENTRY_SYMBOL */
     NOTE_STACK,       /* first id, its parent; frame ids, each a child of the one before */
     NOTE_COMMAND,     /* ; more of the NUL-terminated arguments */
     NOTE_PROBLEM,     /* ; a request that the shim could not follow, in words */
@@ -181,7 +182,12 @@ enum kernel_holder {
 enum module_flags {
     MODULE_LOADER = 1,
     MODULE_LIBC = 2,
-    MODULE_ALLOCATOR = 4 /* unless it is libc */
+    MODULE_ALLOCATOR = 4,   /* unless it is libc */
+    MODULE_INTERPRETER = 8, /* a Python interpreter whose frames are read */
+    /* These two have no file. The shim names their frames, whose addresses are only hashes. */
+    MODULE_PYTHON = 16,
+    MODULE_JIT = 32,
+    MODULE_WITHOUT_FILE = MODULE_PYTHON | MODULE_JIT
 };
 
 enum range_kind {

@@ -155,12 +155,8 @@ void heapsake_counter(const char *name, int64_t value)
 void heapsake_label(const char *key, const char *value)
 {
     WITH_LANE (lane) {
-        if (!lane->scratch)
-            lane->scratch = memory_take(NAME_BYTES_MAX + LABEL_VALUE_MAX);
-        if (!lane->scratch) {
-            image_lose(ENOMEM);
+        if (!lane_scratch(lane))
             return;
-        }
         size_t key_size = name_size(lane, key, NAME_BYTES_MAX);
         size_t value_size = name_size(lane, value, LABEL_VALUE_MAX);
         memcpy(mempcpy(lane->scratch, key ? key : "", key_size), value ? value : "", value_size);

@@ -25,6 +25,12 @@ void rules_forget(struct span code)
     rule_generation++;
 }
 
+uint32_t rules_new_frame(void)
+{
+    uint32_t frame = frame_count >> FRAME_BITS ? UINT32_MAX : ++frame_count;
+    return frame >> FRAME_BITS ? 0 : frame;
+}
+
 /* Recognises "bp + offset", and with `indirect` "the word at bp + offset". */
 static bool is_bp_expression(const uint8_t *expression, bool indirect, int64_t *offset)
 {
@@ -99,8 +105,8 @@ NOINLINE union rule rule_learn(uintptr_t address)
 
     union rule rule = read_rule(module.dlfo_eh_frame, address);
     if (!span_has(host.shim, address)) {
-        uint32_t frame = frame_count >> FRAME_BITS ? UINT32_MAX : ++frame_count;
-        if (frame >> FRAME_BITS)
+        uint32_t frame = rules_new_frame();
+        if (!frame)
             return (union rule){.kind = RULE_UNKNOWN};
         define_frame(frame, &module, address);
         rule.frame = frame;

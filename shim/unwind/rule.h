@@ -64,6 +64,9 @@ void rules_start(frame_definer *define);
 /* Forgets the code of a module that is gone: another may take its addresses. */
 void rules_forget(struct span code);
 
+/* Takes a frame number. Returns 0 once all are taken. */
+uint32_t rules_new_frame(void);
+
 union rule rule_learn(uintptr_t address);
 
 static ALWAYS_INLINE union rule rule_for(uintptr_t address)

@@ -47,6 +47,14 @@ struct lane *lane_take(struct thread *thread)
     return lane;
 }
 
+void *lane_scratch(struct lane *lane)
+{
+    lane->scratch = lane->scratch ?: memory_take(LANE_SCRATCH_BYTES);
+    if (!lane->scratch)
+        image_lose(ENOMEM);
+    return lane->scratch;
+}
+
 void lane_release(struct lane *lane)
 {
     lane->thread = NULL;

@@ -15,6 +15,10 @@
 #include "writer/chunks.h"
 #include "writer/image.h"
 
+enum {
+    LANE_SCRATCH_BYTES = 24 << 10
+};
+
 struct thread;
 
 struct lane {
@@ -47,6 +51,9 @@ struct lane {
 /* A free lane, for a thread's events or, with null, for the dictionary. Null if out of memory. */
 struct lane *lane_take(struct thread *thread);
 void lane_release(struct lane *lane);
+
+/* LANE_SCRATCH_BYTES for the lane's writer, whose stack may be tiny. Null if out of memory. */
+void *lane_scratch(struct lane *lane);
 
 /* Stamps and writes a note. `size` is at most NOTE_BYTES_MAX. */
 void lane_note(struct lane *lane, const struct note *note);

@@ -8,11 +8,14 @@
 
 #include "base/host.h"
 #include "base/proc.h"
+#include "writer/named_frames.h"
 
 enum {
     BUILD_ID_MAX = 64,
     DESCRIPTION_BYTES = BUILD_ID_MAX + PATH_MAX
 };
+
+_Static_assert(DESCRIPTION_BYTES + PROC_BUFFER_BYTES <= LANE_SCRATCH_BYTES, "no room for a module");
 
 struct module {
     struct pool_item item;
@@ -164,9 +167,7 @@ static struct module *find_module(struct lane *lane, const struct dl_find_object
     if (known)
         return known;
 
-    if (!lane->scratch)
-        lane->scratch = memory_take(DESCRIPTION_BYTES + PROC_BUFFER_BYTES);
-    struct module *module = lane->scratch ? pool_take(&modules, sizeof *module) : NULL;
+    struct module *module = lane_scratch(lane) ? pool_take(&modules, sizeof *module) : NULL;
     if (!module) {
         image_lose(ENOMEM);
         return NULL;
@@ -238,4 +239,5 @@ void modules_start(void)
     POOL_EACH (struct module, module, &modules)
         release(module);
     rules_start(define_frame);
+    named_frames_start();
 }
