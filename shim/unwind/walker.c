@@ -47,7 +47,7 @@ static COLD bool grow(struct walker *walker)
 static size_t keep_nothing(struct walker *walker, size_t count, bool truncated)
 {
     for (size_t i = 0; i < count; i++)
-        walker->frames[i].rule = walker->fresh[count - 1 - i].rule;
+        walker->frames[i] = walker->fresh[count - 1 - i];
     walker->depth = count;
     walker->truncated = truncated;
     walker->reusable = false;
@@ -62,7 +62,10 @@ static COLD size_t walk_with_cursor(struct walker *walker)
     size_t count = 0;
     enum cursor_step step = CURSOR_MOVED;
     while (step == CURSOR_MOVED && (count < walker->capacity || grow(walker))) {
-        walker->fresh[count++].rule = rule_for(cursor_address(&cursor));
+        const uintptr_t *registers = cursor.registers.value, address = cursor_address(&cursor);
+        walker->fresh[count].call =
+            (struct call){address + 1, registers[REGISTER_SP], registers[REGISTER_BP]};
+        walker->fresh[count++].rule = rule_for(address);
         step = cursor_step(&cursor, &walker->reader);
     }
     return keep_nothing(walker, count, step != CURSOR_OUTERMOST);

@@ -12,6 +12,8 @@ enum {
 };
 
 struct walk_frame {
+    /* The frame's own memory starts at call.sp. arch_code_address(call.pc) - 1 is in its current
+     * instruction, even if a signal interrupted that. */
     struct call call;
     union rule rule;
     uint64_t key;    /* set by writer/stacks.c: the hash of the stack down to this frame */
