@@ -14,6 +14,7 @@ UNINSTALL_TARGETS =
 CLEAN_FOLDERS =
 
 include shim/Makefile.inc
+include python/Makefile.inc
 if ANALYZER
 include analyzer/Makefile.inc
 include bench/Makefile.inc

@@ -65,8 +65,9 @@ AS_IF([test "$enable_debug" = yes],
       [AC_SUBST([ASSERT_CPPFLAGS], [-DNDEBUG])])
 
 dnl The distribution's Python is the one that sees the distribution's pytest.
-AC_ARG_VAR([PYTHON], [the Python that runs the end-to-end tests])
+AC_ARG_VAR([PYTHON], [the Python that gets the module, and runs the end-to-end tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+HEAPSAKE_PYTHON_FOLDER
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -10,7 +10,7 @@ completion_DATA = packaging/heapsake
 FILLED_IN = $(pkgconfig_DATA) $(cmake_DATA)
 CLEANFILES += $(FILLED_IN) $(completion_DATA)
 EXTRA_DIST += $(FILLED_IN:=.in) packaging/completion.sh \
-	debian/changelog debian/control debian/rules debian/source/format
+	debian/changelog debian/control debian/prerm debian/rules debian/source/format
 
 # Each file finds the rest by paths from its own folder, so an installed tree can be moved.
 packaging/heapsake.pc: own_folder = $(pkgconfigdir)
