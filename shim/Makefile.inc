@@ -97,6 +97,11 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/unwind/dwarf.h \
 	shim/unwind/expression.c shim/unwind/expression.h \
 	shim/unwind/frame.c shim/unwind/frame.h \
+	shim/unwind/python.c shim/unwind/python.h \
+	shim/unwind/python_frames.c shim/unwind/python_frames.h \
+	shim/unwind/python_lines.c shim/unwind/python_lines.h \
+	shim/unwind/python_memory.c shim/unwind/python_memory.h \
+	shim/unwind/python_versions.c shim/unwind/python_versions.h \
 	shim/unwind/reader.h \
 	shim/unwind/stack_cache.c shim/unwind/stack_cache.h \
 	shim/unwind/rule.c shim/unwind/rule.h \
@@ -108,6 +113,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/writer/modules.c shim/writer/modules.h \
 	shim/writer/named_frames.c shim/writer/named_frames.h \
 	shim/writer/notes.c shim/writer/notes.h \
+	shim/writer/python_stacks.c shim/writer/python_stacks.h \
 	shim/writer/sampler.c shim/writer/sampler.h \
 	shim/writer/stacks.c shim/writer/stacks.h \
 	shim/writer/thread.c shim/writer/thread.h \

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "export/export.h"
+#include "model/code_role.h"
 
 /* A name that ends in a space and a number would be read as having a value of its own. */
 static void put_name(FILE *out, const char *name)
@@ -11,13 +12,21 @@ static void put_name(FILE *out, const char *name)
     put_escaped_text(out, name, numbered ? "; " : ";");
 }
 
+/* Every file has a <module>, so the name alone would merge them. */
+static char *python_name(const struct source_frame *frame)
+{
+    const struct source_location *at = &frame->location;
+    return format_string("%s (%s:%u)", at->function ?: "?", basename(at->file ?: "?"), at->line);
+}
+
 static void put_stack(FILE *out, const struct stacks *stacks, uint32_t stack, uint64_t value)
 {
     ARRAY(char *) names = {0};
     struct source_frame frame;
-    for (struct stack_cursor cursor = {stacks, .stack = stack_or_unknown(stack)};
-         stack_next(&cursor, &frame);)
-        array_push(&names, frame_name(&frame));
+    for (struct stack_cursor next = {stacks, .stack = stack_or_unknown(stack)}, at = next;
+         stack_next(&next, &frame); at = next)
+        if (!stacks->nodes.items[stack].has_python || role_at(at) != ROLE_INTERPRETER)
+            array_push(&names, frame_is_python(&frame) ? python_name(&frame) : frame_name(&frame));
     while (names.count) {
         AUTO_FREE char *name = names.items[--names.count];
         put_name(out, name);

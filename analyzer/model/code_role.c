@@ -50,7 +50,19 @@ static const struct place module_places[] = {
     {"/usr/lib64/*", ROLE_INSTALLED},    {"/usr/libexec/*", ROLE_INSTALLED},
     {"/bin/*", ROLE_INSTALLED},          {"/sbin/*", ROLE_INSTALLED},
     {"/usr/bin/*", ROLE_INSTALLED},      {"/usr/sbin/*", ROLE_INSTALLED},
+    {"*/*-packages/*", ROLE_INSTALLED},  {"*/lib-dynload/*", ROLE_INSTALLED},
 };
+
+static const struct place python_places[] = {
+    {"<frozen importlib.*", ROLE_INTERPRETER}, {"*/heapsake/__init__.py", ROLE_WRAPPER},
+    {"*/heapsake/_*.py", ROLE_WRAPPER},        {"*/site-packages/*", ROLE_DEPENDENCY},
+    {"*/dist-packages/*", ROLE_DEPENDENCY},    {"<frozen *", ROLE_PYTHON_LIBRARY},
+    {"*/lib/python3*", ROLE_PYTHON_LIBRARY},   {"*/lib64/python3*", ROLE_PYTHON_LIBRARY},
+};
+
+/* No Python code runs for much of these, so they stay to name that work. */
+static const char *const interpreter_stages[] = {
+    "Py_InitializeFromConfig", "Py_FinalizeEx", "Py_NewInterpreter", "Py_NewInterpreterFromConfig"};
 
 static const char *const cxx_namespaces[] = {"std", "__gnu_cxx", "__cxxabiv1", "__gnu_pbds"};
 static const char *const rust_crates[] = {"std", "core", "alloc", "hashbrown", "__rustc"};
@@ -175,11 +187,40 @@ bool is_runtime_function(const char *name)
     return function && is_runtime_name(function, false);
 }
 
+static enum code_role python_role(const struct source_location *at)
+{
+    const char *file = at->file ?: "", *function = at->function ?: "";
+    /* The script that an installer writes to start a package would name all of its sites alike. */
+    if (fnmatch("*/bin/*", file, 0) == 0 && !strchr(basename(file), '.') &&
+        strcmp(function, "<module>") == 0)
+        return ROLE_DEPENDENCY;
+    /* Code that a library has generated, such as a dataclass's __init__, works for its caller. */
+    if (strcmp(file, "<string>") == 0 && starts_with(function, "__create_fn__"))
+        return ROLE_PYTHON_LIBRARY;
+    return role_by_place(python_places, COUNT_OF(python_places), file);
+}
+
+/* In a program that has Python linked into it, only a name tells the two apart. */
+static bool is_in_interpreter(const struct source_frame *frame)
+{
+    const char *function = frame->location.function ?: "";
+    return frame->module->flags & MODULE_INTERPRETER &&
+           (strstr(frame->module->name, "python") || starts_with(function, "Py") ||
+            starts_with(function, "_Py"));
+}
+
 static enum code_role find_role(const struct source_frame *frame)
 {
     const struct source_location *at = &frame->location;
+    if (frame->module->flags & MODULE_PYTHON)
+        return python_role(at);
     if (at->function && is_among(at->function, startup_functions, COUNT_OF(startup_functions)))
         return ROLE_STARTUP;
+    if (is_in_interpreter(frame))
+        return at->function &&
+                       is_among(at->function, interpreter_stages, COUNT_OF(interpreter_stages))
+                   ? ROLE_INSTALLED
+                   : ROLE_INTERPRETER;
     enum code_role of_module =
         frame->module->flags & (MODULE_LOADER | MODULE_LIBC | MODULE_ALLOCATOR)
             ? ROLE_RUNTIME
@@ -215,6 +256,12 @@ enum code_role frame_role(const struct stacks *stacks, const struct frame *frame
 enum code_role role_at(struct stack_cursor cursor)
 {
     const struct stacks *stacks = cursor.stacks;
-    uint32_t frame = stacks->nodes.items[cursor.stack].frame;
-    return frame_role(stacks, &stacks->frames.items[frame], cursor.location);
+    const struct stack_node *node = &stacks->nodes.items[cursor.stack];
+    const struct frame *frame = &stacks->frames.items[node->frame];
+    enum code_role role = frame_role(stacks, frame, cursor.location);
+    if (!node->has_python || role <= ROLE_INSTALLED)
+        return role;
+    /* A Python line says more than native code with no line, wherever that is installed. */
+    struct source_frame source = frame_function(stacks, frame, cursor.location);
+    return source.location.line || frame_is_python(&source) ? role : ROLE_INSTALLED;
 }

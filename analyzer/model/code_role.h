@@ -6,11 +6,13 @@
 
 /* In order of how well such a function names a site. */
 enum code_role {
-    ROLE_STARTUP = 1, /* it starts the program or a test, so nothing further out is the user's */
-    ROLE_RUNTIME,     /* the language's own library: libc, libstdc++, libc++, Rust's std */
-    ROLE_WRAPPER,     /* it only stands in for the allocator, as xmalloc does */
-    ROLE_INSTALLED,   /* in a library or a program that the system has installed */
-    ROLE_DEPENDENCY,  /* compiled in from an installed header, or from a crate that cargo fetched */
+    ROLE_STARTUP = 1,    /* it starts the program or a test, so nothing further out is the user's */
+    ROLE_RUNTIME,        /* the language's own library: libc, libstdc++, libc++, Rust's std */
+    ROLE_INTERPRETER,    /* Python's own machinery, which the text and the page fold away */
+    ROLE_WRAPPER,        /* it only stands in for the allocator, as xmalloc does */
+    ROLE_INSTALLED,      /* in a library or a program that the system has installed */
+    ROLE_PYTHON_LIBRARY, /* in a module of Python's standard library */
+    ROLE_DEPENDENCY, /* compiled in from an installed header, or from a crate that cargo fetched */
     ROLE_USER,
 };
 
@@ -19,6 +21,13 @@ enum code_role frame_role(const struct stacks *stacks, const struct frame *frame
 
 /* Of the function that stack_next would give. There must be one. */
 enum code_role role_at(struct stack_cursor cursor);
+
+/* Whether a function is left out where Python's frames tell what it does. */
+static inline bool frame_is_folded(const struct stacks *stacks, const struct frame *frame,
+                                   uint32_t index)
+{
+    return stacks->has_python && frame_role(stacks, frame, index) == ROLE_INTERPRETER;
+}
 
 /* Whether a function is the language's own, as far as its name alone tells. */
 bool is_runtime_function(const char *name);

@@ -82,7 +82,11 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame)
     if (*index)
         return *index;
     *index = stacks->nodes.count;
-    array_push(&stacks->nodes, {parent, .frame = frame});
+    bool has_python =
+        stacks->nodes.items[parent].has_python ||
+        (stacks->has_python &&
+         stacks->modules.items[stacks->frames.items[frame].module].flags & MODULE_PYTHON);
+    array_push(&stacks->nodes, {parent, frame, .has_python = has_python});
     return stacks->nodes.count - 1;
 }
 
@@ -93,6 +97,7 @@ void stacks_add_module(struct stacks *stacks, const struct note *note)
         return;
     struct module *module = module_keyed(stacks, note->numbers[0]);
     module->flags = note->numbers[1];
+    stacks->has_python |= module->flags & MODULE_PYTHON;
     module->path = names_from(stacks->names, (const char *)note->bytes + build_id_size,
                               note->size - build_id_size);
     module->name = basename(module->path);

@@ -31,8 +31,10 @@ struct frame {
 typedef ARRAY(const char *) alias_list;
 
 struct stack_node {
-    uint32_t parent, frame;
-    uint32_t first_child; /* most have no other; only the others are in `node_by_pair` */
+    uint32_t parent;
+    uint32_t frame : 31;
+    uint32_t has_python : 1; /* in this frame, or further out */
+    uint32_t first_child;    /* most have no other; only the others are in `node_by_pair` */
 };
 
 /* Other ways to write a function's name, for stack_pattern.h. */
@@ -59,6 +61,7 @@ struct stacks {
     ARRAY(alias_list) aliases;
     struct map aliases_by_frame;
     struct name_cache *name_cache;
+    bool has_python; /* in any stack */
 };
 
 void stacks_init(struct stacks *stacks, struct names *names);
@@ -96,6 +99,11 @@ struct source_frame {
     uint64_t address;
     bool inlined;
 };
+
+static inline bool frame_is_python(const struct source_frame *frame)
+{
+    return frame->module->flags & MODULE_PYTHON;
+}
 
 /* The function that a frame is in, or else module+offset. It is the caller's to free. */
 char *frame_name(const struct source_frame *frame);

@@ -74,6 +74,8 @@ static json_object *functions_at(const struct stacks *stacks, uint32_t stack)
         json_put_text(object, "module", frame.module->name ?: "");
         json_put_number(object, "offset", frame.address);
         json_put_bool(object, "inlined", frame.inlined);
+        if (frame_is_python(&frame))
+            json_put_text(object, "language", "python");
         json_put(functions, NULL, json_sealed(object));
     }
     return functions;

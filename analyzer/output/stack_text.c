@@ -24,9 +24,12 @@ static void add_frame(struct table *table, size_t column, bool is_first, const c
 static char *describe_callee(const struct stacks *stacks, uint32_t stack, size_t columns)
 {
     struct stack_cursor cursor = {stacks, .stack = stack};
-    struct source_frame frame = {0};
-    for (size_t left = user_frame(stacks, stack).index; left; left--)
-        stack_next(&cursor, &frame);
+    struct source_frame frame = {0}, inner;
+    for (size_t left = user_frame(stacks, stack).index; left; left--) {
+        bool is_folded = role_at(cursor) == ROLE_INTERPRETER;
+        stack_next(&cursor, &inner);
+        frame = is_folded ? frame : inner;
+    }
     if (!frame.location.function)
         return NULL;
     AUTO_FREE char *bare = bare_function_name(frame.location.function);
@@ -53,7 +56,8 @@ static void add_stack(struct table *table, const struct stacks *stacks, uint32_t
         enum code_role role = role_at(at);
         if (depth && shown && role == ROLE_STARTUP)
             return;
-        if (depth && role < user.role && role != ROLE_WRAPPER)
+        if (depth ? role < user.role && role != ROLE_WRAPPER
+                  : role == ROLE_INTERPRETER && stacks->nodes.items[stack].has_python)
             continue;
         const char *function = frame.location.function;
         AUTO_FREE char *callee =
@@ -63,7 +67,8 @@ static void add_stack(struct table *table, const struct stacks *stacks, uint32_t
         AUTO_FREE char *own = describe_frame(&frame);
         AUTO_FREE char *text = format_string("%s%s%s", own, callee ? ", via " : "", callee ?: "");
         add_frame(table, column, !shown++, text);
-        if (depth && (shown == depth || (function && strcmp(function, "main") == 0)))
+        if (depth && (shown == depth ||
+                      (function && strcmp(function, "main") == 0 && !frame_is_python(&frame))))
             return;
     }
     if (!shown || next.stack == STACK_TRUNCATED)

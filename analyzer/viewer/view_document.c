@@ -64,7 +64,8 @@ static void add_sizes(json_object *list, const struct breakdown *breakdown)
     }
 }
 
-/* Lists the functions that --hide takes out, and the frame that names each site without them. */
+/* Lists the functions that are folded or that --hide takes out, and the frame that names each site
+ * without them. */
 static void add_hidden(json_object *document, const struct stacks *stacks, const filter *terms,
                        const struct breakdown *breakdown)
 {
@@ -74,7 +75,7 @@ static void add_hidden(json_object *document, const struct stacks *stacks, const
     size_t number = 0;
     ARRAY_EACH (frame, &stacks->frames) {
         for (uint32_t i = 0; i < frame_function_count(frame); i++, number++) {
-            if (hiding_covers(&hiding, stacks, frame, i)) {
+            if (hiding_covers(&hiding, stacks, frame, i) || frame_is_folded(stacks, frame, i)) {
                 json_put_number(list, NULL, number);
                 *map_slot(&hidden, map_pair(frame - stacks->frames.items, i)) = 1;
             }

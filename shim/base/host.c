@@ -112,6 +112,7 @@ void host_read_options(char **environment)
     host.sample_bytes =
         number_value(environment, VARIABLE_SAMPLE, SAMPLE_BYTES_MAX, &host.bad_sample);
     host.no_stacks = is_switched_on(environment, VARIABLE_NO_STACKS);
+    host.has_set_pythonmalloc = is_switched_on(environment, VARIABLE_SET_PYTHONMALLOC);
     host.cache_is_tuned = strstr(variable_value(environment, "GLIBC_TUNABLES") ?: "", "tcache");
     const char *filters = variable_value(environment, VARIABLE_FILTERS) ?: "";
     host.recorders_filters = text_get_number(&filters, 10);
@@ -124,6 +125,14 @@ void host_read_options(char **environment)
                 lookup_in(host.libc.start, "clock_gettime").address);
 }
 
+void host_unset_own_pythonmalloc(char **environment)
+{
+    static char unset[] = "PYTHONMALLOC=";
+    char **entry = host.has_set_pythonmalloc ? find_variable(environment, "PYTHONMALLOC") : NULL;
+    if (entry && strcmp(*entry, "PYTHONMALLOC=malloc") == 0)
+        *entry = unset;
+}
+
 void host_discover(void)
 {
     host.attached = lookup_shim_is_late();
@@ -133,5 +142,6 @@ void host_discover(void)
     host.first_thread = arch_thread_pointer();
     /* This can run before libc has set `environ`, so read what the kernel put on the stack. */
     host.arguments = (char **)host.initial_stack + 1;
-    host_read_options(host.arguments + *(long *)host.initial_stack + 1);
+    host.first_environment = host.arguments + *(long *)host.initial_stack + 1;
+    host_read_options(host.first_environment);
 }

@@ -17,7 +17,7 @@ struct host {
     struct span allocator_tls; /* relative to a thread's pointer */
     uintptr_t first_thread;    /* its pointer; if attached, 0 until that thread is seen */
     uintptr_t initial_stack;
-    char **arguments;
+    char **arguments, **first_environment;
     const struct r_debug_extended *namespaces;
     size_t first_namespace_count; /* the program's, and one for each library in LD_AUDIT */
 
@@ -28,6 +28,7 @@ struct host {
     bool checkpoint_after_main, checkpoint_auto;
     bool bad_checkpoint_number;
     bool bad_sample, scan, no_stacks, unaligned_pointers;
+    bool has_set_pythonmalloc;   /* heapsake set PYTHONMALLOC, and not the user */
     unsigned recorders_filters;  /* seccomp filters under which `record` could fork and wait */
     bool capped;                 /* `heapsake record` keeps the spool within --max-size */
     bool recorded;               /* `heapsake record` is draining the spool */
@@ -42,6 +43,9 @@ void host_discover(void);
 /* The two halves of the rest. */
 void host_find_modules(void);
 void host_read_options(char **environment);
+
+/* Empties PYTHONMALLOC in an environment, if it is heapsake's setting. */
+void host_unset_own_pythonmalloc(char **environment);
 
 void host_notice_thread(uint32_t tid, uintptr_t pointer);
 

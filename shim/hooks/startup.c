@@ -13,6 +13,7 @@
 #include "scan/sentinels.h"
 #include "scan/world.h"
 #include "scan/zero.h"
+#include "unwind/python.h"
 #include "writer/modules.h"
 #include "writer/notes.h"
 #include "writer/sampler.h"
@@ -29,6 +30,7 @@ static void prepare_process(void)
         return;
     real_resolve();
     new_hooks_prepare();
+    python_prepare();
     if (host.output) {
         heap_hooks_prepare();
         threads_prepare();

@@ -171,6 +171,7 @@ uint64_t lanes_reset(void)
             *lane = (struct lane){.item.next = lane->item.next,
                                   .stack_cache = lane->stack_cache,
                                   .walker = lane->walker,
+                                  .python = lane->python,
                                   .scratch = lane->scratch};
         }
     }

@@ -33,6 +33,7 @@ struct lane {
     struct thread *thread; /* null for a dictionary lane */
     struct stack_cache stack_cache;
     struct walker walker;
+    struct python_lane *python; /* null until a stack runs through the interpreter */
 
     enum lane_kind kind;
     uint32_t written_tid;

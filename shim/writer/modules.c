@@ -8,7 +8,9 @@
 
 #include "base/host.h"
 #include "base/proc.h"
+#include "unwind/python.h"
 #include "writer/named_frames.h"
+#include "writer/notes.h"
 
 enum {
     BUILD_ID_MAX = 64,
@@ -124,8 +126,29 @@ static void remember_or_recall(char *path)
         copy_path(path, known);
 }
 
+static struct symbol_tables tables_of(const struct dl_find_object *object)
+{
+    size_t count;
+    const Elf64_Phdr *headers = find_headers(object, &count);
+    return lookup_tables(&(struct dl_phdr_info){object->dlfo_link_map->l_addr, .dlpi_phdr = headers,
+                                                .dlpi_phnum = count});
+}
+
+static NOINLINE bool is_interpreter(struct lane *lane, const struct dl_find_object *object)
+{
+    struct dl_find_object program;
+    if (_dl_find_object((void *)getauxval(AT_PHDR), &program) != 0)
+        return false;
+    struct symbol_tables own = tables_of(object), of_program = tables_of(&program);
+    bool is_read = python_recognize(&own, &of_program, lane->scratch);
+    if (*lane->scratch)
+        note_problem(lane, lane->scratch);
+    return is_read;
+}
+
 static uint64_t write_module(struct lane *lane, const struct dl_find_object *object)
 {
+    unsigned flags = is_interpreter(lane, object) ? MODULE_INTERPRETER : 0;
     char *description = lane->scratch;
     size_t build_id_size = copy_build_id(object, description);
     char *path = description + build_id_size;
@@ -145,9 +168,9 @@ static uint64_t write_module(struct lane *lane, const struct dl_find_object *obj
     uint64_t key = hash_bytes(hash_number(mtime) + status.st_size, description, size) | 1;
 
     uintptr_t start = (uintptr_t)object->dlfo_map_start;
-    unsigned flags = (span_has(host.loader, start) ? MODULE_LOADER : 0) |
-                     (span_has(host.libc, start) ? MODULE_LIBC : 0) |
-                     (span_has(host.allocator_library, start) ? MODULE_ALLOCATOR : 0);
+    flags |= (span_has(host.loader, start) ? MODULE_LOADER : 0) |
+             (span_has(host.libc, start) ? MODULE_LIBC : 0) |
+             (span_has(host.allocator_library, start) ? MODULE_ALLOCATOR : 0);
     NOTE(lane, NOTE_MODULE, .numbers = {key, flags, status.st_size, mtime, build_id_size},
          .bytes = description, .size = size);
     return key;
@@ -228,6 +251,7 @@ void modules_notice_free(const void *block)
     /* There may be several entries: threads that raced may each have recorded the module. */
     POOL_EACH (struct module, module, &modules) {
         if (module->link_map == block) {
+            python_forget(module->span);
             rules_forget(module->span);
             release(module);
         }
@@ -240,4 +264,5 @@ void modules_start(void)
         release(module);
     rules_start(define_frame);
     named_frames_start();
+    python_forget((struct span){0, UINTPTR_MAX});
 }

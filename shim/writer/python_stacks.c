@@ -1,0 +1,270 @@
+#include "writer/python_stacks.h"
+
+#include <string.h>
+
+#include "base/host.h"
+#include "base/memory.h"
+#include "unwind/python_frames.h"
+#include "unwind/python_lines.h"
+#include "writer/named_frames.h"
+#include "writer/notes.h"
+#include "writer/stacks.h"
+#include "writer/thread.h"
+
+/* A base has this bit once a checked reading has found a call of the interpreter in its native
+ * stack. Only then is the list of frames trusted: it is laid out as expected, and is this thread's.
+ */
+#define BASE_IS_PROVEN (STACK_BASE >> 1)
+
+enum {
+    STACK_MEMO_BITS = 13,
+    FRAME_MEMO_BITS = 12,
+    LINE_CURSORS = 16,
+    STEPS_MAX = 1 << 24 /* ends a list that loops */
+};
+
+/* An entry of a table in which a new key replaces whichever had its place. */
+struct memo {
+    uint64_t key;
+    uint32_t number;
+};
+
+/* A Python frame's number; or 0, and where the call that runs the frames before it is. */
+struct piece {
+    uint32_t frame;
+    uintptr_t call;
+};
+
+struct python_lane {
+    uintptr_t borrowed_state;
+    struct stack_reader reader;
+    struct piece *pieces; /* the innermost first */
+    size_t piece_count, piece_capacity;
+    bool is_cut;               /* outer frames are left out */
+    struct walk_frame *joined; /* the outermost first */
+    size_t joined_capacity;
+    struct {
+        uint64_t code_key;
+        struct line_cursor at;
+    } lines[LINE_CURSORS];
+    char function[FRAME_NAME_BYTES_MAX], file[FRAME_NAME_BYTES_MAX];
+    struct memo stacks[1 << STACK_MEMO_BITS], frames[1 << FRAME_MEMO_BITS];
+};
+
+static struct cache bases; /* by the key of a native stack */
+static _Atomic uint32_t base_count;
+static uint64_t seed; /* of the memos' keys, so that a new image finds none of the old numbers */
+static _Atomic bool has_warned;
+
+void python_stacks_start(void)
+{
+    cache_reset(&bases);
+    base_count = 0;
+    seed = hash_number(seed + 1);
+    has_warned = false;
+}
+
+static uint32_t frame_number(struct python_lane *own, const struct python_step *step)
+{
+    uint64_t code_key = hash_number(step->code + seed) + *python_epoch(step->code);
+    uint64_t key = hash_number(hash_number(code_key) + step->offset);
+    struct memo *memo = &own->frames[key >> (64 - FRAME_MEMO_BITS)];
+    if (likely(memo->key == key))
+        return memo->number;
+
+    struct stack_reader *reader = &own->reader;
+    __auto_type lines = &own->lines[code_key % LINE_CURSORS];
+    if (lines->code_key != code_key)
+        *lines = (__typeof__(*lines)){.code_key = code_key};
+    uintptr_t code = step->code;
+    struct frame_names names = {
+        own->function, own->file,
+        python_text(reader, python_word(reader, code + python.at.code_function), own->function,
+                    sizeof own->function),
+        python_text(reader, python_word(reader, code + python.at.code_file), own->file,
+                    sizeof own->file),
+        step->offset == SIZE_MAX
+            ? python_number(reader, code + python.at.code_first_line, sizeof(int))
+            : python_line(reader, code, step->offset, &lines->at)};
+    *memo = (struct memo){key, named_frame(MODULE_PYTHON, &names)};
+    return memo->number;
+}
+
+static bool add_piece(struct python_lane *own, struct piece piece)
+{
+    if (unlikely(own->piece_count == own->piece_capacity) &&
+        !memory_grow(&own->pieces, &own->piece_capacity, own->piece_count + 1, sizeof piece))
+        return false;
+    own->pieces[own->piece_count++] = piece;
+    return true;
+}
+
+/* False if the frames cannot be read. Past the most frames, it looks only for the next call. */
+static bool read_pieces(struct python_lane *own, uintptr_t state, uintptr_t innermost)
+{
+    struct python_cursor cursor = python_cursor_at(&own->reader, state, innermost);
+    size_t depth = 0;
+    for (size_t left = STEPS_MAX; left; left--) {
+        struct python_step step = python_step(&cursor);
+        if (step.kind >= PYTHON_END)
+            return step.kind == PYTHON_END;
+        depth += step.kind != PYTHON_CALL || python.at.linking == PYTHON_ENTRY_FRAMES;
+        own->is_cut = depth > PYTHON_DEPTH_MAX;
+        if (step.kind == PYTHON_CALL) {
+            bool is_added = add_piece(own, (struct piece){.call = step.address});
+            if (!is_added || own->is_cut)
+                return is_added;
+        } else if (step.kind == PYTHON_FRAME && !own->is_cut &&
+                   !add_piece(own, (struct piece){.frame = frame_number(own, &step)})) {
+            return false;
+        }
+    }
+    return false;
+}
+
+/* One more than the index of the native frame that an address is in, looking from `first` inwards.
+ * It is 0 if there is none. */
+static size_t end_of_call(const struct walker *walker, size_t first, uintptr_t address)
+{
+    const struct walk_frame *frames = walker->frames;
+    for (size_t i = first ?: 1; i < walker->depth && address < frames[0].call.sp; i++)
+        if (span_has((struct span){frames[i].call.sp, frames[i - 1].call.sp}, address))
+            return i + 1;
+    return 0;
+}
+
+/* Frames whose call is not among the native ones, as where those are truncated, go outside them. */
+static uint32_t join(struct lane *lane)
+{
+    struct python_lane *own = lane->python;
+    const struct walker *walker = &lane->walker;
+    if (!memory_grow(&own->joined, &own->joined_capacity, walker->depth + own->piece_count,
+                     sizeof *own->joined))
+        return STACK_TRUNCATED;
+    size_t depth = 0, taken = 0;
+    for (size_t i = own->piece_count; i--;) {
+        const struct piece *piece = &own->pieces[i];
+        size_t end = piece->call ? end_of_call(walker, taken, piece->call) : 0;
+        if (own->is_cut && i + 1 == own->piece_count)
+            taken = end;
+        for (; taken < end; taken++)
+            own->joined[depth++].rule = walker->frames[taken].rule;
+        if (piece->frame)
+            own->joined[depth++].rule.frame = piece->frame;
+    }
+    for (; taken < walker->depth; taken++)
+        own->joined[depth++].rule = walker->frames[taken].rule;
+    return stacks_number_of(lane, own->joined, depth, walker->truncated || own->is_cut);
+}
+
+/* The first thread's stack is the highest. Any other has the thread's pointer at its top. */
+static ALWAYS_INLINE struct span stack_in_use(const struct call *call)
+{
+    uintptr_t pointer = arch_thread_pointer();
+    return (struct span){call->sp, pointer > call->sp ? pointer : UINTPTR_MAX};
+}
+
+/* The loader may be in the middle of making room for thread-local data, so a call from it must not
+ * lead to any use of that. */
+static ALWAYS_INLINE uintptr_t find_state(struct python_lane *own, const struct call *call)
+{
+    if (likely(!span_has(host.loader, call->pc)) || !python.at.follows_swaps)
+        return python_state(&own->borrowed_state, stack_in_use(call));
+    return python.state_needs_loader || python.is_finalizing() ? 0 : python.own_state();
+}
+
+static bool runs_here(const struct python_lane *own, struct span stack)
+{
+    for (size_t i = 0; i < own->piece_count; i++)
+        if (own->pieces[i].call)
+            return span_has(stack, own->pieces[i].call);
+    return false;
+}
+
+/* Reads the Python frames with every check, for the stack that was just walked. Returns whether
+ * there are any. */
+static bool read_checked(struct lane *lane, const struct call *call)
+{
+    struct python_lane *own = lane->python;
+    /* A signal handler may have interrupted a change to the list, which then leads anywhere. */
+    bool is_steady = lane->walker.reusable;
+    if (!is_steady)
+        own->reader = (struct stack_reader){0};
+    uintptr_t state = find_state(own, call);
+    uintptr_t innermost = state ? python_innermost(&own->reader, state) : 0;
+    own->piece_count = 0;
+    bool is_read = !innermost || read_pieces(own, state, innermost);
+    if (!is_read && is_steady && !python.is_finalizing() && !atomic_exchange(&has_warned, true))
+        note_problem(lane, "Python's frames were not always as heapsake expects them, so some "
+                           "stacks have only native frames");
+    if (!is_read || !runs_here(own, stack_in_use(call)))
+        own->piece_count = own->is_cut = 0;
+    return own->piece_count;
+}
+
+/* The place for the stack's number, and its key. Null if the frames cannot be trusted. */
+static ALWAYS_INLINE struct memo *find_memo(struct python_lane *own, const struct call *call,
+                                            uint32_t base, uint64_t *key)
+{
+    uintptr_t state = find_state(own, call), innermost = 0;
+    if (likely(state && base & BASE_IS_PROVEN))
+        innermost = python_innermost(NULL, state);
+    else if (state && python_innermost(&own->reader, state))
+        return NULL;
+    *key = python_hash_frames(hash_number(seed + base), innermost);
+    return &own->stacks[*key >> (64 - STACK_MEMO_BITS)];
+}
+
+/* `base` is 0 if the native stack is new. */
+static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *call,
+                                       uint64_t native_key, uint32_t base)
+{
+    struct walker *walker = &lane->walker;
+    bool has_frames = read_checked(lane, call);
+    uint32_t number = join(lane), known = base;
+    if (!walker->reusable || (!base && base_count >= BASE_IS_PROVEN / 2))
+        return number;
+    base = (base ?: STACK_BASE | ++base_count) | (has_frames ? BASE_IS_PROVEN : 0);
+    if (base != known) {
+        cache_put(&bases, native_key, base);
+        stack_cache_add(&lane->stack_cache, walker, base);
+    }
+    uint64_t key;
+    struct memo *memo = find_memo(lane->python, call, base, &key);
+    if (memo)
+        *memo = (struct memo){key, number};
+    return number;
+}
+
+uint32_t python_stack_of_base(struct lane *lane, const struct call *call, uint32_t base)
+{
+    uint64_t key;
+    const struct memo *memo = find_memo(lane->python, call, base, &key);
+    if (likely(memo && memo->key == key))
+        return memo->number;
+    return number_walked(lane, call, stacks_walk_natively(lane, call), base);
+}
+
+static bool may_have_python(const struct walker *walker)
+{
+    for (size_t i = walker->depth; i--;)
+        if (span_has(python.module, arch_code_address(walker->frames[i].call.pc)))
+            return true;
+    return walker->truncated;
+}
+
+uint32_t python_stack_of_walk(struct lane *lane, const struct call *call, uint64_t native_key)
+{
+    if (!may_have_python(&lane->walker))
+        return 0;
+    lane->python = lane->python ?: memory_take(sizeof *lane->python);
+    if (!lane->python) {
+        image_lose(ENOMEM);
+        return 0;
+    }
+    uint32_t base = lane->walker.reusable ? cache_get(&bases, native_key) : 0;
+    if (!base)
+        return number_walked(lane, call, native_key, 0);
+    stack_cache_add(&lane->stack_cache, &lane->walker, base);
+    return python_stack_of_base(lane, call, base);
+}
