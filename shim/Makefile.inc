@@ -19,10 +19,12 @@ libheapsake_so_LDFLAGS = -shared -Wl,-soname,libheapsake.so -Wl,-z,now -Wl,-z,de
 	-Wl,-z,initfirst -Wl,-z,nodelete -Wl,--as-needed -Wl,-Bsymbolic-functions \
 	-Wl,-e,attach_serve -Wl,--build-id
 if AARCH64
-ARCH_SOURCES = shim/arch/common.h shim/arch/aarch64/arch.h shim/arch/aarch64/registers.S
+ARCH_SOURCES = shim/arch/common.h shim/arch/aarch64/arch.h shim/arch/aarch64/code.h \
+	shim/arch/aarch64/registers.S
 ARCH_SEARCH = shim/scan/aarch64/search.c
 else
-ARCH_SOURCES = shim/arch/common.h shim/arch/x86_64/arch.h shim/arch/x86_64/registers.S
+ARCH_SOURCES = shim/arch/common.h shim/arch/x86_64/arch.h shim/arch/x86_64/code.h \
+	shim/arch/x86_64/registers.S
 ARCH_SEARCH = shim/scan/x86_64/search.c
 endif
 libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
@@ -97,6 +99,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/unwind/dwarf.h \
 	shim/unwind/expression.c shim/unwind/expression.h \
 	shim/unwind/frame.c shim/unwind/frame.h \
+	shim/unwind/guess.c shim/unwind/guess.h \
 	shim/unwind/python.c shim/unwind/python.h \
 	shim/unwind/python_frames.c shim/unwind/python_frames.h \
 	shim/unwind/python_lines.c shim/unwind/python_lines.h \
@@ -109,10 +112,13 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/writer/broker.c shim/writer/broker.h \
 	shim/writer/chunks.c shim/writer/chunks.h \
 	shim/writer/image.c shim/writer/image.h \
+	shim/writer/jit_frames.c shim/writer/jit_frames.h \
 	shim/writer/lane.c shim/writer/lane.h \
 	shim/writer/modules.c shim/writer/modules.h \
 	shim/writer/named_frames.c shim/writer/named_frames.h \
 	shim/writer/notes.c shim/writer/notes.h \
+	shim/writer/perf_map.c shim/writer/perf_map.h \
+	shim/writer/perf_names.c shim/writer/perf_names.h \
 	shim/writer/python_stacks.c shim/writer/python_stacks.h \
 	shim/writer/sampler.c shim/writer/sampler.h \
 	shim/writer/stacks.c shim/writer/stacks.h \

@@ -44,7 +44,7 @@ static const struct call {
     CALL(prlimit64, MAY_FAIL), CALL(clock_gettime, MAY_FAIL), CALL(sched_yield, MAY_FAIL),
     CALL(getdents64, MAY_FAIL), CALL(ioctl, MAY_FAIL), CALL(process_vm_readv, MAY_FAIL),
     CALL(tgkill, MAY_FAIL), CALL(rt_tgsigqueueinfo, MAY_FAIL), CALL(rt_sigpending, MAY_FAIL),
-    CALL(rt_sigtimedwait, MAY_FAIL), CALL(getsockopt, MAY_FAIL),
+    CALL(rt_sigtimedwait, MAY_FAIL), CALL(getsockopt, MAY_FAIL), CALL(geteuid, MAY_FAIL),
 };
 /* clang-format on */
 

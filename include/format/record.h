@@ -190,6 +190,9 @@ enum module_flags {
     MODULE_WITHOUT_FILE = MODULE_PYTHON | MODULE_JIT
 };
 
+/* The function of the frame in MODULE_JIT that stands for all code that no perf map lists. */
+#define UNLISTED_CODE "(generated code)"
+
 enum range_kind {
     RANGE_UNKNOWN,   /* anything else; a NOTE_MAP may show who mapped it */
     RANGE_ALLOCATOR, /* its heaps, variables and thread-local data */

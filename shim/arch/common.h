@@ -1,6 +1,7 @@
 /* The declarations that are the same in every machine's arch.h. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct registers;
@@ -8,6 +9,23 @@ struct registers;
 /* Enough of a caller's state to unwind through ordinary frames. */
 struct call {
     uintptr_t pc, sp, bp;
+};
+
+enum {
+    CODE_BYTES_BEFORE = 8,
+    CODE_BYTES_AFTER = 32
+};
+
+/* A copy of the machine code on both sides of an address. */
+struct code_window {
+    uint8_t bytes[CODE_BYTES_BEFORE + CODE_BYTES_AFTER];
+};
+
+/* The instructions that end a function: how many words they take off the stack, and which of those
+ * are the return address and the caller's frame pointer. */
+struct epilogue {
+    uint32_t words, pc_word, bp_word;
+    bool restores_bp;
 };
 
 /* Offsets from the thread pointer: of libc's thread descriptor, and of the range that covers both

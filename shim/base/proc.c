@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <time.h>
 
 #include "base/text.h"
 
@@ -66,17 +68,28 @@ uint64_t proc_rss(void)
     return text_get_number(&cursor, 10) * page_bytes();
 }
 
-uint64_t proc_child_faults(void)
+/* A field of a `stat` file, counted from the end of the name. 0 if it cannot be read. */
+static uint64_t stat_field(const char *path, int fields_after_name)
 {
-    enum {
-        FIELDS_AFTER_NAME = 9
-    };
-    char text[256];
-    proc_read("/proc/thread-self/stat", text, sizeof text);
+    char text[512];
+    proc_read(path, text, sizeof text);
     const char *field = strrchr(text, ')');
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+    for (int i = 0; field && i < fields_after_name; i++)
         field = strchr(field + 1, ' ');
     return field ? text_get_number(&field, 10) : 0;
+}
+
+uint64_t proc_child_faults(void)
+{
+    return stat_field("/proc/thread-self/stat", 9);
+}
+
+uint64_t proc_age(void)
+{
+    struct timespec now = {0};
+    uint64_t start = stat_field("/proc/self/stat", 20) * (SECONDS / getauxval(AT_CLKTCK));
+    SYS(SYS_clock_gettime, CLOCK_BOOTTIME, &now);
+    return start ? now.tv_sec * SECONDS + now.tv_nsec - start : 0;
 }
 
 struct lines {

@@ -36,6 +36,9 @@ uint64_t proc_rss(void);
 /* The minor page faults of the children that this process has waited for. */
 uint64_t proc_child_faults(void);
 
+/* The nanoseconds since this process started, or 0 if that is unknown. */
+uint64_t proc_age(void);
+
 struct vma {
     struct span span;
     bool readable, writable, executable, shared, anonymous;

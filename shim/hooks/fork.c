@@ -7,6 +7,7 @@
 #include "hooks/real.h"
 #include "hooks/startup.h"
 #include "scan/zero.h"
+#include "writer/jit_frames.h"
 
 enum {
     HOLD_ROUNDS = 100
@@ -67,6 +68,7 @@ static void before_fork(void)
         lane->thread->forking = true;
         if (host.attached) /* Its children are not traced. */
             break;
+        jit_frames_before_fork();
         children_expect();
         lanes_fork_begin();
         NOTE(lane, .type = NOTE_FORK_BEGIN);

@@ -7,6 +7,7 @@
 #include "hooks/real.h"
 #include "scan/read_only.h"
 #include "unwind/cursor.h"
+#include "writer/jit_frames.h"
 #include "writer/stacks.h"
 
 static struct span span_at(const void *address, size_t size)
@@ -74,6 +75,7 @@ EXPORT int munmap(void *address, size_t size)
     if (lane && valid) {
         NOTE(lane, NOTE_UNMAP, .numbers = {start, page_up(size)});
         read_only_forget(span_at(address, size));
+        jit_frames_notice_unmap(span_at(address, size));
     }
     int result = real.munmap(address, size);
     hook_leave_indirect(&lane);

@@ -302,7 +302,7 @@ bool cfi_find(const void *table, uintptr_t address, struct cfi *cfi)
     if (machine.augmented)
         dwarf_block(&fde);
     machine.initial = cfi->row;
-    machine.location = start;
+    machine.location = cfi->function = start;
     machine.in = fde;
     return run_until(&machine, address);
 }

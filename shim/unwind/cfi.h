@@ -23,6 +23,7 @@ struct cfi_row {
 
 struct cfi {
     struct cfi_row row;
+    uintptr_t function; /* where the code that the entry covers starts */
     const uint8_t *expressions;
     uint8_t return_column; /* the register whose rule gives the caller's pc */
     bool signal_frame;

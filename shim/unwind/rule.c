@@ -41,16 +41,6 @@ static bool is_bp_expression(const uint8_t *expression, bool indirect, int64_t *
     return (!indirect || dwarf_byte(&in) == OP_DEREF) && in.next == in.end;
 }
 
-/* False if the offsets do not come back as they went in. */
-static bool pack_offsets(union rule *rule, int64_t cfa_offset, int64_t pc_offset, int64_t bp_offset)
-{
-    const int64_t word = sizeof(uintptr_t);
-    rule->cfa_words = cfa_offset / word;
-    rule->saves = arch_pack_saves(cfa_offset / word, pc_offset / word, bp_offset / word);
-    return rule->cfa_words * word == cfa_offset && rule_pc_offset(*rule) == pc_offset &&
-           rule_bp_offset(*rule) == bp_offset;
-}
-
 static union rule simplify(const struct cfi *cfi)
 {
     const union rule general = {.kind = RULE_GENERAL};
@@ -82,9 +72,8 @@ static union rule simplify(const struct cfi *cfi)
     else if (row->how[REGISTER_BP] != CFI_SAME)
         return general;
 
-    return pack_offsets(&rule, cfa_offset, pc_offset, rule.bp_place ? bp_offset : pc_offset)
-               ? rule
-               : general;
+    return rule_pack(&rule, cfa_offset, pc_offset, rule.bp_place ? bp_offset : pc_offset) ? rule
+                                                                                          : general;
 }
 
 static NOINLINE union rule read_rule(const void *table, uintptr_t address)
@@ -98,7 +87,7 @@ static NOINLINE union rule read_rule(const void *table, uintptr_t address)
 
 NOINLINE union rule rule_learn(uintptr_t address)
 {
-    /* JIT code is not cached: the shim would not notice if a module later took its address. */
+    /* Generated code may be replaced at any time, so it is left to guess.h. */
     struct dl_find_object module;
     if (_dl_find_object((void *)address, &module) != 0)
         return read_rule(NULL, address);

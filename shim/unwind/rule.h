@@ -11,7 +11,7 @@ enum rule_kind {
     RULE_BP,          /* the frame pointer plus an offset */
     RULE_BP_INDIRECT, /* the CFA is stored at bp + offset: the function realigned its stack */
     RULE_OUTERMOST,
-    RULE_UNKNOWN, /* there is no unwind table */
+    RULE_UNKNOWN, /* there is no unwind table: see guess.h */
     RULE_GENERAL, /* it needs the general unwinder, in cursor.h */
 };
 
@@ -48,6 +48,17 @@ static ALWAYS_INLINE intptr_t rule_pc_offset(union rule rule)
 static ALWAYS_INLINE intptr_t rule_bp_offset(union rule rule)
 {
     return arch_saved_bp_words(rule.cfa_words, rule.saves) * (intptr_t)sizeof(uintptr_t);
+}
+
+/* Sets the rule's offsets. False if they do not come back as they went in. */
+static inline bool rule_pack(union rule *rule, int64_t cfa_offset, int64_t pc_offset,
+                             int64_t bp_offset)
+{
+    const int64_t word = sizeof(uintptr_t);
+    rule->cfa_words = cfa_offset / word;
+    rule->saves = arch_pack_saves(cfa_offset / word, pc_offset / word, bp_offset / word);
+    return rule->cfa_words * word == cfa_offset && rule_pc_offset(*rule) == pc_offset &&
+           rule_bp_offset(*rule) == bp_offset;
 }
 
 /* Records a frame in the trace, before any stack can use its number. */

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "unwind/cursor.h"
+#include "unwind/guess.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -54,6 +55,45 @@ static size_t keep_nothing(struct walker *walker, size_t count, bool truncated)
     return 0;
 }
 
+/* Goes on from the last of `count` fresh frames, which has no unwind table, to the next that has
+ * one. Returns the new count, and leaves that next frame's call after the fresh ones. Returns 0,
+ * with no frame added, if the guesses lead nowhere. */
+static NOINLINE size_t cross(struct walker *walker, size_t count)
+{
+    size_t first = count - 1;
+    struct walk_state state = {walker->reusable, walker->names_read};
+    struct guess guess = guess_start(walker->fresh[first].call, walker->fresh[first].rule, &state);
+    union rule unknown = guess.rule;
+    enum guess_step step = GUESS_MOVED;
+    for (; step == GUESS_MOVED && (count < walker->capacity || grow(walker)); count++) {
+        step = guess_step(&guess, &walker->fresh[count - 1].rule);
+        walker->fresh[count].call = guess.call;
+    }
+    walker->reusable = state.reusable;
+    walker->names_read = state.names_read;
+    if (step == GUESS_LANDED)
+        return count - 1;
+    walker->fresh[first].rule = unknown;
+    /* No check covers what a failed step read, so such a stack cannot be confirmed. */
+    walker->reusable &= step == GUESS_REFUSED && count == first + 2;
+    return 0;
+}
+
+/* The same for the cursor, whose other registers are then unknown. */
+static enum cursor_step cross_with_cursor(struct walker *walker, size_t *count,
+                                          struct cursor *cursor)
+{
+    size_t crossed = cross(walker, *count);
+    if (!crossed)
+        return CURSOR_LOST;
+    const struct call *call = &walker->fresh[ *count = crossed].call;
+    *cursor = (struct cursor){0};
+    cursor->registers.value[REGISTER_PC] = arch_code_address(call->pc);
+    cursor->registers.value[REGISTER_SP] = call->sp;
+    cursor->registers.value[REGISTER_BP] = call->bp;
+    return CURSOR_MOVED;
+}
+
 /* Starts from this function, where every register is known. Stacks leave the shim's frames out. */
 static COLD size_t walk_with_cursor(struct walker *walker)
 {
@@ -65,8 +105,11 @@ static COLD size_t walk_with_cursor(struct walker *walker)
         const uintptr_t *registers = cursor.registers.value, address = cursor_address(&cursor);
         walker->fresh[count].call =
             (struct call){address + 1, registers[REGISTER_SP], registers[REGISTER_BP]};
-        walker->fresh[count++].rule = rule_for(address);
-        step = cursor_step(&cursor, &walker->reader);
+        union rule rule = walker->fresh[count++].rule = rule_for(address);
+        /* A signal may have come before the function had set its frame pointer. */
+        step = rule.kind == RULE_UNKNOWN && !cursor.interrupted
+                   ? cross_with_cursor(walker, &count, &cursor)
+                   : cursor_step(&cursor, &walker->reader);
     }
     return keep_nothing(walker, count, step != CURSOR_OUTERMOST);
 }
@@ -121,10 +164,12 @@ static ALWAYS_INLINE void push_fresh(struct walker *walker, size_t kept, size_t 
     for (; count; count--, frame++) {
         frame->call = walker->fresh[count - 1].call;
         frame->rule = walker->fresh[count - 1].rule;
-        frame->checks = 0;
-        frame->bp_matters = false;
-        if (likely(frame != walker->frames))
+        if (likely(frame != walker->frames)) {
             link_frame(walker->checks, frame, frame - 1);
+        } else {
+            frame->checks = 0;
+            frame->bp_matters = frame->rule.kind == RULE_UNKNOWN; /* another might lead on */
+        }
     }
 }
 
@@ -166,6 +211,7 @@ size_t walker_walk(struct walker *walker, const struct call *start)
     size_t count = 0;
     walker->generation = generation;
     walker->reusable = true;
+    walker->names_read = false;
 
     while (!meets_last_stack(walker, call, &kept)) {
         if (unlikely(count == walker->capacity) && !grow(walker))
@@ -179,6 +225,13 @@ size_t walker_walk(struct walker *walker, const struct call *start)
             /* No check covers what a failed step read, so this stack cannot be confirmed. */
             if (rule.kind < RULE_OUTERMOST)
                 return keep_nothing(walker, count, true);
+            size_t crossed = rule.kind == RULE_UNKNOWN ? cross(walker, count) : 0;
+            if (crossed) {
+                call = walker->fresh[count = crossed].call;
+                /* The map may just have named code that the last stack has too. */
+                kept = walker->generation == rule_generation ? kept : 0;
+                continue;
+            }
             walker->truncated = rule.kind == RULE_UNKNOWN;
             kept = 0;
             break;

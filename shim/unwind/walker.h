@@ -31,7 +31,7 @@ struct walker {
     size_t depth;
     bool truncated; /* there are frames beyond the outermost */
 
-    bool reusable;
+    bool reusable, names_read; /* as in struct walk_state */
     uint32_t generation;
     size_t capacity;
     struct walk_check *checks;

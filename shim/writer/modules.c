@@ -9,6 +9,7 @@
 #include "base/host.h"
 #include "base/proc.h"
 #include "unwind/python.h"
+#include "writer/jit_frames.h"
 #include "writer/named_frames.h"
 #include "writer/notes.h"
 
@@ -264,5 +265,6 @@ void modules_start(void)
         release(module);
     rules_start(define_frame);
     named_frames_start();
+    jit_frames_start();
     python_forget((struct span){0, UINTPTR_MAX});
 }
