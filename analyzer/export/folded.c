@@ -12,8 +12,8 @@ static void put_name(FILE *out, const char *name)
     put_escaped_text(out, name, numbered ? "; " : ";");
 }
 
-/* Every file has a <module>, so the name alone would merge them. */
-static char *python_name(const struct source_frame *frame)
+/* Every file has a <module> or an (anonymous), so the name alone would merge them. */
+static char *script_name(const struct source_frame *frame)
 {
     const struct source_location *at = &frame->location;
     return format_string("%s (%s:%u)", at->function ?: "?", basename(at->file ?: "?"), at->line);
@@ -26,7 +26,7 @@ static void put_stack(FILE *out, const struct stacks *stacks, uint32_t stack, ui
     for (struct stack_cursor next = {stacks, .stack = stack_or_unknown(stack)}, at = next;
          stack_next(&next, &frame); at = next)
         if (!stacks->nodes.items[stack].has_python || role_at(at) != ROLE_INTERPRETER)
-            array_push(&names, frame_is_python(&frame) ? python_name(&frame) : frame_name(&frame));
+            array_push(&names, frame_is_script(&frame) ? script_name(&frame) : frame_name(&frame));
     while (names.count) {
         AUTO_FREE char *name = names.items[--names.count];
         put_name(out, name);

@@ -11,6 +11,7 @@
 enum {
     MODULE_SPACE_BITS = 40
 };
+#define MODULE_SPACE_BYTES (UINT64_C(1) << MODULE_SPACE_BITS)
 
 struct writer {
     ProtobufCBuffer buffer;
@@ -96,9 +97,10 @@ static void put_frame(struct writer *writer, uint32_t stack)
         list[i] = &lines[i];
     }
     uint64_t module = module_id(writer, frame->module);
-    Pprof__Frame *message = MESSAGE(Frame, frame, .id = (uint64_t)index + 1, .module_id = module,
-                                    .address = (module << MODULE_SPACE_BITS) + frame->address,
-                                    .n_lines = count, .lines = list);
+    Pprof__Frame *message =
+        MESSAGE(Frame, frame, .id = (uint64_t)index + 1, .module_id = module,
+                .address = (module << MODULE_SPACE_BITS) + frame->address % MODULE_SPACE_BYTES,
+                .n_lines = count, .lines = list);
     PUT(writer, .n_frames = 1, .frames = &message);
 }
 
@@ -146,7 +148,8 @@ static void put_program(struct writer *writer, const struct process *process)
         while (stack >= STACK_FIRST && stacks->nodes.items[stack].parent >= STACK_FIRST)
             stack = stacks->nodes.items[stack].parent;
         const struct module *module = stack_caller(stacks, stack);
-        if (module->name && !strstr(module->name, ".so")) {
+        if (module->name && !strstr(module->name, ".so") &&
+            !(module->flags & MODULE_WITHOUT_FILE)) {
             module_id(writer, module - stacks->modules.items);
             return;
         }

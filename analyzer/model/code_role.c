@@ -51,13 +51,18 @@ static const struct place module_places[] = {
     {"/bin/*", ROLE_INSTALLED},          {"/sbin/*", ROLE_INSTALLED},
     {"/usr/bin/*", ROLE_INSTALLED},      {"/usr/sbin/*", ROLE_INSTALLED},
     {"*/*-packages/*", ROLE_INSTALLED},  {"*/lib-dynload/*", ROLE_INSTALLED},
+    {"*/bin/node", ROLE_INSTALLED},      {"*/libnode.so*", ROLE_INSTALLED},
 };
+
+static const struct place javascript_places[] = {{"node:*", ROLE_SCRIPT_LIBRARY},
+                                                 {"*/node_modules/*", ROLE_DEPENDENCY},
+                                                 {"/usr/share/nodejs/*", ROLE_DEPENDENCY}};
 
 static const struct place python_places[] = {
     {"<frozen importlib.*", ROLE_INTERPRETER}, {"*/heapsake/__init__.py", ROLE_WRAPPER},
     {"*/heapsake/_*.py", ROLE_WRAPPER},        {"*/site-packages/*", ROLE_DEPENDENCY},
-    {"*/dist-packages/*", ROLE_DEPENDENCY},    {"<frozen *", ROLE_PYTHON_LIBRARY},
-    {"*/lib/python3*", ROLE_PYTHON_LIBRARY},   {"*/lib64/python3*", ROLE_PYTHON_LIBRARY},
+    {"*/dist-packages/*", ROLE_DEPENDENCY},    {"<frozen *", ROLE_SCRIPT_LIBRARY},
+    {"*/lib/python3*", ROLE_SCRIPT_LIBRARY},   {"*/lib64/python3*", ROLE_SCRIPT_LIBRARY},
 };
 
 /* No Python code runs for much of these, so they stay to name that work. */
@@ -196,8 +201,18 @@ static enum code_role python_role(const struct source_location *at)
         return ROLE_DEPENDENCY;
     /* Code that a library has generated, such as a dataclass's __init__, works for its caller. */
     if (strcmp(file, "<string>") == 0 && starts_with(function, "__create_fn__"))
-        return ROLE_PYTHON_LIBRARY;
+        return ROLE_SCRIPT_LIBRARY;
     return role_by_place(python_places, COUNT_OF(python_places), file);
+}
+
+static enum code_role jit_role(const struct stacks *stacks, const struct source_location *at)
+{
+    /* Only the trampolines of `python -X perf` have a file and no line. */
+    if (at->file && !at->line)
+        return stacks->has_python ? ROLE_INTERPRETER : python_role(at);
+    if (!at->function || strcmp(at->function, UNLISTED_CODE) == 0)
+        return ROLE_INTERPRETER;
+    return role_by_place(javascript_places, COUNT_OF(javascript_places), at->file);
 }
 
 /* In a program that has Python linked into it, only a name tells the two apart. */
@@ -209,11 +224,13 @@ static bool is_in_interpreter(const struct source_frame *frame)
             starts_with(function, "_Py"));
 }
 
-static enum code_role find_role(const struct source_frame *frame)
+static enum code_role find_role(const struct stacks *stacks, const struct source_frame *frame)
 {
     const struct source_location *at = &frame->location;
     if (frame->module->flags & MODULE_PYTHON)
         return python_role(at);
+    if (frame->module->flags & MODULE_JIT)
+        return jit_role(stacks, at);
     if (at->function && is_among(at->function, startup_functions, COUNT_OF(startup_functions)))
         return ROLE_STARTUP;
     if (is_in_interpreter(frame))
@@ -247,7 +264,7 @@ enum code_role frame_role(const struct stacks *stacks, const struct frame *frame
     if (*known)
         return *known;
     struct source_frame source = frame_function(stacks, frame, index);
-    enum code_role role = find_role(&source);
+    enum code_role role = find_role(stacks, &source);
     /* A run that is being watched may yet describe the module. */
     *known = source.module->path ? role : 0;
     return role;
@@ -259,9 +276,9 @@ enum code_role role_at(struct stack_cursor cursor)
     const struct stack_node *node = &stacks->nodes.items[cursor.stack];
     const struct frame *frame = &stacks->frames.items[node->frame];
     enum code_role role = frame_role(stacks, frame, cursor.location);
-    if (!node->has_python || role <= ROLE_INSTALLED)
+    if (!node->has_script || role <= ROLE_INSTALLED)
         return role;
-    /* A Python line says more than native code with no line, wherever that is installed. */
+    /* A script's line says more than native code with no line, wherever that is installed. */
     struct source_frame source = frame_function(stacks, frame, cursor.location);
-    return source.location.line || frame_is_python(&source) ? role : ROLE_INSTALLED;
+    return source.location.line || frame_is_script(&source) ? role : ROLE_INSTALLED;
 }

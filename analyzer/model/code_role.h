@@ -11,7 +11,7 @@ enum code_role {
     ROLE_INTERPRETER,    /* Python's own machinery, which the text and the page fold away */
     ROLE_WRAPPER,        /* it only stands in for the allocator, as xmalloc does */
     ROLE_INSTALLED,      /* in a library or a program that the system has installed */
-    ROLE_PYTHON_LIBRARY, /* in a module of Python's standard library */
+    ROLE_SCRIPT_LIBRARY, /* in a module of Python's standard library, or of node's */
     ROLE_DEPENDENCY, /* compiled in from an installed header, or from a crate that cargo fetched */
     ROLE_USER,
 };

@@ -14,7 +14,7 @@ enum {
 static const char *module_of(struct names *names, const struct source_frame *frame)
 {
     const char *file = frame->location.file;
-    return frame_is_python(frame) && file ? names_keep(names, basename(file)) : frame->module->name;
+    return frame_is_script(frame) ? names_keep(names, basename(file)) : frame->module->name;
 }
 
 /* Just the folder's own name, so that a budget holds wherever the source is checked out. A name

@@ -82,11 +82,14 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame)
     if (*index)
         return *index;
     *index = stacks->nodes.count;
-    bool has_python =
-        stacks->nodes.items[parent].has_python ||
-        (stacks->has_python &&
-         stacks->modules.items[stacks->frames.items[frame].module].flags & MODULE_PYTHON);
-    array_push(&stacks->nodes, {parent, frame, .has_python = has_python});
+    struct stack_node node = {parent, frame, .has_python = stacks->nodes.items[parent].has_python,
+                              .has_script = stacks->nodes.items[parent].has_script};
+    if (stacks->has_python || stacks->has_jit) {
+        struct source_frame source = frame_function(stacks, &stacks->frames.items[frame], 0);
+        node.has_python |= frame_is_python(&source);
+        node.has_script |= node.has_python || frame_is_script(&source);
+    }
+    array_push(&stacks->nodes, node);
     return stacks->nodes.count - 1;
 }
 
@@ -98,6 +101,7 @@ void stacks_add_module(struct stacks *stacks, const struct note *note)
     struct module *module = module_keyed(stacks, note->numbers[0]);
     module->flags = note->numbers[1];
     stacks->has_python |= module->flags & MODULE_PYTHON;
+    stacks->has_jit |= module->flags & MODULE_JIT;
     module->path = names_from(stacks->names, (const char *)note->bytes + build_id_size,
                               note->size - build_id_size);
     module->name = basename(module->path);

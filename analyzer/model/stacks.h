@@ -32,8 +32,9 @@ typedef ARRAY(const char *) alias_list;
 
 struct stack_node {
     uint32_t parent;
-    uint32_t frame : 31;
+    uint32_t frame : 30;
     uint32_t has_python : 1; /* in this frame, or further out */
+    uint32_t has_script : 1; /* likewise: Python, or a JIT's code with a source file */
     uint32_t first_child;    /* most have no other; only the others are in `node_by_pair` */
 };
 
@@ -61,7 +62,7 @@ struct stacks {
     ARRAY(alias_list) aliases;
     struct map aliases_by_frame;
     struct name_cache *name_cache;
-    bool has_python; /* in any stack */
+    bool has_python, has_jit; /* in any stack */
 };
 
 void stacks_init(struct stacks *stacks, struct names *names);
@@ -103,6 +104,12 @@ struct source_frame {
 static inline bool frame_is_python(const struct source_frame *frame)
 {
     return frame->module->flags & MODULE_PYTHON;
+}
+
+/* Whether it is Python's, or a JIT's whose source file is known. */
+static inline bool frame_is_script(const struct source_frame *frame)
+{
+    return frame->module->flags & MODULE_WITHOUT_FILE && frame->location.file;
 }
 
 /* The function that a frame is in, or else module+offset. It is the caller's to free. */

@@ -1,5 +1,6 @@
 #include "model/unnamed_code.h"
 
+#include "base/text.h"
 #include "model/user_frame.h"
 
 /* An installed module is notable from one part in this many of the allocated bytes. */
@@ -69,4 +70,17 @@ unnamed_modules find_unnamed_modules(const struct run *run, const char *process)
             array_named(&found, name, stacks->modules.items[i].name)->bytes += states[i].bytes;
     array_sort(&found, by_bytes);
     return found;
+}
+
+bool has_unnamed_javascript(const struct stacks *stacks)
+{
+    bool has_node = false;
+    ARRAY_EACH (frame, &stacks->frames) {
+        struct source_frame source = frame_function(stacks, frame, 0);
+        if (source.module->flags & MODULE_JIT && source.location.line)
+            return false;
+        const char *name = source.module->name ?: "";
+        has_node |= strcmp(name, "node") == 0 || starts_with(name, "libnode.so");
+    }
+    return has_node && stacks->has_jit;
 }

@@ -27,7 +27,7 @@ struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
         if (role > best.role)
             best = (struct user_frame){role > ROLE_RUNTIME, index, at, role};
         installed_calls +=
-            role == ROLE_INSTALLED && !frame.inlined && !stacks->nodes.items[at.stack].has_python;
+            role == ROLE_INSTALLED && !frame.inlined && !stacks->nodes.items[at.stack].has_script;
         if (role == ROLE_STARTUP || installed_calls > MOST_INSTALLED_CALLS)
             break;
         index++;

@@ -16,7 +16,7 @@ char *describe_frame_place(const struct source_frame *frame)
     const struct source_location *at = &frame->location;
     if (at->file && at->line)
         return format_string("%s:%u", basename(at->file), at->line);
-    if (at->file && frame_is_python(frame))
+    if (frame_is_script(frame))
         return format_string("%s", basename(at->file));
     return at->function ? format_string("%s", frame->module->name ?: "?") : NULL;
 }

@@ -8,6 +8,12 @@
 
 void print_naming_hint(struct terminal *terminal, const struct run *run, const char *process)
 {
+    if (has_unnamed_javascript(&run->stacks)) {
+        fputc('\n', terminal->out);
+        terminal_line(terminal, STYLE_FAINT,
+                      "To name JavaScript's functions, run node with --perf-basic-prof "
+                      "--interpreted-frames-native-stack");
+    }
     unnamed_modules modules = find_unnamed_modules(run, process);
     if (!modules.count)
         return;

@@ -68,7 +68,7 @@ static void add_stack(struct table *table, const struct stacks *stacks, uint32_t
         AUTO_FREE char *text = format_string("%s%s%s", own, callee ? ", via " : "", callee ?: "");
         add_frame(table, column, !shown++, text);
         if (depth && (shown == depth ||
-                      (function && strcmp(function, "main") == 0 && !frame_is_python(&frame))))
+                      (function && strcmp(function, "main") == 0 && !frame_is_script(&frame))))
             return;
     }
     if (!shown || next.stack == STACK_TRUNCATED)

@@ -107,7 +107,8 @@ static void put_name(void *context, const struct note *entry)
     struct renamer *renamer = context;
     put(renamer, entry);
     renamer->result->wants_types |= entry->type == ENTRY_GLOBAL;
-    if (entry->type != ENTRY_SYMBOL)
+    if (entry->type != ENTRY_SYMBOL ||
+        symbolizer_needs_no_file(renamer->symbolizer, entry->numbers[0]))
         return;
     struct module_outcome *outcome = outcome_of(renamer, entry->numbers[0]);
     struct symbol_counts counts = symbol_entry_count(entry);

@@ -30,7 +30,7 @@ struct module {
     char *description; /* the build-id and the path; null until its note has come */
     struct module_identity identity;
     struct symbol_file *file;
-    bool opened;
+    bool opened, has_no_file;
     bool is_libc;                   /* or the loader */
     ARRAY(uint64_t) waiting;        /* addresses that arrived before the module's note */
     ARRAY(struct request) requests; /* likewise */
@@ -265,7 +265,8 @@ static void describe(struct symbolizer *symbolizer, const struct note *note)
 {
     struct module *module = module_of(symbolizer, note->numbers[0]);
     size_t build_id_size = note->numbers[4];
-    if (module->description || build_id_size > note->size || note->numbers[1] & MODULE_WITHOUT_FILE)
+    module->has_no_file = note->numbers[1] & MODULE_WITHOUT_FILE;
+    if (module->description || build_id_size > note->size || module->has_no_file)
         return;
     module->description = memcpy(allocate(note->size + 1, 1), note->bytes, note->size);
     module->identity = (struct module_identity){module->description + build_id_size,
@@ -278,6 +279,11 @@ static void describe(struct symbolizer *symbolizer, const struct note *note)
     ARRAY_EACH (request, &module->requests)
         answer(symbolizer, module, *request);
     array_free(&module->requests);
+}
+
+bool symbolizer_needs_no_file(struct symbolizer *symbolizer, uint64_t key)
+{
+    return module_of(symbolizer, key)->has_no_file;
 }
 
 /* For a frame that the shim has named. */

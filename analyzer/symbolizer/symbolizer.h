@@ -23,6 +23,9 @@ struct sink symbolizer_sink(struct symbolizer *symbolizer);
 /* For a note that is in no slice, as in a packed trace. */
 void symbolizer_take_note(struct symbolizer *symbolizer, const struct note *note);
 
+/* Whether the shim names this module's frames itself, as it does Python's and a JIT's. */
+bool symbolizer_needs_no_file(struct symbolizer *symbolizer, uint64_t key);
+
 /* Visits the modules that were looked for. `file` is null for one that was not found. */
 void symbolizer_each_module(struct symbolizer *symbolizer,
                             void (*visit)(void *context, uint64_t key,

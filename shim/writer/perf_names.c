@@ -50,14 +50,15 @@ static char *decode_url(char *file, char *end)
     return file;
 }
 
-/* "JS:*FUNCTION FILE:LINE:COLUMN". The mark is the tier, and is left out: all are one function. */
+/* "JS:*FUNCTION FILE:LINE:COLUMN", in which node 18 has no column. The mark before the function is
+ * its tier, and is left out. */
 static bool split_v8(char *name, struct frame_names *names)
 {
     const char *function = name;
     for (size_t i = 0; i < COUNT_OF(v8_prefixes) && function == name; i++)
         text_skip(&function, v8_prefixes[i]);
-    char *column = function == name ? NULL : last_number(function, strchr(name, '\0'));
-    char *line = column ? last_number(function, column) : NULL;
+    char *last = function == name ? NULL : last_number(function, strchr(name, '\0'));
+    char *line = last ? last_number(function, last) ?: last : NULL;
     char *space = line ? memrchr(function, ' ', line - function) : NULL;
     if (!space)
         return false;

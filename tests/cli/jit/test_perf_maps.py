@@ -7,7 +7,7 @@ import pytest
 from attaching import NEEDS_ROOT, NEEDS_X86_64, attached
 from hazards import figures, functions, preloaded, recorded, sites_of
 from outside import dialogue
-from support import command_line, only, pick, program, report, run
+from support import checkpoint, command_line, heapsake, only, pick, program, record, report, run
 from toy_jit import CODE, UNLISTED, append, call, chains, line, python_line, random_session, script
 
 pytestmark = pytest.mark.newest
@@ -142,7 +142,7 @@ def test_bad_lines_are_passed_over():
 
 FORMS = {
     "JS:*make /srv/app.js:12:3": ("make", "/srv/app.js", 12),
-    "LazyCompile:~make /srv/app.js:12:3": ("make", "/srv/app.js", 12),
+    "LazyCompile:~make /srv/app.js:12": ("make", "/srv/app.js", 12),
     "JS:+'get x /my files/a b.js:5:48": ("get x", "/my files/a b.js", 5),
     "Script:~ file:///my%20files/a.mjs:1:1": ("(anonymous)", "/my files/a.mjs", 1),
     "JS:^Module._load node:internal/loader:9:2": ("Module._load", "node:internal/loader", 9),
@@ -182,7 +182,8 @@ def test_only_code_that_may_be_replaced_costs_a_system_call(tmp_path):
 def test_a_growing_map_is_read_once(tmp_path):
     part = "".join(line(slot, "filler") for slot in range(1, 100))
     _, read = system_calls(tmp_path, *[append(part), call(1, 0)] * 10)
-    assert 10 * len(part) <= read < 20 * len(part)
+    # At each change the shim also reads two kibibytes, to tell an append from a new file.
+    assert len(part) <= read / 10 < len(part) + 2500
 
 
 @NEEDS_X86_64
@@ -196,3 +197,25 @@ def test_an_attach_reads_a_map_that_is_younger_than_the_process(age, name, trace
             with attached(talk.process.pid, "-o", trace):
                 talk.say(call(size, 0))
             assert chains_in(trace) == {(name,): size}
+
+
+def test_names_outlast_pack_symbolize_and_a_cap(trace):
+    commands = script("emit 0 framed", "emit 1 framed", append(line(0, "JS:*early /a.js:1:1")),
+                      call(1, 0), call(1, "relay", times=1500000), append(line(1, "late")),
+                      call(2, 0, 1))
+    expected = {("early",): 1, ("relay",): 1500000, ("early", "late"): 2}
+    packed, named = trace.with_name("packed"), trace.with_name("named")
+    record(trace, toy(), input=commands)
+    heapsake("pack", trace, "-o", packed)
+    said = heapsake("symbolize", packed, "-o", named)
+    assert chains_in(named) == expected
+    assert not re.search(r"unknown|\bjit", said.stdout + said.stderr)
+    record(trace, toy(), input=commands, options=["--max-size", "1MiB"])
+    assert chains_in(trace) == expected
+
+
+def test_a_checkpoint_under_generated_code_sees_the_whole_stack(trace):
+    record(trace, toy(), input=script("emit 0 framed", call(77, "hold", 0, "check")),
+           options=["--scan"])
+    process = only(report(trace)["processes"])
+    assert pick(checkpoint(process, "inside"), "live_bytes", "unreachable_bytes") == (4321, 0)

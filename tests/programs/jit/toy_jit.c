@@ -1,12 +1,12 @@
 /* A JIT that obeys a command on each line of its input, and then answers with its pid. Its code
  * lies in numbered slots, and a chain of calls through them ends in an allocation. */
 #include <fcntl.h>
+#include <heapsake.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "../hazards/expect.h"
 #include "shapes.h"
@@ -36,6 +36,20 @@ static NOINLINE void relay(const link_t *rest, uintptr_t junk)
 {
     rest->run(rest + 1, junk);
     NO_TAIL_CALL();
+}
+
+/* Only this frame points to the block. */
+static NOINLINE void hold(const link_t *rest, uintptr_t junk)
+{
+    void *volatile block = malloc(4321);
+    rest->run(rest + 1, junk);
+    free(block);
+}
+
+static NOINLINE void check(const link_t *rest, uintptr_t junk)
+{
+    (void)rest, (void)junk;
+    heapsake_checkpoint("inside");
 }
 
 static const link_t *rest_in_handler;
@@ -68,9 +82,11 @@ static const void *function_named(const char *name)
     const struct {
         const char *name;
         const void *function;
-    } functions[] = {{"framed", framed},       {"trampoline", trampoline}, {"frameless", frameless},
-                     {"borrowing", borrowing}, {"junky", junky},           {"relay", relay},
-                     {"interrupt", interrupt}};
+    } functions[] = {{"framed", framed},       {"trampoline", trampoline},
+                     {"frameless", frameless}, {"borrowing", borrowing},
+                     {"junky", junky},         {"relay", relay},
+                     {"interrupt", interrupt}, {"hold", hold},
+                     {"check", check}};
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strcmp(name, functions[i].name) == 0)
             return functions[i].function;
