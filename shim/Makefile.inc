@@ -79,6 +79,9 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/scan/kernel.c shim/scan/kernel.h \
 	shim/scan/pages.c shim/scan/pages.h \
 	shim/scan/parking.c shim/scan/parking.h \
+	shim/scan/python_names.c shim/scan/python_names.h \
+	shim/scan/python_objects.c shim/scan/python_objects.h \
+	shim/scan/python_variables.c shim/scan/python_variables.h \
 	shim/scan/read_only.c shim/scan/read_only.h \
 	shim/scan/regions.c shim/scan/regions.h \
 	shim/scan/resident.c shim/scan/resident.h \

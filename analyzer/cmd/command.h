@@ -111,3 +111,8 @@ struct view_options {
 /* clang-format on */
 
 struct terminal view_terminal(const struct view_options *view);
+
+static inline enum folding view_folding(const struct view_options *view)
+{
+    return view->json ? FOLD_NOTHING : view->depth ? FOLD_TO_USER : FOLD_INTERPRETER;
+}

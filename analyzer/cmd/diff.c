@@ -86,7 +86,11 @@ static int run(int argc, char **argv)
     AUTO_FREE char *end = phase ? format_string(MARK_PHASE_END "%s", phase) : NULL;
     from = from ?: begin;
     to = to ?: end;
-    struct question question = {view.top, .since = from, .until = to, .hidden = hidden,
+    struct question question = {view.top,
+                                .since = from,
+                                .until = to,
+                                .hidden = hidden,
+                                .folding = view_folding(&view),
                                 .extras = EXTRA_GROWTH};
     CLEANUP(run_free) struct run replayed;
     load_run(&replayed, path, question, view.process);

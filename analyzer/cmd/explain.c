@@ -15,6 +15,7 @@ static const char *record_for_explain(struct record_options *recording, bool jso
     /* A user who chooses the moments gets just those. */
     recording->checkpoint_auto |=
         !recording->sample_bytes && !record_options_take_checkpoints(recording);
+    recording->sets_pythonmalloc = true; /* so that each of Python's objects is a block */
     return record_or_give_up(recording, json);
 }
 
@@ -76,7 +77,8 @@ const struct command explain_cmd = {
     "  --process NAME        only the processes with this program name or pid\n"
     "  --hide PATTERN        leave these frames out of stacks, such as your own wrapper of malloc\n"
     "\n"
-    "A command is recorded with --checkpoint-auto, unless another option chooses the checkpoints:\n"
+    "A command is recorded with --checkpoint-auto, unless another option chooses the checkpoints,\n"
+    "and with PYTHONMALLOC=malloc, unless that variable is set:\n"
     "  -o, --output TRACE    where to keep the trace (" DEFAULT_TRACE ")\n" RECORD_OPTIONS_HELP,
     "  heapsake explain -- ./server\n"
     "  heapsake explain run.trace\n",

@@ -67,6 +67,7 @@ static int run(int argc, char **argv)
                                 : html    ? EXTRA_HOLDERS | EXTRA_GROWTH
                                           : EXTRA_HOLDERS;
     replaying.question.types_min = view.top_given ? 0 : TYPES_IN_TEXT;
+    replaying.question.folding = html ? FOLD_NOTHING : view_folding(&view);
     struct report_options wanted = {view.process, view.top, &terms, checkpoint};
     if (html)
         write_page(&replayed, path, html, replaying, &wanted);

@@ -30,6 +30,7 @@ static void parse(int argc, char **argv, struct view_options *view, struct inqui
     if (inquiry->leaks && question->root)
         wrong_usage("no root leads to a leak: leave out --root");
     question->top = view->top;
+    question->folding = view_folding(view);
 }
 
 /* If so, there is no chain to show. A second, slower replay finds which freed blocks had it. */

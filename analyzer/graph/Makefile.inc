@@ -24,5 +24,6 @@ libanalyzer_a_SOURCES += \
 	%D%/typing_owners.c \
 	%D%/typing_places.c \
 	%D%/typing_pointers.c \
+	%D%/typing_python.c %D%/typing_python.h \
 	%D%/typing_sites.c \
 	%D%/typing_state.h

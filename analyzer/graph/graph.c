@@ -55,7 +55,7 @@ uint32_t graph_holder(struct graph *graph, struct holder holder)
     uint64_t fields[] = {holder.kind,
                          holder.tid,
                          holder.stack,
-                         holder.exemption,
+                         holder.exemption * 2 + holder.is_python,
                          (uintptr_t)holder.name,
                          (uintptr_t)holder.module,
                          (uintptr_t)holder.function,
@@ -92,7 +92,8 @@ static void move_to_node(struct graph *graph, uint32_t node)
  * or else the first. `last` is the same source's edge before. Returns whether this one is added. */
 static bool merge_edge(struct graph *graph, struct edge *last, struct edge edge)
 {
-    if (last->target != edge.target) {
+    if (last->target != edge.target ||
+        (graph->keeps_interiors && last->interior != edge.interior)) {
         graph->twins = 0;
         return true;
     }

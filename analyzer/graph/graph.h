@@ -64,6 +64,8 @@ struct graph {
     ARRAY(struct edge) edges;
     ARRAY(struct offsets) far;
     bool overflowed; /* it has more edges than can be numbered */
+    /* Pointers in a row to different places in one block are each an edge, as Python's must be. */
+    bool keeps_interiors;
     evidence_list evidence;
     struct typing *typing; /* see typing.h */
     uint32_t *type_of;     /* by block: its type's number; null if the trace has no types */

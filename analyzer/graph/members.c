@@ -53,15 +53,19 @@ static struct held follow(struct finder *finder, uint32_t block, const struct vi
 
     if (from_root ? !place.member : source->name == target->name)
         return held;
-    struct member_name name = {.container = place.container};
-    if (from_root)
+    struct member_name name = {.container = place.container ?: place.value_type,
+                               .is_python = place.is_python};
+    if (from_root) {
         name.path = place.member;
-    else if (place.owner)
-        name = (struct member_name){place.owner, place.own_member, .container = place.container};
-    else if (!place.member && source->name && source->name == source->subject && !source->is_part)
+    } else if (place.owner) {
+        name.owner = place.owner;
+        name.path = place.own_member;
+    } else if (!place.member && source->name && source->name == source->subject &&
+               !source->is_part) {
         name = (struct member_name){source->name, .offset = graph_offsets(graph, edge).offset};
-    else
+    } else {
         return held;
+    }
     held.member = number_of(finder, from_root ? visit->parent : 0, name);
     held.is_direct = true;
     return held;
@@ -124,8 +128,9 @@ static bool *find_unique_types(const struct graph *graph)
         counts[typing_number(graph, block)]++;
     bool *unique = allocate(typing_count(graph), sizeof *unique);
     for (uint32_t number = 1; number < typing_count(graph); number++) {
-        struct block_type type = typing_describe(graph, number);
-        unique[number] = counts[number] == 1 && !type.is_array && (!type.is_part || type.is_single);
+        uint32_t whole = typing_describe(graph, number).whole;
+        struct block_type type = typing_describe(graph, whole);
+        unique[number] = counts[whole] == 1 && !type.is_array && (!type.is_part || type.is_single);
     }
     return unique;
 }

@@ -1,5 +1,7 @@
 #include "graph/ownership.h"
 
+#include "graph/typing_python.h"
+
 /* Whether it is a link in a list or a tree, and so only a way to what the list's owner has. */
 static bool is_node(const struct type *type)
 {
@@ -190,7 +192,7 @@ void ownership_find(struct graph *graph)
     for (uint32_t node = 0; node < graph_apex(graph); node++) {
         EDGES_EACH (edge, graph, node) {
             uint8_t *flaws = &graph->flaws[edge - graph->edges.items];
-            if (is_judged(graph, node, edge))
+            if (is_judged(graph, node, edge) && !typing_python_flaws(graph, node, edge, flaws))
                 *flaws = flaws_of(&judge, node, edge, *flaws);
         }
     }

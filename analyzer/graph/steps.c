@@ -16,7 +16,15 @@ static struct pointer_facts pointer_of(const struct graph *graph, struct hop hop
                                   place.container,
                                   place.is_single,
                                   place.is_link,
-                                  typing_agrees(graph, &place, edge)};
+                                  place.is_python && place.owner,
+                                  place.is_python || typing_agrees(graph, &place, edge)};
+}
+
+static const char *brief_of(const struct graph *graph, struct hop hop)
+{
+    return hop.edge == NO_NODE
+               ? NULL
+               : typing_place(graph, hop.source, &graph->edges.items[hop.edge]).brief;
 }
 
 struct step step_of(const struct graph *graph, struct hop hop)
@@ -30,6 +38,7 @@ struct step step_of(const struct graph *graph, struct hop hop)
                          type.is_single && type.element ? type.element : type.name,
                          .is_inside = type.is_part ? !type.is_single
                                                    : pointer.container && !pointer.is_single,
+                         .brief = brief_of(graph, hop),
                          .repeats = 1};
 }
 

@@ -20,6 +20,13 @@ void typing_free(struct typing *typing)
     map_free(&typing->headers);
     array_free(&typing->members);
     map_free(&typing->member_by_path);
+    array_free(&typing->objects);
+    array_free(&typing->attributes);
+    array_free(&typing->named_words);
+    array_free(&typing->parts);
+    map_free(&typing->attribute_index);
+    map_free(&typing->part_index);
+    free(typing->attribute_by_edge);
     free(typing);
 }
 
@@ -31,7 +38,7 @@ void typing_add_vtable(struct graph *graph, uint32_t block, const struct type *t
 
 static bool has_evidence(const struct graph *graph)
 {
-    bool any = graph->typing->vtables.count;
+    bool any = graph->typing->vtables.count || graph->typing->objects.count;
     ARRAY_EACH (evidence, &graph->evidence)
         any |= evidence->count > 0;
     ARRAY_EACH (holder, &graph->holders)
@@ -50,6 +57,7 @@ void typing_find(struct graph *graph)
     typing_by_vtables(graph);
     typing_by_owners(graph);
     typing_by_pointers(graph);
+    typing_by_objects(graph);
     array_free(&typing->vtables);
 }
 
@@ -100,7 +108,10 @@ struct block_type typing_describe(const struct graph *graph, uint32_t number)
         is_part,
         is_part && type->flags & TYPE_SINGLE,
         shaped->form == FORM_ARRAY,
-        type};
+        type,
+        type->python == PYTHON_ATTRIBUTES
+            ? typing_number_of(graph->typing, (struct shaped_type){type->target, FORM_WHOLE})
+            : number};
 }
 
 struct shaped_type shaped_from(const struct type *type)

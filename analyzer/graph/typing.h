@@ -33,6 +33,8 @@ struct block_type {
     bool is_single;      /* such a part of a smart pointer, with one element */
     bool is_array;
     const struct type *layout; /* of the subject */
+    uint32_t
+        whole; /* its own number; for a Python object's attributes, that of the object's type */
 };
 
 /* Two numbers may have one name, as two closures can. */
@@ -52,6 +54,10 @@ struct edge_place {
     bool is_weak;               /* the container does not own what it points to */
     bool is_link;               /* it leads from one part of a container to another */
     bool is_scalar;             /* the type has a number or bytes there */
+
+    bool is_python;         /* the rest is only for a pointer of Python's */
+    const char *value_type; /* of the object that it leads to, or null */
+    const char *brief;      /* as in a step */
 };
 
 /* It is cached by type and offset, so it may be asked of every edge. */

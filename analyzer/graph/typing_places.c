@@ -112,6 +112,9 @@ static struct edge_place place_of(const struct graph *graph, uint32_t source, ui
 
 struct edge_place typing_place(const struct graph *graph, uint32_t source, const struct edge *edge)
 {
+    struct edge_place python;
+    if (graph->typing->python_types && typing_python_place(graph, source, edge, &python))
+        return python;
     struct shaped_type shaped = typing_of_node(graph, source);
     if (!shaped.type)
         return (struct edge_place){0};
@@ -124,6 +127,9 @@ struct edge_place typing_place(const struct graph *graph, uint32_t source, const
 
 const char *typing_member(const struct graph *graph, uint32_t source, const struct edge *edge)
 {
+    struct edge_place python;
+    if (typing_python_place(graph, source, edge, &python))
+        return python.member;
     uint64_t offset = graph_offsets(graph, edge).offset;
     struct field field = typing_field(graph, source, offset);
     return has_member(&field) ? path_at(graph, source, offset, true) : NULL;

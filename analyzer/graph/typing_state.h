@@ -29,14 +29,25 @@ struct shaped_type {
     enum form form;
 };
 
-struct vtable_use {
+/* A block whose first words tell its type. */
+struct object_use {
     uint32_t block;
     const struct type *type;
 };
 
+struct attribute {
+    const struct type *owner;
+    const char *name;
+};
+
+struct named_word {
+    uint64_t address;
+    uint32_t attribute; /* its index plus one */
+};
+
 struct typing {
     struct names *names;
-    ARRAY(struct vtable_use) vtables;
+    ARRAY(struct object_use) vtables;
     uint8_t *certainties;             /* by block; null if the trace has no types */
     ARRAY(struct shaped_type) shaped; /* by number */
     struct map number_by_shape;
@@ -46,6 +57,15 @@ struct typing {
     ARRAY(const char *) members;
     struct map member_by_path;
     struct cached_field *fields;
+
+    /* For typing_python.c. */
+    struct type_table *python_types;
+    ARRAY(struct object_use) objects;
+    ARRAY(struct attribute) attributes;
+    ARRAY(struct named_word) named_words;
+    ARRAY(const struct type *) parts;
+    struct map attribute_index, part_index;
+    uint32_t *attribute_by_edge; /* as in a named_word; null if there are no objects */
 };
 
 uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped);
@@ -99,3 +119,8 @@ void typing_by_sites(const struct graph *graph);
 void typing_by_vtables(const struct graph *graph);
 void typing_by_owners(const struct graph *graph);
 void typing_by_pointers(const struct graph *graph);
+void typing_by_objects(struct graph *graph);
+
+/* False unless the edge comes from a Python object, a part of one, or a Python variable. */
+bool typing_python_place(const struct graph *graph, uint32_t source, const struct edge *edge,
+                         struct edge_place *place);

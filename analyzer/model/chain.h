@@ -50,6 +50,7 @@ struct holder {
     const struct type *type; /* of the variable; the offsets of its pointers are from its start */
     enum exemption exemption;
     enum staleness staleness; /* a stale pointer says nothing of its target's type */
+    bool is_python;           /* it is a Python variable, and its type is that of its value */
 };
 
 static inline bool holder_is_local(const struct holder *holder)
@@ -81,6 +82,7 @@ struct pointer_facts {
     const char *container; /* the type of the one whose own pointer it is */
     bool is_single;        /* that container is a smart pointer or the like */
     bool is_link;          /* it leads from one part of a container to another */
+    bool is_attribute;     /* `member` names an attribute of the last Python object */
     bool is_typed;         /* it is a pointer to the very type that its target has */
 };
 
@@ -91,6 +93,7 @@ struct step {
     const char *type;
     const char *own_type; /* the same, but for a smart pointer's block, the type of its object */
     bool is_inside;       /* it is a container's node, table or buffer */
+    const char *brief;    /* for a block that belongs to a Python object: "its data"; else null */
     uint64_t repeats;     /* blocks in a row of the same kind; the other figures are the first's */
     uint64_t skipped;     /* blocks before this one that are left out of a very long chain */
 };

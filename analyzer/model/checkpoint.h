@@ -73,6 +73,7 @@ struct member_name {
     uint64_t offset;       /* in the owner, if the path is unknown */
     const char *container; /* the member's type, if that is a library's container */
     struct holder holder;
+    bool is_python; /* then `container` is the type of its value, whatever that is */
 };
 
 static inline bool member_is_known(const struct member_name *member)

@@ -1,6 +1,7 @@
 #include "model/hiding.h"
 
 #include "format/hash.h"
+#include "model/user_frame.h"
 
 #define FRAME_GONE (UINT32_MAX - 1)
 
@@ -48,7 +49,7 @@ static uint32_t frame_left(const struct hiding *hiding, struct stacks *stacks, u
     return *same;
 }
 
-uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
+static uint32_t hide_matches(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
 {
     if (!hiding->patterns.count)
         return stack;
@@ -70,6 +71,52 @@ uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t sta
     return left;
 }
 
+/* A frame stays if any of its functions does. */
+static bool reaches_role(const struct stacks *stacks, uint32_t stack, enum code_role least,
+                         enum code_role skipped)
+{
+    const struct frame *frame = &stacks->frames.items[stacks->nodes.items[stack].frame];
+    for (uint32_t i = 0; i < MAX(frame->location_count, 1); i++) {
+        enum code_role role = role_at((struct stack_cursor){stacks, stack, i});
+        if (role >= least && role != skipped)
+            return true;
+    }
+    return false;
+}
+
+static uint32_t fold(enum folding folding, struct stacks *stacks, uint32_t stack)
+{
+    bool has_python = stacks->nodes.items[stack].has_python;
+    struct user_frame user = user_frame(stacks, stack);
+    bool names_interpreter = user.role == ROLE_INSTALLED &&
+                             stack_caller(stacks, user.cursor.stack)->flags & MODULE_INTERPRETER;
+    if (!(has_python && user.role > ROLE_INTERPRETER) &&
+        !(names_interpreter && folding == FOLD_TO_USER))
+        return stack;
+    ARRAY(uint32_t) kept = {0};
+    for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent)
+        if (reaches_role(stacks, stack, folding == FOLD_TO_USER ? user.role : 0, ROLE_INTERPRETER))
+            array_push(&kept, stacks->nodes.items[stack].frame);
+    while (kept.count)
+        stack = stacks_push(stacks, stack, kept.items[--kept.count]);
+    array_free(&kept);
+    return stack;
+}
+
+uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
+{
+    return hiding_fold(hiding, stacks, hide_matches(hiding, stacks, stack));
+}
+
+uint32_t hiding_fold(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
+{
+    if (!hiding->folding || !stacks->has_python || stack < STACK_FIRST)
+        return stack;
+    uint32_t *known = array_at(&hiding->folded, stack);
+    *known = *known ?: fold(hiding->folding, stacks, stack) + 1;
+    return *known - 1;
+}
+
 struct hiding hiding_of(const filter *terms)
 {
     struct hiding hiding = {0};
@@ -84,4 +131,5 @@ void hiding_free(struct hiding *hiding)
     array_free(&hiding->patterns);
     array_free(&hiding->frames);
     array_free(&hiding->stacks);
+    array_free(&hiding->folded);
 }

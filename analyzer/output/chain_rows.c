@@ -26,7 +26,7 @@ static char *describe_pointer(const struct view *view)
 {
     const struct branch *branch = view->branch, *parent = view->parent;
     const struct pointer_facts *pointer = &branch->step.pointer;
-    bool in_container = !branch->skipped && parent->step.is_inside;
+    bool in_container = !branch->skipped && parent->step.is_inside && !pointer->is_attribute;
     /* A slot's number in a library's table means nothing to the program. */
     bool has_one_index =
         branch->kind == BRANCH_BLOCKS && branch->blocks.blocks == 1 && !in_container;
@@ -53,7 +53,7 @@ static char *describe_container(const struct view *view)
 {
     const struct branch *branch = view->branch;
     char *title =
-        is_whole_root(view) ? NULL : short_type_name(branch->step.pointer.container ?: "?");
+        is_whole_root(view) ? NULL : short_type_name(branch->step.brief ?: branch->step.pointer.container ?: "?");
     const char *several = view->parent->blocks.blocks > 1 || branch->recursion ? " in all" : "";
     if (!title && !branch->entries)
         add_part(&title, "its storage");
@@ -72,6 +72,8 @@ static char *name_blocks(const struct view *view)
     const struct step *step = &view->branch->step;
     if (step->is_inside && is_whole_root(view))
         return format_string("its buffer");
+    if (step->brief)
+        return format_string("%s", step->brief);
     const char *name = step->is_inside ? step->pointer.container ?: step->own_type
                                        : step->own_type ?: step->pointer.container;
     return name ? short_type_name(name) : NULL;
@@ -167,6 +169,12 @@ chain_rows chain_rows_make(const struct run *run, const struct chains *chains)
         if (branch->kind == BRANCH_CLOSING) {
             array_push(&rows, {ROW_CLOSING, depth, describe_pointer(&view),
                                .title = describe_closing(&branch->step)});
+            continue;
+        }
+        /* A Python object's own row stands for its items and attributes too. */
+        if (branch->kind == BRANCH_CONTAINER && branch->step.brief && !branch->ends &&
+            !branch->skipped) {
+            array_push(&path, {branch, depth - 1});
             continue;
         }
         if (branch->skipped)

@@ -149,6 +149,8 @@ static void append(char **text, char *more)
 
 static char *describe_block(const struct step *step)
 {
+    if (step->brief)
+        return format_string("%s", step->brief);
     return step->own_type ? short_type_name(step->own_type)
                           : format_string("%s B", human_count(step->size).text);
 }
@@ -159,7 +161,8 @@ static void append_pointer(char **path, const struct pointer_facts *pointer, boo
     if (!pointer->pattern)
         append(path, format_string("+%" PRIu64, pointer->offset));
     else if (!pointer->is_link)
-        append(path, describe_member_path(pointer->pattern, in_container));
+        append(path,
+               describe_member_path(pointer->pattern, in_container && !pointer->is_attribute));
 }
 
 /* Adds a part for each of the program's own blocks from `step` to `last`. `*path` is the pointers

@@ -17,7 +17,11 @@ static char *join_member(const char *owner, const struct member_name *member)
     /* A closure's name is a phrase that ends in a function's, which has no members. */
     bool is_phrase = starts_with(owner, "closure ") || starts_with(owner, "future ");
     AUTO_FREE char *scope = format_string(is_phrase ? "(%s)" : "%s", owner);
-    return member->path ? format_string("%s%s%s", scope, *member->path ? "::" : "", member->path)
+    return member->path ? format_string("%s%s%s", scope,
+                                        !*member->path      ? ""
+                                        : member->is_python ? "."
+                                                            : "::",
+                                        member->path)
                         : format_string("%s+%" PRIu64, scope, member->offset);
 }
 

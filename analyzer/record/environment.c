@@ -317,6 +317,10 @@ int environment_build(const struct record_options *options, const char *spool, w
         array_push(variables, format_string(VARIABLE_CAPPED "=%d", options->max_bytes > 0));
     if (options->path_labels)
         array_push(variables, format_string(VARIABLE_PATH_LABELS "=%s", options->path_labels));
+    if (options->sets_pythonmalloc && !getenv("PYTHONMALLOC")) {
+        array_push(variables, format_string("PYTHONMALLOC=malloc"));
+        add_number(variables, VARIABLE_SET_PYTHONMALLOC, 1);
+    }
     add_number(variables, VARIABLE_SAMPLE, options->sample_bytes);
     add_number(variables, VARIABLE_NO_STACKS, options->no_stacks);
     add_number(variables, VARIABLE_SCAN, scan);

@@ -25,7 +25,8 @@ struct record_options {
     const char *path_labels; /* as format/path_pattern.h makes them, or null */
     const char *allocator;   /* a name or a library's path; null is the program's own */
     bool scan, no_stacks, unaligned_pointers;
-    uint64_t sample_bytes; /* or 0 */
+    bool sets_pythonmalloc; /* unless the user has */
+    uint64_t sample_bytes;  /* or 0 */
     ARRAY(struct sentinel_option) sentinels;
     ARRAY(const char *) owner_rules;
     uint64_t checkpoint_interval_ns, checkpoint_growth_percent, checkpoint_above_bytes; /* or 0 */

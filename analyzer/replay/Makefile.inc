@@ -28,6 +28,7 @@ libanalyzer_a_SOURCES += \
 	%D%/phases.c \
 	%D%/pointers.c %D%/pointers.h \
 	%D%/pools.c \
+	%D%/python_objects.c %D%/python_objects.h \
 	%D%/replay.c %D%/replay.h \
 	%D%/resident.c %D%/resident.h \
 	%D%/residue.c %D%/residue.h \

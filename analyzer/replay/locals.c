@@ -87,7 +87,7 @@ static void consider(struct choice *choice, const struct thread_pointer *pointer
 bool locals_take(struct locals *locals, struct thread_pointer pointer)
 {
     const struct holder *holder = graph_holder_at(locals->graph, pointer.holder);
-    if (!locals->frames.frames.count || !holder_is_local(holder))
+    if (!locals->frames.frames.count || !holder_is_local(holder) || holder->is_python)
         return false;
     locals->claims.count = 0;
     array_add(&locals->claims); /* the thread's own, which names nothing */

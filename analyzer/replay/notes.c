@@ -200,6 +200,7 @@ static note_handler *const handlers[] = {
     [NOTE_CHECKPOINT_BEGIN... NOTE_CHECKPOINT_END] = checkpoint_note,
     [NOTE_UNALIGNED_POINTERS... NOTE_KERNEL_POINTERS] = checkpoint_note,
     [NOTE_ERASED] = process_note,
+    [NOTE_PYTHON_NAME... NOTE_PYTHON_OBJECTS] = checkpoint_note,
     [NOTE_EMPTY_ARRAY] = block_note,
     [NOTE_THREAD_LOCALS... NOTE_RESIDENT] = checkpoint_note,
     [NOTE_AUDIT... NOTE_NAMESPACE] = process_note,

@@ -148,6 +148,9 @@ static void add_pointer(struct pointers *pointers, const struct pointer *pointer
         piece = NO_NODE;
     }
     struct spot from = locate_pointer(pointers, pointer->address, piece);
+    uint32_t variable = python_variable_at(&pointers->python, pointer->address);
+    if (variable && from.node != graph_nothing(graph))
+        from = (struct spot){.node = variable};
     if (pointers->memory->root_regions.count &&
         memory_map_in_root_region(pointers->memory, pointer->address))
         from = add_from_root_region(pointers, from, target, pointer->value);
@@ -223,4 +226,5 @@ void pointers_free(struct pointers *pointers)
     array_free(&pointers->vtables);
     locals_free(&pointers->locals);
     earlier_free(&pointers->earlier);
+    python_objects_free(&pointers->python);
 }

@@ -4,6 +4,7 @@
 #include "format/note.h"
 #include "replay/earlier.h"
 #include "replay/locals.h"
+#include "replay/python_objects.h"
 
 struct pointer {
     uint64_t address, value;
@@ -18,6 +19,7 @@ struct pointers {
     ARRAY(struct pointer) batch;
     struct locals locals;
     struct earlier earlier;
+    struct python_objects python;
     ARRAY(const struct type *) vtables; /* their classes, by the checkpoint's numbers less one */
 };
 

@@ -79,6 +79,7 @@ struct sink replay_start(struct replay *replay, struct run *run,
                               .follows = options->following,
                               .emits_blocks = options->observer && options->observer->wants_blocks};
     replay->hiding = hiding_of(options->mask ? options->mask->terms : &options->question.hidden);
+    replay->hiding.folding = options->question.folding;
     replay->merge = merge_new((struct merge_consumer){replay, image_begin, heap_apply, image_note,
                                                       image_end, .others = {on_entry, replay}});
     return merge_sink(replay->merge);

@@ -18,8 +18,9 @@ struct question {
     const char *until; /* the later of the two, in a sampled run: their marks are kept */
     bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */
     filter hidden;     /* the frames to take out of blocks' stacks, unless a mask says which */
-    unsigned extras;   /* see model/checkpoint.h */
-    size_t types_min;  /* how many types to list, if that is more than `top` */
+    enum folding folding;
+    unsigned extras;             /* see model/checkpoint.h */
+    size_t types_min;            /* how many types to list, if that is more than `top` */
     bool allows_killed_children; /* one that did not exit leaves no gap */
     /* Unless it is null, only the checkpoints whose stamps are its keys get a graph. */
     const struct map *graphed;

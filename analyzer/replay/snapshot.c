@@ -194,7 +194,8 @@ void snapshot_begin(struct image *image, struct checkpoint *checkpoint)
     memory_map_take_root_regions(&snapshot->memory);
     snapshot->pointers = (struct pointers){
         &snapshot->graph, .memory = &snapshot->memory, .earlier.memory = &snapshot->memory,
-        .locals = {&snapshot->graph, .frames.run = image->replay->run}};
+        .locals = {&snapshot->graph, .frames.run = image->replay->run},
+        .python = {&snapshot->graph, .table = &image->replay->run->type_evidence.types}};
     const struct question *question = image->replay->question;
     snapshot->findings = (struct findings){
         checkpoint, &snapshot->graph,
@@ -318,6 +319,8 @@ static void add_to_graph(struct snapshot *snapshot, const struct note *note)
         memory_map_add_thread_locals(&snapshot->memory, note);
     else if (note->type == NOTE_VTABLE || note->type == NOTE_VTABLE_POINTERS)
         pointers_add_vtables(&snapshot->pointers, note);
+    else if (note->type >= NOTE_PYTHON_NAME)
+        python_objects_take(&snapshot->pointers.python, note);
 }
 
 void snapshot_note(struct image *image, const struct event *event, const struct note *note)

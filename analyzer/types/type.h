@@ -42,6 +42,18 @@ enum type_flags {
     TYPE_WEAK = 32,
 };
 
+/* What a block of Python's is. Each of the last three belongs to an object of its `target`. */
+enum python_form {
+    PYTHON_NONE,
+    PYTHON_OBJECT,
+    PYTHON_SEQUENCE,  /* an object with items in its own block, as a tuple is */
+    PYTHON_CONTAINER, /* one with items in other blocks */
+    PYTHON_WEAK,      /* a weak reference */
+    PYTHON_DATA,
+    PYTHON_ITEMS,
+    PYTHON_ATTRIBUTES,
+};
+
 struct member {
     const char *name; /* null if it adds nothing to a path, as for a base class */
     uint64_t offset;
@@ -60,6 +72,8 @@ struct type {
     struct type *target;
     /* In order of offset. The last may be an array of unknown length: a flexible tail. */
     ARRAY(struct member) members;
+    enum python_form python;
+    uint32_t prefix; /* how many bytes a Python object's block has before the object */
 };
 
 /* Owns types, by key. A zeroed one is empty, but needs `names` before use. */

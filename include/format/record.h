@@ -132,6 +132,23 @@ enum note_type {
     NOTE_ROOT_REGION,  /* address, size, 1 if the region is withdrawn */
     NOTE_SUPPRESSIONS, /* 1 if the program turns leak checks off; more of its own suppressions */
     NOTE_CASE_END,     /* as NOTE_PHASE_END, for the innermost case and any phase in it */
+
+    /* These are in checkpoints. Names and types are numbered from 1 in each. */
+    NOTE_PYTHON_NAME = 80, /* its number; name */
+    NOTE_PYTHON_TYPE,      /* python_type_numbers */
+    NOTE_PYTHON_VARIABLES, /* 1 for a function's, or 0 for a module's; the number of its name; pairs
+                              of a name's number and a zigzag step in words to the variable */
+    NOTE_PYTHON_OBJECTS,   /* ; for each, a zigzag step in words to where its block would start, its
+                              type's number, and then such pairs for its attributes, up to a 0 */
+};
+
+enum python_type_numbers {
+    PYTHON_TYPE_NUMBER,
+    PYTHON_TYPE_NAME,
+    PYTHON_TYPE_BASE,     /* the name of its outermost base class but `object`, or its own */
+    PYTHON_TYPE_PREFIX,   /* how many bytes an instance's block has before the object */
+    PYTHON_TYPE_SIZE,     /* the least size of such a block */
+    PYTHON_TYPE_IS_CLASS, /* 1 if it stands for that class itself, and not for its instances */
 };
 
 enum resident_kind {

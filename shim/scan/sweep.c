@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/proc.h"
 #include "scan/kernel.h"
+#include "scan/python_objects.h"
 #include "scan/resident.h"
 #include "scan/sentinels.h"
 #include "scan/variables.h"
@@ -33,7 +34,7 @@ static struct {
     struct pages pages;
     const struct search *search; /* or null */
     struct batch hits, pointers, vtables;
-    bool for_types;
+    bool for_types, for_python;
     const struct region *with_variables; /* the region that is being read, if it has any */
     uintptr_t block_alignment;           /* in that region; 0 if no block can start there */
     struct span unread;
@@ -232,6 +233,8 @@ static void read_run(struct span run, enum unread_kind on_failure)
         if (size) {
             sweep.read_any = true;
             (host.unaligned_pointers ? find_unaligned_pointers : find_pointers)(address, size);
+            if (sweep.for_python && sweep.block_alignment)
+                python_objects_find(address, sweep.window, size);
             find_sentinels(address, size);
         } else {
             uintptr_t page_end = page_down(address) + page_bytes();
@@ -339,11 +342,14 @@ int sweep_memory(struct lane *lane, const struct regions *regions, bool is_repor
         variables_start(lane, regions);
         vtables_start(lane, regions, &sweep.pages);
     }
+    sweep.for_python = is_reported && python_objects_start(lane);
 
     for (size_t i = 0; i < regions->count; i++)
         sweep_region(&regions->items[i]);
     flush(&sweep.hits);
     flush(&sweep.vtables);
+    if (sweep.for_python)
+        python_objects_finish();
     pages_close(&sweep.pages);
     return sweep.read_any ? 0 : EPERM;
 }

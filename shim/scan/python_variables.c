@@ -1,0 +1,98 @@
+#include "scan/python_variables.h"
+
+#include "unwind/python_frames.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    LOCALS_MAX = 1 << 12
+};
+
+/* A module or a function. */
+struct scope {
+    bool is_function;
+    uint32_t name;
+};
+
+static void flush(struct python_scan *scan, struct scope scope)
+{
+    if (scan->end > scan->bytes)
+        NOTE(scan->lane, NOTE_PYTHON_VARIABLES, .numbers = {scope.is_function, scope.name},
+             .bytes = scan->bytes, .size = scan->end - scan->bytes);
+    scan->end = scan->bytes;
+    scan->address = 0;
+}
+
+static void add_variable(struct python_scan *scan, struct scope scope, uintptr_t name,
+                         uintptr_t address)
+{
+    python_name_word(scan, python_name_of_string(scan, name, true), address);
+    if (scan->end + PYTHON_PAIR_BYTES_MAX > scan->bytes + sizeof scan->bytes)
+        flush(scan, scope);
+}
+
+static void note_modules(struct python_scan *scan, uintptr_t interpreter)
+{
+    struct stack_reader *reader = &scan->reader;
+    struct python_entries modules = python_entries_of_dict(
+        reader, python_word(reader, interpreter + python.at.interpreter_modules));
+    for (uintptr_t name, slot; python_entries_next(reader, &modules, &name, &slot);) {
+        uintptr_t module = python_word(reader, slot);
+        intptr_t offset =
+            (intptr_t)python_type_member(reader, python_type_of(reader, module), TYPE_DICT_OFFSET);
+        struct scope scope = {.name = offset > 0 ? python_name_of_string(scan, name, false) : 0};
+        if (!scope.name)
+            continue;
+        struct python_entries globals =
+            python_entries_of_dict(reader, python_word(reader, module + offset));
+        for (uintptr_t key, value; python_entries_next(reader, &globals, &key, &value);)
+            add_variable(scan, scope, key, value);
+        flush(scan, scope);
+    }
+}
+
+static void note_locals(struct python_scan *scan, uintptr_t frame)
+{
+    struct stack_reader *reader = &scan->reader;
+    const struct python_layout *at = &python.at;
+    uintptr_t code = python_reference(reader, frame + at->frame_code);
+    uintptr_t names = python_word(reader, code + at->code_locals);
+    struct scope scope = {
+        true, python_name_of_string(scan, python_word(reader, code + at->code_function), false)};
+    size_t count = python_is(reader, names, PYTHON_IS_TUPLE) ? python_length(reader, names) : 0;
+    for (size_t i = 0; i < count && i < LOCALS_MAX && scope.name; i++)
+        add_variable(scan, scope, python_word(reader, names + at->tuple_items + i * WORD),
+                     frame + at->frame_locals + i * WORD);
+    flush(scan, scope);
+}
+
+/* The outermost come first, since of two locals with one value, the caller's is likelier to own
+ * it. */
+static void note_frames(struct python_scan *scan, uintptr_t state)
+{
+    static uintptr_t frames[PYTHON_DEPTH_MAX];
+    size_t count = 0;
+    struct python_cursor cursor =
+        python_cursor_at(&scan->reader, state, python_innermost(&scan->reader, state));
+    for (size_t left = COUNT_OF(frames); left; left--) {
+        struct python_step step = python_step(&cursor);
+        if (step.kind >= PYTHON_END)
+            break;
+        if (step.kind == PYTHON_FRAME)
+            frames[count++] = step.address;
+    }
+    while (count)
+        note_locals(scan, frames[--count]);
+}
+
+void python_note_variables(struct python_scan *scan)
+{
+    if (python.is_finalizing())
+        return;
+    for (uintptr_t interpreter = python.newest_interpreter(); interpreter;
+         interpreter = python.next_interpreter(interpreter)) {
+        note_modules(scan, interpreter);
+        for (uintptr_t state = python.first_state(interpreter); state;
+             state = python.next_state(state))
+            note_frames(scan, state);
+    }
+}
