@@ -100,6 +100,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/unwind/cfi.c shim/unwind/cfi.h \
 	shim/unwind/cursor.c shim/unwind/cursor.h \
 	shim/unwind/dwarf.h \
+	shim/unwind/executable.c shim/unwind/executable.h \
 	shim/unwind/expression.c shim/unwind/expression.h \
 	shim/unwind/frame.c shim/unwind/frame.h \
 	shim/unwind/guess.c shim/unwind/guess.h \

@@ -2,6 +2,7 @@
 
 #include "code.h"
 #include "unwind/cfi.h"
+#include "unwind/executable.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -18,6 +19,7 @@ void guesses_start(code_namer *name)
 {
     name_code = name;
     cache_reset(&sites);
+    executable_start();
 }
 
 static bool is_on_same_page(uintptr_t a, uintptr_t b)
@@ -72,7 +74,7 @@ static bool sets_frame_pointer(uintptr_t function)
 }
 
 /* Zero if the address cannot be read. */
-static NOINLINE union return_site read_site(uintptr_t address, uint32_t generation)
+static NOINLINE union return_site read_site(uintptr_t address, uint32_t generation, bool is_guessed)
 {
     struct code_window window;
     if (!copy_code(address, &window))
@@ -87,6 +89,9 @@ static NOINLINE union return_site read_site(uintptr_t address, uint32_t generati
         .is_code = direct || code_follows_indirect_call(code),
         .callee_has_table = direct && sets_frame_pointer(function_in_table(address + distance)),
     };
+    /* Data can look like a call. And a JIT may push a return address with no call, as Java does. */
+    if (is_guessed && (site.generated || (site.is_code && !function_in_table(address - 1))))
+        site.is_code = is_executable(address - 1, site.is_code);
     struct epilogue epilogue;
     if (code_is_epilogue(code, &epilogue) && epilogue.words <= EPILOGUE_WORDS_MAX) {
         site.restores_bp = epilogue.restores_bp;
@@ -98,20 +103,19 @@ static NOINLINE union return_site read_site(uintptr_t address, uint32_t generati
 }
 
 /* Finds the site of the guess's call and, for generated code, its frame. */
-static void examine(struct guess *guess)
+static void examine(struct guess *guess, bool is_guessed)
 {
     uintptr_t address = arch_code_address(guess->call.pc);
     uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_acquire);
     const union return_site known = {address ? cache_get(&sites, address) : 0};
     bool holds = known.packed &&
                  known.generation == (union return_site){.generation = generation}.generation;
-    union return_site site = holds ? known : read_site(address, generation);
+    union return_site site = holds ? known : read_site(address, generation, is_guessed);
     if (site.generated) {
         struct generated_code code = name_code(address - 1, site.is_code, guess->walk);
         if (holds && site.edition != (union return_site){.edition = code.edition}.edition)
-            site = read_site(address, generation);
+            site = read_site(address, generation, is_guessed);
         site.edition = code.edition;
-        /* A JIT may point a return address at other code of its own, as V8 does to deoptimize. */
         site.is_code = code.frame != 0;
         guess->rule = (union rule){.kind = RULE_UNKNOWN, .frame = code.frame};
     }
@@ -124,7 +128,7 @@ static void examine(struct guess *guess)
 struct guess guess_start(struct call call, union rule rule, struct walk_state *walk)
 {
     struct guess guess = {call, rule, .sp_is_exact = true, .walk = walk};
-    examine(&guess);
+    examine(&guess, false);
     return guess;
 }
 
@@ -181,7 +185,7 @@ static bool find_sp(struct guess *guess)
     struct guess caller = {.walk = guess->walk};
     if (!may_be_in_frame(call->sp, sp) || !read_word(&known, call->bp + WORD, &caller.call.pc))
         return false;
-    examine(&caller);
+    examine(&caller, true);
     call->sp = sp;
     guess->walk->reusable = false; /* No check covers this. */
     return caller.site.is_code;
@@ -201,7 +205,7 @@ static bool step_to_owner(struct guess *guess, struct call inner, union rule *ta
         if (address - owner >= FUNCTION_BYTES_MAX || function_in_table(address - 1) != owner)
             continue;
         guess->call = (struct call){pc, slot + WORD, inner.bp};
-        examine(guess);
+        examine(guess, true);
         *taken = (union rule){.kind = RULE_SP, .frame = taken->frame};
         return guess->site.is_code && !callee_in_table(address) &&
                rule_pack(taken, (intptr_t)(slot + WORD - inner.sp), -WORD, -WORD);
@@ -222,7 +226,7 @@ enum guess_step guess_step(struct guess *guess, union rule *taken)
         return GUESS_LOST;
     guess->sp_is_exact = by_epilogue || FRAME_RECORD_ENDS_FRAME;
 
-    examine(guess);
+    examine(guess, true);
     if (!guess->site.is_code ||
         (guess->site.callee_has_table && !by_epilogue && !step_to_owner(guess, inner, taken)))
         return GUESS_LOST;

@@ -1,6 +1,6 @@
 /* Steps through code that has no unwind table: a JIT's, or a module's that was built without one. A
  * frame is left by its frame pointer, or by the few instructions that end its function. Either may
- * mislead, so the frames count only if each returns to just after a call, and the last returns into
+ * mislead, so the frames count only if each returns into code, and the last to just after a call in
  * code that has a table. Nothing here allocates from the program's heap, or touches errno. */
 #pragma once
 
@@ -17,7 +17,7 @@ struct generated_code {
     uint32_t edition; /* differs once other code is known to have taken the address */
 };
 
-/* Names an address that is in no module. `is_code` if its instructions show that much. */
+/* Names an address that is in no module. `is_code` if that much is known. */
 typedef struct generated_code code_namer(uintptr_t address, bool is_code, struct walk_state *walk);
 
 /* Starts afresh, as in a new process image. */

@@ -62,7 +62,7 @@ def test_frames_that_no_cached_rule_describes():
 def test_ordinary_frames_take_the_fast_walk(compiler, flag):
     folder, objects = SOURCE / "shim", shim().parent / "shim"
     parts = [only(objects.glob(pattern)) for pattern in
-             ("base/*-cache.o", "base/*-memory.o", "arch/aarch64/*-registers.o")]
+             ("base/*-cache.o", "base/*-memory.o", "base/*-proc.o", "arch/aarch64/*-registers.o")]
     parts += [each for each in objects.glob("unwind/*.o") if "python" not in each.name]
     path = build("aarch64/walks.c", "-O2", flag, "-mbranch-protection=standard", "-I", folder,
                  "-I", folder / "arch" / "aarch64", *parts, compiler=compiler)

@@ -55,6 +55,10 @@ def test_code_that_borrows_its_callers_frame_pointer_hides_no_frame():
                      call(2, 2, "relay", 0)) == {("guest",): 500, ("guest", "relay", UNLISTED): 2}
 
 
+def test_generated_code_may_return_to_where_there_was_no_call():
+    assert chains_of("emit 2 jumping", call(1, 2, 0)) == {(UNLISTED, UNLISTED): 1}
+
+
 def test_a_signal_handler_may_run_between_generated_functions():
     process = only(images(append(line(0, "outer"), line(1, "inner")), call(5, 0, "interrupt", 1)))
     chain = only(chains(process))
@@ -64,7 +68,7 @@ def test_a_signal_handler_may_run_between_generated_functions():
 def test_a_junk_frame_pointer_only_truncates():
     site = only(sites_of(only(images("junk")), "allocate"))
     assert functions(site) == ["allocate", UNLISTED] and site["truncated"]
-    assert figures(site) == (1200, 1200 * 7, 0)
+    assert figures(site) == (1300, 1300 * 7, 0)
 
 
 def test_threads_see_each_line_at_once():

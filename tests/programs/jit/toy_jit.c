@@ -82,10 +82,9 @@ static const void *function_named(const char *name)
     const struct {
         const char *name;
         const void *function;
-    } functions[] = {{"framed", framed},       {"trampoline", trampoline},
-                     {"frameless", frameless}, {"borrowing", borrowing},
-                     {"junky", junky},         {"relay", relay},
-                     {"interrupt", interrupt}, {"hold", hold},
+    } functions[] = {{"framed", framed},       {"trampoline", trampoline}, {"frameless", frameless},
+                     {"borrowing", borrowing}, {"junky", junky},           {"relay", relay},
+                     {"interrupt", interrupt}, {"jumping", jumping},       {"hold", hold},
                      {"check", check}};
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strcmp(name, functions[i].name) == 0)
@@ -140,8 +139,8 @@ static void run_threads(void)
         pthread_join(threads[i], NULL);
 }
 
-/* The frame pointer leads to each word of a false chain, which never gets back to real code. It is
- * just above a stack, on a page that is then taken away. */
+/* The frame pointer leads to each word of a false chain, on the stack or just above it, on a page
+ * that is then taken away. */
 static void *follow_junk(void *above)
 {
     uintptr_t *words = above, here = (uintptr_t)words, after_call = (uintptr_t)code;
@@ -149,6 +148,9 @@ static void *follow_junk(void *above)
     uintptr_t near[] = {(uintptr_t)near, (uintptr_t)__builtin_return_address(0) + 1, 0, 0};
     while (memcmp((void *)after_call, "\x90\x5d", 2) && memcmp((void *)after_call, "\x1f\x20", 2))
         after_call++;
+    /* This one would lead on to real code, but first returns into data that looks like a call. */
+    uintptr_t data[] = {(uintptr_t)__builtin_frame_address(0), (uintptr_t)&data[3], 0, 0};
+    memcpy(&data[2], (char *)after_call - sizeof *data, sizeof *data);
     uintptr_t loop[] = {(uintptr_t)loop, after_call, (uintptr_t)near, after_call, here, after_call};
     words[1] = after_call;
     const uintptr_t junk[] = {0,
@@ -159,6 +161,7 @@ static void *follow_junk(void *above)
                               here + 1,
                               here + PAGE - 8,
                               (uintptr_t)near,
+                              (uintptr_t)data,
                               (uintptr_t)loop,
                               (uintptr_t)&loop[1],
                               (uintptr_t)&loop[2],
