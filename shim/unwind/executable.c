@@ -35,15 +35,21 @@ void executable_start(void)
     readings = 0;
 }
 
+struct reading {
+    uintptr_t address;
+    struct mapping *mapping;
+    bool shows_code; /* to the kernel, an emulated program's code is only data */
+};
+
 static bool take_vma(const struct vma *vma, void *context)
 {
-    struct mapping *wanted = context;
-    if (!span_has(vma->span, wanted->span.start))
-        return true;
-    wanted->span = vma->span;
-    wanted->executable = vma->executable;
-    wanted->known = true;
-    return false;
+    struct reading *reading = context;
+    reading->shows_code |= vma->executable && span_has(vma->span, (uintptr_t)take_vma);
+    if (span_has(vma->span, reading->address)) {
+        reading->mapping->span = vma->span;
+        reading->mapping->executable = vma->executable;
+    }
+    return true;
 }
 
 static const struct mapping *read_mapping(uintptr_t address)
@@ -53,9 +59,10 @@ static const struct mapping *read_mapping(uintptr_t address)
     if (!buffer)
         return NULL;
     struct mapping *mapping = &mappings[index];
-    mapping->span.start = address;
-    proc_each_vma(buffer->bytes, false, take_vma, mapping);
+    struct reading reading = {address, .mapping = mapping};
+    proc_each_vma(buffer->bytes, false, take_vma, &reading);
     pool_release(&buffers, &buffer->item);
+    mapping->known = reading.shows_code && span_has(mapping->span, address);
     return mapping->known ? mapping : NULL;
 }
 

@@ -8,5 +8,5 @@
 void executable_start(void);
 
 /* Whether the address is in an executable mapping. Junk could ask without end, so /proc is read
- * only so many times. After that, or with no /proc, the answer is `looks_so`. */
+ * only so many times. After that, or where /proc does not tell, the answer is `looks_so`. */
 bool is_executable(uintptr_t address, bool looks_so);

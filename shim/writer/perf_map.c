@@ -50,7 +50,8 @@ static uint64_t cell_key(unsigned class, uintptr_t cell)
 static void drop_entries(void)
 {
     cache_reset(&table.by_cell);
-    table.count = table.classes = 0;
+    table.count = 0;
+    table.classes = 0;
     perf_map_serial++;
 }
 

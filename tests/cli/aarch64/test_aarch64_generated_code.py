@@ -20,11 +20,13 @@ def traced(commands, *flags, compiler="gcc"):
 def test_each_block_has_the_names_of_its_moment(compiler, flags):
     commands, expected = random_session(flags, 200)
     commands += script("emit 2 borrowing", append(line(2, "guest")), call(5, 2))
-    assert chains(traced(commands, *flags.split(), compiler=compiler)) == {**expected, ("guest",): 5}
+    expected[("guest",)] = 5
+    assert chains(traced(commands, *flags.split(), compiler=compiler)) == expected
 
 
 def test_a_caller_with_no_frame_pointer_is_reached_only_by_an_epilogue():
-    process = traced(script(call(1, "trampoline"), call(2, "framed")), "-O2", "-fomit-frame-pointer")
+    commands = script(call(1, "trampoline"), call(2, "framed"))
+    process = traced(commands, "-O2", "-fomit-frame-pointer")
     whole, cut = sorted(sites_of(process, "allocate"), key=figures)
     assert "main" in functions(whole) and not whole["truncated"]
     assert functions(cut) == ["allocate", "framed"] and cut["truncated"]

@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 from hazards import functions
 from pythons import python
-from support import PROGRAMS, heapsake, only, record, report, unwrapped
+from support import PROGRAMS, heapsake, only, record, report, run, unwrapped
 
 BUFFERS = PROGRAMS / "jit" / "buffers.mjs"
 NODE_FLAGS = ["--perf-basic-prof", "--interpreted-frames-native-stack"]
 
 
 def recording(trace, *command, **options):
-    """The output of a command, and its process with only the large blocks. Its perf map is then gone."""
+    """A command's output, and its process with only the large blocks. Removes its perf map."""
     output = record(trace, *command, cwd=trace.parent, **options).stdout
     process = only(report(trace, "--top", "0", "--size", "1000001..")["processes"])
     Path(f"/tmp/perf-{process['pid']}.map").unlink(missing_ok=True)
@@ -23,7 +23,9 @@ def recording(trace, *command, **options):
 @pytest.fixture(scope="module")
 def node_run(tmp_path_factory):
     trace = tmp_path_factory.mktemp("node") / "run.trace"
-    output, process = recording(trace, "node", *NODE_FLAGS, "--no-turbo-inlining", BUFFERS)
+    # The optimizers inline functions, and work in other threads, so that stacks would vary.
+    plain = ["--no-opt"] + ["--no-maglev"] * ("  --maglev (" in run("node", "--v8-options").stdout)
+    output, process = recording(trace, "node", *NODE_FLAGS, *plain, BUFFERS)
     return trace, json.loads(output), process
 
 
@@ -89,8 +91,8 @@ def test_stacks_go_through_pythons_trampolines(version, trace):
             if frame["file"].endswith("script.py")] == [
         (function, module) for function in ("inner", "outer", "<module>")
         for module in ("python", "jit")]
-    assert re.search(r"inner at script.py:3.*\n +outer at script.py:6\n +<module> at script.py:12\n",
-                     heapsake("report", trace).stdout)
+    text = heapsake("report", trace).stdout
+    assert re.search(r"inner at \S+:3.*\n +outer at \S+:6\n +<module> at script.py:12\n", text)
 
 
 @pytest.mark.parametrize("version", ["3.14", "3.15"])

@@ -9,7 +9,7 @@ typedef struct link {
 } link_t;
 
 #define SHAPE(name, before, after) \
-    extern const char name[]; \
+    extern const char(name)[]; \
     __asm__(".pushsection .text\n.balign 64\n.globl " #name "\n.hidden " #name "\n.type " #name \
             ", %function\n" #name ":\n" before CALL_NEXT after "ret\n.size " #name ", . - " #name \
             "\n.balign 64\n.popsection")

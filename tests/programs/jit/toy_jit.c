@@ -146,11 +146,14 @@ static void *follow_junk(void *above)
     uintptr_t *words = above, here = (uintptr_t)words, after_call = (uintptr_t)code;
     const link_t chain[] = {{(void *)code}, {allocate}};
     uintptr_t near[] = {(uintptr_t)near, (uintptr_t)__builtin_return_address(0) + 1, 0, 0};
-    while (memcmp((void *)after_call, "\x90\x5d", 2) && memcmp((void *)after_call, "\x1f\x20", 2))
+    while (memcmp((void *)after_call, "\x90\x5d", 2) != 0 &&
+           memcmp((void *)after_call, "\x1f\x20", 2) != 0)
         after_call++;
     /* This one would lead on to real code, but first returns into data that looks like a call. */
     uintptr_t data[] = {(uintptr_t)__builtin_frame_address(0), (uintptr_t)&data[3], 0, 0};
+#ifdef __x86_64__ /* Under qemu, /proc does not tell code from data. */
     memcpy(&data[2], (char *)after_call - sizeof *data, sizeof *data);
+#endif
     uintptr_t loop[] = {(uintptr_t)loop, after_call, (uintptr_t)near, after_call, here, after_call};
     words[1] = after_call;
     const uintptr_t junk[] = {0,
