@@ -25,7 +25,8 @@ enum {
     EVIDENCE_DIVISOR = 32,
     /* A program is idle once all but a 50th of its allocations are made. */
     IDLE_DIVISOR = 50,
-    BUSY_SAMPLES_MIN = 12
+    BUSY_SAMPLES_MIN = 12,
+    PYTHON_VALUE_BLOCKS_MAX = 8
 };
 
 /* A part of a site's bytes that goes to one series. */
@@ -75,12 +76,19 @@ static struct site_facts *facts_of(struct routing *routing, uint32_t stack)
 }
 
 /* A block that only a plain local points at may be on its way into a container. A vector's new
- * buffer is, at just the moment when the heap has grown. */
-static bool is_in_flight(const struct container_share *share)
+ * buffer is, at just the moment when the heap has grown. In Python one value can be several blocks,
+ * and an operand is in memory that the interpreter has mapped. */
+static bool is_in_flight(const struct routing *routing, const struct container_share *share,
+                         uint32_t stack)
 {
     const struct member_name *member = &share->member;
-    return share->key && share->amount.blocks == 1 && !member->owner && !member->container &&
-           holder_is_local(&member->holder);
+    bool is_local = holder_is_local(&member->holder);
+    if (!share->key || member->owner)
+        return false;
+    return routing->run->stacks.nodes.items[stack].has_python
+               ? share->amount.blocks <= PYTHON_VALUE_BLOCKS_MAX &&
+                     (is_local || !member_is_known(member))
+               : share->amount.blocks == 1 && !member->container && is_local;
 }
 
 /* Evidence counts for less if it names no member, and for least if it is of blocks that were lost
@@ -100,7 +108,8 @@ static void weigh(struct routing *routing, const struct checkpoint *checkpoint)
         ARRAY_EACH (site, &share->sites) {
             struct site_facts *facts = facts_of(routing, site->stack);
             amount_add(&facts->amount, site->amount);
-            facts->in_flight_bytes += is_in_flight(share) ? site->amount.bytes : 0;
+            facts->in_flight_bytes +=
+                is_in_flight(routing, share, site->stack) ? site->amount.bytes : 0;
             facts->weight += site->amount.bytes / discount_of(checkpoint, share);
         }
     }
@@ -142,7 +151,8 @@ static void route_sites(struct routing *routing, const struct checkpoint *checkp
     ARRAY_EACH (share, &checkpoint->containers) {
         ARRAY_EACH (site, &share->sites) {
             const struct site_facts *facts = facts_of(routing, site->stack);
-            if (facts->checkpoint != checkpoint || (facts->skips_in_flight && is_in_flight(share)))
+            if (facts->checkpoint != checkpoint ||
+                (facts->skips_in_flight && is_in_flight(routing, share, site->stack)))
                 continue;
             struct series *series =
                 add_route(routing, share->key, site->stack,
@@ -193,11 +203,15 @@ static void make_series(struct routing *routing)
     }
 }
 
-static struct symptom describe(const struct series *series, enum symptom_kind kind)
+/* What an import brings is held in thousands of places, so a path to one would mislead. */
+static struct symptom describe(const struct run *run, const struct series *series,
+                               enum symptom_kind kind)
 {
     struct symptom symptom = {kind, .stack = series->stack, .checkpoint = series->checkpoint,
                               .is_estimate = series->is_estimate};
-    if (series->container && series->key) {
+    if (series->container && series->key &&
+        (member_is_known(&series->container->member) ||
+         !user_frame_imports(&run->stacks, series->stack))) {
         const struct step *last = array_last(&series->container->chain.steps);
         symptom.stack = last->origin.stack;
         symptom.type = last->own_type;
@@ -341,7 +355,7 @@ static void find_growth(struct explanation *explanation, const struct study *stu
     if (series->is_estimate)
         trend.to_bytes = extrapolate(&seen, trend.to_bytes);
     series->is_told = true;
-    struct symptom symptom = describe(series, SYMPTOM_GROWTH);
+    struct symptom symptom = describe(&explanation->run, series, SYMPTOM_GROWTH);
     symptom.bytes = trend.to_bytes - trend.from_bytes;
     symptom.whole = trend.from_bytes;
     symptom.time_ns = process_time(study->process, course.stamps[trend.first]);
@@ -369,7 +383,7 @@ static void find_last_holders(struct explanation *explanation, struct routing *r
         struct series *largest = largest_untold(routing, at, end->live_bytes / HOLDER_DIVISOR + 1);
         if (!largest)
             return;
-        struct symptom symptom = describe(largest, SYMPTOM_HOLDER);
+        struct symptom symptom = describe(routing->run, largest, SYMPTOM_HOLDER);
         symptom.bytes = largest->bytes[at];
         symptom.whole = end->live_bytes;
         symptom.process = study->process;
@@ -396,7 +410,7 @@ static void find_holders(struct explanation *explanation, struct routing *routin
         struct series *largest = largest_untold(routing, at, least);
         if (!largest)
             return;
-        struct symptom symptom = describe(largest, SYMPTOM_HOLDER);
+        struct symptom symptom = describe(routing->run, largest, SYMPTOM_HOLDER);
         symptom.bytes = largest->bytes[at];
         symptom.whole = fullest->live_bytes;
         symptom.time_ns = process_time(study->process, fullest->stamp);

@@ -23,7 +23,9 @@ static void add_other_roots(struct chains *chains, const struct paths *paths,
         EDGES_EACH (edge, graph, holder->target) {
             for (uint32_t n = map_get(&last_chain, edge->target); n; n = earlier_chain[n - 1]) {
                 struct chain *chain = &chains->list.items[n - 1];
-                if (holder->target != paths->visits[edge->target].root &&
+                /* Beside a Python variable, the interpreter's own pointers say nothing. */
+                bool is_minor = chain->root.is_python && graph->flaws[edge - graph->edges.items];
+                if (holder->target != paths->visits[edge->target].root && !is_minor &&
                     holder->target != added[n - 1] && chain->other_roots.count < OTHER_ROOTS_MAX)
                     array_push(&chain->other_roots, *graph_holder_at(graph, holder->target));
                 added[n - 1] = holder->target;

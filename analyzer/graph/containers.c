@@ -55,8 +55,9 @@ static uint64_t key_of(const struct member_name *member, const struct block_clas
         return 0;
     if (!member_is_known(member))
         return class->user_hash | 1;
-    const char *names[] = {member->owner, member->path, holder_is_local(root) ? NULL : root->name,
-                           root->function, root->variable};
+    const char *names[] = {member->owner, member->is_python && !member->owner ? NULL : member->path,
+                           holder_is_local(root) ? NULL : root->name, root->function,
+                           root->variable};
     return hash_bytes(member->offset, names, sizeof names) | 1;
 }
 

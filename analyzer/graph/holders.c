@@ -71,6 +71,16 @@ static uint32_t group_under(struct grouping *grouping, uint32_t parent, uint64_t
     return *number;
 }
 
+/* The entry of a Python object stands for its items and attributes too. */
+static bool is_python_part(const struct grouping *grouping, uint32_t node)
+{
+    if (!grouping->held || grouping->held[node].how != HELD_INSIDE)
+        return false;
+    const struct graph *graph = grouping->findings->graph;
+    const struct type *type = typing_layout(graph, node);
+    return type && type->python;
+}
+
 static void make_groups(struct grouping *grouping, const struct dominator_tree *tree)
 {
     const struct graph *graph = grouping->findings->graph;
@@ -81,7 +91,10 @@ static void make_groups(struct grouping *grouping, const struct dominator_tree *
         assert(tree->dominators[rank] < rank);
         uint32_t node = tree->nodes[rank];
         uint64_t likeness = likeness_of(grouping, node);
-        group_of[rank] = group_under(grouping, group_of[tree->dominators[rank]], likeness, node);
+        uint32_t above = tree->dominators[rank];
+        group_of[rank] = is_python_part(grouping, node) && tree->nodes[above] < graph->block_count
+                             ? group_of[above]
+                             : group_under(grouping, group_of[above], likeness, node);
         struct group *group = &groups->items[group_of[rank]];
         amount_add(&group->dominated, graph_amount(graph, node));
         if (group->likeness == likeness)

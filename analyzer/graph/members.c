@@ -1,6 +1,6 @@
 #include "graph/members.h"
 
-#include "graph/typing.h"
+#include "graph/typing_python.h"
 
 enum {
     PREFETCH_DISTANCE = 8
@@ -68,6 +68,14 @@ static struct held follow(struct finder *finder, uint32_t block, const struct vi
     }
     held.member = number_of(finder, from_root ? visit->parent : 0, name);
     held.is_direct = true;
+    held.is_variable = place.is_variable;
+    /* A coroutine's local has the same name whether or not the coroutine is running. */
+    if (place.is_local)
+        finder->members.names.items[held.member] =
+            (struct member_name){.path = "",
+                                 .container = name.container,
+                                 .holder = python_local(name.owner, name.path),
+                                 .is_python = true};
     return held;
 }
 
@@ -148,6 +156,7 @@ uint32_t *members_credit(const struct members *members, const struct paths *path
         bool is_own = parent >= graph->block_count;
         if (!is_own && !paths_lost(paths, node))
             is_own =
+                held[node].is_variable ||
                 (held[node].is_direct && unique[typing_number(graph, parent)]) ||
                 (by_age && graph_class(graph, node)->is_new && !graph_class(graph, parent)->is_new);
         credited[node] = is_own ? held[node].member : credited[parent];

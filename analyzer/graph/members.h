@@ -13,9 +13,10 @@ enum holding {
 };
 
 struct held {
-    uint32_t member : 29; /* its index in `names` */
+    uint32_t member : 28; /* its index in `names` */
     uint32_t how : 2;
-    uint32_t is_direct : 1; /* the pointer itself is in that member */
+    uint32_t is_direct : 1;   /* the pointer itself is in that member */
+    uint32_t is_variable : 1; /* and that is a variable of a Python class or coroutine */
 };
 
 struct members {

@@ -73,6 +73,11 @@ uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped)
     return *number;
 }
 
+const struct type *typing_layout(const struct graph *graph, uint32_t block)
+{
+    return typing_of_node(graph, block).type;
+}
+
 uint32_t typing_count(const struct graph *graph)
 {
     return graph->typing->shaped.count;

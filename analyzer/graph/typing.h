@@ -22,6 +22,9 @@ static inline uint32_t typing_number(const struct graph *graph, uint32_t block)
     return graph->type_of ? graph->type_of[block] : 0;
 }
 
+/* Of a block's type, or of its element; or null. */
+const struct type *typing_layout(const struct graph *graph, uint32_t block);
+
 uint32_t typing_count(const struct graph *graph);
 
 struct block_type {
@@ -56,6 +59,8 @@ struct edge_place {
     bool is_scalar;             /* the type has a number or bytes there */
 
     bool is_python;         /* the rest is only for a pointer of Python's */
+    bool is_variable;       /* `owner` is a class, or the function of a suspended frame */
+    bool is_local;          /* the latter */
     const char *value_type; /* of the object that it leads to, or null */
     const char *brief;      /* as in a step */
 };

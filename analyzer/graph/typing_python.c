@@ -15,19 +15,13 @@ static const struct {
     const char *base;
     enum python_form form;
 } forms[] = {
-    {"tuple", PYTHON_SEQUENCE},
-    {"list", PYTHON_CONTAINER},
-    {"dict", PYTHON_CONTAINER},
-    {"frozendict", PYTHON_CONTAINER},
-    {"set", PYTHON_CONTAINER},
-    {"frozenset", PYTHON_CONTAINER},
-    {"collections.deque", PYTHON_CONTAINER},
-    {"weakref", PYTHON_WEAK},
-    {"weakproxy", PYTHON_WEAK},
-    {"weakcallableproxy", PYTHON_WEAK},
-    {"weakref.ReferenceType", PYTHON_WEAK},
-    {"weakref.ProxyType", PYTHON_WEAK},
-    {"weakref.CallableProxyType", PYTHON_WEAK},
+    {"tuple", PYTHON_SEQUENCE},         {"code", PYTHON_CODE},
+    {"list", PYTHON_CONTAINER},         {"dict", PYTHON_CONTAINER},
+    {"frozendict", PYTHON_CONTAINER},   {"set", PYTHON_CONTAINER},
+    {"frozenset", PYTHON_CONTAINER},    {"collections.deque", PYTHON_CONTAINER},
+    {"weakref", PYTHON_WEAK},           {"weakproxy", PYTHON_WEAK},
+    {"weakcallableproxy", PYTHON_WEAK}, {"weakref.ReferenceType", PYTHON_WEAK},
+    {"weakref.ProxyType", PYTHON_WEAK}, {"weakref.CallableProxyType", PYTHON_WEAK},
 };
 
 static const char *const part_words[] = {[PYTHON_DATA] = "its data",
@@ -36,8 +30,7 @@ static const char *const part_words[] = {[PYTHON_DATA] = "its data",
 
 static struct type *make(struct type_table *table, struct type wanted)
 {
-    uint64_t fields[] = {wanted.python, wanted.prefix, wanted.size,
-                         wanted.target ? wanted.target->key : 0};
+    uint64_t fields[] = {wanted.python, wanted.prefix, wanted.target ? wanted.target->key : 0};
     wanted.key = hash_text(hash_bytes(0, fields, sizeof fields), wanted.name) | 1;
     struct type *type = type_table_slot(table, wanted.key);
     if (!type->name)
@@ -45,15 +38,14 @@ static struct type *make(struct type_table *table, struct type wanted)
     return type;
 }
 
-const struct type *python_type_make(struct type_table *table, const struct python_class *class)
+const struct type *python_type_make(struct type_table *table, const char *name, const char *base,
+                                    uint64_t prefix)
 {
     struct type type = {
-        .name = class->is_class ? names_format(table->names, "class %s", class->name) : class->name,
-        .size = class->size,
-        .python = PYTHON_OBJECT,
-        .prefix = MIN(class->prefix, PREFIX_BYTES_MAX)};
-    for (size_t i = 0; i < COUNT_OF(forms) && class->base; i++)
-        type.python = strcmp(class->base, forms[i].base) == 0 ? forms[i].form : type.python;
+        .name = name, .python = PYTHON_OBJECT, .prefix = MIN(prefix, PREFIX_BYTES_MAX)};
+    type.size = type.prefix + HEADER_BYTES; /* the least: a str has less than its type says */
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        type.python = strcmp(base, forms[i].base) == 0 ? forms[i].form : type.python;
     return make(table, type);
 }
 
@@ -72,13 +64,13 @@ bool typing_add_object(struct graph *graph, uint32_t block, const struct type *t
     return true;
 }
 
-void typing_add_attribute(struct graph *graph, uint64_t address, const char *name)
+void typing_add_attribute(struct graph *graph, uint64_t address, struct python_name name)
 {
     struct typing *typing = graph->typing;
-    const struct type *owner = array_last(&typing->objects)->type;
-    struct attribute *attribute = array_keyed(&typing->attributes, &typing->attribute_index,
-                                              hash_number((uintptr_t)name) + owner->key);
-    *attribute = (struct attribute){owner, name};
+    uint64_t key = hash_number(hash_number((uintptr_t)name.name) + (uintptr_t)name.owner) +
+                   name.is_variable + name.is_local;
+    struct python_name *attribute = array_keyed(&typing->attributes, &typing->attribute_index, key);
+    *attribute = name;
     array_push(&typing->named_words, {address, attribute - typing->attributes.items + 1});
 }
 
@@ -93,7 +85,7 @@ static bool is_object(const struct type *type)
     return type && type->python < PYTHON_DATA;
 }
 
-static const struct attribute *attribute_of(const struct graph *graph, const struct edge *edge)
+static const struct python_name *attribute_of(const struct graph *graph, const struct edge *edge)
 {
     uint32_t number = graph->typing->attribute_by_edge[edge - graph->edges.items];
     return number ? &graph->typing->attributes.items[number - 1] : NULL;
@@ -149,7 +141,7 @@ static const struct type *part_of(const struct graph *graph, const struct type *
 
 static bool is_dict_pointer(const struct graph *graph, const struct edge *edge)
 {
-    const struct attribute *attribute = attribute_of(graph, edge);
+    const struct python_name *attribute = attribute_of(graph, edge);
     return attribute && strcmp(attribute->name, "__dict__") == 0;
 }
 
@@ -198,7 +190,8 @@ static void type_parts(const struct graph *graph, const struct object_use *objec
     EDGES_EACH (edge, graph, object->block) {
         uint32_t target = edge->target;
         const struct type *known = typing_of_node(graph, target).type;
-        if (edge->interior || (known && (known->python || (!is_container && !is_plain(known)))) ||
+        if (edge->interior || attribute_of(graph, edge) ||
+            (known && (known->python || (!is_container && !is_plain(known)))) ||
             graph_offsets(graph, edge).offset < type->prefix + HEADER_BYTES ||
             (same_line &&
              graph_class(graph, target)->user_hash != graph_class(graph, object->block)->user_hash))
@@ -247,7 +240,7 @@ bool typing_python_place(const struct graph *graph, uint32_t source, const struc
                                  .is_python = true};
     if (is_variable)
         return true;
-    const struct attribute *attribute = attribute_of(graph, edge);
+    const struct python_name *attribute = attribute_of(graph, edge);
     const struct type *whole = is_object(from) ? from : from->target;
     if (to && !is_object(to) && to->target == whole)
         place->brief = part_words[to->python];
@@ -255,7 +248,9 @@ bool typing_python_place(const struct graph *graph, uint32_t source, const struc
         place->is_link = from->flags & TYPE_PART;
     } else if (attribute) {
         place->member = place->own_member = attribute->name;
-        place->owner = attribute->owner->name;
+        place->owner = attribute->owner;
+        place->is_variable = attribute->is_variable;
+        place->is_local = attribute->is_local;
     } else if (from->python == PYTHON_SEQUENCE || from->python == PYTHON_CONTAINER) {
         place->member = names_keep(graph->typing->names, "[·]");
     }
@@ -272,7 +267,7 @@ static unsigned flaws_at_source(const struct graph *graph, const struct type *fr
         return 0;
     if (offset < from->prefix || from->python == PYTHON_WEAK)
         return WEAK_IDLE;
-    return offset < from->prefix + HEADER_BYTES ? WEAK_BORROWED : 0;
+    return offset < from->prefix + HEADER_BYTES || from->python == PYTHON_CODE ? WEAK_BORROWED : 0;
 }
 
 bool typing_python_flaws(const struct graph *graph, uint32_t source, const struct edge *edge,
@@ -293,7 +288,7 @@ bool typing_python_flaws(const struct graph *graph, uint32_t source, const struc
     uint64_t interior = graph_offsets(graph, edge).interior, start = to ? to->prefix : 0;
     if (interior < start)
         *flaws |= WEAK_IDLE;
-    else if (interior > start + TAG_MAX && !is_dict_pointer(graph, edge))
+    else if (interior > start + TAG_MAX && !(from && to && to->python == PYTHON_ATTRIBUTES))
         *flaws |= WEAK_INTERIOR;
     return true;
 }

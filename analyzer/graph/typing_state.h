@@ -3,7 +3,7 @@
  * points at them, and typing.c and typing_places.c answer questions about the result. */
 #pragma once
 
-#include "graph/typing.h"
+#include "graph/typing_python.h"
 
 /* How a block is made of a type. */
 enum form {
@@ -35,11 +35,6 @@ struct object_use {
     const struct type *type;
 };
 
-struct attribute {
-    const struct type *owner;
-    const char *name;
-};
-
 struct named_word {
     uint64_t address;
     uint32_t attribute; /* its index plus one */
@@ -61,7 +56,7 @@ struct typing {
     /* For typing_python.c. */
     struct type_table *python_types;
     ARRAY(struct object_use) objects;
-    ARRAY(struct attribute) attributes;
+    ARRAY(struct python_name) attributes;
     ARRAY(struct named_word) named_words;
     ARRAY(const struct type *) parts;
     struct map attribute_index, part_index;

@@ -1,5 +1,6 @@
 #include "model/user_frame.h"
 
+#include "base/text.h"
 #include "format/hash.h"
 
 /* An installed library that is this many calls deep is not serving one call of the user's. It is an
@@ -38,6 +39,18 @@ struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
 struct user_frame user_frame(const struct stacks *stacks, uint32_t stack)
 {
     return user_frame_among(stacks, stack, NULL);
+}
+
+bool user_frame_imports(const struct stacks *stacks, uint32_t stack)
+{
+    if (!stacks->nodes.items[stack].has_python)
+        return false;
+    struct stack_cursor cursor = {stacks, .stack = stack};
+    struct source_frame frame;
+    for (size_t left = user_frame(stacks, stack).index; left && stack_next(&cursor, &frame); left--)
+        if (frame_is_python(&frame) && starts_with(frame.location.file ?: "", IMPORT_FILES))
+            return true;
+    return false;
 }
 
 uint64_t user_frame_key(const struct stacks *stacks, uint32_t stack)

@@ -20,6 +20,9 @@ struct user_frame user_frame(const struct stacks *stacks, uint32_t stack);
 struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
                                    const struct map *hidden);
 
+/* Whether the user's frame is a Python line that was importing a module. */
+bool user_frame_imports(const struct stacks *stacks, uint32_t stack);
+
 /* Equal for stacks whose user's frame is the same line of the same function or, with no debug info,
  * the same call. */
 uint64_t user_frame_key(const struct stacks *stacks, uint32_t stack);

@@ -20,6 +20,11 @@ static char *describe_subject(const struct run *run, const struct symptom *sympt
     const struct member_name *member = symptom->member;
     if (!member_is_known(member)) {
         AUTO_FREE char *function = describe_site_function(run, symptom->stack);
+        AUTO_FREE char *place = describe_site_place(run, symptom->stack);
+        if (user_frame_imports(&run->stacks, symptom->stack))
+            return format_string("What %s imports", place);
+        if (strcmp(function, "<module>") == 0)
+            return format_string("What %s allocates", place);
         return format_string("What %s allocates", function);
     }
     struct member_name bare = *member;

@@ -11,10 +11,10 @@ static const char *name_of(const struct python_objects *objects, uint64_t number
 static void add_type(struct python_objects *objects, const uint64_t *numbers)
 {
     const char *name = name_of(objects, numbers[PYTHON_TYPE_NAME]);
-    struct python_class class = {name, name_of(objects, numbers[PYTHON_TYPE_BASE]),
-                                 numbers[PYTHON_TYPE_PREFIX], numbers[PYTHON_TYPE_SIZE],
-                                 numbers[PYTHON_TYPE_IS_CLASS]};
-    array_push(&objects->types, name ? python_type_make(objects->table, &class) : NULL);
+    const char *base = name_of(objects, numbers[PYTHON_TYPE_BASE]);
+    array_push(&objects->types, name && base ? python_type_make(objects->table, name, base,
+                                                                numbers[PYTHON_TYPE_PREFIX])
+                                             : NULL);
 }
 
 static uint64_t take_step(struct entry_bytes *bytes)
@@ -22,19 +22,28 @@ static uint64_t take_step(struct entry_bytes *bytes)
     return (uint64_t)unzigzag(entry_take_number(bytes)) * POINTER_BYTES;
 }
 
+static void add_root(struct python_objects *objects, uint64_t address, struct python_name name)
+{
+    struct holder global = {HOLDER_GLOBAL, .name = name.name, .module = name.owner,
+                            .is_python = true};
+    uint32_t *node = map_slot(&objects->holders, address);
+    if (!*node)
+        *node = graph_holder(objects->graph,
+                             name.is_local ? python_local(name.owner, name.name) : global);
+}
+
 static void add_variables(struct python_objects *objects, const struct note *note)
 {
-    const char *scope = name_of(objects, note->numbers[1]);
-    uint64_t address = 0;
-    for (struct entry_bytes bytes = entry_bytes_of(note); scope && bytes.at < bytes.end;) {
-        const char *name = name_of(objects, entry_take_number(&bytes));
+    uint64_t scope = note->numbers[0], address = 0;
+    struct python_name name = {name_of(objects, note->numbers[1]), .is_variable = true,
+                               .is_local = scope == SCOPE_RUNNING || scope == SCOPE_SUSPENDED};
+    for (struct entry_bytes bytes = entry_bytes_of(note); name.owner && bytes.at < bytes.end;) {
+        name.name = name_of(objects, entry_take_number(&bytes));
         address += take_step(&bytes);
-        struct holder global = {HOLDER_GLOBAL, .name = name, .module = scope, .is_python = true};
-        struct holder local = {HOLDER_STACK, .function = scope, .variable = name,
-                               .is_python = true};
-        uint32_t *node = map_slot(&objects->holders, address);
-        if (name && !*node)
-            *node = graph_holder(objects->graph, note->numbers[0] ? local : global);
+        if (name.name && scope <= SCOPE_RUNNING)
+            add_root(objects, address, name);
+        else if (name.name && objects->has_object)
+            typing_add_attribute(objects->graph, address, name);
     }
 }
 
@@ -56,11 +65,13 @@ static void add_objects(struct python_objects *objects, const struct note *note)
         uint64_t index = entry_take_number(&bytes) - 1;
         const struct type *type = index < objects->types.count ? objects->types.items[index] : NULL;
         uint32_t block = block_of(objects->graph, address, type);
-        bool is_taken = block != NO_NODE && typing_add_object(objects->graph, block, type);
-        for (uint64_t name; (name = entry_take_number(&bytes));) {
+        objects->has_object = block != NO_NODE && typing_add_object(objects->graph, block, type);
+        for (uint64_t number; (number = entry_take_number(&bytes));) {
+            const char *name = name_of(objects, number);
             address += take_step(&bytes);
-            if (is_taken && name_of(objects, name))
-                typing_add_attribute(objects->graph, address, name_of(objects, name));
+            if (objects->has_object && name)
+                typing_add_attribute(objects->graph, address,
+                                     (struct python_name){type->name, .name = name});
         }
     }
 }

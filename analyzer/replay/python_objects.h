@@ -10,6 +10,7 @@ struct python_objects {
     /* By the checkpoint's numbers, less one. */
     ARRAY(const char *) names;
     ARRAY(const struct type *) types;
+    bool has_object;    /* the last one was at a block */
     struct map holders; /* by the address of a variable, its node */
 };
 

@@ -136,8 +136,8 @@ enum note_type {
     /* These are in checkpoints. Names and types are numbered from 1 in each. */
     NOTE_PYTHON_NAME = 80, /* its number; name */
     NOTE_PYTHON_TYPE,      /* python_type_numbers */
-    NOTE_PYTHON_VARIABLES, /* 1 for a function's, or 0 for a module's; the number of its name; pairs
-                              of a name's number and a zigzag step in words to the variable */
+    NOTE_PYTHON_VARIABLES, /* python_scope, the number of its name; pairs of a name's number and a
+                              zigzag step in words to the variable */
     NOTE_PYTHON_OBJECTS,   /* ; for each, a zigzag step in words to where its block would start, its
                               type's number, and then such pairs for its attributes, up to a 0 */
 };
@@ -145,10 +145,16 @@ enum note_type {
 enum python_type_numbers {
     PYTHON_TYPE_NUMBER,
     PYTHON_TYPE_NAME,
-    PYTHON_TYPE_BASE,     /* the name of its outermost base class but `object`, or its own */
-    PYTHON_TYPE_PREFIX,   /* how many bytes an instance's block has before the object */
-    PYTHON_TYPE_SIZE,     /* the least size of such a block */
-    PYTHON_TYPE_IS_CLASS, /* 1 if it stands for that class itself, and not for its instances */
+    PYTHON_TYPE_BASE,   /* the name of its outermost base class but `object`, or its own */
+    PYTHON_TYPE_PREFIX, /* how many bytes an instance's block has before the object */
+};
+
+/* The last two belong to the last object before the note. */
+enum python_scope {
+    SCOPE_MODULE,
+    SCOPE_RUNNING,   /* a function's frame */
+    SCOPE_SUSPENDED, /* a generator's or a coroutine's */
+    SCOPE_CLASS,
 };
 
 enum resident_kind {

@@ -30,7 +30,7 @@ enum {
 #define IS_METATYPE (UINT64_C(1) << 31)
 
 struct type {
-    uint32_t number, base_name;
+    bool has_frame;
     uint32_t prefix, size;
     uint64_t flags;
     intptr_t dict_offset;
@@ -46,7 +46,7 @@ static struct {
     struct cache indexes; /* by a type's address, its index plus one */
     struct type *types;
     size_t count, capacity;
-    uint32_t last_number, dict_name;
+    uint32_t dict_name;
     uintptr_t next; /* no object starts before this */
 } found;
 
@@ -83,15 +83,6 @@ static void add_members(struct type *type, uintptr_t member)
     }
 }
 
-static uint32_t note_type(const struct type *type, uintptr_t named, bool is_class)
-{
-    uint32_t name = python_name_of_text(&scan, member_of(named, TYPE_NAME));
-    NOTE(scan.lane, NOTE_PYTHON_TYPE,
-         .numbers = {++found.last_number, name, type->base_name, type->prefix,
-                     type->prefix + type->size, is_class});
-    return found.last_number;
-}
-
 static void describe(struct type *type, uintptr_t address)
 {
     uint64_t flags = member_of(address, TYPE_FLAGS);
@@ -106,8 +97,11 @@ static void describe(struct type *type, uintptr_t address)
         outermost = base;
         base = member_of(base, TYPE_BASE);
     }
-    type->base_name = python_name_of_text(&scan, member_of(outermost, TYPE_NAME));
-    type->number = note_type(type, address, false);
+    for (size_t i = 0; i < COUNT_OF(python.suspended_types); i++)
+        type->has_frame |= address == python.suspended_types[i];
+    NOTE(scan.lane, NOTE_PYTHON_TYPE,
+         .numbers = {found.count, python_name_of_text(&scan, member_of(address, TYPE_NAME)),
+                     python_name_of_text(&scan, member_of(outermost, TYPE_NAME)), type->prefix});
 }
 
 /* Null if there is no type at the address. */
@@ -159,18 +153,28 @@ static void add_object(uintptr_t object, uintptr_t type_address, const struct ty
     if (scan.end + OBJECT_BYTES_MAX > scan.bytes + sizeof scan.bytes)
         python_objects_finish();
     uintptr_t start = object - type->prefix;
-    uint32_t number = type->flags & IS_METATYPE ? note_type(type, object, true) : type->number;
     scan.end = varint_put(scan.end, zigzag((intptr_t)(start - scan.address) / WORD));
-    scan.end = varint_put(scan.end, number);
+    scan.end = varint_put(scan.end, type - found.types + 1);
     scan.address = start;
 
     for (size_t i = 0; i < type->member_count; i++)
         python_name_word(&scan, type->members[i].name, object + type->members[i].offset);
     struct python_entries attributes = attributes_of(object, type_address, type);
-    attributes.left = attributes.left < ATTRIBUTES_MAX ? attributes.left : ATTRIBUTES_MAX;
+    bool is_class = type->flags & IS_METATYPE;
+    size_t most = is_class ? 0 : ATTRIBUTES_MAX;
+    attributes.left = attributes.left < most ? attributes.left : most;
     for (uintptr_t key, value; python_entries_next(&scan.reader, &attributes, &key, &value);)
         python_name_word(&scan, python_name_of_string(&scan, key, true), value);
     scan.end = varint_put(scan.end, 0);
+
+    if (is_class || type->has_frame)
+        python_objects_finish();
+    if (is_class)
+        python_note_namespace(&scan, SCOPE_CLASS,
+                              python_name_of_text(&scan, member_of(object, TYPE_NAME)),
+                              member_of(object, TYPE_DICT));
+    else if (type->has_frame)
+        python_note_locals(&scan, SCOPE_SUSPENDED, object + python.at.generator_frame);
 }
 
 /* The low half counts. Flags may be in the top quarter, but a pointer has bits between the two. */
@@ -206,8 +210,8 @@ bool python_objects_start(struct lane *lane)
     python_scan_start(&scan, lane);
     found.indexes.writing = false;
     cache_forget(&found.indexes, (struct span){0, UINTPTR_MAX});
-    found.count = found.last_number = found.next = 0;
+    found.count = found.next = 0;
     found.dict_name = python_name_of_text(&scan, (uintptr_t)dict_name);
-    python_note_variables(&scan);
+    python_note_roots(&scan);
     return true;
 }

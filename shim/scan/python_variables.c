@@ -7,16 +7,15 @@ enum {
     LOCALS_MAX = 1 << 12
 };
 
-/* A module or a function. */
 struct scope {
-    bool is_function;
+    enum python_scope kind;
     uint32_t name;
 };
 
 static void flush(struct python_scan *scan, struct scope scope)
 {
     if (scan->end > scan->bytes)
-        NOTE(scan->lane, NOTE_PYTHON_VARIABLES, .numbers = {scope.is_function, scope.name},
+        NOTE(scan->lane, NOTE_PYTHON_VARIABLES, .numbers = {scope.kind, scope.name},
              .bytes = scan->bytes, .size = scan->end - scan->bytes);
     scan->end = scan->bytes;
     scan->address = 0;
@@ -30,6 +29,16 @@ static void add_variable(struct python_scan *scan, struct scope scope, uintptr_t
         flush(scan, scope);
 }
 
+void python_note_namespace(struct python_scan *scan, enum python_scope kind, uint32_t name,
+                           uintptr_t dict)
+{
+    struct scope scope = {kind, name};
+    struct python_entries entries = python_entries_of_dict(&scan->reader, name ? dict : 0);
+    for (uintptr_t key, value; python_entries_next(&scan->reader, &entries, &key, &value);)
+        add_variable(scan, scope, key, value);
+    flush(scan, scope);
+}
+
 static void note_modules(struct python_scan *scan, uintptr_t interpreter)
 {
     struct stack_reader *reader = &scan->reader;
@@ -39,25 +48,22 @@ static void note_modules(struct python_scan *scan, uintptr_t interpreter)
         uintptr_t module = python_word(reader, slot);
         intptr_t offset =
             (intptr_t)python_type_member(reader, python_type_of(reader, module), TYPE_DICT_OFFSET);
-        struct scope scope = {.name = offset > 0 ? python_name_of_string(scan, name, false) : 0};
-        if (!scope.name)
-            continue;
-        struct python_entries globals =
-            python_entries_of_dict(reader, python_word(reader, module + offset));
-        for (uintptr_t key, value; python_entries_next(reader, &globals, &key, &value);)
-            add_variable(scan, scope, key, value);
-        flush(scan, scope);
+        if (offset > 0)
+            python_note_namespace(scan, SCOPE_MODULE, python_name_of_string(scan, name, false),
+                                  python_word(reader, module + offset));
     }
 }
 
-static void note_locals(struct python_scan *scan, uintptr_t frame)
+void python_note_locals(struct python_scan *scan, enum python_scope kind, uintptr_t frame)
 {
     struct stack_reader *reader = &scan->reader;
     const struct python_layout *at = &python.at;
     uintptr_t code = python_reference(reader, frame + at->frame_code);
+    if (python_type_of(reader, code) != python.code_type)
+        return;
     uintptr_t names = python_word(reader, code + at->code_locals);
     struct scope scope = {
-        true, python_name_of_string(scan, python_word(reader, code + at->code_function), false)};
+        kind, python_name_of_string(scan, python_word(reader, code + at->code_function), false)};
     size_t count = python_is(reader, names, PYTHON_IS_TUPLE) ? python_length(reader, names) : 0;
     for (size_t i = 0; i < count && i < LOCALS_MAX && scope.name; i++)
         add_variable(scan, scope, python_word(reader, names + at->tuple_items + i * WORD),
@@ -81,10 +87,10 @@ static void note_frames(struct python_scan *scan, uintptr_t state)
             frames[count++] = step.address;
     }
     while (count)
-        note_locals(scan, frames[--count]);
+        python_note_locals(scan, SCOPE_RUNNING, frames[--count]);
 }
 
-void python_note_variables(struct python_scan *scan)
+void python_note_roots(struct python_scan *scan)
 {
     if (python.is_finalizing())
         return;

@@ -149,6 +149,10 @@ static const char *examine(struct candidate *candidate)
         layout->state_is_thread_local && found->module.start != candidate->program->module.start;
     found->code_type = variable_of(candidate, "PyCode_Type");
     found->type_type = variable_of(candidate, "PyType_Type");
+    static const char *const generators[] = {"PyGen_Type", "PyCoro_Type", "PyAsyncGen_Type"};
+    for (size_t i = 0; i < COUNT_OF(generators); i++)
+        found->suspended_types[i] =
+            variable_of(candidate, layout->generator_frame ? generators[i] : "PyFrame_Type");
     if (!find_functions(found, candidate->module))
         return "it does not export the functions that heapsake needs";
     if (!take_published_offsets(candidate) || !has_expected_code_type(found))

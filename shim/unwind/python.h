@@ -17,6 +17,7 @@ enum python_type_member {
     TYPE_FLAGS = 152,
     TYPE_MEMBERS = 224,
     TYPE_BASE = 240,
+    TYPE_DICT = 248,
     TYPE_DICT_OFFSET = 272,
 };
 
@@ -28,6 +29,7 @@ struct python {
     bool is_free_threaded;
     bool state_needs_loader; /* own_state may call __tls_get_addr */
     uintptr_t code_type, type_type;
+    uintptr_t suspended_types[3]; /* those whose objects have a frame that is not running */
 
     uintptr_t (*own_state)(void);     /* PyGILState_GetThisThreadState */
     uintptr_t (*current_state)(void); /* PyThreadState_GetUnchecked */

@@ -55,6 +55,7 @@ struct python_layout {
 
     /* The rest serve checkpoints, and are those of a build with the GIL. */
     uint16_t interpreter_modules; /* PyInterpreterState's sys.modules */
+    uint16_t generator_frame;     /* PyGenObject.gi_iframe; or 0, since its frame is an object */
     uint16_t tuple_items;
     uint16_t type_keys; /* PyHeapTypeObject.ht_cached_keys */
     uint16_t
