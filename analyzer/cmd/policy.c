@@ -20,8 +20,9 @@ struct request {
     const char *output, *updated, *process;
     size_t headroom;
     bool has_headroom;
-    struct policy policy; /* that is being updated, if its file exists */
-    char *text;           /* of that file, or null */
+    uint64_t min_headroom; /* or 0 */
+    struct policy policy;  /* that is being updated, if its file exists */
+    char *text;            /* of that file, or null */
     struct record_options recording;
 };
 
@@ -38,8 +39,17 @@ static void read_updated(struct request *request)
                 "an update adds no owner: put %s in the \"owner_of\" of %s, or write the file anew",
                 *rule, request->updated);
     request->text[strlen(request->text) - 1] = '\0'; /* the newline that was added */
+    struct headroom written = policy_headroom(request->text, HEADROOM_DEFAULT);
     if (!request->has_headroom)
-        request->headroom = policy_headroom(request->text, HEADROOM_DEFAULT);
+        request->headroom = written.percent;
+    request->min_headroom = request->min_headroom ?: written.added_bytes;
+}
+
+static void take_min_headroom(const struct command_option *option)
+{
+    uint64_t *bytes = option->into;
+    if (!parse_size(optarg, bytes) || !*bytes)
+        wrong_usage("--min-headroom takes a size above 0, such as 4096 or 64KiB");
 }
 
 static const char *record_for_policy(struct request *request)
@@ -127,7 +137,8 @@ static int write_policy(struct request *request, const char *path)
         }
     }
     struct error error;
-    struct starter_options options = {request->process, request->headroom, request->updated};
+    struct starter_options options = {
+        request->process, {request->headroom, request->min_headroom}, request->updated};
     json_object *policy = starter_policy(&run, options, &error);
     if (!policy) {
         complain("%s is not of a good run: %s", shown, error.message);
@@ -154,6 +165,7 @@ static int run(int argc, char **argv)
         {"output", 'o', .text = &request.output},
         {"update", .text = &request.updated},
         {"headroom", .count = &request.headroom, .given = &request.has_headroom},
+        {"min-headroom", .take = take_min_headroom, .into = &request.min_headroom},
         {"process", .text = &request.process},
         {"allow-killed-children", .flag = &request.policy.allow_killed_children},
         RECORD_OPTIONS_BUT_OUTPUT(&request.recording, &has_record_options),
@@ -194,6 +206,7 @@ const struct command policy_cmd = {
     "  --update FILE         write this file or, if it exists, refresh its limits and add new\n"
     "                        cases; comments, and limits that were set by hand, are kept\n"
     "  --headroom PERCENT    how far above the run's figures the limits are (20)\n"
+    "  --min-headroom SIZE   the least of that for what a case adds (512, or 64KiB with pytest)\n"
     "  --process NAME        only rules for this program\n"
     "  --allow-killed-children\n"
     "                        accept a run in which a child was killed\n"

@@ -30,17 +30,18 @@ static json_object *rounded_size(__uint128_t bytes)
     return unit ? must_exist(json_object_new_string(text)) : json_new_decimal(round_up(bytes));
 }
 
-json_object *limit_with_headroom(const struct figure *figure, uint64_t value, uint64_t percent)
+json_object *limit_with_headroom(const struct figure *figure, uint64_t value,
+                                 struct headroom headroom)
 {
-    if (!percent)
+    if (!headroom.percent)
         return json_new_decimal(figure_number(figure, MIN(value, INT64_MAX)));
-    __uint128_t more = divide_up((__uint128_t)value * (100 + percent), 100);
+    __uint128_t more = divide_up((__uint128_t)value * (100 + headroom.percent), 100);
     if (!figure)
         return rounded_size(more);
     if (!is_bytes_figure(figure->name))
         return json_new_decimal(figure_number(figure, round_up(more)));
     if (figure->counted == COUNTS_ADDED_AT_PEAK)
-        raise_to(&more, (__uint128_t)value + ADDED_HEADROOM_BYTES_MIN);
+        raise_to(&more, (__uint128_t)value + (headroom.added_bytes ?: ADDED_HEADROOM_BYTES_MIN));
     return rounded_size(figure->counted == COUNTS_EACH_ITERATION ? divide_up(more, FRACTION_UNITS)
                                                                  : more);
 }

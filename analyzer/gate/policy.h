@@ -20,6 +20,7 @@ enum rule_kind {
 /* The keys by which `heapsake policy --update` tells the limits that it wrote from the others. */
 #define MEASURED_KEY "measured"
 #define HEADROOM_KEY "written_with_headroom"
+#define MIN_HEADROOM_KEY "written_with_min_headroom"
 
 enum {
     POLICY_SCHEMA = 1,

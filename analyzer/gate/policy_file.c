@@ -267,13 +267,14 @@ int policy_read(struct policy *policy, const char *path, struct error *error)
     struct json_input input = {path, .error = error};
     struct json_at file = json_input_open(&input);
     if (JSON_HAS_KEYS(&file, RULE_KEYS, "schema", "processes", "allow_unread",
-                      "allow_killed_children", "owner_of", HEADROOM_KEY)) {
+                      "allow_killed_children", "owner_of", HEADROOM_KEY, MIN_HEADROOM_KEY)) {
         struct json_at schema = json_member(&file, "schema");
         if (json_count(schema, POLICY_SCHEMA) != POLICY_SCHEMA)
             json_wrong(&schema, "this heapsake reads only schema %d: upgrade it", POLICY_SCHEMA);
         policy->allow_unread |= json_flag(json_member(&file, "allow_unread"));
         policy->allow_killed_children |= json_flag(json_member(&file, "allow_killed_children"));
         json_count(json_member(&file, HEADROOM_KEY), 0);
+        json_count(json_member(&file, MIN_HEADROOM_KEY), 0);
         read_owner_rules(policy, &file);
         read_rules(policy, &file, NULL);
     }

@@ -3,25 +3,30 @@
 #include <math.h>
 
 #include "base/json_text.h"
-#include "gate/headroom.h"
 #include "gate/policy.h"
 
 struct refresh {
-    uint64_t old_headroom, new_headroom;
+    struct headroom old_headroom, new_headroom;
     bool lacks_cases; /* the new run does, so a figure that spans cases may be too low */
     json_edits edits;
     struct refresh_counts counts;
 };
 
-uint64_t policy_headroom(const char *text, uint64_t fallback)
+static uint64_t number_in(const char *text, const char *key, uint64_t fallback)
 {
     CLEANUP(json_release)
-    json_object *value = json_span_value(json_find_member(json_span_of(text), HEADROOM_KEY));
+    json_object *value = json_span_value(json_find_member(json_span_of(text), key));
     return value ? json_object_get_uint64(value) : fallback;
 }
 
+struct headroom policy_headroom(const char *text, uint64_t fallback)
+{
+    return (struct headroom){number_in(text, HEADROOM_KEY, fallback),
+                             number_in(text, MIN_HEADROOM_KEY, 0)};
+}
+
 /* Only a phase's figures get special headroom. Every other that has a "measured" is in bytes. */
-static json_object *limit_for(const char *name, json_object *measured, uint64_t headroom)
+static json_object *limit_for(const char *name, json_object *measured, struct headroom headroom)
 {
     const struct figure *figure = figure_named(phase_figures, name);
     long double value = roundl(json_number(measured) / figure_number(figure, 1));
@@ -106,6 +111,18 @@ static json_object *add_cases(struct refresh *refresh, struct json_span known, j
     return members;
 }
 
+/* Gives a key of the file its fresh value. If the file lacks it, it goes in `gained`, if any. */
+static void refresh_key(struct refresh *refresh, struct json_span file, json_object *fresh,
+                        const char *key, json_object *gained)
+{
+    struct json_span old = json_find_member(file, key);
+    json_object *value = json_object_object_get(fresh, key);
+    if (value && old.start)
+        json_edit_replace(&refresh->edits, old, value);
+    else if (value && gained)
+        json_put(gained, key, json_object_get(value));
+}
+
 static void refresh_scope(struct refresh *refresh, struct json_span scope, json_object *fresh,
                           int depth, bool is_in_phase)
 {
@@ -128,20 +145,20 @@ static void refresh_scope(struct refresh *refresh, struct json_span scope, json_
     CLEANUP(json_release) json_object *added = new_cases(refresh, old_phases, fresh_phases);
     CLEANUP(json_release) json_object *members = add_cases(refresh, known, added, depth);
     if (!depth) {
-        struct json_span headroom = json_find_member(scope, HEADROOM_KEY);
-        if (headroom.start)
-            json_edit_replace(&refresh->edits, headroom,
-                              json_object_object_get(fresh, HEADROOM_KEY));
-        else if (refresh->counts.new_cases)
-            json_put_number(members, HEADROOM_KEY, refresh->new_headroom);
+        bool has_limits = refresh->counts.new_cases || refresh->counts.generated;
+        refresh_key(refresh, scope, fresh, HEADROOM_KEY,
+                    refresh->counts.new_cases ? members : NULL);
+        refresh_key(refresh, scope, fresh, MIN_HEADROOM_KEY, has_limits ? members : NULL);
     }
     json_edit_append(&refresh->edits, scope, members, depth + 1);
 }
 
 struct refresh_counts policy_refresh(const char *text, json_object *fresh, FILE *out)
 {
-    uint64_t headroom = json_object_get_uint64(json_object_object_get(fresh, HEADROOM_KEY));
-    struct refresh refresh = {policy_headroom(text, headroom), .new_headroom = headroom};
+    struct headroom headroom = {
+        json_object_get_uint64(json_object_object_get(fresh, HEADROOM_KEY)),
+        json_object_get_uint64(json_object_object_get(fresh, MIN_HEADROOM_KEY))};
+    struct refresh refresh = {policy_headroom(text, headroom.percent), .new_headroom = headroom};
     refresh_scope(&refresh, json_span_of(text), fresh, 0, false);
     json_edits_write(&refresh.edits, text, out);
     return refresh.counts;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "gate/headroom.h"
 
 struct refresh_counts {
     size_t generated, changed; /* the limits that heapsake had written, and those that are new */
@@ -14,8 +15,9 @@ struct refresh_counts {
     size_t new_cases;
 };
 
-/* The headroom that a valid policy's text was written with, or else `fallback`. */
-uint64_t policy_headroom(const char *text, uint64_t fallback);
+/* The headroom that a valid policy's text was written with. `fallback` is the percentage if it has
+ * none. */
+struct headroom policy_headroom(const char *text, uint64_t fallback);
 
 /* `fresh` is the starter policy of the new run, whose headroom then applies to every limit. */
 struct refresh_counts policy_refresh(const char *text, json_object *fresh, FILE *out);

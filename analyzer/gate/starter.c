@@ -3,8 +3,8 @@
 #include "gate/starter.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "format/hash.h"
-#include "gate/headroom.h"
 #include "gate/judgement.h"
 #include "model/code_role.h"
 
@@ -232,7 +232,7 @@ static void put_rule(json_object *scope, const struct finding *finding,
 }
 
 static void put_leak_rule(json_object *scope, const struct judgement *judgement,
-                          const struct observation *worst, uint64_t headroom)
+                          const struct observation *worst, struct headroom headroom)
 {
     if (worst->verdict == VERDICT_HOLDS)
         json_put_bool(scope, "no_leaks", true);
@@ -263,6 +263,18 @@ static void put_conditions(json_object *file, const struct run *run, const char 
             json_put_bool(file, "allow_killed_children", true);
 }
 
+/* A framework knows best what it sets up at first use, and may say so. Returns 0 if none does. */
+static uint64_t headroom_by_label(const struct run *run, const char *process)
+{
+    uint64_t most = 0, bytes;
+    ARRAY_EACH (each, &run->processes)
+        ARRAY_EACH (label, &(*each)->labels)
+            if (process_matches(*each, process) && strcmp(label->key, "min_headroom") == 0 &&
+                parse_size(label->value, &bytes))
+                raise_to(&most, bytes);
+    return most;
+}
+
 json_object *starter_policy(const struct run *run, struct starter_options options,
                             struct error *error)
 {
@@ -285,7 +297,11 @@ json_object *starter_policy(const struct run *run, struct starter_options option
     json_put_number(file, "schema", POLICY_SCHEMA);
     options.is_refreshable |= draft.is_suite;
     if (options.is_refreshable)
-        json_put_number(file, HEADROOM_KEY, options.headroom);
+        json_put_number(file, HEADROOM_KEY, options.headroom.percent);
+    if (!options.headroom.added_bytes)
+        options.headroom.added_bytes = headroom_by_label(run, options.process);
+    if (options.is_refreshable && options.headroom.added_bytes)
+        json_put_number(file, MIN_HEADROOM_KEY, options.headroom.added_bytes);
     put_conditions(file, run, options.process);
     json_object *scope = scope_in(file, "processes", options.process);
     ARRAY_EACH (finding, &judgement.findings) {

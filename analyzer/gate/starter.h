@@ -3,11 +3,12 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "gate/headroom.h"
 #include "model/run.h"
 
 struct starter_options {
     const char *process; /* or null for all */
-    uint64_t headroom;   /* in percent */
+    struct headroom headroom;
     bool
         is_refreshable; /* each limit gets the figure that it came from, as a suite's always does */
 };

@@ -22,6 +22,8 @@ _HASH_OF_NOTHING = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852
 def pytest_configure(config: pytest.Config) -> None:
     if is_traced():
         label("output_sha256", _HASH_OF_NOTHING)
+        # For `heapsake policy`. Whichever test comes first fills the interpreter's caches.
+        label("min_headroom", "64KiB")
         config.pluginmanager.register(_Cases(), "heapsake-cases")
 
 

@@ -80,6 +80,18 @@ def test_the_headroom_is_kept_unless_another_is_given(path):
     assert limits(path) == {"a": 7500, "b": 3000, "c": "11KiB"}
 
 
+def test_so_is_the_least_headroom(path):
+    assert "kept 0 limits" in update(path, "a=5000", options=["--min-headroom", "3000"])
+    assert limits(path) == {"a": 8000, "b": 9000, "c": 10000}
+    assert "kept 0 limits" in update(path, "b=2000", "c=50000")
+    assert limits(path) == {"a": 8000, "b": 5000, "c": "59KiB"}
+    update(path, "a=5000", options=["--min-headroom", "1"])
+    assert limits(path) == {"a": 6000, "b": 2400, "c": "59KiB"}
+    for size in "0", "some":
+        assert "takes a size" in update(path, "a=1", options=["--min-headroom", size],
+                                        status=UNUSABLE)
+
+
 @pytest.mark.parametrize("text", [
     '{"no_leaks": true}', '{"no_leaks": true,}', '{"no_leaks": true, "phases": {}}',
     '\ufeff{\r\n"phases": {\r\n"a": {"case": true}, // x\r\n},\r\n}\r\n',
