@@ -246,7 +246,8 @@ static bool is_from_before_process(const struct stat *status)
     SYS(SYS_clock_gettime, CLOCK_REALTIME, &now);
     int64_t age = (now.tv_sec - status->st_mtim.tv_sec) * (int64_t)SECONDS + now.tv_nsec -
                   status->st_mtim.tv_nsec;
-    return age > (int64_t)proc_age();
+    /* A file's time comes from a clock that lags by up to a tick. */
+    return age > (int64_t)(proc_age() + 20 * MILLISECONDS);
 }
 
 void perf_map_start(bool inherit)

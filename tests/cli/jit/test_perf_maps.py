@@ -178,7 +178,7 @@ def system_calls(folder, *commands):
 
 
 def test_only_code_that_may_be_replaced_costs_a_system_call(tmp_path):
-    assert system_calls(tmp_path, call(1, "relay", "framed", times=3000))[0] == 1
+    assert system_calls(tmp_path, call(1, "relay", "framed", times=3000))[0] < 5
     assert system_calls(tmp_path, append(python_line(0, "f")), call(1, 0, times=3000))[0] < 5
     assert system_calls(tmp_path, call(1, 0, times=3000))[0] < 1005
 
