@@ -17,9 +17,9 @@ declare -A PACKAGES=(
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
             debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc
             libc++1 catch2 libgmock-dev libgtest-dev debuginfod xz-utils
-            nginx python3-seccomp strace systemd"
+            nginx python3-seccomp strace systemd python3-pip python3-setuptools python3-wheel"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
-    [package]="build-essential clang debhelper git man-db"
+    [package]="build-essential clang debhelper git man-db python3"
     [npm]="npm"
     [rust]="rustc rustfmt rust-clippy"
     [rust_web]="rustc-web rustfmt-web rust-web-clippy"

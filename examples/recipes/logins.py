@@ -1,29 +1,22 @@
-"""Calls heapsake's API through ctypes. Without the shim, the calls do nothing."""
-import ctypes
+"""Marks a key that must be gone after a logout. Untraced, heapsake's calls do nothing."""
 import os
 
-PROCESS = ctypes.CDLL(None)
-
-
-def heapsake(function: str, *arguments: bytes | ctypes.c_size_t) -> None:
-    if hasattr(PROCESS, f"heapsake_{function}"):
-        PROCESS[f"heapsake_{function}"](*arguments)
+import heapsake
 
 
 def log_in(keys: dict[str, bytes], user: str) -> None:
     # Made at run time: the interpreter would hold a literal for ever.
-    keys[user] = key = os.urandom(256)
-    heapsake("sentinel", b"key", key, ctypes.c_size_t(len(key)))
+    keys[user] = os.urandom(256)
+    heapsake.sentinel("key", keys[user])
 
 
 def main() -> None:
     keys: dict[str, bytes] = {}
-    heapsake("phase_begin", b"login")
-    log_in(keys, "ada")
-    heapsake("checkpoint", b"logged_in")
-    del keys["ada"]
-    heapsake("phase_end")
-    heapsake("checkpoint", b"logged_out")
+    with heapsake.phase("login"):
+        log_in(keys, "ada")
+        heapsake.checkpoint("logged_in")
+        del keys["ada"]
+    heapsake.checkpoint("logged_out")
 
 
 main()

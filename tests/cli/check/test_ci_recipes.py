@@ -30,6 +30,7 @@ def shell(script, folder, status=PASS):
     """Runs a script as if heapsake were installed, and returns its output."""
     return run("bash", "-e", "-c", script, cwd=folder, status=status, env={
         "PATH": f"{BUILD}:{folder}:{os.environ['PATH']}", "CPATH": SOURCE / "include",
+        "PYTHONPATH": SOURCE / "python", "PYTHONDONTWRITEBYTECODE": 1,
         "GITHUB_STEP_SUMMARY": folder / "summary.md"}).stdout
 
 
