@@ -1,6 +1,8 @@
 """Helpers for the end-to-end tests: where the build is, and how to compile, run and record."""
 import contextlib
+import fcntl
 import functools
+import hashlib
 import json
 import os
 import re
@@ -181,25 +183,39 @@ def _compiled_programs_folder():
     return tempfile.TemporaryDirectory(prefix="heapsake-programs-")
 
 
+def _compiled(name, *command):
+    """Runs a compiler, unless a process that shares scripts/test's folder has run the same command.
+    Returns the path of its output."""
+    shared = os.environ.get("HEAPSAKE_TEST_PROGRAMS") or _compiled_programs_folder().name
+    folder = Path(shared) / hashlib.sha256(repr((name, *command)).encode()).hexdigest()[:12]
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with open(f"{folder}.state", "a") as state:
+        fcntl.flock(state, fcntl.LOCK_EX)
+        if not os.fstat(state.fileno()).st_size:
+            run(*command, "-o", folder / name)
+            state.write("compiled")
+    return folder / name
+
+
 @functools.cache
 def program(source, *flags, compiler=None, output=None):
     """Compiles tests/programs/SOURCE, once for each set of arguments, and returns its path.
 
     A .c file is C and anything else C++. The flags come last, so they can override -O0 and name
-    libraries. The file is named `output`, or else after the source.
+    libraries. The file is named `output`, or else after the source. Other tests may be running
+    it, so change only a copy.
     """
     path = PROGRAMS / source
     is_c = path.suffix == ".c"
-    target = Path(tempfile.mkdtemp(dir=_compiled_programs_folder().name)) / (output or path.stem)
     if ON_NEWEST and not {"-shared", "-static", "-c"}.intersection(flags):
         flags = *flags, *newest_flags()
     if "-stdlib=libc++" in flags and LIBCXX_HEADERS.is_dir():
         flags = (*(flag for flag in flags if flag != "-stdlib=libc++"), "-nostdinc++", "-isystem",
                  LIBCXX_HEADERS, "-nostdlib++", "-l:libc++.so.1", "-l:libc++abi.so.1")
-    run(compiler or ("cc" if is_c else "c++"), "-std=gnu11" if is_c else "-std=gnu++17",
-        "-D_GNU_SOURCE", "-O0", "-g", "-pthread", "-Wall", "-Wextra", "-Werror",
-        "-I", SOURCE / "include", path, "-o", target, *flags)
-    return target
+    return _compiled(output or path.stem, compiler or ("cc" if is_c else "c++"),
+                     "-std=gnu11" if is_c else "-std=gnu++17", "-D_GNU_SOURCE", "-O0", "-g",
+                     "-pthread", "-Wall", "-Wextra", "-Werror", "-I", SOURCE / "include", path,
+                     *flags)
 
 
 @functools.cache
@@ -211,11 +227,9 @@ def rust_program(source, *flags):
     """
     path = PROGRAMS / source
     name = path.parent.name if path.stem == "main" else path.stem
-    target = Path(tempfile.mkdtemp(dir=_compiled_programs_folder().name)) / name
     if ON_NEWEST:
         flags = *flags, *(f"-Clink-arg={flag}" for flag in newest_flags())
-    run("rustc", "--edition=2021", "-g", "--crate-name", name, path, "-o", target, *flags)
-    return target
+    return _compiled(name, "rustc", "--edition=2021", "-g", "--crate-name", name, path, *flags)
 
 
 @functools.cache

@@ -84,11 +84,13 @@ def test_no_other_command_asks(tmp_path, use_server, trace):
     with counting_server(404) as (port, asked):
         use_server(port)
         server = StrippedRun(roots(), tmp_path)  # which also reads a trace that has no names
-        split = shutil.copy(roots("-gsplit-dwarf"), tmp_path)
+        # The macro makes this build the test's own, since it deletes the .dwo file.
+        compiled = roots("-gsplit-dwarf", f"-DFOR={tmp_path}")
+        split = shutil.copy(compiled, tmp_path)
         only_linked = shutil.copy(roots(), tmp_path / "linked")
         twin = shutil.copy(roots(), tmp_path / "twin")
         run("dwz", "-m", "shared", only_linked, twin, cwd=tmp_path)
-        for path in tmp_path / "shared", *roots("-gsplit-dwarf").parent.glob("*.dwo"):
+        for path in tmp_path / "shared", *compiled.parent.glob("*.dwo"):
             path.unlink()
         for binary in split, only_linked, server.binary:
             record(trace, binary)
