@@ -5,7 +5,7 @@ import re
 import pytest
 from gate import (FAIL, NO_VERDICT, PASS, UNUSABLE, broken, build, check, policy, refusal, service,
                   trace_of)
-from support import heapsake, unwrapped
+from support import SOURCE, heapsake, unwrapped
 
 pytestmark = pytest.mark.sanitized
 
@@ -80,7 +80,13 @@ def test_the_headroom_is_kept_unless_another_is_given(path):
     assert limits(path) == {"a": 7500, "b": 3000, "c": "11KiB"}
 
 
-def test_so_is_the_least_headroom(path):
+def test_a_stored_policy_keeps_its_least_headroom(path):
+    path.write_text((SOURCE / "tests" / "policies" / "schema-1-min-headroom.json").read_text())
+    update(path, "a=6000")
+    assert limits(path) == {"a": 9000}
+
+
+def test_the_least_headroom_is_kept_unless_another_is_given(path):
     assert "kept 0 limits" in update(path, "a=5000", options=["--min-headroom", "3000"])
     assert limits(path) == {"a": 8000, "b": 9000, "c": 10000}
     assert "kept 0 limits" in update(path, "b=2000", "c=50000")
