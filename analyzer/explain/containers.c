@@ -299,7 +299,8 @@ static struct course course_of(const struct study *study, const struct series *s
     ARRAY_EACH (sample, &study->samples) {
         if (sample->purpose == SAMPLE_EVEN) {
             course.stamps[course.count] = sample->stamp;
-            course.work[course.count] = sample->allocations;
+            course.work[course.count] =
+                sample->allocations - MIN(sample->allocations, study->imports_work);
             course.bytes[course.count++] = series->bytes[sample - study->samples.items];
         }
     }
@@ -414,7 +415,8 @@ static void find_holders(struct explanation *explanation, struct routing *routin
         symptom.bytes = largest->bytes[at];
         symptom.whole = fullest->live_bytes;
         symptom.time_ns = process_time(study->process, fullest->stamp);
-        symptom.grew_until_idle = grew_until_idle(study, largest);
+        symptom.grew_until_idle = grew_until_idle(study, largest) &&
+                                  !user_frame_imports(&routing->run->stacks, largest->stack);
         explanation_add(explanation, study, symptom);
         largest->is_told = true;
     }
@@ -430,7 +432,7 @@ void find_containers(struct explanation *explanation, const struct study *study)
     set_spike_aside(&routing); /* which starts afresh on what is told */
     ARRAY_EACH (series, &routing.series) {
         series->is_told |= !series->key; /* lost blocks are told as leaks */
-        if (!series->is_told)
+        if (!series->is_told && !user_frame_imports(&routing.run->stacks, series->stack))
             find_growth(explanation, study, series);
     }
     find_holders(explanation, &routing);

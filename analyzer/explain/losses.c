@@ -6,12 +6,6 @@ enum {
     MINOR_BYTES = 1 << 20
 };
 
-static bool is_interpreters(const struct stacks *stacks, uint32_t stack)
-{
-    return stack >= STACK_FIRST &&
-           role_at((struct stack_cursor){stacks, .stack = stack}) == ROLE_INTERPRETER;
-}
-
 /* Installed programs such as perl and sort leave a little behind, which their user cannot mend.
  * So do Python and the modules that it imports. */
 static void add_loss(struct explanation *explanation, const struct study *study,
@@ -19,7 +13,7 @@ static void add_loss(struct explanation *explanation, const struct study *study,
 {
     const struct stacks *stacks = &explanation->run.stacks;
     bool is_installed = user_frame(stacks, symptom.stack).role == ROLE_INSTALLED ||
-                        is_interpreters(stacks, symptom.stack) ||
+                        is_interpreters_call(stacks, symptom.stack) ||
                         user_frame_imports(stacks, symptom.stack);
     if (is_installed && symptom.bytes < MINOR_BYTES)
         explanation->minor_loss_bytes += symptom.bytes;

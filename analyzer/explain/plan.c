@@ -5,7 +5,9 @@ enum {
     NAMED_CHECKPOINTS_MAX = 4,
     INTERVALS_MIN = 16, /* in which a trend can show */
     WORK_WEIGHT = 2,    /* of the allocations, where the time has 1 */
-    LATER_WORK_DIVISOR = 20
+    LATER_WORK_DIVISOR = 20,
+    IMPORTING_DIVISOR = 4,
+    INTERPRETER_BYTES = 2 << 20 /* about what Python allocates before its first import */
 };
 
 /* One for each interval of the timeline, and one for the end. */
@@ -68,15 +70,61 @@ static uint64_t stamp_of(const struct study *study, uint64_t level)
     return study->start_stamp + level * study->interval_stamps;
 }
 
+/* The first interval after Python's first imports. Those end once the heap has risen more outside
+ * imports than in them, or has long been without any. */
+static size_t end_of_imports(const struct timeline *timeline)
+{
+    const struct interval *intervals = timeline->intervals.items;
+    size_t end = 0, importing = 0;
+    uint64_t highest = 0, rises[2] = {0, INTERPRETER_BYTES};
+    for (size_t i = 0; i < timeline->intervals.count && rises[false] <= rises[true]; i++) {
+        rises[intervals[i].imports] +=
+            intervals[i].peak_bytes - MIN(intervals[i].peak_bytes, highest);
+        raise_to(&highest, intervals[i].peak_bytes);
+        importing += intervals[i].imports;
+        end = intervals[i].imports && importing * IMPORTING_DIVISOR > i ? i + 1 : end;
+    }
+    return end;
+}
+
+/* The first interval after a Python script, unless other threads then went on with its work. */
+static size_t end_of_script(const struct process *process)
+{
+    const struct timeline *timeline = &process->timeline;
+    uint64_t all = process->totals.allocations;
+    size_t count = timeline->intervals.count;
+    uint64_t end = (process->script_end_stamp - timeline->start) / timeline->length + 1;
+    return process->script_end_stamp > timeline->start && end < count &&
+                   all - timeline->intervals.items[end].allocations < all / LATER_WORK_DIVISOR
+               ? end
+               : count;
+}
+
+/* Takes out the time in which Python starts and ends, which can be most of a short run. Returns the
+ * first level that is left. */
+static size_t keep_own_work(struct study *study, const struct process *process,
+                            struct level *levels)
+{
+    size_t count = process->timeline.intervals.count, end = end_of_script(process);
+    size_t first = MAX(study->first_interval, end_of_imports(&process->timeline));
+    first = first + INTERVALS_MIN <= end ? first : study->first_interval;
+    if (first > study->first_interval)
+        study->imports_work = process->timeline.intervals.items[first].allocations;
+    for (size_t i = 0; i < first; i++)
+        levels[i] = (struct level){.bytes = levels[first].bytes};
+    for (size_t i = end; end < count && i <= count; i++)
+        levels[i] = (struct level){.bytes = levels[end - 1].bytes};
+    return first;
+}
+
 static void plan_times(struct study *study, const struct process *process)
 {
     size_t count = process->timeline.intervals.count;
     AUTO_FREE struct level *levels = make_levels(process);
-    for (size_t i = 0; i < study->first_interval; i++)
-        levels[i] = (struct level){.bytes = levels[study->first_interval].bytes};
+    size_t first = keep_own_work(study, process, levels);
     struct spike spike = spike_find(levels, count + 1);
     spike = spike.peak_bytes ? spike : find_spike_by_work(process, levels);
-    spike = spike.start < study->first_interval ? (struct spike){0} : spike;
+    spike = spike.start < first ? (struct spike){0} : spike;
     spike.time = spike_time_high(&spike, levels);
     double time = 0, passed = 0;
     for (size_t i = 0; i < count; i++)

@@ -6,7 +6,8 @@
 enum {
     CHURN_BLOCKS_MIN = 10000,
     /* Churn must be a tenth of all allocations. */
-    CHURN_DIVISOR = 10
+    CHURN_DIVISOR = 10,
+    SMALL_OBJECT_BYTES = 512
 };
 
 struct line_sum *line_sums_add(struct line_sums *sums, const struct run *run, uint32_t stack,
@@ -95,6 +96,15 @@ void find_spike(struct explanation *explanation, const struct study *study)
     explanation_add(explanation, study, symptom);
 }
 
+/* Python makes a small object for nearly every step, and without PYTHONMALLOC none is a block. */
+static bool is_pythons_own(const struct stacks *stacks, const struct site *site)
+{
+    const struct amount *allocated = &site->tally.allocated;
+    return user_frame_imports(stacks, site->stack) ||
+           (is_interpreters_call(stacks, site->stack) &&
+            allocated->bytes / allocated->blocks <= SMALL_OBJECT_BYTES);
+}
+
 void find_churn(struct explanation *explanation, const struct study *study)
 {
     const struct process *process = study->process;
@@ -106,7 +116,8 @@ void find_churn(struct explanation *explanation, const struct study *study)
     CLEANUP(line_sums_free) struct line_sums sums = {0};
     ARRAY_EACH (site, &process->sites) {
         const struct tally *tally = &site->tally;
-        if (tally->short_lived && tally->allocated.blocks)
+        if (tally->short_lived && tally->allocated.blocks &&
+            !is_pythons_own(&explanation->run.stacks, site))
             line_sums_add(&sums, &explanation->run, site->stack,
                           (struct amount){tally->short_lived, (__uint128_t)tally->allocated.bytes *
                                                                   tally->short_lived /

@@ -35,6 +35,7 @@ struct study {
     /* From the first replay. */
     uint64_t start_stamp, interval_stamps;
     size_t first_interval;  /* that has all its events: a capped trace lacks the earlier ones */
+    uint64_t imports_work;  /* the allocations of Python's first imports */
     struct spike spike;     /* its times are stamps */
     uint64_t sample_gap_ns; /* between even samples, with pauses left out */
 

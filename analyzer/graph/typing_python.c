@@ -15,13 +15,24 @@ static const struct {
     const char *base;
     enum python_form form;
 } forms[] = {
-    {"tuple", PYTHON_SEQUENCE},         {"code", PYTHON_CODE},
-    {"list", PYTHON_CONTAINER},         {"dict", PYTHON_CONTAINER},
-    {"frozendict", PYTHON_CONTAINER},   {"set", PYTHON_CONTAINER},
-    {"frozenset", PYTHON_CONTAINER},    {"collections.deque", PYTHON_CONTAINER},
-    {"weakref", PYTHON_WEAK},           {"weakproxy", PYTHON_WEAK},
-    {"weakcallableproxy", PYTHON_WEAK}, {"weakref.ReferenceType", PYTHON_WEAK},
-    {"weakref.ProxyType", PYTHON_WEAK}, {"weakref.CallableProxyType", PYTHON_WEAK},
+    {"tuple", PYTHON_SEQUENCE},
+    {"code", PYTHON_CODE},
+    {"frame", PYTHON_FRAME},
+    {"generator", PYTHON_FRAME},
+    {"coroutine", PYTHON_FRAME},
+    {"async_generator", PYTHON_FRAME},
+    {"list", PYTHON_CONTAINER},
+    {"dict", PYTHON_CONTAINER},
+    {"frozendict", PYTHON_CONTAINER},
+    {"set", PYTHON_CONTAINER},
+    {"frozenset", PYTHON_CONTAINER},
+    {"collections.deque", PYTHON_CONTAINER},
+    {"weakref", PYTHON_WEAK},
+    {"weakproxy", PYTHON_WEAK},
+    {"weakcallableproxy", PYTHON_WEAK},
+    {"weakref.ReferenceType", PYTHON_WEAK},
+    {"weakref.ProxyType", PYTHON_WEAK},
+    {"weakref.CallableProxyType", PYTHON_WEAK},
 };
 
 static const char *const part_words[] = {[PYTHON_DATA] = "its data",
@@ -267,6 +278,9 @@ static unsigned flaws_at_source(const struct graph *graph, const struct type *fr
         return 0;
     if (offset < from->prefix || from->python == PYTHON_WEAK)
         return WEAK_IDLE;
+    const struct type *to = python_type_of(graph, edge->target);
+    if (from->python == PYTHON_FRAME && !(to && to->python == PYTHON_FRAME))
+        return WEAK_INTERIOR;
     return offset < from->prefix + HEADER_BYTES || from->python == PYTHON_CODE ? WEAK_BORROWED : 0;
 }
 

@@ -4,9 +4,6 @@
 
 #include "model/stacks.h"
 
-/* How the files of Python's machinery for `import` begin. */
-#define IMPORT_FILES "<frozen importlib."
-
 /* In order of how well such a function names a site. */
 enum code_role {
     ROLE_STARTUP = 1,    /* it starts the program or a test, so nothing further out is the user's */

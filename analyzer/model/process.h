@@ -157,8 +157,9 @@ struct process {
     /* It is of the process that the run began with. Without `record`, that is every process that no
      * traced one started. */
     bool is_commands_own;
-    bool meant_to_die;     /* it, or the program that it became, may crash or fail */
-    bool death_is_excused; /* it did not exit, and yet the trace counts as complete */
+    uint64_t script_end_stamp; /* when a Python script last ended, or 0 */
+    bool meant_to_die;         /* it, or the program that it became, may crash or fail */
+    bool death_is_excused;     /* it did not exit, and yet the trace counts as complete */
     struct launch exec;
     ARRAY(struct launch) children;
     bool had_unseen_child, had_other_namespace;

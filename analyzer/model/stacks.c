@@ -82,12 +82,14 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame)
     if (*index)
         return *index;
     *index = stacks->nodes.count;
-    struct stack_node node = {parent, frame, .has_python = stacks->nodes.items[parent].has_python,
-                              .has_script = stacks->nodes.items[parent].has_script};
+    const struct stack_node *outer = &stacks->nodes.items[parent];
+    struct stack_node node = {parent, frame, outer->has_python, outer->has_script,
+                              .has_import = outer->has_import};
     if (stacks->has_python || stacks->has_jit) {
         struct source_frame source = frame_function(stacks, &stacks->frames.items[frame], 0);
         node.has_python |= frame_is_python(&source);
         node.has_script |= node.has_python || frame_is_script(&source);
+        node.has_import = node.has_import || frame_is_import(&source);
     }
     array_push(&stacks->nodes, node);
     return stacks->nodes.count - 1;
@@ -197,6 +199,11 @@ bool stack_next(struct stack_cursor *cursor, struct source_frame *out)
     cursor->location = out->inlined ? cursor->location + 1 : 0;
     cursor->stack = out->inlined ? cursor->stack : node->parent;
     return true;
+}
+
+bool frame_is_import(const struct source_frame *frame)
+{
+    return frame_is_python(frame) && starts_with(frame->location.file ?: "", IMPORT_FILES);
 }
 
 char *frame_name(const struct source_frame *frame)

@@ -8,6 +8,9 @@
 
 #define UNKNOWN_NAME "(unknown)"
 
+/* How the files of Python's machinery for `import` begin. */
+#define IMPORT_FILES "<frozen importlib."
+
 /* Stands for a stack that the trace does not define. Its one frame has that name. */
 enum {
     STACK_UNKNOWN = STACK_FIRST
@@ -32,9 +35,10 @@ typedef ARRAY(const char *) alias_list;
 
 struct stack_node {
     uint32_t parent;
-    uint32_t frame : 30;
+    uint32_t frame : 29;
     uint32_t has_python : 1; /* in this frame, or further out */
     uint32_t has_script : 1; /* likewise: Python, or a JIT's code with a source file */
+    uint32_t has_import : 1; /* likewise: a frame of Python's machinery for `import` */
     uint32_t first_child;    /* most have no other; only the others are in `node_by_pair` */
 };
 
@@ -111,6 +115,8 @@ static inline bool frame_is_script(const struct source_frame *frame)
 {
     return frame->module->flags & MODULE_WITHOUT_FILE && frame->location.file;
 }
+
+bool frame_is_import(const struct source_frame *frame);
 
 /* The function that a frame is in, or else module+offset. It is the caller's to free. */
 char *frame_name(const struct source_frame *frame);

@@ -33,7 +33,8 @@ static void halve(struct timeline *timeline)
     for (size_t i = 0; i < INTERVALS_MAX / 2; i++) {
         struct interval first = intervals[2 * i], second = intervals[2 * i + 1];
         intervals[i] = (struct interval){MAX(first.peak_bytes, second.peak_bytes),
-                                         MAX(first.rss_bytes, second.rss_bytes), first.allocations};
+                                         MAX(first.rss_bytes, second.rss_bytes), first.allocations,
+                                         first.imports || second.imports};
     }
     timeline->intervals.count = INTERVALS_MAX / 2;
     timeline->length *= 2;
@@ -45,7 +46,8 @@ void timeline_advance(struct timeline *timeline, uint64_t stamp, uint64_t live_b
     while (stamp >= timeline->end && timeline->end != UINT64_MAX) {
         if (timeline->intervals.count == INTERVALS_MAX)
             halve(timeline);
-        array_push(&timeline->intervals, {live_bytes, timeline->last_rss, allocations});
+        array_push(&timeline->intervals,
+                   {live_bytes, timeline->last_rss, .allocations = allocations});
         if (__builtin_add_overflow(timeline->end, timeline->length, &timeline->end))
             timeline->end = UINT64_MAX;
     }

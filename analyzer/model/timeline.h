@@ -11,6 +11,7 @@ struct interval {
     uint64_t peak_bytes;
     uint64_t rss_bytes;   /* the highest, or 0 before the first reading */
     uint64_t allocations; /* before it began */
+    bool imports;         /* Python was importing a module in it */
 };
 
 struct timeline {

@@ -1,6 +1,5 @@
 #include "model/user_frame.h"
 
-#include "base/text.h"
 #include "format/hash.h"
 
 /* An installed library that is this many calls deep is not serving one call of the user's. It is an
@@ -41,14 +40,20 @@ struct user_frame user_frame(const struct stacks *stacks, uint32_t stack)
     return user_frame_among(stacks, stack, NULL);
 }
 
+bool is_interpreters_call(const struct stacks *stacks, uint32_t stack)
+{
+    return stack >= STACK_FIRST && stack_caller(stacks, stack)->flags & MODULE_INTERPRETER &&
+           role_at((struct stack_cursor){stacks, .stack = stack}) == ROLE_INTERPRETER;
+}
+
 bool user_frame_imports(const struct stacks *stacks, uint32_t stack)
 {
-    if (!stacks->nodes.items[stack].has_python)
+    if (!stacks->nodes.items[stack].has_import)
         return false;
     struct stack_cursor cursor = {stacks, .stack = stack};
     struct source_frame frame;
     for (size_t left = user_frame(stacks, stack).index; left && stack_next(&cursor, &frame); left--)
-        if (frame_is_python(&frame) && starts_with(frame.location.file ?: "", IMPORT_FILES))
+        if (frame_is_import(&frame))
             return true;
     return false;
 }

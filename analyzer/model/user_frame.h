@@ -20,6 +20,9 @@ struct user_frame user_frame(const struct stacks *stacks, uint32_t stack);
 struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
                                    const struct map *hidden);
 
+/* Whether Python's interpreter made the call itself, as for an object. */
+bool is_interpreters_call(const struct stacks *stacks, uint32_t stack);
+
 /* Whether the user's frame is a Python line that was importing a module. */
 bool user_frame_imports(const struct stacks *stacks, uint32_t stack);
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "format/hash.h"
+#include "model/user_frame.h"
 #include "replay/accounts.h"
 
 enum {
@@ -35,6 +36,9 @@ uint32_t heap_site(struct image *image, uint32_t whole_stack)
 static __attribute__((noinline)) uint32_t new_source(struct image *image, uint64_t local)
 {
     uint32_t whole_stack = dictionary_stack(image, local);
+    /* An import takes new paths all the time, so it is enough to ask here. */
+    struct interval *now = array_last(&image->process->timeline.intervals);
+    now->imports = now->imports || user_frame_imports(&image->replay->run->stacks, whole_stack);
     struct source source = {
         heap_site(image, whole_stack),
         local < image->paths_by_stack.count ? image->paths_by_stack.items[local].path : 0,

@@ -65,6 +65,7 @@ static const struct layout launch_layout = LAYOUT(NUMBER(pid), TEXT(program), FL
 
 #undef ROW
 #define ROW struct interval
+/* `imports` serves explain, which looks only at what follows a keyframe. */
 static const struct layout interval_layout = LAYOUT(
     STEP(peak_bytes), STEP(rss_bytes), STEP(allocations));
 
@@ -147,7 +148,7 @@ static const struct layout mark_layout = LAYOUT(
 #define ROW struct process
 /* `complete`, `signal`, `exited_unseen`, `is_commands_own` and `death_is_excused` are judged at the
  * end. `exec.pid` is 0, `timeline.start` and `timeline.end` follow from the rest, and
- * `needs_addresses` is only for pack. */
+ * `needs_addresses` is only for pack. `script_end_stamp` serves explain. */
 static const struct layout process_layout = LAYOUT(
     FACTS(facts), TEXT(allocator), TABLE(command, text), TABLE(labels, label), ENDING(end),
     FLAG(meant_to_die), OPTIONAL(exec.program), FLAG(exec.denied), TABLE(children, launch),

@@ -163,6 +163,8 @@ static void process_note(struct image *image, const struct event *event, const s
             audit_compare(image, n[0], n[1], n[2]);
     } else if (note->type == NOTE_NAMESPACE) {
         process->had_other_namespace = true;
+    } else if (note->type == NOTE_SCRIPT_END) {
+        process->script_end_stamp = event->stamp;
     } else if (note->type == NOTE_MEANT_TO_DIE) {
         process->meant_to_die = true;
     } else if (note->type == NOTE_OWNER_RULE) {
@@ -210,6 +212,7 @@ static note_handler *const handlers[] = {
     [NOTE_LOOP_BEGIN... NOTE_ITERATIONS] = loop_note,
     [NOTE_MEANT_TO_DIE... NOTE_OWNER_RULE] = process_note,
     [NOTE_IGNORE... NOTE_SUPPRESSIONS] = exemption_note,
+    [NOTE_SCRIPT_END] = process_note,
     [NOTE_CASE_END] = usage_note,
 };
 

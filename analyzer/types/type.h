@@ -49,6 +49,7 @@ enum python_form {
     PYTHON_SEQUENCE,  /* an object with items in its own block, as a tuple is */
     PYTHON_CONTAINER, /* one with items in other blocks */
     PYTHON_CODE,      /* its instructions cache pointers to objects that it does not hold */
+    PYTHON_FRAME,     /* it has operands, which stay in it after their use */
     PYTHON_WEAK,      /* a weak reference */
     PYTHON_DATA,
     PYTHON_ITEMS,

@@ -6,14 +6,15 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (analysis, checkpoint, explain, long_run, memory, overhead, scan, threads,
-                     typing_cost, viewer)
+from harness import (analysis, checkpoint, explain, long_run, memory, memray, overhead, scan,
+                     threads, typing_cost, viewer)
 from harness.bench import Bench
 from harness.workloads import NAMES
 
 TABLES: dict[str, Callable[[Bench], None]] = {
     "overhead": overhead.exact,
     "modes": overhead.modes,
+    "memray": memray.table,
     "threads": threads.table,
     "start-up": overhead.start_up,
     "shim-memory": memory.shim,

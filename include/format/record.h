@@ -140,6 +140,8 @@ enum note_type {
                               zigzag step in words to the variable */
     NOTE_PYTHON_OBJECTS,   /* ; for each, a zigzag step in words to where its block would start, its
                               type's number, and then such pairs for its attributes, up to a 0 */
+
+    NOTE_SCRIPT_END, /* a Python script has ended, and its globals are not yet freed */
 };
 
 enum python_type_numbers {

@@ -4,6 +4,7 @@
 #include "hooks/entry.h"
 #include "hooks/real.h"
 #include "scan/schedule.h"
+#include "unwind/python_frames.h"
 
 static main_function *programs_main;
 static void (*before_main)(void);
@@ -42,6 +43,17 @@ static NOINLINE void end_main(void)
         arch_call_on_fresh_stack(MAIN_CHECKPOINT, take);
 }
 
+/* Python frees its globals long before `main` returns. */
+static void end_script(uintptr_t code)
+{
+    if (!python_script_has_ended(code) || !is_safe())
+        return;
+    WITH_LANE (lane)
+        NOTE(lane, .type = NOTE_SCRIPT_END);
+    if (host.checkpoint_auto && schedule_claim_after_script())
+        arch_call_on_fresh_stack("script", take);
+}
+
 void scheduled_call_before_main(void (*function)(void))
 {
     before_main = function;
@@ -49,6 +61,7 @@ void scheduled_call_before_main(void (*function)(void))
 
 static int run_main(int count, char **arguments, char **environment)
 {
+    python_on_freed_code = end_script;
     if (before_main)
         before_main();
     if (!wants_end_of_main())

@@ -80,11 +80,11 @@ static void note_frames(struct python_scan *scan, uintptr_t state)
     struct python_cursor cursor =
         python_cursor_at(&scan->reader, state, python_innermost(&scan->reader, state));
     for (size_t left = COUNT_OF(frames); left; left--) {
-        struct python_step step = python_step(&cursor);
-        if (step.kind >= PYTHON_END)
+        struct python_step step = python_step(&scan->reader, &cursor);
+        if (!step.frame && !step.call)
             break;
-        if (step.kind == PYTHON_FRAME)
-            frames[count++] = step.address;
+        if (step.frame && python_place_of(&scan->reader, step.frame).kind == PYTHON_SHOWN)
+            frames[count++] = step.frame;
     }
     while (count)
         python_note_locals(scan, SCOPE_RUNNING, frames[--count]);

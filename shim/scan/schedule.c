@@ -5,10 +5,14 @@
 #include "base/proc.h"
 #include "scan/parking.h"
 #include "scan/slack.h"
+#include "unwind/python_frames.h"
 
 /* What --checkpoint-auto may spend: this much, and a tenth of the time so far. Its periodic
  * checkpoints may use only half, so that some is left for a sudden rise, unless one is overdue. */
 #define ALLOWANCE (30 * MILLISECONDS)
+/* Python's own heap takes 30 ms or more to scan. */
+#define PYTHON_ALLOWANCE (500 * MILLISECONDS)
+#define PYTHON_START (5 * SECONDS)
 #define FIRST_PERIOD (8 * MILLISECONDS)
 #define BRAKE (MILLISECONDS / 2)
 #define NEVER INT64_MAX
@@ -81,7 +85,8 @@ static uint64_t expected_pause(int64_t more_bytes)
 /* The time from which the budget has room for so much in all. */
 static int64_t time_to_afford(uint64_t total_ns)
 {
-    return (int64_t)control->facts.start_ns + (int64_t)(total_ns - ALLOWANCE) * BUDGET_DIVISOR;
+    uint64_t allowance = python.is_present ? PYTHON_ALLOWANCE : ALLOWANCE;
+    return (int64_t)control->facts.start_ns + (int64_t)(total_ns - allowance) * BUDGET_DIVISOR;
 }
 
 /* The time from which one more checkpoint fits in a share of the budget. */
@@ -166,11 +171,28 @@ static int64_t next_growth_bytes(void)
     return live + live / 100 * (int64_t)(host.checkpoint_growth_percent ?: AUTO_GROWTH_PERCENT);
 }
 
+/* Python's first imports would use up the budget before the program has done anything. So this
+ * puts a checkpoint off, by a little, for as long as they last. */
+static bool put_off(_Atomic int64_t *due)
+{
+    uint64_t now = clock_time();
+    if (due == &schedule.above_bytes || host.checkpoint_growth_percent ||
+        now - control->facts.start_ns > PYTHON_START || python.state_needs_loader ||
+        !python_is_importing())
+        return false;
+    schedule.growth_bytes =
+        later_of(schedule.growth_bytes, schedule.live_bytes + FIRST_GROWTH_BYTES);
+    control->checkpoint_due_ns = now + FIRST_PERIOD;
+    schedule.period_end_ns = (int64_t)(now + FIRST_PERIOD);
+    return true;
+}
+
 const char *schedule_claim(void)
 {
     if (!schedule_counts || atomic_exchange(&schedule.claiming, true))
         return NULL;
     _Atomic int64_t *due = find_due();
+    due = due && put_off(due) ? NULL : due;
     if (due)
         *due = due == &schedule.growth_bytes ? next_growth_bytes() : NEVER;
     schedule.claims += due != NULL;
@@ -196,6 +218,13 @@ bool schedule_claim_after_main(void)
         return true;
     uint64_t pause = expected_pause((int64_t)proc_rss() - schedule.last_rss);
     return (int64_t)clock_time() >= time_to_afford(schedule.spent_ns + 2 * pause);
+}
+
+/* It is taken if no other has seen most of the heap, so a program that runs many scripts gets few.
+ */
+bool schedule_claim_after_script(void)
+{
+    return schedule_counts && schedule.live_bytes > schedule.most_bytes + schedule.most_bytes / 8;
 }
 
 void schedule_took(uint64_t pause_ns)

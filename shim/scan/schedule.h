@@ -29,6 +29,9 @@ void schedule_end_claim(void);
 /* The same question as `main` returns. */
 bool schedule_claim_after_main(void);
 
+/* And as a Python script ends, under --checkpoint-auto. */
+bool schedule_claim_after_script(void);
+
 /* After any checkpoint, with parking_lock still held. */
 void schedule_took(uint64_t pause_ns);
 

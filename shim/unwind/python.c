@@ -15,11 +15,15 @@ enum {
     FINAL_RELEASE = 0xf,
 };
 
+/* So large that no sum of an epoch and an address equals another. */
+#define EPOCH_STEP UINT64_C(0xd1b54a32d192ed03)
+
 /* Only a free-threaded build has it. */
 #define FREE_THREADED_SYMBOL "_Py_DecRefShared"
 
 struct python python;
-_Atomic uint32_t python_epochs[1 << PYTHON_EPOCH_BITS];
+void (*python_on_freed_code)(uintptr_t code);
+_Atomic uint64_t python_epochs[PYTHON_EPOCHS];
 
 struct candidate {
     const struct symbol_tables *module, *program;
@@ -112,7 +116,9 @@ static void (*free_code)(uintptr_t code);
 
 static void notice_and_free_code(uintptr_t code)
 {
-    atomic_fetch_add_explicit(python_epoch(code), 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(python_epoch(code), EPOCH_STEP, memory_order_relaxed);
+    if (python_on_freed_code)
+        python_on_freed_code(code);
     free_code(code);
 }
 
@@ -195,13 +201,18 @@ bool python_recognize(const struct symbol_tables *module, const struct symbol_ta
     return true;
 }
 
+void python_start(void)
+{
+    python.is_present = false;
+}
+
 void python_forget(struct span code)
 {
     if (!python.is_present || !spans_overlap(code, python.module))
         return;
     python.is_present = false;
     for (size_t i = 0; i < COUNT_OF(python_epochs); i++)
-        python_epochs[i]++;
+        python_epochs[i] += EPOCH_STEP;
 }
 
 void python_prepare(void)

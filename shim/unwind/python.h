@@ -42,13 +42,16 @@ extern struct python python;
 
 enum {
     PYTHON_REFUSAL_BYTES = 256,
-    PYTHON_EPOCH_BITS = 12
+    PYTHON_EPOCHS = 1 << 13
 };
 
 /* Looks for an interpreter in a module, and returns whether its frames can be read. If it has one
  * that cannot, `refusal` says why, and is else empty. `program` is the main program's. */
 bool python_recognize(const struct symbol_tables *module, const struct symbol_tables *program,
                       char refusal[PYTHON_REFUSAL_BYTES]);
+
+/* Starts afresh, in a new process image. */
+void python_start(void);
 
 /* For code that is unloaded. */
 void python_forget(struct span code);
@@ -57,11 +60,14 @@ void python_forget(struct span code);
  * unsets it in such a build. */
 void python_prepare(void);
 
-extern _Atomic uint32_t python_epochs[1 << PYTHON_EPOCH_BITS];
+/* Unless it is null, it is called with each code object just before that is freed. */
+extern void (*python_on_freed_code)(uintptr_t code);
 
-/* A count that changes when the code object at an address is freed, and seldom else. With the
+extern _Atomic uint64_t python_epochs[PYTHON_EPOCHS];
+
+/* A number that changes when the code object at an address is freed, and seldom else. With the
  * address, it tells that object from any other that has been there. */
-static ALWAYS_INLINE _Atomic uint32_t *python_epoch(uintptr_t code)
+static ALWAYS_INLINE _Atomic uint64_t *python_epoch(uintptr_t code)
 {
-    return &python_epochs[code * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PYTHON_EPOCH_BITS)];
+    return &python_epochs[code / 16 % PYTHON_EPOCHS];
 }

@@ -35,7 +35,7 @@ struct python_layout {
     uint16_t frame_previous, frame_code, frame_locals;
     uint16_t frame_instruction; /* instr_ptr or prev_instr; or f_lasti, which is an index */
     uint16_t frame_owner;
-    uint16_t frame_mark;      /* the byte that tells whether a call starts here */
+    uint16_t frame_is_entry;  /* is_entry, or 0 */
     uint16_t frame_copy;      /* tlbc_index, or 0 */
     uint16_t frame_generator; /* f_gen, or 0 */
     uint16_t frame_depth;     /* f_stackdepth, or 0 */

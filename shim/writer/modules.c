@@ -266,5 +266,5 @@ void modules_start(void)
     rules_start(define_frame);
     named_frames_start();
     jit_frames_start();
-    python_forget((struct span){0, UINTPTR_MAX});
+    python_start();
 }

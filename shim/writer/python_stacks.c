@@ -35,6 +35,11 @@ struct piece {
     uintptr_t call;
 };
 
+struct code_lines {
+    uint64_t code_key;
+    struct line_cursor at;
+};
+
 struct python_lane {
     uintptr_t borrowed_state;
     struct stack_reader reader;
@@ -43,10 +48,7 @@ struct python_lane {
     bool is_cut;               /* outer frames are left out */
     struct walk_frame *joined; /* the outermost first */
     size_t joined_capacity;
-    struct {
-        uint64_t code_key;
-        struct line_cursor at;
-    } lines[LINE_CURSORS];
+    struct code_lines lines[LINE_CURSORS];
     char function[FRAME_NAME_BYTES_MAX], file[FRAME_NAME_BYTES_MAX];
     struct memo stacks[1 << STACK_MEMO_BITS], frames[1 << FRAME_MEMO_BITS];
 };
@@ -64,33 +66,48 @@ void python_stacks_start(void)
     has_warned = false;
 }
 
-static uint32_t frame_number(struct python_lane *own, const struct python_step *step)
+/* Gives the frame's number, or 0 if it is hidden. False if it is unreadable. */
+static NOINLINE bool name_frame(struct python_lane *own, uintptr_t frame, uint32_t *number)
 {
-    uint64_t code_key = hash_number(step->code + seed) + *python_epoch(step->code);
-    uint64_t key = hash_number(hash_number(code_key) + step->offset);
-    struct memo *memo = &own->frames[key >> (64 - FRAME_MEMO_BITS)];
-    if (likely(memo->key == key))
-        return memo->number;
-
     struct stack_reader *reader = &own->reader;
-    __auto_type lines = &own->lines[code_key % LINE_CURSORS];
+    struct python_place place = python_place_of(reader, frame);
+    *number = 0;
+    if (place.kind != PYTHON_SHOWN)
+        return place.kind == PYTHON_HIDDEN;
+
+    uintptr_t code = place.code;
+    uint64_t code_key = python_mix(seed, code, 0);
+    struct code_lines *lines = &own->lines[code_key % LINE_CURSORS];
     if (lines->code_key != code_key)
-        *lines = (__typeof__(*lines)){.code_key = code_key};
-    uintptr_t code = step->code;
+        *lines = (struct code_lines){.code_key = code_key};
     struct frame_names names = {
         own->function, own->file,
         python_text(reader, python_word(reader, code + python.at.code_function), own->function,
                     sizeof own->function),
         python_text(reader, python_word(reader, code + python.at.code_file), own->file,
                     sizeof own->file),
-        step->offset == SIZE_MAX
+        place.offset == SIZE_MAX
             ? python_number(reader, code + python.at.code_first_line, sizeof(int))
-            : python_line(reader, code, step->offset, &lines->at)};
-    *memo = (struct memo){key, named_frame(MODULE_PYTHON, &names)};
-    return memo->number;
+            : python_line(reader, code, place.offset, &lines->at)};
+    *number = named_frame(MODULE_PYTHON, &names);
+    return true;
 }
 
-static bool add_piece(struct python_lane *own, struct piece piece)
+/* Null if the frame cannot be read. */
+static ALWAYS_INLINE const struct memo *frame_memo(struct python_lane *own,
+                                                   struct stack_reader *reader, uintptr_t frame)
+{
+    const struct python_layout *at = &python.at;
+    uint64_t owner = at->frame_owner ? python_number(reader, frame + at->frame_owner, 1) : 0;
+    uint64_t key = python_mix(seed + (owner << 56), python_word(reader, frame + at->frame_code),
+                              python_word(reader, frame + at->frame_instruction));
+    struct memo *memo = &own->frames[key % COUNT_OF(own->frames)];
+    if (unlikely(memo->key != key))
+        memo->key = name_frame(own, frame, &memo->number) ? key : 0;
+    return likely(memo->key) ? memo : NULL;
+}
+
+static ALWAYS_INLINE bool add_piece(struct python_lane *own, struct piece piece)
 {
     if (unlikely(own->piece_count == own->piece_capacity) &&
         !memory_grow(&own->pieces, &own->piece_capacity, own->piece_count + 1, sizeof piece))
@@ -100,23 +117,28 @@ static bool add_piece(struct python_lane *own, struct piece piece)
 }
 
 /* False if the frames cannot be read. Past the most frames, it looks only for the next call. */
-static bool read_pieces(struct python_lane *own, uintptr_t state, uintptr_t innermost)
+static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_reader *reader,
+                                      uintptr_t state)
 {
-    struct python_cursor cursor = python_cursor_at(&own->reader, state, innermost);
+    uintptr_t innermost = python_innermost(reader, state);
+    if (!innermost)
+        return true;
+    struct python_cursor cursor = python_cursor_at(reader, state, innermost);
     size_t depth = 0;
     for (size_t left = STEPS_MAX; left; left--) {
-        struct python_step step = python_step(&cursor);
-        if (step.kind >= PYTHON_END)
-            return step.kind == PYTHON_END;
-        depth += step.kind != PYTHON_CALL || python.at.linking == PYTHON_ENTRY_FRAMES;
+        struct python_step step = python_step(reader, &cursor);
+        if (!step.frame && !step.call)
+            return true;
+        depth += step.frame || python.at.linking == PYTHON_ENTRY_FRAMES;
         own->is_cut = depth > PYTHON_DEPTH_MAX;
-        if (step.kind == PYTHON_CALL) {
-            bool is_added = add_piece(own, (struct piece){.call = step.address});
+        if (step.call) {
+            bool is_added = add_piece(own, (struct piece){.call = step.call});
             if (!is_added || own->is_cut)
                 return is_added;
-        } else if (step.kind == PYTHON_FRAME && !own->is_cut &&
-                   !add_piece(own, (struct piece){.frame = frame_number(own, &step)})) {
-            return false;
+        } else if (!own->is_cut) {
+            const struct memo *memo = frame_memo(own, reader, step.frame);
+            if (!memo || !add_piece(own, (struct piece){.frame = memo->number}))
+                return false;
         }
     }
     return false;
@@ -157,19 +179,12 @@ static uint32_t join(struct lane *lane)
     return stacks_number_of(lane, own->joined, depth, walker->truncated || own->is_cut);
 }
 
-/* The first thread's stack is the highest. Any other has the thread's pointer at its top. */
-static ALWAYS_INLINE struct span stack_in_use(const struct call *call)
-{
-    uintptr_t pointer = arch_thread_pointer();
-    return (struct span){call->sp, pointer > call->sp ? pointer : UINTPTR_MAX};
-}
-
 /* The loader may be in the middle of making room for thread-local data, so a call from it must not
  * lead to any use of that. */
 static ALWAYS_INLINE uintptr_t find_state(struct python_lane *own, const struct call *call)
 {
     if (likely(!span_has(host.loader, call->pc)) || !python.at.follows_swaps)
-        return python_state(&own->borrowed_state, stack_in_use(call));
+        return python_state(&own->borrowed_state, call);
     return python.state_needs_loader || python.is_finalizing() ? 0 : python.own_state();
 }
 
@@ -181,9 +196,8 @@ static bool runs_here(const struct python_lane *own, struct span stack)
     return false;
 }
 
-/* Reads the Python frames with every check, for the stack that was just walked. Returns whether
- * there are any. */
-static bool read_checked(struct lane *lane, const struct call *call)
+/* Reads the Python frames for the stack that was just walked. Returns whether there are any. */
+static bool read_frames(struct lane *lane, const struct call *call, uint32_t base)
 {
     struct python_lane *own = lane->python;
     /* A signal handler may have interrupted a change to the list, which then leads anywhere. */
@@ -191,28 +205,15 @@ static bool read_checked(struct lane *lane, const struct call *call)
     if (!is_steady)
         own->reader = (struct stack_reader){0};
     uintptr_t state = find_state(own, call);
-    uintptr_t innermost = state ? python_innermost(&own->reader, state) : 0;
     own->piece_count = 0;
-    bool is_read = !innermost || read_pieces(own, state, innermost);
+    bool is_read = !state || (base & BASE_IS_PROVEN ? read_pieces(own, NULL, state)
+                                                    : read_pieces(own, &own->reader, state));
     if (!is_read && is_steady && !python.is_finalizing() && !atomic_exchange(&has_warned, true))
         note_problem(lane, "Python's frames were not always as heapsake expects them, so some "
                            "stacks have only native frames");
-    if (!is_read || !runs_here(own, stack_in_use(call)))
+    if (!is_read || !runs_here(own, python_stack_above(call->sp)))
         own->piece_count = own->is_cut = 0;
     return own->piece_count;
-}
-
-/* The place for the stack's number, and its key. Null if the frames cannot be trusted. */
-static ALWAYS_INLINE struct memo *find_memo(struct python_lane *own, const struct call *call,
-                                            uint32_t base, uint64_t *key)
-{
-    uintptr_t state = find_state(own, call), innermost = 0;
-    if (likely(state && base & BASE_IS_PROVEN))
-        innermost = python_innermost(NULL, state);
-    else if (state && python_innermost(&own->reader, state))
-        return NULL;
-    *key = python_hash_frames(hash_number(seed + base), innermost);
-    return &own->stacks[*key >> (64 - STACK_MEMO_BITS)];
 }
 
 /* `base` is 0 if the native stack is new. */
@@ -220,7 +221,7 @@ static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *cal
                                        uint64_t native_key, uint32_t base)
 {
     struct walker *walker = &lane->walker;
-    bool has_frames = read_checked(lane, call);
+    bool has_frames = read_frames(lane, call, base);
     uint32_t number = join(lane), known = base;
     if (!walker->reusable || (!base && base_count >= BASE_IS_PROVEN / 2))
         return number;
@@ -229,20 +230,23 @@ static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *cal
         cache_put(&bases, native_key, base);
         stack_cache_add(&lane->stack_cache, walker, base);
     }
-    uint64_t key;
-    struct memo *memo = find_memo(lane->python, call, base, &key);
-    if (memo)
-        *memo = (struct memo){key, number};
     return number;
 }
 
 uint32_t python_stack_of_base(struct lane *lane, const struct call *call, uint32_t base)
 {
-    uint64_t key;
-    const struct memo *memo = find_memo(lane->python, call, base, &key);
-    if (likely(memo && memo->key == key))
-        return memo->number;
-    return number_walked(lane, call, stacks_walk_natively(lane, call), base);
+    struct python_lane *own = lane->python;
+    uintptr_t state = find_state(own, call), innermost = 0;
+    if (likely(state && base & BASE_IS_PROVEN))
+        innermost = python_innermost(NULL, state);
+    else if (state && python_innermost(&own->reader, state))
+        return number_walked(lane, call, stacks_walk_natively(lane, call), base);
+    uint64_t key = python_hash_frames(seed + base * UINT64_C(0x9e3779b97f4a7c15), innermost);
+    struct memo *memo = &own->stacks[key % COUNT_OF(own->stacks)];
+    if (unlikely(memo->key != key))
+        *memo =
+            (struct memo){key, number_walked(lane, call, stacks_walk_natively(lane, call), base)};
+    return memo->number;
 }
 
 static bool may_have_python(const struct walker *walker)

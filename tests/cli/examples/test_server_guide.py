@@ -6,20 +6,11 @@ import signal
 
 import servers
 from attaching import NEEDS_X86_64
+from guides import check_shown, commands_of
 from stripped_redis import stripped_redis
 from support import BUILD, SOURCE, run, started
 
 pytestmark = NEEDS_X86_64
-
-
-def without_figures(text):
-    lines = [re.sub(r"\b\d[\d.,]*( ([KM]iB|B|m?s)\b)?|\s", "", line) for line in text.splitlines()]
-    return [line for line in lines if line not in ("", "…")]
-
-
-def check_shown(shown, output):
-    for line in without_figures(shown):
-        assert any(each.startswith(line) for each in without_figures(output)), output
 
 
 def test_the_guide(open_folder):
@@ -28,16 +19,13 @@ def test_the_guide(open_folder):
     shell = {"cwd": open_folder, "env": {"PATH": f"{BUILD}:{os.environ['PATH']}"}}
     on_the_server, after = (SOURCE / "docs" / "servers.md").read_text().split("Press Ctrl-C")
 
-    def commands(text):
-        return re.findall(r"(?ms)^\$ (.*?[^\\])\n(.*?)(?=^\$ |^```)", text)
-
     def follow(steps):
         outputs = [run("sh", "-c", command, **shell).stdout for command, _ in steps]
         for (_, shown), output in zip(steps, outputs):
             check_shown(shown, output)
         return outputs
 
-    (start, _), (attach_command, announcement), *while_attached = commands(on_the_server)
+    (start, _), (attach_command, announcement), *while_attached = commands_of(on_the_server)
     with started("sh", "-c", "exec " + start.removesuffix("&"), **shell), \
             servers.connect(open_folder / "redis.sock") as redis:
         assert servers.ask_redis(redis, "ping") == b"+PONG"
@@ -48,7 +36,7 @@ def test_the_guide(open_folder):
             assert attach.wait() == 0
         logged = int(servers.ask_redis(redis, "slowlog", "len")[1:])
         (open_folder / "debug").symlink_to(debug_folder)
-        unnamed, _, named, _, _ = follow(commands(after))
+        unnamed, _, named, _, _ = follow(commands_of(after))
 
     assert "server.slowlog" not in unnamed
     # Of each SET, the log has a node, an entry, its arguments with three objects, and two strings.

@@ -1,0 +1,85 @@
+"""docs/python.md, whose commands are run, and how the other commands show Python."""
+import json
+import os
+import re
+import shutil
+
+import pytest
+
+from explaining import explained, follow, line_of, of_kind
+from guides import check_shown, commands_of
+from pythons import SYSTEM_PYTHON, python
+from support import BUILD, PROGRAMS, SOURCE, heapsake, only, record, report, run
+
+GUIDE = (SOURCE / "docs" / "python.md").read_text()
+GROW = PROGRAMS / "python" / "grow.py"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guide")
+    shutil.copy(GROW, folder)
+    shell = {"cwd": folder, "env": {"PATH": f"{BUILD}:/usr/bin:{os.environ['PATH']}"}}
+    for command, shown in commands_of(GUIDE):
+        check_shown(shown, run("sh", "-c", command, **shell).stdout)
+    return folder
+
+
+def test_the_guide_shows_the_script_as_it_is():
+    shown = re.search(r"(?s)```python\n(.*?)```", GUIDE)[1]
+    assert shown in GROW.read_text()
+
+
+def test_explain_names_the_line_and_the_dict(folder):
+    views, seen = of_kind(explained(folder / "heapsake.trace"), "growth")
+    lines = [(frame["function"], frame["line"]) for frame in views["frames"]
+             if frame["file"].endswith("grow.py")]
+    assert lines == [("featurize", 11), ("main", 17), ("<module>", 23)]
+    assert line_of(views)["language"] == "python" and line_of(seen)["line"] == 19
+    assert "└ [·]" in follow(views)
+
+
+def test_text_has_one_row_for_a_line_and_no_interpreter(folder):
+    for depth in "4", "0":
+        text = heapsake("report", folder / "heapsake.trace", "--depth", depth, "--under",
+                        "^featurize$", "--size", "100KiB..").stdout
+        sites = text.split("Call sites")[1].split("\n\n")[0]
+        assert "featurize at grow.py:11" in sites and "PyEval" not in sites
+        assert (sites.count("featurize") == 1) == (depth == "4")
+        assert ("ones at numeric.py" in sites) == (depth == "0")
+
+
+def test_a_flame_graph_has_lines_and_no_interpreter(folder):
+    text = heapsake("export", "--format", "folded", folder / "heapsake.trace").stdout
+    stacks = [line for line in text.splitlines() if "featurize" in line]
+    assert stacks and all("<module> (grow.py:23);main (grow.py:17);featurize (grow.py:1" in line
+                          for line in stacks)
+
+
+def test_a_suppression_matches_python_and_native_frames(tmp_path):
+    source = "import ctypes\ndef lose(): ctypes.CDLL(None).malloc(7777777)\nlose()"
+    record(tmp_path / "trace", SYSTEM_PYTHON, "-Sc", source, options=["--scan"])
+    for pattern, status in ("^lose$", 0), ("ffi_call", 0), ("^other$", 1):
+        (tmp_path / "known").write_text(f"leak:{pattern}\n")
+        heapsake("check", "--no-leaks", "--suppressions", tmp_path / "known", tmp_path / "trace",
+                 status=status)
+
+
+@pytest.mark.parametrize("version, setting, expected", [
+    ("3.9", None, "malloc"), ("3.9", "pymalloc", "pymalloc"), ("3.9", "", ""), ("3.14t", None, "")])
+def test_explain_sets_pythonmalloc_where_it_may(version, setting, expected, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONMALLOC", raising=False)
+    finished = heapsake("explain", "--sample", "1MiB", "-o", tmp_path / "trace", "--",
+                        python(version), "-Sc", "import os; print([os.environ['PYTHONMALLOC']])",
+                        env={} if setting is None else {"PYTHONMALLOC": setting})
+    assert finished.stdout.startswith(f"[{expected!r}]\n")
+
+
+@pytest.mark.parametrize("rewrite", ["pack", "symbolize"])
+def test_a_rewritten_trace_keeps_its_frames_and_names(folder, rewrite, tmp_path):
+    def essence(trace):
+        process = only(report(trace, "--top", "3")["processes"])
+        return json.dumps([process["sites"], [each["types"] for each in process["checkpoints"]]])
+
+    heapsake(rewrite, folder / "heapsake.trace", "-o", tmp_path / "rewritten")
+    assert essence(tmp_path / "rewritten") == essence(folder / "heapsake.trace")

@@ -1,0 +1,23 @@
+"""Keeps four values of each large array, and with them the whole array. Never forgets a request."""
+import time
+
+import numpy as np
+
+views = []
+seen = {}
+
+
+def featurize(batch):
+    samples = np.ones(32768) * batch
+    return samples[:4]
+
+
+def main():
+    for batch in range(200):
+        views.append(featurize(batch))
+        for request in range(100):
+            seen[f"request-{batch}-{request}"] = "answered " * request
+        time.sleep(0.003)
+
+
+main()
