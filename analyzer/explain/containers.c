@@ -209,9 +209,10 @@ static struct symptom describe(const struct run *run, const struct series *serie
 {
     struct symptom symptom = {kind, .stack = series->stack, .checkpoint = series->checkpoint,
                               .is_estimate = series->is_estimate};
-    if (series->container && series->key &&
-        (member_is_known(&series->container->member) ||
-         !user_frame_imports(&run->stacks, series->stack))) {
+    bool is_named = series->container && member_is_known(&series->container->member);
+    if (!is_named && user_frame_imports(&run->stacks, series->stack)) {
+        symptom.checkpoint = NULL;
+    } else if (series->container && series->key) {
         const struct step *last = array_last(&series->container->chain.steps);
         symptom.stack = last->origin.stack;
         symptom.type = last->own_type;

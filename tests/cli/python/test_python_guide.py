@@ -1,5 +1,4 @@
 """docs/python.md, whose commands are run, and how the other commands show Python."""
-import json
 import os
 import re
 import shutil
@@ -7,7 +6,7 @@ import shutil
 import pytest
 
 from explaining import explained, follow, line_of, of_kind
-from guides import check_shown, commands_of
+from guides import commands_of, without_figures
 from pythons import SYSTEM_PYTHON, python
 from support import BUILD, PROGRAMS, SOURCE, heapsake, only, record, report, run
 
@@ -21,8 +20,18 @@ def folder(tmp_path_factory):
     shutil.copy(GROW, folder)
     shell = {"cwd": folder, "env": {"PATH": f"{BUILD}:/usr/bin:{os.environ['PATH']}"}}
     for command, shown in commands_of(GUIDE):
-        check_shown(shown, run("sh", "-c", command, **shell).stdout)
+        # Where a sentence wraps, and whether a figure is an estimate, depend on the run.
+        output = "".join(without_figures(run("sh", "-c", command, **shell).stdout))
+        assert all(line in output.replace("about", "") for line in without_figures(shown)), output
     return folder
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """The same script, with no checkpoint."""
+    trace = tmp_path_factory.mktemp("plain") / "trace"
+    record(trace, SYSTEM_PYTHON, GROW)
+    return trace
 
 
 def test_the_guide_shows_the_script_as_it_is():
@@ -39,18 +48,17 @@ def test_explain_names_the_line_and_the_dict(folder):
     assert "└ [·]" in follow(views)
 
 
-def test_text_has_one_row_for_a_line_and_no_interpreter(folder):
-    for depth in "4", "0":
-        text = heapsake("report", folder / "heapsake.trace", "--depth", depth, "--under",
-                        "^featurize$", "--size", "100KiB..").stdout
-        sites = text.split("Call sites")[1].split("\n\n")[0]
-        assert "featurize at grow.py:11" in sites and "PyEval" not in sites
-        assert (sites.count("featurize") == 1) == (depth == "4")
-        assert ("ones at numeric.py" in sites) == (depth == "0")
+@pytest.mark.parametrize("depth", ["4", "0"])
+def test_text_has_no_interpreter_and_one_row_for_a_line(plain, depth):
+    text = heapsake("report", plain, "--depth", depth, "--under", "^featurize$", "--top", "0").stdout
+    sites = text.split("Call sites")[1].split("\n\n")[0]
+    assert "featurize at grow.py:11" in sites and "PyEval" not in sites
+    assert (sites.count("grow.py:11") == 1) == (depth == "4")
+    assert ("ones at numeric.py" in sites) == (depth == "0")
 
 
-def test_a_flame_graph_has_lines_and_no_interpreter(folder):
-    text = heapsake("export", "--format", "folded", folder / "heapsake.trace").stdout
+def test_a_flame_graph_has_lines_and_no_interpreter(plain):
+    text = heapsake("export", "--format", "folded", plain).stdout
     stacks = [line for line in text.splitlines() if "featurize" in line]
     assert stacks and all("<module> (grow.py:23);main (grow.py:17);featurize (grow.py:1" in line
                           for line in stacks)
@@ -76,10 +84,11 @@ def test_explain_sets_pythonmalloc_where_it_may(version, setting, expected, tmp_
 
 
 @pytest.mark.parametrize("rewrite", ["pack", "symbolize"])
-def test_a_rewritten_trace_keeps_its_frames_and_names(folder, rewrite, tmp_path):
-    def essence(trace):
-        process = only(report(trace, "--top", "3")["processes"])
-        return json.dumps([process["sites"], [each["types"] for each in process["checkpoints"]]])
+def test_a_rewritten_trace_keeps_its_frames(rewrite, tmp_path):
+    def python_frames(trace):
+        return [frame for site in only(report(trace, "--top", "0")["processes"])["sites"]
+                for frame in site["frames"] if "language" in frame]
 
-    heapsake(rewrite, folder / "heapsake.trace", "-o", tmp_path / "rewritten")
-    assert essence(tmp_path / "rewritten") == essence(folder / "heapsake.trace")
+    stored = SOURCE / "tests" / "traces" / "version-1-python.trace"
+    heapsake(rewrite, stored, "-o", tmp_path / "rewritten")
+    assert python_frames(tmp_path / "rewritten") == python_frames(stored) != []

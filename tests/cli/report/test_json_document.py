@@ -12,7 +12,7 @@ pytestmark = pytest.mark.quick
 BY_NAME = {"labels", "owners", "counters", "roots", "sentinels", "phases"}
 VALUES = {"root", "global", "thread_local", "mapping", "stack", "registers", "kernel", "loader",
           "pieces", "nothing", "fork", "exec", "exit", "signal", "exemption", "ignored",
-          "disabled", "root_region", "attach", "detach"}
+          "disabled", "root_region", "attach", "detach", "python"}
 
 
 def keys_in(value, by_name=False):
@@ -68,7 +68,7 @@ def test_the_document_and_the_output_have_the_same_keys(trace):
     record(trace, program("drifting.c"), 1, 1, options=["--sample", "4KiB"])
     ask("report")
     ask("diff")
-    for name in "1-killed", "1-attached", "2":
+    for name in "1-killed", "1-attached", "1-python", "2":
         trace = SOURCE / f"tests/traces/version-{name}.trace"
         ask("report")
         ask("explain")

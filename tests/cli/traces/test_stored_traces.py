@@ -1,9 +1,10 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
 Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c,
-gate/specimen.c, hoarder.cpp, attach/puppet.c, jit/toy_jit.c or everything.c, as it then was. Beside
-it is what `report --json --top 0` then printed. Never make either again: they stand for the traces
-that users have kept, and for what their scripts read.
+gate/specimen.c, hoarder.cpp, attach/puppet.c, jit/toy_jit.c, python/specimen.py or everything.c, as
+it then was. Beside it is what `report --json --top 0` then printed, unless that is too large to
+keep. Never make either again: they stand for the traces that users have kept, and for what their
+scripts read.
 """
 import json
 
@@ -158,3 +159,15 @@ def test_an_attach_is_in_the_trace():
     assert pick(checkpoint(process, "detach"), "live_bytes", "unreachable_bytes") == (7332, 777)
     assert "service.pending" in heapsake("why", path, "--site", "enqueue").stdout
     heapsake("check", path, "--max-peak", "1GiB", status=3)
+
+
+def test_pythons_objects_and_their_names_are_in_the_trace():
+    answer = heapsake("why", TRACE.parent / "large" / "version-1-python-objects.trace", "--json",
+                      "--type", "bytes", "--checkpoint", "above", "--top", "4")
+    assert [(*pick(chain["root"], "module", "name", "type"), chain["bytes"],
+             [step["member"] for step in chain["steps"] if step["member"]])
+            for chain in only(json.loads(answer.stdout)["processes"])["chains"]] == [
+        ("__main__", "large", "bytes", 5_000_033, []),
+        ("__main__", "Store", "type", 30_033, ["limits"]),
+        ("__main__", "task", "generator", 20_033, ["backlog"]),
+        ("__main__", "store", "Store", 10_033, ["rows"])]
