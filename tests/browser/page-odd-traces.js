@@ -129,3 +129,12 @@ served("inherited blocks have a row among the threads, but no filter", "forked",
     await viewer.click(threads[0], "[aria-label=Threads]");
     assert.deepEqual((await viewer.rows("Threads")).map(({ name }) => name), [threads[0]]);
 });
+
+both("Python's line names a site, and the interpreter is folded away", "python", async (viewer) => {
+    const functions = viewer.trace.report.processes[0].sites[0].frames.map((frame) => frame.function);
+    assert.ok(functions.includes("_PyEval_EvalFrameDefault"));
+    const boxes = await viewer.texts(".box");
+    assert.ok(boxes.some((text) => text.includes("<module>")) && !boxes.some((text) => text.includes("PyEval")));
+    await viewer.tab("Call sites");
+    assert.match((await viewer.texts("#panel summary"))[0], /^<module>\s*<stdin>:\d+/);
+});

@@ -7,6 +7,8 @@ import shutil
 import pytest
 
 import random_python
+from attaching import NEEDS_X86_64, attached
+from outside import dialogue
 from pythons import FREE_THREADED, SYSTEM_PYTHON, TOO_OLD, WITH_GIL, python
 from support import PROGRAMS, heapsake, only, program, record, report, run, traced, unwrapped
 
@@ -131,6 +133,30 @@ def test_a_very_deep_stack_keeps_its_innermost_frames(version, tmp_path):
 def test_changing_frames_do_no_harm(version, hazard, tmp_path):
     record(tmp_path / "trace", python(version), "-S", SCRIPTS / "hazards.py", hazard, env=probing())
     assert "warning" not in heapsake("report", tmp_path / "trace").stdout
+
+
+@NEEDS_X86_64
+def test_each_attach_finds_the_frames(tmp_path):
+    source = ("import sys\nprint(flush=True)\n"
+              "def serve(): print(len(bytes(9999999)), flush=True)\nfor _ in sys.stdin: serve()")
+    with dialogue(python("3.13"), "-Sc", source) as talk:
+        talk.hear()
+        for trace in tmp_path / "first", tmp_path / "second":
+            with attached(talk.process.pid, "-o", trace):
+                talk.say("")
+            site = only(report(trace)["processes"])["sites"][0]
+            assert python_frames(site) == (("serve", "<string>", 3), ("<module>", "<string>", 4))
+
+
+def test_a_keyframe_keeps_the_frames(tmp_path):
+    source = ("def load(): return bytes(9999999)\nkept = load()\n"
+              "for n in range(600000): bytes(600 + n * n % 9973)")
+    record(tmp_path / "trace", SYSTEM_PYTHON, "-Sc", source, options=["--max-size", "3MiB"])
+    document = report(tmp_path / "trace", "--top", "1")
+    site = only(document["processes"])["sites"][0]
+    assert document["dropped"]["allocations"]
+    assert python_frames(site) == (("load", "<string>", 1), ("<module>", "<string>", 2))
+    assert site["frames"][site["user_frame"]]["function"] == "load"
 
 
 def test_an_unknown_interpreter_gets_native_stacks_and_a_note(tmp_path):

@@ -2,11 +2,12 @@
 import contextlib
 import json
 import os
+import shutil
 
 import pytest
 
 from node_cases import MODULES, case_names, find_browser, run_cases
-from support import BUILD, heapsake, program, record, report, run
+from support import BUILD, SOURCE, heapsake, program, record, report, run
 from viewer import embedded, serving
 
 CASES = case_names("page-*.js")
@@ -41,6 +42,7 @@ def record_traces(folder):
     record(folder / "long", program("long_lists.c"), options=["--scan"])
     record(folder / "wrapped", program("wrapped_calls.cpp"))
     record(folder / "cycles", program("types/owners.cpp", "-O0"), "cycles", options=["--scan"])
+    shutil.copy(SOURCE / "tests" / "traces" / "version-1-python.trace", folder / "python")
     for key, name in NAMES.items():
         record(folder / key, named_program(folder.parent, name), os.fsdecode(name))
 
