@@ -94,7 +94,7 @@ static int check_trace(const struct check *check, const char *path)
         judge(&judgement, &run, &check->policy, check->view.process);
     }
     judgement_take_answers(&judgement, &blame);
-    judgement_hide(&judgement, &run.stacks, &check->hidden);
+    judgement_hide(&judgement, &run.stacks, &check->hidden, view_folding(&check->view));
 
     struct terminal terminal = view_terminal(&check->view);
     if (check->view.json)

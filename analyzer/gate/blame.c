@@ -189,9 +189,11 @@ static void hide_in_chains(const struct chains *chains, struct hiding *hiding,
         branch->step.origin.stack = hiding_apply(hiding, stacks, branch->step.origin.stack);
 }
 
-void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms)
+void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms,
+                    enum folding folding)
 {
     CLEANUP(hiding_free) struct hiding hiding = hiding_of(terms);
+    hiding.folding = folding;
     ARRAY_EACH (exempted, &judgement->exempted)
         exempted->stack = hiding_apply(&hiding, stacks, exempted->stack);
     ARRAY_EACH (finding, &judgement->findings) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gate/policy.h"
+#include "model/hiding.h"
 #include "query/probe.h"
 
 /* From best to worst, so that the worst of several is their maximum. */
@@ -100,7 +101,8 @@ void blame_free(struct blame *blame);
 
 /* Takes frames out of the stacks that are blamed. A replay could do so too, but then suppressions
  * would not see them: done after the judgement, it cannot change a verdict. */
-void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms);
+void judgement_hide(struct judgement *judgement, struct stacks *stacks, const filter *terms,
+                    enum folding folding);
 
 static inline bool suppression_over_cap(const struct suppression_use *use)
 {

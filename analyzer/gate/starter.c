@@ -63,6 +63,16 @@ static void propose_for_checkpoint(struct draft *draft, const struct checkpoint 
     }
 }
 
+/* Python code loses no block by itself, and a name such as <module> would match nearly all. */
+static enum code_role role_of_loser(struct stack_cursor at, const struct source_frame *frame)
+{
+    if (frame_is_python(frame))
+        return ROLE_RUNTIME;
+    if (!(frame->module->flags & MODULE_INTERPRETER) || role_at(at) != ROLE_INTERPRETER)
+        return role_at(at);
+    return is_wrapper_function(frame->location.function ?: "") ? ROLE_WRAPPER : ROLE_INSTALLED;
+}
+
 /* Matches the innermost function that is neither the runtime's nor a wrapper, or its module if it
  * has no name. For a leak in a library, the user's frame could be main, which would match all. A
  * library may lose its tables in whichever case uses it first, so only other leaks keep their case.
@@ -76,7 +86,7 @@ static void add_known_leak(struct draft *draft, const struct stacks *stacks, uin
     size_t depth = 0;
     for (struct stack_cursor next = {stacks, .stack = stack}, at = next; stack_next(&next, &frame);
          at = next, depth++) {
-        enum code_role role = MAX(MIN(role_at(at), ROLE_INSTALLED), ROLE_RUNTIME);
+        enum code_role role = MAX(MIN(role_of_loser(at, &frame), ROLE_INSTALLED), ROLE_RUNTIME);
         if (frame.module->name && role > best) {
             chosen = frame;
             best = role;

@@ -199,6 +199,13 @@ bool is_runtime_function(const char *name)
     return function && is_runtime_name(function, false);
 }
 
+bool is_wrapper_function(const char *name)
+{
+    CLEANUP(name_tree_free) struct name_tree tree = name_parse(name);
+    const struct name_node *function = name_function(&tree);
+    return function && is_wrapper_name(function);
+}
+
 static enum code_role python_role(const struct source_location *at)
 {
     const char *file = at->file ?: "", *function = at->function ?: "";

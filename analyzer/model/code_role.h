@@ -31,3 +31,6 @@ static inline bool frame_is_folded(const struct stacks *stacks, const struct fra
 
 /* Whether a function is the language's own, as far as its name alone tells. */
 bool is_runtime_function(const char *name);
+
+/* Likewise, whether it only stands in for the allocator. */
+bool is_wrapper_function(const char *name);

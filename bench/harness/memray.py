@@ -26,9 +26,8 @@ def table(bench: Bench) -> None:
                 bench.folder / "memray").values()
             ours, theirs, with_native = (cost.wall / native.wall for cost in traced)
             added, what = added_fraction(ours, theirs), f"{name} with PYTHONMALLOC={allocator}"
-            has_targets = name == "python"
-            row(name, allocator or "unset", native.wall,
-                bench.at_most(MOST_OF_NATIVE, ours, f"wall time on {what}") if has_targets else ours,
-                theirs,
-                bench.at_most(MOST_OF_MEMRAY, added, f"added time on {what}") if has_targets
-                else added, with_native)
+            cells: list[str | float] = [ours, theirs, added]
+            if name == "python":
+                cells[0] = bench.at_most(MOST_OF_NATIVE, ours, f"wall time on {what}")
+                cells[2] = bench.at_most(MOST_OF_MEMRAY, added, f"added time on {what}")
+            row(name, allocator or "unset", native.wall, *cells, with_native)

@@ -50,6 +50,9 @@ size_t python_text(struct stack_reader *reader, uintptr_t string, char *out, siz
     else if (!(state & IS_ASCII))
         text += python.at.wide_extra;
 
+    if (!text)
+        return 0;
+
     char *end = out;
     size_t length = python_length(reader, string);
     for (size_t i = 0; i < length && end + UTF8_BYTES_MAX <= out + room; i++)

@@ -10,7 +10,7 @@ import random_python
 from attaching import NEEDS_X86_64, attached
 from outside import dialogue
 from pythons import FREE_THREADED, SYSTEM_PYTHON, TOO_OLD, WITH_GIL, python
-from support import PROGRAMS, heapsake, only, program, record, report, run, traced, unwrapped
+from support import PROGRAMS, heapsake, only, pick, program, record, report, run, traced, unwrapped
 
 SCRIPTS = PROGRAMS / "python"
 SHARED = ["3.10", "3.12", "3.14t"]
@@ -54,7 +54,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("scenes")
 
 
-BUILDS = [pytest.param("system", marks=pytest.mark.quick), *WITH_GIL, *FREE_THREADED,
+BUILDS = ["system", *WITH_GIL, *FREE_THREADED,
           *(f"{version}-shared" for version in SHARED)]
 
 
@@ -123,7 +123,7 @@ def test_a_very_deep_stack_keeps_its_innermost_frames(version, tmp_path):
     source = ("import sys; sys.setrecursionlimit(99999)\n"
               "def down(n): return down(n - 1) if n else bytes(9999999)\ndown(10000)")
     record(tmp_path / "trace", python(version), "-Sc", source)
-    site = only(report(tmp_path / "trace", "--top", "1", "--size", "9999999..")["processes"])["sites"][0]
+    site = only(report(tmp_path / "trace", "--top", "1")["processes"])["sites"][0]
     assert python_frames(site) == (("down", "<string>", 2),) * 4096
     assert is_python(site["frames"][-1]), "no native frame stands next to the gap"
 
@@ -157,6 +157,15 @@ def test_a_keyframe_keeps_the_frames(tmp_path):
     assert document["dropped"]["allocations"]
     assert python_frames(site) == (("load", "<string>", 1), ("<module>", "<string>", 2))
     assert site["frames"][site["user_frame"]]["function"] == "load"
+
+
+@pytest.mark.quick
+def test_a_site_is_named_by_its_python_line():
+    document = traced(SYSTEM_PYTHON, "-Sc", "def load():\n    return bytes(9999999)\nload()",
+                      options=["--sample", "1MiB"])
+    site = only(document["processes"])["sites"][0]
+    assert pick(site["frames"][site["user_frame"]], "function", "line", "language") == (
+        "load", 2, "python")
 
 
 def test_an_unknown_interpreter_gets_native_stacks_and_a_note(tmp_path):

@@ -50,11 +50,15 @@ def test_explain_names_the_line_and_the_dict(folder):
 
 @pytest.mark.parametrize("depth", ["4", "0"])
 def test_text_has_no_interpreter_and_one_row_for_a_line(plain, depth):
-    text = heapsake("report", plain, "--depth", depth, "--under", "^featurize$", "--top", "0").stdout
+    text = heapsake("report", plain, "--depth", depth, "--under", "featurize", "--top", "0").stdout
     sites = text.split("Call sites")[1].split("\n\n")[0]
     assert "featurize at grow.py:11" in sites and "PyEval" not in sites
     assert (sites.count("grow.py:11") == 1) == (depth == "4")
     assert ("ones at numeric.py" in sites) == (depth == "0")
+
+
+def test_a_broken_limit_blames_a_line_once(plain):
+    assert heapsake("check", "--max-peak", "1MiB", plain, status=1).stdout.count("grow.py:11") == 1
 
 
 def test_a_flame_graph_has_lines_and_no_interpreter(plain):
@@ -71,6 +75,7 @@ def test_a_suppression_matches_python_and_native_frames(tmp_path):
         (tmp_path / "known").write_text(f"leak:{pattern}\n")
         heapsake("check", "--no-leaks", "--suppressions", tmp_path / "known", tmp_path / "trace",
                  status=status)
+    assert "lose" not in heapsake("policy", tmp_path / "trace").stdout.split("suppress")[1]
 
 
 @pytest.mark.parametrize("version, setting, expected", [

@@ -11,6 +11,7 @@ class Store:
 def pending():
     backlog = [bytes(20000)]
     yield
+    return backlog
 
 
 store, task = Store(), pending()
