@@ -4,6 +4,7 @@ libanalyzer_a_SOURCES += \
 	%D%/footprint.c \
 	%D%/losses.c \
 	%D%/plan.c \
+	%D%/routing.c %D%/routing.h \
 	%D%/samples.c \
 	%D%/sites.c \
 	%D%/spike.c %D%/spike.h \
