@@ -1,6 +1,7 @@
 #include "base/host.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "base/clock.h"
 #include "base/glibc.h"
@@ -10,6 +11,10 @@
 #include "base/text.h"
 #include "format/spool.h"
 
+enum {
+    ENTRY_BYTES = 64 /* _start calls libc within so many */
+};
+
 struct host host;
 
 void host_find_modules(void)
@@ -18,6 +23,7 @@ void host_find_modules(void)
     host.shim = lookup_in((uintptr_t)host_discover, "malloc").module;
     host.loader = lookup_first("__tls_get_addr").module;
     host.libc = lookup_first("gnu_get_libc_version").module;
+    host.entry = (struct span){getauxval(AT_ENTRY), getauxval(AT_ENTRY) + ENTRY_BYTES};
     host.allocator = allocator.module;
     host.allocator_path = allocator.module_path;
     host.allocator_is_libc = allocator.module.start == host.libc.start;

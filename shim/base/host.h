@@ -7,6 +7,7 @@
 
 struct host {
     struct span shim, loader, libc, allocator;
+    struct span entry;             /* the first instructions of the program's _start */
     struct span allocator_library; /* the same, but empty if the allocator is libc */
     const char *allocator_path;
     bool allocator_is_libc;
@@ -36,6 +37,14 @@ struct host {
 };
 
 extern struct host host;
+
+/* Whether code that has no unwind table is where a stack begins. The loader's entry point, which
+ * runs the libraries' constructors, has none. Nor has that of a program which was linked with an
+ * old glibc, as many of conda's are. */
+static inline bool host_is_entry_point(uintptr_t address)
+{
+    return span_has(host.loader, address) || span_has(host.entry, address);
+}
 
 /* Sets `attached` and, unless that is true, all the rest. */
 void host_discover(void);

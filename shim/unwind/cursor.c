@@ -57,7 +57,7 @@ enum cursor_step cursor_step_with_saves(struct cursor *cursor, struct stack_read
     struct cfi cfi;
     bool in_module = _dl_find_object((void *)address, &object) == 0;
     if (!frame_describe(in_module ? object.dlfo_eh_frame : NULL, address, &cfi))
-        return span_has(host.loader, address) ? CURSOR_OUTERMOST : CURSOR_LOST;
+        return host_is_entry_point(address) ? CURSOR_OUTERMOST : CURSOR_LOST;
     enum cfi_how return_rule = cfi.row.how[cfi.return_column];
     if (return_rule == CFI_UNDEFINED)
         return CURSOR_OUTERMOST;

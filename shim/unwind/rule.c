@@ -81,8 +81,7 @@ static NOINLINE union rule read_rule(const void *table, uintptr_t address)
     struct cfi cfi;
     if (frame_describe(table, address, &cfi))
         return simplify(&cfi);
-    /* The loader's entry point, which runs the libraries' constructors, has no entry. */
-    return (union rule){.kind = span_has(host.loader, address) ? RULE_OUTERMOST : RULE_UNKNOWN};
+    return (union rule){.kind = host_is_entry_point(address) ? RULE_OUTERMOST : RULE_UNKNOWN};
 }
 
 NOINLINE union rule rule_learn(uintptr_t address)

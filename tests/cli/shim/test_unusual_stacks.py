@@ -2,6 +2,7 @@
 import collections
 
 import pytest
+import support
 from hazards import build, figures, functions, made_by, recorded, sites_of, undisturbed
 
 pytestmark = pytest.mark.newest
@@ -41,6 +42,15 @@ def test_junk_and_generated_code_truncate_the_stack(optimisation):
                     if frame["module"] == "foreign_stacks"] == [function]
     assert made_by(process, "between_switches", "run_coroutine", "main") == (12, 12 * 22, 0)
     assert not any(site["truncated"] for site in sites_of(process, "between_switches"))
+
+
+def test_an_entry_point_needs_no_unwind_table(tmp_path):
+    start = support.run("cc", "-print-file-name=Scrt1.o").stdout.strip()
+    support.run("objcopy", "--remove-section=.eh_frame", start, tmp_path / "start.o")
+    _, (process,) = recorded(build("small_stacks.c", "-Wl,-z,now", "-nostartfiles", "-fPIE", "-pie",
+                                   str(tmp_path / "start.o")))
+    sites = sites_of(process, "main")
+    assert sites and all(functions(site)[-1] == "_start" and not site["truncated"] for site in sites)
 
 
 def test_a_plugin_on_anothers_address_has_its_own_names(allocator):
