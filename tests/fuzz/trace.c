@@ -115,9 +115,10 @@ static void check(struct fuzz_case *test)
     }
     judgement_take_answers(&judgement, &blame);
     print_verdict(&judgement);
-    json_print(nowhere(),
-               starter_policy(&test->run, (struct starter_options){.headroom = 20}, &test->error),
-               false);
+    json_print(
+        nowhere(),
+        starter_policy(&test->run, (struct starter_options){.headroom.percent = 20}, &test->error),
+        false);
 }
 
 static void compare(struct fuzz_case *test, const struct run *candidate)

@@ -64,7 +64,10 @@ def test_a_wait_goes_on_and_the_thread_is_unchanged(way, trace):
 def test_a_checkpoint_fails_no_wait(way, trace):
     with Waiter(way) as waiter:
         with attached(waiter.pid, "-o", trace, "--scan"):
+            # A call that is entered just as a checkpoint begins cannot be looked up: see limits.md.
+            wait_until(lambda: is_settled(waiter.pid, way))
             ctl(trace, "checkpoint", "first")
+            wait_until(lambda: is_settled(waiter.pid, way))
         assert waiter.poll() is None
     assert [each["name"] for each in the_process(trace)["checkpoints"]] == ["first", "detach"]
 
