@@ -17,7 +17,7 @@ declare -A PACKAGES=(
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
             debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc
             libc++1 catch2 libgmock-dev libgtest-dev debuginfod xz-utils
-            nginx python3-seccomp strace systemd python3-pip python3-setuptools python3-wheel"
+            nginx python3-greenlet python3-seccomp strace systemd python3-pip python3-setuptools python3-wheel"
     [lint]="clang-format clang-tidy flake8 git mypy shellcheck"
     [package]="build-essential clang debhelper git man-db python3"
     [npm]="npm"

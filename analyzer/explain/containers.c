@@ -103,6 +103,19 @@ static uint64_t extrapolate(const struct sightings *seen, uint64_t estimate)
                                    : estimate + (uint64_t)MIN(since * (rate - 1), (double)estimate);
 }
 
+/* With only one sighting, a small part of a site is likelier to be work in hand than to have risen
+ * with the rest. So it gets no more than it was seen to have. */
+static void cap_minor_shares(struct routing *routing)
+{
+    ARRAY_EACH (series, &routing->series) {
+        if (series->major_bytes >= series->minor_bytes)
+            continue;
+        struct sightings seen = sightings_of(routing->study, series);
+        for (size_t i = 0; seen.count == 1 && i < routing->study->samples.count; i++)
+            series->bytes[i] = MIN(series->bytes[i], (uint64_t)seen.at[0].fact);
+    }
+}
+
 /* A series at the even samples. */
 struct course {
     uint64_t bytes[EVEN_SAMPLES], work[EVEN_SAMPLES], stamps[EVEN_SAMPLES];
@@ -244,6 +257,7 @@ void find_containers(struct explanation *explanation, const struct study *study)
     if (!study->samples.count)
         return;
     CLEANUP(routing_free) struct routing routing = routing_of(&explanation->run, study);
+    cap_minor_shares(&routing);
     find_last_holders(explanation, &routing);
     set_spike_aside(&routing); /* which starts afresh on what is told */
     ARRAY_EACH (series, &routing.series) {

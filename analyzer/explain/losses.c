@@ -3,19 +3,20 @@
 #include "model/user_frame.h"
 
 enum {
-    MINOR_BYTES = 1 << 20
+    MINOR_BYTES = 1 << 20,
+    MINOR_IMPORT_BYTES = 16 << 20
 };
 
 /* Installed programs such as perl and sort leave a little behind, which their user cannot mend.
- * So do Python and the modules that it imports. */
+ * So does Python. From 3.12 on, that may be every name in the modules that it has imported. */
 static void add_loss(struct explanation *explanation, const struct study *study,
                      struct symptom symptom)
 {
     const struct stacks *stacks = &explanation->run.stacks;
     bool is_installed = user_frame(stacks, symptom.stack).role == ROLE_INSTALLED ||
-                        is_interpreters_call(stacks, symptom.stack) ||
-                        user_frame_imports(stacks, symptom.stack);
-    if (is_installed && symptom.bytes < MINOR_BYTES)
+                        is_interpreters_call(stacks, symptom.stack);
+    if ((is_installed && symptom.bytes < MINOR_BYTES) ||
+        (user_frame_imports(stacks, symptom.stack) && symptom.bytes < MINOR_IMPORT_BYTES))
         explanation->minor_loss_bytes += symptom.bytes;
     else
         explanation_add(explanation, study, symptom);

@@ -4,6 +4,7 @@
 
 /* A site counts as shared if no container has all but this much of it. */
 #define SHARED 0.02
+#define FAIR_PART 0.1
 
 enum {
     /* A checkpoint speaks for a site if it saw this many blocks, or a 32nd of its most bytes. */
@@ -99,6 +100,8 @@ static struct held_series *add_route(struct routing *routing, uint64_t key, uint
     series->key = key;
     series->is_estimate |=
         share > SHARED && share < 1 - SHARED && facts->most_bytes >= NOTABLE_BYTES;
+    *(share < FAIR_PART ? &series->minor_bytes : &series->major_bytes) +=
+        share * (double)facts->most_bytes;
     series->bytes = series->bytes ?: allocate(routing->study->samples.count, sizeof *series->bytes);
     if (facts->most_bytes >= series->site_bytes) {
         series->stack = stack;

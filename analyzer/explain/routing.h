@@ -15,6 +15,8 @@ struct held_series {
     const struct container_share *container;
     uint32_t stack;      /* of its largest site */
     uint64_t site_bytes; /* that site's most */
+    double major_bytes;  /* the most that it gets from sites of which it has a fair part */
+    double minor_bytes;  /* and from the others */
     bool is_estimate;    /* it shares a site with another */
     bool is_told;        /* as growth or as the spike */
 };

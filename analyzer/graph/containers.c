@@ -34,7 +34,8 @@ struct sorting {
     struct map container_index, lot_index;
 };
 
-/* A local of the standard library's, such as that for a vector's new buffer, names nothing. */
+/* A local of the standard library's, such as that for a vector's new buffer, names nothing. Nor
+ * does a cache of the interpreter's that happens to lead to what Python has imported. */
 static struct member_name member_of(const struct sorting *sorting, uint32_t block)
 {
     const struct findings *findings = sorting->findings;
@@ -43,6 +44,8 @@ static struct member_name member_of(const struct sorting *sorting, uint32_t bloc
     if (!sorting->credited || paths_lost(&findings->paths, block))
         return root;
     struct member_name member = findings->members.names.items[sorting->credited[block]];
+    if (!member.is_python && graph_class(findings->graph, block)->made_by_import)
+        return root;
     const char *function = member.owner ? NULL : member.holder.function;
     return function && is_runtime_function(function) ? root : member;
 }
@@ -55,8 +58,11 @@ static uint64_t key_of(const struct member_name *member, const struct block_clas
         return 0;
     if (!member_is_known(member))
         return class->user_hash | 1;
-    const char *names[] = {member->owner, member->is_python && !member->owner ? NULL : member->path,
-                           holder_is_local(root) ? NULL : root->name, root->function,
+    const char *names[] = {member->owner,
+                           member->is_python && !member->owner ? NULL : member->path,
+                           holder_is_local(root) ? NULL : root->name,
+                           holder_is_local(root) ? NULL : root->module,
+                           root->function,
                            root->variable};
     return hash_bytes(member->offset, names, sizeof names) | 1;
 }

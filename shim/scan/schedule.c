@@ -44,14 +44,14 @@ static struct {
     _Atomic unsigned claims;
     /* Of the checkpoints so far. */
     _Atomic uint64_t spent_ns, last_pause_ns;
-    _Atomic int64_t last_bytes, most_bytes, last_rss, overdue_ns;
+    _Atomic int64_t last_bytes, most_bytes, script_bytes, last_rss, overdue_ns;
 } schedule;
 
 void schedule_forget(void)
 {
     schedule_counts = false;
     schedule.live_bytes = schedule.last_bytes = schedule.most_bytes = schedule.last_rss = 0;
-    schedule.last_pause_ns = 0;
+    schedule.last_pause_ns = schedule.script_bytes = 0;
 }
 
 void schedule_start(bool can_count)
@@ -220,11 +220,16 @@ bool schedule_claim_after_main(void)
     return (int64_t)clock_time() >= time_to_afford(schedule.spent_ns + 2 * pause);
 }
 
-/* It is taken if no other has seen most of the heap, so a program that runs many scripts gets few.
- */
+/* An earlier one may have seen as much, but while it was being built and had no name yet. The heap
+ * must have grown since the last script, so that a program which runs many gets few. */
 bool schedule_claim_after_script(void)
 {
-    return schedule_counts && schedule.live_bytes > schedule.most_bytes + schedule.most_bytes / 8;
+    int64_t live = schedule.live_bytes;
+    if (!schedule_counts || live <= schedule.most_bytes / 2 ||
+        live <= schedule.script_bytes + schedule.script_bytes / 8)
+        return false;
+    schedule.script_bytes = live;
+    return true;
 }
 
 void schedule_took(uint64_t pause_ns)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from explaining import explained, follow, line_of, of_kind
+from explaining import explained, follow, line_of, of_kind, screen_of
 from guides import commands_of, without_figures
 from pythons import SYSTEM_PYTHON, python
 from support import BUILD, PROGRAMS, SOURCE, heapsake, only, record, report, run
@@ -48,6 +48,28 @@ def test_explain_names_the_line_and_the_dict(folder):
     assert "└ [·]" in follow(views)
 
 
+def test_globals_of_one_name_in_two_modules_are_two_holders(tmp_path):
+    (tmp_path / "other.py").write_text("cache = [bytearray(3_000_000)]")
+    (tmp_path / "script.py").write_text("import other\ncache = {1: bytearray(5_000_000)}")
+    findings = explained(tmp_path / "trace", SYSTEM_PYTHON, "-BS", tmp_path / "script.py")
+    assert [holder["bytes"] // 10**6 for holder in of_kind(findings, "holder")][:2] == [5, 3]
+    assert re.search("(?s)cache in __main__, a dict.*cache in other, a list",
+                     screen_of(tmp_path / "trace"))
+
+
+@pytest.mark.parametrize("script, leaks", [("import lossy", 0), ("import lossy\nlossy.lose()", 1)])
+def test_what_an_import_loses_is_only_a_note(script, leaks, tmp_path):
+    packages = tmp_path / "site-packages"
+    packages.mkdir()
+    (packages / "lossy.py").write_text(
+        "import ctypes\ndef lose():\n for _ in range(300): ctypes.CDLL(None).malloc(10000)\nlose()")
+    (tmp_path / "script.py").write_text(script)
+    document = explained(tmp_path / "trace", SYSTEM_PYTHON, "-BS", tmp_path / "script.py",
+                         env={"PYTHONPATH": packages})
+    assert len(of_kind(document, "leak")) == leaks
+    assert "installed has lost 2.8" in screen_of(tmp_path / "trace")
+
+
 @pytest.mark.parametrize("depth", ["4", "0"])
 def test_text_has_no_interpreter_and_one_row_for_a_line(plain, depth):
     text = heapsake("report", plain, "--depth", depth, "--under", "featurize", "--top", "0").stdout
@@ -69,7 +91,7 @@ def test_a_flame_graph_has_lines_and_no_interpreter(plain):
 
 
 def test_a_suppression_matches_python_and_native_frames(tmp_path):
-    source = "import ctypes\ndef lose(): ctypes.CDLL(None).malloc(7777777)\nlose()"
+    source = "import ctypes\ndef lose(): [ctypes.CDLL(None).malloc(77777) for _ in range(50)]\nlose()"
     record(tmp_path / "trace", SYSTEM_PYTHON, "-Sc", source, options=["--scan"])
     for pattern, status in ("^lose$", 0), ("ffi_call", 0), ("^other$", 1):
         (tmp_path / "known").write_text(f"leak:{pattern}\n")

@@ -233,6 +233,23 @@ void two_containers_seen_close_to_the_end()
     fill_store({56, 160});
 }
 
+// At the only checkpoint that sees them, `recent` has a 20th of what the site has made.
+void two_containers_seen_once()
+{
+    struct Queues {
+        std::vector<std::unique_ptr<Entry>> recent, archive;
+    };
+    const auto store = std::make_unique<Queues>();
+    in_rounds([&](unsigned round) {
+        for (int i = 0; i < 10; i++)
+            (i % 2 ? store->recent : store->archive).push_back(make_entry(16 * kib));
+        while (store->recent.size() > 12)
+            store->recent.erase(store->recent.begin());
+        if (round == 50)
+            heapsake_checkpoint("round");
+    });
+}
+
 NOINLINE void render_report()
 {
     std::vector<std::unique_ptr<Entry>> rows(8000);
@@ -306,5 +323,6 @@ MAIN(CASE(cache_that_fills_early), CASE(cache_that_fills_halfway), CASE(cache_of
      CASE(busy_workers), CASE(global_cache), CASE(growth_in_one_member_of_two),
      CASE(growth_after_a_long_wait), CASE(growth_before_a_long_wait), CASE(growing_vector),
      CASE(growth_on_a_large_base), CASE(two_containers_of_one_site),
-     CASE(two_containers_seen_close_to_the_end), CASE(spike_of_many_blocks),
-     CASE(spike_of_one_block), CASE(churn), CASE(leak), CASE(leak_and_wait))
+     CASE(two_containers_seen_close_to_the_end), CASE(two_containers_seen_once),
+     CASE(spike_of_many_blocks), CASE(spike_of_one_block), CASE(churn), CASE(leak),
+     CASE(leak_and_wait))
