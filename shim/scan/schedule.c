@@ -51,7 +51,8 @@ void schedule_forget(void)
 {
     schedule_counts = false;
     schedule.live_bytes = schedule.last_bytes = schedule.most_bytes = schedule.last_rss = 0;
-    schedule.last_pause_ns = schedule.script_bytes = 0;
+    schedule.script_bytes = 0;
+    schedule.last_pause_ns = 0;
 }
 
 void schedule_start(bool can_count)

@@ -179,7 +179,8 @@ def test_an_unknown_interpreter_gets_native_stacks_and_a_note(tmp_path):
 def test_a_greenlet_has_its_own_frames(tmp_path):
     record(tmp_path / "trace", SYSTEM_PYTHON, SCRIPTS / "greenlets.py")
     made = collections.Counter()
-    for site in only(report(tmp_path / "trace", "--top", "0", "--size", "1MB..")["processes"])["sites"]:
+    document = report(tmp_path / "trace", "--top", "0", "--size", "1MB..")
+    for site in only(document["processes"])["sites"]:
         made[python_frames(site)] += site["allocations"]
     script = str(SCRIPTS / "greenlets.py")
     assert made == {(("serve", script, 11),): 50}

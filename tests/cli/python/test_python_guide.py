@@ -91,7 +91,8 @@ def test_a_flame_graph_has_lines_and_no_interpreter(plain):
 
 
 def test_a_suppression_matches_python_and_native_frames(tmp_path):
-    source = "import ctypes\ndef lose(): [ctypes.CDLL(None).malloc(77777) for _ in range(50)]\nlose()"
+    source = ("import ctypes\ndef lose(): [ctypes.CDLL(None).malloc(77777) for _ in range(50)]\n"
+              "lose()")
     record(tmp_path / "trace", SYSTEM_PYTHON, "-Sc", source, options=["--scan"])
     for pattern, status in ("^lose$", 0), ("ffi_call", 0), ("^other$", 1):
         (tmp_path / "known").write_text(f"leak:{pattern}\n")

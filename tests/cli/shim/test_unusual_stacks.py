@@ -50,7 +50,7 @@ def test_an_entry_point_needs_no_unwind_table(tmp_path):
     _, (process,) = recorded(build("small_stacks.c", "-Wl,-z,now", "-nostartfiles", "-fPIE", "-pie",
                                    str(tmp_path / "start.o")))
     sites = sites_of(process, "main")
-    assert sites and all(functions(site)[-1] == "_start" and not site["truncated"] for site in sites)
+    assert {(functions(site)[-1], site["truncated"]) for site in sites} == {("_start", False)}
 
 
 def test_a_plugin_on_anothers_address_has_its_own_names(allocator):
