@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "gate/rule_check.h"
+#include "model/python_arenas.h"
 
 const char *const verdict_names[] = {"pass", "no verdict", "fail"};
 
@@ -181,6 +182,11 @@ void judge(struct judgement *judgement, const struct run *run, const struct poli
             if (process_matches(*each, process) &&
                 !((*each)->meant_to_die && (*each)->end.ending == ENDING_EXEC))
                 judgement_warn(judgement, "%s: %s", process_name(*each), *warning);
+    ARRAY_EACH (each, &run->processes) {
+        const char *arenas = describe_python_arenas(run, *each);
+        if (arenas && process_matches(*each, process))
+            judgement_warn(judgement, "%s", arenas);
+    }
 }
 
 void judgement_free(struct judgement *judgement)

@@ -35,7 +35,8 @@ struct sorting {
 };
 
 /* A local of the standard library's, such as that for a vector's new buffer, names nothing. Nor
- * does a cache of the interpreter's that happens to lead to what Python has imported. */
+ * does a native local that has a Python object in hand, or a cache of the interpreter's that
+ * happens to lead to what Python has imported. */
 static struct member_name member_of(const struct sorting *sorting, uint32_t block)
 {
     const struct findings *findings = sorting->findings;
@@ -44,7 +45,9 @@ static struct member_name member_of(const struct sorting *sorting, uint32_t bloc
     if (!sorting->credited || paths_lost(&findings->paths, block))
         return root;
     struct member_name member = findings->members.names.items[sorting->credited[block]];
-    if (!member.is_python && graph_class(findings->graph, block)->made_by_import)
+    const struct block_class *class = graph_class(findings->graph, block);
+    if (!member.is_python &&
+        (class->made_by_import || (class->made_by_python && holder_is_local(&member.holder))))
         return root;
     const char *function = member.owner ? NULL : member.holder.function;
     return function && is_runtime_function(function) ? root : member;

@@ -35,7 +35,7 @@ struct block_class {
     uint32_t evidence; /* of their type: its index plus one, or 0 if the trace has none */
 
     /* The graph sets these. The hashes are of the user's frame, and of the innermost frames. */
-    bool made_by_loader, made_by_import;
+    bool made_by_loader, made_by_python, made_by_import;
     uint64_t user_hash, inner_hash;
 };
 

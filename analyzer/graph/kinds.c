@@ -17,6 +17,7 @@ void kinds_hash_frames(struct block_class *class, const struct stacks *stacks)
         stack = stacks->nodes.items[stack].parent;
     }
     class->user_hash = user_frame_key(stacks, class->origin.stack);
+    class->made_by_python = is_interpreters_call(stacks, class->origin.stack);
     class->made_by_import = user_frame_imports(stacks, class->origin.stack);
 }
 

@@ -16,6 +16,8 @@ static const struct {
     enum python_form form;
 } forms[] = {
     {"tuple", PYTHON_SEQUENCE},
+    {"str", PYTHON_TEXT},
+    {"bytes", PYTHON_TEXT},
     {"code", PYTHON_CODE},
     {"frame", PYTHON_FRAME},
     {"generator", PYTHON_FRAME},
@@ -279,6 +281,9 @@ static unsigned flaws_at_source(const struct graph *graph, const struct type *fr
     if (offset < from->prefix || from->python == PYTHON_WEAK)
         return WEAK_IDLE;
     const struct type *to = python_type_of(graph, edge->target);
+    if (from->python == PYTHON_TEXT && offset >= from->prefix + HEADER_BYTES && to &&
+        to->target != from)
+        return WEAK_IDLE;
     if (from->python == PYTHON_FRAME && !(to && to->python == PYTHON_FRAME))
         return WEAK_INTERIOR;
     return offset < from->prefix + HEADER_BYTES || from->python == PYTHON_CODE ? WEAK_BORROWED : 0;

@@ -10,6 +10,7 @@ libanalyzer_a_SOURCES += \
 	%D%/mark.h \
 	%D%/owner_rule.c %D%/owner_rule.h \
 	%D%/process.c %D%/process.h \
+	%D%/python_arenas.c %D%/python_arenas.h \
 	%D%/resident.h \
 	%D%/root_evidence.c %D%/root_evidence.h \
 	%D%/run.c %D%/run.h \

@@ -213,8 +213,11 @@ static enum code_role python_role(const struct source_location *at)
     if (fnmatch("*/bin/*", file, 0) == 0 && !strchr(basename(file), '.') &&
         strcmp(function, "<module>") == 0)
         return ROLE_DEPENDENCY;
-    /* Code that a library has generated, such as a dataclass's __init__, works for its caller. */
-    if (strcmp(file, "<string>") == 0 && starts_with(function, "__create_fn__"))
+    /* Code that a library has generated, such as a dataclass's __init__ or a named tuple's
+     * __new__, which is a lambda, works for its caller. */
+    if (strcmp(file, "<string>") == 0 &&
+        (starts_with(function, "__create_fn__") || strcmp(function, "__init__") == 0 ||
+         strcmp(function, "<lambda>") == 0))
         return ROLE_SCRIPT_LIBRARY;
     return role_by_place(python_places, COUNT_OF(python_places), file);
 }

@@ -1,6 +1,7 @@
 /* Says what a trace cannot tell `explain`. */
 #include "output/explanation.h"
 
+#include "model/python_arenas.h"
 #include "model/user_frame.h"
 #include "output/holder_words.h"
 #include "output/resident_words.h"
@@ -105,6 +106,12 @@ word_list describe_limits(const struct explanation_view *view)
                 dropped.items[0]));
     if (!main)
         return texts;
+    if (main->warnings.count)
+        add(&texts,
+            format_string("%s%s", main->warnings.items[0],
+                          main->warnings.count > 1 ? "; `heapsake report` has more warnings" : ""));
+    const char *arenas = describe_python_arenas(run, main);
+    add(&texts, arenas ? format_string("%s", arenas) : NULL);
     add(&texts, describe_missing_checkpoints(main));
     char *doubt = describe_doubt(main);
     ARRAY_EACH (process, &run->processes)

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "model/python_arenas.h"
 #include "output/chain_text.h"
 #include "output/heap_text.h"
 #include "output/live_at_end.h"
@@ -181,6 +182,9 @@ static void print_process(struct terminal *terminal, const struct run *run,
     print_totals(terminal, process);
     ARRAY_EACH (warning, &process->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: %s.", *warning);
+    const char *arenas = describe_python_arenas(run, process);
+    if (arenas)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s.", arenas);
     print_labels_and_counters(terminal, process, !top);
     print_phases_and_owners(terminal, process, !top);
     print_checkpoints(terminal, run, process, options->checkpoint, !top);

@@ -51,6 +51,7 @@ enum python_form {
     PYTHON_CODE,      /* its instructions cache pointers to objects that it does not hold */
     PYTHON_FRAME,     /* it has operands, which stay in it after their use */
     PYTHON_WEAK,      /* a weak reference */
+    PYTHON_TEXT,      /* a str or bytes: what looks like a pointer to an object is none */
     PYTHON_DATA,
     PYTHON_ITEMS,
     PYTHON_ATTRIBUTES,

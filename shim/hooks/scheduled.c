@@ -21,9 +21,44 @@ static bool is_safe(void)
            !current_thread->forking && image_is_own() && !control->ending;
 }
 
+static _Atomic bool a_script_has_ended;
+
+static void note_end_of_script(void)
+{
+    a_script_has_ended = true;
+    WITH_LANE (lane)
+        NOTE(lane, .type = NOTE_SCRIPT_END);
+}
+
+/* Python frees its globals long before `main` returns. */
+static bool take_after_script(void)
+{
+    bool is_due = host.checkpoint_auto && schedule_claim_after_script();
+    if (is_due)
+        arch_call_on_fresh_stack("script", take);
+    return is_due;
+}
+
+static void notice_freed_code(uintptr_t code)
+{
+    if (python_script_has_ended(code) && is_safe()) {
+        note_end_of_script();
+        take_after_script();
+    }
+}
+
 bool scheduled_take_due(void)
 {
-    const char *name = schedule_counts && is_safe() ? schedule_claim() : NULL;
+    if (!schedule_counts || !is_safe())
+        return false;
+    /* A traceback keeps a script's code from being freed, so this is its last chance. */
+    if (schedule_claim_end_of_python()) {
+        bool is_taken = take_after_script();
+        if (!a_script_has_ended)
+            note_end_of_script();
+        return is_taken;
+    }
+    const char *name = schedule_claim();
     if (!name)
         return false;
     arch_call_on_fresh_stack(name, take);
@@ -43,17 +78,6 @@ static NOINLINE void end_main(void)
         arch_call_on_fresh_stack(MAIN_CHECKPOINT, take);
 }
 
-/* Python frees its globals long before `main` returns. */
-static void end_script(uintptr_t code)
-{
-    if (!python_script_has_ended(code) || !is_safe())
-        return;
-    WITH_LANE (lane)
-        NOTE(lane, .type = NOTE_SCRIPT_END);
-    if (host.checkpoint_auto && schedule_claim_after_script())
-        arch_call_on_fresh_stack("script", take);
-}
-
 void scheduled_call_before_main(void (*function)(void))
 {
     before_main = function;
@@ -61,7 +85,7 @@ void scheduled_call_before_main(void (*function)(void))
 
 static int run_main(int count, char **arguments, char **environment)
 {
-    python_on_freed_code = end_script;
+    python_on_freed_code = notice_freed_code;
     if (before_main)
         before_main();
     if (!wants_end_of_main())

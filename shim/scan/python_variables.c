@@ -92,8 +92,12 @@ static void note_frames(struct python_scan *scan, uintptr_t state)
 
 void python_note_roots(struct python_scan *scan)
 {
-    if (python.is_finalizing())
+    if (python.is_finalizing()) { /* Its lists of interpreters and threads are being freed. */
+        uintptr_t interpreter = python.main_interpreter();
+        if (interpreter)
+            note_modules(scan, interpreter);
         return;
+    }
     for (uintptr_t interpreter = python.newest_interpreter(); interpreter;
          interpreter = python.next_interpreter(interpreter)) {
         note_modules(scan, interpreter);

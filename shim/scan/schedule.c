@@ -40,7 +40,7 @@ static struct {
     _Alignas(128) _Atomic int64_t live_bytes;
     /* When each kind is next due. */
     _Alignas(128) _Atomic int64_t above_bytes, growth_bytes, period_end_ns;
-    _Atomic bool claiming, main_has_ended;
+    _Atomic bool claiming, main_has_ended, python_has_ended;
     _Atomic unsigned claims;
     /* Of the checkpoints so far. */
     _Atomic uint64_t spent_ns, last_pause_ns;
@@ -126,6 +126,12 @@ static _Atomic int64_t *find_due(void)
                                                                      : NULL;
 }
 
+static bool python_is_ending(void)
+{
+    return host.checkpoint_auto && python.is_present && !schedule.python_has_ended &&
+           python.is_finalizing();
+}
+
 static void count(struct lane *lane, int64_t bytes)
 {
     lane->uncounted_bytes += bytes;
@@ -141,6 +147,8 @@ static void count(struct lane *lane, int64_t bytes)
         sys_sleep(BRAKE);
     if (find_due()) {
         control->checkpoint_due_ns = clock_time();
+        parking_pause_hooks();
+    } else if (python_is_ending()) {
         parking_pause_hooks();
     }
 }
@@ -219,6 +227,11 @@ bool schedule_claim_after_main(void)
         return true;
     uint64_t pause = expected_pause((int64_t)proc_rss() - schedule.last_rss);
     return (int64_t)clock_time() >= time_to_afford(schedule.spent_ns + 2 * pause);
+}
+
+bool schedule_claim_end_of_python(void)
+{
+    return python_is_ending() && !atomic_exchange(&schedule.python_has_ended, true);
 }
 
 /* An earlier one may have seen as much, but while it was being built and had no name yet. The heap

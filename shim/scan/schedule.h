@@ -32,6 +32,10 @@ bool schedule_claim_after_main(void);
 /* And as a Python script ends, under --checkpoint-auto. */
 bool schedule_claim_after_script(void);
 
+/* True once, within a few dozen events of Python's beginning to shut down, under
+ * --checkpoint-auto. */
+bool schedule_claim_end_of_python(void);
+
 /* After any checkpoint, with parking_lock still held. */
 void schedule_took(uint64_t pause_ns);
 

@@ -8,7 +8,7 @@ import pytest
 from explaining import explained, follow, line_of, of_kind, screen_of
 from guides import commands_of, without_figures
 from pythons import SYSTEM_PYTHON, python
-from support import BUILD, PROGRAMS, SOURCE, heapsake, only, record, report, run
+from support import BUILD, PROGRAMS, SOURCE, heapsake, only, record, report, run, unwrapped
 
 GUIDE = (SOURCE / "docs" / "python.md").read_text()
 GROW = PROGRAMS / "python" / "grow.py"
@@ -120,3 +120,40 @@ def test_a_rewritten_trace_keeps_its_frames(rewrite, tmp_path):
     stored = SOURCE / "tests" / "traces" / "version-1-python.trace"
     heapsake(rewrite, stored, "-o", tmp_path / "rewritten")
     assert python_frames(tmp_path / "rewritten") == python_frames(stored) != []
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.13", "3.15"])
+@pytest.mark.parametrize("ending", ["1 / 0", "try: 1 / 0\nexcept Exception as e: keep.append(e)"])
+def test_a_traceback_hides_no_global(version, ending, tmp_path):
+    trace = tmp_path / "trace"
+    (tmp_path / "script.py").write_text(f"keep = [bytes(100000) for _ in range(400)]\n{ending}")
+    record(trace, python(version), "-S", tmp_path / "script.py", options=["--checkpoint-auto"],
+           env={"PYTHONMALLOC": "malloc"}, status=None)
+    assert "global keep in __main__, a list" in unwrapped(screen_of(trace))
+    assert re.search(r"From \S+ to script,", heapsake("diff", trace).stdout)
+
+
+@pytest.mark.parametrize("version, setting, is_blind", [
+    ("3.10", "", True), ("3.10", "malloc", False), ("3.13", "pymalloc", True),
+    ("3.15", "malloc_debug", False), ("3.14t", "", True)])
+def test_objects_in_arenas_are_warned_of(version, setting, is_blind, tmp_path):
+    trace = tmp_path / "trace"
+    record(trace, python(version), "-Sc", "import mmap; mmap.mmap(-1, 9999999)",
+           env={"PYTHONMALLOC": setting})
+    for command in ["report"], ["explain"], ["check", "--max-peak", "1GiB"]:
+        assert ("own arenas" in unwrapped(heapsake(*command, trace).stdout)) == is_blind
+
+
+def test_explain_says_that_a_python_is_unknown(tmp_path):
+    record(tmp_path / "trace", python("3.9"), "-Sc", "pass")
+    assert "Python 3.9 is not recognized" in screen_of(tmp_path / "trace")
+
+
+def test_a_named_tuple_is_made_by_its_caller(tmp_path):
+    (tmp_path / "rows.py").write_text(
+        "import collections\nRow = collections.namedtuple('Row', 'a b c d')\n"
+        "rows = [Row(1, 2, 3, 4) for _ in range(50000)]")
+    record(tmp_path / "trace", SYSTEM_PYTHON, "-S", tmp_path / "rows.py",
+           env={"PYTHONMALLOC": "malloc"})
+    text = heapsake("report", tmp_path / "trace", "--top", "1").stdout
+    assert "rows.py:3" in text and "<string>" not in text

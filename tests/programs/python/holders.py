@@ -62,6 +62,7 @@ task.send(None)
 kept = [[Leaf() for _ in range(777)]]
 kept[0][5].data = bytes(105_000)
 watched = weakref.ref(kept[0][5])
+address = id(kept[0][5].data).to_bytes(8, sys.byteorder)
 secrets = Leaf()
 vars(secrets).update(json.loads('{"SECRET_KEY": [1]}'), **{"SECRET" + str(id(0)): [2]})
 table = {sys.intern("SECRET_NAME"): [3]}
