@@ -29,12 +29,16 @@ def test_growth(trace, case, member, size):
     assert member.split("::")[-1] in follow(growth)
 
 
-@pytest.mark.parametrize("seen", ["close_to_the_end", "once"])
-def test_few_sightings_do_not_make_a_bounded_container_grow(trace, seen):
-    record(trace, services(), f"two_containers_seen_{seen}", options=["--scan"])
+def test_a_short_last_stretch_does_not_make_a_bounded_container_grow(trace):
+    record(trace, services(), "two_containers_seen_close_to_the_end", options=["--scan"])
+    assert only(of_kind(explained(trace), "growth"))["member"].endswith("Store::archive")
+
+
+def test_one_sighting_does_not_make_a_small_share_of_a_site_grow(trace):
+    record(trace, services(), "two_containers_seen_once", options=["--scan"])
     document = explained(trace)
-    assert only(of_kind(document, "growth"))["member"].endswith("::archive")
-    assert seen != "once" or all(each["bytes"] < MIB / 4 for each in of_kind(document, "holder"))
+    assert only(of_kind(document, "growth"))["member"].endswith("Queues::archive")
+    assert all(each["bytes"] < MIB / 4 for each in of_kind(document, "holder"))
 
 
 def test_the_path_leads_to_the_largest_member(trace):

@@ -132,7 +132,7 @@ def test_a_very_deep_stack_keeps_its_innermost_frames(version, tmp_path):
 @pytest.mark.parametrize("version", ["3.10", "3.11", "3.13", "3.15", "3.14t"])
 def test_changing_frames_do_no_harm(version, hazard, tmp_path):
     record(tmp_path / "trace", python(version), "-S", SCRIPTS / "hazards.py", hazard, env=probing())
-    assert "warning" not in heapsake("report", tmp_path / "trace").stdout
+    assert "warning" not in heapsake("report", tmp_path / "trace").stdout.lower()
 
 
 @NEEDS_X86_64
