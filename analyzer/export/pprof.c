@@ -86,7 +86,7 @@ static void put_frame(struct writer *writer, uint32_t stack)
     if (writer->frames_written[index])
         return;
     writer->frames_written[index] = true;
-    size_t count = MAX(frame->location_count, 1);
+    size_t count = frame_function_count(frame);
     AUTO_FREE Pprof__Line *lines = allocate(count, sizeof *lines);
     AUTO_FREE Pprof__Line **list = allocate(count, sizeof(Pprof__Line *));
     struct stack_cursor cursor = {writer->stacks, .stack = stack};

@@ -2,13 +2,13 @@
 
 #include "graph/typing.h"
 
-static struct pointer_facts pointer_of(const struct graph *graph, struct hop hop)
+static struct pointer_facts pointer_of(const struct graph *graph, struct hop hop,
+                                       struct edge_place place)
 {
     if (hop.edge == NO_NODE)
         return (struct pointer_facts){0};
     const struct edge *edge = &graph->edges.items[hop.edge];
     struct offsets offsets = graph_offsets(graph, edge);
-    struct edge_place place = typing_place(graph, hop.source, edge);
     return (struct pointer_facts){offsets.offset,
                                   offsets.interior,
                                   typing_member(graph, hop.source, edge),
@@ -20,16 +20,12 @@ static struct pointer_facts pointer_of(const struct graph *graph, struct hop hop
                                   place.is_python || typing_agrees(graph, &place, edge)};
 }
 
-static const char *brief_of(const struct graph *graph, struct hop hop)
-{
-    return hop.edge == NO_NODE
-               ? NULL
-               : typing_place(graph, hop.source, &graph->edges.items[hop.edge]).brief;
-}
-
 struct step step_of(const struct graph *graph, struct hop hop)
 {
-    struct pointer_facts pointer = pointer_of(graph, hop);
+    struct edge_place place = {0};
+    if (hop.edge != NO_NODE)
+        place = typing_place(graph, hop.source, &graph->edges.items[hop.edge]);
+    struct pointer_facts pointer = pointer_of(graph, hop, place);
     struct block_type type = typing_describe(graph, typing_number(graph, hop.block));
     return (struct step){pointer,
                          graph_origin(graph, hop.block),
@@ -38,7 +34,7 @@ struct step step_of(const struct graph *graph, struct hop hop)
                          type.is_single && type.element ? type.element : type.name,
                          .is_inside = type.is_part ? !type.is_single
                                                    : pointer.container && !pointer.is_single,
-                         .brief = brief_of(graph, hop),
+                         .brief = place.brief,
                          .repeats = 1};
 }
 

@@ -244,7 +244,7 @@ static bool is_in_interpreter(const struct source_frame *frame)
 static enum code_role find_role(const struct stacks *stacks, const struct source_frame *frame)
 {
     const struct source_location *at = &frame->location;
-    if (frame->module->flags & MODULE_PYTHON)
+    if (frame_is_python(frame))
         return python_role(at);
     if (frame->module->flags & MODULE_JIT)
         return jit_role(stacks, at);

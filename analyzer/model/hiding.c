@@ -72,13 +72,12 @@ static uint32_t hide_matches(struct hiding *hiding, struct stacks *stacks, uint3
 }
 
 /* A frame stays if any of its functions does. */
-static bool reaches_role(const struct stacks *stacks, uint32_t stack, enum code_role least,
-                         enum code_role skipped)
+static bool stays(const struct stacks *stacks, uint32_t stack, enum code_role least)
 {
     const struct frame *frame = &stacks->frames.items[stacks->nodes.items[stack].frame];
-    for (uint32_t i = 0; i < MAX(frame->location_count, 1); i++) {
+    for (uint32_t i = 0; i < frame_function_count(frame); i++) {
         enum code_role role = role_at((struct stack_cursor){stacks, stack, i});
-        if (role >= least && role != skipped)
+        if (role >= least && role != ROLE_INTERPRETER)
             return true;
     }
     return false;
@@ -95,7 +94,7 @@ static uint32_t fold(enum folding folding, struct stacks *stacks, uint32_t stack
         return stack;
     ARRAY(uint32_t) kept = {0};
     for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent)
-        if (reaches_role(stacks, stack, folding == FOLD_TO_USER ? user.role : 0, ROLE_INTERPRETER))
+        if (stays(stacks, stack, folding == FOLD_TO_USER ? user.role : 0))
             array_push(&kept, stacks->nodes.items[stack].frame);
     while (kept.count)
         stack = stacks_push(stacks, stack, kept.items[--kept.count]);

@@ -81,7 +81,7 @@ static uint16_t try_frame(const struct owner_finder *finder, const struct stacks
 {
     struct frame function = *frame;
     function.location_count = MIN(frame->location_count, 1);
-    for (uint32_t i = 0; i < MAX(frame->location_count, 1); i++, function.first_location++) {
+    for (uint32_t i = 0; i < frame_function_count(frame); i++, function.first_location++) {
         ARRAY_EACH (rule, &finder->named) {
             struct stack_pattern pattern = {stacks, rule->pattern, .spares_return_types = true};
             if (frame_matches(&pattern, &function))

@@ -121,7 +121,13 @@ bool frame_is_import(const struct source_frame *frame);
 /* The function that a frame is in, or else module+offset. It is the caller's to free. */
 char *frame_name(const struct source_frame *frame);
 
-/* Counted from the innermost. A frame that has no name is its own one function. */
+/* A frame that has no name is its own one function. */
+static inline uint32_t frame_function_count(const struct frame *frame)
+{
+    return frame->location_count ?: 1;
+}
+
+/* Counted from the innermost. */
 struct source_frame frame_function(const struct stacks *stacks, const struct frame *frame,
                                    uint32_t index);
 

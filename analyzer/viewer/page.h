@@ -22,12 +22,6 @@ json_object *run_document(const struct run *run, size_t top, const char *checkpo
 json_object *view_document(const struct history *history, const filter *terms, struct range window,
                            struct error *error);
 
-/* The page numbers the functions of all frames in one sequence. A nameless frame counts as one. */
-static inline uint32_t frame_function_count(const struct frame *frame)
-{
-    return frame->location_count ?: 1;
-}
-
 /* 128 random bits, in hexadecimal. */
 struct secret {
     char text[33];

@@ -65,7 +65,7 @@ static void add_sizes(json_object *list, const struct breakdown *breakdown)
 }
 
 /* Lists the functions that are folded or that --hide takes out, and the frame that names each site
- * without them. */
+ * without them. The page numbers the functions of all frames in one sequence. */
 static void add_hidden(json_object *document, const struct stacks *stacks, const filter *terms,
                        const struct breakdown *breakdown)
 {

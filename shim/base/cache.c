@@ -96,6 +96,12 @@ void cache_forget(struct cache *cache, struct span keys)
     cache->writing = false;
 }
 
+void cache_clear(struct cache *cache)
+{
+    cache->writing = false; /* A fork may have copied it in the middle of a write. */
+    cache_forget(cache, (struct span){0, UINTPTR_MAX});
+}
+
 size_t cache_bytes(const struct cache *cache)
 {
     return capacity_of(cache->slots) * sizeof(struct cache_slot);

@@ -69,6 +69,9 @@ void cache_put(struct cache *cache, uint64_t key, uint64_t value);
 /* Removes the keys in a range. It is the only function here that waits for another writer. */
 void cache_forget(struct cache *cache, struct span keys);
 
+/* Empties a cache that no other thread is using, and keeps its memory for the next use. */
+void cache_clear(struct cache *cache);
+
 size_t cache_bytes(const struct cache *cache);
 
 /* Empties a cache that no other thread can be using, as after a fork. */

@@ -7,8 +7,8 @@
 
 struct host {
     struct span shim, loader, libc, allocator;
-    struct span entry;             /* the first instructions of the program's _start */
     struct span allocator_library; /* the same, but empty if the allocator is libc */
+    struct span entry;             /* the first instructions of the program's _start */
     const char *allocator_path;
     bool allocator_is_libc;
     bool heap_is_glibcs; /* also under libc_malloc_debug.so */

@@ -17,6 +17,10 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+enum {
+    WORD = sizeof(uintptr_t)
+};
+
 #define MILLISECONDS UINT64_C(1000000)
 #define SECONDS (1000 * MILLISECONDS)
 

@@ -1,7 +1,6 @@
 #include "scan/python_names.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     NAME_BYTES = 256,
     ENTRIES_MAX = 1 << 20,
 
@@ -20,8 +19,7 @@ void python_scan_start(struct python_scan *scan, struct lane *lane)
 {
     scan->lane = lane;
     scan->reader = (struct stack_reader){0};
-    scan->numbers.writing = false; /* A fork may have copied it in the middle of a write. */
-    cache_forget(&scan->numbers, (struct span){0, UINTPTR_MAX});
+    cache_clear(&scan->numbers);
     scan->name_count = 0;
     scan->end = scan->bytes;
     scan->address = 0;

@@ -4,7 +4,6 @@
 #include "scan/python_variables.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     HEAD_BYTES = 2 * WORD, /* also an object's alignment, and the size of each part of its prefix */
     MANAGED_DICT = 3 * WORD, /* how far before the object its pointer is */
     MANAGED_VALUES = 4 * WORD,
@@ -208,8 +207,7 @@ bool python_objects_start(struct lane *lane)
     if (!python.is_present || python.is_free_threaded)
         return false;
     python_scan_start(&scan, lane);
-    found.indexes.writing = false;
-    cache_forget(&found.indexes, (struct span){0, UINTPTR_MAX});
+    cache_clear(&found.indexes);
     found.count = found.next = 0;
     found.dict_name = python_name_of_text(&scan, (uintptr_t)dict_name);
     python_note_roots(&scan);

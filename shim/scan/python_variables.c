@@ -3,7 +3,6 @@
 #include "unwind/python_frames.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     LOCALS_MAX = 1 << 12
 };
 

@@ -11,7 +11,6 @@
 #include "writer/wanted.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     WINDOW_BYTES = 64 << 10,
     BATCH_PAGES = 2048,
     /* How much of mapped files to read if the kernel cannot say which pages are in memory. */

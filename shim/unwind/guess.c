@@ -5,7 +5,6 @@
 #include "unwind/executable.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     FRAME_BYTES_MAX = 1 << 20,
     FUNCTION_BYTES_MAX = 1 << 20,
     SEARCH_BYTES_MAX = 8 << 10,

@@ -7,7 +7,6 @@
 #include "unwind/guess.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     CHECKS_PER_FRAME = 3,
     INITIAL_CAPACITY = 64
 };

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from guides import commands_of
 from installed import installation, make
 from python_module import environment
 from pythons import SYSTEM_PYTHON, python
@@ -85,7 +86,7 @@ def test_the_examples_of_the_page(tmp_path):
     """A block of Python starts with its file's name. The text shown is in the command's output."""
     page = (SOURCE / "docs" / "python-module.md").read_text()
     files = re.findall(r"(?ms)^```python\n# (\S+)\n(.*?)^```", page)
-    steps = re.findall(r"(?ms)^\$ (.*?[^\\])\n(.*?)(?=^\$ |^```)", page)
+    steps = commands_of(page)
     assert len(files) == page.count("```python") and len(steps) >= 4
     for name, text in files:
         (tmp_path / name).write_text(text)
