@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (analysis, checkpoint, explain, long_run, memory, memray, overhead, scan,
-                     threads, typing_cost, viewer)
+from harness import (analysis, checkpoint, cliffs, explain, long_run, memory, memray, overhead,
+                     scan, threads, typing_cost, viewer)
 from harness.bench import Bench
 from harness.workloads import NAMES
 
@@ -27,6 +27,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "explain": explain.table,
     "types": typing_cost.table,
     "viewer": viewer.table,
+    "cliffs": cliffs.table,
 }
 
 
