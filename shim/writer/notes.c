@@ -7,6 +7,13 @@
 #include "base/output.h"
 #include "base/proc.h"
 #include "writer/stacks.h"
+#include "writer/thread.h"
+
+/* How long a reading of the RSS serves a thread's phase edges. A reading takes some microseconds,
+ * so a loop of short phases spends about a twentieth of its time on them. */
+enum {
+    RSS_SHARED_NS = 100000
+};
 
 /* It is kept across a fork, since keys mean the same in every process of a trace. */
 static struct cache written_names;
@@ -48,20 +55,32 @@ void names_forget(void)
     cache_reset(&written_names);
 }
 
+/* `now` is from before the reading, so one that was held up is not taken for a recent one. */
+static uint64_t recent_rss(struct thread *thread, uint64_t now)
+{
+    if (now >= thread->rss_expiry) {
+        thread->rss = proc_rss();
+        atomic_signal_fence(memory_order_seq_cst);
+        thread->rss_expiry = now + RSS_SHARED_NS;
+    }
+    return thread->rss;
+}
+
 void note_usage(struct lane *lane, enum note_type type, const char *name)
 {
     struct note note = {type, .bytes = name, .size = name_size(lane, name, NAME_BYTES_MAX)};
     /* The system calls take microseconds, and may be preempted. So they come outside the phase, and
      * not between a phase's start time and its stamp, since that pair calibrates the clock. */
     if (type == NOTE_PHASE_BEGIN)
-        note.numbers[2] = proc_rss();
+        note.numbers[2] = recent_rss(lane->thread, clock_time());
     else
         note.numbers[0] = clock_time();
     note.numbers[1] = clock_ns(clocks.read, CLOCK_PROCESS_CPUTIME_ID);
     if (type == NOTE_PHASE_BEGIN)
         note.numbers[0] = clock_time();
     else
-        note.numbers[2] = proc_rss();
+        note.numbers[2] =
+            type == NOTE_USAGE ? proc_rss() : recent_rss(lane->thread, note.numbers[0]);
     if (type == NOTE_USAGE) {
         note.numbers[3] = proc_status(0).peak_rss;
         note.numbers[4] = memory_used() + chunks_mapped_bytes;

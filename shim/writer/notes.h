@@ -18,7 +18,8 @@ uint64_t name_key(struct lane *lane, const char *name, size_t size);
 /* For a new trace, which has none of the names so far. */
 void names_forget(void);
 
-/* A note of the time, the CPU time and the RSS. NOTE_USAGE also gets the peak RSS. */
+/* A note of the time, the CPU time and the RSS. NOTE_USAGE also gets the peak RSS. A thread's
+ * phase edges that are close in time share one reading of the RSS. */
 void note_usage(struct lane *lane, enum note_type type, const char *name);
 
 /* Writes any number of bytes, in as many notes as they need. */

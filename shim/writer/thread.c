@@ -148,6 +148,7 @@ void threads_reset(void)
     if (self == &not_started || self == &ended)
         return;
     self->tid = SYS(SYS_gettid);
+    self->rss_expiry = 0;
     self->forking = self->daemonizing = false;
     self->lane = lane_take(self);
     if (self->lane)

@@ -37,6 +37,8 @@ struct thread {
     uint32_t creator_stack; /* the number of the call stack that created it */
     bool unguarded, joinable;
 
+    uint64_t rss, rss_expiry; /* its last reading for a phase edge, and until when that serves */
+
     uint64_t fork_stamp; /* of the fork that it is in, or last made */
     bool forking, daemonizing;
 };

@@ -1,9 +1,11 @@
 /* Labels and counters, and phases that each use up one resource. */
 #include <heapsake.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     MILLISECOND = 1000000,
@@ -39,8 +41,26 @@ static void use_resources(void)
     heapsake_phase_end();
 }
 
-int main(void)
+/* Each phase touches one more page, far more often than the RSS is read. */
+static void run_short_phases(void)
 {
+    size_t page = sysconf(_SC_PAGESIZE);
+    char *pages =
+        mmap(NULL, TOUCHED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t done = 0; done < TOUCHED_BYTES; done += page) {
+        heapsake_phase_begin("short");
+        pages[done] = 1;
+        free(malloc(done / page + 1));
+        heapsake_phase_end();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "short") == 0) {
+        run_short_phases();
+        return 0;
+    }
     heapsake_label("build", "debug");
     heapsake_label("build", "release");
     heapsake_label("empty", "");

@@ -73,6 +73,17 @@ def test_rss_follows_the_pages(gauges):
                 <= outer["peak_rss_bytes"] <= gauges["totals"]["peak_rss_bytes"])
 
 
+def test_short_phases_have_exact_heap_figures_and_a_recent_rss(trace):
+    record(trace, program("gauges.c"), "short")
+    phases = only(report(trace)["processes"])["phases"]
+    page = 32 * MIB // len(phases)
+    for touched, each in enumerate(phases, 1):
+        assert (each["allocations"], each["added_peak_bytes"]) == (1, touched)
+        # The spool's pages count too, and a huge page comes at once.
+        assert each["end_rss_bytes"] - phases[0]["start_rss_bytes"] == pytest.approx(
+            touched * page, abs=4 * MIB)
+
+
 def test_the_programs_own_mapping_is_no_block(gauges):
     totals = gauges["totals"]
     assert (totals["peak_mapped_bytes"], totals["mapped_bytes"], totals["peak_bytes"]) == (
