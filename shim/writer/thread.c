@@ -1,6 +1,7 @@
 #include "writer/thread.h"
 
 #include <limits.h>
+#include <linux/prctl.h>
 #include <string.h>
 
 #include "base/glibc.h"
@@ -96,6 +97,28 @@ static void remember_stack(const struct thread *thread, const uintptr_t *result)
     stack->pointer = thread->pointer;
 }
 
+/* A seccomp filter that `record` does not have too might kill for it. */
+static bool may_use_prctl(void)
+{
+    static _Atomic bool asked, allowed;
+    if (!asked) {
+        allowed = proc_status(0).filters <= host.recorders_filters;
+        asked = true;
+    }
+    return allowed;
+}
+
+/* Looking a new thread up in /proc takes longer than creating it. */
+static void note_end(const struct thread *thread)
+{
+    char name[16] = "";
+    if (may_use_prctl() && SYS(SYS_prctl, PR_GET_NAME, name) == 0)
+        NOTE(thread->lane, NOTE_THREAD_END, .numbers = {thread->tid}, .bytes = name,
+             .size = strnlen(name, sizeof name));
+    else
+        thread_note_name(thread->lane, NOTE_THREAD_END, (int)thread->tid, 0);
+}
+
 /* Sets its key again until the last round, so that the program's destructors keep their owner. */
 static void on_thread_exit(void *value)
 {
@@ -113,7 +136,7 @@ static void on_thread_exit(void *value)
     if (!lane_is_whole)
         thread->lane = NULL;
     else if (tracing.state != TRACING_OFF)
-        thread_note_name(thread->lane, NOTE_THREAD_END, (int)thread->tid, 0);
+        note_end(thread);
     remember_stack(thread, glibc_result_of(thread->pointer));
     thread_leave_last(thread);
 }
