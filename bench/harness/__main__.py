@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import (analysis, checkpoint, cliffs, explain, long_run, memory, memray, overhead,
-                     scan, threads, typing_cost, viewer)
+from harness import (analysis, checkpoint, cliffs, edges, explain, long_run, memory, memray,
+                     overhead, scan, threads, typing_cost, viewer)
 from harness.bench import Bench
 from harness.workloads import NAMES
 
@@ -16,6 +16,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "modes": overhead.modes,
     "memray": memray.table,
     "threads": threads.table,
+    "edges": edges.table,
     "start-up": overhead.start_up,
     "shim-memory": memory.shim,
     "report": analysis.report,
