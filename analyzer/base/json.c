@@ -132,9 +132,8 @@ size_t json_printed_size(json_object *value)
     return size;
 }
 
-void json_print(FILE *out, json_object *value, bool indented)
+static void print_text(FILE *out, const char *text)
 {
-    const char *text = json_spelled(value, indented);
     for (const char *at = text; (at = strpbrk(at, "\xc2\xe2")); at++) {
         unsigned code = terminal_control_at((const unsigned char *)at);
         if (code) {
@@ -143,6 +142,48 @@ void json_print(FILE *out, json_object *value, bool indented)
             text = at + (code < 0x800 ? 2 : 3);
         }
     }
-    fprintf(out, "%s\n", text);
+    fputs(text, out);
+}
+
+/* Where json_print is writing. json-c gives a serializer no context but the value's own. */
+static _Thread_local FILE *printing_to;
+
+static int spell_stream(json_object *value, struct printbuf *text, int level, int flags)
+{
+    struct json_stream *stream = json_object_get_userdata(value);
+    bool indented = flags & JSON_C_TO_STRING_PRETTY;
+    const char *line = indented ? "\n" : "";
+    char before = '[';
+    for (json_object *item; (item = stream->next(stream)); before = ',') {
+        int result = sprintbuf(text, "%c%s%*s%s", before, line, indented ? 2 * level + 2 : 0, "",
+                               json_spelled(item, false));
+        json_object_put(item);
+        if (result < 0)
+            return result;
+        if (printing_to) {
+            print_text(printing_to, text->buf);
+            printbuf_reset(text);
+        }
+    }
+    return sprintbuf(text, "%s%*s]", line, indented ? 2 * level : 0, "");
+}
+
+static void release_stream(json_object *value, void *stream)
+{
+    (void)value;
+    ((struct json_stream *)stream)->release(stream);
+}
+
+void json_put_stream(json_object *parent, const char *key, struct json_stream *stream)
+{
+    json_object_set_serializer(json_put_array(parent, key), spell_stream, stream, release_stream);
+}
+
+void json_print(FILE *out, json_object *value, bool indented)
+{
+    printing_to = out;
+    print_text(out, json_spelled(value, indented));
+    printing_to = NULL;
+    fputc('\n', out);
     json_object_put(value);
 }

@@ -53,6 +53,16 @@ static inline struct lh_entry *json_first_member(const json_object *value)
 /* Replaces a finished value with its text on one line, which takes a tenth of the memory. */
 json_object *json_sealed(json_object *value);
 
+/* An array whose items are made only as it is printed, one at a time and each on a line, so that
+ * they need not all fit in memory. `next` returns null after the last, and gives at least one. Such
+ * an array can be printed once, and cannot be read. */
+struct json_stream {
+    json_object *(*next)(struct json_stream *stream);
+    void (*release)(struct json_stream *stream);
+};
+
+void json_put_stream(json_object *parent, const char *key, struct json_stream *stream);
+
 /* Has a finished value printed on one line, even in an indented document. */
 void json_keep_on_one_line(json_object *value);
 

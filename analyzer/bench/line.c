@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "config.h"
+#include "model/shares.h"
 
 static void add_about(json_object *about, char **command)
 {
@@ -112,10 +113,12 @@ static json_object *phases_of_line(const struct process *process)
     ARRAY_EACH (phase, &process->phases)
         json_put_text(json_child(phases, phase->path), "phase", phase->path);
     json_add_merged_phases(phases, process);
+    CLEANUP(share_reader_free) struct share_reader shares = share_reader_of(process);
     ARRAY_EACH (phase, &process->phases) {
         json_object *peaks = json_child(json_child(phases, phase->path), "sampled_peak");
         raise_peak(peaks, "rss_bytes", (int64_t)phase->peak_rss_bytes);
-        ARRAY_EACH (counter, &phase->counters)
+        const phase_counters *counters = shares_counters(&shares, phase);
+        ARRAY_EACH (counter, counters)
             raise_peak(peaks,
                        strcmp(counter->name, "rss_bytes") != 0 ? counter->name
                                                                : "counter_rss_bytes",

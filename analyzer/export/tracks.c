@@ -28,11 +28,11 @@ static void close_stretch(struct track *track)
 
 /* A retag takes bytes away and adds them back under one stamp. The first and last points keep only
  * their stamp's final value, so that dip is never drawn. */
-static void add_point(struct track *track, const struct replay_event *event)
+static void add_point(struct track *track, const struct process *process, uint64_t stamp)
 {
-    struct point point = {event->stamp, track->value};
+    struct point point = {stamp, track->value};
     if (point.stamp >= track->stretch_end) {
-        uint64_t age = point.stamp - event->process->facts.start_stamp;
+        uint64_t age = point.stamp - process->facts.start_stamp;
         close_stretch(track);
         track->first = track->highest = point;
         track->stretch_end = point.stamp + MAX(age / STRETCH_DIVISOR, STRETCH_MIN);
@@ -42,17 +42,33 @@ static void add_point(struct track *track, const struct replay_event *event)
     track->last = point;
 }
 
+/* Each track is drawn up to the edges of what is selected. It has had one value at all those since
+ * it last changed, so the first and the last of them draw the same line as all would. */
+static void draw_edges(const struct process_tracks *part, struct track *track)
+{
+    size_t missed = part->edges.count - track->edges_drawn;
+    if (missed > 1)
+        add_point(track, part->process, part->edges.items[track->edges_drawn]);
+    if (missed)
+        add_point(track, part->process, *array_last(&part->edges));
+    track->edges_drawn = part->edges.count;
+}
+
 static void change(struct process_tracks *part, const struct replay_event *event,
                    enum track_kind kind, const char *name, int64_t value)
 {
+    size_t known = part->tracks.count;
     struct track *track = array_keyed(&part->tracks, &part->index, (uintptr_t)name * 4 + kind);
+    if (part->tracks.count > known)
+        track->edges_drawn = part->edges.count;
+    draw_edges(part, track);
     track->kind = kind;
     track->name = name;
     track->value = kind == TRACK_HEAP || kind == TRACK_OWNER
                        ? (int64_t)((uint64_t)track->value + value)
                        : value;
     if (part->open)
-        add_point(track, event);
+        add_point(track, part->process, event->stamp);
 }
 
 void tracks_on_event(void *context, const struct replay_event *event)
@@ -77,12 +93,10 @@ void tracks_on_event(void *context, const struct replay_event *event)
         change(part, event, TRACK_COUNTER, event->counter->name, event->counter->value);
     } else if (event->kind == EVENT_ENDED ||
                part->open != filter_takes_moment(scope, process_current_path(event->process))) {
-        /* Each track is drawn up to the edge of what is selected. */
         bool was_open = part->open;
         part->open = filter_takes_moment(scope, process_current_path(event->process));
-        ARRAY_EACH (track, &part->tracks)
-            if (was_open || part->open)
-                add_point(track, event);
+        if (was_open || part->open)
+            array_push(&part->edges, event->stamp);
     }
 }
 
@@ -91,6 +105,7 @@ static void free_process(struct process_tracks *part)
     ARRAY_EACH (track, &part->tracks)
         array_free(&track->points);
     array_free(&part->tracks);
+    array_free(&part->edges);
     map_free(&part->index);
     free(part);
 }
@@ -106,8 +121,10 @@ track_list *tracks_finish(struct export *export)
     track_list *list = list_of(export);
     size_t kept = 0;
     ARRAY_EACH (part, list) {
-        ARRAY_EACH (track, &(*part)->tracks)
+        ARRAY_EACH (track, &(*part)->tracks) {
+            draw_edges(*part, track);
             close_stretch(track);
+        }
         if (filter_fits(&export->scope, (*part)->process))
             list->items[kept++] = *part;
         else

@@ -23,6 +23,7 @@ struct track {
     int64_t value;
     ARRAY(struct point) points;
 
+    size_t edges_drawn;
     uint64_t stretch_end; /* 0 if none is open */
     struct point first, highest, last;
 };
@@ -31,7 +32,8 @@ struct process_tracks {
     const struct process *process;
     ARRAY(struct track) tracks;
     struct map index;
-    bool open; /* it is in the selected phase */
+    bool open;             /* it is in the selected phase */
+    ARRAY(uint64_t) edges; /* the stamps at which what is selected began or ended */
 };
 
 typedef ARRAY(struct process_tracks *) track_list;

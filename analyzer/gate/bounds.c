@@ -3,6 +3,7 @@
 
 #include "format/hash.h"
 #include "gate/rule_check.h"
+#include "model/shares.h"
 #include "model/stack_pattern.h"
 
 /* A case's name is the framework's, in which a star is just a star. */
@@ -98,14 +99,12 @@ static int64_t measure(const struct rule_check *check, const void *subject)
     return (int64_t)MIN(figure_value(check->rule->figure, check->process, subject), INT64_MAX);
 }
 
-static int64_t measure_phase(const struct rule_check *check, const struct phase *phase,
-                             const struct owner *owner)
+static int64_t measure_phase(const struct rule_check *check, struct share_reader *shares,
+                             const struct phase *phase, const struct owner *owner)
 {
-    static const struct phase_owner idle;
     if (counts_known_leaks(check, phase))
         return (int64_t)MIN(leaks_of_phase(check, phase), INT64_MAX);
-    return !owner ? measure(check, phase)
-                  : measure(check, array_find(&phase->owners, name, owner->name) ?: &idle);
+    return !owner ? measure(check, phase) : measure(check, shares_owner(shares, phase, owner));
 }
 
 /* The occurrences so far of one path. */
@@ -133,11 +132,12 @@ static void check_phases(const struct rule_check *check, const struct owner *own
     const struct rule *rule = check->rule;
     ARRAY(struct series) all = {0};
     struct map by_path = {0};
+    CLEANUP(share_reader_free) struct share_reader shares = share_reader_of(check->process);
     for (const struct phase *phase = NULL; (phase = next_phase(check, phase));) {
         if (!owes_figure(check, phase))
             continue;
         struct series *series = array_keyed(&all, &by_path, (uintptr_t)phase->path);
-        int64_t value = measure_phase(check, phase, owner);
+        int64_t value = measure_phase(check, &shares, phase, owner);
         bool growth = rule->kind == RULE_GROWTH;
         int64_t from = growth ? series->last : 0;
         uint64_t last = series->count + phase_occurrences(phase) - 1;

@@ -14,6 +14,7 @@ libanalyzer_a_SOURCES += \
 	%D%/resident.h \
 	%D%/root_evidence.c %D%/root_evidence.h \
 	%D%/run.c %D%/run.h \
+	%D%/shares.c %D%/shares.h \
 	%D%/stack_pattern.c %D%/stack_pattern.h \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/tally.h \

@@ -187,6 +187,8 @@ void process_shed(struct process *process)
     array_free(&process->unjoined_sites);
     array_free(&process->phases);
     array_free(&process->counters);
+    array_free(&process->owner_steps);
+    array_free(&process->counter_steps);
     array_free(&process->threads);
     array_free(&process->checkpoints);
     marks_free(&process->marks);

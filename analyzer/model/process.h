@@ -34,7 +34,11 @@ struct owner {
     uint64_t allocations, allocated_bytes, live_bytes, peak_bytes;
     uint64_t mapped_bytes, peak_mapped_bytes;
     uint64_t recent_peak; /* since the last phase edge */
+    bool has_changed;     /* likewise */
     bool is_derived;      /* an owner rule made it, and not the program */
+    /* What it had allocated, and what it held, at that edge. */
+    struct amount folded_allocated;
+    uint64_t folded_bytes;
 };
 
 struct site {
@@ -58,18 +62,34 @@ struct unjoined_site {
 struct counter {
     const char *name;
     int64_t value, min, max;
-    int64_t recent_max; /* since the last phase edge */
+    int64_t recent_max;    /* since the last phase edge */
+    bool has_changed;      /* likewise */
+    uint64_t folded_value; /* at that edge */
 };
 
 struct phase_owner {
     const char *name;
     uint64_t allocations, allocated_bytes, peak_bytes, end_bytes;
+    uint32_t index; /* in the process */
 };
 
 struct phase_counter {
     const char *name;
     int64_t peak, end;
+    uint32_t index;
 };
+
+typedef ARRAY(struct phase_owner) phase_owners;
+typedef ARRAY(struct phase_counter) phase_counters;
+
+/* A change of an owner's live bytes, or of a counter, before the phase with this serial began. */
+struct level_step {
+    uint64_t serial;
+    int64_t change;
+    uint32_t index;
+};
+
+typedef ARRAY(struct level_step) level_steps; /* by serial */
 
 struct usage {
     uint64_t stamp, time_ns, cpu_ns, rss_bytes;
@@ -107,8 +127,8 @@ struct phase {
     uint64_t start_mapped_bytes, peak_mapped_bytes, end_mapped_bytes, retained_mapped_bytes;
     uint64_t peak_rss_bytes;
     struct usage start, end;
-    ARRAY(struct phase_owner) owners;
-    ARRAY(struct phase_counter) counters;
+    phase_owners owners; /* only those that changed in it: see shares.h */
+    phase_counters counters;
     struct merged merged;
 };
 
@@ -185,6 +205,7 @@ struct process {
     ARRAY(struct unjoined_site) unjoined_sites; /* the largest first */
     ARRAY(struct phase) phases;
     ARRAY(struct counter) counters;
+    level_steps owner_steps, counter_steps;
     ARRAY(struct thread) threads;
     uint64_t sample_bytes; /* unless it is 0, the heap's figures are estimates */
     bool no_stacks, scanning;

@@ -20,7 +20,7 @@ struct phase_row {
 };
 
 struct summary {
-    ARRAY(struct owner) owners; /* the largest first */
+    ARRAY(const struct owner *) owners; /* the largest first */
     ARRAY(struct phase_row) rows;
     struct map row_by_path;
     bool all;
@@ -28,20 +28,21 @@ struct summary {
 
 static int by_peak(const void *first, const void *second)
 {
-    const struct owner *a = first, *b = second;
+    const struct owner *a = *(const struct owner *const *)first,
+                       *b = *(const struct owner *const *)second;
     return COMPARE(b->peak_bytes, a->peak_bytes) ?: strcmp(a->name, b->name);
 }
 
-static void add_occurrence(struct summary *summary, const struct phase *phase)
+static void add_occurrence(struct summary *summary, struct share_reader *shares,
+                           const struct phase *phase)
 {
     struct phase_row *row =
         array_keyed(&summary->rows, &summary->row_by_path, (uintptr_t)phase->path);
     row->path = phase->path;
     phase_summary_add(&row->sum, phase);
-    ARRAY_EACH (owner, &phase->owners)
-        for (size_t i = 0; i < MIN(summary->owners.count, OWNER_COLUMNS_MAX); i++)
-            if (summary->owners.items[i].name == owner->name)
-                raise_to(&row->owner_peaks[i], owner->peak_bytes);
+    for (size_t i = 0; i < MIN(summary->owners.count, OWNER_COLUMNS_MAX); i++)
+        raise_to(&row->owner_peaks[i],
+                 shares_owner(shares, phase, summary->owners.items[i])->peak_bytes);
 }
 
 /* Sets each row's rank and letter, and leaves the rows in the order in which they began. */
@@ -172,11 +173,12 @@ static void print_owner_rows(struct terminal *terminal, const struct summary *su
         summary->all ? summary->owners.count : MIN(summary->owners.count, OWNER_ROWS_MAX);
     terminal_heading(terminal, "Owners");
     TABLE_ROW(&table, STYLE_FAINT, "", "peak", "unfreed", "allocations", "allocated");
-    for (const struct owner *owner = summary->owners.items; owner < summary->owners.items + shown;
-         owner++)
+    for (size_t i = 0; i < shown; i++) {
+        const struct owner *owner = summary->owners.items[i];
         TABLE_ROW(&table, STYLE_PLAIN, owner->name, human_bytes(owner->peak_bytes).text,
                   human_bytes(owner->live_bytes).text, human_count(owner->allocations).text,
                   human_bytes(owner->allocated_bytes).text);
+    }
     table_print(&table, terminal);
     terminal_left_out(terminal, summary->owners.count - shown, "smaller owner");
 }
@@ -192,7 +194,7 @@ static void print_owners_by_phase(struct terminal *terminal, const struct summar
         terminal_heading(terminal, "Peak of each owner, by phase");
     TABLE_ROW(&table, STYLE_FAINT, "");
     for (size_t i = 0; i < columns; i++)
-        TABLE_CELLS(&table, summary->owners.items[i].name);
+        TABLE_CELLS(&table, summary->owners.items[i]->name);
     ARRAY_EACH (row, &summary->rows) {
         if (!is_shown(summary, row, CROSSED_ROWS_MAX))
             continue;
@@ -209,11 +211,12 @@ void print_phases_and_owners(struct terminal *terminal, const struct process *pr
     struct summary summary = {.all = all};
     ARRAY_EACH (owner, &process->owners)
         if (owner->peak_bytes || owner->allocations)
-            array_push(&summary.owners, *owner);
+            array_push(&summary.owners, owner);
     array_sort(&summary.owners, by_peak);
+    CLEANUP(share_reader_free) struct share_reader shares = share_reader_of(process);
     ARRAY_EACH (phase, &process->phases)
         if (!phase->is_case)
-            add_occurrence(&summary, phase);
+            add_occurrence(&summary, &shares, phase);
     rank_rows(&summary);
 
     AUTO_FREE char *letters = allocate(process->phases.count, 1);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "model/filter.h"
 #include "model/run.h"
+#include "model/shares.h"
 #include "output/terminal.h"
 
 struct report_options {
@@ -19,7 +20,7 @@ json_object *report_json(const struct run *run, const struct report_options *opt
 /* What that has for one process, with the one top site by each figure. */
 json_object *report_process_json(const struct run *run, const struct process *process);
 
-void json_add_phase(json_object *object, const struct process *process, const struct phase *phase);
+void json_add_phase(json_object *object, struct share_reader *shares, const struct phase *phase);
 
 void json_add_filter(json_object *object, const filter *terms);
 

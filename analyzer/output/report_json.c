@@ -32,8 +32,9 @@ static void add_totals(json_object *object, const struct process *process)
     json_put_text(object, "peak_phase", peak_phase ? peak_phase->path : NULL);
 }
 
-void json_add_phase(json_object *object, const struct process *process, const struct phase *phase)
+void json_add_phase(json_object *object, struct share_reader *shares, const struct phase *phase)
 {
+    const struct process *process = shares->process;
     json_put_text(object, "path", phase->path);
     json_add_figures(object, phase_figures, process, phase);
     json_put_number(object, "start_us", microseconds(process, phase->start.stamp));
@@ -46,14 +47,61 @@ void json_add_phase(json_object *object, const struct process *process, const st
         json_put_number(object, "iterations", phase->loop.iterations);
 
     json_object *owners = json_put_object(object, "owners");
-    ARRAY_EACH (owner, &phase->owners)
+    const phase_owners *owner_shares = shares_owners(shares, phase);
+    ARRAY_EACH (owner, owner_shares)
         json_add_figures(json_put_object(owners, owner->name), phase_owner_figures, process, owner);
     json_object *counters = json_put_object(object, "counters");
-    ARRAY_EACH (counter, &phase->counters) {
+    const phase_counters *counter_shares = shares_counters(shares, phase);
+    ARRAY_EACH (counter, counter_shares) {
         json_object *item = json_put_object(counters, counter->name);
         json_put_signed(item, "peak", counter->peak);
         json_put_signed(item, "end", counter->end);
     }
+}
+
+/* Each phase lists every owner that holds anything, so the list can dwarf the trace. */
+struct phase_stream {
+    struct json_stream stream;
+    struct share_reader shares;
+    size_t next;
+};
+
+static bool has_next_phase(struct phase_stream *phases)
+{
+    const struct process *process = phases->shares.process;
+    while (phases->next < process->phases.count && process->phases.items[phases->next].merged.count)
+        phases->next++;
+    return phases->next < process->phases.count;
+}
+
+static json_object *next_phase(struct json_stream *stream)
+{
+    struct phase_stream *phases = (struct phase_stream *)stream;
+    if (!has_next_phase(phases))
+        return NULL;
+    json_object *item = json_new_object();
+    json_add_phase(item, &phases->shares, &phases->shares.process->phases.items[phases->next++]);
+    return item;
+}
+
+static void free_phases(struct json_stream *stream)
+{
+    share_reader_free(&((struct phase_stream *)stream)->shares);
+    free(stream);
+}
+
+static void add_phases(json_object *object, const struct process *process, bool streamed)
+{
+    struct phase_stream *phases = allocate(1, sizeof *phases);
+    *phases = (struct phase_stream){{next_phase, free_phases}, .shares = share_reader_of(process)};
+    if (streamed && has_next_phase(phases)) {
+        json_put_stream(object, "phases", &phases->stream);
+        return;
+    }
+    json_object *list = json_put_array(object, "phases");
+    for (json_object *item; (item = next_phase(&phases->stream));)
+        json_put(list, NULL, item);
+    free_phases(&phases->stream);
 }
 
 static void add_dropped(json_object *object, const struct process *process)
@@ -198,14 +246,7 @@ static json_object *process_json(struct json_writer *writer, const struct proces
     json_object *threads = json_put_array(object, "threads");
     ARRAY_EACH (thread, &process->threads)
         json_put(threads, NULL, sealed_if(sealed, thread_json(process, thread)));
-    json_object *phases = json_put_array(object, "phases");
-    ARRAY_EACH (phase, &process->phases) {
-        if (phase->merged.count)
-            continue;
-        json_object *item = json_new_object();
-        json_add_phase(item, process, phase);
-        json_put(phases, NULL, sealed_if(sealed, item));
-    }
+    add_phases(object, process, sealed);
     if (writer->run->dropped.max_bytes)
         add_dropped(json_put_object(object, "dropped"), process);
     add_sites(writer, json_put_array(object, "sites"), process, top);

@@ -25,6 +25,7 @@ libanalyzer_a_SOURCES += \
 	%D%/memory_map.c %D%/memory_map.h \
 	%D%/notes.c \
 	%D%/occupancy.c %D%/occupancy.h \
+	%D%/phase_shares.c \
 	%D%/phases.c \
 	%D%/pointers.c %D%/pointers.h \
 	%D%/pools.c \

@@ -81,7 +81,10 @@ static inline void count_live(struct image *image, const struct block *block, st
         return;
     }
     process->totals.live_bytes += change.bytes;
-    process->owners.items[block->owner].live_bytes += change.bytes;
+    struct owner *owner = &process->owners.items[block->owner];
+    owner->live_bytes += change.bytes;
+    if (!owner->has_changed)
+        shares_note_owner(image, block->owner);
     if (!block->inherited)
         tally_change(&image_site(image, block)->tally, change, image->whole_peak.count);
     struct phase *phase = phase_holding(image, block);

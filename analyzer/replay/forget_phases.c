@@ -1,6 +1,7 @@
 /* Merges the older occurrences of each phase into one, so that their number stays bounded. Their
  * blocks keep the phase's path, and the sums and maxima over a path's occurrences stay exact. */
 #include "format/hash.h"
+#include "model/shares.h"
 #include "replay/image.h"
 
 enum {
@@ -49,19 +50,39 @@ static void merge_into(struct phase *sum, const struct phase *phase)
 /* The new phases in the order in which they were made. Their `parent` is a number in this list. */
 struct merging {
     struct replay *replay;
+    const struct process *process;
     ARRAY(struct phase) list;
     struct map by_path, owner_places;
+    struct level_cursor levels;
+    ARRAY(size_t) positions; /* of that cursor, at the latest occurrence in each of the list */
 };
 
+static void merge_owner(struct merging *merging, struct phase *sum, struct phase_owner owner)
+{
+    uint64_t key = map_pair(sum - merging->list.items, owner.index);
+    struct phase_owner *share = array_keyed(&sum->owners, &merging->owner_places, key);
+    *share = (struct phase_owner){merging->process->owners.items[owner.index].name,
+                                  share->allocations + owner.allocations,
+                                  share->allocated_bytes + owner.allocated_bytes,
+                                  MAX(share->peak_bytes, owner.peak_bytes), .index = owner.index};
+}
+
+/* An owner that is idle in this occurrence adds nothing, unless it changed since the one before. */
 static void merge_owners(struct merging *merging, struct phase *sum, const struct phase *phase)
 {
-    ARRAY_EACH (owner, &phase->owners) {
-        uint64_t key = hash_number((uintptr_t)owner->name) + (sum - merging->list.items);
-        struct phase_owner *share = array_keyed(&sum->owners, &merging->owner_places, key);
-        *share = (struct phase_owner){owner->name, share->allocations + owner->allocations,
-                                      share->allocated_bytes + owner->allocated_bytes,
-                                      .peak_bytes = MAX(share->peak_bytes, owner->peak_bytes)};
+    struct level_cursor *levels = &merging->levels;
+    size_t *position = array_at(&merging->positions, sum - merging->list.items);
+    levels_seek(levels, phase->serial);
+    size_t from = sum->merged.count ? *position : levels->position;
+    *position = levels->position;
+    for (size_t at = MIN(from, *position); at < MAX(from, *position); at++) {
+        uint32_t index = levels->steps->items[at].index;
+        uint64_t level = level_of(levels, index);
+        if (level)
+            merge_owner(merging, sum, (struct phase_owner){.peak_bytes = level, .index = index});
     }
+    ARRAY_EACH (owner, &phase->owners)
+        merge_owner(merging, sum, *owner);
 }
 
 /* The number of the phase that one which is not kept counts in. */
@@ -91,8 +112,8 @@ static uint32_t merge_phase(struct merging *merging, const struct phase *phase, 
     }
     struct phase *sum = array_keyed(&merging->list, &merging->by_path, key);
     *sum = sum->path ? *sum : first;
-    merge_into(sum, phase);
     merge_owners(merging, sum, phase);
+    merge_into(sum, phase);
     return sum - merging->list.items + 1;
 }
 
@@ -116,12 +137,40 @@ static uint32_t *put_in_order(const struct merging *merging, struct process *pro
     return numbers;
 }
 
+static int by_serial(const void *first, const void *second)
+{
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+/* Joins the steps that no phase's start lies between any more. */
+static void merge_steps(const struct process *process, level_steps *steps)
+{
+    ARRAY(uint64_t) serials = {0};
+    ARRAY_EACH (phase, &process->phases)
+        array_push(&serials, phase->serial);
+    array_push(&serials, steps->count ? array_last(steps)->serial : 0);
+    array_sort(&serials, by_serial);
+    level_steps merged = {0};
+    CLEANUP(map_free) struct map places = {0};
+    size_t next = 0;
+    ARRAY_EACH (step, steps) {
+        while (next + 1 < serials.count && serials.items[next] < step->serial)
+            next++;
+        struct level_step *sum = array_keyed(&merged, &places, map_pair(next, step->index));
+        *sum = (struct level_step){serials.items[next],
+                                   (int64_t)((uint64_t)sum->change + step->change), step->index};
+    }
+    array_free(&serials);
+    array_free(steps);
+    *steps = merged;
+}
+
 uint32_t *phases_merge(struct replay *replay, struct process *process)
 {
     size_t count = process->phases.count;
     AUTO_FREE bool *kept = choose_kept(process, replay->history);
     uint32_t *numbers = allocate(count + 1, sizeof *numbers);
-    struct merging merging = {.replay = replay};
+    struct merging merging = {replay, process, .levels.steps = &process->owner_steps};
     for (uint32_t number = 1; number <= count; number++) {
         struct phase *phase = &process->phases.items[number - 1];
         if (kept[number] || count <= 2 * replay->history) {
@@ -140,6 +189,10 @@ uint32_t *phases_merge(struct replay *replay, struct process *process)
     process->current_phase = numbers[process->current_phase];
     process->peak_phase = numbers[process->peak_phase];
     process->end_phase = numbers[process->end_phase];
+    merge_steps(process, &process->owner_steps);
+    merge_steps(process, &process->counter_steps);
+    level_cursor_free(&merging.levels);
+    array_free(&merging.positions);
     array_free(&merging.list);
     map_free(&merging.by_path);
     map_free(&merging.owner_places);

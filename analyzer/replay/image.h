@@ -73,8 +73,9 @@ struct lane_context {
 
 struct open_phase {
     uint32_t number;
-    ARRAY(struct phase_owner) owners; /* by index; the counts are those at its start */
-    ARRAY(int64_t) counter_peaks;
+    phase_owners owners; /* that have changed in it; the counts are those at its start */
+    phase_counters counters;
+    ARRAY(int64_t) counter_peaks; /* by index, where a keyframe has them so; else empty */
 };
 
 struct named_root {
@@ -167,6 +168,8 @@ struct image {
     /* What is under way. */
     ARRAY(struct lane_context) lanes;
     ARRAY(struct open_phase) open_phases;
+    struct map owner_rows, counter_rows;              /* in those, by depth and index */
+    ARRAY(uint32_t) changed_owners, changed_counters; /* since a phase last began or ended */
     ARRAY(struct fork *) forks;
     ARRAY(struct kept_scan) scans; /* for a keyframe, in place of snapshots */
     struct snapshot *snapshot;     /* of the checkpoint that is being read, or of `exit` */
@@ -348,6 +351,18 @@ void phase_end(struct image *image, struct usage usage);
 void case_mark(struct image *image, bool is_skipped);
 void case_end(struct image *image, struct usage usage);
 void phases_finish(struct image *image);
+
+/* phase_shares.c */
+/* Whatever changes an owner's heap figures, or a counter, says so before the next phase edge. */
+void shares_note_owner(struct image *image, uint32_t index);
+void shares_note_counter(struct image *image, uint32_t index);
+/* Adds those changes to the innermost open phase. It may be called at any time. */
+void shares_fold(struct image *image);
+void shares_close(struct image *image, struct open_phase *open, struct open_phase *parent);
+void shares_finish(struct image *image);
+/* These work out what a keyframe does not store: first, and once the blocks are counted. */
+void shares_restore_process(struct process *process);
+void shares_restore_image(struct image *image);
 
 /* forks.c */
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live);

@@ -40,6 +40,8 @@ static bool is_process_sound(const struct process *process, struct replay *repla
 {
     const struct marks *marks = &process->marks;
     return are_phases_sound(process) && are_owners_distinct(process) &&
+           ALL(step, &process->owner_steps, step->index < process->owners.count) &&
+           ALL(step, &process->counter_steps, step->index < process->counters.count) &&
            timeline_is_sound(&process->timeline) && process->sentinels.count <= SENTINELS_MAX &&
            process->owner_rules.count <= OWNER_RULES_MAX &&
            ALL(rule, &process->owner_rules, owner_rule_is_valid(*rule)) &&

@@ -71,6 +71,7 @@ static const struct layout interval_layout = LAYOUT(
 
 #undef ROW
 #define ROW struct owner
+/* `has_changed`, `folded_allocated` and `folded_bytes` follow from the figures and the steps. */
 static const struct layout owner_layout = LAYOUT(
     TEXT(name), NUMBER(allocations), NUMBER(allocated_bytes), NUMBER(live_bytes),
     NUMBER(peak_bytes), NUMBER(mapped_bytes), NUMBER(peak_mapped_bytes), NUMBER(recent_peak),
@@ -95,12 +96,14 @@ static const struct layout unjoined_site_layout = LAYOUT(
 
 #undef ROW
 #define ROW struct phase_owner
+/* `index` is found by the name. */
 static const struct layout phase_owner_layout = LAYOUT(
     OPTIONAL(name), NUMBER(allocations), NUMBER(allocated_bytes), NUMBER(peak_bytes),
     NUMBER(end_bytes));
 
 #undef ROW
 #define ROW struct phase_counter
+/* `index` is found by the name. */
 static const struct layout phase_counter_layout = LAYOUT(TEXT(name), SIGNED(peak), SIGNED(end));
 
 #undef ROW
@@ -118,8 +121,13 @@ static const struct layout phase_layout = LAYOUT(
 
 #undef ROW
 #define ROW struct counter
+/* `has_changed` is taken to be true, and `folded_value` is the sum of its steps. */
 static const struct layout counter_layout = LAYOUT(
     TEXT(name), SIGNED(value), SIGNED(min), SIGNED(max), SIGNED(recent_max));
+
+#undef ROW
+#define ROW struct level_step
+static const struct layout level_step_layout = LAYOUT(STEP(serial), SIGNED(change), NUMBER(index));
 
 #undef ROW
 #define ROW struct thread
@@ -172,7 +180,8 @@ static const struct layout process_layout = LAYOUT(
     FLAG(scanning), TABLE(sentinels, optional_text), OPTIONAL(hidden_leaks), FLAG(has_stray_loop),
     FLAG(leak_checks_are_off), BYTES(suppressions), TABLE(checkpoints, checkpoint),
     NUMBER(dropped_checkpoints), TABLE(marks.list, mark), NUMBER(marks.count),
-    FLAG(oom_killed), NUMBER(last_reading), NUMBER(end_phase));
+    FLAG(oom_killed), NUMBER(last_reading), NUMBER(end_phase), TABLE(owner_steps, level_step),
+    TABLE(counter_steps, level_step));
 
 #undef ROW
 #define ROW struct stored_block
@@ -218,7 +227,8 @@ static const struct layout lane_context_layout = LAYOUT(
 #undef ROW
 #define ROW struct open_phase
 static const struct layout open_phase_layout = LAYOUT(
-    NUMBER(number), TABLE(owners, phase_owner), TABLE(counter_peaks, signed_number));
+    NUMBER(number), TABLE(owners, phase_owner), TABLE(counter_peaks, signed_number),
+    TABLE(counters, phase_counter));
 
 #undef ROW
 #define ROW struct newest_block
@@ -267,7 +277,8 @@ const struct layout kept_scan_layout = LAYOUT(
  * `root_regions`. Its `replay`, `observer_state`, `forks` and `snapshot` are linked again. These
  * are indexes: `thread_by_slot`, `owner_finder`, `site_by_stack`, `mapping_site_by_stack`,
  * `owner_by_name`, `counter_by_name` and `thread_by_tid`. These are counted again: `history_kept`,
- * `excluded_bytes`, `whole_peak`, `combined_bytes` and `uncombined_peak`. */
+ * `excluded_bytes`, `whole_peak`, `combined_bytes`, `uncombined_peak`, `owner_rows`,
+ * `counter_rows`, `changed_owners` and `changed_counters`. */
 static const struct layout stored_image_layout = LAYOUT(
     NUMBER(process), MEMORY(memory), TABLE(checkpoint_counts, keyed_name),
     TABLE(image.joins.list, joinable), NUMBER(image.resized_alignment),

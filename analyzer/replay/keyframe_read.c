@@ -51,7 +51,7 @@ static void clear_figures(struct process *process)
     totals->live_bytes = totals->live_blocks = totals->peak_bytes = totals->inherited_bytes = 0;
     process->peak_stamp = process->last_stamp;
     process->peak_phase = process->current_phase;
-    process->sites.count = 0;
+    process->sites.count = process->owner_steps.count = 0;
     ARRAY_EACH (interval, &process->timeline.intervals)
         interval->peak_bytes = interval->allocations = 0;
     ARRAY_EACH (owner, &process->owners)
@@ -91,6 +91,7 @@ static void restore_process(struct replay *replay, struct process *stored)
         checkpoint->error = SCAN_DROPPED;
     if (counts_anew(replay))
         clear_figures(process);
+    shares_restore_process(process);
     if (!process->end.recorded)
         return;
     struct image ended = {replay, .process = process};
@@ -156,6 +157,7 @@ static void count_blocks(struct image *image)
     image->recent_peak = anew ? 0 : image->recent_peak;
     emit(image, (struct replay_event){.kind = EVENT_TIME});
     heap_count_all(image, image->replay->run->dropped.stamp);
+    shares_restore_image(image);
 
     ARRAY_EACH (newest, &image->newest_by_thread) {
         const struct block *block = blocks_find(&image->blocks, newest->address);

@@ -63,6 +63,9 @@ void keyframe_write(struct replay *replay, entry_buffer *out)
     dropped->allocations = 0;
     ARRAY_EACH (program, &dropped->programs)
         dropped->allocations += program->allocations;
+    ARRAY_EACH (stream, &keyframe.streams)
+        if (stream->begun)
+            shares_fold(stream->consumer);
     CLEANUP(map_free) struct map process_numbers = {0};
     ARRAY_EACH (process, &run->processes) {
         array_push(&keyframe.processes, **process);

@@ -93,9 +93,12 @@ static void set_counter(struct image *image, const char *name, int64_t value)
     struct counter *counter =
         array_keyed(&image->process->counters, &image->counter_by_name, (uintptr_t)name);
     if (!counter->name)
-        *counter = (struct counter){name, value, value, value, value};
-    *counter = (struct counter){name, value, MIN(counter->min, value), MAX(counter->max, value),
-                                MAX(counter->recent_max, value)};
+        *counter = (struct counter){name, .min = value, .max = value, .recent_max = value};
+    counter->value = value;
+    counter->min = MIN(counter->min, value);
+    raise_to(&counter->max, value);
+    raise_to(&counter->recent_max, value);
+    shares_note_counter(image, counter - image->process->counters.items);
     emit(image, (struct replay_event){EVENT_COUNTER, .counter = counter});
 }
 

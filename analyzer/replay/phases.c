@@ -8,30 +8,11 @@ static struct phase *phase_of(const struct image *image, const struct open_phase
     return &image->process->phases.items[open->number - 1];
 }
 
-static int64_t *counter_peak(struct open_phase *open, size_t index)
-{
-    while (open->counter_peaks.count <= index)
-        array_push(&open->counter_peaks, INT64_MIN);
-    return &open->counter_peaks.items[index];
-}
-
 static void fold_recent(struct image *image)
 {
     struct process *process = image->process;
     struct open_phase *open = image->open_phases.count ? array_last(&image->open_phases) : NULL;
-    for (size_t i = 0; i < process->owners.count; i++) {
-        struct owner *owner = &process->owners.items[i];
-        if (open)
-            raise_to(&array_at(&open->owners, i)->peak_bytes, owner->recent_peak);
-        raise_to(&owner->peak_bytes, owner->recent_peak);
-        owner->recent_peak = owner->live_bytes;
-    }
-    for (size_t i = 0; i < process->counters.count; i++) {
-        struct counter *counter = &process->counters.items[i];
-        if (open)
-            raise_to(counter_peak(open, i), counter->recent_max);
-        counter->recent_max = counter->value;
-    }
+    shares_fold(image);
     if (open) {
         raise_to(&phase_of(image, open)->peak_bytes, image->recent_peak);
         raise_to(&phase_of(image, open)->peak_rss_bytes, image->recent_rss);
@@ -59,7 +40,8 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
         image_warn(image, "phases nested more than %d deep were ignored", PHASE_DEPTH_MAX);
         return;
     }
-    /* A replay that forgets keeps few phases for long. */
+    /* The JSON lists every owner and counter in every phase. A replay that forgets keeps few phases
+     * for long. */
     uint64_t occurrences = image->replay->history ? depth : process->phases.count;
     if (!replay_allows(image->replay, LIMIT_PHASE_SHARES,
                        (occurrences + 1) * (process->owners.count + process->counters.count)))
@@ -75,44 +57,10 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
                 .start_mapped_bytes = totals->mapped_bytes,
                 .peak_mapped_bytes = totals->mapped_bytes, .start = usage});
 
-    struct open_phase *open = array_add(&image->open_phases);
-    open->number = process->phases.count;
-    ARRAY_EACH (owner, &process->owners)
-        array_push(&open->owners,
-                   {.allocations = owner->allocations, .allocated_bytes = owner->allocated_bytes});
+    array_push(&image->open_phases, {.number = process->phases.count});
     image_new_era(image);
     marks_add_edge(image, MARK_PHASE_BEGIN, array_last(&process->phases)->path);
     emit(image, (struct replay_event){EVENT_PHASE_BEGAN, .phase = array_last(&process->phases)});
-}
-
-static void close_owners(const struct image *image, struct open_phase *open,
-                         struct open_phase *parent)
-{
-    for (size_t i = 0; i < open->owners.count; i++) {
-        const struct owner *owner = &image->process->owners.items[i];
-        const struct phase_owner *start = &open->owners.items[i];
-        struct phase_owner share = {owner->name, owner->allocations - start->allocations,
-                                    owner->allocated_bytes - start->allocated_bytes,
-                                    start->peak_bytes, owner->live_bytes};
-        if (share.peak_bytes || share.allocations)
-            array_push(&phase_of(image, open)->owners, share);
-        if (parent)
-            raise_to(&array_at(&parent->owners, i)->peak_bytes, share.peak_bytes);
-    }
-    array_free(&open->owners);
-}
-
-static void close_counters(const struct image *image, struct open_phase *open,
-                           struct open_phase *parent)
-{
-    for (size_t i = 0; i < open->counter_peaks.count; i++) {
-        const struct counter *counter = &image->process->counters.items[i];
-        int64_t peak = open->counter_peaks.items[i];
-        array_push(&phase_of(image, open)->counters, {counter->name, peak, counter->value});
-        if (parent)
-            raise_to(counter_peak(parent, i), peak);
-    }
-    array_free(&open->counter_peaks);
 }
 
 /* Null if there is none. */
@@ -142,8 +90,7 @@ static void end_innermost(struct image *image, struct usage usage)
     phase->allocations = totals->allocations - phase->allocations;
     phase->allocated_bytes = totals->allocated_bytes - phase->allocated_bytes;
     phase->frees = totals->frees - phase->frees;
-    close_owners(image, open, parent);
-    close_counters(image, open, parent);
+    shares_close(image, open, parent);
     if (parent) {
         struct phase *outer = phase_of(image, parent);
         raise_to(&outer->peak_bytes, phase->peak_bytes);
@@ -259,6 +206,7 @@ void phases_finish(struct image *image)
     for (image->phases_too_deep = 0; image->open_phases.count; end_innermost(image, last))
         innermost_phase(image)->unfinished = true;
     fold_recent(image);
+    shares_finish(image);
     if (!process->phases.count)
         return;
     count_unfreed(image);

@@ -175,7 +175,8 @@ json_object *event_json(const struct run *run, const struct replay_event *event)
     json_add_identity(line, process);
     json_put_bool(line, "estimated", process->sample_bytes);
     if (event->phase) {
-        json_add_phase(line, process, event->phase);
+        CLEANUP(share_reader_free) struct share_reader shares = share_reader_of_latest(process);
+        json_add_phase(line, &shares, event->phase);
         /* These are known only when the process ends. */
         json_object_object_del(line, "unfreed_bytes");
         json_object_object_del(line, "leaked_bytes");

@@ -138,6 +138,11 @@ def record(trace, *command, options=(), allocator=None, **run_options):
     return heapsake("record", "-o", trace, *options, "--", *command, **run_options)
 
 
+def peak_rss(*command):
+    """The most memory that a command took, which must succeed."""
+    return int(run(program("results/peak_rss.c"), *command).stdout.split()[-1])
+
+
 def report(trace, *options):
     """The parsed `report --json` of a trace."""
     return json.loads(heapsake("report", trace, "--json", *options).stdout)

@@ -1,7 +1,7 @@
 """The analyzer's memory depends on the blocks that are live, and not on the number of events."""
 import pytest
 from hazards import build, made_by, preloaded
-from support import HEAPSAKE, only, program, record, report, run
+from support import HEAPSAKE, only, peak_rss, record, report, run
 
 # Enough that even the shorter trace fills the reader's buffer of 2 MiB.
 ROUNDS = 80000
@@ -17,7 +17,6 @@ def test_ten_times_the_events_take_no_more_memory(launcher, tmp_path):
         else:
             run(*command, env=preloaded(trace))
         assert made_by(only(report(trace)["processes"]), "work")[0] == 2 * (1 + 3 * rounds)
-        measured = run(program("results/peak_rss.c"), HEAPSAKE, "check", "--max-peak", "1MB", trace)
-        peaks.append(int(measured.stdout.split()[-1]))
+        peaks.append(peak_rss(HEAPSAKE, "check", "--max-peak", "1MB", trace))
     # The longer run has ten million events more, so this is a fifth of a byte for each.
     assert peaks[1] - peaks[0] < 2 << 20
