@@ -46,6 +46,7 @@ static struct {
     struct type *types;
     size_t count, capacity;
     uint32_t dict_name;
+    const struct regions *regions;
     uintptr_t next; /* no object starts before this */
 } found;
 
@@ -109,7 +110,8 @@ static const struct type *type_at(uintptr_t address)
     size_t index = cache_get(&found.indexes, address);
     if (index)
         return &found.types[index - 1];
-    if (!is_type(address) ||
+    /* A type is always in writable memory. Probing junk for one would cost a fault each time. */
+    if (!regions_find(found.regions, address) || !is_type(address) ||
         !memory_grow(&found.types, &found.capacity, found.count + 1, sizeof *found.types))
         return NULL;
     describe(&found.types[found.count++], address);
@@ -182,16 +184,30 @@ static ALWAYS_INLINE bool may_be_count(uintptr_t word)
     return (uint32_t)word && !(uint16_t)(word >> 32);
 }
 
+/* In a program that is not position-independent, a pointer is as small as a count. This tells most
+ * with no system call, and before the word after it is followed: every free chunk starts with two.
+ */
+static bool points_at_data(uintptr_t word, struct span *recent)
+{
+    if (span_has(*recent, word))
+        return true;
+    const struct region *region = word < PAGE_BYTES_MIN ? NULL : regions_find(found.regions, word);
+    if (!region || !region->readable)
+        return false;
+    *recent = region->span;
+    return true;
+}
+
 void python_objects_find(uintptr_t address, const uint8_t *copy, size_t size)
 {
+    struct span recent = {0};
     for (size_t offset = -address % HEAD_BYTES; offset + HEAD_BYTES <= size; offset += HEAD_BYTES) {
         uintptr_t head[2], object = address + offset;
         __builtin_memcpy(head, copy + offset, sizeof head);
         if (!may_be_count(head[0]) || head[1] % WORD || head[1] < PAGE_BYTES_MIN ||
-            object < found.next)
+            object < found.next || points_at_data(head[0], &recent))
             continue;
         const struct type *type = type_at(head[1]);
-        /* In a program that is not position-independent, a pointer is as small as a count. */
         if (!type || sys_readable(head[0]))
             continue;
         add_object(object, head[1], type);
@@ -200,7 +216,7 @@ void python_objects_find(uintptr_t address, const uint8_t *copy, size_t size)
     }
 }
 
-bool python_objects_start(struct lane *lane)
+bool python_objects_start(struct lane *lane, const struct regions *regions)
 {
     static const char dict_name[] = "__dict__";
     /* A free-threaded build keeps all objects in its own mappings, so none is a block. */
@@ -208,6 +224,7 @@ bool python_objects_start(struct lane *lane)
         return false;
     python_scan_start(&scan, lane);
     cache_clear(&found.indexes);
+    found.regions = regions;
     found.count = found.next = 0;
     found.dict_name = python_name_of_text(&scan, (uintptr_t)dict_name);
     python_note_roots(&scan);

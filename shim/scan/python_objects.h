@@ -3,10 +3,11 @@
  * that has stopped the others may use this. */
 #pragma once
 
+#include "scan/regions.h"
 #include "writer/lane.h"
 
 /* Call it at each checkpoint. Returns false if there are no objects to look for. */
-bool python_objects_start(struct lane *lane);
+bool python_objects_start(struct lane *lane, const struct regions *regions);
 
 /* Searches a copy of the `size` bytes at `address`. Addresses must rise from call to call. */
 void python_objects_find(uintptr_t address, const uint8_t *copy, size_t size);

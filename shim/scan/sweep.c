@@ -341,7 +341,7 @@ int sweep_memory(struct lane *lane, const struct regions *regions, bool is_repor
         variables_start(lane, regions);
         vtables_start(lane, regions, &sweep.pages);
     }
-    sweep.for_python = is_reported && python_objects_start(lane);
+    sweep.for_python = is_reported && python_objects_start(lane, regions);
 
     for (size_t i = 0; i < regions->count; i++)
         sweep_region(&regions->items[i]);
