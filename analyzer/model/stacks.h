@@ -62,7 +62,7 @@ struct stacks {
     ARRAY(struct source_location) locations;
     ARRAY(struct stack_node) nodes; /* STACK_EMPTY and STACK_TRUNCATED come first */
     struct map module_by_key, frame_by_address, frame_by_source, node_by_pair;
-    /* By frame, the linker's names for its function. Only a run with a checkpoint has them. */
+    /* By frame, the linker's names for its function. Only a run that scans has them. */
     ARRAY(alias_list) aliases;
     struct map aliases_by_frame;
     struct name_cache *name_cache;

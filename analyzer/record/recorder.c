@@ -27,6 +27,7 @@ struct recorder {
     struct child child;
     struct broker broker;
     struct monitor monitor;
+    struct symbolizer *symbolizer;
     struct spool *spool;
     struct stat spool_status;
     struct store store;
@@ -84,6 +85,18 @@ static long poll_interval(const struct recorder *recorder)
     return store_is_pressed(&recorder->store) ? POLL_INTERVAL / 10 : POLL_INTERVAL;
 }
 
+/* A run that scans will need types, and reading them now keeps that from delaying its end. Returns
+ * how much of the time between two polls is left. */
+static long use_idle_time(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    uint64_t next_poll = now_ns() + poll_interval(recorder);
+    if (record_options_scan(options) && !options->sample_bytes &&
+        !store_is_pressed(&recorder->store))
+        symbolizer_work_ahead(recorder->symbolizer, next_poll);
+    return MAX((long)(next_poll - now_ns()), 0);
+}
+
 static void follow_child(struct recorder *recorder)
 {
     struct child *child = &recorder->child;
@@ -96,7 +109,7 @@ static void follow_child(struct recorder *recorder)
         /* An image can outlast its process for a moment, while someone reads its /proc files. */
         if (!child->descendants && running <= 0)
             break;
-        child_wait(child, poll_interval(recorder));
+        child_wait(child, use_idle_time(recorder));
         if (!child->ended || (running > 0 && !child->interrupted))
             waited_for = now_ns();
     }
@@ -133,13 +146,13 @@ static void follow(struct recorder *recorder)
     /* Each running image needs a descriptor. The program has started with the old limit. */
     struct rlimit limit = descriptors_allow_more();
     store_start(&recorder->store, recorder->spool);
-    struct symbolizer *symbolizer = symbolizer_new((struct sink){take_entry, recorder});
-    struct sink sink = symbolizer_sink(symbolizer);
+    recorder->symbolizer = symbolizer_new((struct sink){take_entry, recorder});
+    struct sink sink = symbolizer_sink(recorder->symbolizer);
     recorder->monitor =
         (struct monitor){sink, environment_clock(),
                          .checkpoint_interval_ns = recorder->options->checkpoint_interval_ns};
     if (recorder->process) {
-        symbolizer_set_root(symbolizer, recorder->process->root);
+        symbolizer_set_root(recorder->symbolizer, recorder->process->root);
         follow_process(recorder);
     } else {
         follow_child(recorder);
@@ -147,7 +160,7 @@ static void follow(struct recorder *recorder)
     SINK_PUT(sink, .type = ENTRY_END);
     recorder->result->write_error = store_finish(&recorder->store);
     monitor_free(&recorder->monitor);
-    symbolizer_free(symbolizer);
+    symbolizer_free(recorder->symbolizer);
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/entry_bytes.h"
 #include "base/map.h"
+#include "base/now.h"
 #include "format/hash.h"
 #include "format/spool.h"
 #include "symbolizer/roots.h"
@@ -35,7 +36,8 @@ struct module {
     ARRAY(uint64_t) waiting;        /* addresses that arrived before the module's note */
     ARRAY(struct request) requests; /* likewise */
     struct module_types types;
-    ARRAY(uint64_t) untyped; /* addresses that were named before types were wanted */
+    ARRAY(uint64_t) calls; /* the addresses that have been named */
+    size_t typed_calls;
 };
 
 struct symbolizer {
@@ -45,7 +47,7 @@ struct symbolizer {
     ARRAY(struct module) modules;
     struct map module_index, named;
     entry_buffer text;
-    /* Types serve only checkpoints, so none is read until a run has taken one. */
+    /* Types serve only checkpoints, so none need be read until a run has taken one. */
     bool wants_types;
     struct type_writer type_writer;
     bool slice_is_answered; /* by the `record` that wrote this trace */
@@ -90,7 +92,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
     ARRAY_EACH (module, &symbolizer->modules) {
         module_types_close(&module->types);
-        array_free(&module->untyped);
+        array_free(&module->calls);
         symbol_file_close(module->file);
         free(module->description);
         array_free(&module->waiting);
@@ -150,7 +152,7 @@ static void put_globals(const struct symbolizer *symbolizer, const struct module
                  .bytes = globals[i].name, .size = strnlen(globals[i].name, ENTRY_TEXT_BYTES_MAX));
 }
 
-/* Suppressions need them, and so only a run with a checkpoint does. */
+/* Suppressions need them, and so only a run that scans does. */
 static void put_aliases(struct symbolizer *symbolizer, const struct module *module,
                         uint64_t address)
 {
@@ -170,14 +172,9 @@ static void put_aliases(struct symbolizer *symbolizer, const struct module *modu
              .bytes = symbolizer->text.items, .size = symbolizer->text.count);
 }
 
-static void put_call(struct symbolizer *symbolizer, struct module *module, uint64_t address)
+static void put_next_call(struct symbolizer *symbolizer, struct module *module)
 {
-    if (!module->file)
-        return;
-    if (!symbolizer->wants_types) {
-        array_push(&module->untyped, address);
-        return;
-    }
+    uint64_t address = module->calls.items[module->typed_calls++];
     put_aliases(symbolizer, module, address);
     module_types_open(&module->types, module->file);
     struct call_evidence evidence = module_types_of_call(&module->types, address);
@@ -185,14 +182,25 @@ static void put_call(struct symbolizer *symbolizer, struct module *module, uint6
                          &evidence);
 }
 
-static void want_types(struct symbolizer *symbolizer)
+static void add_call(struct symbolizer *symbolizer, struct module *module, uint64_t address)
 {
-    symbolizer->wants_types = true;
+    if (!module->file)
+        return;
+    array_push(&module->calls, address);
+    if (symbolizer->wants_types)
+        put_next_call(symbolizer, module);
+}
+
+bool symbolizer_work_ahead(struct symbolizer *symbolizer, uint64_t deadline_ns)
+{
     ARRAY_EACH (module, &symbolizer->modules) {
-        ARRAY_EACH (address, &module->untyped)
-            put_call(symbolizer, module, *address);
-        array_free(&module->untyped);
+        while (module->typed_calls < module->calls.count) {
+            if (now_ns() >= deadline_ns)
+                return false;
+            put_next_call(symbolizer, module);
+        }
     }
+    return true;
 }
 
 static void open_module(const struct symbolizer *symbolizer, struct module *module)
@@ -213,10 +221,11 @@ static void name(struct symbolizer *symbolizer, struct module *module, uint64_t 
     open_module(symbolizer, module);
     if (address == GLOBALS) {
         put_globals(symbolizer, module);
-        want_types(symbolizer);
+        if (!symbolizer->wants_types)
+            symbolizer->wants_types = symbolizer_work_ahead(symbolizer, UINT64_MAX);
     } else {
         put_symbol(symbolizer, module, address);
-        put_call(symbolizer, module, address);
+        add_call(symbolizer, module, address);
     }
 }
 

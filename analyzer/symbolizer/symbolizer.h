@@ -20,6 +20,10 @@ void symbolizer_set_search(struct symbolizer *symbolizer, const struct file_sear
 
 struct sink symbolizer_sink(struct symbolizer *symbolizer);
 
+/* Reads the types that a checkpoint will need of the frames so far, which the first one would
+ * otherwise do all at once. Stops soon after a time of now_ns, and is true if none is left. */
+bool symbolizer_work_ahead(struct symbolizer *symbolizer, uint64_t deadline_ns);
+
 /* For a note that is in no slice, as in a packed trace. */
 void symbolizer_take_note(struct symbolizer *symbolizer, const struct note *note);
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import (analysis, checkpoint, cliffs, edges, explain, long_run, memory, memray,
-                     overhead, scan, threads, typing_cost, viewer)
+                     overhead, scan, scan_cost, threads, typing_cost, viewer)
 from harness.bench import Bench
 from harness.workloads import NAMES
 
@@ -24,6 +24,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "analyzer-memory": memory.analyzer,
     "long-run": long_run.table,
     "scan": scan.table,
+    "scan-cost": scan_cost.table,
     "checkpoint": checkpoint.table,
     "explain": explain.table,
     "types": typing_cost.table,

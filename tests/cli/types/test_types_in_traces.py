@@ -1,10 +1,14 @@
-"""Types are in the trace, wherever it is read, and only if the run took a checkpoint."""
+"""Types are in the trace, wherever it is read, and only if the run scans."""
+import contextlib
 import shutil
+import subprocess
 
 import pytest
 
 from forge import (CHECKPOINT_BEGIN, FRAME, STACK, alloc, entry, lane, note, varint, write_trace)
-from support import PROGRAMS, SHIM, heapsake, only, program, record, report, run
+from hazards import build
+from support import (PROGRAMS, SHIM, command_line, heapsake, only, program, record, report, run,
+                     started, wait_until)
 from trace_reader import frames
 
 pytestmark = pytest.mark.sanitized
@@ -65,6 +69,19 @@ def test_a_run_with_no_checkpoint_stores_none(kept, trace):
     assert max(kind for kind, _, _ in entries_of(trace)) <= LAST_ENTRY_WITHOUT_TYPES
     record(trace, kept)
     assert {TYPE, CALL} <= {kind for kind, _, _ in entries_of(trace)}
+
+
+def test_a_run_that_scans_stores_them_before_its_first_checkpoint(trace):
+    def has_calls():
+        with contextlib.suppress(AssertionError):  # a frame is half written
+            return any(kind == CALL for kind, _, _ in entries_of(trace))
+        return False
+
+    command = command_line("record", "--scan", "-o", trace, "--", build("two_spells.c"), 10)
+    with started(*command, stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "paused\n"
+        wait_until(has_calls)
+        assert not report(trace)["processes"][0]["checkpoints"]
 
 
 def member(step, key, name):
