@@ -1,2 +1,2 @@
 libanalyzer_a_SOURCES += \
-	%D%/packer.c %D%/packer.h
+	%D%/ordinals.c %D%/ordinals.h %D%/output.c %D%/output.h %D%/packer.c %D%/packer.h

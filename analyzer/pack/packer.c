@@ -1,34 +1,40 @@
 #include "pack/packer.h"
 
 #include "format/hash.h"
-#include "format/packed.h"
 #include "heap/address_table.h"
+#include "pack/ordinals.h"
+#include "pack/output.h"
 #include "symbolizer/symbolizer.h"
 #include "trace/reader.h"
-#include "trace/writer.h"
 
 enum {
-    COMPRESSION_LEVEL = 16,
-    /* Room for the frame's number, and for the heads of the current entry and of one more. */
-    FRAME_MARGIN = VARINT_MAX + 2 * NOTE_HEAD_MAX,
+    /* A change of lane, a record, its stamp and its note. */
+    RECORD_ROOM = 2 * RECORD_MAX + NOTE_HEAD_MAX + 2 * NOTE_BYTES_MAX,
     /* A block's times are kept to about a millisecond. */
     STAMP_RESOLUTION = 1 << 21,
-    ORDINALS_NEAR = 64,
-    ORDINALS_FAR = 1 << 14,
+    LOOKAHEAD_EVENTS = 16,
 };
 
 struct packer {
     const struct run *run;
     struct map process_index;
-    struct trace_writer writer;
+    struct pack_output output;
     struct error *error;
     bool failed;
     uint64_t image_count;
 
+    /* The events that are not yet written, since the form of a free depends on those after it. */
+    ARRAY(struct event) waiting;
+    struct packed_image *waiting_image;
+
     struct packed_state state;
+    struct recent_steps recent;
     uint64_t image, lane;
     struct note entry; /* that is being filled */
     uint8_t *bytes, *cursor;
+    /* A rare stamp would interrupt the records' repeats, so those go at the end of the entry. */
+    entry_buffer stamps;
+    uint64_t unstamped_records;
 };
 
 /* A live block is named by its ordinal, which is smaller than its address. */
@@ -48,19 +54,24 @@ struct packed_image {
 
 static void close_entry(struct packer *packer)
 {
+    entry_buffer *stamps = &packer->stamps;
+    if (stamps->count)
+        packer->cursor = mempcpy(packer->cursor, stamps->items, stamps->count);
+    packer->entry.numbers[PACKED_STAMP_BYTES] = stamps->count;
     packer->entry.size = packer->cursor - packer->bytes;
     if (packer->entry.size)
-        trace_writer_put(&packer->writer, &packer->entry);
+        pack_output_put(&packer->output, &packer->entry);
     packer->cursor = packer->bytes;
+    stamps->count = packer->unstamped_records = 0;
 }
 
-static void make_room(struct packer *packer, size_t size)
+static void make_room(struct packer *packer)
 {
-    size_t taken = packer->writer.frame.count + (packer->cursor - packer->bytes);
-    if (taken + size + FRAME_MARGIN < TRACE_FRAME_MAX)
-        return;
-    close_entry(packer);
-    trace_writer_flush(&packer->writer);
+    size_t taken = packer->cursor - packer->bytes + packer->stamps.count;
+    if (taken + RECORD_ROOM > OUTPUT_ENTRY_MAX || pack_output_is_full(&packer->output))
+        close_entry(packer);
+    if (pack_output_is_full(&packer->output))
+        pack_output_release(&packer->output);
 }
 
 /* Writes an entry that is not a record, ahead of the records that are still buffered. Names only
@@ -70,8 +81,8 @@ static void put_other(void *context, const struct note *entry)
     struct packer *packer = context;
     if (entry->type == ENTRY_END)
         return;
-    make_room(packer, entry->size);
-    trace_writer_put(&packer->writer, entry);
+    make_room(packer);
+    pack_output_put(&packer->output, entry);
 }
 
 static void *begin_image(void *context, const struct image_facts *facts)
@@ -84,19 +95,6 @@ static void *begin_image(void *context, const struct image_facts *facts)
                               .process = index ? packer->run->processes.items[index - 1] : NULL};
     image_entry_put((struct sink){put_other, packer}, image->number, facts);
     return image;
-}
-
-static void end_image(void *context, struct image_end end)
-{
-    struct packed_image *image = context;
-    close_entry(image->packer);
-    if (end.recorded)
-        put_other(image->packer, &(struct note){ENTRY_IMAGE_END,
-                                                .numbers = {image->number, end.ending,
-                                                            end.exit_status, end.lost, end.fate}});
-    address_table_free(&image->ordinals);
-    array_free(&image->resizing);
-    free(image);
 }
 
 static bool keeps_addresses(const struct packed_image *image)
@@ -119,11 +117,12 @@ static uint8_t *start_record(struct packed_image *image, const struct event *eve
 {
     struct packer *packer = image->packer;
     struct packed_state *state = &packer->state;
-    make_room(packer, RECORD_MAX + NOTE_HEAD_MAX + 2 * (size_t)NOTE_BYTES_MAX);
+    make_room(packer);
     if (packer->cursor == packer->bytes) {
         *state = (struct packed_state){state->stamp, .ordinal = state->ordinal};
         packer->entry = (struct note){ENTRY_PACKED,
-                                      {image->number, event->lane, state->stamp, state->ordinal},
+                                      {image->number, event->lane, state->stamp, state->ordinal, 0,
+                                       packer->output.jumps_number, packer->output.jumps.count},
                                       .bytes = packer->bytes};
     } else if (image->number != packer->image || event->lane != packer->lane) {
         *packer->cursor++ = PACKED_SWITCH;
@@ -136,36 +135,51 @@ static uint8_t *start_record(struct packed_image *image, const struct event *eve
         image->kept_stamp = event->stamp;
     uint8_t *tag = packer->cursor++;
     *tag = event->record.kind;
-    if (state->stamp != image->kept_stamp) {
+    uint64_t step = zigzag((int64_t)(image->kept_stamp - state->stamp));
+    state->stamp = image->kept_stamp;
+    packer->unstamped_records++;
+    if (step && keeps_addresses(image)) {
         *tag |= TAG_STAMPED;
-        packer->cursor =
-            varint_put(packer->cursor, zigzag((int64_t)(image->kept_stamp - state->stamp)));
-        state->stamp = image->kept_stamp;
+        packer->cursor = varint_put(packer->cursor, step);
+    } else if (step) {
+        entry_add_number(&packer->stamps, packer->unstamped_records - 1);
+        entry_add_number(&packer->stamps, step);
+        packer->unstamped_records = 0;
     }
     return tag;
 }
 
-/* Picks the encoding that repeats most, for zstd. A young block is given by its age, and one near
- * the last by that distance. Otherwise it is a step from the last block freed of the same stack's
- * series, which repeats when a program walks a structure to free it. */
-static void put_ordinal(struct packer *packer, uint8_t *tag, const struct packed_block *block,
-                        bool allocates)
+static struct ordinal_writer ordinal_writer_of(struct packer *packer, uint8_t *tag)
 {
-    struct packed_state *state = &packer->state;
-    uint64_t ordinal = block->ordinal, *series = &state->series[block->slot];
-    uint64_t age = state->ordinal - ordinal, step = zigzag((int64_t)(ordinal - state->nearby));
-    bool by_age = !allocates && (age < ORDINALS_NEAR || age <= step);
-    uint64_t number = by_age ? age : step;
-    if (!allocates && number >= ORDINALS_FAR) {
-        *tag |= PACKED_NEARBY | PACKED_IN_SERIES;
-        packer->cursor = varint_put(packer->cursor, block->slot);
-        number = zigzag((int64_t)(ordinal - *series));
-        *series = ordinal;
-    } else {
-        *tag |= by_age ? PACKED_NEWEST : PACKED_NEARBY;
+    return (struct ordinal_writer){&packer->state, &packer->recent, &packer->output.jumps, tag,
+                                   packer->cursor};
+}
+
+/* The lowest ordinal among a freed block and its neighbours that are freed just after it. */
+static uint64_t cluster_of(struct packed_image *image, const struct event *event, uint64_t ordinal)
+{
+    const struct event *last = array_last(&image->packer->waiting);
+    uint64_t lowest = ordinal;
+    for (int i = 0; i < LOOKAHEAD_EVENTS && event++ < last && event->record.kind == RECORD_FREE;
+         i++) {
+        const struct packed_block *next =
+            address_table_find(&image->ordinals, event->record.address);
+        if (!next || !packed_are_near(ordinal, next->ordinal))
+            break;
+        ordinal = next->ordinal;
+        lowest = MIN(lowest, ordinal);
     }
-    packer->cursor = varint_put(packer->cursor, number);
-    state->nearby = ordinal;
+    return lowest;
+}
+
+static void put_old_block(struct packed_image *image, uint8_t *tag, const struct event *event,
+                          const struct packed_block *block)
+{
+    struct ordinal_writer writer = ordinal_writer_of(image->packer, tag);
+    if (!ordinal_put_near(&writer, block->ordinal))
+        ordinal_put_far(&writer, block->ordinal, block->slot,
+                        cluster_of(image, event, block->ordinal));
+    image->packer->cursor = writer.cursor;
 }
 
 static void put_new_block(struct packed_image *image, uint8_t *tag, const struct record *record)
@@ -174,7 +188,9 @@ static void put_new_block(struct packed_image *image, uint8_t *tag, const struct
     /* A block at a live block's address takes its ordinal, so that the replay replaces it too. */
     const struct packed_block *displaced = address_table_find(&image->ordinals, address);
     if (displaced) {
-        put_ordinal(image->packer, tag, displaced, true);
+        struct ordinal_writer writer = ordinal_writer_of(image->packer, tag);
+        ordinal_put_step(&writer, displaced->ordinal);
+        image->packer->cursor = writer.cursor;
         ARRAY_EACH (resizing, &image->resizing)
             *resizing = *resizing == address ? 0 : *resizing;
     } else if (address) {
@@ -195,7 +211,7 @@ static void put_block(struct packed_image *image, uint8_t *tag, const struct eve
                                              : record->kind == RECORD_ALLOC ? 0
                                                                             : *resizing);
     if (names_old && old)
-        put_ordinal(image->packer, tag, old, false);
+        put_old_block(image, tag, event, old);
     else if (names_old)
         *tag |= PACKED_NOTHING;
     if (record->kind >= RECORD_RESIZE_BEGIN)
@@ -215,30 +231,51 @@ static void put_if_new(struct packer *packer, uint8_t *tag, uint8_t flag, uint64
     packer->cursor = varint_put(packer->cursor, *last = value);
 }
 
+static void put_event(struct packed_image *image, const struct event *event)
+{
+    struct packer *packer = image->packer;
+    struct packed_state *state = &packer->state;
+    const struct record *record = &event->record;
+    uint8_t *tag = start_record(image, event);
+    if (!keeps_addresses(image)) {
+        put_block(image, tag, event);
+    } else if (record->kind <= RECORD_RESIZED) {
+        *tag |= PACKED_ADDRESS;
+        packer->cursor =
+            varint_put(packer->cursor, zigzag((int64_t)(record->address - state->address)));
+        state->address = record->address;
+    }
+    if (record->kind != RECORD_ALLOC && record->kind != RECORD_RESIZED)
+        return;
+    put_if_new(packer, tag, PACKED_NEW_STACK, &state->stack, record->stack);
+    put_if_new(packer, tag, PACKED_NEW_SIZE, &state->sizes[record->stack % PACKED_SIZE_SLOTS],
+               record->size);
+    if (keeps_addresses(image))
+        packer->cursor = varint_put(packer->cursor, record->slack);
+}
+
+/* Writes all but the last `kept` events. */
+static void write_waiting(struct packer *packer, size_t kept)
+{
+    if (packer->waiting.count <= kept)
+        return;
+    struct event *events = packer->waiting.items;
+    size_t count = packer->waiting.count - kept;
+    for (size_t i = 0; i < count; i++)
+        put_event(packer->waiting_image, &events[i]);
+    memmove(events, events + count, kept * sizeof *events);
+    packer->waiting.count = kept;
+}
+
 static void put_events(void *context, const struct event *events, size_t count)
 {
     struct packed_image *image = context;
     struct packer *packer = image->packer;
-    struct packed_state *state = &packer->state;
-    for (const struct event *event = events; event < events + count; event++) {
-        const struct record *record = &event->record;
-        uint8_t *tag = start_record(image, event);
-        if (!keeps_addresses(image)) {
-            put_block(image, tag, event);
-        } else if (record->kind <= RECORD_RESIZED) {
-            *tag |= PACKED_ADDRESS;
-            packer->cursor =
-                varint_put(packer->cursor, zigzag((int64_t)(record->address - state->address)));
-            state->address = record->address;
-        }
-        if (record->kind != RECORD_ALLOC && record->kind != RECORD_RESIZED)
-            continue;
-        put_if_new(packer, tag, PACKED_NEW_STACK, &state->stack, record->stack);
-        put_if_new(packer, tag, PACKED_NEW_SIZE, &state->sizes[record->stack % PACKED_SIZE_SLOTS],
-                   record->size);
-        if (keeps_addresses(image))
-            packer->cursor = varint_put(packer->cursor, record->slack);
-    }
+    if (image != packer->waiting_image)
+        write_waiting(packer, 0);
+    packer->waiting_image = image;
+    array_append(&packer->waiting, events, count);
+    write_waiting(packer, LOOKAHEAD_EVENTS);
 }
 
 static void put_note(void *context, const struct event *event, const struct note *original)
@@ -246,6 +283,7 @@ static void put_note(void *context, const struct event *event, const struct note
     struct packed_image *image = context;
     struct packer *packer = image->packer;
     struct note note = *original;
+    write_waiting(packer, 0);
     if (note.size > 2 * (size_t)NOTE_BYTES_MAX) {
         packer->failed =
             fail(packer->error, "it has a note that is longer than this heapsake can pack");
@@ -260,6 +298,20 @@ static void put_note(void *context, const struct event *event, const struct note
     }
     start_record(image, event);
     packer->cursor = mempcpy(note_put_head(packer->cursor, &note), note.bytes, note.size);
+}
+
+static void end_image(void *context, struct image_end end)
+{
+    struct packed_image *image = context;
+    write_waiting(image->packer, 0);
+    close_entry(image->packer);
+    if (end.recorded)
+        put_other(image->packer, &(struct note){ENTRY_IMAGE_END,
+                                                .numbers = {image->number, end.ending,
+                                                            end.exit_status, end.lost, end.fate}});
+    address_table_free(&image->ordinals);
+    array_free(&image->resizing);
+    free(image);
 }
 
 static void on_gap(void *context, const char *reason, bool events_lost)
@@ -279,7 +331,7 @@ int pack_trace(const char *path, const struct run *run, int fd,
     *packer = (struct packer){run, .error = error, .bytes = bytes, .cursor = bytes};
     for (size_t i = 0; i < run->processes.count; i++)
         *map_slot(&packer->process_index, image_identity(&run->processes.items[i]->facts)) = i + 1;
-    trace_writer_start(&packer->writer, fd, COMPRESSION_LEVEL);
+    pack_output_start(&packer->output, fd);
 
     struct merge *merge = merge_new((struct merge_consumer){
         packer, begin_image, put_events, put_note, end_image, {put_other, packer}});
@@ -292,10 +344,11 @@ int pack_trace(const char *path, const struct run *run, int fd,
     merge_finish(merge);
 
     close_entry(packer);
-    trace_writer_put(&packer->writer, &(struct note){.type = ENTRY_END});
-    if (!trace_writer_flush(&packer->writer))
-        result = fail(error, "cannot write the packed trace: %s", strerror(packer->writer.error));
-    trace_writer_free(&packer->writer);
+    int write_error = pack_output_finish(&packer->output);
+    if (write_error)
+        result = fail(error, "cannot write the packed trace: %s", strerror(write_error));
+    array_free(&packer->waiting);
+    array_free(&packer->stamps);
     map_free(&packer->process_index);
     return packer->failed ? -1 : result;
 }

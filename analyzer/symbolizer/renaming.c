@@ -7,17 +7,16 @@
 #include "trace/unpack.h"
 #include "trace/writer.h"
 
-/* A packed trace is meant to be small, and any other to be written quickly. */
 enum {
-    COMPRESSION_PLAIN = 3,
-    COMPRESSION_PACKED = 16
+    COMPRESSION_LEVEL = 3
 };
 
 struct renamer {
     struct renaming *result;
     struct symbolizer *symbolizer;
     struct name_entries old, fresh;
-    bool is_packed, has_keyframe;
+    bool is_packed, needs_jumps, has_keyframe;
+    struct jumps jumps;
     struct map outcome_by_key;
     struct trace_writer writer;
     bool lacks_end;
@@ -29,15 +28,16 @@ static bool is_dictionary(const struct note *entry)
     return entry->type == ENTRY_SLICE && entry->numbers[SLICE_KIND] == LANE_DICTIONARY;
 }
 
-static void survey_packed(struct symbolizer *symbolizer, const struct note *entry)
+static void survey_packed(struct renamer *renamer, const struct note *entry)
 {
     AUTO_FREE struct unpacking *unpacking = allocate(1, sizeof *unpacking);
     struct event event;
     struct note note;
-    unpack_start(unpacking, entry);
+    renamer->needs_jumps |= entry->numbers[PACKED_JUMPS_NUMBER] != 0;
+    unpack_start(unpacking, entry, &renamer->jumps);
     while (unpacking->cursor < unpacking->end && unpack_next(unpacking, &event, &note))
         if (event.record.kind == RECORD_NOTE)
-            symbolizer_take_note(symbolizer, &note);
+            symbolizer_take_note(renamer->symbolizer, &note);
 }
 
 /* The symbolizer sees none of the names that the trace has, and so works them all out anew. */
@@ -48,7 +48,9 @@ static void survey(void *context, const struct note *entry)
                                             : name_entries_sink(&renamer->old);
     sink.put(sink.context, entry);
     if (entry->type == ENTRY_PACKED)
-        survey_packed(renamer->symbolizer, entry);
+        survey_packed(renamer, entry);
+    else if (entry->type == ENTRY_JUMPS)
+        jumps_take(&renamer->jumps, entry);
     renamer->is_packed |= entry->type == ENTRY_PACKED;
     renamer->has_keyframe |= entry->type == ENTRY_RESUME;
 }
@@ -94,18 +96,10 @@ static void describe_outcome(void *context, uint64_t key, const struct module_id
     outcome->missing_split_units = sources.missing_split_units;
 }
 
-static void put(struct renamer *renamer, const struct note *entry)
-{
-    struct trace_writer *writer = &renamer->writer;
-    if (writer->frame.count + VARINT_MAX + NOTE_HEAD_MAX + entry->size > TRACE_FRAME_MAX)
-        trace_writer_flush(writer);
-    trace_writer_put(writer, entry);
-}
-
 static void put_name(void *context, const struct note *entry)
 {
     struct renamer *renamer = context;
-    put(renamer, entry);
+    trace_writer_fit(&renamer->writer, entry);
     renamer->result->wants_types |= entry->type == ENTRY_GLOBAL;
     if (entry->type != ENTRY_SYMBOL ||
         symbolizer_needs_no_file(renamer->symbolizer, entry->numbers[0]))
@@ -122,7 +116,7 @@ static void copy_resume(struct renamer *renamer, struct note entry)
 {
     trace_writer_flush(&renamer->writer);
     entry.numbers[0] = renamer->writer.frame_count + 1;
-    put(renamer, &entry);
+    trace_writer_fit(&renamer->writer, &entry);
     trace_writer_flush(&renamer->writer);
     renamer->was_shortened |= !renamer->has_keyframe;
 }
@@ -131,11 +125,11 @@ static void copy(void *context, const struct note *entry)
 {
     struct renamer *renamer = context;
     if (is_dictionary(entry))
-        put(renamer, &(struct note){.type = ENTRY_ANSWERED});
+        trace_writer_fit(&renamer->writer, &(struct note){.type = ENTRY_ANSWERED});
     if (entry->type == ENTRY_RESUME)
         copy_resume(renamer, *entry);
     else if (!is_name_entry(entry) && entry->type != ENTRY_ANSWERED && entry->type != ENTRY_END)
-        put(renamer, entry);
+        trace_writer_fit(&renamer->writer, entry);
 }
 
 /* The copy must not pass for whole, so it gets a gap too: a frame's number is skipped, or the end
@@ -159,8 +153,13 @@ static int write_trace(struct renamer *renamer, const char *path, int fd,
                        void (*on_progress)(uint64_t, uint64_t), struct error *error)
 {
     struct trace_writer *writer = &renamer->writer;
-    trace_writer_start_as(writer, fd, renamer->is_packed ? COMPRESSION_PACKED : COMPRESSION_PLAIN,
-                          renamer->has_keyframe ? KEYFRAME_VERSION : FORMAT_VERSION);
+    uint32_t version = renamer->needs_jumps    ? JUMPS_VERSION
+                       : renamer->has_keyframe ? KEYFRAME_VERSION
+                                               : FORMAT_VERSION;
+    if (renamer->is_packed)
+        trace_writer_start_packed(writer, fd, version);
+    else
+        trace_writer_start_as(writer, fd, COMPRESSION_LEVEL, version);
     symbolizer_each_module(renamer->symbolizer, mark_if_whole, renamer);
     renamer->result->has_changed =
         name_entries_merge(&renamer->old, &renamer->fresh, (struct sink){put_name, renamer});
@@ -175,7 +174,7 @@ static int write_trace(struct renamer *renamer, const char *path, int fd,
         result =
             fail(error, "%s was shortened by --max-size while it was being read: try again", path);
     if (!renamer->lacks_end)
-        put(renamer, &(struct note){.type = ENTRY_END});
+        trace_writer_fit(&renamer->writer, &(struct note){.type = ENTRY_END});
     if (!trace_writer_flush(writer))
         result = fail(error, "cannot write the named trace: %s", strerror(writer->error));
     trace_writer_free(writer);
@@ -199,6 +198,7 @@ int rename_trace(const char *path, const struct file_search *search, int fd,
     name_entries_free(&renamer.old);
     name_entries_free(&renamer.fresh);
     map_free(&renamer.outcome_by_key);
+    jumps_free(&renamer.jumps);
     return result;
 }
 

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "trace/merge_lanes.h"
-#include "trace/unpack.h"
 
 const char *describe_loss(int lost)
 {
@@ -239,7 +238,7 @@ static void on_packed(struct merge *merge, const struct note *entry)
     AUTO_FREE struct unpacking *unpacking = allocate(1, sizeof *unpacking);
     const struct lane *lane = NULL;
     uint64_t image_number = 0, lane_number = 0;
-    for (unpack_start(unpacking, entry); unpacking->cursor < unpacking->end;) {
+    for (unpack_start(unpacking, entry, &merge->jumps); unpacking->cursor < unpacking->end;) {
         struct event event;
         struct note note;
         if (!unpack_next(unpacking, &event, &note)) {
@@ -283,6 +282,8 @@ static void put_entry(void *context, const struct note *entry)
         on_slice(merge, entry);
     else if (entry->type == ENTRY_PACKED)
         on_packed(merge, entry);
+    else if (entry->type == ENTRY_JUMPS)
+        jumps_take(&merge->jumps, entry);
     else if (entry->type == ENTRY_IMAGE_END)
         on_image_end(merge, entry);
     else if (entry->type == ENTRY_WATERMARK && entry->numbers[0])
@@ -319,6 +320,7 @@ enum limit merge_finish(struct merge *merge)
     array_free(&merge->lanes);
     map_free(&merge->by_number);
     map_free(&merge->by_identity);
+    jumps_free(&merge->jumps);
     enum limit passed = merge->passed;
     free(merge);
     return passed;

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/queue.h"
 #include "trace/merge.h"
+#include "trace/unpack.h"
 
 /* Enough for the consumer to prefetch ahead. */
 enum {
@@ -45,6 +46,7 @@ struct merge {
     struct map by_number, by_identity;
     queue lanes; /* those that have a record, by its stamp */
     enum limit passed;
+    struct jumps jumps;
     struct merged_image *batch_image;
     size_t batch_count;
     struct event batch[BATCH_EVENTS];

@@ -96,12 +96,12 @@ static int read_header(struct file_reader *reader, const char *path, struct erro
     memcpy(&version, reader->next + TRACE_MAGIC_SIZE, sizeof version);
     if (!version)
         return fail(error, "%s is damaged: its header has no format version", path);
-    if (version > KEYFRAME_VERSION)
+    if (version > NEWEST_VERSION)
         return fail(error,
                     "%s has format version %" PRIu32
                     ", newer than the %d that this heapsake reads: "
                     "upgrade heapsake",
-                    path, version, KEYFRAME_VERSION);
+                    path, version, NEWEST_VERSION);
     advance(reader, TRACE_HEADER_SIZE);
     return 0;
 }

@@ -36,6 +36,17 @@ void trace_writer_start_as(struct trace_writer *writer, int fd, int compression_
     write_all(writer, header, sizeof header);
 }
 
+void trace_writer_start_packed(struct trace_writer *writer, int fd, uint32_t version)
+{
+    enum {
+        LEVEL = 16,
+        /* A loop repeats hundreds of bytes, and that level would settle for the first few dozen. */
+        MATCH_BYTES_WANTED = 999
+    };
+    trace_writer_start_as(writer, fd, LEVEL, version);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_targetLength, MATCH_BYTES_WANTED);
+}
+
 void trace_writer_free(struct trace_writer *writer)
 {
     ZSTD_freeCCtx(writer->compressor);
@@ -48,6 +59,13 @@ void trace_writer_put(struct trace_writer *writer, const struct note *entry)
     if (!writer->frame.count)
         entry_add_number(&writer->frame, writer->frame_count++);
     entry_add_note(&writer->frame, entry);
+}
+
+void trace_writer_fit(struct trace_writer *writer, const struct note *entry)
+{
+    if (writer->frame.count + VARINT_MAX + NOTE_HEAD_MAX + entry->size > TRACE_FRAME_MAX)
+        trace_writer_flush(writer);
+    trace_writer_put(writer, entry);
 }
 
 void image_entry_put(struct sink sink, uint64_t number, const struct image_facts *facts)

@@ -21,10 +21,16 @@ struct trace_writer {
 void trace_writer_start(struct trace_writer *writer, int fd, int compression_level);
 void trace_writer_start_as(struct trace_writer *writer, int fd, int compression_level,
                            uint32_t version);
+
+/* The same, for a file that is to be small rather than quickly written. */
+void trace_writer_start_packed(struct trace_writer *writer, int fd, uint32_t version);
 void trace_writer_free(struct trace_writer *writer);
 
 /* Adds an entry to the frame, which the caller flushes before it nears TRACE_FRAME_MAX. */
 void trace_writer_put(struct trace_writer *writer, const struct note *entry);
+
+/* The same, but it first flushes a frame that has no room. */
+void trace_writer_fit(struct trace_writer *writer, const struct note *entry);
 
 void image_entry_put(struct sink sink, uint64_t number, const struct image_facts *facts);
 

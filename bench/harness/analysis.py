@@ -46,6 +46,7 @@ def size(bench: Bench) -> None:
         row(name, count,
             bench.at_most(12 if name == "python" else math.inf, raw / 1e6, f"{name}'s trace"),
             bench.at_most(10, raw / count, f"bytes an allocation on {name}", 1),
-            small / 1e6, theirs / 1e6, ratios[-1])
+            small / 1e6, theirs / 1e6,
+            bench.at_most(1.5 if name == "perl" else math.inf, ratios[-1], f"{name}'s packed size"))
     row("geometric mean", "", "", "", "", "",
         bench.at_most(1, geometric_mean(ratios), "the mean packed size"))

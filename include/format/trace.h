@@ -11,8 +11,10 @@ enum {
     TRACE_MAGIC_SIZE = sizeof TRACE_MAGIC - 1,
     TRACE_HEADER_SIZE = TRACE_MAGIC_SIZE + sizeof(uint32_t),
     TRACE_FRAME_MAX = 1 << 20, /* uncompressed */
-    /* That of a trace which starts with a keyframe. Any other has FORMAT_VERSION. */
+    /* Those of a trace with a keyframe, and with an ENTRY_JUMPS. Any other has FORMAT_VERSION. */
     KEYFRAME_VERSION = 2,
+    JUMPS_VERSION = 3,
+    NEWEST_VERSION = JUMPS_VERSION,
     /* The image of the slices that have the modules and frames from before a keyframe. */
     KEYFRAME_IMAGE = 0,
 };
@@ -39,7 +41,7 @@ enum entry_type {
     ENTRY_LAUNCH,    /* pid; the program that `record` started */
     ENTRY_STATUS, /* pid, wait status, page faults of the children it waited for; its last name */
     ENTRY_END,
-    ENTRY_PACKED, /* image, lane, stamp, last ordinal; records, as packed.h has them */
+    ENTRY_PACKED, /* packed_numbers; records, as packed.h has them */
     ENTRY_TYPE, /* key, type_kind, size, its target's key, type_flags; its name, then its members */
     ENTRY_CALL, /* module's key, address, call_flags, the keys of up to four types */
     ENTRY_ANSWERED, /* what the next slice's NOTE_WANTED ask for is stored, if it could be found */
@@ -48,6 +50,7 @@ enum entry_type {
     ENTRY_VTABLE,   /* module's key, address, type's key */
     ENTRY_LOCALS,   /* module's key, a frame's address; its variables */
     ENTRY_ALIASES,  /* module's key, address; each linker name of its function, NUL-terminated */
+    ENTRY_JUMPS,    /* its number; ages, for the packed entries up to the next of these */
 
     ENTRY_KEYFRAME = 24, /* ; more of the replay's state, in place of the entries that led to it */
     ENTRY_RESUME,        /* the next frame's number, the size of the keyframe, which ends here */

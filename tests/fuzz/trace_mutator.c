@@ -175,7 +175,7 @@ static struct note *choose_lane_entry(struct mutation *mutation, const item_list
     size_t total = 0;
     ARRAY_EACH (entry, entries) {
         struct note *note = &entry->note;
-        if ((note->type == ENTRY_SLICE || note->type == ENTRY_PACKED ||
+        if ((note->type == ENTRY_SLICE || note->type == ENTRY_PACKED || note->type == ENTRY_JUMPS ||
              note->type == ENTRY_KEYFRAME) &&
             note->size)
             chosen = below(mutation, total += note->size) < note->size ? note : chosen;

@@ -142,6 +142,7 @@ def test_a_packed_trace_stays_packed(server):
     heapsake("symbolize", server.trace, "--debug-dir", server.whole, "-o", server.trace)
     assert answers(server.trace) == server.ideal
     assert {kind for kind, _, _ in entries(server.trace)} & {2, 10} == {10}
+    assert server.trace.read_bytes()[16] == 3, "an older reader must still refuse it"
 
 
 def test_a_capped_trace_gets_the_sites_and_types_of_a_whole_one(tmp_path, trace):

@@ -1,5 +1,6 @@
 """A reader that follows docs/trace-format.md, and shares no code with heapsake, gets its totals."""
 import collections
+import itertools
 import struct
 
 import pytest
@@ -9,14 +10,15 @@ from trace_reader import Input, frames
 
 pytestmark = pytest.mark.quick
 
-SLICE, END, PACKED = 2, 9, 10
+SLICE, END, PACKED, JUMPS = 2, 9, 10, 18
 ALLOC, FREE, RESIZE_BEGIN, RESIZED, RESIZE_FREED, RESIZE_FAILED, NOTE = range(1, 8)
 
 
-def entries(path, wanted):
+def entries(path, wanted, version=1):
     """The numbers and the bytes of each entry of one type."""
     data = path.read_bytes()
-    assert data[:20] == bytes.fromhex("5e2a4d180c000000") + b"heapsake" + struct.pack("<I", 1)
+    assert data[:16] == bytes.fromhex("5e2a4d180c000000") + b"heapsake"
+    assert data[16:20] == struct.pack("<I", version)
     for number, frame in enumerate(frames(data[20:])):
         assert frame.varint() == number
         while frame.more():
@@ -73,19 +75,38 @@ def merged(chunks):
         event for chunk in chunks for event in events(*chunk))]
 
 
-def packed_events(path, series):
-    """The same as `merged` gives. `series` is left with those of the last entry."""
-    for (_, lane, _, newest, *_), payload in entries(path, PACKED):
-        records, sizes, given, address, stack = Input(payload), collections.Counter(), 0, 0, 0
+def is_near(start, end):
+    return -32 <= end - start < 32
+
+
+def stamp_steps(column):
+    """The step of each record in turn."""
+    while column.more():
+        yield from [0] * column.varint()
+        yield column.zigzag()
+    yield from itertools.repeat(0)
+
+
+def packed_records(path, version, series, forms):
+    """What `merged` gives, each after its stamp. `series` is left with those of the last entry, and
+    `forms` with all that named a block."""
+    all_jumps = {numbers[0]: payload for numbers, payload in entries(path, JUMPS, version)}
+    for numbers, payload in entries(path, PACKED, version):
+        _, lane, stamp, newest, stamp_bytes, jumps_number, jumps_offset, *_ = numbers
+        records = Input(payload[:len(payload) - stamp_bytes])
+        steps = stamp_steps(Input(payload[len(payload) - stamp_bytes:]))
+        jumps = Input(all_jumps.get(jumps_number, b"")[jumps_offset:])
+        sizes, given, address, stack, places = collections.Counter(), 0, 0, 0, [0] * 4
         series.clear()
         while records.more():
-            tag, block, size = records.read(1)[0], None, None
-            kind, form = tag & 7, tag & 0x30
+            tag, block, size, before = records.read(1)[0], None, None, given
+            kind = tag & 7
+            form = tag & (0xf0 if kind in (FREE, RESIZE_BEGIN) else 0x30)
             if not tag:
                 _, lane = records.varint(), records.varint()
                 continue
-            if tag & 0x08:
-                records.zigzag()
+            stamp += next(steps) + (records.zigzag() if tag & 0x08 else 0)
+            forms.add(form)
             if kind > RESIZED or form == 0x30:
                 pass
             elif form == 0x20:
@@ -94,11 +115,19 @@ def packed_events(path, series):
                 block = newest = newest + 1
             elif form == 0x00:
                 block = given = newest - records.varint()
-            elif tag & 0x40 and kind in (FREE, RESIZE_BEGIN):
+            elif form == 0x50:
                 number = records.varint()
                 block = given = series[number] = series.get(number, 0) + records.zigzag()
+            elif form == 0x80:
+                block = given = newest - jumps.varint() + records.varint()
+            elif form == 0x90:
+                step, place = divmod(records.varint(), 4)
+                block = given = places[place] + (-(step + 1) // 2 if step % 2 else step // 2)
             else:
                 block = given = given + records.zigzag()
+            if not is_near(before, given):
+                places.pop(next((i for i in range(4) if is_near(places[i], given)), 3))
+                places.insert(0, before)
             if kind in (ALLOC, RESIZED):
                 stack = records.varint() if tag & 0x40 else stack
                 size = sizes[stack % 4096] = records.varint() if tag & 0x80 else sizes[stack % 4096]
@@ -106,7 +135,11 @@ def packed_events(path, series):
                     records.varint()
             if kind == NOTE:
                 records.note()
-            yield lane, kind, block, size
+            yield stamp, lane, kind, block, size
+
+
+def packed_events(path, series, version=1):
+    return (record[1:] for record in packed_records(path, version, series, set()))
 
 
 def totals(ordered):
@@ -147,10 +180,34 @@ def test_a_spool(tmp_path):
 def test_a_packed_trace(trace, options):
     record(trace, program("bookkeepers.c"), "locked", 5000, options=options)
     heapsake("pack", trace, "-o", trace)
-    assert_same_totals(packed_events(trace, {}), trace)
+    assert_same_totals(packed_events(trace, {}, 3), trace)
 
 
 def test_the_stored_trace_with_series():
     path, series = SOURCE / "tests" / "traces" / "version-1-series.trace", {}
     assert_same_totals(packed_events(path, series), path)
     assert len(series) == 2
+
+
+def test_a_packed_trace_frees_the_same_blocks_in_the_same_order(trace):
+    record(trace, program("hash_order.c"), 3000, 3)
+    expected, ordinals, counter = [], {}, itertools.count(1)
+    for stamp, *_, kind, address, size in sorted(
+            event for chunk in chunks_of_trace(trace) for event in events(*chunk)):
+        if kind == ALLOC:
+            ordinals[address] = next(counter)
+        if kind != NOTE:
+            expected.append((stamp, kind, ordinals[address], size))
+    heapsake("pack", trace, "-o", trace)
+    forms = set()
+    found = [(stamp, kind, block, size)
+             for stamp, _, kind, block, size in packed_records(trace, 3, {}, forms) if kind != NOTE]
+    assert [each[1:] for each in found] == [each[1:] for each in expected]
+    assert all(0 <= exact[0] - coarse[0] < 1 << 21 for exact, coarse in zip(expected, found))
+    assert forms >= {0x00, 0x10, 0x80, 0x90}
+
+
+def test_the_stored_trace_of_version_3_has_every_form_of_ordinal():
+    path, forms = SOURCE / "tests" / "traces" / "version-3.trace", set()
+    assert_same_totals((record[1:] for record in packed_records(path, 3, {}, forms)), path)
+    assert forms == {0x00, 0x10, 0x50, 0x80, 0x90}

@@ -9,11 +9,13 @@ from hazards import build, preloaded, strays
 from heap_script import Script
 from pool_model import mapping_step, random_model
 from scripted import STEPS, runtime_of
+from stripping import entries
 from support import SOURCE, heapsake, only, program, record, report, run
 from trace_reader import frames
 
 pytestmark = pytest.mark.sanitized
 
+JUMPS = 18
 STORED = SOURCE / "tests" / "traces"
 REPORTS = ["report --json --top 0", "report", "report --top 0 --depth 0"]
 QUESTIONS = ["why --leaks --json", "why --sentinel secret", "check --no-leaks --max-peak 100",
@@ -76,6 +78,20 @@ def test_threads_that_reuse_addresses_over_several_frames(trace):
 def test_blocks_that_are_freed_in_strides(trace):
     record(trace, program("strides.c"))
     assert assert_packs(trace).stat().st_size < 20_000
+
+
+def test_an_order_of_frees_that_repeats_is_stored_once(trace):
+    sizes = []
+    for rounds in 1, 8:
+        record(trace, program("hash_order.c"), 20_000, rounds)
+        sizes.append(assert_packs(trace, QUESTIONS if rounds == 1 else []).stat().st_size)
+    assert sizes[1] < 2 * sizes[0]
+
+
+def test_more_jumps_than_fit_in_a_frame(trace):
+    record(trace, program("hash_order.c"), 250_000, 1)
+    packed = assert_packs(trace, [])
+    assert sum(kind == JUMPS for kind, _, _ in entries(packed)) > 1
 
 
 def test_pools_roots_and_sentinels(trace):

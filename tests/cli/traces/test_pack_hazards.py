@@ -16,8 +16,9 @@ pytestmark = pytest.mark.sanitized
 
 ORIGINAL = SOURCE / "tests" / "traces" / "version-1.trace"
 PACKED = ORIGINAL.with_name("version-1-packed.trace")
+WITH_JUMPS = ORIGINAL.with_name("version-3.trace")
 HEADER_BYTES = 20
-ENTRY_PACKED = 10
+ENTRY_PACKED, ENTRY_JUMPS = 10, 18
 
 
 def flipped(data, bit):
@@ -69,8 +70,12 @@ def test_a_run_that_goes_on_is_refused(launcher, trace, tmp_path):
     assert not list(tmp_path.glob("packed*"))
 
 
-def test_a_harmed_packed_trace_is_never_complete(trace):
-    data, random, whole = PACKED.read_bytes(), Random(1), report(PACKED)
+EACH_VERSION = pytest.mark.parametrize("packed", [PACKED, WITH_JUMPS], ids=lambda path: path.stem)
+
+
+@EACH_VERSION
+def test_a_harmed_packed_trace_is_never_complete(packed, trace):
+    data, random, whole = packed.read_bytes(), Random(1), report(packed)
     for _ in range(40):
         for harmed in (data[:random.randrange(len(data))],
                        flipped(data, random.randrange(len(data) * 8))):
@@ -83,16 +88,18 @@ def test_a_harmed_packed_trace_is_never_complete(trace):
                 assert not found["complete"] or (found == whole and len(harmed) == len(data))
 
 
-def test_bad_records_in_a_sound_frame_crash_no_reader(trace):
-    data, random = PACKED.read_bytes(), Random(2)
+@EACH_VERSION
+def test_bad_records_in_a_sound_frame_crash_no_reader(packed, trace):
+    data, random = packed.read_bytes(), Random(2)
     frame, = frames(data[HEADER_BYTES:])
     frame.varint()
     offsets = []
     while frame.more():
         kind, _, payload = frame.note()
-        offsets += range(frame.tell() - len(payload), frame.tell()) if kind == ENTRY_PACKED else []
+        if kind in (ENTRY_PACKED, ENTRY_JUMPS):
+            offsets += range(frame.tell() - len(payload), frame.tell())
     trace.write_bytes(data[:HEADER_BYTES] + compressed(frame.getvalue()))
-    assert report(trace) == report(PACKED), "the reader must take such a frame for sound"
+    assert report(trace) == report(packed), "the reader must take such a frame for sound"
     statuses = set()
     for _ in range(150):
         content = bytearray(frame.getvalue())
@@ -101,3 +108,14 @@ def test_bad_records_in_a_sound_frame_crash_no_reader(trace):
         trace.write_bytes(data[:HEADER_BYTES] + compressed(bytes(content)))
         statuses.add(heapsake("report", trace, "--json", status=None).returncode)
     assert statuses == {0}
+
+
+def test_records_whose_jumps_are_lost_are_not_guessed(trace):
+    data = WITH_JUMPS.read_bytes()
+    frame, = frames(data[HEADER_BYTES:])
+    frame.varint()
+    number = frame.getvalue()[:frame.tell()]
+    assert frame.note()[0] == ENTRY_JUMPS
+    trace.write_bytes(data[:HEADER_BYTES] + compressed(number + frame.read()))
+    document = report(trace)
+    assert not document["complete"] and document["processes"][0]["totals"]["unknown_frees"] == 0

@@ -1,10 +1,10 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
 Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c,
-gate/specimen.c, hoarder.cpp, attach/puppet.c, jit/toy_jit.c, python/specimen.py or everything.c, as
-it then was. Beside it is what `report --json --top 0` then printed, unless that is too large to
-keep. Never make either again: they stand for the traces that users have kept, and for what their
-scripts read.
+gate/specimen.c, hoarder.cpp, attach/puppet.c, jit/toy_jit.c, python/specimen.py, everything.c or
+hash_order.c, as it then was. Beside it is what `report --json --top 0` then printed, unless that is
+too large to keep. Never make either again: they stand for the traces that users have kept, and for
+what their scripts read.
 """
 import json
 
