@@ -26,7 +26,8 @@ struct process_rows {
 /* Cells as they are written, since the same few fill millions of rows. */
 struct cells {
     struct names texts;
-    struct map by_name, by_stack;
+    struct map by_name, by_function;
+    ARRAY(uint32_t) by_stack;
     char *last; /* the cells that end every row */
 };
 
@@ -53,20 +54,28 @@ static const char *name_cell(struct cells *cells, const char *name)
     return names_text(&cells->texts, *number);
 }
 
-static const char *site_cells(struct cells *cells, const struct stacks *stacks, uint32_t stack)
+static uint32_t function_cells(struct cells *cells, struct stack_cursor cursor)
 {
-    uint32_t *number = map_slot(&cells->by_stack, stack);
+    uint32_t *number =
+        map_slot(&cells->by_function,
+                 map_pair(cursor.stacks->nodes.items[cursor.stack].frame, cursor.location));
     if (!*number) {
         struct source_frame frame;
-        struct stack_cursor cursor = user_frame(stacks, stack_or_unknown(stack)).cursor;
         stack_next(&cursor, &frame);
         AUTO_FREE char *name = frame_name(&frame);
         AUTO_FREE char *function = quote(name);
         AUTO_FREE char *file = quote(frame.location.file ?: "");
-        AUTO_FREE char *text =
-            format_string("%u,%s,%s,%u", stack, function, file, frame.location.line);
+        AUTO_FREE char *text = format_string("%s,%s,%u", function, file, frame.location.line);
         *number = names_intern(&cells->texts, text, strlen(text));
     }
+    return *number;
+}
+
+static const char *site_cells(struct cells *cells, const struct stacks *stacks, uint32_t stack)
+{
+    uint32_t *number = array_at(&cells->by_stack, stack);
+    if (!*number)
+        *number = function_cells(cells, user_frame(stacks, stack_or_unknown(stack)).cursor);
     return names_text(&cells->texts, *number);
 }
 
@@ -90,10 +99,10 @@ static struct cells *start(struct export *export)
 static void put_row(struct export *export, const struct replay_event *event, const struct row *row)
 {
     struct cells *cells = start(export);
-    fprintf(export->out, "%u,%s,%u,%" PRIu64 ",%s,%s,%s,%s,%" PRIu64, event->process->facts.pid,
+    fprintf(export->out, "%u,%s,%u,%" PRIu64 ",%s,%s,%s,%u,%s,%" PRIu64, event->process->facts.pid,
             name_cell(cells, process_name(event->process)), row->tid, row->size,
             name_cell(cells, row->origin.phase ?: NO_PHASE), name_cell(cells, row->origin.owner),
-            name_cell(cells, row->last_owner),
+            name_cell(cells, row->last_owner), row->origin.stack,
             site_cells(cells, &export->run->stacks, row->origin.stack), row->time_ns);
     if (event->kind == EVENT_FREED)
         fprintf(export->out, ",%" PRIu64 "%s\n", event->time_ns, cells->last);
@@ -138,7 +147,8 @@ static bool finish(struct export *export)
     struct cells *cells = start(export);
     names_free(&cells->texts);
     map_free(&cells->by_name);
-    map_free(&cells->by_stack);
+    map_free(&cells->by_function);
+    array_free(&cells->by_stack);
     free(cells->last);
     free(cells);
     return true;

@@ -34,11 +34,22 @@ uint64_t metric_value(const struct profile_entry *entry, enum metric metric)
                                                                         : amount->blocks;
 }
 
-void put_escaped_text(FILE *out, const char *text, const char *special)
+char *escaped_text(const char *text, const char *special)
 {
     AUTO_FREE char *safe = text_for_terminal(text, 0);
+    char *escaped = allocate(strlen(safe) + 1, strlen("\\xNN")), *end = escaped;
     for (const char *next = safe; *next; next++)
-        fprintf(out, strchr(special, *next) ? "\\x%02x" : "%c", *next);
+        if (strchr(special, *next))
+            end += sprintf(end, "\\x%02x", *next);
+        else
+            *end++ = *next;
+    return escaped;
+}
+
+void put_escaped_text(FILE *out, const char *text, const char *special)
+{
+    AUTO_FREE char *escaped = escaped_text(text, special);
+    fputs(escaped, out);
 }
 
 struct path_labels path_labels_of(const struct run *run)

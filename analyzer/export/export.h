@@ -69,4 +69,5 @@ struct path_labels path_labels_of(const struct run *run);
 char *describe_path_labels(const struct run *run);
 
 /* Text that is safe on a terminal, with these bytes spelled \xNN too. */
+char *escaped_text(const char *text, const char *special);
 void put_escaped_text(FILE *out, const char *text, const char *special);

@@ -15,67 +15,69 @@ enum {
 
 /* The rest of a stack, on its way down the tree. */
 struct stack_branch {
-    struct stack_cursor cursor;
-    struct source_frame frame;
-    uint64_t key; /* of that frame; 0 once the stack has run out */
+    uint32_t stack, location; /* as in a stack_cursor */
     uint64_t bytes;
 };
 
-/* Those that share their next frame. */
+/* Those that shared their last function. */
 struct fork {
+    uint64_t key; /* of that function: its frame, and its place in the frame */
     struct stack_branch *branches;
     size_t count;
     uint64_t bytes;
 };
 
-static int by_key(const void *first, const void *second)
-{
-    return COMPARE(((const struct stack_branch *)first)->key,
-                   ((const struct stack_branch *)second)->key);
-}
+typedef ARRAY(struct fork) fork_list;
 
 static int by_bytes(const void *first, const void *second)
 {
     const struct fork *a = first, *b = second;
-    return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->branches, b->branches);
+    return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->key, b->key);
 }
 
-static void step(struct stack_branch *branch)
+/* Moves each branch past its next function, and puts those that had the same one side by side. */
+static fork_list divide(const struct stacks *stacks, struct fork node)
 {
-    struct stack_cursor before = branch->cursor;
-    branch->key =
-        stack_next(&branch->cursor, &branch->frame)
-            ? map_pair(before.stacks->nodes.items[before.stack].frame + 1, before.location)
-            : 0;
+    fork_list forks = {0};
+    CLEANUP(map_free) struct map index = {0};
+    AUTO_FREE struct stack_branch *moved = reallocate(NULL, node.count, sizeof *moved);
+    AUTO_FREE uint32_t *fork_of = reallocate(NULL, node.count, sizeof *fork_of);
+    size_t count = 0;
+    for (size_t i = 0; i < node.count; i++) {
+        struct stack_branch branch = node.branches[i];
+        struct stack_cursor cursor = {stacks, branch.stack, branch.location};
+        struct source_frame frame;
+        if (!stack_next(&cursor, &frame))
+            continue;
+        uint64_t key = map_pair(stacks->nodes.items[branch.stack].frame, branch.location);
+        struct fork *fork = array_keyed(&forks, &index, key);
+        *fork = (struct fork){key, NULL, fork->count + 1, fork->bytes + branch.bytes};
+        fork_of[count] = fork - forks.items;
+        moved[count++] = (struct stack_branch){cursor.stack, cursor.location, branch.bytes};
+    }
+    struct stack_branch *end = node.branches;
+    ARRAY_EACH (fork, &forks)
+        fork->branches = end += fork->count;
+    while (count--)
+        *--forks.items[fork_of[count]].branches = moved[count];
+    return forks;
 }
 
-static void put_frame(FILE *out, const struct source_frame *frame)
+static void put_frame(FILE *out, const struct stacks *stacks, uint64_t key)
 {
-    const struct source_location *at = &frame->location;
+    struct source_frame frame = frame_function(stacks, &stacks->frames.items[key >> 32], key);
+    const struct source_location *at = &frame.location;
     AUTO_FREE char *text =
         at->file ? format_string("%s (%s:%u)", at->function ?: "???", basename(at->file), at->line)
-                 : format_string("%s (in %s)", at->function ?: "???", frame->module->path ?: "???");
-    fprintf(out, "0x%" PRIX64 ": ", frame->address);
+                 : format_string("%s (in %s)", at->function ?: "???", frame.module->path ?: "???");
+    fprintf(out, "0x%" PRIX64 ": ", frame.address);
     put_escaped_text(out, text, "#");
 }
 
-static void put_tree(FILE *out, struct fork node, uint64_t threshold, int depth)
+static void put_tree(FILE *out, const struct stacks *stacks, struct fork node, uint64_t threshold,
+                     int depth)
 {
-    struct source_frame own = node.count ? node.branches->frame : (struct source_frame){0};
-    ARRAY(struct fork) forks = {0};
-    for (size_t i = 0; i < node.count; i++)
-        step(&node.branches[i]);
-    if (node.count)
-        qsort(node.branches, node.count, sizeof *node.branches, by_key);
-    for (size_t i = 0; depth < DEPTH_MAX && i < node.count; i++) {
-        struct stack_branch *branch = &node.branches[i];
-        if (!branch->key)
-            continue;
-        if (!forks.count || array_last(&forks)->branches->key != branch->key)
-            array_push(&forks, {.branches = branch});
-        array_last(&forks)->count++;
-        array_last(&forks)->bytes += branch->bytes;
-    }
+    fork_list forks = depth < DEPTH_MAX ? divide(stacks, node) : (fork_list){0};
     array_sort(&forks, by_bytes);
     struct amount small = {0};
     for (; forks.count && array_last(&forks)->bytes < threshold; forks.count--)
@@ -83,12 +85,12 @@ static void put_tree(FILE *out, struct fork node, uint64_t threshold, int depth)
 
     fprintf(out, "%*sn%zu: %" PRIu64 " ", depth, "", forks.count + (small.blocks > 0), node.bytes);
     if (depth)
-        put_frame(out, &own);
+        put_frame(out, stacks, node.key);
     else
         fputs("(heap allocation functions) malloc/new/new[], --alloc-fns, etc.", out);
     fputc('\n', out);
     ARRAY_EACH (fork, &forks)
-        put_tree(out, *fork, threshold, depth + 1);
+        put_tree(out, stacks, *fork, threshold, depth + 1);
     if (small.blocks)
         fprintf(out, "%*sn0: %" PRIu64 " in %" PRIu64 " %s below massif's threshold (%.2f%%)\n",
                 depth + 1, "", small.bytes, small.blocks,
@@ -103,9 +105,10 @@ static void put_peak_tree(const struct export *export, const struct profile *pro
     ARRAY_EACH (part, &profile->processes)
         ARRAY_EACH (entry, &(*part)->entries)
             if (entry->tally.at_peak.bytes)
-                array_push(&branches, {{stacks, .stack = stack_or_unknown(entry->origin.stack)},
+                array_push(&branches, {stack_or_unknown(entry->origin.stack),
                                        .bytes = entry->tally.at_peak.bytes});
-    put_tree(export->out, (struct fork){branches.items, branches.count, profile->peak.bytes},
+    put_tree(export->out, stacks,
+             (struct fork){0, branches.items, branches.count, profile->peak.bytes},
              profile->peak.bytes / THRESHOLD_DIVISOR, 0);
     array_free(&branches);
 }

@@ -14,26 +14,27 @@ enum {
 #define MODULE_SPACE_BYTES (UINT64_C(1) << MODULE_SPACE_BITS)
 
 struct writer {
-    ProtobufCBuffer buffer;
     gzFile file;
     const struct stacks *stacks;
     struct names strings;
-    struct map functions;
+    struct map functions, string_by_label;
+    ARRAY(uint8_t) packed;
     bool *modules_written, *frames_written;
     ARRAY(uint64_t) path;
     struct path_labels path_labels;
 };
 
-static void append_bytes(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+static void put_part(struct writer *writer, const Pprof__Profile *part)
 {
-    gzwrite(((struct writer *)buffer)->file, bytes, size);
+    size_t size = pprof__profile__get_packed_size(part);
+    array_extend(&writer->packed, size);
+    gzwrite(writer->file, writer->packed.items, pprof__profile__pack(part, writer->packed.items));
 }
 
 #define PUT(writer, ...) \
-    pprof__profile__pack_to_buffer( \
-        &(Pprof__Profile){.base = PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), \
-                          __VA_ARGS__}, \
-        &(writer)->buffer)
+    put_part(writer, \
+             &(Pprof__Profile){.base = PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), \
+                               __VA_ARGS__})
 
 #define MESSAGE(type, lower, ...) \
     (&(Pprof__##type){.base = PROTOBUF_C_MESSAGE_INIT(&pprof__##lower##__descriptor), __VA_ARGS__})
@@ -47,6 +48,16 @@ static int64_t string_index(struct writer *writer, const char *text)
     if (number > known)
         PUT(writer, .n_strings = 1, .strings = &safe);
     return number - 1;
+}
+
+/* Every sample has the same few. Their texts last as long as the run, so an address stands for one.
+ */
+static int64_t label_index(struct writer *writer, const char *text)
+{
+    uint32_t *number = map_slot(&writer->string_by_label, (uintptr_t)text);
+    if (!*number)
+        *number = string_index(writer, text) + 1;
+    return *number - 1;
 }
 
 static uint64_t module_id(struct writer *writer, uint32_t index)
@@ -129,8 +140,8 @@ static void put_sample(struct writer *writer, const struct process *process,
     size_t count = OWN_LABELS + writer->path_labels.count;
     Pprof__Label messages[COUNT_OF(texts)], *labels[COUNT_OF(texts)];
     for (size_t i = 0; i < count; i++) {
-        messages[i] = *MESSAGE(Label, label, .key = string_index(writer, texts[i].key),
-                               .text = string_index(writer, texts[i].value));
+        messages[i] = *MESSAGE(Label, label, .key = label_index(writer, texts[i].key),
+                               .text = label_index(writer, texts[i].value));
         labels[i] = &messages[i];
     }
     Pprof__Sample *message =
@@ -185,11 +196,8 @@ static bool finish(struct export *export)
     const struct stacks *stacks = &export->run->stacks;
     AUTO_FREE bool *modules_written = allocate(stacks->modules.count, sizeof(bool));
     AUTO_FREE bool *frames_written = allocate(stacks->frames.count, sizeof(bool));
-    struct writer writer = {{append_bytes},
-                            gzdopen(dup(fileno(export->out)), "wb"),
-                            stacks,
-                            .modules_written = modules_written,
-                            .frames_written = frames_written,
+    struct writer writer = {gzdopen(dup(fileno(export->out)), "wb"), stacks,
+                            .modules_written = modules_written, .frames_written = frames_written,
                             .path_labels = path_labels_of(export->run)};
     if (!writer.file)
         return false;
@@ -199,6 +207,8 @@ static bool finish(struct export *export)
             put_sample(&writer, (*part)->process, entry);
     names_free(&writer.strings);
     map_free(&writer.functions);
+    map_free(&writer.string_by_label);
+    array_free(&writer.packed);
     array_free(&writer.path);
     int status;
     gzerror(writer.file, &status);
