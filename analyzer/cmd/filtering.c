@@ -15,10 +15,10 @@ void take_filter(const struct command_option *option)
 }
 
 void load_history(struct history *history, struct run *run, const char *path,
-                  struct replay_options options)
+                  struct replay_options options, bool gives_masks)
 {
     struct error error;
-    if (history_load(history, run, path, options, &error) < 0)
+    if (history_load(history, run, path, options, gives_masks, &error) < 0)
         give_up("%s", error.message);
     progress_show(NULL);
 }
@@ -32,7 +32,8 @@ static struct block_mask make_mask(const char *path, const struct replay_options
     struct error error;
     load_history(
         &history, &run, path,
-        (struct replay_options){options->on_progress, .question.top = 1, .copy = options->copy});
+        (struct replay_options){options->on_progress, .question.top = 1, .copy = options->copy},
+        true);
     require_process(&run, path, filter_text(terms, FILTER_PROCESS));
     if (selection_make(&selection, &history, terms, &error) < 0) {
         struct hint hint =

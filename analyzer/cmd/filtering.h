@@ -39,4 +39,4 @@ void take_filter(const struct command_option *option);
 void load_filtered(struct run *run, const char *path, struct replay_options options,
                    const filter *terms, const char *process);
 void load_history(struct history *history, struct run *run, const char *path,
-                  struct replay_options options);
+                  struct replay_options options, bool gives_masks);

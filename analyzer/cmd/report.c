@@ -34,7 +34,7 @@ static void write_page(struct run *run, const char *trace, const char *path,
     spare_input(path, trace, "trace");
     FILE *out = output_file_open(path, false);
     CLEANUP(history_free) struct history history;
-    load_history(&history, run, trace, options);
+    load_history(&history, run, trace, options, false);
     if (!has_checkpoint(run, trace, wanted))
         exit(STATUS_NO_VERDICT);
     page_write(out, &history, wanted->top, wanted->checkpoint, false);

@@ -29,10 +29,10 @@ static int run(int argc, char **argv)
 
     CLEANUP(run_free) struct run replayed;
     CLEANUP(history_free) struct history history;
-    load_history(
-        &history, &replayed, path,
-        (struct replay_options){progress_of_reading,
-                                .question = {top, .extras = EXTRA_HOLDERS | EXTRA_GROWTH}});
+    load_history(&history, &replayed, path,
+                 (struct replay_options){progress_of_reading,
+                                         .question = {top, .extras = EXTRA_HOLDERS | EXTRA_GROWTH}},
+                 false);
 
     /* Block these before the server's thread starts, so that only sigwait receives them. */
     sigemptyset(&endings);

@@ -1,9 +1,11 @@
 libanalyzer_a_SOURCES += \
 	%D%/breakdown.c %D%/breakdown.h \
+	%D%/bundles.c %D%/bundles.h \
 	%D%/change.c \
 	%D%/change.h \
 	%D%/history.c %D%/history.h \
 	%D%/inquiry.c %D%/inquiry.h \
+	%D%/parts.c %D%/parts.h \
 	%D%/probe.c %D%/probe.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/ranking.c %D%/ranking.h \

@@ -27,21 +27,45 @@ static void count_phase(struct breakdown *breakdown, const char *path, const str
     }
 }
 
+/* A part has few of the history's groups, so only those that it has get a tally. */
+struct group_tallies {
+    uint32_t *numbers; /* by group: its index in the list plus one, or 0 */
+    ARRAY(struct tally) list;
+};
+
+static ALWAYS_INLINE void count_in_group(struct breakdown *breakdown, struct group_tallies *tallies,
+                                         const struct selection *selection, uint32_t index)
+{
+    const struct span *span = &selection->history->spans.items[index];
+    uint32_t *number = &tallies->numbers[span->group];
+    if (!*number)
+        *number = tallies->list.count + 1;
+    count_span(breakdown, array_at(&tallies->list, *number - 1), span, selection);
+}
+
 void breakdown_make(struct breakdown *breakdown, const struct selection *selection)
 {
     const struct history *history = selection->history;
-    AUTO_FREE struct tally *by_group = allocate(history->groups.count, sizeof *by_group);
+    AUTO_FREE uint32_t *numbers = allocate(history->groups.count, sizeof *numbers);
+    struct group_tallies tallies = {.numbers = numbers};
     *breakdown = (struct breakdown){0};
-    for (size_t i = 0; i < history->spans.count; i++) {
-        const struct span *span = &history->spans.items[i];
-        if (selection->verdicts[i] == SPAN_SELECTED)
-            count_span(breakdown, &by_group[span->group], span, selection);
+    if (selection->is_part) {
+        for (size_t i = 0; i < selection->tick_count; i++)
+            if (!(selection->ticks[i] & TICK_ENDS))
+                count_in_group(breakdown, &tallies, selection, selection->ticks[i]);
+    } else {
+        for (size_t i = 0; i < history->spans.count; i++)
+            if (selection_verdict(selection, i) == SPAN_SELECTED)
+                count_in_group(breakdown, &tallies, selection, i);
     }
 
     CLEANUP(tallies_free) struct tallies innermost_phases = {0};
     for (size_t i = 0; i < history->groups.count; i++) {
+        if (!numbers[i])
+            continue;
         const struct span_group *group = &history->groups.items[i];
-        const struct tally *tally = &by_group[i];
+        const struct tally *tally = array_at(&tallies.list, numbers[i] - 1);
+        array_push(&breakdown->groups, i);
         if (tally_is_empty(tally))
             continue;
         tally_add(&breakdown->total, tally);
@@ -56,10 +80,12 @@ void breakdown_make(struct breakdown *breakdown, const struct selection *selecti
     }
     ARRAY_EACH (phase, &innermost_phases.list)
         count_phase(breakdown, history->phases.list.items[phase->key], &phase->tally);
+    array_free(&tallies.list);
 }
 
 void breakdown_free(struct breakdown *breakdown)
 {
+    array_free(&breakdown->groups);
     tallies_free(&breakdown->sites);
     tallies_free(&breakdown->owners);
     tallies_free(&breakdown->threads);

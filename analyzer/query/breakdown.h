@@ -11,6 +11,7 @@ enum {
 struct breakdown {
     struct tally total;
     struct tallies sites, threads, processes; /* by stack, tid and pid */
+    ARRAY(uint32_t) groups;                   /* that have a selected span */
     struct tallies owners;                    /* by index in the history */
     struct tallies phases; /* by number in `paths`; each includes those nested in it */
     struct names paths;

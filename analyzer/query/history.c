@@ -127,9 +127,9 @@ static void complete_groups(struct builder *builder, const struct span_writer *w
 }
 
 int history_load(struct history *history, struct run *run, const char *path,
-                 struct replay_options options, struct error *error)
+                 struct replay_options options, bool gives_masks, struct error *error)
 {
-    *history = (struct history){.run = run};
+    *history = (struct history){run, .gives_masks = gives_masks};
     CLEANUP(span_writer_free) struct span_writer writer = {.history = history};
     struct builder builder = {
         history, .relay = {sizeof(struct span_change), span_writer_write, .context = &writer}};
@@ -137,6 +137,7 @@ int history_load(struct history *history, struct run *run, const char *path,
     relay_start(&builder.relay);
     int result = run_load(run, path, &options, error);
     relay_finish(&builder.relay);
+    bundles_finish(&writer.bundles, history);
     complete_groups(&builder, &writer);
     map_free(&builder.group_index);
     array_free(&builder.recent);
@@ -163,6 +164,8 @@ void history_free(struct history *history)
     array_free(&history->spans);
     array_free(&history->ticks);
     array_free(&history->moments);
+    array_free(&history->inheritances);
+    array_free(&history->span_by_inherited);
     array_free(&history->groups);
     array_free(&history->processes);
     array_free(&history->threads);

@@ -16,7 +16,7 @@ struct span {
     uint32_t start, end; /* the ticks at which it begins and ends */
     uint32_t group;
     union {
-        uint32_t blocks; /* in a block's first span: 1, or how many a sample stands for */
+        uint32_t blocks; /* in a block's first span: 1, or those of a sample or a bundle */
         uint32_t first;  /* in a later span: the index of the first */
     };
     uint64_t bytes : 56;
@@ -25,6 +25,7 @@ struct span {
 
     /* Of the whole block, in its first span. */
     uint64_t inherited : 1, unfreed : 1;
+    uint64_t is_bundle : 1;   /* see bundles.h */
     uint64_t short_lived : 1; /* it was freed before its thread allocated another */
     uint32_t last_tick;
     float lifetime; /* in stamps */
@@ -51,6 +52,11 @@ struct rss_reading {
     uint32_t process;
 };
 
+/* Blocks that were inherited one after another. */
+struct inheritance {
+    uint32_t first_span, blocks;
+};
+
 struct history_names {
     ARRAY(const char *) list;
     struct map index;
@@ -60,6 +66,7 @@ struct history_names {
 
 struct history {
     const struct run *run;
+    bool gives_masks;
     ARRAY(struct span_group) groups;
     ARRAY(const struct process *) processes;
     ARRAY(struct history_thread) threads;
@@ -71,13 +78,16 @@ struct history {
     _Alignas(128) ARRAY(struct span) spans;
     ARRAY(uint32_t) ticks; /* the index of its span, with TICK_ENDS if that ends */
     ARRAY(struct moment) moments;
+    ARRAY(struct inheritance) inheritances;
+    ARRAY(uint32_t) span_by_inherited; /* for each of their blocks, if it gives masks */
     struct peak peak;
     uint32_t peak_tick;
 };
 
-/* Replays a trace into the run and its history. Of the options, it uses progress and question. */
+/* Replays a trace into the run and its history. Of the options, it uses progress and question.
+ * `gives_masks` keeps what selection_mask needs. */
 int history_load(struct history *history, struct run *run, const char *path,
-                 struct replay_options options, struct error *error);
+                 struct replay_options options, bool gives_masks, struct error *error);
 void history_free(struct history *history);
 
 /* How many ticks had passed before this many nanoseconds of the run had. */

@@ -46,14 +46,14 @@ static void find_peak(struct selection *selection)
 {
     const struct history *history = selection->history;
     uint64_t live = 0;
-    for (size_t tick = 0; tick < history->ticks.count; tick++) {
-        uint32_t change = history->ticks.items[tick];
+    for (size_t tick = 0; tick < selection->tick_count; tick++) {
+        uint32_t change = selection->ticks[tick];
         const struct span *span = &history->spans.items[change & ~TICK_ENDS];
         if (!selection->processes[history->groups.items[span->group].process])
             continue;
         live = change & TICK_ENDS ? live - span->bytes : live + span->bytes;
         if (peak_update(&selection->peak, live))
-            selection->peak_tick = tick + 1;
+            selection->peak_tick = (selection->is_part ? selection->numbers.items[tick] : tick) + 1;
     }
 }
 
@@ -155,7 +155,7 @@ static void judge_spans(struct selection *selection)
     AUTO_FREE uint8_t *by_group = judge_groups(selection);
     ARRAY_EACH (term, selection->terms)
         narrow(&bounds, selection, term);
-    uint8_t *restrict verdicts = selection->verdicts;
+    uint8_t *restrict verdicts = selection->verdicts = allocate(history->spans.count, 1);
     ARRAY_EACH (span, &history->spans)
         *verdicts++ = by_group[span->group] &
                       (is_within(history, &bounds, span_first(history, span)) ? SPAN_SELECTED
@@ -193,11 +193,13 @@ static int check_dropped(const struct selection *selection, struct error *error)
     return 0;
 }
 
-int selection_make(struct selection *selection, const struct history *history, const filter *terms,
-                   struct error *error)
+/* It has its history, terms and ticks. */
+static int judge_processes(struct selection *selection, struct error *error)
 {
+    const struct history *history = selection->history;
+    const filter *terms = selection->terms;
     size_t count = history->processes.count;
-    *selection = (struct selection){history, terms, .processes = allocate(count, sizeof(bool))};
+    selection->processes = allocate(count, sizeof(bool));
     for (size_t i = 0; i < count; i++)
         selection->processes[i] = filter_takes_process(terms, history->processes.items[i]);
     if (check_names(selection, error) < 0)
@@ -208,31 +210,76 @@ int selection_make(struct selection *selection, const struct history *history, c
         selection->peak = history->peak;
         selection->peak_tick = history->peak_tick;
     }
-    if (history->run->dropped.max_bytes && check_dropped(selection, error) < 0)
+    return history->run->dropped.max_bytes ? check_dropped(selection, error) : 0;
+}
+
+int selection_make(struct selection *selection, const struct history *history, const filter *terms,
+                   struct error *error)
+{
+    *selection = (struct selection){history, terms, history->ticks.items,
+                                    .tick_count = history->ticks.count};
+    if (judge_processes(selection, error) < 0)
         return -1;
-    selection->verdicts =
-        memset(allocate(history->spans.count, 1), SPAN_SELECTED, history->spans.count);
     if (terms->count)
         judge_spans(selection);
     return 0;
 }
 
+int selection_of_part(struct selection *selection, const struct parts *parts, const filter *terms,
+                      struct error *error)
+{
+    tick_list numbers = parts_select(parts, terms);
+    uint32_t *ticks = allocate(numbers.count, sizeof *ticks);
+    for (size_t i = 0; i < numbers.count; i++)
+        ticks[i] = parts->history->ticks.items[numbers.items[i]];
+    *selection =
+        (struct selection){parts->history, terms, ticks, numbers.count, true, .numbers = numbers};
+    return judge_processes(selection, error);
+}
+
 void selection_free(struct selection *selection)
 {
+    if (selection->is_part)
+        free((void *)selection->ticks);
+    array_free(&selection->numbers);
     free(selection->verdicts);
     free(selection->processes);
+}
+
+size_t selection_ticks_before(const struct selection *selection, uint64_t time_ns)
+{
+    uint32_t ticks = history_ticks_before(selection->history, time_ns);
+    size_t low = 0, high = selection->numbers.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (selection->numbers.items[middle] < ticks)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return selection->is_part ? low : ticks;
+}
+
+static void add_to_mask(struct block_mask *mask, const struct selection *selection, uint32_t span)
+{
+    array_push(&mask->taken, (selection_verdict(selection, span) & BLOCK_PASSES) != 0);
+    if (selection->history->spans.items[span].start < selection->peak_tick)
+        mask->blocks_by_peak = mask->taken.count;
 }
 
 struct block_mask selection_mask(const struct selection *selection)
 {
     const struct history *history = selection->history;
+    assert(history->gives_masks && !selection->is_part);
     struct block_mask mask = {.terms = selection->terms};
+    size_t next = 0, inherited = 0;
     for (size_t i = 0; i < history->spans.count; i++) {
         const struct span *span = &history->spans.items[i];
-        if (!span->continues)
-            array_push(&mask.taken, (selection->verdicts[i] & BLOCK_PASSES) != 0);
-        if (span->start < selection->peak_tick)
-            mask.blocks_by_peak = mask.taken.count;
+        if (!span->continues && !span->inherited)
+            add_to_mask(&mask, selection, i);
+        if (next < history->inheritances.count && history->inheritances.items[next].first_span == i)
+            for (size_t left = history->inheritances.items[next++].blocks; left; left--)
+                add_to_mask(&mask, selection, history->span_by_inherited.items[inherited++]);
     }
     return mask;
 }

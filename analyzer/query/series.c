@@ -21,28 +21,30 @@ static int by_weight(const void *first, const void *second)
                ?: COMPARE(a->key, b->key);
 }
 
-/* Returns the layer of each group. An owner with no figure may still have held bytes. */
+/* Returns the layer of each selected group. An owner with no figure may still have held bytes, so
+ * the first of those take any layers that are left. */
 static uint8_t *choose_layers(struct series *series, const struct history *history,
                               const struct breakdown *breakdown)
 {
     size_t count = history->owners.list.count;
-    AUTO_FREE struct keyed_tally *owners = allocate(count, sizeof *owners);
-    for (size_t i = 0; i < count; i++)
-        owners[i].key = i;
-    ARRAY_EACH (owner, &breakdown->owners.list)
-        owners[owner->key] = *owner;
-    qsort(owners, count, sizeof *owners, by_weight);
-
-    AUTO_FREE uint8_t *by_owner = allocate(count, 1);
     series->layer_count = MIN(count, SERIES_LAYERS);
-    for (size_t rank = 0; rank < count; rank++) {
-        size_t layer = by_owner[owners[rank].key] = MIN(rank, SERIES_LAYERS - 1);
-        series->layers[layer].owner =
-            rank == layer ? history->owners.list.items[owners[rank].key] : NULL;
+    ARRAY(struct keyed_tally) owners = {0};
+    array_append(&owners, breakdown->owners.list.items, breakdown->owners.list.count);
+    for (size_t key = 0; key < series->layer_count; key++)
+        if (!map_get(&breakdown->owners.index, key))
+            array_push(&owners, {.key = key});
+    array_sort(&owners, by_weight);
+
+    AUTO_FREE uint8_t *by_owner = memset(allocate(count, 1), SERIES_LAYERS - 1, count);
+    owners.count = count > SERIES_LAYERS ? SERIES_LAYERS - 1 : count; /* The rest share the last. */
+    ARRAY_EACH (owner, &owners) {
+        size_t layer = by_owner[owner->key] = owner - owners.items;
+        series->layers[layer].owner = history->owners.list.items[owner->key];
     }
+    array_free(&owners);
     uint8_t *by_group = allocate(history->groups.count, 1);
-    for (size_t i = 0; i < history->groups.count; i++)
-        by_group[i] = by_owner[history->groups.items[i].owner];
+    ARRAY_EACH (group, &breakdown->groups)
+        by_group[*group] = by_owner[history->groups.items[*group].owner];
     return by_group;
 }
 
@@ -61,14 +63,14 @@ struct sweep {
 static struct heights sweep_until(struct sweep *sweep, size_t end)
 {
     const struct history *history = sweep->selection->history;
-    const uint32_t *ticks = history->ticks.items;
+    const uint32_t *ticks = sweep->selection->ticks;
     struct heights now = sweep->now, most = now;
     for (size_t tick = sweep->tick; tick < end; tick++) {
         if (tick + PREFETCH_DISTANCE < end)
             __builtin_prefetch(&history->spans.items[ticks[tick + PREFETCH_DISTANCE] & ~TICK_ENDS]);
         uint32_t index = ticks[tick] & ~TICK_ENDS;
         const struct span *span = &history->spans.items[index];
-        uint8_t verdict = sweep->selection->verdicts[index];
+        uint8_t verdict = selection_verdict(sweep->selection, index);
         uint64_t change = ticks[tick] & TICK_ENDS ? -(uint64_t)span->bytes : span->bytes;
         uint64_t selected = verdict == SPAN_SELECTED ? change : 0;
         now.total += verdict & PROCESS_PASSES ? change : 0;
@@ -91,10 +93,10 @@ static void draw_heap(struct series *series, const struct selection *selection,
     const struct history *history = selection->history;
     AUTO_FREE uint8_t *layer_by_group = choose_layers(series, history, breakdown);
     struct sweep sweep = {selection, .layer_by_group = layer_by_group};
-    sweep_until(&sweep, history_ticks_before(history, series->window.low));
+    sweep_until(&sweep, selection_ticks_before(selection, series->window.low));
     for (size_t point = 0; point < SERIES_POINTS; point++) {
         struct heights most =
-            sweep_until(&sweep, history_ticks_before(history, point_time(series, point + 1)));
+            sweep_until(&sweep, selection_ticks_before(selection, point_time(series, point + 1)));
         series->total_bytes[point] = most.total;
         series->selected_bytes[point] = most.selected;
         for (size_t layer = 0; layer < SERIES_LAYERS; layer++)

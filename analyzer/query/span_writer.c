@@ -11,6 +11,7 @@ enum {
 struct live_block {
     uint64_t address, stamp;
     uint32_t span;
+    uint32_t member; /* its number among the inherited blocks, from 1; else 0 */
 };
 
 /* A block is found by its slot in the replay's table, which spares a second search for each event.
@@ -48,12 +49,18 @@ static __attribute__((noinline)) struct live_block take_moved(struct live_blocks
     return live;
 }
 
-static struct live_block take_live(struct live_blocks *blocks, const struct span_change *change)
+/* Its span is then its own. */
+static struct live_block take_live(struct span_writer *writer, struct live_blocks *blocks,
+                                   const struct span_change *change)
 {
     struct live_block *slot = array_at(&blocks->by_slot, change->slot), live = *slot;
-    if (live.address != change->address)
-        return take_moved(blocks, change->address);
-    slot->address = 0;
+    if (live.address == change->address)
+        slot->address = 0;
+    else
+        live = take_moved(blocks, change->address);
+    if (live.member)
+        live.span = bundles_take_out(&writer->bundles, writer->history, live.span, live.member - 1);
+    live.member = 0;
     return live;
 }
 
@@ -65,15 +72,21 @@ static uint32_t tick(struct history *history, uint64_t stamp, uint32_t change)
     return history->ticks.count - 1;
 }
 
+static void add_live(struct span_writer *writer, uint64_t bytes)
+{
+    struct history *history = writer->history;
+    writer->live_bytes += bytes;
+    if (peak_update(&history->peak, writer->live_bytes))
+        history->peak_tick = history->ticks.count;
+}
+
 static uint32_t begin_span(struct span_writer *writer, uint64_t stamp, struct span span)
 {
     struct history *history = writer->history;
     uint32_t index = history->spans.count;
     span.start = tick(history, stamp, index);
     array_push(&history->spans, span);
-    writer->live_bytes += span.bytes;
-    if (peak_update(&history->peak, writer->live_bytes))
-        history->peak_tick = history->ticks.count;
+    add_live(writer, span.bytes);
     return index;
 }
 
@@ -88,13 +101,20 @@ static struct span *end_span(struct span_writer *writer, uint64_t stamp, uint32_
 static void begin_block(struct span_writer *writer, struct live_blocks *blocks,
                         const struct span_change *change)
 {
-    uint32_t span = begin_span(writer, change->stamp,
-                               (struct span){.group = change->group,
-                                             .blocks = change->blocks,
-                                             .bytes = change->bytes,
-                                             .inherited = change->kind == BLOCK_INHERITED});
-
-    put_live(blocks, change, (struct live_block){change->address, change->stamp, span});
+    struct span span = {.group = change->group,
+                        .blocks = change->blocks,
+                        .bytes = change->bytes,
+                        .inherited = change->kind == BLOCK_INHERITED};
+    struct live_block live = {change->address, change->stamp, .span = writer->history->spans.count};
+    if (span.inherited) {
+        live.span = bundles_add(&writer->bundles, writer->history, &span);
+        live.member = writer->bundles.blocks;
+    }
+    if (live.span == writer->history->spans.count)
+        begin_span(writer, change->stamp, span);
+    else
+        add_live(writer, span.bytes);
+    put_live(blocks, change, live);
 }
 
 /* Returns its first span. */
@@ -114,7 +134,7 @@ static struct span *end_block(struct span_writer *writer, struct live_block live
 static void change_block(struct span_writer *writer, struct live_blocks *blocks,
                          const struct span_change *change)
 {
-    struct live_block live = take_live(blocks, change);
+    struct live_block live = take_live(writer, blocks, change);
     const struct span *last = end_span(writer, change->stamp, live.span);
     live.span = begin_span(writer, change->stamp,
                            (struct span){.group = change->group,
@@ -125,14 +145,19 @@ static void change_block(struct span_writer *writer, struct live_blocks *blocks,
     put_live(blocks, change, live);
 }
 
+/* A bundle ends with the first of its blocks. No span ends at tick 0. */
+static void leave_block(struct span_writer *writer, const struct live_block *live, uint64_t stamp)
+{
+    if (live->address && !writer->history->spans.items[live->span].end)
+        end_block(writer, *live, stamp, false);
+}
+
 static void end_process(struct span_writer *writer, struct live_blocks *blocks, uint64_t stamp)
 {
     ARRAY_EACH (live, &blocks->by_slot)
-        if (live->address)
-            end_block(writer, *live, stamp, false);
+        leave_block(writer, live, stamp);
     ARRAY_EACH (live, &blocks->moved.list)
-        if (live->address)
-            end_block(writer, *live, stamp, false);
+        leave_block(writer, live, stamp);
     array_free(&blocks->by_slot);
     address_table_free(&blocks->moved);
 }
@@ -161,7 +186,7 @@ __attribute__((flatten)) void span_writer_write(void *context, const void *chang
         if (end - change > 2 * (ptrdiff_t)PREFETCH_DISTANCE)
             look_ahead(writer->history, blocks, change + PREFETCH_DISTANCE);
         if (change->kind == BLOCK_FREED)
-            end_block(writer, take_live(blocks, change), change->stamp, true)->short_lived =
+            end_block(writer, take_live(writer, blocks, change), change->stamp, true)->short_lived =
                 change->short_lived;
         else if (change->kind == BLOCK_CHANGED)
             change_block(writer, blocks, change);
@@ -175,6 +200,5 @@ __attribute__((flatten)) void span_writer_write(void *context, const void *chang
 void span_writer_free(struct span_writer *writer)
 {
     array_free(&writer->processes);
-
     array_free(&writer->continuing);
 }

@@ -2,7 +2,7 @@
  * on, so it reads nothing but the changes that it is sent. */
 #pragma once
 
-#include "query/history.h"
+#include "query/bundles.h"
 
 enum change_kind {
     BLOCK_BORN,
@@ -26,6 +26,7 @@ struct span_writer {
     _Alignas(128) struct history *history;
     ARRAY(struct live_blocks) processes;
     ARRAY(uint32_t) continuing; /* later spans, which still have an owner in place of a group */
+    struct bundles bundles;
     uint64_t live_bytes;
 };
 

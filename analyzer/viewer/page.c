@@ -62,19 +62,38 @@ static json_object *import_map(void)
     return map;
 }
 
+static const struct range whole_run = {0, UINT64_MAX};
+
 struct built_in {
     const struct history *history;
     json_object *views;
-    struct names seen;
+    json_object *total_bytes; /* the unfiltered view's */
+    struct names seen;        /* of the kind that is being added */
+    struct parts parts;       /* likewise, once one has been seen */
     size_t left_out;
 };
 
-static void add_view(struct built_in *built_in, const filter *terms)
+static void add_view(struct built_in *built_in, enum filter_key key, const char *name)
 {
-    json_object *view =
-        view_document(built_in->history, terms, (struct range){0, UINT64_MAX}, &(struct error){0});
-    if (view)
-        json_put(built_in->views, NULL, json_sealed(view));
+    if (!built_in->parts.history)
+        built_in->parts = parts_make(built_in->history, key);
+    const filter terms = {&(struct term){key, .text = name}, .count = 1};
+    CLEANUP(selection_free) struct selection selection;
+    if (selection_of_part(&selection, &built_in->parts, &terms, &(struct error){0}) < 0)
+        return;
+    json_object *view = selection_document(&selection, whole_run);
+    /* An owner or a phase is drawn in front of the whole heap. */
+    if (key != FILTER_PROCESS)
+        json_put(json_child(view, "timeline"), "total_bytes",
+                 json_object_get(built_in->total_bytes));
+    json_put(built_in->views, NULL, json_sealed(view));
+}
+
+static void end_kind(struct built_in *built_in)
+{
+    names_free(&built_in->seen);
+    parts_free(&built_in->parts);
+    built_in->parts = (struct parts){0};
 }
 
 static void offer_view(struct built_in *built_in, enum filter_key key, const char *name)
@@ -83,7 +102,7 @@ static void offer_view(struct built_in *built_in, enum filter_key key, const cha
     if (names_intern(&built_in->seen, name, strlen(name)) <= known)
         return;
     if (known < VIEWS_OF_A_KIND_MAX)
-        add_view(built_in, &(filter){&(struct term){key, .text = name}, .count = 1});
+        add_view(built_in, key, name);
     else
         built_in->left_out++;
 }
@@ -95,23 +114,25 @@ static void add_offline_views(struct built_in *built_in, const struct run *run)
             offer_view(built_in, FILTER_PHASE, phase->path);
     if (built_in->seen.texts.count)
         offer_view(built_in, FILTER_PHASE, NO_PHASE);
-    names_free(&built_in->seen);
+    end_kind(built_in);
     if (built_in->history->owners.list.count > 1)
         ARRAY_EACH (owner, &built_in->history->owners.list)
             offer_view(built_in, FILTER_OWNER, *owner);
-    names_free(&built_in->seen);
+    end_kind(built_in);
     for (size_t i = 0; run->processes.count > 1 && i < run->processes.count; i++) {
         AUTO_FREE char *pid = format_string("%u", run->processes.items[i]->facts.pid);
         offer_view(built_in, FILTER_PROCESS, pid);
     }
-    names_free(&built_in->seen);
+    end_kind(built_in);
 }
 
 static json_object *views_document(const struct history *history, bool served)
 {
     json_object *document = json_new_object();
     struct built_in built_in = {history, .views = json_put_array(document, "views")};
-    add_view(&built_in, &(filter){0});
+    json_object *whole = view_document(history, &(filter){0}, whole_run, &(struct error){0});
+    json_put(built_in.views, NULL, whole);
+    built_in.total_bytes = json_child(json_child(whole, "timeline"), "total_bytes");
     if (!served)
         add_offline_views(&built_in, history->run);
     json_put_bool(document, "served", served);

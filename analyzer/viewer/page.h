@@ -21,6 +21,7 @@ json_object *run_document(const struct run *run, size_t top, const char *checkpo
  * filter names something that the run does not have, such as an owner. */
 json_object *view_document(const struct history *history, const filter *terms, struct range window,
                            struct error *error);
+json_object *selection_document(const struct selection *selection, struct range window);
 
 /* 128 random bits, in hexadecimal. */
 struct secret {

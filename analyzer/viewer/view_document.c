@@ -111,24 +111,30 @@ static void add_timeline(json_object *object, const struct series *series)
     }
 }
 
+json_object *selection_document(const struct selection *selection, struct range window)
+{
+    const struct history *history = selection->history;
+    CLEANUP(breakdown_free) struct breakdown breakdown;
+    breakdown_make(&breakdown, selection);
+    CLEANUP(series_free) struct series *series = series_new(selection, &breakdown, window);
+
+    json_object *document = json_new_object(), *peak = json_put_object(document, "peak");
+    json_add_filter(document, selection->terms);
+    json_put_number(peak, "time_ns", history_time_after(history, selection->peak_tick));
+    json_put_number(peak, "bytes", selection->peak.bytes);
+    add_shares(json_put_object(document, "totals"), &breakdown.total);
+    add_groups(document, history, &breakdown);
+    add_sizes(json_put_array(document, "sizes"), &breakdown);
+    add_hidden(document, &history->run->stacks, selection->terms, &breakdown);
+    add_timeline(json_put_object(document, "timeline"), series);
+    return document;
+}
+
 json_object *view_document(const struct history *history, const filter *terms, struct range window,
                            struct error *error)
 {
     CLEANUP(selection_free) struct selection selection;
     if (selection_make(&selection, history, terms, error) < 0)
         return NULL;
-    CLEANUP(breakdown_free) struct breakdown breakdown;
-    breakdown_make(&breakdown, &selection);
-    CLEANUP(series_free) struct series *series = series_new(&selection, &breakdown, window);
-
-    json_object *document = json_new_object(), *peak = json_put_object(document, "peak");
-    json_add_filter(document, terms);
-    json_put_number(peak, "time_ns", history_time_after(history, selection.peak_tick));
-    json_put_number(peak, "bytes", selection.peak.bytes);
-    add_shares(json_put_object(document, "totals"), &breakdown.total);
-    add_groups(document, history, &breakdown);
-    add_sizes(json_put_array(document, "sizes"), &breakdown);
-    add_hidden(document, &history->run->stacks, terms, &breakdown);
-    add_timeline(json_put_object(document, "timeline"), series);
-    return document;
+    return selection_document(&selection, window);
 }

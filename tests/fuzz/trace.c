@@ -224,7 +224,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const size_t count = COUNT_OF(actions) + COUNT_OF(formats);
     struct fuzz_case test = {write_trace(data, size), .terminal = narrow_terminal()};
     struct replay_options options = {.question = {TOP, .extras = EXTRA_ALL | EXTRA_LOST_GRAPH}};
-    if (history_load(&test.history, &test.run, test.path, options, &test.error) < 0)
+    if (history_load(&test.history, &test.run, test.path, options, true, &test.error) < 0)
         return 0;
     for (size_t i = 0; i < count; i++) {
         if (i != size % count && !getenv("HEAPSAKE_FUZZ_ALL"))

@@ -143,6 +143,13 @@ def peak_rss(*command):
     return int(run(program("results/peak_rss.c"), *command).stdout.split()[-1])
 
 
+def instructions(*command):
+    """How many a command executes, by valgrind. Unlike a time, it is the same under load."""
+    log = run("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null",
+              *command).stderr
+    return int(log.partition("refs:")[2].split()[0].replace(",", ""))
+
+
 def report(trace, *options):
     """The parsed `report --json` of a trace."""
     return json.loads(heapsake("report", trace, "--json", *options).stdout)

@@ -74,7 +74,8 @@ START_TEST(threads_that_had_one_id_are_filtered_apart)
     struct error error;
     CLEANUP(run_free) struct run run;
     CLEANUP(history_free) struct history history;
-    ck_assert_int_eq(history_load(&history, &run, path, (struct replay_options){0}, &error), 0);
+    ck_assert_int_eq(history_load(&history, &run, path, (struct replay_options){0}, false, &error),
+                     0);
     const filter terms = {&(struct term){FILTER_THREAD, .text = names[_i]}, .count = 1};
     CLEANUP(selection_free) struct selection selection;
     ck_assert_int_eq(selection_make(&selection, &history, &terms, &error), 0);
