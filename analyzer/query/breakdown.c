@@ -30,7 +30,8 @@ static void count_phase(struct breakdown *breakdown, const char *path, const str
 /* A part has few of the history's groups, so only those that it has get a tally. */
 struct group_tallies {
     uint32_t *numbers; /* by group: its index in the list plus one, or 0 */
-    ARRAY(struct tally) list;
+    struct tally *list;
+    uint32_t count;
 };
 
 static ALWAYS_INLINE void count_in_group(struct breakdown *breakdown, struct group_tallies *tallies,
@@ -39,15 +40,17 @@ static ALWAYS_INLINE void count_in_group(struct breakdown *breakdown, struct gro
     const struct span *span = &selection->history->spans.items[index];
     uint32_t *number = &tallies->numbers[span->group];
     if (!*number)
-        *number = tallies->list.count + 1;
-    count_span(breakdown, array_at(&tallies->list, *number - 1), span, selection);
+        *number = ++tallies->count;
+    count_span(breakdown, &tallies->list[*number - 1], span, selection);
 }
 
 void breakdown_make(struct breakdown *breakdown, const struct selection *selection)
 {
     const struct history *history = selection->history;
     AUTO_FREE uint32_t *numbers = allocate(history->groups.count, sizeof *numbers);
-    struct group_tallies tallies = {.numbers = numbers};
+    AUTO_FREE struct tally *list =
+        allocate(MIN(history->groups.count, selection->tick_count / 2), sizeof *list);
+    struct group_tallies tallies = {numbers, .list = list};
     *breakdown = (struct breakdown){0};
     if (selection->is_part) {
         for (size_t i = 0; i < selection->tick_count; i++)
@@ -64,7 +67,7 @@ void breakdown_make(struct breakdown *breakdown, const struct selection *selecti
         if (!numbers[i])
             continue;
         const struct span_group *group = &history->groups.items[i];
-        const struct tally *tally = array_at(&tallies.list, numbers[i] - 1);
+        const struct tally *tally = &list[numbers[i] - 1];
         array_push(&breakdown->groups, i);
         if (tally_is_empty(tally))
             continue;
@@ -80,7 +83,6 @@ void breakdown_make(struct breakdown *breakdown, const struct selection *selecti
     }
     ARRAY_EACH (phase, &innermost_phases.list)
         count_phase(breakdown, history->phases.list.items[phase->key], &phase->tally);
-    array_free(&tallies.list);
 }
 
 void breakdown_free(struct breakdown *breakdown)

@@ -36,10 +36,13 @@ static void set_counting(struct profile *profile, struct process_profile *part, 
     change_total(profile, counting ? part->live_bytes : -part->live_bytes);
 }
 
-static void take_in_use(struct process_profile *part)
+/* As with a tally's peak, the chosen moment does not visit every entry: a phase may end often. */
+static void catch_up_in_use(const struct process_profile *part, struct profile_entry *entry)
 {
-    ARRAY_EACH (entry, &part->entries)
+    if (entry->moments < part->moments) {
         entry->in_use = entry->tally.live;
+        entry->moments = part->moments;
+    }
 }
 
 static void count_block(struct profile *profile, struct process_profile *part,
@@ -49,6 +52,7 @@ static void count_block(struct profile *profile, struct process_profile *part,
     struct profile_entry *entry =
         array_keyed(&part->entries, &part->index, origin_key(&event->origin));
     entry->origin = event->origin;
+    catch_up_in_use(part, entry);
     tally_change(&entry->tally, change, profile->peak.count);
     part->live_bytes += change.bytes;
     if (!is_counting(part))
@@ -78,7 +82,7 @@ void profile_observe(struct profile *profile, const struct replay_event *event)
     if (event->kind == EVENT_PEAK && profile->moment == MOMENT_UNFILTERED_PEAK)
         ARRAY_EACH (each, &profile->processes)
             if (is_counting(*each))
-                take_in_use(*each);
+                (*each)->moments++;
     if (!part->wanted)
         return;
     profile->now[AXIS_TIME] = event->time_ns;
@@ -88,13 +92,12 @@ void profile_observe(struct profile *profile, const struct replay_event *event)
     } else if (event->kind == EVENT_CHECKPOINT) {
         if (profile->checkpoint && is_counting(part) &&
             checkpoint_matches(event->checkpoint, profile->checkpoint))
-            take_in_use(part);
+            part->moments++;
     } else if (event->phase || event->kind == EVENT_ENDED) {
         bool counting = event->kind != EVENT_ENDED &&
                         filter_takes_moment(profile->terms, process_current_path(event->process));
-        /* Only if it is asked for: a pass over the entries is slow where a phase repeats often. */
         if (is_counting(part) && !counting && profile->moment == MOMENT_END)
-            take_in_use(part);
+            part->moments++;
         set_counting(profile, part, counting);
     }
 }
@@ -105,6 +108,7 @@ void profile_finish(struct profile *profile)
     ARRAY_EACH (part, &profile->processes) {
         tally_catch_up(&(*part)->presence, profile->peak.count);
         ARRAY_EACH (entry, &(*part)->entries) {
+            catch_up_in_use(*part, entry);
             tally_catch_up(&entry->tally, profile->peak.count);
             if (!(*part)->presence.at_peak.blocks)
                 entry->tally.at_peak = (struct amount){0};
@@ -130,7 +134,7 @@ static void add_dropped(struct process_profile *part, bool has_earlier_peak)
             {site->stack, .owner = UNKNOWN_NAME, .phase = UNKNOWN_NAME},
             {.allocated =
                  amount_less(site->tally.allocated, tallies_at(&seen, site->stack)->allocated)},
-            has_earlier_peak ? site->tally.at_peak : (struct amount){0}};
+            .in_use = has_earlier_peak ? site->tally.at_peak : (struct amount){0}};
         if (entry.tally.allocated.blocks || entry.in_use.blocks)
             array_push(&part->entries, entry);
     }

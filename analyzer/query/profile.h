@@ -17,6 +17,7 @@ struct profile_entry {
     struct origin origin;
     struct tally tally;
     struct amount in_use; /* at the chosen moment */
+    uint64_t moments;     /* how many of its process's that has caught up with */
 };
 
 struct process_profile {
@@ -25,6 +26,7 @@ struct process_profile {
     ARRAY(struct profile_entry) entries;
     struct map index;
     uint64_t live_bytes;
+    uint64_t moments; /* how often the chosen moment has come; the last time counts */
     /* Has one live block while the process counts: while it runs, and is in the chosen phase. */
     struct tally presence;
 };
