@@ -72,22 +72,16 @@ static void on_block_event(struct builder *builder, uint32_t process,
                            const struct replay_event *event)
 {
     struct span_change *change = relay_next(&builder->relay);
-    *change = (struct span_change){event->address,
-                                   event->stamp,
-                                   event->amount.bytes,
-                                   event->slot,
-                                   .blocks = event->amount.blocks,
-                                   .process = process,
-                                   .kind = BLOCK_FREED,
-                                   .short_lived = event->short_lived};
+    *change = (struct span_change){event->address,        event->slot,
+                                   .stamp = event->stamp, .blocks = event->amount.blocks,
+                                   .process = process,    .bytes = event->amount.bytes,
+                                   .kind = BLOCK_FREED,   .short_lived = event->short_lived};
     if (event->kind == EVENT_FREED)
         return;
     builder->span_count++;
     if (event->kind == EVENT_ALLOCATED || event->inheriting) {
-
         change->kind = event->inheriting ? BLOCK_INHERITED : BLOCK_BORN;
         change->group = group_of_new(builder, process, event);
-
     } else {
         change->kind = BLOCK_CHANGED;
         change->group = name_index(&builder->history->owners, event->origin.owner);

@@ -12,12 +12,15 @@ enum change_kind {
     PROCESS_ENDED,
 };
 
+/* No two of its wide fields are neighbours. Else the compiler fills both by wide loads from the
+ * event, which stall until the replay's narrow stores to that have finished. */
 struct span_change {
-    uint64_t address, stamp;
-    uint64_t bytes; /* for BLOCK_CHANGED, what to add */
+    uint64_t address;
     uint32_t slot;
     uint32_t group; /* for BLOCK_CHANGED, the index of the owner instead */
+    uint64_t stamp;
     uint32_t blocks, process;
+    uint64_t bytes; /* for BLOCK_CHANGED, what to add */
     enum change_kind kind;
     bool short_lived;
 };
