@@ -47,9 +47,14 @@ def reading(program: Program, command: str, *options: str) -> Program:
 
 CASES = [
     Case("`report --html`, by children of a large perl", 10,
-         reading(children, "report", "--html", "{out}")),
+         reading(children, "report", "--html", "{out}"), report_times=4),
     Case("`report`, by owners, with three phases for each", 800, reading(owners, "report")),
-    Case("folded export, by stacks", 50_000, reading(stacks, "export", "--format", "folded")),
+    Case("`report --html`, by the same", 800, reading(owners, "report", "--html", "{out}")),
+    Case("folded export, by stacks", 100_000, reading(stacks, "export", "--format", "folded"),
+         report_times=4),
+    Case("pprof export, by stacks", 20_000,
+         reading(stacks, "export", "--format", "pprof", "-o", "{out}")),
+    Case("massif export, by stacks", 20_000, reading(stacks, "export", "--format", "massif")),
 ]
 
 
