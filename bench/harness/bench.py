@@ -8,6 +8,9 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 WORKLOADS = SOURCE / "bench" / "workloads"
+C_FLAGS = ["-O2", "-g", "-pthread", f"-I{SOURCE}/include"]
+COMPILERS = {".c": ["cc", *C_FLAGS], ".cpp": ["c++", "-std=c++17", *C_FLAGS],
+             ".rs": ["rustc", "--edition=2021", "-O", "-g"]}
 
 
 @dataclass
@@ -21,8 +24,8 @@ class Bench:
         """Compiles a program of bench/workloads, to a separate file for each set of flags."""
         target = self.folder / (f"{name}-{hash(flags):x}" if flags else name)
         if not target.exists():
-            subprocess.run(["cc", "-O2", "-g", "-pthread", "-I", SOURCE / "include",
-                            WORKLOADS / f"{name}.c", *flags, "-o", target], check=True)
+            source, = WORKLOADS.glob(f"{name}.*")
+            subprocess.run([*COMPILERS[source.suffix], source, *flags, "-o", target], check=True)
         return target
 
     def at_most(self, limit: float, figure: float, what: str, digits: int = 2) -> str:

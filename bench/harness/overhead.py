@@ -19,10 +19,10 @@ def exact(bench: Bench) -> None:
         cpu = [cost.cpu / native.cpu for cost in traced]
         walls.append(added_fraction(*wall))
         cpus.append(added_fraction(*cpu))
-        row(name, native.wall, *wall, bench.at_most(1 / 5, walls[-1], f"added wall time on {name}"),
+        row(name, native.wall, *wall, bench.at_most(1 / 7, walls[-1], f"added wall time on {name}"),
             *cpu, cpus[-1])
     row("geometric mean", "", "", "",
-        bench.at_most(1 / 8, geometric_mean(walls), "mean added wall time"), "", "",
+        bench.at_most(1 / 10, geometric_mean(walls), "mean added wall time"), "", "",
         bench.at_most(1 / 5, geometric_mean(cpus), "mean added CPU time"))
 
 

@@ -1,4 +1,4 @@
-"""The seven workloads, and the tools that are put in front of them."""
+"""The workloads, and the tools that are put in front of them."""
 from pathlib import Path
 
 from harness.bench import WORKLOADS, Bench
@@ -12,7 +12,10 @@ REAL_PROGRAMS: dict[str, Command] = {
     "clang": ["clang++", "-O1", "-fintegrated-cc1", "-c", WORKLOADS / "templates.cpp",
               "-o", "/dev/null"],
 }
-NAMES = ["churn-1", "churn-2", *REAL_PROGRAMS]
+# These are compiled: a file of bench/workloads, and its arguments.
+OWN_PROGRAMS = {"churn-1": ["churn", "1", "10000000"], "churn-2": ["churn", "2", "10000000"],
+                "c++": ["sessions"], "rust": ["formulas"]}
+NAMES = [*OWN_PROGRAMS, *REAL_PROGRAMS]
 
 
 def record(*options: str) -> Command:
@@ -23,7 +26,10 @@ TOOLS: dict[str, Command] = {"heapsake": record(), "heaptrack": ["heaptrack", "-
 
 
 def command_of(bench: Bench, name: str) -> Command:
-    return REAL_PROGRAMS.get(name) or [bench.compile("churn"), name[-1], "10000000"]
+    if name in REAL_PROGRAMS:
+        return REAL_PROGRAMS[name]
+    program, *arguments = OWN_PROGRAMS[name]
+    return [bench.compile(program), *arguments]
 
 
 def trace_of(bench: Bench, name: str, tool: str) -> Path:
