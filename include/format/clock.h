@@ -2,6 +2,7 @@
  * another, it never gets the later stamp. Nothing here allocates or touches errno. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -26,6 +27,18 @@ static inline uint64_t cycles_now(void)
     /* rdtscp waits for the loads before it, and the fence holds back those after it. */
     uint32_t low, high;
     __asm__ volatile("rdtscp\n\tlfence" : "=a"(low), "=d"(high) : : "rcx", "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+/* The same, but it holds back only one load: that of `word`. Its address is made to depend on the
+ * count, which costs half as much as a fence. No store can pass the count in any case. */
+static inline uint64_t cycles_before_load(const _Atomic uint64_t *word, uint64_t *value)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdtscp\n\tmov %%eax, %%ecx\n\tshr $32, %%rcx\n\tmov (%3, %%rcx), %%rcx"
+                     : "=&a"(low), "=&d"(high), "=&c"(*value)
+                     : "r"(word)
+                     : "memory");
     return (uint64_t)high << 32 | low;
 }
 
@@ -66,6 +79,13 @@ static inline uint64_t cycles_now(void)
     while (read_counter() == count) {
     }
     fence_after_clock();
+    return count;
+}
+
+static inline uint64_t cycles_before_load(const _Atomic uint64_t *word, uint64_t *value)
+{
+    uint64_t count = cycles_now();
+    *value = atomic_load_explicit(word, memory_order_acquire);
     return count;
 }
 

@@ -27,6 +27,12 @@ static inline uint64_t clock_stamp(void)
                                               : stamp_now(clocks.stamps, clocks.read);
 }
 
+/* Whether a stamp is a plain reading of the cycle counter. */
+static ALWAYS_INLINE bool clock_is_quick(void)
+{
+    return clocks.stamps == STAMP_CYCLES && !clocks.counter_forbidden;
+}
+
 static inline uint64_t clock_time(void)
 {
     return clock_ns(clocks.read, CLOCK_MONOTONIC);

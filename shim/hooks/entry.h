@@ -32,13 +32,19 @@ static ALWAYS_INLINE struct lane *hook_enter(uintptr_t allocation_caller)
     return lane;
 }
 
-static ALWAYS_INLINE void hook_leave(struct lane *lane)
+/* For a lane that is not borrowed. */
+static ALWAYS_INLINE void hook_leave_own(struct lane *lane)
 {
     atomic_signal_fence(memory_order_seq_cst);
+    lane->thread->state = THREAD_OUTSIDE;
+}
+
+static ALWAYS_INLINE void hook_leave(struct lane *lane)
+{
     if (unlikely(lane->borrowed))
         hook_return_lane(lane);
     else
-        lane->thread->state = THREAD_OUTSIDE;
+        hook_leave_own(lane);
 }
 
 static inline void hook_leave_indirect(struct lane **lane)

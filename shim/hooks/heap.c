@@ -44,11 +44,26 @@ NOINLINE uint64_t heap_walk(struct lane *lane, const struct call *call)
     return stack_key(lane, call);
 }
 
-NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack)
+static NOINLINE void *record_and_leave(struct lane *lane, void *block, size_t size, uint64_t stack)
 {
     if (is_recorded(block, size))
         record_block(lane, RECORD_ALLOC, block, size, 0, stack, NULL);
     hook_leave(lane);
+    return block;
+}
+
+/* It handles the usual case itself, which needs no call. */
+NOINLINE void *heap_allocated(struct lane *lane, void *block, size_t size, uint64_t stack)
+{
+    if (unlikely(!block || stack % 2 || lane->borrowed || !host.allocator_is_libc ||
+                 sampler_cells || atomic_load_explicit(&scanning, memory_order_relaxed)))
+        return record_and_leave(lane, block, size, stack);
+    size_t usable = glibc_checked_usable_size(block);
+    if (unlikely(!usable ||
+                 !lane_try_record(lane, (struct record){RECORD_ALLOC, (uintptr_t)block, size,
+                                                        stack / 2, usable - size})))
+        return record_and_leave(lane, block, size, stack);
+    hook_leave_own(lane);
     return block;
 }
 

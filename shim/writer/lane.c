@@ -77,7 +77,12 @@ uint64_t lane_stamp(struct lane *lane)
     lane->had_credit = false;
     if (solo) {
         *solo_lane = 0;
-    } else if (unlikely(!lane->stamps_until_claim--) && !shared_page->has_outsider) {
+        /* The thread has only defined something, so its lane has no rival and can claim again. */
+        struct lane *own = lane->thread ? NULL : current_thread->lane;
+        if (own && own->token == solo)
+            own->claim_interval = own->stamps_until_claim = 0;
+    } else if (lane->thread && unlikely(!lane->stamps_until_claim--) &&
+               !shared_page->has_outsider) {
         /* Credit is given only at the next stamp. That is later than the stamps of all writers that
          * read `solo_lane` before this claim, and any writer that reads it afterwards clears it. */
         atomic_compare_exchange_strong(solo_lane, &solo, lane->token);

@@ -9,6 +9,7 @@
  * fast path takes no lock, makes no system call, and writes to no other lane's cache line. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/pool.h"
 #include "format/record.h"
 #include "unwind/stack_cache.h"
@@ -80,21 +81,40 @@ void lanes_detach(const struct thread *thread);
 void lane_make_room(struct lane *lane, size_t size);
 uint64_t lane_stamp(struct lane *lane);
 
+static ALWAYS_INLINE bool lane_has_room(const struct lane *lane, size_t size)
+{
+    return likely((uintptr_t)lane->cursor + size <= lane->limit);
+}
+
 static ALWAYS_INLINE void lane_reserve(struct lane *lane, size_t size)
 {
-    if (unlikely((uintptr_t)lane->cursor + size > lane->limit))
+    if (!lane_has_room(lane, size))
         lane_make_room(lane, size);
+}
+
+/* Orders a record in the two steady cases, with no call: the lane is solo, or no lane is. If so,
+ * `stamp` is what lane_order returns. */
+static ALWAYS_INLINE bool lane_try_order(struct lane *lane, uint64_t *stamp)
+{
+    uint64_t solo;
+    if (likely(lane->credit)) {
+        solo = atomic_load_explicit(&shared_page->solo, memory_order_acquire);
+        *stamp = 0;
+        lane->credit--;
+        return likely(solo == lane->token);
+    }
+    if (unlikely(lane->had_credit || !lane->stamps_until_claim || !clock_is_quick()))
+        return false;
+    *stamp = cycles_before_load(&shared_page->solo, &solo);
+    lane->stamps_until_claim--;
+    return likely(!solo);
 }
 
 /* Returns a stamp, or 0 if the lane is solo: then its last stamp still orders the record. */
 static ALWAYS_INLINE uint64_t lane_order(struct lane *lane)
 {
-    if (likely(lane->credit &&
-               atomic_load_explicit(&shared_page->solo, memory_order_acquire) == lane->token)) {
-        lane->credit--;
-        return 0;
-    }
-    return lane_stamp(lane);
+    uint64_t stamp;
+    return lane_try_order(lane, &stamp) ? stamp : lane_stamp(lane);
 }
 
 static ALWAYS_INLINE void lane_commit(struct lane *lane, uint8_t *end)
@@ -109,4 +129,14 @@ static ALWAYS_INLINE void lane_record(struct lane *lane, struct record record)
     lane_reserve(lane, RECORD_MAX);
     uint64_t stamp = lane_order(lane);
     lane_commit(lane, record_put(lane->cursor, &lane->state, stamp, record));
+}
+
+/* The same, if that takes no call. A caller that then has none either need save no register. */
+static ALWAYS_INLINE bool lane_try_record(struct lane *lane, struct record record)
+{
+    uint64_t stamp;
+    if (!lane_has_room(lane, RECORD_MAX) || !lane_try_order(lane, &stamp))
+        return false;
+    lane_commit(lane, record_put(lane->cursor, &lane->state, stamp, record));
+    return true;
 }
