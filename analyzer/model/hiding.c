@@ -49,62 +49,71 @@ static uint32_t frame_left(const struct hiding *hiding, struct stacks *stacks, u
     return *same;
 }
 
-static uint32_t hide_matches(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
+/* What is left of a stack's innermost frame, or FRAME_GONE. */
+typedef uint32_t frame_filter(struct hiding *hiding, struct stacks *stacks, uint32_t stack,
+                              enum code_role least);
+
+/* The stack of what is left of each frame. `known` keeps that for every outer part, so that a new
+ * stack costs only its new frames. */
+static uint32_t filter_frames(struct hiding *hiding, struct stacks *stacks, uint32_t stack,
+                              frame_filter *part_of, enum code_role least, stacks_left *known)
 {
-    if (!hiding->patterns.count)
-        return stack;
     ARRAY(uint32_t) unknown = {0};
-    array_extend(&hiding->stacks, stack + 1);
-    for (; stack >= STACK_FIRST && !hiding->stacks.items[stack];
-         stack = stacks->nodes.items[stack].parent)
+    array_extend(known, stack + 1);
+    for (; stack >= STACK_FIRST && !known->items[stack]; stack = stacks->nodes.items[stack].parent)
         array_push(&unknown, stack);
-    uint32_t left = stack < STACK_FIRST ? stack : hiding->stacks.items[stack] - 1;
+    uint32_t left = stack < STACK_FIRST ? stack : known->items[stack] - 1;
     while (unknown.count) {
         stack = unknown.items[--unknown.count];
-        uint32_t frame = stacks->nodes.items[stack].frame,
-                 *known = array_at(&hiding->frames, frame);
-        *known = *known ?: frame_left(hiding, stacks, frame) + 1;
-        left = *known - 1 == FRAME_GONE ? left : stacks_push(stacks, left, *known - 1);
-        hiding->stacks.items[stack] = left + 1;
+        uint32_t frame = part_of(hiding, stacks, stack, least);
+        left = frame == FRAME_GONE ? left : stacks_push(stacks, left, frame);
+        known->items[stack] = left + 1;
     }
     array_free(&unknown);
     return left;
 }
 
-/* A frame stays if any of its functions does. */
-static bool stays(const struct stacks *stacks, uint32_t stack, enum code_role least)
+static uint32_t unmatched_part(struct hiding *hiding, struct stacks *stacks, uint32_t stack,
+                               enum code_role least)
 {
-    const struct frame *frame = &stacks->frames.items[stacks->nodes.items[stack].frame];
-    for (uint32_t i = 0; i < frame_function_count(frame); i++) {
-        enum code_role role = role_at((struct stack_cursor){stacks, stack, i});
-        if (role >= least && role != ROLE_INTERPRETER)
-            return true;
-    }
-    return false;
+    (void)least;
+    uint32_t frame = stacks->nodes.items[stack].frame, *known = array_at(&hiding->frames, frame);
+    *known = *known ?: frame_left(hiding, stacks, frame) + 1;
+    return *known - 1;
 }
 
-static uint32_t fold(enum folding folding, struct stacks *stacks, uint32_t stack)
+/* A frame stays if any of its functions does. */
+static uint32_t unfolded_part(struct hiding *hiding, struct stacks *stacks, uint32_t stack,
+                              enum code_role least)
+{
+    (void)hiding;
+    uint32_t frame = stacks->nodes.items[stack].frame;
+    for (uint32_t i = 0; i < frame_function_count(&stacks->frames.items[frame]); i++) {
+        enum code_role role = role_at((struct stack_cursor){stacks, stack, i});
+        if (role >= least && role != ROLE_INTERPRETER)
+            return frame;
+    }
+    return FRAME_GONE;
+}
+
+static uint32_t fold(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
 {
     bool has_python = stacks->nodes.items[stack].has_python;
     struct user_frame user = user_frame(stacks, stack);
     bool names_interpreter = user.role == ROLE_INSTALLED &&
                              stack_caller(stacks, user.cursor.stack)->flags & MODULE_INTERPRETER;
     if (!(has_python && user.role > ROLE_INTERPRETER) &&
-        !(names_interpreter && folding == FOLD_TO_USER))
+        !(names_interpreter && hiding->folding == FOLD_TO_USER))
         return stack;
-    ARRAY(uint32_t) kept = {0};
-    for (; stack >= STACK_FIRST; stack = stacks->nodes.items[stack].parent)
-        if (stays(stacks, stack, folding == FOLD_TO_USER ? user.role : 0))
-            array_push(&kept, stacks->nodes.items[stack].frame);
-    while (kept.count)
-        stack = stacks_push(stacks, stack, kept.items[--kept.count]);
-    array_free(&kept);
-    return stack;
+    enum code_role least = hiding->folding == FOLD_TO_USER ? user.role : 0;
+    return filter_frames(hiding, stacks, stack, unfolded_part, least, &hiding->by_role[least]);
 }
 
 uint32_t hiding_apply(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
 {
-    return hiding_fold(hiding, stacks, hide_matches(hiding, stacks, stack));
+    if (hiding->patterns.count)
+        stack = filter_frames(hiding, stacks, stack, unmatched_part, 0, &hiding->stacks);
+    return hiding_fold(hiding, stacks, stack);
 }
 
 uint32_t hiding_fold(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
@@ -112,7 +121,7 @@ uint32_t hiding_fold(struct hiding *hiding, struct stacks *stacks, uint32_t stac
     if (!hiding->folding || !stacks->has_python || stack < STACK_FIRST)
         return stack;
     uint32_t *known = array_at(&hiding->folded, stack);
-    *known = *known ?: fold(hiding->folding, stacks, stack) + 1;
+    *known = *known ?: fold(hiding, stacks, stack) + 1;
     return *known - 1;
 }
 
@@ -131,4 +140,6 @@ void hiding_free(struct hiding *hiding)
     array_free(&hiding->frames);
     array_free(&hiding->stacks);
     array_free(&hiding->folded);
+    for (size_t role = 0; role < COUNT_OF(hiding->by_role); role++)
+        array_free(&hiding->by_role[role]);
 }

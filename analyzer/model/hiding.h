@@ -1,6 +1,7 @@
 /* Takes functions out of stacks, so that their callers stand for them. Zeroed, it hides none. */
 #pragma once
 
+#include "model/code_role.h"
 #include "model/filter.h"
 
 /* How much of a stack that runs through Python is left. Text that shows no more than that thus has
@@ -11,11 +12,15 @@ enum folding {
     FOLD_TO_USER,     /* only the user's frame, and its callers that are as much the user's */
 };
 
+/* By stack: what is left of it plus one, or 0 if that has not been worked out. */
+typedef ARRAY(uint32_t) stacks_left;
+
 struct hiding {
     enum folding folding;
-    ARRAY(uint32_t) folded;         /* by stack: what is left, plus one */
-    ARRAY(const char *) patterns;   /* as for a stack_pattern */
-    ARRAY(uint32_t) frames, stacks; /* by index: what is left of each, plus one */
+    stacks_left folded, by_role[ROLE_USER + 1]; /* the second by the least role that stays */
+    ARRAY(const char *) patterns;               /* as for a stack_pattern */
+    ARRAY(uint32_t) frames;                     /* by frame: what is left of it, plus one */
+    stacks_left stacks;
 };
 
 /* Whether it hides a function of a frame, counted as for frame_function. */
