@@ -74,7 +74,7 @@ void python_note_locals(struct python_scan *scan, enum python_scope kind, uintpt
  * it. */
 static void note_frames(struct python_scan *scan, uintptr_t state)
 {
-    static uintptr_t frames[PYTHON_DEPTH_MAX];
+    static uintptr_t frames[PYTHON_DEPTH_KEPT];
     size_t count = 0;
     struct python_cursor cursor =
         python_cursor_at(&scan->reader, state, python_innermost(&scan->reader, state));

@@ -4,8 +4,11 @@
 
 #include "unwind/python_memory.h"
 
+/* A stack that is deeper than the second is cut between the two. With the native frames, it stays
+ * within the 16,384 that a trace allows. */
 enum {
-    PYTHON_DEPTH_MAX = 4096
+    PYTHON_DEPTH_KEPT = 4096,
+    PYTHON_DEPTH_MAX = 5096
 };
 
 /* The part of the calling thread's C stack that is in use. The first thread's stack is the highest,

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "unwind/cursor.h"
 #include "unwind/guess.h"
 
 enum {
     CHECKS_PER_FRAME = 3,
-    INITIAL_CAPACITY = 64
+    INITIAL_CAPACITY = 64,
+    CUT_MARGIN = 256 /* a new cut serves until the depth has changed by at least this much */
 };
 
 _Static_assert(CHECKS_PER_FRAME *WALK_DEPTH_MAX <= UINT16_MAX, "walk_frame.checks is too narrow");
@@ -25,7 +27,8 @@ static COLD bool grow(struct walker *walker)
         BYTES = 2 * sizeof(struct walk_frame) + CHECKS_PER_FRAME * sizeof(struct walk_check)
     };
     size_t old = walker->capacity, capacity = old ? old * 2 : INITIAL_CAPACITY;
-    struct walk_frame *frames = capacity <= WALK_DEPTH_MAX ? memory_take(capacity * BYTES) : NULL;
+    capacity = capacity < WALK_DEPTH_MAX ? capacity : WALK_DEPTH_MAX;
+    struct walk_frame *frames = capacity > old ? memory_take(capacity * BYTES) : NULL;
     if (!frames)
         return false;
     struct walk_frame *fresh = frames + capacity;
@@ -41,6 +44,22 @@ static COLD bool grow(struct walker *walker)
     walker->checks = checks;
     walker->capacity = capacity;
     return true;
+}
+
+/* How many of the fresh frames to keep, when there is no room for more. The choice depends only on
+ * each frame's place in its stack, so later walks and other runs mostly choose the same frame. */
+static COLD size_t cut(const struct walker *walker, size_t count)
+{
+    uintptr_t pointer = arch_thread_pointer();
+    uintptr_t top = count && pointer > walker->fresh->call.sp ? pointer : host.initial_stack;
+    uint64_t least = UINT64_MAX;
+    size_t kept = count;
+    for (size_t i = WALK_DEPTH_KEPT + CUT_MARGIN; i + CUT_MARGIN < count; i++) {
+        uint64_t rank = hash_number(hash_number(top - walker->fresh[i].call.sp));
+        kept = rank < least ? i : kept;
+        least = rank < least ? rank : least;
+    }
+    return kept;
 }
 
 /* Makes the stack from the first `count` fresh frames, and keeps the next walk from reusing it. */
@@ -110,7 +129,8 @@ static COLD size_t walk_with_cursor(struct walker *walker)
                    ? cross_with_cursor(walker, &count, &cursor)
                    : cursor_step(&cursor, &walker->reader);
     }
-    return keep_nothing(walker, count, step != CURSOR_OUTERMOST);
+    return keep_nothing(walker, step == CURSOR_MOVED ? cut(walker, count) : count,
+                        step != CURSOR_OUTERMOST);
 }
 
 static ALWAYS_INLINE uintptr_t bp_slot(union rule rule, uintptr_t cfa, uintptr_t bp)
@@ -202,6 +222,15 @@ static ALWAYS_INLINE bool meets_last_stack(const struct walker *walker, struct c
     return false;
 }
 
+/* Whether the last stack's outer frames and the fresh ones can make a stack of this depth. */
+static COLD bool allows_depth(struct walker *walker, size_t depth)
+{
+    while (depth > walker->capacity)
+        if (!grow(walker))
+            return false;
+    return !walker->is_cut || depth >= WALK_DEPTH_KEPT;
+}
+
 size_t walker_walk(struct walker *walker, const struct call *start)
 {
     struct call call = *start;
@@ -213,8 +242,11 @@ size_t walker_walk(struct walker *walker, const struct call *start)
     walker->names_read = false;
 
     while (!meets_last_stack(walker, call, &kept)) {
-        if (unlikely(count == walker->capacity) && !grow(walker))
-            return keep_nothing(walker, count, true);
+        if (unlikely(count == walker->capacity) && !grow(walker)) {
+            walker->truncated = walker->is_cut = true;
+            push_fresh(walker, 0, cut(walker, count));
+            return 0;
+        }
         union rule rule = rule_for(arch_code_address(call.pc) - 1);
         walker->fresh[count].call = call;
         walker->fresh[count++].rule = rule;
@@ -232,13 +264,16 @@ size_t walker_walk(struct walker *walker, const struct call *start)
                 continue;
             }
             walker->truncated = rule.kind == RULE_UNKNOWN;
+            walker->is_cut = false;
             kept = 0;
             break;
         }
     }
-    while (unlikely(kept + count > walker->capacity))
-        if (!grow(walker))
-            return walk_with_cursor(walker);
+    if (unlikely(kept + count > walker->capacity || walker->is_cut) &&
+        !allows_depth(walker, kept + count)) {
+        walker->reusable = false;
+        return walker_walk(walker, start);
+    }
     push_fresh(walker, kept, count);
     return kept;
 }

@@ -7,8 +7,12 @@
 #include "unwind/reader.h"
 #include "unwind/rule.h"
 
+/* A deeper stack is cut somewhere between these two depths. The cut stays at the same frame while
+ * the stack grows and shrinks, so that deep stacks still begin alike, and share their nodes in the
+ * trie. At a fixed depth, each would begin at another frame. */
 enum {
-    WALK_DEPTH_MAX = 8192
+    WALK_DEPTH_KEPT = 8192,
+    WALK_DEPTH_MAX = 11264
 };
 
 struct walk_frame {
@@ -16,7 +20,9 @@ struct walk_frame {
      * instruction, even if a signal interrupted that. */
     struct call call;
     union rule rule;
-    uint64_t key;    /* set by writer/stacks.c: the hash of the stack down to this frame */
+    /* Set by writer/stacks.c: the hash of the stack down to this frame, and its number or 0. */
+    uint64_t key;
+    uint32_t number;
     uint16_t checks; /* how many of the checks lead from here to the outermost frame */
     bool bp_matters; /* unwinding from this frame depends on call.bp */
 };
@@ -31,6 +37,7 @@ struct walker {
     size_t depth;
     bool truncated; /* there are frames beyond the outermost */
 
+    bool is_cut;               /* it is truncated for its depth */
     bool reusable, names_read; /* as in struct walk_state */
     uint32_t generation;
     size_t capacity;

@@ -20,7 +20,8 @@ enum {
     STACK_MEMO_BITS = 13,
     FRAME_MEMO_BITS = 12,
     LINE_CURSORS = 16,
-    STEPS_MAX = 1 << 24 /* ends a list that loops */
+    RECURSION_LEAD_MAX = 256, /* frames inside a recursion that are not part of it */
+    STEPS_MAX = 1 << 24       /* ends a list that loops */
 };
 
 /* An entry of a table in which a new key replaces whichever had its place. */
@@ -32,6 +33,7 @@ struct memo {
 /* A Python frame's number; or 0, and where the call that runs the frames before it is. */
 struct piece {
     uint32_t frame;
+    uint32_t address; /* of the frame: its low bits */
     uintptr_t call;
 };
 
@@ -47,7 +49,8 @@ struct python_lane {
     size_t piece_count, piece_capacity;
     bool is_cut;               /* outer frames are left out */
     struct walk_frame *joined; /* the outermost first */
-    size_t joined_capacity;
+    size_t joined_depth, joined_capacity;
+    uint64_t joined_root; /* the frames' keys and numbers hold while this is the same */
     struct code_lines lines[LINE_CURSORS];
     char function[FRAME_NAME_BYTES_MAX], file[FRAME_NAME_BYTES_MAX];
     struct memo stacks[1 << STACK_MEMO_BITS], frames[1 << FRAME_MEMO_BITS];
@@ -137,11 +140,39 @@ static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_read
                 return is_added;
         } else if (!own->is_cut) {
             const struct memo *memo = frame_memo(own, reader, step.frame);
-            if (!memo || !add_piece(own, (struct piece){.frame = memo->number}))
+            if (!memo || !add_piece(own, (struct piece){memo->number, .address = step.frame}))
                 return false;
         }
     }
     return false;
+}
+
+/* Drops the frames from some depth past PYTHON_DEPTH_KEPT, for the reason in walker.h. Recursion
+ * through one line looks the same wherever it is cut, so that is cut at just that depth. */
+static COLD void cut_pieces(struct python_lane *own)
+{
+    struct piece *pieces = own->pieces;
+    size_t nearest = 0, chosen = 0, depth = 0, last_change = 0;
+    uint32_t previous = 0;
+    for (size_t i = 0; i < own->piece_count; i++) {
+        depth += !pieces[i].call || python.at.linking == PYTHON_ENTRY_FRAMES;
+        if (pieces[i].call)
+            continue;
+        last_change = pieces[i].frame == previous ? last_change : depth;
+        previous = pieces[i].frame;
+        if (depth > PYTHON_DEPTH_KEPT && !nearest)
+            nearest = chosen = i;
+        else if (nearest && hash_number(pieces[i].address) < hash_number(pieces[chosen].address))
+            chosen = i;
+    }
+    if (!nearest)
+        return;
+    size_t count = last_change <= RECURSION_LEAD_MAX ? nearest : chosen, call = count;
+    while (call < own->piece_count && !pieces[call].call)
+        call++;
+    if (call < own->piece_count)
+        pieces[count++] = pieces[call];
+    own->piece_count = count;
 }
 
 /* One more than the index of the native frame that an address is in, looking from `first` inwards.
@@ -155,6 +186,46 @@ static size_t end_of_call(const struct walker *walker, size_t first, uintptr_t a
     return 0;
 }
 
+/* Writes a stack over the last one that was joined, whose first `kept` frames are still the same.
+ */
+struct joining {
+    struct walk_frame *frames;
+    size_t depth, kept;
+    size_t taken; /* of the native frames */
+};
+
+/* Tells a native frame from all others, by its callers and its index. */
+static ALWAYS_INLINE uint64_t origin_of(const struct walk_frame *native, size_t index)
+{
+    return native[index].key + index;
+}
+
+/* A joined frame has no call, so it keeps its origin there. That of a Python frame is 0. */
+static ALWAYS_INLINE void join_frame(struct joining *joining, uint32_t number, uint64_t origin)
+{
+    struct walk_frame *frame = &joining->frames[joining->depth];
+    if (frame->rule.frame != number && joining->depth < joining->kept)
+        joining->kept = joining->depth;
+    frame->rule = (union rule){.frame = number};
+    frame->call.pc = origin;
+    joining->depth++;
+}
+
+/* Takes the native frames up to `end`. It need not go through those that are in place already. */
+static ALWAYS_INLINE void join_native(struct joining *joining, const struct walk_frame *native,
+                                      size_t end)
+{
+    size_t taken = joining->taken, shift = joining->depth - taken, same = taken;
+    if (joining->kept > joining->depth && end > taken &&
+        joining->frames[joining->depth].call.pc == origin_of(native, taken))
+        same = joining->kept - shift < end ? joining->kept - shift : end;
+    while (same > taken && joining->frames[same - 1 + shift].call.pc != origin_of(native, same - 1))
+        same--;
+    joining->depth = same + shift;
+    for (joining->taken = same; joining->taken < end; joining->taken++)
+        join_frame(joining, native[joining->taken].rule.frame, origin_of(native, joining->taken));
+}
+
 /* Frames whose call is not among the native ones, as where those are truncated, go outside them. */
 static uint32_t join(struct lane *lane)
 {
@@ -163,20 +234,25 @@ static uint32_t join(struct lane *lane)
     if (!memory_grow(&own->joined, &own->joined_capacity, walker->depth + own->piece_count,
                      sizeof *own->joined))
         return STACK_TRUNCATED;
-    size_t depth = 0, taken = 0;
+    bool truncated = walker->truncated || own->is_cut;
+    struct joining joining = {own->joined,
+                              .kept = own->joined_root == seed + truncated ? own->joined_depth : 0};
     for (size_t i = own->piece_count; i--;) {
         const struct piece *piece = &own->pieces[i];
-        size_t end = piece->call ? end_of_call(walker, taken, piece->call) : 0;
+        size_t end = piece->call ? end_of_call(walker, joining.taken, piece->call) : 0;
         if (own->is_cut && i + 1 == own->piece_count)
-            taken = end;
-        for (; taken < end; taken++)
-            own->joined[depth++].rule = walker->frames[taken].rule;
+            joining.taken = end;
+        else if (piece->call)
+            join_native(&joining, walker->frames, end);
         if (piece->frame)
-            own->joined[depth++].rule.frame = piece->frame;
+            join_frame(&joining, piece->frame, 0);
     }
-    for (; taken < walker->depth; taken++)
-        own->joined[depth++].rule = walker->frames[taken].rule;
-    return stacks_number_of(lane, own->joined, depth, walker->truncated || own->is_cut);
+    join_native(&joining, walker->frames, walker->depth);
+    own->joined_root = seed + truncated;
+    own->joined_depth = joining.depth;
+    return stacks_number_of(lane, own->joined,
+                            joining.kept < joining.depth ? joining.kept : joining.depth,
+                            joining.depth, truncated);
 }
 
 /* The loader may be in the middle of making room for thread-local data, so a call from it must not
@@ -213,6 +289,8 @@ static bool read_frames(struct lane *lane, const struct call *call, uint32_t bas
                            "stacks have only native frames");
     if (!is_read || !runs_here(own, python_stack_above(call->sp)))
         own->piece_count = own->is_cut = 0;
+    if (unlikely(own->is_cut))
+        cut_pieces(own);
     return own->piece_count;
 }
 
@@ -226,10 +304,12 @@ static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *cal
     if (!walker->reusable || (!base && base_count >= BASE_IS_PROVEN / 2))
         return number;
     base = (base ?: STACK_BASE | ++base_count) | (has_frames ? BASE_IS_PROVEN : 0);
-    if (base != known) {
+    if (base != known)
         cache_put(&bases, native_key, base);
+    if (known)
+        stack_cache_renumber(&lane->stack_cache, known, base);
+    else
         stack_cache_add(&lane->stack_cache, walker, base);
-    }
     return number;
 }
 

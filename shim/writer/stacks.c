@@ -5,6 +5,9 @@
 
 enum {
     BATCH_FRAMES = 32,
+    /* The table has whole stacks, and the outer parts that end at every fourth frame. So it is
+     * small, and the price is that a new stack may repeat up to three nodes of another. */
+    LANDMARK_FRAMES = 4,
     FRAME_BYTES_MAX = (FRAME_BITS + 6) / 7
 };
 
@@ -18,14 +21,21 @@ void stacks_start(void)
     python_stacks_start();
 }
 
-static uint32_t define_batch(struct lane *lane, const struct walk_frame *frames, size_t count,
+/* Whether the table has the stack down to a frame, once that is numbered as part of another. */
+static bool is_landmark(size_t index)
+{
+    return index % LANDMARK_FRAMES == LANDMARK_FRAMES - 1;
+}
+
+/* Numbers the frames from `first` to `end`. */
+static uint32_t define_batch(struct lane *lane, struct walk_frame *frames, size_t first, size_t end,
                              uint32_t parent)
 {
-    uint8_t bytes[BATCH_FRAMES * FRAME_BYTES_MAX + VARINT_MAX], *end = bytes;
+    uint8_t bytes[BATCH_FRAMES * FRAME_BYTES_MAX + VARINT_MAX], *out = bytes;
     uint32_t numbered = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = first; i < end; i++) {
         if (frames[i].rule.frame) {
-            end = varint_put(end, frames[i].rule.frame);
+            out = varint_put(out, frames[i].rule.frame);
             numbered++;
         }
     }
@@ -33,29 +43,40 @@ static uint32_t define_batch(struct lane *lane, const struct walk_frame *frames,
         return parent;
     uint32_t next = atomic_fetch_add(&stack_count, numbered);
     lane_quiet_note(lane, &(struct note){NOTE_STACK, .numbers = {next, parent}, .bytes = bytes,
-                                         .size = end - bytes});
-    for (size_t i = 0; i < count; i++)
-        if (frames[i].rule.frame)
-            cache_put(&stack_trie, frames[i].key, parent = next++);
+                                         .size = out - bytes});
+    for (size_t i = first; i < end; i++) {
+        parent = frames[i].number = frames[i].rule.frame ? next++ : parent;
+        if (is_landmark(i))
+            cache_put(&stack_trie, frames[i].key, parent);
+    }
     return parent;
 }
 
-/* Numbers a stack, and each of its outer parts that has no number yet. */
-static NOINLINE uint32_t define(struct lane *lane, const struct walk_frame *frames, size_t depth,
+/* Numbers a stack that the table lacks, from the innermost frame whose number can be found. */
+static NOINLINE uint32_t define(struct lane *lane, struct walk_frame *frames, size_t depth,
                                 bool truncated)
 {
-    uint32_t parent = 0;
     size_t first = depth;
-    while (first && !(parent = cache_get(&stack_trie, frames[first - 1].key)))
-        first--;
-    if (!first)
-        parent = truncated ? STACK_TRUNCATED : STACK_EMPTY;
-    for (; first < depth; first += BATCH_FRAMES) {
-        size_t left = depth - first;
-        parent =
-            define_batch(lane, frames + first, left < BATCH_FRAMES ? left : BATCH_FRAMES, parent);
+    for (; first; first--) {
+        struct walk_frame *frame = &frames[first - 1];
+        if (!frame->number && is_landmark(first - 1))
+            frame->number = cache_get(&stack_trie, frame->key);
+        if (frame->number)
+            break;
     }
-    return parent;
+    uint32_t number = first ? frames[first - 1].number : truncated ? STACK_TRUNCATED : STACK_EMPTY;
+    for (; first < depth; first += BATCH_FRAMES)
+        number = define_batch(lane, frames, first,
+                              depth - first < BATCH_FRAMES ? depth : first + BATCH_FRAMES, number);
+    if (depth)
+        cache_put(&stack_trie, frames[depth - 1].key, number);
+    return number;
+}
+
+static ALWAYS_INLINE uint32_t look_up(struct lane *lane, uint64_t key, struct walk_frame *frames,
+                                      size_t depth, bool truncated)
+{
+    return cache_get(&stack_trie, key) ?: define(lane, frames, depth, truncated);
 }
 
 /* Sets the keys of all but the `kept` outermost frames, and returns that of the whole stack. */
@@ -69,6 +90,7 @@ static ALWAYS_INLINE uint64_t set_keys(struct walk_frame *frames, size_t kept, s
         if (likely(frame->rule.frame))
             key = hash_number(key + frame->rule.frame) | 1;
         frame->key = key;
+        frame->number = 0;
     }
     return key;
 }
@@ -86,7 +108,10 @@ uint64_t stacks_walk_natively(struct lane *lane, const struct call *call)
 
 uint64_t stacks_walk(struct lane *lane, const struct call *call, uint32_t cached)
 {
-    if (unlikely(cached))
+    cached = cached ?: stack_cache_search(&lane->stack_cache, call);
+    if ((int32_t)cached > 0)
+        return (uint64_t)cached * 2;
+    if (cached)
         return (uint64_t)python_stack_of_base(lane, call, cached) * 2;
     uint64_t key = walk(&lane->walker, call);
     uint64_t number = unlikely(python.is_present) ? python_stack_of_walk(lane, call, key) : 0;
@@ -99,15 +124,13 @@ uint64_t stacks_walk(struct lane *lane, const struct call *call, uint32_t cached
 uint32_t stacks_look_up(struct lane *lane, uint64_t key)
 {
     struct walker *walker = &lane->walker;
-    uint32_t number = cache_get(&stack_trie, key)
-                          ?: define(lane, walker->frames, walker->depth, walker->truncated);
+    uint32_t number = look_up(lane, key, walker->frames, walker->depth, walker->truncated);
     stack_cache_add(&lane->stack_cache, walker, number);
     return number;
 }
 
-uint32_t stacks_number_of(struct lane *lane, struct walk_frame *frames, size_t depth,
+uint32_t stacks_number_of(struct lane *lane, struct walk_frame *frames, size_t kept, size_t depth,
                           bool truncated)
 {
-    set_keys(frames, 0, depth, truncated);
-    return define(lane, frames, depth, truncated);
+    return look_up(lane, set_keys(frames, kept, depth, truncated), frames, depth, truncated);
 }
