@@ -23,7 +23,7 @@ struct recorder {
     const struct record_options *options;
     struct recording *result;
     const struct running_process *process; /* or null, for a child */
-    bool releases_streams;
+    bool exits_after;
     struct child child;
     struct broker broker;
     struct monitor monitor;
@@ -32,6 +32,9 @@ struct recorder {
     struct stat spool_status;
     struct store store;
 };
+
+/* Freeing a large program's debug info piece by piece would keep the user waiting. */
+static struct symbolizer *left_to_exit __attribute__((used));
 
 static void notice(struct recording *result, pid_t pid, const struct note *entry)
 {
@@ -160,7 +163,10 @@ static void follow(struct recorder *recorder)
     SINK_PUT(sink, .type = ENTRY_END);
     recorder->result->write_error = store_finish(&recorder->store);
     monitor_free(&recorder->monitor);
-    symbolizer_free(recorder->symbolizer);
+    if (recorder->exits_after)
+        left_to_exit = recorder->symbolizer;
+    else
+        symbolizer_free(recorder->symbolizer);
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
@@ -178,7 +184,7 @@ static int start_child(struct recorder *recorder, const word_list *variables, co
         recorder->result->exit_status = WEXITSTATUS(recorder->child.wait_status);
         return -1;
     }
-    if (recorder->releases_streams)
+    if (recorder->exits_after)
         descriptors_release_inherited();
     broker_start(&recorder->broker, spool);
     return 0;
@@ -263,11 +269,11 @@ static int record(struct recorder *recorder, struct error *error)
     return result;
 }
 
-int record_command(const struct record_options *options, bool release_streams,
+int record_command(const struct record_options *options, bool exits_after,
                    struct recording *recording, struct error *error)
 {
     *recording = (struct recording){.not_loaded = true, .untraced = 1};
-    struct recorder recorder = {options, recording, .releases_streams = release_streams};
+    struct recorder recorder = {options, recording, .exits_after = exits_after};
     if (record(&recorder, error) < 0)
         return -1;
     int status = recorder.child.wait_status;

@@ -17,9 +17,9 @@ struct recording {
     struct error what_happened;
 };
 
-/* `release_streams` closes the descriptors that the program has inherited, all but stderr. Fails
- * only if the program was not started. */
-int record_command(const struct record_options *options, bool release_streams,
+/* `exits_after` says that the caller has nothing more to do. The descriptors that the program has
+ * inherited are then closed, all but stderr. Fails only if the program was not started. */
+int record_command(const struct record_options *options, bool exits_after,
                    struct recording *recording, struct error *error);
 
 /* A process that is not our child. Its functions get `context`. */
