@@ -11,7 +11,7 @@ struct sentinel {
 
 static struct sentinel *_Atomic sentinels[SENTINELS_MAX];
 static _Atomic size_t reserved, added;
-static const struct search *_Atomic published;
+const struct search *_Atomic sentinels_search;
 
 static bool is_among_first(size_t count, uint64_t name, const uint8_t *bytes, size_t size)
 {
@@ -49,7 +49,7 @@ static void publish_search(void)
             if (sentinel && !is_among_first(i, sentinel->name, sentinel->bytes, sentinel->size))
                 search_add(search, i, sentinel->bytes, sentinel->size);
         }
-        published = search;
+        sentinels_search = search;
     }
 }
 
@@ -122,15 +122,10 @@ void sentinels_declare(struct lane *lane)
             NOTE(lane, NOTE_SENTINEL, .numbers = {i, sentinels[i]->name});
 }
 
-const struct search *sentinels_search(void)
-{
-    return published;
-}
-
 void sentinels_forget(void)
 {
     for (size_t i = 0; i < SENTINELS_MAX; i++)
         sentinels[i] = NULL;
     reserved = added = 0;
-    published = NULL;
+    sentinels_search = NULL;
 }

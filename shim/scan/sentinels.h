@@ -15,7 +15,7 @@ void sentinels_add_list(struct lane *lane, const char *list);
 void sentinels_declare(struct lane *lane);
 
 /* A search for all the sentinels so far, or null if there are none. It is never modified. */
-const struct search *sentinels_search(void);
+extern const struct search *_Atomic sentinels_search;
 
 /* For a new trace. Tracing must be off. */
 void sentinels_forget(void);

@@ -335,7 +335,7 @@ int sweep_memory(struct lane *lane, const struct regions *regions, bool is_repor
     sweep.pointers.end = sweep.pointers.bytes;
     sweep.window_address = sweep.last_word_end = 0;
     sweep.read_any = false;
-    sweep.search = sentinels_search();
+    sweep.search = sentinels_search;
     if (is_reported) {
         resident_note(lane, regions, &sweep.pages);
         variables_start(lane, regions);

@@ -115,10 +115,10 @@ static void zero_dirty_pages(char *start, const char *end)
     }
 }
 
-void scan_zero(struct lane *lane, char *start, size_t size)
+static NOINLINE void search_and_zero(struct lane *lane, char *start, size_t size)
 {
     char *end = start + size;
-    const struct search *search = sentinels_search();
+    const struct search *search = sentinels_search;
     if (search)
         (size < DROP_PAGES_BYTES ? find_erased : find_erased_in_pages)(
             lane, search, (struct span){(uintptr_t)start, (uintptr_t)end});
@@ -135,4 +135,13 @@ void scan_zero(struct lane *lane, char *start, size_t size)
         start = last;
     }
     zero_dirty_pages(start, end);
+}
+
+/* Most blocks are small, and most runs have no sentinel. That case saves no register. */
+void scan_zero(struct lane *lane, char *start, size_t size)
+{
+    if (likely(size <= PAGE_BYTES_MIN && !sentinels_search))
+        memset(start, 0, size);
+    else
+        search_and_zero(lane, start, size);
 }
