@@ -272,14 +272,13 @@ static enum code_role find_role(const struct stacks *stacks, const struct source
     return is_wrapper_name(function) ? ROLE_WRAPPER : MIN(role, framework_role(at, function));
 }
 
-enum code_role frame_role(const struct stacks *stacks, const struct frame *frame, uint32_t index)
+static __attribute__((noinline)) enum code_role
+learn_role(const struct stacks *stacks, const struct frame *frame, uint32_t index)
 {
     struct name_cache *cache = stacks->name_cache;
     uint8_t *known = frame->location_count
                          ? array_at(&cache->role_by_location, frame->first_location + index)
                          : array_at(&cache->role_by_module, frame->module);
-    if (*known)
-        return *known;
     struct source_frame source = frame_function(stacks, frame, index);
     enum code_role role = find_role(stacks, &source);
     /* A run that is being watched may yet describe the module. */
@@ -287,7 +286,19 @@ enum code_role frame_role(const struct stacks *stacks, const struct frame *frame
     return role;
 }
 
-enum code_role role_at(struct stack_cursor cursor)
+enum code_role frame_role(const struct stacks *stacks, const struct frame *frame, uint32_t index)
+{
+    const struct name_cache *cache = stacks->name_cache;
+    size_t location = frame->first_location + index;
+    enum code_role known = 0;
+    if (frame->location_count && location < cache->role_by_location.count)
+        known = cache->role_by_location.items[location];
+    else if (!frame->location_count && frame->module < cache->role_by_module.count)
+        known = cache->role_by_module.items[frame->module];
+    return known ?: learn_role(stacks, frame, index);
+}
+
+__attribute__((flatten)) enum code_role role_at(struct stack_cursor cursor)
 {
     const struct stacks *stacks = cursor.stacks;
     const struct stack_node *node = &stacks->nodes.items[cursor.stack];

@@ -196,8 +196,7 @@ bool stack_next(struct stack_cursor *cursor, struct source_frame *out)
         return false;
     const struct stack_node *node = &stacks->nodes.items[cursor->stack];
     *out = frame_function(stacks, &stacks->frames.items[node->frame], cursor->location);
-    cursor->location = out->inlined ? cursor->location + 1 : 0;
-    cursor->stack = out->inlined ? cursor->stack : node->parent;
+    stack_step(cursor);
     return true;
 }
 

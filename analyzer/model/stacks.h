@@ -136,5 +136,15 @@ struct stack_cursor {
     uint32_t stack, location; /* once it has run out, `stack` tells whether it was truncated */
 };
 
+/* Moves past a function, which there must be. Returns whether it was inlined into the next. */
+static inline bool stack_step(struct stack_cursor *cursor)
+{
+    const struct stack_node *node = &cursor->stacks->nodes.items[cursor->stack];
+    bool inlined = cursor->location + 1 < cursor->stacks->frames.items[node->frame].location_count;
+    cursor->location = inlined ? cursor->location + 1 : 0;
+    cursor->stack = inlined ? cursor->stack : node->parent;
+    return inlined;
+}
+
 /* From the caller of the allocator outwards. */
 bool stack_next(struct stack_cursor *cursor, struct source_frame *frame);

@@ -17,17 +17,17 @@ struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
 {
     struct stack_cursor next = {stacks, .stack = stack};
     struct user_frame best = {.cursor = next};
-    struct source_frame frame;
     size_t index = 0, installed_calls = 0;
-    for (struct stack_cursor at = next; best.role != ROLE_USER && stack_next(&next, &frame);
-         at = next) {
+    while (best.role != ROLE_USER && next.stack >= STACK_FIRST) {
+        struct stack_cursor at = next;
+        bool inlined = stack_step(&next);
         if (is_hidden(at, hidden))
             continue;
         enum code_role role = role_at(at);
         if (role > best.role)
             best = (struct user_frame){role > ROLE_RUNTIME, index, at, role};
         installed_calls +=
-            role == ROLE_INSTALLED && !frame.inlined && !stacks->nodes.items[at.stack].has_script;
+            role == ROLE_INSTALLED && !inlined && !stacks->nodes.items[at.stack].has_script;
         if (role == ROLE_STARTUP || installed_calls > MOST_INSTALLED_CALLS)
             break;
         index++;
