@@ -1,5 +1,7 @@
 libanalyzer_a_SOURCES += \
 	%D%/array.h \
+	%D%/aside.c %D%/aside.h \
+	%D%/bits.h \
 	%D%/columns.c %D%/columns.h \
 	%D%/entry_bytes.h \
 	%D%/error.c %D%/error.h \

@@ -1,51 +1,116 @@
 #include "base/relay.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 
-static void *consume_all(void *argument)
+static void consume_all(void *context)
 {
-    struct relay *relay = argument;
-    size_t count = RELAY_BATCH_ITEMS;
-    for (size_t batch = 0; count == RELAY_BATCH_ITEMS; batch = (batch + 1) % RELAY_BATCHES) {
-        TEMP_FAILURE_RETRY(sem_wait(&relay->filled));
-        count = relay->counts[batch];
+    struct relay *relay = context;
+    pthread_mutex_lock(&relay->lock);
+    while (relay->consumed < relay->passed || !relay->is_closed) {
+        if (relay->consumed == relay->passed) {
+            pthread_cond_wait(&relay->has_items, &relay->lock);
+            continue;
+        }
+        size_t batch = relay->consumed % RELAY_BATCHES, count = relay->counts[batch];
+        pthread_mutex_unlock(&relay->lock);
         relay->consume(relay->context, relay->items + batch * RELAY_BATCH_ITEMS * relay->item_size,
                        count);
-        sem_post(&relay->empty);
+        pthread_mutex_lock(&relay->lock);
+        if (++relay->consumed == relay->awaited)
+            pthread_cond_signal(&relay->has_room);
     }
-    return NULL;
+    pthread_mutex_unlock(&relay->lock);
 }
 
-void relay_start(struct relay *relay)
+static void open_relay(struct relay *relay)
 {
     assert(relay->item_size && relay->consume);
     relay->items = allocate((size_t)RELAY_BATCHES * RELAY_BATCH_ITEMS, relay->item_size);
-    sem_init(&relay->empty, 0, RELAY_BATCHES - 1);
-    sem_init(&relay->filled, 0, 0);
-    must_exist(pthread_create(&relay->thread, NULL, consume_all, relay) == 0 ? relay : NULL);
+    pthread_mutex_init(&relay->lock, NULL);
+    pthread_cond_init(&relay->has_items, NULL);
+    pthread_cond_init(&relay->has_room, NULL);
+}
+
+static void free_relay(struct relay *relay)
+{
+    pthread_mutex_destroy(&relay->lock);
+    pthread_cond_destroy(&relay->has_items);
+    pthread_cond_destroy(&relay->has_room);
+    free(relay->items);
+}
+
+/* Waking a thread costs the waker much, so one that must wait does so for half of the batches. */
+static void pass_on(struct relay *relay, bool drains)
+{
+    assert(relay->count <= RELAY_BATCH_ITEMS);
+    pthread_mutex_lock(&relay->lock);
+    relay->counts[relay->batch] = relay->count;
+    size_t waiting = ++relay->passed - relay->consumed;
+    if (drains || waiting == RELAY_BATCHES)
+        relay->awaited = relay->passed - (drains ? 0 : RELAY_BATCHES / 2);
+    pthread_cond_signal(&relay->has_items);
+    while (relay->consumed < relay->awaited)
+        pthread_cond_wait(&relay->has_room, &relay->lock);
+    relay->batch = relay->passed % RELAY_BATCHES;
+    relay->count = 0;
+    pthread_mutex_unlock(&relay->lock);
 }
 
 void relay_pass_on(struct relay *relay)
 {
-    assert(relay->count <= RELAY_BATCH_ITEMS);
-    relay->counts[relay->batch] = relay->count;
-    sem_post(&relay->filled);
-    TEMP_FAILURE_RETRY(sem_wait(&relay->empty));
-    relay->batch = (relay->batch + 1) % RELAY_BATCHES;
-    relay->count = 0;
+    pass_on(relay, false);
+}
+
+void relay_drain(struct relay *relay)
+{
+    pass_on(relay, true);
+}
+
+static void close_relay(struct relay *relay)
+{
+    relay_pass_on(relay);
+    pthread_mutex_lock(&relay->lock);
+    relay->is_closed = true;
+    pthread_cond_signal(&relay->has_items);
+    pthread_mutex_unlock(&relay->lock);
+}
+
+void relay_start(struct relay *relay)
+{
+    open_relay(relay);
+    relay->consumer = (struct aside){consume_all, .context = relay};
+    must_exist(aside_try(&relay->consumer) ? relay : NULL);
 }
 
 void relay_finish(struct relay *relay)
 {
-    if (relay->count == RELAY_BATCH_ITEMS)
-        relay_pass_on(relay);
-    relay_pass_on(relay);
-    pthread_join(relay->thread, NULL);
-    sem_destroy(&relay->empty);
-    sem_destroy(&relay->filled);
-    free(relay->items);
+    close_relay(relay);
+    aside_wait(&relay->consumer);
+    free_relay(relay);
+}
+
+struct producer {
+    struct relay *relay;
+    void (*produce)(void *context);
+};
+
+static void produce_all(void *context)
+{
+    const struct producer *producer = context;
+    producer->produce(producer->relay->context);
+    close_relay(producer->relay);
+}
+
+bool relay_from(struct relay *relay, void (*produce)(void *context))
+{
+    open_relay(relay);
+    struct aside producer = {produce_all, .context = &(struct producer){relay, produce}};
+    bool has_thread = aside_try(&producer);
+    if (has_thread)
+        consume_all(relay);
+    aside_wait(&producer);
+    free_relay(relay);
+    return has_thread;
 }

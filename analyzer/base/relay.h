@@ -1,12 +1,10 @@
-/* Passes items to a consumer on a second thread, in order and in batches. */
+/* Passes items from one thread to a consumer on another, in order and in batches. */
 #pragma once
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <stddef.h>
+#include "base/aside.h"
 
 enum {
-    RELAY_BATCHES = 8,
+    RELAY_BATCHES = 12,
     RELAY_BATCH_ITEMS = 4096
 };
 
@@ -16,27 +14,44 @@ struct relay {
     void *context;
 
     char *items;
-    size_t counts[RELAY_BATCHES]; /* a batch that is not full is the last one */
-    sem_t empty, filled;
-    pthread_t thread;
+    struct aside consumer;
+    pthread_mutex_t lock; /* for the fields down to `is_closed` */
+    pthread_cond_t has_items, has_room;
+    size_t counts[RELAY_BATCHES];
+    size_t passed, consumed; /* batches */
+    size_t awaited;          /* how many the producer waits to see consumed */
+    bool is_closed;
     _Alignas(128) size_t batch, count; /* the batch being filled, and its items so far */
 };
 
-/* The caller sets item_size, consume and context first. */
+/* Starts a thread for the consumer. The caller sets item_size, consume and context first. */
 void relay_start(struct relay *relay);
 
 /* Returns once every item has been consumed. */
 void relay_finish(struct relay *relay);
 
+/* In place of those two, runs `produce` on a new thread, and consumes its items on this one. False
+ * if there is no thread to be had; then nothing has been done. */
+bool relay_from(struct relay *relay, void (*produce)(void *context));
+
+/* Returns once the items so far have been consumed. Until it is given more, the consumer rests. */
+void relay_drain(struct relay *relay);
+
 void relay_pass_on(struct relay *relay);
 
-/* Room for the next item, to be filled before the next call. */
+/* Room for some items in one batch, to be filled before the next call. */
+static inline void *relay_room(struct relay *relay, size_t count)
+{
+    if (relay->count + count > RELAY_BATCH_ITEMS)
+        relay_pass_on(relay);
+    size_t first = relay->batch * RELAY_BATCH_ITEMS + relay->count;
+    relay->count += count;
+    return relay->items + first * relay->item_size;
+}
+
 static inline void *relay_next(struct relay *relay)
 {
-    if (relay->count == RELAY_BATCH_ITEMS)
-        relay_pass_on(relay);
-    char *item =
-        relay->items + (relay->batch * RELAY_BATCH_ITEMS + relay->count++) * relay->item_size;
+    char *item = relay_room(relay, 1);
     __builtin_prefetch(item + 1024, 1); /* The line is in the other thread's cache. */
     return item;
 }

@@ -82,6 +82,7 @@ static int check_trace(const struct check *check, const char *path)
     struct blame blame = {.options = {progress_of_reading,
                                       question_for(&check->policy, CHAINS_KEPT),
                                       .copy = copy_of_pipe(path)}};
+    blame.options.question.skips_exclusive = !policy_needs_exclusive(&check->policy);
     CLEANUP(run_free) struct run run;
     CLEANUP(judgement_free) struct judgement judgement;
     replay_trace(&run, path, &blame.options);

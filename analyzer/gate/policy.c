@@ -18,6 +18,14 @@ bool policy_needs_scan(const struct policy *policy)
     return false;
 }
 
+bool policy_needs_exclusive(const struct policy *policy)
+{
+    ARRAY_EACH (rule, &policy->rules)
+        if (rule->figure && strstr(rule->figure->name, "exclusive"))
+            return true;
+    return false;
+}
+
 const struct figure *rule_figures(const struct rule *rule)
 {
     if (rule->checkpoint)

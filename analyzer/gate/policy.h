@@ -84,6 +84,8 @@ int policy_add_option(struct policy *policy, const char *option, const char *arg
 void policy_free(struct policy *policy);
 
 bool policy_needs_scan(const struct policy *policy);
+/* Whether a rule limits what only a root leads to. */
+bool policy_needs_exclusive(const struct policy *policy);
 
 static inline bool rule_counts_leaks(const struct rule *rule)
 {

@@ -4,6 +4,7 @@ libanalyzer_a_SOURCES += \
 	%D%/chains.c \
 	%D%/containers.c \
 	%D%/cycles.c %D%/cycles.h \
+	%D%/depth_first.c %D%/depth_first.h \
 	%D%/difference.c \
 	%D%/dominators.c \
 	%D%/findings.c %D%/findings.h \

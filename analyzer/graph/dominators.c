@@ -1,117 +1,98 @@
-/* The dominator tree of what is reachable, by Lengauer and Tarjan's algorithm with path
- * compression. A node dominates another if every path from a root to that one passes through it. */
+/* The dominator tree of what is reachable. A node dominates another if every path from a root to
+ * that one passes through it. Semidominators are found as Lengauer and Tarjan do, with balanced
+ * linking, and the tree from them as in Georgiadis's Semi-NCA. */
+#include "graph/depth_first.h"
 #include "graph/findings.h"
 
 enum {
-    PREFETCH_DISTANCE = 12,
-    EDGES_PREFETCHED = 4
+    PREFETCH_DISTANCE = 12
 };
 
-/* A node, by its rank in a depth-first search. It is met at random, so it is in one piece. */
+/* A rank in the forest of those whose semidominators are known. It is met at random, so it is in
+ * one piece. A vertex's number is its rank plus one, and vertex 0 stands for none. */
 struct vertex {
-    uint32_t ancestor; /* at first its parent in the search */
-    uint32_t semi;     /* its semidominator */
-    uint32_t label;    /* the vertex with the least `semi` on the way up to `ancestor` */
-    uint32_t least;    /* that `semi` */
+    uint32_t ancestor;
+    uint32_t least; /* the least semidominator on the way up to there */
+    /* For balance, a tree is kept as a chain of subtrees, with `least` never rising along it. */
+    uint32_t size, next_subtree;
 };
 
-struct arc {
-    uint32_t source, target;
-};
-
-/* The edges that the search did not take, by rank. */
-typedef ARRAY(struct arc) arc_list;
-
-struct search {
-    const struct graph *graph;
-    const uint8_t *weaknesses; /* or null to take every edge */
-    struct dominator_tree tree;
-    struct vertex *vertices;
-    uint32_t *scratch; /* by rank */
-};
-
-/* What the search needs of a node. */
-struct stop {
-    uint32_t rank, first_edge;
-};
-
-static arc_list rank_nodes(struct search *search)
+/* The least semidominator on the way up from a vertex, which is halved for the next time. */
+static inline uint32_t evaluate(struct vertex *vertices, uint32_t number)
 {
-    const struct graph *graph = search->graph;
-    const struct edge *edges = graph->edges.items;
-    AUTO_FREE struct stop *stops = allocate(graph->first_edge.count, sizeof *stops);
-    for (size_t node = 0; node < graph->first_edge.count; node++)
-        stops[node].first_edge = graph->first_edge.items[node];
-    uint32_t *next_edge = search->scratch, *nodes = search->tree.nodes, count = 1;
-    nodes[0] = graph_apex(graph);
-    next_edge[0] = stops[nodes[0]].first_edge;
-    /* Until the search is over, a vertex's `least` is where its edges end. */
-    search->vertices[0].least = stops[nodes[0] + 1].first_edge;
-
-    arc_list arcs = {0};
-    for (uint32_t at = 0;;) {
-        if (next_edge[at] == search->vertices[at].least) {
-            if (!at)
-                break;
-            at = search->vertices[at].ancestor;
-            if (at >= PREFETCH_DISTANCE)
-                __builtin_prefetch(&edges[next_edge[at - PREFETCH_DISTANCE]]);
-            continue;
+    struct vertex *vertex = &vertices[number];
+    uint32_t least = vertex->least;
+    while (vertex->ancestor) {
+        struct vertex *above = &vertices[vertex->ancestor];
+        least = MIN(least, above->least);
+        if (above->ancestor) {
+            vertex->least = MIN(vertex->least, above->least);
+            vertex->ancestor = above->ancestor;
         }
-        const struct edge *taken = &edges[next_edge[at]++];
-        if (search->weaknesses && !paths_prefer(graph, search->weaknesses, nodes[at], taken)) {
-            search->tree.is_exact = false;
-            continue;
-        }
-        uint32_t target = taken->target;
-        struct stop *stop = &stops[target];
-        if (stop->rank) {
-            array_push(&arcs, {at, stop->rank});
-            continue;
-        }
-        uint32_t first = stop->first_edge, end = stop[1].first_edge;
-        search->vertices[count] = (struct vertex){at, .semi = at, .label = count, .least = end};
-        nodes[count] = target;
-        next_edge[count] = first;
-        at = stop->rank = count++;
-        for (uint32_t edge = first + 1; edge < MIN(end, first + EDGES_PREFETCHED); edge++)
-            __builtin_prefetch(&stops[edges[edge].target]);
+        vertex = above;
     }
-    search->tree.count = count;
-    return arcs;
+    return least;
 }
 
-/* Returns the sources in order of their target. Those of a rank start at its entry in `starts`. */
-static uint32_t *sort_arcs(const arc_list *arcs, uint32_t *starts, size_t ranks)
+/* Joins the first subtrees of a vertex's chain, for as long as its semidominator is less than
+ * theirs. Returns the root of the joined one. */
+static inline uint32_t join_subtrees(struct vertex *vertices, uint32_t root, uint32_t semi)
 {
-    uint32_t *sources = allocate(arcs->count, sizeof *sources);
-    ARRAY_EACH (arc, arcs)
-        starts[arc->target]++;
+    while (semi < vertices[vertices[root].next_subtree].least) {
+        struct vertex *first = &vertices[root], *second = &vertices[first->next_subtree];
+        if ((uint64_t)first->size + vertices[second->next_subtree].size >=
+            2 * (uint64_t)second->size) {
+            second->ancestor = root;
+            first->next_subtree = second->next_subtree;
+        } else {
+            second->size = first->size;
+            root = first->ancestor = first->next_subtree;
+        }
+    }
+    vertices[root].least = semi;
+    return root;
+}
+
+static inline void link_to_parent(struct vertex *vertices, uint32_t number, uint32_t parent,
+                                  uint32_t semi)
+{
+    uint32_t size = vertices[number].size;
+    vertices[number].least = semi;
+    uint32_t chain = join_subtrees(vertices, number, semi);
+    if (vertices[parent].size < size) {
+        uint32_t smaller = vertices[parent].next_subtree;
+        vertices[parent].next_subtree = chain;
+        chain = smaller;
+    }
+    vertices[parent].size += size;
+    for (; chain; chain = vertices[chain].next_subtree)
+        vertices[chain].ancestor = parent;
+}
+
+/* The vertices that have arcs to one band, in order of their targets. */
+struct band {
+    ARRAY(uint32_t) sources;
+    uint32_t *starts; /* by rank within the band */
+};
+
+static void sort_band(struct band *band, const struct ranking_by_depth *ranking, uint32_t index)
+{
+    const struct arc_chunk *chunks = ranking->chunks;
+    size_t ranks = MIN(ranking->count - index * BAND_RANKS, BAND_RANKS);
+    uint32_t *starts = memset(band->starts, 0, ranks * sizeof *starts);
+    for (uint32_t chunk = ranking->last_chunks[index]; chunk; chunk = chunks[chunk].earlier)
+        for (size_t i = 0; i < chunks[chunk].count; i++)
+            starts[chunks[chunk].arcs[i].target % BAND_RANKS]++;
     for (size_t rank = 1; rank < ranks; rank++)
         starts[rank] += starts[rank - 1];
-    for (size_t i = 0; i < arcs->count; i++) {
-        if (i + 2 * (size_t)PREFETCH_DISTANCE < arcs->count)
-            __builtin_prefetch(&starts[arcs->items[i + 2 * (size_t)PREFETCH_DISTANCE].target]);
-        sources[--starts[arcs->items[i].target]] = arcs->items[i].source;
+    band->sources.count = 0;
+    array_extend(&band->sources, starts[ranks - 1]);
+    for (uint32_t chunk = ranking->last_chunks[index]; chunk; chunk = chunks[chunk].earlier) {
+        for (size_t i = 0; i < chunks[chunk].count; i++) {
+            struct arc arc = chunks[chunk].arcs[i];
+            band->sources.items[--starts[arc.target % BAND_RANKS]] = arc.source + 1;
+        }
     }
-    return sources;
-}
-
-/* Brings a vertex's label up to date for the way up from it, among those ranked after `limit`. */
-static const struct vertex *evaluate(struct search *search, uint32_t rank, uint32_t limit)
-{
-    struct vertex *vertices = search->vertices;
-    size_t depth = 0;
-    for (uint32_t at = rank; vertices[at].ancestor > limit; at = vertices[at].ancestor)
-        search->scratch[depth++] = at;
-    while (depth) {
-        struct vertex *vertex = &vertices[search->scratch[--depth]];
-        const struct vertex *above = &vertices[vertex->ancestor];
-        vertex->label = above->least < vertex->least ? above->label : vertex->label;
-        vertex->least = MIN(vertex->least, above->least);
-        vertex->ancestor = above->ancestor;
-    }
-    return &vertices[rank];
 }
 
 /* Starts the first cache misses of evaluating the sources that are next. */
@@ -126,55 +107,67 @@ static ALWAYS_INLINE void look_ahead(const struct vertex *vertices, const uint32
         &vertices[vertices[vertices[sources[next - PREFETCH_DISTANCE]].ancestor].ancestor]);
 }
 
+/* Lowers each rank's least source to its semidominator. */
+static void find_semidominators(struct ranking_by_depth *ranking)
+{
+    struct vertex *vertices = ranking->spare;
+    vertices[0] = (struct vertex){0};
+    for (size_t number = 1; number <= ranking->count; number++)
+        vertices[number] = (struct vertex){.least = NO_NODE, .size = 1};
+    AUTO_FREE uint32_t *starts = allocate(MIN(ranking->count, BAND_RANKS), sizeof *starts);
+    struct band band = {.starts = starts};
+    size_t next = 0;
+    for (uint32_t rank = ranking->count; --rank;) {
+        if (rank + 1 == ranking->count || (rank + 1) % BAND_RANKS == 0) {
+            sort_band(&band, ranking, rank / BAND_RANKS);
+            next = band.sources.count;
+        }
+        uint32_t semi = ranking->least_sources[rank];
+        while (next > starts[rank % BAND_RANKS]) {
+            look_ahead(vertices, band.sources.items, --next);
+            uint32_t least = evaluate(vertices, band.sources.items[next]);
+            semi = MIN(semi, least);
+        }
+        ranking->least_sources[rank] = semi;
+        link_to_parent(vertices, rank + 1, ranking->parents[rank] + 1, semi);
+    }
+    array_free(&band.sources);
+}
+
+/* A way up the dominator tree. The jumps have the lengths of a skew-binary number's digits, so any
+ * ancestor is a logarithmic number of jumps and steps away. */
+struct shortcut {
+    uint32_t jump, depth;
+};
+
+/* Turns each rank's parent into its dominator: the nearest of those that dominate the parent, or
+ * are the parent, which ranks no later than the semidominator. */
+static void climb_to_dominators(struct ranking_by_depth *ranking)
+{
+    uint32_t *dominators = ranking->parents;
+    struct shortcut *shortcuts = ranking->spare;
+    shortcuts[0] = (struct shortcut){0};
+    for (uint32_t rank = 1; rank < ranking->count; rank++) {
+        uint32_t above = dominators[rank], semi = ranking->least_sources[rank];
+        while (above > semi)
+            above = shortcuts[above].jump > semi ? shortcuts[above].jump : dominators[above];
+        dominators[rank] = above;
+        struct shortcut first = shortcuts[above], second = shortcuts[first.jump];
+        bool are_equal = first.depth - second.depth == second.depth - shortcuts[second.jump].depth;
+        shortcuts[rank] = (struct shortcut){are_equal ? second.jump : above, first.depth + 1};
+    }
+}
+
 struct dominator_tree dominators_find(const struct graph *graph, const uint8_t *weaknesses)
 {
-    size_t nodes = graph_apex(graph) + 1;
-    AUTO_FREE struct vertex *vertices = allocate(nodes, sizeof *vertices);
-    AUTO_FREE uint32_t *scratch = allocate(nodes, sizeof *scratch);
-    /* A vertex's entry is in turn its first source, the next in its bucket, and its dominator. */
-    uint32_t *shared = allocate(nodes, sizeof *shared);
-    struct search search = {graph,
-                            weaknesses,
-                            {0, allocate(nodes, sizeof(uint32_t)), shared, .is_exact = true},
-                            vertices,
-                            scratch};
-    arc_list arcs = rank_nodes(&search);
-    AUTO_FREE uint32_t *sources = sort_arcs(&arcs, shared, search.tree.count);
-    size_t next_source = arcs.count;
-    array_free(&arcs);
-
-    /* By rank: the first vertex whose semidominator it is, or 0. */
-    AUTO_FREE uint32_t *buckets = allocate(nodes, sizeof *buckets);
-    for (uint32_t rank = search.tree.count; rank--;) {
-        struct vertex *vertex = &vertices[rank];
-        if (rank >= 2 * PREFETCH_DISTANCE) {
-            __builtin_prefetch(&vertices[buckets[rank - 2 * PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&shared[buckets[rank - 2 * PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&vertices[vertices[buckets[rank - PREFETCH_DISTANCE]].ancestor]);
-        }
-        for (uint32_t waiting = buckets[rank], next; waiting; waiting = next) {
-            next = shared[waiting];
-            const struct vertex *way = evaluate(&search, waiting, rank);
-            shared[waiting] = way->least < rank ? way->label : rank;
-        }
-        while (next_source > shared[rank]) {
-            uint32_t source = sources[--next_source];
-            look_ahead(vertices, sources, next_source);
-            uint32_t semi = source <= rank ? source : evaluate(&search, source, rank)->least;
-            vertex->semi = MIN(vertex->semi, semi);
-        }
-        vertex->least = vertex->semi;
-        if (vertex->semi == vertex->ancestor) {
-            shared[rank] = vertex->semi;
-        } else {
-            shared[rank] = buckets[vertex->semi];
-            buckets[vertex->semi] = rank;
-        }
-    }
-    for (uint32_t rank = 1; rank < search.tree.count; rank++)
-        if (shared[rank] != vertices[rank].semi)
-            shared[rank] = shared[shared[rank]];
-    return search.tree;
+    struct ranking_by_depth ranking = depth_first_rank(graph, weaknesses);
+    find_semidominators(&ranking);
+    climb_to_dominators(&ranking);
+    free(ranking.least_sources);
+    free(ranking.chunks);
+    free(ranking.last_chunks);
+    free(ranking.spare);
+    return (struct dominator_tree){ranking.count, ranking.nodes, ranking.parents, ranking.is_exact};
 }
 
 void dominators_add_lost(struct dominator_tree *tree, const struct paths *paths)

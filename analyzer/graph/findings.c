@@ -1,5 +1,7 @@
 #include "graph/findings.h"
 
+#include "base/aside.h"
+
 static void search_under_root(struct findings *findings, size_t root, const struct paths *paths)
 {
     struct checkpoint *checkpoint = findings->checkpoint;
@@ -21,21 +23,23 @@ struct trees {
     struct dominator_tree of_owners, of_all;
 };
 
-/* Finding a tree takes the most memory of all, so it comes first, with as little beside it as can
- * be. The price is that the paths are searched twice. */
 static struct trees find_trees(const struct findings *findings)
 {
     const struct graph *graph = findings->graph;
-    unsigned extras = findings->wishes.extras;
+    const struct wishes *wishes = &findings->wishes;
+    bool wants_exclusive = findings->checkpoint->roots.count && !wishes->skips_exclusive;
     struct trees trees = {0};
-    if (extras & EXTRA_HOLDERS) {
-        AUTO_FREE uint8_t *weaknesses = paths_find_weaknesses(graph);
-        trees.of_owners = dominators_find(graph, weaknesses);
-    }
-    if (!trees.of_owners.is_exact &&
-        (extras & EXTRA_DOMINATORS || findings->checkpoint->roots.count))
+    if (wishes->extras & EXTRA_HOLDERS)
+        trees.of_owners = dominators_find(graph, findings->paths.weaknesses);
+    if (!trees.of_owners.is_exact && (wishes->extras & EXTRA_DOMINATORS || wants_exclusive))
         trees.of_all = dominators_find(graph, NULL);
     return trees;
+}
+
+static void find_members(void *context)
+{
+    struct findings *findings = context;
+    findings->members = members_find(&findings->paths);
 }
 
 static void measure_dominance(struct findings *findings, struct trees *trees)
@@ -65,7 +69,6 @@ void findings_make(struct findings *findings)
     const struct graph *graph = findings->graph;
     struct checkpoint *checkpoint = findings->checkpoint;
     struct paths *paths = &findings->paths;
-    struct trees trees = find_trees(findings);
     paths_start(paths, graph);
     paths_search(paths, graph_apex(graph));
     findings->reachable_count = paths->count;
@@ -90,8 +93,11 @@ void findings_make(struct findings *findings)
         retention_by_type(findings, NULL, 0);
 
     bool wants_growth = findings->wishes.extras & EXTRA_GROWTH && checkpoint->difference.since;
+    struct aside members = {find_members, .context = findings};
     if (wants_growth || findings->wishes.extras & (EXTRA_HOLDERS | EXTRA_CONTAINERS))
-        findings->members = members_find(paths);
+        aside_start(&members, graph->block_count);
+    struct trees trees = find_trees(findings);
+    aside_wait(&members);
     measure_dominance(findings, &trees);
     difference_find(findings);
     if (wants_growth)

@@ -32,6 +32,7 @@ struct wishes {
     const char *type; /* of the asked blocks, as a user wrote it; null is any type */
     unsigned extras;
     size_t types_min; /* how many types to list by each figure, if that is more than `top` */
+    bool skips_exclusive;
 };
 
 struct findings {

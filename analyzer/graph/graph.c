@@ -11,7 +11,6 @@ enum {
     TWINS_MAX = 3
 };
 
-#define FAR UINT32_MAX
 #define EDGES_MAX (UINT32_MAX / 2)
 
 void graph_start(struct graph *graph, struct graph_input input, const struct stacks *stacks)
@@ -67,18 +66,20 @@ uint32_t graph_holder(struct graph *graph, struct holder holder)
     return graph->block_count + (known - graph->holders.items);
 }
 
-static struct edge pack_edge(struct graph *graph, uint32_t target, struct offsets offsets)
+/* It is apart, and takes plain numbers, or gcc would copy every edge's offsets through memory. */
+static __attribute__((noinline)) uint32_t add_far(struct graph *graph, uint64_t offset,
+                                                  uint64_t interior)
 {
-    if (offsets.offset < FAR && offsets.interior < FAR)
-        return (struct edge){target, offsets.offset, offsets.interior};
-    array_push(&graph->far, offsets);
-    return (struct edge){target, FAR, graph->far.count - 1};
+    array_push(&graph->far, {offset, interior});
+    return graph->far.count - 1;
 }
 
-struct offsets graph_offsets(const struct graph *graph, const struct edge *edge)
+static struct edge pack_edge(struct graph *graph, uint32_t target, uint64_t offset,
+                             uint64_t interior)
 {
-    return edge->offset == FAR ? graph->far.items[edge->interior]
-                               : (struct offsets){edge->offset, edge->interior};
+    if (offset < EDGE_FAR && interior < EDGE_FAR)
+        return (struct edge){target, offset, interior};
+    return (struct edge){target, EDGE_FAR, add_far(graph, offset, interior)};
 }
 
 /* Starts this node's edges, so earlier nodes can get no more. */
@@ -123,7 +124,8 @@ static void append_late_edge(struct graph *graph, uint32_t source, struct edge e
         array_push(&graph->late_edges, {source, edge});
 }
 
-void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struct offsets offsets)
+__attribute__((flatten)) void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target,
+                                             struct offsets offsets)
 {
     assert(source < graph_apex(graph) && target < graph->block_count);
     graph->overflowed |= graph->edges.count + graph->late_edges.count >= EDGES_MAX;
@@ -131,7 +133,7 @@ void graph_add_edge(struct graph *graph, uint32_t source, uint32_t target, struc
      */
     if ((source == target && offsets.interior) || graph->overflowed)
         return;
-    struct edge edge = pack_edge(graph, target, offsets);
+    struct edge edge = pack_edge(graph, target, offsets.offset, offsets.interior);
     if (source < graph->first_piece)
         append_edge(graph, source, edge);
     else
@@ -229,8 +231,7 @@ void graph_classify(struct graph *graph)
 
 uint32_t graph_block_at(const struct graph *graph, uint64_t address)
 {
-    uint32_t index =
-        block_index_search(&graph->index, block_index_bucket(&graph->index, address), address);
+    uint32_t index = block_index_search(&graph->index, address);
     bool found = index != NO_NODE && (index >= graph->first_piece) == !!(address & PIECE_TAG) &&
                  block_covers(&graph->blocks[index], address & ~PIECE_TAG);
     return found ? index : NO_NODE;

@@ -15,7 +15,9 @@ struct offsets {
     uint64_t offset, interior;
 };
 
-/* Offsets that do not fit are in the graph's `far`. */
+#define EDGE_FAR UINT32_MAX
+
+/* Offsets that do not fit are in the graph's `far`: then `offset` is EDGE_FAR. */
 struct edge {
     uint32_t target, offset, interior;
 };
@@ -97,7 +99,11 @@ void graph_classify(struct graph *graph);
 /* The block whose usable bytes hold an address, or NO_NODE. With PIECE_TAG, the piece. */
 uint32_t graph_block_at(const struct graph *graph, uint64_t address);
 
-struct offsets graph_offsets(const struct graph *graph, const struct edge *edge);
+static inline struct offsets graph_offsets(const struct graph *graph, const struct edge *edge)
+{
+    return edge->offset == EDGE_FAR ? graph->far.items[edge->interior]
+                                    : (struct offsets){edge->offset, edge->interior};
+}
 
 static inline const struct block_class *graph_class(const struct graph *graph, uint32_t block)
 {

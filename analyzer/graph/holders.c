@@ -11,6 +11,7 @@ enum {
     DEPTH_WITH_MEMBERS_MAX = 10,
     /* A nested entry is shown if it dominates at least a tenth of what its top entry does. */
     SHARE_DIVISOR = 10,
+    PREFETCH_DISTANCE = 16,
 };
 
 struct group {
@@ -81,6 +82,18 @@ static bool is_python_part(const struct grouping *grouping, uint32_t node)
     return type && type->python;
 }
 
+static ALWAYS_INLINE void look_ahead(const struct grouping *grouping, uint32_t node)
+{
+    const struct graph *graph = grouping->findings->graph;
+    if (node >= graph->block_count)
+        return;
+    __builtin_prefetch(&graph->blocks[node].size);
+    if (grouping->held)
+        __builtin_prefetch(&grouping->held[node]);
+    __builtin_prefetch(grouping->held && graph->type_of ? &graph->type_of[node]
+                                                        : &graph->kind_of[node]);
+}
+
 static void make_groups(struct grouping *grouping, const struct dominator_tree *tree)
 {
     const struct graph *graph = grouping->findings->graph;
@@ -89,6 +102,8 @@ static void make_groups(struct grouping *grouping, const struct dominator_tree *
     array_add(groups);
     for (uint32_t rank = 1; rank < tree->count; rank++) {
         assert(tree->dominators[rank] < rank);
+        if (rank + PREFETCH_DISTANCE < tree->count)
+            look_ahead(grouping, tree->nodes[rank + PREFETCH_DISTANCE]);
         uint32_t node = tree->nodes[rank];
         uint64_t likeness = likeness_of(grouping, node);
         uint32_t above = tree->dominators[rank];

@@ -3,7 +3,9 @@
 #include "graph/ownership.h"
 
 enum {
-    PREFETCH_DISTANCE = 8
+    PREFETCH_DISTANCE = 16,
+    /* Even a few edges often lie across two cache lines. */
+    PREFETCHED_EDGE_BYTES = 32
 };
 
 static const struct visit unreached = {NO_NODE, NO_NODE, NO_NODE};
@@ -11,9 +13,9 @@ static const struct visit unreached = {NO_NODE, NO_NODE, NO_NODE};
 void paths_start(struct paths *paths, const struct graph *graph)
 {
     size_t nodes = graph_apex(graph) + 1;
-    *paths = (struct paths){graph, allocate(nodes, sizeof *paths->visits),
-                            allocate(nodes, sizeof *paths->weaknesses),
-                            .order = allocate(nodes, sizeof *paths->order)};
+    *paths = (struct paths){
+        graph, allocate(nodes, sizeof *paths->visits), allocate(nodes, sizeof *paths->weaknesses),
+        .order = allocate(nodes, sizeof *paths->order), .reached = bits_new(nodes)};
     for (size_t node = 0; node < nodes; node++)
         paths->visits[node] = unreached;
 }
@@ -23,13 +25,18 @@ void paths_free(struct paths *paths)
     free(paths->visits);
     free(paths->weaknesses);
     free(paths->order);
+    free(paths->reached);
     *paths = (struct paths){0};
 }
 
 void paths_rewind(struct paths *paths, size_t count)
 {
-    while (paths->count > count)
-        paths->visits[paths->order[--paths->count]] = unreached;
+    while (paths->count > count) {
+        uint32_t node = paths->order[--paths->count];
+        paths->visits[node] = unreached;
+        paths->weaknesses[node] = 0;
+        bits_remove(paths->reached, node);
+    }
 }
 
 /* A step that waits for its turn. */
@@ -47,11 +54,14 @@ struct search {
     seed_list waiting[WEAKNESSES]; /* each in order of length, or nearly so */
 };
 
-static void reach(struct paths *paths, uint32_t node, struct visit visit, unsigned weakness)
+static inline void reach(struct paths *paths, uint32_t node, struct visit visit, unsigned weakness)
 {
     assert(!paths_reached(paths, node));
+    bits_add(paths->reached, node);
     paths->visits[node] = visit;
-    paths->weaknesses[node] = weakness;
+    /* Most are 0 already, and storing that again would cost a cache miss. */
+    if (weakness)
+        paths->weaknesses[node] = weakness;
     paths->order[paths->count++] = node;
 }
 
@@ -64,7 +74,9 @@ static ALWAYS_INLINE void follow_edges(struct search *search, size_t place, unsi
     if (place + 2 * (size_t)PREFETCH_DISTANCE < paths->count) {
         const uint32_t *ahead = &paths->order[place + PREFETCH_DISTANCE];
         __builtin_prefetch(&graph->first_edge.items[ahead[PREFETCH_DISTANCE]]);
-        __builtin_prefetch(&graph->edges.items[graph->first_edge.items[*ahead]]);
+        const struct edge *first = &graph->edges.items[graph->first_edge.items[*ahead]];
+        __builtin_prefetch(first);
+        __builtin_prefetch((const char *)first + PREFETCHED_EDGE_BYTES);
         __builtin_prefetch(&paths->visits[*ahead]);
         if (graph->flaws)
             __builtin_prefetch(&graph->flaws[graph->first_edge.items[*ahead]]);
@@ -133,19 +145,9 @@ void paths_search(struct paths *paths, uint32_t start)
     finish(&search);
 }
 
-uint8_t *paths_find_weaknesses(const struct graph *graph)
-{
-    CLEANUP(paths_free) struct paths paths;
-    paths_start(&paths, graph);
-    paths_search(&paths, graph_apex(graph));
-    uint8_t *weaknesses = paths.weaknesses;
-    paths.weaknesses = NULL;
-    return weaknesses;
-}
-
 void paths_exclude(struct paths *paths, uint32_t block)
 {
-    paths->visits[block].parent = block;
+    bits_add(paths->reached, block);
 }
 
 static struct seed head_seed(const struct graph *graph, uint32_t block)
@@ -192,6 +194,8 @@ static void drop_followers(struct paths *paths, node_list *candidates, unsigned 
 
 void paths_search_lost(struct paths *paths, enum lost_search how)
 {
+    if (paths->count > graph_apex(paths->graph))
+        return;
     unsigned barred = how == LOST_APART ? WEAK_IDLE : 0;
     node_list heads = list_candidates(paths, how != LOST_BY_ADDRESS);
 

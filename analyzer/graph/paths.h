@@ -5,6 +5,7 @@
  * those of one weakness, it takes first the ones that repeat a flaw least often. */
 #pragma once
 
+#include "base/bits.h"
 #include "graph/graph.h"
 
 struct visit {
@@ -19,6 +20,7 @@ struct paths {
     uint8_t *weaknesses;  /* by node */
     uint32_t *order;      /* the nodes that were reached, each after its parent */
     size_t count;
+    uint64_t *reached; /* the same, and the excluded ones, as bits */
 };
 
 void paths_start(struct paths *paths, const struct graph *graph);
@@ -29,9 +31,6 @@ void paths_rewind(struct paths *paths, size_t count);
 
 /* Reaches what a holder leads to, or with the apex, what any of them does. */
 void paths_search(struct paths *paths, uint32_t start);
-
-/* By node, the weakness of its path from the apex. It is the caller's to free. */
-uint8_t *paths_find_weaknesses(const struct graph *graph);
 
 /* Keeps a block that is not reached out of later searches. It is given no path. */
 void paths_exclude(struct paths *paths, uint32_t block);
@@ -53,7 +52,7 @@ void paths_search_lost(struct paths *paths, enum lost_search how);
 
 static inline bool paths_reached(const struct paths *paths, uint32_t node)
 {
-    return paths->visits[node].parent != NO_NODE;
+    return bits_has(paths->reached, node);
 }
 
 static inline bool paths_lost(const struct paths *paths, uint32_t node)

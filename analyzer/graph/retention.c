@@ -2,6 +2,10 @@
  * the tree. A block below several of one type, as in a list, counts once for it. */
 #include "graph/findings.h"
 
+enum {
+    PREFETCH_DISTANCE = 16
+};
+
 /* Returns, for each number of a type, its row. Types with one name share a row. */
 static uint32_t *make_rows(const struct graph *graph, type_shares *rows)
 {
@@ -35,6 +39,11 @@ static struct entry *list_in_preorder(const struct graph *graph, const struct do
     struct entry *entries = allocate(tree->count, sizeof *entries);
     counts[0] = 1;
     for (uint32_t rank = 1; rank < tree->count; rank++) {
+        uint32_t later = tree->nodes[MIN(rank + PREFETCH_DISTANCE, tree->count - 1)];
+        if (later < graph->block_count) {
+            __builtin_prefetch(&graph->blocks[later].size);
+            __builtin_prefetch(&graph->type_of[later]);
+        }
         uint32_t node = tree->nodes[rank], place = counts[tree->dominators[rank]];
         uint32_t end = counts[tree->dominators[rank]] = place + 1 + counts[rank];
         uint32_t row = node < graph->block_count ? row_of[typing_number(graph, node)] : NO_NODE;

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 enum {
-    PREFETCH_DISTANCE = 16,
+    PREFETCH_DISTANCE = 32,
     ALIGNMENT = 8
 };
 
@@ -14,7 +14,7 @@ static void index_slots(struct block_table *table)
     const struct block *slots = table->slots;
     for (size_t place = 0; place < table->used; place++) {
         if (place + PREFETCH_DISTANCE < table->used)
-            blocks_prefetch_bucket(table, slots[place + PREFETCH_DISTANCE].address);
+            __builtin_prefetch(blocks_key(table, slots[place + PREFETCH_DISTANCE].address).bucket);
         if (slots[place].address)
             blocks_index(table, blocks_key(table, slots[place].address), place);
     }
@@ -29,16 +29,21 @@ static void make_buckets(struct block_table *table, size_t count)
     index_slots(table);
 }
 
-static void make_slots(struct block_table *table, size_t count)
+static void make_memory(struct block_table *table, size_t count)
 {
     const size_t size = sizeof *table->slots, old_offset = -(uintptr_t)table->memory % size;
-    if (count > UINT32_MAX)
-        must_exist(NULL);
     table->memory = reallocate(table->memory, count + 1, size);
     size_t offset = -(uintptr_t)table->memory % size;
     if (offset != old_offset)
         memmove(table->memory + offset, table->memory + old_offset, table->used * size);
     table->slots = (struct block *)(table->memory + offset);
+}
+
+static void make_slots(struct block_table *table, size_t count)
+{
+    if (count > UINT32_MAX)
+        must_exist(NULL);
+    make_memory(table, count);
     table->vacant = reallocate(table->vacant, count, sizeof *table->vacant);
     table->capacity = count;
 }
@@ -122,30 +127,20 @@ void blocks_free(struct block_table *table)
     *table = (struct block_table){0};
 }
 
-void blocks_sort(struct block_table *table)
+/* A radix sort, over only the bits that vary among the addresses. */
+static void sort_slots(struct block_table *table, uint64_t varying)
 {
-    if (table->sorted)
-        return;
-    size_t count = 0;
-    uint64_t ones = 0, zeros = 0;
-    BLOCKS_EACH (block, table) {
-        ones |= block->address;
-        zeros |= ~block->address;
-        memmove(table->memory + count++ * sizeof *block, block, sizeof *block);
-    }
-    struct block *from = reallocate(table->memory, count, sizeof *from);
-    table->memory = NULL;
-    blocks_free(table);
-    struct block *to = reallocate(NULL, count, sizeof *to);
-
-    /* A radix sort, over only the bits in which addresses differ. */
     enum {
         BITS = 11,
         BUCKETS = 1 << BITS
     };
-    for (uint64_t varying = ones & zeros; varying;) {
+    size_t count = table->used;
+    struct block_table other = {0};
+    make_memory(&other, count);
+    while (varying) {
         unsigned shift = __builtin_ctzll(varying);
         varying &= ~((uint64_t)(BUCKETS - 1) << shift);
+        struct block *from = table->slots, *to = other.slots;
         size_t starts[BUCKETS + 1] = {0};
         for (size_t i = 0; i < count; i++)
             starts[(from[i].address >> shift) % BUCKETS + 1]++;
@@ -153,23 +148,39 @@ void blocks_sort(struct block_table *table)
             starts[bucket] += starts[bucket - 1];
         for (size_t i = 0; i < count; i++)
             to[starts[(from[i].address >> shift) % BUCKETS]++] = from[i];
-        struct block *sorted = to;
-        to = from;
-        from = sorted;
+        char *spent = table->memory;
+        table->slots = to;
+        table->memory = other.memory;
+        other = (struct block_table){from, .memory = spent};
     }
-    free(to);
-    *table = (struct block_table){from, (char *)from, count, count, .sorted = true};
+    free(other.memory);
 }
 
-struct block *blocks_unsort(struct block_table *table)
+void blocks_sort(struct block_table *table)
+{
+    if (table->sorted)
+        return;
+    size_t count = 0;
+    uint64_t ones = 0, zeros = 0, last = 0;
+    bool is_in_order = true;
+    BLOCKS_EACH (block, table) {
+        ones |= block->address;
+        zeros |= ~block->address;
+        is_in_order &= block->address > last;
+        last = block->address;
+        table->slots[count++] = *block;
+    }
+    free(table->vacant);
+    free(table->buckets);
+    *table = (struct block_table){table->slots, table->memory, count, count, .sorted = true};
+    make_memory(table, count);
+    if (!is_in_order)
+        sort_slots(table, ones & zeros);
+}
+
+void blocks_unsort(struct block_table *table)
 {
     assert(table->sorted);
-    struct block_table sorted = *table;
-    *table = (struct block_table){0};
-    blocks_reserve(table, sorted.count);
-    if (sorted.count)
-        memcpy(table->slots, sorted.slots, sorted.count * sizeof *sorted.slots);
-    table->used = sorted.count;
-    index_slots(table);
-    return sorted.slots;
+    table->sorted = false;
+    blocks_reserve(table, 0);
 }

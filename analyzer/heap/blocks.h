@@ -58,13 +58,16 @@ static inline bool block_covers(const struct block *block, uint64_t address)
 }
 
 enum {
-    BUCKET_ENTRIES = 6
+    BUCKET_ENTRIES = 6,
+    PASSED_SHIFT = 8 * BUCKET_ENTRIES
 };
 
-/* Half a cache line of the index. Its first word is searched for a tag all at once. */
+/* Half a cache line of the index. */
 struct block_bucket {
-    uint8_t tags[BUCKET_ENTRIES]; /* 0 if unused; else 0x80 and seven bits of the address's hash */
-    uint16_t passed;              /* entries that found it full, and lie further on */
+    /* A byte for each entry: 0 if unused; else 0x80 and seven bits of the address's hash. Above
+     * those, how many entries found it full, and lie further on. It is searched all at once, and is
+     * stored whole too, since a load has to wait for a store to a part of it. */
+    uint64_t tags;
     uint32_t places[BUCKET_ENTRIES];
 };
 
@@ -84,7 +87,7 @@ struct block_table {
 struct block_key {
     uint64_t address;
     struct block_bucket *bucket;
-    uint8_t tag;
+    uint64_t tag;
 };
 
 static inline struct block_key blocks_key(const struct block_table *table, uint64_t address)
@@ -92,22 +95,27 @@ static inline struct block_key blocks_key(const struct block_table *table, uint6
     uint64_t hash = address * 0x9e3779b97f4a7c15U;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
     return (struct block_key){address, &table->buckets[(hash >> 32) * table->bucket_count >> 32],
-                              hash >> 24 | 0x80};
+                              (uint8_t)(hash >> 24) | 0x80};
 }
 
 /* Sets the top bit of each byte that may equal the tag. Only the lowest is sure to. */
-static inline uint64_t bucket_matches(const struct block_bucket *bucket, uint8_t tag)
+static inline uint64_t bucket_matches(const struct block_bucket *bucket, uint64_t tag)
 {
     const uint64_t ones = UINT64_MAX / 0xff >> 8 * (8 - BUCKET_ENTRIES);
-    uint64_t tags;
-    __builtin_memcpy(&tags, bucket, sizeof tags);
-    tags ^= ones * tag;
+    uint64_t tags = bucket->tags ^ ones * tag;
     return (tags - ones) & ~tags & ones << 7;
 }
 
 static inline size_t first_match(uint64_t matches)
 {
     return (unsigned)__builtin_ctzll(matches) / 8;
+}
+
+/* Adds 1 or -1 to how many entries have passed it. A count that reaches its limit stays there. */
+static inline void bucket_count_passed(struct block_bucket *bucket, uint64_t change)
+{
+    if (bucket->tags >> PASSED_SHIFT != UINT16_MAX)
+        bucket->tags += change << PASSED_SHIFT;
 }
 
 static inline struct block_bucket *bucket_after(const struct block_table *table,
@@ -125,7 +133,7 @@ static inline struct block *blocks_search(const struct block_table *table, struc
             if (block->address == key.address)
                 return block;
         }
-    } while (bucket->passed && (bucket = bucket_after(table, bucket)) != key.bucket);
+    } while (bucket->tags >> PASSED_SHIFT && (bucket = bucket_after(table, bucket)) != key.bucket);
     return NULL;
 }
 
@@ -135,28 +143,22 @@ static inline struct block *blocks_find(const struct block_table *table, uint64_
     return table->count ? blocks_search(table, blocks_key(table, address)) : NULL;
 }
 
-/* Prefetch the two cache misses of a search, the first well before the second. The table must have
- * an index. They are always inlined, or gcc finds that they have no effect and drops them. */
-static ALWAYS_INLINE void blocks_prefetch_bucket(const struct block_table *table, uint64_t address)
+/* The slot that a search will most likely end at, to prefetch once the bucket has arrived. */
+static inline const struct block *blocks_likely_slot(const struct block_table *table,
+                                                     struct block_key key)
 {
-    __builtin_prefetch(blocks_key(table, address).bucket);
-}
-
-static ALWAYS_INLINE void blocks_prefetch_slot(const struct block_table *table, uint64_t address)
-{
-    struct block_key key = blocks_key(table, address);
-    uint64_t matches = bucket_matches(key.bucket, key.tag) | (uint64_t)1
-                                                                 << 8 * (BUCKET_ENTRIES - 1);
-    __builtin_prefetch(&table->slots[key.bucket->places[first_match(matches)]]);
+    uint64_t matches = bucket_matches(key.bucket, key.tag);
+    uint64_t last = UINT64_C(1) << 8 * (BUCKET_ENTRIES - 1);
+    return &table->slots[key.bucket->places[first_match(matches | last)]];
 }
 
 static inline void blocks_index(struct block_table *table, struct block_key key, size_t place)
 {
     uint64_t unused;
     for (; !(unused = bucket_matches(key.bucket, 0)); key.bucket = bucket_after(table, key.bucket))
-        key.bucket->passed += key.bucket->passed != UINT16_MAX;
+        bucket_count_passed(key.bucket, 1);
     key.bucket->places[first_match(unused)] = place;
-    key.bucket->tags[first_match(unused)] = key.tag;
+    key.bucket->tags |= key.tag << 8 * first_match(unused);
     table->count++;
 }
 
@@ -187,11 +189,11 @@ static inline void blocks_remove(struct block_table *table, struct block_key key
     for (struct block_bucket *bucket = key.bucket;; bucket = bucket_after(table, bucket)) {
         for (uint64_t matches = bucket_matches(bucket, key.tag); matches; matches &= matches - 1) {
             if (bucket->places[first_match(matches)] == place) {
-                bucket->tags[first_match(matches)] = 0;
+                bucket->tags &= ~(UINT64_C(0xff) << 8 * first_match(matches));
                 return;
             }
         }
-        bucket->passed -= bucket->passed != UINT16_MAX;
+        bucket_count_passed(bucket, -1);
     }
 }
 
@@ -213,8 +215,8 @@ void blocks_free(struct block_table *table);
 /* Puts the slots in order of address, with no empty one, and drops the index to save memory. */
 void blocks_sort(struct block_table *table);
 
-/* Makes a sorted table usable again, in new memory. The sorted slots are the caller's to free. */
-struct block *blocks_unsort(struct block_table *table);
+/* Makes a sorted table usable again. Blocks may move, but keep their order. */
+void blocks_unsort(struct block_table *table);
 
 #define BLOCKS_EACH(block, table) \
     for (__typeof__(*(table)->slots) *block = (table)->slots; /* NOLINT: a declaration */ \

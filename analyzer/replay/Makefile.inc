@@ -2,6 +2,7 @@ libanalyzer_a_SOURCES += \
 	%D%/accounts.h \
 	%D%/allocations.c \
 	%D%/allocators.c %D%/allocators.h \
+	%D%/block_changes.c \
 	%D%/completeness.c \
 	%D%/dictionary.c \
 	%D%/earlier.c %D%/earlier.h \
@@ -30,6 +31,7 @@ libanalyzer_a_SOURCES += \
 	%D%/pointers.c %D%/pointers.h \
 	%D%/pools.c \
 	%D%/python_objects.c %D%/python_objects.h \
+	%D%/read_ahead.c \
 	%D%/replay.c %D%/replay.h \
 	%D%/resident.c %D%/resident.h \
 	%D%/residue.c %D%/residue.h \

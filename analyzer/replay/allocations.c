@@ -6,8 +6,11 @@
 #include "replay/accounts.h"
 
 enum {
-    BUCKET_DISTANCE = 24,
-    SLOT_DISTANCE = 12,
+    /* How many events ahead each is fetched. */
+    EVENT_DISTANCE = 96,
+    BUCKET_DISTANCE = 48,
+    SLOT_DISTANCE = 20,
+    KEPT_KEYS = 64,
     /* A table of fewer blocks than this stays in the processor's cache. */
     PREFETCH_BLOCKS_MIN = 1 << 11
 };
@@ -113,22 +116,35 @@ static inline bool count_short_lived(struct image *image, const struct block *bl
     return true;
 }
 
-static inline void count_freed(struct image *image, const struct block *block, uint64_t stamp)
+/* Most replays need none of these. The inner loop is compiled once for them and once for the rest,
+ * and the functions with an `is_plain` rely on that being a constant. */
+static bool is_replay_plain(const struct image *image)
 {
-    struct amount amount = image_amount(image, block);
+    const struct replay *replay = image->replay;
+    return !image->process->sample_bytes && !image->process->owner_rules.count &&
+           !image->forks.count && !replay->mask && !replay->emits_blocks &&
+           !replay->question->freed_sites;
+}
+
+static inline void count_freed(struct image *image, const struct block *block, uint64_t stamp,
+                               bool is_plain)
+{
+    struct amount amount = is_plain ? (struct amount){1, block->size} : image_amount(image, block);
     bool short_lived = count_short_lived(image, block);
     count_live(image, block, amount_negated(amount));
     image->process->totals.frees += block->excluded ? 0 : amount.blocks;
-    if (image->replay->question->freed_sites)
-        remember_freed(image, block);
     if (block->named)
         lapse_roots(image, block->address);
+    if (is_plain)
+        return;
+    if (image->replay->question->freed_sites)
+        remember_freed(image, block);
     if (image->forks.count)
         forks_log(image, stamp, block, false);
     emit_block(image, EVENT_FREED, block, stamp, (struct detail){.short_lived = short_lived});
 }
 
-static inline void release(struct image *image, struct block_key key, uint64_t stamp)
+static inline void release(struct image *image, struct block_key key, uint64_t stamp, bool is_plain)
 {
     struct block *block = blocks_search(&image->blocks, key);
     if (!block) {
@@ -137,7 +153,7 @@ static inline void release(struct image *image, struct block_key key, uint64_t s
     }
     if (block->pooled)
         pools_release_block(image, block, stamp);
-    count_freed(image, block, stamp);
+    count_freed(image, block, stamp, is_plain);
     blocks_remove(&image->blocks, key, block);
 }
 
@@ -149,51 +165,57 @@ static __attribute__((noinline)) void displace(struct image *image, struct block
     image->process->totals.missed_frees += !block->resizing;
     ARRAY_EACH (lane, &image->lanes)
         lane->resizing = lane->resizing == block->address ? 0 : lane->resizing;
-    release(image, blocks_key(&image->blocks, block->address), stamp);
+    release(image, blocks_key(&image->blocks, block->address), stamp, false);
 }
 
 static inline void allocate_block(struct image *image, const struct event *event,
-                                  const struct lane_context *lane, uint32_t owner_index)
+                                  struct block_key key, const struct lane_context *lane,
+                                  uint32_t owner_index, bool is_plain)
 {
     struct process *process = image->process;
     const struct record *record = &event->record;
-    const uint64_t address = record->address;
+    const bool is_sample = !is_plain && process->sample_bytes;
     uint64_t size = record->size, count = 1, slack = MIN(record->slack, UINT32_MAX);
-    if (process->sample_bytes) {
+    if (is_sample) {
         struct amount estimate = estimate_from_sample(
             size, process->sample_bytes, process->facts.start_stamp + image->samples_seen++);
         size = estimate.bytes;
         slack = count = estimate.blocks;
     }
-    if (!address)
+    if (!key.address)
         return;
-    struct block_key key = blocks_key(&image->blocks, address);
-    struct block *block = blocks_search(&image->blocks, key);
-    if (block)
-        displace(image, block, event->stamp);
+    struct block *slot = blocks_search(&image->blocks, key);
+    if (slot)
+        displace(image, slot, event->stamp);
     uint32_t source = source_of(image, record->stack);
-    if (process->owner_rules.count && !owner_index)
+    if (!is_plain && process->owner_rules.count && !owner_index)
         owner_index = owner_by_rules(image, source);
-    block = blocks_add(&image->blocks, key);
-    *block = (struct block){address,
-                            size,
-                            slack,
-                            source,
-                            image->eras.count - 1,
-                            .owner = owner_index,
-                            .exemption = lane->ignores ? EXEMPT_SCOPE : EXEMPT_NOT};
-    if (!process->sample_bytes)
-        heap_pages_add(&image->heap_pages, block, process->facts.flags & IMAGE_GLIBC);
+    uint32_t era = image->eras.count - 1;
+    slot = blocks_add(&image->blocks, key);
+    *slot = (struct block){key.address, size, slack, source, era, .owner = owner_index};
+    if (lane->ignores)
+        slot->exemption = EXEMPT_SCOPE;
+    if (!is_sample)
+        heap_pages_add(&image->heap_pages, slot, process->facts.flags & IMAGE_GLIBC);
 
+    /* Unless a mask changes it, the compiler can know what the figures need without the slot. */
+    const struct block made = {.source = source, .era = era, .owner = owner_index};
+    const struct block *block = is_plain ? &made : slot;
     struct amount amount = {count, size};
-    count_new(image, block, amount, event->stamp,
-              (struct detail){.sample_size = process->sample_bytes ? record->size : 0,
-                              .tid = lane->tid,
-                              .thread = lane->thread});
-    image->newest_by_thread.items[lane->thread] = (struct newest_block){address, !block->excluded};
-    note_thread(image, block, lane->thread);
-    if (image->forks.count)
-        forks_log(image, event->stamp, block, true);
+    if (is_plain) {
+        count_live(image, block, amount);
+        update_peaks(image, block, event->stamp);
+    } else {
+        count_new(image, slot, amount, event->stamp,
+                  (struct detail){.sample_size = is_sample ? record->size : 0,
+                                  .tid = lane->tid,
+                                  .thread = lane->thread});
+    }
+    image->newest_by_thread.items[lane->thread] =
+        (struct newest_block){key.address, !block->excluded};
+    note_thread(image, slot, lane->thread);
+    if (!is_plain && image->forks.count)
+        forks_log(image, event->stamp, slot, true);
     if (block->excluded)
         return;
 
@@ -222,157 +244,103 @@ static void begin_resize(struct image *image, struct lane_context *lane, uint64_
         image->process->totals.unknown_frees += !image->process->sample_bytes;
 }
 
-static void end_resize(struct image *image, struct lane_context *lane, const struct event *event)
+static void end_resize(struct image *image, struct lane_context *lane, const struct event *event,
+                       bool is_plain)
 {
     struct block *old = lane->resizing ? blocks_find(&image->blocks, lane->resizing) : NULL;
     lane->resizing = 0;
     if (old && event->record.kind == RECORD_RESIZE_FAILED)
         old->resizing = false;
     else if (old)
-        release(image, blocks_key(&image->blocks, old->address), event->stamp);
-    if (event->record.kind == RECORD_RESIZED)
-        allocate_block(image, event, lane, lane->owner ? lane->owner : lane->resizing_owner);
+        release(image, blocks_key(&image->blocks, old->address), event->stamp, is_plain);
 }
 
-__attribute__((flatten)) void heap_apply(void *context, const struct event *events, size_t count)
+static inline void apply_event(struct image *image, const struct event *event, struct block_key key,
+                               bool is_plain)
+{
+    enum record_kind kind = event->record.kind;
+    if (event->stamp >= image->process->timeline.end)
+        image_reach(image, event->stamp);
+    if (kind == RECORD_FREE) {
+        release(image, key, event->stamp, is_plain);
+        return;
+    }
+    struct lane_context *lane = array_at(&image->lanes, event->lane);
+    uint32_t owner = lane->owner;
+    if (kind == RECORD_RESIZE_BEGIN) {
+        begin_resize(image, lane, key.address);
+        return;
+    }
+    if (kind != RECORD_ALLOC) {
+        end_resize(image, lane, event, is_plain);
+        if (kind != RECORD_RESIZED)
+            return;
+        owner = owner ?: lane->resizing_owner;
+    }
+    allocate_block(image, event, key, lane, owner, is_plain);
+}
+
+static ALWAYS_INLINE void prefetch_bucket(const struct block_table *blocks,
+                                          const struct event *event, struct block_key *key)
+{
+    *key = blocks_key(blocks, event->record.address);
+    __builtin_prefetch(key->bucket);
+}
+
+static ALWAYS_INLINE void prefetch_slot(const struct block_table *blocks, const struct event *event,
+                                        struct block_key key)
+{
+    if (event->record.kind != RECORD_ALLOC)
+        __builtin_prefetch(blocks_likely_slot(blocks, key));
+}
+
+static ALWAYS_INLINE void apply_events(struct image *image, const struct event *events,
+                                       size_t count, bool is_plain)
+{
+    const struct block_table *blocks = &image->blocks;
+    struct block_key keys[KEPT_KEYS];
+    size_t slots_until = blocks->count < PREFETCH_BLOCKS_MIN ? 0 : count;
+    for (size_t i = 0; i < MIN(count, BUCKET_DISTANCE); i++)
+        prefetch_bucket(blocks, &events[i], &keys[i]);
+    for (size_t i = 0; i < MIN(slots_until, SLOT_DISTANCE); i++)
+        prefetch_slot(blocks, &events[i], keys[i]);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch((const char *)&events[i] + EVENT_DISTANCE * sizeof *events);
+        size_t later = i + BUCKET_DISTANCE;
+        if (later < count)
+            prefetch_bucket(blocks, &events[later], &keys[later % KEPT_KEYS]);
+        later = i + SLOT_DISTANCE;
+        if (later < slots_until)
+            prefetch_slot(blocks, &events[later], keys[later % KEPT_KEYS]);
+        apply_event(image, &events[i], keys[i % KEPT_KEYS], is_plain);
+    }
+}
+
+static __attribute__((flatten, noinline)) void apply_plain(struct image *image,
+                                                           const struct event *events, size_t count)
+{
+    apply_events(image, events, count, true);
+}
+
+static __attribute__((flatten, noinline)) void apply_any(struct image *image,
+                                                         const struct event *events, size_t count)
+{
+    apply_events(image, events, count, false);
+}
+
+void heap_apply(void *context, const struct event *events, size_t count)
 {
     struct image *image = context;
-    struct block_table *blocks = &image->blocks;
     image_unsort_blocks(image);
-    blocks_reserve(blocks, count);
+    blocks_reserve(&image->blocks, count);
     emit(image, (struct replay_event){EVENT_TIME, .stamp = events->stamp});
-    size_t prefetched = blocks->count < PREFETCH_BLOCKS_MIN ? 0 : count;
-    for (size_t i = 0; i < MIN(prefetched, BUCKET_DISTANCE); i++)
-        blocks_prefetch_bucket(blocks, events[i].record.address);
-    for (size_t i = 0; i < count; i++) {
-        const struct event *event = &events[i];
-        if (i + BUCKET_DISTANCE < prefetched)
-            blocks_prefetch_bucket(blocks, event[BUCKET_DISTANCE].record.address);
-        if (i + SLOT_DISTANCE < prefetched && event[SLOT_DISTANCE].record.kind != RECORD_ALLOC)
-            blocks_prefetch_slot(blocks, event[SLOT_DISTANCE].record.address);
-        if (event->stamp >= image->process->timeline.end)
-            image_reach(image, event->stamp);
-        if (event->record.kind == RECORD_FREE) {
-            release(image, blocks_key(blocks, event->record.address), event->stamp);
-            continue;
-        }
-        struct lane_context *lane = array_at(&image->lanes, event->lane);
-        if (event->record.kind == RECORD_ALLOC)
-            allocate_block(image, event, lane, lane->owner);
-        else if (event->record.kind == RECORD_RESIZE_BEGIN)
-            begin_resize(image, lane, event->record.address);
-        else
-            end_resize(image, lane, event);
-    }
+    (is_replay_plain(image) ? apply_plain : apply_any)(image, events, count);
     image_reach(image, events[count - 1].stamp);
     update_combined_peak(image, image->process->totals.live_bytes);
 }
 
 void heap_release(struct image *image, struct block *block, uint64_t stamp)
 {
-    release(image, blocks_key(&image->blocks, block->address), stamp);
+    release(image, blocks_key(&image->blocks, block->address), stamp, false);
     update_combined_peak(image, image->process->totals.live_bytes);
-}
-
-void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp)
-{
-    block->size -= bytes;
-    block->slack += bytes;
-    count_live(image, block, (struct amount){0, -bytes});
-    update_peaks(image, block, stamp);
-    if (bytes)
-        emit_block(image, bytes > 0 ? EVENT_GAVE_UP : EVENT_GAINED, block, stamp,
-                   (struct detail){.lent_bytes = llabs(bytes)});
-    forks_log(image, stamp, block, true);
-    update_combined_peak(image, image->process->totals.live_bytes);
-}
-
-static void retag(struct image *image, uint64_t address, uint32_t owner, uint64_t stamp)
-{
-    struct process *process = image->process;
-    struct block_table *blocks = &image->blocks;
-    struct block *block = blocks_find(blocks, address | PIECE_TAG) ?: blocks_find(blocks, address);
-    if (!block) {
-        process->totals.unknown_retags += address && !process->sample_bytes;
-        return;
-    }
-    count_live(image, block, amount_negated(image_amount(image, block)));
-    emit_block(image, EVENT_GAVE_UP, block, stamp, (struct detail){0});
-    block->owner = owner;
-    block->excluded = is_excluded(image, block);
-    count_live(image, block, image_amount(image, block));
-    emit_block(image, EVENT_GAINED, block, stamp, (struct detail){0});
-    update_peaks(image, block, stamp);
-    update_combined_peak(image, process->totals.live_bytes);
-    if (image->forks.count)
-        forks_log(image, stamp, block, true);
-}
-
-static void name_root(struct image *image, const char *name, uint64_t address)
-{
-    struct block_table *blocks = &image->blocks;
-    struct block *block = pools_piece_around(image, address) ?: blocks_around(blocks, address);
-    if (block)
-        block->named = true;
-    else if (address)
-        image_warn(image, "the root \"%s\" was given an address that is in no live block", name);
-    /* A name that never had a block is not listed: a rule would pass because it reaches nothing. */
-    if (block || array_find(&image->roots, name, name))
-        array_named(&image->roots, name, name)->address = block ? block->address : 0;
-    replay_allows(image->replay, LIMIT_ROOTS, image->roots.count);
-}
-
-void block_note(struct image *image, const struct event *event, const struct note *note)
-{
-    const uint64_t *n = note->numbers;
-    struct block *block;
-    image_unsort_blocks(image);
-    if (note->type == NOTE_RETAG)
-        retag(image, n[0], dictionary_owner(image, n[1]), event->stamp);
-    else if (note->type == NOTE_ROOT)
-        name_root(image, note_text(image, note), n[0]);
-    else if (note->type == NOTE_DESTROYED &&
-             (block = blocks_starting_in(&image->blocks, n[0], n[1])))
-        heap_release(image, block, event->stamp);
-    else if (note->type == NOTE_EMPTY_ARRAY && (block = blocks_find(&image->blocks, n[0])))
-        block->empty_array = true;
-}
-
-void heap_count_all(struct image *image, uint64_t stamp)
-{
-    BLOCKS_EACH (block, &image->blocks)
-        count_new(image, block, image_amount(image, block), stamp,
-                  (struct detail){.inheriting = true});
-    update_combined_peak(image, image->process->totals.live_bytes);
-}
-
-/* The totals are kept by adding and subtracting, so they must agree with the blocks that are left.
- */
-static __attribute__((unused)) bool totals_match_blocks(const struct image *image)
-{
-    const struct process *process = image->process;
-    uint64_t counted = 0, excluded = 0, inherited = 0, of_owners = 0, of_sites = 0;
-    BLOCKS_EACH (block, &image->blocks) {
-        *(block->excluded ? &excluded : &counted) += block->size;
-        inherited += block->inherited && !block->excluded ? block->size : 0;
-    }
-    ARRAY_EACH (owner, &process->owners)
-        of_owners += owner->live_bytes;
-    ARRAY_EACH (site, &process->sites)
-        of_sites += site->tally.live.bytes;
-    return counted == process->totals.live_bytes && excluded == image->excluded_bytes &&
-           of_owners == counted && of_sites + inherited == counted;
-}
-
-void heap_finish(struct image *image)
-{
-    struct process *process = image->process;
-    assert(totals_match_blocks(image));
-    BLOCKS_EACH (block, &image->blocks)
-        process->totals.live_blocks += block->excluded ? 0 : image_amount(image, block).blocks;
-    ARRAY_EACH (site, &process->sites) {
-        tally_catch_up(&site->tally, image->whole_peak.count);
-        process->totals.short_lived += site->tally.short_lived;
-    }
-    update_combined_peak(image, 0);
 }

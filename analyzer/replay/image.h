@@ -39,6 +39,8 @@ struct replay {
     size_t earlier_gaps;      /* how many of the run's came with it */
     ARRAY(struct call) calls; /* by number */
     struct merge *merge;
+    struct read_ahead *read_ahead; /* or null; while there is one, the merge is its thread's */
+    enum limit *passed;
     struct map name_by_key;
     ARRAY(struct fork *) forks; /* forks whose child has not appeared yet */
     struct launch launch;       /* what `record` started */
@@ -56,7 +58,7 @@ struct replay {
 
 static inline bool replay_allows(struct replay *replay, enum limit limit, uint64_t amount)
 {
-    return limit_allows(merge_limit(replay->merge), limit, amount);
+    return limit_allows(replay->passed, limit, amount);
 }
 
 /* The thread and the owner that a lane's records belong to, and its calls that are under way. */
@@ -310,20 +312,27 @@ struct sink replay_start(struct replay *replay, struct run *run,
 /* Returns the limit that the trace has passed, if any. */
 enum limit replay_finish(struct replay *replay);
 
+/* read_ahead.c: as trace_read, for a reading that leads to the replay's merge. The trace is read
+ * and merged on a second thread, if there is one to be had, and replayed on this one. */
+int read_ahead(struct replay *replay, const char *path, const struct trace_reading *reading,
+               struct error *error);
+
 /* notes.c */
 void image_note(void *image, const struct event *event, const struct note *note);
 
 /* allocations.c */
 void heap_apply(void *image, const struct event *events, size_t count);
 void heap_release(struct image *image, struct block *block, uint64_t stamp);
-/* Moves bytes from a block to a piece that is cut from it. A negative number moves them back. */
-void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
 /* The index of the site that a stack's blocks count in. */
 uint32_t heap_site(struct image *image, uint32_t whole_stack);
+void heap_find_newest(struct image *image);
+
+/* block_changes.c */
+/* Moves bytes from a block to a piece that is cut from it. A negative number moves them back. */
+void heap_lend(struct image *image, struct block *block, int64_t bytes, uint64_t stamp);
 /* Counts each block of the table, as one that was allocated before the replay could see it. */
 void heap_count_all(struct image *image, uint64_t stamp);
 void heap_finish(struct image *image);
-void heap_find_newest(struct image *image);
 
 /* pools.c */
 /* Frees the pieces in memory that is given up, or in a block that is about to be. */

@@ -319,8 +319,8 @@ static uint64_t overlap(const struct graph *graph, const struct region *ranges, 
 {
     uint64_t bytes = 0;
     size_t first = 0;
-    for (const struct block *block = graph->blocks; block < graph->blocks + graph->first_piece;
-         block++) {
+    for (const struct block *block = graph->blocks;
+         first < count && block < graph->blocks + graph->first_piece; block++) {
         uint64_t end = block->address + block_extent(block);
         while (first < count && ranges[first].end <= block->address)
             first++;

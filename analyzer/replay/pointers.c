@@ -3,6 +3,10 @@
 #include "graph/typing.h"
 #include "replay/image.h"
 
+enum {
+    PREFETCH_DISTANCE = 16
+};
+
 /* How far into a block a pointer may point and still hold it. One just past the end counts only if
  * the block is empty, or may be just the length that `new T[0]` puts before its result. */
 static uint64_t reach_of(const struct block *block)
@@ -11,9 +15,9 @@ static uint64_t reach_of(const struct block *block)
            (!block->size || block->size == sizeof(uint64_t) || block->empty_array);
 }
 
-static uint32_t target_of(const struct graph *graph, const uint32_t *bucket, uint64_t value)
+/* `index` is the last block that starts at or before the value, or NO_NODE. */
+static inline uint32_t target_of(const struct graph *graph, uint32_t index, uint64_t value)
 {
-    uint32_t index = block_index_search(&graph->index, bucket, value);
     const struct block *block = index == NO_NODE ? NULL : &graph->blocks[index];
     return block && value - block->address < reach_of(block) ? index : NO_NODE;
 }
@@ -73,7 +77,7 @@ void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct 
     struct spot from = {.node = holder};
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
         uint64_t value = varint_get(&cursor) & ~PIECE_TAG;
-        uint32_t target = target_of(graph, block_index_bucket(&graph->index, value), value);
+        uint32_t target = target_of(graph, block_index_search(&graph->index, value), value);
         if (pointers->memory->earlier_name)
             earlier_take(&pointers->earlier, from,
                          (struct earlier_pointer){0, value, .target = target});
@@ -81,15 +85,22 @@ void pointers_add_held(struct pointers *pointers, uint32_t holder, const struct 
     }
 }
 
-/* `node` is that of the piece there, or NO_NODE. Addresses rise from one call to the next. */
-static struct spot locate_pointer(struct pointers *pointers, uint64_t address, uint32_t node)
+/* Moves `source` on to an address, and says whether that is in it. Addresses rise from one call to
+ * the next. */
+static inline bool is_in_source(struct pointers *pointers, uint64_t address)
 {
     const struct graph *graph = pointers->graph;
     while (pointers->source + 1 < graph->first_piece &&
            graph->blocks[pointers->source + 1].address <= address)
         pointers->source++;
-    if (node == NO_NODE && graph->first_piece &&
-        block_covers(&graph->blocks[pointers->source], address))
+    return graph->first_piece && block_covers(&graph->blocks[pointers->source], address);
+}
+
+/* `node` is that of the piece there, or NO_NODE. */
+static struct spot locate_pointer(struct pointers *pointers, uint64_t address, uint32_t node)
+{
+    const struct graph *graph = pointers->graph;
+    if (is_in_source(pointers, address) && node == NO_NODE)
         node = pointers->source;
     return node == NO_NODE
                ? memory_map_locate(pointers->memory, address)
@@ -132,10 +143,9 @@ static bool defer_if_earlier(struct pointers *pointers, struct spot from, uint32
         (struct earlier_pointer){pointer->address, pointer->value, .target = target});
 }
 
-static void add_pointer(struct pointers *pointers, const struct pointer *pointer)
+static void add_pointer(struct pointers *pointers, const struct pointer *pointer, uint32_t target)
 {
     struct graph *graph = pointers->graph;
-    uint32_t target = target_of(graph, pointer->bucket, pointer->value);
     bool is_attached = pointers->memory->earlier_name;
     if ((target == NO_NODE && graph->first_piece == graph->block_count && !is_attached) ||
         pointer->address < pointers->last_address)
@@ -158,30 +168,76 @@ static void add_pointer(struct pointers *pointers, const struct pointer *pointer
         add_edges(pointers, from, target, pointer->value);
 }
 
-/* In three passes, so that the cache misses of each overlap. */
+/* Whether a pointer in a block is always just an edge from that block. */
+static bool are_blocks_plain(const struct pointers *pointers)
+{
+    const struct memory_map *memory = pointers->memory;
+    return pointers->graph->first_piece == pointers->graph->block_count &&
+           !memory->image->pools.pieces.count && !memory->earlier_name &&
+           !memory->root_regions.count && !pointers->python.holders.count;
+}
+
+/* What add_pointer comes to when the blocks are plain. False if the pointer is in none of them. */
+static inline bool add_plain_pointer(struct pointers *pointers, const struct pointer *pointer,
+                                     uint32_t target)
+{
+    struct graph *graph = pointers->graph;
+    if (target == NO_NODE || pointer->address < pointers->last_address)
+        return true;
+    pointers->last_address = pointer->address;
+    if (!is_in_source(pointers, pointer->address))
+        return false;
+    graph_add_edge(graph, pointers->source, target,
+                   (struct offsets){
+                       pointer->address - graph->blocks[pointers->source].address,
+                       pointer->is_to_start ? 0 : pointer->value - graph->blocks[target].address});
+    return true;
+}
+
+/* Starts the cache misses of finding a target, the first well before the second. A pointer to a
+ * block's start needs nothing of the block. */
+static ALWAYS_INLINE void look_ahead(const struct graph *graph, struct pointer *batch, size_t count,
+                                     size_t next)
+{
+    if (next < count)
+        __builtin_prefetch(batch[next].search.bucket);
+    next -= PREFETCH_DISTANCE;
+    if (next >= count)
+        return;
+    struct block_search *search = &batch[next].search;
+    batch[next].is_to_start = block_index_narrow(search);
+    if (search->bucket && !batch[next].is_to_start) {
+        __builtin_prefetch(&graph->blocks[search->first]);
+        __builtin_prefetch(&graph->blocks[search->last]);
+    }
+}
+
 void pointers_add(struct pointers *pointers, const struct note *note)
 {
     const struct graph *graph = pointers->graph;
     uint64_t unit = note->type == NOTE_POINTERS ? sizeof(uint64_t) : 1;
-    struct pointer next = {0};
-    pointers->batch.count = 0;
+    array_extend(&pointers->batch, note->size / 2 + 1);
+    struct pointer *batch = pointers->batch.items;
+    size_t count = 0;
+    uint64_t address = 0, value = 0;
     for (const uint8_t *cursor = note->bytes, *end = cursor + note->size; cursor < end;) {
-        next.address += varint_get(&cursor) * unit;
-        next.value += unzigzag(varint_get(&cursor));
-        next.bucket = block_index_bucket(&graph->index, next.value);
-        __builtin_prefetch(next.bucket);
-        if (!(next.value & PIECE_TAG))
-            array_push(&pointers->batch, next);
+        batch[count].address = address += varint_get(&cursor) * unit;
+        batch[count].value = value += unzigzag(varint_get(&cursor));
+        block_index_begin(&graph->index, value, &batch[count].search);
+        count += !(value & PIECE_TAG);
     }
-    ARRAY_EACH (pointer, &pointers->batch) {
-        if (pointer->bucket) {
-            __builtin_prefetch(&graph->blocks[pointer->bucket[0]].slack);
-            __builtin_prefetch(&graph->blocks[pointer->bucket[0] + 2]);
-            __builtin_prefetch(&graph->blocks[pointer->bucket[1]].slack);
-        }
+    bool is_plain = are_blocks_plain(pointers);
+    const size_t lead = 2 * (size_t)PREFETCH_DISTANCE;
+    for (size_t i = 0; i < count + lead; i++) {
+        look_ahead(graph, batch, count, i);
+        if (i < lead)
+            continue;
+        const struct pointer *pointer = &batch[i - lead];
+        uint32_t target = block_index_end(&graph->index, &pointer->search, pointer->value);
+        target = pointer->is_to_start ? target : target_of(graph, target, pointer->value);
+        if (!is_plain || !add_plain_pointer(pointers, pointer, target))
+            add_pointer(pointers, pointer, target);
     }
-    ARRAY_EACH (pointer, &pointers->batch)
-        add_pointer(pointers, pointer);
 }
 
 /* A pool's first piece starts where its block does, and is the object. */

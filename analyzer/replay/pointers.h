@@ -8,15 +8,16 @@
 
 struct pointer {
     uint64_t address, value;
-    const uint32_t *bucket;
+    struct block_search search; /* for the target */
+    bool is_to_start;
 };
 
 struct pointers {
     struct graph *graph;
     struct memory_map *memory;
     uint64_t last_address;
-    uint32_t source; /* the last block that starts at or before that */
-    ARRAY(struct pointer) batch;
+    uint32_t source;             /* the last block that starts at or before that */
+    ARRAY(struct pointer) batch; /* room for those of one note */
     struct locals locals;
     struct earlier earlier;
     struct python_objects python;

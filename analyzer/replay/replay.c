@@ -82,6 +82,7 @@ struct sink replay_start(struct replay *replay, struct run *run,
     replay->hiding.folding = options->question.folding;
     replay->merge = merge_new((struct merge_consumer){replay, image_begin, heap_apply, image_note,
                                                       image_end, .others = {on_entry, replay}});
+    replay->passed = merge_limit(replay->merge);
     return merge_sink(replay->merge);
 }
 
@@ -104,12 +105,16 @@ int run_load(struct run *run, const char *path, const struct replay_options *opt
 {
     struct replay replay;
     struct symbolizer *symbolizer = symbolizer_new(replay_start(&replay, run, options));
-    int result =
-        trace_read(path,
-                   &(struct trace_reading){symbolizer_sink(symbolizer), on_gap, &replay,
-                                           options->on_progress, options->following,
-                                           merge_limit(replay.merge), .copy = options->copy},
-                   error);
+    struct trace_reading reading = {symbolizer_sink(symbolizer),
+                                    on_gap,
+                                    &replay,
+                                    options->on_progress,
+                                    options->following,
+                                    replay.passed,
+                                    .copy = options->copy};
+    /* A follower looks at the run whenever the reader is idle, so the two must keep in step. */
+    int result = options->following ? trace_read(path, &reading, error)
+                                    : read_ahead(&replay, path, &reading, error);
     symbolizer_free(symbolizer);
     enum limit passed = replay_finish(&replay);
     result = passed ? limit_explain(passed, path, error) : result;

@@ -21,6 +21,7 @@ struct question {
     enum folding folding;
     unsigned extras;             /* see model/checkpoint.h */
     size_t types_min;            /* how many types to list, if that is more than `top` */
+    bool skips_exclusive;        /* the roots' exclusive figures, which need dominators, stay 0 */
     bool allows_killed_children; /* one that did not exit leaves no gap */
     /* Unless it is null, only the checkpoints whose stamps are its keys get a graph. */
     const struct map *graphed;

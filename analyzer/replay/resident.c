@@ -159,7 +159,7 @@ static void divide_outside(struct division *division, uint64_t start, uint64_t e
 }
 
 /* With its header and its spare bytes. A forged block may wrap, or overlap the next. */
-static struct extent chunk_of(const struct division *division, uint32_t index)
+static inline struct extent chunk_of(const struct division *division, uint32_t index)
 {
     const struct block *block = &division->graph->blocks[index];
     uint64_t address = MIN(block->address, ADDRESS_LIMIT);
@@ -204,16 +204,24 @@ static struct extent span_of(const struct division *division, uint32_t index, ui
     return (struct extent){start, .end = start + page};
 }
 
+/* As resident_in, within a span that may be known to be resident as a whole, which most are. */
+static uint64_t resident_in_span(struct division *division, uint64_t start, uint64_t end,
+                                 bool is_whole)
+{
+    return is_whole ? end - MIN(start, end) : resident_in(division, start, end);
+}
+
 /* Counts the part of a block that is in `left`, and takes that off the start of `left`. */
-static uint64_t divide_block(struct division *division, uint32_t index, struct extent *left)
+static uint64_t divide_block(struct division *division, uint32_t index, struct extent *left,
+                             bool is_whole)
 {
     const struct block *block = &division->graph->blocks[index];
     uint64_t *parts = division->resident->parts;
     struct extent chunk = chunk_of(division, index);
     uint64_t start = MAX(chunk.start, left->start), end = MIN(chunk.end, left->end);
-    uint64_t all = resident_in(division, start, end);
-    uint64_t live = resident_in(division, MAX(block->address, start),
-                                MIN(block->address + block_extent(block), end));
+    uint64_t all = resident_in_span(division, start, end, is_whole);
+    uint64_t live = resident_in_span(division, MAX(block->address, start),
+                                     MIN(block->address + block_extent(block), end), is_whole);
     /* Without the shim's padding, a block of this size would have no byte to spare. */
     bool is_padded = division->notes->size_classes.count && !block->pooled &&
                      map_get(&division->notes->size_classes, block->size);
@@ -255,7 +263,7 @@ static void divide_span(struct division *division, struct extent span, uint32_t 
     uint64_t bytes = resident_in(division, span.start, span.end), used = 0;
     struct extent left = span;
     for (uint32_t i = first; bytes && i < end; i++)
-        used += divide_block(division, i, &left);
+        used += divide_block(division, i, &left, bytes == span.end - span.start);
     occupancy_add(&division->fills, bytes, used);
     division->resident->parts[PART_PINNED] += bytes - used;
     if (used < bytes)

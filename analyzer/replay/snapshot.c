@@ -15,7 +15,7 @@ struct snapshot {
     struct checkpoint of_fork; /* the scan before a fork, which the process does not list */
     uint32_t since;            /* as in a struct difference */
     bool ended;
-    struct block *own_blocks; /* the graph's, once the image has stopped sharing its own */
+    struct block_table own_blocks; /* the graph's, once the image has stopped sharing its own */
     uint32_t sentinel_by_index[SENTINELS_MAX]; /* plus one */
 };
 
@@ -23,11 +23,12 @@ void image_unsort_blocks(struct image *image)
 {
     if (!image->blocks.sorted)
         return;
-    struct block *sorted = blocks_unsort(&image->blocks);
-    if (image->snapshot)
-        image->snapshot->own_blocks = sorted;
-    else
-        free(sorted);
+    if (image->snapshot) {
+        image->snapshot->own_blocks = image->blocks;
+        image->blocks = blocks_copy(&image->blocks);
+    } else {
+        blocks_unsort(&image->blocks);
+    }
     heap_find_newest(image);
 }
 
@@ -44,13 +45,13 @@ void snapshot_close(struct image *image)
         checkpoint_free(checkpoint);
     else if (!checkpoint->error && checkpoint->has_graph)
         leaks_find(&snapshot->findings,
-                   checkpoint->at_exit && snapshot->own_blocks ? &image->blocks : NULL);
+                   checkpoint->at_exit && snapshot->own_blocks.sorted ? &image->blocks : NULL);
     graph_free(&snapshot->graph);
     findings_free(&snapshot->findings);
     memory_map_free(&snapshot->memory);
     pointers_free(&snapshot->pointers);
     resident_notes_free(&snapshot->resident);
-    free(snapshot->own_blocks);
+    blocks_free(&snapshot->own_blocks);
     free(snapshot);
     image->snapshot = NULL;
 }
@@ -197,9 +198,10 @@ void snapshot_begin(struct image *image, struct checkpoint *checkpoint)
         .locals = {&snapshot->graph, .frames.run = image->replay->run},
         .python = {&snapshot->graph, .table = &image->replay->run->type_evidence.types}};
     const struct question *question = image->replay->question;
-    snapshot->findings = (struct findings){
-        checkpoint, &snapshot->graph,
-        .wishes = {question->root, question->type, question->extras, question->types_min}};
+    snapshot->findings =
+        (struct findings){checkpoint, &snapshot->graph,
+                          .wishes = {question->root, question->type, question->extras,
+                                     question->types_min, question->skips_exclusive}};
     checkpoint->has_graph =
         !question->graphed ||
         (checkpoint == &snapshot->of_fork ? question->graphed->count

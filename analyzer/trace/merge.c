@@ -18,6 +18,14 @@ struct merge *merge_new(struct merge_consumer consumer)
     return merge;
 }
 
+struct merge_consumer merge_redirect(struct merge *merge, struct merge_consumer consumer)
+{
+    assert(!merge->batch_count);
+    struct merge_consumer old = merge->consumer;
+    merge->consumer = consumer;
+    return old;
+}
+
 static void flush_batch(struct merge *merge)
 {
     if (merge->batch_count)

@@ -51,6 +51,9 @@ struct merge;
 struct merge *merge_new(struct merge_consumer consumer);
 struct sink merge_sink(struct merge *merge);
 
+/* Between two entries, gives the merge another consumer of the same images. Returns the old one. */
+struct merge_consumer merge_redirect(struct merge *merge, struct merge_consumer consumer);
+
 /* The limit that the trace has exceeded, which a consumer may set too. Once it is set, the merge
  * soon stops delivering records. */
 enum limit *merge_limit(struct merge *merge);

@@ -12,6 +12,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/main.c tests/unit/unit.h \
 	tests/unit/base_test.c \
 	tests/unit/blocks_test.c \
+	tests/unit/dominators_test.c \
 	tests/unit/explain_test.c \
 	tests/unit/format_test.c \
 	tests/unit/graph_test.c \

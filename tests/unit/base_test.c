@@ -1,5 +1,6 @@
 #include "base/map.h"
 #include "base/names.h"
+#include "base/relay.h"
 #include "base/text.h"
 #include "unit.h"
 
@@ -45,8 +46,55 @@ START_TEST(wide_text_is_cut_to_fit)
     ck_assert_ptr_nonnull(strstr(text, "…"));
 }
 
+enum {
+    RELAYED_ITEMS = 5 * RELAY_BATCHES * RELAY_BATCH_ITEMS
+};
+
+struct counting {
+    struct relay relay;
+    uint32_t sent, received, out_of_order, undrained;
+};
+
+static void receive_numbers(void *context, const void *items, size_t count)
+{
+    struct counting *counting = context;
+    for (size_t i = 0; i < count; i++)
+        counting->out_of_order += ((const uint32_t *)items)[i] != counting->received++;
+}
+
+static void send_numbers(void *context)
+{
+    struct counting *counting = context;
+    for (uint64_t seed = 0; counting->sent < RELAYED_ITEMS;) {
+        size_t count = 1 + unit_random(&seed) % RELAY_BATCH_ITEMS;
+        uint32_t *items = relay_room(&counting->relay, count);
+        for (size_t i = 0; i < count; i++)
+            items[i] = counting->sent++;
+        if (unit_random(&seed) % 30 == 0) {
+            relay_drain(&counting->relay);
+            counting->undrained += counting->sent - counting->received;
+        }
+    }
+}
+
+START_TEST(a_relay_passes_on_everything_in_order)
+{
+    struct counting counting = {.relay = {sizeof(uint32_t), receive_numbers, .context = &counting}};
+    if (_i) {
+        ck_assert(relay_from(&counting.relay, send_numbers));
+    } else {
+        relay_start(&counting.relay);
+        send_numbers(&counting);
+        relay_finish(&counting.relay);
+    }
+    ck_assert_uint_ge(counting.received, RELAYED_ITEMS);
+    ck_assert_uint_eq(counting.received, counting.sent);
+    ck_assert_uint_eq(counting.out_of_order + counting.undrained, 0);
+}
+
 SUITE(base)
 {
+    tcase_add_loop_test(tests, a_relay_passes_on_everything_in_order, 0, 2);
     tcase_add_test(tests, map_keeps_every_key);
     tcase_add_test(tests, equal_names_are_one_pointer);
     tcase_add_test(tests, bytes_become_valid_utf8);

@@ -1,7 +1,7 @@
 /* The tables of blocks by address, against an array with a place for each possible address. */
 #include "base/array.h"
 #include "heap/address_table.h"
-#include "heap/blocks.h"
+#include "heap/block_index.h"
 #include "unit.h"
 
 /* Few addresses keep the table small, so that runs wrap around its end. */
@@ -32,7 +32,9 @@ static void check_and_empty(struct block_table *table, const struct layout *layo
     ck_assert_uint_eq(visited, count);
 
     blocks_sort(table);
-    AUTO_FREE struct block *sorted = blocks_unsort(table);
+    AUTO_FREE struct block *sorted =
+        memcpy(allocate(count, sizeof *sorted), table->slots, count * sizeof *sorted);
+    blocks_unsort(table);
     for (size_t i = 0, next = 0; i < layout->addresses; i++) {
         if (sizes[i]) {
             wrong += sorted[next].address != layout->base + i * layout->stride;
@@ -76,7 +78,7 @@ START_TEST(the_table_matches_an_array)
     blocks_sort(&table);
     struct block_table copy = blocks_copy(&table);
     check_and_empty(&copy, layout, sizes);
-    free(blocks_unsort(&table));
+    blocks_unsort(&table);
     check_and_empty(&table, layout, sizes);
 }
 
@@ -116,9 +118,43 @@ START_TEST(a_zeroed_table_is_empty)
     check_and_empty(&table, &layouts[0], (uint64_t[3]){0});
 }
 
+/* Blocks are some multiple of `unit` apart, with a gap between clusters now and then. */
+static const struct spacing {
+    uint64_t unit, most_units;
+} spacings[] = {{1, 1}, {1, 500}, {8, 3}, {16, 20}, {16, 300}, {4096, 40}};
+
+START_TEST(the_index_finds_the_last_block_that_has_begun)
+{
+    enum {
+        COUNT = 5000
+    };
+    AUTO_FREE struct block *blocks = allocate(COUNT + 1, sizeof *blocks);
+    uint64_t seed = _i, address = 0x555555554010, wrong = 0;
+    for (size_t i = 0; i <= COUNT; i++) {
+        address += spacings[_i].unit * (1 + unit_random(&seed) % spacings[_i].most_units);
+        blocks[i].address = address += unit_random(&seed) % 700 ? 0 : 1 << 30;
+    }
+    CLEANUP(block_index_free) struct block_index index;
+    block_index_build(&index, blocks, COUNT);
+    ck_assert_uint_eq(block_index_search(&index, blocks->address - 1), NO_NODE);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        uint64_t start = blocks[i].address, room = blocks[i + 1].address - start;
+        uint64_t offsets[] = {0, room - 1, room / 2, unit_random(&seed) % room};
+        for (size_t j = 0; j < COUNT_OF(offsets); j++) {
+            struct block_search search;
+            block_index_begin(&index, start + offsets[j], &search);
+            wrong += block_index_narrow(&search) && (offsets[j] || search.first != i);
+            wrong += block_index_search(&index, start + offsets[j]) != i;
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+
 SUITE(blocks)
 {
     tcase_add_loop_test(tests, the_table_matches_an_array, 0, COUNT_OF(layouts));
     tcase_add_loop_test(tests, an_address_table_matches_an_array, 0, COUNT_OF(layouts));
+    tcase_add_loop_test(tests, the_index_finds_the_last_block_that_has_begun, 0,
+                        COUNT_OF(spacings));
     tcase_add_test(tests, a_zeroed_table_is_empty);
 }
