@@ -25,7 +25,7 @@ def report(bench: Bench) -> None:
         ratios.append(ours.wall / theirs.wall)
         row(name, ours.wall, theirs.wall, bench.at_most(1, ratios[-1], f"report's time on {name}"))
     row("geometric mean", "", "",
-        bench.at_most(1 / 2, geometric_mean(ratios), "report's mean time"))
+        bench.at_most(1 / 3, geometric_mean(ratios), "report's mean time"))
 
 
 def size(bench: Bench) -> None:

@@ -1,7 +1,7 @@
 /* Builds a heap in which every block is reachable, and prints for how many seconds one scan of it
  * stops the program: a checkpoint or, if built with -DWITH_LSAN, LeakSanitizer's check.
- * With `unseen` it only builds it.
- * Usage: big_heap list|tree|graph BLOCKS [unseen] */
+ * With `unseen` it only builds it. With `exit` it builds it and exits, for the checkpoint there.
+ * Usage: big_heap list|tree|graph BLOCKS [unseen|exit] */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,6 +103,8 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], shapes[i].name) != 0)
             continue;
         build(shapes[i].link_nodes, count);
+        if (argc > 3 && strcmp(argv[3], "exit") == 0)
+            return 0;
         double start = seconds();
         int leaks = argc > 3 ? 0 : look();
         printf("%.9f\n", seconds() - start);
@@ -111,6 +113,6 @@ int main(int argc, char **argv)
         execlp(leaks ? "false" : "true", "done", (char *)NULL);
         abort();
     }
-    fputs("usage: big_heap list|tree|graph BLOCKS [unseen]\n", stderr);
+    fputs("usage: big_heap list|tree|graph BLOCKS [unseen|exit]\n", stderr);
     return 2;
 }
