@@ -1,5 +1,9 @@
 #include "query/breakdown.h"
 
+enum {
+    PREFETCH_DISTANCE = 128
+};
+
 /* A history knows its peak beforehand, so a span's whole life is counted at once. */
 static void count_span(struct breakdown *breakdown, struct tally *tally, const struct span *span,
                        const struct selection *selection)
@@ -57,9 +61,12 @@ void breakdown_make(struct breakdown *breakdown, const struct selection *selecti
             if (!(selection->ticks[i] & TICK_ENDS))
                 count_in_group(breakdown, &tallies, selection, selection->ticks[i]);
     } else {
-        for (size_t i = 0; i < history->spans.count; i++)
+        for (size_t i = 0; i < history->spans.count; i++) {
+            if (i + PREFETCH_DISTANCE < history->spans.count)
+                __builtin_prefetch(&history->spans.items[i + PREFETCH_DISTANCE]);
             if (selection_verdict(selection, i) == SPAN_SELECTED)
                 count_in_group(breakdown, &tallies, selection, i);
+        }
     }
 
     CLEANUP(tallies_free) struct tallies innermost_phases = {0};

@@ -1,7 +1,7 @@
 #include "query/series.h"
 
 enum {
-    PREFETCH_DISTANCE = 16,
+    PREFETCH_DISTANCE = 64,
     BANDS_MAX = 10000
 };
 
@@ -55,7 +55,7 @@ struct heights {
 struct sweep {
     const struct selection *selection;
     const uint8_t *layer_by_group;
-    size_t tick;
+    size_t layer_count, tick;
     struct heights now;
 };
 
@@ -79,7 +79,9 @@ static struct heights sweep_until(struct sweep *sweep, size_t end)
         most.total = MAX(most.total, now.total);
         if (now.selected > most.selected) {
             most.selected = now.selected;
-            memcpy(most.layers, now.layers, sizeof most.layers);
+            /* One wide copy would stall until the store just above had finished. */
+            for (size_t layer = 0; layer < sweep->layer_count; layer++)
+                most.layers[layer] = now.layers[layer];
         }
     }
     sweep->tick = end;
@@ -92,7 +94,7 @@ static void draw_heap(struct series *series, const struct selection *selection,
 {
     const struct history *history = selection->history;
     AUTO_FREE uint8_t *layer_by_group = choose_layers(series, history, breakdown);
-    struct sweep sweep = {selection, .layer_by_group = layer_by_group};
+    struct sweep sweep = {selection, layer_by_group, .layer_count = series->layer_count};
     sweep_until(&sweep, selection_ticks_before(selection, series->window.low));
     for (size_t point = 0; point < SERIES_POINTS; point++) {
         struct heights most =
