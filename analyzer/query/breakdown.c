@@ -9,13 +9,14 @@ static void count_span(struct breakdown *breakdown, struct tally *tally, const s
                        const struct selection *selection)
 {
     bool at_peak = span->start < selection->peak_tick && selection->peak_tick <= span->end;
-    tally_count_life(tally, (struct amount){0, span->bytes}, at_peak, span->outlives);
+    uint64_t bytes = span_bytes(selection->history, span);
+    tally_count_life(tally, (struct amount){0, bytes}, at_peak, span->outlives);
     if (span->continues || span->inherited)
         return;
-    struct amount amount = {span->blocks, span->bytes};
+    struct amount amount = {span_blocks(selection->history, span), bytes};
     uint64_t size = span_block_size(selection->history, span);
     amount_add(&tally->allocated, amount);
-    tally->short_lived += span->short_lived ? span->blocks : 0;
+    tally->short_lived += span->short_lived ? amount.blocks : 0;
     amount_add(&breakdown->sizes[size > 1 ? 64 - __builtin_clzll(size - 1) : 0], amount);
 }
 

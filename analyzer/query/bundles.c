@@ -1,17 +1,15 @@
 #include "query/bundles.h"
 
-/* As many blocks of this size as a history can have still fit in a span's `bytes`. */
-#define BUNDLED_BYTES_MAX (UINT32_C(1) << 28)
-
-uint32_t bundles_add(struct bundles *bundles, struct history *history, const struct span *block)
+uint32_t bundles_add(struct bundles *bundles, struct history *history, uint32_t group,
+                     struct amount amount)
 {
     uint32_t index = history->spans.count;
     if (!bundles->blocks++ || bundles->ticks != history->ticks.count) {
         map_free(&bundles->by_kind);
         array_push(&history->inheritances, {.first_span = index});
     }
-    if (block->blocks == 1 && block->bytes < BUNDLED_BYTES_MAX) {
-        uint32_t *number = map_slot(&bundles->by_kind, map_pair(block->group, block->bytes));
+    if (amount.blocks == 1 && amount.bytes < 1 << SPAN_FIELD_BITS) {
+        uint32_t *number = map_slot(&bundles->by_kind, map_pair(group, amount.bytes));
         *number = *number ?: index + 1;
         index = *number - 1;
     }
@@ -19,8 +17,9 @@ uint32_t bundles_add(struct bundles *bundles, struct history *history, const str
     if (index < history->spans.count) {
         struct span *bundle = &history->spans.items[index];
         bundle->is_bundle = true;
-        bundle->blocks++;
-        bundle->bytes += block->bytes;
+        struct span_extra *sum = span_extra(history, bundle);
+        sum->blocks++;
+        sum->bytes += amount.bytes;
     }
     array_last(&history->inheritances)->blocks++;
     if (history->gives_masks)
@@ -34,11 +33,11 @@ uint32_t bundles_take_out(struct bundles *bundles, struct history *history, uint
     struct span *bundle = &history->spans.items[span], block = *bundle;
     if (!bundle->is_bundle)
         return span;
-    block.bytes /= block.blocks;
-    block.blocks = 1;
-    block.is_bundle = false;
-    bundle->bytes -= block.bytes;
-    bundle->is_bundle = --bundle->blocks > 1;
+    struct span_extra *sum = span_extra(history, bundle);
+    block.value = sum->bytes / sum->blocks;
+    block.is_bundle = block.has_extra = false;
+    sum->bytes -= block.value;
+    bundle->is_bundle = --sum->blocks > 1;
     span = history->spans.count;
     array_push(&history->spans, block);
     array_push(&bundles->loose, span);
@@ -74,9 +73,9 @@ static void move_tick(struct history *history, uint32_t from, uint32_t to)
         return;
     }
     span->end = to;
-    struct span *first = span->continues ? &history->spans.items[span->first] : span;
-    if (first->last_tick == from)
-        first->last_tick = to;
+    struct span *first = span_first(history, span);
+    if (first->has_extra && span_last_tick(history, first) == from)
+        span_extra(history, first)->last_tick = to;
 }
 
 void bundles_finish(struct bundles *bundles, struct history *history)

@@ -14,7 +14,8 @@ struct bundles {
 
 /* Adds an inherited block to the history, and returns its span's index. If that is the count of
  * spans, there is no bundle for it yet, and the caller begins the span. */
-uint32_t bundles_add(struct bundles *bundles, struct history *history, const struct span *block);
+uint32_t bundles_add(struct bundles *bundles, struct history *history, uint32_t group,
+                     struct amount amount);
 
 /* Gives a span that has only this block, which was number `member` of all that were inherited. */
 uint32_t bundles_take_out(struct bundles *bundles, struct history *history, uint32_t span,

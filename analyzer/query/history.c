@@ -156,6 +156,7 @@ static void free_names(struct history_names *names)
 void history_free(struct history *history)
 {
     array_free(&history->spans);
+    array_free(&history->extras);
     array_free(&history->ticks);
     array_free(&history->moments);
     array_free(&history->inheritances);

@@ -8,27 +8,37 @@
 #include "replay/replay.h"
 
 enum {
-    HISTORY_SPANS_MAX = 250000000
+    HISTORY_SPANS_MAX = 250000000,
+    SPAN_FIELD_BITS = 28
 };
+
+_Static_assert(HISTORY_SPANS_MAX < 1 << SPAN_FIELD_BITS, "each span may have a group and an extra");
 
 /* A part of a block's life in which its owner and its bytes stay the same. Most have just one. */
 struct span {
     uint32_t start, end; /* the ticks at which it begins and ends */
-    uint32_t group;
+    uint32_t group : SPAN_FIELD_BITS;
+    uint32_t continues : 1; /* it is not the first */
+    uint32_t outlives : 1;  /* it lasted until its process ended */
+    uint32_t has_extra : 1;
+    uint32_t is_bundle : 1;           /* see bundles.h */
+    uint32_t value : SPAN_FIELD_BITS; /* its bytes, or the index of its extra */
+
+    /* Of the whole block, in its first span. */
+    uint32_t inherited : 1, unfreed : 1;
+    uint32_t short_lived : 1; /* it was freed before its thread allocated another */
+    float lifetime;           /* in stamps */
+};
+
+/* For a span that is not the whole life of one block of a usual size. Few are, and the time to
+ * make a page follows the memory that spans take. */
+struct span_extra {
+    uint64_t bytes;
     union {
         uint32_t blocks; /* in a block's first span: 1, or those of a sample or a bundle */
         uint32_t first;  /* in a later span: the index of the first */
     };
-    uint64_t bytes : 56;
-    uint64_t continues : 1; /* it is not the first */
-    uint64_t outlives : 1;  /* it lasted until its process ended */
-
-    /* Of the whole block, in its first span. */
-    uint64_t inherited : 1, unfreed : 1;
-    uint64_t is_bundle : 1;   /* see bundles.h */
-    uint64_t short_lived : 1; /* it was freed before its thread allocated another */
-    uint32_t last_tick;
-    float lifetime; /* in stamps */
+    uint32_t last_tick; /* of the whole block, in its first span */
 };
 
 /* What is the same for many spans. After the stack come indices in the history's lists. */
@@ -76,6 +86,7 @@ struct history {
 
     /* Another thread writes these, so they have cache lines of their own. */
     _Alignas(128) ARRAY(struct span) spans;
+    ARRAY(struct span_extra) extras;
     ARRAY(uint32_t) ticks; /* the index of its span, with TICK_ENDS if that ends */
     ARRAY(struct moment) moments;
     ARRAY(struct inheritance) inheritances;
@@ -96,14 +107,41 @@ uint32_t history_ticks_before(const struct history *history, uint64_t time_ns);
 /* The time of the last of this many ticks. */
 uint64_t history_time_after(const struct history *history, uint32_t ticks);
 
+static inline uint64_t span_bytes(const struct history *history, const struct span *span)
+{
+    return span->has_extra ? history->extras.items[span->value].bytes : span->value;
+}
+
+static inline uint32_t span_blocks(const struct history *history, const struct span *first)
+{
+    return first->has_extra ? history->extras.items[first->value].blocks : 1;
+}
+
+static inline uint32_t span_last_tick(const struct history *history, const struct span *first)
+{
+    return first->has_extra ? history->extras.items[first->value].last_tick : first->end;
+}
+
 /* The size of each block that a first span stands for. */
 static inline uint64_t span_block_size(const struct history *history, const struct span *first)
 {
-    return history->groups.items[first->group].sample_size
-               ?: (first->blocks > 1 ? first->bytes / first->blocks : first->bytes);
+    uint64_t bytes = span_bytes(history, first), blocks = span_blocks(history, first);
+    return history->groups.items[first->group].sample_size ?: (blocks > 1 ? bytes / blocks : bytes);
 }
 
-static inline const struct span *span_first(const struct history *history, const struct span *span)
+static inline struct span *span_first(const struct history *history, const struct span *span)
 {
-    return span->continues ? &history->spans.items[span->first] : span;
+    return span->continues ? &history->spans.items[history->extras.items[span->value].first]
+                           : (struct span *)span;
+}
+
+/* For a history that is being written: gives a span an extra, unless it has one. */
+static inline struct span_extra *span_extra(struct history *history, struct span *span)
+{
+    if (!span->has_extra) {
+        array_push(&history->extras, {span->value, .blocks = 1});
+        span->value = history->extras.count - 1;
+        span->has_extra = true;
+    }
+    return &history->extras.items[span->value];
 }

@@ -51,7 +51,8 @@ static void find_peak(struct selection *selection)
         const struct span *span = &history->spans.items[change & ~TICK_ENDS];
         if (!selection->processes[history->groups.items[span->group].process])
             continue;
-        live = change & TICK_ENDS ? live - span->bytes : live + span->bytes;
+        uint64_t bytes = span_bytes(history, span);
+        live = change & TICK_ENDS ? live - bytes : live + bytes;
         if (peak_update(&selection->peak, live))
             selection->peak_tick = (selection->is_part ? selection->numbers.items[tick] : tick) + 1;
     }
@@ -102,8 +103,9 @@ static bool is_within(const struct history *history, const struct bounds *bounds
                       const struct span *first)
 {
     uint64_t size = span_block_size(history, first);
+    uint32_t last_tick = span_last_tick(history, first);
     return (first->start >= bounds->first_start) & (first->start <= bounds->last_start) &
-           (first->last_tick >= bounds->first_end) & (first->last_tick <= bounds->last_end) &
+           (last_tick >= bounds->first_end) & (last_tick <= bounds->last_end) &
            (size >= bounds->size.low) & (size <= bounds->size.high) &
            (first->lifetime >= bounds->shortest) & (first->lifetime <= bounds->longest) &
            !(first->unfreed ? bounds->freed : bounds->unfreed);

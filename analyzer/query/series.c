@@ -71,7 +71,8 @@ static struct heights sweep_until(struct sweep *sweep, size_t end)
         uint32_t index = ticks[tick] & ~TICK_ENDS;
         const struct span *span = &history->spans.items[index];
         uint8_t verdict = selection_verdict(sweep->selection, index);
-        uint64_t change = ticks[tick] & TICK_ENDS ? -(uint64_t)span->bytes : span->bytes;
+        uint64_t bytes = span_bytes(history, span);
+        uint64_t change = ticks[tick] & TICK_ENDS ? -bytes : bytes;
         uint64_t selected = verdict == SPAN_SELECTED ? change : 0;
         now.total += verdict & PROCESS_PASSES ? change : 0;
         now.selected += selected;

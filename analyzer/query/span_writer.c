@@ -86,7 +86,7 @@ static uint32_t begin_span(struct span_writer *writer, uint64_t stamp, struct sp
     uint32_t index = history->spans.count;
     span.start = tick(history, stamp, index);
     array_push(&history->spans, span);
-    add_live(writer, span.bytes);
+    add_live(writer, span_bytes(history, &span));
     return index;
 }
 
@@ -94,26 +94,30 @@ static struct span *end_span(struct span_writer *writer, uint64_t stamp, uint32_
 {
     struct span *span = &writer->history->spans.items[index];
     span->end = tick(writer->history, stamp, index | TICK_ENDS);
-    writer->live_bytes -= span->bytes;
+    writer->live_bytes -= span_bytes(writer->history, span);
     return span;
 }
 
 static void begin_block(struct span_writer *writer, struct live_blocks *blocks,
                         const struct span_change *change)
 {
-    struct span span = {.group = change->group,
-                        .blocks = change->blocks,
-                        .bytes = change->bytes,
-                        .inherited = change->kind == BLOCK_INHERITED};
-    struct live_block live = {change->address, change->stamp, .span = writer->history->spans.count};
-    if (span.inherited) {
-        live.span = bundles_add(&writer->bundles, writer->history, &span);
+    struct history *history = writer->history;
+    struct live_block live = {change->address, change->stamp, .span = history->spans.count};
+    bool inherited = change->kind == BLOCK_INHERITED;
+    if (inherited) {
+        live.span = bundles_add(&writer->bundles, history, change->group,
+                                (struct amount){change->blocks, change->bytes});
         live.member = writer->bundles.blocks;
     }
-    if (live.span == writer->history->spans.count)
+    if (live.span == history->spans.count) {
+        struct span span = {.group = change->group, .value = change->bytes, .inherited = inherited};
+        if (span.value != change->bytes || change->blocks != 1)
+            *span_extra(history, &span) =
+                (struct span_extra){change->bytes, .blocks = change->blocks};
         begin_span(writer, change->stamp, span);
-    else
-        add_live(writer, span.bytes);
+    } else {
+        add_live(writer, change->bytes);
+    }
     put_live(blocks, change, live);
 }
 
@@ -122,11 +126,11 @@ static struct span *end_block(struct span_writer *writer, struct live_block live
                               bool freed)
 {
     struct span *last = end_span(writer, stamp, live.span);
-    struct span *first = last->continues ? &writer->history->spans.items[last->first] : last;
+    struct span *first = span_first(writer->history, last);
     last->outlives = !freed;
     first->unfreed = !freed;
-
-    first->last_tick = last->end;
+    if (last->has_extra)
+        span_extra(writer->history, first)->last_tick = last->end;
     first->lifetime = (float)(int64_t)(stamp - MIN(live.stamp, stamp));
     return first;
 }
@@ -134,13 +138,14 @@ static struct span *end_block(struct span_writer *writer, struct live_block live
 static void change_block(struct span_writer *writer, struct live_blocks *blocks,
                          const struct span_change *change)
 {
+    struct history *history = writer->history;
     struct live_block live = take_live(writer, blocks, change);
     const struct span *last = end_span(writer, change->stamp, live.span);
-    live.span = begin_span(writer, change->stamp,
-                           (struct span){.group = change->group,
-                                         .first = last->continues ? last->first : live.span,
-                                         .bytes = last->bytes + change->bytes,
-                                         .continues = true});
+    struct span next = {.group = change->group, .continues = true};
+    struct span_extra extra = {span_bytes(history, last) + change->bytes,
+                               .first = span_first(history, last) - history->spans.items};
+    *span_extra(history, &next) = extra;
+    live.span = begin_span(writer, change->stamp, next);
     array_push(&writer->continuing, live.span);
     put_live(blocks, change, live);
 }

@@ -5,6 +5,7 @@ import types
 import outside
 import pytest
 from filter_model import FIGURES, GROUP_FRAMES, Model, Selection
+from forge import alloc, lane, write_trace
 from support import heapsake, only, program, record, report
 from viewer import embedded, fetch, serving, view
 
@@ -257,3 +258,12 @@ def test_the_text_says_that_it_is_filtered(played):
 def test_a_pipe_can_be_filtered(played, name):
     piped = heapsake("report", name, "--live=peak", input=played.trace.read_bytes(), text=False)
     assert piped.stdout.decode() == heapsake("report", played.trace, "--live=peak").stdout
+
+
+def test_a_block_of_gigabytes_keeps_its_size(trace):
+    sizes = [(1 << 28) - 1, 1 << 28, 5 << 30]
+    write_trace(trace, lane(alloc(1 << 33, size) for size in sizes))
+    with serving(trace) as url:
+        for size in sizes:
+            totals = view(url, {"size": size})["totals"]
+            assert (totals["allocations"], totals["unfreed_bytes"]) == (1, size)

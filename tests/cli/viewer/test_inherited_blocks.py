@@ -59,7 +59,7 @@ def test_the_files_views_are_those_of_the_server(trace):
 
 @pytest.mark.parametrize("options, most", [("--html -", 2), ("--size 32", 10)])
 def test_few_bytes_are_kept_for_each_inherited_block(trace, options, most):
-    """A span and its ticks take 40."""
+    """A span and its ticks take 28."""
     peaks = [peak_rss(HEAPSAKE, "report", recorded(trace, 50000, children), *options.split())
              for children in (10, 110)]
     assert peaks[1] - peaks[0] < most * 50000 * 100
