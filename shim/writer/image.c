@@ -41,14 +41,15 @@ static long reserve(int fd, uint64_t offset, size_t size)
     if (offset + size > limit.rlim_cur)
         return -EFBIG; /* The kernel would say so with SIGXFSZ. */
 
-    long result = SYS(SYS_fallocate, fd, 0, offset, size);
-    static const char zeros[SPOOL_PAGE];
-    for (size_t done = 0; result == -EOPNOTSUPP; done += sizeof zeros) {
-        long written = done < size ? SYS(SYS_pwrite64, fd, zeros, sizeof zeros, offset + done) : 0;
-        if (written != sizeof zeros)
-            return written > 0 ? -ENOSPC : written;
-    }
-    return result;
+    return SYS(SYS_fallocate, fd, 0, offset, size);
+}
+
+/* Puts a chunk's pages in the page cache all at once, which costs half of what faults do. */
+static long write_zeros(int fd, uint64_t offset, size_t size)
+{
+    static char zeros[CHUNK_SIZE_MAX]; /* never written, so it takes no memory */
+    long written = SYS(SYS_pwrite64, fd, zeros, size, offset);
+    return written < 0 || (size_t)written == size ? written : -ENOSPC;
 }
 
 /* Threads that race here agree on the first key. */
@@ -90,11 +91,17 @@ static long map_stretch(enum broker_need need, uint64_t start_stamp, uint64_t of
     long result = need == BROKER_NEW_FILE ? SYS(SYS_flock, fd, LOCK_EX) : 0;
     if (result >= 0)
         result = reserve(fd, offset, size);
+    if (result == -EOPNOTSUPP)
+        result = write_zeros(fd, offset, size);
+    else if (result >= 0 && need == BROKER_OWN_FILE)
+        write_zeros(fd, offset, size);
     if (result >= 0)
         result = SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     SYS(SYS_close, fd);
     if (result >= 0 && need != BROKER_SHARED_PAGE)
         SYS(SYS_madvise, result, size, MADV_DONTFORK);
+    if (result >= 0 && need == BROKER_OWN_FILE)
+        SYS(SYS_madvise, result, size, MADV_POPULATE_WRITE);
     return result;
 }
 
