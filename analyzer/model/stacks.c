@@ -39,6 +39,7 @@ void stacks_free(struct stacks *stacks)
         array_free(&cache->role_by_module);
         array_free(&cache->spellings);
         map_free(&cache->spellings_by_name);
+        array_free(&cache->runs);
         free(cache);
     }
 }

@@ -48,11 +48,21 @@ struct function_spellings {
     const char *shorter; /* as short_function_name has it */
 };
 
+/* The frames at the start of a stack that user_frame.h can pass over. */
+struct frame_run {
+    uint32_t caller; /* the rest of the stack */
+    uint32_t functions;
+    uint8_t least_better; /* they have only lower roles than this; 0 if it is not worked out */
+};
+
+typedef ARRAY(struct frame_run) frame_runs; /* by stack */
+
 /* What has been worked out by parsing names. It may grow while the stacks are const. */
 struct name_cache {
     ARRAY(uint8_t) role_by_location, role_by_module; /* an enum code_role, or 0 */
     ARRAY(struct function_spellings) spellings;
     struct map spellings_by_name;
+    frame_runs runs;
 };
 
 struct stacks {

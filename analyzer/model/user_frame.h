@@ -15,10 +15,16 @@ struct user_frame {
 
 struct user_frame user_frame(const struct stacks *stacks, uint32_t stack);
 
-/* The same, but a function is neither chosen nor counted if `hidden` has the map_pair of its frame
- * and its index in that frame. */
+struct hidden_functions {
+    struct map pairs; /* the map_pair of each one's frame, and its index in that frame */
+    frame_runs runs;  /* as in name_cache. Once there are any, `pairs` must not change. */
+};
+
+void hidden_functions_free(struct hidden_functions *hidden);
+
+/* As user_frame, but a hidden function is neither chosen nor counted. */
 struct user_frame user_frame_among(const struct stacks *stacks, uint32_t stack,
-                                   const struct map *hidden);
+                                   struct hidden_functions *hidden);
 
 /* Whether Python's interpreter made the call itself, as for an object. */
 bool is_interpreters_call(const struct stacks *stacks, uint32_t stack);

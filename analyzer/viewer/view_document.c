@@ -70,14 +70,14 @@ static void add_hidden(json_object *document, const struct stacks *stacks, const
                        const struct breakdown *breakdown)
 {
     CLEANUP(hiding_free) struct hiding hiding = hiding_of(terms);
-    CLEANUP(map_free) struct map hidden = {0};
+    CLEANUP(hidden_functions_free) struct hidden_functions hidden = {0};
     json_object *list = json_put_array(document, "hidden");
     size_t number = 0;
     ARRAY_EACH (frame, &stacks->frames) {
         for (uint32_t i = 0; i < frame_function_count(frame); i++, number++) {
             if (hiding_covers(&hiding, stacks, frame, i) || frame_is_folded(stacks, frame, i)) {
                 json_put_number(list, NULL, number);
-                *map_slot(&hidden, map_pair(frame - stacks->frames.items, i)) = 1;
+                *map_slot(&hidden.pairs, map_pair(frame - stacks->frames.items, i)) = 1;
             }
         }
     }

@@ -81,3 +81,14 @@ def test_a_level_adds_only_a_few_nodes(language, depth, tmp_path):
     # A stack that shares nothing with the last takes a kilobyte of trace, and more of memory.
     assert trace.stat().st_size < 100 * depth
     assert totals["tracer_bytes"] < 16 << 20
+
+
+def test_the_line_above_deep_recursion_in_the_interpreter_names_the_site(tmp_path):
+    source = ("import json, sys; sys.setrecursionlimit(9999)\n"
+              "kept = json.loads('[' * 400 + '{\"key\":' * 400 + '0' + '}' * 400 + ']' * 400)")
+    record(tmp_path / "trace", python("3.11"), "-Sc", source, env={"PYTHONMALLOC": "malloc"})
+    sites = only(report(tmp_path / "trace", "--top", "0")["processes"])["sites"]
+    deep = [site for site in sites if len(site["frames"]) > 300]
+    assert len(deep) > 500
+    assert {(frame["function"], frame["line"]) for site in deep
+            for frame in [site["frames"][site["user_frame"]]]} == {("<module>", 2)}
