@@ -35,6 +35,18 @@ def stacks(bench: Bench, count: int) -> Command:
     return [bench.compile("many_stacks", "-O0"), str(count)]
 
 
+def recursion(bench: Bench, depth: int) -> Command:
+    return [bench.compile("deep", "-O0"), str(depth)]
+
+
+def nesting(_: Bench, depth: int) -> Command:
+    return ["/usr/bin/python3", WORKLOADS / "nested.py", str(depth)]
+
+
+def recording(program: Program) -> Program:
+    return lambda bench, size: [*record(), *program(bench, size)]
+
+
 def reading(program: Program, command: str, *options: str) -> Program:
     """A command of heapsake's on the program's trace, which is recorded once for each size."""
     def at_size(bench: Bench, size: int) -> Command:
@@ -46,6 +58,9 @@ def reading(program: Program, command: str, *options: str) -> Program:
 
 
 CASES = [
+    Case("`record`, by the depth of a recursion", 20_000, recording(recursion)),
+    Case("`record`, by the nesting in `json.loads`", 12_000, recording(nesting)),
+    Case("`report`, by the same", 12_000, reading(nesting, "report")),
     Case("`report --html`, by children of a large perl", 10,
          reading(children, "report", "--html", "{out}"), report_times=4),
     Case("`report`, by owners, with three phases for each", 800, reading(owners, "report")),

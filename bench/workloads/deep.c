@@ -1,0 +1,23 @@
+/* Recursion through two call sites in random order, with a block at each level. Usage: deep DEPTH
+ */
+#include <stdint.h>
+#include <stdlib.h>
+
+static uint64_t state = 1;
+static void *volatile block;
+
+static void descend(long depth)
+{
+    block = malloc(16);
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    if (depth && state >> 63)
+        descend(depth - 1);
+    else if (depth)
+        descend(depth - 1); /* NOLINT(bugprone-branch-clone) */
+}
+
+int main(int argc, char **argv)
+{
+    descend(argc == 2 ? atol(argv[1]) : 0);
+    return 0;
+}
