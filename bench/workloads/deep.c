@@ -10,10 +10,11 @@ static void descend(long depth)
 {
     block = malloc(16);
     state = state * 6364136223846793005u + 1442695040888963407u;
-    if (depth && state >> 63)
+    int turns_left = state >> 63;
+    if (depth && turns_left)
         descend(depth - 1);
-    else if (depth)
-        descend(depth - 1); /* NOLINT(bugprone-branch-clone) */
+    if (depth && !turns_left)
+        descend(depth - 1);
 }
 
 int main(int argc, char **argv)
