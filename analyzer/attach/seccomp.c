@@ -45,7 +45,6 @@ static const struct call {
     CALL(getdents64, MAY_FAIL), CALL(ioctl, MAY_FAIL), CALL(process_vm_readv, MAY_FAIL),
     CALL(tgkill, MAY_FAIL), CALL(rt_tgsigqueueinfo, MAY_FAIL), CALL(rt_sigpending, MAY_FAIL),
     CALL(rt_sigtimedwait, MAY_FAIL), CALL(getsockopt, MAY_FAIL), CALL(geteuid, MAY_FAIL),
-    CALL(prctl, MAY_FAIL),
 };
 /* clang-format on */
 

@@ -1,5 +1,6 @@
 /* Hooks calls that allocate nothing, but that the shim must know of: a program can disable the
- * cycle counter, which the stamps read, or make a read-only mapping writable. */
+ * cycle counter, which the stamps read, forbid system calls, or make a read-only mapping
+ * writable. */
 #include <stdarg.h>
 
 #include "base/clock.h"
@@ -11,6 +12,9 @@ static void watch_prctl(long option, long mode)
 {
     if ((int)option == PR_SET_TSC && (int)mode != PR_TSC_ENABLE)
         clock_expect_forbidden_counter();
+    /* The second must come before a filter, which the program may install past these hooks. */
+    if ((int)option == PR_SET_SECCOMP || (int)option == PR_SET_NO_NEW_PRIVS)
+        threads_expect_filter();
 }
 
 EXPORT int prctl(int option, ...)
@@ -49,6 +53,8 @@ long any_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     if (unlikely(number == SYS_prctl))
         watch_prctl(a, b);
+    if (unlikely(number == SYS_seccomp))
+        threads_expect_filter();
     if (unlikely(number == SYS_mprotect || number == SYS_pkey_mprotect))
         watch_protection(a, b, c);
     return REAL(syscall)(number, a, b, c, d, e, f);

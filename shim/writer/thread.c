@@ -97,15 +97,24 @@ static void remember_stack(const struct thread *thread, const uintptr_t *result)
     stack->pointer = thread->pointer;
 }
 
-/* A seccomp filter that `record` does not have too might kill for it. */
+static _Atomic bool expects_filter;
+
+void threads_expect_filter(void)
+{
+    expects_filter = true;
+}
+
+/* A seccomp filter that `record` does not have too might kill for it. After an attach, the shim may
+ * not see a new one coming. */
 static bool may_use_prctl(void)
 {
-    static _Atomic bool asked, allowed;
+    static _Atomic bool asked;
     if (!asked) {
-        allowed = proc_status(0).filters <= host.recorders_filters;
+        if (host.attached || proc_status(0).filters > host.recorders_filters)
+            expects_filter = true;
         asked = true;
     }
-    return allowed;
+    return !expects_filter;
 }
 
 /* Looking a new thread up in /proc takes longer than creating it. */

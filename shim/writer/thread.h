@@ -73,6 +73,9 @@ void threads_reset(void);
  * So once all processors have seen that tracing is off, a thread that is outside stays outside. */
 bool threads_are_in_hooks(void);
 
+/* Call before the program installs a seccomp filter. */
+void threads_expect_filter(void);
+
 /* Records the kernel's name for a thread of this process. */
 void thread_note_name(struct lane *lane, enum note_type type, int tid, uint64_t number);
 void threads_note_names(struct lane *lane);

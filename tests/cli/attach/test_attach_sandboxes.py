@@ -205,7 +205,7 @@ def checked_calls():
 
 def test_every_call_of_the_shims_is_checked():
     only_preloaded = {"clone", "exit_group", "wait4", "getcwd", "mkdirat", "uname", "writev"}
-    after_the_programs_own = {"shmctl"}
+    after_the_programs_own = {"prctl", "shmctl"}
     unchecked = calls_of_the_shim() - checked_calls()
     assert unchecked == only_preloaded | after_the_programs_own | {"mincore"}
 

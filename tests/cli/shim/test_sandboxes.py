@@ -70,3 +70,10 @@ def test_16_mib_more_address_space_is_enough(trace):
     found = report(trace, "--top", "0")
     assert found["complete"] and made_by(found["processes"][1], "churn")[0] == 100000
     assert checkpoint(found["processes"][1], "now")["sentinels"]["marker"]["live"] == 1
+
+
+@pytest.mark.parametrize("call", ["prctl", "seccomp"])
+def test_a_filter_that_comes_after_a_thread_has_ended(call, trace):
+    record(trace, build("late_filter.c"), call)
+    process, = report(trace)["processes"]
+    assert [thread["name"] for thread in process["threads"]][1:] == ["before", "after"]
