@@ -144,12 +144,11 @@ static inline struct block *blocks_find(const struct block_table *table, uint64_
 }
 
 /* The slot that a search will most likely end at, to prefetch once the bucket has arrived. */
-static inline const struct block *blocks_likely_slot(const struct block_table *table,
-                                                     struct block_key key)
+static inline size_t blocks_likely_place(struct block_key key)
 {
     uint64_t matches = bucket_matches(key.bucket, key.tag);
     uint64_t last = UINT64_C(1) << 8 * (BUCKET_ENTRIES - 1);
-    return &table->slots[key.bucket->places[first_match(matches | last)]];
+    return key.bucket->places[first_match(matches | last)];
 }
 
 static inline void blocks_index(struct block_table *table, struct block_key key, size_t place)

@@ -287,11 +287,15 @@ static ALWAYS_INLINE void prefetch_bucket(const struct block_table *blocks,
     __builtin_prefetch(key->bucket);
 }
 
-static ALWAYS_INLINE void prefetch_slot(const struct block_table *blocks, const struct event *event,
+static ALWAYS_INLINE void prefetch_slot(const struct image *image, const struct event *event,
                                         struct block_key key)
 {
-    if (event->record.kind != RECORD_ALLOC)
-        __builtin_prefetch(blocks_likely_slot(blocks, key));
+    if (event->record.kind == RECORD_ALLOC)
+        return;
+    size_t place = blocks_likely_place(key);
+    __builtin_prefetch(&image->blocks.slots[place]);
+    if (place < image->thread_by_slot.count)
+        __builtin_prefetch(&image->thread_by_slot.items[place]);
 }
 
 static ALWAYS_INLINE void apply_events(struct image *image, const struct event *events,
@@ -303,7 +307,7 @@ static ALWAYS_INLINE void apply_events(struct image *image, const struct event *
     for (size_t i = 0; i < MIN(count, BUCKET_DISTANCE); i++)
         prefetch_bucket(blocks, &events[i], &keys[i]);
     for (size_t i = 0; i < MIN(slots_until, SLOT_DISTANCE); i++)
-        prefetch_slot(blocks, &events[i], keys[i]);
+        prefetch_slot(image, &events[i], keys[i]);
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch((const char *)&events[i] + EVENT_DISTANCE * sizeof *events);
         size_t later = i + BUCKET_DISTANCE;
@@ -311,7 +315,7 @@ static ALWAYS_INLINE void apply_events(struct image *image, const struct event *
             prefetch_bucket(blocks, &events[later], &keys[later % KEPT_KEYS]);
         later = i + SLOT_DISTANCE;
         if (later < slots_until)
-            prefetch_slot(blocks, &events[later], keys[later % KEPT_KEYS]);
+            prefetch_slot(image, &events[later], keys[later % KEPT_KEYS]);
         apply_event(image, &events[i], keys[i % KEPT_KEYS], is_plain);
     }
 }
