@@ -91,8 +91,10 @@ static long map_stretch(enum broker_need need, uint64_t start_stamp, uint64_t of
     long result = need == BROKER_NEW_FILE ? SYS(SYS_flock, fd, LOCK_EX) : 0;
     if (result >= 0)
         result = reserve(fd, offset, size);
+    /* Other processes may be using the shared page. The rest of its block gives it room too. */
+    size_t in_use = need == BROKER_SHARED_PAGE ? sizeof *shared_page : 0;
     if (result == -EOPNOTSUPP)
-        result = write_zeros(fd, offset, size);
+        result = write_zeros(fd, offset + in_use, size - in_use);
     else if (result >= 0 && need == BROKER_OWN_FILE)
         write_zeros(fd, offset, size);
     if (result >= 0)

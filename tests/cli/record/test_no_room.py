@@ -1,9 +1,11 @@
 """When a trace cannot grow, the program runs on, and the trace is a true prefix that says so."""
 import resource
+import subprocess
 
 import pytest
 from hazards import build, made_by, preloaded, reasons, strays, undisturbed
-from support import record, report, run
+from outside import recording
+from support import heapsake, record, report, run, started
 
 pytestmark = pytest.mark.newest
 
@@ -54,6 +56,17 @@ def test_the_shims_complaint_does_not_break_the_limit_itself(trace, tmp_path):
 def test_a_file_system_without_fallocate_is_no_obstacle():
     _, processes = undisturbed(build("no_room.c"), "no-fallocate")
     assert [made_by(process, "after") for process in processes] == 2 * [(300000, 6000000, 0)]
+
+
+def test_without_fallocate_ctl_still_finds_the_first_process(trace):
+    with started(*recording(trace), build("no_room.c"), "no-fallocate", "/bin/sh", "-c",
+                 "echo $$; cat; true", stdin=subprocess.PIPE) as process:
+        first = int(process.stdout.readline())
+        print("running", file=process.stdin, flush=True)
+        assert process.stdout.readline() == "running\n"
+        heapsake("ctl", trace, "begin", "marked")
+        process.communicate()
+    assert [each["pid"] for each in report(trace)["processes"] if each["phases"]] == [first]
 
 
 @pytest.mark.parametrize("limit", [30, 4096, 100000])
