@@ -15,7 +15,8 @@ struct renamer {
     struct renaming *result;
     struct symbolizer *symbolizer;
     struct name_entries old, fresh;
-    bool is_packed, needs_jumps, has_keyframe;
+    uint32_t version; /* the copy keeps it, since its keyframe and packed entries are the same */
+    bool is_packed, has_keyframe;
     struct jumps jumps;
     struct map outcome_by_key;
     struct trace_writer writer;
@@ -33,7 +34,6 @@ static void survey_packed(struct renamer *renamer, const struct note *entry)
     AUTO_FREE struct unpacking *unpacking = allocate(1, sizeof *unpacking);
     struct event event;
     struct note note;
-    renamer->needs_jumps |= entry->numbers[PACKED_JUMPS_NUMBER] != 0;
     unpack_start(unpacking, entry, &renamer->jumps);
     while (unpacking->cursor < unpacking->end && unpack_next(unpacking, &event, &note))
         if (event.record.kind == RECORD_NOTE)
@@ -153,13 +153,10 @@ static int write_trace(struct renamer *renamer, const char *path, int fd,
                        void (*on_progress)(uint64_t, uint64_t), struct error *error)
 {
     struct trace_writer *writer = &renamer->writer;
-    uint32_t version = renamer->needs_jumps    ? JUMPS_VERSION
-                       : renamer->has_keyframe ? KEYFRAME_VERSION
-                                               : FORMAT_VERSION;
     if (renamer->is_packed)
-        trace_writer_start_packed(writer, fd, version);
+        trace_writer_start_packed(writer, fd, renamer->version);
     else
-        trace_writer_start_as(writer, fd, COMPRESSION_LEVEL, version);
+        trace_writer_start_as(writer, fd, COMPRESSION_LEVEL, renamer->version);
     symbolizer_each_module(renamer->symbolizer, mark_if_whole, renamer);
     renamer->result->has_changed =
         name_entries_merge(&renamer->old, &renamer->fresh, (struct sink){put_name, renamer});
@@ -186,11 +183,14 @@ int rename_trace(const char *path, const struct file_search *search, int fd,
                  struct error *error)
 {
     *renaming = (struct renaming){0};
-    struct renamer renamer = {.result = renaming};
+    struct renamer renamer = {.result = renaming, .version = FORMAT_VERSION};
     renamer.symbolizer = symbolizer_new(name_entries_sink(&renamer.fresh));
     symbolizer_set_search(renamer.symbolizer, search);
-    struct trace_reading reading = {
-        {survey, &renamer}, note_gap, &renamer, .on_progress = on_progress};
+    struct trace_reading reading = {{survey, &renamer},
+                                    note_gap,
+                                    &renamer,
+                                    .on_progress = on_progress,
+                                    .version = &renamer.version};
     int result = trace_read(path, &reading, error);
     if (result == 0)
         result = write_trace(&renamer, path, fd, on_progress, error);

@@ -102,6 +102,8 @@ static int read_header(struct file_reader *reader, const char *path, struct erro
                     ", newer than the %d that this heapsake reads: "
                     "upgrade heapsake",
                     path, version, NEWEST_VERSION);
+    if (reader->reading->version)
+        *reader->reading->version = version;
     advance(reader, TRACE_HEADER_SIZE);
     return 0;
 }

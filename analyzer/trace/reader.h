@@ -26,6 +26,7 @@ struct trace_reading {
     const char *copy; /* or null: a file to read in place of the path, which messages still name */
     /* Unless it is null, this is asked after each frame, and may end the reading there. */
     bool (*stops_at)(void *context, uint64_t position, uint64_t next_frame);
+    uint32_t *version; /* or null: set to that in the file's header, if there is one */
 };
 
 #define STANDARD_INPUT "-"

@@ -11,10 +11,11 @@ enum {
     TRACE_MAGIC_SIZE = sizeof TRACE_MAGIC - 1,
     TRACE_HEADER_SIZE = TRACE_MAGIC_SIZE + sizeof(uint32_t),
     TRACE_FRAME_MAX = 1 << 20, /* uncompressed */
-    /* Those of a trace with a keyframe, and with an ENTRY_JUMPS. Any other has FORMAT_VERSION. */
-    KEYFRAME_VERSION = 2,
+    /* Those of a trace with an ENTRY_JUMPS, and with a keyframe. Any other has FORMAT_VERSION.
+     * Version 2 has a keyframe whose phases list their idle owners and counters too. */
     JUMPS_VERSION = 3,
-    NEWEST_VERSION = JUMPS_VERSION,
+    KEYFRAME_VERSION = 4,
+    NEWEST_VERSION = KEYFRAME_VERSION,
     /* The image of the slices that have the modules and frames from before a keyframe. */
     KEYFRAME_IMAGE = 0,
 };

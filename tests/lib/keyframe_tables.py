@@ -71,13 +71,14 @@ def keyframe_of(trace):
     return rows
 
 
-def with_keyframe(entries, rows):
+def with_keyframe(entries, rows, version):
     """A trace of these entries, with another keyframe in place of theirs."""
     data = b"".join(table_bytes([row], name) for row, name in zip(rows, WHOLE))
     content = b"".join(forge.entry(KEYFRAME, data=data) + forge.entry(RESUME, 1, len(data))
                        if kind == RESUME else forge.entry(kind, *numbers, data=part)
                        for kind, numbers, part in entries if kind != KEYFRAME)
-    return forge.HEADER[:16] + b"\2\0\0\0" + forge.compressed(forge.varint(0) + content)
+    header = forge.HEADER[:16] + version.to_bytes(4, "little")
+    return header + forge.compressed(forge.varint(0) + content)
 
 
 def cells_in(row, path=()):

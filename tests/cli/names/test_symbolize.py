@@ -151,7 +151,7 @@ def test_a_capped_trace_gets_the_sites_and_types_of_a_whole_one(tmp_path, trace)
     record(trace, binary, options=["--max-size=1MiB"])
     record(tmp_path / "uncapped", whole)
     named, _ = symbolize(trace, "--debug-dir", whole)
-    assert named.read_bytes()[len(HEADER) - 4] == trace.read_bytes()[len(HEADER) - 4] == 2
+    assert named.read_bytes()[len(HEADER) - 4] == trace.read_bytes()[len(HEADER) - 4] == 4
     assert symbolize(named, "--debug-dir", whole)[0].read_bytes() == named.read_bytes()
     ours, ideal = (only(report(each, "--top", "0")["processes"])
                    for each in (named, tmp_path / "uncapped"))

@@ -56,7 +56,7 @@ def serving(trace, *options):
     """A capped recording that goes on until its input ends, from its first keyframe on."""
     with started(*recording(trace, "--max-size=1MiB", *options), *long_run(ENDLESS),
                  stdin=subprocess.PIPE) as process:
-        wait_until(lambda: version_of(trace) == 2)
+        wait_until(lambda: version_of(trace) == 4)
         yield process
 
 
@@ -125,7 +125,7 @@ def test_the_program_outlives_record_and_stops_writing(trace, fate):
     done = trace.parent / "done"
     with started(*recording(trace, "--max-size=1MiB"), "sh", "-c", '"$@" && /bin/true >"$0"', done,
                  *long_run(20000000)) as process:
-        wait_until(lambda: version_of(trace) == 2)
+        wait_until(lambda: version_of(trace) == 4)
         process.send_signal(fate)
         wait_until(done.exists)
         assert disk_bytes(trace.parent) <= MIB

@@ -92,7 +92,7 @@ def test_what_is_forgotten_is_counted(tmp_path, seed, history):
 def test_a_keyframe_can_be_read_by_its_document(tmp_path, mode):
     blocks = 0
     for capped in shortened(recorded(tmp_path, 6, mode), at_random(6, CUTS)):
-        assert capped.read_bytes()[16] == 2
+        assert capped.read_bytes()[16] == 4
         _, keyframe = keyframe_of(capped)
         for image in keyframe["images"]:
             process = keyframe["processes"][image["process"]]
@@ -102,14 +102,14 @@ def test_a_keyframe_can_be_read_by_its_document(tmp_path, mode):
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize("name", ["version-2", "version-2-sampled"])
+@pytest.mark.parametrize("name", ["version-2", "version-2-sampled", "version-4"])
 def test_no_cell_of_a_keyframe_is_trusted(trace, name):
     stored = SOURCE / f"tests/traces/{name}.trace"
     entries, choices, refused = list(entries_of(stored)), random.Random(1), 0
     for _ in range(40):
         rows = keyframe_of(stored)
         path = spoil(rows, choices)
-        trace.write_bytes(with_keyframe(entries, rows))
+        trace.write_bytes(with_keyframe(entries, rows, version=stored.read_bytes()[16]))
         finished = heapsake("report", trace, "--top", "0", status=None)
         assert finished.returncode == 0, (path, finished.stderr)
         refused += "its keyframe is damaged" in finished.stdout

@@ -1,10 +1,10 @@
 """A stored trace of each format version opens whole, on a machine without its program.
 
 Each is a run of tests/programs/specimen.c, strides.c, types/specimen.cpp, resident/specimen.c,
-gate/specimen.c, hoarder.cpp, attach/puppet.c, jit/toy_jit.c, python/specimen.py, everything.c or
-hash_order.c, as it then was. Beside it is what `report --json --top 0` then printed, unless that is
-too large to keep. Never make either again: they stand for the traces that users have kept, and for
-what their scripts read.
+gate/specimen.c, hoarder.cpp, attach/puppet.c, jit/toy_jit.c, python/specimen.py, everything.c,
+hash_order.c or owners/tenants.c, as it then was. Beside it is what `report --json --top 0` then
+printed, unless that is too large to keep. Never make either again: they stand for the traces that
+users have kept, and for what their scripts read.
 """
 import json
 
@@ -171,3 +171,14 @@ def test_pythons_objects_and_their_names_are_in_the_trace():
         ("__main__", "Store", "type", 30_033, ["limits"]),
         ("__main__", "task", "generator", 20_033, ["backlog"]),
         ("__main__", "store", "Store", 10_033, ["rows"])]
+
+
+def test_idle_owners_and_counters_are_in_the_keyframe():
+    """The keyframe is inside n1/n2. Tenant 1 changed only before the phases, and in the last."""
+    phases = only(report(TRACE.with_name("version-4.trace"))["processes"])["phases"]
+    assert [each["path"] for each in phases] == ["n0", "n0", "n1", "n1/n2", "n0"]
+    assert [pick(each["owners"]["n1"], "peak_bytes", "end_bytes") for each in phases] == [
+        *[(1000, 1000)] * 4, (1000, 0)]
+    assert [each["counters"]["n1"] for each in phases] == [{"peak": -7, "end": -7}] * 5
+    assert [(each["owners"]["n3"]["peak_bytes"], each["counters"]["n3"]["peak"])
+            for each in phases[2:]] == [(3000, 9), (30, 4), (30, 4)]
