@@ -123,6 +123,7 @@ libheapsake_so_SOURCES = $(ARCH_SOURCES) $(ARCH_SEARCH) \
 	shim/writer/notes.c shim/writer/notes.h \
 	shim/writer/perf_map.c shim/writer/perf_map.h \
 	shim/writer/perf_names.c shim/writer/perf_names.h \
+	shim/writer/python_join.c shim/writer/python_join.h \
 	shim/writer/python_stacks.c shim/writer/python_stacks.h \
 	shim/writer/sampler.c shim/writer/sampler.h \
 	shim/writer/stacks.c shim/writer/stacks.h \

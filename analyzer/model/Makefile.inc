@@ -9,6 +9,7 @@ libanalyzer_a_SOURCES += \
 	%D%/mark.c \
 	%D%/mark.h \
 	%D%/owner_rule.c %D%/owner_rule.h \
+	%D%/phase.c %D%/phase.h \
 	%D%/process.c %D%/process.h \
 	%D%/python_arenas.c %D%/python_arenas.h \
 	%D%/resident.h \

@@ -61,13 +61,6 @@ void process_sum_nested(const struct process *process, uint64_t *by_number)
         by_number[process_phase(process, number)->parent] += by_number[number];
 }
 
-bool path_is_within(const char *path, const char *outer)
-{
-    size_t length = outer ? strlen(outer) : 0;
-    return !outer ||
-           (path && strncmp(outer, path, length) == 0 && (!path[length] || path[length] == '/'));
-}
-
 const struct owner *process_owner(const struct process *process, const char *name)
 {
     ARRAY_EACH (owner, &process->owners)
@@ -148,22 +141,6 @@ void process_each_name(const struct process *process, name_callback *visit, void
         ARRAY_EACH (root, &checkpoint->roots)
             visit(context, NAME_OF_ROOT, root->total.name, root);
     }
-}
-
-void phase_summary_add(struct phase_summary *summary, const struct phase *phase)
-{
-    summary->last = phase;
-    summary->count += phase_occurrences(phase);
-    summary->unfinished |= phase->unfinished;
-    raise_to(&summary->peak_bytes, phase->peak_bytes);
-    raise_to(&summary->peak_mapped_bytes, phase->peak_mapped_bytes);
-    raise_to(&summary->retained_bytes, phase->retained_bytes);
-    raise_to(&summary->added_peak_bytes, phase_added_peak(phase));
-    summary->leaked_bytes += phase->leaked_bytes;
-    summary->unfreed_bytes += phase->unfreed_bytes;
-    summary->allocations += phase->allocations;
-    summary->allocated_bytes += phase->allocated_bytes;
-    summary->wall_ns += phase_wall_ns(phase);
 }
 
 void process_shed(struct process *process)

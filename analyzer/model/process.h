@@ -4,6 +4,7 @@
 
 #include "model/checkpoint.h"
 #include "model/mark.h"
+#include "model/phase.h"
 #include "model/timeline.h"
 #include "trace/merge.h"
 
@@ -67,21 +68,6 @@ struct counter {
     uint64_t folded_value; /* at that edge */
 };
 
-struct phase_owner {
-    const char *name;
-    uint64_t allocations, allocated_bytes, peak_bytes, end_bytes;
-    uint32_t index; /* in the process */
-};
-
-struct phase_counter {
-    const char *name;
-    int64_t peak, end;
-    uint32_t index;
-};
-
-typedef ARRAY(struct phase_owner) phase_owners;
-typedef ARRAY(struct phase_counter) phase_counters;
-
 /* A change of an owner's live bytes, or of a counter, before the phase with this serial began. */
 struct level_step {
     uint64_t serial;
@@ -90,47 +76,6 @@ struct level_step {
 };
 
 typedef ARRAY(struct level_step) level_steps; /* by serial */
-
-struct usage {
-    uint64_t stamp, time_ns, cpu_ns, rss_bytes;
-};
-
-/* The last loop that a benchmark ran in a phase. */
-struct loop {
-    uint32_t number; /* from 1; with 0 there was none, and the whole phase stands for it */
-    bool is_running;
-    struct amount allocated;
-    uint64_t iterations; /* 0 unless the phase is a benchmark */
-};
-
-/* Of a phase that stands for some older occurrences, which a capped trace has merged. Its peaks and
- * retained bytes are their maxima, its counts are their sums, and it has no counters. */
-struct merged {
-    uint64_t count; /* 0 for a single occurrence */
-    uint64_t added_peak_bytes, wall_ns;
-    bool is_mixed; /* they had all kinds of names */
-};
-
-/* One occurrence. Phases are numbered from 1 in order of beginning, and 0 is none. */
-struct phase {
-    const char *path, *name;
-    uint32_t parent, depth;
-    uint64_t serial;  /* like its number, but unchanged when `watch` forgets earlier phases */
-    bool unfinished;  /* the image ended first */
-    bool is_case;     /* of a test suite */
-    bool is_skipped;  /* such a case did not run after all */
-    bool knows_leaks; /* a checkpoint that judges leaks came after its start */
-    uint64_t start_bytes, peak_bytes, end_bytes;
-    uint64_t allocations, allocated_bytes, frees, retained_bytes, unfreed_bytes;
-    uint64_t leaked_bytes; /* before any suppression; see `knows_leaks` */
-    struct loop loop;
-    uint64_t start_mapped_bytes, peak_mapped_bytes, end_mapped_bytes, retained_mapped_bytes;
-    uint64_t peak_rss_bytes;
-    struct usage start, end;
-    phase_owners owners; /* only those that changed in it: see shares.h */
-    phase_counters counters;
-    struct merged merged;
-};
 
 struct thread {
     uint32_t tid;
@@ -273,30 +218,6 @@ static inline uint64_t process_time(const struct process *process, uint64_t stam
     return time_between(process->facts.start_stamp, stamp, process->ns_per_stamp);
 }
 
-static inline uint64_t phase_occurrences(const struct phase *phase)
-{
-    return phase->merged.count ?: 1;
-}
-
-static inline uint64_t phase_added_peak(const struct phase *phase)
-{
-    if (phase->merged.count)
-        return phase->merged.added_peak_bytes;
-    return phase->peak_bytes - MIN(phase->start_bytes, phase->peak_bytes);
-}
-
-static inline uint64_t phase_wall_ns(const struct phase *phase)
-{
-    if (phase->merged.count)
-        return phase->merged.wall_ns;
-    return phase->end.time_ns - MIN(phase->start.time_ns, phase->end.time_ns);
-}
-
-static inline uint64_t phase_cpu_ns(const struct phase *phase)
-{
-    return phase->end.cpu_ns - phase->start.cpu_ns;
-}
-
 /* How long all its checkpoints took. */
 uint64_t process_paused_ns(const struct process *process);
 
@@ -324,9 +245,6 @@ void process_sum_nested(const struct process *process, uint64_t *by_number);
  * that NAME or NAME#N. Null if there is none. */
 const struct checkpoint *process_fullest_checkpoint(const struct process *process,
                                                     const char *wanted);
-
-/* Whether a phase's path is `outer` or is nested in it. A null `outer` takes any, even null. */
-bool path_is_within(const char *path, const char *outer);
 
 /* Null if it has no owner of this name. */
 const struct owner *process_owner(const struct process *process, const char *name);
@@ -360,16 +278,6 @@ enum name_kind {
 /* `named` is the process, phase, owner, checkpoint, sentinel or root itself. */
 typedef void name_callback(void *context, enum name_kind kind, const char *name, const void *named);
 void process_each_name(const struct process *process, name_callback *visit, void *context);
-
-/* Of the occurrences of one path. Peaks and retained bytes are maxima; the rest are sums. */
-struct phase_summary {
-    const struct phase *last;
-    bool unfinished;
-    uint64_t count, peak_bytes, added_peak_bytes, peak_mapped_bytes, retained_bytes;
-    uint64_t unfreed_bytes, leaked_bytes, allocations, allocated_bytes, wall_ns;
-};
-
-void phase_summary_add(struct phase_summary *summary, const struct phase *phase);
 
 /* Frees its figures, and keeps its command, its children and how it ended. */
 void process_shed(struct process *process);

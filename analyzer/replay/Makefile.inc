@@ -26,13 +26,14 @@ libanalyzer_a_SOURCES += \
 	%D%/memory_map.c %D%/memory_map.h \
 	%D%/notes.c \
 	%D%/occupancy.c %D%/occupancy.h \
-	%D%/phase_shares.c \
+	%D%/phase_shares.c %D%/phase_shares.h \
 	%D%/phases.c \
 	%D%/pointers.c %D%/pointers.h \
 	%D%/pools.c \
 	%D%/python_objects.c %D%/python_objects.h \
 	%D%/read_ahead.c \
 	%D%/replay.c %D%/replay.h \
+	%D%/replay_state.h \
 	%D%/resident.c %D%/resident.h \
 	%D%/residue.c %D%/residue.h \
 	%D%/runtimes.c \

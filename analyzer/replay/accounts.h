@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replay/image.h"
+#include "replay/phase_shares.h"
 
 /* After a block's bytes have been added. */
 static inline void update_peaks(struct image *image, const struct block *block, uint64_t stamp)

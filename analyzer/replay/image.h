@@ -1,12 +1,11 @@
-/* The replay's private state: a process image while it lasts, and what all images share. */
+/* The replay's private state: a process image while it lasts. */
 #pragma once
 
-#include "base/entry_bytes.h"
 #include "format/clock.h"
 #include "heap/heap_pages.h"
 #include "heap/mappings.h"
 #include "model/owner_rule.h"
-#include "replay/replay.h"
+#include "replay/replay_state.h"
 #include "replay/residue.h"
 
 enum {
@@ -17,49 +16,6 @@ enum {
     SKIPPED_IDS_MAX = 1 << 22,
     KEPT_SCANS_MAX = 4, /* by a keyframe, for each image */
 };
-
-struct call {
-    uint64_t module_key, address;
-};
-
-struct replay {
-    struct run *run;
-    const struct question *question;
-    const struct observer *observer;
-    const struct block_mask *mask;
-    size_t masked_blocks_seen;
-    struct hiding hiding;
-    /* Unless it is 0, only about this many ended phases, threads and checkpoints stay apart. */
-    size_t history;
-    bool follows, emits_blocks;
-    /* If it is to write a keyframe: the most bytes of notes that a kept scan may have. Else 0. */
-    uint64_t scan_bytes_max;
-    entry_buffer keyframe; /* the part that has been read */
-    bool is_restoring, has_damaged_keyframe;
-    size_t earlier_gaps;      /* how many of the run's came with it */
-    ARRAY(struct call) calls; /* by number */
-    struct merge *merge;
-    struct read_ahead *read_ahead; /* or null; while there is one, the merge is its thread's */
-    enum limit *passed;
-    struct map name_by_key;
-    ARRAY(struct fork *) forks; /* forks whose child has not appeared yet */
-    struct launch launch;       /* what `record` started */
-    int wait_status;
-    const char *last_name; /* that the launched process had last, or null */
-    uint64_t child_faults; /* of the children that it waited for */
-    uint64_t live_bytes;   /* summed over the images that have not ended */
-
-    uint64_t clock_stamp, clock_ns, event_stamp, event_ns; /* times are since the start */
-    struct replay_event block_event;
-
-    int64_t skipped_ids; /* how many frame and stack ids are skipped and still undefined */
-    uint64_t path_bytes;
-};
-
-static inline bool replay_allows(struct replay *replay, enum limit limit, uint64_t amount)
-{
-    return limit_allows(replay->passed, limit, amount);
-}
 
 /* The thread and the owner that a lane's records belong to, and its calls that are under way. */
 struct lane_context {
@@ -360,18 +316,6 @@ void phase_end(struct image *image, struct usage usage);
 void case_mark(struct image *image, bool is_skipped);
 void case_end(struct image *image, struct usage usage);
 void phases_finish(struct image *image);
-
-/* phase_shares.c */
-/* Whatever changes an owner's heap figures, or a counter, says so before the next phase edge. */
-void shares_note_owner(struct image *image, uint32_t index);
-void shares_note_counter(struct image *image, uint32_t index);
-/* Adds those changes to the innermost open phase. It may be called at any time. */
-void shares_fold(struct image *image);
-void shares_close(struct image *image, struct open_phase *open, struct open_phase *parent);
-void shares_finish(struct image *image);
-/* These work out what a keyframe does not store: first, and once the blocks are counted. */
-void shares_restore_process(struct process *process);
-void shares_restore_image(struct image *image);
 
 /* forks.c */
 void forks_log(struct image *image, uint64_t stamp, const struct block *block, bool live);

@@ -1,6 +1,7 @@
 /* Starts the replay from a keyframe. To an observer, each process that was running then begins
  * with its live blocks and its open phases, as a forked child does. */
 #include "replay/keyframe.h"
+#include "replay/phase_shares.h"
 
 enum {
     /* A row in memory may be this many times larger than it is in the keyframe. */

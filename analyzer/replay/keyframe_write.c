@@ -1,6 +1,7 @@
 /* Gathers the replay's state into a keyframe's tables. Most rows share their arrays with the
  * replay, which goes on unchanged. */
 #include "replay/keyframe.h"
+#include "replay/phase_shares.h"
 
 static void write_stacks(struct replay *replay, entry_buffer *out)
 {

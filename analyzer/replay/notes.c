@@ -1,6 +1,7 @@
 /* Replays notes: every record but allocations, frees and resizes. Those about blocks, mappings,
  * forks, stacks and checkpoints go to their own files. docs/trace-format.md lists their numbers. */
 #include "replay/image.h"
+#include "replay/phase_shares.h"
 
 /* The thread that a note is about. One that is not known yet begins at the note. */
 static struct thread *thread_of(struct image *image, const struct event *event, uint32_t tid)

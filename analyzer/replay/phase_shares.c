@@ -1,6 +1,4 @@
-/* Keeps the owners' and the counters' figures in each phase, as model/shares.h describes them. The
- * work at a phase's edge is only for those that have changed since the last edge. */
-#include "replay/image.h"
+#include "replay/phase_shares.h"
 
 void shares_note_owner(struct image *image, uint32_t index)
 {

@@ -2,6 +2,7 @@
  * Each begin or end adds those to the innermost open phase, and a phase that ends adds its own to
  * its parent. */
 #include "replay/image.h"
+#include "replay/phase_shares.h"
 
 static struct phase *phase_of(const struct image *image, const struct open_phase *open)
 {

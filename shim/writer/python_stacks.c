@@ -8,6 +8,7 @@
 #include "unwind/python_lines.h"
 #include "writer/named_frames.h"
 #include "writer/notes.h"
+#include "writer/python_join.h"
 #include "writer/stacks.h"
 #include "writer/thread.h"
 
@@ -30,13 +31,6 @@ struct memo {
     uint32_t number;
 };
 
-/* A Python frame's number; or 0, and where the call that runs the frames before it is. */
-struct piece {
-    uint32_t frame;
-    uint32_t address; /* of the frame: its low bits */
-    uintptr_t call;
-};
-
 struct code_lines {
     uint64_t code_key;
     struct line_cursor at;
@@ -45,12 +39,10 @@ struct code_lines {
 struct python_lane {
     uintptr_t borrowed_state;
     struct stack_reader reader;
-    struct piece *pieces; /* the innermost first */
+    struct python_piece *pieces; /* the innermost first */
     size_t piece_count, piece_capacity;
-    bool is_cut;               /* outer frames are left out */
-    struct walk_frame *joined; /* the outermost first */
-    size_t joined_depth, joined_capacity;
-    uint64_t joined_root; /* the frames' keys and numbers hold while this is the same */
+    bool is_cut; /* outer frames are left out */
+    struct joined_stack joined;
     struct code_lines lines[LINE_CURSORS];
     char function[FRAME_NAME_BYTES_MAX], file[FRAME_NAME_BYTES_MAX];
     struct memo stacks[1 << STACK_MEMO_BITS], frames[1 << FRAME_MEMO_BITS];
@@ -110,7 +102,7 @@ static ALWAYS_INLINE const struct memo *frame_memo(struct python_lane *own,
     return likely(memo->key) ? memo : NULL;
 }
 
-static ALWAYS_INLINE bool add_piece(struct python_lane *own, struct piece piece)
+static ALWAYS_INLINE bool add_piece(struct python_lane *own, struct python_piece piece)
 {
     if (unlikely(own->piece_count == own->piece_capacity) &&
         !memory_grow(&own->pieces, &own->piece_capacity, own->piece_count + 1, sizeof piece))
@@ -135,12 +127,13 @@ static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_read
         depth += step.frame || python.at.linking == PYTHON_ENTRY_FRAMES;
         own->is_cut = depth > PYTHON_DEPTH_MAX;
         if (step.call) {
-            bool is_added = add_piece(own, (struct piece){.call = step.call});
+            bool is_added = add_piece(own, (struct python_piece){.call = step.call});
             if (!is_added || own->is_cut)
                 return is_added;
         } else if (!own->is_cut) {
             const struct memo *memo = frame_memo(own, reader, step.frame);
-            if (!memo || !add_piece(own, (struct piece){memo->number, .address = step.frame}))
+            if (!memo ||
+                !add_piece(own, (struct python_piece){memo->number, .address = step.frame}))
                 return false;
         }
     }
@@ -151,7 +144,7 @@ static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_read
  * through one line looks the same wherever it is cut, so that is cut at just that depth. */
 static COLD void cut_pieces(struct python_lane *own)
 {
-    struct piece *pieces = own->pieces;
+    struct python_piece *pieces = own->pieces;
     size_t nearest = 0, chosen = 0, depth = 0, last_change = 0;
     uint32_t previous = 0;
     for (size_t i = 0; i < own->piece_count; i++) {
@@ -173,86 +166,6 @@ static COLD void cut_pieces(struct python_lane *own)
     if (call < own->piece_count)
         pieces[count++] = pieces[call];
     own->piece_count = count;
-}
-
-/* One more than the index of the native frame that an address is in, looking from `first` inwards.
- * It is 0 if there is none. */
-static size_t end_of_call(const struct walker *walker, size_t first, uintptr_t address)
-{
-    const struct walk_frame *frames = walker->frames;
-    for (size_t i = first ?: 1; i < walker->depth && address < frames[0].call.sp; i++)
-        if (span_has((struct span){frames[i].call.sp, frames[i - 1].call.sp}, address))
-            return i + 1;
-    return 0;
-}
-
-/* Writes a stack over the last one that was joined, whose first `kept` frames are still the same.
- */
-struct joining {
-    struct walk_frame *frames;
-    size_t depth, kept;
-    size_t taken; /* of the native frames */
-};
-
-/* Tells a native frame from all others, by its callers and its index. */
-static ALWAYS_INLINE uint64_t origin_of(const struct walk_frame *native, size_t index)
-{
-    return native[index].key + index;
-}
-
-/* A joined frame has no call, so it keeps its origin there. That of a Python frame is 0. */
-static ALWAYS_INLINE void join_frame(struct joining *joining, uint32_t number, uint64_t origin)
-{
-    struct walk_frame *frame = &joining->frames[joining->depth];
-    if (frame->rule.frame != number && joining->depth < joining->kept)
-        joining->kept = joining->depth;
-    frame->rule = (union rule){.frame = number};
-    frame->call.pc = origin;
-    joining->depth++;
-}
-
-/* Takes the native frames up to `end`. It need not go through those that are in place already. */
-static ALWAYS_INLINE void join_native(struct joining *joining, const struct walk_frame *native,
-                                      size_t end)
-{
-    size_t taken = joining->taken, shift = joining->depth - taken, same = taken;
-    if (joining->kept > joining->depth && end > taken &&
-        joining->frames[joining->depth].call.pc == origin_of(native, taken))
-        same = joining->kept - shift < end ? joining->kept - shift : end;
-    while (same > taken && joining->frames[same - 1 + shift].call.pc != origin_of(native, same - 1))
-        same--;
-    joining->depth = same + shift;
-    for (joining->taken = same; joining->taken < end; joining->taken++)
-        join_frame(joining, native[joining->taken].rule.frame, origin_of(native, joining->taken));
-}
-
-/* Frames whose call is not among the native ones, as where those are truncated, go outside them. */
-static uint32_t join(struct lane *lane)
-{
-    struct python_lane *own = lane->python;
-    const struct walker *walker = &lane->walker;
-    if (!memory_grow(&own->joined, &own->joined_capacity, walker->depth + own->piece_count,
-                     sizeof *own->joined))
-        return STACK_TRUNCATED;
-    bool truncated = walker->truncated || own->is_cut;
-    struct joining joining = {own->joined,
-                              .kept = own->joined_root == seed + truncated ? own->joined_depth : 0};
-    for (size_t i = own->piece_count; i--;) {
-        const struct piece *piece = &own->pieces[i];
-        size_t end = piece->call ? end_of_call(walker, joining.taken, piece->call) : 0;
-        if (own->is_cut && i + 1 == own->piece_count)
-            joining.taken = end;
-        else if (piece->call)
-            join_native(&joining, walker->frames, end);
-        if (piece->frame)
-            join_frame(&joining, piece->frame, 0);
-    }
-    join_native(&joining, walker->frames, walker->depth);
-    own->joined_root = seed + truncated;
-    own->joined_depth = joining.depth;
-    return stacks_number_of(lane, own->joined,
-                            joining.kept < joining.depth ? joining.kept : joining.depth,
-                            joining.depth, truncated);
 }
 
 /* The loader may be in the middle of making room for thread-local data, so a call from it must not
@@ -300,7 +213,9 @@ static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *cal
 {
     struct walker *walker = &lane->walker;
     bool has_frames = read_frames(lane, call, base);
-    uint32_t number = join(lane), known = base;
+    struct python_lane *own = lane->python;
+    struct python_pieces pieces = {own->pieces, own->piece_count, own->is_cut};
+    uint32_t number = python_join(lane, &own->joined, pieces, seed), known = base;
     if (!walker->reusable || (!base && base_count >= BASE_IS_PROVEN / 2))
         return number;
     base = (base ?: STACK_BASE | ++base_count) | (has_frames ? BASE_IS_PROVEN : 0);
