@@ -45,6 +45,11 @@ static void free_relay(struct relay *relay)
 static void pass_on(struct relay *relay, bool drains)
 {
     assert(relay->count <= RELAY_BATCH_ITEMS);
+    if (relay->has_no_thread) {
+        relay->consume(relay->context, relay->items, relay->count);
+        relay->count = 0;
+        return;
+    }
     pthread_mutex_lock(&relay->lock);
     relay->counts[relay->batch] = relay->count;
     size_t waiting = ++relay->passed - relay->consumed;
@@ -81,7 +86,7 @@ void relay_start(struct relay *relay)
 {
     open_relay(relay);
     relay->consumer = (struct aside){consume_all, .context = relay};
-    must_exist(aside_try(&relay->consumer) ? relay : NULL);
+    relay->has_no_thread = !aside_try(&relay->consumer);
 }
 
 void relay_finish(struct relay *relay)

@@ -15,6 +15,7 @@ struct relay {
 
     char *items;
     struct aside consumer;
+    bool has_no_thread;
     pthread_mutex_t lock; /* for the fields down to `is_closed` */
     pthread_cond_t has_items, has_room;
     size_t counts[RELAY_BATCHES];
@@ -24,7 +25,8 @@ struct relay {
     _Alignas(128) size_t batch, count; /* the batch being filled, and its items so far */
 };
 
-/* Starts a thread for the consumer. The caller sets item_size, consume and context first. */
+/* Starts a thread for the consumer. If there is none to be had, the producer consumes each batch as
+ * it passes it on. The caller sets item_size, consume and context first. */
 void relay_start(struct relay *relay);
 
 /* Returns once every item has been consumed. */
