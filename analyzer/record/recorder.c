@@ -88,14 +88,14 @@ static long poll_interval(const struct recorder *recorder)
     return store_is_pressed(&recorder->store) ? POLL_INTERVAL / 10 : POLL_INTERVAL;
 }
 
-/* A run that scans will need types, and reading them now keeps that from delaying its end. Returns
- * how much of the time between two polls is left. */
+/* A run that scans will need types, and reading them now keeps that from delaying its end. Under
+ * a cap they would take the events' room, for a checkpoint that may never come, and the program may
+ * be waiting. Returns how much of the time between two polls is left. */
 static long use_idle_time(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
     uint64_t next_poll = now_ns() + poll_interval(recorder);
-    if (record_options_scan(options) && !options->sample_bytes &&
-        !store_is_pressed(&recorder->store))
+    if (record_options_scan(options) && !options->sample_bytes && !options->max_bytes)
         symbolizer_work_ahead(recorder->symbolizer, next_poll);
     return MAX((long)(next_poll - now_ns()), 0);
 }

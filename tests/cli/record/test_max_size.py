@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from random import Random
 
 import pytest
 from outside import ctl, recording
@@ -106,6 +107,24 @@ def test_too_many_live_blocks_stop_the_recording_and_not_the_program(trace):
         assert "recording stopped, to keep to --max-size 1.00 MiB" in text and "live blocks" in text
     assert only(found["processes"])["totals"]["unknown_frees"] == 0
     heapsake("check", trace, "--max-peak", "1GiB", status=3)
+
+
+def test_types_take_no_room_before_a_checkpoint(trace, tmp_path):
+    """The members' names alone are more than the trace can hold."""
+    random, structs = Random(1), range(300)
+    source = tmp_path / "wide.c"
+    with source.open("w") as file:
+        print("#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>", file=file)
+        for i in structs:
+            members = "".join(f"void *m{random.getrandbits(128):x}; " for _ in range(60))
+            print(f"struct s{i} {{ {members}}} *v{i};", file=file)
+        print("int main(void) {", *(f"v{i} = malloc(480);" for i in structs), sep="\n", file=file)
+        print("sleep(1); free(malloc(1000)); return raise(SIGKILL); }", file=file)
+    record(trace, program(source), options=["--scan", "--max-size=1MiB"],
+           status=128 + signal.SIGKILL)
+    found = report(trace)
+    assert "killed by signal 9" in only(found["incomplete_reasons"])
+    assert only(found["processes"])["totals"]["peak_bytes"] == 300 * 480 + 1000
 
 
 def test_ended_processes_are_counted(trace):
