@@ -50,14 +50,15 @@ struct resizing heap_begin_resize(struct lane *lane, void *old, size_t size, uin
 void heap_end_resize(struct lane *lane, const struct resizing *resizing, void *block, bool freed);
 
 /* The body of a hook that evaluates `allocation` for a block of `size` bytes. */
-#define HEAP_ALLOCATE(size, allocation) HEAP_ALLOCATE_FOR(THIS_CALL(), size, allocation)
+#define HEAP_ALLOCATE(size, allocation) HEAP_ALLOCATE_FOR(&THIS_CALL(), size, allocation)
 #define HEAP_ALLOCATE_FOR(caller, size, allocation) \
     (sampler_passes_over(size) ? (allocation) : HEAP_RECORD_ALLOCATION(caller, size, allocation))
+/* `caller` is a pointer, since copying a call just after it was stored stalls the processor. */
 #define HEAP_RECORD_ALLOCATION(caller, size, allocation) \
     ({ \
-        const struct call call_ = caller; \
-        struct lane *lane_ = hook_enter(call_.pc); \
-        uint64_t stack_ = likely(lane_) ? heap_stack(lane_, &call_) : 0; \
+        const struct call *call_ = caller; \
+        struct lane *lane_ = hook_enter(call_->pc); \
+        uint64_t stack_ = likely(lane_) ? heap_stack(lane_, call_) : 0; \
         void *block_ = (allocation); \
         likely(lane_) ? heap_allocated(lane_, block_, size, stack_) : block_; \
     })

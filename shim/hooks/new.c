@@ -93,7 +93,7 @@ size_t new_hooks_list(struct rebinding rows[NEW_FORMS])
 static ALWAYS_INLINE void *try_new(size_t size, size_t alignment, const struct call *call)
 {
     size_t some = size ? scan_padded(size) : 1;
-    return HEAP_ALLOCATE_FOR(*call, size,
+    return HEAP_ALLOCATE_FOR(call, size,
                              alignment ? real.memalign(alignment, some) : real.malloc(some));
 }
 
