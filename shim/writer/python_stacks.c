@@ -21,6 +21,7 @@ enum {
     STACK_MEMO_BITS = 13,
     FRAME_MEMO_BITS = 12,
     LINE_CURSORS = 16,
+    FAR_CALLS = 64,
     RECURSION_LEAD_MAX = 256, /* frames inside a recursion that are not part of it */
     STEPS_MAX = 1 << 24       /* ends a list that loops */
 };
@@ -29,6 +30,11 @@ enum {
 struct memo {
     uint64_t key;
     uint32_t number;
+};
+
+struct far_call {
+    uint64_t context;
+    uintptr_t call;
 };
 
 struct code_lines {
@@ -43,6 +49,7 @@ struct python_lane {
     size_t piece_count, piece_capacity;
     bool is_cut; /* outer frames are left out */
     struct joined_stack joined;
+    struct far_call far_calls[FAR_CALLS];
     struct code_lines lines[LINE_CURSORS];
     char function[FRAME_NAME_BYTES_MAX], file[FRAME_NAME_BYTES_MAX];
     struct memo stacks[1 << STACK_MEMO_BITS], frames[1 << FRAME_MEMO_BITS];
@@ -111,11 +118,28 @@ static ALWAYS_INLINE bool add_piece(struct python_lane *own, struct python_piece
     return true;
 }
 
-/* False if the frames cannot be read. Past the most frames, it looks only for the next call. */
-static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_reader *reader,
-                                      uintptr_t state)
+/* Adds the call that runs the cursor's frame, which may be any number of frames further out. Which
+ * call that is follows from the native stack and the calls inside it, so the answer is kept under
+ * `context`, a hash of those. False if the frames cannot be read. */
+static COLD bool add_far_call(struct python_lane *own, struct stack_reader *reader,
+                              struct python_cursor cursor, uint64_t context)
 {
-    uintptr_t innermost = python_innermost(reader, state);
+    struct far_call *known = &own->far_calls[context % FAR_CALLS];
+    for (size_t left = STEPS_MAX; known->context != context; left--) {
+        struct python_step step = python_step(reader, &cursor);
+        if (!left || (!step.frame && !step.call))
+            return left;
+        if (step.call)
+            *known = (struct far_call){context, step.call};
+    }
+    return add_piece(own, (struct python_piece){.call = known->call});
+}
+
+/* `native` is a hash of the native stack and its place. False if the frames cannot be read. */
+static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_reader *reader,
+                                      uintptr_t state, uint64_t native)
+{
+    uintptr_t innermost = python_innermost(reader, state), last_call = 0;
     if (!innermost)
         return true;
     struct python_cursor cursor = python_cursor_at(reader, state, innermost);
@@ -127,10 +151,13 @@ static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_read
         depth += step.frame || python.at.linking == PYTHON_ENTRY_FRAMES;
         own->is_cut = depth > PYTHON_DEPTH_MAX;
         if (step.call) {
-            bool is_added = add_piece(own, (struct python_piece){.call = step.call});
+            bool is_added = add_piece(own, (struct python_piece){.call = last_call = step.call});
             if (!is_added || own->is_cut)
                 return is_added;
-        } else if (!own->is_cut) {
+        } else if (own->is_cut) {
+            return add_far_call(own, reader, cursor,
+                                hash_number(hash_number(native + state) + last_call) | 1);
+        } else {
             const struct memo *memo = frame_memo(own, reader, step.frame);
             if (!memo ||
                 !add_piece(own, (struct python_piece){memo->number, .address = step.frame}))
@@ -186,7 +213,8 @@ static bool runs_here(const struct python_lane *own, struct span stack)
 }
 
 /* Reads the Python frames for the stack that was just walked. Returns whether there are any. */
-static bool read_frames(struct lane *lane, const struct call *call, uint32_t base)
+static bool read_frames(struct lane *lane, const struct call *call, uint64_t native_key,
+                        uint32_t base)
 {
     struct python_lane *own = lane->python;
     /* A signal handler may have interrupted a change to the list, which then leads anywhere. */
@@ -194,9 +222,11 @@ static bool read_frames(struct lane *lane, const struct call *call, uint32_t bas
     if (!is_steady)
         own->reader = (struct stack_reader){0};
     uintptr_t state = find_state(own, call);
+    uint64_t native = hash_number(seed + native_key) + call->sp;
     own->piece_count = 0;
-    bool is_read = !state || (base & BASE_IS_PROVEN ? read_pieces(own, NULL, state)
-                                                    : read_pieces(own, &own->reader, state));
+    bool is_read =
+        !state || (base & BASE_IS_PROVEN ? read_pieces(own, NULL, state, native)
+                                         : read_pieces(own, &own->reader, state, native));
     if (!is_read && is_steady && !python.is_finalizing() && !atomic_exchange(&has_warned, true))
         note_problem(lane, "Python's frames were not always as heapsake expects them, so some "
                            "stacks have only native frames");
@@ -212,7 +242,7 @@ static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *cal
                                        uint64_t native_key, uint32_t base)
 {
     struct walker *walker = &lane->walker;
-    bool has_frames = read_frames(lane, call, base);
+    bool has_frames = read_frames(lane, call, native_key, base);
     struct python_lane *own = lane->python;
     struct python_pieces pieces = {own->pieces, own->piece_count, own->is_cut};
     uint32_t number = python_join(lane, &own->joined, pieces, seed), known = base;

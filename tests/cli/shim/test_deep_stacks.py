@@ -92,3 +92,24 @@ def test_the_line_above_deep_recursion_in_the_interpreter_names_the_site(tmp_pat
     assert len(deep) > 500
     assert {(frame["function"], frame["line"]) for site in deep
             for frame in [site["frames"][site["user_frame"]]]} == {("<module>", 2)}
+
+
+@pytest.mark.parametrize("version", ["3.11", "3.14"])
+def test_native_frames_stay_in_place_under_a_cut(version, tmp_path):
+    source = """import sys; sys.setrecursionlimit(99999)
+kept = []
+def make(size): kept.append(bytes(size))
+def down(n, then): return down(n - 1, then) if n else then()
+def direct(): make(10 ** 7)
+def through_c(): sorted([2 * 10 ** 7], key=make)
+for then in 2 * [direct, through_c]:
+    down(6000, then)
+    sorted([6000], key=lambda n: down(n, then))"""
+    record(tmp_path / "trace", python(version), "-Sc", source)
+    sites = only(report(tmp_path / "trace", "--top", "4")["processes"])["sites"]
+    found = collections.Counter()
+    for site in (site for site in sites if site["allocated_bytes"] >= 10 ** 7):
+        names = [frame["function"] for frame in site["frames"]]
+        found[names.count("builtin_sorted"), "through_c" in names] += site["allocations"]
+        assert names[-1] == "down"
+    assert found == {(0, False): 4, (1, True): 4}
