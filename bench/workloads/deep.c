@@ -10,10 +10,11 @@ static void descend(long depth)
 {
     block = malloc(16);
     state = state * 6364136223846793005u + 1442695040888963407u;
-    int turns_left = state >> 63;
-    if (depth && turns_left)
+    if (!depth)
+        return;
+    if (state >> 63) /* NOLINT(bugprone-branch-clone) */
         descend(depth - 1);
-    if (depth && !turns_left)
+    else
         descend(depth - 1);
 }
 
