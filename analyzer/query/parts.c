@@ -1,5 +1,7 @@
 #include "query/parts.h"
 
+#include "base/bits.h"
+
 static uint32_t part_of(const struct parts *parts, const struct span *span)
 {
     const struct span_group *group = &parts->history->groups.items[span->group];
@@ -51,14 +53,14 @@ tick_list parts_select(const struct parts *parts, const filter *terms)
     assert(terms->count == 1 && terms->items->key == parts->key);
     CLEANUP(origin_matcher_free)
     struct origin_matcher matcher = {terms, .stacks = &parts->history->run->stacks};
-    size_t words = parts->history->ticks.count / 64 + 1;
-    AUTO_FREE uint64_t *taken = allocate(words, sizeof *taken);
+    size_t count = parts->history->ticks.count;
+    AUTO_FREE uint64_t *taken = bits_new(count);
     for (size_t index = 0; index < parts->count; index++)
         if (is_taken(parts, &matcher, index))
             for (size_t at = parts->starts[index]; at < parts->starts[index + 1]; at++)
-                taken[parts->ticks[at] / 64] |= UINT64_C(1) << parts->ticks[at] % 64;
+                bits_add(taken, parts->ticks[at]);
     tick_list ticks = {0};
-    for (size_t word = 0; word < words; word++)
+    for (size_t word = 0; 64 * word < count; word++)
         for (uint64_t bits = taken[word]; bits; bits &= bits - 1)
             array_push(&ticks, 64 * word + __builtin_ctzll(bits));
     return ticks;

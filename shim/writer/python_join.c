@@ -54,20 +54,20 @@ static ALWAYS_INLINE void join_native(struct joining *joining, const struct walk
         join_frame(joining, native[joining->taken].rule.frame, origin_of(native, joining->taken));
 }
 
-uint32_t python_join(struct lane *lane, struct joined_stack *last, struct python_pieces pieces,
-                     uint64_t seed)
+uint32_t python_join(struct lane *lane, struct joined_stack *last,
+                     const struct python_pieces *pieces, uint64_t seed)
 {
     const struct walker *walker = &lane->walker;
-    if (!memory_grow(&last->frames, &last->capacity, walker->depth + pieces.count,
+    if (!memory_grow(&last->frames, &last->capacity, walker->depth + pieces->count,
                      sizeof *last->frames))
         return STACK_TRUNCATED;
-    bool truncated = walker->truncated || pieces.is_cut;
+    bool truncated = walker->truncated || pieces->is_cut;
     struct joining joining = {last->frames,
                               .kept = last->root == seed + truncated ? last->depth : 0};
-    for (size_t i = pieces.count; i--;) {
-        const struct python_piece *piece = &pieces.items[i];
+    for (size_t i = pieces->count; i--;) {
+        const struct python_piece *piece = &pieces->items[i];
         size_t end = piece->call ? end_of_call(walker, joining.taken, piece->call) : 0;
-        if (pieces.is_cut && i + 1 == pieces.count)
+        if (pieces->is_cut && i + 1 == pieces->count)
             joining.taken = end;
         else if (piece->call)
             join_native(&joining, walker->frames, end);

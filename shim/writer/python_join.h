@@ -13,8 +13,8 @@ struct python_piece {
 };
 
 struct python_pieces {
-    const struct python_piece *items; /* the innermost first */
-    size_t count;
+    struct python_piece *items; /* the innermost first */
+    size_t count, capacity;
     bool is_cut; /* outer frames are left out */
 };
 
@@ -27,5 +27,5 @@ struct joined_stack {
 
 /* Returns the stack's number. Frames whose call is not among the native ones, as where those are
  * truncated, go outside them. `seed` must change whenever stacks are numbered afresh. */
-uint32_t python_join(struct lane *lane, struct joined_stack *last, struct python_pieces pieces,
-                     uint64_t seed);
+uint32_t python_join(struct lane *lane, struct joined_stack *last,
+                     const struct python_pieces *pieces, uint64_t seed);

@@ -45,9 +45,7 @@ struct code_lines {
 struct python_lane {
     uintptr_t borrowed_state;
     struct stack_reader reader;
-    struct python_piece *pieces; /* the innermost first */
-    size_t piece_count, piece_capacity;
-    bool is_cut; /* outer frames are left out */
+    struct python_pieces pieces;
     struct joined_stack joined;
     struct far_call far_calls[FAR_CALLS];
     struct code_lines lines[LINE_CURSORS];
@@ -111,10 +109,11 @@ static ALWAYS_INLINE const struct memo *frame_memo(struct python_lane *own,
 
 static ALWAYS_INLINE bool add_piece(struct python_lane *own, struct python_piece piece)
 {
-    if (unlikely(own->piece_count == own->piece_capacity) &&
-        !memory_grow(&own->pieces, &own->piece_capacity, own->piece_count + 1, sizeof piece))
+    if (unlikely(own->pieces.count == own->pieces.capacity) &&
+        !memory_grow(&own->pieces.items, &own->pieces.capacity, own->pieces.count + 1,
+                     sizeof piece))
         return false;
-    own->pieces[own->piece_count++] = piece;
+    own->pieces.items[own->pieces.count++] = piece;
     return true;
 }
 
@@ -149,12 +148,12 @@ static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_read
         if (!step.frame && !step.call)
             return true;
         depth += step.frame || python.at.linking == PYTHON_ENTRY_FRAMES;
-        own->is_cut = depth > PYTHON_DEPTH_MAX;
+        own->pieces.is_cut = depth > PYTHON_DEPTH_MAX;
         if (step.call) {
             bool is_added = add_piece(own, (struct python_piece){.call = last_call = step.call});
-            if (!is_added || own->is_cut)
+            if (!is_added || own->pieces.is_cut)
                 return is_added;
-        } else if (own->is_cut) {
+        } else if (own->pieces.is_cut) {
             return add_far_call(own, reader, cursor,
                                 hash_number(hash_number(native + state) + last_call) | 1);
         } else {
@@ -171,10 +170,10 @@ static ALWAYS_INLINE bool read_pieces(struct python_lane *own, struct stack_read
  * through one line looks the same wherever it is cut, so that is cut at just that depth. */
 static COLD void cut_pieces(struct python_lane *own)
 {
-    struct python_piece *pieces = own->pieces;
+    struct python_piece *pieces = own->pieces.items;
     size_t nearest = 0, chosen = 0, depth = 0, last_change = 0;
     uint32_t previous = 0;
-    for (size_t i = 0; i < own->piece_count; i++) {
+    for (size_t i = 0; i < own->pieces.count; i++) {
         depth += !pieces[i].call || python.at.linking == PYTHON_ENTRY_FRAMES;
         if (pieces[i].call)
             continue;
@@ -188,11 +187,11 @@ static COLD void cut_pieces(struct python_lane *own)
     if (!nearest)
         return;
     size_t count = last_change <= RECURSION_LEAD_MAX ? nearest : chosen, call = count;
-    while (call < own->piece_count && !pieces[call].call)
+    while (call < own->pieces.count && !pieces[call].call)
         call++;
-    if (call < own->piece_count)
+    if (call < own->pieces.count)
         pieces[count++] = pieces[call];
-    own->piece_count = count;
+    own->pieces.count = count;
 }
 
 /* The loader may be in the middle of making room for thread-local data, so a call from it must not
@@ -206,9 +205,9 @@ static ALWAYS_INLINE uintptr_t find_state(struct python_lane *own, const struct 
 
 static bool runs_here(const struct python_lane *own, struct span stack)
 {
-    for (size_t i = 0; i < own->piece_count; i++)
-        if (own->pieces[i].call)
-            return span_has(stack, own->pieces[i].call);
+    for (size_t i = 0; i < own->pieces.count; i++)
+        if (own->pieces.items[i].call)
+            return span_has(stack, own->pieces.items[i].call);
     return false;
 }
 
@@ -223,7 +222,7 @@ static bool read_frames(struct lane *lane, const struct call *call, uint64_t nat
         own->reader = (struct stack_reader){0};
     uintptr_t state = find_state(own, call);
     uint64_t native = hash_number(seed + native_key) + call->sp;
-    own->piece_count = 0;
+    own->pieces.count = 0;
     bool is_read =
         !state || (base & BASE_IS_PROVEN ? read_pieces(own, NULL, state, native)
                                          : read_pieces(own, &own->reader, state, native));
@@ -231,10 +230,10 @@ static bool read_frames(struct lane *lane, const struct call *call, uint64_t nat
         note_problem(lane, "Python's frames were not always as heapsake expects them, so some "
                            "stacks have only native frames");
     if (!is_read || !runs_here(own, python_stack_above(call->sp)))
-        own->piece_count = own->is_cut = 0;
-    if (unlikely(own->is_cut))
+        own->pieces.count = own->pieces.is_cut = 0;
+    if (unlikely(own->pieces.is_cut))
         cut_pieces(own);
-    return own->piece_count;
+    return own->pieces.count;
 }
 
 /* `base` is 0 if the native stack is new. */
@@ -244,8 +243,7 @@ static NOINLINE uint32_t number_walked(struct lane *lane, const struct call *cal
     struct walker *walker = &lane->walker;
     bool has_frames = read_frames(lane, call, native_key, base);
     struct python_lane *own = lane->python;
-    struct python_pieces pieces = {own->pieces, own->piece_count, own->is_cut};
-    uint32_t number = python_join(lane, &own->joined, pieces, seed), known = base;
+    uint32_t number = python_join(lane, &own->joined, &own->pieces, seed), known = base;
     if (!walker->reusable || (!base && base_count >= BASE_IS_PROVEN / 2))
         return number;
     base = (base ?: STACK_BASE | ++base_count) | (has_frames ? BASE_IS_PROVEN : 0);
