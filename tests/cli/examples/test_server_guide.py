@@ -17,7 +17,7 @@ def test_the_guide(open_folder):
     binary, debug_folder = stripped_redis()
     shutil.copy(binary, open_folder)
     shell = {"cwd": open_folder, "env": {"PATH": f"{BUILD}:{os.environ['PATH']}"}}
-    on_the_server, after = (SOURCE / "docs" / "servers.md").read_text().split("Press Ctrl-C")
+    on_the_server, after = (SOURCE / "docs" / "guides/server.md").read_text().split("Press Ctrl-C")
 
     def follow(steps):
         outputs = [run("sh", "-c", command, **shell).stdout for command, _ in steps]
