@@ -12,6 +12,7 @@ heapsake_SOURCES += \
 	%D%/main.c \
 	%D%/output_file.c %D%/output_file.h \
 	%D%/pack.c \
+	%D%/page_input.c %D%/page_input.h \
 	%D%/policy.c \
 	%D%/record.c \
 	%D%/recording.c %D%/recording.h \

@@ -2,8 +2,8 @@
 
 #include "cmd/filtering.h"
 #include "cmd/output_file.h"
+#include "cmd/page_input.h"
 #include "output/naming_text.h"
-#include "viewer/page.h"
 
 enum {
     TOP_IN_TEXT = 3,
@@ -28,26 +28,32 @@ static bool has_checkpoint(const struct run *run, const char *path,
     return false;
 }
 
-static void write_page(struct run *run, const char *trace, const char *path,
-                       struct replay_options options, const struct report_options *wanted)
+static int write_page(const char *path, struct page_source source,
+                      const struct report_options *wanted, bool json)
 {
-    spare_input(path, trace, "trace");
+    spare_input(path, source.path, "trace");
+    if (source.base_path)
+        spare_input(path, source.base_path, "trace");
     FILE *out = output_file_open(path, false);
-    CLEANUP(history_free) struct history history;
-    load_history(&history, run, trace, options, false);
-    if (!has_checkpoint(run, trace, wanted))
+    CLEANUP(page_input_free) struct page_input input;
+    page_input_load(&input, source, json ? EXTRA_ALL : 0);
+    if (!has_checkpoint(&input.run, source.path, wanted))
         exit(STATUS_NO_VERDICT);
-    page_write(out, &history, wanted->top, wanted->checkpoint, false);
+    page_write(out, &input.source);
     output_file_close(out, path);
+    if (json)
+        json_print(stdout, report_json(&input.run, wanted), true);
+    return STATUS_FINE;
 }
 
 static int run(int argc, char **argv)
 {
     struct view_options view = {.depth = 4};
     CLEANUP(filter_free) filter terms = {0};
-    const char *html = NULL, *checkpoint = NULL;
+    const char *html = NULL, *base = NULL, *checkpoint = NULL;
     const struct command_option options[] = {VIEW_OPTIONS(&view),
                                              {"html", .text = &html},
+                                             {"base", .text = &base},
                                              {"checkpoint", .text = &checkpoint},
                                              FILTER_OPTIONS(&terms),
                                              FILTER_OPTION(&terms, FILTER_OWNER),
@@ -55,30 +61,34 @@ static int run(int argc, char **argv)
     parse_options(argc, argv, options, false);
     if (html && (terms.count || view.process))
         wrong_usage("--html takes no filter: the page has its own");
+    if (base && !html)
+        wrong_usage("--base needs --html: only the page compares two traces");
     if (view.json && names_stdout(html))
         wrong_usage("--html and --json cannot both write to stdout");
     const char *path = trace_operand(argc, argv);
     if (!view.top_given)
         view.top = view.json || html ? TOP_IN_JSON : TOP_IN_TEXT;
 
-    CLEANUP(run_free) struct run replayed;
-    struct replay_options replaying = {progress_of_reading, .question.top = view.top};
-    replaying.question.extras = view.json ? EXTRA_ALL
-                                : html    ? EXTRA_HOLDERS | EXTRA_GROWTH
-                                          : EXTRA_HOLDERS;
-    replaying.question.types_min = view.top_given ? 0 : TYPES_IN_TEXT;
-    replaying.question.folding = html ? FOLD_NOTHING : view_folding(&view);
     struct report_options wanted = {view.process, view.top, &terms, checkpoint};
     if (html)
-        write_page(&replayed, path, html, replaying, &wanted);
-    else
-        load_filtered(&replayed, path, replaying, &terms, view.process);
+        return write_page(
+            html,
+            (struct page_source){
+                .path = path, .base_path = base, .top = view.top, .checkpoint = checkpoint},
+            &wanted, view.json);
+
+    CLEANUP(run_free) struct run replayed;
+    struct replay_options replaying = {progress_of_reading, .question.top = view.top};
+    replaying.question.extras = view.json ? EXTRA_ALL : EXTRA_HOLDERS;
+    replaying.question.types_min = view.top_given ? 0 : TYPES_IN_TEXT;
+    replaying.question.folding = view_folding(&view);
+    load_filtered(&replayed, path, replaying, &terms, view.process);
     if (!has_checkpoint(&replayed, path, &wanted))
         return STATUS_NO_VERDICT;
     struct terminal terminal = view_terminal(&view);
     if (view.json) {
         json_print(stdout, report_json(&replayed, &wanted), true);
-    } else if (!html) {
+    } else {
         report_text(&terminal, &replayed, &wanted);
         print_naming_hint(&terminal, &replayed, view.process);
     }
@@ -94,6 +104,7 @@ const struct command report_cmd = {
     "\n"
     "  --json                print JSON\n"
     "  --html FILE           write the viewer's page, as one file that works offline\n"
+    "  --base TRACE          in the page, " BASE_HELP
     "  --checkpoint NAME     show the types and holders at this one, not at the fullest; NAME#2 "
     "is\n"
     "                        an occurrence. JSON then lists no other, and the page opens at it.\n"

@@ -1,6 +1,7 @@
 #include <signal.h>
 
-#include "cmd/filtering.h"
+#include "cmd/command.h"
+#include "cmd/page_input.h"
 #include "viewer/server.h"
 
 enum {
@@ -18,21 +19,21 @@ static void wait_for_ending(const char *url)
 
 static int run(int argc, char **argv)
 {
-    size_t port = 0, top = HOLDERS_SHOWN;
-    const struct command_option options[] = {{"port", .count = &port}, {"top", .count = &top}, {0}};
+    size_t port = 0;
+    struct page_source wanted = {.top = HOLDERS_SHOWN, .served = true};
+    const struct command_option options[] = {{"port", .count = &port},
+                                             {"top", .count = &wanted.top},
+                                             {"base", .text = &wanted.base_path},
+                                             {0}};
     parse_options(argc, argv, options, false);
     if (port > UINT16_MAX)
         wrong_usage("--port takes a number up to %d, not %zu", UINT16_MAX, port);
-    const char *path = trace_operand(argc, argv);
+    wanted.path = trace_operand(argc, argv);
     if (server_missing)
         give_up("%s", server_missing);
 
-    CLEANUP(run_free) struct run replayed;
-    CLEANUP(history_free) struct history history;
-    load_history(&history, &replayed, path,
-                 (struct replay_options){progress_of_reading,
-                                         .question = {top, .extras = EXTRA_HOLDERS | EXTRA_GROWTH}},
-                 false);
+    CLEANUP(page_input_free) struct page_input input;
+    page_input_load(&input, wanted, 0);
 
     /* Block these before the server's thread starts, so that only sigwait receives them. */
     sigemptyset(&endings);
@@ -41,7 +42,7 @@ static int run(int argc, char **argv)
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
     struct error error;
-    if (serve(&history, top, port, wait_for_ending, &error) < 0)
+    if (serve(&input.source, port, wait_for_ending, &error) < 0)
         give_up("%s", error.message);
     return STATUS_FINE;
 }
@@ -50,10 +51,9 @@ const struct command view_cmd = {
     "view", "explore a trace in the browser",
     "usage: heapsake view TRACE [OPTION]...\n"
     "\n"
-    "Serves a page with a timeline, filters, a flame graph, tables and holders, and prints its "
-    "URL.\n"
-    "Only this machine can reach it, and only with the token in that URL.\n"
+    "Serves a page with findings, a timeline, filters, flame graphs, tables and holders, and\n"
+    "prints its URL. Only this machine can reach it, and only with the token in that URL.\n"
     "\n"
-    "  --port N  listen on this port (any that is free)\n"
-    "  --top N   how many entries in each list of a checkpoint (20); 0 shows all\n",
+    "  --base TRACE  " BASE_HELP "  --port N      listen on this port (any that is free)\n"
+    "  --top N       how many entries in each list of a checkpoint (20); 0 shows all\n",
     "  heapsake view run.trace --port 8080\n", run};

@@ -8,6 +8,11 @@ enum {
     VIEWS_OF_A_KIND_MAX = 200
 };
 
+const struct tab_document tab_documents[] = {{"findings", findings_document},
+                                             {"resident", resident_document},
+                                             {"changes", changes_document},
+                                             {0}};
+
 struct secret secret_new(void)
 {
     uint64_t bits[2];
@@ -20,12 +25,16 @@ struct secret secret_new(void)
     return secret;
 }
 
-static const char *file_text(const char *name)
+static bool has_extension(const struct page_file *file, const char *extension)
 {
-    const struct page_file *file = page_files;
-    while (strcmp(file->name, name) != 0)
-        file++;
-    return file->text;
+    return strcmp(strrchr(file->name, '.'), extension) == 0;
+}
+
+static void put_files(FILE *out, const char *extension)
+{
+    for (const struct page_file *file = page_files; file->name; file++)
+        if (has_extension(file, extension))
+            fputs(file->text, out);
 }
 
 /* Escapes every "<", so that a name such as "</script>" cannot end the element. */
@@ -43,13 +52,19 @@ static void put_json_script(FILE *out, const char *attributes, json_object *valu
     json_object_put(value);
 }
 
+static void put_document(FILE *out, const char *name, json_object *document)
+{
+    AUTO_FREE char *attributes = format_string("type=\"application/json\" id=\"%s\"", name);
+    put_json_script(out, attributes, document);
+}
+
 /* Maps heapsake/PATH to a data: URL for each module, so that one file holds them with no bundler.
  */
 static json_object *import_map(void)
 {
     json_object *map = json_new_object(), *imports = json_put_object(map, "imports");
     for (const struct page_file *file = page_files; file->name; file++) {
-        if (strcmp(strrchr(file->name, '.'), ".js") != 0)
+        if (!has_extension(file, ".js"))
             continue;
         size_t size = strlen(file->text);
         AUTO_FREE unsigned char *encoded = allocate(size / 3 + 2, 4);
@@ -140,8 +155,7 @@ static json_object *views_document(const struct history *history, bool served)
     return document;
 }
 
-void page_write(FILE *out, const struct history *history, size_t top, const char *checkpoint,
-                bool served)
+void page_write(FILE *out, const struct page_source *source)
 {
     struct secret nonce = secret_new();
     fprintf(out,
@@ -152,13 +166,17 @@ void page_write(FILE *out, const struct history *history, size_t top, const char
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta name=\"referrer\" content=\"no-referrer\">\n"
             "<title>heapsake</title>\n<link rel=\"icon\" href=\"data:,\">\n"
-            "<style nonce=\"%1$s\">\n%2$s</style>\n</head>\n<body>\n%3$s",
-            nonce.text, file_text("style.css"), file_text("body.html"));
+            "<style nonce=\"%1$s\">\n",
+            nonce.text);
+    put_files(out, ".css");
+    fputs("</style>\n</head>\n<body>\n", out);
+    put_files(out, ".html");
     AUTO_FREE char *attributes = format_string("type=\"importmap\" nonce=\"%s\"", nonce.text);
     put_json_script(out, attributes, import_map());
-    put_json_script(out, "type=\"application/json\" id=\"run\"",
-                    run_document(history->run, top, checkpoint));
-    put_json_script(out, "type=\"application/json\" id=\"views\"", views_document(history, served));
+    put_document(out, "run", run_document(source));
+    put_document(out, "views", views_document(source->history, source->served));
+    for (const struct tab_document *each = tab_documents; !source->served && each->name; each++)
+        put_document(out, each->name, each->make(source));
     fprintf(out,
             "<script type=\"module\" nonce=\"%s\">import \"heapsake/main.js\";</script>\n"
             "</body>\n</html>\n",

@@ -6,16 +6,38 @@
 #include "base/json.h"
 #include "query/selection.h"
 
-/* A page that is not `served` cannot ask for views, so it has one of each phase, owner and process.
- * It opens at the holders of `checkpoint`, unless that is null. */
-void page_write(FILE *out, const struct history *history, size_t top, const char *checkpoint,
-                bool served);
+/* What a page is made from. */
+struct page_source {
+    const struct history *history;
+    const char *path; /* of its trace, as the user gave it */
+    const char *copy; /* or null; see struct replay_options */
+    /* Another trace, to compare it with; or null. */
+    const struct history *base;
+    const char *base_path;
+    size_t top;             /* where a checkpoint's lists are cut; 0 is nowhere */
+    const char *checkpoint; /* at whose holders it opens, or null */
+    /* If not, it cannot ask for anything. It then has a view of each phase, owner and process. */
+    bool served;
+};
 
-/* The next two make the JSON that the page is drawn from, with the wording of output/words.h. Its
- * types are in page/data/documents.js. It is not a stable interface. */
+void page_write(FILE *out, const struct page_source *source);
+
+/* The rest make the JSON that the page is drawn from, with the wording of output/words.h. Its types
+ * are in page/data. It is not a stable interface. */
 
 /* The parts that no filter changes: processes, checkpoints and stacks. */
-json_object *run_document(const struct run *run, size_t top, const char *checkpoint);
+json_object *run_document(const struct page_source *source);
+
+/* The documents that only one tab needs. A file has them all, and a server makes each when the page
+ * first asks for it. A null name ends them. */
+extern const struct tab_document {
+    const char *name;
+    json_object *(*make)(const struct page_source *source);
+} tab_documents[];
+
+json_object *findings_document(const struct page_source *source);
+json_object *resident_document(const struct page_source *source);
+json_object *changes_document(const struct page_source *source);
 
 /* The figures of the blocks that a filter selects, and their timeline within `window`. Null if the
  * filter names something that the run does not have, such as an owner. */

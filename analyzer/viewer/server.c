@@ -12,7 +12,8 @@ enum {
 };
 
 struct server {
-    const struct history *history;
+    const struct page_source *source;
+    json_object *tab_documents; /* those that have been made, by name */
     struct secret token;
     const char *page;
     size_t page_size;
@@ -38,6 +39,13 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status
                               const char *reason)
 {
     return respond(connection, status, "text/plain; charset=utf-8", reason, strlen(reason));
+}
+
+static enum MHD_Result respond_json(struct MHD_Connection *connection, unsigned status,
+                                    json_object *document)
+{
+    const char *text = json_spelled(document, false);
+    return respond(connection, status, "application/json", text, strlen(text));
 }
 
 struct query {
@@ -70,7 +78,8 @@ static enum MHD_Result answer_view(const struct server *server, struct MHD_Conne
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, &query);
     CLEANUP(json_release)
     json_object *document =
-        query.failed ? NULL : view_document(server->history, &query.terms, query.window, &error);
+        query.failed ? NULL
+                     : view_document(server->source->history, &query.terms, query.window, &error);
     unsigned status = document ? MHD_HTTP_OK : MHD_HTTP_BAD_REQUEST;
     if (!document) {
         if (!query.failed)
@@ -79,8 +88,14 @@ static enum MHD_Result answer_view(const struct server *server, struct MHD_Conne
         json_put_text(document = json_new_object(), "error", message);
     }
     array_free(&query.terms);
-    const char *text = json_spelled(document, false);
-    return respond(connection, status, "application/json", text, strlen(text));
+    return respond_json(connection, status, document);
+}
+
+static json_object *tab_document(const struct server *server, const struct tab_document *wanted)
+{
+    return json_object_object_get(server->tab_documents, wanted->name)
+               ?: json_put(server->tab_documents, wanted->name,
+                           json_sealed(wanted->make(server->source)));
 }
 
 /* Refusing other host names stops DNS rebinding. The port is ignored: a tunnel may change it. */
@@ -109,6 +124,9 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     path += 1 + length;
     if (strcmp(path, "/view") == 0)
         return answer_view(server, connection);
+    for (const struct tab_document *each = tab_documents; each->name; each++)
+        if (path[0] == '/' && strcmp(path + 1, each->name) == 0)
+            return respond_json(connection, MHD_HTTP_OK, tab_document(server, each));
     if (strcmp(path, "/") != 0)
         return refuse(connection, MHD_HTTP_NOT_FOUND,
                       "There is no such page. The URL ends in a slash.\n");
@@ -133,17 +151,18 @@ static int listen_on(struct sockaddr_in *address, struct error *error)
     return -1;
 }
 
-int serve(const struct history *history, size_t top, uint16_t port, void (*wait)(const char *url),
+int serve(const struct page_source *source, uint16_t port, void (*wait)(const char *url),
           struct error *error)
 {
     struct sockaddr_in address = {AF_INET, htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int listener = listen_on(&address, error);
     if (listener < 0)
         return -1;
-    struct server server = {history, .token = secret_new()};
+    CLEANUP(json_release) json_object *made = json_new_object();
+    struct server server = {source, made, .token = secret_new()};
     AUTO_FREE char *text = NULL;
     FILE *page = must_exist(open_memstream(&text, &server.page_size));
-    page_write(page, history, top, NULL, true);
+    page_write(page, source);
     server.page = must_exist(fclose(page) == 0 ? text : NULL);
 
     struct MHD_Daemon *daemon = MHD_start_daemon(

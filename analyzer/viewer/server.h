@@ -8,5 +8,5 @@
 extern const char *const server_missing;
 
 /* Listens on `port`, or for 0 on any free one, and serves until `wait` returns. */
-int serve(const struct history *history, size_t top, uint16_t port, void (*wait)(const char *url),
+int serve(const struct page_source *source, uint16_t port, void (*wait)(const char *url),
           struct error *error);

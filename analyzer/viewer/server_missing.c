@@ -4,9 +4,9 @@
 const char *const server_missing =
     BUILT_WITHOUT("view", "libmicrohttpd", "libmicrohttpd-dev") ", or use `report --html FILE`";
 
-int serve(const struct history *history, size_t top, uint16_t port, void (*wait)(const char *url),
+int serve(const struct page_source *source, uint16_t port, void (*wait)(const char *url),
           struct error *error)
 {
-    (void)history, (void)top, (void)port, (void)wait;
+    (void)source, (void)port, (void)wait;
     return fail(error, "%s", server_missing);
 }

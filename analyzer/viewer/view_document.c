@@ -5,7 +5,7 @@
 #include "output/report.h"
 #include "output/words.h"
 #include "query/series.h"
-#include "viewer/page.h"
+#include "viewer/code_document.h"
 
 static void add_shares(json_object *object, const struct tally *tally)
 {
@@ -62,27 +62,6 @@ static void add_sizes(json_object *list, const struct breakdown *breakdown)
         json_put_number(object, "allocations", breakdown->sizes[bits].blocks);
         json_put_number(object, "allocated_bytes", breakdown->sizes[bits].bytes);
     }
-}
-
-/* Lists the functions that are folded or that --hide takes out, and the frame that names each site
- * without them. The page numbers the functions of all frames in one sequence. */
-static void add_hidden(json_object *document, const struct stacks *stacks, const filter *terms,
-                       const struct breakdown *breakdown)
-{
-    CLEANUP(hiding_free) struct hiding hiding = hiding_of(terms);
-    CLEANUP(hidden_functions_free) struct hidden_functions hidden = {0};
-    json_object *list = json_put_array(document, "hidden");
-    size_t number = 0;
-    ARRAY_EACH (frame, &stacks->frames) {
-        for (uint32_t i = 0; i < frame_function_count(frame); i++, number++) {
-            if (hiding_covers(&hiding, stacks, frame, i) || frame_is_folded(stacks, frame, i)) {
-                json_put_number(list, NULL, number);
-                *map_slot(&hidden.pairs, map_pair(frame - stacks->frames.items, i)) = 1;
-            }
-        }
-    }
-    json_put_column(json_child(document, "sites"), "user_frame", i, breakdown->sites.list.count,
-                    user_frame_among(stacks, breakdown->sites.list.items[i].key, &hidden).index);
 }
 
 static void add_timeline(json_object *object, const struct series *series)

@@ -1,6 +1,6 @@
 /* Opens the page in Chromium, and reads what it shows.
  *
- * The first argument is a JSON file from test_viewer_page.py: the browser, and for each trace its
+ * The first argument is a JSON file from tests/lib/page_cases.py: the browser, and for each trace its
  * two URLs and what the terminal's commands say of it. */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -13,7 +13,7 @@ import { test } from "./cases.js";
 // Only `require` looks in NODE_PATH, and the package is in the build folder.
 const { chromium } = createRequire(import.meta.url)("playwright-core");
 const given = JSON.parse(readFileSync(process.argv[2], "utf8"));
-setFormat(given.format);
+setFormat(Object.values(given.traces)[0].format);
 
 export const browser = await chromium.launch({
     executablePath: given.chromium,
@@ -34,14 +34,15 @@ class Viewer {
     async settled() {
         await this.page.evaluate(async () => {
             const deadline = Date.now() + 30_000;
-            while (document.querySelector("main").ariaBusy !== "false") {
+            while (document.querySelector("[aria-busy=true]")) {
                 if (Date.now() > deadline) throw new Error("the page stays busy");
                 await new Promise((resolve) => setTimeout(resolve, 5));
             }
         });
     }
 
-    async open(state = {}) {
+    /** With no tab in the state, it shows the flame graph; with no state at all, the findings. */
+    async open(state = { tab: "flame" }) {
         await this.page.goto(`${this.url}#${new URLSearchParams(state)}`);
         await this.settled();
     }
@@ -134,7 +135,7 @@ async function visit(traceName, mode, body) {
     page.on("request", (request) => {
         const url = request.url().split("#")[0];
         const own = url === viewer.url || /^(data|blob):/.test(url)
-            || (mode === "served" && url.startsWith(`${viewer.url}view?`));
+            || (mode === "served" && url.startsWith(viewer.url));
         if (!own) faults.push(`a request for ${url}`);
     });
     try {
@@ -166,13 +167,19 @@ export function both(name, trace, body) {
     file(name, trace, body);
 }
 
-export const TABS = ["Flame graph", "Functions", "Call sites", "Hot paths", "Short-lived", "Sizes", "Phases",
-    "Owners", "Threads", "Holders"];
+export const TABS = ["Findings", "Flame graph", "Changes", "Functions", "Call sites", "Hot paths", "Short-lived",
+    "Sizes", "Phases", "Owners", "Threads", "Types", "Holders", "Resident"];
 
 /** The sum of a figure over the call sites of a report that pass a test of their function names. */
 export function sumOf({ sites }, key, wanted = () => true) {
     return sites.filter(({ frames }) => wanted(frames.map((frame) => frame.function)))
         .reduce((sum, site) => sum + site[key], 0);
+}
+
+export const FIGURES = ["allocations", "allocated_bytes", "bytes_at_peak", "unfreed_bytes"];
+
+export function sorted(rows, keys) {
+    return rows.map((row) => keys.map((key) => row[key]).join(" ")).sort();
 }
 
 export function pick(object, ...keys) {

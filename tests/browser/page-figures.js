@@ -1,13 +1,7 @@
 /* The page shows the figures that the terminal's commands give. */
 import assert from "node:assert/strict";
 
-import { both, file, pick, served, sumOf } from "./driver.js";
-
-const FIGURES = ["allocations", "allocated_bytes", "bytes_at_peak", "unfreed_bytes"];
-
-function sorted(rows, keys) {
-    return rows.map((row) => keys.map((key) => row[key]).join(" ")).sort();
-}
+import { FIGURES, both, file, pick, served, sorted, sumOf } from "./driver.js";
 
 both("totals, phases and owners are those of the report", "snapshot", async (viewer) => {
     const { totals, phases, owners } = viewer.process;
@@ -30,76 +24,6 @@ both("totals, phases and owners are those of the report", "snapshot", async (vie
         for (const key of ["allocations", "allocated_bytes"])
             assert.equal(rows.reduce((sum, row) => sum + row[key], 0), totals[key]);
     }
-});
-
-both("call sites and functions are those of the report", "snapshot", async (viewer) => {
-    const { process, page } = viewer;
-    await viewer.tab("Call sites");
-    while (await page.locator(".more").count()) await viewer.click("Show more");
-    assert.deepEqual(sorted(await viewer.rows("Call sites"), FIGURES), sorted(process.sites, FIGURES));
-
-    await viewer.click("Allocated", "#figures", "radio");
-    await viewer.tab("Functions");
-    await viewer.click("Total");
-    const named = (await viewer.rows("Functions")).filter(({ name }) => !name.includes("+0x"));
-    assert.ok(named.some(({ name }) => name === "snapshot_capture"));
-    for (const { name, self, total } of named)
-        assert.deepEqual([name, self, total], [name, sumOf(process, "allocated_bytes", (names) => names[0] === name),
-            sumOf(process, "allocated_bytes", (names) => names.includes(name))]);
-    assert.deepEqual(named.map(({ total }) => total), named.map(({ total }) => total).sort((a, b) => b - a));
-});
-
-both("a sentinel leads to its holder", "snapshot", async (viewer) => {
-    const evicted = viewer.process.checkpoints.find(({ name }) => name === "evicted");
-    await viewer.tab("Holders");
-    await viewer.click("cleared", "#panel");
-    await viewer.click("replay", "#panel");
-    assert.match(await viewer.text("[aria-label=Chains]"), /"replay" is not held/);
-
-    await viewer.click("evicted", "#panel");
-    const places = ["name", "live", "stack", "static", "mapping", "residue", "live_bytes"];
-    assert.deepEqual(sorted(await viewer.rows("Sentinels"), places),
-        sorted(Object.entries(evicted.sentinels).map(([name, sentinel]) => ({ ...sentinel, name })), places));
-    const reach = ["reachable_blocks", "reachable_bytes", "exclusive_bytes"];
-    assert.deepEqual(sorted(await viewer.rows("Named roots"), reach), sorted([evicted.roots.snapshot], reach));
-    assert.deepEqual((await viewer.rows("What holds the most")).map((row) => row.retained_bytes),
-        evicted.holders.map((entry) => entry.retained_bytes));
-
-    const [{ steps }] = viewer.trace.why.processes[0].chains;
-    assert.deepEqual(await viewer.texts(".chain .is-root"), ['root "snapshot"']);
-    assert.deepEqual((await viewer.texts(".chain .is-blocks .title")).map((title) => title.replace(/^.* × |,.*$/g, "")),
-        steps.map(({ type }) => type));
-    assert.deepEqual(await viewer.texts(".chain summary .code:first-child"),
-        ["snapshot_capture", "make_render_context", "inputs_new", "payload_new", "payload_new"]);
-    assert.deepEqual(await viewer.texts(".chain .pointer"),
-        steps.slice(1).map((step) => `.${step.member.replace(/\d+/, "·")}`));
-    assert.deepEqual((await viewer.rows("Chain tree")).map((row) => row.bytes).filter(Boolean),
-        Array(steps.length + 1).fill(evicted.sentinels.replay.live_bytes));
-
-    await viewer.page.locator(".chain summary").nth(1).click();
-    await viewer.click("make_render_context", ".chain");
-    assert.deepEqual(await viewer.boxes("run"), [["make_render_context",
-        sumOf(viewer.process, "bytes_at_peak", (names) => names.includes("make_render_context"))]]);
-});
-
-file("a sentinel's chain is worded as `why` words it", "wrapped", async (viewer) => {
-    await viewer.open({ tab: "holders", checkpoint: "0" });
-    const [title, ...others] = await viewer.texts("[aria-label=Chains] :is(h3, .note, .title)");
-    assert.equal(title, 'Sentinel "name" is held by 1.12 KiB in 1 block');
-    assert.match(others.join("\n"), /^1 hit in .*\nmemory mapped by main at wrapped_calls.cpp:\d+\n.*entered at \+/ms);
-    for (const text of [title.slice(1), ...others])
-        assert.ok(viewer.trace.why.includes(text.replace(/\.$/, "")), `${text} is not in ${viewer.trace.why}`);
-});
-
-served("a site is named past wrappers, containers and hidden frames", "wrapped", async (viewer) => {
-    const nameOf = async (size, filters) => {
-        await viewer.open({ tab: "sites", ...filters });
-        return (await viewer.rows("Call sites")).find((row) => row.allocated_bytes === size).site;
-    };
-    assert.match(await nameOf(1152), /^copy_name(\(\))?wrapped_calls.cpp:\d+← main/);
-    assert.match(await nameOf(1152, { hide: "xmalloc" }), /^copy_name/);
-    assert.match(await nameOf(1152, { hide: "copy_name" }), /^main/);
-    assert.match(await nameOf(777), /^mainwrapped_calls.cpp:\d+/);
 });
 
 both("a row of a table becomes a filter, and a chip removes it", "snapshot", async (viewer) => {
@@ -140,16 +64,6 @@ served("the form combines filters", "snapshot", async (viewer) => {
     assert.match(await viewer.text("#panel"), /No block matches/);
     await viewer.click("Remove the filters");
     assert.deepEqual(await viewer.texts(".chip"), []);
-});
-
-served("a function leads to a filter if it has a name", "stripped", async (viewer) => {
-    await viewer.open({ tab: "functions", figure: "allocated_bytes" });
-    const rows = await viewer.rows("Functions");
-    const nameless = rows.filter(({ name }) => name.includes("+0x"));
-    assert.ok(nameless.length > 0);
-    assert.deepEqual(rows.filter(({ filter }) => !filter), nameless);
-    await viewer.click("Only under", "#panel");
-    assert.equal((await viewer.figures()).allocated_bytes, rows.find(({ filter }) => filter).total);
 });
 
 served("a bad filter shows the server's words, and no figures", "snapshot", async (viewer) => {

@@ -3,73 +3,13 @@ import assert from "node:assert/strict";
 
 import { parseSpan } from "heapsake/base/format.js";
 
-import { TABS, both, served, sumOf } from "./driver.js";
-
-function under(viewer, name) {
-    return sumOf(viewer.process, "bytes_at_peak", (names) => names.includes(name));
-}
+import { TABS, both, served } from "./driver.js";
 
 /** How long each part of the run took is chance, so a case that points at a phase zooms to it first. */
 function aroundAllPages(viewer) {
     const { start_ns, end_ns } = viewer.trace.timeline.phases.find(({ path }) => path === "all_pages");
     return { window: `${start_ns}ns..${end_ns}ns` };
 }
-
-both("the flame graph zooms both ways", "snapshot", async (viewer) => {
-    assert.deepEqual(await viewer.boxes("run"), [["All bytes at the peak", viewer.process.totals.peak_bytes]]);
-    await viewer.clickBox("payload_new,", { modifiers: ["Shift"] });
-    assert.deepEqual(await viewer.boxes("run"), [["payload_new", under(viewer, "payload_new")]]);
-    const callers = await viewer.rows("Callers");
-    assert.equal(callers.reduce((sum, { value }) => sum + value, 0), under(viewer, "payload_new"));
-    const top = async (selector) => (await viewer.page.locator(selector).first().boundingBox()).y;
-    assert.ok(await top(".box.caller") > await top(".box.run"));
-
-    const [{ name: caller, value }] = callers;
-    assert.equal(value, sumOf(viewer.process, "bytes_at_peak",
-        (names) => names.join().includes(`payload_new,${caller},`)));
-    await viewer.clickBox(`${caller},`);
-    assert.deepEqual(await viewer.boxes("run"), [["payload_new", value], [caller, value]]);
-    await viewer.click("Drop inner frame");
-    assert.deepEqual(await viewer.boxes("run"), [[caller, under(viewer, caller)]]);
-    assert.ok((await viewer.boxes("callee")).some(([label, size]) => label === "payload_new" && size === value));
-    assert.ok(await top(".box.callee") < await top(".box.run"));
-    await viewer.click("Whole graph");
-    assert.deepEqual(await viewer.state("focus"), []);
-});
-
-served("a search marks its matches and adds them up", "snapshot", async (viewer) => {
-    await viewer.page.getByRole("searchbox").fill("PAYLOAD_");
-    const marked = await viewer.boxes("match");
-    assert.ok(marked.length > 0 && marked.every(([label]) => label.includes("payload_")));
-    assert.equal(Number(await viewer.page.locator(".matches data").getAttribute("value")),
-        sumOf(viewer.process, "bytes_at_peak", (names) => names.some((name) => name.includes("payload_"))));
-    await viewer.press("Enter");
-    assert.deepEqual(await viewer.state("focus"), ["payload_new"]);
-    await viewer.press("n");
-    assert.deepEqual(await viewer.state("search"), ["PAYLOAD_n"]);
-});
-
-served("recursion counts once, and what is folded returns on zooming", "shapes", async (viewer) => {
-    await viewer.open({ focus: "descend" });
-    assert.deepEqual(await viewer.boxes("run"), [["descend", 1_000_000]]);
-    assert.deepEqual(await viewer.rows("Callers"), [{ name: "main", value: 1_000_000 }]);
-
-    await viewer.open({ focus: "main" });
-    assert.ok(!(await viewer.boxes("callee")).some(([label]) => label === "crumb"));
-    await viewer.page.locator('.box.folded[data-value="1000"]').dispatchEvent("click");
-    await viewer.settled();
-    assert.deepEqual(await viewer.state("focus"), ["main", "loaf"]);
-    assert.deepEqual(await viewer.boxes("callee"), [["crumb", 1000]]);
-});
-
-served("a hot path leads to the flame graph", "shapes", async (viewer) => {
-    await viewer.tab("Hot paths");
-    const [hottest, ...others] = await viewer.rows("Hot paths");
-    assert.deepEqual([hottest.value, others], [1_000_000, []]);
-    await viewer.click("Flame graph", "#panel");
-    assert.equal((await viewer.state("focus")).filter((name) => name === "descend").length, 300);
-    assert.deepEqual((await viewer.boxes("run")).map(([, value]) => value), Array(7).fill(1_000_000));
-});
 
 both("dragging the timeline zooms it", "snapshot", async (viewer) => {
     const labels = () => viewer.texts("#plot text");
@@ -164,8 +104,8 @@ served("the keyboard reaches everything", "snapshot", async (viewer) => {
 
     await viewer.page.getByRole("tab", { selected: true }).focus();
     await viewer.press("Meta+ArrowLeft");
-    assert.deepEqual(await viewer.state("tab"), []);
-    await viewer.press("ArrowLeft", "ArrowLeft", "ArrowLeft");
+    assert.deepEqual(await viewer.state("tab"), ["flame"]);
+    await viewer.press(...Array(6).fill("ArrowLeft"));
     await tabTo(/^payloads$/);
     await viewer.press("Enter");
     assert.deepEqual([await viewer.state("owner"), await viewer.focused()], [["payloads"], "payloads"]);

@@ -48,38 +48,6 @@ async function panels(viewer) {
     return texts;
 }
 
-served("leaks and short-lived blocks are listed", "shapes", async (viewer) => {
-    assert.equal(await viewer.text("#notices"), "");
-    await viewer.tab("Holders");
-    assert.deepEqual((await viewer.rows("Leaks")).map((row) => [row.direct_bytes, row.indirect_bytes]),
-        viewer.process.leaks.sites.map((site) => [site.direct_bytes, site.indirect_bytes]));
-    assert.match(await viewer.text("#panel"), /64 B in 2 blocks leaked: 40 B directly, and 24 B through those/);
-    assert.doesNotMatch(await viewer.text("#panel"), /Not listed/);
-    assert.match(await viewer.text(".chain >> nth=0"), /nothing \(lost\)/);
-
-    await viewer.tab("Short-lived");
-    const [first] = await viewer.rows("Short-lived");
-    assert.match(first.site, /^scribble/);
-    assert.deepEqual([first.temporary, first.ratio, first.mean], [500, "100%", 32]);
-});
-
-file("lost cycles are shown with their loop and their closing edge", "cycles", async (viewer) => {
-    await viewer.tab("Holders");
-    assert.match(await viewer.text(".cycle strong"), /lost in 500 cycles/);
-    assert.deepEqual(await viewer.texts(".cycle .loop"), ["Session ─.connection→ Connection ─.session→ Session "]);
-    assert.deepEqual(await viewer.texts(".chain .pointer"), [".connection", ".session", ".buffer"]);
-    assert.deepEqual(await viewer.texts(".chain .is-closing .title"), ["back to the first Session: a cycle"]);
-    assert.deepEqual(await viewer.texts(".chain th"), ["Leads to", "Root, member and blocks", "Allocated by"]);
-    assert.equal((await viewer.rows("Chain tree"))[0].bytes, viewer.process.leaks.bytes);
-});
-
-file("the leaks that are not listed are added up", "long", async (viewer) => {
-    const rest = viewer.process.leaks.sites.slice(20);
-    const size = rest.reduce((sum, site) => sum + site.direct_bytes, 0);
-    await viewer.tab("Holders");
-    assert.match(await viewer.text("#panel"), new RegExp(`Not listed: ${size} B in ${rest.length} blocks`));
-});
-
 file("a trace with no stacks says so", "stackless", async (viewer) => {
     assert.match(await viewer.text("#notices"), /No stacks/);
     assert.deepEqual(await viewer.boxes("callee"), [["(no stack)", viewer.process.totals.peak_bytes]]);
@@ -128,13 +96,4 @@ served("inherited blocks have a row among the threads, but no filter", "forked",
     assert.deepEqual((await viewer.texts("#filter-thread option")).sort(), ["any", ...threads].sort());
     await viewer.click(threads[0], "[aria-label=Threads]");
     assert.deepEqual((await viewer.rows("Threads")).map(({ name }) => name), [threads[0]]);
-});
-
-both("Python's line names a site, and the interpreter is folded away", "python", async (viewer) => {
-    const functions = viewer.trace.report.processes[0].sites[0].frames.map((frame) => frame.function);
-    assert.ok(functions.includes("_PyEval_EvalFrameDefault"));
-    const boxes = await viewer.texts(".box");
-    assert.ok(boxes.some((text) => text.includes("<module>")) && !boxes.some((text) => text.includes("PyEval")));
-    await viewer.tab("Call sites");
-    assert.match((await viewer.texts("#panel summary"))[0], /^<module>\s*<stdin>:\d+/);
 });

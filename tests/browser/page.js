@@ -1,10 +1,8 @@
-/* usage: node page.js TRACES.json
- * Runs every case that needs Chromium, in one browser. */
+/* usage: node page.js TRACES.json SCRIPT...
+ * Runs the cases of those scripts, in one browser. */
 import { runCases } from "./cases.js";
 import { browser } from "./driver.js";
-import "./page-figures.js";
-import "./page-navigation.js";
-import "./page-odd-traces.js";
 
+for (const script of process.argv.slice(3)) await import(`./${script}`);
 await runCases(2);
 await browser.close();

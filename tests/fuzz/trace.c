@@ -188,7 +188,11 @@ static void explain_all(struct fuzz_case *test)
 
 static void view_all(struct fuzz_case *test)
 {
-    json_print(nowhere(), run_document(&test->run, TOP, NULL), false);
+    struct page_source source = {&test->history, test->path, .base = &test->history,
+                                 .base_path = test->path, .top = TOP};
+    json_print(nowhere(), run_document(&source), false);
+    for (const struct tab_document *each = tab_documents; each->name; each++)
+        json_print(nowhere(), each->make(&source), false);
     view(test, &(filter){0});
 }
 

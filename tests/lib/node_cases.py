@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 
+import pytest
+
 from support import BUILD, SOURCE, run
 
 SCRIPTS = SOURCE / "tests" / "browser"
@@ -12,11 +14,11 @@ SUFFIXES = {"test": [""], "served": [" (served)"], "file": [" (file)"],
             "both": [" (served)", " (file)"]}
 
 
-def case_names(pattern):
+def case_names(*scripts):
     """Read from the source, since collecting tests must not need node or a browser."""
-    return [name + suffix for script in sorted(SCRIPTS.glob(pattern))
+    return [name + suffix for script in scripts
             for kind, name in re.findall(rf'^({"|".join(SUFFIXES)})\("(.+?)",',
-                                         script.read_text(), re.MULTILINE)
+                                         (SCRIPTS / script).read_text(), re.MULTILINE)
             for suffix in SUFFIXES[kind]]
 
 
@@ -47,3 +49,8 @@ def run_cases(script, names, *arguments):
     errors = json.loads(output.stdout)
     assert names and sorted(errors) == sorted(names), "the script ran other cases than it lists"
     return errors
+
+
+def assert_passed(errors, case):
+    if errors[case] is not None:
+        pytest.fail(errors[case], pytrace=False)

@@ -4,15 +4,8 @@ import { Filters } from "heapsake/overview/filters.js";
 import { drawFigures, drawHeader } from "heapsake/overview/summary.js";
 import { TimelineView } from "heapsake/overview/timeline.js";
 import { Page } from "heapsake/state/page.js";
+import { readEmbedded } from "heapsake/state/view-source.js";
 import { Tabs } from "heapsake/tabs/tabs.js";
-
-/** @param {string} id */
-function readEmbedded(id) {
-    const script = part(id);
-    // The text can be tens of megabytes, and is needed once.
-    script.remove();
-    return JSON.parse(script.textContent);
-}
 
 const page = new Page(readEmbedded("run"), readEmbedded("views"));
 const filters = new Filters(page);
@@ -36,5 +29,5 @@ page.onChange = (busy) => {
     part("main").setAttribute("aria-busy", `${busy}`);
 };
 drawHeader(page);
-if (!location.hash && page.checkpoints.some(({ asked }) => asked)) history.replaceState(null, "", "#tab=holders");
+if (!location.hash) page.remember({ tab: page.checkpoints.some(({ asked }) => asked) ? "holders" : "findings" });
 page.load();

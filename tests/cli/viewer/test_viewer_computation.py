@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from node_cases import case_names, run_cases
+from node_cases import assert_passed, case_names, run_cases
 from support import SOURCE, heapsake, program
 from viewer import embedded
 
@@ -49,5 +49,4 @@ def run_script(tmp_path_factory):
 
 @pytest.mark.parametrize("case", CASES)
 def test_computation(errors, case):
-    if errors[case] is not None:
-        pytest.fail(errors[case], pytrace=False)
+    assert_passed(errors, case)

@@ -1,6 +1,6 @@
 /* The run's stacks, and a number for each function name. Functions with the same name get the same
  * number, since no filter could tell them apart. */
-/** @import {Code, Frame} from "heapsake/data/documents.js" */
+/** @import {Code, Frame} from "heapsake/data/code.js" */
 
 /** The trie's root for stacks whose outer frames are unknown. Node 0 is the root for all others. */
 export const TRUNCATED = 1;

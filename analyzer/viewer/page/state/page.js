@@ -1,10 +1,11 @@
 /* What every part of the page shares: the run, the state, the view that it selects, and the ways to
  * change them. */
-/** @import {Checkpoint, Run, View, Views} from "heapsake/data/documents.js" */
+/** @import {Checkpoint} from "heapsake/data/checkpoints.js" */
+/** @import {Run, View, Views} from "heapsake/data/documents.js" */
 import { setFormat } from "heapsake/base/format.js";
 import { Analysis } from "heapsake/calls/analysis.js";
 import { Stacks } from "heapsake/calls/stacks.js";
-import { figureOf } from "heapsake/data/figures.js";
+import { FIGURES } from "heapsake/data/figures.js";
 import { State } from "heapsake/state/url-state.js";
 import { Source, queryOf } from "heapsake/state/view-source.js";
 
@@ -50,8 +51,13 @@ export class Page {
         });
     }
 
+    /** Those that the view has. */
+    get figures() {
+        return FIGURES;
+    }
+
     get figure() {
-        return figureOf(this.state.get("figure"));
+        return this.figures.find(({ key }) => key === this.state.get("figure")) ?? this.figures[0];
     }
 
     /** Makes one request at a time. If the state changes meanwhile, only the latest one is loaded next. */
@@ -119,6 +125,6 @@ export class Page {
 
     /** @param {string[]} names A run of frames, the outermost first. */
     showRun(names) {
-        this.set({ tab: null, focus: names, unfold: null });
+        this.set({ tab: "flame", focus: names, unfold: null });
     }
 }

@@ -1,5 +1,6 @@
-/* Where views come from: the server, or those that are built into the file. */
+/* Where views and the tabs' documents come from: the server, or the file itself. */
 /** @import {Filter, View, Views} from "heapsake/data/documents.js" */
+import { part } from "heapsake/base/dom.js";
 
 /** A view of a large trace takes tens of megabytes. These are enough for the back button. */
 const VIEWS_KEPT = 4;
@@ -9,12 +10,17 @@ export function queryOf(filters) {
     return filters.map((pair) => pair.map(encodeURIComponent).join("=")).sort().join("&");
 }
 
-/**
- * @param {string} query
- * @returns {Promise<View>}
- */
-async function request(query) {
-    const response = await fetch(`view?${query}`).catch(() => {
+/** @param {string} id */
+export function readEmbedded(id) {
+    const script = part(id);
+    // The text can be tens of megabytes, and is needed once.
+    script.remove();
+    return JSON.parse(script.textContent);
+}
+
+/** @param {string} url */
+async function request(url) {
+    const response = await fetch(url).catch(() => {
         throw new Error("the server does not answer. Is heapsake view still running?");
     });
     if (response.ok) return response.json();
@@ -26,6 +32,8 @@ export class Source {
     #builtIn;
     /** @type {Map<string, View>} */
     #recent = new Map();
+    /** @type {Map<string, unknown>} */
+    #tabDocuments = new Map();
 
     /** @param {Views} views */
     constructor({ served, views, left_out }) {
@@ -33,6 +41,22 @@ export class Source {
         this.served = served;
         this.leftOut = left_out;
         this.whole = this.#builtIn.get("") ?? views[0];
+    }
+
+    /**
+     * @param {string} name A row of tab_documents, in analyzer/viewer/page.c.
+     * @returns {unknown} The document; or a promise, after which this gives the document.
+     */
+    tabDocument(name) {
+        const known = this.#tabDocuments;
+        if (!known.has(name))
+            known.set(name, !this.served ? readEmbedded(name) : request(name).then(
+                (answer) => known.set(name, answer),
+                (error) => {
+                    known.delete(name);
+                    throw error;
+                }));
+        return known.get(name);
     }
 
     /** @param {Filter[]} filters */
@@ -53,7 +77,7 @@ export class Source {
         if (!this.served)
             throw new Error("this file has no view for these filters. heapsake view has them all.");
 
-        const view = this.#recent.get(query) ?? await request(query);
+        const view = this.#recent.get(query) ?? await request(`view?${query}`);
         this.#recent.delete(query);
         this.#recent.set(query, view);
         for (const old of [...this.#recent.keys()].slice(0, -VIEWS_KEPT)) this.#recent.delete(old);

@@ -4,10 +4,9 @@
 /** @import {Column} from "heapsake/widgets/table.js" */
 import { button, choice, emptyState, html, note } from "heapsake/base/dom.js";
 import { basename, count, percent } from "heapsake/base/format.js";
-import { FIGURES, IN_BYTES, figureOf } from "heapsake/data/figures.js";
-import {
-    disclosure, figureChoice, frameLine, functionFilters, functionLink, nothingToShow, stackView,
-} from "heapsake/widgets/elements.js";
+import { IN_BYTES, figureOf } from "heapsake/data/figures.js";
+import { figureChoice, nothingToShow } from "heapsake/widgets/elements.js";
+import { disclosure, frameLine, functionFilters, functionLink, stackView } from "heapsake/widgets/stacks.js";
 import { figureColumn, indexesWhere, table } from "heapsake/widgets/table.js";
 
 const SHARES = ["1", "2", "5", "10", "25"];
@@ -68,7 +67,7 @@ export function sitesPanel(page) {
         html("div", { class: "tools" }, figureChoice(page), grouping),
         table(page, {
             name: "Call sites", rows: [...sites.stack.keys()], sort: `-${page.figure.key}`,
-            columns: [where, ...FIGURES.map((figure) =>
+            columns: [where, ...page.figures.map((figure) =>
                 figureColumn(figure, (/** @type {number} */ site) => sites[figure.key][site],
                     figure === page.figure ? page.view.totals[figure.key] : undefined))],
         }),

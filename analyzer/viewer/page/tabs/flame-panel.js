@@ -6,7 +6,8 @@ import { many, percent } from "heapsake/base/format.js";
 import { butterfly } from "heapsake/calls/butterfly.js";
 import { weighAny } from "heapsake/calls/call-tree.js";
 import { Boxes, FlameGraph, ROW_PIXELS } from "heapsake/tabs/flame-graph.js";
-import { figureChoice, functionFilters, functionLink, nothingToShow } from "heapsake/widgets/elements.js";
+import { figureChoice, nothingToShow } from "heapsake/widgets/elements.js";
+import { functionFilters, functionLink } from "heapsake/widgets/stacks.js";
 import { figureColumn, firstRows, indexesWhere, quantity, table } from "heapsake/widgets/table.js";
 
 /** Rows of callers, and of callees. A row has at most 200 boxes, so this limits the size of the DOM. */

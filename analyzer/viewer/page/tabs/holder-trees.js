@@ -1,10 +1,11 @@
 /* Draws the tree of chains from the roots, and the lost cycles. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {ChainRow, Chains, Cycle, Origin} from "heapsake/data/documents.js" */
+/** @import {ChainRow, Chains, Cycle, Origin} from "heapsake/data/checkpoints.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { html, note } from "heapsake/base/dom.js";
 import { IN_BYTES } from "heapsake/data/figures.js";
-import { ownerSwatch, stackView } from "heapsake/widgets/elements.js";
+import { ownerSwatch } from "heapsake/widgets/elements.js";
+import { stackView } from "heapsake/widgets/stacks.js";
 import { quantity } from "heapsake/widgets/table.js";
 
 /** Deeper rows would leave no room for their text. */

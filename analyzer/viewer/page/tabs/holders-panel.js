@@ -1,12 +1,13 @@
 /* What holds the heap at each checkpoint: sentinels, named roots, types, holders and leaks. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data/documents.js" */
+/** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data/checkpoints.js" */
 /** @import {Listed, Page} from "heapsake/state/page.js" */
 import { button, emptyState, html, note } from "heapsake/base/dom.js";
 import { amount, bytes, capitalized, count, duration } from "heapsake/base/format.js";
 import { drawChains, drawCycles } from "heapsake/tabs/holder-trees.js";
 import { bytesColumn, countColumn, drawGrowth, drawHolders, drawTypes, typeName } from "heapsake/tabs/retention.js";
-import { ownerSwatch, stackView } from "heapsake/widgets/elements.js";
+import { ownerSwatch } from "heapsake/widgets/elements.js";
+import { stackView } from "heapsake/widgets/stacks.js";
 import { table } from "heapsake/widgets/table.js";
 
 /** @type {[Place, string, string][]} */

@@ -1,13 +1,13 @@
 /* What takes the memory at a checkpoint: its types, the tree of what holds the most, and what has grown. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {Checkpoint, Holder, Typed} from "heapsake/data/documents.js" */
+/** @import {Checkpoint, Holder, Typed} from "heapsake/data/checkpoints.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 /** @import {Column} from "heapsake/widgets/table.js" */
 import { button, html, note } from "heapsake/base/dom.js";
 import { capitalized, count } from "heapsake/base/format.js";
 import { IN_BYTES } from "heapsake/data/figures.js";
 import { ownerAndPhase } from "heapsake/tabs/holder-trees.js";
-import { stackView } from "heapsake/widgets/elements.js";
+import { stackView } from "heapsake/widgets/stacks.js";
 import { figureColumn, quantity, shareBar, table } from "heapsake/widgets/table.js";
 
 /** A branch of the tree with less of the live bytes than this starts closed. */

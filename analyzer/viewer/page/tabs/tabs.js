@@ -1,20 +1,33 @@
 /* The tabs, and the panel of the chosen one. A new tab is a row of TABS. */
 /** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Page} from "heapsake/state/page.js" */
-import { button, fill, part } from "heapsake/base/dom.js";
+import { button, emptyState, fill, html, keepingFocus, note, part } from "heapsake/base/dom.js";
+import { changesPanel } from "heapsake/tabs/changes-panel.js";
 import { functionsPanel, pathsPanel, shortLivedPanel, sitesPanel } from "heapsake/tabs/code-tables.js";
+import { findingsPanel } from "heapsake/tabs/findings-panel.js";
 import { drawFlame } from "heapsake/tabs/flame-panel.js";
 import { ownersPanel, phasesPanel, sizesPanel, threadsPanel } from "heapsake/tabs/group-tables.js";
 import { holdersPanel } from "heapsake/tabs/holders-panel.js";
+import { residentPanel } from "heapsake/tabs/resident-panel.js";
+import { typesPanel } from "heapsake/tabs/types-panel.js";
 
-/** @typedef {(page: Page, host: HTMLElement) => void} Draw */
+/**
+ * @typedef {object} Tab
+ * @property {string} key
+ * @property {string} title
+ * @property {(page: Page, host: HTMLElement, own: any) => void} draw
+ * @property {string} [waiting] A tab with this has a document of its own, named as its key. This is shown
+ *     until the server has made that.
+ */
 
-/** @type {(content: (page: Page) => Child[]) => Draw} */
-const showing = (content) => (page, host) => fill(host, content(page));
+/** @type {(content: (page: Page, own: any) => Child[]) => Tab["draw"]} */
+const showing = (content) => (page, host, own) => fill(host, content(page, own));
 
-/** @type {{key: string | null, title: string, draw: Draw}[]} */
+/** @type {Tab[]} */
 const TABS = [
-    { key: null, title: "Flame graph", draw: drawFlame },
+    { key: "findings", title: "Findings", draw: showing(findingsPanel), waiting: "Looking for what stands out…" },
+    { key: "flame", title: "Flame graph", draw: drawFlame },
+    { key: "changes", title: "Changes", draw: showing(changesPanel), waiting: "Comparing…" },
     { key: "functions", title: "Functions", draw: showing(functionsPanel) },
     { key: "sites", title: "Call sites", draw: showing(sitesPanel) },
     { key: "paths", title: "Hot paths", draw: showing(pathsPanel) },
@@ -23,8 +36,13 @@ const TABS = [
     { key: "phases", title: "Phases", draw: showing(phasesPanel) },
     { key: "owners", title: "Owners", draw: showing(ownersPanel) },
     { key: "threads", title: "Threads", draw: showing(threadsPanel) },
+    { key: "types", title: "Types", draw: showing(typesPanel) },
     { key: "holders", title: "Holders", draw: showing(holdersPanel) },
+    { key: "resident", title: "Resident", draw: showing(residentPanel), waiting: "Loading…" },
 ];
+
+/** What a URL that names no tab shows. */
+const FLAME = TABS.findIndex(({ key }) => key === "flame");
 
 /**
  * Keeps the panel tall enough that the page does not scroll when its content gets shorter.
@@ -75,8 +93,30 @@ export class Tabs {
         fill(part("tabs"), this.#buttons);
     }
 
+    /**
+     * @param {HTMLElement} panel
+     * @param {Tab} tab
+     */
+    #fill(panel, tab) {
+        const page = this.#page;
+        const own = tab.waiting ? page.source.tabDocument(tab.key) : null;
+        panel.setAttribute("aria-busy", `${own instanceof Promise}`);
+        if (!(own instanceof Promise)) {
+            tab.draw(page, panel, own);
+            return;
+        }
+        const placeholder = emptyState(note(tab.waiting));
+        fill(panel, [placeholder]);
+        own.then(() => placeholder.isConnected && keepingFocus(() => this.#fill(panel, tab)), (error) => {
+            if (!placeholder.isConnected) return;
+            fill(panel, [html("p", { class: "notice bad", role: "alert" }, `Nothing to show: ${error.message}`)]);
+            panel.setAttribute("aria-busy", "false");
+        });
+    }
+
     draw() {
-        const chosen = Math.max(0, TABS.findIndex(({ key }) => key === this.#page.state.get("tab")));
+        const named = TABS.findIndex(({ key }) => key === this.#page.state.get("tab"));
+        const chosen = named < 0 ? FLAME : named;
         this.#buttons.forEach((tab, i) => {
             tab.setAttribute("aria-selected", `${i === chosen}`);
             tab.tabIndex = i === chosen ? 0 : -1;
@@ -84,7 +124,7 @@ export class Tabs {
         const panel = part("panel");
         panel.setAttribute("aria-labelledby", `tab-${chosen}`);
         holdScroll(panel);
-        TABS[chosen].draw(this.#page, panel);
+        this.#fill(panel, TABS[chosen]);
         bringIntoSight(panel, chosen !== this.#drawn);
         this.#drawn = chosen;
     }

@@ -1,0 +1,31 @@
+#include "cmd/page_input.h"
+
+#include "cmd/filtering.h"
+#include "cmd/scratch.h"
+#include "viewer/checkpoint_document.h"
+
+void page_input_load(struct page_input *input, struct page_source wanted, unsigned extras)
+{
+    *input = (struct page_input){.source = wanted};
+    struct page_source *source = &input->source;
+    source->copy = copy_of_pipe(source->path);
+    source->history = &input->history;
+    if (source->base_path) {
+        source->base = &input->base;
+        load_history(&input->base, &input->base_run, source->base_path,
+                     (struct replay_options){progress_of_reading, .question.top = 1}, false);
+    }
+    struct question question = page_question(source->top);
+    question.extras |= extras;
+    load_history(&input->history, &input->run, source->path,
+                 (struct replay_options){progress_of_reading, question, .copy = source->copy},
+                 false);
+}
+
+void page_input_free(struct page_input *input)
+{
+    history_free(&input->history);
+    history_free(&input->base);
+    run_free(&input->run);
+    run_free(&input->base_run);
+}

@@ -1,0 +1,7 @@
+#include "viewer/page.h"
+
+json_object *changes_document(const struct page_source *source)
+{
+    (void)source;
+    return json_new_object();
+}

@@ -1,0 +1,6 @@
+/** @import {Page} from "heapsake/state/page.js" */
+
+/** @param {Page} page */
+export function changesPanel(page) {
+    return [page.run.title];
+}

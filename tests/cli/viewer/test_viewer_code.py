@@ -1,0 +1,20 @@
+"""The page in a real browser: the tabs about code."""
+import pytest
+
+from node_cases import assert_passed, case_names
+from page_cases import run_page_cases
+from page_traces import common_traces
+
+SCRIPTS = ["page-code.js"]
+
+
+@pytest.fixture(scope="module", name="errors")
+def run_browser(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("code")
+    traces = common_traces(folder, "snapshot", "wrapped", "shapes", "stripped", "python")
+    return run_page_cases(SCRIPTS, traces)
+
+
+@pytest.mark.parametrize("case", case_names(*SCRIPTS))
+def test_page(errors, case):
+    assert_passed(errors, case)
