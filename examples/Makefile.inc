@@ -26,4 +26,5 @@ examples_workers_workers_SOURCES = %D%/workers/main.c %D%/workers/job.c %D%/work
 
 EXTRA_DIST += $(srcdir)/%D%/*/*.h $(srcdir)/%D%/snapshot/model/*.h %D%/snapshot/policy.json \
 	%D%/snapshot/suite.json %D%/workers/costs.jq %D%/workers/measure %D%/recipes \
-	$(srcdir)/%D%/search/*.cpp %D%/wiki
+	$(srcdir)/%D%/search/*.cpp %D%/search/fix.patch %D%/wiki %D%/catalog %D%/features %D%/login \
+	%D%/visits

@@ -22,4 +22,24 @@ endif
 CLEANFILES += man/pages.stamp
 CLEAN_FOLDERS += man/pages
 
-doc_DATA = $(wildcard $(srcdir)/docs/*.md)
+# The pages are installed with the examples that they use, in docdir/examples.
+doc_DATA = docs/viewer.png
+nobase_doc_DATA = $(wildcard $(foreach folder,* */*,$(addprefix $(srcdir)/examples/$(folder)/, \
+	*.c *.cpp *.h *.jq *.json *.patch *.py *.rs *.txt)))
+DOC_PAGES = $(patsubst $(srcdir)/docs/%,%,$(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*/*.md))
+
+# A link to an example gets one level shorter. Of a link to any other source, only the text stays.
+INSTALL_TARGETS += install-pages
+install-pages:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/guides'
+	for page in $(DOC_PAGES); do \
+		case $$page in */*) top='\.\./\.\./' ;; *) top='\.\./' ;; esac; \
+		sed -Ez -e 's,\]\(((\.\./)*)\.\./examples/,](\1examples/,g' \
+			-e "s,\[([^][]*)\]\($$top[^)]*\),\1,g" \
+			'$(srcdir)/docs/'$$page >'$(DESTDIR)$(docdir)'/$$page && \
+		chmod 644 '$(DESTDIR)$(docdir)'/$$page || exit; \
+	done
+
+UNINSTALL_TARGETS += uninstall-pages
+uninstall-pages:
+	for page in $(DOC_PAGES); do rm -f '$(DESTDIR)$(docdir)'/$$page; done

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from explaining import explained, of_kind
+from guides import Reader
 from outside import ctl, dialogue, hits, recording, the_process
-from support import BUILD, SOURCE, checkpoint, heapsake, only, run, started, wait_until
+from support import SOURCE, checkpoint, heapsake, only, run, started, wait_until
 
 
 class Client(contextlib.AbstractContextManager):
@@ -133,26 +134,16 @@ def makers(step):
 def test_the_walk_through(tmp_path):
     if redis_version() >= 8:
         pytest.skip("the page shows redis 7, and redis 8 keeps one more copy")
-    page = (SOURCE / "docs" / "unmodified-programs.md").read_text()
-    (start, _), *steps = re.findall(r"(?ms)^\$ (.*?[^\\|])\n(.*?)(?=^\$ |^```)", page)
-    shell = {"cwd": tmp_path, "env": {"PATH": f"{BUILD}:{os.environ['PATH']}"}}
-    with started("sh", "-c", "exec " + start.removesuffix("&"), **shell) as redis:
+    reader = Reader(SOURCE / "docs" / "unmodified-programs.md", tmp_path)
+    with reader.start() as redis:
         await_start(redis)
         pid = int(Path(f"/proc/{redis.pid}/task/{redis.pid}/children").read_text())
-        for command, shown in steps:
-            output = run("sh", "-c", command, **shell).stdout
-            assert set(stable_lines(shown)) <= set(stable_lines(output)), output
-            if "SHUTDOWN" in command:
-                assert redis.wait() == 0
-            elif redis.returncode is None:
-                await_no_client(pid)
-    assert redis.returncode == 0 and "127 blocks" in page
-
-
-def stable_lines(text):
-    """Without the offsets and sizes, which are those of one version of redis."""
-    return [re.sub(r"\+\d+|[\d.]+ (Ki)?B|\s", "", line) for line in text.splitlines()
-            if line.strip() not in ("", "…")]
+        while "SHUTDOWN" not in reader.next_command():
+            reader.run()
+            await_no_client(pid)
+        reader.run()
+        assert redis.wait() == 0
+    reader.run_until()
 
 
 # The marker is put together by the query, so that no statement's text is a hit.

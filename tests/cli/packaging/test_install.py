@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from installed import installation, make
+from links import broken_links
 from support import BUILD, PROGRAMS, SOURCE, configured, only, phase, run
 
 VERSION = configured("PACKAGE_VERSION")
@@ -22,10 +23,17 @@ def assert_is_specimen(command, trace, folder):
 
 
 def test_no_text_file_names_the_checkout(tree):
-    binaries = "bin/heapsake", "libheapsake.so", "libheapsake-lsan.so"
+    binaries = "bin/heapsake", "libheapsake.so", "libheapsake-lsan.so", "viewer.png"
     for path in set(tree.files) - set(map(tree.find, binaries)):
         assert not re.search(f"{re.escape(str(SOURCE))}/|{re.escape(str(BUILD))}/|%TO_",
                              path.read_text()), path
+
+
+def test_the_pages_are_installed_with_working_links(tree):
+    folder = tree.find("guides/server.md").parents[1]
+    pages = [path.relative_to(SOURCE / "docs") for path in (SOURCE / "docs").rglob("*.md")]
+    assert broken_links(folder / page for page in pages) == []
+    assert "](../examples/search/fix.patch)" in (folder / "guides/memory-grows.md").read_text()
 
 
 def test_pkg_config(tree, tmp_path):

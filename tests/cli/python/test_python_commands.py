@@ -1,51 +1,21 @@
-"""docs/python.md, whose commands are run, and how the other commands show Python."""
-import os
+"""How the commands show a Python program."""
 import re
-import shutil
 
 import pytest
 
-from explaining import explained, follow, line_of, of_kind, screen_of
-from guides import commands_of, without_figures
+from explaining import explained, of_kind, screen_of
 from pythons import SYSTEM_PYTHON, python
-from support import BUILD, PROGRAMS, SOURCE, heapsake, only, record, report, run, unwrapped
+from support import SOURCE, heapsake, only, record, report, unwrapped
 
-GUIDE = (SOURCE / "docs" / "python.md").read_text()
-GROW = PROGRAMS / "python" / "grow.py"
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("guide")
-    shutil.copy(GROW, folder)
-    shell = {"cwd": folder, "env": {"PATH": f"{BUILD}:/usr/bin:{os.environ['PATH']}"}}
-    for command, shown in commands_of(GUIDE):
-        # Where a sentence wraps, and whether a figure is an estimate, depend on the run.
-        output = "".join(without_figures(run("sh", "-c", command, **shell).stdout))
-        assert all(line in output.replace("about", "") for line in without_figures(shown)), output
-    return folder
+GROW = SOURCE / "examples" / "features" / "grow.py"
 
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    """The same script, with no checkpoint."""
+    """A trace of the guide's script, with no checkpoint."""
     trace = tmp_path_factory.mktemp("plain") / "trace"
     record(trace, SYSTEM_PYTHON, GROW)
     return trace
-
-
-def test_the_guide_shows_the_script_as_it_is():
-    shown = re.search(r"(?s)```python\n(.*?)```", GUIDE)[1]
-    assert shown in GROW.read_text()
-
-
-def test_explain_names_the_line_and_the_dict(folder):
-    views, seen = of_kind(explained(folder / "heapsake.trace"), "growth")
-    lines = [(frame["function"], frame["line"]) for frame in views["frames"]
-             if frame["file"].endswith("grow.py")]
-    assert lines == [("featurize", 11), ("main", 17), ("<module>", 23)]
-    assert line_of(views)["language"] == "python" and line_of(seen)["line"] == 19
-    assert "└ [·]" in follow(views)
 
 
 def test_globals_of_one_name_in_two_modules_are_two_holders(tmp_path):
@@ -74,19 +44,19 @@ def test_what_an_import_loses_is_only_a_note(script, leaks, tmp_path):
 def test_text_has_no_interpreter_and_one_row_for_a_line(plain, depth):
     text = heapsake("report", plain, "--depth", depth, "--under", "featurize", "--top", "0").stdout
     sites = text.split("Call sites")[1].split("\n\n")[0]
-    assert "featurize at grow.py:11" in sites and "PyEval" not in sites
-    assert (sites.count("grow.py:11") == 1) == (depth == "4")
+    assert "featurize at grow.py:12" in sites and "PyEval" not in sites
+    assert (sites.count("grow.py:12") == 1) == (depth == "4")
     assert ("ones at numeric.py" in sites) == (depth == "0")
 
 
 def test_a_broken_limit_blames_a_line_once(plain):
-    assert heapsake("check", "--max-peak", "1MiB", plain, status=1).stdout.count("grow.py:11") == 1
+    assert heapsake("check", "--max-peak", "1MiB", plain, status=1).stdout.count("grow.py:12") == 1
 
 
 def test_a_flame_graph_has_lines_and_no_interpreter(plain):
     text = heapsake("export", "--format", "folded", plain).stdout
     stacks = [line for line in text.splitlines() if "featurize" in line]
-    assert stacks and all("<module> (grow.py:23);main (grow.py:17);featurize (grow.py:1" in line
+    assert stacks and all("<module> (grow.py:24);main (grow.py:18);featurize (grow.py:1" in line
                           for line in stacks)
 
 

@@ -2,17 +2,18 @@
 import time
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-views = []
-seen = {}
+views: list[ArrayLike] = []
+seen: dict[str, str] = {}
 
 
-def featurize(batch):
+def featurize(batch: int) -> ArrayLike:
     samples = np.ones(32768) * batch
     return samples[:4]
 
 
-def main():
+def main() -> None:
     for batch in range(200):
         views.append(featurize(batch))
         for request in range(100):
