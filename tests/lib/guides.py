@@ -6,9 +6,9 @@ The output must be what is shown, from its first line to its last, with these al
 - Spaces and line breaks may differ, and so may the length of a bar. "about" may come before a
   figure, and "(inlined)" after a frame.
 - A figure may differ, since times, pids and many sizes depend on the machine. But it must be exact
-  if it is zero, is in a name such as `main.cpp:53`, is in a verdict such as `Passed: 2 rules held`,
-  or is quoted in the page's prose. If the prose rounds it, as "about 8 MiB" does 8.14 MiB, it must
-  be within a fifth of the rounded size.
+  if it is in a name such as `main.cpp:53`, is in a verdict such as `Passed: 2 rules held`, or is
+  quoted in the page's prose. If the prose rounds it, as "about 8 MiB" does 8.14 MiB, it must be
+  within a fifth of the rounded size.
 
 A command must exit with 0, unless the next one is `echo $?`, whose output is exact.
 """
@@ -52,7 +52,7 @@ class Prose:
     def __init__(self, page):
         text = " ".join(BLOCK.sub("", page).split())
         self.rough = re.findall(rf"\babout ({SIZE})", text)
-        self.exact = {"0", "0 B", *FIGURE.findall(re.sub(rf"\babout {SIZE}", "", text))}
+        self.exact = set(FIGURE.findall(re.sub(rf"\babout {SIZE}", "", text)))
 
     def pattern_of(self, lines):
         """A regular expression for these lines, and the rough size for each of its groups."""

@@ -91,7 +91,7 @@ def test_server(reader):
     # Of each SET, the log has a node, an entry, its arguments with three objects, and two strings.
     blocks = int(re.search(r"([\d,]+) blocks  server.slowlog.head", named)[1].replace(",", ""))
     assert logged > 50000 and 8 * 50000 <= blocks <= 8 * logged
-    assert bytes_of(re.search(rf"went from 0 B to ({SIZE})", capped)[1]) < MIB
+    assert bytes_of(re.search(rf"went from {SIZE} to ({SIZE})", capped)[1]) < MIB
 
 
 @pytest.mark.quick

@@ -16,7 +16,8 @@ OUTPUT = SHOWN.replace("…", "left\nout")
 
 @pytest.mark.parametrize("old, new", [
     ("left\nout\n", ""), ("8.14", "about 7.10"), ("1.43 s", "980 ms"), ("7.90 MiB", "12 KiB"),
-    ("77", "12345"), ("███", "█"), (" and ", "\n    and "), (":53", ":53 (inlined)")])
+    ("77", "12345"), (" 0 B", " 8 B"), ("███", "█"), (" and ", "\n    and "),
+    (":53", ":53 (inlined)")])
 def test_what_may_differ(old, new):
     assert old in OUTPUT
     PROSE.check(SHOWN, OUTPUT.replace(old, new))
@@ -24,7 +25,7 @@ def test_what_may_differ(old, new):
 
 @pytest.mark.parametrize("old, new", [
     ("Passed", "Failed"), ("2 rules", "3 rules"), ("cache_", "index_"), ("8.14", "4.00"),
-    ("8.14 MiB", "8.14 KiB"), ("500", "1,500"), (" 0 B", " 8 B"), (":53", ":54"), ("77)", "77) or"),
+    ("8.14 MiB", "8.14 KiB"), ("500", "1,500"), (":53", ":54"), ("77)", "77) or"),
     ("Passed", "Warning\nPassed"), ("  500", "between\n  500"), ("77)\n", "77)\nmore\n")])
 def test_what_may_not(old, new):
     with pytest.raises(AssertionError):
