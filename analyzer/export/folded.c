@@ -35,11 +35,11 @@ static char *script_name(const struct source_frame *frame)
 }
 
 static void make_text(struct writer *writer, struct frame_text *text, const struct frame *frame,
-                      bool has_python)
+                      bool folds)
 {
     size_t start = writer->texts.count;
     for (uint32_t i = frame_function_count(frame); i--;) {
-        if (has_python && frame_role(writer->stacks, frame, i) == ROLE_INTERPRETER)
+        if (folds && role_is_folded(frame_role(writer->stacks, frame, i)))
             continue;
         struct source_frame source = frame_function(writer->stacks, frame, i);
         AUTO_FREE char *name =
@@ -54,13 +54,13 @@ static void make_text(struct writer *writer, struct frame_text *text, const stru
 static void put_stack(struct writer *writer, uint32_t stack, uint64_t value)
 {
     const struct stack_node *nodes = writer->stacks->nodes.items;
-    bool has_python = nodes[stack].has_python;
+    bool folds = stack_folds(writer->stacks, stack);
     size_t size = 0;
     writer->path.count = 0;
     for (uint32_t at = stack_or_unknown(stack); at >= STACK_FIRST; at = nodes[at].parent) {
-        struct frame_text *text = &writer->by_frame[nodes[at].frame][has_python];
+        struct frame_text *text = &writer->by_frame[nodes[at].frame][folds];
         if (!text->is_made)
-            make_text(writer, text, &writer->stacks->frames.items[nodes[at].frame], has_python);
+            make_text(writer, text, &writer->stacks->frames.items[nodes[at].frame], folds);
         if (text->size)
             array_push(&writer->path, text);
         size += text->size;

@@ -8,6 +8,7 @@ libanalyzer_a_SOURCES += \
 	%D%/hiding.c %D%/hiding.h \
 	%D%/mark.c \
 	%D%/mark.h \
+	%D%/namesakes.c %D%/namesakes.h \
 	%D%/owner_rule.c %D%/owner_rule.h \
 	%D%/phase.c %D%/phase.h \
 	%D%/process.c %D%/process.h \

@@ -22,11 +22,16 @@ enum code_role frame_role(const struct stacks *stacks, const struct frame *frame
 /* Of the function that stack_next would give. There must be one. */
 enum code_role role_at(struct stack_cursor cursor);
 
-/* Whether a function is left out where Python's frames tell what it does. */
-static inline bool frame_is_folded(const struct stacks *stacks, const struct frame *frame,
-                                   uint32_t index)
+/* The text, the page and folded stacks leave a function out if both of these hold: it is the
+ * interpreter's own, and the whole stack has Python's frames to tell what it does. */
+static inline bool role_is_folded(enum code_role role)
 {
-    return stacks->has_python && frame_role(stacks, frame, index) == ROLE_INTERPRETER;
+    return role == ROLE_INTERPRETER;
+}
+
+static inline bool stack_folds(const struct stacks *stacks, uint32_t stack)
+{
+    return stacks->nodes.items[stack].has_python;
 }
 
 /* Whether a function is the language's own, as far as its name alone tells. */

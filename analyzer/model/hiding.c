@@ -90,7 +90,7 @@ static uint32_t unfolded_part(struct hiding *hiding, struct stacks *stacks, uint
     uint32_t frame = stacks->nodes.items[stack].frame;
     for (uint32_t i = 0; i < frame_function_count(&stacks->frames.items[frame]); i++) {
         enum code_role role = role_at((struct stack_cursor){stacks, stack, i});
-        if (role >= least && role != ROLE_INTERPRETER)
+        if (role >= least && !role_is_folded(role))
             return frame;
     }
     return FRAME_GONE;
@@ -98,11 +98,10 @@ static uint32_t unfolded_part(struct hiding *hiding, struct stacks *stacks, uint
 
 static uint32_t fold(struct hiding *hiding, struct stacks *stacks, uint32_t stack)
 {
-    bool has_python = stacks->nodes.items[stack].has_python;
     struct user_frame user = user_frame(stacks, stack);
     bool names_interpreter = user.role == ROLE_INSTALLED &&
                              stack_caller(stacks, user.cursor.stack)->flags & MODULE_INTERPRETER;
-    if (!(has_python && user.role > ROLE_INTERPRETER) &&
+    if (!(stack_folds(stacks, stack) && user.role > ROLE_INTERPRETER) &&
         !(names_interpreter && hiding->folding == FOLD_TO_USER))
         return stack;
     enum code_role least = hiding->folding == FOLD_TO_USER ? user.role : 0;

@@ -26,7 +26,7 @@ static char *describe_callee(const struct stacks *stacks, uint32_t stack, size_t
     struct stack_cursor cursor = {stacks, .stack = stack};
     struct source_frame frame = {0}, inner;
     for (size_t left = user_frame(stacks, stack).index; left; left--) {
-        bool is_folded = role_at(cursor) == ROLE_INTERPRETER;
+        bool is_folded = role_is_folded(role_at(cursor));
         stack_next(&cursor, &inner);
         frame = is_folded ? frame : inner;
     }
@@ -57,7 +57,7 @@ static void add_stack(struct table *table, const struct stacks *stacks, uint32_t
         if (depth && shown && role == ROLE_STARTUP)
             return;
         if (depth ? role < user.role && role != ROLE_WRAPPER
-                  : role == ROLE_INTERPRETER && stacks->nodes.items[stack].has_python)
+                  : stack_folds(stacks, stack) && role_is_folded(role))
             continue;
         const char *function = frame.location.function;
         AUTO_FREE char *callee =

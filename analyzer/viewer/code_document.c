@@ -1,6 +1,7 @@
 #include "viewer/code_document.h"
 
 #include "base/short_name.h"
+#include "model/namesakes.h"
 #include "model/user_frame.h"
 #include "output/heap_json.h"
 #include "output/words.h"
@@ -15,26 +16,40 @@ static void add_shorter_names(json_object *object, const char *function)
         json_put_text(object, "bare_name", bare);
 }
 
+static json_object *location_json(const struct source_frame *source, enum code_role role,
+                                  const char *home)
+{
+    json_object *object = json_new_object();
+    json_put_owned(object, "function", frame_name(source));
+    if (source->location.function)
+        add_shorter_names(object, source->location.function);
+    else
+        json_put_bool(object, "nameless", true);
+    if (home)
+        json_put_text(object, "home", home);
+    json_put_number(object, "role", role);
+    if (role_is_folded(role))
+        json_put_bool(object, "folded", true);
+    json_put_text(object, "file", source->location.file ?: "");
+    json_put_number(object, "line", source->location.line);
+    json_put_owned(object, "place", describe_frame_place(source));
+    json_put_text(object, "module", source->module->name ?: "");
+    return json_sealed(object);
+}
+
 static void add_frames(json_object *document, const struct stacks *stacks)
 {
+    CLEANUP(namesakes_free) struct namesakes namesakes = namesakes_find(stacks);
     json_object *locations = json_put_array(document, "locations"),
                 *frames = json_put_array(document, "frames");
     ARRAY_EACH (frame, &stacks->frames) {
         json_object *numbers = json_put_array(frames, NULL);
         for (uint32_t i = 0; i < frame_function_count(frame); i++) {
             struct source_frame source = frame_function(stacks, frame, i);
-            json_object *object = json_new_object();
-            json_put_owned(object, "function", frame_name(&source));
-            if (source.location.function)
-                add_shorter_names(object, source.location.function);
-            else
-                json_put_bool(object, "nameless", true);
-            json_put_number(object, "role", frame_role(stacks, frame, i));
-            json_put_text(object, "file", source.location.file ?: "");
-            json_put_owned(object, "place", describe_frame_place(&source));
-            json_put_text(object, "module", source.module->name ?: "");
             json_put_number(numbers, NULL, json_object_array_length(locations));
-            json_put(locations, NULL, json_sealed(object));
+            json_put(locations, NULL,
+                     location_json(&source, frame_role(stacks, frame, i),
+                                   namesakes_home(&namesakes, frame, i)));
         }
     }
 }
@@ -47,6 +62,8 @@ void add_code(json_object *document, const struct run *run)
     const struct stack_node *nodes = run->stacks.nodes.items;
     json_put_column(stacks, "parent", i, run->stacks.nodes.count, nodes[i].parent);
     json_put_column(stacks, "frame", i, run->stacks.nodes.count, nodes[i].frame);
+    json_put_column(stacks, "folds", i, run->stacks.has_python ? run->stacks.nodes.count : 0,
+                    stack_folds(&run->stacks, i));
 }
 
 void add_hidden(json_object *document, const struct stacks *stacks, const filter *terms,
@@ -58,7 +75,7 @@ void add_hidden(json_object *document, const struct stacks *stacks, const filter
     size_t number = 0;
     ARRAY_EACH (frame, &stacks->frames) {
         for (uint32_t i = 0; i < frame_function_count(frame); i++, number++) {
-            if (hiding_covers(&hiding, stacks, frame, i) || frame_is_folded(stacks, frame, i)) {
+            if (hiding_covers(&hiding, stacks, frame, i)) {
                 json_put_number(list, NULL, number);
                 *map_slot(&hidden.pairs, map_pair(frame - stacks->frames.items, i)) = 1;
             }

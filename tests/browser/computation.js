@@ -61,7 +61,8 @@ function oneChain(depth, names) {
     return new Analysis(new Stacks({
         locations: names.map((name) => ({ function: name, file: "", place: "m", module: "m" })),
         frames: names.map((_, location) => [location]),
-        stacks: { parent: nodes.map((node) => (node > 2 ? node - 1 : 0)), frame: nodes.map((n) => n % names.length) },
+        stacks: { parent: nodes.map((node) => (node > 2 ? node - 1 : 0)), frame: nodes.map((n) => n % names.length),
+            folds: [] },
     }), { sites: { stack, [KEY]: stack.map((node) => (node === depth + 1 ? 1000 : 0)) }, hidden: [] });
 }
 
@@ -114,14 +115,48 @@ test("hot paths are the longest runs that carry the share", () => eachRun(({ ana
 test("sites are spelled, and merged by line, without hidden frames", () => eachRun(({ analysis, stacks, sites }) => {
     const spell = (stack) => stacks.expand(stack, analysis.hidden).frames;
     assert.deepEqual(analysis.sites.stack.map((stack) => spell(stack).reverse()), sites.map(({ shown }) => shown));
-    const expected = new Map();
-    sites.forEach(({ shown, value }, site) => {
-        const line = JSON.stringify(shown.at(-1 - analysis.sites.user_frame[site]));
-        expected.set(line, (expected.get(line) ?? 0) + value);
-    });
-    const { lines } = analysis;
-    assert.deepEqual(lines.stack.map((stack, row) =>
-        [JSON.stringify(spell(stack)[lines.user_frame[row]]), lines[KEY][row]]), [...expected]);
+    const lineOf = (at) => at && `${model.nameOf(at)} ${at.place}`;
+    const lines = analysis.grouped("line");
+    assert.deepEqual(lines.stack.map((stack, row) => [lineOf(spell(stack)[lines.user_frame[row]]), lines[KEY][row]]),
+        model.sumsBy(sites, ({ shown }, site) => lineOf(shown.at(-1 - analysis.sites.user_frame[site]))));
+}));
+
+test("sites that differ only in hidden or folded frames are one", () => eachRun(({ analysis, stacks, sites }) => {
+    const expected = analysis.hidden.includes(1) || stacks.folds.includes(1)
+        ? model.sumsBy(sites, ({ left, truncated }) => [truncated, left.map((at) => [at.function, at.place])].join())
+        : model.sumsBy(sites, (_, site) => site);
+    assert.deepEqual(analysis.grouped("stack")[KEY], expected.map(([, value]) => value));
+}));
+
+test("a search finds the stacks that show a frame", () => eachRun(({ analysis, stacks, sites }) => {
+    const wanted = (at) => at.function === "a" && at.line === 1;
+    assert.deepEqual(analysis.sites.stack.map(stacks.having(wanted, analysis.hidden)),
+        sites.map(({ left }) => left.some(wanted)));
+}));
+
+test("a name alone stands for all its namesakes", () => eachRun((given) => {
+    const { analysis, sites } = given;
+    const run = pickRun(given).map((name) => (given.pick(2) ? name.replace(/^d .*/, "d") : name));
+    const merge = (names) => names.map((name) => (run.includes("d") ? name.replace(/^d .*/, "d") : name));
+    const expected = model.carried(sites.map(({ names, value }) => ({ names: merge(names), value })), merge(run));
+    const { tree, run: numbers } = analysis.resolve(run);
+    assert.equal(butterfly(tree, analysis.weights(KEY), numbers, 0).value, expected);
+    assert.equal(analysis.carries(KEY, run), expected > 0);
+}));
+
+test("other weights are added up for the same boxes", () => eachRun((given) => {
+    const { analysis, stacks, sites } = given;
+    const run = pickRun(given);
+    const others = sites.map(({ names }, site) => ({ names, value: analysis.sites.allocations[site] }));
+    const found = butterfly(analysis.tree, analysis.weights(KEY), run.map((name) => stacks.numbers.get(name)), 1000,
+        [analysis.weights("allocations")]);
+    assert.deepEqual(found.beside, [model.carried(others, run)]);
+    for (const [side, expected] of Object.entries(model.wings(others, run)))
+        for (const cell of found[side].rows.flat().filter(({ folded }) => !folded)) {
+            const path = pathTo(cell).map((fn) => stacks.names[fn]);
+            assert.deepEqual(cell.beside,
+                [model.sum(expected.filter(({ names }) => path.every((name, i) => names[i] === name)))]);
+        }
 }));
 
 test("a stack of 100,000 frames overflows nothing", () => {

@@ -15,8 +15,13 @@ export function randomRun(seed) {
     const pick = random(seed);
     const list = (length, item) => Array.from({ length }, (_, index) => item(index));
     const names = ["a", "__proto__", "constructor", "d", "e", "f", "g"].slice(0, 1 + pick(7));
-    const locations = list(1 + pick(12),
-        () => ({ function: names[pick(names.length)], file: "f.c", place: `f.c:${pick(2)}`, module: "m" }));
+    const folding = seed % 5 < 2;
+    const locations = list(1 + pick(12), () => {
+        const [name, line] = [names[pick(names.length)], 1 + pick(2)];
+        const home = name === "d" ? ["f.c", "g.c"][pick(2)] : undefined;
+        const file = home ?? "f.c";
+        return { function: name, home, file, line, place: `${file}:${line}`, module: "m", folded: !pick(3) };
+    });
     const frames = list(1 + pick(10), () => list(pick(4) ? 1 : 2 + pick(2), () => pick(locations.length)));
     const parent = [0, 0];
     const frame = [0, 0];
@@ -29,25 +34,37 @@ export function randomRun(seed) {
     const sites = { stack, allocations: weights(), allocated_bytes: weights(), bytes_at_peak: weights(),
         unfreed_bytes: weights(), temporary: weights() };
     const hidden = seed % 3 ? [] : [...locations.keys()].filter(() => !pick(3));
-    const code = { locations, frames, stacks: { parent, frame } };
+    const code = { locations, frames, stacks: { parent, frame, folds: folding ? parent.map(() => pick(2)) : [] } };
     sites.user_frame = spellOut(code, { sites, hidden }, "allocations").map(({ shown }) => pick(shown.length || 1));
     return { code, view: { sites, hidden }, pick };
 }
 
-/** Each site with its locations and its names, the outermost first. */
+export function nameOf(location) {
+    return location.home ? `${location.function} (${location.home})` : location.function;
+}
+
+/** Each site with its locations, those that folding leaves, and their names; the outermost first. */
 export function spellOut({ locations, frames, stacks }, { sites, hidden }, key) {
     return sites.stack.map((stack, site) => {
         const spelled = [];
         let node = stack;
         for (; node > 1; node = stacks.parent[node]) spelled.push(...frames[stacks.frame[node]]);
         const shown = spelled.filter((index) => !hidden.includes(index)).map((index) => locations[index]).reverse();
-        const names = [...node ? ["(unknown callers)"] : [], ...shown.map((location) => location.function)];
-        return { shown, names: names.length ? names : ["(no stack)"], value: sites[key][site] };
+        const left = shown.filter(({ folded }) => !(folded && stacks.folds[stack]));
+        const names = [...node ? ["(unknown callers)"] : [], ...left.map(nameOf)];
+        return { shown, left, truncated: node === 1, names: names.length ? names : ["(no stack)"],
+            value: sites[key][site] };
     });
 }
 
 export function sum(items) {
     return items.reduce((total, { value }) => total + value, 0);
+}
+
+/** Each key with the sum of its sites, in order of first use. */
+export function sumsBy(sites, keyOf) {
+    const keys = sites.map(keyOf);
+    return [...new Set(keys)].map((key) => [key, sum(sites.filter((_, site) => keys[site] === key))]);
 }
 
 export function firstIndexOf(names, run) {

@@ -16,7 +16,9 @@ both("call sites and functions are those of the report", "snapshot", async (view
     await viewer.click("Allocated", "#figures", "radio");
     await viewer.tab("Functions");
     await viewer.click("Total");
-    const named = (await viewer.rows("Functions")).filter(({ name }) => !name.includes("+0x"));
+    const shown = await viewer.texts("#panel td .name");
+    const named = (await viewer.rows("Functions")).map((row, i) => ({ ...row, name: shown[i] }))
+        .filter(({ name }) => !name.includes("+0x"));
     assert.ok(named.some(({ name }) => name === "snapshot_capture"));
     for (const { name, self, total } of named)
         assert.deepEqual([name, self, total], [name, sumOf(process, "allocated_bytes", (names) => names[0] === name),

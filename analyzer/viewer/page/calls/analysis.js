@@ -1,17 +1,47 @@
-/* Computes the call tree, functions and hot paths from one view's call sites, and caches each. */
+/* Computes the call tree, functions and hot paths from some call sites, and caches each. A key
+ * names one of the sites' figures. */
 /** @import {Stacks} from "heapsake/calls/stacks.js" */
-/** @import {Key, Sites, View} from "heapsake/data/documents.js" */
-import { buildCallTree, weigh, weighFunctions } from "heapsake/calls/call-tree.js";
+/** @import {Frame, SiteColumns} from "heapsake/data/code.js" */
+import { findRun } from "heapsake/calls/butterfly.js";
+import { buildCallTree, mergeStacks, weigh, weighFunctions } from "heapsake/calls/call-tree.js";
 import { hotPaths } from "heapsake/calls/hot-paths.js";
-import { FIGURES } from "heapsake/data/figures.js";
+import { TRUNCATED, UNKNOWN_CALLERS, nameOf } from "heapsake/calls/stacks.js";
+
+/** @typedef {"stack" | "line" | "function"} Grouping */
+
+/**
+ * Adds up the sites of each group. A group keeps its first stack.
+ * @param {SiteColumns} sites
+ * @param {(site: number) => unknown} groupOf
+ * @returns {SiteColumns}
+ */
+function merged({ stack, user_frame, ...figures }, groupOf) {
+    /** @type {SiteColumns} */
+    const groups = { stack: [], user_frame: [] };
+    /** @type {Map<unknown, number>} */
+    const rows = new Map();
+    const rowOfSite = stack.map((node, site) => {
+        const group = groupOf(site);
+        const row = rows.get(group) ?? groups.stack.push(node) - 1;
+        groups.user_frame[row] ??= user_frame[site];
+        rows.set(group, row);
+        return row;
+    });
+    for (const [key, values] of Object.entries(figures)) {
+        groups[key] = groups.stack.map(() => 0);
+        values.forEach((value, site) => { groups[key][rowOfSite[site]] += value; });
+    }
+    return groups;
+}
 
 export class Analysis {
     /** @type {Map<string, unknown>} */
     #known = new Map();
+    #leavesOut;
 
     /**
      * @param {Stacks} stacks
-     * @param {Pick<View, "sites" | "hidden">} view
+     * @param {{sites: SiteColumns, hidden: number[]}} view
      */
     constructor(stacks, { sites, hidden }) {
         this.stacks = stacks;
@@ -19,6 +49,7 @@ export class Analysis {
         /** 1 for each location that is hidden. */
         this.hidden = new Uint8Array(stacks.locations.length);
         for (const location of hidden) this.hidden[location] = 1;
+        this.#leavesOut = hidden.length > 0 || stacks.folds.includes(1);
     }
 
     /**
@@ -35,18 +66,18 @@ export class Analysis {
         return this.#once("tree", () => buildCallTree(this.stacks, this.sites.stack, this.hidden));
     }
 
-    /** @param {Key} key */
+    /** @param {string} key */
     weights(key) {
         return this.#once(`weights ${key}`, () => weigh(this.tree, this.sites[key]));
     }
 
-    /** @param {Key} key */
+    /** @param {string} key */
     functions(key) {
         return this.#once(`functions ${key}`, () => weighFunctions(this.tree, this.weights(key)));
     }
 
     /**
-     * @param {Key} key
+     * @param {string} key
      * @param {number} percent
      */
     hotPaths(key, percent) {
@@ -55,30 +86,80 @@ export class Analysis {
         return this.#once(`paths ${key} ${percent}`, () => hotPaths(this.tree, weights, least));
     }
 
-    /** The sites, merged by the line of their user's frame. Each keeps one of its stacks. */
-    get lines() {
-        return this.#once("lines", () => {
-            const { sites } = this;
-            const lines = /** @type {Sites} */ ({});
-            lines.stack = [];
-            lines.user_frame = [];
-            /** @type {Map<string, number>} */
-            const rows = new Map();
-            const rowOfSite = sites.stack.map((stack, site) => {
-                const at = this.stacks.frameAt(stack, sites.user_frame[site], this.hidden);
-                // One line can have several calls, and so several locations.
-                const line = JSON.stringify([at?.function, at?.file, at?.place, at?.module]);
-                const row = rows.get(line) ?? lines.stack.push(stack) - 1;
-                lines.user_frame[row] ??= sites.user_frame[site];
-                rows.set(line, row);
-                return row;
-            });
-            for (const { key } of FIGURES) {
-                const sums = lines.stack.map(() => 0);
-                sites[key].forEach((value, site) => { sums[rowOfSite[site]] += value; });
-                lines[key] = sums;
+    /**
+     * A run of names as numbers, and the tree to look for it in. If a name stands for several
+     * functions, they are one in that tree.
+     * @param {string[]} names
+     */
+    resolve(names) {
+        const { stacks: { numbers, namesakes }, tree } = this;
+        const run = names.map((name) => numbers.get(name) ?? -1);
+        const shared = new Map([...new Set(run)].flatMap((all) => (namesakes.get(all) ?? []).map((fn) => [fn, all])));
+        /** @param {number} fn */
+        const merge = (fn) => shared.get(fn) ?? fn;
+        return { run: run.map(merge), tree: shared.size ? { ...tree, fn: tree.fn.map(merge) } : tree };
+    }
+
+    /**
+     * Whether a zoom to this run of functions would show anything.
+     * @param {string} key
+     * @param {string[]} names
+     */
+    carries(key, names) {
+        const { total } = this.weights(key);
+        const fn = this.stacks.numbers.get(names[0]) ?? -1;
+        if (names.length === 1 && !this.stacks.namesakes.has(fn)) return this.functions(key).total[fn] > 0;
+        const { tree, run } = this.resolve(names);
+        return findRun(tree, total, run).some((node) => total[node]);
+    }
+
+    /**
+     * By function: the places at which it allocates or calls on, those with the most of a figure first.
+     * @param {string} key
+     * @returns {Map<number, Frame[]>}
+     */
+    places(key) {
+        return this.#once(`places ${key}`, () => {
+            const { parent, frame, frames, locations, functionAt } = this.stacks;
+            const byStack = new Float64Array(parent.length);
+            const byLocation = new Float64Array(locations.length);
+            this.sites.stack.forEach((stack, site) => { byStack[stack] += this.sites[key][site]; });
+            for (let stack = parent.length - 1; stack > TRUNCATED; stack--) {
+                byStack[parent[stack]] += byStack[stack];
+                for (const at of frames[frame[stack]]) byLocation[at] += byStack[stack];
             }
-            return lines;
+            /** @type {Map<number, Frame[]>} */
+            const places = new Map();
+            const used = [...locations.keys()].filter((at) => byLocation[at]);
+            for (const at of used.sort((a, b) => byLocation[b] - byLocation[a]))
+                if (!places.get(functionAt[at])?.push(locations[at])) places.set(functionAt[at], [locations[at]]);
+            return places;
+        });
+    }
+
+    /**
+     * The sites, merged by what is shown of their stacks, or by the line or the function of their user's frame.
+     * @param {Grouping} by
+     */
+    grouped(by) {
+        const { stacks, sites, hidden } = this;
+        return this.#once(`grouped ${by}`, () => {
+            if (by !== "stack")
+                return merged(sites, (site) => {
+                    const at = stacks.frameAt(sites.stack[site], sites.user_frame[site], hidden);
+                    // One line can have several calls, and so several locations.
+                    return at && JSON.stringify([nameOf(at), by === "line" && at.place]);
+                });
+            if (!this.#leavesOut) return sites;
+            /** @type {Map<string, number>} */
+            const numbers = new Map();
+            const numberAt = Int32Array.from(stacks.locations, (at, index) => {
+                const line = at.line ? JSON.stringify([nameOf(at), at.file, at.line]) : `${index}`;
+                if (!numbers.has(line)) numbers.set(line, UNKNOWN_CALLERS + 1 + index);
+                return numbers.get(line) ?? 0;
+            });
+            const { siteNodes } = mergeStacks(stacks, sites.stack, hidden, numberAt);
+            return merged(sites, (site) => siteNodes[site]);
         });
     }
 }

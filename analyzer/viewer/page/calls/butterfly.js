@@ -11,6 +11,7 @@ const FOLD_SHARE = 0.005;
  * @property {number} fn -1 if it is several small functions, folded into one cell.
  * @property {number} folded How many functions are folded into it.
  * @property {number} value
+ * @property {number[]} beside Its values by the other weights.
  * @property {number} start Its distance from the left edge, in the unit of `value`.
  * @property {Cell | null} inner Its neighbour towards the run.
  */
@@ -18,7 +19,7 @@ const FOLD_SHARE = 0.005;
 /**
  * @typedef {object} Wing
  * @property {Cell[][]} rows From the run outwards, each from left to right.
- * @property {{fn: number, value: number}[]} nearest The first row with nothing folded.
+ * @property {Pick<Cell, "fn" | "value" | "beside">[]} nearest The first row with nothing folded.
  */
 
 /**
@@ -33,7 +34,7 @@ const FOLD_SHARE = 0.005;
  * @param {Float64Array} total
  * @param {number[]} run
  */
-function findRun({ fn, parent, end }, total, run) {
+export function findRun({ fn, parent, end }, total, run) {
     if (!run.length) return [0];
     const fallback = new Int32Array(run.length + 1);
     /** @type {(matched: number, next: number) => number} */
@@ -57,9 +58,9 @@ function findRun({ fn, parent, end }, total, run) {
 
 /**
  * @param {CallTree} tree
- * @param {Bundle} bundle
+ * @param {Bundle | undefined} bundle
  * @param {Step} step
- * @returns {Bundle[]} What lies one step further out, the heaviest first.
+ * @returns {Map<number, Bundle>} What lies one step further out, by function.
  */
 function spread(tree, bundle, step) {
     /** @type {Map<number, Bundle>} */
@@ -78,42 +79,44 @@ function spread(tree, bundle, step) {
             next.values.push(value);
         }
     };
-    bundle.nodes.forEach((node, i) => step(node, bundle.values[i], add));
-    return [...bundles.values()].sort((a, b) => b.value - a.value || a.fn - b.fn);
+    bundle?.nodes.forEach((node, i) => step(node, bundle.values[i], add));
+    return bundles;
 }
 
 /**
  * @param {CallTree} tree
- * @param {Bundle} first
- * @param {Step} step
+ * @param {{first: Bundle, step: Step}[]} ways One for each kind of weight. The first decides on the cells.
  * @param {number} rowsMax Whatever is in the row after these is folded.
  * @returns {Wing}
  */
-function growWing(tree, first, step, rowsMax) {
+function growWing(tree, ways, rowsMax) {
     /** @type {Wing} */
     const wing = { rows: [], nearest: [] };
-    /** @type {[Cell | null, Bundle][]} */
-    let edge = [[null, first]];
+    /** @type {[Cell | null, (Bundle | undefined)[]][]} */
+    let edge = [[null, ways.map(({ first }) => first)]];
     while (edge.length) {
-        const least = wing.rows.length < rowsMax ? first.value * FOLD_SHARE : Infinity;
+        const least = wing.rows.length < rowsMax ? ways[0].first.value * FOLD_SHARE : Infinity;
         /** @type {Cell[]} */
         const row = [];
-        /** @type {[Cell, Bundle][]} */
+        /** @type {typeof edge} */
         const nextEdge = [];
-        for (const [inner, bundle] of edge) {
-            const bundles = spread(tree, bundle, step);
-            if (!inner) wing.nearest = bundles.map(({ fn, value }) => ({ fn, value }));
-            const rest = { fn: -1, folded: 0, value: 0, start: inner?.start ?? 0, inner };
-            for (const next of bundles) {
+        for (const [inner, bundles] of edge) {
+            const [own, ...others] = ways.map(({ step }, i) => spread(tree, bundles[i], step));
+            const parts = [...own.values()].sort((a, b) => b.value - a.value || a.fn - b.fn).map(
+                ({ fn, value }) => ({ fn, value, beside: others.map((other) => other.get(fn)?.value ?? 0) }));
+            if (!inner) wing.nearest = parts;
+            const rest = { fn: -1, folded: 0, value: 0, beside: others.map(() => 0), start: inner?.start ?? 0, inner };
+            for (const next of parts) {
                 if (next.value < least) {
                     rest.folded++;
                     rest.value += next.value;
+                    next.beside.forEach((value, i) => { rest.beside[i] += value; });
                     continue;
                 }
-                const cell = { fn: next.fn, folded: 0, value: next.value, start: rest.start, inner };
+                const cell = { ...next, folded: 0, start: rest.start, inner };
                 rest.start += next.value;
                 row.push(cell);
-                nextEdge.push([cell, next]);
+                nextEdge.push([cell, [own, ...others].map((one) => one.get(next.fn))]);
             }
             if (rest.folded) row.push(rest);
         }
@@ -124,13 +127,12 @@ function growWing(tree, first, step, rowsMax) {
 }
 
 /**
+ * Where each wing begins, and how it grows, by one kind of weight.
  * @param {CallTree} tree
  * @param {Weights} weights
- * @param {number[]} run Functions, the outermost first. With none, the callees are the whole tree.
- * @param {number} rowsMax
- * @returns {{value: number, callers: Wing, callees: Wing}}
+ * @param {number[]} run
  */
-export function butterfly(tree, { total }, run, rowsMax) {
+function waysOut(tree, { total }, run) {
     const { parent, end } = tree;
     const ends = findRun(tree, total, run);
     const values = ends.map((node) => total[node]);
@@ -152,8 +154,26 @@ export function butterfly(tree, { total }, run, rowsMax) {
     };
     return {
         value,
-        callers: growWing(tree, { fn: -1, value, nodes: starts, values }, toCaller, rowsMax),
-        callees: growWing(tree, { fn: -1, value, nodes: ends, values }, toCallees, rowsMax),
+        callers: { first: { fn: -1, value, nodes: starts, values }, step: toCaller },
+        callees: { first: { fn: -1, value, nodes: ends, values }, step: toCallees },
+    };
+}
+
+/**
+ * @param {CallTree} tree
+ * @param {Weights} weights
+ * @param {number[]} run Functions, the outermost first. With none, the callees are the whole tree.
+ * @param {number} rowsMax
+ * @param {Weights[]} beside Other weights to add up for the same cells.
+ * @returns {{value: number, beside: number[], callers: Wing, callees: Wing}}
+ */
+export function butterfly(tree, weights, run, rowsMax, beside = []) {
+    const ways = [weights, ...beside].map((one) => waysOut(tree, one, run));
+    return {
+        value: ways[0].value,
+        beside: ways.slice(1).map(({ value }) => value),
+        callers: growWing(tree, ways.map(({ callers }) => callers), rowsMax),
+        callees: growWing(tree, ways.map(({ callees }) => callees), rowsMax),
     };
 }
 

@@ -73,35 +73,53 @@ function inPreorder(trie, siteNodes, functions) {
 }
 
 /**
+ * Puts what is shown of some stacks into one trie.
+ * @param {Stacks} stacks
+ * @param {number[]} siteStacks
+ * @param {Uint8Array} hidden
+ * @param {Int32Array} numberAt By location. Those of one number are merged. It is above the placeholders'.
+ */
+export function mergeStacks(stacks, siteStacks, hidden, numberAt) {
+    const { parent, frame, frames, folds, foldedAt } = stacks;
+    // An outer part can be shared by stacks that fold and by others, so it has a bit for each.
+    const needed = new Uint8Array(parent.length);
+    for (const stack of siteStacks) needed[stack] |= 1 << folds[stack];
+    let capacity = 3; // the root and the two placeholder functions
+    for (let stack = parent.length - 1; stack > TRUNCATED; stack--) {
+        if (!needed[stack]) continue;
+        needed[parent[stack]] |= needed[stack];
+        capacity += frames[frame[stack]].length * (needed[stack] === 3 ? 2 : 1);
+    }
+
+    const trie = new Trie(capacity);
+    const nodeOfStack = [0, 1].map((folding) => {
+        const nodes = new Int32Array(parent.length);
+        if (needed[TRUNCATED]) nodes[TRUNCATED] = trie.child(0, UNKNOWN_CALLERS);
+        for (let stack = TRUNCATED + 1; stack < parent.length; stack++) {
+            if (!(needed[stack] & (1 << folding))) continue;
+            const locations = frames[frame[stack]];
+            let node = nodes[parent[stack]];
+            for (let i = locations.length - 1; i >= 0; i--) {
+                const at = locations[i];
+                if (!hidden[at] && !(folding && foldedAt[at])) node = trie.child(node, numberAt[at]);
+            }
+            nodes[stack] = node;
+        }
+        return nodes;
+    });
+    const siteNodes = new Int32Array(siteStacks).map(
+        (stack) => nodeOfStack[folds[stack]][stack] || trie.child(0, NO_STACK));
+    return { trie, siteNodes };
+}
+
+/**
  * @param {Stacks} stacks
  * @param {number[]} siteStacks
  * @param {Uint8Array} hidden
  * @returns {CallTree}
  */
 export function buildCallTree(stacks, siteStacks, hidden) {
-    const { parent, frame, frames, functionAt } = stacks;
-    const needed = new Uint8Array(parent.length);
-    for (const stack of siteStacks) needed[stack] = 1;
-    let capacity = 3; // the root and the two placeholder functions
-    for (let stack = parent.length - 1; stack > TRUNCATED; stack--) {
-        if (!needed[stack]) continue;
-        needed[parent[stack]] = 1;
-        capacity += frames[frame[stack]].length;
-    }
-
-    const trie = new Trie(capacity);
-    const nodeOfStack = new Int32Array(parent.length);
-    if (needed[TRUNCATED]) nodeOfStack[TRUNCATED] = trie.child(0, UNKNOWN_CALLERS);
-    for (let stack = TRUNCATED + 1; stack < parent.length; stack++) {
-        if (!needed[stack]) continue;
-        const locations = frames[frame[stack]];
-        let node = nodeOfStack[parent[stack]];
-        for (let i = locations.length - 1; i >= 0; i--)
-            if (!hidden[locations[i]]) node = trie.child(node, functionAt[locations[i]]);
-        nodeOfStack[stack] = node;
-    }
-    const siteNodes = new Int32Array(siteStacks).map(
-        (stack) => nodeOfStack[stack] || trie.child(0, NO_STACK));
+    const { trie, siteNodes } = mergeStacks(stacks, siteStacks, hidden, stacks.functionAt);
     return inPreorder(trie, siteNodes, stacks.names.length);
 }
 

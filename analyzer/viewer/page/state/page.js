@@ -123,8 +123,35 @@ export class Page {
         this.go((this.source.served ? this.state : this.state.withoutFilters()).withFilter(key, value));
     }
 
-    /** @param {string[]} names A run of frames, the outermost first. */
-    showRun(names) {
-        this.set({ tab: "flame", focus: names, unfold: null });
+    /** @type {Analysis | null} */
+    #unfiltered = null;
+
+    /**
+     * A state whose flame graph has something under a run. It changes the figure only if it must, and then the filters.
+     * @param {string[]} names
+     * @param {string} first The key of the figure to try first.
+     */
+    #stateShowing(names, first) {
+        const keys = new Set([first, this.figure.key, ...this.figures.map(({ key }) => key)]);
+        /** @type {(analysis: Analysis, state: State) => State | undefined} */
+        const within = (analysis, state) => {
+            const figure = [...keys].find((key) => analysis.carries(key, names));
+            return figure === this.figure.key ? state : figure ? state.with({ figure }) : undefined;
+        };
+        return within(this.analysis, this.state) ?? (!this.view.filter.length ? undefined
+            : within(this.#unfiltered ??= new Analysis(this.stacks, this.source.whole), this.state.withoutFilters()));
+    }
+
+    /** @param {string[]} names Whether any block was allocated under this run. Not every stack is a block's. */
+    canShowRun(names) {
+        return Boolean(this.#stateShowing(names, this.figure.key));
+    }
+
+    /**
+     * @param {string[]} names A run of frames, the outermost first.
+     * @param {string} figure The key of the one to show, if the run has any of it.
+     */
+    showRun(names, figure = this.figure.key) {
+        this.go((this.#stateShowing(names, figure) ?? this.state).with({ tab: "flame", focus: names, unfold: null }));
     }
 }

@@ -1,13 +1,38 @@
 /* The flame graph. Boxes turns callers and callees into boxes, with their labels, colours and
  * actions. FlameGraph draws those, and moves among them by pointer and keyboard. */
 /** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Analysis} from "heapsake/calls/analysis.js" */
 /** @import {Cell, Wing} from "heapsake/calls/butterfly.js" */
 /** @import {Page} from "heapsake/state/page.js" */
+/** @import {Target} from "heapsake/widgets/stacks.js" */
+/** @import {Column} from "heapsake/widgets/table.js" */
 import { hideTip, html, showTip } from "heapsake/base/dom.js";
-import { basename, count, many, percent } from "heapsake/base/format.js";
+import { basename, count, many } from "heapsake/base/format.js";
 import { pathTo } from "heapsake/calls/butterfly.js";
+import { describePlaces } from "heapsake/widgets/stacks.js";
 
 export const ROW_PIXELS = 20;
+const LINES_NAMED = 6;
+
+/** @typedef {Pick<Cell, "value" | "beside">} Values */
+
+/**
+ * What a graph shows, and how it words that.
+ * @typedef {object} Measure
+ * @property {Analysis} analysis
+ * @property {string} key The figure that is a box's width, and its `value`.
+ * @property {string[]} besideKeys The figures of its `beside`.
+ * @property {string} placesKey The figure that ranks a function's lines.
+ * @property {string[]} names The run that it is zoomed to.
+ * @property {string} noun
+ * @property {string} title Of the whole graph.
+ * @property {(values: Values) => Pick<Box, "figure" | "trend">} look
+ * @property {(values: Values, zoomed: number) => Child[]} tip
+ * @property {(values: Values) => Child[]} sum
+ * @property {(whole: number) => Column<Values>} column
+ */
+
+/** @typedef {Target & Measure} Subject */
 
 /**
  * @typedef {object} Box
@@ -20,6 +45,7 @@ export const ROW_PIXELS = 20;
  * @property {number} fn -1 if it is no function.
  * @property {"callee" | "caller" | "run" | "folded"} kind
  * @property {number} [hue]
+ * @property {number} [trend] From -1, if all of it shrank, to 1. It colours the box in place of the hue.
  * @property {() => Child[]} tip
  * @property {() => void} zoom
  * @property {() => void} [isolate]
@@ -52,6 +78,10 @@ function drawBox(box, y) {
     element.style.width = `${100 * box.width}%`;
     element.style.top = `${y * ROW_PIXELS}px`;
     if (box.hue !== undefined) element.style.setProperty("--hue", `${box.hue}`);
+    if (box.trend !== undefined) {
+        element.classList.add(box.trend > 0 ? "grew" : box.trend < 0 ? "shrank" : "level");
+        element.style.setProperty("--strength", `${Math.abs(box.trend)}`);
+    }
     return element;
 }
 
@@ -154,18 +184,18 @@ function hash(text) {
 
 export class Boxes {
     #page;
-    #names;
-    #value;
+    #subject;
+    #whole;
 
     /**
      * @param {Page} page
-     * @param {string[]} names The run.
-     * @param {number} value The run's weight.
+     * @param {Subject} subject
+     * @param {Values} whole The run's.
      */
-    constructor(page, names, value) {
+    constructor(page, subject, whole) {
         this.#page = page;
-        this.#names = names;
-        this.#value = value;
+        this.#subject = subject;
+        this.#whole = whole;
         this.programs = new Set(page.run.processes.map(({ name }) => name));
     }
 
@@ -174,7 +204,7 @@ export class Boxes {
      * @param {number} fn
      */
     #hue(fn) {
-        const home = this.#page.stacks.homes[fn];
+        const home = this.#subject.stacks.homes[fn];
         if (!home) return undefined;
         const module = basename(home.module);
         const isProgram = this.programs.has(module) || !module.includes(".so");
@@ -182,28 +212,31 @@ export class Boxes {
     }
 
     /**
-     * @param {Pick<Box, "kind" | "label" | "value" | "zoom"> & {fn?: number, start?: number}} box
+     * Its file and lines, and its module.
+     * @param {number} fn
+     */
+    #where(fn) {
+        const { analysis, placesKey, stacks } = this.#subject;
+        const frames = (stacks.namesakes.get(fn) ?? [fn]).flatMap((one) => analysis.places(placesKey).get(one) ?? []);
+        const { module, nameless } = frames[0] ?? stacks.homes[fn] ?? {};
+        return [...new Set([describePlaces(frames, LINES_NAMED), !nameless && module])].filter(Boolean).join(" in ");
+    }
+
+    /**
+     * @param {Pick<Box, "kind" | "label" | "zoom"> & Values & {fn?: number, start?: number}} box
      * @param {string} hint
      * @returns {Box}
      */
     #box({ fn = -1, start = 0, ...box }, hint) {
-        const page = this.#page;
-        const { key, brief, exact, noun } = page.figure;
-        const home = page.stacks.homes[fn];
-        const isWide = box.value > 0.6 * this.#value;
+        const subject = this.#subject;
+        const whole = this.#whole.value;
         return {
-            caption: isWide ? page.stacks.shortName(box.label) : page.stacks.bareName(box.label),
-            ...box, fn, hue: this.#hue(fn), figure: brief(box.value),
-            left: start / this.#value, width: box.value / this.#value,
-            isolate: fn < 0 ? undefined : () => page.showRun([box.label]),
+            caption: box.value > 0.6 * whole ? subject.stacks.shortName(box.label) : subject.stacks.bareName(box.label),
+            ...box, ...subject.look(box), fn, hue: this.#hue(fn), left: start / whole, width: box.value / whole,
+            isolate: fn < 0 ? undefined : () => subject.showRun([box.label]),
             tip: () => [
-                html("div", { class: "code" }, box.label),
-                home && html("div", { class: "faint" },
-                    [home.file, home.module].filter(Boolean).map(basename).join(" in ")),
-                html("div", {}, html("strong", {}, exact(box.value)),
-                    `: ${percent(box.value, page.view.totals[key])} of the ${noun}`,
-                    this.#names.length > 0 && `, ${percent(box.value, this.#value)} of this zoom`),
-                html("div", { class: "faint" }, hint),
+                html("div", { class: "code" }, box.label), html("div", { class: "place" }, this.#where(fn)),
+                ...subject.tip(box, whole), html("div", { class: "faint" }, hint),
             ],
         };
     }
@@ -214,21 +247,20 @@ export class Boxes {
      * @param {() => void} list Goes to the list of the wing's first row, which no zoom would unfold.
      */
     wing({ rows }, side, list) {
-        const page = this.#page;
+        const { stacks, names, showRun } = this.#subject;
         /** @param {Cell} cell */
         const zoom = (cell) => {
-            const path = pathTo(cell).map((fn) => page.stacks.names[fn]);
+            const path = pathTo(cell).map((fn) => stacks.names[fn]);
             if (!path.length) list();
-            else if (side === "callee") page.showRun([...this.#names, ...path]);
-            else page.showRun([...path.reverse(), ...this.#names]);
+            else showRun(side === "callee" ? [...names, ...path] : [...path.reverse(), ...names]);
         };
         return rows.map((row) => row.map((cell) => {
-            const { fn, value, start, folded } = cell;
-            const box = { fn, value, start, zoom: () => zoom(cell) };
+            const { fn, value, beside, start, folded } = cell;
+            const box = { fn, value, beside, start, zoom: () => zoom(cell) };
             return folded
                 ? this.#box({ ...box, kind: "folded", label: `${many(folded, side)} folded` },
                     cell.inner ? "Click to zoom in and unfold." : "Click to list them.")
-                : this.#box({ ...box, kind: side, label: page.stacks.names[fn] },
+                : this.#box({ ...box, kind: side, label: stacks.names[fn] },
                     "Click to zoom. Shift-click for this function alone.");
         }));
     }
@@ -236,18 +268,16 @@ export class Boxes {
     /** The run itself, the outermost frame first. */
     run() {
         const page = this.#page;
-        const names = this.#names;
-        const value = this.#value;
-        if (!names.length)
-            return [[this.#box({ kind: "run", label: `All ${page.figure.noun}`, value, zoom() {} }, "")]];
+        const { stacks, names, title, showRun } = this.#subject;
+        const whole = this.#whole;
+        if (!names.length) return [[this.#box({ ...whole, kind: "run", label: title, zoom() {} }, "")]];
         const rows = names.map((label, i) => [this.#box({
-            kind: "run", label, value, fn: page.stacks.numbers.get(label),
-            zoom: () => page.showRun(names.slice(0, i + 1)),
+            ...whole, kind: "run", label, fn: stacks.numbers.get(label), zoom: () => showRun(names.slice(0, i + 1)),
         }, "Click to end the run here. Shift-click for this function alone.")]);
         if (rows.length > RUN_ROWS && !page.state.get("unfold")) {
             const inner = rows.length - RUN_ROWS + 1;
             rows.splice(2, inner, [this.#box({
-                kind: "run", label: `… ${count(inner)} more frames`, value, zoom: () => page.set({ unfold: "run" }),
+                ...whole, kind: "run", label: `… ${count(inner)} more frames`, zoom: () => page.set({ unfold: "run" }),
             }, "Click to show them.")]);
         }
         return rows;

@@ -1,21 +1,62 @@
 /* Functions, frames and stacks, as links and as lines that open. */
 /** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Stacks} from "heapsake/calls/stacks.js" */
 /** @import {Frame, Stack} from "heapsake/data/code.js" */
 /** @import {Page} from "heapsake/state/page.js" */
-import { button, html } from "heapsake/base/dom.js";
-import { many } from "heapsake/base/format.js";
-import { NO_STACK } from "heapsake/calls/stacks.js";
-import { filterLink } from "heapsake/widgets/elements.js";
+import { button, html, note } from "heapsake/base/dom.js";
+import { basename, count, many } from "heapsake/base/format.js";
+import { NO_STACK, nameOf } from "heapsake/calls/stacks.js";
+
+/**
+ * The graph that links lead to. The page is one: its links open the tab Flame graph.
+ * @typedef {{stacks: Stacks, canShowRun: (names: string[]) => boolean, showRun: (names: string[]) => void}} Target
+ */
 
 const CALLERS_NAMED = 8;
 
 /**
- * @param {Page} page
+ * A name in three parts, so that a narrow place cuts its parameters first, then its scopes, and its own name last.
+ * @param {Stacks} stacks
  * @param {string} name
+ * @param {"short" | "bare"} [length]
  */
-export function functionLink(page, name) {
-    if (!page.stacks.numbers.has(name)) return html("span", { class: "code", title: name }, name);
-    return button(page.stacks.shortName(name), () => page.showRun([name]), { class: "link code", title: name });
+export function functionName(stacks, name, length = "short") {
+    const frame = stacks.homeOf(name);
+    const short = frame?.short_name ?? frame?.function ?? name;
+    const bare = frame?.bare_name ?? short;
+    const text = length === "short" ? short : bare;
+    const own = bare.split("::").at(-1) ?? "";
+    const start = own === bare ? 0 : Math.max(0, text.lastIndexOf(own, text.lastIndexOf(`${own}(`) >>> 0));
+    const end = text.startsWith(own, start) ? start + own.length : text.length;
+    const parts = { scope: text.slice(0, start), own: text.slice(start, end), rest: text.slice(end),
+        home: frame?.home && ` (${frame.home})` };
+    return html("span", { class: "name code", title: name },
+        Object.entries(parts).map(([part, words]) => words && html("span", { class: part }, words)));
+}
+
+/**
+ * @param {Target} target
+ * @param {string} name
+ * @param {string[]} run What it zooms to. If the graph has nothing there, it is no link.
+ */
+export function functionLink(target, name, run = [name]) {
+    const label = functionName(target.stacks, name);
+    if (!target.canShowRun(run)) return label;
+    return button(label, () => target.showRun(run), { class: "link function", "aria-label": label.textContent });
+}
+
+/**
+ * A function's lines, as "net.c:12, 40", or else its module.
+ * @param {Frame[]} frames The most important first.
+ * @param {number} most How many lines to name.
+ */
+export function describePlaces(frames, most) {
+    const lines = [...new Map(frames.filter(({ line }) => line).map((at) => [`${at.file}:${at.line}`, at])).values()];
+    const named = lines.slice(0, most);
+    const texts = [...new Set(named.map(({ file }) => file))].map((file) => `${basename(file)}:${
+        named.filter((at) => at.file === file).map(({ line }) => line).sort((a, b) => a - b).join(", ")}`);
+    return (texts.join("; ") || (frames[0]?.place ?? ""))
+        + (lines.length > most ? ` and ${count(lines.length - most)} more` : "");
 }
 
 /**
@@ -23,56 +64,71 @@ export function functionLink(page, name) {
  * @param {number} fn
  */
 export function functionFilters(page, fn) {
-    const home = page.stacks.homes[fn];
+    const frame = page.stacks.homes[fn];
     // No pattern matches an offset, so the filter would find nothing under such a function.
-    if (!page.source.served || !home || home.nameless) return [];
-    const pattern = `^${page.stacks.names[fn]}$`;
-    return [["under", "Only under"], ["not-under", "Not under"], ["hide", "Hide"]].map(
-        ([key, label]) => filterLink(page, key, pattern, label));
+    if (!page.source.served || !frame || frame.nameless) return [];
+    const title = `Filter by ${frame.home ? "every function named" : "the function"} ${frame.function}`;
+    return [["under", "Only under"], ["not-under", "Not under"], ["hide", "Hide"]].map(([key, label]) => button(label,
+        // A zoom that the filter leaves nothing of would be an empty graph.
+        () => page.go((key === "under" && page.state.all("focus").includes(nameOf(frame))
+            ? page.state : page.state.with({ focus: null })).withFilter(key, `^${frame.function}$`)),
+        { class: "link", title, "data-key": `${key} ${nameOf(frame)}` }));
+}
+
+/** @param {Frame} frame */
+function placeOf({ place, file, line, module }) {
+    return place && html("span", { class: "faint place", title: line ? `${file}:${line}` : file || module }, place);
 }
 
 /**
- * @param {Page} page
+ * @param {Target} target
  * @param {Frame} frame
  */
-export function frameLine(page, frame) {
-    return html("span", { class: "frame" }, functionLink(page, frame.function),
-        html("span", { class: "faint", title: frame.file || frame.module }, frame.place));
+export function frameLine(target, frame) {
+    return html("span", { class: "frame placed" }, functionLink(target, nameOf(frame)), placeOf(frame));
 }
 
 /**
  * A function and its nearest callers on one line. The body is built when the line is first opened:
  * a table may have thousands, each of thousands of frames.
- * @param {Page} page
+ * @param {Target} target
  * @param {string[]} names The innermost first.
- * @param {string | null} place
+ * @param {Child} place
  * @param {() => Child[]} body
  */
-export function disclosure(page, names, place, body) {
-    const callers = names.slice(1, 1 + CALLERS_NAMED).map((name) => `← ${page.stacks.bareName(name)}`).join(" ");
-    const details = html("details", { class: "stack" }, html("summary", {}, html("span", { class: "frame" },
-        html("span", { class: "code", title: names[0] }, page.stacks.bareName(names[0])),
-        place && html("span", { class: "faint" }, place),
-        html("span", { class: "faint code callers" }, callers))));
+export function disclosure({ stacks }, names, place, body) {
+    const callers = names.slice(1, 1 + CALLERS_NAMED).map((name) => `← ${stacks.bareName(name)}`).join(" ");
+    const details = html("details", { class: "stack" },
+        html("summary", {}, html("span", { class: place ? "frame placed" : "frame" },
+            functionName(stacks, names[0], "bare"), place,
+            html("span", { class: "faint code callers", title: callers }, callers))));
     details.addEventListener("toggle", () => details.append(html("div", {}, body())), { once: true });
     return details;
 }
 
 /**
  * One line for a stack, which opens into all of it.
- * @param {Page} page
+ * @param {Target} target
  * @param {Stack} stack
  * @param {Uint8Array} [hidden]
  */
-export function stackView(page, { stack, user_frame }, hidden) {
-    const { frames, truncated } = page.stacks.expand(stack, hidden);
-    if (!frames.length) return html("span", { class: "faint" }, page.stacks.names[NO_STACK]);
-    const names = frames.map((frame) => frame.function);
-    const { role, place } = frames[user_frame];
-    const own = frames.slice(user_frame).filter((frame) => frame.role >= role);
-    return disclosure(page, own.map((frame) => frame.function), place, () => [
-        html("ol", {}, frames.map((frame) => html("li", {}, frameLine(page, frame))),
-            truncated && html("li", { class: "faint" }, page.run.truncated_stack)),
-        button(`Show ${many(frames.length, "frame")} in the flame graph`, () => page.showRun([...names].reverse())),
-    ]);
+export function stackView(target, { stack, user_frame }, hidden) {
+    const { stacks } = target;
+    const { frames: all, truncated } = stacks.expand(stack, hidden);
+    if (!all.length) return html("span", { class: "faint" }, stacks.names[NO_STACK]);
+    const user = all[user_frame];
+    const own = all.slice(user_frame).filter((frame) => frame.role >= user.role);
+    return disclosure(target, own.map(nameOf), placeOf(user), () => {
+        const frames = stacks.folds[stack] ? all.filter(({ folded }) => !folded) : all;
+        const run = frames.map(nameOf).reverse();
+        return [
+            html("ol", {},
+                frames.map((frame) => html("li", { class: frame === user && "user" }, frameLine(target, frame))),
+                truncated && html("li", { class: "faint" }, stacks.truncatedText)),
+            frames.length < all.length
+                && note(`${many(all.length - frames.length, "frame")} of the interpreter left out`),
+            target.canShowRun(run)
+                && button(`Show ${many(run.length, "frame")} in the flame graph`, () => target.showRun(run)),
+        ];
+    });
 }

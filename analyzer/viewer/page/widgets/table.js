@@ -12,6 +12,7 @@ import { count, percent } from "heapsake/base/format.js";
  * @property {string} title
  * @property {string} [meaning]
  * @property {"name" | "text" | "number" | "share" | "actions"} kind A name column takes the spare width.
+ * @property {boolean} [minor] A narrow window leaves it out, unless the rows are sorted by it.
  * @property {(row: Row) => number | string} [value] What it sorts by.
  * @property {(row: Row) => Child | Child[]} cell
  */
