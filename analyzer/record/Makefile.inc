@@ -11,4 +11,5 @@ libanalyzer_a_SOURCES += \
 	%D%/proc.c %D%/proc.h \
 	%D%/recorder.c %D%/recorder.h \
 	%D%/remote.c %D%/remote.h \
-	%D%/store.c %D%/store.h
+	%D%/store.c %D%/store.h \
+	%D%/ticker.c %D%/ticker.h

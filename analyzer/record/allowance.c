@@ -1,11 +1,9 @@
 #include "record/allowance.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/now.h"
-#include "record/cap.h"
 #include "trace/spool_file.h"
 
 enum {
@@ -18,38 +16,30 @@ enum {
 };
 
 /* It goes through the folder, and so reaches files that the busy thread has not seen yet. */
-static void *beat(void *context)
+static void beat(void *context)
 {
     struct allowances *allowances = context;
-    DIR *folder = opendir(allowances->folder);
-    struct timespec due;
-    for (uint32_t count = 1; folder; count++) {
-        rewinddir(folder);
-        for (const struct dirent *entry; (entry = readdir(folder));) {
-            int fd = spool_file_is_named(entry->d_name)
-                         ? openat(dirfd(folder), entry->d_name,
-                                  O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
-                         : -1;
-            if (fd >= 0 && lseek(fd, 0, SEEK_END) >= SPOOL_PAGE)
-                (void)!pwrite(fd, &count, sizeof count, offsetof(struct spool_control, heartbeat));
-            if (fd >= 0)
-                close(fd);
-        }
-        uint64_t next = now_ns() + BEAT_NS;
-        due = (struct timespec){(time_t)(next / 1000000000), (long)(next % 1000000000)};
-        if (sem_clockwait(&allowances->finished, CLOCK_MONOTONIC, &due) == 0)
-            break;
+    DIR *folder = allowances->folder;
+    uint32_t count = ++allowances->beats;
+    if (!folder)
+        return;
+    rewinddir(folder);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int fd = spool_file_is_named(entry->d_name)
+                     ? openat(dirfd(folder), entry->d_name,
+                              O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
+                     : -1;
+        if (fd >= 0 && lseek(fd, 0, SEEK_END) >= SPOOL_PAGE)
+            (void)!pwrite(fd, &count, sizeof count, offsetof(struct spool_control, heartbeat));
+        if (fd >= 0)
+            close(fd);
     }
-    if (folder)
-        closedir(folder);
-    return NULL;
 }
 
 void allowances_start(struct allowances *allowances, struct spool *spool)
 {
-    *allowances = (struct allowances){spool, .folder = spool_folder(spool)};
-    sem_init(&allowances->finished, 0, 0);
-    allowances->is_beating = thread_start(&allowances->thread, beat, allowances) == 0;
+    *allowances = (struct allowances){spool, .folder = opendir(spool_folder(spool))};
+    ticker_start(&allowances->heart, BEAT_NS, beat, allowances);
 }
 
 static bool needs_more(const struct spool_control *control)
@@ -138,8 +128,7 @@ void allowances_refuse(struct allowances *allowances, bool all)
 void allowances_finish(struct allowances *allowances)
 {
     say_gone(allowances);
-    sem_post(&allowances->finished);
-    if (allowances->is_beating)
-        pthread_join(allowances->thread, NULL);
-    sem_destroy(&allowances->finished);
+    ticker_stop(&allowances->heart);
+    if (allowances->folder)
+        closedir(allowances->folder);
 }

@@ -3,20 +3,17 @@
  */
 #pragma once
 
-#include <pthread.h>
-#include <semaphore.h>
+#include <dirent.h>
 
+#include "record/ticker.h"
 #include "trace/spool.h"
 
 struct allowances {
     struct spool *spool;
     uint64_t short_since; /* when an image first needed more than was left, or 0 */
-    /* A thread gives the heartbeat, since reading a large program's debug info can take a minute.
-     */
-    pthread_t thread;
-    bool is_beating;
-    sem_t finished;
-    const char *folder;
+    struct ticker heart;
+    DIR *folder; /* the heart's own handle on the spool */
+    uint32_t beats;
 };
 
 void allowances_start(struct allowances *allowances, struct spool *spool);

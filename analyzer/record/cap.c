@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "record/store.h"
+#include "record/ticker.h"
 
 enum {
     SPOOL_BYTES_WANTED = 2 << 20,
@@ -30,16 +30,6 @@ void cap_start(struct cap *cap, const struct record_options *options)
     uint64_t all = options->max_bytes;
     *cap = (struct cap){.options = options};
     share_out(cap, MAX(all / 4, MIN(all / 2, SPOOL_BYTES_WANTED)));
-}
-
-int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
 }
 
 /* Copies the trace's frames to the shorter file, from where the last call ended. */

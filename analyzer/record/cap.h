@@ -48,6 +48,3 @@ bool cap_can_widen_spool(const struct cap *cap);
 
 /* Gives up on a shorter file that is being made. */
 void cap_finish(struct cap *cap);
-
-/* Starts a thread that takes no signal. Returns 0 or an errno. */
-int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

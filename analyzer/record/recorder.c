@@ -10,11 +10,14 @@
 #include "record/broker.h"
 #include "record/child.h"
 #include "record/monitor.h"
+#include "record/ticker.h"
 #include "symbolizer/symbolizer.h"
 #include "trace/spool_file.h"
 
 #define MILLISECONDS 1000000L
 #define POLL_INTERVAL (10 * MILLISECONDS)
+/* Half of the 10 ms that times may be off by, since a thread can wake late. */
+#define STAMP_INTERVAL (5 * MILLISECONDS)
 /* How long to wait for descendants when none is traced, since one may be about to start an image.
  * After an interrupt, it is also how long to wait for them to end. */
 #define GRACE (1000 * MILLISECONDS)
@@ -144,8 +147,15 @@ static void follow_process(struct recorder *recorder)
     drain(recorder, true);
 }
 
+static void ask_for_stamp(void *spool)
+{
+    spool_ask_for_stamp(spool);
+}
+
 static void follow(struct recorder *recorder)
 {
+    struct ticker stamps;
+    ticker_start(&stamps, STAMP_INTERVAL, ask_for_stamp, recorder->spool);
     /* Each running image needs a descriptor. The program has started with the old limit. */
     struct rlimit limit = descriptors_allow_more();
     store_start(&recorder->store, recorder->spool);
@@ -160,6 +170,7 @@ static void follow(struct recorder *recorder)
     } else {
         follow_child(recorder);
     }
+    ticker_stop(&stamps);
     SINK_PUT(sink, .type = ENTRY_END);
     recorder->result->write_error = store_finish(&recorder->store);
     monitor_free(&recorder->monitor);

@@ -18,9 +18,9 @@ struct spool {
     char *path;
     DIR *folder;
     bool draining;
-    struct spool_shared *shared;      /* only while draining, and once a process has made it */
-    ARRAY(struct spool_file *) files; /* those that are not yet acknowledged as finished */
-    struct map seen;                  /* by the hash of a name */
+    struct spool_shared *_Atomic shared; /* only while draining, and once a process has made it */
+    ARRAY(struct spool_file *) files;    /* those that are not yet acknowledged as finished */
+    struct map seen;                     /* by the hash of a name */
     ARRAY(struct spent_chunk) spent;
     queue lanes; /* by a lower bound on the stamps of the lane's unread records */
     uint32_t file_count;
@@ -168,9 +168,19 @@ const char *spool_folder(const struct spool *spool)
 
 struct spool_shared *spool_shared(struct spool *spool)
 {
-    if (spool->draining && !spool->shared)
-        spool->shared = spool_map_shared(dirfd(spool->folder));
+    if (spool->draining && !spool->shared) {
+        struct spool_shared *none = NULL, *page = spool_map_shared(dirfd(spool->folder));
+        if (!atomic_compare_exchange_strong(&spool->shared, &none, page))
+            spool_unmap_page(page);
+    }
     return spool->shared;
+}
+
+void spool_ask_for_stamp(struct spool *spool)
+{
+    struct spool_shared *shared = spool_shared(spool);
+    if (shared && shared->solo)
+        shared->solo = 0;
 }
 
 int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, struct sink sink,
@@ -182,9 +192,8 @@ int spool_pass(struct spool *spool, const enum stamp_clock *clock, bool last, st
     assert(clock || last);
     if (clock)
         pass.start = stamp_now(*clock, clock_gettime);
-    /* Make a solo lane stamp its next record, which puts that after this pass's watermark. */
-    if (spool_shared(spool) && spool->shared->solo)
-        spool->shared->solo = 0;
+    /* This puts a solo lane's next record after this pass's watermark. */
+    spool_ask_for_stamp(spool);
     find_new_files(spool);
 
     /* Images are opened in order of time, so that few are open at once. The sink may call

@@ -32,6 +32,10 @@ const char *spool_folder(const struct spool *spool);
 /* The shared page of a draining spool. Null until a process has made it. */
 struct spool_shared *spool_shared(struct spool *spool);
 
+/* Makes a solo lane, which leaves out most stamps, read the clock for its next record. Any thread
+ * may call it. */
+void spool_ask_for_stamp(struct spool *spool);
+
 void spool_each_running(const struct spool *spool,
                         void (*visit)(void *context, const struct spool_file *file), void *context);
 
