@@ -71,7 +71,7 @@ static bool has_selection(const struct export *export)
         bool found = !export->checkpoint;
         ARRAY_EACH (checkpoint, &(*process)->checkpoints)
             found = found || (checkpoint_matches(checkpoint, export->checkpoint) &&
-                              filter_takes_moment(&export->scope, checkpoint->phase));
+                              filter_takes_moment(&export->scope, export->run, checkpoint->phase));
         if (found && filter_fits(&export->scope, *process))
             return true;
     }

@@ -12,6 +12,8 @@ void take_filter(const struct command_option *option)
                     option->which == FILTER_LIVE
                         ? spelling_hint_among(optarg, landmarks, COUNT_OF(landmarks)).text
                         : "");
+    if (term_lacks_unit(array_last((filter *)option->into)))
+        complain("--%s %s has a time with no unit, which counts as seconds", option->name, optarg);
 }
 
 void load_history(struct history *history, struct run *run, const char *path,

@@ -133,7 +133,7 @@ static void on_event(void *context, const struct replay_event *event)
         free(rows);
     } else if (event->kind == EVENT_ALLOCATED && rows->wanted &&
                filter_takes_owner(scope, event->origin.owner) &&
-               filter_takes_moment(scope, event->origin.phase)) {
+               filter_takes_moment(scope, export->run, event->origin.phase)) {
         address_table_put(&rows->live, {event->address, event->time_ns, event->amount.bytes,
                                         event->origin, event->origin.owner, event->tid});
     } else if (event->kind == EVENT_FREED && row) {

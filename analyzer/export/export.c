@@ -8,7 +8,8 @@ const char *const metric_names[METRICS] = {"alloc_objects", "alloc_space", "inus
 static struct profile *profile_of(struct export *export)
 {
     return export->collected =
-               export->collected ?: profile_new(&export->scope, export->moment, export->checkpoint);
+               export->collected
+                   ?: profile_new(export->run, &export->scope, export->moment, export->checkpoint);
 }
 
 void export_observe_profile(void *export, const struct replay_event *event)

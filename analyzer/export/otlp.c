@@ -12,15 +12,18 @@ static void put_spans(const struct export *export, struct otlp_request *request,
                       const struct process *process)
 {
     otlp_add_process(request, process);
-    ARRAY_EACH (phase, &process->phases) {
-        /* Those around a selected one are kept, as its parents. */
-        const char *selected = filter_text(&export->scope, FILTER_DURING);
+    const char *selected = NULL; /* the run's own copy of the path */
+    ARRAY_EACH (phase, &process->phases)
+        if (!selected && filter_takes_moment(&export->scope, export->run, phase->path))
+            selected = phase->path;
+    /* Those around a selected one are kept, as its parents. */
+    ARRAY_EACH (phase, &process->phases)
         if (!phase->merged.count &&
-            (path_is_within(phase->path, selected) || path_is_within(selected, phase->path)))
+            (filter_takes_moment(&export->scope, export->run, phase->path) ||
+             run_path_is_within(export->run, selected, phase->path)))
             otlp_add_phase(request, process, phase, true);
-    }
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (filter_takes_moment(&export->scope, checkpoint->phase))
+        if (filter_takes_moment(&export->scope, export->run, checkpoint->phase))
             otlp_add_checkpoint(request, process, checkpoint,
                                 monotonic_ns(process, checkpoint->stamp));
 }

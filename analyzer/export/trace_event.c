@@ -99,10 +99,11 @@ static bool finish(struct export *export)
         put_name(&writer, "process_name", name);
         put_name(&writer, "thread_name", "phases");
         ARRAY_EACH (phase, &process->phases)
-            if (!phase->merged.count && filter_takes_moment(&export->scope, phase->path))
+            if (!phase->merged.count &&
+                filter_takes_moment(&export->scope, export->run, phase->path))
                 put_phase(&writer, phase);
         ARRAY_EACH (checkpoint, &process->checkpoints)
-            if (filter_takes_moment(&export->scope, checkpoint->phase))
+            if (filter_takes_moment(&export->scope, export->run, checkpoint->phase))
                 put_checkpoint(&writer, checkpoint);
         ARRAY_EACH (track, &(*part)->tracks)
             put_track(&writer, track);

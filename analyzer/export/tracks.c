@@ -80,7 +80,8 @@ void tracks_on_event(void *context, const struct replay_event *event)
     struct process_tracks *part = *event->state;
     if (!part) {
         part = *event->state = allocate(1, sizeof *part);
-        *part = (struct process_tracks){event->process, .open = filter_takes_moment(scope, NULL)};
+        *part = (struct process_tracks){event->process,
+                                        .open = filter_takes_moment(scope, export->run, NULL)};
         array_push(list_of(export), part);
     }
     if (is_block_event(event) && filter_takes_owner(scope, event->origin.owner)) {
@@ -92,9 +93,10 @@ void tracks_on_event(void *context, const struct replay_event *event)
     } else if (event->kind == EVENT_COUNTER) {
         change(part, event, TRACK_COUNTER, event->counter->name, event->counter->value);
     } else if (event->kind == EVENT_ENDED ||
-               part->open != filter_takes_moment(scope, process_current_path(event->process))) {
+               part->open !=
+                   filter_takes_moment(scope, export->run, process_current_path(event->process))) {
         bool was_open = part->open;
-        part->open = filter_takes_moment(scope, process_current_path(event->process));
+        part->open = filter_takes_moment(scope, export->run, process_current_path(event->process));
         if (was_open || part->open)
             array_push(&part->edges, event->stamp);
     }

@@ -1,5 +1,7 @@
 #include "model/filter.h"
 
+#include <ctype.h>
+
 #include "base/units.h"
 
 const char *const filter_key_names[FILTER_KEYS] = {
@@ -32,18 +34,35 @@ int parse_time_range(const char *text, struct range *range, struct error *error)
                        range, error);
 }
 
+static bool parse_change(struct term *term)
+{
+    const char *mark = strchrnul(term->text, '#');
+    AUTO_FREE char *time = format_string("%.*s", (int)(mark - term->text), term->text);
+    uint64_t changes;
+    if (!*mark || !parse_count(mark + 1, &changes) || !parse_time(time, &term->range.low))
+        return false;
+    term->range.high = term->range.low;
+    term->changes = MIN(changes, UINT32_MAX);
+    return term->counts_changes = true;
+}
+
+static int parse_live(struct term *term, struct error *error)
+{
+    term->landmark = strcasecmp(term->text, "peak") == 0  ? LANDMARK_PEAK
+                     : strcasecmp(term->text, "end") == 0 ? LANDMARK_END
+                                                          : LANDMARK_NONE;
+    if (term->landmark || parse_change(term))
+        return 0;
+    return parse_range(term->text, parse_time,
+                       "peak, end, a time such as 1.5s, or a range such as 1s..2s", &term->range,
+                       error);
+}
+
 static int parse_term(struct term *term, struct error *error)
 {
     switch (term->key) {
     case FILTER_LIVE:
-        term->landmark = strcasecmp(term->text, "peak") == 0  ? LANDMARK_PEAK
-                         : strcasecmp(term->text, "end") == 0 ? LANDMARK_END
-                                                              : LANDMARK_NONE;
-        return term->landmark ? 0
-                              : parse_range(term->text, parse_time,
-                                            "peak, end, a time such as 1.5s, or a range such as "
-                                            "1s..2s",
-                                            &term->range, error);
+        return parse_live(term, error);
     case FILTER_SIZE:
         return parse_range(term->text, parse_size,
                            "a size or a range, such as 64, 1KiB..1MiB or 4K..", &term->range,
@@ -80,6 +99,15 @@ int filter_add(filter *terms, enum filter_key key, const char *text, struct erro
     return 0;
 }
 
+bool term_lacks_unit(const struct term *term)
+{
+    if (term->key > FILTER_LIFETIME || term->key == FILTER_SIZE || term->counts_changes)
+        return false;
+    const char *dots = strstr(term->text, "..");
+    return (dots && term->range.low && isdigit((unsigned char)dots[-1])) ||
+           (term->range.high && isdigit((unsigned char)strchr(term->text, '\0')[-1]));
+}
+
 void filter_set(filter *terms, enum filter_key key, const char *text)
 {
     if (text)
@@ -95,13 +123,13 @@ static bool term_takes_origin(struct origin_matcher *matcher, const struct term 
                               const struct origin *origin)
 {
     if (term->key == FILTER_PHASE)
-        return path_is_within(origin->phase ?: NO_PHASE, term->text);
+        return run_path_is_within(matcher->run, origin->phase ?: NO_PHASE, term->text);
     if (term->key == FILTER_OCCURRENCE)
         return range_has(term->range, origin->phase_number);
     if (term->key != FILTER_UNDER && term->key != FILTER_NOT_UNDER)
         return true;
     struct stack_pattern *pattern = array_at(&matcher->patterns, term - matcher->terms->items);
-    pattern->stacks = matcher->stacks;
+    pattern->stacks = &matcher->run->stacks;
     pattern->text = term->text;
     return stack_matches(pattern, origin->stack) == (term->key == FILTER_UNDER);
 }

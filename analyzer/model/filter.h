@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/process.h"
+#include "model/run.h"
 #include "model/stack_pattern.h"
 
 enum filter_key {
@@ -51,6 +51,9 @@ struct term {
     const char *text; /* the caller's */
     struct range range;
     enum landmark landmark; /* for FILTER_LIVE, in place of a range */
+    /* For FILTER_LIVE, as TIME#N: the moment after N of the changes that all have that time. */
+    bool counts_changes;
+    uint32_t changes;
 };
 
 typedef ARRAY(struct term) filter;
@@ -60,6 +63,9 @@ bool filter_picks_blocks(const filter *terms);
 
 /* The message says what the key takes, and follows its name. */
 int filter_add(filter *terms, enum filter_key key, const char *text, struct error *error);
+
+/* Whether it has a time other than 0 with no unit, which counts as seconds. */
+bool term_lacks_unit(const struct term *term);
 
 /* Gives a key this text in place of any earlier one, unparsed. A null text changes nothing. */
 void filter_set(filter *terms, enum filter_key key, const char *text);
@@ -92,15 +98,15 @@ static inline bool filter_takes_owner(const filter *terms, const char *owner)
 }
 
 /* Whether it takes a moment at which this is the innermost open phase. The path may be null. */
-static inline bool filter_takes_moment(const filter *terms, const char *path)
+static inline bool filter_takes_moment(const filter *terms, const struct run *run, const char *path)
 {
-    return path_is_within(path, filter_text(terms, FILTER_DURING));
+    return run_path_is_within(run, path, filter_text(terms, FILTER_DURING));
 }
 
 /* Judges where blocks were allocated, and remembers which frames of one run match each pattern. */
 struct origin_matcher {
     const filter *terms;
-    const struct stacks *stacks;
+    const struct run *run;
     ARRAY(struct stack_pattern) patterns; /* by term */
 };
 

@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-bool path_is_within(const char *path, const char *outer)
-{
-    size_t length = outer ? strlen(outer) : 0;
-    return !outer ||
-           (path && strncmp(outer, path, length) == 0 && (!path[length] || path[length] == '/'));
-}
-
 void phase_summary_add(struct phase_summary *summary, const struct phase *phase)
 {
     summary->last = phase;

@@ -84,9 +84,6 @@ static inline uint64_t phase_cpu_ns(const struct phase *phase)
     return phase->end.cpu_ns - phase->start.cpu_ns;
 }
 
-/* Whether a phase's path is `outer` or is nested in it. A null `outer` takes any, even null. */
-bool path_is_within(const char *path, const char *outer);
-
 /* Of the occurrences of one path. Peaks and retained bytes are maxima; the rest are sums. */
 struct phase_summary {
     const struct phase *last;

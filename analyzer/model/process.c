@@ -13,7 +13,9 @@ bool process_matches(const struct process *process, const char *wanted)
     if (!wanted)
         return true;
     AUTO_FREE char *pid = format_string("%u", process->facts.pid);
-    return strcmp(wanted, pid) == 0 || strcmp(wanted, process_name(process)) == 0 ||
+    AUTO_FREE char *image = format_string("%s#%u", pid, process->image_number);
+    return strcmp(wanted, pid) == 0 || strcmp(wanted, image) == 0 ||
+           strcmp(wanted, process_name(process)) == 0 ||
            (process->command.count && strcmp(wanted, process->command.items[0]) == 0);
 }
 

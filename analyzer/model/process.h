@@ -112,6 +112,7 @@ struct process {
     const char *allocator;
     ARRAY(const char *) command;
     ARRAY(struct label) labels;
+    uint32_t image_number; /* from 1, among the images that have had its pid */
 
     struct image_end end;
     bool complete;
@@ -261,8 +262,8 @@ int processes_by_interest(const void *first, const void *second);
 /* The file name of its program. */
 const char *process_name(const struct process *process);
 
-/* Whether a user's --process means this one: by its pid, its program's name or that one's path.
- * Null means every process. */
+/* Whether a user's --process means this one: by its pid, by PID#N for one image of that, or by its
+ * program's name or path. Null means every process. */
 bool process_matches(const struct process *process, const char *wanted);
 
 enum name_kind {

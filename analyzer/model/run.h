@@ -31,6 +31,10 @@ struct run {
     struct type_evidence type_evidence;
     struct root_evidence root_evidence;
     ARRAY(struct process *) processes; /* in order of start */
+    struct map images_by_pid;          /* how many there have been */
+    /* By a nested phase's path: the number, in `names`, of the path around it. The text does not
+     * tell, since a name such as "GET /api/users" has slashes of its own. */
+    struct map outer_paths;
     /* Why the trace is not all that happened, in words. A complete one has none. */
     ARRAY(const char *) gaps;
     struct dropped dropped;
@@ -44,7 +48,24 @@ struct run {
 
 void run_free(struct run *run);
 
+/* The run then owns it. It may have phases already. */
+void run_add_process(struct run *run, struct process *process);
 void run_sort_processes(struct run *run);
+
+/* What --process takes for this image alone: its pid, or PID#N if that has several. */
+char *run_process_key(const struct run *run, const struct process *process);
+
+void run_note_phase(struct run *run, const struct process *process, const struct phase *phase);
+
+/* The path of the phase around the one with this path, or null. */
+static inline const char *run_outer_path(const struct run *run, const char *path)
+{
+    uint32_t number = map_get(&run->outer_paths, (uintptr_t)path);
+    return number ? names_text(&run->names, number) : NULL;
+}
+
+/* Whether a phase's path is `outer` or is nested in it. A null `outer` takes any, even null. */
+bool run_path_is_within(const struct run *run, const char *path, const char *outer);
 
 /* Whether the trace lacks the events at this moment. */
 static inline bool run_dropped(const struct run *run, uint64_t stamp)

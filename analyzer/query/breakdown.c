@@ -8,7 +8,7 @@ enum {
 static void count_span(struct breakdown *breakdown, struct tally *tally, const struct span *span,
                        const struct selection *selection)
 {
-    bool at_peak = span->start < selection->peak_tick && selection->peak_tick <= span->end;
+    bool at_peak = span->start < selection->measured_tick && selection->measured_tick <= span->end;
     uint64_t bytes = span_bytes(selection->history, span);
     tally_count_life(tally, (struct amount){0, bytes}, at_peak, span->outlives);
     if (span->continues || span->inherited)
@@ -21,15 +21,13 @@ static void count_span(struct breakdown *breakdown, struct tally *tally, const s
 }
 
 /* Adds a tally to a phase, and to each phase around it. */
-static void count_phase(struct breakdown *breakdown, const char *path, const struct tally *tally)
+static void count_phase(struct breakdown *breakdown, const struct run *run, const char *path,
+                        const struct tally *tally)
 {
-    for (const char *end = path;; end++) {
-        end = strchrnul(end, '/');
-        tally_add(tallies_at(&breakdown->phases, names_intern(&breakdown->paths, path, end - path)),
-                  tally);
-        if (!*end)
-            break;
-    }
+    for (; path; path = run_outer_path(run, path))
+        tally_add(
+            tallies_at(&breakdown->phases, names_intern(&breakdown->paths, path, strlen(path))),
+            tally);
 }
 
 /* A part has few of the history's groups, so only those that it has get a tally. */
@@ -84,13 +82,11 @@ void breakdown_make(struct breakdown *breakdown, const struct selection *selecti
         tally_add(tallies_at(&breakdown->owners, group->owner), tally);
         tally_add(tallies_at(&breakdown->threads, history->threads.items[group->thread].tid),
                   tally);
-        tally_add(
-            tallies_at(&breakdown->processes, history->processes.items[group->process]->facts.pid),
-            tally);
+        tally_add(tallies_at(&breakdown->processes, group->process), tally);
         tally_add(tallies_at(&innermost_phases, group->phase), tally);
     }
     ARRAY_EACH (phase, &innermost_phases.list)
-        count_phase(breakdown, history->phases.list.items[phase->key], &phase->tally);
+        count_phase(breakdown, history->run, history->phases.list.items[phase->key], &phase->tally);
 }
 
 void breakdown_free(struct breakdown *breakdown)

@@ -72,10 +72,15 @@ static void on_block_event(struct builder *builder, uint32_t process,
                            const struct replay_event *event)
 {
     struct span_change *change = relay_next(&builder->relay);
-    *change = (struct span_change){event->address,        event->slot,
-                                   .stamp = event->stamp, .blocks = event->amount.blocks,
-                                   .process = process,    .bytes = event->amount.bytes,
-                                   .kind = BLOCK_FREED,   .short_lived = event->short_lived};
+    *change = (struct span_change){event->address,
+                                   event->slot,
+                                   .stamp = event->stamp,
+                                   .blocks = event->amount.blocks,
+                                   .process = process,
+                                   .bytes = event->amount.bytes,
+                                   .kind = BLOCK_FREED,
+                                   .short_lived = event->short_lived &&
+                                                  process_knows_short_lived(event->process)};
     if (event->kind == EVENT_FREED)
         return;
     builder->span_count++;
@@ -104,9 +109,12 @@ static void on_event(void *context, const struct replay_event *event)
         on_block_event(builder, process, event);
     if (event->kind == EVENT_RSS || event->kind == EVENT_ENDED)
         array_push(&history->rss, {event->stamp, event->rss_bytes, process});
-    if (event->kind == EVENT_ENDED)
+    if (event->kind == EVENT_ENDED || event->kind == EVENT_PHASE_BEGAN ||
+        event->kind == EVENT_PHASE_ENDED)
         *(struct span_change *)relay_next(&builder->relay) =
-            (struct span_change){.stamp = event->stamp, .process = process, .kind = PROCESS_ENDED};
+            (struct span_change){.stamp = event->stamp,
+                                 .process = process,
+                                 .kind = event->kind == EVENT_ENDED ? PROCESS_ENDED : PHASE_EDGE};
 }
 
 static void complete_groups(struct builder *builder, const struct span_writer *writer)

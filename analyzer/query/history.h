@@ -51,7 +51,8 @@ struct history_thread {
     uint32_t process, tid;
 };
 
-/* Ties ticks to time. There is one for each run of ticks that are less than a microsecond apart. */
+/* Ties ticks to time. There is one for each run of ticks that are less than a microsecond apart,
+ * with no edge of a phase between them. */
 struct moment {
     uint64_t stamp;
     uint32_t tick;

@@ -52,7 +52,7 @@ tick_list parts_select(const struct parts *parts, const filter *terms)
 {
     assert(terms->count == 1 && terms->items->key == parts->key);
     CLEANUP(origin_matcher_free)
-    struct origin_matcher matcher = {terms, .stacks = &parts->history->run->stacks};
+    struct origin_matcher matcher = {terms, .run = parts->history->run};
     size_t count = parts->history->ticks.count;
     AUTO_FREE uint64_t *taken = bits_new(count);
     for (size_t index = 0; index < parts->count; index++)

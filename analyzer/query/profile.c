@@ -1,9 +1,10 @@
 #include "query/profile.h"
 
-struct profile *profile_new(const filter *terms, enum profile_moment moment, const char *checkpoint)
+struct profile *profile_new(const struct run *run, const filter *terms, enum profile_moment moment,
+                            const char *checkpoint)
 {
     struct profile *profile = allocate(1, sizeof *profile);
-    *profile = (struct profile){terms, moment, .checkpoint = checkpoint};
+    *profile = (struct profile){run, terms, moment, .checkpoint = checkpoint};
     for (enum axis axis = 0; axis < AXES; axis++)
         timeline_start(&profile->timelines[axis], 0, 0);
     return profile;
@@ -69,7 +70,8 @@ static struct process_profile *add_process(struct profile *profile, const struct
     *part =
         (struct process_profile){process, .wanted = filter_takes_process(profile->terms, process)};
     array_push(&profile->processes, part);
-    set_counting(profile, part, part->wanted && filter_takes_moment(profile->terms, NULL));
+    set_counting(profile, part,
+                 part->wanted && filter_takes_moment(profile->terms, profile->run, NULL));
     return part;
 }
 
@@ -94,8 +96,9 @@ void profile_observe(struct profile *profile, const struct replay_event *event)
             checkpoint_matches(event->checkpoint, profile->checkpoint))
             part->moments++;
     } else if (event->phase || event->kind == EVENT_ENDED) {
-        bool counting = event->kind != EVENT_ENDED &&
-                        filter_takes_moment(profile->terms, process_current_path(event->process));
+        bool counting =
+            event->kind != EVENT_ENDED &&
+            filter_takes_moment(profile->terms, profile->run, process_current_path(event->process));
         if (is_counting(part) && !counting && profile->moment == MOMENT_END)
             part->moments++;
         set_counting(profile, part, counting);

@@ -39,6 +39,7 @@ enum axis {
 };
 
 struct profile {
+    const struct run *run;
     const filter *terms; /* on the process, the owner and FILTER_DURING */
     enum profile_moment moment;
     const char *checkpoint;
@@ -51,7 +52,7 @@ struct profile {
     struct timeline timelines[AXES];
 };
 
-struct profile *profile_new(const filter *terms, enum profile_moment moment,
+struct profile *profile_new(const struct run *run, const filter *terms, enum profile_moment moment,
                             const char *checkpoint);
 void profile_observe(struct profile *profile, const struct replay_event *event);
 

@@ -34,10 +34,12 @@ static int check_names(const struct selection *selection, struct error *error)
         if (!known && term->key >= FILTER_UNDER)
             return fail(error, "has no stacks for --%s, as it was recorded with --no-stacks",
                         filter_key_names[term->key]);
-        if (!known)
-            return fail(error, "has no %s \"%s\"",
-                        term->key == FILTER_PHASE ? "phase" : filter_key_names[term->key],
-                        term->text);
+        if (known)
+            continue;
+        const char *kind = term->key == FILTER_PHASE ? "phase" : filter_key_names[term->key];
+        return process
+                   ? fail(error, "has no %s \"%s\" in process \"%s\"", kind, term->text, process)
+                   : fail(error, "has no %s \"%s\"", kind, term->text);
     }
     return 0;
 }
@@ -61,6 +63,15 @@ static void find_peak(struct selection *selection)
 static int64_t ticks_through(const struct history *history, uint64_t time_ns)
 {
     return history_ticks_before(history, time_ns + (time_ns < UINT64_MAX));
+}
+
+/* How many ticks have passed at the first moment of a `live` term. */
+static int64_t ticks_when_live(const struct history *history, const struct term *term)
+{
+    int64_t through = ticks_through(history, term->range.low);
+    if (!term->counts_changes)
+        return through;
+    return MIN(through, (int64_t)history_ticks_before(history, term->range.low) + term->changes);
 }
 
 static void require_live(struct bounds *bounds, int64_t from_ticks, int64_t to_ticks)
@@ -88,9 +99,9 @@ static void narrow(struct bounds *bounds, const struct selection *selection,
     } else if (term->key == FILTER_LIVE) {
         /* A range with no end reaches the end of the block's process. */
         bounds->unfreed = term->landmark || range.high == UINT64_MAX;
-        int64_t from = ticks_through(history, range.low);
+        int64_t from = ticks_when_live(history, term);
         if (!term->landmark)
-            require_live(bounds, from, bounds->unfreed ? from : through);
+            require_live(bounds, from, bounds->unfreed || term->counts_changes ? from : through);
     } else if (term->key == FILTER_SIZE) {
         bounds->size = range;
     } else if (term->key == FILTER_LIFETIME) {
@@ -133,7 +144,7 @@ static uint8_t *judge_groups(const struct selection *selection)
 {
     const struct history *history = selection->history;
     CLEANUP(origin_matcher_free)
-    struct origin_matcher matcher = {selection->terms, .stacks = &history->run->stacks};
+    struct origin_matcher matcher = {selection->terms, .run = history->run};
     AUTO_FREE bool *threads = judge_threads(selection);
     uint8_t *verdicts = allocate(history->groups.count, 1);
     for (size_t i = 0; i < history->groups.count; i++) {
@@ -212,6 +223,7 @@ static int judge_processes(struct selection *selection, struct error *error)
         selection->peak = history->peak;
         selection->peak_tick = history->peak_tick;
     }
+    selection->measured_tick = selection->peak_tick;
     return history->run->dropped.max_bytes ? check_dropped(selection, error) : 0;
 }
 
@@ -246,6 +258,15 @@ void selection_free(struct selection *selection)
     array_free(&selection->numbers);
     free(selection->verdicts);
     free(selection->processes);
+}
+
+bool selection_measure_when_live(struct selection *selection)
+{
+    const struct term *term = filter_find(selection->terms, FILTER_LIVE);
+    if (!term || term->landmark)
+        return false;
+    selection->measured_tick = ticks_when_live(selection->history, term);
+    return true;
 }
 
 size_t selection_ticks_before(const struct selection *selection, uint64_t time_ns)

@@ -25,6 +25,7 @@ struct selection {
     /* The peak of those processes together, whatever else the filter says. */
     struct peak peak;
     uint32_t peak_tick;
+    uint32_t measured_tick; /* the peak's, unless selection_measure_when_live moves it */
 };
 
 /* Fails if the filter names what the run does not have. The message follows the trace's name. */
@@ -35,6 +36,10 @@ int selection_make(struct selection *selection, const struct history *history, c
 int selection_of_part(struct selection *selection, const struct parts *parts, const filter *terms,
                       struct error *error);
 void selection_free(struct selection *selection);
+
+/* If the filter takes the blocks that were live at some time, or from then on, a breakdown will
+ * have their bytes at that time in place of those at the peak. Returns whether it does. */
+bool selection_measure_when_live(struct selection *selection);
 
 static inline uint8_t selection_verdict(const struct selection *selection, uint32_t span)
 {

@@ -50,6 +50,7 @@ static uint8_t *choose_layers(struct series *series, const struct history *histo
 
 struct heights {
     uint64_t total, selected, layers[SERIES_LAYERS];
+    size_t ticks; /* that had passed; 0 if none did in this sweep */
 };
 
 struct sweep {
@@ -80,6 +81,7 @@ static struct heights sweep_until(struct sweep *sweep, size_t end)
         most.total = MAX(most.total, now.total);
         if (now.selected > most.selected) {
             most.selected = now.selected;
+            most.ticks = tick + 1;
             /* One wide copy would stall until the store just above had finished. */
             for (size_t layer = 0; layer < sweep->layer_count; layer++)
                 most.layers[layer] = now.layers[layer];
@@ -88,6 +90,12 @@ static struct heights sweep_until(struct sweep *sweep, size_t end)
     sweep->tick = end;
     sweep->now = now;
     return most;
+}
+
+static struct exact_moment moment_after(const struct history *history, size_t ticks)
+{
+    uint64_t time = history_time_after(history, ticks);
+    return (struct exact_moment){time, ticks - history_ticks_before(history, time)};
 }
 
 static void draw_heap(struct series *series, const struct selection *selection,
@@ -102,6 +110,10 @@ static void draw_heap(struct series *series, const struct selection *selection,
             sweep_until(&sweep, selection_ticks_before(selection, point_time(series, point + 1)));
         series->total_bytes[point] = most.total;
         series->selected_bytes[point] = most.selected;
+        if (!selection->is_part)
+            series->fullest[point] = most.ticks
+                                         ? moment_after(history, most.ticks)
+                                         : (struct exact_moment){point_time(series, point), 0};
         for (size_t layer = 0; layer < SERIES_LAYERS; layer++)
             series->layers[layer].bytes[point] = most.layers[layer];
     }
@@ -135,25 +147,39 @@ static void draw_rss(struct series *series, const struct selection *selection)
     }
 }
 
+static struct band band_of(const struct run *run, const struct process *process,
+                           const struct phase *phase)
+{
+    uint64_t start = run_time(run, phase->start.stamp), end = run_time(run, phase->end.stamp);
+    bool lasts_to_end = phase->unfinished && phase->end.stamp >= process->last_stamp;
+    return (struct band){phase->path,
+                         phase->name,
+                         phase->depth,
+                         process->facts.pid,
+                         start,
+                         end,
+                         phase_occurrences(phase),
+                         .last_ns = end - (end > start && !lasts_to_end),
+                         .unfinished = phase->unfinished};
+}
+
 static void draw_phases(struct series *series, const struct run *run, const struct process *process)
 {
     uint64_t narrow = point_time(series, 1) - series->window.low;
     ARRAY(size_t) mergeable = {0}; /* by depth: the last band plus one, if it is of narrow phases */
     ARRAY_EACH (phase, &process->phases) {
-        struct band band = {phase->path,
-                            phase->depth,
-                            process->facts.pid,
-                            run_time(run, phase->start.stamp),
-                            run_time(run, phase->end.stamp),
-                            phase_occurrences(phase)};
+        struct band band = band_of(run, process, phase);
         if (band.end_ns < series->window.low || band.start_ns > series->window.high)
             continue;
         size_t *number = array_at(&mergeable, phase->depth);
         struct band *last = *number ? &series->bands.items[*number - 1] : NULL;
         bool is_narrow = band.end_ns - band.start_ns < narrow;
         if (is_narrow && last && band.start_ns - last->end_ns < narrow) {
-            last->path = last->path == band.path ? band.path : NULL;
+            if (last->path != band.path)
+                last->path = last->name = NULL;
+            last->unfinished = band.unfinished;
             last->end_ns = band.end_ns;
+            last->last_ns = band.last_ns;
             last->count++;
         } else if (series->bands.count < BANDS_MAX) {
             array_push(&series->bands, band);

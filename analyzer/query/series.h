@@ -17,14 +17,23 @@ struct layer {
 
 /* An occurrence of a phase, or several neighbours that are each narrower than a point. */
 struct band {
-    const char *path; /* or null if theirs differ */
+    const char *path, *name; /* or null if theirs differ */
     uint32_t depth, pid;
     uint64_t start_ns, end_ns, count;
+    uint64_t last_ns; /* What has the time of a phase's end came after it, unless the trace ends. */
+    bool unfinished;  /* the last of them never ended */
+};
+
+/* Many changes can have one time, so it takes both to name a moment: see `struct term`. */
+struct exact_moment {
+    uint64_t time_ns;
+    uint32_t changes;
 };
 
 struct series {
     struct range window;
     uint64_t total_bytes[SERIES_POINTS], selected_bytes[SERIES_POINTS], rss_bytes[SERIES_POINTS];
+    struct exact_moment fullest[SERIES_POINTS]; /* when those bytes were selected; not for a part */
     struct layer layers[SERIES_LAYERS];
     size_t layer_count;
     ARRAY(struct band) bands;

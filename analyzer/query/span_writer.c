@@ -64,12 +64,23 @@ static struct live_block take_live(struct span_writer *writer, struct live_block
     return live;
 }
 
-static uint32_t tick(struct history *history, uint64_t stamp, uint32_t change)
+static uint32_t tick(struct span_writer *writer, uint64_t stamp, uint32_t change)
 {
-    if (!history->moments.count || stamp >= array_last(&history->moments)->stamp + MOMENT_STAMPS)
+    struct history *history = writer->history;
+    if (stamp >= writer->next_moment) {
         array_push(&history->moments, {stamp, history->ticks.count});
+        writer->next_moment = stamp + MOMENT_STAMPS;
+    }
     array_push(&history->ticks, change);
     return history->ticks.count - 1;
+}
+
+/* So that the times of a phase's edges divide the ticks exactly as the phase does. */
+static void end_moment(struct span_writer *writer, uint64_t stamp)
+{
+    const struct history *history = writer->history;
+    if (history->moments.count && stamp > array_last(&history->moments)->stamp)
+        writer->next_moment = MIN(writer->next_moment, stamp);
 }
 
 static void add_live(struct span_writer *writer, uint64_t bytes)
@@ -84,7 +95,7 @@ static uint32_t begin_span(struct span_writer *writer, uint64_t stamp, struct sp
 {
     struct history *history = writer->history;
     uint32_t index = history->spans.count;
-    span.start = tick(history, stamp, index);
+    span.start = tick(writer, stamp, index);
     array_push(&history->spans, span);
     add_live(writer, span_bytes(history, &span));
     return index;
@@ -93,7 +104,7 @@ static uint32_t begin_span(struct span_writer *writer, uint64_t stamp, struct sp
 static struct span *end_span(struct span_writer *writer, uint64_t stamp, uint32_t index)
 {
     struct span *span = &writer->history->spans.items[index];
-    span->end = tick(writer->history, stamp, index | TICK_ENDS);
+    span->end = tick(writer, stamp, index | TICK_ENDS);
     writer->live_bytes -= span_bytes(writer->history, span);
     return span;
 }
@@ -197,6 +208,8 @@ __attribute__((flatten)) void span_writer_write(void *context, const void *chang
             change_block(writer, blocks, change);
         else if (change->kind == PROCESS_ENDED)
             end_process(writer, blocks, change->stamp);
+        else if (change->kind == PHASE_EDGE)
+            end_moment(writer, change->stamp);
         else
             begin_block(writer, blocks, change);
     }

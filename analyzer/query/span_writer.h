@@ -10,6 +10,7 @@ enum change_kind {
     BLOCK_FREED,
     BLOCK_CHANGED, /* it has another owner, or has lent bytes to a piece or got them back */
     PROCESS_ENDED,
+    PHASE_EDGE,
 };
 
 /* No two of its wide fields are neighbours. Else the compiler fills both by wide loads from the
@@ -31,6 +32,7 @@ struct span_writer {
     ARRAY(uint32_t) continuing; /* later spans, which still have an owner in place of a group */
     struct bundles bundles;
     uint64_t live_bytes;
+    uint64_t next_moment; /* a tick with this stamp or a later one begins a moment */
 };
 
 /* Consumes a batch of a relay. */

@@ -86,11 +86,11 @@ void *image_begin(void *context, const struct image_facts *facts)
     struct names *names = &replay->run->names;
     struct image *image = allocate(1, sizeof *image);
     struct process *process = allocate(1, sizeof *process);
-    array_push(&replay->run->processes, process);
     *image =
         (struct image){replay, process, .usage = {facts->start_stamp, .time_ns = facts->start_ns}};
     *process = (struct process){*facts, names_keep(names, facts->allocator),
                                 .peak_stamp = facts->start_stamp, .last_stamp = facts->start_stamp};
+    run_add_process(replay->run, process);
     image_owner(image, names_keep(names, NO_OWNER));
     replay_keep_time(replay, facts->start_stamp, facts->start_ns);
     array_extend(&image->eras, 2);

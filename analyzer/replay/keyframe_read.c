@@ -86,7 +86,7 @@ static void restore_process(struct replay *replay, struct process *stored)
     struct process *process = allocate(1, sizeof *process);
     *process = *stored;
     *stored = (struct process){0};
-    array_push(&replay->run->processes, process);
+    run_add_process(replay->run, process);
     timeline_restore(&process->timeline, process->facts.start_stamp);
     ARRAY_EACH (checkpoint, &process->checkpoints)
         checkpoint->error = SCAN_DROPPED;

@@ -57,6 +57,7 @@ void phase_begin(struct image *image, const char *name, struct usage usage)
                 .allocated_bytes = totals->allocated_bytes, .frees = totals->frees,
                 .start_mapped_bytes = totals->mapped_bytes,
                 .peak_mapped_bytes = totals->mapped_bytes, .start = usage});
+    run_note_phase(image->replay->run, process, array_last(&process->phases));
 
     array_push(&image->open_phases, {.number = process->phases.count});
     image_new_era(image);

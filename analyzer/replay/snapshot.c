@@ -121,7 +121,7 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
     map_free(&finder.by_site);
 
     CLEANUP(origin_matcher_free)
-    struct origin_matcher matcher = {&question->blocks, .stacks = &image->replay->run->stacks};
+    struct origin_matcher matcher = {&question->blocks, .run = image->replay->run};
     ARRAY_EACH (class, &input.classes) {
         struct origin whole = class->origin;
         whole.stack = class->whole_stack;

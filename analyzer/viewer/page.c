@@ -96,7 +96,7 @@ static void add_view(struct built_in *built_in, enum filter_key key, const char 
     CLEANUP(selection_free) struct selection selection;
     if (selection_of_part(&selection, &built_in->parts, &terms, &(struct error){0}) < 0)
         return;
-    json_object *view = selection_document(&selection, whole_run);
+    json_object *view = selection_document(&selection, whole_run, false);
     /* An owner or a phase is drawn in front of the whole heap. */
     if (key != FILTER_PROCESS)
         json_put(json_child(view, "timeline"), "total_bytes",
@@ -135,8 +135,8 @@ static void add_offline_views(struct built_in *built_in, const struct run *run)
             offer_view(built_in, FILTER_OWNER, *owner);
     end_kind(built_in);
     for (size_t i = 0; run->processes.count > 1 && i < run->processes.count; i++) {
-        AUTO_FREE char *pid = format_string("%u", run->processes.items[i]->facts.pid);
-        offer_view(built_in, FILTER_PROCESS, pid);
+        AUTO_FREE char *key = run_process_key(run, run->processes.items[i]);
+        offer_view(built_in, FILTER_PROCESS, key);
     }
     end_kind(built_in);
 }
@@ -145,7 +145,8 @@ static json_object *views_document(const struct history *history, bool served)
 {
     json_object *document = json_new_object();
     struct built_in built_in = {history, .views = json_put_array(document, "views")};
-    json_object *whole = view_document(history, &(filter){0}, whole_run, &(struct error){0});
+    json_object *whole =
+        view_document(history, &(filter){0}, whole_run, served, &(struct error){0});
     json_put(built_in.views, NULL, whole);
     built_in.total_bytes = json_child(json_child(whole, "timeline"), "total_bytes");
     if (!served)

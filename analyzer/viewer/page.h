@@ -40,10 +40,13 @@ json_object *resident_document(const struct page_source *source);
 json_object *changes_document(const struct page_source *source);
 
 /* The figures of the blocks that a filter selects, and their timeline within `window`. Null if the
- * filter names something that the run does not have, such as an owner. */
+ * filter names something that the run does not have, such as an owner.
+ *
+ * `moments` is for a page that can filter by time. The timeline then names the moment of each
+ * point's maximum, and the figures are those of selection_measure_when_live. */
 json_object *view_document(const struct history *history, const filter *terms, struct range window,
-                           struct error *error);
-json_object *selection_document(const struct selection *selection, struct range window);
+                           bool moments, struct error *error);
+json_object *selection_document(struct selection *selection, struct range window, bool moments);
 
 /* 128 random bits, in hexadecimal. */
 struct secret {

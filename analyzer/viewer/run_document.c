@@ -15,6 +15,7 @@ static void add_phases(json_object *list, const struct process *process)
         json_put_number(object, "peak_bytes", summary->peak_bytes);
         json_put_number(object, "retained_bytes", summary->retained_bytes);
         json_put_number(object, "wall_ns", summary->wall_ns);
+        json_put_bool(object, "unfinished", summary->unfinished);
     }
     array_free(&summaries);
     map_free(&index);
@@ -25,7 +26,11 @@ static json_object *process_json(struct json_writer *writer, const struct proces
 {
     json_object *object = json_new_object();
     json_add_identity(object, process);
+    json_put_owned(object, "key", run_process_key(writer->run, process));
     json_put_text(object, "name", process_name(process));
+    json_put_bool(object, "execs", process->end.ending == ENDING_EXEC);
+    json_put_bool(object, "cut_short", process_was_cut_short(process));
+    json_put_bool(object, "attached", process_was_attached(process));
     json_put_owned(object, "sampling", describe_sampling(process));
     json_put_bool(object, "stacks", !process->no_stacks);
     json_put_texts(object, "warnings", &process->warnings);

@@ -52,7 +52,7 @@ struct query {
     filter terms;
     struct range window;
     struct error error;
-    bool failed;
+    bool moments, failed;
 };
 
 static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *name,
@@ -60,6 +60,10 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
 {
     (void)kind;
     struct query *query = context;
+    if (strcmp(name, "moments") == 0) {
+        query->moments = true;
+        return MHD_YES;
+    }
     struct error error = {"is no filter"};
     int result =
         strcmp(name, "window") == 0 ? parse_time_range(value ?: "", &query->window, &error) : -1;
@@ -77,9 +81,9 @@ static enum MHD_Result answer_view(const struct server *server, struct MHD_Conne
     struct error error;
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, &query);
     CLEANUP(json_release)
-    json_object *document =
-        query.failed ? NULL
-                     : view_document(server->source->history, &query.terms, query.window, &error);
+    json_object *document = query.failed ? NULL
+                                         : view_document(server->source->history, &query.terms,
+                                                         query.window, query.moments, &error);
     unsigned status = document ? MHD_HTTP_OK : MHD_HTTP_BAD_REQUEST;
     if (!document) {
         if (!query.failed)
@@ -101,8 +105,10 @@ static json_object *tab_document(const struct server *server, const struct tab_d
 /* Refusing other host names stops DNS rebinding. The port is ignored: a tunnel may change it. */
 static bool is_this_machine(const char *host)
 {
-    AUTO_FREE char *name = format_string("%.*s", (int)strcspn(host, ":"), host);
-    return strcmp(name, "127.0.0.1") == 0 || strcasecmp(name, "localhost") == 0;
+    const char *port = strchrnul(host[0] == '[' ? strchrnul(host, ']') : host, ':');
+    AUTO_FREE char *name = format_string("%.*s", (int)(port - host), host);
+    return strcmp(name, "127.0.0.1") == 0 || strcmp(name, "[::1]") == 0 ||
+           strcasecmp(name, "localhost") == 0;
 }
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
@@ -115,10 +121,12 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     if (!is_this_machine(
             MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST) ?: ""))
         return refuse(connection, MHD_HTTP_FORBIDDEN,
-                      "This server answers only as 127.0.0.1 or localhost.\n");
+                      "This server answers only as 127.0.0.1, [::1] or localhost.\n");
     if (strlen(path) <= length || CRYPTO_memcmp(path + 1, server->token.text, length) != 0)
-        return refuse(connection, MHD_HTTP_FORBIDDEN,
-                      "Use the whole URL that `heapsake view` printed.\n");
+        return refuse(
+            connection, MHD_HTTP_FORBIDDEN,
+            "Use the whole URL that `heapsake view` printed. It is a new one each time the "
+            "server starts.\n");
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "There is only GET.\n");
     path += 1 + length;

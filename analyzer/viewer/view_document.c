@@ -44,8 +44,10 @@ static void add_groups(json_object *document, const struct history *history,
         add_group(owners, history->owners.list.items[group->key], group);
     ARRAY_EACH (group, &breakdown->threads.list)
         add_group(threads, NULL, group);
-    ARRAY_EACH (group, &breakdown->processes.list)
-        add_group(processes, NULL, group);
+    ARRAY_EACH (group, &breakdown->processes.list) {
+        AUTO_FREE char *key = run_process_key(history->run, history->processes.items[group->key]);
+        add_group(processes, key, group);
+    }
 }
 
 static void add_sizes(json_object *list, const struct breakdown *breakdown)
@@ -82,16 +84,38 @@ static void add_timeline(json_object *object, const struct series *series)
     ARRAY_EACH (band, &series->bands) {
         json_object *item = json_put_object(phases, NULL);
         json_put_text(item, "path", band->path);
+        json_put_text(item, "name", band->name);
         json_put_number(item, "depth", band->depth);
         json_put_number(item, "pid", band->pid);
         json_put_number(item, "start_ns", band->start_ns);
         json_put_number(item, "end_ns", band->end_ns);
+        json_put_number(item, "last_ns", band->last_ns);
         json_put_number(item, "count", band->count);
+        json_put_bool(item, "unfinished", band->unfinished);
     }
 }
 
-json_object *selection_document(const struct selection *selection, struct range window)
+static void add_fullest_moments(json_object *object, const struct series *series)
 {
+    json_put_column(object, "time_ns", i, SERIES_POINTS, series->fullest[i].time_ns);
+    json_put_column(object, "changes", i, SERIES_POINTS, series->fullest[i].changes);
+}
+
+/* The key is left out if the filter takes them all. */
+static void add_chosen_processes(json_object *document, const struct selection *selection)
+{
+    const struct history *history = selection->history;
+    if (!memchr(selection->processes, false, history->processes.count))
+        return;
+    json_object *list = json_put_array(document, "chosen_processes");
+    for (size_t i = 0; i < history->processes.count; i++)
+        if (selection->processes[i])
+            json_put_owned(list, NULL, run_process_key(history->run, history->processes.items[i]));
+}
+
+json_object *selection_document(struct selection *selection, struct range window, bool moments)
+{
+    bool when_live = moments && selection_measure_when_live(selection);
     const struct history *history = selection->history;
     CLEANUP(breakdown_free) struct breakdown breakdown;
     breakdown_make(&breakdown, selection);
@@ -105,15 +129,21 @@ json_object *selection_document(const struct selection *selection, struct range 
     add_groups(document, history, &breakdown);
     add_sizes(json_put_array(document, "sizes"), &breakdown);
     add_hidden(document, &history->run->stacks, selection->terms, &breakdown);
-    add_timeline(json_put_object(document, "timeline"), series);
+    add_chosen_processes(document, selection);
+    json_object *timeline = json_put_object(document, "timeline");
+    add_timeline(timeline, series);
+    if (when_live)
+        json_put_bool(document, "when_live", true);
+    if (moments)
+        add_fullest_moments(json_put_object(timeline, "fullest"), series);
     return document;
 }
 
 json_object *view_document(const struct history *history, const filter *terms, struct range window,
-                           struct error *error)
+                           bool moments, struct error *error)
 {
     CLEANUP(selection_free) struct selection selection;
     if (selection_make(&selection, history, terms, error) < 0)
         return NULL;
-    return selection_document(&selection, window);
+    return selection_document(&selection, window, moments);
 }

@@ -19,12 +19,13 @@ export const browser = await chromium.launch({
     executablePath: given.chromium,
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
 });
-const context = await browser.newContext({ viewport: { width: 1024, height: 900 } });
+const VIEWPORT = { width: 1024, height: 900 };
+const context = await browser.newContext({ viewport: VIEWPORT });
 /** A new tab is a new process, which takes longer to start than most cases take to run. */
 const idlePages = [];
 
 class Viewer {
-    /** Console messages that a case expects. */
+    /** Console messages and requests that a case expects. */
     excused = /^$/;
 
     constructor(page, trace, mode) {
@@ -68,6 +69,14 @@ class Viewer {
         }
     }
 
+    async resize(width) {
+        await this.page.setViewportSize({ ...VIEWPORT, width });
+        await this.page.evaluate(() => new Promise((resolve) => {
+            const { requestAnimationFrame } = document.defaultView;
+            requestAnimationFrame(() => requestAnimationFrame(resolve));
+        }));
+    }
+
     /** Moves through the history, and waits for the page to hear of it. */
     async travel(steps) {
         await this.page.evaluate((delta) => new Promise((resolve) => {
@@ -90,7 +99,7 @@ class Viewer {
     }
 
     figures() {
-        return this.page.locator(".figure").evaluateAll((tiles) => Object.fromEntries(
+        return this.page.locator("label.figure").evaluateAll((tiles) => Object.fromEntries(
             tiles.map((tile) => [tile.dataset.figure, Number(tile.querySelector("data").value)])));
     }
 
@@ -136,7 +145,7 @@ async function visit(traceName, mode, body) {
         const url = request.url().split("#")[0];
         const own = url === viewer.url || /^(data|blob):/.test(url)
             || (mode === "served" && url.startsWith(viewer.url));
-        if (!own) faults.push(`a request for ${url}`);
+        if (!own && !viewer.excused.test(url)) faults.push(`a request for ${url}`);
     });
     try {
         await viewer.open();
@@ -151,6 +160,7 @@ async function visit(traceName, mode, body) {
     for (const event of ["pageerror", "console", "dialog", "request"]) page.removeAllListeners(event);
     await page.goto("about:blank");
     await page.emulateMedia({ colorScheme: "light" });
+    await page.setViewportSize(VIEWPORT);
     idlePages.push(page);
 }
 

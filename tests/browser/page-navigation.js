@@ -141,7 +141,7 @@ served("a URL with nonsense in it still gives a page", "snapshot", async (viewer
     assert.match(await viewer.text("#panel > h2"), /^At evicted/);
 });
 
-served("every tab fits 1024 pixels, in the dark too", "snapshot", async (viewer) => {
+served("every tab fits a narrow window, in the dark too", "snapshot", async (viewer) => {
     const background = () => viewer.page.evaluate(
         () => document.defaultView.getComputedStyle(document.documentElement).backgroundColor.match(/\d+/)[0]);
     assert.ok(await background() > 200);
@@ -149,8 +149,12 @@ served("every tab fits 1024 pixels, in the dark too", "snapshot", async (viewer)
     assert.ok(await background() < 50);
     for (const tab of TABS) {
         await viewer.tab(tab);
-        assert.deepEqual(await viewer.page.locator("html, .table").evaluateAll((boxes) => boxes
-            .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80))), [], tab);
+        for (const width of [1024]) {
+            await viewer.resize(width);
+            assert.deepEqual(await viewer.page.locator("html, .table").evaluateAll((boxes) => boxes
+                .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80))), [],
+            `${tab} at ${width}`);
+        }
     }
 });
 

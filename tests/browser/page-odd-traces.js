@@ -57,7 +57,27 @@ file("a trace with no stacks says so", "stackless", async (viewer) => {
 file("a sampled trace says that it has estimates", "sampled", async (viewer) => {
     assert.match(await viewer.text("#notices"), /Estimates/);
     assert.equal((await viewer.figures()).allocated_bytes, viewer.process.totals.allocated_bytes);
+    for (const text of await viewer.texts("label.figure")) assert.match(text, /estimated≈ /);
+    assert.match(await viewer.text("#facts"), /peak ≈/);
 });
+
+both("a sampled trace does not claim to know what is short-lived", "ring", async (viewer) => {
+    await viewer.open({ tab: "owners", figure: "temporary" });
+    assert.deepEqual(await viewer.texts(".figure.missing > *"), ["Short-lived", "not available with --sample"]);
+    assert.equal((await viewer.rows("Owners"))[0].temporary, undefined);
+    await viewer.tab("Short-lived");
+    assert.equal(await viewer.page.locator("#panel table").count(), 0);
+});
+
+async function emptyPanelsSay(viewer, words) {
+    const texts = await panels(viewer);
+    for (const tab of ["Flame graph", "Functions", "Call sites", "Hot paths", "Sizes", "Owners"])
+        assert.match(texts.get(tab), words);
+    assert.doesNotMatch([...texts.values()].join(), /allocated nothing/);
+}
+
+file("a trace with no sample says so", "unsampled", (viewer) => emptyPanelsSay(viewer, /^No block was sampled/));
+file("a trace that is cut before any block says so", "cut", (viewer) => emptyPanelsSay(viewer, /^The trace is cut/));
 
 file("an incomplete trace says why", "killed", async (viewer) => {
     const reasons = viewer.trace.report.incomplete_reasons;

@@ -80,7 +80,7 @@ static void show_differences(struct fuzz_case *test)
 static void view(struct fuzz_case *test, const filter *terms)
 {
     struct range whole = {0, run_duration(&test->run)};
-    json_print(nowhere(), view_document(&test->history, terms, whole, &test->error), false);
+    json_print(nowhere(), view_document(&test->history, terms, whole, true, &test->error), false);
 }
 
 static void export_as(struct fuzz_case *test, const struct export_format *format)

@@ -21,7 +21,22 @@ def shapes(*options, flags=()):
     return lambda path: record(path, program("call_shapes.c", *flags), options=options)
 
 
+def timeline(shape, *options):
+    return lambda path: record(path, program("timeline_shapes.c"), shape, options=options)
+
+
+def cut(path):
+    record(path, "ls")
+    path.write_bytes(path.read_bytes()[:path.stat().st_size // 2])
+
+
 RECIPES = {
+    "spike": timeline("spike"),
+    "phases": timeline("phases"),
+    "kin": timeline("family"),
+    "ring": timeline("ring", "--sample", "4096"),
+    "unsampled": lambda path: record(path, "ls", options=["--sample", "1GiB"]),
+    "cut": cut,
     "snapshot": snapshot,
     "wrapped": wrapped,
     "shapes": shapes("--scan"),

@@ -1,5 +1,5 @@
 /* Puts the page together, and redraws it whenever the state changes. */
-import { hideTip, keepingFocus, part } from "heapsake/base/dom.js";
+import { hideTip, keepingFocus, part, titleIfCut } from "heapsake/base/dom.js";
 import { Filters } from "heapsake/overview/filters.js";
 import { drawFigures, drawHeader } from "heapsake/overview/summary.js";
 import { TimelineView } from "heapsake/overview/timeline.js";
@@ -28,6 +28,7 @@ page.onChange = (busy) => {
     if (!busy) keepingFocus(draw);
     part("main").setAttribute("aria-busy", `${busy}`);
 };
+addEventListener("pointerover", ({ target }) => titleIfCut(target));
 drawHeader(page);
 if (!location.hash) page.remember({ tab: page.checkpoints.some(({ asked }) => asked) ? "holders" : "findings" });
 page.load();

@@ -33,7 +33,8 @@ def test_the_token_is_needed_and_is_new_each_time(url):
     origin, token, _ = url.rsplit("/", 2)
     assert len(token) == 32
     for path in "/", "/view", f"/{token[:-1]}/", f"/{token[::-1]}/view", f"/x/{token}/":
-        assert fetch(origin + path) == (403, "Use the whole URL that `heapsake view` printed.\n")
+        assert fetch(origin + path) == (403, "Use the whole URL that `heapsake view` printed. "
+                                             "It is a new one each time the server starts.\n")
     assert [fetch(origin + path)[0] for path in (f"/{token}/", f"/{token}0/", f"/{token}/x")] == [
         200, 404, 404]
     with serving(TRACE) as other:
@@ -42,7 +43,8 @@ def test_the_token_is_needed_and_is_new_each_time(url):
 
 @pytest.mark.parametrize("host, status", [
     ("127.0.0.1", 200), ("LocalHost:8080", 200), ("site.invalid", 403), ("", 403),
-    ("localhost.invalid:80", 403), ("127.0.0.1.invalid", 403)])
+    ("localhost.invalid:80", 403), ("127.0.0.1.invalid", 403), ("[::1]:8080", 200),
+    ("[::1]", 200), ("[::1].invalid", 403), ("[::2]", 403), ("[::1", 403)])
 def test_the_host_header(url, host, status):
     assert fetch(url, headers={"Host": host})[0] == status
 

@@ -8,7 +8,8 @@ from page_cases import run_page_cases
 from page_traces import common_traces
 from support import program, record, run
 
-SCRIPTS = ["page-figures.js", "page-navigation.js", "page-odd-traces.js"]
+SCRIPTS = ["page-figures.js", "page-navigation.js", "page-odd-traces.js",
+           "page-timeline.js", "page-filters.js"]
 NAMES = {
     "markup": b"</script><script>alert(1)</script><img src=x><b>\"'&amp;<!--",
     "proto": b"__proto__",
@@ -29,7 +30,8 @@ def named_program(folder, name):
 def run_browser(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     traces = common_traces(folder, "snapshot", "family", "forked", "stackless", "sampled", "exec",
-                           "killed", "idle", "long")
+                           "killed", "idle", "long", "ring", "unsampled", "cut", "spike",
+                           "phases", "kin")
     for key, name in NAMES.items():
         record(folder / key, named_program(folder, name), os.fsdecode(name))
         traces[key] = {"path": folder / key, "name": name.decode("utf-8", "backslashreplace")}

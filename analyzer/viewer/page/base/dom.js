@@ -126,3 +126,18 @@ export function showTip(content, x, y) {
 export function hideTip() {
     part("tip").hidden = true;
 }
+
+/**
+ * Gives text that is cut short a tooltip with the whole of it, unless it has one. Call it as the pointer arrives.
+ * @param {EventTarget | null} target
+ */
+export function titleIfCut(target) {
+    if (!(target instanceof HTMLElement)) return;
+    for (let box = /** @type {HTMLElement | null} */ (target); box; box = box.parentElement) {
+        if (getComputedStyle(box).textOverflow !== "ellipsis" || box.scrollWidth <= box.clientWidth) continue;
+        const whole = box.innerText.trim();
+        const title = target.closest("[title]")?.getAttribute("title") ?? "";
+        if (!title.includes(target.innerText.trim())) target.title = `${whole}\n${title}`.trim();
+        return;
+    }
+}

@@ -104,9 +104,11 @@ export function showTime(time, resolution) {
     return time ? spellTime(time, resolution).replace(/[a-z]+/, " $&").replace("us", "µs") : "0";
 }
 
-/** @param {Span} span */
-export function spellSpan([start, end]) {
-    const resolution = (end - start) / 1000;
+/**
+ * @param {Span} span
+ * @param {number} [resolution]
+ */
+export function spellSpan([start, end], resolution = (end - start) / 1000) {
     return `${spellTime(start, resolution)}..${spellTime(end, resolution)}`;
 }
 
@@ -117,12 +119,12 @@ function parseTime(text) {
 }
 
 /**
- * @param {string} text A..B, A.., ..B or A.
+ * @param {string} text A..B, A.., ..B, A or A#N.
  * @param {number} duration Stands in for an open end.
  * @returns {Span | null}
  */
 export function parseSpan(text, duration) {
-    const [first, last = first, ...more] = text.split("..");
+    const [first, last = first, ...more] = text.replace(/#\d+$/, "").split("..");
     const start = first ? parseTime(first) : 0;
     const end = last ? parseTime(last) : duration;
     return text && !more.length && start <= end ? [start, end] : null;

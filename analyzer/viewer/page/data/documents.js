@@ -14,15 +14,19 @@
 /**
  * @typedef {object} Process
  * @property {number} pid
+ * @property {string} key What the process filter takes for this image alone.
  * @property {string[]} command
  * @property {string} name
+ * @property {boolean} execs
+ * @property {boolean} cut_short Its trace ends while it is at work.
+ * @property {boolean} attached Its trace began while it ran.
  * @property {string | null} sampling
  * @property {boolean} stacks
  * @property {string[]} warnings
  * @property {Record<string, {peak_bytes: number}>} owners
  * @property {{tid: number, name: string | null}[]} threads
  * @property {{path: string, occurrences: number, peak_bytes: number, retained_bytes: number,
- *     wall_ns: number}[]} phases
+ *     wall_ns: number, unfinished: boolean}[]} phases
  * @property {Checkpoint[]} checkpoints
  */
 
@@ -30,10 +34,11 @@
  * @typedef {Code & {complete: boolean, incomplete_reasons: string[], dropped_notes: string[],
  *     late_start: string | null, title: string,
  *     format: Format, duration_ns: number, processes: Process[]}} Run
- * @typedef {{path: string | null, depth: number, pid: number, start_ns: number, end_ns: number,
- *     count: number}} Band
+ * @typedef {{path: string | null, name: string | null, depth: number, pid: number, start_ns: number,
+ *     end_ns: number, last_ns: number, count: number, unfinished: boolean}} Band
  * @typedef {{start_ns: number, end_ns: number, total_bytes: number[], selected_bytes: number[],
- *     rss_bytes: number[], owners: {name: string | null, bytes: number[]}[], phases: Band[]}} Timeline
+ *     rss_bytes: number[], owners: {name: string | null, bytes: number[]}[], phases: Band[],
+ *     fullest?: {time_ns: number[], changes: number[]}}} Timeline
  * @typedef {Record<Key | "stack" | "user_frame", number[]>} Sites
  */
 
@@ -42,6 +47,8 @@
  * @typedef {object} View
  * @property {Filter[]} filter
  * @property {{time_ns: number, bytes: number}} peak
+ * @property {string[]} [chosen_processes] Their keys, unless the filter takes them all.
+ * @property {boolean} [when_live] Each bytes_at_peak is counted when the live filter's time begins instead.
  * @property {Figures} totals
  * @property {Sites} sites
  * @property {Group[]} phases

@@ -2,8 +2,8 @@
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, fill, html, note, part } from "heapsake/base/dom.js";
 import { many } from "heapsake/base/format.js";
+import { fits } from "heapsake/state/page.js";
 import { FILTER_TITLES, REPEATING } from "heapsake/state/url-state.js";
-import { queryOf } from "heapsake/state/view-source.js";
 
 /** @type {[legend: string, keys: string[], help: string][]} */
 const SECTIONS = [
@@ -18,14 +18,29 @@ const EXAMPLES = new Map([
     ["lifetime", "..100us"], ["under", "^parse_"], ["not-under", "libcrypto"], ["hide", "^std::"],
 ]);
 
+const TIMED = new Set(["allocated", "freed", "live", "lifetime"]);
+
 /**
+ * Whether a filter has a time other than 0 with no unit. The analyzer takes that as seconds.
+ * @param {string} key
+ * @param {string} value
+ */
+function lacksUnit(key, value) {
+    return TIMED.has(key) && value.split("#")[0].split("..").some((time) => Number(time) > 0);
+}
+
+/**
+ * A chosen process limits the phases, owners and threads to its own.
  * @param {Page} page
  * @param {string} key
- * @returns {[value: string, text: string][] | undefined} Undefined if the filter takes any text.
+ * @returns {string[] | undefined} Undefined if the filter takes any text.
  */
-function optionsOf({ labels, source: { whole } }, key) {
-    const groups = { "in-phase": whole.phases, owner: whole.owners, thread: whole.threads, process: whole.processes };
-    return new Map(Object.entries(groups)).get(key)?.map(({ name }) => [name, labels.get(`${key} ${name}`) ?? name]);
+function optionsOf(page, key) {
+    const { phases, owners, threads, processes } = page.source.whole;
+    const groups = new Map(Object.entries({ "in-phase": phases, owner: owners, thread: threads, process: processes }));
+    const limited = page.scope !== null && page.source.served;
+    return groups.get(key)?.map(({ name }) => name).filter((value) =>
+        page.canFilter(key, value) && (!limited || page.processes.some((process) => fits(process, key, value))));
 }
 
 export class Filters {
@@ -34,8 +49,10 @@ export class Filters {
     #toggle = part("filter-toggle");
     /** @type {Map<string, HTMLInputElement | HTMLSelectElement>} */
     #fields = new Map();
-    /** @type {string | null} */
-    #shown = null;
+    /** @type {Map<string, string>} The state's value of each filter, when its field last agreed with it. */
+    #shown = new Map();
+    /** @type {string | null | undefined} The process whose options the lists have. */
+    #listed;
 
     /** @param {Page} page */
     constructor(page) {
@@ -75,46 +92,79 @@ export class Filters {
     #field(key) {
         const page = this.#page;
         const id = `filter-${key}`;
-        const options = optionsOf(page, key)?.filter(([value]) => page.canFilter(key, value));
-        const field = options
-            ? html("select", { id, disabled: !options.length }, html("option", { value: "" }, "any"),
-                options.map(([value, text]) => html("option", { value }, text)))
+        const field = optionsOf(page, key) ? html("select", { id })
             : html("input", { id, disabled: !page.source.served, placeholder: EXAMPLES.get(key),
                 autocomplete: "off", spellcheck: "false" });
-        if (options)
+        if (field instanceof HTMLSelectElement)
             field.addEventListener("change", () => {
-                if (page.source.served) this.#apply();
+                if (page.source.served) this.#apply({ [key]: field.value || null });
                 else if (field.value) page.filter(key, field.value);
                 else page.set({ [key]: null });
             });
+        else field.addEventListener("input", () => field.setCustomValidity(""));
         this.#fields.set(key, field);
         return field;
     }
 
-    #apply() {
-        let { state } = this.#page;
-        for (const [key, field] of this.#fields) {
-            const value = field instanceof HTMLInputElement ? field.value.trim() : field.value;
+    /**
+     * Applies what has been typed, unless a time lacks its unit.
+     * @param {Record<string, string | null>} chosen From a list.
+     */
+    #apply(chosen = {}) {
+        let state = this.#page.state.with(chosen);
+        const typed = [...this.#fields].filter(([, field]) => field instanceof HTMLInputElement);
+        for (const [key, field] of typed) {
+            const value = field.value.trim();
+            if (lacksUnit(key, value) && value !== state.get(key)) {
+                field.setCustomValidity("A time needs a unit: ns, us, ms, s, m or h.");
+                field.reportValidity();
+                return;
+            }
             if (value) state = state.withFilter(key, value);
             else if (!REPEATING.has(key)) state = state.with({ [key]: null });
         }
-        this.#shown = null;
-        this.#page.go(state);
+        for (const [key, field] of typed) {
+            if (REPEATING.has(key)) field.value = "";
+            else this.#shown.set(key, state.get(key) ?? "");
+        }
+        this.#page.refilter(state);
     }
 
-    /** Overwrites the fields only when the filters change, so that a redraw keeps what is being typed. */
+    /** Overwrites a field only when its own filter changes, so that an answer never erases what is being typed. */
     #fillForm() {
-        const { state } = this.#page;
-        const query = queryOf(state.filters);
-        if (query === this.#shown) return;
-        this.#shown = query;
+        const page = this.#page;
         for (const [key, field] of this.#fields) {
-            const value = REPEATING.has(key) ? "" : state.get(key) ?? "";
-            field.value = value;
-            // A URL can name what the list does not, such as a thread by its name.
-            if (field instanceof HTMLSelectElement && field.value !== value)
-                field.append(html("option", { value, selected: true }, value));
+            const value = REPEATING.has(key) ? "" : page.state.get(key) ?? "";
+            const changed = value !== (this.#shown.get(key) ?? "");
+            this.#shown.set(key, value);
+            if (field instanceof HTMLInputElement) {
+                if (!changed) continue;
+                field.value = value;
+                field.setCustomValidity("");
+            } else if (changed || field.value !== value || this.#listed !== page.scope) {
+                // A URL can name what the list does not, such as a thread by its name.
+                const options = [...new Set(["", ...optionsOf(page, key) ?? [], value])];
+                fill(field, options.map((one) =>
+                    html("option", { value: one, selected: one === value }, one ? page.label(key, one) : "any")));
+                field.disabled = options.length === 1;
+            }
         }
+        this.#listed = page.scope;
+    }
+
+    /**
+     * @param {string} key
+     * @param {string} value
+     */
+    #chip(key, value) {
+        const page = this.#page;
+        const [title, text] = [FILTER_TITLES.get(key), page.label(key, value)];
+        return html("span", { class: "chip" },
+            html("span", { class: "faint" }, title),
+            html("span", { class: "value", title: text }, text),
+            lacksUnit(key, value) && html("span", { class: "faint" }, "(seconds)"),
+            button("×", () => page.go(page.state.withoutFilter(key, value)),
+                { "aria-label": `Remove the filter ${title} ${text}` }));
     }
 
     draw() {
@@ -123,11 +173,7 @@ export class Filters {
         const resettable = filters.length > 0 || page.state.get("window") !== null;
         this.#fillForm();
         fill(part("chips"), [
-            ...filters.map(([key, value]) => html("span", { class: "chip" },
-                html("span", { class: "faint" }, FILTER_TITLES.get(key)),
-                html("span", { class: "value", title: value }, value),
-                button("×", () => page.go(page.state.withoutFilter(key, value)),
-                    { "aria-label": `Remove the filter ${FILTER_TITLES.get(key)} ${value}` }))),
+            ...filters.map(([key, value]) => this.#chip(key, value)),
             !filters.length && html("span", { class: "faint" }, "Every block of the run is selected."),
             resettable && button("Reset", () => page.go(page.state.withoutFilters().with({ window: null })),
                 { class: "link" }),

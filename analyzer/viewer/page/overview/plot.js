@@ -3,11 +3,16 @@
 /** @import {Band, Timeline} from "heapsake/data/documents.js" */
 /** @import {Listed, Page} from "heapsake/state/page.js" */
 import { svg } from "heapsake/base/dom.js";
-import { bytes, parseSpan, roundBytes, showTime } from "heapsake/base/format.js";
+import { bytes, parseSpan, roundBytes, showTime, spellTime } from "heapsake/base/format.js";
+import { picksBlocks } from "heapsake/state/view-source.js";
 import { ownerClass } from "heapsake/widgets/elements.js";
 
 const LEFT = 62, RIGHT = 10, TOP = 20, HEIGHT = 150, AXIS = 20;
-const LANE = 18, LANES_MAX = 6;
+const LANE = 18;
+/** More lanes of phases are drawn only on request. */
+export const LANES_AT_FIRST = 6;
+/** The pointer finds a spike this many pixels away, if that is this many higher than its surroundings. */
+const REACH = 3, SPIKE = 4;
 /** The estimated width of a letter in pixels, since measuring each label would lay the page out again. */
 const LETTER = 6.6;
 
@@ -20,14 +25,18 @@ function fitted(text, width) {
     return text.length <= room ? text : room < 4 ? "" : `${text.slice(0, room - 1)}…`;
 }
 
-/** @param {Band[]} bands */
+/**
+ * A lane for each depth in each process. The outermost come first, in case not all are drawn.
+ * @param {Band[]} bands
+ */
 function lanesOf(bands) {
-    /** @param {Band} band */
-    const key = ({ pid, depth }) => `${pid} ${depth}`;
-    // The outermost phases of every process come before any nested ones, in case not all fit.
-    const keys = [...new Set([...bands].sort((a, b) => a.depth - b.depth).map(key))].slice(0, LANES_MAX);
-    keys.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-    return keys.map((lane) => bands.filter((band) => key(band) === lane));
+    /** @type {Map<string, Band[]>} */
+    const lanes = new Map();
+    for (const band of [...bands].sort((a, b) => a.depth - b.depth)) {
+        const key = `${band.pid} ${band.depth}`;
+        lanes.set(key, lanes.get(key) ?? []).get(key)?.push(band);
+    }
+    return [...lanes.values()];
 }
 
 /**
@@ -80,17 +89,20 @@ export class Plot {
         this.interval = Math.max(1, this.data.end_ns - this.data.start_ns) / this.data.total_bytes.length;
         this.first = this.pointAt(start);
         this.last = this.pointAt(end);
-        this.lanes = lanesOf(this.data.phases.filter((band) => band.end_ns >= start && band.start_ns <= end));
+        this.allLanes = lanesOf(this.data.phases.filter((band) => band.end_ns >= start && band.start_ns <= end));
+        this.lanes = this.allLanes.slice(0, state.get("lanes") === "all" ? Infinity : LANES_AT_FIRST)
+            .sort(([a], [b]) => a.pid - b.pid || a.depth - b.depth);
         this.height = TOP + HEIGHT + AXIS + this.lanes.length * LANE;
 
-        this.withTotal = view.filter.length > 0 && state.get("total") !== "off";
+        this.withTotal = picksBlocks(view) && state.get("total") !== "off";
         this.withRss = state.get("rss") !== "off";
         const drawn = [this.data.selected_bytes, this.withTotal ? this.data.total_bytes : [],
             this.withRss ? this.data.rss_bytes : []];
         this.top = 1.04 * Math.max(1, ...drawn.flatMap((series) => series.slice(this.first, this.last + 1)));
         /** @type {Listed[]} Those that are drawn. */
         this.checkpoints = [];
-        for (const next of page.checkpoints) {
+        const keys = new Set(page.processes.map(({ key }) => key));
+        for (const next of page.checkpoints.filter(({ process }) => keys.has(process))) {
             const apart = this.x(next.time_ns) - this.x(this.checkpoints.at(-1)?.time_ns ?? -1e18) >= 3;
             if (apart && this.has(next.time_ns)) this.checkpoints.push(next);
         }
@@ -125,6 +137,39 @@ export class Plot {
     pointAt(time) {
         const point = Math.floor((time - this.data.start_ns) / this.interval);
         return Math.min(this.data.total_bytes.length - 1, Math.max(0, point));
+    }
+
+    /**
+     * The middle of the highest point between two times, if that stands out from both of them. Else null.
+     * @param {number} from
+     * @param {number} to
+     */
+    spikeBetween(from, to) {
+        const series = this.data.selected_bytes;
+        const [first, last] = [this.pointAt(from), this.pointAt(to)].sort((a, b) => a - b);
+        let highest = first;
+        for (let point = first; point <= last; point++) if (series[point] > series[highest]) highest = point;
+        const standsOut = this.y(series[highest]) <= this.y(Math.max(series[first], series[last])) - SPIKE;
+        return standsOut ? this.clamp(this.data.start_ns + (highest + 0.5) * this.interval) : null;
+    }
+
+    /**
+     * Like timeAt, but drawn to a spike that is too thin to hit.
+     * @param {number} x
+     */
+    timeNear(x) {
+        const reach = Math.max(this.interval, this.timeAt(LEFT + REACH) - this.span[0]) + this.interval;
+        const time = this.timeAt(x);
+        return this.spikeBetween(this.clamp(time - reach), this.clamp(time + reach)) ?? time;
+    }
+
+    /**
+     * The moment at which the selected bytes were as high as they are drawn at this time, for the live filter.
+     * @param {number} time
+     */
+    fullestAt(time) {
+        const [{ fullest }, point] = [this.data, this.pointAt(time)];
+        return fullest ? `${spellTime(fullest.time_ns[point], 1)}#${fullest.changes[point]}` : spellTime(time, 1);
     }
 
     /**
@@ -204,14 +249,15 @@ export class Plot {
             const y = TOP + HEIGHT + AXIS + lane * LANE;
             return [
                 !lane && svg("text", { x: LEFT - 8, y: y + 12, "text-anchor": "end" }, "phases"),
-                ...bands.flatMap(({ path, start_ns, end_ns, count }) => {
+                ...bands.flatMap(({ path, name, start_ns, end_ns, count, unfinished }) => {
                     const x = this.x(this.clamp(start_ns));
                     const width = Math.max(1, this.x(this.clamp(end_ns)) - x - 1);
-                    const name = (path?.split("/").at(-1) ?? "several") + (count > 1 ? ` × ${count}` : "");
-                    const label = fitted(name, width - 6);
+                    const label = fitted((name ?? "several") + (count > 1 ? ` × ${count}` : "")
+                        + (unfinished ? ", never ended" : ""), width - 6);
                     const chosen = path !== null && path === this.#page.state.get("in-phase");
                     return [
-                        svg("rect", { class: chosen ? "band chosen" : "band", x, y, width, height: LANE - 3 }),
+                        svg("rect", { class: `band${chosen ? " chosen" : ""}${unfinished ? " unfinished" : ""}`,
+                            x, y, width, height: LANE - 3 }),
                         label && svg("text", { class: "band-name", x: x + 4, y: y + 12 }, label),
                     ];
                 }),
@@ -232,15 +278,17 @@ export class Plot {
     }
 
     #peak() {
-        const { time_ns, bytes: size } = this.#page.view.peak;
+        const { view, scope, sampled } = this.#page;
+        const { time_ns, bytes: size } = view.peak;
         if (!size || !this.has(time_ns)) return [];
         const [x, y] = [this.x(time_ns), Math.max(TOP, this.y(size))];
-        const side = x > this.width - 130 ? -1 : 1;
+        const label = `${scope ? "this process's " : ""}peak ${sampled ? "≈ " : ""}${bytes(size)}`;
+        const side = x > this.width - 30 - label.length * LETTER ? -1 : 1;
         return [
             svg("line", { class: "peak-line", x1: x, x2: x, y1: y, y2: this.y(0) }),
             svg("circle", { class: "peak", cx: x, cy: y, r: 3.5 }),
             svg("text", { class: "peak-name", x: x + 8 * side, y: Math.max(TOP + 8, y - 5),
-                "text-anchor": side > 0 ? "start" : "end" }, `peak ${bytes(size)}`),
+                "text-anchor": side > 0 ? "start" : "end" }, label),
         ];
     }
 

@@ -1,5 +1,6 @@
 /* The top of the page: the command, the warnings, and the selection's five figures. */
 /** @import {Run} from "heapsake/data/documents.js" */
+/** @import {Figure} from "heapsake/data/figures.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { fill, html, part } from "heapsake/base/dom.js";
 import { bytes, duration, many, percent } from "heapsake/base/format.js";
@@ -31,7 +32,7 @@ function notices({ incomplete_reasons, dropped_notes, late_start, processes }) {
 }
 
 /** @param {Page} page */
-export function drawHeader({ run, source }) {
+export function drawHeader({ run, source, sampled }) {
     document.title = `${run.title} · heapsake`;
     const first = run.processes.find(({ name }) => name === run.title);
     const command = first ? [first.name, ...first.command.slice(1)].join(" ") : run.title;
@@ -40,7 +41,7 @@ export function drawHeader({ run, source }) {
     const tids = new Set(run.processes.flatMap(({ threads }) => threads.map(({ tid }) => tid)));
     fill(part("command"), [command]).title = first?.command.join(" ") ?? "";
     fill(part("facts"), [[
-        duration(run.duration_ns), `peak ${bytes(source.whole.peak.bytes)}`,
+        duration(run.duration_ns), `peak ${sampled ? "≈ " : ""}${bytes(source.whole.peak.bytes)}`,
         ...pids.size > 1 ? [many(pids.size, "process")] : [], many(tids.size, "thread"),
     ].join(" · ")]);
 
@@ -50,18 +51,41 @@ export function drawHeader({ run, source }) {
         && html("details", {}, html("summary", {}, many(rest.length, "more notice")), rest)]);
 }
 
+/**
+ * What share a filtered figure is of the unfiltered one, where those are counted at the same moment.
+ * @param {Page} page
+ * @param {Figure} figure
+ */
+function shareOfWhole({ view, source, scope }, { key, brief }) {
+    const atPeak = key === "bytes_at_peak";
+    if (!view.filter.length || (atPeak && view.when_live)) return null;
+    const whole = atPeak ? view.peak.bytes : source.whole.totals[key];
+    const whose = !scope ? "" : atPeak ? "the process's " : "the run's ";
+    return html("span", { class: "faint" }, `${percent(view.totals[key], whole)} of ${whose}${brief(whole)}`);
+}
+
+/**
+ * @param {Page} page
+ * @param {Figure} figure
+ */
+function tile(page, figure) {
+    const { key, title, meaning, brief, exact } = figure;
+    const total = page.view.totals[key];
+    const radio = html("input", {
+        type: "radio", name: "figure", checked: key === page.figure.key, "data-key": key, "aria-label": title,
+    });
+    // A click on the chosen tile is no change, yet it should undo a table's sorting. The arrows click too.
+    radio.addEventListener("click", () => page.set({ figure: key }));
+    return html("label", { class: "figure", title: `${meaning}: ${exact(total)}`, "data-figure": key },
+        radio, html("span", { class: "title" }, title, page.sampled && ", estimated"),
+        html("data", { value: total }, page.sampled && "≈ ", brief(total)), shareOfWhole(page, figure));
+}
+
 /** @param {Page} page */
 export function drawFigures(page) {
-    const { totals, filter } = page.view;
-    fill(part("figures"), FIGURES.map(({ key, title, meaning, brief, exact }) => {
-        const whole = page.source.whole.totals[key];
-        const radio = html("input", {
-            type: "radio", name: "figure", checked: key === page.figure.key, "data-key": key, "aria-label": title,
-        });
-        radio.addEventListener("change", () => page.set({ figure: key }));
-        return html("label", { class: "figure", title: `${meaning}: ${exact(totals[key])}`, "data-figure": key },
-            radio, html("span", { class: "title" }, title),
-            html("data", { value: totals[key] }, brief(totals[key])),
-            filter.length > 0 && html("span", { class: "faint" }, `${percent(totals[key], whole)} of ${brief(whole)}`));
+    fill(part("figures"), FIGURES.map(({ key, title }) => {
+        const figure = page.figures.find((one) => one.key === key);
+        return figure ? tile(page, figure) : html("div", { class: "figure missing" },
+            html("span", { class: "title" }, title), html("span", { class: "faint" }, "not available with --sample"));
     }));
 }

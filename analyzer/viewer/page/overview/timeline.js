@@ -1,10 +1,12 @@
 /* The timeline's legend, readout, selection and zoom, by pointer and by keyboard. */
 /** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Span} from "heapsake/base/format.js" */
+/** @import {Band} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, fill, hideTip, html, keepingFocus, part, showTip, svg } from "heapsake/base/dom.js";
-import { bytes, duration, showTime, spellSpan, spellTime } from "heapsake/base/format.js";
-import { Plot } from "heapsake/overview/plot.js";
+import { bytes, duration, many, showTime, spellSpan } from "heapsake/base/format.js";
+import { LANES_AT_FIRST, Plot } from "heapsake/overview/plot.js";
+import { picksBlocks } from "heapsake/state/view-source.js";
 import { filterLink, ownerSwatch } from "heapsake/widgets/elements.js";
 
 const DRAG_PIXELS = 4;
@@ -15,7 +17,10 @@ const STEPS = new Map([
     ["ArrowLeft", -1], ["ArrowRight", 1], ["PageUp", -10], ["PageDown", 10], ["Home", -100], ["End", 100],
 ]);
 
-/** @typedef {{key: string, label: string, run: () => void, disabled?: boolean}} Action */
+/**
+ * @typedef {{key: string, label: string, run: () => void, disabled?: boolean}} Action
+ * @typedef {{anchor: number, head: number, band?: Band}} Selection
+ */
 
 export class TimelineView {
     #page;
@@ -24,7 +29,7 @@ export class TimelineView {
     #overlay = svg("g");
     /** @type {number | null} */
     #cursor = null;
-    /** @type {{anchor: number, head: number, phase?: string | null} | null} */
+    /** @type {Selection | null} */
     #selection = null;
     /** @type {number | null} Where the pointer went down. */
     #pressed = null;
@@ -76,7 +81,7 @@ export class TimelineView {
             ...this.#plot.data.owners.map(({ name }) => (name === null || lone
                 ? html("span", {}, ownerSwatch(page, name), lone ? "Heap" : "other owners")
                 : filterLink(page, "owner", name, [ownerSwatch(page, name), name]))),
-            page.view.filter.length > 0 && toggle("total", "All blocks", this.#plot.withTotal),
+            picksBlocks(page.view) && toggle("total", "All blocks", this.#plot.withTotal),
             this.#plot.data.rss_bytes.some(Boolean) && toggle("rss", "RSS", this.#plot.withRss),
         ]);
     }
@@ -109,29 +114,44 @@ export class TimelineView {
         this.#page.set({ window: wider[0] < wider[1] && wider[1] - wider[0] < whole ? spellSpan(wider) : null });
     }
 
+    /** @returns {Action[]} What can be done while nothing is selected. */
+    #viewActions() {
+        const page = this.#page;
+        const { lanes, allLanes } = this.#plot;
+        const hidden = allLanes.length - lanes.length;
+        return [
+            ...page.state.get("window") === null ? [] : [
+                { key: "-", label: "Zoom out", run: () => this.#zoomOut() },
+                { key: "0", label: "Whole run", run: () => page.set({ window: null }) },
+            ],
+            ...allLanes.length <= LANES_AT_FIRST ? [] : [{
+                key: "m", label: hidden ? `Show ${many(hidden, "more lane")} of phases` : "Show fewer lanes",
+                run: () => page.set({ lanes: hidden ? "all" : null }),
+            }],
+        ];
+    }
+
     /** @returns {Action[]} What can be done now. */
     #actions() {
         const page = this.#page;
         const span = this.#span;
-        if (!span)
-            return page.state.get("window") === null ? [] : [
-                { key: "-", label: "Zoom out", run: () => this.#zoomOut() },
-                { key: "0", label: "Whole run", run: () => page.set({ window: null }) },
-            ];
+        if (!span) return this.#viewActions();
         /** @type {(key: string, label: string, filter: string, value: string) => Action} */
         const filtering = (key, label, filter, value) =>
             ({ key, label, run: () => page.filter(filter, value), disabled: !page.canFilter(filter, value) });
-        const phase = this.#selection?.phase;
-        const range = spellSpan(span);
+        const band = this.#selection?.band;
+        // A phase's first blocks have the very time of its start. So its edges are not rounded, and what is live
+        // throughout it must be live just before.
+        const range = band ? spellSpan([band.start_ns, band.last_ns], 1) : spellSpan(span);
+        const throughout = band ? spellSpan([Math.max(0, band.start_ns - 1), band.last_ns], 1) : range;
         return [
-            ...span[0] === span[1]
-                ? [filtering("l", "Live then", "live",
-                    spellTime(span[0], (this.#plot.span[1] - this.#plot.span[0]) / 1e4))]
+            ...span[0] === span[1] && !band
+                ? [filtering("l", "Live then", "live", this.#plot.fullestAt(span[0]))]
                 : [{ key: "z", label: "Zoom in", run: () => page.set({ window: range }) },
                     filtering("a", "Allocated in it", "allocated", range),
                     filtering("f", "Freed in it", "freed", range),
-                    filtering("l", "Live throughout", "live", range)],
-            ...phase ? [filtering("p", "This phase", "in-phase", phase)] : [],
+                    filtering("l", "Live throughout", "live", throughout)],
+            ...band?.path ? [filtering("p", "This phase", "in-phase", band.path)] : [],
             { key: "Escape", label: "Cancel", run: () => this.#select(null) },
         ];
     }
@@ -143,7 +163,7 @@ export class TimelineView {
         fill(part("range"), [
             span && html("strong", {}, [...new Set(span.map((time) => this.#show(time)))].join(" – ")),
             ...actions.map(({ key, label, run, disabled }) => button(label, run,
-                { disabled, "data-key": label, "aria-keyshortcuts": key, title: `Key: ${key}` })),
+                { disabled, "data-key": key, "aria-keyshortcuts": key, title: `Key: ${key}` })),
             actions.some((action) => action.disabled)
                 && html("span", { class: "faint" }, html("code", {}, "heapsake view"), " has the filters by time."),
             !this.#selection && html("span", { class: "faint" },
@@ -152,7 +172,7 @@ export class TimelineView {
         ]);
     }
 
-    /** @param {{anchor: number, head: number, phase?: string | null} | null} selection */
+    /** @param {Selection | null} selection */
     #select(selection) {
         this.#selection = selection;
         this.#drawOverlay();
@@ -164,15 +184,17 @@ export class TimelineView {
      * @returns {Child[]}
      */
     #readout(time) {
-        const { data, lanes } = this.#plot;
+        const { data, allLanes } = this.#plot;
+        const { view, scope, sampled } = this.#page;
         const point = this.#plot.pointAt(time);
         /** @type {(label: Child[], size: number) => HTMLElement} */
         const line = (label, size) => html("div", { class: "line" }, html("span", {}, label), ` ${bytes(size)} `);
-        const filtered = this.#page.view.filter.length > 0;
-        const phase = lanes.flat().findLast((band) => band.start_ns <= time && time <= band.end_ns)?.path;
+        const filtered = picksBlocks(view);
+        const phase = allLanes.flat().findLast((band) => band.start_ns <= time && time <= band.end_ns)?.path;
         return [
             html("div", {}, html("strong", {}, this.#show(time)), phase && ` in ${phase}`, " "),
-            line([filtered ? "Selected" : "Live"], data.selected_bytes[point]),
+            scope && html("div", { class: "faint" }, `${scope} `),
+            line([filtered ? "Selected" : "Live", sampled && ", estimated"], data.selected_bytes[point]),
             ...data.owners.filter((owner) => owner.bytes[point]).reverse().map(({ name, bytes: series }) =>
                 line([ownerSwatch(this.#page, name), name ?? "other owners"], series[point])),
             filtered && line(["All blocks"], data.total_bytes[point]),
@@ -180,12 +202,22 @@ export class TimelineView {
         ];
     }
 
+    /**
+     * @param {Band} band
+     * @returns {Child[]}
+     */
+    #describe({ path, count, start_ns, end_ns, pid, unfinished }) {
+        return [html("strong", {}, path ?? "Several phases"), count > 1 && ` × ${count}`,
+            `, ${duration(end_ns - start_ns)}`, this.#page.run.processes.length > 1 && `, in process ${pid}`,
+            unfinished && `. ${count > 1 ? "The last" : "It"} never ended.`];
+    }
+
     /** @param {PointerEvent} event */
     #place({ clientX, clientY }) {
         const { left, top } = this.#host.getBoundingClientRect();
         const [x, y] = [clientX - left, clientY - top];
         const plot = this.#plot;
-        return { x, time: plot.timeAt(x), band: plot.bandAt(x, y), checkpoint: plot.checkpointAt(x, y) };
+        return { x, time: plot.timeNear(x), band: plot.bandAt(x, y), checkpoint: plot.checkpointAt(x, y) };
     }
 
     /** @param {PointerEvent} event */
@@ -198,17 +230,16 @@ export class TimelineView {
 
     /** @param {PointerEvent} event */
     #move(event) {
-        const { x, time, band, checkpoint } = this.#place(event);
+        const { x, time: near, band, checkpoint } = this.#place(event);
         const pressed = this.#pressed;
-        if (pressed !== null && (this.#selection || Math.abs(x - pressed) >= DRAG_PIXELS))
-            this.#select({ anchor: this.#plot.timeAt(pressed), head: time });
+        const dragging = pressed !== null && (this.#selection || Math.abs(x - pressed) >= DRAG_PIXELS);
+        const time = dragging ? this.#plot.timeAt(x) : near;
+        if (dragging) this.#select({ anchor: this.#plot.timeAt(pressed), head: time });
         this.#cursor = time;
         this.#drawOverlay();
         this.#host.classList.toggle("pointing", Boolean(band ?? checkpoint));
         const content = checkpoint ? [`Checkpoint ${checkpoint.label}: ${bytes(checkpoint.live_bytes)} live`]
-            : band ? [html("strong", {}, band.path ?? "Several phases"),
-                band.count > 1 && ` × ${band.count}`, `, ${duration(band.end_ns - band.start_ns)}`]
-                : this.#readout(time);
+            : band ? this.#describe(band) : this.#readout(time);
         showTip(content, event.clientX, event.clientY);
     }
 
@@ -219,7 +250,7 @@ export class TimelineView {
         if (!clicked) return;
         const { time, band, checkpoint } = this.#place(event);
         if (checkpoint) this.#page.set({ tab: "holders", checkpoint: `${checkpoint.index}` });
-        else if (band) this.#select({ anchor: band.start_ns, head: band.end_ns, phase: band.path });
+        else if (band) this.#select({ anchor: band.start_ns, head: band.end_ns, band });
         else this.#select({ anchor: time, head: time });
     }
 
@@ -236,7 +267,9 @@ export class TimelineView {
     #step(step, extending) {
         const plot = this.#plot;
         const from = plot.clamp(this.#cursor ?? this.#selection?.head ?? 0);
-        const head = plot.clamp(from + (step * (plot.span[1] - plot.span[0])) / 100);
+        const to = plot.clamp(from + (step * (plot.span[1] - plot.span[0])) / 100);
+        // An arrow stops at a spike that it would pass.
+        const head = (Math.abs(step) === 1 && !extending ? plot.spikeBetween(from, to) : null) ?? to;
         this.#cursor = head;
         this.#select({ anchor: extending ? this.#selection?.anchor ?? from : head, head });
         const { left, top } = this.#host.getBoundingClientRect();

@@ -1,18 +1,33 @@
 /* What every part of the page shares: the run, the state, the view that it selects, and the ways to
  * change them. */
 /** @import {Checkpoint} from "heapsake/data/checkpoints.js" */
-/** @import {Run, View, Views} from "heapsake/data/documents.js" */
+/** @import {Process, Run, View, Views} from "heapsake/data/documents.js" */
 import { setFormat } from "heapsake/base/format.js";
 import { Analysis } from "heapsake/calls/analysis.js";
 import { Stacks } from "heapsake/calls/stacks.js";
-import { FIGURES } from "heapsake/data/figures.js";
+import { FIGURES, figuresFor } from "heapsake/data/figures.js";
 import { State } from "heapsake/state/url-state.js";
 import { Source, queryOf } from "heapsake/state/view-source.js";
 
-/** @typedef {Checkpoint & {index: number}} Listed A checkpoint, with its place in the whole run. */
+/**
+ * @typedef {Checkpoint & {index: number, process: string}} Listed A checkpoint, with its place in the whole run
+ *     and its process's key.
+ */
 
 /** The thread number of the blocks that a forked child inherits. No filter accepts it. */
 const NO_THREAD = "0";
+
+/**
+ * Whether the process has the phase, owner or thread that a filter names. Other filters fit any.
+ * @param {Process} process
+ * @param {string} key
+ * @param {string} value
+ */
+export function fits({ phases, owners, threads }, key, value) {
+    if (key === "in-phase") return value === "(none)" || phases.some(({ path }) => path === value);
+    if (key === "thread") return threads.some(({ tid, name }) => `${tid}` === value || name === value);
+    return key !== "owner" || Object.hasOwn(owners, value);
+}
 
 export class Page {
     state = new State(location.hash);
@@ -20,6 +35,12 @@ export class Page {
     error = null;
     /** @type {(busy: boolean) => void} */
     onChange = () => {};
+    /** @type {Process[]} Those that the view is of. */
+    processes = [];
+    /** Those that the view has. */
+    figures = FIGURES;
+    /** @type {Map<string, string>} By "thread TID" and "process KEY", since a view knows those only so. */
+    #labels = new Map();
     #loading = false;
     #analyzed = "";
 
@@ -32,28 +53,47 @@ export class Page {
         this.run = run;
         this.stacks = new Stacks(run);
         /** @type {Listed[]} Those of all processes, in order of time. */
-        this.checkpoints = run.processes.flatMap(({ pid, checkpoints }) => checkpoints.map(
-            (one) => ({ ...one, label: run.processes.length > 1 ? `${one.label} (${pid})` : one.label })))
+        this.checkpoints = run.processes.flatMap(({ key, checkpoints }) => checkpoints.map((one) =>
+            ({ ...one, process: key, label: run.processes.length > 1 ? `${one.label} (${key})` : one.label })))
             .sort((a, b) => a.time_ns - b.time_ns).map((one, index) => ({ ...one, index }));
-        /** Names by "thread TID" and "process PID", since a view knows those only by number. */
-        this.labels = new Map([[`thread ${NO_THREAD}`, "(inherited)"]]);
-        for (const { pid, name, threads } of run.processes) {
-            this.labels.set(`process ${pid}`, `${name} (${pid})`);
-            for (const one of threads) if (one.name) this.labels.set(`thread ${one.tid}`, `${one.name} (${one.tid})`);
-        }
         this.source = new Source(views);
         /** @type {View} */
         this.view = this.source.whole;
         this.analysis = new Analysis(this.stacks, this.view);
+        this.#describeView();
         addEventListener("popstate", () => {
             this.state = new State(location.hash);
             this.load();
         });
     }
 
-    /** Those that the view has. */
-    get figures() {
-        return FIGURES;
+    #describeView() {
+        const { chosen_processes, when_live, filter } = this.view;
+        const chosen = chosen_processes && new Set(chosen_processes);
+        this.processes = this.run.processes.filter(({ key }) => chosen?.has(key) ?? true);
+        this.#labels = new Map([[`thread ${NO_THREAD}`, "(inherited)"]]);
+        for (const { key, name, execs } of this.run.processes)
+            this.#labels.set(`process ${key}`, `${name} (${key})${execs ? ", before its exec" : ""}`);
+        for (const { tid, name } of this.processes.flatMap(({ threads }) => threads))
+            if (name) this.#labels.set(`thread ${tid}`, `${name} (${tid})`);
+        /** @type {string | null} The label of what the process filter chose. */
+        this.scope = chosen ? this.label("process", new Map(filter).get("process") ?? "") : null;
+        this.figures = figuresFor({ whenLive: Boolean(when_live), process: this.scope, sampled: this.sampled,
+            cutShort: this.processes.some(({ cut_short }) => cut_short) });
+    }
+
+    /** Whether the view's figures are estimates. */
+    get sampled() {
+        return this.processes.some(({ sampling }) => sampling);
+    }
+
+    /**
+     * A filter's value as the reader knows it: a thread or a process has its name.
+     * @param {string} key
+     * @param {string} value
+     */
+    label(key, value) {
+        return this.#labels.get(`${key} ${value}`) ?? value;
     }
 
     get figure() {
@@ -79,6 +119,7 @@ export class Page {
         const query = queryOf(this.view.filter);
         if (query !== this.#analyzed) this.analysis = new Analysis(this.stacks, this.view);
         this.#analyzed = query;
+        this.#describeView();
         this.onChange(false);
     }
 
@@ -92,9 +133,9 @@ export class Page {
         this.load();
     }
 
-    /** @param {Record<string, string | string[] | null>} changes */
+    /** @param {Record<string, string | string[] | null>} changes A figure among them ranks the tables anew. */
     set(changes) {
-        this.go(this.state.with(changes));
+        this.go(("figure" in changes ? this.state.withoutSorting() : this.state).with(changes));
     }
 
     /**
@@ -120,7 +161,24 @@ export class Page {
      * @param {string} value
      */
     filter(key, value) {
-        this.go((this.source.served ? this.state : this.state.withoutFilters()).withFilter(key, value));
+        this.refilter((this.source.served ? this.state : this.state.withoutFilters()).withFilter(key, value));
+    }
+
+    /**
+     * Moves to a state with other filters. A new process drops those that name what it lacks, and a new time to
+     * be live at ranks the tables by what was.
+     * @param {State} state
+     */
+    refilter(state) {
+        /** @param {string} key */
+        const newValue = (key) => state.get(key) !== this.state.get(key) && state.get(key);
+        const process = this.run.processes.find(({ key }) => key === newValue("process"));
+        let next = state;
+        for (const [key, value] of state.filters)
+            if (process && !fits(process, key, value)) next = next.withoutFilter(key, value);
+        const live = newValue("live");
+        if (live) next = next.withoutSorting().with({ figure: /^end$/i.test(live) ? "unfreed_bytes" : null });
+        this.go(next);
     }
 
     /** @type {Analysis | null} */

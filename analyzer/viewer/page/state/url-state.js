@@ -64,6 +64,12 @@ export class State {
         return this.with(Object.fromEntries([...FILTER_TITLES.keys()].map((key) => [key, null])));
     }
 
+    /** Lets each table have its own order again. */
+    withoutSorting() {
+        return this.with(Object.fromEntries([...this.#values.keys()].filter((key) => key.startsWith("sort-"))
+            .map((key) => [key, null])));
+    }
+
     toString() {
         return this.#values.toString();
     }

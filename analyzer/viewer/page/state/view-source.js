@@ -10,6 +10,14 @@ export function queryOf(filters) {
     return filters.map((pair) => pair.map(encodeURIComponent).join("=")).sort().join("&");
 }
 
+/**
+ * Whether its filters leave out some blocks of the processes that they take.
+ * @param {View} view
+ */
+export function picksBlocks({ filter }) {
+    return filter.some(([key]) => key !== "process" && key !== "hide");
+}
+
 /** @param {string} id */
 export function readEmbedded(id) {
     const script = part(id);
@@ -24,7 +32,9 @@ async function request(url) {
         throw new Error("the server does not answer. Is heapsake view still running?");
     });
     if (response.ok) return response.json();
-    throw new Error(response.status === 400 ? (await response.json()).error
+    if (response.status === 400) throw new Error((await response.json()).error);
+    throw new Error(response.status === 403
+        ? "heapsake view was started again, and has a new URL. Open the one that it printed."
         : `the server answered with status ${response.status}.`);
 }
 
@@ -77,7 +87,7 @@ export class Source {
         if (!this.served)
             throw new Error("this file has no view for these filters. heapsake view has them all.");
 
-        const view = this.#recent.get(query) ?? await request(`view?${query}`);
+        const view = this.#recent.get(query) ?? await request(`view?${query}&moments`);
         this.#recent.delete(query);
         this.#recent.set(query, view);
         for (const old of [...this.#recent.keys()].slice(0, -VIEWS_KEPT)) this.#recent.delete(old);

@@ -3,8 +3,8 @@
 /** @import {View} from "heapsake/data/documents.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, choice, emptyState, html } from "heapsake/base/dom.js";
-import { FIGURES } from "heapsake/data/figures.js";
 import { FILTER_TITLES } from "heapsake/state/url-state.js";
+import { picksBlocks } from "heapsake/state/view-source.js";
 
 const COLORS = 8;
 
@@ -41,14 +41,30 @@ export function ownerSwatch(page, name) {
 export function filterLink(page, key, value, label = value) {
     if (!page.canFilter(key, value)) return html("span", {}, label);
     return button(label, () => page.filter(key, value), {
-        class: "link", title: `Filter: ${FILTER_TITLES.get(key)} ${value}`, "data-key": `${key} ${value}`,
+        class: "link", title: `Filter: ${FILTER_TITLES.get(key)} ${page.label(key, value)}`,
+        "data-key": `${key} ${value}`,
     });
 }
 
 /** @param {Page} page */
 export function figureChoice(page) {
-    return choice("Figure", FIGURES.map(({ key, title }) => [key, title]), page.figure.key,
+    return choice("Figure", page.figures.map(({ key, title }) => [key, title]), page.figure.key,
         (figure) => page.set({ figure }));
+}
+
+/**
+ * What can truly be said of processes whose trace has no block.
+ * @param {Page} page
+ */
+function whyNoBlock({ run, processes, sampled, scope }) {
+    const who = scope ?? "The run";
+    if (!run.complete)
+        return `The trace is cut or incomplete, and has no block${scope ? ` of ${scope}` : ""}. `
+            + "What the program allocated is unknown.";
+    if (sampled) return "No block was sampled. Record with a smaller --sample, or with none, to see what is allocated.";
+    if (run.dropped_notes.length) return `${who} has no block in the part that the trace has kept.`;
+    return processes.some(({ attached }) => attached)
+        ? `${who} allocated nothing while it was traced.` : `${who} allocated nothing.`;
 }
 
 /**
@@ -56,11 +72,14 @@ export function figureChoice(page) {
  * @param {Page} page
  */
 export function nothingToShow(page) {
-    const others = FIGURES.filter(({ key }) => page.view.totals[key]);
-    const filtered = page.view.filter.length > 0;
+    const { view, sampled } = page;
+    const others = page.figures.filter(({ key }) => view.totals[key]);
+    const filtered = view.filter.length > 0;
     if (others.length)
-        return emptyState(html("p", {}, `${filtered ? "The selection" : "The run"} has no ${page.figure.noun}.`),
-            others.map(({ key, noun }) => button(`Show ${noun}`, () => page.set({ figure: key }))));
-    return emptyState(html("p", {}, filtered ? "No block matches these filters." : "The run allocated nothing."),
-        filtered && button("Remove the filters", () => page.go(page.state.withoutFilters())));
+        return emptyState(html("p", {}, `${filtered ? "The selection" : "The run"} has no ${page.figure.noun}`,
+            sampled ? " among its samples." : "."),
+        others.map(({ key, noun }) => button(`Show ${noun}`, () => page.set({ figure: key }))));
+    return emptyState(html("p", {},
+        picksBlocks(view) ? `No ${sampled ? "sampled " : ""}block matches these filters.` : whyNoBlock(page)),
+    filtered && button("Remove the filters", () => page.go(page.state.withoutFilters())));
 }

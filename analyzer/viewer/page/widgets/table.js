@@ -108,48 +108,70 @@ export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }
     /** @param {string | null} order */
     const columnOf = (order) => columns.find(({ key }) => key === order?.replace(/^-/, ""));
     let shown = Math.max(limit, Number.parseInt(page.state.get(rowsKey) ?? "", 10) || 0);
+    const asked = page.state.get(sortKey);
+    let order = asked && columnOf(asked) ? asked : sort;
+    /** @type {(column: Column<Row>) => string} */
+    const classOf = (column) => `is-${column.kind}${column.minor && column !== columnOf(order) ? " is-minor" : ""}`;
+    const [head, body, tally] = [html("tr"), html("tbody"), html("span")];
+    const more = html("p", { class: "more" }, button("Show more", showMore, { "data-key": `more ${name}` }), tally);
+    /** @type {Map<Row, HTMLTableRowElement>} A row is drawn once, so what is open in it stays open. */
+    const drawn = new Map();
 
-    /**
-     * @param {Column<Row>} column
-     * @param {string} order
-     */
-    function heading(column, order) {
+    /** @param {Column<Row>} column */
+    function heading(column) {
         const { key, kind, title, meaning } = column;
         const sorted = column === columnOf(order);
         const descending = sorted ? order === key : kind === "number" || kind === "share";
         const resort = () => {
-            page.remember({ [sortKey]: descending ? `-${key}` : key });
-            keepingFocus(draw);
+            order = descending ? `-${key}` : key;
+            page.remember({ [sortKey]: order });
+            keepingFocus(drawAll);
         };
         return html("th", {
-            scope: "col", class: `is-${kind}`, title: meaning,
+            scope: "col", class: classOf(column), title: meaning,
             "aria-sort": sorted && (order === key ? "ascending" : "descending"),
         }, column.value ? button(title, resort, { "data-key": `${sortKey} ${key}` }) : title);
+    }
+
+    /** @param {Row} row */
+    function rowElement(row) {
+        const element = drawn.get(row) ?? html("tr", { "aria-current": row === current && "true" }, columns.map(
+            (column) => html("td", { class: classOf(column), "data-column": column.key }, column.cell(row))));
+        drawn.set(row, element);
+        return element;
+    }
+
+    /** Leaves alone the rows that are in place already, and returns the first that was not. */
+    function drawRows() {
+        const first = firstRows(rows, shown, columnOf(order)?.value ?? (() => 0), order[0] === "-");
+        if (current && !first.includes(current)) first.push(current);
+        const [elements, present] = [first.map(rowElement), [...body.rows]];
+        let kept = 0;
+        while (kept < present.length && present[kept] === elements[kept]) kept++;
+        for (const element of present.slice(kept)) element.remove();
+        for (const element of elements.slice(kept)) body.append(element);
+        tally.textContent = `${count(first.length)} of ${count(rows.length)} rows`;
+        if (first.length === rows.length) more.remove();
+        return elements.at(kept);
     }
 
     function showMore() {
         shown += Math.min(1000, Math.max(50, shown));
         page.remember({ [rowsKey]: `${shown}` });
-        keepingFocus(draw);
+        const next = drawRows();
+        if (more.isConnected || !next) return;
+        next.tabIndex = -1;
+        next.focus({ preventScroll: true });
     }
 
-    function draw() {
-        const asked = page.state.get(sortKey);
-        const order = asked && columnOf(asked) ? asked : sort;
-        const first = firstRows(rows, shown, columnOf(order)?.value ?? (() => 0), order[0] === "-");
-        if (current && !first.includes(current)) first.push(current);
-        fill(host, [
-            html("table", { "aria-label": name },
-                html("thead", {}, html("tr", {}, columns.map((column) => heading(column, order)))),
-                html("tbody", {}, first.map((row) => html("tr", { "aria-current": row === current && "true" },
-                    columns.map(({ key, kind, cell }) =>
-                        html("td", { class: `is-${kind}`, "data-column": key }, cell(row))))))),
-            rows.length > first.length && html("p", { class: "more" },
-                button("Show more", showMore, { "data-key": `more ${name}` }),
-                `${count(first.length)} of ${count(rows.length)} rows`),
-        ]);
+    function drawAll() {
+        fill(head, columns.map(heading));
+        for (const { cells } of drawn.values())
+            columns.forEach((column, i) => { cells[i].className = classOf(column); });
+        drawRows();
     }
 
-    draw();
+    fill(host, [html("table", { "aria-label": name }, html("thead", {}, head), body), more]);
+    drawAll();
     return host;
 }
