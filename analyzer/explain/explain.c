@@ -29,30 +29,53 @@ static int by_bytes(const void *first, const void *second)
            ?: COMPARE(a->process->facts.start_stamp, b->process->facts.start_stamp);
 }
 
-int explain(struct explanation *explanation, const char *path, const char *process,
-            struct replay_options options, struct error *error)
+static void plan_studies(struct studies *studies, const struct run *run, const char *process)
 {
-    *explanation = (struct explanation){0};
-    struct run *run = &explanation->run;
-    CLEANUP(studies_free) struct studies studies = {0};
-    options.question.top = LISTS_TOP;
-    options.question.graphed = &studies.graphed;
-    if (run_load(run, path, &options, error) < 0)
-        return -1;
     ARRAY_EACH (each, &run->processes)
         if (process_matches(*each, process))
-            plan_study(&studies, run, *each);
-    run_free(run);
+            plan_study(studies, run, *each);
+}
 
+static int replay_and_find(struct explanation *explanation, struct studies *studies,
+                           const char *path, struct replay_options options, struct error *error)
+{
+    options.question.top = LISTS_TOP;
+    options.question.graphed = &studies->graphed;
     options.question.extras = EXTRA_CONTAINERS;
-    options.observer = &(struct observer){samples_on_event, &studies, .wants_blocks = true};
-    if (run_load(run, path, &options, error) < 0)
+    options.observer = &(struct observer){samples_on_event, studies, .wants_blocks = true};
+    if (run_load(&explanation->run, path, &options, error) < 0) {
+        explanation->run = (struct run){0};
         return -1;
-    ARRAY_EACH (study, &studies.list)
+    }
+    ARRAY_EACH (study, &studies->list)
         for (size_t i = 0; study->process && i < COUNT_OF(finders); i++)
             finders[i](explanation, study);
     array_sort(&explanation->symptoms, by_bytes);
     return 0;
+}
+
+int explain(struct explanation *explanation, const char *path, const char *process,
+            struct replay_options options, struct error *error)
+{
+    *explanation = (struct explanation){0};
+    CLEANUP(studies_free) struct studies studies = {0};
+    options.question.top = LISTS_TOP;
+    options.question.graphed = &studies.graphed;
+    struct run first;
+    if (run_load(&first, path, &options, error) < 0)
+        return -1;
+    plan_studies(&studies, &first, process);
+    run_free(&first);
+    return replay_and_find(explanation, &studies, path, options, error);
+}
+
+int explain_replayed(struct explanation *explanation, const struct run *first, const char *path,
+                     struct replay_options options, struct error *error)
+{
+    *explanation = (struct explanation){0};
+    CLEANUP(studies_free) struct studies studies = {0};
+    plan_studies(&studies, first, NULL);
+    return replay_and_find(explanation, &studies, path, options, error);
 }
 
 void explanation_free(struct explanation *explanation)

@@ -69,8 +69,12 @@ struct explanation {
 };
 
 /* `path` must be readable twice. `process` is a user's --process, or null. Of `options`, it uses
- * the progress, the copy and the hidden frames. */
+ * the progress, the copy and the hidden frames. If it fails, the explanation is empty. */
 int explain(struct explanation *explanation, const char *path, const char *process,
             struct replay_options options, struct error *error);
+
+/* The same for every process, where the caller has made the first replay, with no filter. */
+int explain_replayed(struct explanation *explanation, const struct run *first, const char *path,
+                     struct replay_options options, struct error *error);
 
 void explanation_free(struct explanation *explanation);

@@ -63,6 +63,31 @@ void process_sum_nested(const struct process *process, uint64_t *by_number)
         by_number[process_phase(process, number)->parent] += by_number[number];
 }
 
+/* A program may free everything as it ends, so a checkpoint from before then is better. */
+static int resident_rank(const struct checkpoint *checkpoint)
+{
+    return resident_excess_bytes(&checkpoint->resident) < RESIDENT_NOTABLE_BYTES ? 0
+           : checkpoint_is_final(checkpoint)                                     ? 1
+                                                                                 : 2;
+}
+
+const struct checkpoint *process_resident_checkpoint(const struct process *process,
+                                                     const char *wanted)
+{
+    const struct checkpoint *chosen = NULL;
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        if (!checkpoint->resident.total_bytes ||
+            (wanted && !checkpoint_matches(checkpoint, wanted)))
+            continue;
+        if (!chosen || process_was_cut_short(process) ||
+            (COMPARE(resident_rank(checkpoint), resident_rank(chosen))
+                 ?: COMPARE(resident_excess_bytes(&checkpoint->resident),
+                            resident_excess_bytes(&chosen->resident))) >= 0)
+            chosen = checkpoint;
+    }
+    return chosen;
+}
+
 const struct owner *process_owner(const struct process *process, const char *name)
 {
     ARRAY_EACH (owner, &process->owners)

@@ -247,6 +247,10 @@ void process_sum_nested(const struct process *process, uint64_t *by_number);
 const struct checkpoint *process_fullest_checkpoint(const struct process *process,
                                                     const char *wanted);
 
+/* The one whose RSS tells the most, of those that know theirs. `wanted` is as above. */
+const struct checkpoint *process_resident_checkpoint(const struct process *process,
+                                                     const char *wanted);
+
 /* Null if it has no owner of this name. */
 const struct owner *process_owner(const struct process *process, const char *name);
 

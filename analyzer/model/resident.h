@@ -47,6 +47,7 @@ struct remedy {
 };
 
 enum {
+    RESIDENT_NOTABLE_BYTES = 8 << 20, /* an excess that is worth telling of */
     OCCUPANCY_CELLS = 192,
     OCCUPANCY_STEPS = 8
 };
@@ -82,6 +83,12 @@ static inline uint64_t resident_heap_bytes(const struct resident *resident)
 {
     return resident->parts[PART_LIVE] + resident->parts[PART_OVERHEAD] +
            resident_free_bytes(resident);
+}
+
+/* What the RSS has that neither the live blocks nor the tracing explain. */
+static inline uint64_t resident_excess_bytes(const struct resident *resident)
+{
+    return resident->total_bytes - resident->parts[PART_LIVE] - resident->parts[PART_SHIM];
 }
 
 /* About the most that some blocks take in any allocator, with their rounding and headers. */

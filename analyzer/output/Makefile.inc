@@ -15,6 +15,7 @@ libanalyzer_a_SOURCES += \
 	%D%/explanation.h \
 	%D%/explanation_json.c \
 	%D%/explanation_limits.c \
+	%D%/explanation_summary.c \
 	%D%/explanation_text.c \
 	%D%/explanation_words.c \
 	%D%/frame_words.c %D%/frame_words.h \

@@ -4,8 +4,6 @@
 
 #include "base/short_name.h"
 #include "base/text.h"
-#include "model/user_frame.h"
-#include "output/live_at_end.h"
 #include "output/resident_words.h"
 
 enum {
@@ -13,7 +11,6 @@ enum {
     NOTE_LINES_MAX = 12,
     COMMAND_COLUMNS = 70,
     BRIEF_SYMPTOMS_MAX = 8,
-    PARTS_IN_SUMMARY = 4,
     LABEL_COLUMNS = 8
 };
 
@@ -45,92 +42,20 @@ static void piece_print(struct piece *piece, struct terminal *terminal, size_t l
     free(piece->text);
 }
 
-/* The last one of a process that was cut short; the one that shows fragmentation; or else the one
- * with the largest RSS while the program ran. What it has freed as it ends does not count. */
-static const struct checkpoint *choose_for_rss(const struct explanation *explanation,
-                                               const struct process *process)
-{
-    const struct checkpoint *last = process_last_checkpoint(process);
-    if (last && last->resident.total_bytes && process_was_cut_short(process))
-        return last;
-    ARRAY_EACH (symptom, &explanation->symptoms)
-        if (symptom->process == process && symptom->kind == SYMPTOM_FRAGMENTATION)
-            return symptom->checkpoint;
-    const struct checkpoint *largest = NULL;
-    ARRAY_EACH (checkpoint, &process->checkpoints) {
-        uint64_t bytes = checkpoint->resident.total_bytes;
-        uint64_t counted = checkpoint_is_final(checkpoint)
-                               ? bytes - MIN(bytes, resident_free_bytes(&checkpoint->resident))
-                               : bytes;
-        if (counted > (largest ? largest->resident.total_bytes : 0))
-            largest = checkpoint;
-    }
-    return largest;
-}
-
-/* Its largest parts. */
-static void print_resident_parts(struct terminal *terminal, const struct process *process,
-                                 const struct checkpoint *largest)
-{
-    struct resident left = largest->resident;
-    AUTO_FREE char *list = NULL;
-    for (int i = 0; i < PARTS_IN_SUMMARY; i++) {
-        enum resident_part most = 0;
-        for (enum resident_part part = 0; part < RESIDENT_PARTS; part++)
-            most = left.parts[part] > left.parts[most] ? part : most;
-        if (list && left.parts[most] < left.total_bytes / 50)
-            break;
-        AUTO_FREE char *before = list;
-        list = format_string("%s%s%s %s", before ?: "", before ? ", " : "",
-                             human_bytes(left.parts[most]).text, part_words[most].brief);
-        left.parts[most] = 0;
-    }
-    terminal_line(terminal, STYLE_PLAIN, "At %s%s its RSS was %s: %s.",
-                  human_time(process_time(process, largest->stamp)).text,
-                  checkpoint_is_final(largest) ? ", as it ended," : "",
-                  human_bytes(left.total_bytes).text, list);
-}
-
-static void print_last_holders(struct terminal *terminal, const struct explanation *explanation,
-                               const struct process *process)
-{
-    AUTO_FREE char *live = describe_live_at_end(process);
-    terminal_line(terminal, STYLE_STRONG, "%s.", live);
-    ARRAY_EACH (holder, &explanation->last_holders) {
-        if (holder->process == process && !process->no_stacks) {
-            AUTO_FREE char *text = describe_last_holder(&explanation->run, holder);
-            terminal_line(terminal, STYLE_PLAIN, "  %s", text);
-        }
-    }
-}
-
 static void print_summary(struct terminal *terminal, const struct explanation_view *view)
 {
-    const struct run *run = &view->explanation->run;
-    const struct process *process = run_main_process(run, view->process);
-    if (!process)
+    CLEANUP(summary_words_free)
+    struct summary_words words = describe_summary(view, COMMAND_COLUMNS);
+    if (!words.process)
         return;
-    AUTO_FREE char *whole = describe_command(process), *ending = describe_ending(process);
-    AUTO_FREE char *command = text_for_terminal(whole, COMMAND_COLUMNS);
-    AUTO_FREE char *others =
-        format_string(", one of %s", human_many(run->processes.count, "process image").text);
-    terminal_line(terminal, STYLE_STRONG, "%s  (pid %u%s, %s)", command, process->facts.pid,
-                  run->processes.count > 1 ? others : "", ending);
-    if (process_was_cut_short(process))
-        print_last_holders(terminal, view->explanation, process);
-    const char *floor = process->last_reading == READ_BY_NO_ONE ? "at least " : "";
-    uint64_t rss = process->totals.peak_rss_bytes;
-    AUTO_FREE char *pauses = format_string(
-        ", of which %s took %s", human_many(process->checkpoints.count, "checkpoint").text,
-        human_time(process_paused_ns(process)).text);
-    terminal_line(
-        terminal, STYLE_PLAIN, "It ran for %s%s%s. Its heap peaked at %s, and its RSS at %s%s.",
-        floor, human_time(process_time(process, process->last_stamp)).text,
-        process->checkpoints.count ? pauses : "", human_bytes(process->totals.peak_bytes).text,
-        rss ? human_bytes(rss).text : "an unknown size", rss && *floor ? " or more" : "");
-    const struct checkpoint *checkpoint = choose_for_rss(view->explanation, process);
-    if (checkpoint)
-        print_resident_parts(terminal, process, checkpoint);
+    terminal_line(terminal, STYLE_STRONG, "%s", words.title);
+    if (words.live_at_end)
+        terminal_line(terminal, STYLE_STRONG, "%s.", words.live_at_end);
+    ARRAY_EACH (holder, &words.last_holders)
+        terminal_line(terminal, STYLE_PLAIN, "  %s", *holder);
+    terminal_line(terminal, STYLE_PLAIN, "%s.", words.peaks);
+    if (words.rss)
+        terminal_line(terminal, STYLE_PLAIN, "%s.", words.rss);
 }
 
 static void begin_detail(struct terminal *terminal, const char *label)
@@ -173,36 +98,15 @@ static void print_path(struct terminal *terminal, const word_list *parts)
     print_detail(terminal, label, line);
 }
 
-/* The user's line and its caller, which tells more where the first is a wrapper. */
-static char *describe_line(const struct run *run, uint32_t stack)
-{
-    struct user_frame user = user_frame(&run->stacks, stack);
-    struct source_frame frame;
-    struct stack_cursor next = user.cursor;
-    if (!stack_next(&next, &frame))
-        return NULL;
-    AUTO_FREE char *site = describe_frame(&frame);
-    for (struct stack_cursor at = next; stack_next(&next, &frame); at = next) {
-        if (role_at(at) == ROLE_STARTUP)
-            break;
-        if (role_at(at) < user.role || !frame.location.function)
-            continue;
-        AUTO_FREE char *caller = describe_frame(&frame);
-        return format_string("%s, from %s", site, caller);
-    }
-    return format_string("%s", site);
-}
-
 static void print_symptom(struct terminal *terminal, const struct explanation_view *view,
                           const struct symptom *symptom)
 {
     const struct run *run = &view->explanation->run;
-    const struct process *process = symptom->process;
-    AUTO_FREE char *where = format_string(" in %s (%u)", process_name(process), process->facts.pid);
-    AUTO_FREE char *short_where = text_for_terminal(where, COMMAND_COLUMNS / 2);
-    AUTO_FREE char *title =
-        format_string("%s, %s%s: ", symptom_names[symptom->kind], human_bytes(symptom->bytes).text,
-                      process == run_main_process(run, view->process) ? "" : short_where);
+    AUTO_FREE char *where = describe_symptom_process(view, symptom);
+    AUTO_FREE char *in_process = where ? format_string(" in %s", where) : NULL;
+    AUTO_FREE char *short_where = text_for_terminal(in_process ?: "", COMMAND_COLUMNS / 2);
+    AUTO_FREE char *title = format_string("%s, %s%s: ", symptom_names[symptom->kind],
+                                          human_bytes(symptom->bytes).text, short_where);
     AUTO_FREE char *sentence = describe_symptom(run, symptom);
     fputc('\n', terminal->out);
     terminal->keeps_names = true;
@@ -213,7 +117,7 @@ static void print_symptom(struct terminal *terminal, const struct explanation_vi
     print_detail(terminal, "type", symptom->type ? short_type_name(symptom->type) : NULL);
     CLEANUP(word_list_free) word_list path = describe_symptom_path(run, symptom);
     print_path(terminal, &path);
-    print_detail(terminal, "line", describe_line(run, symptom->stack));
+    print_detail(terminal, "line", describe_symptom_line(run, symptom));
     if (symptom->kind == SYMPTOM_FRAGMENTATION)
         ARRAY_EACH (remedy, &symptom->checkpoint->resident.remedies)
             print_detail(terminal, "try", describe_remedy(run, remedy));
@@ -312,9 +216,7 @@ void explanation_text(struct terminal *terminal, const struct explanation_view *
         print_symptoms(terminal, view, lines);
     } else if (run_main_process(&view->explanation->run, view->process)) {
         fputc('\n', terminal->out);
-        terminal_line(terminal, STYLE_GOOD, "Nothing stands out%s.",
-                      limits.count ? ", but for what follows"
-                                   : ": there is no leak, growth, spike or fragmentation");
+        terminal_line(terminal, STYLE_GOOD, "%s.", describe_no_symptoms(&limits));
     }
     piece_print(&notes, terminal, note_lines);
 }

@@ -184,6 +184,39 @@ word_list describe_symptom_path(const struct run *run, const struct symptom *sym
                : (word_list){0};
 }
 
+char *describe_symptom_line(const struct run *run, const struct symptom *symptom)
+{
+    struct user_frame user = user_frame(&run->stacks, symptom->stack);
+    struct source_frame frame;
+    struct stack_cursor next = user.cursor;
+    if (!stack_next(&next, &frame))
+        return NULL;
+    AUTO_FREE char *site = describe_frame(&frame);
+    for (struct stack_cursor at = next; stack_next(&next, &frame); at = next) {
+        if (role_at(at) == ROLE_STARTUP)
+            break;
+        if (role_at(at) < user.role || !frame.location.function)
+            continue;
+        AUTO_FREE char *caller = describe_frame(&frame);
+        return format_string("%s, from %s", site, caller);
+    }
+    return format_string("%s", site);
+}
+
+char *describe_symptom_process(const struct explanation_view *view, const struct symptom *symptom)
+{
+    const struct process *process = symptom->process;
+    return process == run_main_process(&view->explanation->run, view->process)
+               ? NULL
+               : format_string("%s (%u)", process_name(process), process->facts.pid);
+}
+
+const char *describe_no_symptoms(const word_list *limits)
+{
+    return limits->count ? "Nothing stands out, but for what follows"
+                         : "Nothing stands out: there is no leak, growth, spike or fragmentation";
+}
+
 /* Adds a word to a command, quoted so that a shell takes it as it is. */
 static void put_word(FILE *out, const char *word)
 {
@@ -241,7 +274,7 @@ char *describe_next_command(const struct explanation_view *view, const struct sy
     if (checkpoint && !(is_lost && checkpoint->at_exit))
         put_option(out, "--checkpoint", describe_checkpoint(symptom->process, checkpoint));
     if (run->processes.count > 1)
-        put_option(out, "--process", format_string("%u", symptom->process->facts.pid));
+        put_option(out, "--process", run_process_key(run, symptom->process));
     fclose(out);
     return command;
 }

@@ -6,27 +6,34 @@
 /* As much of a build-id as a path shows. */
 #define BUILD_ID_DIGITS_SHOWN 8
 
-void print_naming_hint(struct terminal *terminal, const struct run *run, const char *process)
+word_list describe_naming_hints(const struct run *run, const char *process)
 {
-    if (has_unnamed_javascript(&run->stacks)) {
-        fputc('\n', terminal->out);
-        terminal_line(terminal, STYLE_FAINT,
-                      "To name JavaScript's functions, run node with --perf-basic-prof "
-                      "--interpreted-frames-native-stack");
-    }
+    word_list hints = {0};
+    if (has_unnamed_javascript(&run->stacks))
+        array_push(&hints, format_string("To name JavaScript's functions, run node with "
+                                         "--perf-basic-prof --interpreted-frames-native-stack"));
     unnamed_modules modules = find_unnamed_modules(run, process);
     if (!modules.count)
-        return;
+        return hints;
     const struct unnamed_module *first = modules.items;
     AUTO_FREE char *names = modules.count == 1 ? format_string("%s", first->name)
                             : modules.count == 2
                                 ? format_string("%s and %s", first->name, first[1].name)
                                 : format_string("%s and %zu more", first->name, modules.count - 1);
-    fputc('\n', terminal->out);
-    terminal_line(terminal, STYLE_FAINT,
-                  "To name the frames of %s: heapsake symbolize TRACE --debug-dir FOLDER -o NAMED",
-                  names);
+    array_push(&hints, format_string("To name the frames of %s: heapsake symbolize TRACE "
+                                     "--debug-dir FOLDER -o NAMED",
+                                     names));
     array_free(&modules);
+    return hints;
+}
+
+void print_naming_hint(struct terminal *terminal, const struct run *run, const char *process)
+{
+    CLEANUP(word_list_free) word_list hints = describe_naming_hints(run, process);
+    ARRAY_EACH (hint, &hints) {
+        fputc('\n', terminal->out);
+        terminal_line(terminal, STYLE_FAINT, "%s", *hint);
+    }
 }
 
 static const char *name_of(const struct module_outcome *module)

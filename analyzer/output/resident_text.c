@@ -4,38 +4,9 @@
 #include "output/resident_words.h"
 
 enum {
-    NOTABLE_BYTES = 8 << 20,
     BAR_COLUMNS = 20,
     CELLS_IN_A_ROW = OCCUPANCY_CELLS / 3,
 };
-
-/* What the RSS has that neither the live blocks nor the tracing explain. */
-static uint64_t beyond_blocks(const struct checkpoint *checkpoint)
-{
-    const struct resident *resident = &checkpoint->resident;
-    return resident->total_bytes - resident->parts[PART_LIVE] - resident->parts[PART_SHIM];
-}
-
-/* A program may free everything as it ends, so a checkpoint from before then is better. */
-static int rank_of(const struct checkpoint *checkpoint)
-{
-    return beyond_blocks(checkpoint) < NOTABLE_BYTES ? 0 : checkpoint_is_final(checkpoint) ? 1 : 2;
-}
-
-static const struct checkpoint *choose(const struct process *process, const char *wanted)
-{
-    const struct checkpoint *chosen = NULL;
-    ARRAY_EACH (checkpoint, &process->checkpoints) {
-        if (!checkpoint->resident.total_bytes ||
-            (wanted && !checkpoint_matches(checkpoint, wanted)))
-            continue;
-        if (!chosen || process_was_cut_short(process) ||
-            (COMPARE(rank_of(checkpoint), rank_of(chosen))
-                 ?: COMPARE(beyond_blocks(checkpoint), beyond_blocks(chosen))) >= 0)
-            chosen = checkpoint;
-    }
-    return chosen;
-}
 
 static void print_parts(struct terminal *terminal, const struct resident *resident)
 {
@@ -76,7 +47,6 @@ static void print_occupancy(struct terminal *terminal, const struct occupancy *o
 static void print_pinning_sites(struct terminal *terminal, const struct run *run,
                                 const struct resident *resident)
 {
-    const struct pinning_site *topmost = &resident->topmost_site;
     struct table table = {.alignments = "rrl"};
     terminal_heading(terminal, "Sites whose blocks pin the most free bytes");
     TABLE_ROW(&table, STYLE_FAINT, "pinned", "by", "allocated by");
@@ -86,20 +56,17 @@ static void print_pinning_sites(struct terminal *terminal, const struct run *run
         table_stack(&table, run, site->stack, terminal->depth);
     }
     table_print(&table, terminal);
-    if (topmost->pinned_bytes >= NOTABLE_BYTES) {
-        AUTO_FREE char *site = describe_site(run, topmost->stack);
-        terminal_line(
-            terminal, STYLE_PLAIN,
-            "  %s of free pages lie below blocks of %s, so glibc cannot shrink its heaps.",
-            human_bytes(topmost->pinned_bytes).text, site);
-    }
+    AUTO_FREE char *topmost = describe_topmost_site(run, resident);
+    if (topmost)
+        terminal_line(terminal, STYLE_PLAIN, "  %s.", topmost);
 }
 
 void print_resident(struct terminal *terminal, const struct run *run, const struct process *process,
                     const char *wanted, bool all)
 {
-    const struct checkpoint *checkpoint = choose(process, wanted);
-    if (!checkpoint || (!all && !wanted && beyond_blocks(checkpoint) < NOTABLE_BYTES))
+    const struct checkpoint *checkpoint = process_resident_checkpoint(process, wanted);
+    if (!checkpoint ||
+        (!all && !wanted && resident_excess_bytes(&checkpoint->resident) < RESIDENT_NOTABLE_BYTES))
         return;
     const struct resident *resident = &checkpoint->resident;
     AUTO_FREE char *name = describe_checkpoint(process, checkpoint);
@@ -113,7 +80,7 @@ void print_resident(struct terminal *terminal, const struct run *run, const stru
         AUTO_FREE char *advice = describe_remedy(run, remedy);
         terminal_line(terminal, STYLE_GOOD, "  To lower it, %s.", advice);
     }
-    if (!all && !wanted && resident_free_bytes(resident) < NOTABLE_BYTES / 2)
+    if (!all && !wanted && resident_free_bytes(resident) < RESIDENT_NOTABLE_BYTES / 2)
         return;
     if (resident->occupancy.cell_count)
         print_occupancy(terminal, &resident->occupancy);

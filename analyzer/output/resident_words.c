@@ -1,19 +1,62 @@
 #include "output/resident_words.h"
 
 const struct part_words part_words[RESIDENT_PARTS] = {
-    [PART_LIVE] = {"live_bytes", "live blocks", "in live blocks"},
+    [PART_LIVE] = {"live_bytes", "live blocks", "in live blocks",
+                   "What the program has allocated, has not freed, and has in RAM"},
     [PART_OVERHEAD] = {"overhead_bytes", "rounding, headers and the allocator's tables",
-                       "of rounding and headers"},
-    [PART_PINNED] = {"pinned_bytes", "free bytes on pages that a live block pins",
-                     "free but pinned"},
-    [PART_KEPT] = {"kept_bytes", "free pages that the allocator keeps", "of free pages"},
-    [PART_STACKS] = {"stack_bytes", "stacks and thread-local data", "of stacks"},
-    [PART_MAPPINGS] = {"mapping_bytes", "the program's own mappings", "of own mappings"},
-    [PART_STATIC] = {"static_bytes", "static data", "of static data"},
-    [PART_FILES] = {"file_bytes", "files, such as code", "of files"},
-    [PART_SHIM] = {"shim_bytes", "heapsake's shim", "for heapsake"},
-    [PART_UNEXPLAINED] = {"unexplained_bytes", "unexplained", "unexplained"},
+                       "of rounding and headers",
+                       "What the allocator adds to the blocks. Many small blocks make it large"},
+    [PART_PINNED] =
+        {"pinned_bytes", "free bytes on pages that a live block pins", "free but pinned",
+         "Only a whole page can go back to the kernel, so one live block keeps all of it"},
+    [PART_KEPT] = {"kept_bytes", "free pages that the allocator keeps", "of free pages",
+                   "No block is on them, but the allocator has not given them back to the kernel"},
+    [PART_STACKS] = {"stack_bytes", "stacks and thread-local data", "of stacks",
+                     "A stack stays resident as deep as it has ever been"},
+    [PART_MAPPINGS] =
+        {"mapping_bytes", "the program's own mappings", "of own mappings",
+         "Memory that it got from mmap and not from malloc, such as a runtime's own heap"},
+    [PART_STATIC] = {"static_bytes", "static data", "of static data",
+                     "The global variables of the program and its libraries"},
+    [PART_FILES] = {"file_bytes", "files, such as code", "of files",
+                    "The program, its libraries and other mapped files. Processes can share these"},
+    [PART_SHIM] = {"shim_bytes", "heapsake's shim", "for heapsake",
+                   "The cost of tracing. An untraced run does not have it"},
+    [PART_UNEXPLAINED] = {"unexplained_bytes", "unexplained", "unexplained",
+                          "Memory whose source the trace does not show"},
 };
+
+char *describe_largest_parts(const struct resident *resident)
+{
+    enum {
+        PARTS_MAX = 4
+    };
+    struct resident left = *resident;
+    char *list = NULL;
+    for (int i = 0; i < PARTS_MAX; i++) {
+        enum resident_part most = 0;
+        for (enum resident_part part = 0; part < RESIDENT_PARTS; part++)
+            most = left.parts[part] > left.parts[most] ? part : most;
+        if (list && left.parts[most] < left.total_bytes / 50)
+            break;
+        AUTO_FREE char *before = list;
+        list = format_string("%s%s%s %s", before ?: "", before ? ", " : "",
+                             human_bytes(left.parts[most]).text, part_words[most].brief);
+        left.parts[most] = 0;
+    }
+    return list;
+}
+
+char *describe_topmost_site(const struct run *run, const struct resident *resident)
+{
+    const struct pinning_site *topmost = &resident->topmost_site;
+    if (topmost->pinned_bytes < RESIDENT_NOTABLE_BYTES)
+        return NULL;
+    AUTO_FREE char *site = describe_site(run, topmost->stack);
+    return format_string(
+        "%s of free pages lie below blocks of %s, so glibc cannot shrink its heaps",
+        human_bytes(topmost->pinned_bytes).text, site);
+}
 
 static char *describe_move(const struct run *run, const struct remedy *remedy)
 {

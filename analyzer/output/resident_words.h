@@ -4,10 +4,17 @@
 #include "output/words.h"
 
 extern const struct part_words {
-    const char *key;   /* in the JSON */
-    const char *title; /* in a table */
-    const char *brief; /* after a size in a sentence */
+    const char *key;     /* in the JSON */
+    const char *title;   /* in a table */
+    const char *brief;   /* after a size in a sentence */
+    const char *meaning; /* for a reader who is new to the title */
 } part_words[RESIDENT_PARTS];
+
+/* "128 MiB of free pages, 3.10 MiB in live blocks" */
+char *describe_largest_parts(const struct resident *resident);
+
+/* Which site keeps glibc's heaps from shrinking. Null if none does so by much. */
+char *describe_topmost_site(const struct run *run, const struct resident *resident);
 
 /* "call malloc_trim(0) after freeing: it gives back about 120 MiB" */
 char *describe_remedy(const struct run *run, const struct remedy *remedy);

@@ -11,6 +11,7 @@ struct page_source {
     const struct history *history;
     const char *path; /* of its trace, as the user gave it */
     const char *copy; /* or null; see struct replay_options */
+    bool is_piped;    /* so no command can name it */
     /* Another trace, to compare it with; or null. */
     const struct history *base;
     const char *base_path;

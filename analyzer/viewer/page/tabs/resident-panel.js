@@ -1,6 +1,204 @@
+/* Where the RSS is at one checkpoint, how full the heap's pages are, and which call sites pin them. */
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Stack} from "heapsake/data/code.js" */
+/** @import {Division, Part, Residence, Resident, ResidentProcess} from "heapsake/data/resident.js" */
 /** @import {Page} from "heapsake/state/page.js" */
+/** @import {Column} from "heapsake/widgets/table.js" */
+import { choice, emptyState, html, note } from "heapsake/base/dom.js";
+import { amount, bytes, count, duration, roundBytes } from "heapsake/base/format.js";
+import { IN_BYTES } from "heapsake/data/figures.js";
+import { fullness, pageMap, partSwatch, partsBar, partsOverTime } from "heapsake/tabs/resident-pictures.js";
+import { stackView } from "heapsake/widgets/stacks.js";
+import { figureColumn, table } from "heapsake/widgets/table.js";
 
-/** @param {Page} page */
-export function residentPanel(page) {
-    return [page.run.title];
+/**
+ * A column of bytes and their share of a whole.
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => number} value
+ * @param {number} whole
+ */
+function shareColumn(title, value, whole) {
+    return figureColumn({ key: "bytes", title, ...IN_BYTES }, value, whole);
+}
+
+/**
+ * @param {Page} page
+ * @param {ResidentProcess} process
+ * @param {Division} division
+ * @param {string} label
+ * @returns {Child[]}
+ */
+function answer(page, process, { resident, largest_parts }, label) {
+    const total = resident.total_bytes;
+    return [
+        html("h2", {}, `At ${label} the RSS${page.run.processes.length > 1 ? ` of ${process.name}` : ""} is `,
+            html("data", { value: total }, bytes(total))),
+        html("p", {}, `It has ${largest_parts}.`),
+        ...resident.advice.map(({ text }) => html("p", { class: "notice advice" }, `To lower it, ${text}.`)),
+        note(`The RSS is all that the process has in RAM. The parts below add up to its ${IN_BYTES.exact(total)}.`),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @param {Part[]} parts
+ * @param {Resident} resident
+ */
+function partsTable(page, parts, resident) {
+    return table(page, {
+        name: "Parts of the RSS", rows: parts, sort: "part",
+        columns: [
+            { key: "part", title: "Part", kind: "name", value: (part) => parts.indexOf(part),
+              cell: (part) => html("span", { class: resident[part.key] ? "rss-part" : "rss-part faint" },
+                  html("span", {}, partSwatch(part), part.title), " ",
+                  html("span", { class: "faint" }, `${part.meaning}.`)) },
+            shareColumn("Resident", (/** @type {Part} */ part) => resident[part.key], resident.total_bytes),
+            { key: "exact", title: "Bytes", kind: "number", cell: (part) => count(resident[part.key]) },
+        ],
+    });
+}
+
+/**
+ * @param {Page} page
+ * @param {Division} division
+ * @returns {Child[]}
+ */
+function occupancy(page, { resident: { occupancy: pages }, topmost_site }) {
+    if (!pages.cells.length) return [];
+    const { bytes_by_eighths: steps } = pages;
+    const whole = steps.reduce((sum, size) => sum + size);
+    /** @type {(part: string, text: string) => Child} */
+    const legend = (part, text) => html("span", {}, html("span", { class: "swatch", "data-part": part }), text);
+    return [
+        html("h3", {}, "How full the heap's pages are"),
+        note(`The heap has ${bytes(whole)} of resident pages. Here they are in order of address, `
+            + `${roundBytes(pages.cell_bytes)} to a column.`),
+        pageMap(pages),
+        html("p", { class: "rss-legend" }, legend("live_bytes", "in use, rounded up to an eighth"),
+            legend("free", "free")),
+        topmost_site && html("p", {}, `${topmost_site}.`),
+        html("div", { class: "histogram fullness" }, table(page, {
+            name: "Pages by fullness", rows: [...steps.keys()], sort: "fullness",
+            columns: [
+                { key: "fullness", title: "Pages that are", kind: "name", value: (step) => step, cell: fullness },
+                shareColumn("Size", (step) => steps[step], whole),
+            ],
+        })),
+    ];
+}
+
+/**
+ * A table of call sites that share one part of the RSS, with a row for those that --top leaves out.
+ * @template {Stack} Site
+ * @param {Page} page
+ * @param {object} options
+ * @param {string} options.name
+ * @param {Site[]} options.sites
+ * @param {number} options.whole
+ * @param {[site: string, size: string]} options.titles
+ * @param {(site: Site) => number} options.size
+ * @param {Column<Site | null>[]} [options.more]
+ */
+function sitesTable(page, { name, sites, whole, titles, size, more = [] }) {
+    const rest = sites.reduce((left, site) => left - size(site), whole);
+    /** @type {(Site | null)[]} */
+    const rows = rest > 0 ? [...sites, null] : sites;
+    const sizes = shareColumn(titles[1], (/** @type {Site | null} */ site) => (site ? size(site) : rest), whole);
+    return table(page, {
+        name, rows, sort: "-bytes", limit: 21,
+        columns: [
+            { key: "site", title: titles[0], kind: "name",
+              cell: (site) => (site ? stackView(page, site) : html("span", { class: "faint" }, "all the rest")) },
+            ...more, { ...sizes, value: (site) => (site ? size(site) : 0) },
+        ],
+    });
+}
+
+/**
+ * @param {Page} page
+ * @param {Division} division
+ * @returns {Child[]}
+ */
+function pinningSites(page, { resident }) {
+    return !resident.pinning_sites.length ? [] : [
+        html("h3", {}, "Call sites that pin free bytes"),
+        note("The free bytes of each page are divided among its live blocks, and added up by call site. "
+            + "Look for a site whose blocks are much smaller than what they pin."),
+        sitesTable(page, {
+            name: "Pinning sites", sites: resident.pinning_sites, whole: resident.pinned_bytes,
+            titles: ["Allocated by", "Pinned"], size: (site) => site.pinned_bytes,
+            more: [{ key: "by", title: "By", kind: "number", meaning: "Its live blocks on pages that have free bytes",
+                     value: (site) => site?.bytes ?? 0, cell: (site) => site && amount(site.bytes, site.blocks) }],
+        }),
+    ];
+}
+
+/**
+ * @param {Page} page
+ * @param {Division} division
+ * @returns {Child[]}
+ */
+function mappings(page, { resident, mappings: sites }) {
+    return !sites.length ? [] : [
+        html("h3", {}, "The program's own mappings"),
+        sitesTable(page, {
+            name: "Own mappings", sites, whole: resident.mapping_bytes, titles: ["Mapped by", "Resident"],
+            size: (site) => site.bytes,
+        }),
+    ];
+}
+
+/**
+ * The checkpoint in the URL; or else the most telling one of the process that the filter chose, or of the main one.
+ * @param {Page} page
+ * @param {ResidentProcess[]} processes Not empty.
+ * @returns {[ResidentProcess, Division]}
+ */
+function findChosen(page, processes) {
+    const named = page.checkpoints.find(({ index }) => `${index}` === page.state.get("checkpoint"));
+    const inView = new Set(page.processes.map(({ key }) => key));
+    const candidates = processes.filter(({ key }) => inView.has(key));
+    const process = processes.find(({ key }) => key === named?.process) ?? candidates.find(({ asked }) => asked)
+        ?? candidates[0] ?? processes[0];
+    /** @param {number | undefined} time */
+    const at = (time) => process.divisions.find(({ time_ns }) => time_ns === time);
+    return [process, at(named?.time_ns) ?? at(process.first_ns) ?? process.divisions[0]];
+}
+
+/**
+ * @param {Page} page
+ * @param {Residence} residence
+ * @returns {Child[]}
+ */
+export function residentPanel(page, { parts, processes, why_unknown }) {
+    if (why_unknown) return [emptyState(html("p", {}, "What the RSS is made of is unknown."), note(`${why_unknown}.`))];
+    const [process, chosen] = findChosen(page, processes);
+    const { resident } = chosen;
+    const byTime = new Map(page.checkpoints.map((checkpoint) => [checkpoint.time_ns, checkpoint]));
+    /** @type {(one: Division) => string} */
+    const labelOf = ({ time_ns }) => byTime.get(time_ns)?.label ?? "";
+    /** @type {(one: Division) => string} */
+    const keyOf = ({ time_ns }) => `${byTime.get(time_ns)?.index}`;
+    /** @type {(one: Division) => string} */
+    const titleOf = (one) => `${labelOf(one)}, at ${duration(one.time_ns)}: ${bytes(one.resident.total_bytes)}`;
+    /** @type {[string, string][]} */
+    const options = processes.flatMap(({ name, divisions }) => divisions.map((one) =>
+        /** @type {[string, string]} */ ([keyOf(one), `${processes.length > 1 ? `${name}: ` : ""}${titleOf(one)}`])));
+    const remarks = [chosen.unexplained, chosen.absent_blocks, process.missed_peak];
+    return [
+        !page.processes.some(({ key }) => key === process.key)
+            ? note("This checkpoint is not of the process that the filter chose.")
+            : page.state.filters.some(([key]) => key !== "process")
+                && note("The RSS is that of the whole process, whatever the filters."),
+        html("div", { class: "rss-top" }, html("div", {}, answer(page, process, chosen, labelOf(chosen))),
+            options.length > 1 && html("div", { class: "rss-choice" },
+                choice("Checkpoint", options, keyOf(chosen), (checkpoint) => page.set({ checkpoint })),
+                process.divisions.length > 1 && partsOverTime(parts, process.divisions, chosen, titleOf,
+                    (one) => page.set({ checkpoint: keyOf(one) })))),
+        partsBar(parts, chosen),
+        partsTable(page, parts, resident),
+        ...remarks.map((text) => text && html("p", { class: "notice warning" }, `Note: ${text}.`)),
+        ...occupancy(page, chosen), ...pinningSites(page, chosen), ...mappings(page, chosen),
+    ];
 }

@@ -1,0 +1,106 @@
+/* Links from a finding to the places in the page that show it. Each leads to a panel that has something, and drops
+ * the user's filters, which the finding does not follow. */
+/** @import {Child} from "heapsake/base/dom.js" */
+/** @import {Key} from "heapsake/data/documents.js" */
+/** @import {Finding} from "heapsake/data/findings.js" */
+/** @import {Page} from "heapsake/state/page.js" */
+import { button } from "heapsake/base/dom.js";
+import { nameOf } from "heapsake/calls/stacks.js";
+import { figureOf } from "heapsake/data/figures.js";
+
+/**
+ * @typedef {{label: string, title: string, state: Record<string, string | null>}} Place
+ */
+
+/**
+ * @param {Page} page
+ * @param {number | undefined} time
+ */
+function checkpointAt(page, time) {
+    return page.checkpoints.find(({ time_ns, error }) => time_ns === time && !error);
+}
+
+/**
+ * @param {Page} page
+ * @param {Place} place
+ * @param {Record<string, string>} attributes
+ */
+function link(page, { label, title, state }, attributes) {
+    const go = () => page.go(page.state.withoutFilters().withoutSorting().with(state));
+    return button(label, go, { title, ...attributes });
+}
+
+/**
+ * @param {Page} page
+ * @param {Finding} finding
+ * @returns {Place | null}
+ */
+function flamePlace(page, { site, figure, process_key }) {
+    if (!site || !figure) return null;
+    const frame = page.stacks.expand(site.stack).frames[site.user_frame];
+    const process = process_key && page.canFilter("process", process_key) ? process_key : null;
+    const { sites } = page.source.whole;
+    const row = sites.stack.indexOf(site.stack);
+    // One process has its own peak, at which the whole run's view tells nothing.
+    /** @param {Key} key */
+    const has = (key) => sites[process && key === "bytes_at_peak" ? "allocated_bytes" : key][row] > 0;
+    const key = [figure, /** @type {Key} */ ("allocated_bytes")].find(has);
+    return !frame || !key ? null : {
+        label: "Flame graph",
+        title: `The ${figureOf(key).noun} under ${page.stacks.bareName(nameOf(frame))}`,
+        state: { tab: "flame", focus: nameOf(frame), unfold: null, figure: key, process },
+    };
+}
+
+/**
+ * @param {Page} page
+ * @param {Finding} finding
+ * @returns {Place | null}
+ */
+function phasePlace(page, { phase }) {
+    const group = page.source.whole.phases.find(({ name }) => name === phase);
+    return !group?.allocated_bytes || !page.canFilter("in-phase", group.name) ? null : {
+        label: `Phase ${group.name}`, title: `The call sites of all that was allocated in phase ${group.name}`,
+        state: { tab: "sites", "in-phase": group.name, figure: "allocated_bytes" },
+    };
+}
+
+/**
+ * @param {Page} page
+ * @param {number | undefined} time
+ * @param {string} tab
+ * @param {string} label
+ * @returns {Place | null}
+ */
+function checkpointPlace(page, time, tab, label) {
+    const checkpoint = checkpointAt(page, time);
+    return !checkpoint ? null : {
+        label, title: `${label} at checkpoint ${checkpoint.label}`, state: { tab, checkpoint: `${checkpoint.index}` },
+    };
+}
+
+/**
+ * @param {Page} page
+ * @param {number | undefined} time Of a checkpoint that knows its RSS.
+ */
+export function residentLink(page, time) {
+    const place = checkpointPlace(page, time, "resident", "Resident memory");
+    return place && link(page, place, { class: "link", "data-key": "summary" });
+}
+
+/**
+ * @param {Page} page
+ * @param {Finding} finding
+ * @param {string} key Tells its links from those of other findings.
+ * @returns {Child[]}
+ */
+export function findingLinks(page, finding, key) {
+    const { kind, checkpoint_ns: time } = finding;
+    const ofRss = kind === "fragmentation" || kind === "mappings";
+    return [
+        ofRss ? checkpointPlace(page, time, "resident", "Resident memory")
+            : checkpointPlace(page, time, "holders", "Holders"),
+        flamePlace(page, finding),
+        phasePlace(page, finding),
+    ].flatMap((place) => (place ? link(page, place, { "data-key": `${key} ${place.label}` }) : []));
+}

@@ -1,0 +1,105 @@
+"""The page's Findings: in a real browser, and for traces that cannot simply be read again."""
+import json
+import os
+import subprocess
+import threading
+
+import pytest
+
+from explaining import explained, of_kind
+from node_cases import assert_passed, case_names
+from page_cases import run_page_cases
+from resident import shapes
+from support import (SOURCE, command_line, heapsake, only, program, record, report, started,
+                     wait_until)
+from viewer import fetch, serving, view
+
+SCRIPTS = ["page-findings.js"]
+SEARCH = SOURCE / "examples" / "search"
+
+
+def children():
+    return program("explain/children.c")
+
+
+def record_all(folder):
+    service = program(SEARCH / "main.cpp", SEARCH / "handlers.cpp", SEARCH / "index.cpp", "-O2",
+                      compiler="g++")
+    for name, options, *command in [
+        ("search", ["--scan"], service),
+        ("fragmented", ["--scan"], shapes(), "interleaved"),
+        ("family", ["--scan"], children(), "leaking"),
+        ("unjoined", [], program("resident/resources.c"), "unjoined"),
+        ("many", ["--scan"], program("explain/many_leaks.c"), "many"),
+        ("killed", [], children(), "killed"),
+        ("sampled", ["--sample", "4096"], children(), "keep"),
+        ("stackless", ["--no-stacks"], children(), "keep"),
+        ("gone", [], children(), "keep"),
+        ("idle", [], "true"),
+    ]:
+        record(folder / name, *command, options=options, status=None if name == "killed" else 0)
+        yield folder / name
+
+
+@pytest.fixture(scope="module", name="errors")
+def run_browser(tmp_path_factory):
+    return run_page_cases(SCRIPTS, {
+        path.name: {"path": path, "location": str(path), "explain": explained(path),
+                    "screen": heapsake("explain", path).stdout}
+        for path in record_all(tmp_path_factory.mktemp("findings"))})
+
+
+@pytest.mark.parametrize("case", case_names(*SCRIPTS))
+def test_page(errors, case):
+    assert_passed(errors, case)
+
+
+def findings_at(url):
+    status, body = fetch(f"{url}findings")
+    assert status == 200
+    return json.loads(body)
+
+
+def texts(document):
+    return [finding["text"] for finding in document["findings"]]
+
+
+def test_a_trace_from_a_pipe(trace):
+    record(trace, children(), "leaking", options=["--scan"])
+    pipe = trace.parent / "pipe"
+    os.mkfifo(pipe)
+    writer = threading.Thread(target=pipe.write_bytes, args=[trace.read_bytes()], daemon=True)
+    writer.start()
+    with serving(pipe) as url:
+        document = findings_at(url)
+    assert texts(document) == texts(explained(trace)) != []
+    assert all(finding["command"].split()[2] == "TRACE" for finding in document["findings"])
+
+
+@pytest.mark.parametrize("change, message", [
+    (lambda trace: record(trace, children(), "leaking"), "has changed since"),
+    (lambda trace: os.truncate(trace, 20), "has changed since"),
+    (lambda trace: trace.write_text("something else"), "is not a heapsake trace"),
+], ids=["recorded again", "cut", "overwritten"])
+def test_a_trace_that_has_changed(trace, change, message):
+    record(trace, children(), "keep")
+    allocations = only(report(trace)["processes"])["totals"]["allocations"]
+    with serving(trace) as url:
+        change(trace)
+        assert message in findings_at(url)["error"]
+        assert view(url)["totals"]["allocations"] == allocations
+
+
+def test_a_trace_that_has_grown(trace):
+    with started(*command_line("record", "--scan", "-o", trace, "--", children(), "waiting"),
+                 stdin=subprocess.PIPE) as recorder:
+        assert recorder.stdout.readline() == "waiting\n"
+        wait_until(lambda: any(process["totals"]["allocations"] >= 64
+                               for process in report(trace)["processes"]))
+        with serving(trace) as url:
+            recorder.communicate("\n")
+            document = findings_at(url)
+    assert document["has_grown"] and texts(document) == texts(explained(trace))
+    # The page has neither the checkpoint at exit, nor the stack of the last leak.
+    last = only(leak for leak in of_kind(document, "leak") if leak["bytes"] == 300000)
+    assert last["line"].startswith("lose at") and not {"site", "checkpoint_ns"} & set(last)

@@ -1,0 +1,62 @@
+/* A parent that holds much and, in some cases, has children that leak. */
+#include <heapsake.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "../scan/cases.h"
+
+static void *volatile kept[64];
+static void *volatile last;
+
+static void keep(void)
+{
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        kept[i] = malloc(128 << 10);
+    usleep(20000);
+}
+
+static void lose(size_t size)
+{
+    last = malloc(size);
+    last = NULL;
+}
+
+static void run_child(const char *phase, size_t size)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        heapsake_phase_begin(phase);
+        lose(size);
+        heapsake_phase_end();
+        exit(0);
+    }
+    REQUIRE(waitpid(child, NULL, 0) == child);
+}
+
+static void leaking(void)
+{
+    run_child("<b>job</b>", 300000);
+    run_child("other job", 200000);
+    heapsake_phase_begin("keeping");
+    keep();
+    heapsake_phase_end();
+}
+
+static void killed(void)
+{
+    keep();
+    raise(SIGKILL);
+}
+
+/* It goes on for each line of its input. */
+static void waiting(void)
+{
+    do {
+        keep();
+        puts("waiting");
+        fflush(stdout);
+    } while (getchar() == '\n');
+    lose(300000);
+}
+
+MAIN(CASE(keep), CASE(leaking), CASE(killed), CASE(waiting))
