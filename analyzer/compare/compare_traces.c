@@ -91,6 +91,13 @@ static int by_difference(const void *first, const void *second)
 #undef BY
 }
 
+void site_changes_rank(site_change_list *sites)
+{
+    array_sort(sites, by_difference);
+    while (sites->count && !by_difference(array_last(sites), &(struct site_change){0}))
+        sites->count--;
+}
+
 static void compare_sites(struct comparison *comparison, const struct run runs[SIDES],
                           const struct process *const processes[SIDES])
 {
@@ -108,10 +115,7 @@ static void compare_sites(struct comparison *comparison, const struct run runs[S
         }
     }
     map_free(&index);
-    array_sort(&comparison->sites, by_difference);
-    while (comparison->sites.count &&
-           !by_difference(array_last(&comparison->sites), &(struct site_change){0}))
-        comparison->sites.count--;
+    site_changes_rank(&comparison->sites);
 }
 
 void compare_traces(struct comparison *comparison, const struct run runs[SIDES],

@@ -42,6 +42,17 @@ static bool exceeds(const struct change *change, double percent)
     return change_percent(change) > percent + rounding;
 }
 
+/* Gives the exact number where rounding would make the two sides look equal. */
+static struct words distinct_figure(const struct change *change, enum side side)
+{
+    long double own = change->sides[side].median, other = change->sides[!side].median;
+    struct words words = human_figure(change->metric, own);
+    if (own != other && strcmp(words.text, human_figure(change->metric, other).text) == 0)
+        snprintf(words.text, sizeof words.text, "%.*Lg%s", own == floorl(own) ? 20 : DBL_DIG, own,
+                 is_bytes_figure(change->metric) ? " B" : "");
+    return words;
+}
+
 static void judge_change(struct comparison *comparison, struct change *change,
                          const struct increase_limit *limit)
 {
@@ -56,11 +67,12 @@ static void judge_change(struct comparison *comparison, struct change *change,
                              : change->sides[CANDIDATE].kind == VALUE_NUMBER ? "the baseline"
                                                                              : "either side");
     } else if (exceeds(change, limit->percent)) {
+        bool wants_fall = limit->percent < 0;
         change->broken = limit;
-        comparison_add_failure(comparison,
-                               "%s%s went from %.15Lg to %.15Lg, which is more than %g%% up", what,
-                               *label ? "," : "", change->sides[BASELINE].median,
-                               change->sides[CANDIDATE].median, limit->percent);
+        comparison_add_failure(
+            comparison, "%s%s went from %s to %s, which is %s %.10g%% %s", what, *label ? "," : "",
+            distinct_figure(change, BASELINE).text, distinct_figure(change, CANDIDATE).text,
+            wants_fall ? "not" : "more than", fabs(limit->percent), wants_fall ? "down" : "up");
     }
 }
 
@@ -68,6 +80,7 @@ void comparison_apply_limit(struct comparison *comparison, const struct increase
 {
     struct spelling spelling = {.word = limit->metric};
     bool found = false;
+    comparison->limit_count++;
     ARRAY_EACH (change, &comparison->changes) {
         if (is_named(change, limit->metric)) {
             found = true;

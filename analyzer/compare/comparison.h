@@ -51,15 +51,21 @@ struct site_change {
     struct tally sides[SIDES];
 };
 
+typedef ARRAY(struct site_change) site_change_list;
+
+/* Keeps those that differ, the most first. */
+void site_changes_rank(site_change_list *sites);
+
 struct comparison {
     struct names texts;
     const struct process *processes[SIDES];  /* of two traces */
     ARRAY(struct compared_fixture) fixtures; /* of two results files */
     bool ignores_outputs;
     ARRAY(struct change) changes;
-    ARRAY(struct site_change) sites; /* those that differ, the most first */
-    ARRAY(const char *) failures;    /* in words */
-    ARRAY(const char *) doubts;      /* the reasons why there is no verdict */
+    site_change_list sites;       /* ranked */
+    size_t limit_count;           /* of those that were applied */
+    ARRAY(const char *) failures; /* in words */
+    ARRAY(const char *) doubts;   /* the reasons why there is no verdict */
 };
 
 #define comparison_add_failure(comparison, ...) \

@@ -62,9 +62,22 @@ static void add_side(struct table *table, const struct change *change, enum side
         table_cell(table, "%s", human_figure(change->metric, value->median).text);
 }
 
-static void add_row(struct table *table, const struct change *change)
+/* "+38.6%"; "-<0.1%" for a very small change, and "466×" for a very large one. */
+static void add_percent(struct table *table, const struct change *change)
 {
     double percent = change_is_numeric(change) ? change_percent(change) : NAN;
+    if (!isfinite(percent))
+        table_cell(table, "%s", isnan(percent) ? "" : "from 0");
+    else if (percent && fabs(percent) < 0.05)
+        table_cell(table, "%c<0.1%%", percent < 0 ? '-' : '+');
+    else if (percent >= 900 && change->sides[BASELINE].median > 0)
+        table_cell(table, "%s×", human_figure("", round(1 + percent / 100)).text);
+    else
+        table_cell(table, "%+.1f%%", percent);
+}
+
+static void add_row(struct table *table, const struct change *change)
+{
     TABLE_ROW(table,
               change->broken     ? STYLE_BAD
               : is_noisy(change) ? STYLE_FAINT
@@ -78,12 +91,9 @@ static void add_row(struct table *table, const struct change *change)
     table_cell(table, "%s", change->metric);
     add_side(table, change, BASELINE);
     add_side(table, change, CANDIDATE);
-    if (isfinite(percent))
-        table_cell(table, fabs(percent) < 0.05 ? "%+.1g%%" : "%+.1f%%", percent);
-    else
-        table_cell(table, "%s", isnan(percent) ? "" : "from 0");
+    add_percent(table, change);
     if (change->broken)
-        table_cell(table, "over %g%%", change->broken->percent);
+        table_cell(table, "over %.10g%%", change->broken->percent);
 }
 
 static void print_changes(struct terminal *terminal, change_list *changes, size_t top)
@@ -102,7 +112,6 @@ static void print_changes(struct terminal *terminal, change_list *changes, size_
         add_row(&table, *change);
     table_print(&table, terminal);
     terminal_left_out(terminal, count - changes->count, "other change");
-    array_free(changes);
 }
 
 static void print_fixture(struct terminal *terminal, const struct comparison *comparison,
@@ -120,6 +129,7 @@ static void print_fixture(struct terminal *terminal, const struct comparison *co
                      : comparison->ignores_outputs                   ? "differ, which is ignored"
                                                                      : "DIFFER");
     print_changes(terminal, &changes, top);
+    array_free(&changes);
 }
 
 /* For traces. Time and RSS are left out, since one run of each cannot show that they changed. */
@@ -131,14 +141,17 @@ static void print_section(struct terminal *terminal, const struct comparison *co
     ARRAY_EACH (change, &comparison->changes) {
         if (strcmp(change->section ?: "", section) != 0)
             continue;
-        exists = true;
+        /* Where nothing has an owner, the figures of no owner only repeat the totals. */
+        exists |=
+            change->broken || strcmp(section, "owners") != 0 || strcmp(change->name, NO_OWNER) != 0;
         if (has_changed(change) && (change->broken || !is_noisy(change)))
             array_push(&changes, change);
     }
-    if (!exists)
-        return;
-    terminal_heading(terminal, "%s", title);
-    print_changes(terminal, &changes, top);
+    if (exists) {
+        terminal_heading(terminal, "%s", title);
+        print_changes(terminal, &changes, top);
+    }
+    array_free(&changes);
 }
 
 static void add_difference(struct table *table, struct words (*human)(uint64_t), uint64_t before,
@@ -151,15 +164,34 @@ static void add_difference(struct table *table, struct words (*human)(uint64_t),
                after == before ? "" : human(MAX(before, after) - MIN(before, after)).text);
 }
 
+/* Sites that differ only in frames that are left out would look alike, so they make one row. */
+static site_change_list merge_alike(const site_change_list *sites, size_t depth)
+{
+    site_change_list rows = {0};
+    struct map index = {0};
+    ARRAY_EACH (site, sites) {
+        struct site_change *row =
+            array_keyed(&rows, &index, stack_text_key(site->run, site->stack, depth));
+        row->run = site->run;
+        row->stack = site->stack;
+        for (enum side side = 0; side < SIDES; side++)
+            tally_add(&row->sides[side], &site->sides[side]);
+    }
+    map_free(&index);
+    site_changes_rank(&rows);
+    return rows;
+}
+
 static void print_sites(struct terminal *terminal, const struct comparison *comparison, size_t top)
 {
-    size_t count = comparison->sites.count, shown = shown_of(count, top);
+    site_change_list rows = merge_alike(&comparison->sites, terminal->depth);
+    size_t count = rows.count, shown = shown_of(count, top);
     struct table table = {.alignments = "rrrrl"};
     terminal_heading(terminal, "Call sites");
     if (count)
         TABLE_ROW(&table, STYLE_FAINT, "at peak", "allocated", "count", "unfreed", "allocated by");
     for (size_t i = 0; i < shown; i++) {
-        const struct site_change *change = &comparison->sites.items[i];
+        const struct site_change *change = &rows.items[i];
         const struct tally *before = &change->sides[BASELINE], *after = &change->sides[CANDIDATE];
         TABLE_ROW(&table, STYLE_PLAIN, NULL);
         add_difference(&table, human_bytes, before->at_peak.bytes, after->at_peak.bytes);
@@ -173,6 +205,7 @@ static void print_sites(struct terminal *terminal, const struct comparison *comp
         terminal_line(terminal, STYLE_FAINT, "  no change");
     else
         terminal_left_out(terminal, count - shown, "other site");
+    array_free(&rows);
 }
 
 void comparison_outcome_text(struct terminal *terminal, const struct comparison *comparison)
@@ -186,6 +219,9 @@ void comparison_outcome_text(struct terminal *terminal, const struct comparison 
 void comparison_text(struct terminal *terminal, const struct comparison *comparison, size_t top)
 {
     comparison_outcome_text(terminal, comparison);
+    if (comparison->limit_count && !comparison->failures.count && !comparison->doubts.count)
+        terminal_line(terminal, STYLE_GOOD, "Passed: %s held.",
+                      human_many(comparison->limit_count, "limit").text);
     bool outputs_differ = false;
     ARRAY_EACH (compared, &comparison->fixtures) {
         print_fixture(terminal, comparison, compared, top);

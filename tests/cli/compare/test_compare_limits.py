@@ -4,7 +4,7 @@ import json
 import pytest
 
 from results_files import compare, results, rows
-from support import only
+from support import only, unwrapped
 
 pytestmark = pytest.mark.sanitized
 
@@ -127,3 +127,29 @@ def test_an_unknown_metric_gives_no_verdict_unless_another_limit_is_broken(tmp_p
 def test_a_bad_limit(tmp_path, limit):
     result = compare(tmp_path, results(WHOLE), results(WHOLE), "--max-increase", limit, status=2)
     assert f'takes METRIC=PERCENT, such as peak_bytes=5, not "{limit}"' in result.stderr
+
+
+def test_only_limits_that_all_hold_are_said_to_pass(tmp_path):
+    sides = [{"a": 100, "b": 100}], [{"a": 105, "b": 100}]
+    assert limited(tmp_path, *sides, "a=5", "b=0", status=0).startswith("Passed: 2 limits held.\n")
+    for limits, status in ([], 0), (["a=4", "b=0"], 1), (["a=5", "c=0"], 3):
+        assert "Passed" not in limited(tmp_path, *sides, *limits, status=status)
+
+
+@pytest.mark.parametrize("metric, before, after, percent, words", [
+    ("peak_bytes", 2048, 5 << 20, "10", "2.00 KiB to 5.00 MiB, which is more than 10% up"),
+    ("peak_bytes", 5 << 20, (5 << 20) + 1, "0", "5242880 B to 5242881 B, which is more than 0% up"),
+    ("wall_us", 2500, 2400, "-10", "2.50 ms to 2.40 ms, which is not 10% down"),
+    ("blocks", 1, 20000, "1000000", "1 to 20,000, which is more than 1000000% up"),
+    ("seconds", 2.5, 2.5000001, "0", "2.5 to 2.5000001, which is more than 0% up")])
+def test_the_words_of_a_failure(tmp_path, metric, before, after, percent, words):
+    text = limited(tmp_path, [{metric: before}], [{metric: after}], f"{metric}={percent}", status=1)
+    assert f" went from {words}. " in unwrapped(text)
+
+
+@pytest.mark.parametrize("before, after, shown", [
+    (10**7, 10**7 - 3, "-<0.1%"), (10**7, 10**7 + 3, "+<0.1%"), (1000, 1001, "+0.1%"),
+    (100, 999, "+899.0%"), (100, 1000, "10×"), (11856, 5523739, "466×"), (1, 10**6, "1,000,000×"),
+    (-1, 19, "+2000.0%")])
+def test_very_small_and_very_large_changes(tmp_path, before, after, shown):
+    assert limited(tmp_path, [{"size": before}], [{"size": after}], status=0).split()[-1] == shown

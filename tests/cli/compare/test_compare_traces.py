@@ -4,7 +4,7 @@ import json
 import pytest
 
 from results_files import results, rows, steps
-from support import heapsake, program, record, unwrapped
+from support import heapsake, program, record, run, unwrapped
 
 pytestmark = pytest.mark.sanitized
 
@@ -46,6 +46,30 @@ def test_text_across_a_rebuild(rebuilt):
                   "+500 B +500 B +500 B load", "-200 B -200 B -1 -200 B old_cache"]:
         assert any(row.startswith(start) for row in rows(text)), (start, text)
     assert "steady" not in text and "phase setup" not in text
+
+
+def test_owners_are_left_out_where_there_are_none(tmp_path):
+    traces = recorded(tmp_path, steps("new:100"), steps("new:200"))
+    assert "(none)" not in heapsake("compare", *traces).stdout
+    assert "owner (none) peak_bytes 100 B 200 B +100.0% over 5%" in rows(heapsake(
+        "compare", *traces, "--max-increase", "owners.(none).peak_bytes=5", status=1).stdout)
+    traces = recorded(tmp_path, steps("new:100"), steps("new:200", "owner:cache", "new:1"))
+    assert "owner (none) peak_bytes 100 B 200 B +100.0%" in rows(
+        heapsake("compare", *traces).stdout)
+
+
+def test_sites_that_look_alike_make_one_row(tmp_path):
+    source = tmp_path / "two.c"
+    source.write_text("""#include <stdlib.h>
+        void *make(int size) { return malloc(size); }
+        void *first(int size) { return make(size); }
+        void *second(int size) { return make(2 * size); }
+        int main(int count, char **words) { first(100 * count); second(100 * count); }""")
+    run("cc", "-g", source, "-o", tmp_path / "two")
+    traces = recorded(tmp_path, [tmp_path / "two"], [tmp_path / "two", "more"])
+    for depth, rises in (1, ["+300"]), (2, ["+200", "+100"]):
+        text = heapsake("compare", *traces, "--depth", depth).stdout
+        assert [row.split()[0] for row in rows(text) if "make at two.c:2" in row] == rises
 
 
 def test_json_has_only_the_figures_of_a_results_file(rebuilt):
