@@ -77,13 +77,27 @@ static void write_new(const struct request *request, json_object *policy)
     output_file_close(out, request->output);
 }
 
+static void read_written(const struct request *request, struct policy *policy)
+{
+    struct error error;
+    if (policy_read(policy, request->updated, &error) < 0)
+        give_up("%s", error.message);
+}
+
+static void tell_of_new_file(const struct request *request)
+{
+    CLEANUP(policy_free) struct policy policy = {0};
+    read_written(request, &policy);
+    struct terminal terminal = terminal_open(stderr);
+    terminal_line(&terminal, STYLE_PLAIN, "Created %s: %s, with %zu%% of headroom.",
+                  request->updated, human_many(policy.rules.count, "rule").text, request->headroom);
+}
+
 /* A new leak, or a limit that was set by hand, is for the user to decide on. */
 static void warn_of_what_is_left(const struct request *request, const struct run *run)
 {
     CLEANUP(policy_free) struct policy policy = {0};
-    struct error error;
-    if (policy_read(&policy, request->updated, &error) < 0)
-        give_up("%s", error.message);
+    read_written(request, &policy);
     CLEANUP(judgement_free) struct judgement judgement;
     judge(&judgement, run, &policy, request->process);
     size_t count = 0;
@@ -151,6 +165,8 @@ static int write_policy(struct request *request, const char *path)
         write_update(request, &run, policy);
     else
         write_new(request, policy);
+    if (request->updated && !request->text)
+        tell_of_new_file(request);
     return STATUS_FINE;
 }
 

@@ -51,6 +51,15 @@ def test_limits_follow_the_run_up_and_down(path):
     check(PASS, "--policy", path, *suite("a=50000", "b=10", "c=7000", "d=8000"))
 
 
+def test_a_new_file_is_announced_with_the_rules_that_check_counts(tmp_path):
+    path, cases = tmp_path / "memory.json", ("a=5000", "b=6000")
+    told = update(path, *cases, options=["--headroom", "30"])
+    rules = re.search(r"Passed: (\d+ rules) held",
+                      heapsake("check", "--policy", path, *suite(*cases)).stdout)[1]
+    assert f"Created {path}: {rules}, with 30% of headroom." in told
+    assert "Created" not in update(path, *cases)
+
+
 def test_edits_are_kept(path):
     edit(path, '"added_peak_bytes": 7200', '"added_peak_bytes": /* ours */ "1MiB"')
     edit(path, '"added_peak_bytes": 8400, ', "")
