@@ -3,6 +3,11 @@
 #include "output/resident_words.h"
 #include "viewer/page.h"
 
+enum {
+    /* Past so many, a file has pages and sites only for each process's most telling checkpoint. */
+    WHOLE_IN_FILE_MAX = 300
+};
+
 static int by_bytes(const void *first, const void *second)
 {
     const struct resident_mapping *a = first, *b = second;
@@ -50,10 +55,26 @@ static char *describe_missed_peak(const struct process *process)
                          human_bytes(peak).text, human_bytes(seen).text);
 }
 
-static json_object *division_json(struct json_writer *writer, const struct process *process,
-                                  const struct checkpoint *checkpoint, size_t top)
+static const char *why_no_pages(const struct process *process, const struct resident *resident)
 {
-    const struct resident *resident = &checkpoint->resident;
+    if (resident->occupancy.cell_count)
+        return NULL;
+    if (process_was_attached(process))
+        return "This is unknown after an attach: what looks free may be a block from before it. So "
+               "free bytes count as unexplained";
+    return resident->unlisted_bytes
+               ? "This is unknown: the kernel would not tell the process which pages are resident"
+               : "The heap has no resident page";
+}
+
+static json_object *division_json(struct json_writer *writer, const struct process *process,
+                                  const struct checkpoint *checkpoint, size_t top, bool is_whole)
+{
+    struct resident shown = checkpoint->resident, *resident = &shown;
+    if (!is_whole) {
+        shown.occupancy = (struct occupancy){0};
+        shown.pinning_sites.count = shown.mappings.count = 0;
+    }
     json_object *object = json_new_object();
     json_put_number(object, "time_ns", run_time(writer->run, checkpoint->stamp));
     json_put_resident(writer, object, resident);
@@ -62,6 +83,10 @@ static json_object *division_json(struct json_writer *writer, const struct proce
     json_put_owned(object, "unexplained", describe_unexplained(process, resident));
     json_put_owned(object, "absent_blocks", describe_absent_blocks(checkpoint));
     json_put_owned(object, "topmost_site", describe_topmost_site(writer->run, resident));
+    json_put_text(object, "why_no_pages",
+                  is_whole ? why_no_pages(process, resident)
+                           : "To stay small, this file lacks the pages and call sites of this "
+                             "checkpoint. heapsake view has them, as does a file with --top 0");
     return object;
 }
 
@@ -93,7 +118,8 @@ static void put_parts(json_object *document)
 }
 
 static void add_process(struct json_writer *writer, json_object *object,
-                        const struct process *process, const struct page_source *source)
+                        const struct process *process, const struct page_source *source,
+                        size_t *count)
 {
     const struct checkpoint *asked =
         source->checkpoint ? process_resident_checkpoint(process, source->checkpoint) : NULL;
@@ -104,10 +130,14 @@ static void add_process(struct json_writer *writer, json_object *object,
     json_put_number(object, "first_ns", run_time(writer->run, first->stamp));
     json_put_owned(object, "missed_peak", describe_missed_peak(process));
     json_object *list = json_put_array(object, "divisions");
-    ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (checkpoint->resident.total_bytes)
-            json_put(list, NULL,
-                     json_sealed(division_json(writer, process, checkpoint, source->top)));
+    ARRAY_EACH (checkpoint, &process->checkpoints) {
+        if (!checkpoint->resident.total_bytes)
+            continue;
+        bool is_whole =
+            ++*count <= WHOLE_IN_FILE_MAX || checkpoint == first || source->served || !source->top;
+        json_put(list, NULL,
+                 json_sealed(division_json(writer, process, checkpoint, source->top, is_whole)));
+    }
 }
 
 json_object *resident_document(const struct page_source *source)
@@ -121,8 +151,9 @@ json_object *resident_document(const struct page_source *source)
 
     CLEANUP(json_writer_free) struct json_writer writer = {.run = run, .for_page = true};
     json_object *document = json_new_object(), *processes = json_put_array(document, "processes");
+    size_t count = 0;
     ARRAY_EACH (process, &known)
-        add_process(&writer, json_put_object(processes, NULL), *process, source);
+        add_process(&writer, json_put_object(processes, NULL), *process, source, &count);
     put_parts(document);
     json_put_owned(document, "why_unknown", known.count ? NULL : describe_why_unknown(run));
     array_free(&known);

@@ -120,6 +120,22 @@ both("a process filter chooses whose checkpoint it opens at", "family", async (v
     }
 });
 
+both("many checkpoints share the chart's columns, and each has its parts", "often", async (viewer) => {
+    const { checkpoints } = viewer.process;
+    await viewer.open({ tab: "resident", checkpoint: 305 });
+    assert.match(await viewer.text("#panel h2"), /^At <b>step<\/b>#306 /);
+    await showsParts(viewer, checkpoints[305].resident);
+    assert.equal((await viewer.texts("#panel option")).length, checkpoints.length);
+    assert.ok((await viewer.texts(".rss-history button")).length <= 100);
+    assert.match(await viewer.page.locator(".rss-history [aria-pressed=true]").getAttribute("aria-label"), /#306,/);
+    assert.match(await viewer.text("#panel"), viewer.mode === "file" ? /To stay small/ : /in order of address/);
+});
+
+file("pages that the kernel would not list are unknown", "unlisted", async (viewer) => {
+    await viewer.tab("Resident");
+    assert.match(await viewer.text("#panel"), /of the RSS is unexplained.*This is unknown: the kernel would not/s);
+});
+
 function advises(pattern) {
     return async (viewer) => {
         await viewer.tab("Resident");

@@ -1,11 +1,15 @@
 """Runs the programs whose RSS has a known shape."""
-from support import checkpoint, only, program, record, report
+from support import checkpoint, only, program, record, report, syscall_numbers
 
 MIB = 1 << 20
 
 
 def shapes():
     return program("resident/shapes.c")
+
+
+def refusing(call):
+    return program("hazards/confine.c"), "refuse", syscall_numbers()[call], "--"
 
 
 def resident_of(trace, shape, allocator="system", env=None, under=()):

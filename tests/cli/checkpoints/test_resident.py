@@ -3,8 +3,8 @@ import json
 import re
 
 import pytest
-from resident import MIB, functions, resident_of, shapes
-from support import heapsake, only, program, record, syscall_numbers, unwrapped
+from resident import MIB, functions, refusing, resident_of, shapes
+from support import heapsake, only, record, unwrapped
 
 pytestmark = [pytest.mark.newest, pytest.mark.sanitized]
 
@@ -15,10 +15,6 @@ HUGE_PAGES = {"HUGE_PAGES": 1, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 
 def near(value, slack=MIB):
     return pytest.approx(value, abs=slack)
-
-
-def refusing(call):
-    return program("hazards/confine.c"), "refuse", syscall_numbers()[call], "--"
 
 
 def assert_accounted(resident, kernels):

@@ -100,6 +100,11 @@ def test_fragmentation_in_a_program_that_takes_no_checkpoint(trace, shape, funct
     assert "Resident memory at" in follow(finding)
 
 
+def test_the_command_names_the_one_image_of_a_process_that_execs(trace):
+    holder = only(explained(trace, "env", program("explain/children.c"), "keep")["findings"])
+    assert holder["command"].endswith(f"--process {holder['pid']}#2") and "keep" in follow(holder)
+
+
 def test_mappings(trace):
     document = explained(trace, program("resident/resources.c"), "never_unmapped", cwd=trace.parent)
     assert [(finding["kind"], finding["bytes"] // MIB, finding["calls"])

@@ -4,7 +4,7 @@ import pytest
 from node_cases import assert_passed, case_names
 from page_cases import run_page_cases
 from page_traces import common_traces
-from resident import shapes
+from resident import refusing, shapes
 from support import heapsake, program, record
 
 SCRIPTS = ["page-resident.js"]
@@ -18,6 +18,8 @@ def run_browser(tmp_path_factory):
         ("pinned", ["--checkpoint-above", "4MiB"], shapes(), "interleaved"),
         ("one mapping", ["--scan"], shapes(), "outside"),
         ("untouched", ["--scan"], shapes(), "untouched"),
+        ("often", ["--scan"], program("explain/children.c"), "checked_often"),
+        ("unlisted", ["--scan"], *refusing("mincore"), shapes(), "unprivileged"),
         ("family", ["--scan"], program("explain/children.c"), "leaking"),
     ]:
         record(folder / name, *command, options=options, cwd=folder)

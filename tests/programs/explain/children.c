@@ -1,4 +1,4 @@
-/* A parent that holds much and, in some cases, has children that leak. */
+/* A process that holds much: with children that leak, with many checkpoints, or cut short. */
 #include <heapsake.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -42,6 +42,14 @@ static void leaking(void)
     heapsake_phase_end();
 }
 
+static void checked_often(void)
+{
+    for (int i = 0; i < 320; i++) {
+        last = memset(malloc(4000), 1, 4000);
+        heapsake_checkpoint("<b>step</b>");
+    }
+}
+
 static void killed(void)
 {
     keep();
@@ -59,4 +67,4 @@ static void waiting(void)
     lose(300000);
 }
 
-MAIN(CASE(keep), CASE(leaking), CASE(killed), CASE(waiting))
+MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(killed), CASE(waiting))

@@ -21,6 +21,7 @@
  * @property {string | null} unexplained
  * @property {string | null} absent_blocks
  * @property {string | null} topmost_site
+ * @property {string | null} why_no_pages If its occupancy is empty.
  */
 
 /**

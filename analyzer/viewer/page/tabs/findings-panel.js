@@ -92,6 +92,8 @@ export function findingsPanel(page, explanation) {
         !findings.length && html("p", { class: "no-findings" },
             summary ? `${explanation.if_none}.` : "The trace has no process, so there is nothing to explain."),
         left_out > 0 && note(`And ${many(left_out, "smaller finding")}; `, html("code", {}, "--top 0"), " shows all."),
+        page.run.processes.length > 1
+            && note("A time here counts from the start of its process, and one in the timeline from that of the run."),
         ...notes.map((text) => html("p", { class: "notice warning limit" }, withCommands(`Note: ${text}.`))),
         ...hints.map((text) => note(text)),
     ];

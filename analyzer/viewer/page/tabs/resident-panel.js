@@ -64,14 +64,15 @@ function partsTable(page, parts, resident) {
  * @param {Division} division
  * @returns {Child[]}
  */
-function occupancy(page, { resident: { occupancy: pages }, topmost_site }) {
-    if (!pages.cells.length) return [];
+function occupancy(page, { resident: { occupancy: pages }, topmost_site, why_no_pages }) {
+    const heading = html("h3", {}, "How full the heap's pages are");
+    if (why_no_pages) return [heading, note(`${why_no_pages}.`)];
     const { bytes_by_eighths: steps } = pages;
     const whole = steps.reduce((sum, size) => sum + size);
     /** @type {(part: string, text: string) => Child} */
     const legend = (part, text) => html("span", {}, html("span", { class: "swatch", "data-part": part }), text);
     return [
-        html("h3", {}, "How full the heap's pages are"),
+        heading,
         note(`The heap has ${bytes(whole)} of resident pages. Here they are in order of address, `
             + `${roundBytes(pages.cell_bytes)} to a column.`),
         pageMap(pages),
@@ -129,7 +130,8 @@ function pinningSites(page, { resident }) {
             name: "Pinning sites", sites: resident.pinning_sites, whole: resident.pinned_bytes,
             titles: ["Allocated by", "Pinned"], size: (site) => site.pinned_bytes,
             more: [{ key: "by", title: "By", kind: "number", meaning: "Its live blocks on pages that have free bytes",
-                     value: (site) => site?.bytes ?? 0, cell: (site) => site && amount(site.bytes, site.blocks) }],
+                     value: (site) => site?.bytes ?? 0,
+                     cell: (site) => site && (site.blocks ? amount(site.bytes, site.blocks) : "the ends of blocks") }],
         }),
     ];
 }
@@ -185,6 +187,8 @@ export function residentPanel(page, { parts, processes, why_unknown }) {
     /** @type {[string, string][]} */
     const options = processes.flatMap(({ name, divisions }) => divisions.map((one) =>
         /** @type {[string, string]} */ ([keyOf(one), `${processes.length > 1 ? `${name}: ` : ""}${titleOf(one)}`])));
+    const ofHeap = [...occupancy(page, chosen), ...pinningSites(page, chosen)];
+    const ofMappings = mappings(page, chosen);
     const remarks = [chosen.unexplained, chosen.absent_blocks, process.missed_peak];
     return [
         !page.processes.some(({ key }) => key === process.key)
@@ -199,6 +203,7 @@ export function residentPanel(page, { parts, processes, why_unknown }) {
         partsBar(parts, chosen),
         partsTable(page, parts, resident),
         ...remarks.map((text) => text && html("p", { class: "notice warning" }, `Note: ${text}.`)),
-        ...occupancy(page, chosen), ...pinningSites(page, chosen), ...mappings(page, chosen),
+        ...resident.mapping_bytes > resident.pinned_bytes + resident.kept_bytes ? [...ofMappings, ...ofHeap]
+            : [...ofHeap, ...ofMappings],
     ];
 }
