@@ -98,6 +98,17 @@ static const char *choose_phase(const struct run *run, const struct symptom *sym
                : NULL;
 }
 
+/* The pause of the checkpoint that saw a container's blocks, which the peak may have missed. */
+static void put_sighting(json_object *object, const struct run *page, const struct symptom *symptom)
+{
+    const struct checkpoint *checkpoint = symptom->checkpoint;
+    if (!symptom->member || symptom->is_peak || run_dropped(page, checkpoint->stamp))
+        return;
+    json_object *span = json_put_array(object, "seen");
+    json_put_number(span, NULL, run_time(page, checkpoint->stamp));
+    json_put_number(span, NULL, run_time(page, checkpoint->end_stamp));
+}
+
 /* Where in the page a finding can be seen. */
 static void add_places(json_object *object, const struct run *page, const struct run *run,
                        const struct symptom *symptom)
@@ -111,6 +122,7 @@ static void add_places(json_object *object, const struct run *page, const struct
     json_add_stack(&(struct json_writer){page, .for_page = true}, json_put_object(object, "site"),
                    symptom->stack);
     json_put_text(object, "figure", choose_figure(page, process, symptom));
+    put_sighting(object, page, symptom);
     json_put_text(object, "phase", choose_phase(run, symptom));
 }
 

@@ -107,6 +107,14 @@ served("links show what the finding is about, and drop the filters", "search", a
     assert.match(await viewer.text("#panel"), /lost in 500 cycles/);
 });
 
+served("a container's flame graph is of the checkpoint that saw it", "cleared", async (viewer) => {
+    await viewer.tab("Findings");
+    await follow(viewer, "holder", "Flame graph");
+    assert.deepEqual(await viewer.boxes("run"), [["keep", 8 << 20]]);
+    assert.match(await viewer.text(".figure:has(:checked)"), /^Live then/);
+    assert.equal((await viewer.figures()).bytes_at_peak, viewer.process.checkpoints[0].live_bytes);
+});
+
 both("fragmentation has its advice, and leads to its checkpoint", "fragmented", async (viewer) => {
     await sameAsExplain(viewer);
     const { advice, checkpoint, bytes } = finding(viewer, "fragmentation");

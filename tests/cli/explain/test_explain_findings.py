@@ -101,7 +101,7 @@ def test_fragmentation_in_a_program_that_takes_no_checkpoint(trace, shape, funct
 
 
 def test_the_command_names_the_one_image_of_a_process_that_execs(trace):
-    holder = only(explained(trace, "env", program("explain/children.c"), "keep")["findings"])
+    holder = only(explained(trace, "env", program("explain/keeper.c"), "keep")["findings"])
     assert holder["command"].endswith(f"--process {holder['pid']}#2") and "keep" in follow(holder)
 
 

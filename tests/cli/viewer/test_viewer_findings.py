@@ -18,8 +18,8 @@ SCRIPTS = ["page-findings.js"]
 SEARCH = SOURCE / "examples" / "search"
 
 
-def children():
-    return program("explain/children.c")
+def keeper():
+    return program("explain/keeper.c")
 
 
 def record_all(folder):
@@ -28,13 +28,14 @@ def record_all(folder):
     for name, options, *command in [
         ("search", ["--scan"], service),
         ("fragmented", ["--scan"], shapes(), "interleaved"),
-        ("family", ["--scan"], children(), "leaking"),
+        ("family", ["--scan"], keeper(), "leaking"),
+        ("cleared", ["--scan"], keeper(), "cleared"),
         ("unjoined", [], program("resident/resources.c"), "unjoined"),
         ("many", ["--scan"], program("explain/many_leaks.c"), "many"),
-        ("killed", [], children(), "killed"),
-        ("sampled", ["--sample", "4096"], children(), "keep"),
-        ("stackless", ["--no-stacks"], children(), "keep"),
-        ("gone", [], children(), "keep"),
+        ("killed", [], keeper(), "killed"),
+        ("sampled", ["--sample", "4096"], keeper(), "keep"),
+        ("stackless", ["--no-stacks"], keeper(), "keep"),
+        ("gone", [], keeper(), "keep"),
         ("idle", [], "true"),
     ]:
         record(folder / name, *command, options=options, status=None if name == "killed" else 0)
@@ -65,7 +66,7 @@ def texts(document):
 
 
 def test_a_trace_from_a_pipe(trace):
-    record(trace, children(), "leaking", options=["--scan"])
+    record(trace, keeper(), "leaking", options=["--scan"])
     pipe = trace.parent / "pipe"
     os.mkfifo(pipe)
     writer = threading.Thread(target=pipe.write_bytes, args=[trace.read_bytes()], daemon=True)
@@ -77,12 +78,12 @@ def test_a_trace_from_a_pipe(trace):
 
 
 @pytest.mark.parametrize("change, message", [
-    (lambda trace: record(trace, children(), "leaking"), "has changed since"),
+    (lambda trace: record(trace, keeper(), "leaking"), "has changed since"),
     (lambda trace: os.truncate(trace, 20), "has changed since"),
     (lambda trace: trace.write_text("something else"), "is not a heapsake trace"),
 ], ids=["recorded again", "cut", "overwritten"])
 def test_a_trace_that_has_changed(trace, change, message):
-    record(trace, children(), "keep")
+    record(trace, keeper(), "keep")
     allocations = only(report(trace)["processes"])["totals"]["allocations"]
     with serving(trace) as url:
         change(trace)
@@ -91,7 +92,7 @@ def test_a_trace_that_has_changed(trace, change, message):
 
 
 def test_a_trace_that_has_grown(trace):
-    with started(*command_line("record", "--scan", "-o", trace, "--", children(), "waiting"),
+    with started(*command_line("record", "--scan", "-o", trace, "--", keeper(), "waiting"),
                  stdin=subprocess.PIPE) as recorder:
         assert recorder.stdout.readline() == "waiting\n"
         wait_until(lambda: any(process["totals"]["allocations"] >= 64

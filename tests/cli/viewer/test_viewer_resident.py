@@ -18,9 +18,9 @@ def run_browser(tmp_path_factory):
         ("pinned", ["--checkpoint-above", "4MiB"], shapes(), "interleaved"),
         ("one mapping", ["--scan"], shapes(), "outside"),
         ("untouched", ["--scan"], shapes(), "untouched"),
-        ("often", ["--scan"], program("explain/children.c"), "checked_often"),
+        ("often", ["--scan"], program("explain/keeper.c"), "checked_often"),
         ("unlisted", ["--scan"], *refusing("mincore"), shapes(), "unprivileged"),
-        ("family", ["--scan"], program("explain/children.c"), "leaking"),
+        ("family", ["--scan"], program("explain/keeper.c"), "leaking"),
     ]:
         record(folder / name, *command, options=options, cwd=folder)
         traces[name] = {"path": folder / name}

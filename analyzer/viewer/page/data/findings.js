@@ -1,5 +1,6 @@
 /* The types of what `explain` finds; see analyzer/viewer/findings_document.c. A `checkpoint_ns` is the time of one of
  * the page's checkpoints. */
+/** @import {Span} from "heapsake/base/format.js" */
 /** @import {Stack} from "heapsake/data/code.js" */
 /** @import {Key} from "heapsake/data/documents.js" */
 
@@ -20,6 +21,7 @@
  * @property {string} [process_key] For the filter, if the run has several processes.
  * @property {Stack} [site]
  * @property {Key | null} [figure] One that its site has in its process.
+ * @property {Span} [seen] The checkpoint's pause, in which its blocks were live.
  * @property {string | null} [phase]
  */
 

@@ -5,6 +5,7 @@
 /** @import {Finding} from "heapsake/data/findings.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button } from "heapsake/base/dom.js";
+import { spellTime } from "heapsake/base/format.js";
 import { nameOf } from "heapsake/calls/stacks.js";
 import { figureOf } from "heapsake/data/figures.js";
 
@@ -35,21 +36,27 @@ function link(page, { label, title, state }, attributes) {
  * @param {Finding} finding
  * @returns {Place | null}
  */
-function flamePlace(page, { site, figure, process_key }) {
-    if (!site || !figure) return null;
-    const frame = page.stacks.expand(site.stack).frames[site.user_frame];
+function flamePlace(page, { site, figure, process_key, seen, checkpoint_ns }) {
+    const frame = site && page.stacks.expand(site.stack).frames[site.user_frame];
+    if (!frame || !figure) return null;
     const process = process_key && page.canFilter("process", process_key) ? process_key : null;
+    /** @type {(what: string, key: Key, live: string | null) => Place} */
+    const place = (what, key, live) => ({
+        label: "Flame graph", title: `The ${what} under ${page.stacks.bareName(nameOf(frame))}`,
+        state: { tab: "flame", focus: nameOf(frame), unfold: null, figure: key, process, live },
+    });
+    const checkpoint = checkpointAt(page, checkpoint_ns);
+    const then = seen && spellTime((seen[0] + seen[1]) / 2, (seen[1] - seen[0]) / 2);
+    if (checkpoint && then && page.canFilter("live", then))
+        return place(`bytes that are live at checkpoint ${checkpoint.label}`, "bytes_at_peak", then);
+
     const { sites } = page.source.whole;
     const row = sites.stack.indexOf(site.stack);
-    // One process has its own peak, at which the whole run's view tells nothing.
+    // One process has its own peak, of which the whole run's view tells nothing.
     /** @param {Key} key */
     const has = (key) => sites[process && key === "bytes_at_peak" ? "allocated_bytes" : key][row] > 0;
     const key = [figure, /** @type {Key} */ ("allocated_bytes")].find(has);
-    return !frame || !key ? null : {
-        label: "Flame graph",
-        title: `The ${figureOf(key).noun} under ${page.stacks.bareName(nameOf(frame))}`,
-        state: { tab: "flame", focus: nameOf(frame), unfold: null, figure: key, process },
-    };
+    return key ? place(figureOf(key).noun, key, null) : null;
 }
 
 /**

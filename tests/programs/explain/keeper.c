@@ -50,6 +50,16 @@ static void checked_often(void)
     }
 }
 
+/* It holds its blocks for too long to be a spike, and frees them right after the checkpoint. */
+static void cleared(void)
+{
+    keep();
+    usleep(500000);
+    heapsake_checkpoint("full");
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        free(kept[i]);
+}
+
 static void killed(void)
 {
     keep();
@@ -67,4 +77,4 @@ static void waiting(void)
     lose(300000);
 }
 
-MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(killed), CASE(waiting))
+MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(cleared), CASE(killed), CASE(waiting))
