@@ -2,7 +2,6 @@
 
 #include "bench/line.h"
 #include "cmd/command.h"
-#include "gate/judgement.h"
 #include "output/comparison.h"
 
 struct compare {
@@ -69,70 +68,29 @@ static void compare_as_results(struct compare *compare)
     results_free(&files[CANDIDATE]);
 }
 
-/* For figures that can be shown, but not held to a limit. */
-static __attribute__((format(printf, 2, 3))) void note_weakness(struct compare *compare,
-                                                                const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = vformat_string(format, arguments);
-    va_end(arguments);
-    if (compare->limits.count)
-        comparison_add_doubt(&compare->comparison, "%s", text);
-    else
-        complain("%s", text);
-}
-
-/* Adds the reasons for no verdict: a run that stopped early would look like an improvement. */
-static void note_missing_evidence(struct compare *compare, const char *path, const struct run *run,
-                                  const struct process *process)
-{
-    const struct policy no_rules = {0};
-    struct comparison *comparison = &compare->comparison;
-    CLEANUP(judgement_free) struct judgement judgement;
-    judge(&judgement, run, &no_rules, compare->view.process);
-    ARRAY_EACH (missing, &judgement.missing)
-        comparison_add_doubt(comparison, "in %s, %s", path, *missing);
-    if (process->sample_bytes)
-        note_weakness(compare, "the figures of %s are estimates from a sample", path);
-    if (process_was_attached(process))
-        note_weakness(compare,
-                      "%s began at an attach, so its figures are only of a part of the run", path);
-    struct error error;
-    if (!judgement.missing.count && check_exit_status(process, compare->view.process, &error) < 0)
-        comparison_add_doubt(comparison, "in %s, %s", path, error.message);
-}
-
-static void note_role_conflict(struct compare *compare, const struct run runs[SIDES],
-                               const struct process *const processes[SIDES])
-{
-    json_object *roles[SIDES];
-    for (enum side side = 0; side < SIDES; side++)
-        roles[side] = roles_of(&runs[side], processes[side], compare->view.process);
-    AUTO_FREE char *conflict = roles_conflict(roles[BASELINE], roles[CANDIDATE]);
-    for (enum side side = 0; side < SIDES; side++)
-        json_object_put(roles[side]);
-    if (conflict)
-        comparison_add_doubt(&compare->comparison, "%s", conflict);
-}
-
 static void compare_as_traces(struct compare *compare)
 {
     struct run runs[SIDES];
-    const struct process *processes[SIDES];
+    struct compared_trace traces[SIDES];
     if (compare->ignored.count)
         wrong_usage("--ignore is for results files: traces have no metadata to match");
     for (enum side side = 0; side < SIDES; side++) {
         const char *path = compare->paths[side];
         load_run(&runs[side], path, (struct question){.top = 1}, compare->view.process);
-        processes[side] = run_main_process(&runs[side], compare->view.process);
-        if (!processes[side])
+        traces[side] = (struct compared_trace){
+            path, &runs[side], run_main_process(&runs[side], compare->view.process)};
+        if (!traces[side].process)
             give_up("%s has no process: %s", path,
                     run_complete(&runs[side]) ? "nothing was traced" : runs[side].gaps.items[0]);
-        note_missing_evidence(compare, path, &runs[side], processes[side]);
     }
-    note_role_conflict(compare, runs, processes);
-    compare_traces(&compare->comparison, runs, processes);
+    comparison_doubt_traces(&compare->comparison, traces, compare->view.process);
+    ARRAY_EACH (weakness, &compare->comparison.weaknesses) {
+        if (compare->limits.count)
+            comparison_add_doubt(&compare->comparison, "%s", *weakness);
+        else
+            complain("%s", *weakness);
+    }
+    compare_traces(&compare->comparison, traces);
     /* Against a baseline that stopped early, a rise proves nothing. */
     if (!compare->comparison.doubts.count)
         apply_limits(compare);

@@ -4,19 +4,14 @@
 #include "output/marks.h"
 #include "output/naming_text.h"
 
-/* Python has freed all that a script held by the time that `main` returns. */
-static bool is_too_late(const struct process *process, const struct checkpoint *checkpoint)
-{
-    return process->script_end_stamp ? checkpoint_is_final(checkpoint) : checkpoint->at_exit;
-}
-
 /* The last that can be compared. By default that is not `exit`, if there is another. */
 static const struct checkpoint *choose(const struct process *process, const char *wanted)
 {
     const struct checkpoint *chosen = NULL;
     ARRAY_EACH (checkpoint, &process->checkpoints)
-        if (checkpoint->difference.since && (wanted ? checkpoint_matches(checkpoint, wanted)
-                                                    : !chosen || !is_too_late(process, checkpoint)))
+        if (checkpoint->difference.since &&
+            (wanted ? checkpoint_matches(checkpoint, wanted)
+                    : !chosen || !process_has_wound_down(process, checkpoint)))
             chosen = checkpoint;
     return chosen;
 }

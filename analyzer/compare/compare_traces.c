@@ -54,8 +54,7 @@ static void add_owners(struct collector *collector, const struct process *proces
     }
 }
 
-/* The length of "libz" in "libz.so.1". It is 0 for a program. */
-static size_t library_length(const char *module)
+size_t library_name_length(const char *module)
 {
     for (const char *suffix = module; (suffix = strstr(suffix, ".so")); suffix++)
         if (!suffix[strlen(".so")] || suffix[strlen(".so")] == '.')
@@ -72,7 +71,8 @@ static uint64_t site_key(const struct run *run, uint32_t stack)
     for (struct stack_cursor cursor = {&run->stacks, .stack = stack};
          stack_next(&cursor, &frame);) {
         const char *function = frame.location.function, *module = frame.module->name ?: "";
-        key = function ? hash_text(key, function) : hash_bytes(key, module, library_length(module));
+        key = function ? hash_text(key, function)
+                       : hash_bytes(key, module, library_name_length(module));
     }
     return key;
 }
@@ -98,36 +98,36 @@ void site_changes_rank(site_change_list *sites)
         sites->count--;
 }
 
-static void compare_sites(struct comparison *comparison, const struct run runs[SIDES],
-                          const struct process *const processes[SIDES])
+void comparison_match_sites(struct comparison *comparison,
+                            const struct compared_trace traces[SIDES])
 {
     struct map index = {0};
     for (enum side side = 0; side < SIDES; side++) {
-        ARRAY_EACH (site, &processes[side]->sites) {
+        ARRAY_EACH (site, &traces[side].process->sites) {
             struct site_change *change =
-                array_keyed(&comparison->sites, &index, site_key(&runs[side], site->stack));
+                array_keyed(&comparison->sites, &index, site_key(traces[side].run, site->stack));
             struct tally *sum = &change->sides[side];
             if (site->tally.allocated.bytes >= sum->allocated.bytes) {
-                change->run = &runs[side];
+                change->run = traces[side].run;
                 change->stack = site->stack;
             }
             tally_add(sum, &site->tally);
         }
     }
     map_free(&index);
-    site_changes_rank(&comparison->sites);
 }
 
-void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
-                    const struct process *const processes[SIDES])
+void compare_traces(struct comparison *comparison, const struct compared_trace traces[SIDES])
 {
     static void (*const sections[])(struct collector *,
                                     const struct process *) = {add_totals, add_phases, add_owners};
     struct collector collector = {.comparison = comparison};
-    memcpy(comparison->processes, processes, sizeof comparison->processes);
+    for (enum side side = 0; side < SIDES; side++)
+        comparison->processes[side] = traces[side].process;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         for (collector.side = 0; collector.side < SIDES; collector.side++)
-            sections[i](&collector, processes[collector.side]);
+            sections[i](&collector, traces[collector.side].process);
     map_free(&collector.index);
-    compare_sites(comparison, runs, processes);
+    comparison_match_sites(comparison, traces);
+    site_changes_rank(&comparison->sites);
 }

@@ -106,5 +106,6 @@ void comparison_free(struct comparison *comparison)
     array_free(&comparison->sites);
     array_free(&comparison->failures);
     array_free(&comparison->doubts);
+    array_free(&comparison->weaknesses);
     names_free(&comparison->texts);
 }

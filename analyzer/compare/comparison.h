@@ -56,16 +56,24 @@ typedef ARRAY(struct site_change) site_change_list;
 /* Keeps those that differ, the most first. */
 void site_changes_rank(site_change_list *sites);
 
+/* One side of a comparison of traces. */
+struct compared_trace {
+    const char *path;
+    const struct run *run;
+    const struct process *process;
+};
+
 struct comparison {
     struct names texts;
     const struct process *processes[SIDES];  /* of two traces */
     ARRAY(struct compared_fixture) fixtures; /* of two results files */
     bool ignores_outputs;
     ARRAY(struct change) changes;
-    site_change_list sites;       /* ranked */
-    size_t limit_count;           /* of those that were applied */
-    ARRAY(const char *) failures; /* in words */
-    ARRAY(const char *) doubts;   /* the reasons why there is no verdict */
+    site_change_list sites;         /* ranked */
+    size_t limit_count;             /* of those that were applied */
+    ARRAY(const char *) failures;   /* in words */
+    ARRAY(const char *) doubts;     /* the reasons why there is no verdict */
+    ARRAY(const char *) weaknesses; /* why its figures can be shown, but not held to a limit */
 };
 
 #define comparison_add_failure(comparison, ...) \
@@ -79,8 +87,15 @@ typedef ARRAY(const char *) key_list;
 int compare_results(struct comparison *comparison, const struct results files[SIDES],
                     const key_list *ignored, struct error *error);
 
-void compare_traces(struct comparison *comparison, const struct run runs[SIDES],
-                    const struct process *const processes[SIDES]);
+void compare_traces(struct comparison *comparison, const struct compared_trace traces[SIDES]);
+
+/* A part of that: it lists every site, whether it differs or not, and in no order. */
+void comparison_match_sites(struct comparison *comparison,
+                            const struct compared_trace traces[SIDES]);
+
+/* The length of "libz" in "libz.so.1", which a frame with no name is matched by. It is 0 for a
+ * program. */
+size_t library_name_length(const char *module);
 
 /* Adds a fixture, with a summary of each side's runs. It takes over `hashes`. Every metric that any
  * run has becomes a change, even if neither summary has it: a limit on it gives no verdict. */

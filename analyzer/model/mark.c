@@ -25,6 +25,14 @@ struct mark_pair marks_choose(const struct marks *marks, const char *from, const
     return pair;
 }
 
+const struct mark *marks_last_of_name(const struct marks *marks, const struct mark *mark)
+{
+    const struct mark *last = array_last(&marks->list);
+    while (last->name != mark->name)
+        last--;
+    return last;
+}
+
 uint32_t marks_at_most(const struct marks *marks, uint32_t number)
 {
     const struct mark *mark = array_last_at_most(&marks->list, number, number);

@@ -59,6 +59,9 @@ bool mark_matches(const struct mark *mark, const char *wanted);
  * it is the last one before the end, unless that would leave only the start to compare with. */
 struct mark_pair marks_choose(const struct marks *marks, const char *from, const char *to);
 
+/* The last listed mark with the name of one that is listed. */
+const struct mark *marks_last_of_name(const struct marks *marks, const struct mark *mark);
+
 /* The highest number of a listed mark that is at most `number`, or 0. */
 uint32_t marks_at_most(const struct marks *marks, uint32_t number);
 

@@ -222,6 +222,14 @@ static inline uint64_t process_time(const struct process *process, uint64_t stam
 /* How long all its checkpoints took. */
 uint64_t process_paused_ns(const struct process *process);
 
+/* Whether a checkpoint is too late to show what the program held while it worked. Python has freed
+ * all that a script held by the time that `main` returns. */
+static inline bool process_has_wound_down(const struct process *process,
+                                          const struct checkpoint *checkpoint)
+{
+    return process->script_end_stamp ? checkpoint_is_final(checkpoint) : checkpoint->at_exit;
+}
+
 /* The last one that judges leaks, or null. */
 const struct checkpoint *process_leak_checkpoint(const struct process *process);
 

@@ -8,6 +8,7 @@ libanalyzer_a_SOURCES += \
 	%D%/checkpoint_json.c \
 	%D%/checkpoint_text.c \
 	%D%/comparison.h \
+	%D%/comparison_doubts.c \
 	%D%/comparison_json.c \
 	%D%/comparison_text.c \
 	%D%/difference_json.c \

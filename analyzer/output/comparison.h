@@ -13,3 +13,7 @@ json_object *results_comparison_json(const struct comparison *comparison,
                                      const struct results files[SIDES]);
 json_object *trace_comparison_json(const struct comparison *comparison,
                                    const struct run runs[SIDES], size_t top);
+
+/* Adds the comparison's doubts and weaknesses. `wanted` is the user's --process, or null. */
+void comparison_doubt_traces(struct comparison *comparison,
+                             const struct compared_trace traces[SIDES], const char *wanted);

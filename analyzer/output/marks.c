@@ -2,21 +2,6 @@
 
 #include "output/heap_text.h"
 
-static const struct mark *last_of_name(const struct process *process, const struct mark *mark)
-{
-    const struct mark *last = array_last(&process->marks.list);
-    while (last->name != mark->name)
-        last--;
-    return last;
-}
-
-static char *describe_mark(const struct process *process, const struct mark *mark)
-{
-    return last_of_name(process, mark)->occurrence > 1
-               ? format_string("%s#%u", mark->name, mark->occurrence)
-               : format_string("%s", mark->name);
-}
-
 static uint64_t margin_of(const struct process *process, const struct mark *mark)
 {
     bool is_empty = mark->kind == MARK_START && !(process->facts.flags & IMAGE_FORKED);
@@ -32,7 +17,7 @@ void print_marks(struct terminal *terminal, const struct process *process, bool 
     terminal_heading(terminal, "Marks; `heapsake diff` estimates the growth between two");
     TABLE_ROW(&table, STYLE_FAINT, "mark", "at", "live", "margin");
     ARRAY_EACH (mark, &marks->list) {
-        if (!all && mark != last_of_name(process, mark))
+        if (!all && mark != marks_last_of_name(marks, mark))
             continue;
         AUTO_FREE char *name = describe_mark(process, mark);
         TABLE_ROW(&table, STYLE_PLAIN, name, human_time(process_time(process, mark->stamp)).text);

@@ -172,6 +172,13 @@ char *describe_checkpoint(const struct process *process, const struct checkpoint
                     : format_string("%s", checkpoint->name);
 }
 
+char *describe_mark(const struct process *process, const struct mark *mark)
+{
+    return marks_last_of_name(&process->marks, mark)->occurrence > 1
+               ? format_string("%s#%u", mark->name, mark->occurrence)
+               : format_string("%s", mark->name);
+}
+
 struct words describe_amount(struct amount amount)
 {
     struct words words;

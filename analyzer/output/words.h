@@ -25,4 +25,5 @@ char *describe_sampling(const struct process *process); /* null if its figures a
 char *describe_command(const struct process *process);
 char *describe_ending(const struct process *process); /* "exit status 0" */
 char *describe_checkpoint(const struct process *process, const struct checkpoint *checkpoint);
+char *describe_mark(const struct process *process, const struct mark *mark);
 struct words describe_amount(struct amount amount); /* "1.50 KiB in 3 blocks" */

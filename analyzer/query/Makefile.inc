@@ -5,6 +5,7 @@ libanalyzer_a_SOURCES += \
 	%D%/change.h \
 	%D%/history.c %D%/history.h \
 	%D%/inquiry.c %D%/inquiry.h \
+	%D%/live_log.c %D%/live_log.h \
 	%D%/parts.c %D%/parts.h \
 	%D%/probe.c %D%/probe.h \
 	%D%/profile.c %D%/profile.h \

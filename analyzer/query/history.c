@@ -94,6 +94,17 @@ static void on_block_event(struct builder *builder, uint32_t process,
     }
 }
 
+static void log_block(void *log, const struct origin *origin, struct amount amount)
+{
+    live_log_count(log, origin->stack, amount);
+}
+
+static void log_checkpoint(struct live_log *log, const struct replay_event *event)
+{
+    replay_each_block(event, log_block, log);
+    live_log_end_moment(log, event->checkpoint - event->process->checkpoints.items);
+}
+
 static void on_event(void *context, const struct replay_event *event)
 {
     struct builder *builder = context;
@@ -107,6 +118,8 @@ static void on_event(void *context, const struct replay_event *event)
     bool repeats = event->kind == EVENT_GAVE_UP && event->amount.blocks;
     if (is_block_event(event) && !repeats && builder->span_count <= HISTORY_SPANS_MAX)
         on_block_event(builder, process, event);
+    if (event->kind == EVENT_CHECKPOINT)
+        log_checkpoint(array_at(&history->checkpoint_logs, process), event);
     if (event->kind == EVENT_RSS || event->kind == EVENT_ENDED)
         array_push(&history->rss, {event->stamp, event->rss_bytes, process});
     if (event->kind == EVENT_ENDED || event->kind == EVENT_PHASE_BEGAN ||
@@ -175,6 +188,9 @@ void history_free(struct history *history)
     free_names(&history->owners);
     free_names(&history->phases);
     array_free(&history->rss);
+    ARRAY_EACH (log, &history->checkpoint_logs)
+        live_log_free(log);
+    array_free(&history->checkpoint_logs);
     map_free(&history->thread_index);
 }
 

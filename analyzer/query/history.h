@@ -5,6 +5,7 @@
  * Its clock is the tick, which is one change to the live heap: a span that begins or ends. */
 #pragma once
 
+#include "query/live_log.h"
 #include "replay/replay.h"
 
 enum {
@@ -84,6 +85,7 @@ struct history {
     struct map thread_index;             /* by the pair of a process and a thread's number */
     struct history_names owners, phases; /* a phase is a path, or NO_PHASE */
     ARRAY(struct rss_reading) rss;
+    ARRAY(struct live_log) checkpoint_logs; /* by process, up to the last that has a checkpoint */
 
     /* Another thread writes these, so they have cache lines of their own. */
     _Alignas(128) ARRAY(struct span) spans;

@@ -118,15 +118,26 @@ file("Python's stacks are those of the folded export", "importing", async (viewe
     const callees = await viewer.rows("Callees");
     assert.equal(callees.find(({ name }) => name === "parse").value, under(/^parse \(importing/));
 
-    await viewer.open({ tab: "sites", figure: "allocated_bytes", search: "importing.py:8" });
+    await viewer.open({ tab: "sites", by: "stack", figure: "allocated_bytes", search: "importing.py:8" });
     const bySize = (a, b) => a - b;
     assert.deepEqual((await viewer.rows("Call sites")).map((row) => row.allocated_bytes).sort(bySize),
         [...sums(stacks.filter(({ frames }) => frames.includes("parse (importing.py:8)"))
             .map(({ frames, value }) => [frames.join(), value])).values()].sort(bySize));
 });
 
+file("what one line of Python allocates is one row, as in the text", "importing", async (viewer) => {
+    await viewer.open({ tab: "sites", search: "importing.py" });
+    const rows = (await viewer.rows("Call sites")).map(
+        ({ site, allocations }) => `${allocations} ${site.match(/importing\.py:\d+/)}`);
+    const siteRow = /^ +(?:[\d.]+ \w*B +){2}([\d,]+) +[\d.]+ \w*B .* at (importing\.py:\d+)/gm;
+    const printed = [...viewer.trace.rows.matchAll(siteRow)]
+        .map(([, allocations, place]) => `${allocations.replaceAll(",", "")} ${place}`);
+    assert.ok(printed.length >= 3);
+    assert.deepEqual(rows.sort(), printed.sort());
+});
+
 file("an opened Python stack has the frames of the text", "importing", async (viewer) => {
-    await viewer.open({ tab: "sites" });
+    await viewer.open({ tab: "sites", by: "stack" });
     await viewer.page.locator("#panel summary").first().click();
     await viewer.page.locator(".stack li").first().waitFor();
     const lines = viewer.trace.text.split("\n");
@@ -159,4 +170,30 @@ served("a filter that takes out the zoomed function ends the zoom", "namesakes",
         assert.deepEqual(await viewer.boxes("run"),
             [["All bytes at the peak", (await viewer.figures()).bytes_at_peak]]);
     }
+});
+
+file("a narrow window keeps a function's own name and its line whole", "namesakes", async (viewer) => {
+    const { page } = viewer;
+    const cut = () => page.locator("#panel :is(.own, .place)").evaluateAll((parts) => parts.filter((part) =>
+        part.scrollWidth > part.clientWidth
+        || part.getBoundingClientRect().right > part.closest("td").getBoundingClientRect().right)
+        .map((part) => part.textContent));
+    for (const width of [800, 640]) {
+        await viewer.resize(width);
+        for (const [tab, by] of [["functions", ""], ["sites", "line"], ["sites", "stack"], ["short-lived", "stack"]]) {
+            await viewer.open({ tab, by, figure: "allocations", search: PROBE });
+            if (await page.locator("#panel summary").count()) {
+                await page.locator("#panel summary").click();
+                await page.locator(".stack li").first().waitFor();
+            }
+            assert.ok((await viewer.texts("#panel .own")).includes(PROBE));
+            assert.ok((await viewer.texts("#panel .place")).includes("net.cpp:19"));
+            assert.deepEqual(await cut(), [], `${tab} by ${by} at ${width} px`);
+        }
+    }
+});
+
+file("a sampled trace says why it has no short-lived blocks", "sampled", async (viewer) => {
+    await viewer.tab("Short-lived");
+    assert.match(await viewer.text("#panel"), /not available in a sampled trace[^]*without --sample/);
 });

@@ -124,12 +124,14 @@ static void check(struct fuzz_case *test)
 static void compare(struct fuzz_case *test, const struct run *candidate)
 {
     const struct run runs[SIDES] = {test->run, *candidate};
-    const struct process *processes[SIDES] = {run_main_process(&runs[BASELINE], NULL),
-                                              run_main_process(&runs[CANDIDATE], NULL)};
-    if (!processes[BASELINE] || !processes[CANDIDATE])
+    const struct compared_trace traces[SIDES] = {
+        {"baseline", &runs[BASELINE], run_main_process(&runs[BASELINE], NULL)},
+        {"candidate", &runs[CANDIDATE], run_main_process(&runs[CANDIDATE], NULL)}};
+    if (!traces[BASELINE].process || !traces[CANDIDATE].process)
         return;
     CLEANUP(comparison_free) struct comparison comparison = {0};
-    compare_traces(&comparison, runs, processes);
+    comparison_doubt_traces(&comparison, traces, NULL);
+    compare_traces(&comparison, traces);
     comparison_text(&test->terminal, &comparison, TOP);
     json_print(nowhere(), trace_comparison_json(&comparison, runs, TOP), false);
 }

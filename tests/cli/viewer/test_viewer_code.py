@@ -25,6 +25,7 @@ def importing(path):
     folded = path.with_suffix(".folded")
     heapsake("export", path, "--format", "folded", "--metric", "alloc_space", "-o", folded)
     return {"path": path, "folded": folded.read_text(),
+            "rows": heapsake("report", path, "--top", "0").stdout,
             "text": heapsake("report", path, "--depth", "0", "--top", "2").stdout}
 
 

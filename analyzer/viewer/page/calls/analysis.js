@@ -7,7 +7,7 @@ import { buildCallTree, mergeStacks, weigh, weighFunctions } from "heapsake/call
 import { hotPaths } from "heapsake/calls/hot-paths.js";
 import { TRUNCATED, UNKNOWN_CALLERS, nameOf } from "heapsake/calls/stacks.js";
 
-/** @typedef {"stack" | "line" | "function"} Grouping */
+/** @typedef {"stack" | "own" | "line" | "function"} Grouping */
 
 /**
  * Adds up the sites of each group. A group keeps its first stack.
@@ -138,28 +138,52 @@ export class Analysis {
     }
 
     /**
-     * The sites, merged by what is shown of their stacks, or by the line or the function of their user's frame.
+     * For each stack, a number that it shares with those that show the same lines.
+     * @param {number[]} list
+     * @param {Uint8Array} hidden
+     */
+    #shapes(list, hidden) {
+        const numberAt = this.#once("lines", () => {
+            /** @type {Map<string, number>} */
+            const numbers = new Map();
+            return Int32Array.from(this.stacks.locations, (at, index) => {
+                const line = at.line ? JSON.stringify([nameOf(at), at.file, at.line]) : `${index}`;
+                if (!numbers.has(line)) numbers.set(line, UNKNOWN_CALLERS + 1 + index);
+                return numbers.get(line) ?? 0;
+            });
+        });
+        return mergeStacks(this.stacks, list, hidden, numberAt).siteNodes;
+    }
+
+    /**
+     * The sites, merged by what is shown of their stacks; by their user's frame and the callers that are as much the
+     * user's; or by that frame's line or function.
      * @param {Grouping} by
      */
     grouped(by) {
         const { stacks, sites, hidden } = this;
         return this.#once(`grouped ${by}`, () => {
-            if (by !== "stack")
-                return merged(sites, (site) => {
-                    const at = stacks.frameAt(sites.stack[site], sites.user_frame[site], hidden);
-                    // One line can have several calls, and so several locations.
-                    return at && JSON.stringify([nameOf(at), by === "line" && at.place]);
-                });
-            if (!this.#leavesOut) return sites;
-            /** @type {Map<string, number>} */
-            const numbers = new Map();
-            const numberAt = Int32Array.from(stacks.locations, (at, index) => {
-                const line = at.line ? JSON.stringify([nameOf(at), at.file, at.line]) : `${index}`;
-                if (!numbers.has(line)) numbers.set(line, UNKNOWN_CALLERS + 1 + index);
-                return numbers.get(line) ?? 0;
-            });
-            const { siteNodes } = mergeStacks(stacks, sites.stack, hidden, numberAt);
-            return merged(sites, (site) => siteNodes[site]);
+            if (by === "stack") {
+                const shapes = this.#leavesOut && this.#shapes(sites.stack, hidden);
+                return shapes ? merged(sites, (site) => shapes[site]) : sites;
+            }
+            const users = sites.stack.map((stack, site) => stacks.frameAt(stack, sites.user_frame[site], hidden));
+            if (by !== "own") {
+                // One line can have several calls, and so several locations.
+                const keys = new Map([...new Set(users)].map(
+                    (at) => [at, at && JSON.stringify([nameOf(at), by === "line" && at.place])]));
+                return merged(sites, (site) => keys.get(users[site]));
+            }
+            const roles = users.map((at) => at?.role ?? 0);
+            const byRole = new Map([...new Set(roles)].map((role) => [role, this.#shapes(
+                sites.stack.map((stack, site) => (roles[site] === role ? stack : 0)), this.hiddenBelow(role))]));
+            return merged(sites, (site) => `${roles[site]} ${byRole.get(roles[site])?.[site]}`);
         });
+    }
+
+    /** @param {number} role The locations of lower ones count as hidden too. */
+    hiddenBelow(role) {
+        return this.#once(`below ${role}`,
+            () => this.hidden.map((is, at) => (is || this.stacks.locations[at].role < role ? 1 : 0)));
     }
 }

@@ -87,6 +87,7 @@ export function functionsPanel(page) {
 /** @type {Record<Grouping, {title: string, noun: string}>} */
 const GROUPINGS = {
     stack: { title: "Whole stack", noun: "call site" },
+    own: { title: "Your own frames", noun: "stack" },
     line: { title: "Allocating line", noun: "line" },
     function: { title: "Allocating function", noun: "function" },
 };
@@ -98,7 +99,7 @@ const GROUPINGS = {
  * @param {Analysis} analysis
  * @param {Grouping[]} offered The first is the default.
  */
-export function siteRows(page, target, analysis, offered = ["stack", "line", "function"]) {
+export function siteRows(page, target, analysis, offered) {
     const { stacks, hidden } = analysis;
     const by = offered.find((one) => one === page.state.get("by")) ?? offered[0];
     const sites = analysis.grouped(by);
@@ -106,8 +107,9 @@ export function siteRows(page, target, analysis, offered = ["stack", "line", "fu
     const userOf = (site) => stacks.frameAt(sites.stack[site], sites.user_frame[site], hidden);
     /** @param {number} site */
     const cell = (site) => {
-        const user = by !== "stack" && userOf(site);
-        if (!user) return stackView(target, { stack: sites.stack[site], user_frame: sites.user_frame[site] }, hidden);
+        const stack = { stack: sites.stack[site], user_frame: sites.user_frame[site] };
+        const user = (by === "line" || by === "function") && userOf(site);
+        if (!user) return stackView(target, stack, hidden, by === "own");
         return by === "line" ? frameLine(target, user) : functionLink(target, nameOf(user));
     };
     return {
@@ -117,13 +119,17 @@ export function siteRows(page, target, analysis, offered = ["stack", "line", "fu
         /** @type {Column<number>} */
         where: { key: "site", title: "Allocated by", kind: "name", cell },
         /**
-         * A whole stack matches by any of its frames, and another row by what it shows.
+         * A row matches by the frames that it shows, or that it opens into.
          * @type {(wanted: Wanted) => (site: number) => boolean}
          */
         matcher(wanted) {
-            if (by === "stack") {
-                const has = stacks.having(wanted, hidden);
-                return (site) => has(sites.stack[site]);
+            if (by === "stack" || by === "own") {
+                /** @type {((stack: number) => boolean)[]} By the lowest role that is shown. */
+                const tests = [];
+                return (site) => {
+                    const role = by === "own" ? userOf(site)?.role ?? 0 : 0;
+                    return (tests[role] ??= stacks.having(wanted, analysis.hiddenBelow(role)))(sites.stack[site]);
+                };
             }
             const functions = by === "function" && matchingFunctions(stacks, wanted);
             return (site) => {
@@ -148,7 +154,9 @@ function siteTable(page, { name, figure, tools, listed, columns }) {
     const target = {
         stacks: page.stacks, canShowRun: (run) => page.canShowRun(run), showRun: (run) => page.showRun(run, figure.key),
     };
-    const { sites, noun, grouping, where, matcher } = siteRows(page, target, page.analysis);
+    // As in the text, what one line of Python allocates is one row, whatever it calls.
+    const { sites, noun, grouping, where, matcher } = siteRows(page, target, page.analysis,
+        page.run.stacks.folds.length ? ["own", "stack", "line", "function"] : ["stack", "own", "line", "function"]);
     const rows = indexesWhere(sites.stack.length, (site) => listed(sites, site));
     return searchable(page, {
         figure, noun, rows, tools: tools(grouping),

@@ -2,7 +2,7 @@
 /** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, emptyState, fill, html, keepingFocus, note, part } from "heapsake/base/dom.js";
-import { changesPanel } from "heapsake/tabs/changes-panel.js";
+import { drawChanges } from "heapsake/tabs/changes-panel.js";
 import { functionsPanel, pathsPanel, shortLivedPanel, sitesPanel } from "heapsake/tabs/code-tables.js";
 import { findingsPanel } from "heapsake/tabs/findings-panel.js";
 import { drawFlame } from "heapsake/tabs/flame-panel.js";
@@ -27,7 +27,7 @@ const showing = (content) => (page, host, own) => fill(host, content(page, own))
 const TABS = [
     { key: "findings", title: "Findings", draw: showing(findingsPanel), waiting: "Looking for what stands out…" },
     { key: "flame", title: "Flame graph", draw: drawFlame },
-    { key: "changes", title: "Changes", draw: showing(changesPanel), waiting: "Comparing…" },
+    { key: "changes", title: "Changes", draw: drawChanges, waiting: "Comparing…" },
     { key: "functions", title: "Functions", draw: showing(functionsPanel) },
     { key: "sites", title: "Call sites", draw: showing(sitesPanel) },
     { key: "paths", title: "Hot paths", draw: showing(pathsPanel) },

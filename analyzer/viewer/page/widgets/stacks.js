@@ -97,7 +97,12 @@ export function frameLine(target, frame) {
  * @param {() => Child[]} body
  */
 export function disclosure({ stacks }, names, place, body) {
-    const callers = names.slice(1, 1 + CALLERS_NAMED).map((name) => `← ${stacks.bareName(name)}`).join(" ");
+    const here = place && stacks.homeOf(names[0])?.file;
+    const callers = names.slice(1, 1 + CALLERS_NAMED).map((name) => {
+        const frame = stacks.homeOf(name);
+        // A namesake in the file that the line names already needs no home.
+        return `← ${stacks.bareName(frame?.home && frame.file === here ? frame.function : name)}`;
+    }).join(" ");
     const details = html("details", { class: "stack" },
         html("summary", {}, html("span", { class: place ? "frame placed" : "frame" },
             functionName(stacks, names[0], "bare"), place,
@@ -111,21 +116,22 @@ export function disclosure({ stacks }, names, place, body) {
  * @param {Target} target
  * @param {Stack} stack
  * @param {Uint8Array} [hidden]
+ * @param {boolean} [onlyOwn] It stands for all the stacks that have the same frames of the user's, and shows no others.
  */
-export function stackView(target, { stack, user_frame }, hidden) {
+export function stackView(target, { stack, user_frame }, hidden, onlyOwn = false) {
     const { stacks } = target;
     const { frames: all, truncated } = stacks.expand(stack, hidden);
     if (!all.length) return html("span", { class: "faint" }, stacks.names[NO_STACK]);
     const user = all[user_frame];
     const own = all.slice(user_frame).filter((frame) => frame.role >= user.role);
     return disclosure(target, own.map(nameOf), placeOf(user), () => {
-        const frames = stacks.folds[stack] ? all.filter(({ folded }) => !folded) : all;
+        const frames = (onlyOwn ? own : all).filter(({ folded }) => !(folded && stacks.folds[stack]));
         const run = frames.map(nameOf).reverse();
         return [
             html("ol", {},
                 frames.map((frame) => html("li", { class: frame === user && "user" }, frameLine(target, frame))),
                 truncated && html("li", { class: "faint" }, stacks.truncatedText)),
-            frames.length < all.length
+            !onlyOwn && frames.length < all.length
                 && note(`${many(all.length - frames.length, "frame")} of the interpreter left out`),
             target.canShowRun(run)
                 && button(`Show ${many(run.length, "frame")} in the flame graph`, () => target.showRun(run)),
