@@ -12,7 +12,7 @@ declare -A PACKAGES=(
     [demo]="g++ jq"
     [test]="binutils clang cmark-gfm dwz erlang-base g++ jq libbenchmark-dev libunwind-dev nodejs
             perl python3 python3-numpy python3-pytest python3-pytest-xdist python3-yaml redis-server redis-tools sqlite3 valgrind
-            bash-completion chromium-headless-shell cmake git groff-base man-db patch
+            bash-completion chromium-headless-shell cmake firefox-esr git groff-base man-db patch
             golang-go libclang-rt-dev libdevel-nytprof-perl llvm python3-protobuf
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
             debian-archive-keyring libglib2.0-dev libgoogle-perftools-dev libtbb-dev php-cli runsc

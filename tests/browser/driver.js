@@ -1,4 +1,4 @@
-/* Opens the page in Chromium, and reads what it shows.
+/* Opens the page in a browser, and reads what it shows.
  *
  * The first argument is a JSON file from tests/lib/page_cases.py: the browser, and for each trace its
  * two URLs and what the terminal's commands say of it. */
@@ -11,14 +11,20 @@ import { setFormat } from "heapsake/base/format.js";
 import { test } from "./cases.js";
 
 // Only `require` looks in NODE_PATH, and the package is in the build folder.
-const { chromium } = createRequire(import.meta.url)("playwright-core");
+const playwright = createRequire(import.meta.url)("playwright-core");
 const given = JSON.parse(readFileSync(process.argv[2], "utf8"));
 setFormat(Object.values(given.traces)[0].format);
 
-export const browser = await chromium.launch({
-    executablePath: given.chromium,
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
-});
+const LAUNCHERS = {
+    chromium: (executablePath) => playwright.chromium.launch({ executablePath,
+        args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"] }),
+    // Playwright's `firefox` needs a patched build. This one speaks WebDriver BiDi to the one that users have.
+    // It cannot be told to change its colours later, so it is dark throughout.
+    firefox: (executablePath) => playwright._bidiFirefox.launch({ executablePath,
+        firefoxUserPrefs: { "layout.css.prefers-color-scheme.content-override": 0 } }),
+};
+export const browserName = given.browser;
+export const browser = await LAUNCHERS[browserName](given.executable);
 const VIEWPORT = { width: 1024, height: 900 };
 const context = await browser.newContext({ viewport: VIEWPORT });
 /** A new tab is a new process, which takes longer to start than most cases take to run. */
@@ -44,7 +50,13 @@ class Viewer {
 
     /** With no tab in the state, it shows the flame graph; with no state at all, the findings. */
     async open(state = { tab: "flame" }) {
-        await this.page.goto(`${this.url}#${new URLSearchParams(state)}`);
+        const url = `${this.url}#${new URLSearchParams(state)}`;
+        // With Firefox, `goto` waits for a load that a new hash does not cause.
+        if (this.page.url().split("#")[0] !== this.url) await this.page.goto(url);
+        else await this.page.evaluate((next) => next === document.location.href || new Promise((resolve) => {
+            document.defaultView.addEventListener("hashchange", () => resolve(), { once: true });
+            document.location.assign(next);
+        }), url);
         await this.settled();
     }
 

@@ -132,5 +132,6 @@ both("Show more adds rows, and keeps the others, what is open in them, and the f
     assert.deepEqual(await row.evaluate((element) => [element.isConnected, element.querySelector("details").open]),
         [true, true]);
     assert.ok((await viewer.rows("Call sites")).length > before);
-    assert.ok(await page.evaluate(() => document.activeElement.matches(".more button, tbody tr")));
+    // The button has gone with the last rows, so the first of those has the focus.
+    assert.equal(await page.evaluate(() => document.activeElement.sectionRowIndex), before);
 });

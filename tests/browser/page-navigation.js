@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 
 import { parseSpan } from "heapsake/base/format.js";
 
-import { TABS, both, served } from "./driver.js";
+import { TABS, both, browserName, served } from "./driver.js";
 
 /** How long each part of the run took is chance, so a case that points at a phase zooms to it first. */
 function aroundAllPages(viewer) {
@@ -141,15 +141,15 @@ served("a URL with nonsense in it still gives a page", "snapshot", async (viewer
     assert.match(await viewer.text("#panel > h2"), /^At evicted/);
 });
 
-served("every tab fits a narrow window, in the dark too", "snapshot", async (viewer) => {
+both("every tab fits a narrow window, in the dark too", "snapshot", async (viewer) => {
     const background = () => viewer.page.evaluate(
         () => document.defaultView.getComputedStyle(document.documentElement).backgroundColor.match(/\d+/)[0]);
-    assert.ok(await background() > 200);
+    if (browserName === "chromium") assert.ok(await background() > 200);
     await viewer.page.emulateMedia({ colorScheme: "dark" });
     assert.ok(await background() < 50);
     for (const tab of TABS) {
         await viewer.tab(tab);
-        for (const width of [1024]) {
+        for (const width of [1024, 800]) {
             await viewer.resize(width);
             assert.deepEqual(await viewer.page.locator("html, .table").evaluateAll((boxes) => boxes
                 .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80))), [],

@@ -22,6 +22,7 @@ async function staysText(viewer) {
     await page.reload();
     await viewer.settled();
     assert.deepEqual(await viewer.boxes("run"), [[name, 100]]);
+    await page.mouse.move(0, 0);
     await page.locator(".box.run").hover();
     await shows("#tip");
 
@@ -67,6 +68,7 @@ both("a sampled trace does not claim to know what is short-lived", "ring", async
     assert.equal((await viewer.rows("Owners"))[0].temporary, undefined);
     await viewer.tab("Short-lived");
     assert.equal(await viewer.page.locator("#panel table").count(), 0);
+    assert.match(await viewer.text("#panel"), /sample/);
 });
 
 async function emptyPanelsSay(viewer, words) {

@@ -34,6 +34,13 @@ def find_browser(environment):
     return usable[0]
 
 
+def find_firefox(environment):
+    names = [environment["FIREFOX"]] if "FIREFOX" in environment else ["firefox-esr", "firefox"]
+    paths = [path for name in names if (path := shutil.which(name, path=environment["PATH"]))]
+    assert paths, f"there is no {' or '.join(names)}: run scripts/test, or name one in FIREFOX"
+    return paths[0]
+
+
 def require_node():
     """An old one, such as Ubuntu 22.04's, would fail with a syntax error in some package."""
     needed = json.loads((SOURCE / "package.json").read_text())["engines"]["node"]

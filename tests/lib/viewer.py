@@ -1,7 +1,11 @@
 """Starts `heapsake view`, and asks it for views."""
 import contextlib
 import json
+import select
 import signal
+import socket
+import socketserver
+import threading
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -20,6 +24,26 @@ def serving(trace, *options):
         yield line.split()[-1]
         server.send_signal(signal.SIGINT)
         assert (server.communicate(timeout=TIMEOUT_SECONDS), server.returncode) == (("", ""), 0)
+
+
+@contextlib.contextmanager
+def forwarding(url):
+    """Gives the URL at the far end of a tunnel such as `ssh -L`: another port, and another name."""
+    near = urllib.parse.urlsplit(url)
+
+    class Tunnel(socketserver.BaseRequestHandler):
+        def handle(self):
+            with contextlib.suppress(ConnectionError), socket.create_connection(
+                    (near.hostname, near.port)) as server:
+                other_end = {self.request: server, server: self.request}
+                while data := (ready := select.select(other_end, [], [])[0][0]).recv(1 << 16):
+                    other_end[ready].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as tunnel:
+        tunnel.daemon_threads = True
+        threading.Thread(target=tunnel.serve_forever, args=[0.05], daemon=True).start()
+        yield near._replace(netloc=f"localhost:{tunnel.server_address[1]}").geturl()
+        tunnel.shutdown()
 
 
 def fetch(url, **options):

@@ -1,10 +1,7 @@
 """The page in real Chromium, served and from a file. The cases are in tests/browser."""
 import os
 
-import pytest
-
-from node_cases import assert_passed, case_names
-from page_cases import run_page_cases
+from page_cases import page_tests
 from page_traces import common_traces
 from support import program, record, run
 
@@ -26,18 +23,14 @@ def named_program(folder, name):
     return binary
 
 
-@pytest.fixture(scope="module", name="errors")
-def run_browser(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
+def make_traces(folder):
     traces = common_traces(folder, "snapshot", "family", "forked", "stackless", "sampled", "exec",
                            "killed", "idle", "long", "ring", "unsampled", "cut", "spike",
                            "phases", "kin")
     for key, name in NAMES.items():
         record(folder / key, named_program(folder, name), os.fsdecode(name))
         traces[key] = {"path": folder / key, "name": name.decode("utf-8", "backslashreplace")}
-    return run_page_cases(SCRIPTS, traces)
+    return traces
 
 
-@pytest.mark.parametrize("case", case_names(*SCRIPTS))
-def test_page(errors, case):
-    assert_passed(errors, case)
+errors, test_page = page_tests(SCRIPTS, make_traces)
