@@ -18,6 +18,9 @@ void page_input_load(struct page_input *input, struct page_source wanted, unsign
     }
     struct question question = page_question(source->top);
     question.extras |= extras;
+    /* A report in JSON must be the same with a page as without. */
+    if (extras)
+        question.kind_folding = FOLD_NOTHING;
     load_history(&input->history, &input->run, source->path,
                  (struct replay_options){progress_of_reading, question, .copy = source->copy},
                  false);

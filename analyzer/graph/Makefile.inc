@@ -11,7 +11,8 @@ libanalyzer_a_SOURCES += \
 	%D%/graph.c %D%/graph.h \
 	%D%/growth.c \
 	%D%/hits.c \
-	%D%/holders.c \
+	%D%/holder_details.c \
+	%D%/holders.c %D%/holders.h \
 	%D%/kinds.c %D%/kinds.h \
 	%D%/leaks.c \
 	%D%/members.c %D%/members.h \
@@ -21,6 +22,7 @@ libanalyzer_a_SOURCES += \
 	%D%/roots.c \
 	%D%/shapes.c %D%/shapes.h \
 	%D%/steps.c %D%/steps.h \
+	%D%/type_details.c \
 	%D%/typing.c %D%/typing.h \
 	%D%/typing_owners.c \
 	%D%/typing_places.c \

@@ -48,6 +48,7 @@ void difference_find(struct findings *findings)
         add_block(findings, sets[added], &indices[added], block);
     }
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        sets[i]->holder_count = sets[i]->holders.count;
         graph_rank(graph, &sets[i]->sites, by_site_bytes);
         graph_rank(graph, &sets[i]->holders, by_holder_bytes);
         map_free(&indices[i].sites);

@@ -96,6 +96,8 @@ void findings_make(struct findings *findings)
     struct aside members = {find_members, .context = findings};
     if (wants_growth || findings->wishes.extras & (EXTRA_HOLDERS | EXTRA_CONTAINERS))
         aside_start(&members, graph->block_count);
+    if (findings->wishes.extras & EXTRA_DETAILS)
+        checkpoint->details = allocate(1, sizeof *checkpoint->details);
     struct trees trees = find_trees(findings);
     aside_wait(&members);
     measure_dominance(findings, &trees);

@@ -86,6 +86,11 @@ void holders_rank(struct findings *findings, const struct dominator_tree *tree, 
 /* retention.c: the tree has the lost blocks too. Without one, nothing is retained. */
 void retention_by_type(struct findings *findings, const struct dominator_tree *tree, size_t top);
 int types_by_bytes(const void *first, const void *second);
+/* Marks the unknown and the first `top` types by each figure, and sorts them all by bytes. */
+void types_mark_listed(type_shares *rows, size_t top);
+
+/* type_details.c: the checkpoint's list of types must be still uncut. */
+void type_details_find(struct findings *findings);
 
 /* difference.c */
 void difference_find(struct findings *findings);

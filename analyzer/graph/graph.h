@@ -32,6 +32,7 @@ struct block_class {
     struct origin origin;
     /* With the frames that --hide takes out. Whatever decides a fact must go by this one. */
     uint32_t whole_stack;
+    uint32_t kind_stack; /* whose innermost frames tell their kind; see kinds.h */
     bool is_new;       /* they were allocated after the checkpoint that this one is compared with */
     bool is_asked;     /* a command wants the chains to them */
     uint32_t evidence; /* of their type: its index plus one, or 0 if the trace has none */

@@ -45,6 +45,7 @@ static void list_members(const struct findings *findings, struct block_set *set,
     }
     map_free(&index);
     array_sort(&set->members, by_member_bytes);
+    set->member_count = set->members.count;
     size_t kept = graph_top(findings->graph, set->members.count);
     for (size_t i = kept; i < set->members.count; i++)
         array_free(&set->members.items[i].inner);

@@ -3,33 +3,13 @@
  *
  * In `dominators`, blocks are alike if they are of one kind. In `holders` they are alike if they
  * have one member and one type, and all the insides of a container are alike. */
-#include "graph/findings.h"
+#include "graph/holders.h"
 
 enum {
     DEPTH_MAX = 5,
     /* A container is a level, and so are its elements. */
     DEPTH_WITH_MEMBERS_MAX = 10,
-    /* A nested entry is shown if it dominates at least a tenth of what its top entry does. */
-    SHARE_DIVISOR = 10,
     PREFETCH_DISTANCE = 16,
-};
-
-struct group {
-    uint64_t likeness;
-    uint32_t parent, depth;
-    uint32_t node;                      /* the first */
-    uint32_t first_child, next_sibling; /* the largest first */
-    struct amount own, dominated;
-};
-
-typedef ARRAY(struct group) group_list;
-
-struct grouping {
-    const struct findings *findings;
-    const struct held *held; /* or null to go by kind alone */
-    const char **type_names; /* by number */
-    group_list groups;
-    struct map index;
 };
 
 static const char *type_name(const struct grouping *grouping, uint32_t node)
@@ -98,7 +78,8 @@ static void make_groups(struct grouping *grouping, const struct dominator_tree *
 {
     const struct graph *graph = grouping->findings->graph;
     group_list *groups = &grouping->groups;
-    AUTO_FREE uint32_t *group_of = allocate(tree->count, sizeof *group_of);
+    uint32_t *group_of = grouping->group_of = allocate(tree->count, sizeof *group_of);
+    bool *too_deep = grouping->too_deep = allocate(tree->count, sizeof *too_deep);
     array_add(groups);
     for (uint32_t rank = 1; rank < tree->count; rank++) {
         assert(tree->dominators[rank] < rank);
@@ -107,13 +88,15 @@ static void make_groups(struct grouping *grouping, const struct dominator_tree *
         uint32_t node = tree->nodes[rank];
         uint64_t likeness = likeness_of(grouping, node);
         uint32_t above = tree->dominators[rank];
-        group_of[rank] = is_python_part(grouping, node) && tree->nodes[above] < graph->block_count
-                             ? group_of[above]
-                             : group_under(grouping, group_of[above], likeness, node);
+        bool is_part = is_python_part(grouping, node) && tree->nodes[above] < graph->block_count;
+        group_of[rank] =
+            is_part ? group_of[above] : group_under(grouping, group_of[above], likeness, node);
         struct group *group = &groups->items[group_of[rank]];
         amount_add(&group->dominated, graph_amount(graph, node));
         if (group->likeness == likeness)
             amount_add(&group->own, graph_amount(graph, node));
+        else
+            too_deep[rank] = !is_part || too_deep[above];
     }
     for (size_t i = groups->count; --i;)
         amount_add(&groups->items[groups->items[i].parent].dominated, groups->items[i].dominated);
@@ -130,7 +113,7 @@ static void link_groups(const group_list *groups)
 {
     ARRAY(struct group *) sorted = {0};
     ARRAY_EACH (group, groups)
-        if (group->depth && group->dominated.bytes)
+        if (group->depth && group->dominated.blocks)
             array_push(&sorted, group);
     array_sort(&sorted, by_dominated);
     ARRAY_EACH (group, &sorted) {
@@ -160,7 +143,7 @@ static void name_member(const struct grouping *grouping, const struct group *gro
                               : is_below_root;
 }
 
-static struct dominator describe_group(const struct grouping *grouping, const struct group *group)
+struct dominator describe_group(const struct grouping *grouping, const struct group *group)
 {
     const struct graph *graph = grouping->findings->graph;
     uint32_t root = grouping->findings->paths.visits[group->node].root;
@@ -179,7 +162,7 @@ static struct dominator describe_group(const struct grouping *grouping, const st
 static void list_subtree(const struct grouping *grouping, uint32_t top, dominator_list *list)
 {
     const struct group *groups = grouping->groups.items;
-    uint64_t least = MAX(groups[top].dominated.bytes / SHARE_DIVISOR, 1);
+    uint64_t least = least_reported(&groups[top]);
     for (uint32_t at = top;;) {
         array_push(list, describe_group(grouping, &groups[at]));
         uint32_t next = groups[at].first_child;
@@ -198,7 +181,8 @@ static void list_groups(const struct grouping *grouping, bool with_lost, dominat
     const struct group *groups = grouping->groups.items;
     size_t wanted = graph_top(graph, grouping->groups.count);
     for (uint32_t top = groups[0].first_child; top && wanted; top = groups[top].next_sibling) {
-        if (with_lost || groups[top].node != graph_nothing(graph)) {
+        if (groups[top].dominated.bytes &&
+            (with_lost || groups[top].node != graph_nothing(graph))) {
             list_subtree(grouping, top, list);
             wanted--;
         }
@@ -221,7 +205,11 @@ static void rank(struct findings *findings, const struct dominator_tree *tree,
         list_groups(&grouping, true, &findings->checkpoint->holders);
     if (extras & EXTRA_DOMINATORS)
         list_groups(&grouping, false, &findings->checkpoint->dominators);
+    if (extras & EXTRA_HOLDERS && findings->checkpoint->details)
+        holder_details_find(&grouping, tree);
     array_free(&grouping.groups);
+    free(grouping.group_of);
+    free(grouping.too_deep);
 }
 
 void holders_rank(struct findings *findings, const struct dominator_tree *tree, unsigned extras)

@@ -11,7 +11,7 @@ enum {
 
 void kinds_hash_frames(struct block_class *class, const struct stacks *stacks)
 {
-    uint32_t stack = class->origin.stack;
+    uint32_t stack = class->kind_stack;
     for (int i = 0; i < INNER_FRAMES && stack >= STACK_FIRST; i++) {
         class->inner_hash = hash_number(class->inner_hash) + stacks->nodes.items[stack].frame;
         stack = stacks->nodes.items[stack].parent;

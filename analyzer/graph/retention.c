@@ -95,12 +95,16 @@ static void mark_top(type_shares *rows, int (*compare)(const void *, const void 
     }
 }
 
-/* Keeps the unknown, and the first `top` types by each figure. */
+void types_mark_listed(type_shares *rows, size_t top)
+{
+    mark_top(rows, by_retained, top);
+    mark_top(rows, types_by_bytes, top);
+}
+
 static void rank_rows(struct checkpoint *checkpoint, size_t top)
 {
     type_shares *rows = &checkpoint->types;
-    mark_top(rows, by_retained, top);
-    mark_top(rows, types_by_bytes, top);
+    types_mark_listed(rows, top);
     size_t kept = 0;
     ARRAY_EACH (row, rows) {
         if (row->name && row->amount.blocks) {
@@ -147,5 +151,7 @@ void retention_by_type(struct findings *findings, const struct dominator_tree *t
         rows->items->retained_bytes = rows->items->amount.bytes;
     else if (tree)
         measure_retained(graph, tree, row_of, rows);
+    if (findings->checkpoint->details)
+        type_details_find(findings);
     rank_rows(findings->checkpoint, top);
 }

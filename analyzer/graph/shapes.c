@@ -182,7 +182,7 @@ void shapes_add_end(struct shapes *shapes, uint32_t block, uint64_t hits)
     struct amount amount = graph_amount(shapes->paths->graph, block);
     struct branch *branch = &shape_at(shapes, shapes_shown_for(shapes, block))->branch;
     amount_add(&branch->held, amount);
-    branch->ends++;
+    amount_add(&branch->ends, amount);
 
     uint32_t entry = shapes->cycles ? shapes->entered_at[block] : 0;
     struct chain_tally *chain = &shape_at(shapes, entry ?: memo.shape)->chain;

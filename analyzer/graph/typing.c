@@ -15,6 +15,7 @@ void typing_free(struct typing *typing)
     array_free(&typing->vtables);
     free(typing->fields);
     free(typing->certainties);
+    free(typing->sources);
     array_free(&typing->shaped);
     map_free(&typing->number_by_shape);
     map_free(&typing->headers);
@@ -53,6 +54,7 @@ void typing_find(struct graph *graph)
         return;
     graph->type_of = allocate(graph->block_count, sizeof *graph->type_of);
     typing->certainties = allocate(graph->block_count, sizeof *typing->certainties);
+    typing->sources = allocate(graph->block_count, sizeof *typing->sources);
     typing_by_sites(graph);
     typing_by_vtables(graph);
     typing_by_owners(graph);
@@ -71,6 +73,11 @@ uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped)
         array_push(&typing->shaped, shaped);
     }
     return *number;
+}
+
+enum type_source typing_source(const struct graph *graph, uint32_t block)
+{
+    return graph->typing->sources[block];
 }
 
 const struct type *typing_layout(const struct graph *graph, uint32_t block)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "model/details.h"
 
 /* The graph makes and frees its own. */
 struct typing *typing_new(struct names *names);
@@ -21,6 +22,9 @@ static inline uint32_t typing_number(const struct graph *graph, uint32_t block)
     assert(block < graph->block_count);
     return graph->type_of ? graph->type_of[block] : 0;
 }
+
+/* Only of a block that has a type. */
+enum type_source typing_source(const struct graph *graph, uint32_t block);
 
 /* Of a block's type, or of its element; or null. */
 const struct type *typing_layout(const struct graph *graph, uint32_t block);

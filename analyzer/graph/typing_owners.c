@@ -190,7 +190,8 @@ static void count_votes(struct review *review)
         unsigned marks = review->marks[block] &= ~CORRECTED;
         if (!(marks & IN_DOUBT))
             continue;
-        typing_set(review->graph, block, review->by_call[block], SETTLED);
+        typing_set(review->graph, block, review->by_call[block], SETTLED,
+                   source_of_call(graph_evidence(graph, graph_class(graph, block))));
         struct votes *votes = votes_of(review, block);
         votes->blocks++;
         votes->confirmed += (marks & (SLOT_AGREES | MEMBER_AGREES)) != 0;
@@ -201,7 +202,7 @@ static void count_votes(struct review *review)
 static void correct(struct review *review, uint32_t block, uint32_t number)
 {
     review->marks[block] |= CORRECTED;
-    typing_set(review->graph, block, number, SETTLED);
+    typing_set(review->graph, block, number, SETTLED, SOURCE_POINTER);
     array_push(&review->corrected, block);
 }
 
@@ -272,7 +273,7 @@ static uint64_t judge(struct review *review)
             continue;
         if (verdict == UNDECIDED || !objection->is_sure ||
             !type_same(shapes[objection->number].type, shapes[first->number].type))
-            typing_set(review->graph, objection->block, 0, DISPUTED);
+            typing_set(review->graph, objection->block, 0, DISPUTED, SOURCE_POINTER);
         else if (objection == first)
             correct(review, objection->block, objection->number);
         changes += hash_number((uint64_t)objection->block << 32 |

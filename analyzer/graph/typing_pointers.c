@@ -47,10 +47,10 @@ static struct offer offer_of(const struct graph *graph, uint32_t block, const st
     return offer;
 }
 
-static void accept(struct spread *spread, struct offer offer)
+static void accept(struct spread *spread, struct offer offer, enum type_source source)
 {
     uint32_t number = typing_number_of(spread->typing, offer.shaped);
-    typing_set(spread->graph, offer.block, number, number ? offer.certainty : UNTYPED);
+    typing_set(spread->graph, offer.block, number, number ? offer.certainty : UNTYPED, source);
     if (holds_pointers(spread->graph, offer.block))
         array_push(&spread->waiting, offer.block);
 }
@@ -62,16 +62,16 @@ static void weigh(struct spread *spread, struct offer offer)
     const struct type *type = offer.shaped.type;
     enum certainty certainty = spread->typing->certainties[offer.block];
     if (certainty == UNTYPED) {
-        accept(spread, offer);
+        accept(spread, offer, SOURCE_POINTER);
     } else if (certainty < SETTLED && known.type) {
         bool is_within = type_starts_with(known.type, type);
         bool is_around = type_starts_with(type, known.type);
         if (offer.certainty > certainty
                 ? is_around || certainty == GUESSED || type->size > known.type->size
                 : offer.certainty == certainty && is_around && !is_within)
-            accept(spread, offer);
+            accept(spread, offer, SOURCE_POINTER);
         else if (offer.certainty >= certainty && !is_within && !is_around)
-            typing_set(spread->graph, offer.block, 0, DISPUTED);
+            typing_set(spread->graph, offer.block, 0, DISPUTED, SOURCE_POINTER);
     }
 }
 
@@ -173,7 +173,7 @@ static void share_among_peers(struct spread *spread)
         struct shaped_type shaped = typing->shaped.items[peers.number];
         if (shaped.type && is_convincing(peers) &&
             !(shaped.type->kind == TYPE_SCALAR && holds_pointers(graph, block)))
-            accept(spread, (struct offer){block, shaped, peers.certainty});
+            accept(spread, (struct offer){block, shaped, peers.certainty}, SOURCE_PEERS);
     }
     array_free(&groups);
     array_free(&untyped);

@@ -130,7 +130,8 @@ static void name_edges(const struct graph *graph)
 static void set_type(const struct graph *graph, uint32_t block, const struct type *type)
 {
     typing_set(graph, block,
-               typing_number_of(graph->typing, (struct shaped_type){type, FORM_WHOLE}), SETTLED);
+               typing_number_of(graph->typing, (struct shaped_type){type, FORM_WHOLE}), SETTLED,
+               SOURCE_PYTHON);
 }
 
 /* `prefix` is 0 unless the part is an object too, as a dict of attributes is. */

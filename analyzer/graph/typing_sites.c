@@ -221,7 +221,8 @@ void typing_by_sites(const struct graph *graph)
     ARRAY(uint32_t) undecided = {0};
     for (uint32_t block = 0; block < graph->block_count; block++) {
         const struct call *call = &calls.items[call_by_class[graph->class_of[block]]];
-        typing_set(graph, block, call->number, call->number ? call->certainty : UNTYPED);
+        typing_set(graph, block, call->number, call->number ? call->certainty : UNTYPED,
+                   source_of_call(call->evidence));
         if (call->may_be_array)
             array_push(&undecided, block);
     }
@@ -233,7 +234,7 @@ void typing_by_sites(const struct graph *graph)
         const struct call *call = &calls.items[call_by_class[graph->class_of[*block]]];
         struct shaped_type array = {call->shaped.type, FORM_ARRAY};
         if (call->array_signs == SIGN_FOR)
-            typing_set(graph, *block, typing_number_of(typing, array), SETTLED);
+            typing_set(graph, *block, typing_number_of(typing, array), SETTLED, SOURCE_RESULT);
     }
     array_free(&undecided);
     array_free(&calls);
@@ -264,6 +265,6 @@ void typing_by_vtables(const struct graph *graph)
         bool whole = size_fits(type, size) || (!type->size && type->flags & TYPE_PART);
         struct shaped_type shaped = {type, whole ? FORM_WHOLE : FORM_START};
         typing_set(graph, use->block, typing_number_of(typing, shaped),
-                   whole || !type->size ? SETTLED : PARTIAL);
+                   whole || !type->size ? SETTLED : PARTIAL, SOURCE_VTABLE);
     }
 }

@@ -44,6 +44,7 @@ struct typing {
     struct names *names;
     ARRAY(struct object_use) vtables;
     uint8_t *certainties;             /* by block; null if the trace has no types */
+    uint8_t *sources;                 /* likewise */
     ARRAY(struct shaped_type) shaped; /* by number */
     struct map number_by_shape;
     /* The keys of types that stand for the first members of several others without being a member
@@ -66,10 +67,16 @@ struct typing {
 uint32_t typing_number_of(struct typing *typing, struct shaped_type shaped);
 
 static inline void typing_set(const struct graph *graph, uint32_t block, uint32_t number,
-                              enum certainty certainty)
+                              enum certainty certainty, enum type_source source)
 {
     graph->type_of[block] = number;
     graph->typing->certainties[block] = certainty;
+    graph->typing->sources[block] = source;
+}
+
+static inline enum type_source source_of_call(const struct stack_evidence *evidence)
+{
+    return evidence->flags & CALL_CERTAIN ? SOURCE_LIBRARY_CALL : SOURCE_RESULT;
 }
 
 /* The type of a block or of a holder's variable. */

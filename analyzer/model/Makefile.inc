@@ -2,6 +2,7 @@ libanalyzer_a_SOURCES += \
 	%D%/chain.c %D%/chain.h \
 	%D%/checkpoint.c %D%/checkpoint.h \
 	%D%/code_role.c %D%/code_role.h \
+	%D%/details.h \
 	%D%/exemption.h \
 	%D%/figures.c %D%/figures.h \
 	%D%/filter.c %D%/filter.h \

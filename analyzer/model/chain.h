@@ -138,7 +138,7 @@ struct branch {
     size_t chain;       /* the first in the list that passes it */
     uint64_t skipped;   /* branches above it that are left out of a very long chain */
     struct amount held; /* the chains' ends in and below it, whether or not their shape is listed */
-    uint64_t ends;      /* how many of its own blocks are such ends */
+    struct amount ends; /* those of its own blocks that are such ends */
 
     struct step step;     /* to one of its blocks */
     struct amount blocks; /* that the chains pass; in a container, all its parts */

@@ -1,5 +1,7 @@
 #include "model/checkpoint.h"
 
+#include "model/details.h"
+
 const char *const place_names[PLACES] = {"live", "stack", "static", "mapping", "residue"};
 
 const char *checkpoint_error(const struct checkpoint *checkpoint)
@@ -68,6 +70,20 @@ static void free_set(struct block_set *set)
     array_free(&set->types);
 }
 
+static void free_details(struct details *details)
+{
+    if (!details)
+        return;
+    ARRAY_EACH (type, &details->types) {
+        array_free(&type->lines);
+        array_free(&type->holders);
+    }
+    array_free(&details->types);
+    array_free(&details->all_types);
+    array_free(&details->holders);
+    free(details);
+}
+
 void checkpoint_free(struct checkpoint *checkpoint)
 {
     ARRAY_EACH (root, &checkpoint->roots) {
@@ -103,6 +119,7 @@ void checkpoint_free(struct checkpoint *checkpoint)
         array_free(&share->chain.steps);
     }
     array_free(&checkpoint->containers);
+    free_details(checkpoint->details);
     array_free(&checkpoint->resident.pinning_sites);
     array_free(&checkpoint->resident.mappings);
     array_free(&checkpoint->resident.remedies);

@@ -182,6 +182,7 @@ struct block_set {
     ARRAY(struct holder_share) holders;
     ARRAY(struct member_share) members; /* this and the next are empty if nothing has a type */
     type_shares types;
+    size_t holder_count, member_count; /* before those lists were cut */
 };
 
 struct difference {
@@ -207,6 +208,7 @@ enum extras {
     EXTRA_ALL = EXTRA_HOLDERS | EXTRA_DOMINATORS | EXTRA_GROWTH,
     EXTRA_CONTAINERS = 8,  /* `containers`, which no report shows */
     EXTRA_LOST_GRAPH = 16, /* the pointers between leaked blocks, which suppressions follow */
+    EXTRA_DETAILS = 32,    /* with EXTRA_HOLDERS: `details` */
 };
 
 struct checkpoint_thread {
@@ -253,9 +255,10 @@ struct checkpoint {
     struct leaks lost;
     struct difference difference;
     ARRAY(struct container_share) containers;
-    struct chains answer;   /* the chains that the command asked for */
-    uint64_t asked_retains; /* the bytes that those blocks retain, if a type was asked for; or 0 */
-    bool has_asked_type;    /* some block has the type that it asked for, whatever its origin */
+    struct details *details; /* or null; see details.h */
+    struct chains answer;    /* the chains that the command asked for */
+    uint64_t asked_retains;  /* the bytes that those blocks retain, if a type was asked for; or 0 */
+    bool has_asked_type;     /* some block has the type that it asked for, whatever its origin */
 };
 
 /* Whether the program had done its work, and may have freed what it held. */

@@ -99,7 +99,7 @@ static void add_rows(struct json_writer *writer, json_object *object, const stru
         json_put_number(item, "depth", row->depth);
         json_put_text(item, "pointer", row->pointer);
         json_put_text(item, "title", row->title);
-        json_put_bool(item, "is_end", row->is_end);
+        json_add_amount(item, "own_", row->ends);
         json_add_amount(item, "", row->held);
         if (!row->origin)
             continue;
@@ -108,6 +108,7 @@ static void add_rows(struct json_writer *writer, json_object *object, const stru
                       row->origin->phase || row->origin->inherited ||
                           strcmp(row->origin->owner, NO_OWNER) != 0);
     }
+    json_add_amount(object, "", chains->ends);
     json_put_owned(object, "left_out", describe_chains_left_out(chains));
 }
 
@@ -126,6 +127,8 @@ void json_add_chains(struct json_writer *writer, json_object *object, const stru
 static void put_cycle(struct json_writer *writer, json_object *list, const struct cycle *cycle)
 {
     json_object *object = json_put_object(list, NULL);
+    json_put_number(object, "count", cycle->count);
+    json_add_amount(object, "", cycle->amount);
     if (writer->for_page) {
         json_put_owned(object, "loss", describe_cycle_loss(cycle));
         CLEANUP(word_list_free) word_list loop = describe_cycle_loop(cycle);
@@ -133,8 +136,6 @@ static void put_cycle(struct json_writer *writer, json_object *list, const struc
         json_add_origin(writer, object, &cycle->steps.items->origin);
         return;
     }
-    json_put_number(object, "count", cycle->count);
-    json_add_amount(object, "", cycle->amount);
     json_add_amount(object, "behind_", cycle->behind);
     json_put_texts(object, "types", &cycle->types);
     add_steps(writer, object, &cycle->steps, &cycle->closing);

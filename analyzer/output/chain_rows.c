@@ -92,7 +92,7 @@ static char *describe_blocks(const struct view *view)
                       : format_string("%s", describe_amount(branch->blocks).text);
 
     /* The size of a struct that is only passed on the way is of no interest. */
-    bool is_sized = name && (step->is_inside || branch->ends);
+    bool is_sized = name && (step->is_inside || branch->ends.blocks);
     if (is_sized && count > 1 && !branch->sizes_differ)
         add_part(&title, "%s each", human_bytes(step->size).text);
     else if (is_sized && branch->blocks.bytes != branch->held.bytes)
@@ -115,9 +115,10 @@ static char *describe_branch(const struct view *view)
         add_part(&title, "linked%s%s", *link ? " by " : "", link);
     if (branch->cycles)
         add_part(&title, "in %s", human_many(branch->cycles, "cycle").text);
-    if (branch->kind == BRANCH_BLOCKS && branch->ends && branch->ends < branch->blocks.blocks)
-        add_part(&title, "of which %s match%s", human_count(branch->ends).text,
-                 branch->ends > 1 ? "" : "es");
+    if (branch->kind == BRANCH_BLOCKS && branch->ends.blocks &&
+        branch->ends.blocks < branch->blocks.blocks)
+        add_part(&title, "of which %s match%s", human_count(branch->ends.blocks).text,
+                 branch->ends.blocks > 1 ? "" : "es");
     return title;
 }
 
@@ -172,7 +173,7 @@ chain_rows chain_rows_make(const struct run *run, const struct chains *chains)
             continue;
         }
         /* A Python object's own row stands for its items and attributes too. */
-        if (branch->kind == BRANCH_CONTAINER && branch->step.brief && !branch->ends &&
+        if (branch->kind == BRANCH_CONTAINER && branch->step.brief && !branch->ends.blocks &&
             !branch->skipped) {
             array_push(&path, {branch, depth - 1});
             continue;
@@ -182,7 +183,7 @@ chain_rows chain_rows_make(const struct run *run, const struct chains *chains)
                                .title = format_string(
                                    "%s", human_many(branch->skipped, "more step").text)});
         array_push(&rows, {ROW_BLOCKS, depth, describe_pointer(&view), describe_branch(&view),
-                           branch->held, branch->ends > 0, &branch->step.origin});
+                           branch->held, branch->ends, &branch->step.origin});
         array_push(&path, {branch, depth});
         if (branch->depth == 1)
             add_other_roots(&rows, run, chain, depth + 1);

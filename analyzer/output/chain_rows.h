@@ -19,7 +19,7 @@ struct chain_row {
 
     /* Only a root's and blocks' rows have the rest. */
     struct amount held;
-    bool is_end;                 /* some of its own blocks are what was asked for */
+    struct amount ends;          /* those of its own blocks that were asked for */
     const struct origin *origin; /* null for a root */
 };
 

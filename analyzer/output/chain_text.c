@@ -237,7 +237,7 @@ static void print_line(struct terminal *terminal, const struct layout *layout,
                                         [ROW_SKIPPED] = STYLE_FAINT,
                                         [ROW_NOTE] = STYLE_FAINT};
     const struct chain_row *row = line->row;
-    enum style style = row->is_end ? STYLE_STRONG : styles[row->role];
+    enum style style = row->ends.blocks ? STYLE_STRONG : styles[row->role];
     size_t column = begin_line(terminal, row->held.blocks ? human_bytes(row->held.bytes).text : "",
                                line->guide);
     size_t limit = tree_column(terminal) + layout->tree_width;

@@ -58,6 +58,8 @@ void json_add_sentinel(struct json_writer *writer, json_object *object,
                         sentinel->roots.items[i].hits);
     json_put_text(object, "advice", sentinel->advice);
     json_add_left_behind(writer, object, sentinel);
+    if (writer->for_page)
+        return;
     json_object *hits = json_put_array(object, "hits");
     ARRAY_EACH (group, &sentinel->groups)
         add_hit_group(writer, json_put_object(hits, NULL), group);
@@ -111,6 +113,13 @@ static void add_shares(json_object *object, const root_shares *shares)
         add_share(json_put_object(object, share->name), share);
 }
 
+void json_add_root(json_object *object, const struct root *root)
+{
+    add_share(object, &root->total);
+    add_shares(json_put_object(object, "owners"), &root->owners);
+    add_shares(json_put_object(object, "phases"), &root->phases);
+}
+
 void json_add_checkpoint(struct json_writer *writer, json_object *object,
                          const struct process *process, const struct checkpoint *checkpoint)
 {
@@ -126,16 +135,11 @@ void json_add_checkpoint(struct json_writer *writer, json_object *object,
     json_object *roots = json_put_object(object, "roots");
     json_object *sentinels = json_put_object(object, "sentinels");
     json_add_holders(writer, object, checkpoint);
-    if (!writer->for_page)
-        json_put_resident(writer, object, &checkpoint->resident);
+    json_put_resident(writer, object, &checkpoint->resident);
     if (checkpoint->error)
         return;
-    ARRAY_EACH (root, &checkpoint->roots) {
-        json_object *item = json_put_object(roots, root->total.name);
-        add_share(item, &root->total);
-        add_shares(json_put_object(item, "owners"), &root->owners);
-        add_shares(json_put_object(item, "phases"), &root->phases);
-    }
+    ARRAY_EACH (root, &checkpoint->roots)
+        json_add_root(json_put_object(roots, root->total.name), root);
     ARRAY_EACH (sentinel, &checkpoint->sentinels)
         json_add_sentinel(writer, json_put_object(sentinels, sentinel->name), checkpoint, sentinel);
     if (checkpoint->difference.since)

@@ -7,15 +7,9 @@ static json_object *put_member_share(struct json_writer *writer, json_object *li
     const struct member_name *member = &share->member;
     json_object *object = json_put_object(list, NULL);
     json_add_amount(object, "", share->amount);
-    if (writer->for_page) {
-        json_put_owned(object, "member", describe_member(writer->run, member));
-        json_put_owned(object, "container",
-                       member->container ? describe_type(member->container) : NULL);
-    } else {
-        json_add_member(object, member);
-        if (!member->owner)
-            json_put_holder(writer, object, "holder", &member->holder);
-    }
+    json_add_member(object, member);
+    if (!member->owner)
+        json_put_holder(writer, object, "holder", &member->holder);
     return object;
 }
 

@@ -54,6 +54,7 @@ void json_put_type(struct json_writer *writer, json_object *object, const char *
 /* What the checkpoint could not see: its error, running threads and unread memory. */
 void json_add_blind_spots(json_object *object, const struct checkpoint *checkpoint);
 
+void json_add_root(json_object *object, const struct root *root);
 void json_add_left_behind(struct json_writer *writer, json_object *object,
                           const struct sentinel *sentinel);
 void json_add_sentinel(struct json_writer *writer, json_object *object,

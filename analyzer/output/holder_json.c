@@ -33,15 +33,9 @@ static void add_holder(struct json_writer *writer, json_object *object,
     json_put_number(object, "depth", entry->depth);
     json_add_amount(object, "retained_", entry->dominated);
     json_add_amount(object, "", entry->own);
-    if (writer->for_page) {
-        json_put_owned(object, "holder", describe_entry_root(writer->run, entry));
-        json_put_owned(object, "member", describe_entry_member(writer->run, entry));
-        json_put_owned(object, "title", describe_entry_blocks(entry));
-    } else {
-        json_put_holder(writer, object, "holder", &entry->holder);
-        json_add_member(object, &entry->member);
-        json_put_type(writer, object, entry->type);
-    }
+    json_put_holder(writer, object, "holder", &entry->holder);
+    json_add_member(object, &entry->member);
+    json_put_type(writer, object, entry->type);
     if (entry->has_origin)
         json_add_origin(writer, object, &entry->origin);
 }
@@ -49,11 +43,9 @@ static void add_holder(struct json_writer *writer, json_object *object,
 void json_add_holders(struct json_writer *writer, json_object *object,
                       const struct checkpoint *checkpoint)
 {
-    if (!writer->for_page) {
-        json_object *dominators = json_put_array(object, "dominators");
-        ARRAY_EACH (entry, &checkpoint->dominators)
-            add_dominator(writer, json_put_object(dominators, NULL), entry);
-    }
+    json_object *dominators = json_put_array(object, "dominators");
+    ARRAY_EACH (entry, &checkpoint->dominators)
+        add_dominator(writer, json_put_object(dominators, NULL), entry);
     json_object *holders = json_put_array(object, "holders");
     ARRAY_EACH (entry, &checkpoint->holders)
         add_holder(writer, json_put_object(holders, NULL), entry);
@@ -66,8 +58,4 @@ void json_add_holders(struct json_writer *writer, json_object *object,
         json_put(types, NULL, json_sealed(item));
     }
     json_add_amount(object, "typed_", checkpoint->typed);
-    if (writer->for_page && !checkpoint->error) {
-        json_put_owned(object, "typed_share", describe_typed_share(checkpoint));
-        json_put_owned(object, "untyped_note", describe_untyped(writer->run, checkpoint));
-    }
 }

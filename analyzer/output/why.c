@@ -68,10 +68,9 @@ void why_text(struct terminal *terminal, const struct run *run, const struct inq
         const struct sentinel *sentinel = answer->sentinel;
         if (sentinel && !inquiry->question.root) {
             print_hits_outside_heap(terminal, run, sentinel, ~0U);
-            if (sentinel->erased)
-                terminal_line(terminal, STYLE_FAINT,
-                              "  %s in residue earlier, until the shim zeroed a new block there",
-                              human_many(sentinel->erased, "hit").text);
+            AUTO_FREE char *erased = describe_erased_hits(sentinel);
+            if (erased)
+                terminal_line(terminal, STYLE_FAINT, "  %s", erased);
             if (sentinel->advice)
                 terminal_line(terminal, STYLE_WARNING, "  Note: %s.", sentinel->advice);
             print_freed_sites(terminal, run, sentinel);

@@ -31,6 +31,14 @@ char *describe_sentinel(const struct sentinel *sentinel, struct amount holding, 
                          under ?: "");
 }
 
+char *describe_erased_hits(const struct sentinel *sentinel)
+{
+    return sentinel->erased
+               ? format_string("%s in residue earlier, until the shim zeroed a new block there",
+                               human_many(sentinel->erased, "hit").text)
+               : NULL;
+}
+
 char *describe_leaks(const struct checkpoint *checkpoint)
 {
     const struct leaks *leaks = &checkpoint->lost;

@@ -7,6 +7,7 @@
 #include "output/frame_words.h"
 
 char *describe_hits_outside_heap(const struct run *run, const struct hit_group *group);
+char *describe_erased_hits(const struct sentinel *sentinel); /* null if there are none */
 
 /* `holding` is the blocks that contain it: all, or with a `root`, those that the root reaches. */
 char *describe_sentinel(const struct sentinel *sentinel, struct amount holding, const char *root);

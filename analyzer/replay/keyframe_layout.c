@@ -341,8 +341,9 @@ static const struct layout dropped_program_layout = LAYOUT(
  * the replay's `launch`, `wait_status`, `last_name` and `child_faults`. Its `name_by_key`, `calls`
  * and `merge` are tables of their own. `live_bytes`, `path_bytes`, `event_stamp` and `event_ns`
  * start again. The rest is the reader's own: `run`, `question`, `observer`, `mask`, `hiding`,
- * `masked_blocks_seen`, `history`, `follows`, `emits_blocks`, `scan_bytes_max`, `block_event`,
- * `read_ahead`, `passed`, `keyframe`, `is_restoring`, `has_damaged_keyframe` and `earlier_gaps`. */
+ * `kind_hiding`, `masked_blocks_seen`, `history`, `follows`, `emits_blocks`, `scan_bytes_max`,
+ * `block_event`, `read_ahead`, `passed`, `keyframe`, `is_restoring`, `has_damaged_keyframe` and
+ * `earlier_gaps`. */
 const struct layout keyframe_layout = LAYOUT(
     NUMBER(run.dropped.max_bytes), NUMBER(run.dropped.stamp), NUMBER(run.dropped.allocations),
     TABLE(run.dropped.programs, dropped_program), NUMBER(run.dropped.killed_images),

@@ -126,7 +126,8 @@ void mapping_note(struct image *image, const struct event *event, const struct n
         range.owner = lane->owner || range.allocators || range.of_file
                           ? lane->owner
                           : image_owner_of_stack(image, range.stack);
-        range.stack = hiding_fold(&image->replay->hiding, &image->replay->run->stacks, range.stack);
+        range.stack =
+            hiding_fold(&image->replay->kind_hiding, &image->replay->run->stacks, range.stack);
         pools_release(image, range.start, range.end, event->stamp);
         add_mapping(image, range, event->stamp);
         if (!range.allocators)

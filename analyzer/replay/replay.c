@@ -80,6 +80,7 @@ struct sink replay_start(struct replay *replay, struct run *run,
                               .emits_blocks = options->observer && options->observer->wants_blocks};
     replay->hiding = hiding_of(options->mask ? options->mask->terms : &options->question.hidden);
     replay->hiding.folding = options->question.folding;
+    replay->kind_hiding.folding = options->question.kind_folding ?: options->question.folding;
     replay->merge = merge_new((struct merge_consumer){replay, image_begin, heap_apply, image_note,
                                                       image_end, .others = {on_entry, replay}});
     replay->passed = merge_limit(replay->merge);
@@ -95,6 +96,7 @@ enum limit replay_finish(struct replay *replay)
     run->launched_pid = replay->launch.pid;
     map_free(&replay->name_by_key);
     hiding_free(&replay->hiding);
+    hiding_free(&replay->kind_hiding);
     array_free(&replay->keyframe);
     array_free(&replay->calls);
     return passed;

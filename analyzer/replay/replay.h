@@ -19,6 +19,7 @@ struct question {
     bool freed_sites;  /* find whose freed blocks have a sentinel, which slows the replay */
     filter hidden;     /* the frames to take out of blocks' stacks, unless a mask says which */
     enum folding folding;
+    enum folding kind_folding;   /* to tell alike blocks and mappings; blocks keep whole stacks */
     unsigned extras;             /* see model/checkpoint.h */
     size_t types_min;            /* how many types to list, if that is more than `top` */
     bool skips_exclusive;        /* the roots' exclusive figures, which need dominators, stay 0 */

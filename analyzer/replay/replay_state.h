@@ -14,7 +14,7 @@ struct replay {
     const struct observer *observer;
     const struct block_mask *mask;
     size_t masked_blocks_seen;
-    struct hiding hiding;
+    struct hiding hiding, kind_hiding;
     /* Unless it is 0, only about this many ended phases, threads and checkpoints stay apart. */
     size_t history;
     bool follows, emits_blocks;

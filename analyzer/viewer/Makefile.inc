@@ -3,10 +3,12 @@ libanalyzer_a_SOURCES += \
 	%D%/checkpoint_document.c %D%/checkpoint_document.h \
 	%D%/code_document.c %D%/code_document.h \
 	%D%/findings_document.c \
+	%D%/holders_document.c \
 	%D%/page.c %D%/page.h \
 	%D%/resident_document.c \
 	%D%/run_document.c \
 	%D%/server.h \
+	%D%/types_document.c \
 	%D%/view_document.c
 
 if WITH_MICROHTTPD

@@ -4,6 +4,8 @@
 #include <openssl/evp.h>
 #include <sys/random.h>
 
+#include "viewer/checkpoint_document.h"
+
 enum {
     VIEWS_OF_A_KIND_MAX = 200
 };
@@ -178,6 +180,8 @@ void page_write(FILE *out, const struct page_source *source)
     put_document(out, "views", views_document(source->history, source->served));
     for (const struct tab_document *each = tab_documents; !source->served && each->name; each++)
         put_document(out, each->name, each->make(source));
+    if (!source->served)
+        put_checkpoint_documents(out, source, put_document);
     fprintf(out,
             "<script type=\"module\" nonce=\"%s\">import \"heapsake/main.js\";</script>\n"
             "</body>\n</html>\n",

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "viewer/checkpoint_document.h"
 
 enum {
     IDLE_SECONDS = 60
@@ -135,6 +136,10 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     for (const struct tab_document *each = tab_documents; each->name; each++)
         if (path[0] == '/' && strcmp(path + 1, each->name) == 0)
             return respond_json(connection, MHD_HTTP_OK, tab_document(server, each));
+    CLEANUP(json_release)
+    json_object *named = *path == '/' ? checkpoint_document(server->source, path + 1) : NULL;
+    if (named)
+        return respond_json(connection, MHD_HTTP_OK, named);
     if (strcmp(path, "/") != 0)
         return refuse(connection, MHD_HTTP_NOT_FOUND,
                       "There is no such page. The URL ends in a slash.\n");

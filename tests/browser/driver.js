@@ -116,8 +116,8 @@ class Viewer {
     }
 
     /** Each row as an object, with the exact number of each cell that has one. */
-    rows(name) {
-        return this.page.locator(`table[aria-label="${name}"] tbody tr`).evaluateAll((rows) => rows.map(
+    rows(name, part = "tbody") {
+        return this.page.locator(`table[aria-label="${name}"] ${part} tr`).evaluateAll((rows) => rows.map(
             (row) => Object.fromEntries([...row.cells].map((cell) => {
                 const data = cell.querySelector("data");
                 return [cell.dataset.column, data ? Number(data.value) : cell.textContent];

@@ -58,7 +58,7 @@ served("phases and checkpoints on the timeline can be clicked", "snapshot", asyn
     const { start_ns } = viewer.trace.timeline.phases.find(({ path }) => path === "all_pages");
     await viewer.open({ window: `..${start_ns}ns` });
     await clickOn(viewer.page.locator("#plot .checkpoint"));
-    assert.match(await viewer.text("#panel > h2"), /^At captured/);
+    assert.match(await viewer.text(".checkpoints option:checked"), /^captured/);
 
     await viewer.open(aroundAllPages(viewer));
     await viewer.drag(0.4, 0.6);
@@ -138,7 +138,7 @@ served("a URL with nonsense in it still gives a page", "snapshot", async (viewer
     await viewer.open({ tab: "__proto__", figure: "constructor", focus: "nowhere" });
     assert.match(await viewer.text("#panel"), /No bytes at the peak are under nowhere/);
     await viewer.open({ tab: "holders", checkpoint: "99", sentinel: "__proto__", "sort-sentinels": "-" });
-    assert.match(await viewer.text("#panel > h2"), /^At evicted/);
+    assert.match(await viewer.text(".checkpoints option:checked"), /^evicted/);
 });
 
 both("every tab fits a narrow window, in the dark too", "snapshot", async (viewer) => {
@@ -180,7 +180,7 @@ served("a click far down a panel brings what it leads to into sight", "long", as
 
 served("a table shows its chosen row, and keeps its length when another is chosen", "long", async (viewer) => {
     const chosen = () => viewer.texts("[aria-label=Checkpoints] [aria-current] .link");
-    await viewer.tab("Holders");
+    await viewer.open({ tab: "holders", checkpoints: "all" });
     assert.deepEqual([await chosen(), (await viewer.rows("Checkpoints")).length], [["exit"], 9]);
     await viewer.click("Show more");
     await viewer.click("round-50", "#panel");

@@ -8,7 +8,7 @@ async function staysText(viewer) {
     const { page, trace: { name } } = viewer;
     const shows = async (selector) => assert.ok((await viewer.texts(selector)).some((text) => text.includes(name)),
         `${selector} lacks the name: ${await viewer.texts(selector)}`);
-    const scripts = await page.locator("script").count();
+    const scripts = await page.locator("script:not([type='application/json'])").count();
     for (const selector of ["h1", "#notices", "#legend"]) await shows(selector);
 
     await viewer.tab("Phases");
@@ -29,7 +29,8 @@ async function staysText(viewer) {
     for (const tab of ["Functions", "Call sites", "Hot paths", "Owners", "Phases", "Holders"]) {
         await viewer.tab(tab);
         await shows("#panel td");
-        assert.deepEqual([await page.locator("script").count(), await page.locator("img, b").count()], [scripts, 0]);
+        assert.deepEqual([await page.locator("script:not([type='application/json'])").count(),
+            await page.locator("img, b").count()], [scripts, 0]);
     }
     assert.deepEqual(await viewer.texts(".chain .is-root"), [`root "${name}"`]);
     assert.equal((await viewer.rows("Named roots"))[0].reachable_bytes, 100);

@@ -17,7 +17,7 @@ def describe(servers, key, path, options=(), **facts):
     return {"served": servers.enter_context(serving(path, *options)), "file": page.as_uri(),
             "format": embedded(text, "run")["format"],
             "timeline": embedded(text, "views")["views"][0]["timeline"],
-            "report": report(path, "--top", "0"), **facts}
+            "report": facts.get("report") or report(path, "--top", "0"), **facts}
 
 
 def run_page_cases(scripts, traces, browser=None, forwarded=False):

@@ -54,7 +54,7 @@ export class Source {
     }
 
     /**
-     * @param {string} name A row of tab_documents, in analyzer/viewer/page.c.
+     * @param {string} name A row of tab_documents, in analyzer/viewer/page.c; or a checkpoint's document.
      * @returns {unknown} The document; or a promise, after which this gives the document.
      */
     tabDocument(name) {
@@ -67,6 +67,14 @@ export class Source {
                     throw error;
                 }));
         return known.get(name);
+    }
+
+    /**
+     * A file leaves out the documents of some checkpoints.
+     * @param {string} name
+     */
+    has(name) {
+        return this.served || this.#tabDocuments.has(name) || document.getElementById(name) !== null;
     }
 
     /** @param {Filter[]} filters */

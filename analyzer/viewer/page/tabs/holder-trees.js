@@ -1,73 +1,107 @@
-/* Draws the tree of chains from the roots, and the lost cycles. */
+/* Draws the tree of what holds the most, and the tree of chains from the roots. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {ChainRow, Chains, Cycle, Origin} from "heapsake/data/checkpoints.js" */
-/** @import {Page} from "heapsake/state/page.js" */
+/** @import {ChainRow, Chains, Holder, Origin, Scan} from "heapsake/data/checkpoints.js" */
+/** @import {Listed, Page} from "heapsake/state/page.js" */
 import { html, note } from "heapsake/base/dom.js";
-import { IN_BYTES } from "heapsake/data/figures.js";
+import { percent } from "heapsake/base/format.js";
+import { restLabel, topHint } from "heapsake/tabs/amounts.js";
+import { treeTable } from "heapsake/tabs/tree-table.js";
 import { ownerSwatch } from "heapsake/widgets/elements.js";
 import { stackView } from "heapsake/widgets/stacks.js";
-import { quantity } from "heapsake/widgets/table.js";
 
-/** Deeper rows would leave no room for their text. */
-const DEPTH_MAX = 14;
+/** A line that allocated this share of a row's bytes stands for them all. */
+const NEARLY_ALL = 0.99;
 
 /**
  * @param {Page} page
  * @param {Origin} origin
  */
-export function ownerAndPhase(page, { owner, phase, inherited }) {
-    if (owner === "(none)" && phase === null && !inherited) return false;
-    return html("span", { class: "origin" }, ownerSwatch(page, owner), owner,
+function ownerAndPhase(page, { owner, phase, inherited }) {
+    const hasOwner = owner !== "(none)";
+    if (!hasOwner && phase === null && !inherited) return null;
+    return html("span", { class: "origin" }, hasOwner && [ownerSwatch(page, owner), owner],
         html("span", { class: "faint" }, inherited ? " inherited" : phase !== null && ` in ${phase}`));
 }
 
 /**
+ * @param {Page} page
+ * @param {Holder} holder
+ */
+function describeHolder(page, { root, member, title, type, origin, line, line_bytes, own_blocks, own_bytes, bytes }) {
+    const stack = origin ?? line;
+    const allocated = own_blocks ? own_bytes : bytes;
+    const share = line_bytes !== undefined && line_bytes < allocated * NEARLY_ALL && percent(line_bytes, allocated);
+    return {
+        label: [
+            root && html("strong", { class: "root" }, root), " ",
+            member && html("strong", { class: "code pointer" }, member), " ",
+            title && html("span", { class: "title", title: type }, title), " ",
+            origin && ownerAndPhase(page, origin),
+        ],
+        site: [stack && stackView(page, stack), share && html("span", { class: "faint part",
+            title: `This line allocated ${share} of ${own_blocks ? "the row's own bytes" : "what the root retains"}, `
+                + "and other lines the rest" }, `${share} by this line`)],
+    };
+}
+
+/**
+ * @param {Page} page
+ * @param {Listed} checkpoint
+ * @param {Scan} scan
+ */
+export function drawHolders(page, { index, live_blocks, live_bytes }, { holders, unlisted_holders }) {
+    const type = page.state.get("type");
+    return treeTable(page, {
+        name: "What holds the most", id: `${index}`, rows: holders, whole: { blocks: live_blocks, bytes: live_bytes },
+        headings: ["Holder", "Retains", "The row's own blocks, and all that would be lost without them"],
+        openShare: 0.05, shownShare: 0.025, isMarked: (row) => row.type === type,
+        describe: (row) => describeHolder(page, row),
+        describeRest(row, hidden) {
+            const unlisted = row ? row.unlisted ?? 0 : unlisted_holders;
+            return row?.is_cut_below
+                ? ["below the last level that this tree can have; ", html("code", {}, "heapsake why"), " goes further"]
+                : restLabel(hidden + unlisted, "holder", !hidden);
+        },
+    });
+}
+
+/**
+ * @param {Page} page
  * @param {ChainRow} row
  * @param {string} ending
  */
-function branchLine({ role, depth, pointer, title, is_end }, ending) {
-    const line = html("div", { class: `branch is-${role}` },
-        depth > 0 && role !== "note" && html("span", { class: "elbow" }),
-        pointer && html("strong", { class: "code pointer" }, pointer),
-        html(role === "root" ? "strong" : "span", { class: "title" }, title),
-        is_end && ending && html("span", { class: "badge bad" }, ending));
-    line.style.setProperty("--depth", `${Math.min(Math.max(depth - 1, 0), DEPTH_MAX)}`);
-    return line;
+function describeStep(page, row, ending) {
+    const { role, pointer, title, own_blocks } = row;
+    return {
+        style: `is-${role}`,
+        label: [
+            pointer && html("strong", { class: "code pointer" }, pointer), pointer && " ",
+            html(role === "root" ? "strong" : "span", { class: "title" }, title),
+            ...role === "blocks" ? [" ", own_blocks > 0 && ending && html("span", { class: "badge bad" }, ending), " ",
+                ownerAndPhase(page, row)] : [],
+        ],
+        site: [role === "blocks" && stackView(page, row)],
+    };
 }
 
 /**
  * @param {Page} page
+ * @param {{name: string, id: string, ending?: string}} options `ending` is a badge for the blocks that they lead to.
  * @param {Chains} chains
- * @param {string} [ending] A badge for the blocks that the chains lead to.
  * @returns {Child[]}
  */
-export function drawChains(page, { tree, left_out }, ending = "") {
-    const hasOwners = tree.some((row) => row.has_owner_or_phase);
-    const headings = [["number", "Leads to"], ["name", "Root, member and blocks"],
-        ...hasOwners ? [["text", "Owner"]] : [], ["site", "Allocated by"]];
-    const rows = tree.map((row) => html("tr", {},
-        html("td", { class: "is-number", "data-column": "bytes" }, row.blocks > 0 && quantity(row.bytes, IN_BYTES)),
-        html("td", { class: "is-name", "data-column": "name" }, branchLine(row, ending)),
-        hasOwners && html("td", { class: "is-text", "data-column": "owner" },
-            row.role === "blocks" && ownerAndPhase(page, row)),
-        html("td", { class: "is-site", "data-column": "site" }, row.role === "blocks" && stackView(page, row))));
-    return [
-        tree.length > 0 && html("div", { class: "table" }, html("table", { class: "chain", "aria-label": "Chain tree" },
-            html("thead", {}, html("tr", {}, headings.map(
-                ([kind, title]) => html("th", { scope: "col", class: `is-${kind}` }, title)))),
-            html("tbody", {}, rows))),
-        left_out && note(`${left_out}. `, html("code", {}, "heapsake why --top 0"), " has them all."),
+export function drawChains(page, { name, id, ending = "" }, { tree, left_out, blocks, bytes }) {
+    // A row for skipped steps leads to what the one step after it does.
+    const rows = tree.map((row, i) =>
+        (row.role === "skipped" ? { ...row, blocks: tree[i + 1].blocks, bytes: tree[i + 1].bytes } : row));
+    return !rows.length ? [] : [
+        treeTable(page, {
+            name, id, style: "chain", rows, whole: { blocks, bytes },
+            headings: ["Root, member and blocks", "Leads to", "The blocks in question, in this row and below it"],
+            describe: (row) => describeStep(page, row, ending),
+            describeRest: (_, hidden) => (hidden ? restLabel(hidden, "chain", false)
+                : left_out ? ["other chains ", topHint()] : ["other ways through the same cycles"]),
+        }),
+        left_out && note(`${left_out}.`),
     ];
-}
-
-/**
- * @param {Page} page
- * @param {Cycle[]} cycles
- * @returns {Child[]}
- */
-export function drawCycles(page, cycles) {
-    return cycles.map((cycle) => html("div", { class: "notice warning cycle" },
-        html("strong", {}, cycle.loss),
-        html("div", { class: "code loop" }, cycle.loop.map((part) => html("span", {}, `${part} `))),
-        stackView(page, cycle)));
 }

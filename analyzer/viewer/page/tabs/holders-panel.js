@@ -1,14 +1,18 @@
-/* What holds the heap at each checkpoint: sentinels, named roots, types, holders and leaks. */
+/* What holds the heap at a checkpoint: sentinels, named roots, holders, what is new, and lost blocks. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {Checkpoint, Leaks, Place, Root, Sentinel} from "heapsake/data/checkpoints.js" */
+/** @import {Member, Place, Reach, Scan, Sentinel} from "heapsake/data/checkpoints.js" */
 /** @import {Listed, Page} from "heapsake/state/page.js" */
-import { button, emptyState, html, note } from "heapsake/base/dom.js";
-import { amount, bytes, capitalized, count, duration } from "heapsake/base/format.js";
-import { drawChains, drawCycles } from "heapsake/tabs/holder-trees.js";
-import { bytesColumn, countColumn, drawGrowth, drawHolders, drawTypes, typeName } from "heapsake/tabs/retention.js";
+import { button, html, note, part } from "heapsake/base/dom.js";
+import { amount, bytes, capitalized, count } from "heapsake/base/format.js";
+import { bytesColumn, countColumn, minor, restFooter } from "heapsake/tabs/amounts.js";
+import { checkpointLink, checkpointPanel, warning } from "heapsake/tabs/checkpoint-choice.js";
+import { drawChains, drawHolders } from "heapsake/tabs/holder-trees.js";
+import { drawLost } from "heapsake/tabs/lost-blocks.js";
 import { ownerSwatch } from "heapsake/widgets/elements.js";
-import { stackView } from "heapsake/widgets/stacks.js";
 import { table } from "heapsake/widgets/table.js";
+
+/** How many of a named root's owners or phases are shown before the rest. */
+const SHARES_SHOWN = 4;
 
 /** @type {[Place, string, string][]} */
 const PLACES = [
@@ -18,171 +22,137 @@ const PLACES = [
     ["residue", "Residue", "Hits in memory that was given up, but not overwritten"],
 ];
 
-/** @param {Checkpoint} checkpoint */
-function heldSentinels({ sentinels }) {
-    return Object.keys(sentinels).filter((name) => sentinels[name].held);
-}
-
-/**
- * The one that --checkpoint asked for; the last that holds a sentinel; the last with leaks; or the fullest.
- * @param {Listed[]} checkpoints Not empty.
- */
-function defaultCheckpoint(checkpoints) {
-    return checkpoints.find((checkpoint) => checkpoint.asked)
-        ?? checkpoints.findLast((checkpoint) => heldSentinels(checkpoint).length)
-        ?? checkpoints.findLast((checkpoint) => checkpoint.at_exit && checkpoint.lost?.blocks)
-        ?? checkpoints.reduce((best, next) => (next.live_bytes >= best.live_bytes ? next : best));
-}
-
-/** @param {string} text */
-function warning(text) {
-    return html("p", { class: "notice warning" }, text);
-}
-
 /**
  * @param {Page} page
- * @param {Listed} chosen
- */
-function checkpointTable(page, chosen) {
-    return table(page, {
-        name: "Checkpoints", rows: page.checkpoints, sort: "time", limit: 8, isCurrent: (row) => row === chosen,
-        columns: [
-            { key: "name", title: "Checkpoint", kind: "text", value: (row) => row.label,
-              cell: ({ label, index }) => button(label, () => page.set({ checkpoint: `${index}` }),
-                  { class: "link", "data-key": `checkpoint ${index}` }) },
-            { key: "held", title: "Sentinels held", kind: "name", value: (row) => heldSentinels(row).length,
-              cell: (row) => (row.error ? html("span", { class: "badge bad" }, "failed")
-                  : heldSentinels(row).join(", ") || html("span", { class: "faint" }, "none")) },
-            { key: "time", title: "Time", kind: "number", value: (row) => row.time_ns,
-              cell: (row) => duration(row.time_ns) },
-            countColumn("live_blocks", "Blocks", (row) => row.live_blocks),
-            bytesColumn("live_bytes", "Live", (row) => row.live_bytes),
-            bytesColumn("unreachable_bytes", "Unreachable", (row) => row.unreachable_bytes),
-        ],
-    });
-}
-
-/**
- * @param {Page} page
- * @param {string} name
- * @param {Sentinel} sentinel
- */
-function sentinelDetail(page, name, sentinel) {
-    return html("section", { "aria-label": "Chains" }, html("h3", {}, capitalized(sentinel.summary)),
-        sentinel.hits_outside_heap.map((hits) => note(`${hits}.`)),
-        sentinel.advice && warning(`Note: ${sentinel.advice}.`),
-        drawChains(page, sentinel, name));
-}
-
-/**
- * @param {Page} page
- * @param {Checkpoint} checkpoint
+ * @param {Listed} checkpoint
+ * @param {Scan} scan
  * @returns {Child[]}
  */
-function sentinels(page, checkpoint) {
-    const rows = Object.entries(checkpoint.sentinels);
+function sentinels(page, { index }, scan) {
+    const rows = Object.entries(scan.sentinels);
     if (!rows.length) return [];
     const chosen = rows.find(([name]) => name === page.state.get("sentinel"))
         ?? rows.reduce((best, next) => (next[1].live_bytes > best[1].live_bytes ? next : best));
+    const [ending, { summary, hits_outside_heap, advice, chains }] = chosen;
+    /** @param {Sentinel} sentinel */
+    const underRoots = ({ roots }) => Object.entries(roots).filter(([, hits]) => hits)
+        .map(([root, hits]) => html("div", { class: "below faint" }, `${count(hits)} under root ${root}`));
     return [html("h3", {}, "Sentinels"), table(page, {
         name: "Sentinels", rows, sort: "-live_bytes", limit: 10, isCurrent: (row) => row === chosen,
         columns: [
-            { key: "name", title: "Sentinel", kind: "text", value: ([name]) => name,
-              cell: ([name]) => button(name, () => page.set({ sentinel: name }),
-                  { class: "link", "data-key": `sentinel ${name}` }) },
-            { key: "roots", title: "Under named roots", kind: "name",
-              cell: ([, { roots }]) => Object.entries(roots).filter(([, hits]) => hits)
-                  .map(([root, hits]) => `${root} (${count(hits)})`).join(", ") },
+            { key: "name", title: "Sentinel", kind: "name", value: ([name]) => name,
+              cell: ([name, sentinel]) => [button(name, () => page.set({ sentinel: name }),
+                  { class: "link", title: name, "data-key": `sentinel ${name}` }), ...underRoots(sentinel)] },
             ...PLACES.map(([place, title, meaning]) =>
                 countColumn(place, title, (/** @type {[string, Sentinel]} */ row) => row[1][place], meaning)),
             bytesColumn("live_bytes", "Block bytes", ([, sentinel]) => sentinel.live_bytes),
         ],
-    }), sentinelDetail(page, ...chosen)];
+    }), html("section", { "aria-label": "Chains" }, html("h3", {}, capitalized(summary)),
+        hits_outside_heap.map((hits) => note(`${hits}.`)),
+        advice && warning(`Note: ${advice}.`),
+        drawChains(page, { name: "Chain tree", id: `${index}-${rows.indexOf(chosen)}`, ending }, chains))];
+}
+
+/**
+ * @param {Record<string, Reach>} shares
+ * @param {string} noun
+ * @param {(name: string) => Child} [swatch]
+ */
+function drawShares(shares, noun, swatch) {
+    const all = Object.entries(shares).sort(([, a], [, b]) => b.reachable_bytes - a.reachable_bytes);
+    const items = all.map(([name, reach]) => html("span", { class: "origin" }, swatch?.(name), name,
+        html("span", { class: "faint" }, ` ${bytes(reach.reachable_bytes)}`)));
+    const rest = all.slice(SHARES_SHOWN).reduce((sum, [, reach]) => sum + reach.reachable_bytes, 0);
+    return html("div", { class: "shares" }, all.length <= SHARES_SHOWN + 1 ? items : [
+        ...items.slice(0, SHARES_SHOWN),
+        html("details", {}, html("summary", {}, `${count(all.length - SHARES_SHOWN)} more ${noun}s`,
+            html("span", { class: "faint" }, ` ${bytes(rest)}`)),
+        html("div", { class: "shares" }, items.slice(SHARES_SHOWN))),
+    ]);
 }
 
 /**
  * @param {Page} page
- * @param {Checkpoint} checkpoint
+ * @param {Listed} checkpoint
+ * @param {Scan} scan
  * @returns {Child[]}
  */
-function roots(page, checkpoint) {
-    const rows = Object.entries(checkpoint.roots);
-    /** @type {(root: Root, part: "owners" | "phases") => Child[]} */
-    const shares = (root, part) => Object.entries(root[part])
-        .sort(([, a], [, b]) => b.reachable_bytes - a.reachable_bytes).slice(0, 4)
-        .map(([name, reach]) => html("span", { class: "origin" }, part === "owners" && ownerSwatch(page, name),
-            name, html("span", { class: "faint" }, ` ${bytes(reach.reachable_bytes)}`)));
+function roots(page, { live_bytes }, scan) {
+    const rows = Object.entries(scan.roots);
     return !rows.length ? [] : [html("h3", {}, "Named roots"), table(page, {
         name: "Named roots", rows, sort: "-reachable_bytes", limit: 10,
         columns: [
-            { key: "name", title: "Root", kind: "text", value: ([name]) => name, cell: ([name]) => name },
-            { key: "shares", title: "Reaches, by owner and by phase", kind: "name",
-              cell: ([, root]) => (root.lapsed ? html("span", { class: "faint" }, "freed or withdrawn")
-                  : [html("div", { class: "shares" }, shares(root, "owners")),
-                      html("div", { class: "shares" }, shares(root, "phases"))]) },
-            countColumn("reachable_blocks", "Blocks", ([, root]) => root.reachable_blocks),
-            bytesColumn("exclusive_bytes", "Exclusive", ([, root]) => root.exclusive_bytes),
-            bytesColumn("reachable_bytes", "Reachable", ([, root]) => root.reachable_bytes, checkpoint.live_bytes),
+            { key: "name", title: "Root, with what it reaches by owner and by phase", kind: "name",
+              value: ([name]) => name,
+              cell: ([name, { lapsed, owners, phases }]) => [html("strong", { title: name }, name),
+                  ...lapsed ? [html("span", { class: "faint" }, " freed or withdrawn")]
+                      : [drawShares(owners, "owner", (owner) => ownerSwatch(page, owner)),
+                          drawShares(phases, "phase")]] },
+            minor(countColumn("reachable_blocks", "Blocks", ([, root]) => root.reachable_blocks)),
+            { ...bytesColumn("exclusive_bytes", "Exclusive", ([, root]) => root.exclusive_bytes),
+              meaning: "What only this root reaches" },
+            bytesColumn("reachable_bytes", "Reachable", ([, root]) => root.reachable_bytes, live_bytes),
         ],
     })];
 }
 
-/**
- * Adds up the leaks of the sites that --top has cut from the list.
- * @param {Leaks} lost
- */
-function unlistedLeaks({ sites, bytes: size, blocks }) {
-    const restBytes = sites.reduce((rest, site) => rest - site.direct_bytes - site.indirect_bytes, size);
-    const restBlocks = sites.reduce((rest, site) => rest - site.direct_blocks - site.indirect_blocks, blocks);
-    return restBlocks > 0 && note(`Not listed: ${amount(restBytes, restBlocks)} from other sites. `,
-        html("code", {}, "--top 0"), " lists them all.");
+/** @param {Member} member */
+function memberName({ member, container }) {
+    return [html("strong", { class: "code pointer" }, member), container && ` ${container}`];
 }
 
 /**
  * @param {Page} page
- * @param {Checkpoint} checkpoint
+ * @param {Scan} scan
  * @returns {Child[]}
  */
-function leaks(page, { lost, at_exit }) {
-    const heading = html("h3", {}, at_exit ? "Leaks" : "Lost blocks");
-    const summary = lost && html("p", { class: !lost.blocks && "note" }, `${capitalized(lost.summary)}.`);
-    if (!lost?.blocks) return [heading, summary];
-    return [
-        heading, summary, ...drawCycles(page, lost.cycles), ...drawChains(page, lost),
-        table(page, {
-            name: "Leaks", rows: lost.sites, sort: "-bytes", limit: 10,
+function drawGrowth(page, { growth, since }) {
+    return !growth ? [] : [
+        html("h3", {}, `New since checkpoint ${since}`),
+        note(growth.blocks ? `${amount(growth.bytes, growth.blocks)} allocated since then, and still live.`
+            : "No live block was allocated since then."),
+        growth.blocks > 0 && table(page, {
+            name: "Growth", rows: growth.members, sort: "-bytes", limit: 5,
+            footer: restFooter(growth, growth.members.length, "holder"),
             columns: [
-                { key: "site", title: "Allocated by", kind: "name", cell: (site) => stackView(page, site) },
-                { key: "type", title: "Type", kind: "text", value: (site) => site.short_type, cell: typeName },
-                countColumn("blocks", "Blocks", (site) => site.direct_blocks + site.indirect_blocks),
-                bytesColumn("direct_bytes", "Direct", (site) => site.direct_bytes),
-                bytesColumn("indirect_bytes", "Indirect", (site) => site.indirect_bytes),
-                bytesColumn("bytes", "Both", (site) => site.direct_bytes + site.indirect_bytes, lost.bytes),
+                { key: "name", title: "Held by", kind: "name", value: (row) => row.member,
+                  cell: (row) => html("div", { class: "label" }, memberName(row), (row.inner ?? []).map((one) =>
+                      html("div", { class: "below faint" }, `of which ${bytes(one.bytes)} in `, memberName(one)))) },
+                minor(countColumn("blocks", "Blocks", (row) => row.blocks)),
+                bytesColumn("bytes", "Bytes", (row) => row.bytes, growth.bytes),
             ],
         }),
-        unlistedLeaks(lost),
     ];
+}
+
+/**
+ * Leaks are far down the panel, and may be at another checkpoint of the process.
+ * @param {Page} page
+ * @param {Listed} chosen
+ */
+function leakNotice(page, chosen) {
+    const judge = page.checkpoints.findLast(
+        ({ judges_leaks, lost_blocks, process }) => judges_leaks && lost_blocks && process === chosen.process);
+    return judge && html("p", { class: "notice warning leaked" },
+        `${amount(judge.lost_bytes, judge.lost_blocks)} leaked${judge.doubtful ? " (doubtful)" : ""}`,
+        judge === chosen ? [". ", button("Go to the leaks", () => part("lost").focus(), { class: "link" })]
+            : [", at checkpoint ", checkpointLink(page, judge), "."]);
 }
 
 /** @param {Page} page */
 export function holdersPanel(page) {
-    const { checkpoints, state } = page;
-    if (!checkpoints.length)
-        return [emptyState(html("p", {}, "The trace has no checkpoint, so nothing is known of what holds its blocks."),
-            note("Record with ", html("code", {}, "--scan"), " for one at exit, or call ",
-                html("code", {}, "heapsake_checkpoint"), "."))];
-    const chosen = checkpoints.find(({ index }) => `${index}` === state.get("checkpoint"))
-        ?? defaultCheckpoint(checkpoints);
-    return [
-        state.filters.length > 0 && note("A checkpoint shows the whole heap, whatever the filters."),
-        checkpointTable(page, chosen),
-        html("h2", {}, `At ${chosen.label}`,
-            html("span", { class: "faint" }, ` ${amount(chosen.live_bytes, chosen.live_blocks)}`)),
-        ...chosen.warnings.map((text) => warning(`Warning: ${text}.`)),
-        ...chosen.error ? [] : [
-            ...sentinels(page, chosen), ...roots(page, chosen),
-            ...drawTypes(page, chosen), ...drawHolders(page, chosen), ...drawGrowth(page, chosen),
-            ...leaks(page, chosen),
-        ],
-    ];
+    return checkpointPanel(page, "what holds its blocks", (checkpoint, scan) => {
+        const found = sentinels(page, checkpoint, scan);
+        const isHeld = checkpoint.held_sentinels.length > 0;
+        return [
+            leakNotice(page, checkpoint), ...isHeld ? found : [],
+            html("h3", {}, "What holds the most"),
+            ...checkpoint.live_blocks ? [
+                note("A row retains its own blocks, and all that would be lost without them."),
+                drawHolders(page, checkpoint, scan),
+            ] : [note("No block is live.")],
+            ...drawGrowth(page, scan), ...roots(page, checkpoint, scan), ...isHeld ? [] : found,
+            ...drawLost(page, checkpoint, scan.lost),
+        ];
+    });
 }

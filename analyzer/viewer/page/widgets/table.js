@@ -100,8 +100,9 @@ export function figureColumn(figure, value, whole) {
  * @param {string} options.sort A column's key, after a minus for the largest first.
  * @param {number} [options.limit]
  * @param {(row: Row) => boolean} [options.isCurrent] That row is shown, whatever its place in the order.
+ * @param {(shown: Row[]) => Record<string, Child | Child[]>[]} [options.footer] Rows for the end, as cells by key.
  */
-export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }) {
+export function table(page, { name, rows, columns, sort, limit = 50, isCurrent, footer }) {
     const host = html("div", { class: "table" });
     const [sortKey, rowsKey] = ["sort", "rows"].map((key) => `${key}-${name.toLowerCase().replaceAll(" ", "-")}`);
     const current = isCurrent && rows.find(isCurrent);
@@ -112,7 +113,7 @@ export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }
     let order = asked && columnOf(asked) ? asked : sort;
     /** @type {(column: Column<Row>) => string} */
     const classOf = (column) => `is-${column.kind}${column.minor && column !== columnOf(order) ? " is-minor" : ""}`;
-    const [head, body, tally] = [html("tr"), html("tbody"), html("span")];
+    const [head, body, foot, tally] = [html("tr"), html("tbody"), html("tfoot"), html("span")];
     const more = html("p", { class: "more" }, button("Show more", showMore, { "data-key": `more ${name}` }), tally);
     /** @type {Map<Row, HTMLTableRowElement>} A row is drawn once, so what is open in it stays open. */
     const drawn = new Map();
@@ -150,6 +151,8 @@ export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }
         while (kept < present.length && present[kept] === elements[kept]) kept++;
         for (const element of present.slice(kept)) element.remove();
         for (const element of elements.slice(kept)) body.append(element);
+        fill(foot, (footer?.(first) ?? []).map((cells) => html("tr", {}, columns.map(
+            (column) => html("td", { class: classOf(column), "data-column": column.key }, cells[column.key])))));
         tally.textContent = `${count(first.length)} of ${count(rows.length)} rows`;
         if (first.length === rows.length) more.remove();
         return elements.at(kept);
@@ -171,7 +174,7 @@ export function table(page, { name, rows, columns, sort, limit = 50, isCurrent }
         drawRows();
     }
 
-    fill(host, [html("table", { "aria-label": name }, html("thead", {}, head), body), more]);
+    fill(host, [html("table", { "aria-label": name }, html("thead", {}, head), body, foot), more]);
     drawAll();
     return host;
 }
