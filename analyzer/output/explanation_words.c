@@ -77,10 +77,11 @@ static char *describe_holding(const struct run *run, const struct symptom *sympt
     AUTO_FREE char *subject = describe_subject(run, symptom);
     bool was_fuller = symptom->whole < symptom->process->totals.peak_bytes / 5 * 4;
     return format_string(
-        "%s %s %s%u%% of the heap when that is fullest%s, with %s at %s%s", subject,
+        "%s %s %s%u%% of the heap's %s at %s%s%s", subject,
         member_is_known(symptom->member) ? "holds" : "is", symptom->is_estimate ? "about " : "",
-        percent(symptom->bytes, symptom->whole), was_fuller ? " apart from brief peaks" : "",
-        human_bytes(symptom->whole).text, human_time(symptom->time_ns).text,
+        percent(symptom->bytes, symptom->whole), human_bytes(symptom->whole).text,
+        human_time(symptom->time_ns).text,
+        was_fuller ? "; only brief peaks were higher" : ", when the heap was fullest",
         symptom->grew_until_idle
             ? ". It rose for as long as the program allocated, so it may have no bound"
             : "");
@@ -129,7 +130,7 @@ static char *describe_fragmentation(const struct run *run, const struct symptom 
     static const char *const roles[] = {
         [SITE_FILLED] = "This line had the most at the peak",
         [SITE_PINS] = "This line's blocks pin the most",
-        [SITE_LIES_ABOVE] = "They lie below blocks of this line, so the heaps cannot shrink"};
+        [SITE_LIES_ABOVE] = ("This line's blocks lie above those pages, and " GLIBC_TRIMS_THE_TOP)};
     return format_string(
         "At checkpoint %s the RSS is %s for a heap of %s: live blocks pin %s of free "
         "bytes, and the allocator keeps %s of free pages. %s",

@@ -53,9 +53,8 @@ char *describe_topmost_site(const struct run *run, const struct resident *reside
     if (topmost->pinned_bytes < RESIDENT_NOTABLE_BYTES)
         return NULL;
     AUTO_FREE char *site = describe_site(run, topmost->stack);
-    return format_string(
-        "%s of free pages lie below blocks of %s, so glibc cannot shrink its heaps",
-        human_bytes(topmost->pinned_bytes).text, site);
+    return format_string("%s of free pages lie below blocks of %s, and " GLIBC_TRIMS_THE_TOP,
+                         human_bytes(topmost->pinned_bytes).text, site);
 }
 
 static char *describe_move(const struct run *run, const struct remedy *remedy)

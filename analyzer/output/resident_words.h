@@ -3,6 +3,9 @@
 
 #include "output/words.h"
 
+/* Why free pages below a live block stay resident. */
+#define GLIBC_TRIMS_THE_TOP "by itself glibc gives back only the top of a heap"
+
 extern const struct part_words {
     const char *key;     /* in the JSON */
     const char *title;   /* in a table */
