@@ -136,8 +136,8 @@ static struct course course_of(const struct study *study, const struct held_seri
     return course;
 }
 
-/* Whether it grew until the program all but stopped allocating, as a server does after a load test.
- */
+/* Whether it grew until the program all but stopped allocating, as a server does after a load test,
+ * and was still there halfway through the idle time. */
 static bool grew_until_idle(const struct study *study, const struct held_series *series)
 {
     struct course course = course_of(study, series);
@@ -146,7 +146,20 @@ static bool grew_until_idle(const struct study *study, const struct held_series 
          busy < course.count && course.work[busy] < all - all / IDLE_DIVISOR;)
         busy++;
     return busy + 1 < course.count && busy >= BUSY_SAMPLES_MIN &&
+           course.bytes[(busy + course.count) / 2] >= course.bytes[busy - 1] / 2 &&
            trend_find(course.bytes, course.work, busy + 1).last;
+}
+
+/* The program's first checkpoint after a stamp at which the whole heap is less than half of
+ * `bytes`. An automatic one does not count, since it may fall among the destructors. */
+static const struct checkpoint *find_freed(const struct study *study, uint64_t stamp,
+                                           uint64_t bytes)
+{
+    ARRAY_EACH (checkpoint, &study->process->checkpoints)
+        if (!checkpoint->automatic && !checkpoint->at_exit && !checkpoint->error &&
+            checkpoint->stamp > stamp && checkpoint->live.bytes < bytes / 2)
+            return checkpoint;
+    return NULL;
 }
 
 /* What the spike is made of may show in the samples on its slopes. That is any series which makes
@@ -190,6 +203,7 @@ static void find_growth(struct explanation *explanation, const struct study *stu
     symptom.whole = trend.from_bytes;
     symptom.time_ns = process_time(study->process, course.stamps[trend.first]);
     symptom.duration_ns = duration;
+    symptom.freed_by = find_freed(study, course.stamps[trend.last], trend.to_bytes);
     explanation_add(explanation, study, symptom);
 }
 
@@ -245,7 +259,8 @@ static void find_holders(struct explanation *explanation, struct routing *routin
         symptom.bytes = largest->bytes[at];
         symptom.whole = fullest->live_bytes;
         symptom.time_ns = process_time(study->process, fullest->stamp);
-        symptom.grew_until_idle = grew_until_idle(study, largest) &&
+        symptom.freed_by = find_freed(study, fullest->stamp, symptom.bytes);
+        symptom.grew_until_idle = !symptom.freed_by && grew_until_idle(study, largest) &&
                                   !user_frame_imports(&routing->run->stacks, largest->stack);
         explanation_add(explanation, study, symptom);
         largest->is_told = true;

@@ -52,6 +52,7 @@ struct symptom {
     bool is_estimate;              /* the container shares a call site with another */
     bool grew_until_idle; /* the holder stopped growing only when the program stopped allocating */
     enum site_role role;
+    const struct checkpoint *freed_by; /* the program's own, by which most of it was freed */
 };
 
 static inline uint64_t symptom_bytes_per_second(const struct symptom *symptom)

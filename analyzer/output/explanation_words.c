@@ -167,7 +167,11 @@ char *describe_symptom(const struct run *run, const struct symptom *symptom)
     static char *(*const describers[SYMPTOM_KINDS])(const struct run *, const struct symptom *) = {
         describe_leak,  describe_cycle,         describe_growth,   describe_holding, describe_spike,
         describe_churn, describe_fragmentation, describe_mappings, describe_threads};
-    return describers[symptom->kind](run, symptom);
+    AUTO_FREE char *text = describers[symptom->kind](run, symptom);
+    if (!symptom->freed_by)
+        return format_string("%s", text);
+    AUTO_FREE char *name = describe_checkpoint(symptom->process, symptom->freed_by);
+    return format_string("%s. Most or all of it was freed before checkpoint %s", text, name);
 }
 
 /* A block that an unnamed local points at has no path worth a line. */

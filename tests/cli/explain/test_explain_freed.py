@@ -22,3 +22,22 @@ def test_a_holder_says_which_heap_it_is_a_share_of(trace, steps, ending):
     record_steps(trace, "keep", "idle", *steps, "idle")
     assert re.fullmatch(rf"What keep allocates is 100% of the heap's 1.00 MiB at \S+ \S+{ending}",
                         only(texts_of(trace, "holder")))
+
+
+@pytest.mark.parametrize("steps, is_freed", [(["drop", "checkpoint"], True),
+                                             (["checkpoint", "drop"], False)])
+@pytest.mark.parametrize("waits", [0, 4], ids=["growth", "holder"])
+def test_a_slow_load_that_is_freed_is_said_to_be(trace, waits, steps, is_freed):
+    record_steps(trace, "load", *["idle"] * waits, *steps, options=["--scan"])
+    texts = texts_of(trace, "growth", "holder")
+    # A stall in the load can make its last part a spike, which tells all of it.
+    assert texts or (not waits and texts_of(trace, "spike"))
+    for text in texts:
+        assert text.endswith("was freed before checkpoint here") == is_freed
+        assert not (is_freed and "no bound" in text)
+
+
+def test_what_is_freed_as_the_program_falls_idle_has_a_bound(trace):
+    record_steps(trace, "load", "drop", "idle")
+    texts = texts_of(trace, "growth", "holder", "spike")
+    assert texts and not any("no bound" in text for text in texts)
