@@ -115,3 +115,17 @@ char *text_in_hex(const void *bytes, size_t size)
         sprintf(hex + 2 * i, "%02x", ((const unsigned char *)bytes)[i]);
     return hex;
 }
+
+char *text_for_shell(const char *word)
+{
+    if (*word && *word != '#' &&
+        !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                           "0123456789_-+.,/:@%#")])
+        return format_string("%s", word);
+    char *quoted = allocate(strlen(word) * strlen("'\\''") + sizeof "''", 1), *end = quoted;
+    *end++ = '\'';
+    for (; *word; word++)
+        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+    memcpy(end, "'", sizeof "'");
+    return quoted;
+}

@@ -12,6 +12,9 @@ char *text_from_bytes(const void *bytes, size_t size);
  * wider than `columns` has its middle replaced by an ellipsis; 0 is no limit. */
 char *text_for_terminal(const char *text, size_t columns);
 
+/* Quoted, if that is needed for a shell to take it as one word. */
+char *text_for_shell(const char *word);
+
 /* Two hexadecimal digits for each byte. */
 char *text_in_hex(const void *bytes, size_t size);
 

@@ -1,6 +1,7 @@
 #include "output/explanation.h"
 
 #include "base/short_name.h"
+#include "base/text.h"
 #include "model/user_frame.h"
 #include "output/chain_words.h"
 #include "output/holder_words.h"
@@ -222,19 +223,10 @@ const char *describe_no_symptoms(const word_list *limits)
                          : "Nothing stands out: there is no leak, growth, spike or fragmentation";
 }
 
-/* Adds a word to a command, quoted so that a shell takes it as it is. */
 static void put_word(FILE *out, const char *word)
 {
-    bool is_plain = *word && *word != '#' &&
-                    !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                       "0123456789_-+.,/:@%#")];
-    fputs(is_plain ? " " : " '", out);
-    for (; *word; word++)
-        if (*word == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*word, out);
-    fputs(is_plain ? "" : "'", out);
+    AUTO_FREE char *quoted = text_for_shell(word);
+    fprintf(out, " %s", quoted);
 }
 
 static void put_option(FILE *out, const char *option, char *value)

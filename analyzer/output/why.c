@@ -1,9 +1,16 @@
 #include "output/why.h"
 
+#include "base/text.h"
 #include "output/chain_json.h"
 #include "output/chain_text.h"
 #include "output/heap_json.h"
 #include "output/heap_text.h"
+
+/* Another checkpoint has far more if it has so many times as much, and so many bytes. */
+enum {
+    FAR_MORE_TIMES = 4,
+    FAR_MORE_BYTES = 4 << 10
+};
 
 json_object *why_json(const struct run *run, const struct inquiry *inquiry,
                       const answer_list *answers)
@@ -52,6 +59,29 @@ static char *summarize(const struct inquiry *inquiry, const struct answer *answe
                          rest);
 }
 
+/* The default checkpoint may not be the one that the user has in mind. */
+static void print_better_checkpoint(struct terminal *terminal, const struct answer *answer)
+{
+    const struct process *process = answer->process;
+    if (!answer->fullest)
+        return;
+    uint64_t most = answer->fullest_bytes, bytes = answer->chains->ends.bytes;
+    bool is_late = process->script_end_stamp && process_has_wound_down(process, answer->checkpoint);
+    if (is_late)
+        terminal_line(terminal, STYLE_WARNING,
+                      "That is after the script's end, when Python has freed its variables.");
+    if (is_late ? most > bytes : most >= FAR_MORE_BYTES && most / FAR_MORE_TIMES >= bytes) {
+        AUTO_FREE char *name = describe_checkpoint(process, answer->fullest);
+        AUTO_FREE char *word = text_for_shell(name);
+        terminal_line(terminal, STYLE_WARNING,
+                      "At checkpoint %s there is %s: to see that, add --checkpoint %s", name,
+                      human_bytes(most).text, word);
+    } else if (is_late && checkpoint_is_final(process->checkpoints.items)) {
+        terminal_line(terminal, STYLE_WARNING,
+                      "For a checkpoint before that, record with --checkpoint-auto");
+    }
+}
+
 void why_text(struct terminal *terminal, const struct run *run, const struct inquiry *inquiry,
               const answer_list *answers)
 {
@@ -64,6 +94,7 @@ void why_text(struct terminal *terminal, const struct run *run, const struct inq
         if (answer->gone_later)
             terminal_line(terminal, STYLE_PLAIN,
                           "That is the last checkpoint at which this is so.");
+        print_better_checkpoint(terminal, answer);
         print_blind_spots(terminal, answer->process, answer->checkpoint);
         const struct sentinel *sentinel = answer->sentinel;
         if (sentinel && !inquiry->question.root) {

@@ -52,11 +52,19 @@ static bool finds_something(const struct inquiry *inquiry, const struct answer *
            (answer->sentinel && !inquiry->question.root && sentinel_held(answer->sentinel));
 }
 
+/* Among checkpoints with about as much, one that marks a point in the program is the better. */
+static uint64_t weight_of(const struct answer *answer)
+{
+    const struct checkpoint *checkpoint = answer->checkpoint;
+    bool is_landmark = !checkpoint->automatic || strcmp(checkpoint->name, SCRIPT_CHECKPOINT) == 0;
+    return answer->chains->ends.bytes + (is_landmark ? answer->chains->ends.bytes / 8 : 0);
+}
+
 static enum lack try_process(const struct inquiry *inquiry, const struct process *process,
                              answer_list *answers)
 {
     enum lack lack = LACKS_SCAN;
-    struct answer chosen = {0};
+    struct answer chosen = {0}, fullest = {0};
     if (process->checkpoints.count && !filter_fits(&inquiry->question.blocks, process))
         return LACKS_SUBJECT;
     ARRAY_EACH (checkpoint, &process->checkpoints) {
@@ -68,6 +76,12 @@ static enum lack try_process(const struct inquiry *inquiry, const struct process
         chosen.gone_later = chosen.process && finds_something(inquiry, &chosen) &&
                             !finds_something(inquiry, &answer);
         chosen = chosen.gone_later ? chosen : answer;
+        if (!fullest.process || weight_of(&answer) >= weight_of(&fullest))
+            fullest = answer;
+    }
+    if (fullest.process && !inquiry->checkpoint && !inquiry->leaks) {
+        chosen.fullest = fullest.checkpoint;
+        chosen.fullest_bytes = fullest.chains->ends.bytes;
     }
     if (chosen.process && inquiry->question.type &&
         !array_find(&process->checkpoints, has_asked_type, true))

@@ -16,6 +16,9 @@ struct answer {
     const struct sentinel *sentinel; /* if one was asked about */
     const struct chains *chains;
     bool gone_later; /* the checkpoint was chosen because no later one has such blocks */
+    /* If the checkpoint was not named: one with about the most of such blocks, and their bytes. */
+    const struct checkpoint *fullest;
+    uint64_t fullest_bytes;
 };
 
 typedef ARRAY(struct answer) answer_list;

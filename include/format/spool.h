@@ -37,6 +37,8 @@
 #define PERIODIC_CHECKPOINT "periodic"
 /* That of the one which --checkpoint-after-main takes. */
 #define MAIN_CHECKPOINT "main"
+/* That of the one which is taken as a Python script ends. */
+#define SCRIPT_CHECKPOINT "script"
 /* And of the one which `attach` takes before it lets the process go. */
 #define DETACH_CHECKPOINT "detach"
 

@@ -35,7 +35,7 @@ static bool take_after_script(void)
 {
     bool is_due = host.checkpoint_auto && schedule_claim_after_script();
     if (is_due)
-        arch_call_on_fresh_stack("script", take);
+        arch_call_on_fresh_stack(SCRIPT_CHECKPOINT, take);
     return is_due;
 }
 

@@ -5,6 +5,7 @@ import resource
 import pytest
 
 from heaps import Heap, ask, assert_has
+from results_files import steps
 from support import PROGRAMS, heapsake, only, program, record
 
 pytestmark = pytest.mark.sanitized
@@ -79,6 +80,18 @@ def test_the_default_checkpoint_is_the_last_that_has_the_blocks(cache):
     assert_has(answer, checkpoint="step", occurrence=2)
     assert_has(only(answer["chains"])["root"], kind="root", name="session")
     assert "the last checkpoint at which this is so" in text_of(cache, "--sentinel", "marker")
+
+
+@pytest.mark.parametrize("small, large, size", [(2000, 6000, "7.81 KiB"), (2000, 5999, None),
+                                                (10, 4000, None)])
+def test_a_checkpoint_that_has_far_more_is_named(trace, small, large, size):
+    record(trace, *steps(f"new:{small}", "checkpoint:it's full", f"new:{large}",
+                         "checkpoint:it's full", "free"), options=["--scan"])
+    text = text_of(trace, "--site", "take")
+    assert text.startswith("At checkpoint exit, ")
+    assert re.findall(r"there is (.*): to see that, add --checkpoint (.*)", text) == (
+        [(size, "'it'\\''s full#2'")] if size else [])
+    assert "to see that" not in text_of(trace, "--site", "take", "--checkpoint", "exit")
 
 
 def test_an_occurrence_that_has_none_says_so(cache):

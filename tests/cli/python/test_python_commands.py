@@ -127,3 +127,11 @@ def test_a_named_tuple_is_made_by_its_caller(tmp_path):
            env={"PYTHONMALLOC": "malloc"})
     text = heapsake("report", tmp_path / "trace", "--top", "1").stdout
     assert "rows.py:3" in text and "<string>" not in text
+
+
+def test_why_says_how_to_get_a_checkpoint_before_the_scripts_end(tmp_path):
+    (tmp_path / "rows.py").write_text("rows = bytearray(5_000_000)")
+    record(tmp_path / "trace", SYSTEM_PYTHON, "-S", tmp_path / "rows.py", options=["--scan"])
+    text = heapsake("why", tmp_path / "trace", "--site", "rows.py:1").stdout
+    assert "after the script's end" in text and "record with --checkpoint-auto" in text
+    assert "script's end" not in heapsake("why", tmp_path / "trace", "--leaks").stdout
