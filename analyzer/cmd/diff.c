@@ -22,7 +22,9 @@ static size_t show(struct run *run, const struct view_options *view,
     CLEANUP(json_writer_free) struct json_writer writer = {.run = run};
     CLEANUP(json_release) json_object *document = json_document(run);
     json_object *list = json_put_array(document, "processes");
+    CLEANUP(word_list_free) word_list unnamed = {0};
     struct terminal terminal = view_terminal(view);
+    terminal.unnamed = &unnamed;
     if (!view->json)
         print_gaps(&terminal, run);
 

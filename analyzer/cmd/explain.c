@@ -51,7 +51,9 @@ static int run(int argc, char **argv)
 
     struct explanation_view shown = {&explanation, is_rereadable(path) ? path : "TRACE",
                                      view.process, view.top};
+    CLEANUP(word_list_free) word_list unnamed = {0};
     struct terminal terminal = view_terminal(&view);
+    terminal.unnamed = &unnamed;
     if (view.json) {
         json_print(stdout, explanation_json(&shown), true);
     } else {

@@ -85,7 +85,9 @@ static int run(int argc, char **argv)
     load_filtered(&replayed, path, replaying, &terms, view.process);
     if (!has_checkpoint(&replayed, path, &wanted))
         return STATUS_NO_VERDICT;
+    CLEANUP(word_list_free) word_list unnamed = {0};
     struct terminal terminal = view_terminal(&view);
+    terminal.unnamed = &unnamed;
     if (view.json) {
         json_print(stdout, report_json(&replayed, &wanted), true);
     } else {

@@ -54,7 +54,9 @@ static int run(int argc, char **argv)
 
     answer_list answers = {0};
     struct error error;
+    CLEANUP(word_list_free) word_list unnamed = {0};
     struct terminal terminal = view_terminal(&view);
+    terminal.unnamed = &unnamed;
     if (inquiry_answer(&inquiry, &replayed, view.process, &answers, &error) < 0) {
         const struct question *question = &inquiry.question;
         struct hint hint =

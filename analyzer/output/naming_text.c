@@ -1,18 +1,19 @@
 #include "output/naming_text.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "model/unnamed_code.h"
 
 /* As much of a build-id as a path shows. */
 #define BUILD_ID_DIGITS_SHOWN 8
 
-word_list describe_naming_hints(const struct run *run, const char *process)
+/* Frees the modules. */
+static word_list hints_for(const struct run *run, unnamed_modules modules)
 {
     word_list hints = {0};
     if (has_unnamed_javascript(&run->stacks))
         array_push(&hints, format_string("To name JavaScript's functions, run node with "
                                          "--perf-basic-prof --interpreted-frames-native-stack"));
-    unnamed_modules modules = find_unnamed_modules(run, process);
     if (!modules.count)
         return hints;
     const struct unnamed_module *first = modules.items;
@@ -27,9 +28,36 @@ word_list describe_naming_hints(const struct run *run, const char *process)
     return hints;
 }
 
+word_list describe_naming_hints(const struct run *run, const char *process)
+{
+    return hints_for(run, find_unnamed_modules(run, process));
+}
+
+static bool has_shown(const struct terminal *terminal, const char *module)
+{
+    AUTO_FREE char *name = text_for_terminal(module, 0), *frame = format_string("%s+0x", name);
+    ARRAY_EACH (text, terminal->unnamed)
+        for (const char *at = *text; (at = strstr(at, frame)); at++)
+            if (at == *text || at[-1] == ' ')
+                return true;
+    return false;
+}
+
+static unnamed_modules find_shown_modules(const struct terminal *terminal, const struct run *run,
+                                          const char *process)
+{
+    unnamed_modules all = find_unnamed_modules(run, process), shown = {0};
+    ARRAY_EACH (module, &all)
+        if (has_shown(terminal, module->name))
+            array_push(&shown, *module);
+    array_free(&all);
+    return shown;
+}
+
 void print_naming_hint(struct terminal *terminal, const struct run *run, const char *process)
 {
-    CLEANUP(word_list_free) word_list hints = describe_naming_hints(run, process);
+    CLEANUP(word_list_free)
+    word_list hints = hints_for(run, find_shown_modules(terminal, run, process));
     ARRAY_EACH (hint, &hints) {
         fputc('\n', terminal->out);
         terminal_line(terminal, STYLE_FAINT, "%s", *hint);

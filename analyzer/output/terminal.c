@@ -44,6 +44,8 @@ struct terminal terminal_open(FILE *out)
 void terminal_put(struct terminal *terminal, enum style style, const char *text)
 {
     AUTO_FREE char *safe = text_for_terminal(text, 0);
+    if (terminal->unnamed && strstr(safe, "+0x"))
+        array_push(terminal->unnamed, format_string("%s", safe));
     if (terminal->colour && style)
         fprintf(terminal->out, "\033[%sm%s\033[0m", style_codes[style], safe);
     else

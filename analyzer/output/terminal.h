@@ -31,6 +31,8 @@ struct terminal {
     size_t indent;
     bool started;
     bool keeps_names; /* a second line is better than a shortened name */
+    /* If not null, it gets each text that is printed with a frame as module+offset in it. */
+    word_list *unnamed;
 };
 
 struct terminal terminal_open(FILE *out);

@@ -57,7 +57,7 @@ def test_secret(reader):
 
 
 def test_python(reader):
-    reader.run_until()
+    assert "To name the frames" not in "".join(reader.run_until())
     views, seen = of_kind(explained(reader.folder / "heapsake.trace"), "growth")
     lines = [(frame["function"], frame["line"]) for frame in views["frames"]
              if frame["file"].endswith("grow.py")]
