@@ -41,6 +41,7 @@ libanalyzer_a_SOURCES += \
 	%D%/stack_text.c %D%/stack_text.h \
 	%D%/table.c \
 	%D%/terminal.c %D%/terminal.h \
+	%D%/unexamined_rss.c %D%/unexamined_rss.h \
 	%D%/verdict.h \
 	%D%/verdict_details.c \
 	%D%/verdict_json.c \

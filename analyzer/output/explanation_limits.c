@@ -5,6 +5,7 @@
 #include "model/user_frame.h"
 #include "output/holder_words.h"
 #include "output/resident_words.h"
+#include "output/unexamined_rss.h"
 
 #define RECORD_AGAIN "`heapsake explain -- COMMAND` records what it needs"
 
@@ -113,6 +114,10 @@ word_list describe_limits(const struct explanation_view *view)
     const char *arenas = describe_python_arenas(run, main);
     add(&texts, arenas ? format_string("%s", arenas) : NULL);
     add(&texts, describe_missing_checkpoints(main));
+    bool is_fragmented = false;
+    ARRAY_EACH (symptom, &view->explanation->symptoms)
+        is_fragmented |= symptom->process == main && symptom->kind == SYMPTOM_FRAGMENTATION;
+    add(&texts, is_fragmented ? NULL : describe_unexamined_rss(run, main));
     char *doubt = describe_doubt(main);
     ARRAY_EACH (process, &run->processes)
         if (!doubt && process_matches(*process, view->process))

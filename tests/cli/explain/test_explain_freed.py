@@ -41,3 +41,28 @@ def test_what_is_freed_as_the_program_falls_idle_has_a_bound(trace):
     record_steps(trace, "load", "drop", "idle")
     texts = texts_of(trace, "growth", "holder", "spike")
     assert texts and not any("no bound" in text for text in texts)
+
+
+SITS_ON_FREE_PAGES = "load", "drop", *["idle"] * 4, "unpin"
+
+
+def notes_on_rss(trace):
+    return [note for note in explained(trace)["notes"] if "far above the heap" in note]
+
+
+def test_a_high_rss_that_no_checkpoint_saw_gets_a_note_whose_option_explains_it(trace):
+    record_steps(trace, *SITS_ON_FREE_PAGES, options=["--scan"])
+    rss, seconds, option = re.search(r"\((\S+) MiB against 16.0 KiB\) for (\S+) s,.* with (.*)",
+                                     only(notes_on_rss(trace))).groups()
+    assert 64 <= float(rss) < 80 and float(seconds) >= 1.1
+    record_steps(trace, *SITS_ON_FREE_PAGES, options=option.split())
+    assert not notes_on_rss(trace)
+    fragmentation = only(of_kind(explained(trace), "fragmentation"))
+    assert fragmentation["bytes"] == pytest.approx(64 << 20, rel=0.05)
+
+
+@pytest.mark.parametrize("steps", [["load", "idle", "idle"],
+                                   ["load", "unpin", "drop", "idle", "idle"]])
+def test_an_rss_that_follows_the_heap_gets_none(trace, steps):
+    record_steps(trace, *steps)
+    assert not notes_on_rss(trace)
