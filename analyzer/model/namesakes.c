@@ -33,11 +33,11 @@ static bool is_header(const char *file)
 static const char *source_of(const struct source_frame *source, enum code_role role)
 {
     const char *function = source->location.function, *file = source->location.file;
-    if (!file || frame_is_script(source) || !can_be_copied(function))
+    if (!file || frame_is_script(source))
         return file;
     /* Rust's names have no parameters and are unique, though a macro's lines are in its own file.
      */
-    if (role == ROLE_RUNTIME || !strchr(function, '('))
+    if (can_be_copied(function) && (role == ROLE_RUNTIME || !strchr(function, '(')))
         return NULL;
     /* A library is built with its own copy of a header, and a program with the installed one. */
     return is_header(file) ? basename(file) : file;

@@ -42,6 +42,9 @@ static json_object *series_json(const struct run *run, const struct process *pro
     json_put_owned(object, "process", run_process_key(run, process));
     json_put_bool(object, "is_main", process == run_main_process(run, NULL));
     json_put_owned(object, "sampling", describe_sampling(process));
+    uint64_t taken =
+        process->marks.count ?: process->checkpoints.count + process->dropped_checkpoints;
+    json_put_number(object, "left_out", taken - log->moments.count);
     ARRAY_EACH (moment, &log->moments)
         add_moment(moments, run, process, moment);
     json_object *sites = json_put_object(object, "sites");

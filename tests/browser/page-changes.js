@@ -80,6 +80,15 @@ file("the totals are those of the report's checkpoints", "snapshot", async (view
     }
 });
 
+file("a capped trace offers the checkpoints whose events it has, and counts the rest", "capped", async (viewer) => {
+    await viewer.open({ tab: "changes" });
+    const offered = await viewer.page.locator('select[data-key="From"] option').count();
+    const [, lacking] = /lacks ([\d,]+) earlier checkpoints/.exec(await viewer.text(".sides"));
+    assert.equal(offered + Number(lacking.replace(",", "")), 1004);
+    const [, first] = /^From tick#(\d+) to tick#1000, /.exec(await viewer.text(".outcome"));
+    assert.deepEqual((await totals(viewer)).slice(0, 2), [4_115_000 + 1000 * first, 5_115_000]);
+});
+
 served("the graph of changes zooms from a box, a search and a row, and stays in its tab", "old", async (viewer) => {
     await viewer.open({ tab: "changes", by: "function", under: "load_model" });
     assert.match(await viewer.text(".sides"), /Neither the filters/);
@@ -165,6 +174,13 @@ file("an incomplete base is warned of in the words of compare", "after-killed", 
     assert.ok(missing_evidence.length > 0);
     assert.deepEqual(await viewer.texts("#panel .notice"),
         missing_evidence.map((reason) => `The comparison may mislead: ${reason}.`));
+});
+
+file("against a trace with no stacks, only the totals compare", "after-stackless", async (viewer) => {
+    await viewer.open({ tab: "changes" });
+    assert.deepEqual(await totals(viewer), [4_165_000, 4_396_000, 231_000]);
+    assert.match(await viewer.text("#panel .notice"), /bare has no stacks/);
+    assert.equal(await viewer.page.locator(".box").count(), 0);
 });
 
 both("with nothing to compare, it says how to get something", "shapes", async (viewer) => {

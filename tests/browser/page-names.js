@@ -193,6 +193,15 @@ file("a narrow window keeps a function's own name and its line whole", "namesake
     }
 });
 
+file("a narrow box keeps its function's own name", "namesakes", async (viewer) => {
+    await viewer.resize(640);
+    await viewer.open({ figure: "allocations" });
+    const own = viewer.page.locator(".box .own", { hasText: PROBE });
+    const [name, box] = [await own.boundingBox(), await own.locator("../..").boundingBox()];
+    assert.ok(await own.evaluate((part) => part.scrollWidth <= part.clientWidth));
+    assert.ok(name.x + name.width <= box.x + box.width);
+});
+
 file("a sampled trace says why it has no short-lived blocks", "sampled", async (viewer) => {
     await viewer.tab("Short-lived");
     assert.match(await viewer.text("#panel"), /not available in a sampled trace[^]*without --sample/);

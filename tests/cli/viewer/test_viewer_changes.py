@@ -38,12 +38,15 @@ def own_traces(folder, common):
     return {
         "old": {"path": old},
         "ticking": {"path": ticking},
+        "capped": {"path": revision(folder / "capped", arguments=[1000],
+                                    options=["--max-size", "1MiB"])},
         "twice": {"path": folder / "twice"},
         "marks": {"path": sampled, "diff": answer("diff", sampled, "--from", "loaded")},
         "rebuilt": against(new, old),
         "rebuilt-stripped": against(stripped[1], stripped[0]),
         "unrelated": against(snapshot, new),
         "after-sampled": against(new, sampled),
+        "after-stackless": against(new, revision(folder / "bare", options=["--no-stacks"])),
         "after-killed": against(new, common["killed"]["path"]),
     }
 

@@ -21,7 +21,7 @@ def rust(path):
 
 
 def importing(path):
-    record(path, SYSTEM_PYTHON, "-S", PROGRAMS / "python/importing.py", options=["--scan"])
+    record(path, SYSTEM_PYTHON, "-S", PROGRAMS / "python/importing.py")
     folded = path.with_suffix(".folded")
     heapsake("export", path, "--format", "folded", "--metric", "alloc_space", "-o", folded)
     return {"path": path, "folded": folded.read_text(),

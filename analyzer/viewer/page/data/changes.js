@@ -8,6 +8,7 @@
  * @property {string} process Its key.
  * @property {boolean} is_main
  * @property {string | null} sampling
+ * @property {number} left_out How many more the process took.
  * @property {{label: string, time_ns: number, is_edge: boolean, end: number}[]} moments What is live at one is the
  *     sum of the changes before its `end`. An edge is before the program's work, or after it.
  * @property {{stack: number[], user_frame: number[]}} sites

@@ -17,6 +17,7 @@ import { figureColumn, indexesWhere, shareBar, table } from "heapsake/widgets/ta
  * @property {Pick<Figure, "noun" | "brief" | "exact">} figure
  * @property {[before: string, after: string]} sides What each is called.
  * @property {boolean} estimated
+ * @property {boolean} hasStacks Without them on both sides, only the totals compare.
  * @property {Grouping[]} groupings
  */
 
@@ -162,6 +163,7 @@ export function differenceView(page, given) {
             html("strong", {}, changeOf(after - before, figure)),
             before > 0 && after > 0 && `, or ${inWords(before, after)}`,
         ], ".");
+    if (!difference.hasStacks) return { parts: [summary] };
     if (!moved) return { parts: [summary, emptyState(html("p", {}, "No call site grew or shrank."))] };
 
     const key = changed && page.state.get("width") !== "all" ? "changed" : "larger";

@@ -6,7 +6,7 @@
 /** @import {Page} from "heapsake/state/page.js" */
 /** @import {Difference} from "heapsake/tabs/changes-graph.js" */
 import { choice, emptyState, fill, html, note } from "heapsake/base/dom.js";
-import { basename, duration } from "heapsake/base/format.js";
+import { basename, count, duration, many } from "heapsake/base/format.js";
 import { betweenMoments, betweenTraces, joinStacks } from "heapsake/calls/differences.js";
 import { IN_BYTES, figureOf } from "heapsake/data/figures.js";
 import { ZOOM, differenceView } from "heapsake/tabs/changes-graph.js";
@@ -47,7 +47,8 @@ function widestPair({ moments }) {
  * @returns {Comparison}
  */
 function ofMoments(page, series) {
-    const { moments, process, sampling } = series;
+    const { moments, process, sampling, left_out } = series;
+    const hasStacks = page.run.processes.some(({ key, stacks }) => key === process && stacks);
     const [from, to] = widestPair(series).map((usual, side) => {
         const asked = moments.findIndex(({ label }) => label === page.state.get(side ? "to" : "from"));
         return asked < 0 ? usual : asked;
@@ -60,14 +61,15 @@ function ofMoments(page, series) {
         warnings: [
             sampling && `${sampling}. A small change may be chance: heapsake diff gives the margin of each.`,
             from > to && "From is later than To, so what was freed shows as growth.",
-            page.run.processes.some(({ key, stacks }) => key === process && !stacks)
-                && "The trace has no stacks, so no change can be traced to code. Record without --no-stacks.",
+            !hasStacks && "The trace has no stacks, so only the totals compare. Record without --no-stacks.",
         ].flatMap((text) => text || []),
-        remarks: ["Neither the filters nor the chosen figure apply here."],
+        remarks: ["Neither the filters nor the chosen figure apply here.", left_out > 0 && (sampling
+            ? ` A long run keeps only some marks: ${count(left_out)} are left out.`
+            : ` The list lacks ${many(left_out, "earlier checkpoint")}, whose events the trace has dropped.`)],
         difference: from === to ? `Choose two different ${sampling ? "marks" : "checkpoints"}.` : {
             analysis: analysisOf(`${process} ${from} ${to}`, () => betweenMoments(page.stacks, series, from, to)),
             figure: { ...IN_BYTES, noun: "live bytes" }, sides: [moments[from].label, moments[to].label],
-            estimated: Boolean(sampling), groupings: ["own", "stack", "line", "function"],
+            estimated: Boolean(sampling), hasStacks, groupings: ["own", "stack", "line", "function"],
         },
     };
 }
@@ -99,14 +101,16 @@ function ofTraces(page, traces) {
             ...sides.filter(({ stacks }) => !stacks).map(
                 ({ path }) => `${path} has no stacks, so only the totals compare. Record without --no-stacks.`),
         ],
-        remarks: ["Filters do not apply here. Stacks are matched by their functions' names alone.",
+        remarks: ["Filters do not apply here. Stacks are matched by their functions' names alone, so a row may "
+            + "stand for several lines.",
             sides.some(({ processes }) => processes > 1) && ` Only each trace's main process counts: ${programs}.`],
         difference: estimated && figure.key === "temporary"
             ? "Short-lived blocks are not available in a sampled trace. Choose another figure." : {
                 analysis: analysisOf(figure.key,
                     () => betweenTraces(joined ??= joinStacks(page.run, traces), page.run, traces, figure.key)),
+                figure, sides: namesOf(traces), estimated, hasStacks: sides.every(({ stacks }) => stacks),
                 // Matching merges the lines of a function, so there is no grouping by line.
-                figure, sides: namesOf(traces), estimated, groupings: ["own", "stack", "function"],
+                groupings: ["own", "stack", "function"],
             },
     };
 }
@@ -117,7 +121,9 @@ function nothingToCompare({ run }) {
     const code = (text) => html("code", {}, text);
     const moment = run.processes.some(({ sampling }) => sampling) ? "mark" : "checkpoint";
     return emptyState(
-        html("p", {}, `There is nothing to compare: no process has two ${moment}s, and no other trace was given.`),
+        html("p", {}, `There is nothing to compare: no process has two ${moment}s`,
+            run.dropped_notes.length > 0 && " among the events that the trace has kept",
+            ", and no other trace was given."),
         html("p", {}, `To see what grew during a run, take ${moment}s: call `, code('heapsake_checkpoint("NAME")'),
             " in the program, run ", code("heapsake ctl TRACE checkpoint NAME"), " meanwhile, or record with ",
             code("--checkpoint-every TIME"), "."),

@@ -9,7 +9,7 @@
 import { hideTip, html, showTip } from "heapsake/base/dom.js";
 import { basename, count, many } from "heapsake/base/format.js";
 import { pathTo } from "heapsake/calls/butterfly.js";
-import { describePlaces } from "heapsake/widgets/stacks.js";
+import { describePlaces, nameParts, partSpans } from "heapsake/widgets/stacks.js";
 
 export const ROW_PIXELS = 20;
 const LINES_NAMED = 6;
@@ -39,7 +39,7 @@ const LINES_NAMED = 6;
  * @property {number} left A share of the width.
  * @property {number} width
  * @property {string} label
- * @property {string} caption What the box shows: for a function, a shorter name.
+ * @property {() => ReturnType<typeof nameParts>} caption What a function's box shows.
  * @property {string} figure Shown after the label if there is room.
  * @property {number} value
  * @property {number} fn -1 if it is no function.
@@ -62,18 +62,26 @@ function mostOverlapping(row, box) {
     return row?.reduce((best, other) => (overlap(other) > overlap(best) + 1e-12 ? other : best));
 }
 
+/** @param {Box} box */
+function drawCaption(box) {
+    const { scope, ...parts } = box.fn < 0 ? { scope: "", own: box.label } : box.caption();
+    // In a narrow box, a letter or two of the scopes would only crowd the name.
+    const caption = html("span", { class: "name" }, partSpans(box.width < 0.1 ? parts : { scope, ...parts }));
+    // If the figure leaves less than this, it wraps out of sight.
+    caption.style.flexBasis = `${parts.own.length + 4}ch`;
+    return caption;
+}
+
 /**
  * @param {Box} box
  * @param {number} y
  */
 function drawBox(box, y) {
-    // In a narrow box, the scopes would be all that shows.
-    const label = box.fn < 0 ? box.label : box.caption.split("::").slice(box.width < 0.1 ? -1 : 0).join("::");
     const element = html("div", {
         class: `box ${box.kind}`, role: "button", tabindex: -1, "data-value": box.value,
         "aria-label": `${box.label}, ${box.figure}`,
-    }, box.width > (box.fn < 0 ? 0.06 : 0.02) && html("span", {}, label),
-    box.width > 0.2 && html("span", {}, box.figure));
+    }, box.width > (box.fn < 0 ? 0.06 : 0.02) && drawCaption(box),
+    box.width > 0.15 && html("span", { class: "amount" }, box.figure));
     element.style.left = `${100 * box.left}%`;
     element.style.width = `${100 * box.width}%`;
     element.style.top = `${y * ROW_PIXELS}px`;
@@ -231,7 +239,7 @@ export class Boxes {
         const subject = this.#subject;
         const whole = this.#whole.value;
         return {
-            caption: box.value > 0.6 * whole ? subject.stacks.shortName(box.label) : subject.stacks.bareName(box.label),
+            caption: () => nameParts(subject.stacks, box.label, box.value > 0.6 * whole ? "short" : "bare"),
             ...box, ...subject.look(box), fn, hue: this.#hue(fn), left: start / whole, width: box.value / whole,
             isolate: fn < 0 ? undefined : () => subject.showRun([box.label]),
             tip: () => [

@@ -15,23 +15,36 @@ import { NO_STACK, nameOf } from "heapsake/calls/stacks.js";
 const CALLERS_NAMED = 8;
 
 /**
- * A name in three parts, so that a narrow place cuts its parameters first, then its scopes, and its own name last.
+ * A name in parts, so that a narrow place can cut its parameters first, then its scopes, and its own name last.
  * @param {Stacks} stacks
  * @param {string} name
- * @param {"short" | "bare"} [length]
+ * @param {"short" | "bare"} length
  */
-export function functionName(stacks, name, length = "short") {
+export function nameParts(stacks, name, length) {
     const frame = stacks.homeOf(name);
     const short = frame?.short_name ?? frame?.function ?? name;
     const bare = frame?.bare_name ?? short;
     const text = length === "short" ? short : bare;
     const own = bare.split("::").at(-1) ?? "";
-    const start = own === bare ? 0 : Math.max(0, text.lastIndexOf(own, text.lastIndexOf(`${own}(`) >>> 0));
-    const end = text.startsWith(own, start) ? start + own.length : text.length;
-    const parts = { scope: text.slice(0, start), own: text.slice(start, end), rest: text.slice(end),
-        home: frame?.home && ` (${frame.home})` };
-    return html("span", { class: "name code", title: name },
-        Object.entries(parts).map(([part, words]) => words && html("span", { class: part }, words)));
+    const start = [...text.matchAll(/^|::/g)].map((match) => match.index + match[0].length).find((at) =>
+        (at > 0 || own === bare) && text.startsWith(own, at) && /^($|[(<]|::<)/.test(text.slice(at + own.length)));
+    const end = start === undefined ? text.length : start + own.length;
+    return { scope: text.slice(0, start ?? 0), own: text.slice(start, end), rest: text.slice(end),
+        home: frame?.home ? ` (${frame.home})` : "" };
+}
+
+/** @param {Record<string, string>} parts Some of nameParts. */
+export function partSpans(parts) {
+    return Object.entries(parts).map(([part, words]) => words && html("span", { class: part }, words));
+}
+
+/**
+ * @param {Stacks} stacks
+ * @param {string} name
+ * @param {"short" | "bare"} [length]
+ */
+function functionName(stacks, name, length = "short") {
+    return html("span", { class: "name code", title: name }, partSpans(nameParts(stacks, name, length)));
 }
 
 /**
@@ -76,8 +89,10 @@ export function functionFilters(page, fn) {
 }
 
 /** @param {Frame} frame */
-function placeOf({ place, file, line, module }) {
-    return place && html("span", { class: "faint place", title: line ? `${file}:${line}` : file || module }, place);
+function placeOf({ place, file, line, module, home }) {
+    // A home has folders where the file's name is not enough.
+    return place && html("span", { class: "faint place", title: line ? `${file}:${line}` : file || module },
+        line > 0 && home?.includes("/") ? `${home}:${line}` : place);
 }
 
 /**
