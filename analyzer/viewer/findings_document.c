@@ -41,13 +41,30 @@ static bool page_has_stack(const struct stacks *page, const struct stacks *own, 
     return true;
 }
 
-/* The page knows a checkpoint by its time. */
-static void put_checkpoint(json_object *object, const struct run *page,
-                           const struct process *process, const struct checkpoint *checkpoint)
+/* The page knows a checkpoint by its time. Returns the page's own, or null. */
+static const struct checkpoint *put_checkpoint(json_object *object, const struct run *page,
+                                               const struct process *process,
+                                               const struct checkpoint *checkpoint)
 {
     const struct process *known = page_process(page, process);
-    if (known && checkpoint && array_find(&known->checkpoints, stamp, checkpoint->stamp))
-        json_put_number(object, "checkpoint_ns", run_time(page, checkpoint->stamp));
+    const struct checkpoint *same =
+        known && checkpoint ? array_find(&known->checkpoints, stamp, checkpoint->stamp) : NULL;
+    if (same)
+        json_put_number(object, "checkpoint_ns", run_time(page, same->stamp));
+    return same;
+}
+
+/* The row of a checkpoint's types that has a finding's blocks, or null. Where the finding names the
+ * object of a smart pointer, that row is the control block's. */
+static const char *listed_type(const struct checkpoint *checkpoint, const struct symptom *symptom)
+{
+    const char *type = symptom->cycle    ? symptom->cycle->steps.items->type
+                       : symptom->member ? array_last(&symptom->chain->steps)->type
+                                         : symptom->type;
+    ARRAY_EACH (share, &checkpoint->types)
+        if (type && share->name && strcmp(share->name, type) == 0)
+            return type;
+    return NULL;
 }
 
 /* The figure by which the flame graph shows a finding best, among those that its site has. */
@@ -114,7 +131,9 @@ static void add_places(json_object *object, const struct run *page, const struct
                        const struct symptom *symptom)
 {
     const struct process *process = page_process(page, symptom->process);
-    put_checkpoint(object, page, symptom->process, symptom->checkpoint);
+    const struct checkpoint *checkpoint =
+        put_checkpoint(object, page, symptom->process, symptom->checkpoint);
+    json_put_text(object, "listed_type", checkpoint ? listed_type(checkpoint, symptom) : NULL);
     if (!process || !page_has_stack(&page->stacks, &run->stacks, symptom->stack))
         return;
     if (page->processes.count > 1)

@@ -89,6 +89,12 @@ class Viewer {
         }));
     }
 
+    /** The start of the text of each element that is too narrow for its content. */
+    spilling(selector) {
+        return this.page.locator(selector).evaluateAll((boxes) => boxes
+            .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80)));
+    }
+
     /** Moves through the history, and waits for the page to hear of it. */
     async travel(steps) {
         await this.page.evaluate((delta) => new Promise((resolve) => {

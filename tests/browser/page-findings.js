@@ -86,7 +86,7 @@ both("no link of a finding leads to an empty panel", "search", async (viewer) =>
     const labels = await followAll(viewer);
     assert.ok(labels.every((ofFinding) => ofFinding.includes("Flame graph")));
     const cycle = viewer.trace.explain.findings.indexOf(finding(viewer, "cycle"));
-    assert.deepEqual(labels[cycle], ["Holders", "Flame graph"]);
+    assert.deepEqual(labels[cycle], ["Holders", "Types", "Flame graph"]);
 });
 
 served("links show what the finding is about, and drop the filters", "search", async (viewer) => {
@@ -105,6 +105,10 @@ served("links show what the finding is about, and drop the filters", "search", a
     await follow(viewer, "cycle", "Holders");
     assert.deepEqual(await viewer.state("size"), []);
     assert.match(await viewer.text("#panel"), /lost in 500 cycles/);
+
+    await viewer.travel(-1);
+    await follow(viewer, "cycle", "Types");
+    assert.match(await viewer.text("#panel tr[aria-current] summary >> nth=0"), /^std::shared_ptr control block of Connection/);
 });
 
 served("a container's flame graph is of the checkpoint that saw it", "cleared", async (viewer) => {
@@ -185,7 +189,5 @@ served("a trace that has gone leaves the other tabs working", "gone", async (vie
 file("findings fit a narrow window", "search", async (viewer) => {
     await viewer.resize(640);
     await viewer.tab("Findings");
-    const spilling = await viewer.page.locator("html, .finding, .finding dd").evaluateAll(
-        (elements) => elements.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.textContent));
-    assert.deepEqual(spilling, []);
+    assert.deepEqual(await viewer.spilling("html, .finding, .finding dd"), []);
 });

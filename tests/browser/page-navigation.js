@@ -151,9 +151,7 @@ both("every tab fits a narrow window, in the dark too", "snapshot", async (viewe
         await viewer.tab(tab);
         for (const width of [1024, 800]) {
             await viewer.resize(width);
-            assert.deepEqual(await viewer.page.locator("html, .table").evaluateAll((boxes) => boxes
-                .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80))), [],
-            `${tab} at ${width}`);
+            assert.deepEqual(await viewer.spilling("html, .table"), [], `${tab} at ${width}`);
         }
     }
 });

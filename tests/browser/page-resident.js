@@ -55,7 +55,7 @@ file("the pages are drawn as full as they are, with the sites that pin them", "p
     assert.deepEqual(heights.map(([, share]) => Math.round(8 * share)), occupancy.cells);
     assert.deepEqual((await viewer.rows("Pages by fullness")).map(({ bytes }) => bytes), occupancy.bytes_by_eighths);
     const rows = await viewer.rows("Pinning sites");
-    assert.deepEqual(rows.map(({ bytes }) => bytes), pinning_sites.map((site) => site.pinned_bytes));
+    assert.deepEqual(rows.map(({ bytes }) => bytes), pinning_sites.slice(0, 10).map((site) => site.pinned_bytes));
     assert.match(rows[0].site, /remember/);
     assert.ok(rows[0].bytes > 40 * MIB);
 });
@@ -79,7 +79,7 @@ both("a checkpoint is chosen from the list or the chart, and kept in the URL", "
 
 async function addsUp(viewer, name, key) {
     await viewer.open({ tab: "resident", checkpoint: "0" });
-    const rows = await viewer.rows(name);
+    const rows = [...await viewer.rows(name), ...await viewer.rows(name, "tfoot")];
     assert.deepEqual([rows.length, rows[1].site, sum(rows.map(({ bytes }) => bytes))],
         [2, "all the rest", viewer.process.checkpoints[0].resident[key]]);
     return rows;
@@ -149,7 +149,5 @@ file("a sampled trace has no division", "sampled", advises(/sampled.*--checkpoin
 file("the parts fit a narrow window", "pinned", async (viewer) => {
     await viewer.resize(640);
     await viewer.tab("Resident");
-    const spilling = await viewer.page.locator("html, #panel, #panel .table").evaluateAll(
-        (elements) => elements.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.textContent));
-    assert.deepEqual(spilling, []);
+    assert.deepEqual(await viewer.spilling("html, #panel, #panel .table"), []);
 });

@@ -7,14 +7,12 @@ import threading
 import pytest
 
 from explaining import explained, of_kind
-from node_cases import assert_passed, case_names
-from page_cases import run_page_cases
+from page_cases import page_tests
 from resident import shapes
 from support import (SOURCE, command_line, heapsake, only, program, record, report, started,
                      wait_until)
 from viewer import fetch, serving, view
 
-SCRIPTS = ["page-findings.js"]
 SEARCH = SOURCE / "examples" / "search"
 
 
@@ -42,17 +40,12 @@ def record_all(folder):
         yield folder / name
 
 
-@pytest.fixture(scope="module", name="errors")
-def run_browser(tmp_path_factory):
-    return run_page_cases(SCRIPTS, {
-        path.name: {"path": path, "location": str(path), "explain": explained(path),
-                    "screen": heapsake("explain", path).stdout}
-        for path in record_all(tmp_path_factory.mktemp("findings"))})
+def make_traces(folder):
+    return {path.name: {"path": path, "location": str(path), "explain": explained(path),
+                        "screen": heapsake("explain", path).stdout} for path in record_all(folder)}
 
 
-@pytest.mark.parametrize("case", case_names(*SCRIPTS))
-def test_page(errors, case):
-    assert_passed(errors, case)
+errors, test_page = page_tests(["page-findings.js"], make_traces)
 
 
 def findings_at(url):

@@ -18,6 +18,7 @@
  * @property {string[]} advice
  * @property {string} command
  * @property {number} [checkpoint_ns]
+ * @property {string | null} listed_type The name of its blocks' row in Types, at that checkpoint.
  * @property {string} [process_key] For the filter, if the run has several processes.
  * @property {Stack} [site]
  * @property {Key | null} [figure] One that its site has in its process.

@@ -74,24 +74,38 @@ function phasePlace(page, { phase }) {
 
 /**
  * @param {Page} page
- * @param {number | undefined} time
- * @param {string} tab
- * @param {string} label
+ * @param {number | undefined} time Of a checkpoint that knows its RSS.
  * @returns {Place | null}
  */
-function checkpointPlace(page, time, tab, label) {
+function residentPlace(page, time) {
     const checkpoint = checkpointAt(page, time);
     return !checkpoint ? null : {
-        label, title: `${label} at checkpoint ${checkpoint.label}`, state: { tab, checkpoint: `${checkpoint.index}` },
+        label: "Resident memory", title: `The parts of the RSS at checkpoint ${checkpoint.label}`,
+        state: { tab: "resident", checkpoint: `${checkpoint.index}` },
     };
 }
 
 /**
+ * Holders and Types, with the finding's type marked. A file may lack the details of a checkpoint.
  * @param {Page} page
- * @param {number | undefined} time Of a checkpoint that knows its RSS.
+ * @param {Finding} finding
+ * @returns {Place[]}
+ */
+function scanPlaces(page, { checkpoint_ns, listed_type: type }) {
+    const checkpoint = checkpointAt(page, checkpoint_ns);
+    if (!checkpoint || !page.source.has(checkpoint.document)) return [];
+    return ["Holders", ...type ? ["Types"] : []].map((label) => ({
+        label, title: `${label} at checkpoint ${checkpoint.label}`,
+        state: { tab: label.toLowerCase(), checkpoint: `${checkpoint.index}`, type, "search-types": null },
+    }));
+}
+
+/**
+ * @param {Page} page
+ * @param {number | undefined} time
  */
 export function residentLink(page, time) {
-    const place = checkpointPlace(page, time, "resident", "Resident memory");
+    const place = residentPlace(page, time);
     return place && link(page, place, { class: "link", "data-key": "summary" });
 }
 
@@ -102,12 +116,9 @@ export function residentLink(page, time) {
  * @returns {Child[]}
  */
 export function findingLinks(page, finding, key) {
-    const { kind, checkpoint_ns: time } = finding;
-    const ofRss = kind === "fragmentation" || kind === "mappings";
+    const ofRss = finding.kind === "fragmentation" || finding.kind === "mappings";
     return [
-        ofRss ? checkpointPlace(page, time, "resident", "Resident memory")
-            : checkpointPlace(page, time, "holders", "Holders"),
-        flamePlace(page, finding),
-        phasePlace(page, finding),
+        ...ofRss ? [residentPlace(page, finding.checkpoint_ns)] : scanPlaces(page, finding),
+        flamePlace(page, finding), phasePlace(page, finding),
     ].flatMap((place) => (place ? link(page, place, { "data-key": `${key} ${place.label}` }) : []));
 }

@@ -5,6 +5,7 @@
 import { emptyState, html, note } from "heapsake/base/dom.js";
 import { many } from "heapsake/base/format.js";
 import { IN_BYTES } from "heapsake/data/figures.js";
+import { warning } from "heapsake/tabs/checkpoint-choice.js";
 import { findingLinks, residentLink } from "heapsake/tabs/finding-links.js";
 import { stackView } from "heapsake/widgets/stacks.js";
 import { quantity } from "heapsake/widgets/table.js";
@@ -85,7 +86,7 @@ export function findingsPanel(page, explanation) {
     const { summary, findings, left_out, notes, hints } = explanation;
     return [
         page.state.filters.length > 0 && note("The findings are of the whole run, whatever the filters."),
-        explanation.has_grown && html("p", { class: "notice warning" },
+        explanation.has_grown && warning(
             "The trace has grown since the page was made. The findings cover more of the run than the other tabs do."),
         summary && drawSummary(page, summary),
         ...findings.map((finding, index) => drawFinding(page, finding, index)),

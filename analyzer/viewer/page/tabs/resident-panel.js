@@ -7,20 +7,11 @@
 import { choice, emptyState, html, note } from "heapsake/base/dom.js";
 import { amount, bytes, count, duration, roundBytes } from "heapsake/base/format.js";
 import { IN_BYTES } from "heapsake/data/figures.js";
+import { amountCells, bytesColumn } from "heapsake/tabs/amounts.js";
+import { warning } from "heapsake/tabs/checkpoint-choice.js";
 import { fullness, pageMap, partSwatch, partsBar, partsOverTime } from "heapsake/tabs/resident-pictures.js";
 import { stackView } from "heapsake/widgets/stacks.js";
-import { figureColumn, table } from "heapsake/widgets/table.js";
-
-/**
- * A column of bytes and their share of a whole.
- * @template Row
- * @param {string} title
- * @param {(row: Row) => number} value
- * @param {number} whole
- */
-function shareColumn(title, value, whole) {
-    return figureColumn({ key: "bytes", title, ...IN_BYTES }, value, whole);
-}
+import { table } from "heapsake/widgets/table.js";
 
 /**
  * @param {Page} page
@@ -53,7 +44,7 @@ function partsTable(page, parts, resident) {
               cell: (part) => html("span", { class: resident[part.key] ? "rss-part" : "rss-part faint" },
                   html("span", {}, partSwatch(part), part.title), " ",
                   html("span", { class: "faint" }, `${part.meaning}.`)) },
-            shareColumn("Resident", (/** @type {Part} */ part) => resident[part.key], resident.total_bytes),
+            bytesColumn("bytes", "Resident", (/** @type {Part} */ part) => resident[part.key], resident.total_bytes),
             { key: "exact", title: "Bytes", kind: "number", cell: (part) => count(resident[part.key]) },
         ],
     });
@@ -83,14 +74,14 @@ function occupancy(page, { resident: { occupancy: pages }, topmost_site, why_no_
             name: "Pages by fullness", rows: [...steps.keys()], sort: "fullness",
             columns: [
                 { key: "fullness", title: "Pages that are", kind: "name", value: (step) => step, cell: fullness },
-                shareColumn("Size", (step) => steps[step], whole),
+                bytesColumn("bytes", "Size", (step) => steps[step], whole),
             ],
         })),
     ];
 }
 
 /**
- * A table of call sites that share one part of the RSS, with a row for those that --top leaves out.
+ * A table of call sites that share one part of the RSS, with a row for those that it does not show.
  * @template {Stack} Site
  * @param {Page} page
  * @param {object} options
@@ -99,19 +90,19 @@ function occupancy(page, { resident: { occupancy: pages }, topmost_site, why_no_
  * @param {number} options.whole
  * @param {[site: string, size: string]} options.titles
  * @param {(site: Site) => number} options.size
- * @param {Column<Site | null>[]} [options.more]
+ * @param {Column<Site>[]} [options.more]
  */
 function sitesTable(page, { name, sites, whole, titles, size, more = [] }) {
-    const rest = sites.reduce((left, site) => left - size(site), whole);
-    /** @type {(Site | null)[]} */
-    const rows = rest > 0 ? [...sites, null] : sites;
-    const sizes = shareColumn(titles[1], (/** @type {Site | null} */ site) => (site ? size(site) : rest), whole);
+    /** @param {Site[]} shown */
+    function footer(shown) {
+        const rest = shown.reduce((left, site) => left - size(site), whole);
+        return rest > 0 ? [{ site: "all the rest", ...amountCells({ blocks: 0, bytes: rest }, whole) }] : [];
+    }
     return table(page, {
-        name, rows, sort: "-bytes", limit: 21,
+        name, rows: sites, sort: "-bytes", limit: 10, footer,
         columns: [
-            { key: "site", title: titles[0], kind: "name",
-              cell: (site) => (site ? stackView(page, site) : html("span", { class: "faint" }, "all the rest")) },
-            ...more, { ...sizes, value: (site) => (site ? size(site) : 0) },
+            { key: "site", title: titles[0], kind: "name", cell: (site) => stackView(page, site) },
+            ...more, bytesColumn("bytes", titles[1], size, whole),
         ],
     });
 }
@@ -129,9 +120,9 @@ function pinningSites(page, { resident }) {
         sitesTable(page, {
             name: "Pinning sites", sites: resident.pinning_sites, whole: resident.pinned_bytes,
             titles: ["Allocated by", "Pinned"], size: (site) => site.pinned_bytes,
-            more: [{ key: "by", title: "By", kind: "number", meaning: "Its live blocks on pages that have free bytes",
-                     value: (site) => site?.bytes ?? 0,
-                     cell: (site) => site && (site.blocks ? amount(site.bytes, site.blocks) : "the ends of blocks") }],
+            more: [{ key: "by", title: "By its blocks", kind: "number",
+                     meaning: "Its live blocks on pages that have free bytes", value: (site) => site.bytes,
+                     cell: (site) => (site.blocks ? amount(site.bytes, site.blocks) : "the ends of blocks") }],
         }),
     ];
 }
@@ -202,7 +193,7 @@ export function residentPanel(page, { parts, processes, why_unknown }) {
                     (one) => page.set({ checkpoint: keyOf(one) })))),
         partsBar(parts, chosen),
         partsTable(page, parts, resident),
-        ...remarks.map((text) => text && html("p", { class: "notice warning" }, `Note: ${text}.`)),
+        ...remarks.map((text) => text && warning(`Note: ${text}.`)),
         ...resident.mapping_bytes > resident.pinned_bytes + resident.kept_bytes ? [...ofMappings, ...ofHeap]
             : [...ofHeap, ...ofMappings],
     ];
