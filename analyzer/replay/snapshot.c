@@ -123,10 +123,8 @@ static struct graph_input describe_blocks(const struct image *image, uint32_t si
     CLEANUP(origin_matcher_free)
     struct origin_matcher matcher = {&question->blocks, .run = image->replay->run};
     ARRAY_EACH (class, &input.classes) {
-        class->kind_stack = !question->kind_folding
-                                ? class->origin.stack
-                                : hiding_fold(&image->replay->kind_hiding,
-                                              &image->replay->run->stacks, class->origin.stack);
+        class->kind_stack = hiding_fold(&image->replay->kind_hiding, &image->replay->run->stacks,
+                                        class->origin.stack);
         struct origin whole = class->origin;
         whole.stack = class->whole_stack;
         class->is_asked = (question->blocks.count || question->type) &&

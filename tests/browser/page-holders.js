@@ -194,9 +194,7 @@ async function matchesReport(viewer) {
     const rows = await wholeTree(viewer, HOLDERS);
     assertAddsUp(rows, viewer.process.checkpoints.find(({ name }) => name === checkpoint).live_bytes);
     const table = text.split(HOLDERS)[1].split("\n\n")[0].replace(/\n {19,}(?=[a-z])/g, " ");
-    // The text does not merge the stacks that the interpreter had before it ran any Python, and the page does.
-    const lines = [...table.matchAll(/^ +[\d.]+ \w+ +([\d,]+) +(.*)$/gm)]
-        .filter(([line]) => !/ from (\S+ in )?(lib)?python3/.test(line));
+    const lines = [...table.matchAll(/^ +[\d.]+ \w+ +([\d,]+) +(.*)$/gm)];
     assert.ok(lines.length > 2, table);
     for (const [, blocks, words] of lines) {
         // The terminal shortens what is too wide for it.
@@ -212,6 +210,27 @@ file("the holders of a C++ program are the report's", "cycles", matchesReport);
 file("the holders of a Rust program are the report's", "rust", matchesReport);
 file("the holders of a Python program are the report's", "python", matchesReport);
 file("the holders of Python's own arenas are the report's", "pymalloc", matchesReport);
+
+file("a Python program's chains are worded as `why` words them", "python", async (viewer) => {
+    await viewer.open(at(viewer, "held"));
+    const rows = (await wholeTree(viewer, "Chain tree")).filter(({ isRest }) => !isRest);
+    assert.ok(rows.some(({ title }) => title.includes("in __main__")), rows.map(({ title }) => title).join());
+    const why = viewer.trace.why.replace(/\s+/g, " ");
+    for (const { member, title, place } of rows)
+        for (const words of [`${member} ${title}`, place]) assert.ok(why.includes(words), `${words} is not in ${why}`);
+});
+
+file("a very long chain keeps its ends, and can be read in a narrow window", "chained", async (viewer) => {
+    await viewer.resize(640);
+    await viewer.open({ tab: "holders" });
+    const rows = await viewer.rows("Chain tree");
+    assert.deepEqual([...new Set(rows.map(({ bytes }) => bytes))], [64]);
+    const [skipped] = await viewer.texts(".chain .is-skipped .title");
+    assert.equal(await viewer.page.locator(".chain .is-blocks").count() + Number.parseInt(skipped, 10), 200);
+    const { width } = await viewer.page.locator(".chain .site").last().boundingBox();
+    const label = await viewer.page.locator(".chain .label").last().boundingBox();
+    assert.ok(label.x < 200 && width > 400, `${label.x}, ${width}`);
+});
 
 both("any of a hundred checkpoints can be reached", "repeated", async (viewer) => {
     const { page } = viewer;

@@ -20,9 +20,10 @@ def with_text(path, checkpoint):
 
 
 def record_python(path, allocator):
-    record(path, SYSTEM_PYTHON, "-S", PROGRAMS / "python/holders.py", options=["--scan"],
-           env={"PYTHONMALLOC": allocator})
-    return with_text(path, "held")
+    record(path, SYSTEM_PYTHON, "-S", PROGRAMS / "python/holders.py",
+           options=["--sentinel", "name=Plain.__init__"], env={"PYTHONMALLOC": allocator})
+    why = heapsake("why", path, "--sentinel", "name", "--checkpoint", "held", "--top", "20").stdout
+    return {**with_text(path, "held"), "why": why}
 
 
 def own_traces(folder):
@@ -33,9 +34,12 @@ def own_traces(folder):
     record(two, "sh", "-c", f"{holders} && {program('long_lists.c')}; true", options=["--scan"])
     record(rust, rust_program("types/containers.rs", "-Copt-level=0"))
     record(folder / "untyped", program("many_holders.c", "-g0"), options=["--scan"])
+    record(folder / "chained", program("long_chain.c", "-g0"),
+           options=["--sentinel", "end=THE END"])
     return {"many": {"path": many},
             "many-whole": {"path": many, "options": ["--top", "0"]},
             "repeated": {"path": repeated, "report": report(repeated, "--top", "1")},
+            "chained": {"path": folder / "chained"},
             "two": {"path": two},
             "untyped": {"path": folder / "untyped"},
             "rust": with_text(rust, "filled"),
