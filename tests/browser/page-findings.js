@@ -108,7 +108,8 @@ served("links show what the finding is about, and drop the filters", "search", a
 
     await viewer.travel(-1);
     await follow(viewer, "cycle", "Types");
-    assert.match(await viewer.text("#panel tr[aria-current] summary >> nth=0"), /^std::shared_ptr control block of Connection/);
+    assert.match(await viewer.text("#panel tr[aria-current] summary >> nth=0"),
+        /^std::shared_ptr control block of Connection/);
 });
 
 served("a container's flame graph is of the checkpoint that saw it", "cleared", async (viewer) => {

@@ -120,7 +120,7 @@ function pinningSites(page, { resident }) {
         sitesTable(page, {
             name: "Pinning sites", sites: resident.pinning_sites, whole: resident.pinned_bytes,
             titles: ["Allocated by", "Pinned"], size: (site) => site.pinned_bytes,
-            more: [{ key: "by", title: "By its blocks", kind: "number",
+            more: [{ key: "by", title: "By its blocks", kind: "number", minor: true,
                      meaning: "Its live blocks on pages that have free bytes", value: (site) => site.bytes,
                      cell: (site) => (site.blocks ? amount(site.bytes, site.blocks) : "the ends of blocks") }],
         }),
