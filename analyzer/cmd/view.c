@@ -15,6 +15,8 @@ static void wait_for_ending(const char *url)
     printf("Until you interrupt it, the trace is at %s\n", url);
     if (fflush(stdout) == 0)
         sigwait(&endings, &(int){0});
+    /* The server first finishes what it is making, unless a second interrupt comes. */
+    pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
 }
 
 static int run(int argc, char **argv)

@@ -156,7 +156,8 @@ static const struct layout mark_layout = LAYOUT(
 #define ROW struct process
 /* `complete`, `signal`, `exited_unseen`, `is_commands_own` and `death_is_excused` are judged at the
  * end. `exec.pid` is 0, `timeline.start` and `timeline.end` follow from the rest, and
- * `needs_addresses` is only for pack. `script_end_stamp` serves explain. */
+ * `needs_addresses` is only for pack. `script_end_stamp` serves explain. `image_number` is
+ * given as it is added to the run. */
 static const struct layout process_layout = LAYOUT(
     FACTS(facts), TEXT(allocator), TABLE(command, text), TABLE(labels, label), ENDING(end),
     FLAG(meant_to_die), OPTIONAL(exec.program), FLAG(exec.denied), TABLE(children, launch),
@@ -343,7 +344,7 @@ static const struct layout dropped_program_layout = LAYOUT(
  * start again. The rest is the reader's own: `run`, `question`, `observer`, `mask`, `hiding`,
  * `kind_hiding`, `masked_blocks_seen`, `history`, `follows`, `emits_blocks`, `scan_bytes_max`,
  * `block_event`, `read_ahead`, `passed`, `keyframe`, `is_restoring`, `has_damaged_keyframe` and
- * `earlier_gaps`. */
+ * `earlier_gaps`. The run's `images_by_pid` and `outer_paths` follow from its processes. */
 const struct layout keyframe_layout = LAYOUT(
     NUMBER(run.dropped.max_bytes), NUMBER(run.dropped.stamp), NUMBER(run.dropped.allocations),
     TABLE(run.dropped.programs, dropped_program), NUMBER(run.dropped.killed_images),

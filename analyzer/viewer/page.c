@@ -10,9 +10,9 @@ enum {
     VIEWS_OF_A_KIND_MAX = 200
 };
 
-const struct tab_document tab_documents[] = {{"findings", findings_document},
-                                             {"resident", resident_document},
-                                             {"changes", changes_document},
+const struct tab_document tab_documents[] = {{"findings", findings_document, true},
+                                             {"resident", resident_document, false},
+                                             {"changes", changes_document, false},
                                              {0}};
 
 struct secret secret_new(void)

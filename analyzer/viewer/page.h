@@ -34,6 +34,7 @@ json_object *run_document(const struct page_source *source);
 extern const struct tab_document {
     const char *name;
     json_object *(*make)(const struct page_source *source);
+    bool replays; /* it reads the trace again, and a server answers other requests meanwhile */
 } tab_documents[];
 
 json_object *findings_document(const struct page_source *source);

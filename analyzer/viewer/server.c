@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <microhttpd.h>
 #include <openssl/crypto.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -12,9 +13,16 @@ enum {
     IDLE_SECONDS = 60
 };
 
+/* Answers one request at a time. */
+struct desk {
+    pthread_mutex_t lock;
+    json_object *tab_documents; /* those that have been made here, by name */
+};
+
 struct server {
     const struct page_source *source;
-    json_object *tab_documents; /* those that have been made, by name */
+    /* A document that replays the trace has a desk of its own, so that the page works meanwhile. */
+    struct desk usual, replaying;
     struct secret token;
     const char *page;
     size_t page_size;
@@ -96,11 +104,34 @@ static enum MHD_Result answer_view(const struct server *server, struct MHD_Conne
     return respond_json(connection, status, document);
 }
 
-static json_object *tab_document(const struct server *server, const struct tab_document *wanted)
+static const struct tab_document *tab_document_at(const char *path)
 {
-    return json_object_object_get(server->tab_documents, wanted->name)
-               ?: json_put(server->tab_documents, wanted->name,
-                           json_sealed(wanted->make(server->source)));
+    for (const struct tab_document *each = tab_documents; each->name; each++)
+        if (path[0] == '/' && strcmp(path + 1, each->name) == 0)
+            return each;
+    return NULL;
+}
+
+static enum MHD_Result answer_at(struct desk *desk, const struct server *server,
+                                 struct MHD_Connection *connection, const char *path)
+{
+    if (strcmp(path, "/view") == 0)
+        return answer_view(server, connection);
+    const struct tab_document *tab = tab_document_at(path);
+    if (tab)
+        return respond_json(connection, MHD_HTTP_OK,
+                            json_object_object_get(desk->tab_documents, tab->name)
+                                ?: json_put(desk->tab_documents, tab->name,
+                                            json_sealed(tab->make(server->source))));
+    CLEANUP(json_release)
+    json_object *named = *path == '/' ? checkpoint_document(server->source, path + 1) : NULL;
+    if (named)
+        return respond_json(connection, MHD_HTTP_OK, named);
+    if (strcmp(path, "/") != 0)
+        return refuse(connection, MHD_HTTP_NOT_FOUND,
+                      "There is no such page. The URL ends in a slash.\n");
+    return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8", server->page,
+                   server->page_size);
 }
 
 /* Refusing other host names stops DNS rebinding. The port is ignored: a tunnel may change it. */
@@ -117,7 +148,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
                               size_t *upload_size, void **state)
 {
     (void)version, (void)upload, (void)upload_size, (void)state;
-    const struct server *server = context;
+    struct server *server = context;
     const size_t length = sizeof server->token.text - 1;
     if (!is_this_machine(
             MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST) ?: ""))
@@ -131,20 +162,12 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "There is only GET.\n");
     path += 1 + length;
-    if (strcmp(path, "/view") == 0)
-        return answer_view(server, connection);
-    for (const struct tab_document *each = tab_documents; each->name; each++)
-        if (path[0] == '/' && strcmp(path + 1, each->name) == 0)
-            return respond_json(connection, MHD_HTTP_OK, tab_document(server, each));
-    CLEANUP(json_release)
-    json_object *named = *path == '/' ? checkpoint_document(server->source, path + 1) : NULL;
-    if (named)
-        return respond_json(connection, MHD_HTTP_OK, named);
-    if (strcmp(path, "/") != 0)
-        return refuse(connection, MHD_HTTP_NOT_FOUND,
-                      "There is no such page. The URL ends in a slash.\n");
-    return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8", server->page,
-                   server->page_size);
+    const struct tab_document *tab = tab_document_at(path);
+    struct desk *desk = tab && tab->replays ? &server->replaying : &server->usual;
+    pthread_mutex_lock(&desk->lock);
+    enum MHD_Result result = answer_at(desk, server, connection, path);
+    pthread_mutex_unlock(&desk->lock);
+    return result;
 }
 
 /* libmicrohttpd could open the socket, but its later versions lose errno if bind fails. */
@@ -171,16 +194,21 @@ int serve(const struct page_source *source, uint16_t port, void (*wait)(const ch
     int listener = listen_on(&address, error);
     if (listener < 0)
         return -1;
-    CLEANUP(json_release) json_object *made = json_new_object();
-    struct server server = {source, made, .token = secret_new()};
+    CLEANUP(json_release) json_object *usual = json_new_object();
+    CLEANUP(json_release) json_object *replayed = json_new_object();
+    struct server server = {source,
+                            {PTHREAD_MUTEX_INITIALIZER, usual},
+                            {PTHREAD_MUTEX_INITIALIZER, replayed},
+                            .token = secret_new()};
     AUTO_FREE char *text = NULL;
     FILE *page = must_exist(open_memstream(&text, &server.page_size));
     page_write(page, source);
     server.page = must_exist(fclose(page) == 0 ? text : NULL);
 
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, &server, MHD_OPTION_LISTEN_SOCKET,
-        listener, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    struct MHD_Daemon *daemon =
+        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, 0, NULL,
+                         NULL, answer, &server, MHD_OPTION_LISTEN_SOCKET, listener,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (!daemon)
         return fail(error, "cannot start the server");
     AUTO_FREE char *url =

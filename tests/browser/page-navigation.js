@@ -149,7 +149,7 @@ both("every tab fits a narrow window, in the dark too", "snapshot", async (viewe
     assert.ok(await background() < 50);
     for (const tab of TABS) {
         await viewer.tab(tab);
-        for (const width of [1024, 800]) {
+        for (const width of [1024, 800, 640]) {
             await viewer.resize(width);
             assert.deepEqual(await viewer.spilling("html, .table"), [], `${tab} at ${width}`);
         }

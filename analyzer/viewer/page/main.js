@@ -30,5 +30,4 @@ page.onChange = (busy) => {
 };
 addEventListener("pointerover", ({ target }) => titleIfCut(target));
 drawHeader(page);
-if (!location.hash) page.remember({ tab: page.checkpoints.some(({ asked }) => asked) ? "holders" : "findings" });
-page.load();
+page.followUrl();

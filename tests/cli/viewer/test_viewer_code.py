@@ -1,8 +1,5 @@
 """The page in a real browser: the tabs about code."""
-import pytest
-
-from node_cases import assert_passed, case_names
-from page_cases import run_page_cases
+from page_cases import page_tests
 from page_traces import common_traces
 from pythons import SYSTEM_PYTHON
 from support import PROGRAMS, heapsake, program, record, rust_program
@@ -29,15 +26,11 @@ def importing(path):
             "text": heapsake("report", path, "--depth", "0", "--top", "2").stdout}
 
 
-@pytest.fixture(scope="module", name="errors")
-def run_browser(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("code")
+def make_traces(folder):
     traces = common_traces(folder, "snapshot", "wrapped", "shapes", "stripped", "python", "sampled")
     for recipe in namesakes, rust, importing:
         traces[recipe.__name__] = recipe(folder / recipe.__name__)
-    return run_page_cases(SCRIPTS, traces)
+    return traces
 
 
-@pytest.mark.parametrize("case", case_names(*SCRIPTS))
-def test_page(errors, case):
-    assert_passed(errors, case)
+errors, test_page = page_tests(SCRIPTS, make_traces)

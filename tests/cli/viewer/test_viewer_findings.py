@@ -1,4 +1,5 @@
 """The page's Findings: in a real browser, and for traces that cannot simply be read again."""
+import concurrent.futures
 import json
 import os
 import subprocess
@@ -82,6 +83,18 @@ def test_a_trace_that_has_changed(trace, change, message):
         change(trace)
         assert message in findings_at(url)["error"]
         assert view(url)["totals"]["allocations"] == allocations
+
+
+def test_the_page_works_while_the_findings_are_made(trace):
+    record(trace, keeper(), "keep")
+    with serving(trace) as url, concurrent.futures.ThreadPoolExecutor() as pool:
+        trace.unlink()
+        os.mkfifo(trace)
+        findings = pool.submit(findings_at, url)
+        with trace.open("wb"):  # The server now waits for the trace's first bytes.
+            assert view(url, {"size": "1.."})["totals"]["allocations"] > 0
+            assert not findings.done()
+        assert "error" in findings.result()
 
 
 def test_a_trace_that_has_grown(trace):

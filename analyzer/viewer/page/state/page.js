@@ -61,10 +61,15 @@ export class Page {
         this.view = this.source.whole;
         this.analysis = new Analysis(this.stacks, this.view);
         this.#describeView();
-        addEventListener("popstate", () => {
-            this.state = new State(location.hash);
-            this.load();
-        });
+        addEventListener("popstate", () => this.followUrl());
+    }
+
+    /** A URL with no choice in it opens on the findings, or on the checkpoint that the command named. */
+    followUrl() {
+        this.state = new State(location.hash);
+        if (!location.hash)
+            this.remember({ tab: this.checkpoints.some(({ asked }) => asked) ? "holders" : "findings" });
+        this.load();
     }
 
     #describeView() {
