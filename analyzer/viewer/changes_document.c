@@ -19,7 +19,7 @@ static void add_moment(json_object *list, const struct run *run, const struct pr
         const struct checkpoint *checkpoint = &process->checkpoints.items[moment->index];
         json_put_owned(object, "label", describe_checkpoint(process, checkpoint));
         json_put_number(object, "time_ns", run_time(run, checkpoint->stamp));
-        json_put_bool(object, "is_edge", process_has_wound_down(process, checkpoint));
+        json_put_bool(object, "is_edge", checkpoint_is_final(checkpoint));
     }
 }
 

@@ -29,6 +29,12 @@ async function choose(viewer, name, option) {
 
 const ALL_ROWS = { "rows-grew": 10_000, "rows-shrank": 10_000 };
 
+file("it opens on the program at work, and not on what is left once main returns", "after-main", async (viewer) => {
+    await viewer.tab("Changes");
+    assert.ok(viewer.process.checkpoints.some(({ name }) => name === "main"));
+    assert.match(await viewer.text(".outcome"), /^From loaded to trimmed, /);
+});
+
 both("two checkpoints show what grew and what shrank", "old", async (viewer) => {
     await viewer.open({ tab: "changes", by: "function" });
     assert.match(await viewer.text(".outcome"), /^From loaded to trimmed, /);

@@ -37,6 +37,7 @@ def own_traces(folder, common):
     snapshot = common["snapshot"]["path"]
     return {
         "old": {"path": old},
+        "after-main": {"path": revision(folder / "main", options=["--checkpoint-after-main"])},
         "ticking": {"path": ticking},
         "capped": {"path": revision(folder / "capped", arguments=[1000],
                                     options=["--max-size", "1MiB"])},
