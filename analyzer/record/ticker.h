@@ -21,5 +21,5 @@ void ticker_start(struct ticker *ticker, uint64_t interval_ns, void (*tick)(void
                   void *context);
 void ticker_stop(struct ticker *ticker);
 
-/* Starts a thread that takes no signal. Returns 0 or an errno. */
+/* Starts a thread that takes no signal but its own faults. Returns 0 or an errno. */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

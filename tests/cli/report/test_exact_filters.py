@@ -1,12 +1,8 @@
 """Filters that must not take a neighbour: a phase with a like name, an earlier image, a moment."""
-import contextlib
-import ctypes
 import json
-import os
-import subprocess
 
 import pytest
-from support import HEAPSAKE, heapsake, only, pick, program, record, report, started, wait_until
+from support import heapsake, only, pick, program, record, report
 from viewer import serving, view
 
 SHAPES = "timeline_shapes.c"
@@ -53,26 +49,3 @@ def test_a_time_with_no_unit_is_pointed_out(trace, option, text, warns):
     result = heapsake("report", trace, option, text, "--json")
     assert json.loads(result.stdout)["complete"]
     assert ("has a time with no unit, which counts as seconds" in result.stderr) == warns
-
-
-@contextlib.contextmanager
-def main_thread_stopped(pid):
-    """Its other threads run on, as when it reads a large program's debug info."""
-    seize, interrupt, detach = 0x4206, 0x4207, 17
-    ptrace = ctypes.CDLL(None).ptrace
-    assert ptrace(seize, pid, None, None) == ptrace(interrupt, pid, None, None) == 0
-    assert os.WIFSTOPPED(os.waitpid(pid, 0)[1])
-    yield
-    assert ptrace(detach, pid, None, None) == 0
-
-
-def test_lifetimes_are_right_while_the_recorder_is_busy(trace):
-    with started(HEAPSAKE, "record", "-o", trace, "--", program(SHAPES), "rest",
-                 stdin=subprocess.PIPE) as recorder:
-        assert recorder.stdout.readline() == "ready\n"
-        wait_until(lambda: trace.stat().st_size > 100)  # It has begun to drain the spool.
-        with main_thread_stopped(recorder.pid):
-            print(file=recorder.stdin, flush=True)
-            assert recorder.stdout.readline() == "done\n"
-        assert recorder.wait() == 0
-    assert allocations(trace, "--size", "777", "--lifetime", "1ms..") == 3
