@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <wchar.h>
 
@@ -13,14 +14,20 @@ struct character {
 };
 
 /* Traces are UTF-8 whatever the user's locale is. */
+static locale_t utf8;
+
+static void make_utf8(void)
+{
+    utf8 = must_exist(newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL));
+}
+
 static struct character next_character(const char *bytes, size_t size)
 {
     if (*bytes >= ' ' && *bytes < 0x7f)
         return (struct character){1, 1, true};
 
-    static locale_t utf8;
-    if (!utf8)
-        utf8 = must_exist(newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_utf8);
     locale_t previous = uselocale(utf8);
     wchar_t code;
     size_t length = mbrtowc(&code, bytes, size, &(mbstate_t){0});

@@ -8,8 +8,9 @@ void page_input_load(struct page_input *input, struct page_source wanted, unsign
 {
     *input = (struct page_input){.source = wanted};
     struct page_source *source = &input->source;
-    source->copy = copy_of_pipe(source->path);
     source->is_piped = !is_rereadable(source->path);
+    /* Only the findings need the copy. */
+    source->copy = !source->is_piped || scratch_is_writable() ? copy_of_pipe(source->path) : NULL;
     source->history = &input->history;
     if (source->base_path) {
         source->base = &input->base;

@@ -20,6 +20,11 @@ static const char *temporary_folder(void)
     return folder && *folder ? folder : P_tmpdir;
 }
 
+bool scratch_is_writable(void)
+{
+    return access(temporary_folder(), W_OK | X_OK) == 0;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;

@@ -2,6 +2,10 @@
  * exits with a message if it fails. */
 #pragma once
 
+#include <stdbool.h>
+
+bool scratch_is_writable(void);
+
 /* A path in a private folder. The first call forks, so it must come before any thread starts. */
 const char *scratch_path(const char *name);
 

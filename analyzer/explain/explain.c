@@ -69,13 +69,19 @@ int explain(struct explanation *explanation, const char *path, const char *proce
     return replay_and_find(explanation, &studies, path, options, error);
 }
 
-int explain_replayed(struct explanation *explanation, const struct run *first, const char *path,
-                     struct replay_options options, struct error *error)
+int explain_replayed(struct explanation *explanation, const struct run *first,
+                     pthread_mutex_t *lock, const char *path, struct replay_options options,
+                     struct error *error)
 {
     *explanation = (struct explanation){0};
     CLEANUP(studies_free) struct studies studies = {0};
     plan_studies(&studies, first, NULL);
-    return replay_and_find(explanation, &studies, path, options, error);
+    if (lock)
+        pthread_mutex_unlock(lock);
+    int result = replay_and_find(explanation, &studies, path, options, error);
+    if (lock)
+        pthread_mutex_lock(lock);
+    return result;
 }
 
 void explanation_free(struct explanation *explanation)

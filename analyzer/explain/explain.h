@@ -5,6 +5,8 @@
  * moments. */
 #pragma once
 
+#include <pthread.h>
+
 #include "replay/replay.h"
 
 enum symptom_kind {
@@ -74,8 +76,10 @@ struct explanation {
 int explain(struct explanation *explanation, const char *path, const char *process,
             struct replay_options options, struct error *error);
 
-/* The same for every process, where the caller has made the first replay, with no filter. */
-int explain_replayed(struct explanation *explanation, const struct run *first, const char *path,
-                     struct replay_options options, struct error *error);
+/* The same for every process, where the caller has made the first replay, with no filter. If it
+ * holds a lock to read that run, the lock is let go during the second replay; else pass null. */
+int explain_replayed(struct explanation *explanation, const struct run *first,
+                     pthread_mutex_t *lock, const char *path, struct replay_options options,
+                     struct error *error);
 
 void explanation_free(struct explanation *explanation);

@@ -96,6 +96,14 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame)
     return stacks->nodes.count - 1;
 }
 
+uint32_t stacks_find(const struct stacks *stacks, uint32_t parent, uint32_t frame)
+{
+    uint32_t first = stacks->nodes.items[parent].first_child;
+    return first && stacks->nodes.items[first].frame != frame
+               ? map_get(&stacks->node_by_pair, map_pair(parent, frame))
+               : first;
+}
+
 void stacks_add_module(struct stacks *stacks, const struct note *note)
 {
     size_t build_id_size = note->numbers[4];

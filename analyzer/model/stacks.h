@@ -85,6 +85,8 @@ void stacks_free(struct stacks *stacks);
 uint32_t stacks_module(struct stacks *stacks, uint64_t key);
 uint32_t stacks_frame(struct stacks *stacks, uint64_t module_key, uint64_t address);
 uint32_t stacks_push(struct stacks *stacks, uint32_t parent, uint32_t frame);
+/* What that would give, if the stack is there already; else 0. */
+uint32_t stacks_find(const struct stacks *stacks, uint32_t parent, uint32_t frame);
 
 void stacks_add_module(struct stacks *stacks, const struct note *note);
 /* Returns how many functions it adds. */

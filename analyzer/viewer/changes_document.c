@@ -36,11 +36,11 @@ static void add_changes(json_object *object, const struct live_log *log)
 }
 
 static json_object *series_json(const struct run *run, const struct process *process,
-                                const struct live_log *log)
+                                const struct live_log *log, bool is_main)
 {
     json_object *object = json_new_object(), *moments = json_put_array(object, "moments");
     json_put_owned(object, "process", run_process_key(run, process));
-    json_put_bool(object, "is_main", process == run_main_process(run, NULL));
+    json_put_bool(object, "is_main", is_main);
     json_put_owned(object, "sampling", describe_sampling(process));
     uint64_t taken =
         process->marks.count ?: process->checkpoints.count + process->dropped_checkpoints;
@@ -58,15 +58,18 @@ static json_object *series_json(const struct run *run, const struct process *pro
 
 static void add_series(json_object *list, const struct history *history)
 {
+    const struct process *main_process = run_main_process(history->run, NULL);
     for (size_t i = 0; i < history->processes.count; i++) {
         const struct process *process = history->processes.items[i];
         CLEANUP(live_log_free) struct live_log marks = live_log_of_marks(&process->marks);
         if (marks.moments.count > 2) /* more than the start and the end */
-            json_put(list, NULL, series_json(history->run, process, &marks));
+            json_put(list, NULL,
+                     series_json(history->run, process, &marks, process == main_process));
         else if (i < history->checkpoint_logs.count &&
                  history->checkpoint_logs.items[i].moments.count > 1)
             json_put(list, NULL,
-                     series_json(history->run, process, &history->checkpoint_logs.items[i]));
+                     series_json(history->run, process, &history->checkpoint_logs.items[i],
+                                 process == main_process));
     }
 }
 

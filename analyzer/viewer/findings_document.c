@@ -3,6 +3,7 @@
  * The page's own replay serves as explain's first. The second makes a run of its own, so whatever
  * a finding refers to is looked up again in the page's. */
 #include "base/short_name.h"
+#include "format/hash.h"
 #include "model/user_frame.h"
 #include "output/explanation.h"
 #include "output/heap_json.h"
@@ -28,17 +29,34 @@ static const struct process *page_process(const struct run *page, const struct p
     return NULL;
 }
 
-/* Two replays of one trace give a stack the same number, unless the trace has grown in between. */
-static bool page_has_stack(const struct stacks *page, const struct stacks *own, uint32_t stack)
+static uint64_t frame_key(const struct frame *frame)
 {
-    for (; stack >= STACK_FIRST; stack = own->nodes.items[stack].parent) {
-        const struct stack_node *node = &own->nodes.items[stack];
-        if (stack >= page->nodes.count || page->nodes.items[stack].parent != node->parent ||
-            page->frames.items[page->nodes.items[stack].frame].address !=
-                own->frames.items[node->frame].address)
-            return false;
+    return hash_number(map_pair(frame->module, frame->location_count)) ^ frame->address;
+}
+
+/* Two replays of a trace number its modules alike, but not its frames and stacks. */
+static struct map index_frames(const struct stacks *stacks)
+{
+    struct map index = {0};
+    for (size_t i = stacks->frames.count; i--;)
+        *map_slot(&index, frame_key(&stacks->frames.items[i])) = i;
+    return index;
+}
+
+/* Changes `*stack` to the page's number for it. The page lacks it if the trace has grown since. */
+static bool find_in_page(const struct stacks *page, const struct map *page_frames,
+                         const struct stacks *own, uint32_t *stack)
+{
+    ARRAY(uint32_t) frames = {0};
+    for (; *stack >= STACK_FIRST; *stack = own->nodes.items[*stack].parent)
+        array_push(&frames, own->nodes.items[*stack].frame);
+    bool found = true;
+    while (found && frames.count) {
+        const struct frame *frame = &own->frames.items[frames.items[--frames.count]];
+        found = (*stack = stacks_find(page, *stack, map_get(page_frames, frame_key(frame))));
     }
-    return true;
+    array_free(&frames);
+    return found;
 }
 
 /* The page knows a checkpoint by its time. Returns the page's own, or null. */
@@ -69,9 +87,9 @@ static const char *listed_type(const struct checkpoint *checkpoint, const struct
 
 /* The figure by which the flame graph shows a finding best, among those that its site has. */
 static const char *choose_figure(const struct run *page, const struct process *process,
-                                 const struct symptom *symptom)
+                                 const struct symptom *symptom, uint32_t stack)
 {
-    const struct site *site = array_find(&process->sites, stack, symptom->stack);
+    const struct site *site = array_find(&process->sites, stack, stack);
     if (!site || symptom->kind == SYMPTOM_MAPPINGS || symptom->kind == SYMPTOM_THREADS)
         return NULL;
     const struct tally *tally = &site->tally;
@@ -127,25 +145,26 @@ static void put_sighting(json_object *object, const struct run *page, const stru
 }
 
 /* Where in the page a finding can be seen. */
-static void add_places(json_object *object, const struct run *page, const struct run *run,
-                       const struct symptom *symptom)
+static void add_places(json_object *object, const struct run *page, const struct map *page_frames,
+                       const struct run *run, const struct symptom *symptom)
 {
     const struct process *process = page_process(page, symptom->process);
     const struct checkpoint *checkpoint =
         put_checkpoint(object, page, symptom->process, symptom->checkpoint);
     json_put_text(object, "listed_type", checkpoint ? listed_type(checkpoint, symptom) : NULL);
-    if (!process || !page_has_stack(&page->stacks, &run->stacks, symptom->stack))
+    uint32_t stack = symptom->stack;
+    if (!process || !find_in_page(&page->stacks, page_frames, &run->stacks, &stack))
         return;
     if (page->processes.count > 1)
         json_put_owned(object, "process_key", run_process_key(page, process));
     json_add_stack(&(struct json_writer){page, .for_page = true}, json_put_object(object, "site"),
-                   symptom->stack);
-    json_put_text(object, "figure", choose_figure(page, process, symptom));
+                   stack);
+    json_put_text(object, "figure", choose_figure(page, process, symptom, stack));
     put_sighting(object, page, symptom);
     json_put_text(object, "phase", choose_phase(run, symptom));
 }
 
-static void add_finding(json_object *object, const struct run *page,
+static void add_finding(json_object *object, const struct run *page, const struct map *page_frames,
                         const struct explanation_view *view, const struct symptom *symptom)
 {
     const struct run *run = &view->explanation->run;
@@ -166,7 +185,7 @@ static void add_finding(json_object *object, const struct run *page,
         ARRAY_EACH (remedy, &symptom->checkpoint->resident.remedies)
             json_put_owned(advice, NULL, describe_remedy(run, remedy));
     json_put_owned(object, "command", describe_next_command(view, symptom));
-    add_places(object, page, run, symptom);
+    add_places(object, page, page_frames, run, symptom);
 }
 
 static void put_summary(json_object *document, const struct run *page,
@@ -193,9 +212,11 @@ static void add_explanation(json_object *document, const struct page_source *sou
                                     .top = source->top};
     put_summary(document, page, &view);
     json_object *findings = json_put_array(document, "findings");
+    CLEANUP(map_free) struct map frames = index_frames(&page->stacks);
     size_t shown = shown_of(explanation->symptoms.count, view.top);
     for (size_t i = 0; i < shown; i++)
-        add_finding(json_put_object(findings, NULL), page, &view, &explanation->symptoms.items[i]);
+        add_finding(json_put_object(findings, NULL), page, &frames, &view,
+                    &explanation->symptoms.items[i]);
     json_put_number(document, "left_out", explanation->symptoms.count - shown);
     CLEANUP(word_list_free) word_list limits = describe_limits(&view);
     CLEANUP(word_list_free) word_list hints = describe_naming_hints(&explanation->run, NULL);
@@ -235,7 +256,11 @@ static int explain_for_page(struct explanation *explanation, const struct page_s
     const struct run *page = source->history->run;
     struct replay_options options = {source->served ? NULL : progress_of_reading,
                                      .copy = source->copy};
-    if (explain_replayed(explanation, page, source->path, options, error) < 0)
+    *explanation = (struct explanation){0};
+    if (source->is_piped && !source->copy)
+        return fail(error,
+                    "a pipe can be read only once, and no copy of it could be made in TMPDIR");
+    if (explain_replayed(explanation, page, source->lock, source->path, options, error) < 0)
         return -1;
     enum likeness likeness = compare_runs(page, &explanation->run);
     if (likeness == RUN_OTHER)
@@ -244,7 +269,8 @@ static int explain_for_page(struct explanation *explanation, const struct page_s
         return RUN_SAME;
     /* The plan was for a shorter run. */
     CLEANUP(explanation_free) struct explanation first = *explanation;
-    return explain_replayed(explanation, &first.run, source->path, options, error) ?: RUN_GROWN;
+    return explain_replayed(explanation, &first.run, source->lock, source->path, options, error)
+               ?: RUN_GROWN;
 }
 
 json_object *findings_document(const struct page_source *source)

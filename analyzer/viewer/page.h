@@ -1,6 +1,7 @@
 /* The viewer's page: one document with its code, its style and its first data inside it. */
 #pragma once
 
+#include <pthread.h>
 #include <stdio.h>
 
 #include "base/json.h"
@@ -11,7 +12,7 @@ struct page_source {
     const struct history *history;
     const char *path; /* of its trace, as the user gave it */
     const char *copy; /* or null; see struct replay_options */
-    bool is_piped;    /* so no command can name it */
+    bool is_piped;    /* so no command can name it, and only a copy can be read again */
     /* Another trace, to compare it with; or null. */
     const struct history *base;
     const char *base_path;
@@ -19,6 +20,8 @@ struct page_source {
     const char *checkpoint; /* at whose holders it opens, or null */
     /* If not, it cannot ask for anything. It then has a view of each phase, owner and process. */
     bool served;
+    /* A server holds this while it makes a document, since even reading a run fills its caches. */
+    pthread_mutex_t *lock;
 };
 
 void page_write(FILE *out, const struct page_source *source);
@@ -34,7 +37,7 @@ json_object *run_document(const struct page_source *source);
 extern const struct tab_document {
     const char *name;
     json_object *(*make)(const struct page_source *source);
-    bool replays; /* it reads the trace again, and a server answers other requests meanwhile */
+    bool replays; /* it reads the trace again, and lets go of the lock meanwhile */
 } tab_documents[];
 
 json_object *findings_document(const struct page_source *source);

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <microhttpd.h>
 #include <openssl/crypto.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -13,16 +12,10 @@ enum {
     IDLE_SECONDS = 60
 };
 
-/* Answers one request at a time. */
-struct desk {
-    pthread_mutex_t lock;
-    json_object *tab_documents; /* those that have been made here, by name */
-};
-
 struct server {
     const struct page_source *source;
-    /* A document that replays the trace has a desk of its own, so that the page works meanwhile. */
-    struct desk usual, replaying;
+    json_object *tab_documents; /* those that have been made, by name; under the source's lock */
+    pthread_mutex_t replaying;  /* taken before that lock, so that no replay is made twice */
     struct secret token;
     const char *page;
     size_t page_size;
@@ -112,16 +105,16 @@ static const struct tab_document *tab_document_at(const char *path)
     return NULL;
 }
 
-static enum MHD_Result answer_at(struct desk *desk, const struct server *server,
-                                 struct MHD_Connection *connection, const char *path)
+static enum MHD_Result answer_at(const struct server *server, struct MHD_Connection *connection,
+                                 const char *path)
 {
     if (strcmp(path, "/view") == 0)
         return answer_view(server, connection);
     const struct tab_document *tab = tab_document_at(path);
     if (tab)
         return respond_json(connection, MHD_HTTP_OK,
-                            json_object_object_get(desk->tab_documents, tab->name)
-                                ?: json_put(desk->tab_documents, tab->name,
+                            json_object_object_get(server->tab_documents, tab->name)
+                                ?: json_put(server->tab_documents, tab->name,
                                             json_sealed(tab->make(server->source))));
     CLEANUP(json_release)
     json_object *named = *path == '/' ? checkpoint_document(server->source, path + 1) : NULL;
@@ -163,10 +156,14 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "There is only GET.\n");
     path += 1 + length;
     const struct tab_document *tab = tab_document_at(path);
-    struct desk *desk = tab && tab->replays ? &server->replaying : &server->usual;
-    pthread_mutex_lock(&desk->lock);
-    enum MHD_Result result = answer_at(desk, server, connection, path);
-    pthread_mutex_unlock(&desk->lock);
+    bool replays = tab && tab->replays;
+    if (replays)
+        pthread_mutex_lock(&server->replaying);
+    pthread_mutex_lock(server->source->lock);
+    enum MHD_Result result = answer_at(server, connection, path);
+    pthread_mutex_unlock(server->source->lock);
+    if (replays)
+        pthread_mutex_unlock(&server->replaying);
     return result;
 }
 
@@ -194,12 +191,10 @@ int serve(const struct page_source *source, uint16_t port, void (*wait)(const ch
     int listener = listen_on(&address, error);
     if (listener < 0)
         return -1;
-    CLEANUP(json_release) json_object *usual = json_new_object();
-    CLEANUP(json_release) json_object *replayed = json_new_object();
-    struct server server = {source,
-                            {PTHREAD_MUTEX_INITIALIZER, usual},
-                            {PTHREAD_MUTEX_INITIALIZER, replayed},
-                            .token = secret_new()};
+    CLEANUP(json_release) json_object *made = json_new_object();
+    struct page_source locked = *source;
+    locked.lock = &(pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    struct server server = {&locked, made, PTHREAD_MUTEX_INITIALIZER, .token = secret_new()};
     AUTO_FREE char *text = NULL;
     FILE *page = must_exist(open_memstream(&text, &server.page_size));
     page_write(page, source);

@@ -15,7 +15,7 @@
 #include "output/why.h"
 #include "pack/packer.h"
 #include "trace/writer.h"
-#include "viewer/page.h"
+#include "viewer/checkpoint_document.h"
 
 enum {
     TOP = 3
@@ -188,10 +188,22 @@ static void explain_all(struct fuzz_case *test)
     json_print(nowhere(), explanation_json(&view), false);
 }
 
+static void print_document(FILE *out, const char *name, json_object *document)
+{
+    (void)name;
+    json_print(out, document, false);
+}
+
 static void view_all(struct fuzz_case *test)
 {
-    struct page_source source = {&test->history, test->path, .base = &test->history,
+    CLEANUP(run_free) struct run run;
+    CLEANUP(history_free) struct history history;
+    struct replay_options options = {.question = page_question(TOP)};
+    if (history_load(&history, &run, test->path, options, false, &test->error) < 0)
+        return;
+    struct page_source source = {&history, test->path, .base = &test->history,
                                  .base_path = test->path, .top = TOP};
+    put_checkpoint_documents(nowhere(), &source, print_document);
     json_print(nowhere(), run_document(&source), false);
     for (const struct tab_document *each = tab_documents; each->name; each++)
         json_print(nowhere(), each->make(&source), false);

@@ -2,6 +2,7 @@
 import concurrent.futures
 import json
 import os
+import re
 import subprocess
 import threading
 
@@ -9,10 +10,11 @@ import pytest
 
 from explaining import explained, of_kind
 from page_cases import page_tests
+from pythons import SYSTEM_PYTHON
 from resident import shapes
-from support import (SOURCE, command_line, heapsake, only, program, record, report, started,
-                     wait_until)
-from viewer import fetch, serving, view
+from support import (HEAPSAKE, SOURCE, command_line, heapsake, only, program, record, report, run,
+                     started, wait_until)
+from viewer import embedded, fetch, serving, view
 
 SEARCH = SOURCE / "examples" / "search"
 
@@ -69,6 +71,30 @@ def test_a_trace_from_a_pipe(trace):
         document = findings_at(url)
     assert texts(document) == texts(explained(trace)) != []
     assert all(finding["command"].split()[2] == "TRACE" for finding in document["findings"])
+
+
+def test_a_pipe_that_cannot_be_copied_has_all_but_the_findings(trace):
+    record(trace, keeper(), "keep")
+    page = run("sh", "-c", 'cat "$1" | TMPDIR=/nonexistent "$0" report - --html -', HEAPSAKE, trace)
+    assert "can be read only once" in embedded(page.stdout, "findings")["error"]
+    assert embedded(page.stdout, "views")["views"][0]["totals"]["allocations"] == only(
+        report(trace)["processes"])["totals"]["allocations"]
+
+
+def test_the_findings_of_python_have_their_stacks(trace):
+    """The page's replay folds Python's stacks as it goes, and so numbers them differently."""
+    record(trace, SYSTEM_PYTHON, SOURCE / "examples/features/grow.py", options=["--scan"])
+    with serving(trace) as url:
+        findings, code = findings_at(url)["findings"], embedded(fetch(url)[1], "run")
+    placed = [finding for finding in findings if "grow.py" in (finding["line"] or "")]
+    assert placed
+    for finding in placed:
+        stack, places = finding["site"]["stack"], []
+        while stack > 1:
+            frame = code["frames"][code["stacks"]["frame"][stack]]
+            places += [code["locations"][location]["place"] for location in frame]
+            stack = code["stacks"]["parent"][stack]
+        assert re.search(r"grow\.py:\d+", finding["line"])[0] in places
 
 
 @pytest.mark.parametrize("change, message", [
