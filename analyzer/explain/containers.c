@@ -238,6 +238,47 @@ static void find_last_holders(struct explanation *explanation, struct routing *r
     }
 }
 
+static uint64_t least_holder_bytes(uint64_t heap)
+{
+    uint64_t large = MAX(LARGE_HOLDER_BYTES, heap / LARGE_HOLDER_DIVISOR);
+    return MAX(NOTABLE_BYTES, MIN(large, heap / HOLDER_DIVISOR));
+}
+
+static int by_share(const void *first, const void *second)
+{
+    const struct held_series *a = first, *b = second;
+    return COMPARE(b->container->amount.bytes, a->container->amount.bytes)
+               ?: COMPARE(a->key, b->key);
+}
+
+/* With no stacks, only a checkpoint knows a container's size. Returns whether one saw a holder. */
+static bool find_seen_holders(struct explanation *explanation, const struct study *study)
+{
+    const struct checkpoint *fullest = NULL;
+    ARRAY_EACH (checkpoint, &study->process->checkpoints)
+        if (checkpoint->containers.count &&
+            (!fullest || checkpoint->live.bytes > fullest->live.bytes))
+            fullest = checkpoint;
+    if (!fullest)
+        return false;
+    ARRAY(struct held_series) seen = {0};
+    ARRAY_EACH (share, &fullest->containers)
+        if (share->key && share->amount.bytes >= least_holder_bytes(fullest->live.bytes))
+            array_push(&seen, {.key = share->key, .checkpoint = fullest, .container = share});
+    array_sort(&seen, by_share);
+    size_t count = MIN(seen.count, HOLDERS_MAX);
+    for (size_t i = 0; i < count; i++) {
+        struct symptom symptom = describe(&explanation->run, &seen.items[i], SYMPTOM_HOLDER);
+        symptom.bytes = seen.items[i].container->amount.bytes;
+        symptom.whole = fullest->live.bytes;
+        symptom.time_ns = process_time(study->process, fullest->stamp);
+        symptom.freed_by = find_freed(study, fullest->stamp, symptom.bytes);
+        explanation_add(explanation, study, symptom);
+    }
+    array_free(&seen);
+    return count;
+}
+
 static void find_holders(struct explanation *explanation, struct routing *routing)
 {
     const struct study *study = routing->study;
@@ -249,8 +290,7 @@ static void find_holders(struct explanation *explanation, struct routing *routin
     if (!fullest)
         return;
     size_t at = fullest - study->samples.items;
-    uint64_t large = MAX(LARGE_HOLDER_BYTES, fullest->live_bytes / LARGE_HOLDER_DIVISOR);
-    uint64_t least = MAX(NOTABLE_BYTES, MIN(large, fullest->live_bytes / HOLDER_DIVISOR));
+    uint64_t least = least_holder_bytes(fullest->live_bytes);
     for (int left = HOLDERS_MAX; left; left--) {
         struct held_series *largest = largest_untold(routing, at, least);
         if (!largest)
@@ -280,5 +320,6 @@ void find_containers(struct explanation *explanation, const struct study *study)
         if (!series->is_told && !user_frame_imports(&routing.run->stacks, series->stack))
             find_growth(explanation, study, series);
     }
-    find_holders(explanation, &routing);
+    if (!study->process->no_stacks || !find_seen_holders(explanation, study))
+        find_holders(explanation, &routing);
 }

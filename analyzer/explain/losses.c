@@ -70,7 +70,8 @@ void find_losses(struct explanation *explanation, const struct study *study)
         struct symptom symptom = {
             SYMPTOM_LEAK, sum->amount.bytes,        sum->amount.blocks,
             sum->stack,   .checkpoint = checkpoint, .whole = own_bytes[sum - sums.list.items]};
-        describe_leak(&explanation->run, leaks, &symptom);
+        if (!study->process->no_stacks) /* or else it is all leaks, which no one path leads to */
+            describe_leak(&explanation->run, leaks, &symptom);
         add_loss(explanation, study, symptom);
     }
     map_free(&unfreed);

@@ -148,7 +148,7 @@ static void make_series(struct routing *routing)
         ARRAY_EACH (site, &sample->sites)
             raise_to(&facts_of(routing, site->stack)->most_bytes, site->bytes);
     ARRAY_EACH (checkpoint, &study->process->checkpoints)
-        if (checkpoint->containers.count)
+        if (checkpoint->containers.count && !study->process->no_stacks)
             weigh(routing, checkpoint);
     ARRAY_EACH (checkpoint, &study->process->checkpoints)
         route_sites(routing, checkpoint);

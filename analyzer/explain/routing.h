@@ -2,7 +2,8 @@
  *
  * Checkpoints are few, but the live bytes of each site are known at every sample. So a checkpoint
  * says which containers a site fills, and the sites' bytes then give each container's over time. A
- * site that no checkpoint has seen stands for itself, by its line. */
+ * site that no checkpoint has seen stands for itself, by its line. So does the one site of a
+ * process with no stacks, which is its whole heap and tells nothing of any container. */
 #pragma once
 
 #include "explain/study.h"

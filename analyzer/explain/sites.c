@@ -92,7 +92,8 @@ void find_spike(struct explanation *explanation, const struct study *study)
         .time_ns = process_time(process, spike->top),
         .duration_ns = time_between(0, (uint64_t)MIN(spike->time, 0x1p62), process->ns_per_stamp),
         .is_peak = spike->peak_bytes == process->totals.peak_bytes};
-    name_spike(&explanation->run, study, &symptom);
+    if (!process->no_stacks)
+        name_spike(&explanation->run, study, &symptom);
     explanation_add(explanation, study, symptom);
 }
 

@@ -134,7 +134,8 @@ word_list describe_limits(const struct explanation_view *view)
         add(&texts,
             format_string("the blocks were sampled, so sizes are estimates, and churn is unknown"));
     if (main->no_stacks)
-        add(&texts, format_string("it was recorded with --no-stacks, so no finding has a line"));
+        add(&texts, format_string("it was recorded with --no-stacks, so no block has a line, and a "
+                                  "container's size is known only at a checkpoint"));
     else
         add(&texts, describe_missing_types(view->explanation, main));
     const struct checkpoint *last = process_last_checkpoint(main);

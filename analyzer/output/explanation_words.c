@@ -19,6 +19,8 @@ static unsigned percent(uint64_t part, uint64_t whole)
 static char *describe_subject(const struct run *run, const struct symptom *symptom)
 {
     const struct member_name *member = symptom->member;
+    if (!member_is_known(member) && symptom->process->no_stacks)
+        return format_string(member ? "What has no named holder" : "What the program allocates");
     if (!member_is_known(member)) {
         AUTO_FREE char *function = describe_site_function(run, symptom->stack);
         AUTO_FREE char *place = describe_site_place(run, symptom->stack);
@@ -77,12 +79,18 @@ static char *describe_holding(const struct run *run, const struct symptom *sympt
 {
     AUTO_FREE char *subject = describe_subject(run, symptom);
     bool was_fuller = symptom->whole < symptom->process->totals.peak_bytes / 5 * 4;
+    bool is_seen = symptom->process->no_stacks && symptom->checkpoint;
+    AUTO_FREE char *name =
+        is_seen ? describe_checkpoint(symptom->process, symptom->checkpoint) : NULL;
     return format_string(
-        "%s %s %s%u%% of the heap's %s at %s%s%s", subject,
+        "%s %s %s%u%% of the heap's %s at %s%s%s%s", subject,
         member_is_known(symptom->member) ? "holds" : "is", symptom->is_estimate ? "about " : "",
         percent(symptom->bytes, symptom->whole), human_bytes(symptom->whole).text,
         human_time(symptom->time_ns).text,
-        was_fuller ? "; only brief peaks were higher" : ", when the heap was fullest",
+        is_seen      ? ", at checkpoint "
+        : was_fuller ? "; only brief peaks were higher"
+                     : ", when the heap was fullest",
+        name ?: "",
         symptom->grew_until_idle
             ? ". It rose for as long as the program allocated, so it may have no bound"
             : "");
@@ -128,16 +136,18 @@ static char *describe_fragmentation(const struct run *run, const struct symptom 
     const struct checkpoint *checkpoint = symptom->checkpoint;
     const struct resident *resident = &checkpoint->resident;
     AUTO_FREE char *name = describe_checkpoint(symptom->process, checkpoint);
+    bool has_line = !symptom->process->no_stacks;
     static const char *const roles[] = {
         [SITE_FILLED] = "This line had the most at the peak",
         [SITE_PINS] = "This line's blocks pin the most",
         [SITE_LIES_ABOVE] = ("This line's blocks lie above those pages, and " GLIBC_TRIMS_THE_TOP)};
     return format_string(
         "At checkpoint %s the RSS is %s for a heap of %s: live blocks pin %s of free "
-        "bytes, and the allocator keeps %s of free pages. %s",
+        "bytes, and the allocator keeps %s of free pages%s%s",
         name, human_bytes(resident->total_bytes).text, human_bytes(checkpoint->live.bytes).text,
         human_bytes(resident->parts[PART_PINNED]).text,
-        human_bytes(resident->parts[PART_KEPT]).text, roles[symptom->role]);
+        human_bytes(resident->parts[PART_KEPT]).text, has_line ? ". " : "",
+        has_line ? roles[symptom->role] : "");
 }
 
 static char *describe_mappings(const struct run *run, const struct symptom *symptom)

@@ -49,6 +49,14 @@ def test_with_no_stacks(trace):
     screen_of(trace)
 
 
+def test_with_no_stacks_a_container_has_the_size_that_a_checkpoint_saw(trace):
+    record(trace, program("explain/keeper.c"), "outgrown", options=["--no-stacks", "--scan"])
+    holder = only(finding for finding in explained(trace)["findings"] if finding["member"])
+    assert (holder["kind"], holder["bytes"], holder["checkpoint"]) == ("holder", 8 << 20, "full")
+    assert holder["text"].startswith("kept[·] holds 100% ")
+    assert holder["text"].endswith("at checkpoint full")
+
+
 @pytest.mark.parametrize("name",
                          sorted(path.name for path in (SOURCE / "tests/traces").glob("*.trace")))
 def test_stored_traces(name):

@@ -60,6 +60,16 @@ static void cleared(void)
         free(kept[i]);
 }
 
+/* The heap doubles after the only checkpoint, with blocks that `kept` never has. */
+static void outgrown(void)
+{
+    keep();
+    heapsake_checkpoint("full");
+    last = malloc(10 << 20);
+    usleep(100000);
+    free(last);
+}
+
 static void killed(void)
 {
     keep();
@@ -77,4 +87,5 @@ static void waiting(void)
     lose(300000);
 }
 
-MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(cleared), CASE(killed), CASE(waiting))
+MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(cleared), CASE(outgrown), CASE(killed),
+     CASE(waiting))
