@@ -82,6 +82,11 @@ json_object *run_document(const struct page_source *source)
     AUTO_FREE char *late = describe_late_start(run);
     json_put_text(document, "late_start", late);
     add_format(json_put_object(document, "format"));
+    if (run->dropped.max_bytes) {
+        json_object *capped = json_put_object(document, "capped");
+        json_put_number(capped, "until_ns", run_time(run, run->dropped.stamp));
+        json_put_number(capped, "peak_bytes", run->combined_peak_bytes);
+    }
     json_put_number(document, "duration_ns", run_duration(run));
     json_object *processes = json_put_array(document, "processes");
     ARRAY_EACH (process, &run->processes)

@@ -118,6 +118,12 @@ file("each process has its own checkpoints", "twice", async (viewer) => {
         grown.push((await viewer.rows("Grew"))[0].change);
     }
     assert.deepEqual(grown, [90_000, 270_000]);
+
+    const { processes } = viewer.trace.report;
+    await viewer.open({ tab: "changes", by: "function", process: `${processes.at(-1).pid}#2` });
+    assert.equal((await viewer.rows("Grew"))[0].change, 270_000);
+    await viewer.open({ tab: "changes", process: processes[0].pid });
+    assert.match(await viewer.text("#panel"), /^There is nothing to compare: sh \(\d+\) lacks two checkpoints/);
 });
 
 file("a sampled trace compares its marks, as diff does", "marks", async (viewer) => {

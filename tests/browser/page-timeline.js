@@ -24,6 +24,7 @@ served("a click beside a spike of two events selects it, and ranks the tables by
     await viewer.page.mouse.click(x + spikeShare(viewer) * width + 2, y - 20);
     assert.match(await viewer.text("#tip"), /Live\s+48\.7 MiB/);
     await viewer.click("Live then");
+    assert.match(await viewer.text(".chip .value"), /^[\d.]{1,5} m?s$/);
     await showsTheSpike(viewer);
 
     await viewer.open({ tab: "sites", live: (await viewer.state("live"))[0], size: "2MiB.." });
@@ -102,4 +103,16 @@ file("a name that is cut has the whole in its tooltip", "phases", async (viewer)
     }, name);
     await viewer.page.locator("#legend > span").last().hover();
     assert.equal(await viewer.page.locator("#legend > span").last().getAttribute("title"), name);
+});
+
+served("the time that a cap has dropped is unknown, and not an empty heap", "capped", async (viewer) => {
+    const { dropped, combined_peak_bytes } = viewer.trace.report;
+    assert.ok(combined_peak_bytes >= 40 * BASE && (await viewer.figures()).bytes_at_peak < BASE);
+    assert.match(await viewer.text("#facts"), /peak 40\.0 MiB/);
+    assert.match(await viewer.text(".figure:has(:checked)"), /^At recent peak/);
+    await viewer.open({ window: `..${dropped.until_us}us` });
+    assert.match(await viewer.text("#plot"), /unknown: --max-size dropped these events/);
+    await viewer.drag(0.3, 0.6);
+    assert.match(await viewer.text("#tip"), /live bytes are unknown/);
+    assert.deepEqual(await viewer.texts("#range button:enabled"), ["Zoom in", "Cancel"]);
 });

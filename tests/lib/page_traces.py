@@ -37,6 +37,7 @@ RECIPES = {
     "ring": timeline("ring", "--sample", "4096"),
     "unsampled": lambda path: record(path, "ls", options=["--sample", "1GiB"]),
     "cut": cut,
+    "capped": timeline("long", "--max-size", "1MiB"),
     "snapshot": snapshot,
     "wrapped": wrapped,
     "shapes": shapes("--scan"),

@@ -1,4 +1,4 @@
-/* usage: timeline_shapes spike|phases|family|ring|rest
+/* usage: timeline_shapes spike|phases|family|ring|rest|long
  * Runs whose figures are easily shown wrong on a timeline, or under a filter. */
 #include <heapsake.h>
 #include <pthread.h>
@@ -118,6 +118,14 @@ static void ring(void)
     }
 }
 
+/* A small cap drops its peak. Sizes that follow no pattern do not compress. */
+static void long_run(void)
+{
+    free(sink = malloc(40 << 20));
+    for (int i = 0; i < 1000000; i++)
+        free(sink = malloc(random() % 1000));
+}
+
 /* Its block of 777 bytes lives through a rest, once it has said so and been told to begin. */
 static void rest(void)
 {
@@ -139,8 +147,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } shapes[] = {
-        {"spike", spikes}, {"phases", phases}, {"family", family}, {"ring", ring}, {"rest", rest}};
+    } shapes[] = {{"spike", spikes}, {"phases", phases}, {"family", family},
+                  {"ring", ring},    {"rest", rest},     {"long", long_run}};
     for (size_t i = 0; argc > 1 && i < sizeof shapes / sizeof *shapes; i++)
         if (strcmp(argv[1], shapes[i].name) == 0)
             shapes[i].run();

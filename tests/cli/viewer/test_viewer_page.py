@@ -26,7 +26,7 @@ def named_program(folder, name):
 def make_traces(folder):
     traces = common_traces(folder, "snapshot", "family", "forked", "stackless", "sampled", "exec",
                            "killed", "idle", "long", "ring", "unsampled", "cut", "spike",
-                           "phases", "kin")
+                           "phases", "kin", "capped")
     for key, name in NAMES.items():
         record(folder / key, named_program(folder, name), os.fsdecode(name))
         traces[key] = {"path": folder / key, "name": name.decode("utf-8", "backslashreplace")}

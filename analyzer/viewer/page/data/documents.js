@@ -32,7 +32,7 @@
 
 /**
  * @typedef {Code & {complete: boolean, incomplete_reasons: string[], dropped_notes: string[],
- *     late_start: string | null, title: string,
+ *     late_start: string | null, title: string, capped?: {until_ns: number, peak_bytes: number},
  *     format: Format, duration_ns: number, processes: Process[]}} Run
  * @typedef {{path: string | null, name: string | null, depth: number, pid: number, start_ns: number,
  *     end_ns: number, last_ns: number, count: number, unfinished: boolean}} Band

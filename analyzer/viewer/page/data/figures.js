@@ -41,14 +41,18 @@ export function figureOf(key) {
  * @param {string | null} facts.process The label of the chosen one.
  * @param {boolean} facts.sampled
  * @param {boolean} facts.cutShort
+ * @param {boolean} facts.capped
  * @returns {Figure[]}
  */
-export function figuresFor({ whenLive, process, sampled, cutShort }) {
+export function figuresFor({ whenLive, process, sampled, cutShort, capped }) {
     /** @type {Partial<Record<Key, Partial<Figure>>>} */
     const changes = {};
     if (whenLive)
         changes.bytes_at_peak = { title: "Live then", noun: "bytes that were live then",
             meaning: "Bytes that are live at the time in the Live filter" };
+    else if (capped)
+        changes.bytes_at_peak = { title: "At recent peak",
+            meaning: `Bytes that are live at the peak of ${process ?? "the run"}, among the events that were kept` };
     else if (process) changes.bytes_at_peak = { meaning: `Bytes that are live at the peak of ${process}` };
     if (cutShort)
         changes.unfreed_bytes = { meaning: "Bytes that are live where the trace ends, with the program at work" };

@@ -1,7 +1,7 @@
 /* The form that sets filters, and a chip for each that is set. */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button, fill, html, note, part } from "heapsake/base/dom.js";
-import { many } from "heapsake/base/format.js";
+import { many, parseSpan, showTime } from "heapsake/base/format.js";
 import { fits } from "heapsake/state/page.js";
 import { FILTER_TITLES, REPEATING } from "heapsake/state/url-state.js";
 
@@ -27,6 +27,18 @@ const TIMED = new Set(["allocated", "freed", "live", "lifetime"]);
  */
 function lacksUnit(key, value) {
     return TIMED.has(key) && value.split("#")[0].split("..").some((time) => Number(time) > 0);
+}
+
+/**
+ * The timeline sets filters to the nanosecond, which a chip rounds. What a user would type stays as it is.
+ * @param {string} key
+ * @param {string} value
+ */
+function roundedTimes(key, value) {
+    const span = TIMED.has(key) && /\.\d{5}|#/.test(value) && !value.endsWith("..") && parseSpan(value, 0);
+    if (!span) return null;
+    const resolution = (span[1] - span[0] || span[0] / 10) / 100;
+    return [...new Set(span.map((time) => showTime(time, resolution)))].join(" – ");
 }
 
 /**
@@ -161,7 +173,7 @@ export class Filters {
         const [title, text] = [FILTER_TITLES.get(key), page.label(key, value)];
         return html("span", { class: "chip" },
             html("span", { class: "faint" }, title),
-            html("span", { class: "value", title: text }, text),
+            html("span", { class: "value", title: text }, roundedTimes(key, value) ?? text),
             lacksUnit(key, value) && html("span", { class: "faint" }, "(seconds)"),
             button("×", () => page.go(page.state.withoutFilter(key, value)),
                 { "aria-label": `Remove the filter ${title} ${text}` }));

@@ -278,11 +278,12 @@ export class Plot {
     }
 
     #peak() {
-        const { view, scope, sampled } = this.#page;
+        const { run, view, scope, sampled } = this.#page;
         const { time_ns, bytes: size } = view.peak;
         if (!size || !this.has(time_ns)) return [];
         const [x, y] = [this.x(time_ns), Math.max(TOP, this.y(size))];
-        const label = `${scope ? "this process's " : ""}peak ${sampled ? "≈ " : ""}${bytes(size)}`;
+        const label = `${scope ? "this process's " : ""}${run.capped ? "recent " : ""}peak `
+            + `${sampled ? "≈ " : ""}${bytes(size)}`;
         const side = x > this.width - 30 - label.length * LETTER ? -1 : 1;
         return [
             svg("line", { class: "peak-line", x1: x, x2: x, y1: y, y2: this.y(0) }),
@@ -290,6 +291,22 @@ export class Plot {
             svg("text", { class: "peak-name", x: x + 8 * side, y: Math.max(TOP + 8, y - 5),
                 "text-anchor": side > 0 ? "start" : "end" }, label),
         ];
+    }
+
+    /**
+     * Whether --max-size has dropped the events of this time, so that the heap then is unknown.
+     * @param {number} time
+     */
+    isDropped(time) {
+        return time <= (this.#page.run.capped?.until_ns ?? -1);
+    }
+
+    #dropped() {
+        if (!this.isDropped(this.span[0])) return [];
+        const end = this.clamp(this.#page.run.capped?.until_ns ?? 0);
+        return [this.shade([this.span[0], end], "dropped"),
+            svg("text", { x: (LEFT + this.x(end)) / 2, y: TOP + HEIGHT / 2, "text-anchor": "middle" },
+                fitted("unknown: --max-size dropped these events", this.x(end) - LEFT))];
     }
 
     #timeFilters() {
@@ -301,6 +318,7 @@ export class Plot {
 
     draw() {
         return svg("svg", { width: this.width, height: this.height, "aria-hidden": "true" },
-            this.#axes(), this.#series(), this.#timeFilters(), this.#bands(), this.#checkpoints(), this.#peak());
+            this.#axes(), this.#dropped(), this.#series(), this.#timeFilters(),
+            this.#bands(), this.#checkpoints(), this.#peak());
     }
 }

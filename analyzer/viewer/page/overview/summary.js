@@ -22,8 +22,8 @@ function notices({ incomplete_reasons, dropped_notes, late_start, processes }) {
         ...incomplete_reasons.map((reason) => notice("bad", "The trace is incomplete:", reason)),
         ...late_start ? [notice("warning", "The trace began late:", late_start)] : [],
         ...dropped_notes.length ? [notice("warning", "Only the end of the run.",
-            `${dropped_notes.join("; ")}. This page's heap figures are of the time after that, and of the blocks `
-            + "that were live then; heapsake report has those of the whole run")] : [],
+            `${dropped_notes.join("; ")}. The timeline, the tiles, the flame graph and the tables count only the `
+            + "blocks that were live then, or came later. Findings and heapsake report cover the whole run")] : [],
         ...stackless.length ? [notice("warning", `No stacks${scope(stackless)}.`,
             "It was recorded with --no-stacks, so its blocks have no call sites")] : [],
         ...processes.flatMap(({ pid, warnings }) => warnings.map((warning) =>
@@ -41,7 +41,8 @@ export function drawHeader({ run, source, sampled }) {
     const tids = new Set(run.processes.flatMap(({ threads }) => threads.map(({ tid }) => tid)));
     fill(part("command"), [command]).title = first?.command.join(" ") ?? "";
     fill(part("facts"), [[
-        duration(run.duration_ns), `peak ${sampled ? "≈ " : ""}${bytes(source.whole.peak.bytes)}`,
+        duration(run.duration_ns),
+        `peak ${sampled ? "≈ " : ""}${bytes(run.capped?.peak_bytes ?? source.whole.peak.bytes)}`,
         ...pids.size > 1 ? [many(pids.size, "process")] : [], many(tids.size, "thread"),
     ].join(" · ")]);
 

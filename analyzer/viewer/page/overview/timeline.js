@@ -137,8 +137,8 @@ export class TimelineView {
         const span = this.#span;
         if (!span) return this.#viewActions();
         /** @type {(key: string, label: string, filter: string, value: string) => Action} */
-        const filtering = (key, label, filter, value) =>
-            ({ key, label, run: () => page.filter(filter, value), disabled: !page.canFilter(filter, value) });
+        const filtering = (key, label, filter, value) => ({ key, label, run: () => page.filter(filter, value),
+            disabled: !page.canFilter(filter, value) || (filter !== "in-phase" && this.#plot.isDropped(span[0])) });
         const band = this.#selection?.band;
         // A phase's first blocks have the very time of its start. So its edges are not rounded, and what is live
         // throughout it must be live just before.
@@ -165,7 +165,9 @@ export class TimelineView {
             ...actions.map(({ key, label, run, disabled }) => button(label, run,
                 { disabled, "data-key": key, "aria-keyshortcuts": key, title: `Key: ${key}` })),
             actions.some((action) => action.disabled)
-                && html("span", { class: "faint" }, html("code", {}, "heapsake view"), " has the filters by time."),
+                && html("span", { class: "faint" }, this.#page.source.served
+                    ? "The trace lacks the events of that time."
+                    : [html("code", {}, "heapsake view"), " has the filters by time."]),
             !this.#selection && html("span", { class: "faint" },
                 "Drag to zoom or filter, or use ← → with Shift.",
                 this.#plot.lanes.length + this.#plot.checkpoints.length > 0 && " Click a phase or a checkpoint."),
@@ -191,8 +193,10 @@ export class TimelineView {
         const line = (label, size) => html("div", { class: "line" }, html("span", {}, label), ` ${bytes(size)} `);
         const filtered = picksBlocks(view);
         const phase = allLanes.flat().findLast((band) => band.start_ns <= time && time <= band.end_ns)?.path;
+        const when = html("div", {}, html("strong", {}, this.#show(time)), phase && ` in ${phase}`, " ");
+        if (this.#plot.isDropped(time)) return [when, "The live bytes are unknown: --max-size dropped these events."];
         return [
-            html("div", {}, html("strong", {}, this.#show(time)), phase && ` in ${phase}`, " "),
+            when,
             scope && html("div", { class: "faint" }, `${scope} `),
             line([filtered ? "Selected" : "Live", sampled && ", estimated"], data.selected_bytes[point]),
             ...data.owners.filter((owner) => owner.bytes[point]).reverse().map(({ name, bytes: series }) =>

@@ -84,7 +84,7 @@ export class Page {
         /** @type {string | null} The label of what the process filter chose. */
         this.scope = chosen ? this.label("process", new Map(filter).get("process") ?? "") : null;
         this.figures = figuresFor({ whenLive: Boolean(when_live), process: this.scope, sampled: this.sampled,
-            cutShort: this.processes.some(({ cut_short }) => cut_short) });
+            cutShort: this.processes.some(({ cut_short }) => cut_short), capped: Boolean(this.run.capped) });
     }
 
     /** Whether the view's figures are estimates. */

@@ -135,8 +135,8 @@ function tables(page, { analysis, figure, sides, groupings }, subject) {
             !(before[site] && after[site]) && html("span", { class: "badge" }, inWords(before[site], after[site])),
             changeOf(sign * size(site), figure), shareBar(size(site), whole)] };
         return html("section", { class: `movers ${name.toLowerCase()}` },
-            html("h2", {}, name, " ", html("span", { class: "faint" },
-                rows.length ? `by ${figure.brief(whole)}, in ${many(rows.length, noun)}` : `in no ${noun}`)),
+            html("h2", {}, !rows.length ? `No ${noun} ${name.toLowerCase()}` : [name, " ",
+                html("span", { class: "faint" }, `by ${figure.brief(whole)}, in ${many(rows.length, noun)}`)]),
             rows.length > 0
                 && table(page, { name, rows, sort: "-change", limit: 10, columns: [where, change, ...details] }));
     })];

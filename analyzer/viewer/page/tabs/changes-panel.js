@@ -63,9 +63,10 @@ function ofMoments(page, series) {
             from > to && "From is later than To, so what was freed shows as growth.",
             !hasStacks && "The trace has no stacks, so only the totals compare. Record without --no-stacks.",
         ].flatMap((text) => text || []),
-        remarks: ["Neither the filters nor the chosen figure apply here.", left_out > 0 && (sampling
-            ? ` A long run keeps only some marks: ${count(left_out)} are left out.`
-            : ` The list lacks ${many(left_out, "earlier checkpoint")}, whose events the trace has dropped.`)],
+        remarks: [`Neither the ${page.scope ? "other " : ""}filters nor the chosen figure apply here.`,
+            left_out > 0 && (sampling ? ` A long run keeps only some marks: ${count(left_out)} are left out.`
+                : ` The list lacks ${many(left_out, "earlier checkpoint")}, whose events the trace has dropped. `
+                    + "Holders and heapsake diff may still have them.")],
         difference: from === to ? `Choose two different ${sampling ? "marks" : "checkpoints"}.` : {
             analysis: analysisOf(`${process} ${from} ${to}`, () => betweenMoments(page.stacks, series, from, to)),
             figure: { ...IN_BYTES, noun: "live bytes" }, sides: [moments[from].label, moments[to].label],
@@ -116,12 +117,12 @@ function ofTraces(page, traces) {
 }
 
 /** @param {Page} page */
-function nothingToCompare({ run }) {
+function nothingToCompare({ run, scope }) {
     /** @param {string} text */
     const code = (text) => html("code", {}, text);
     const moment = run.processes.some(({ sampling }) => sampling) ? "mark" : "checkpoint";
     return emptyState(
-        html("p", {}, `There is nothing to compare: no process has two ${moment}s`,
+        html("p", {}, `There is nothing to compare: ${scope ? `${scope} lacks` : "no process has"} two ${moment}s`,
             run.dropped_notes.length > 0 && " among the events that the trace has kept",
             ", and no other trace was given."),
         html("p", {}, `To see what grew during a run, take ${moment}s: call `, code('heapsake_checkpoint("NAME")'),
@@ -136,10 +137,11 @@ function nothingToCompare({ run }) {
  * @param {HTMLElement} host
  * @param {Changes} changes
  */
-export function drawChanges(page, host, { series, traces, empty_trace }) {
+export function drawChanges(page, host, { series: all, traces, empty_trace }) {
     /** @param {string} text */
     const warning = (text) => html("p", { class: "notice warning" }, text);
     const unusable = empty_trace && warning(`The two traces cannot be compared: ${empty_trace} has no process.`);
+    const series = all.filter(({ process }) => page.processes.some(({ key }) => key === process));
     const chosen = series.find(({ process }) => process === page.state.get("compare"))
         ?? (traces ? undefined : series.find(({ is_main }) => is_main) ?? series[0]);
     const comparison = chosen ? ofMoments(page, chosen) : traces && ofTraces(page, traces);
