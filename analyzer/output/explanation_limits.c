@@ -19,8 +19,19 @@ static void add(word_list *texts, char *text)
         array_push(texts, text);
 }
 
-static char *describe_missing_checkpoints(const struct process *process)
+/* "make (412)" if another process has a checkpoint, and else "the trace". */
+static char *describe_whose_checkpoints(const struct run *run, const struct process *process)
 {
+    AUTO_FREE char *key = run_process_key(run, process);
+    ARRAY_EACH (other, &run->processes)
+        if (*other != process && (*other)->checkpoints.count)
+            return format_string("%s (%s)", process_name(process), key);
+    return format_string("the trace");
+}
+
+static char *describe_missing_checkpoints(const struct run *run, const struct process *process)
+{
+    AUTO_FREE char *whose = describe_whose_checkpoints(run, process);
     const struct checkpoint *last = process_last_checkpoint(process);
     const struct checkpoint *fullest = process_fullest_checkpoint(process, NULL);
     if (!last && process->checkpoints.count)
@@ -29,19 +40,22 @@ static char *describe_missing_checkpoints(const struct process *process)
             checkpoint_error(process->checkpoints.items));
     if (!last)
         return format_string(
-            "the trace has no checkpoint, so it cannot tell leaks, which container "
+            "%s has no checkpoint, so explain cannot tell its leaks, which container "
             "holds or grows, or what the RSS is made of%s",
+            whose,
             process->scanning               ? ""
             : process_was_attached(process) ? "; attach again with --checkpoint-auto"
                                             : "; " RECORD_AGAIN);
     if (process->checkpoints.count == 1 && last->at_exit &&
         process->totals.peak_bytes >= UNSEEN_BYTES_MIN)
-        return format_string("the only checkpoint is at exit, after the destructors, so the trace "
-                             "cannot tell which container held or grew before; " RECORD_AGAIN);
+        return format_string(
+            "in %s, the only checkpoint is at exit, after the destructors, so explain "
+            "cannot tell which container held or grew before; " RECORD_AGAIN,
+            whose);
     if (!last->at_exit && process->end.ending != ENDING_EXEC &&
         process->end.ending != ENDING_DETACH)
-        return format_string("there is no checkpoint at exit, so what was lost after %s is unknown",
-                             human_time(process_time(process, last->stamp)).text);
+        return format_string("%s has no checkpoint at exit, so what was lost after %s is unknown",
+                             whose, human_time(process_time(process, last->stamp)).text);
     if (!fullest->resident.total_bytes)
         return format_string(
             "an older heapsake recorded this, so the trace cannot tell what the RSS "
@@ -113,7 +127,7 @@ word_list describe_limits(const struct explanation_view *view)
                           main->warnings.count > 1 ? "; `heapsake report` has more warnings" : ""));
     const char *arenas = describe_python_arenas(run, main);
     add(&texts, arenas ? format_string("%s", arenas) : NULL);
-    add(&texts, describe_missing_checkpoints(main));
+    add(&texts, describe_missing_checkpoints(run, main));
     bool is_fragmented = false;
     ARRAY_EACH (symptom, &view->explanation->symptoms)
         is_fragmented |= symptom->process == main && symptom->kind == SYMPTOM_FRAGMENTATION;

@@ -32,7 +32,7 @@ def test_options_that_choose_checkpoints_replace_its_own(trace):
 
 
 @pytest.mark.parametrize("options, note", [
-    ([], "has no checkpoint, so it cannot tell leaks"), (["--scan"], "only checkpoint is at exit"),
+    ([], "the trace has no checkpoint, so"), (["--scan"], "only checkpoint is at exit"),
     (["--sample", "16KiB"], "sizes are estimates")])
 def test_a_finished_trace_gives_what_it_can_and_says_what_it_cannot(trace, options, note):
     record(trace, services(), "global_cache", options=options)
@@ -93,6 +93,14 @@ def test_each_process_is_explained_and_its_command_names_it(trace):
     assert leak["pid"] != churn["pid"] and "drop_job" in follow(leak)
     assert f"in services ({churn['pid']})" in screen_of(trace)
     assert only(explained(trace, options=["--process", str(churn["pid"])])["findings"]) == churn
+
+
+def test_the_process_that_has_no_checkpoint_is_named(trace):
+    record(trace, program("explain/keeper.c"), "unscanned", options=["--scan"], status=None)
+    parent, child = report(trace)["processes"]
+    assert child["checkpoints"] and not parent["checkpoints"]
+    note = only(note for note in explained(trace)["notes"] if "no checkpoint" in note)
+    assert note.startswith(f"keeper ({parent['pid']}) has no checkpoint, so")
 
 
 def test_names_stay_text_in_its_commands(tmp_path):

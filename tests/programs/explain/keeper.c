@@ -76,6 +76,14 @@ static void killed(void)
     raise(SIGKILL);
 }
 
+/* Only its child has a checkpoint. */
+static void unscanned(void)
+{
+    run_child("job", 1000);
+    heapsake_phase_begin("keeping");
+    killed();
+}
+
 /* It goes on for each line of its input. */
 static void waiting(void)
 {
@@ -88,4 +96,4 @@ static void waiting(void)
 }
 
 MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(cleared), CASE(outgrown), CASE(killed),
-     CASE(waiting))
+     CASE(unscanned), CASE(waiting))
