@@ -57,6 +57,12 @@ struct symptom {
     const struct checkpoint *freed_by; /* the program's own, by which most of it was freed */
 };
 
+/* Whether its sizes are estimated from a sample of the blocks. */
+static inline bool symptom_is_sampled(const struct symptom *symptom)
+{
+    return symptom->process->sample_bytes && symptom->kind <= SYMPTOM_CHURN;
+}
+
 static inline uint64_t symptom_bytes_per_second(const struct symptom *symptom)
 {
     return (uint64_t)MIN((double)symptom->bytes * 1e9 / (double)MAX(symptom->duration_ns, 1),

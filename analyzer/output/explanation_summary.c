@@ -45,11 +45,17 @@ static char *describe_peaks(const struct process *process)
     AUTO_FREE char *pauses = format_string(
         ", of which %s took %s", human_many(process->checkpoints.count, "checkpoint").text,
         human_time(process_paused_ns(process)).text);
-    return format_string(
-        "It ran for %s%s%s. Its heap peaked at %s, and its RSS at %s%s", floor,
-        human_time(process_time(process, process->last_stamp)).text,
-        process->checkpoints.count ? pauses : "", human_bytes(process->totals.peak_bytes).text,
-        rss ? human_bytes(rss).text : "an unknown size", rss && *floor ? " or more" : "");
+    AUTO_FREE char *heap =
+        process->sample_bytes && !process->totals.peak_bytes
+            ? format_string("No block was sampled, so its heap is unknown. Its RSS peaked")
+            : format_string("Its heap peaked at %s%s, and its RSS",
+                            process->sample_bytes ? "about " : "",
+                            human_bytes(process->totals.peak_bytes).text);
+    return format_string("It ran for %s%s%s. %s at %s%s", floor,
+                         human_time(process_time(process, process->last_stamp)).text,
+                         process->checkpoints.count ? pauses : "", heap,
+                         rss ? human_bytes(rss).text : "an unknown size",
+                         rss && *floor ? " or more" : "");
 }
 
 static char *describe_rss(const struct process *process, const struct checkpoint *checkpoint)

@@ -105,7 +105,8 @@ static void print_symptom(struct terminal *terminal, const struct explanation_vi
     AUTO_FREE char *where = describe_symptom_process(view, symptom);
     AUTO_FREE char *in_process = where ? format_string(" in %s", where) : NULL;
     AUTO_FREE char *short_where = text_for_terminal(in_process ?: "", COMMAND_COLUMNS / 2);
-    AUTO_FREE char *title = format_string("%s, %s%s: ", symptom_names[symptom->kind],
+    AUTO_FREE char *title = format_string("%s, %s%s%s: ", symptom_names[symptom->kind],
+                                          symptom_is_sampled(symptom) ? "about " : "",
                                           human_bytes(symptom->bytes).text, short_where);
     AUTO_FREE char *sentence = describe_symptom(run, symptom);
     fputc('\n', terminal->out);
@@ -132,7 +133,8 @@ static void print_briefly(struct terminal *terminal, const struct run *run,
                           const struct symptom *symptom)
 {
     AUTO_FREE char *site = describe_site(run, symptom->stack);
-    AUTO_FREE char *line = format_string("%s, %s: %s", symptom_names[symptom->kind],
+    AUTO_FREE char *line = format_string("%s, %s%s: %s", symptom_names[symptom->kind],
+                                         symptom_is_sampled(symptom) ? "about " : "",
                                          human_bytes(symptom->bytes).text, site);
     AUTO_FREE char *fitted = fit_names(line, terminal_width(terminal));
     AUTO_FREE char *cut = text_for_terminal(fitted, terminal_width(terminal));

@@ -15,6 +15,11 @@ static unsigned percent(uint64_t part, uint64_t whole)
     return (unsigned)(100.0 * (double)MIN(part, whole) / (double)MAX(whole, 1) + 0.5);
 }
 
+static const char *about(const struct symptom *symptom)
+{
+    return symptom->is_estimate || symptom_is_sampled(symptom) ? "about " : "";
+}
+
 /* "SearchHandler::cache_, a std::unordered_map<K, V>,", or "What load allocates". */
 static char *describe_subject(const struct run *run, const struct symptom *symptom)
 {
@@ -68,11 +73,11 @@ static char *describe_cycle(const struct run *run, const struct symptom *symptom
 static char *describe_growth(const struct run *run, const struct symptom *symptom)
 {
     AUTO_FREE char *subject = describe_subject(run, symptom);
-    return format_string(
-        "%s grew from %s to %s%s in %s, by %s a second, and did not level off", subject,
-        human_bytes(symptom->whole).text, symptom->is_estimate ? "about " : "",
-        human_bytes(symptom->whole + symptom->bytes).text, human_time(symptom->duration_ns).text,
-        human_bytes(symptom_bytes_per_second(symptom)).text);
+    return format_string("%s grew from %s to %s%s in %s, by %s a second, and did not level off",
+                         subject, human_bytes(symptom->whole).text, about(symptom),
+                         human_bytes(symptom->whole + symptom->bytes).text,
+                         human_time(symptom->duration_ns).text,
+                         human_bytes(symptom_bytes_per_second(symptom)).text);
 }
 
 static char *describe_holding(const struct run *run, const struct symptom *symptom)
@@ -84,7 +89,7 @@ static char *describe_holding(const struct run *run, const struct symptom *sympt
         is_seen ? describe_checkpoint(symptom->process, symptom->checkpoint) : NULL;
     return format_string(
         "%s %s %s%u%% of the heap's %s at %s%s%s%s", subject,
-        member_is_known(symptom->member) ? "holds" : "is", symptom->is_estimate ? "about " : "",
+        member_is_known(symptom->member) ? "holds" : "is", about(symptom),
         percent(symptom->bytes, symptom->whole), human_bytes(symptom->whole).text,
         human_time(symptom->time_ns).text,
         is_seen      ? ", at checkpoint "
@@ -101,9 +106,8 @@ char *describe_last_holder(const struct run *run, const struct symptom *holder)
     AUTO_FREE char *subject = describe_subject(run, holder);
     AUTO_FREE char *site = describe_site(run, holder->stack);
     bool is_member = member_is_known(holder->member);
-    return format_string("%s%s (%u%%): %s%s%s", holder->is_estimate ? "about " : "",
-                         human_bytes(holder->bytes).text, percent(holder->bytes, holder->whole),
-                         is_member ? subject : "",
+    return format_string("%s%s (%u%%): %s%s%s", about(holder), human_bytes(holder->bytes).text,
+                         percent(holder->bytes, holder->whole), is_member ? subject : "",
                          is_member         ? " from "
                          : holder->is_lost ? "lost blocks, as from "
                                            : "",
@@ -115,9 +119,9 @@ static char *describe_spike(const struct run *run, const struct symptom *symptom
     (void)run;
     AUTO_FREE char *others = format_string("; the run has %s like it",
                                            human_many(symptom->count - 1, "more spike").text);
-    return format_string("At %s the heap rose from %s to %s, for about %s%s",
+    return format_string("At %s the heap rose from %s to %s%s, for about %s%s",
                          human_time(symptom->time_ns).text, human_bytes(symptom->whole).text,
-                         human_bytes(symptom->whole + symptom->bytes).text,
+                         about(symptom), human_bytes(symptom->whole + symptom->bytes).text,
                          human_time(symptom->duration_ns).text, symptom->count > 1 ? others : "");
 }
 
@@ -229,7 +233,7 @@ char *describe_symptom_process(const struct explanation_view *view, const struct
 
 const char *describe_no_symptoms(const word_list *limits)
 {
-    return limits->count ? "Nothing stands out, but for what follows"
+    return limits->count ? "Nothing stands out, but read the notes below"
                          : "Nothing stands out: there is no leak, growth, spike or fragmentation";
 }
 

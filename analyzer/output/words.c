@@ -167,6 +167,8 @@ char *describe_ending(const struct process *process)
         return format_string("detached");
     if (process->end.fate == FATE_RUNNING)
         return format_string("still running");
+    if (!process->end.recorded)
+        return format_string("the trace does not say how it ended");
     return format_string(process->meant_to_die ? "died, as it was meant to" : "did not exit");
 }
 

@@ -170,9 +170,7 @@ static void add_finding(json_object *object, const struct run *page, const struc
     const struct run *run = &view->explanation->run;
     json_put_text(object, "kind", symptom_names[symptom->kind]);
     json_put_number(object, "bytes", symptom->bytes);
-    json_put_bool(object, "estimated",
-                  symptom->is_estimate ||
-                      (symptom->process->sample_bytes && symptom->kind <= SYMPTOM_CHURN));
+    json_put_bool(object, "estimated", symptom->is_estimate || symptom_is_sampled(symptom));
     json_put_owned(object, "process", describe_symptom_process(view, symptom));
     json_put_owned(object, "text", describe_symptom(run, symptom));
     json_put_text(object, "type", symptom->type);

@@ -70,6 +70,21 @@ def test_a_trace_from_a_pipe_or_cut_short(trace):
     trace.write_bytes(trace.read_bytes()[:trace.stat().st_size * 2 // 3])
     cut = explained(trace)
     assert whole["complete"] and not cut["complete"] and "incomplete" in cut["notes"][0]
+    assert screen_of(trace).splitlines()[0].endswith(", the trace does not say how it ended)")
+
+
+def test_sampled_sizes_say_about(trace):
+    record(trace, program("explain/keeper.c"), "cleared", options=["--sample", "4096"])
+    text = unwrapped(screen_of(trace))
+    assert re.search(r"Its heap peaked at about 8\.\d+ MiB", text)
+    assert re.search(r"holder, about 8\.\d+ MiB: What keep allocates is about 100%", text)
+
+
+def test_a_heap_with_no_sample_is_unknown(trace):
+    record(trace, "true", options=["--sample", "1MiB"])
+    text = unwrapped(screen_of(trace))
+    assert "No block was sampled, so its heap is unknown. Its RSS peaked at" in text
+    assert "Nothing stands out, but read the notes below." in text
 
 
 def test_a_doubtful_loss_is_a_note_and_no_finding(trace):
