@@ -23,6 +23,9 @@ struct facts {
     struct line_share largest_line;
     uint32_t line_count;
     uint32_t last_tally; /* its index plus one; most blocks have the line of the one before */
+    type_shares own_types;
+    struct type_share *last_type; /* likewise */
+    uint32_t last_type_number;
 };
 
 struct lister {
@@ -30,7 +33,7 @@ struct lister {
     struct details *details;
     struct facts *facts; /* by group */
     ARRAY(struct tally_of_line) tallies;
-    struct map index;
+    struct map index, type_index;
 };
 
 static void count_line(struct lister *lister, uint32_t group, uint32_t block)
@@ -49,6 +52,20 @@ static void count_line(struct lister *lister, uint32_t group, uint32_t block)
         *tally =
             (struct tally_of_line){group, class->user_hash, .share.stack = class->origin.stack};
     amount_add(&tally->share.amount, graph_amount(graph, block));
+}
+
+static void count_type(struct lister *lister, uint32_t group, uint32_t block)
+{
+    const struct graph *graph = lister->grouping->findings->graph;
+    struct facts *facts = &lister->facts[group];
+    uint32_t number = typing_number(graph, block);
+    if (!facts->last_type || facts->last_type_number != number) {
+        facts->last_type_number = number;
+        facts->last_type =
+            array_keyed(&facts->own_types, &lister->type_index, map_pair(group, number));
+        facts->last_type->name = typing_describe(graph, number).name;
+    }
+    amount_add(&facts->last_type->amount, graph_amount(graph, block));
 }
 
 static void find_facts(struct lister *lister, const struct dominator_tree *tree)
@@ -70,6 +87,7 @@ static void find_facts(struct lister *lister, const struct dominator_tree *tree)
         } else {
             amount_add(&lister->facts[group].own, graph_amount(graph, block));
             count_line(lister, group, block);
+            count_type(lister, group, block);
         }
         if (root_of[group])
             count_line(lister, root_of[group], block);
@@ -96,11 +114,14 @@ static size_t list_children(struct lister *lister, uint32_t parent, uint64_t lea
             unlisted++;
             continue;
         }
-        const struct facts *facts = &lister->facts[at];
+        struct facts *facts = &lister->facts[at];
+        array_trim(&facts->own_types, facts->own_types.count);
         size_t row = lister->details->holders.count;
         array_push(&lister->details->holders,
                    {describe_group(lister->grouping, &groups[at]), facts->own, facts->is_cut_below,
-                    .largest_line = facts->largest_line, .line_count = facts->line_count});
+                    .largest_line = facts->largest_line, .line_count = facts->line_count,
+                    .own_types = facts->own_types});
+        facts->own_types = (type_shares){0};
         size_t below = list_children(lister, at, parent ? least : least_reported(&groups[at]));
         lister->details->holders.items[row].unlisted = below;
     }
@@ -115,6 +136,9 @@ void holder_details_find(const struct grouping *grouping, const struct dominator
     find_facts(&lister, tree);
     details->unlisted_holders = list_children(&lister, 0, UINT64_MAX);
     array_trim(&details->holders, details->holders.count);
+    for (size_t i = 0; i < grouping->groups.count; i++)
+        array_free(&facts[i].own_types);
     array_free(&lister.tallies);
+    map_free(&lister.type_index);
     map_free(&lister.index);
 }

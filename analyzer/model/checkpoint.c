@@ -80,6 +80,8 @@ static void free_details(struct details *details)
     }
     array_free(&details->types);
     array_free(&details->all_types);
+    ARRAY_EACH (holder, &details->holders)
+        array_free(&holder->own_types);
     array_free(&details->holders);
     free(details);
 }

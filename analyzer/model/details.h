@@ -45,6 +45,7 @@ struct holder_detail {
     /* Of the lines that allocated its own blocks, or for a root all that it retains. */
     struct line_share largest_line;
     size_t line_count;
+    type_shares own_types; /* `own` by type, in no order; a name may repeat */
 };
 
 struct details {

@@ -41,7 +41,22 @@ static void put_if_any(json_object *object, const char *key, char *text)
         json_put_owned(object, key, text);
 }
 
-static json_object *holder_row(struct json_writer *writer, const struct holder_detail *detail)
+/* `places` has each listed type's place in the Types tab's list, plus one. */
+static void add_own_types(json_object *object, const type_shares *types, const struct map *places)
+{
+    json_object *list = json_put_array(object, "own_types");
+    ARRAY_EACH (share, types) {
+        uint32_t place = map_get(places, (uintptr_t)share->name);
+        if (!place)
+            continue;
+        json_object *pair = json_put_array(list, NULL);
+        json_put_number(pair, NULL, place - 1);
+        json_put_number(pair, NULL, share->amount.bytes);
+    }
+}
+
+static json_object *holder_row(struct json_writer *writer, const struct holder_detail *detail,
+                               const struct map *type_places)
 {
     const struct dominator *entry = &detail->entry;
     json_object *object = json_new_object();
@@ -57,6 +72,8 @@ static json_object *holder_row(struct json_writer *writer, const struct holder_d
     put_if_any(object, "title", describe_entry_blocks(entry));
     if (entry->type)
         json_put_text(object, "type", entry->type);
+    if (detail->own_types.count)
+        add_own_types(object, &detail->own_types, type_places);
     if (entry->has_origin)
         json_add_origin(writer, json_put_object(object, "origin"), &entry->origin);
     else
@@ -140,9 +157,14 @@ void add_holders_tab(struct json_writer *writer, json_object *object,
     json_object *sentinels = json_put_object(object, "sentinels");
     ARRAY_EACH (sentinel, &checkpoint->sentinels)
         add_sentinel(writer, json_put_object(sentinels, sentinel->name), checkpoint, sentinel);
+    struct map type_places = {0};
+    ARRAY_EACH (type, &checkpoint->details->types)
+        *map_slot(&type_places, (uintptr_t)type->share.name) =
+            type - checkpoint->details->types.items + 1;
     json_object *holders = json_put_array(object, "holders");
     ARRAY_EACH (detail, &checkpoint->details->holders)
-        json_put(holders, NULL, holder_row(writer, detail));
+        json_put(holders, NULL, holder_row(writer, detail, &type_places));
+    map_free(&type_places);
     json_put_number(object, "unlisted_holders", checkpoint->details->unlisted_holders);
     if (checkpoint->difference.since)
         add_growth(writer->run, json_put_object(object, "growth"), &checkpoint->difference.added);

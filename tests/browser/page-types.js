@@ -79,6 +79,29 @@ served("a type leads to what holds it and to its line", "many", async (viewer) =
     assert.equal(await viewer.page.locator(".type[open]").count(), 1);
 });
 
+file("a type marks the containers whose buffers have it", "cycles", async (viewer) => {
+    const { types } = viewer.process.checkpoints.find(({ name }) => name === "exit");
+    const { bytes } = types.find(({ type }) => type === "array of char");
+    await viewer.open({ ...at(viewer, "exit", "types"), type: "array of char" });
+    await viewer.click("Show in Holders");
+    assert.ok((await viewer.texts(".tree [aria-current] .pointer")).includes(".buffer"));
+    const own = await viewer.page.locator(".tree [aria-current] [data-column=own_bytes] data").evaluateAll(
+        (cells) => cells.map((cell) => ({ bytes: Number(cell.value) })));
+    assert.equal(sum(own, "bytes"), bytes);
+    assert.match(await viewer.text(".marks"), /marked rows? ha(s|ve) all .* of array of char\./);
+    await viewer.click("Unmark");
+    assert.equal(await viewer.page.locator(".tree [aria-current], .marks").count(), 0);
+});
+
+both("Holders says why a type marks no row", "many", async (viewer) => {
+    for (const [type, words] of [["struct slab_1", /the 1.00 KiB of struct slab_1 is in the rows for the rest/],
+        ["struct gone", /no live block has the type struct gone/], ["absent", /no live block has the type absent/]]) {
+        await viewer.open({ tab: "holders", type });
+        assert.match(await viewer.text(".marks"), words);
+        assert.equal(await viewer.page.locator(".tree [aria-current]").count(), 0);
+    }
+});
+
 /** The evidence that the page gives for the one type that a search finds. */
 async function assertKnownBy(viewer, state, text, source) {
     await viewer.open({ ...state, "search-types": text });

@@ -44,8 +44,9 @@
  * @typedef {Amount & {depth: number, own_blocks: number, own_bytes: number}} Level A row of a tree. Its amount
  *     includes its own, and all that is below it.
  * @typedef {Level & {is_cut_below?: true, unlisted?: number, root?: string, member?: string, title?: string,
- *     type?: string, origin?: Origin, line?: Stack, line_bytes?: number}} Holder It has an origin, or else the line
- *     that allocated the most; and if there are other lines, that one's bytes.
+ *     type?: string, origin?: Origin, line?: Stack, line_bytes?: number,
+ *     own_types?: [place: number, bytes: number][]}} Holder It has an origin, or else the line that allocated the
+ *     most; and if there are other lines, that one's bytes. Its own blocks' types are places in the list of Types.
  * @typedef {Origin & Level & {role: "root" | "blocks" | "closing" | "skipped" | "note", pointer: string,
  *     title: string}} ChainRow Only a row of blocks has an origin.
  * @typedef {Amount & {tree: ChainRow[], left_out: string | null}} Chains

@@ -75,3 +75,11 @@ export function restFooter(all, listed, noun) {
 export function typeName({ type, short_type }) {
     return html("span", { class: type === null ? "faint" : "code type-name", title: type }, short_type);
 }
+
+/**
+ * What stands for a type in the URL.
+ * @param {Typed} typed
+ */
+export function typeKey({ type, short_type }) {
+    return type ?? short_type;
+}

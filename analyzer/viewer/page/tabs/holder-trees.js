@@ -1,10 +1,10 @@
 /* Draws the tree of what holds the most, and the tree of chains from the roots. */
 /** @import {Child} from "heapsake/base/dom.js" */
-/** @import {ChainRow, Chains, Holder, Origin, Scan} from "heapsake/data/checkpoints.js" */
+/** @import {ChainRow, Chains, Holder, Origin, Scan, Types} from "heapsake/data/checkpoints.js" */
 /** @import {Listed, Page} from "heapsake/state/page.js" */
-import { html, note } from "heapsake/base/dom.js";
-import { percent } from "heapsake/base/format.js";
-import { restLabel, topHint } from "heapsake/tabs/amounts.js";
+import { button, html, note } from "heapsake/base/dom.js";
+import { bytes as inBytes, many, percent } from "heapsake/base/format.js";
+import { restLabel, topHint, typeKey, typeName } from "heapsake/tabs/amounts.js";
 import { treeTable } from "heapsake/tabs/tree-table.js";
 import { ownerSwatch } from "heapsake/widgets/elements.js";
 import { stackView } from "heapsake/widgets/stacks.js";
@@ -45,24 +45,72 @@ function describeHolder(page, { root, member, title, type, origin, line, line_by
 }
 
 /**
+ * The rows that have own blocks of a type, with those blocks' bytes.
+ * @param {Holder[]} holders
+ * @param {number} place The type's, in the list of Types.
+ * @returns {Map<Holder, number>}
+ */
+function rowsOfType(holders, place) {
+    const marked = new Map();
+    for (const row of holders)
+        for (const [one, bytes] of row.own_types ?? [])
+            if (one === place) marked.set(row, (marked.get(row) ?? 0) + bytes);
+    return marked;
+}
+
+/**
+ * How much of the chosen type the marked rows have.
+ * @param {string} key
+ * @param {Types} types
+ * @param {Map<Holder, number>} marked
+ * @returns {Child[]}
+ */
+function describeMarks(key, { list, unlisted }, marked) {
+    const type = list.find((one) => typeKey(one) === key);
+    const name = typeName(type ?? { type: key, short_type: key });
+    if (type ? !type.blocks : !unlisted) return ["No row is marked: no live block has the type ", name, "."];
+    if (!type || !("lines" in type))
+        return ["No row is marked: ", name, " is not among the largest types.", topHint()];
+    const bytes = [...marked.values()].reduce((sum, part) => sum + part, 0);
+    const elsewhere = "in the rows for the rest, such as \"more holders\".";
+    if (!marked.size) return [`No row is marked: the ${inBytes(type.bytes)} of `, name, ` is ${elsewhere}`];
+    const rest = type.bytes - bytes;
+    return [`${many(marked.size, "marked row")} ${marked.size > 1 ? "have" : "has"} `,
+        `${rest ? `${inBytes(bytes)} of the` : "all"} ${inBytes(type.bytes)} of `, name, ".",
+        rest > 0 && ` The other ${inBytes(rest)} is ${elsewhere}`];
+}
+
+/**
  * @param {Page} page
  * @param {Listed} checkpoint
  * @param {Scan} scan
+ * @returns {Child[]}
  */
-export function drawHolders(page, { index, live_blocks, live_bytes }, { holders, unlisted_holders }) {
-    const type = page.state.get("type");
-    return treeTable(page, {
-        name: "What holds the most", id: `${index}`, rows: holders, whole: { blocks: live_blocks, bytes: live_bytes },
+export function drawHolders(page, { index, live_blocks, live_bytes }, { holders, unlisted_holders, types }) {
+    const key = page.state.get("type");
+    const place = types.list.findIndex((type) => typeKey(type) === key);
+    const marked = rowsOfType(holders, place);
+    const notice = key && html("p", { class: "notice marks" }, describeMarks(key, types, marked), " ",
+        button(marked.size ? "Unmark" : "Dismiss", () => page.set({ type: null }), { class: "link" }));
+    return [notice, treeTable(page, {
+        // Marks open rows, so a click that opened one without them would close it.
+        name: "What holds the most", id: marked.size ? `${index}-${place}` : `${index}`,
+        rows: holders, whole: { blocks: live_blocks, bytes: live_bytes },
         headings: ["Holder", "Retains", "The row's own blocks, and all that would be lost without them"],
-        openShare: 0.05, shownShare: 0.025, isMarked: (row) => row.type === type,
-        describe: (row) => describeHolder(page, row),
+        openShare: 0.05, shownShare: 0.025, isMarked: (row) => marked.has(row),
+        describe(row) {
+            const { label, site } = describeHolder(page, row);
+            const bytes = marked.get(row) ?? row.own_bytes;
+            return { site, label: [...label, bytes < row.own_bytes
+                && html("span", { class: "faint" }, `(${inBytes(bytes)} of the marked type)`)] };
+        },
         describeRest(row, hidden) {
             const unlisted = row ? row.unlisted ?? 0 : unlisted_holders;
             return row?.is_cut_below
                 ? ["below the last level that this tree can have; ", html("code", {}, "heapsake why"), " goes further"]
                 : restLabel(hidden + unlisted, "holder", !hidden);
         },
-    });
+    })];
 }
 
 /**

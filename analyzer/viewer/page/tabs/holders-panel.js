@@ -149,7 +149,7 @@ export function holdersPanel(page) {
             html("h3", {}, "What holds the most"),
             ...checkpoint.live_blocks ? [
                 note("A row retains its own blocks, and all that would be lost without them."),
-                drawHolders(page, checkpoint, scan),
+                ...drawHolders(page, checkpoint, scan),
             ] : [note("No block is live.")],
             ...drawGrowth(page, scan), ...roots(page, checkpoint, scan), ...isHeld ? [] : found,
             ...drawLost(page, checkpoint, scan.lost),

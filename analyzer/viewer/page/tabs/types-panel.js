@@ -6,7 +6,9 @@
 import { button, fill, html, note } from "heapsake/base/dom.js";
 import { bytes, capitalized, many, percent } from "heapsake/base/format.js";
 import { IN_BYTES } from "heapsake/data/figures.js";
-import { amountCells, bytesColumn, countColumn, minor, restLabel, typeName, without } from "heapsake/tabs/amounts.js";
+import {
+    amountCells, bytesColumn, countColumn, minor, restLabel, typeKey, typeName, without,
+} from "heapsake/tabs/amounts.js";
 import { checkpointPanel, warning } from "heapsake/tabs/checkpoint-choice.js";
 import { stackView } from "heapsake/widgets/stacks.js";
 import { quantity, table } from "heapsake/widgets/table.js";
@@ -50,7 +52,7 @@ function sourcesOf({ sources }, row) {
  * @param {TypeRow & TypeDetail} row
  * @returns {Child[]}
  */
-function typeDetail(page, { index }, { holders, types }, row) {
+function typeDetail(page, { index }, { types }, row) {
     const { type, short_type } = row;
     return [
         type !== null && type !== short_type && html("p", { class: "code faint" }, type),
@@ -60,8 +62,7 @@ function typeDetail(page, { index }, { holders, types }, row) {
         partList(["Allocated by", "line"], { ...row, count: row.line_count }, row.lines,
             (line) => stackView(page, line)),
         ...sourcesOf(types, row).map(({ meaning, blocks }) => note(`Known for ${many(blocks, "block")}: ${meaning}.`)),
-        holders.some((holder) => holder.type === type)
-            && button("Show in Holders", () => page.set({ tab: "holders", type, checkpoint: `${index}` })),
+        button("Show in Holders", () => page.set({ tab: "holders", type: typeKey(row), checkpoint: `${index}` })),
     ];
 }
 
@@ -75,7 +76,7 @@ function typeDetail(page, { index }, { holders, types }, row) {
 function typeCell(page, checkpoint, scan, row) {
     if (!("lines" in row)) return html("div", { class: "below" }, typeName(row));
     const [main] = row.holders;
-    const key = row.type ?? row.short_type;
+    const key = typeKey(row);
     const label = html("span", { class: "label" }, typeName(row), main && main.bytes * 2 > row.bytes
         && html("span", { class: "faint held" }, ` ${row.holder_count > 1 ? "mostly " : ""}held by ${main.member}`));
     const body = html("div");
@@ -150,7 +151,7 @@ function typeTable(page, checkpoint, scan, search) {
         !rows.length && note(`No ${unlisted ? "listed " : ""}type has "${search.trim()}" in its name.`),
         table(page, {
             name: "Types", rows, sort: "-bytes", limit: 25, footer, columns: typeColumns(page, checkpoint, scan),
-            isCurrent: (row) => (row.type ?? row.short_type) === page.state.get("type"),
+            isCurrent: (row) => typeKey(row) === page.state.get("type"),
         }),
     ];
 }
