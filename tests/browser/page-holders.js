@@ -258,3 +258,17 @@ both("the checkpoints are those of the chosen process", "two", async (viewer) =>
     assert.equal((await viewer.texts(".checkpoints option")).length, checkpoints.length);
     assertAddsUp(await wholeTree(viewer, HOLDERS), Math.max(...checkpoints.map(({ live_bytes }) => live_bytes)));
 });
+
+both("a process with no checkpoint shows none of another's", "child", async (viewer) => {
+    const { processes } = viewer.trace.report;
+    const [shell] = processes;
+    assert.ok(!shell.checkpoints?.length);
+    for (const state of [{ tab: "types", checkpoint: "0" }, { tab: "holders" }]) {
+        await viewer.open({ ...state, process: `${shell.pid}` });
+        assert.match(await viewer.text("#panel"), new RegExp(`^\\w*sh \\(${shell.pid}\\) has no checkpoint`));
+        assert.equal(await viewer.page.locator("#panel table").count(), 0);
+    }
+    await viewer.click("Remove the process filter");
+    assert.deepEqual(await viewer.state("process"), []);
+    assertAddsUp(await wholeTree(viewer, HOLDERS), processes.at(-1).checkpoints[AFTER].live_bytes);
+});

@@ -32,6 +32,7 @@ def own_traces(folder):
     record(many, holders, options=["--scan"])
     record(repeated, holders, "100", options=["--scan"])
     record(two, "sh", "-c", f"{holders} && {program('long_lists.c')}; true", options=["--scan"])
+    record(folder / "child", "sh", "-c", f"{holders}; true")
     record(rust, rust_program("types/containers.rs", "-Copt-level=0"))
     record(folder / "untyped", program("many_holders.c", "-g0"), options=["--scan"])
     record(folder / "chained", program("long_chain.c", "-g0"),
@@ -40,6 +41,7 @@ def own_traces(folder):
             "many-whole": {"path": many, "options": ["--top", "0"]},
             "repeated": {"path": repeated, "report": report(repeated, "--top", "1")},
             "chained": {"path": folder / "chained"},
+            "child": {"path": folder / "child"},
             "two": {"path": two},
             "untyped": {"path": folder / "untyped"},
             "rust": with_text(rust, "filled"),

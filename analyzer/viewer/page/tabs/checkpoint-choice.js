@@ -104,11 +104,15 @@ function chooser(page, checkpoints, chosen) {
  * @param {string} unknown What the lack of a checkpoint leaves unknown.
  */
 function noCheckpoint(page, unknown) {
-    const sampled = page.run.processes.some(({ sampling }) => sampling);
-    return emptyState(html("p", {}, `The trace has no checkpoint, so nothing is known of ${unknown}.`),
+    const { state, sampled } = page;
+    const othersHave = page.checkpoints.length > 0;
+    return emptyState(
+        html("p", {}, `${othersHave ? page.scope : "The trace"} has no checkpoint, so nothing is known of ${unknown}.`),
         note("Record with ", html("code", {}, "--checkpoint-auto"), " for some as it runs, or with ",
             html("code", {}, "--scan"), " for one at exit, or call ", html("code", {}, "heapsake_checkpoint"), ".",
-            sampled && [" Leave out ", html("code", {}, "--sample"), ": a sampled run is not scanned."]));
+            sampled && [" Leave out ", html("code", {}, "--sample"), ": a sampled run is not scanned."]),
+        othersHave && state.get("process") !== null
+            && button("Remove the process filter", () => page.set({ process: null })));
 }
 
 /** @param {Listed} checkpoint */
@@ -128,10 +132,10 @@ function notInFile({ name, occurrence, label }) {
  */
 export function checkpointPanel(page, unknown, content) {
     const { state, source } = page;
-    if (!page.checkpoints.length) return [noCheckpoint(page, unknown)];
     const ofProcess = page.checkpoints.filter(({ process }) => page.processes.some(({ key }) => key === process));
+    if (!ofProcess.length) return [noCheckpoint(page, unknown)];
     const chosen = page.checkpoints.find(({ index }) => `${index}` === state.get("checkpoint"))
-        ?? defaultCheckpoint(page, ofProcess.length ? ofProcess : page.checkpoints);
+        ?? defaultCheckpoint(page, ofProcess);
     const host = html("section", { class: "scan" });
 
     function draw() {
