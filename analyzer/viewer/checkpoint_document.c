@@ -48,6 +48,7 @@ static json_object *summary_of(const struct run *run, const struct process *proc
         json_put_number(object, "new_bytes", checkpoint->difference.added.amount.bytes);
     json_put_bool(object, "doubtful", checkpoint_in_doubt(checkpoint));
     json_put_text(object, "error", checkpoint->error ? checkpoint_error(checkpoint) : NULL);
+    json_put_bool(object, "failed", checkpoint->error && checkpoint->error != SCAN_DROPPED);
     json_object *held = json_put_array(object, "held_sentinels");
     ARRAY_EACH (sentinel, &checkpoint->sentinels)
         if (!checkpoint->error && sentinel_held(sentinel))

@@ -272,3 +272,15 @@ both("a process with no checkpoint shows none of another's", "child", async (vie
     assert.deepEqual(await viewer.state("process"), []);
     assertAddsUp(await wholeTree(viewer, HOLDERS), processes.at(-1).checkpoints[AFTER].live_bytes);
 });
+
+both("a checkpoint that failed says so, and why", "failed", async (viewer) => {
+    const { error } = viewer.process.checkpoints.find(({ name }) => name === "now");
+    assert.ok(error);
+    for (const tab of ["holders", "types"]) {
+        await viewer.open({ ...at(viewer, "now", tab), checkpoints: "all" });
+        assert.deepEqual((await viewer.texts(".checkpoints option")).map((text) => text.replace(/: [^,]*/, "")),
+            ["now, failed", "exit"]);
+        assert.deepEqual(await viewer.texts("[aria-label=Checkpoints] .badge"), ["failed"]);
+        assert.ok((await viewer.text("#panel .scan")).startsWith(`Checkpoint now failed: ${error}.`));
+    }
+});

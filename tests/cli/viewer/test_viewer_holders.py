@@ -33,6 +33,7 @@ def own_traces(folder):
     record(repeated, holders, "100", options=["--scan"])
     record(two, "sh", "-c", f"{holders} && {program('long_lists.c')}; true", options=["--scan"])
     record(folder / "child", "sh", "-c", f"{holders}; true")
+    record(folder / "failed", program("scan/blind_spots.c"), "no_descriptor_left")
     record(rust, rust_program("types/containers.rs", "-Copt-level=0"))
     record(folder / "untyped", program("many_holders.c", "-g0"), options=["--scan"])
     record(folder / "chained", program("long_chain.c", "-g0"),
@@ -42,6 +43,7 @@ def own_traces(folder):
             "repeated": {"path": repeated, "report": report(repeated, "--top", "1")},
             "chained": {"path": folder / "chained"},
             "child": {"path": folder / "child"},
+            "failed": {"path": folder / "failed"},
             "two": {"path": two},
             "untyped": {"path": folder / "untyped"},
             "rust": with_text(rust, "filled"),

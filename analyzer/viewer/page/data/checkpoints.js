@@ -18,7 +18,8 @@
  * @property {number} unreachable_bytes
  * @property {number} [new_bytes]
  * @property {boolean} doubtful
- * @property {string | null} error
+ * @property {string | null} error Why it has only its totals.
+ * @property {boolean} failed Its scan did, as against one that --max-size took out of the trace.
  * @property {string[]} held_sentinels
  */
 

@@ -36,16 +36,26 @@ export function checkpointLink(page, { label, index }) {
 }
 
 /**
+ * A word or two for a checkpoint that has no lists; else null.
+ * @param {Page} page
+ * @param {Listed} checkpoint
+ */
+function lackOf(page, { failed, error, document }) {
+    return failed ? "failed" : error || !page.source.has(document) ? "totals only" : null;
+}
+
+/**
  * @param {Page} page
  * @param {Listed[]} rows
  * @param {Listed} chosen
  */
 function checkpointTable(page, rows, chosen) {
     /** @param {Listed} row */
-    const remarks = ({ error, doubtful, held_sentinels, document }) => [
-        (error || doubtful) && html("span", { class: "badge bad", title: error }, error ? "no scan" : "doubtful"),
-        !page.source.has(document) && html("span", { class: "badge" }, "totals only"),
-        held_sentinels.length > 0 && ` holds ${held_sentinels.join(", ")}`];
+    const remarks = (row) => [
+        !row.error && row.doubtful && html("span", { class: "badge bad" }, "doubtful"),
+        lackOf(page, row) && html("span", { class: row.failed ? "badge bad" : "badge", title: row.error },
+            lackOf(page, row)),
+        row.held_sentinels.length > 0 && ` holds ${row.held_sentinels.join(", ")}`];
     return table(page, {
         name: "Checkpoints", rows, sort: "time", limit: 8, isCurrent: (row) => row === chosen,
         columns: [
@@ -87,8 +97,8 @@ function chooser(page, checkpoints, chosen) {
     const listed = page.state.get("checkpoints") === "all";
     return [
         html("div", { class: "tools checkpoints" },
-            choice("Checkpoint", checkpoints.map(({ index, label, live_bytes, error, document }) => [`${index}`,
-                `${label}: ${bytes(live_bytes)}${error || !page.source.has(document) ? ", totals only" : ""}`]),
+            choice("Checkpoint", checkpoints.map((one) => [`${one.index}`,
+                [`${one.label}: ${bytes(one.live_bytes)}`, lackOf(page, one)].filter(Boolean).join(", ")]),
             `${chosen.index}`, (checkpoint) => page.set({ checkpoint })),
             stepper("Earlier", -1), stepper("Later", 1),
             button(`List ${many(checkpoints.length, "checkpoint")}`,
@@ -113,6 +123,15 @@ function noCheckpoint(page, unknown) {
             sampled && [" Leave out ", html("code", {}, "--sample"), ": a sampled run is not scanned."]),
         othersHave && state.get("process") !== null
             && button("Remove the process filter", () => page.set({ process: null })));
+}
+
+/**
+ * @param {Listed} checkpoint One with an error.
+ * @param {string} unknown
+ */
+function noScan({ label, failed, error }, unknown) {
+    return emptyState(html("p", {}, `Checkpoint ${label} ${failed ? "failed" : "has only its totals"}: ${error}.`),
+        note(`So nothing is known of ${unknown}.`));
 }
 
 /** @param {Listed} checkpoint */
@@ -152,7 +171,8 @@ export function checkpointPanel(page, unknown, content) {
         fill(host, [...warnings.map((text) => warning(`Warning: ${text}.`)), ...scan ? content(chosen, scan) : []]);
     }
 
-    if (source.has(chosen.document)) draw();
+    if (chosen.error) fill(host, [noScan(chosen, unknown)]);
+    else if (source.has(chosen.document)) draw();
     else fill(host, [notInFile(chosen)]);
     return [
         ...chooser(page, ofProcess.includes(chosen) ? ofProcess : page.checkpoints, chosen),
