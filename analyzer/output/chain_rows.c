@@ -5,6 +5,7 @@
 
 #include "base/short_name.h"
 #include "output/chain_words.h"
+#include "output/holder_words.h"
 
 /* A branch, with what it hangs from. */
 struct view {
@@ -86,9 +87,8 @@ static char *describe_blocks(const struct view *view)
     uint64_t count = branch->blocks.blocks;
     AUTO_FREE char *name = name_blocks(view);
     AUTO_FREE char *size = format_string("%s B", human_count(step->size).text);
-    AUTO_FREE char *times = format_string("%s × ", human_count(count).text);
     char *title = name || !branch->sizes_differ
-                      ? format_string("%s%s", count > 1 ? times : "", name ?: size)
+                      ? describe_several(count, name ?: size)
                       : format_string("%s", describe_amount(branch->blocks).text);
 
     /* The size of a struct that is only passed on the way is of no interest. */

@@ -4,6 +4,7 @@
 
 #include "base/short_name.h"
 #include "base/text.h"
+#include "output/holder_words.h"
 
 enum {
     LOOP_BLOCKS_MAX = 6
@@ -178,12 +179,11 @@ static void add_hops(word_list *parts, const struct step *step, const struct ste
         if (!is_end && (step->is_inside || (step < last && step[1].pointer.is_link)))
             continue;
         AUTO_FREE char *block = describe_block(step);
-        AUTO_FREE char *times = format_string("%s × ", human_count(step->repeats).text);
+        AUTO_FREE char *blocks = describe_several(step->repeats, block);
         if (is_end && left_out)
             array_push(parts, format_string("→ %s", human_many(left_out, "more block").text));
         if (parts->count < LOOP_BLOCKS_MAX || is_end)
-            array_push(parts, format_string("─%s→ %s%s", *path ?: "",
-                                            step->repeats > 1 ? times : "", block));
+            array_push(parts, format_string("─%s→ %s", *path ?: "", blocks));
         else
             left_out += step->skipped + step->repeats;
         free(*path);

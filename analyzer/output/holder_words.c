@@ -83,9 +83,18 @@ char *describe_entry_blocks(const struct dominator *entry)
     if (!entry->type)
         return format_string("%s", describe_amount(entry->own).text);
     AUTO_FREE char *type = short_type_name(entry->type);
-    return entry->own.blocks > 1
-               ? format_string("%s × %s", human_count(entry->own.blocks).text, type)
-               : format_string("%s", type);
+    return describe_several(entry->own.blocks, type);
+}
+
+char *describe_several(uint64_t count, const char *name)
+{
+    static const char partial[] = "starts with ";
+    if (count <= 1)
+        return format_string("%s", name);
+    if (starts_with(name, partial))
+        return format_string("%s blocks that start with %s", human_count(count).text,
+                             name + strlen(partial));
+    return format_string("%s × %s", human_count(count).text, name);
 }
 
 char *describe_type(const char *name)

@@ -17,6 +17,9 @@ char *describe_entry_root(const struct run *run, const struct dominator *entry);
 char *describe_entry_member(const struct run *run, const struct dominator *entry); /* ".cache_" */
 char *describe_entry_blocks(const struct dominator *entry); /* "25 × Session", without a site */
 
+/* "25 × Session", or "25 blocks that start with Header"; for one block, the name alone. */
+char *describe_several(uint64_t count, const char *name);
+
 char *describe_type(const char *name); /* its short name, or UNKNOWN_TYPE for null */
 
 /* "97% of the bytes and 99% of the blocks have a known type" */

@@ -284,3 +284,18 @@ both("a checkpoint that failed says so, and why", "failed", async (viewer) => {
         assert.ok((await viewer.text("#panel .scan")).startsWith(`Checkpoint now failed: ${error}.`));
     }
 });
+
+file("a named root's shares say whether they are owners or phases", "snapshot", async (viewer) => {
+    const { owners, phases } = viewer.process.checkpoints.find(({ name }) => name === "evicted").roots.snapshot;
+    await viewer.open(at(viewer, "evicted"));
+    const lines = await viewer.texts("[aria-label='Named roots'] td > .shares");
+    assert.deepEqual(await viewer.texts(".shares > .by"), ["by owner", "by phase"]);
+    for (const [i, shares] of [owners, phases].entries())
+        for (const name of Object.keys(shares)) assert.ok(lines[i].includes(name), `${name} is not in ${lines[i]}`);
+});
+
+file("several blocks of which only the start is known read as a phrase", "threads", async (viewer) => {
+    await viewer.open({ tab: "holders" });
+    const titles = (await wholeTree(viewer, HOLDERS)).map(({ title }) => title);
+    assert.ok(titles.includes("3 blocks that start with union dtv"), titles.join());
+});

@@ -126,3 +126,14 @@ file("with no checkpoint, Types says which options take one", "sampled", async (
     await viewer.tab("Types");
     assert.match(await viewer.text("#panel"), /no checkpoint.*--checkpoint-auto.*--scan.*Leave out --sample/s);
 });
+
+file("a type stands apart from its holder, even the unknown", "threads", async (viewer) => {
+    await viewer.resize(640);
+    await viewer.tab("Types");
+    const labels = await viewer.page.locator(".type > summary .label:has(.held)").evaluateAll((all) => all.map(
+        ({ children }) => {
+            const [name, held] = [...children].map((child) => child.getBoundingClientRect());
+            return [children[0].textContent, held.left - name.right > 3 || held.top >= name.bottom - 1];
+        }));
+    assert.deepEqual(labels.filter(([name, isApart]) => name === "(unknown)" || !isApart), [["(unknown)", true]]);
+});

@@ -1,5 +1,6 @@
 """The page in a real browser: Holders and Types."""
 import json
+import shutil
 
 import pytest
 
@@ -7,7 +8,7 @@ from node_cases import assert_passed, case_names
 from page_cases import run_page_cases
 from page_traces import common_traces
 from pythons import SYSTEM_PYTHON
-from support import PROGRAMS, heapsake, program, record, report, rust_program
+from support import PROGRAMS, SOURCE, heapsake, program, record, report, rust_program
 from viewer import fetch, serving
 
 SCRIPTS = ["page-holders.js", "page-types.js"]
@@ -34,6 +35,7 @@ def own_traces(folder):
     record(two, "sh", "-c", f"{holders} && {program('long_lists.c')}; true", options=["--scan"])
     record(folder / "child", "sh", "-c", f"{holders}; true")
     record(folder / "failed", program("scan/blind_spots.c"), "no_descriptor_left")
+    shutil.copy(SOURCE / "tests/traces/version-2.trace", folder / "threads")
     record(rust, rust_program("types/containers.rs", "-Copt-level=0"))
     record(folder / "untyped", program("many_holders.c", "-g0"), options=["--scan"])
     record(folder / "chained", program("long_chain.c", "-g0"),
@@ -44,6 +46,7 @@ def own_traces(folder):
             "chained": {"path": folder / "chained"},
             "child": {"path": folder / "child"},
             "failed": {"path": folder / "failed"},
+            "threads": {"path": folder / "threads"},
             "two": {"path": two},
             "untyped": {"path": folder / "untyped"},
             "rust": with_text(rust, "filled"),

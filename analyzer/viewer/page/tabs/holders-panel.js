@@ -63,7 +63,8 @@ function drawShares(shares, noun, swatch) {
     const items = all.map(([name, reach]) => html("span", { class: "origin" }, swatch?.(name), name,
         html("span", { class: "faint" }, ` ${bytes(reach.reachable_bytes)}`)));
     const rest = all.slice(SHARES_SHOWN).reduce((sum, [, reach]) => sum + reach.reachable_bytes, 0);
-    return html("div", { class: "shares" }, all.length <= SHARES_SHOWN + 1 ? items : [
+    const by = all.length > 0 && html("span", { class: "by" }, `by ${noun}`);
+    return html("div", { class: "shares" }, by, all.length <= SHARES_SHOWN + 1 ? items : [
         ...items.slice(0, SHARES_SHOWN),
         html("details", {}, html("summary", {}, `${count(all.length - SHARES_SHOWN)} more ${noun}s`,
             html("span", { class: "faint" }, ` ${bytes(rest)}`)),
@@ -82,7 +83,7 @@ function roots(page, { live_bytes }, scan) {
     return !rows.length ? [] : [html("h3", {}, "Named roots"), table(page, {
         name: "Named roots", rows, sort: "-reachable_bytes", limit: 10,
         columns: [
-            { key: "name", title: "Root, with what it reaches by owner and by phase", kind: "name",
+            { key: "name", title: "Root, and what it reaches", kind: "name",
               value: ([name]) => name,
               cell: ([name, { lapsed, owners, phases }]) => [html("strong", { title: name }, name),
                   ...lapsed ? [html("span", { class: "faint" }, " freed or withdrawn")]

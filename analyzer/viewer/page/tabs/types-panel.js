@@ -77,8 +77,8 @@ function typeCell(page, checkpoint, scan, row) {
     if (!("lines" in row)) return html("div", { class: "below" }, typeName(row));
     const [main] = row.holders;
     const key = typeKey(row);
-    const label = html("span", { class: "label" }, typeName(row), main && main.bytes * 2 > row.bytes
-        && html("span", { class: "faint held" }, ` ${row.holder_count > 1 ? "mostly " : ""}held by ${main.member}`));
+    const label = html("span", { class: "label" }, typeName(row), " ", main && main.bytes * 2 > row.bytes
+        && html("span", { class: "faint held" }, `${row.holder_count > 1 ? "mostly " : ""}held by ${main.member}`));
     const body = html("div");
     const details = html("details", { class: "type" }, html("summary", {}, label), body);
     const fillBody = () => body.hasChildNodes() || fill(body, typeDetail(page, checkpoint, scan, row));
