@@ -143,6 +143,24 @@ function advises(pattern) {
     };
 }
 
+file("a checkpoint that failed is not replaced by another", "failed", async (viewer) => {
+    await viewer.open({ tab: "resident", checkpoint: 0 });
+    assert.match(await viewer.text("#panel .empty"), /at now is unknown.*failed: Too many open files/s);
+    assert.deepEqual(await viewer.texts("#panel h2"), []);
+    await viewer.page.locator("#panel select").selectOption({ index: 1 });
+    await viewer.settled();
+    await showsParts(viewer, named(viewer, "exit"));
+});
+
+both("a process with no checkpoint is not replaced by another", "unscanned", async (viewer) => {
+    const [parent, child] = viewer.trace.report.processes;
+    await viewer.open({ tab: "resident", process: parent.pid });
+    assert.match(await viewer.text("#panel .empty"), /of this process .* unknown.*It has no checkpoint/s);
+    assert.deepEqual(await viewer.texts("#panel h2"), []);
+    await viewer.open({ tab: "resident", process: child.pid });
+    await showsParts(viewer, child.checkpoints[0].resident);
+});
+
 file("with no checkpoint, it names the options", "idle", advises(/no checkpoint.*--checkpoint-auto.*--scan/));
 file("a sampled trace has no division", "sampled", advises(/sampled.*--checkpoint-auto in place of --sample/));
 

@@ -14,8 +14,11 @@ def make_traces(folder):
         ("often", ["--scan"], program("explain/keeper.c"), "checked_often"),
         ("unlisted", ["--scan"], *refusing("mincore"), shapes(), "unprivileged"),
         ("family", ["--scan"], program("explain/keeper.c"), "leaking"),
+        ("unscanned", ["--scan"], program("explain/keeper.c"), "unscanned"),
+        ("failed", ["--scan"], program("scan/blind_spots.c"), "no_descriptor_left"),
     ]:
-        record(folder / name, *command, options=options, cwd=folder)
+        record(folder / name, *command, options=options, cwd=folder,
+               status=None if name == "unscanned" else 0)
         traces[name] = {"path": folder / name}
     traces["pinned"]["screen"] = heapsake("report", folder / "pinned").stdout
     traces["long"]["options"] = traces["one mapping"]["options"] = ["--top", "1"]

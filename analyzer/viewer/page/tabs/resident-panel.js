@@ -2,7 +2,7 @@
 /** @import {Child} from "heapsake/base/dom.js" */
 /** @import {Stack} from "heapsake/data/code.js" */
 /** @import {Division, Part, Residence, Resident, ResidentProcess} from "heapsake/data/resident.js" */
-/** @import {Page} from "heapsake/state/page.js" */
+/** @import {Listed, Page} from "heapsake/state/page.js" */
 /** @import {Column} from "heapsake/widgets/table.js" */
 import { choice, emptyState, html, note } from "heapsake/base/dom.js";
 import { amount, bytes, count, duration, roundBytes } from "heapsake/base/format.js";
@@ -145,18 +145,35 @@ function mappings(page, { resident, mappings: sites }) {
 /**
  * The checkpoint in the URL; or else the most telling one of the process that the filter chose, or of the main one.
  * @param {Page} page
- * @param {ResidentProcess[]} processes Not empty.
- * @returns {[ResidentProcess, Division]}
+ * @param {ResidentProcess[]} processes
+ * @param {Listed | undefined} named
+ * @returns {[ResidentProcess, Division] | null} Null if that did not see the RSS, or the process has none that did.
  */
-function findChosen(page, processes) {
-    const named = page.checkpoints.find(({ index }) => `${index}` === page.state.get("checkpoint"));
-    const inView = new Set(page.processes.map(({ key }) => key));
-    const candidates = processes.filter(({ key }) => inView.has(key));
-    const process = processes.find(({ key }) => key === named?.process) ?? candidates.find(({ asked }) => asked)
-        ?? candidates[0] ?? processes[0];
-    /** @param {number | undefined} time */
-    const at = (time) => process.divisions.find(({ time_ns }) => time_ns === time);
-    return [process, at(named?.time_ns) ?? at(process.first_ns) ?? process.divisions[0]];
+function findChosen(page, processes, named) {
+    const wanted = new Set(named ? [named.process] : page.processes.map(({ key }) => key));
+    const candidates = processes.filter(({ key }) => wanted.has(key));
+    const process = candidates.find(({ asked }) => asked) ?? candidates.at(0);
+    const division = process?.divisions.find(({ time_ns }) => time_ns === (named?.time_ns ?? process.first_ns));
+    return process && division ? [process, division] : null;
+}
+
+/**
+ * @param {Page} page
+ * @param {Listed | undefined} named
+ * @param {[string, string][]} options The checkpoints that saw the RSS.
+ * @returns {Child[]}
+ */
+function nothingSeen(page, named, options) {
+    if (!named)
+        return [emptyState(html("p", {}, "What the RSS of this process is made of is unknown."),
+            note("It has no checkpoint that saw its RSS. Remove the process filter to see those of the others."))];
+    return [
+        html("div", { class: "tools" },
+            choice("Checkpoint", [[`${named.index}`, `${named.label}: unknown`], ...options], `${named.index}`,
+                (checkpoint) => page.set({ checkpoint }))),
+        emptyState(html("p", {}, `What the RSS is made of at ${named.label} is unknown.`),
+            note(named.error ? `That checkpoint failed: ${named.error}.` : "That checkpoint did not measure it.")),
+    ];
 }
 
 /**
@@ -166,8 +183,6 @@ function findChosen(page, processes) {
  */
 export function residentPanel(page, { parts, processes, why_unknown }) {
     if (why_unknown) return [emptyState(html("p", {}, "What the RSS is made of is unknown."), note(`${why_unknown}.`))];
-    const [process, chosen] = findChosen(page, processes);
-    const { resident } = chosen;
     const byTime = new Map(page.checkpoints.map((checkpoint) => [checkpoint.time_ns, checkpoint]));
     /** @type {(one: Division) => string} */
     const labelOf = ({ time_ns }) => byTime.get(time_ns)?.label ?? "";
@@ -178,6 +193,11 @@ export function residentPanel(page, { parts, processes, why_unknown }) {
     /** @type {[string, string][]} */
     const options = processes.flatMap(({ name, divisions }) => divisions.map((one) =>
         /** @type {[string, string]} */ ([keyOf(one), `${processes.length > 1 ? `${name}: ` : ""}${titleOf(one)}`])));
+    const named = page.checkpoints.find(({ index }) => `${index}` === page.state.get("checkpoint"));
+    const found = findChosen(page, processes, named);
+    if (!found) return nothingSeen(page, named, options);
+    const [process, chosen] = found;
+    const { resident } = chosen;
     const ofHeap = [...occupancy(page, chosen), ...pinningSites(page, chosen)];
     const ofMappings = mappings(page, chosen);
     const remarks = [chosen.unexplained, chosen.absent_blocks, process.missed_peak];
