@@ -238,6 +238,27 @@ static void find_last_holders(struct explanation *explanation, struct routing *r
     }
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return MAX(a, b) - MIN(a, b);
+}
+
+/* Of the checkpoints that saw nearly as much of the container, takes the nearest to a stamp. */
+static void see_near(const struct study *study, struct held_series *series, uint64_t stamp)
+{
+    if (!series->container)
+        return;
+    uint64_t enough = series->container->amount.bytes / 5 * 4;
+    ARRAY_EACH (checkpoint, &study->process->checkpoints) {
+        const struct container_share *share = array_find(&checkpoint->containers, key, series->key);
+        if (share && share->amount.bytes >= enough &&
+            distance(checkpoint->stamp, stamp) < distance(series->checkpoint->stamp, stamp)) {
+            series->checkpoint = checkpoint;
+            series->container = share;
+        }
+    }
+}
+
 static uint64_t least_holder_bytes(uint64_t heap)
 {
     uint64_t large = MAX(LARGE_HOLDER_BYTES, heap / LARGE_HOLDER_DIVISOR);
@@ -271,6 +292,7 @@ static bool find_seen_holders(struct explanation *explanation, const struct stud
         struct symptom symptom = describe(&explanation->run, &seen.items[i], SYMPTOM_HOLDER);
         symptom.bytes = seen.items[i].container->amount.bytes;
         symptom.whole = fullest->live.bytes;
+        symptom.stamp = fullest->stamp;
         symptom.time_ns = process_time(study->process, fullest->stamp);
         symptom.freed_by = find_freed(study, fullest->stamp, symptom.bytes);
         explanation_add(explanation, study, symptom);
@@ -295,9 +317,11 @@ static void find_holders(struct explanation *explanation, struct routing *routin
         struct held_series *largest = largest_untold(routing, at, least);
         if (!largest)
             return;
+        see_near(study, largest, fullest->stamp);
         struct symptom symptom = describe(routing->run, largest, SYMPTOM_HOLDER);
         symptom.bytes = largest->bytes[at];
         symptom.whole = fullest->live_bytes;
+        symptom.stamp = fullest->stamp;
         symptom.time_ns = process_time(study->process, fullest->stamp);
         symptom.freed_by = find_freed(study, fullest->stamp, symptom.bytes);
         symptom.grew_until_idle = !symptom.freed_by && grew_until_idle(study, largest) &&

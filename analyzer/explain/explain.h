@@ -48,6 +48,7 @@ struct symptom {
      * short-lived blocks. */
     uint64_t whole;
     uint64_t time_ns, duration_ns; /* of a spike or of growth */
+    uint64_t stamp;                /* at which a holder has its bytes */
     bool is_peak;                  /* the spike is the heap's peak */
     bool of_file;                  /* the mappings are */
     bool is_lost;                  /* one of the last holders is really the lost blocks */

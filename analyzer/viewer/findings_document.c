@@ -85,6 +85,18 @@ static const char *listed_type(const struct checkpoint *checkpoint, const struct
     return NULL;
 }
 
+/* Whether it is a fragmentation whose line has live blocks that keep pages resident. */
+static bool holds_pages(const struct symptom *symptom)
+{
+    return symptom->kind == SYMPTOM_FRAGMENTATION && symptom->role != SITE_FILLED;
+}
+
+/* Whether it is a holder that was largest where its process was cut short. */
+static bool is_at_end(const struct symptom *symptom)
+{
+    return symptom->stamp > symptom->process->last_stamp;
+}
+
 /* The figure by which the flame graph shows a finding best, among those that its site has. */
 static const char *choose_figure(const struct run *page, const struct process *process,
                                  const struct symptom *symptom, uint32_t stack)
@@ -95,9 +107,13 @@ static const char *choose_figure(const struct run *page, const struct process *p
     const struct tally *tally = &site->tally;
     if (symptom->kind == SYMPTOM_CHURN)
         return "temporary";
+    if (holds_pages(symptom) || is_at_end(symptom))
+        return tally->live.bytes ? "unfreed_bytes" : NULL;
     bool at_peak = tally->at_peak.bytes && !run_dropped(page, process->peak_stamp);
     if (symptom->kind == SYMPTOM_SPIKE)
         return symptom->is_peak && at_peak ? "bytes_at_peak" : "allocated_bytes";
+    if (symptom->kind == SYMPTOM_FRAGMENTATION && at_peak)
+        return "bytes_at_peak";
     /* What is lost or grows is largest at the end, unless the program frees it all as it exits. */
     bool prefers_end = symptom->kind <= SYMPTOM_CYCLE || tally->live.bytes > tally->at_peak.bytes;
     if (tally->live.bytes && (prefers_end || !at_peak))
@@ -133,15 +149,22 @@ static const char *choose_phase(const struct run *run, const struct symptom *sym
                : NULL;
 }
 
-/* The pause of the checkpoint that saw a container's blocks, which the peak may have missed. */
+/* When a finding's blocks were live, which the peak may have missed: a holder's own moment, or else
+ * the pause of the checkpoint that saw them. */
 static void put_sighting(json_object *object, const struct run *page, const struct symptom *symptom)
 {
     const struct checkpoint *checkpoint = symptom->checkpoint;
-    if (!symptom->member || symptom->is_peak || run_dropped(page, checkpoint->stamp))
+    uint64_t from = symptom->stamp, to = from;
+    if (from ? checkpoint && checkpoint->stamp == from
+             : (symptom->member && !symptom->is_peak) || holds_pages(symptom)) {
+        from = checkpoint->stamp;
+        to = checkpoint->end_stamp;
+    }
+    if (!from || is_at_end(symptom) || run_dropped(page, from))
         return;
     json_object *span = json_put_array(object, "seen");
-    json_put_number(span, NULL, run_time(page, checkpoint->stamp));
-    json_put_number(span, NULL, run_time(page, checkpoint->end_stamp));
+    json_put_number(span, NULL, run_time(page, from));
+    json_put_number(span, NULL, run_time(page, to));
 }
 
 /* Where in the page a finding can be seen. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 
-import { both, file, pick, served } from "./driver.js";
+import { both, file, pick, served, sumOf } from "./driver.js";
 
 /** The terminal breaks its lines, and the page has its own spaces. */
 function squeezed(text) {
@@ -130,6 +130,43 @@ both("fragmentation has its advice, and leads to its checkpoint", "fragmented", 
     assert.equal(pinned.bytes + kept.bytes, bytes);
 });
 
+both("the flame graph of fragmentation has the blocks that pin, not the peak", "fragmented", async (viewer) => {
+    await viewer.tab("Findings");
+    await follow(viewer, "fragmentation", "Flame graph");
+    const kept = sumOf(viewer.process, "allocated_bytes", (names) => names.includes("remember"));
+    assert.deepEqual(await viewer.boxes("run"), [["filled", kept]]);
+    assert.match(await viewer.text(".figure:has(:checked)"), viewer.mode === "file" ? /^Unfreed/ : /^Live then/);
+});
+
+served("a holder leads to the checkpoint of its own moment", "thinned", async (viewer) => {
+    await viewer.tab("Findings");
+    await follow(viewer, "holder", "Flame graph");
+    assert.deepEqual(await viewer.boxes("run"), [["keep", 8 << 20]]);
+    await viewer.travel(-1);
+    await follow(viewer, "holder", "Holders");
+    assert.match(await viewer.text("#panel option:checked"), /^full: /);
+});
+
+served("a holder that no checkpoint saw leads to its own moment", "unseen", async (viewer) => {
+    await viewer.tab("Findings");
+    await follow(viewer, "holder", "Flame graph");
+    assert.deepEqual(await viewer.boxes("run"), [["keep", 8 << 20]]);
+    assert.match(await viewer.text(".figure:has(:checked)"), /^Live then/);
+});
+
+both("every finding of a Python script opens its line and its links", "python", async (viewer) => {
+    const labels = await followAll(viewer);
+    const placed = viewer.trace.explain.findings.flatMap(
+        ({ frames, user_frame }, i) => (frames[user_frame]?.file?.endsWith("grow.py") ? [i] : []));
+    assert.ok(placed.length > 0);
+    for (const index of placed) {
+        assert.ok(labels[index].includes("Flame graph"));
+        const article = viewer.page.locator(".finding").nth(index);
+        await article.locator("summary").press("Enter");
+        await article.locator("li", { hasText: /grow\.py:\d+/ }).first().waitFor();
+    }
+});
+
 both("a finding of a child leads to that process and phase", "family", async (viewer) => {
     await sameAsExplain(viewer);
     const leaks = viewer.trace.explain.findings.filter(({ kind }) => kind === "leak");
@@ -139,7 +176,8 @@ both("a finding of a child leads to that process and phase", "family", async (vi
     assert.deepEqual(await viewer.boxes("run"), [["lose", 300000]]);
     await viewer.travel(-1);
     await follow(viewer, "leak", "Phase <b>job</b>");
-    assert.equal((await viewer.figures()).allocated_bytes, 300000);
+    assert.equal((await viewer.figures()).unfreed_bytes, 300000);
+    assert.match(await viewer.text(".figure:has(:checked)"), /^Unfreed/);
     await followAll(viewer);
 });
 

@@ -70,6 +70,15 @@ static void outgrown(void)
     free(last);
 }
 
+/* The checkpoint at exit sees nearly as much. */
+static void thinned(void)
+{
+    keep();
+    usleep(500000);
+    heapsake_checkpoint("full");
+    free(kept[0]);
+}
+
 static void killed(void)
 {
     keep();
@@ -95,5 +104,5 @@ static void waiting(void)
     lose(300000);
 }
 
-MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(cleared), CASE(outgrown), CASE(killed),
-     CASE(unscanned), CASE(waiting))
+MAIN(CASE(keep), CASE(leaking), CASE(checked_often), CASE(cleared), CASE(outgrown), CASE(thinned),
+     CASE(killed), CASE(unscanned), CASE(waiting))

@@ -22,7 +22,7 @@
  * @property {string} [process_key] For the filter, if the run has several processes.
  * @property {Stack} [site]
  * @property {Key | null} [figure] One that its site has in its process.
- * @property {Span} [seen] The checkpoint's pause, in which its blocks were live.
+ * @property {Span} [seen] When its blocks were live: a moment, or a checkpoint's pause.
  * @property {string | null} [phase]
  */
 

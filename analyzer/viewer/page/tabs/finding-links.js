@@ -5,7 +5,7 @@
 /** @import {Finding} from "heapsake/data/findings.js" */
 /** @import {Page} from "heapsake/state/page.js" */
 import { button } from "heapsake/base/dom.js";
-import { spellTime } from "heapsake/base/format.js";
+import { duration, spellTime } from "heapsake/base/format.js";
 import { nameOf } from "heapsake/calls/stacks.js";
 import { figureOf } from "heapsake/data/figures.js";
 
@@ -38,7 +38,7 @@ function link(page, { label, title, state }, attributes) {
  */
 function flamePlace(page, { site, figure, process_key, seen, checkpoint_ns }) {
     const frame = site && page.stacks.expand(site.stack).frames[site.user_frame];
-    if (!frame || !figure) return null;
+    if (!frame) return null;
     const process = process_key && page.canFilter("process", process_key) ? process_key : null;
     /** @type {(what: string, key: Key, live: string | null) => Place} */
     const place = (what, key, live) => ({
@@ -47,8 +47,11 @@ function flamePlace(page, { site, figure, process_key, seen, checkpoint_ns }) {
     });
     const checkpoint = checkpointAt(page, checkpoint_ns);
     const then = seen && spellTime((seen[0] + seen[1]) / 2, (seen[1] - seen[0]) / 2);
-    if (checkpoint && then && page.canFilter("live", then))
-        return place(`bytes that are live at checkpoint ${checkpoint.label}`, "bytes_at_peak", then);
+    if (then && page.canFilter("live", then)) {
+        const when = checkpoint?.time_ns === seen[0] ? `checkpoint ${checkpoint.label}` : duration(seen[0]);
+        return place(`bytes that are live at ${when}`, "bytes_at_peak", then);
+    }
+    if (!figure) return null;
 
     const { sites } = page.source.whole;
     const row = sites.stack.indexOf(site.stack);
@@ -64,11 +67,14 @@ function flamePlace(page, { site, figure, process_key, seen, checkpoint_ns }) {
  * @param {Finding} finding
  * @returns {Place | null}
  */
-function phasePlace(page, { phase }) {
+function phasePlace(page, { phase, figure, process_key }) {
     const group = page.source.whole.phases.find(({ name }) => name === phase);
-    return !group?.allocated_bytes || !page.canFilter("in-phase", group.name) ? null : {
-        label: `Phase ${group.name}`, title: `The call sites of all that was allocated in phase ${group.name}`,
-        state: { tab: "sites", "in-phase": group.name, figure: "allocated_bytes" },
+    if (!group?.allocated_bytes || !page.canFilter("in-phase", group.name)) return null;
+    // The whole run's peak need not be that of one process.
+    const key = figure && group[figure] && !(process_key && figure === "bytes_at_peak") ? figure : "allocated_bytes";
+    return {
+        label: `Phase ${group.name}`, title: `The call sites of phase ${group.name}, by ${figureOf(key).noun}`,
+        state: { tab: "sites", "in-phase": group.name, figure: key },
     };
 }
 
