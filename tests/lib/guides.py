@@ -99,7 +99,8 @@ class Reader:
     def _shell(self):
         # The system's Python is the one that has numpy.
         return {"cwd": self.folder, "stderr": subprocess.STDOUT,
-                "env": {"PATH": f"{BUILD}:/usr/bin:{os.environ['PATH']}"}}
+                # Under `make check`, rustc would warn that it cannot reach the jobserver.
+                "env": {"PATH": f"{BUILD}:/usr/bin:{os.environ['PATH']}", "MAKEFLAGS": ""}}
 
     def next_command(self):
         return self.steps[0][0] if self.steps else ""
