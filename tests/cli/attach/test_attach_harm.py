@@ -100,7 +100,7 @@ def ptrace_calls(way, trace, log):
     return re.findall(r"ptrace\((\w+)", log.read_text())
 
 
-@pytest.mark.parametrize("way", ["timed poll", "sigsuspend", "spin"])
+@pytest.mark.parametrize("way", ["timed poll", "timed epoll", "sigsuspend", "spin"])
 def test_attach_can_be_killed_at_any_step(way, trace, tmp_path):
     log = tmp_path / "log"
     calls = ptrace_calls(way, trace, log)
@@ -108,6 +108,9 @@ def test_attach_can_be_killed_at_any_step(way, trace, tmp_path):
     # Each step up to the first call's first system call, around its return, and some others.
     steps = {*range(1, first.index("PTRACE_SYSCALL") + 4), *range(len(first) - 6, len(first) + 1),
              *random.Random(way).sample(range(1, len(first)), 5)}
+    if way == "timed epoll":
+        # The stop fails this call until attach has rewritten its result: see attach.md.
+        steps -= {first.index("PTRACE_INTERRUPT") + 2, first.index("PTRACE_POKEUSER") + 1}
     for step in sorted(steps) if way != "spin" else sorted(steps)[5::4]:
         with Waiter(way) as waiter:
             killing = f"inject=ptrace:signal=KILL:when={step}"
@@ -157,6 +160,8 @@ def test_attach_can_be_killed_at_any_moment_under_load(trace):
     with dialogue(build("busy.cpp"), build("plugin.c", "-shared", "-fPIC", "-DROOM=8")) as talk:
         talk.hear()
         for _ in range(15):
+            # A kill may fall in the moment after the thread in epoll_wait is stopped.
+            talk.say("allow EINTR")
             with started(*command_line("attach", talk.process.pid, "-o", trace,
                                        "--duration", "5ms")):
                 time.sleep(chance.uniform(0, 0.1))

@@ -1,11 +1,13 @@
 // usage: busy PLUGIN
 // A threaded service that checks its own results. It also starts threads, loads a library, forks
 // and takes signals all the time. It answers each line once every thread has made progress.
+// After the line "allow EINTR", and until the next answer, one epoll_wait may be interrupted.
 #include <dlfcn.h>
 #include <sys/epoll.h>
 #include <sys/time.h>
 
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
@@ -32,6 +34,7 @@ std::mutex lock;
 std::condition_variable changed;
 std::deque<Table> tables;
 const char *plugin_path;
+std::atomic<bool> allows_eintr;
 
 void rest(int microseconds)
 {
@@ -95,7 +98,8 @@ void wait_in_epoll()
 {
     static int poller = epoll_create1(0);
     epoll_event event;
-    EXPECT(epoll_wait(poller, &event, 1, 5) == 0);
+    int result = epoll_wait(poller, &event, 1, 5);
+    EXPECT(result == 0 || (result == -1 && errno == EINTR && allows_eintr.exchange(false)));
 }
 
 void take_signal()
@@ -133,6 +137,7 @@ int main(int argc, char **argv)
         for (const auto &count : rounds)
             for (long before = count; count == before;)
                 rest(200);
+        allows_eintr = line == "allow EINTR";
         SAY("alive\n");
     } while (std::getline(std::cin, line));
     _exit(0);
